@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path_factory, monkeypatch):
+    """A home of its own for each test: git identity, cache and machine config."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "gitconfig").write_text(
+        "[user]\nname = Owner\nemail = owner@example.org\n[init]\ndefaultBranch = main\n"
+    )
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    return home
+
+
+def pytest_generate_tests(metafunc):
+    """`real_vault` is each vault in the folder that VAULTKIT_TEST_VAULTS names. Copy it before writing."""
+    if "real_vault" in metafunc.fixturenames:
+        folder = os.environ.get("VAULTKIT_TEST_VAULTS")
+        vaults = sorted(path for path in Path(folder).iterdir() if path.is_dir()) if folder else []
+        metafunc.parametrize("real_vault", vaults, ids=[vault.name for vault in vaults])

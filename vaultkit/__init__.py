@@ -1,0 +1,1 @@
+"""Keeps a git-backed markdown vault trustworthy."""

@@ -1,0 +1,57 @@
+"""What is known of a page from its bytes alone, so that one parse serves any path and any door."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Literal, NamedTuple, TypeAlias
+
+MAX_PAGE_BYTES = 5 * 1024 * 1024
+
+Value: TypeAlias = "str | int | float | bool | list[Value] | dict[str, Value] | None"
+Place: TypeAlias = Literal["body", "property", "comment", "generated"]
+
+
+class Link(NamedTuple):
+    """A link or embed that stays inside the vault, with its escapes decoded."""
+
+    target: str  # empty for the page itself
+    anchor: str  # what follows the first '#'
+    line: int
+    place: Place = "body"
+    embed: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.target}#{self.anchor}" if self.anchor else self.target
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    line: int
+
+
+class Spot(NamedTuple):
+    """Something on a line that a rule may report."""
+
+    line: int
+    what: str  # safe to show: never a secret or the page's own prose
+    key: str = ""  # identifies it when lines shift
+
+
+class Page(NamedTuple):
+    """A markdown page or a canvas. Lines count from 1, frontmatter included."""
+
+    properties: Mapping[str, Value] = MappingProxyType({})
+    property_lines: Mapping[str, int] = MappingProxyType({})
+    unreadable: Spot | None = None
+    opening_heading: str = ""  # a level-1 heading that opens the body
+    first_sentence: str = ""
+    links: tuple[Link, ...] = ()
+    headings: tuple[Heading, ...] = ()
+    blocks: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    waivers: tuple[Spot, ...] = ()  # the line that is waived, and the rule
+    uncited: tuple[Spot, ...] = ()
+    bare_tweets: tuple[Spot, ...] = ()
+    timeline_faults: tuple[Spot, ...] = ()
+    secrets: tuple[Spot, ...] = ()
+    personal_data: tuple[Spot, ...] = ()

@@ -1,0 +1,30 @@
+"""Edits that replace some bytes of a page and leave every other byte alone."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: bytes
+
+
+def spliced(data: bytes, splices: Iterable[Splice]) -> bytes:
+    """Apply splices that do not overlap."""
+    parts, at = [], 0
+    for start, end, text in sorted(splices):
+        parts += [data[at:start], text]
+        at = end
+    return b"".join([*parts, data[at:]])
+
+
+def line_end(data: bytes) -> bytes:
+    """The line end that new lines in this page should have: that of its first line."""
+    first = data.find(b"\n")
+    return b"\r\n" if first > 0 and data[first - 1 : first] == b"\r" else b"\n"
+
+
+def lines_for(data: bytes, text: str) -> bytes:
+    """New text, encoded with the page's own line ends."""
+    return text.encode().replace(b"\n", line_end(data))

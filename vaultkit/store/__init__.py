@@ -1,0 +1,1 @@
+"""Everything that touches the disk: files, the index and git."""

@@ -1,0 +1,62 @@
+"""The git program, run for one vault."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.errors import VaultError
+
+
+def run_git(
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    ok: Iterable[int] = (0,),
+) -> bytes:
+    """Run git in a folder and return its output. An exit status outside `ok` raises."""
+    try:
+        done = subprocess.run(
+            ["git", *args], cwd=folder, input=stdin, capture_output=True, env=os.environ | dict(env or {})
+        )
+    except FileNotFoundError:
+        raise VaultError("git is not on the PATH; install it from https://git-scm.com") from None
+    if done.returncode not in ok:
+        raise VaultError(f"git {args[0]} failed in {folder}: {os.fsdecode(done.stderr).strip()}")
+    return done.stdout
+
+
+def split_paths(output: bytes) -> list[str]:
+    """The fields of git's `-z` output."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+class Repository(NamedTuple):
+    """The work tree that holds a vault. Paths given to its methods are relative to the vault."""
+
+    root: Path  # the vault
+    git_dir: Path  # this work tree's own: HEAD, index, and our lock and journal
+    common_dir: Path  # shared between work trees: objects and refs
+    prefix: str  # the vault's path in the work tree: empty, or ending in '/'
+
+    @classmethod
+    def find(cls, root: Path) -> "Repository | None":
+        if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+            return None
+        found = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
+        git_dir, common_dir, prefix = os.fsdecode(found).split("\n")[:3]
+        return cls(root, Path(git_dir), (root / common_dir).resolve(), prefix)
+
+    @property
+    def state_dir(self) -> Path:
+        """Local state that Syncthing must never copy."""
+        return self.git_dir / "vaultkit"
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Those of the paths that git ignores. A tracked file is never ignored."""
+        # The leading ./ keeps a name that starts with ':' from being read as pathspec magic.
+        asked = b"".join(os.fsencode(f"./{path}\0") for path in paths)
+        answer = run_git(self.root, "check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1)) if asked else b""
+        return {path.removeprefix("./") for path in split_paths(answer)}

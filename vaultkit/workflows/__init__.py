@@ -1,0 +1,1 @@
+"""The jobs that people ask for, built from checks and transactions."""

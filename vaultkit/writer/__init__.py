@@ -1,0 +1,1 @@
+"""BrainWriter: edits that land as one validated commit, or not at all."""
