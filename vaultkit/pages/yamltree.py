@@ -117,7 +117,8 @@ class _Reader:
             return None
         root = self.node(self.next_event(), 0)
         self.next_event()
-        if not isinstance(event := self.next_event(), yaml.StreamEndEvent):
+        event = self.next_event()
+        if type(event) is not yaml.StreamEndEvent:
             raise YamlError("invalid YAML: a second document starts here", event.start_mark.index)
         return root
 

@@ -1,0 +1,271 @@
+"""Editing properties by splice. Each edit is read back before it is returned."""
+
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from vaultkit.errors import VaultError
+from vaultkit.pages.frontmatter import Frontmatter, Scalar, find_block, read_frontmatter
+from vaultkit.pages.model import Value
+from vaultkit.pages.splice import Splice, line_end, lines_for, spliced
+from vaultkit.pages.yamltext import block_lines, block_scalar, check_value, flow_entry, inline, takes_lines
+from vaultkit.pages.yamltree import Node, read_tree
+
+_COLON = re.compile(r"\s*:")
+_COMMENT = re.compile(r"(?<![ \t])[ \t]+#[^\r\n]*")
+_DASH = re.compile(r"^ *-", re.MULTILINE)
+_EMPTY_BLOCK = "---\n---\n"
+
+
+def set_property(data: bytes, key: str, value: Value) -> bytes:
+    """The page with one top-level property set. A new one goes last."""
+    check_value({key: value})
+    before = _readable(data)
+    if key in before.properties and _same(before.properties[key], value):
+        return data
+    if find_block(data) is None:
+        data = spliced(data, [Splice(before.body_start, before.body_start, lines_for(data, _EMPTY_BLOCK))])
+    source = _Source.of(data)
+    edits = source.changing(key, value) if key in before.properties else [source.adding(key, value)]
+    return _verified(map(source.edited, edits), {**before.properties, key: value}, key)
+
+
+def unset_property(data: bytes, key: str) -> bytes:
+    """The page without one top-level property, and without its block if nothing else is in it."""
+    before = _readable(data)
+    if key not in before.properties:
+        return data
+    source = _Source.of(data)
+    rest = {name: value for name, value in before.properties.items() if name != key}
+    return _without_empty_block(_verified([source.edited(source.removing(key))], rest, key))
+
+
+def replace_scalar(data: bytes, scalar: Scalar, value: str) -> Splice:
+    """The splice that gives a string another value, in the same style where that can spell it."""
+    check_value(value)
+    if scalar.style not in ("|", ">"):
+        return Splice(scalar.start, scalar.end, inline(value, scalar.style).encode())
+    lines = _like_block_scalar(data[scalar.start : scalar.end].decode(), value)
+    return Splice(scalar.start, scalar.end, lines_for(data, "\n".join(lines)))
+
+
+def compose(properties: Mapping[str, Value], body: str) -> bytes:
+    """A new page."""
+    values = dict(properties)
+    check_value(values)
+    lines = ["---", *(block_lines(values, "") if values else []), "---", body]
+    try:
+        page = "\n".join(lines).encode()
+    except UnicodeError:
+        raise VaultError("the page's text is not valid Unicode; give it as UTF-8") from None
+    if error := read_frontmatter(page).error:
+        raise VaultError(f"the page would be unreadable ({error.what}); give it fewer or shorter properties")
+    return _without_empty_block(page)
+
+
+def _readable(data: bytes) -> Frontmatter:
+    try:
+        frontmatter = read_frontmatter(data)
+    except UnicodeError:
+        raise VaultError("the properties are not UTF-8; save the page as UTF-8 first") from None
+    if error := frontmatter.error:
+        raise VaultError(f"the properties can't be read (line {error.line}: {error.what}); mend them first")
+    return frontmatter
+
+
+def _identity(value: Value) -> str:
+    """Python alone would take 1, 1.0 and true for one value."""
+    return json.dumps(value, sort_keys=True)
+
+
+def _same(one: Value, other: Value) -> bool:
+    return _identity(one) == _identity(other)
+
+
+def _verified(pages: Iterable[bytes], expected: dict[str, Value], key: str) -> bytes:
+    cause = ""
+    for page in pages:
+        after = read_frontmatter(page)
+        if after.error is None and _same(after.properties, expected):
+            return page
+        cause = after.error.what if after.error else "another property would change too, as an alias does"
+    raise VaultError(f"property {key!r} can't be changed safely ({cause}); edit the page by hand")
+
+
+def _without_empty_block(data: bytes) -> bytes:
+    """Only a block just as `set_property` makes it goes, and not if the body would pass for one."""
+    start = 3 if data.startswith(b"\xef\xbb\xbf") else 0
+    empty = lines_for(data, _EMPTY_BLOCK)
+    if not data.startswith(empty, start):
+        return data
+    bare = data[:start] + data[start + len(empty) :]
+    return bare if read_frontmatter(bare).body_start == start else data
+
+
+def _comment_in(line: str) -> str:
+    comment = _COMMENT.search(line)
+    return comment[0] if comment else ""
+
+
+def _like_block_scalar(written: str, value: str) -> list[str]:
+    header, _, body = written.partition("\n")
+    indent = re.search(r"^ +(?=\S)", body, re.MULTILINE)
+    first, *rest = (indent and block_scalar(value, header[0], indent[0])) or [inline(value)]
+    return [first + _comment_in(header), *rest]
+
+
+def _quote_of(items: Iterable[Node]) -> str:
+    """The quote that all of a list's strings share, unless they are links, which had no choice."""
+    styles = {item.style for item in items if isinstance(item.value, str) and item.value[:1] != "["}
+    return styles.pop() if styles in ({'"'}, {"'"}) else ""
+
+
+class _Edit(NamedTuple):
+    """A splice that counts the characters of the YAML."""
+
+    start: int
+    end: int
+    text: str
+
+
+class _Source(NamedTuple):
+    """The YAML of a page whose properties can be read."""
+
+    data: bytes
+    offset: int
+    text: str
+    root: Node
+    newline: str
+
+    @classmethod
+    def of(cls, data: bytes) -> "_Source":
+        start, end, _ = find_block(data) or (0, 0, 0)
+        text = data[start:end].decode()
+        return cls(data, start, text, read_tree(text) or Node({}, 0, 0, "block"), line_end(data).decode())
+
+    def edited(self, edit: _Edit) -> bytes:
+        start, end = (self.offset + len(self.text[:at].encode()) for at in (edit.start, edit.end))
+        return spliced(self.data, [Splice(start, end, edit.text.encode())])
+
+    def adding(self, key: str, value: Value) -> _Edit:
+        if self.root.style == "block":
+            lines = block_lines({key: value}, self.indent(self.root.start))
+            return _Edit(len(self.text), len(self.text), self.joined(lines))
+        if not self.root.children:
+            return _Edit(self.root.start + 1, self.root.start + 1, flow_entry(key, value, '"'))
+        name, last = self.root.children[-2:]
+        return _Edit(last.end, last.end, self.separator(name) + flow_entry(key, value, name.style))
+
+    def removing(self, key: str) -> _Edit:
+        nodes, at = self.root.children, self.place(key)
+        name, old = nodes[at : at + 2]
+        if self.root.style == "block":
+            return _Edit(self.line_start(name.start), self.next_line(old.end), "")
+        if at:
+            return _Edit(nodes[at - 1].end, old.end, "")
+        comma = re.compile(r"(?:\s*,\s*)?").match(self.text, old.end)
+        return _Edit(name.start, comma.end() if comma else old.end, "")
+
+    def changing(self, key: str, value: Value) -> Iterator[_Edit]:
+        """Ways to make the change, the gentlest first."""
+        at = self.place(key)
+        name, old = self.root.children[at : at + 2]
+        in_flow = self.root.style == "flow"
+        if isinstance(value, list) and value and isinstance(old.value, list) and old.style != "alias":
+            yield self.flow_list(old, value) if old.style == "flow" else self.block_list(old, value)
+        elif old.style in ("|", ">") and isinstance(value, str):
+            lines = _like_block_scalar(self.text[old.start : old.end], value)
+            yield _Edit(old.start, old.end, self.newline.join(lines))
+        elif old.style not in ("block", "|", ">") and old.start < old.end:
+            if old.style == "flow" or not takes_lines(value):
+                style = name.style if in_flow and not isinstance(old.value, str) else old.style
+                yield _Edit(old.start, old.end, inline(value, style, in_flow=in_flow))
+        if in_flow:
+            yield _Edit(name.start, old.end, flow_entry(key, value, name.style))
+        else:
+            yield self.rewriting(name, old, value)
+
+    def rewriting(self, name: Node, old: Node, value: Value) -> _Edit:
+        """Everything after the colon is new, but for the comments."""
+        colon = _COLON.match(self.text, name.end)
+        start, end = colon.end() if colon else name.end, self.next_line(old.end)
+        on_lines = old.style in ("block", "|", ">")
+        comment = _comment_in(
+            self.text[start : self.next_line(start)] if on_lines else self.text[old.end : end]
+        )
+        if takes_lines(value):
+            indent = self.indent(name.start)
+            deeper = self.indent(old.start) if old.style == "block" else indent
+            lines = [comment, *block_lines(value, deeper if deeper != indent else indent + "  ")]
+        else:
+            lines = [comment if value is None else f" {inline(value)}{comment}"]
+        is_list = old.style == "block" and isinstance(old.value, list)
+        between = "".join(above for above, _ in self.items(old)) if is_list else ""
+        return _Edit(start, end, self.joined(lines) + between)
+
+    def block_list(self, old: Node, values: list[Value]) -> _Edit:
+        """Items that stay keep their lines, and every comment line stays."""
+        staying, above = set(map(_identity, values)), ""
+        written: dict[str, deque[str]] = defaultdict(deque)
+        for item, (comments, lines) in zip(old.children, self.items(old), strict=True):
+            above += comments
+            if _identity(item.value) in staying:
+                written[_identity(item.value)].append(above + lines)
+                above = ""
+        indent, style, parts = self.indent(old.start), _quote_of(old.children), []
+        for value in values:
+            kept = written[_identity(value)]
+            parts.append(kept.popleft() if kept else self.joined(block_lines([value], indent, style)))
+        return _Edit(self.line_start(old.start), self.next_line(old.end), "".join(parts) + above)
+
+    def items(self, old: Node) -> Iterator[tuple[str, str]]:
+        """For each item of a block list, the comments and blank lines above it, and its own lines."""
+        at = self.line_start(old.start)
+        for item in old.children:
+            dash = _DASH.search(self.text, at)
+            start, end = dash.start() if dash else at, self.next_line(item.end)
+            yield self.text[at:start], self.text[start:end]
+            at = end
+
+    def flow_list(self, old: Node, values: list[Value]) -> _Edit:
+        """Items that stay keep their spelling, and those that stay neighbours keep what is between them."""
+        items = old.children
+        style = '"' if self.root.style == "flow" and not items else _quote_of(items)
+        if not items:
+            return _Edit(old.start + 1, old.start + 1, inline(values, style)[1:-1])
+        places = {_identity(item.value): place for place, item in enumerate(items)}
+        separator, parts, previous = self.separator(items[-1]), [], None
+        for value in values:
+            place = places.get(_identity(value))
+            if place is None:
+                parts += [separator, inline(value, style, in_flow=True)]
+            else:
+                between = self.text[items[place - 1].end : items[place].start]
+                parts += [between if previous == place - 1 else separator]
+                parts += [self.text[items[place].start : items[place].end]]
+            previous = place
+        return _Edit(items[0].start, items[-1].end, "".join(parts[1:]))
+
+    def separator(self, last: Node) -> str:
+        """What goes before another entry in brackets: it gets its own line if the last one has."""
+        before = self.text[self.line_start(last.start) : last.start]
+        return ", " if before.strip() else f",{self.newline}{before}"
+
+    def place(self, key: str) -> int:
+        assert isinstance(self.root.value, dict)
+        return list(self.root.value).index(key) * 2
+
+    def joined(self, lines: list[str]) -> str:
+        return "".join(line + self.newline for line in lines)
+
+    def line_start(self, at: int) -> int:
+        return self.text.rfind("\n", 0, at) + 1
+
+    def next_line(self, at: int) -> int:
+        return self.text.find("\n", at) + 1 or len(self.text)
+
+    def indent(self, at: int) -> str:
+        line = self.text[self.line_start(at) : at]
+        return " " * (len(line) - len(line.lstrip(" ")))
