@@ -18,6 +18,7 @@ class Link(NamedTuple):
     line: int
     place: Place = "body"
     embed: bool = False
+    region: str = ""  # the NAME of the <!-- vault:NAME --> region that holds a generated link
 
     def __str__(self) -> str:
         return f"{self.target}#{self.anchor}" if self.anchor else self.target

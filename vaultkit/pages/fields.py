@@ -1,0 +1,93 @@
+"""What a page's properties mean, read as people type them."""
+
+import re
+
+from vaultkit.pages.model import Page, Value
+from vaultkit.pages.paths import in_private_folder, is_daily_note, stem_of
+
+SENSITIVITIES = ("public", "internal", "confidential", "restricted")
+TEMPORAL_TYPES = ("meeting-extract", "meeting", "agent-state", "observation", "daily", "daily-note", "journal")
+
+_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+
+
+def spelling(page: Page, key: str) -> str:
+    """The key as this page writes it: `Status` is `status`."""
+    if key in page.properties:
+        return key
+    return next((own for own in page.properties if own.lower() == key.lower()), key)
+
+
+def value(page: Page, key: str) -> Value:
+    return page.properties.get(spelling(page, key))
+
+
+def texts(page: Page, key: str) -> list[str]:
+    """A property's items that aren't empty; a single value is one item."""
+    held = value(page, key)
+    items = held if isinstance(held, list) else [held]
+    return [word for item in items if item is not None and (word := str(item).strip())]
+
+
+def text(page: Page, key: str) -> str:
+    return ", ".join(texts(page, key))
+
+
+def word(page: Page, key: str) -> str:
+    """A value from a fixed set, so that `Meeting Extract` is `meeting-extract`."""
+    return as_word(text(page, key))
+
+
+def as_word(typed: str) -> str:
+    return re.sub(r"[\s_]+", "-", typed.strip().lower())
+
+
+def title(path: str, page: Page) -> str:
+    return text(page, "title") or page.opening_heading or stem_of(path)
+
+
+def aliases(page: Page) -> list[str]:
+    typed = value(page, "aliases")
+    if isinstance(typed, str):
+        return [alias.strip() for alias in typed.split(",") if alias.strip()]
+    return texts(page, "aliases")
+
+
+def names(path: str, page: Page) -> list[str]:
+    """All that a page is called, its title first."""
+    return list(dict.fromkeys([title(path, page), *aliases(page), stem_of(path)]))
+
+
+def source_url(page: Page) -> str | None:
+    """Web Clipper puts the address in `source` or `url`."""
+    given = (item for key in ("source_url", "source", "url") for item in texts(page, key))
+    return next((item for item in given if _URL.fullmatch(item)), None)
+
+
+def has(page: Page, key: str) -> bool:
+    return bool(texts(page, key)) or (key in ("source", "source_url") and source_url(page) is not None)
+
+
+def secrecy(page: Page) -> int:
+    """The page's place in SENSITIVITIES. What can't be read or understood is taken as the highest."""
+    level = word(page, "sensitivity") or "internal"
+    if page.unreadable or level not in SENSITIVITIES:
+        return len(SENSITIVITIES) - 1
+    return SENSITIVITIES.index(level)
+
+
+def is_private(path: str, page: Page) -> bool:
+    return in_private_folder(path) or secrecy(page) >= SENSITIVITIES.index("confidential")
+
+
+def is_plugin_data(path: str, page: Page) -> bool:
+    """Whether a plugin owns the page's text, which an edit of ours could corrupt."""
+    marked = "excalidraw-plugin" in page.properties or "kanban-plugin" in page.properties
+    return marked or path.lower().endswith(".excalidraw.md")
+
+
+def temporal_kind(path: str, page: Page) -> str | None:
+    """What the page is, if it belongs to a moment and not to lasting knowledge."""
+    if (kind := word(page, "type")) in TEMPORAL_TYPES:
+        return kind.replace("-", " ")
+    return "daily note" if is_daily_note(path) else None

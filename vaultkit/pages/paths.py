@@ -1,0 +1,71 @@
+"""What a vault-relative path says about its file."""
+
+import re
+import unicodedata
+
+from vaultkit.settings import PRIVATE_FOLDER, SIDECAR_FOLDER
+
+_CONFLICT = re.compile(r"\.sync-conflict-\d{8}-\d{6}(-[A-Z0-9]+)?")
+_DAILY = re.compile(r"\d{4}[-._]\d\d[-._]\d\d(?: \w+day)?", re.IGNORECASE)
+
+
+def fold(text: str) -> str:
+    """Text as Obsidian compares it: without letter case or Unicode form."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).lower()
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def is_markdown(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+def is_canvas(path: str) -> bool:
+    return path[-7:].lower() == ".canvas"
+
+
+def holds_links(path: str) -> bool:
+    return is_markdown(path) or is_canvas(path)
+
+
+def without_md(path: str) -> str:
+    return path[:-3] if is_markdown(path) else path
+
+
+def stem_of(path: str) -> str:
+    return without_md(name_of(path))
+
+
+def is_hidden(path: str) -> bool:
+    return path.startswith(".") or "/." in path
+
+
+def in_private_folder(path: str) -> bool:
+    return path.lower().startswith(f"{PRIVATE_FOLDER}/")
+
+
+def is_hub(path: str) -> bool:
+    """Whether the page is a folder's table of contents, not knowledge."""
+    name = name_of(path).lower()
+    return name in ("_index.md", "_structure.md")
+
+
+def is_daily_note(path: str) -> bool:
+    return bool(_DAILY.fullmatch(stem_of(path)))
+
+
+def conflict_original(path: str) -> str | None:
+    """The file that this one is Syncthing's conflict copy of."""
+    return _CONFLICT.sub("", path) if ".sync-conflict-" in path and _CONFLICT.search(path) else None
+
+
+def sidecar_folder(path: str, *, private: bool) -> str:
+    """Where a page's raw data is kept. It mirrors the page's path, since names alone may repeat."""
+    folder = f"{SIDECAR_FOLDER}/{without_md(path)}"
+    return f"{PRIVATE_FOLDER}/{folder}" if private else folder

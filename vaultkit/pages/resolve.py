@@ -1,0 +1,100 @@
+"""Which file a link leads to, and which heading or block, by Obsidian's rules."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from vaultkit.pages.model import Heading, Page
+from vaultkit.pages.paths import fold, folder_of, is_hidden, name_of
+
+_PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\\s]+""")
+
+
+def link_name(target: str) -> str:
+    """What a file's path shares with every link that could lead to it."""
+    name = fold(name_of(target))
+    while name.endswith(".md"):
+        name = name[:-3]
+    return name
+
+
+def is_relative(target: str) -> bool:
+    return target.startswith(("./", "../"))
+
+
+class Resolver:
+    """Finds files by name. Hidden files are never targets."""
+
+    def __init__(self, paths: Iterable[str] = ()) -> None:
+        self._named: dict[str, list[str]] = {}
+        for path in paths:
+            if not is_hidden(path):
+                self._named.setdefault(fold(name_of(path)), []).append(path)
+
+    def changed(self, added: Iterable[str], removed: Iterable[str]) -> "Resolver":
+        other = Resolver(added)
+        gone = set(removed)
+        for name in {*other._named, *(fold(name_of(path)) for path in gone)}:
+            kept = [path for path in self._named.get(name, ()) if path not in gone]
+            other._named[name] = kept + other._named.get(name, [])
+        other._named = self._named | other._named
+        return other
+
+    def namesakes(self, path: str) -> list[str]:
+        """The files, in any folder, that have this file name."""
+        return self._named.get(fold(name_of(path)), [])
+
+    def resolve(self, target: str, origin: str) -> str | None:
+        if not target:
+            return origin
+        spellings = (target, f"{target}.md") if "." in name_of(target) else (f"{target}.md", target)
+        for spelling in spellings:
+            if (files := self.namesakes(spelling)) and (found := _choose(spelling, files, folder_of(origin))):
+                return found
+        return None
+
+
+def _choose(target: str, files: list[str], folder: str) -> str | None:
+    if len(files) == 1 and "/" not in target:
+        return files[0]
+    anchored = is_relative(target) or target.startswith("/")
+    if anchored:
+        target = posixpath.normpath(posixpath.join(folder, target).lstrip("/"))
+    wanted = fold(target)
+    if exact := [path for path in files if fold(path) == wanted]:
+        return target if target in exact else min(exact)
+    if anchored:
+        return None
+    endings = [path for path in files if fold(path).endswith(f"/{wanted}")]
+    return min(endings, key=lambda path: (not path.startswith(f"{folder}/"), len(path), path), default=None)
+
+
+def heading_key(text: str) -> str:
+    """A heading as anchors match it: without case, punctuation or repeated spaces."""
+    return fold(_PUNCTUATION.sub(" ", text).strip())
+
+
+class Anchors:
+    """The places in one page that a link can point at."""
+
+    def __init__(self, page: Page) -> None:
+        self._blocks = {block.lower() for block in page.blocks}
+        self._headings: dict[str, list[Heading]] = {}
+        for heading in page.headings:
+            self._headings.setdefault(heading_key(heading.text), []).append(heading)
+
+    def headings(self, anchor: str) -> list[Heading] | None:
+        """The heading that each part of `Parent#Child` names, or None if one is missing."""
+        trail = [Heading(0, "", 0)]
+        for part in filter(None, anchor.split("#")):
+            named = self._headings.get(heading_key(part), ())
+            below = next((one for one in named if one.line > trail[-1].line and one.level > trail[-1].level), None)
+            if below is None:
+                return None
+            trail.append(below)
+        return trail[1:]
+
+    def __contains__(self, anchor: str) -> bool:
+        if anchor.startswith("^"):
+            return anchor[1:].lower() in self._blocks
+        return anchor.startswith("[^") or self.headings(anchor) is not None  # `[^1]` is a footnote

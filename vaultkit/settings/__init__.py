@@ -1,0 +1,162 @@
+"""A vault's conventions, as plain values that every layer shares."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+SETTINGS_FILE = "vault.yaml"
+FORMAT = 1
+
+# Not settings: any synced device can edit vault.yaml, so it must not be able to move these.
+PRIVATE_FOLDER = "private"
+SIDECAR_FOLDER = ".raw"
+
+Tier: TypeAlias = Literal["durable", "intake", "observation", "agent", "template", "journal", "review", "other"]
+
+
+class Rule(NamedTuple):
+    """A rule's group, and its severity inside and outside the durable tiers."""
+
+    group: str
+    durable: str
+    elsewhere: str
+
+
+RULES: Mapping[str, Rule] = {
+    "unreadable": Rule("integrity", "error", "warning"),
+    "schema": Rule("integrity", "error", "warning"),
+    "broken-link": Rule("integrity", "error", "warning"),
+    "broken-anchor": Rule("integrity", "error", "warning"),
+    "timeline": Rule("integrity", "error", "off"),
+    "containment": Rule("integrity", "error", "off"),
+    "file-name": Rule("integrity", "warning", "warning"),
+    "sync-conflict": Rule("integrity", "warning", "warning"),
+    "secret": Rule("integrity", "error", "error"),
+    "personal-data": Rule("integrity", "warning", "warning"),
+    "missing-backlink": Rule("backlinks", "error", "off"),
+    "stale-backlink": Rule("backlinks", "warning", "warning"),
+    "uncited": Rule("citations", "error", "off"),
+    "bare-tweet": Rule("citations", "error", "off"),
+}
+GROUPS = ("integrity", "backlinks", "citations")
+
+
+class Folders(NamedTuple):
+    intake: str = "intake"
+    atlas: str = "atlas"
+    domains: str = "domains"
+    journal: str = "journal"
+    review: str = "_review"
+    agents: str = "agents"
+    templates: str = "templates"
+
+    @property
+    def observations(self) -> str:
+        return f"{self.intake}/.observations"
+
+    @property
+    def review_page(self) -> str:
+        return f"{self.review}/pending.md"
+
+
+class Adopted(NamedTuple):
+    """A folder of the owner's that counts as durable."""
+
+    type: str
+    backlinks: bool = False
+
+
+class Schema(NamedTuple):
+    required: tuple[str, ...]
+    values: Mapping[str, tuple[str, ...]]
+
+
+class Obsidian(NamedTuple):
+    """What Obsidian's own settings say."""
+
+    link_format: str = "shortest"
+    markdown_links: bool = False
+    template_folders: tuple[str, ...] = ()
+    daily_folder: str = ""
+    plugins: tuple[str, ...] = ()
+
+
+TYPES = {
+    "concept": "concepts",
+    "person": "people",
+    "organization": "organizations",
+    "reference": "references",
+}
+CATEGORIES = ("gap", "contradiction", "connection", "friction", "structural")
+SCHEMAS = {
+    "intake": Schema(("type", "description", "source", "status"), {}),
+    "durable": Schema(("type", "description", "status"), {"status": ("final", "superseded", "archived")}),
+    "observation": Schema(
+        ("type", "category", "observed", "agent", "status"),
+        {"type": ("observation",), "category": CATEGORIES, "status": ("pending", "promoted", "archived")},
+    ),
+}
+TRUSTED_AGENTS = ("manual", "curator", "meeting-prep", "deep-meeting-process", "bookmark-extractor")
+
+
+def inside(path: str, folder: str) -> bool:
+    return path.startswith(f"{folder}/")
+
+
+class Settings(NamedTuple):
+    folders: Folders = Folders()
+    types: Mapping[str, str] = TYPES  # each durable type, and its folder in the atlas
+    naming: str = "slug"
+    hook: str = "refuse"
+    trusted_agents: tuple[str, ...] = TRUSTED_AGENTS
+    schemas: Mapping[str, Schema] = SCHEMAS
+    rules: Mapping[str, str] = {}
+    folder_rules: Mapping[str, Mapping[str, str]] = {}
+    adopted: Mapping[str, Adopted] = {}
+    obsidian: Obsidian = Obsidian()
+
+    def tier(self, path: str) -> Tier:
+        """What a file is for, by the deepest known folder that holds it."""
+        folder = path
+        while folder := folder.rpartition("/")[0]:
+            if tier := self._tier_of_folder(folder):
+                return tier
+        return "other"
+
+    def _tier_of_folder(self, folder: str) -> Tier | None:
+        known = self.folders
+        if folder in self.adopted or folder in (known.atlas, known.domains):
+            return "durable"
+        if folder == known.templates or folder in self.obsidian.template_folders:
+            return "template"
+        if folder in (known.journal, self.obsidian.daily_folder):
+            return "journal"
+        others: dict[str, Tier] = {
+            known.intake: "intake",
+            known.observations: "observation",
+            known.agents: "agent",
+            known.review: "review",
+        }
+        return others.get(folder)
+
+    def adoption(self, path: str) -> Adopted | None:
+        holders = [folder for folder in self.adopted if inside(path, folder)]
+        return self.adopted[max(holders, key=len)] if holders else None
+
+    def schema(self, tier: str) -> Schema | None:
+        """The schema of a tier. Unless it lists types of its own, it takes the vault's."""
+        if (schema := self.schemas.get(tier)) is None:
+            return None
+        types = (*self.types, "idea", "meeting-extract") if tier == "intake" else tuple(self.types)
+        return schema._replace(values={"type": types, **schema.values})
+
+    def severity(self, rule: str, path: str) -> str:
+        """'error', 'warning' or 'off'. The deepest folder that names the rule decides."""
+        holders = [folder for folder, rules in self.folder_rules.items() if rule in rules and inside(path, folder)]
+        if holders:
+            return self.folder_rules[max(holders, key=len)][rule]
+        durable = self.tier(path) == "durable"
+        usual = RULES[rule].durable if durable else RULES[rule].elsewhere
+        severity = usual if usual == "off" else self.rules.get(rule, usual)
+        if severity == "error" and rule != "secret" and self.adoption(path):
+            return "warning"
+        return severity
