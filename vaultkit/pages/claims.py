@@ -1,0 +1,86 @@
+"""The passages that need a source and have none."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from vaultkit.pages.markdown import Document, Span
+from vaultkit.pages.outline import as_read, first_sentence
+from vaultkit.pages.passages import (
+    Passage,
+    between,
+    citations,
+    has_words,
+    key_of,
+    passages,
+    statements,
+    states_facts,
+)
+
+_TWEET = re.compile(
+    r"\b(?:re)?tweeted\b|\btweets\s+that\b|\b(?:in|per|to)\s+(?:an?|his|her|their|one)\s+(?:\w+\s+)?tweet\b"
+    r"|\b(?:posted|wrote|said|announced)\s+on\s+(?:twitter|x)(?![\w-])|ツイート(?:し|で|によ)".encode()
+)
+_STATUS_URL = re.compile(rb"(?<![\w-])(?:x|twitter)\.com/(?:\w+|i/web)/status(?:es)?/\d", re.IGNORECASE)
+_LABEL = re.compile(rb"\[([^\[\]\n]+)\]")
+
+
+class Claims:
+    """What one page states, and what it cites."""
+
+    def __init__(self, document: Document, generated: Sequence[Span], timeline: Span | None) -> None:
+        self._document = document
+        self._cited = citations(document)
+        self._said = statements(document, self._cited)
+        self.passages = list(passages(document, generated, timeline))
+
+    def is_citation(self, passage: Passage) -> bool:
+        """Whether a passage is a citation that stands alone."""
+        return self._cites(passage) and not has_words(self._said[passage.start : passage.end])
+
+    def states_facts(self, passage: Passage) -> bool:
+        return any(states_facts(self._said[start:end]) for start, end in passage.parts)
+
+    def key(self, passage: Passage) -> str:
+        return key_of(self._said[passage.start : passage.end])
+
+    def uncited(self) -> list[Passage]:
+        found, covered = [], None
+        for passage in reversed(self.passages):
+            if self._cited and self._cites(passage):
+                covered = passage.section if self.is_citation(passage) else covered
+            elif passage.section != covered and self.states_facts(passage):
+                found.append(passage)
+        return found[::-1]
+
+    def bare_tweets(self) -> list[Passage]:
+        said = self._said.lower()
+        if not any(clue in said for clue in (b"tweet", b" on twitter", b" on x", "ツイート".encode())):
+            return []
+        found, covered, labels = [], None, set(self._labels_of_tweets())
+        for passage in reversed(self.passages):
+            written = self._document.visible[passage.start : passage.end]
+            if _STATUS_URL.search(written) or labels.intersection(_LABEL.findall(written.lower())):
+                covered = passage.section if self.is_citation(passage) else covered
+            elif passage.section != covered and any(_TWEET.search(said, *part) for part in passage.parts):
+                found.append(passage)
+        return found[::-1]
+
+    def first_sentence(self) -> str:
+        """From the first paragraph that states something, or else the first such item."""
+        for passage in sorted(self.passages, key=lambda passage: passage.what != "paragraph"):
+            for start, end in passage.parts:
+                if states_facts(self._said[start:end]):
+                    return first_sentence(as_read(self._document, start, end, self._cited))
+        return ""
+
+    def _cites(self, passage: Passage) -> bool:
+        return bool(between(self._cited, passage.start, passage.end))
+
+    def _labels_of_tweets(self) -> Iterator[bytes]:
+        """The footnotes and link references that hold a status URL."""
+        document = self._document
+        notes = [(block.start, block.end) for block in document.blocks if block.kind == "FootnoteDefinition"]
+        for start, end in [*notes, *document.definitions().values()]:
+            label = _LABEL.search(document.visible, start, end)
+            if label and _STATUS_URL.search(document.visible, start, end):
+                yield label[1].lower()

@@ -1,0 +1,205 @@
+"""Where the parts of a durable page lie, and the edits that add to one part or replace it."""
+
+import re
+from typing import NamedTuple
+
+from vaultkit.errors import VaultError
+from vaultkit.pages.body import Body, read_body
+from vaultkit.pages.dates import read_date
+from vaultkit.pages.markdown import Block, Span, start_of_line, within
+from vaultkit.pages.outline import heading_text, opening_heading
+from vaultkit.pages.splice import line_end, lines_for
+from vaultkit.pages.timeline import written_date
+
+_BOM = b"\xef\xbb\xbf"
+_BLANK_LINES = re.compile(rb"(?:[ \t\r]*+\n)*+")
+_BULLET = re.compile(rb"[ \t]*[-*+][ \t]+")
+
+
+class Entry(NamedTuple):
+    date: str  # YYYY-MM-DD; empty if the entry has none that can be read
+    start: int
+    end: int
+
+
+class Section(NamedTuple):
+    """A heading, and all below it up to the next of its level, the timeline or the closing regions."""
+
+    level: int
+    text: str
+    start: int
+    end: int
+
+
+class Layout(NamedTuple):
+    """Byte spans, each of whole lines."""
+
+    truth: Span
+    timeline: Span | None
+    entries: tuple[Entry, ...]
+    sections: tuple[Section, ...]
+    regions: dict[str, Span]  # markers included
+
+
+def layout(data: bytes) -> Layout:
+    return _layout(read_body(data))
+
+
+def append_entry(data: bytes, entry: str) -> bytes:
+    """Add a finished `- **DATE** | text` to the end of the timeline, unless it is there already."""
+    body = read_body(data)
+    parts, entry = _layout(body), entry.strip("\n")
+    if any(_same_item(data[start:end], entry) for _, start, end in parts.entries):
+        return data
+    if parts.timeline:
+        return _add_item(body, parts.timeline[1], entry)
+    return _add_block(data, _after_text(data, *parts.truth), f"---\n\n## Timeline\n\n{entry}")
+
+
+def add_related(data: bytes, item: str) -> bytes:
+    """Add a list item, with or without its bullet, under `## Related`, unless it is there already."""
+    body = read_body(data)
+    parts, item = _layout(body), item.strip("\n")
+    item = item if _BULLET.match(item.encode()) else f"- {item}"
+    related = _related(parts)
+    if not related:
+        return _add_block(data, _after_text(data, *parts.truth), f"## Related\n\n{item}")
+    heading, *blocks = [block for block in _own_blocks(body) if related.start <= block.start < related.end]
+    own = blocks[: next((index for index, block in enumerate(blocks) if block.level), len(blocks))]
+    items = [block for block in own if block.kind == "Item"]
+    if any(_same_item(data[block.start : block.end], item) for block in items):
+        return data
+    lists = [block for block in own if block.kind == "List"]
+    return _add_item(body, body.document.end_of(lists[-1] if lists else heading), item)
+
+
+def replace_truth(data: bytes, text: str) -> bytes:
+    """Replace the compiled truth. The properties, title, `## Related`, timeline and regions stay."""
+    body = read_body(data)
+    parts = _layout(body)
+    start, end = parts.truth
+    related = _related(parts)
+    kept = sorted([*body.generated, *([(related.start, related.end)] if related else [])])
+    pieces, at = [], start
+    for first, last in kept:
+        if at <= first < end:
+            at = _after_text(data, first, last)
+            pieces.append(data[first:at])
+    gap = line_end(data)
+    below = gap.join(pieces) + data[max(at, _after_text(data, start, end)) :]
+    above = data[: _skip_blank_lines(data, start, _after_text(data, start, end))]
+    if not text.strip():
+        return data[:start] + (gap if pieces and start else b"") + below
+    edited = _add_block(above + below, len(above), text.strip("\n"), keeps_final=data.endswith(b"\n"))
+    after = read_body(edited)
+    if (len(after.regions), len(after.timelines)) != (len(body.regions), len(body.timelines)):
+        raise VaultError("the new text would hide or repeat the timeline or generated text; reword it")
+    return edited
+
+
+def insert_block(data: bytes, at: int, text: str) -> bytes:
+    """The bytes that make text a block of its own at the start of a line, or at the end of the page."""
+    eol = line_end(data)
+    above = data[start_of_line(data, max(at - 1, 0)) : at].removeprefix(_BOM)
+    lead = b"" if not above.strip() and above[-1:] in (b"", b"\n") else eol
+    if above and not above.endswith(b"\n"):
+        return lead + eol + lines_for(data, text)
+    trail = eol if at < len(data) and _skip_blank_lines(data, at, len(data)) == at else b""
+    return lead + lines_for(data, text) + eol + trail
+
+
+def _add_block(data: bytes, at: int, text: str, keeps_final: bool = True) -> bytes:
+    added = insert_block(data, at, text)
+    if text.startswith("---") and not data[:at].removeprefix(_BOM):
+        added = line_end(data) + added  # on the first line it would open a block of properties
+    if not keeps_final and at == len(data):
+        added = added.rstrip(b"\r\n")
+    return _checked(data, at, added)
+
+
+def _add_item(body: Body, at: int, item: str) -> bytes:
+    """Continue the list that ends at an offset, with its own bullet, or else begin one."""
+    data, document = body.document.data, body.document
+    above = [block for block in document.top_blocks() if block.start < at][-1]
+    bullet = _BULLET.match(data, start_of_line(data, above.start))
+    if above.kind != "List" or not bullet or not item.startswith("- "):
+        return _add_block(data, at, item)
+    text, eol = bullet[0].rstrip() + lines_for(data, item[1:]), line_end(data)
+    if not data.endswith(b"\n", 0, at):
+        return _checked(data, at, eol + text)
+    ends_list = at == len(data) or _skip_blank_lines(data, at, len(data)) > at
+    return _checked(data, at, text + eol + (b"" if ends_list else eol))
+
+
+def _checked(data: bytes, at: int, added: bytes) -> bytes:
+    """The page with new text, which must begin a block there and not be swallowed by one above."""
+    edited = data[:at] + added + data[at:]
+    document = read_body(edited).document
+    if not any(at <= block.start < at + len(added) for block in document.blocks):
+        raise VaultError("the page ends inside a code fence or comment, where new text is lost; close it")
+    return edited
+
+
+def _layout(body: Body) -> Layout:
+    document, data = body.document, body.document.data
+    timeline = body.timelines[0] if body.timelines else None
+    closing = _closing_regions(body)
+    end = start_of_line(data, timeline.start) if timeline else closing
+    title = opening_heading(document)
+    start = document.end_of(title) if title and title.start < end else body.frontmatter.body_start
+    entries = tuple(
+        Entry(str(read_date(written_date(document, item)) or ""), item.start, document.end_of(item))
+        for item in (timeline.items if timeline else [])
+    )
+    return Layout(
+        truth=(start, end),
+        timeline=(end, timeline.end) if timeline else None,
+        entries=entries,
+        sections=_sections(body, end, closing),
+        regions=dict(reversed(body.regions)),
+    )
+
+
+def _closing_regions(body: Body) -> int:
+    """Where the generated regions begin that only blank lines follow."""
+    data, end = body.document.data, len(body.document.data)
+    for start, last in reversed(body.generated):
+        if data[last:end].strip():
+            break
+        end = start
+    return end
+
+
+def _own_blocks(body: Body) -> list[Block]:
+    """The outermost blocks and their items, outside generated regions."""
+    blocks = [b for b in body.document.blocks if not b.depth or (b.depth == 1 and b.kind == "Item")]
+    return [block for block in blocks if not within(body.generated, block.start)]
+
+
+def _sections(body: Body, truth_end: int, page_end: int) -> tuple[Section, ...]:
+    sections, ends = [], [page_end] * 7
+    for block in reversed([block for block in _own_blocks(body) if block.level]):
+        start = start_of_line(body.document.data, block.start)
+        end = min(ends[: block.level + 1] + ([truth_end] if start < truth_end else []))
+        sections.append(Section(block.level, heading_text(body.document, block), start, end))
+        ends[block.level] = start
+    return tuple(reversed(sections))
+
+
+def _related(parts: Layout) -> Section | None:
+    return next((part for part in parts.sections if (part.level, part.text.lower()) == (2, "related")), None)
+
+
+def _same_item(written: bytes, item: str) -> bool:
+    return written.split()[1:] == item.encode().split()[1:]
+
+
+def _after_text(data: bytes, start: int, end: int) -> int:
+    """The end of the last line in a range that is not blank."""
+    length = len(data[start:end].rstrip())
+    return data.find(b"\n", start + length, end) + 1 or end if length else start
+
+
+def _skip_blank_lines(data: bytes, start: int, end: int) -> int:
+    blank = _BLANK_LINES.match(data, start, end)
+    return blank.end() if blank else start

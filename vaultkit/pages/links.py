@@ -1,0 +1,126 @@
+"""The links that stay inside the vault, and where each one's destination is written."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+from urllib.parse import unquote
+
+from vaultkit.pages.markdown import (
+    WIKILINK,
+    Document,
+    Lines,
+    MarkdownLink,
+    Span,
+    read_comments,
+    read_markdown,
+    within,
+)
+from vaultkit.pages.model import Link, Place
+
+_EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_BEFORE_DESTINATION = re.compile(rb"[ \t\r\v]*(?:\n[ \t>]*)?")
+_IN_ANGLE_BRACKETS = re.compile(rb"<((?:[^>\\]|\\.)*+)>")
+_DELIMITER = re.compile(rb"\\[()\\]|[()\s]")
+_DEFINITION_LABEL = re.compile(rb"\s*\[(?:[^\]\\]|\\.)*+\]:", re.DOTALL)
+
+
+class Site(NamedTuple):
+    """A link, and the bytes that spell its target and anchor."""
+
+    link: Link
+    start: int
+    end: int
+    style: Literal["wiki", "bare", "angle"]
+
+
+def sites_in_body(document: Document, comments: Document | None, generated: Sequence[Span]) -> list[Site]:
+    """In source order. A reference-style link stands where it is used, and is spelled in its definition."""
+    found = list(_sites(document, "body"))
+    if comments:
+        found += _sites(comments, "comment")
+    found.sort(key=lambda entry: entry[0])
+    return [
+        site._replace(link=site.link._replace(place="generated")) if within(generated, offset) else site
+        for offset, site in found
+    ]
+
+
+def sites_in_card(text: bytes, line: int) -> list[Site]:
+    """The links in a canvas's text card, which is all on one line of its file."""
+    document = read_markdown(text)
+    sites = sites_in_body(document, read_comments(document), ())
+    return [site._replace(link=site.link._replace(line=line)) for site in sites]
+
+
+def site_in_property(value: bytes, line: int) -> Site | None:
+    """A property's value counts only when the whole of it is one link."""
+    text = value.strip()
+    end = len(value.rstrip())
+    if not text.startswith((b"[", b"![")):
+        return None
+    if WIKILINK.fullmatch(text.removeprefix(b"!")):
+        site = _wiki_site(value, value.index(b"["), end, line, "property")
+    else:
+        document = read_markdown(value)
+        whole = [link for link in document.markdown_links if link.end - link.start == len(text)]
+        site = _markdown_site(value, whole[0], {}, line, "property") if whole else None
+    return site
+
+
+def _sites(document: Document, place: Place) -> Iterator[tuple[int, Site]]:
+    data, lines = document.data, Lines(document.data)
+    for start, end in document.wikilinks:
+        if site := _wiki_site(data, start, end, lines.at(start), place):
+            yield start, site
+    links = [link for link in document.markdown_links if not _EXTERNAL.match(link.destination)]
+    found = document.definitions() if any(link.reference for link in links) else {}
+    definitions = {_label(label): span for label, span in found.items()}
+    for link in links:
+        if site := _markdown_site(data, link, definitions, lines.at(link.start), place):
+            yield link.start, site
+
+
+def _label(reference: str) -> str:
+    return " ".join(reference.split()).casefold()
+
+
+def _wiki_site(data: bytes, start: int, end: int, line: int, place: Place) -> Site | None:
+    written, pipe, _ = data[start + 2 : end - 2].partition(b"|")
+    if pipe:
+        written = written.removesuffix(b"\\")
+    target, _, anchor = written.decode().partition("#")
+    embed = data.endswith(b"!", 0, start) and not data.endswith(b"\\!", 0, start)
+    link = Link(target.strip(), anchor.strip(), line, place, embed)
+    return Site(link, start + 2, start + 2 + len(written), "wiki") if link.target or link.anchor else None
+
+
+def _markdown_site(
+    data: bytes, found: MarkdownLink, definitions: dict[str, Span], line: int, place: Place
+) -> Site | None:
+    target, _, anchor = found.destination.partition("#")
+    link = Link(unquote(target).strip(), unquote(anchor).strip(), line, place, found.embed)
+    if _EXTERNAL.match(found.destination) or not (link.target or link.anchor):
+        return None
+    if not found.reference:
+        at, limit = data.find(b"](", found.label_end) + 2, found.end
+    else:
+        at, limit = definitions.get(_label(found.reference), (found.start, found.start))
+        at = _skip(_DEFINITION_LABEL, data, at, limit)
+    at = _skip(_BEFORE_DESTINATION, data, at, limit)
+    if bracketed := _IN_ANGLE_BRACKETS.match(data, at, limit):
+        return Site(link, *bracketed.span(1), "angle")
+    return Site(link, at, _end_of_bare_destination(data, at, limit), "bare")
+
+
+def _skip(pattern: re.Pattern[bytes], data: bytes, at: int, limit: int) -> int:
+    match = pattern.match(data, at, limit)
+    return match.end() if match else at
+
+
+def _end_of_bare_destination(data: bytes, start: int, limit: int) -> int:
+    depth = 0
+    for mark in _DELIMITER.finditer(data, start, limit):
+        depth += {b"(": 1, b")": -1}.get(mark[0], 0)
+        if depth < 0 or mark[0].isspace():
+            return mark.start()
+    return limit

@@ -1,0 +1,277 @@
+"""Markdown as Obsidian reads it, with a byte offset for everything.
+
+pyromark reads CommonMark. What Obsidian reads differently (comments, math blocks, wikilinks, prices) is
+masked first, byte for byte, so that offsets hold. The result includes *shadows* of the page: bytes of
+the same length in which only running text remains. A regex over a shadow cannot match in code or markup.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import pyromark
+
+from vaultkit.pages.splice import Splice, spliced
+
+Span: TypeAlias = tuple[int, int]
+
+# What a shadow holds in place of the page's own bytes. A newline there ends a run of text.
+MARKUP = b"\0"
+LINK = b"\1"
+FOOTNOTE = b"\2"
+WRAP = b"\v"  # a line break inside a paragraph
+_HIDDEN = b"\3"  # markup too, but the parser would not keep a NUL
+_ALL_MARKUP = bytes(byte if byte == ord("\n") else 0 for byte in range(256))
+
+_OPTIONS = pyromark.Options
+_PARSER = pyromark.Markdown(
+    options=_OPTIONS.ENABLE_TABLES
+    | _OPTIONS.ENABLE_MATH
+    | _OPTIONS.ENABLE_FOOTNOTES
+    | _OPTIONS.ENABLE_TASKLISTS
+    | _OPTIONS.ENABLE_STRIKETHROUGH
+)
+_BLOCKS = {"Paragraph", "Heading", "List", "Item", "BlockQuote", "Table", "FootnoteDefinition"}
+_VERBATIM_BLOCKS = {"CodeBlock", "HtmlBlock"}
+
+WIKILINK = re.compile(rb"\[\[(?<!\\\[\[)(?!\[)(?:[^\[\]\n]++|\[(?!\[)|\](?!\]))++\]\]")
+_OPENER = re.compile(rb"%%|\$\$(?=[ \t]*\r?\n)")
+_LINE_REST = re.compile(rb"[ \t\r]*(?:\n|\Z)")
+# A dollar sign before a digit closes no math, and opens none unless a proper closing one comes next.
+_PRICE = re.compile(rb"\$(?<!\$\$)(?=\d(?![^$\n]*+(?<!\s)\$(?!\d)))")
+
+
+class Block(NamedTuple):
+    kind: str  # pyromark's name for it
+    start: int
+    end: int
+    depth: int  # how many blocks it lies in
+    level: int = 0  # of a heading
+
+
+class MarkdownLink(NamedTuple):
+    """`[label](destination)` or `[label][reference]`, wherever it leads."""
+
+    start: int
+    end: int
+    label_end: int
+    destination: str
+    reference: str
+    embed: bool
+
+
+class Document(NamedTuple):
+    """Every list is in source order."""
+
+    data: bytes
+    visible: bytes  # the page without properties, comments and math blocks
+    shown: bytes  # a shadow with the labels of markdown links, inline code and math
+    plain: bytes  # a shadow without them
+    blocks: list[Block]
+    wikilinks: list[Span]
+    markdown_links: list[MarkdownLink]
+    verbatim: list[Span]  # code, math and HTML
+    html: list[Span]
+    comments: list[Span]
+
+    def top_blocks(self) -> list[Block]:
+        return [block for block in self.blocks if not block.depth]
+
+    def end_of(self, block: Block) -> int:
+        """The end of a block's last line, without the blank lines that a list takes along."""
+        return end_of_line(self.visible, block.start + len(self.visible[block.start : block.end].rstrip()))
+
+    def definitions(self) -> dict[str, Span]:
+        """Where each `[reference]: destination` stands."""
+        found = _PARSER.reference_definitions(self.visible.decode())
+        return {label: (where["span"]["start"], where["span"]["end"]) for label, where in found.items()}
+
+
+class Lines:
+    """Line numbers for offsets. Each answer costs its distance from the last, so ask in order."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._offset, self._line = data, 0, 1
+
+    def at(self, offset: int) -> int:
+        if offset >= self._offset:
+            self._line += self._data.count(b"\n", self._offset, offset)
+        else:
+            self._line -= self._data.count(b"\n", offset, self._offset)
+        self._offset = offset
+        return self._line
+
+
+def within(spans: Sequence[Span], offset: int) -> bool:
+    """Whether an offset is in one of some sorted spans that do not overlap."""
+    after = bisect_right(spans, (offset + 1,))
+    return after > 0 and offset < spans[after - 1][1]
+
+
+def start_of_line(data: bytes, offset: int) -> int:
+    start = data.rfind(b"\n", 0, offset) + 1
+    return 3 if not start and offset >= 3 and data.startswith(b"\xef\xbb\xbf") else start
+
+
+def end_of_line(data: bytes, offset: int) -> int:
+    """The offset after the next line end."""
+    return data.find(b"\n", offset) + 1 or len(data)
+
+
+def read_markdown(data: bytes, body_start: int = 0) -> Document:
+    """Read a page that is known to be UTF-8."""
+    body_start = body_start or start_of_line(data[:3], 3)
+    body = b"\n" * body_start + data[body_start:]
+    # Only a parse tells whether a %% is in code. It seldom is, so the first parse assumes not.
+    hidden = list(_hidden_spans(body, ()))
+    document = _read(data, body, hidden)
+    if any(within(document.verbatim, start) for start, _ in hidden):
+        document = _read(data, body, list(_hidden_spans(body, _read(data, body, []).verbatim)))
+    return document
+
+
+def read_comments(document: Document) -> Document | None:
+    """The inside of the comments that may hold links or tags, each read as one line of text.
+
+    People comment out any stretch of a page, so its indents and half fences mean nothing.
+    """
+    data, parts, at = document.data, [], 0
+    for start, end in document.comments:
+        text = data[start:end]
+        if b"[" in text or b"#" in text:
+            line = text.replace(b"\n", WRAP).replace(b"\r", b" ")
+            parts += [b"\n" * (start - at), b"% ", line[2:-2], b"\n\n" if line.endswith(b"%%") else line[-2:]]
+            at = end
+    return _read(data, b"".join(parts), []) if parts else None
+
+
+def _hidden_spans(body: bytes, verbatim: Sequence[Span]) -> Iterator[Span]:
+    """Comments and math blocks, which run to their closing mark whatever lies between."""
+    at = 0
+    while opener := _OPENER.search(body, at):
+        start, at = opener.span()
+        is_comment, opens_line = opener[0] == b"%%", _opens_line(body, start)
+        if within(verbatim, start) or not (is_comment or opens_line):
+            continue
+        if (closer := body.find(opener[0], at)) >= 0:
+            at = closer + 2
+            yield start, at
+        elif is_comment and opens_line:
+            yield start, len(body)
+            return
+
+
+def _opens_line(body: bytes, offset: int) -> bool:
+    before = body[max(offset - 4, 0) : offset].rstrip(b" ")
+    return before.endswith(b"\n") or (not before and offset < 4)
+
+
+def _hide(body: bytes, start: int, end: int) -> Splice:
+    stands_alone = _opens_line(body, start) and _LINE_REST.match(body, end)
+    return Splice(start, end, (b" " if stands_alone else _HIDDEN) * (end - start))
+
+
+def _wikilink_candidates(visible: bytes) -> Iterator[Span]:
+    for match in WIKILINK.finditer(visible):
+        start, ticks = match.start(), match[0].count(b"`")
+        leaves_code = ticks % 2 or (ticks and visible[start - 1 : start] == b"`")
+        if not leaves_code and WRAP not in match[0]:
+            yield match.span()
+
+
+def _as_links(spans: Iterable[Span]) -> list[Splice]:
+    return [Splice(start, end, LINK * (end - start)) for start, end in spans]
+
+
+def _read(data: bytes, body: bytes, hidden: list[Span]) -> Document:
+    visible = spliced(body, [_hide(body, *span) for span in hidden])
+    candidates = list(_wikilink_candidates(visible))
+    walk = _Walk(visible, spliced(visible, _as_links(candidates)))
+    walk.run()
+    plain = walk.shadow.replace(_HIDDEN, MARKUP)
+    shown = spliced(bytes(plain), walk.code)
+    wikilinks = [span for span in candidates if plain[span[0]] == LINK[0]]
+    for link in walk.links:
+        plain[link.start : link.end] = LINK * (link.end - link.start)
+    comments = [span for span in hidden if body.startswith(b"%%", span[0])]
+    links = sorted(walk.links)
+    return Document(
+        data, visible, shown, bytes(plain), walk.blocks, wikilinks, links, walk.verbatim, walk.html, comments
+    )
+
+
+class _Walk:
+    """One pass over pyromark's events. It is the hot loop of indexing, so common events come first."""
+
+    def __init__(self, visible: bytes, masked: bytes) -> None:
+        self.visible, self.masked = visible, masked
+        self.shadow = bytearray(masked.translate(_ALL_MARKUP))
+        self.blocks: list[Block] = []
+        self.links: list[MarkdownLink] = []
+        self.verbatim: list[Span] = []
+        self.html: list[Span] = []
+        self.code: list[Splice] = []
+        self._open: list[tuple[str, Any]] = []
+        self._depth = 0
+        self._verbatim_end = 0
+
+    def run(self) -> None:
+        masked, shadow, reached = self.masked, self.shadow, 0
+        events: Any = _PARSER.events_with_range(_PRICE.sub(b"S", masked).decode(), merge_text=True)
+        for event, where in events:
+            start, end = where["start"], where["end"]
+            if type(event) is str:
+                self._break(event, start, end)
+            elif "Text" in event:
+                if start >= self._verbatim_end:
+                    shadow[start:end] = masked[start:end]
+            elif "Start" in event:
+                self._start(event["Start"], start, end)
+                end = start
+            elif "End" in event:
+                self._end(start, end, reached)
+            else:
+                self._inline(next(iter(event)), start, end)
+            reached = end
+
+    def _start(self, tag: Any, start: int, end: int) -> None:
+        kind, detail = (tag, {}) if type(tag) is str else tag.popitem()
+        if kind in _VERBATIM_BLOCKS:
+            self._verbatim_end = end
+            self.verbatim.append((start, end))
+            if kind == "HtmlBlock":
+                self.html.append((start, end))
+        elif kind not in _BLOCKS:
+            self._open.append((kind, detail))
+            return
+        level = int(detail["level"][1]) if kind == "Heading" else 0
+        self.blocks.append(Block(kind, start, end, self._depth, level))
+        self._open.append(("block", None))
+        self._depth += 1
+
+    def _end(self, start: int, end: int, reached: int) -> None:
+        kind, detail = self._open.pop()
+        if kind == "block":
+            self._depth -= 1
+        elif kind in ("Link", "Image"):
+            destination = ("mailto:" if detail["link_type"] == "Email" else "") + detail["dest_url"]
+            self.links.append(MarkdownLink(start, end, reached, destination, detail["id"], kind == "Image"))
+
+    def _break(self, kind: str, start: int, end: int) -> None:
+        if kind == "Rule":
+            self.blocks.append(Block(kind, start, end, self._depth))
+        else:
+            self.shadow[end - 1 : end] = WRAP
+
+    def _inline(self, kind: str, start: int, end: int) -> None:
+        if kind == "FootnoteReference":
+            self.shadow[start:end] = FOOTNOTE * (end - start)
+        elif kind == "TaskListMarker":
+            return
+        elif kind != "Html":
+            self.verbatim.append((start, end))
+            if kind == "InlineHtml":
+                self.html.append((start, end))
+            elif kind != "DisplayMath":
+                self.code.append(Splice(start, end, self.visible[start:end].replace(b"`", MARKUP)))

@@ -1,0 +1,44 @@
+"""HTML comments that speak to vaultkit: the bounds of generated text, and waivers."""
+
+import re
+from collections.abc import Iterator
+
+from vaultkit.pages.markdown import Document, Lines, Span, within
+from vaultkit.pages.model import Spot
+
+_REGION_MARKER = re.compile(rb"^ {0,3}(<!-- (/?)vault:([\w-]+) -->)[ \t]*\r?(?:\n|\Z)", re.MULTILINE)
+_WAIVER = re.compile(rb"<!--\s*+vault:ignore\s++([\w, -]+?)\s*+-->")
+_WAIVERS_ALONE = re.compile(rb"^[ \t>]*+(?:<!--\s*+vault:ignore[\w, -]+?-->[ \t]*+)++\r?$", re.MULTILINE)
+
+
+def generated_regions(document: Document) -> list[tuple[str, Span]]:
+    """Each region in order, with its markers' lines. A marker without its partner bounds nothing."""
+    if b"<!-- /vault:" not in document.visible:
+        return []
+    regions: list[tuple[str, Span]] = []
+    opened: dict[bytes, int] = {}
+    for marker in _REGION_MARKER.finditer(document.visible):
+        _, closes, name = marker.groups()
+        if not within(document.html, marker.start(1)):
+            continue
+        if not closes:
+            opened[name] = marker.start()
+        elif name in opened:
+            regions.append((name.decode(), (opened[name], marker.end())))
+            opened.clear()
+    return regions
+
+
+def waivers(document: Document) -> Iterator[Spot]:
+    """The line that each waiver names: its own, or the one below if it stands alone."""
+    if b"vault:ignore" not in document.visible:
+        return
+    lines = Lines(document.data)
+    below: dict[int, int] = {}
+    for line in reversed([lines.at(match.start()) for match in _WAIVERS_ALONE.finditer(document.visible)]):
+        below[line] = below.get(line + 1, line + 1)
+    for waiver in _WAIVER.finditer(document.visible):
+        if within(document.html, waiver.start()):
+            line = lines.at(waiver.start())
+            for rule in waiver[1].decode().lower().replace(",", " ").split():
+                yield Spot(below.get(line, line), rule)

@@ -1,0 +1,133 @@
+"""Changing where links lead, and nothing else about them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from urllib.parse import quote
+
+from vaultkit.errors import VaultError
+from vaultkit.pages.body import read_body, why_not_text
+from vaultkit.pages.canvas import FileCard, TextCard, read_canvas
+from vaultkit.pages.links import Site, site_in_property, sites_in_body, sites_in_card
+from vaultkit.pages.markdown import Lines, read_comments
+from vaultkit.pages.model import Link, Spot
+from vaultkit.pages.outline import heading_span, heading_text
+from vaultkit.pages.parse import parse
+from vaultkit.pages.properties import replace_scalar
+from vaultkit.pages.splice import Splice, spliced
+
+Change = Callable[[Link], Link]
+
+_ANCHOR_MARK = re.compile(rb"(?<!&)#")
+_ALWAYS_ENCODED = r"[<>\\|`\0-\x1f]|%(?=[0-9A-Fa-f%]|$)|&(?=\w+;)"
+_ENCODED_LETTER = re.compile(rb"%[C-Fc-f][0-9A-Fa-f]%[89ABab]")
+_PAIRED_PARENTHESES = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
+
+
+def relink(data: bytes, change: Change, canvas: bool = False) -> bytes:
+    """Ask `change` about each link, in parse()'s order, and respell the targets and anchors that differ."""
+    wanted: list[Link] = []
+    changed: list[Link] = []
+
+    def ask(link: Link) -> Link:
+        answer = change(link)
+        wanted.append(link._replace(target=answer.target, anchor=answer.anchor))
+        if wanted[-1] != link:
+            changed.append(wanted[-1])
+        return wanted[-1]
+
+    if why_not_text(data):
+        return data
+    edited = spliced(data, set(_in_canvas(data, ask) if canvas else _in_page(data, ask)))
+    if changed:
+        _verify(parse(edited, canvas).links, wanted, changed[0])
+    return edited
+
+
+def rename_heading(data: bytes, line: int, text: str) -> bytes:
+    """Replace the text of the heading that begins on a line, keeping its marks."""
+    document, lines, text = read_body(data).document, Lines(data), text.strip()
+    headings = [block for block in document.blocks if block.level]
+    index = next((index for index, block in enumerate(headings) if lines.at(block.start) == line), None)
+    if index is None:
+        raise VaultError(f"line {line} is not a heading")
+    start, end = heading_span(document, headings[index])
+    gap = b" " if data.endswith(b"#", 0, start) else b""
+    edited = spliced(data, [Splice(start, end, gap + text.encode())])
+    document = read_body(edited).document
+    after = [heading_text(document, block) for block in document.blocks if block.level]
+    if not text or len(after) != len(headings) or after[index] != text:
+        raise VaultError(f"line {line}: {text!r} would not be read as that heading; choose plainer text")
+    return edited
+
+
+def _verify(found: tuple[Link, ...], wanted: list[Link], first_change: Link) -> None:
+    # Lines may shift: a folded YAML string comes back on one line.
+    pairs = zip(found, wanted, strict=False)
+    wrong = next((want for link, want in pairs if link._replace(line=want.line) != want), None)
+    if wrong or len(found) != len(wanted):
+        link = wrong or first_change
+        raise VaultError(
+            f"line {link.line}: no link to {str(link)!r} can be written there; "
+            "choose a name without # ^ [ ] | ` or %%"
+        )
+
+
+def _in_page(data: bytes, ask: Change) -> Iterator[Splice]:
+    body = read_body(data)
+    for scalar in body.frontmatter.strings:
+        value = scalar.value.encode(errors="replace")
+        site = site_in_property(value, scalar.line)
+        if site and (splices := list(_respelled(value, [site], ask))):
+            yield replace_scalar(data, scalar, spliced(value, splices).decode())
+    yield from _respelled(
+        data, sites_in_body(body.document, read_comments(body.document), body.generated), ask
+    )
+
+
+def _in_canvas(data: bytes, ask: Change) -> Iterator[Splice]:
+    cards = read_canvas(data)
+    for card in [] if isinstance(cards, Spot) else cards:
+        if isinstance(card, TextCard):
+            text = card.text.value()
+            yield from card.text.edits(set(_respelled(text, sites_in_card(text, card.text.line), ask)))
+        else:
+            yield from _in_file_card(card, ask)
+
+
+def _in_file_card(card: FileCard, ask: Change) -> Iterator[Splice]:
+    (old,) = card.links()
+    new = ask(old)
+    if new.target != old.target:
+        yield card.file.replaced(new.target.removeprefix("/"))
+    if new.anchor != old.anchor and card.subpath:
+        yield card.subpath.replaced(new.anchor and f"#{new.anchor}")
+
+
+def _respelled(text: bytes, sites: Iterable[Site], ask: Change) -> Iterator[Splice]:
+    for site in sites:
+        old, new = site.link, ask(site.link)
+        if new == old:
+            continue
+        written = text[site.start : site.end]
+        mark = re.search(b"#", written) if site.style == "wiki" else _ANCHOR_MARK.search(written)
+        target, anchor = (written[: mark.start()], written[mark.end() :]) if mark else (written, b"")
+        if new.target != old.target:
+            target = _spelled(new.target, target, site)
+        if new.anchor != old.anchor:
+            anchor = _spelled(new.anchor, anchor, site)
+        has_mark = new.anchor or (mark and not old.anchor)
+        yield Splice(site.start, site.end, target + b"#" + anchor if has_mark else target)
+
+
+def _spelled(name: str, old: bytes, site: Site) -> bytes:
+    """A target or anchor, written as the old one was, between the same spaces."""
+    if site.style != "wiki":
+        encoded = [_ALWAYS_ENCODED]
+        if site.style == "bare" or b"%20" in old:
+            encoded.append(" ")
+        if site.style == "bare" and (b"%28" in old or not _PAIRED_PARENTHESES.fullmatch(name)):
+            encoded.append("[()]")
+        if _ENCODED_LETTER.search(old):
+            encoded.append(r"[^\0-\x7f]")
+        name = re.sub("|".join(encoded), lambda match: quote(match[0]), name)
+    return old.replace(old.strip(), name.encode(), 1)
