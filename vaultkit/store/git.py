@@ -24,13 +24,27 @@ def run_git(
     except FileNotFoundError:
         raise VaultError("git is not on the PATH; install it from https://git-scm.com") from None
     if done.returncode not in ok:
-        raise VaultError(f"git {args[0]} failed in {folder}: {os.fsdecode(done.stderr).strip()}")
+        command = args[2] if args[0] == "-c" else args[0]
+        raise VaultError(f"git {command} failed in {folder}: {os.fsdecode(done.stderr).strip()}")
     return done.stdout
 
 
 def split_paths(output: bytes) -> list[str]:
     """The fields of git's `-z` output."""
     return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_paths(paths: Iterable[str]) -> bytes:
+    """Input for git's `-z --stdin`."""
+    # The leading ./ keeps a name that starts with ':' from being read as pathspec magic.
+    return b"".join(os.fsencode(f"./{path}\0") for path in paths)
+
+
+class Entry(NamedTuple):
+    """What a tree or git's index holds under one name."""
+
+    mode: int
+    id: str
 
 
 class Repository(NamedTuple):
@@ -54,9 +68,28 @@ class Repository(NamedTuple):
         """Local state that Syncthing must never copy."""
         return self.git_dir / "vaultkit"
 
+    @property
+    def top(self) -> Path:
+        """The root of the work tree."""
+        return (self.root / ("../" * self.prefix.count("/"))).resolve()
+
+    def staged(self, paths: Iterable[str]) -> dict[str, Entry]:
+        """The entries in git's index of those paths that it tracks."""
+        wanted = set(paths)
+        if not wanted:
+            return {}
+        # Many paths would overflow the command line, and git compares each with every entry.
+        only = [f":(literal){path}" for path in wanted] if len(wanted) <= 30 else []
+        listing = split_paths(run_git(self.root, "ls-files", "--stage", "-z", "--", *only))
+        rows = (line.split("\t", 1) for line in listing)
+        return {path: Entry(int(entry[:6], 8), entry.split()[1]) for entry, path in rows if path in wanted}
+
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Those of the paths that git ignores. A tracked file is never ignored."""
-        # The leading ./ keeps a name that starts with ':' from being read as pathspec magic.
-        asked = b"".join(os.fsencode(f"./{path}\0") for path in paths)
-        answer = run_git(self.root, "check-ignore", "-z", "--stdin", stdin=asked, ok=(0, 1)) if asked else b""
-        return {path.removeprefix("./") for path in split_paths(answer)}
+        asked = join_paths(paths)
+        if not asked:
+            return set()
+        # Given the index, git would take 'a[1].md' for a pattern and call it tracked because 'a1.md' is.
+        answer = run_git(self.root, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
+        matched = {path.removeprefix("./") for path in split_paths(answer)}
+        return matched - self.staged(matched).keys()

@@ -1,0 +1,144 @@
+"""Building a transaction's commit, the checkpoints before it, and the index that goes with it."""
+
+import os
+import stat
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.errors import VaultError
+from vaultkit.store.conversion import Converter, is_off
+from vaultkit.store.edits import Edit
+from vaultkit.store.git import Entry, Repository, run_git
+from vaultkit.store.messages import FOLDER, OPERATION, compose, quoted
+from vaultkit.store.objects import Objects
+
+Entries = dict[str, Entry | None]
+
+_FILE, _EXECUTABLE = 0o100644, 0o100755
+
+
+class Built(NamedTuple):
+    commit: str
+    reflog: str
+    entries: Entries  # the commit's files, for git's index
+    in_head: list[str]  # the paths that needed no checkpoint
+    kept: list[Edit]  # what undo could not get from the commit
+
+
+class Builder:
+    """Adds commits on top of a parent, in memory."""
+
+    def __init__(
+        self, repo: Repository, objects: Objects, config: Mapping[str, str], edits: Sequence[Edit]
+    ) -> None:
+        self._repo, self._objects, self._config, self._edits = repo, objects, config, edits
+        self._author, self._committer = (_identity(repo, config, role) for role in ("AUTHOR", "COMMITTER"))
+        self._converter = Converter(repo, objects, config, (edit.path for edit in edits))
+        self._tip: str | None = None
+
+    def build(
+        self,
+        parent: str | None,
+        message: str,
+        trailers: Mapping[str, str],
+        check_staged: Callable[[Edit], object],
+    ) -> Built:
+        """Call this while holding git's locks."""
+        self._tip = parent
+        staged = self._repo.staged(edit.path for edit in self._edits)
+        ignored = self._repo.ignored(edit.path for edit in self._edits if edit.path not in staged)
+        edits = [edit for edit in self._edits if edit.path not in ignored]
+        tree = self._objects.tree_of(parent)
+        head = {edit.path: self._objects.lookup(tree, self._repo.prefix + edit.path) for edit in edits}
+        known = head | staged
+        before = {edit.path: self._entry(edit.path, edit.before, known[edit.path]) for edit in edits}
+        after = {edit.path: self._result(edit, before) for edit in edits}
+
+        only_staged = self._only_staged(staged, head, before)
+        for path, entry in only_staged.items():
+            check_staged(Edit(path, self._content(path, head[path]), self._content(path, entry)))
+        self._checkpoint("Keep staged changes", only_staged)
+        unsaved = {path: new for path, new in before.items() if new != only_staged.get(path, head[path])}
+        self._checkpoint("Keep uncommitted changes", unsaved)
+
+        if self._repo.prefix and after == before:
+            trailers = {**trailers, FOLDER: quoted(self._repo.prefix)}
+        prefix = self._repo.prefix
+        moves = [(prefix + edit.origin, prefix + edit.path) for edit in edits if edit.origin in after]
+        text = compose(message, trailers, moves)
+        commit = self._commit(text, after)
+        in_head = [path for path in before if before[path] == head[path]]
+        kept = [edit for edit in self._edits if {edit.path, edit.origin} & ignored or not self._exact(edit)]
+        return Built(commit, self._reflog(parent, commit, text), after, in_head, kept)
+
+    def _entry(self, path: str, data: bytes | None, previous: Entry | None) -> Entry | None:
+        if data is None:
+            return None
+        mode = previous.mode if previous and stat.S_ISREG(previous.mode) else self._mode_on_disk(path)
+        return Entry(mode, self._converter.to_blob(path, data, previous.id if previous else None))
+
+    def _result(self, edit: Edit, before: Entries) -> Entry | None:
+        source = edit.origin or edit.path
+        entry = self._entry(edit.path, edit.after, before.get(source))
+        return entry._replace(mode=self._mode_on_disk(source)) if entry and not before.get(source) else entry
+
+    def _mode_on_disk(self, path: str) -> int:
+        file = self._repo.root / path
+        trusted = not is_off(self._config.get("core.filemode")) and file.is_file()
+        return _EXECUTABLE if trusted and file.stat().st_mode & stat.S_IXUSR else _FILE
+
+    def _only_staged(self, staged: Mapping[str, Entry], head: Entries, before: Entries) -> Entries:
+        """The versions that are neither in HEAD nor on disk, and that the new index would drop."""
+        placeholder = self._objects.blob_id(b"")  # what `git add --intent-to-add` stages
+        return {
+            path: entry
+            for path, entry in staged.items()
+            if entry.id not in [placeholder, *(other.id for other in (head[path], before[path]) if other)]
+        }
+
+    def _content(self, path: str, entry: Entry | None) -> bytes | None:
+        return self._converter.from_blob(path, entry.id) if entry else None
+
+    def _exact(self, edit: Edit) -> bool:
+        return all(self._converter.is_exact(edit.path, data) for data in (edit.before, edit.after))
+
+    def _checkpoint(self, subject: str, entries: Entries) -> None:
+        if entries:
+            self._commit(compose(subject, {OPERATION: "checkpoint"}), entries)
+
+    def _commit(self, message: str, entries: Entries) -> str:
+        changes = {self._repo.prefix + path: entry for path, entry in entries.items()}
+        tree = self._objects.add_tree(self._objects.tree_of(self._tip), changes)
+        self._tip = self._objects.add_commit(tree, self._tip, self._author, self._committer, message)
+        return self._tip
+
+    def _reflog(self, parent: str | None, commit: str, message: str) -> str:
+        if is_off(self._config.get("core.logallrefupdates")):
+            return ""
+        subject = message.partition("\n")[0]
+        return f"{parent or self._objects.null_id} {commit} {self._committer}\tcommit: {subject}\n"
+
+
+def update_index(repo: Repository, index: Path, entries: Entries, null_id: str) -> None:
+    """Have git set the entries in a copy of its index, and see the copy onto the disk."""
+    rows = [(entry or Entry(0, null_id), repo.prefix + path) for path, entry in entries.items()]
+    listing = os.fsencode("".join(f"{entry.mode:o} {entry.id}\t{path}\0" for entry, path in sorted(rows)))
+    command = ("update-index", "--force-write-index", "-z", "--index-info")
+    run_git(repo.top, *command, stdin=listing, env={"GIT_INDEX_FILE": str(index)})
+    with index.open("r+b") as stream:
+        os.fsync(stream.fileno())
+
+
+def _identity(repo: Repository, config: Mapping[str, str], role: str) -> str:
+    """Who git would say is the author or the committer, and when."""
+    variable = f"GIT_{role}_IDENT"
+    if config.get("user.name") and config.get("user.email") and variable in config:
+        return config[variable]
+    try:  # the listing holds a guess, which git itself may not accept
+        return os.fsdecode(run_git(repo.root, "var", variable)).strip()
+    except VaultError:
+        raise VaultError(
+            f"git doesn't know who you are, so it can't commit in {repo.root}; run "
+            '`git config --global user.name "Your Name"` and `git config --global user.email you@example.org`'
+        ) from None

@@ -1,0 +1,51 @@
+"""A change to one file, and the record of those changes that git's objects don't hold."""
+
+import json
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.errors import VaultError
+from vaultkit.store.git import Repository
+
+
+class Edit(NamedTuple):
+    """A file's bytes in the work tree, before and after. None means that it is absent."""
+
+    path: str
+    before: bytes | None
+    after: bytes | None
+    origin: str | None = None  # where it was moved from; that path has an Edit of its own
+
+
+def kept_file(repo: Repository, commit: str) -> Path:
+    """Where a commit's ignored and converted files are kept, out of the reach of a push."""
+    return repo.state_dir / "kept" / commit
+
+
+def pack(repo: Repository, edits: Iterable[Edit]) -> bytes:
+    # Latin-1 gives each byte a character of its own, so any content fits into JSON.
+    rows = [[edit.path, _text(edit.before), _text(edit.after), edit.origin] for edit in edits]
+    return zlib.compress(json.dumps({"vault": repo.prefix, "edits": rows}).encode(), 1)
+
+
+def kept(repo: Repository, commit: str) -> list[Edit]:
+    """The edits that were kept for a commit in this vault."""
+    file = kept_file(repo, commit)
+    try:
+        record = json.loads(zlib.decompress(file.read_bytes()))
+    except FileNotFoundError:
+        return []
+    except (OSError, ValueError, zlib.error) as error:
+        raise VaultError(f"can't read {file}: {error}; restore it from a backup, or delete it") from error
+    rows = record["edits"] if record["vault"] == repo.prefix else []
+    return [Edit(path, _bytes(before), _bytes(after), origin) for path, before, after, origin in rows]
+
+
+def _text(data: bytes | None) -> str | None:
+    return None if data is None else data.decode("latin-1")
+
+
+def _bytes(text: str | None) -> bytes | None:
+    return None if text is None else text.encode("latin-1")

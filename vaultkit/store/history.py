@@ -1,0 +1,176 @@
+"""What was committed in a vault, by vaultkit or by anyone else."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import IO, NamedTuple
+
+from vaultkit.errors import VaultError
+from vaultkit.store.conversion import Converter, git_config
+from vaultkit.store.edits import Edit, kept
+from vaultkit.store.git import Repository, run_git, split_paths
+from vaultkit.store.messages import FOLDER, OPERATION, parse, quoted
+
+_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--relative", "--root")
+# The other options overrule a user's settings that would change the output.
+_LOG = (
+    "log",
+    "--format=%H%x00%cI%x00%an%x00%B",
+    "--encoding=UTF-8",
+    "--no-show-signature",
+    "--no-color",
+    "--no-notes",
+    *_RAW,
+)
+
+
+class Commit(NamedTuple):
+    id: str
+    time: datetime
+    author: str
+    subject: str
+    trailers: Mapping[str, str]
+    paths: tuple[str, ...]  # with the ignored ones, if the commit was made in this work tree
+
+
+class _Change(NamedTuple):
+    """A line of git's raw diff."""
+
+    old_mode: str
+    new_mode: str
+    old: str
+    new: str
+    status: str
+
+
+class _Record(NamedTuple):
+    commit: Commit
+    changes: dict[str, _Change]
+    moved: dict[str, str]  # each origin that the message states, by paths in the work tree
+    kept: list[Edit]
+
+
+def log(repo: Repository, path: str | None = None, since: datetime | None = None) -> Iterator[Commit]:
+    """The vault's commits, newest first. With a path, that file's, under each name that it has had."""
+    if not _resolve(repo, "HEAD"):
+        return
+    limit = [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
+    for record in _records(repo, *limit, "HEAD"):
+        if path is None:
+            if record.commit.paths or _is_empty_transaction(repo, record.commit):
+                yield record.commit
+        elif path in record.commit.paths:
+            yield record.commit
+            path = _origins(repo, record).get(path, path)
+
+
+def find(repo: Repository, revision: str) -> Commit:
+    """The commit that an id, or anything else git understands, names."""
+    return _record(repo, revision).commit
+
+
+def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
+    """What a commit did to the vault's files. A merge is compared with its first parent."""
+    from vaultkit.store.objects import open_objects
+
+    record = _record(repo, commit_id)
+    _refuse_shallow(repo, record.commit.id)
+    edits = {edit.path: edit for edit in record.kept}
+    origins, config = _origins(repo, record), git_config(repo)
+    with open_objects(repo, config) as objects:
+        converter = Converter(repo, objects, config, record.changes)
+
+        def content(path: str, mode: str, blob: str) -> bytes | None:
+            if int(mode) and not mode.startswith("100"):
+                raise VaultError(f"{path} is a symbolic link or a submodule in that commit; use git for it")
+            return converter.from_blob(path, blob) if int(mode) else None
+
+        for path, change in record.changes.items():
+            if path not in edits:
+                before = content(path, change.old_mode, change.old)
+                edits[path] = Edit(
+                    path, before, content(path, change.new_mode, change.new), origins.get(path)
+                )
+    return [edit for _, edit in sorted(edits.items()) if edit.before != edit.after]
+
+
+def _refuse_shallow(repo: Repository, commit: str) -> None:
+    """Git shows the oldest commit of a shallow clone as if it had added every file."""
+    shallow = repo.common_dir / "shallow"
+    if shallow.exists() and commit in shallow.read_text().split():
+        raise VaultError(f"this clone lacks what came before {commit[:12]}; run `git fetch --unshallow`")
+
+
+def _is_empty_transaction(repo: Repository, commit: Commit) -> bool:
+    if repo.prefix:
+        return commit.trailers.get(FOLDER) == quoted(repo.prefix)
+    return OPERATION in commit.trailers
+
+
+def _origins(repo: Repository, record: _Record) -> dict[str, str]:
+    """Where each moved path came from: as the commit states or, in a person's commit, as git guesses."""
+    names = {repo.prefix + path: path for path in record.commit.paths}
+    origins = {names[new]: names[old] for new, old in record.moved.items() if new in names and old in names}
+    statuses = {change.status for change in record.changes.values()}
+    if OPERATION not in record.commit.trailers and statuses >= {"A", "D"}:
+        id = record.commit.id
+        options = ("-r", "-z", "-M", "--relative", "--name-status", "--diff-filter=R")
+        fields = split_paths(run_git(repo.root, "diff-tree", *options, f"{id}^", id))
+        origins |= dict(zip(fields[2::3], fields[1::3], strict=True))
+    return origins | {edit.path: edit.origin for edit in record.kept if edit.origin}
+
+
+def _resolve(repo: Repository, revision: str) -> str | None:
+    if not revision.isprintable() or revision.startswith(("-", "^")) or len(revision) > 1000:
+        return None
+    options = ("rev-parse", "--verify", "--quiet")
+    return run_git(repo.root, *options, f"{revision}^{{commit}}", ok=(0, 1, 128)).decode().strip()
+
+
+def _record(repo: Repository, revision: str) -> _Record:
+    commit = _resolve(repo, revision)
+    if not commit or not commit.isalnum():
+        raise VaultError(f"no single commit is named {revision[:80]!r}; `vault log` lists the commits")
+    [record] = _records(repo, "-1", "-m", "--first-parent", commit)
+    return record
+
+
+def _records(repo: Repository, *args: str) -> Iterator[_Record]:
+    fields = _stream(repo, *_LOG, *args, "--")
+    field = next(fields, None)
+    while field is not None:
+        id, time, author, message = field.decode().strip(), next(fields), next(fields), next(fields)
+        changes = {}
+        while (field := next(fields, None)) is not None and field.lstrip().startswith(b":"):
+            changes[os.fsdecode(next(fields))] = _Change(*field.decode().lstrip("\n:").split())
+        subject, trailers, moved = parse(message.decode(errors="replace"))
+        edits = kept(repo, id) if OPERATION in trailers else []
+        paths = tuple(sorted({*changes, *(edit.path for edit in edits)}))
+        when = datetime.fromisoformat(time.decode() or "1970-01-01T00:00Z")
+        commit = Commit(id, when, author.decode(errors="replace"), subject, trailers, paths)
+        yield _Record(commit, changes, moved, edits)
+
+
+def _stream(repo: Repository, *args: str) -> Iterator[bytes]:
+    """The fields of git's `-z` output as they come. Git is stopped when the reader stops."""
+    with (
+        tempfile.TemporaryFile() as complaints,
+        subprocess.Popen(["git", *args], cwd=repo.root, stdout=subprocess.PIPE, stderr=complaints) as git,
+    ):
+        assert git.stdout
+        try:
+            yield from _fields(git.stdout)
+            if git.wait():
+                complaints.seek(0)
+                raise VaultError(f"git log failed in {repo.root}: {os.fsdecode(complaints.read()).strip()}")
+        finally:
+            git.kill()
+
+
+def _fields(stream: IO[bytes]) -> Iterator[bytes]:
+    rest = b""
+    while chunk := os.read(stream.fileno(), 1 << 16):
+        *whole, rest = (rest + chunk).split(b"\0")
+        yield from whole

@@ -1,0 +1,183 @@
+"""The record of a landing under way, from which anyone can finish it or take it back.
+
+It is a folder in the git directory. `plan` is written before anything else exists, and names every lock
+and staging file. `armed` is there while files may have moved. The new index and the new ref wait in the
+folder too, so their absence shows that they were installed.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.errors import ConflictError, VaultError
+from vaultkit.store.atomic import remove, sync_folder, write_new
+from vaultkit.store.edits import kept_file
+from vaultkit.store.git import Repository
+from vaultkit.store.locks import GitLock
+from vaultkit.store.swaps import Swap
+
+
+def pending(repo: Repository) -> bool:
+    """Whether a landing is under way, or was cut off."""
+    return _folder(repo).exists()
+
+
+def _folder(repo: Repository) -> Path:
+    return repo.state_dir / "landing"
+
+
+class Armed(NamedTuple):
+    """What is known once the commit is built."""
+
+    commit: str
+    reflog: str  # the line to append, if git keeps reflogs
+    had_index: bool
+    in_head: list[str]  # the paths whose old content git already holds
+
+
+class Journal:
+    def __init__(self, repo: Repository, token: str, ref: str, swaps: Sequence[Swap]) -> None:
+        self.repo, self.token, self.ref, self.swaps = repo, token, ref, swaps
+        self.folder = _folder(repo)
+        self.index, self.old_index = repo.git_dir / "index", self.folder / "old-index"
+        # A git that outlives a killed landing must not write into the next one's index.
+        self.new_index, self.new_ref = self.folder / f"index-{token}", self.folder / "ref"
+        self.ref_file = (repo.git_dir if ref == "HEAD" else repo.common_dir) / ref
+        files = dict.fromkeys([self.index, repo.git_dir / "HEAD", self.ref_file])
+        self.locks = [GitLock(file, token) for file in files]
+
+    def begin(self) -> None:
+        """Record the plan, take git's locks and copy its index."""
+        self.folder.mkdir(exist_ok=True)
+        self._record("plan", [self.repo.prefix, self.token, self.ref, self.swaps])
+        sync_folder(self.repo.state_dir)
+        for lock in self.locks:
+            lock.take(self.folder)
+        if self.index.exists():
+            _duplicate(self.index, self.old_index)
+            _duplicate(self.index, self.new_index)
+
+    def arm(self, armed: Armed) -> None:
+        """The last step before files move."""
+        write_new(self.new_ref, f"{armed.commit}\n".encode())
+        self._sync_vault()
+        self._record("armed", armed)
+
+    def commit(self) -> None:
+        """Install the index and then the ref. The other way round, a `git commit` could revert ours."""
+        self._sync_vault()
+        for swap in self.swaps:
+            swap.confirm(self.repo.root)
+        if not all(lock.is_ours() for lock in self.locks):
+            raise ConflictError(f"a lock in {self.repo.git_dir} was deleted while in use; try again")
+        self.new_index.replace(self.index)
+        sync_folder(self.repo.git_dir)
+        self.new_ref.replace(self.ref_file)
+
+    def settle(self) -> None:
+        """Leave everything new if the ref was installed, or else everything old, and clear up."""
+        if (self.folder / "armed").exists():
+            armed = Armed(*json.loads((self.folder / "armed").read_bytes()))
+            if self.new_ref.exists():
+                self._take_back(armed)
+            else:
+                self._finish(armed)
+            (self.folder / "armed").unlink()
+            sync_folder(self.folder)
+        for swap in self.swaps:
+            swap.clear(self.repo.root)
+        for lock in reversed(self.locks):
+            lock.release()
+        _discard(self.folder)
+
+    def _finish(self, armed: Armed) -> None:
+        sync_folder(self.ref_file.parent)
+        for swap in self.swaps:
+            swap.rescue(self.repo.root, before_is_safe=True)
+        if armed.reflog and self.locks[-1].is_ours():
+            for log in {self.repo.git_dir / "logs/HEAD", self.ref_log}:
+                with suppress(OSError):  # a full disk must not keep git locked
+                    _append_once(log, os.fsencode(armed.reflog))
+
+    @property
+    def ref_log(self) -> Path:
+        return (self.repo.git_dir if self.ref == "HEAD" else self.repo.common_dir) / "logs" / self.ref
+
+    def _take_back(self, armed: Armed) -> None:
+        # Someone who deleted our lock has used git since, so the index is theirs now. If it was
+        # ours by then, it describes the new files, and they stay.
+        if self.new_index.exists() or self._restore_index(armed):
+            for swap in reversed(self.swaps):
+                swap.undo(self.repo.root)
+        for swap in self.swaps:
+            swap.rescue(self.repo.root, before_is_safe=swap.path in armed.in_head)
+        remove(kept_file(self.repo, armed.commit))
+        self._sync_vault()
+
+    def _restore_index(self, armed: Armed) -> bool:
+        if armed.had_index and not self.old_index.exists():
+            return True
+        if not self.locks[0].is_ours():
+            return False
+        if armed.had_index:
+            self.old_index.replace(self.index)
+        else:
+            remove(self.index)
+        sync_folder(self.repo.git_dir)
+        return True
+
+    def _record(self, name: str, content: object) -> None:
+        write_new(self.folder / "draft", json.dumps(content).encode())
+        (self.folder / "draft").replace(self.folder / name)
+        sync_folder(self.folder)
+
+    def _sync_vault(self) -> None:
+        for folder in {folder for swap in self.swaps for folder in swap.folders(self.repo.root)}:
+            if folder.is_dir():
+                sync_folder(folder)
+
+
+def settle_pending(repo: Repository) -> None:
+    """Settle a landing that was cut off. The caller holds the vault's lock."""
+    plan = _folder(repo) / "plan"
+    if plan.exists():
+        try:
+            prefix, token, ref, rows = json.loads(plan.read_bytes())
+            swaps = [Swap(*row) for row in rows]
+        except (ValueError, TypeError):
+            raise VaultError(
+                f"{plan} is damaged; look over `git status`, then delete {plan.parent} and git's .lock files"
+            ) from None
+        # Vaults in one work tree share the journal, so it may be another's.
+        Journal(repo._replace(root=repo.top / prefix, prefix=prefix), token, ref, swaps).settle()
+    elif pending(repo):
+        _discard(_folder(repo))
+
+
+def _discard(folder: Path) -> None:
+    if folder.exists():
+        for file in folder.iterdir():
+            file.unlink(missing_ok=True)
+        with suppress(OSError):  # a git that outlived its landing may still be writing here
+            folder.rmdir()
+
+
+def _duplicate(index: Path, copy: Path) -> None:
+    """Git never writes an index in place, so a link will do. Its time says which entries to distrust."""
+    try:
+        os.link(index, copy)
+    except OSError:
+        status = index.stat()
+        write_new(copy, index.read_bytes())
+        os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _append_once(log: Path, line: bytes) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a+b") as stream:
+        stream.seek(max(0, stream.tell() - len(line)))
+        if stream.read() != line:
+            stream.write(line)

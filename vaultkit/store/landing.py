@@ -1,0 +1,158 @@
+"""Landing a transaction: its files and its commit together, or nothing. See docs/landing.md."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+
+from vaultkit.errors import ConflictError, VaultError
+from vaultkit.store.atomic import check_writable, explained, sync_folder, write_new
+from vaultkit.store.commits import Builder, Built, update_index
+from vaultkit.store.conversion import Converter, git_config
+from vaultkit.store.edits import Edit, kept_file, pack
+from vaultkit.store.git import Repository, run_git, split_paths
+from vaultkit.store.journal import Armed, Journal, pending, settle_pending
+from vaultkit.store.locks import holding, vault_lock
+from vaultkit.store.objects import head, open_objects
+from vaultkit.store.swaps import Swap, plan_swaps
+
+__all__ = ["Edit", "committed", "land", "locked", "recover"]
+
+_LANDINGS_BETWEEN_GC = 100
+
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick",
+}
+
+
+@contextmanager
+def locked(repo: Repository) -> Iterator[None]:
+    """Be the vault's only writer, in a repository that is ready for a commit."""
+    with vault_lock(repo):
+        with explained(f"in {repo.root} to clear up an interrupted write"):
+            settle_pending(repo)
+        head(repo)
+        _refuse_unfinished(repo)
+        if unmerged := split_paths(run_git(repo.top, "ls-files", "--unmerged", "-z")):
+            path = unmerged[0].partition("\t")[2]
+            raise VaultError(f"{path} has an unresolved git conflict; resolve it and `git add` it")
+        yield
+
+
+def recover(repo: Repository) -> None:
+    """Clear up after a writer that crashed. What can't be done now is left for the next writer to report."""
+    if pending(repo):
+        with suppress(VaultError, OSError), vault_lock(repo, patience=0):
+            settle_pending(repo)
+
+
+def committed(repo: Repository, paths: Iterable[str]) -> dict[str, bytes | None]:
+    """HEAD's content of the paths, as a checkout would write it."""
+    found: dict[str, bytes | None] = dict.fromkeys(paths)
+    commit = head(repo)[1]
+    if commit and found:
+        config = git_config(repo)
+        with open_objects(repo, config) as objects:
+            tree = objects.tree_of(commit)
+            blobs = {path: entry.id for path in found if (entry := objects.lookup(tree, repo.prefix + path))}
+            converter = Converter(repo, objects, config, blobs)
+            found |= {path: converter.from_blob(path, blob) for path, blob in blobs.items()}
+    return found
+
+
+def land(
+    repo: Repository,
+    edits: Sequence[Edit],
+    message: str,
+    trailers: Mapping[str, str],
+    check_staged: Callable[[Edit], object] = lambda edit: None,
+) -> str | None:
+    """Write and commit the edits, under `locked`. Returns the commit, or None if nothing changes.
+
+    A staged version that is neither in HEAD nor on disk gets a checkpoint. The caller has never seen
+    it, so `check_staged` is shown it first, as an edit of HEAD's content, and may raise to refuse.
+    """
+    if not holding(repo):
+        raise RuntimeError("land() must be called under locked()")
+    if len({edit.path for edit in edits}) < len(edits):
+        raise ValueError("a path has more than one edit")
+    changes = [edit for edit in edits if edit.before != edit.after]
+    if not changes:
+        return None
+    for edit in changes:
+        check_writable(repo.root, edit.path)
+    config = git_config(repo)
+    with explained(f"in {repo.git_dir}"), open_objects(repo, config) as objects:
+        settle_pending(repo)
+        builder = Builder(repo, objects, config, changes)
+        swaps = plan_swaps(repo.root, changes)
+        with _journal(repo, list(swaps)) as (journal, parent):
+            _each(swaps, lambda swap: swap.check(repo.root))
+            built = builder.build(parent, message, trailers, check_staged)
+            _each(swaps, lambda swap: swap.stage(repo.root, swaps[swap]))
+            objects.save(journal.folder)
+            update_index(repo, journal.new_index, built.entries, objects.null_id)
+            journal.arm(Armed(built.commit, built.reflog, journal.index.exists(), built.in_head))
+            _keep(repo, built)
+            _each(swaps, lambda swap: swap.apply(repo.root))
+            journal.commit()
+    _collect_garbage(repo)
+    return built.commit
+
+
+@contextmanager
+def _journal(repo: Repository, swaps: list[Swap]) -> Iterator[tuple[Journal, str | None]]:
+    """A journal that holds git's locks, and the commit to build on. However it ends, it is settled."""
+    journal = Journal(repo, os.urandom(8).hex(), head(repo)[0], swaps)
+    try:
+        journal.begin()
+        _refuse_unfinished(repo)
+        ref, parent = head(repo)
+        if ref != journal.ref:
+            raise ConflictError(f"git switched branches in {repo.root} during the write; try again")
+        yield journal, parent
+    finally:
+        try:
+            journal.settle()
+        except OSError:
+            # What happened is already decided. If a second try fails too, the next command clears up.
+            with suppress(OSError):
+                journal.settle()
+
+
+def _each(swaps: Iterable[Swap], step: Callable[[Swap], None]) -> None:
+    for swap in swaps:
+        with explained(swap.path):
+            step(swap)
+
+
+def _keep(repo: Repository, built: Built) -> None:
+    if built.kept:
+        file = kept_file(repo, built.commit)
+        file.parent.mkdir(exist_ok=True)
+        file.unlink(missing_ok=True)  # after a `git reset`, the same commit can be made again
+        write_new(file, pack(repo, built.kept), 0o600)
+        sync_folder(file.parent)
+
+
+def _refuse_unfinished(repo: Repository) -> None:
+    for marker, command in _UNFINISHED.items():
+        if (repo.git_dir / marker).exists():
+            raise VaultError(
+                f"a git {command} is in progress in {repo.top}; finish it, or run `git {command} --abort`"
+            )
+
+
+def _collect_garbage(repo: Repository) -> None:
+    """Let git pack its objects now and then, as its own commits do. The landing stands either way."""
+    with suppress(VaultError, OSError):
+        with (repo.state_dir / "landings").open("a+b") as tally:
+            due = tally.tell() + 1 >= _LANDINGS_BETWEEN_GC
+            tally.truncate(0) if due else tally.write(b".")
+        if due:
+            run_git(repo.root, "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")

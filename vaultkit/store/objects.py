@@ -1,0 +1,164 @@
+"""Git's objects and refs, through dulwich."""
+
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from dulwich.object_format import get_object_format
+from dulwich.object_store import DiskObjectStore
+from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
+from dulwich.refs import DiskRefsContainer, Ref, SymrefLoop
+
+from vaultkit.errors import RefusedError, VaultError
+from vaultkit.store.atomic import sync_folder, write_new
+from vaultkit.store.git import Entry, Repository
+
+_SUBMODULE = 0o160000
+
+Kind = TypeVar("Kind", bound=ShaFile)
+
+
+def head(repo: Repository) -> tuple[str, str | None]:
+    """The ref that a commit would move ('HEAD' when detached), and its commit unless it is unborn."""
+    if (repo.common_dir / "reftable").is_dir():
+        raise VaultError(
+            f"{repo.common_dir} keeps its refs in a reftable, which vaultkit can't write; "
+            "convert it with `git refs migrate --ref-format=files`"
+        )
+    try:
+        names, commit = DiskRefsContainer(repo.common_dir, repo.git_dir).follow(Ref(b"HEAD"))
+    except SymrefLoop:
+        raise VaultError(f"HEAD in {repo.git_dir} leads to no branch; check one out") from None
+    ref = os.fsdecode(names[-1])
+    # Taking an emptied ref for an unborn branch would cut the history off.
+    if commit is None and (repo.common_dir / ref).is_file():
+        raise VaultError(f"{repo.common_dir / ref} is damaged; restore it from the end of git's reflog")
+    return ref, commit.decode() if commit else None
+
+
+@contextmanager
+def open_objects(repo: Repository, config: Mapping[str, str]) -> Iterator["Objects"]:
+    object_format = get_object_format(config.get("extensions.objectformat", "sha1"))
+    with closing(DiskObjectStore(repo.common_dir / "objects", object_format=object_format)) as store:
+        yield Objects(store)
+
+
+class Objects:
+    """An object store whose new objects stay in memory until they are saved."""
+
+    def __init__(self, store: DiskObjectStore) -> None:
+        self._store = store
+        self._known: dict[str, ShaFile] = {}
+        self._new: dict[str, ShaFile] = {}
+        self.null_id = "0" * store.object_format.hex_length
+
+    def blob(self, id: str) -> bytes:
+        return self._read(id, Blob).data
+
+    def blob_id(self, data: bytes) -> str:
+        return self._id(Blob.from_string(data))
+
+    def tree_of(self, commit: str | None) -> str | None:
+        return self._read(commit, Commit).tree.decode() if commit else None
+
+    def lookup(self, tree: str | None, path: str) -> Entry | None:
+        """The file at a path in a tree."""
+        entry = Entry(stat.S_IFDIR, tree) if tree else None
+        for name in os.fsencode(path).split(b"/"):
+            if entry is None or not stat.S_ISDIR(entry.mode):
+                return None
+            entry = _child(self._read(entry.id, Tree), name)
+            if entry and entry.mode == _SUBMODULE:
+                raise RefusedError(f"{path}: {os.fsdecode(name)} is a submodule; make the change there")
+        return None if entry is None or stat.S_ISDIR(entry.mode) else entry
+
+    def add_blob(self, data: bytes) -> str:
+        return self._add(Blob.from_string(data))
+
+    def add_tree(self, base: str | None, changes: Mapping[str, Entry | None]) -> str:
+        """A tree like `base`, with files set or, for None, removed."""
+        return self._add(self._changed(base, changes))
+
+    def _changed(self, base: str | None, changes: Mapping[str, Entry | None]) -> Tree:
+        tree = self._read(base, Tree) if base else Tree()
+        self._known.pop(base or "", None)  # it is about to be changed in place
+        below: dict[bytes, dict[str, Entry | None]] = defaultdict(dict)
+        for path, entry in changes.items():
+            name, _, rest = path.partition("/")
+            below[os.fsencode(name)][rest] = entry
+        for key, inside in below.items():
+            entry = self._changed_child(_child(tree, key), inside)
+            if entry:
+                tree.add(key, entry.mode, ObjectID(entry.id.encode()))
+            elif key in tree:
+                del tree[key]
+        return tree
+
+    def _changed_child(self, old: Entry | None, inside: dict[str, Entry | None]) -> Entry | None:
+        """`inside` holds the changes below a name and, under '', the change to the name itself."""
+        folder = old.id if old and stat.S_ISDIR(old.mode) else None
+        file = inside.pop("", None if folder else old)
+        if file and file != old:
+            return file
+        if inside:
+            tree = self._changed(folder, inside)
+            return Entry(stat.S_IFDIR, self._add(tree)) if len(tree) else file
+        return old if folder else file
+
+    def add_commit(self, tree: str, parent: str | None, author: str, committer: str, message: str) -> str:
+        """The author and the committer are as git spells them: 'Name <address> seconds zone'."""
+        parents = f"parent {parent}\n" if parent else ""
+        header = os.fsencode(f"tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n")
+        return self._add(Commit.from_string(header + message.encode()))
+
+    def save(self, scratch: Path) -> None:
+        """Write the new objects. dulwich would leave a lock behind in a crash, and block the retry."""
+        folders = set()
+        for id, new in self._new.items():
+            file = Path(self._store.path, id[:2], id[2:])
+            try:
+                os.utime(file)  # so that no `git gc` prunes it before the commit lands
+            except OSError:
+                write_new(scratch / id, new.as_legacy_object(compression_level=1), 0o644)
+                file.parent.mkdir(exist_ok=True)
+                (scratch / id).replace(file)
+                folders |= {file.parent, file.parent.parent}
+        for folder in folders:
+            sync_folder(folder)
+
+    def _id(self, made: ShaFile) -> str:
+        return made.get_id(self._store.object_format).decode()
+
+    def _add(self, made: ShaFile) -> str:
+        id = self._id(made)
+        self._new[id] = made
+        return id
+
+    def _read(self, id: str, kind: type[Kind]) -> Kind:
+        if id not in self._known:
+            try:
+                new = self._new.get(id)
+                raw = (
+                    (new.type_num, new.as_raw_string()) if new else self._store.get_raw(ObjectID(id.encode()))
+                )
+                self._known[id] = ShaFile.from_raw_string(*raw, object_format=self._store.object_format)
+            except Exception as error:  # each kind of damage has an exception of its own
+                raise self._damaged(id) from error
+        found = self._known[id]
+        if not isinstance(found, kind):
+            raise self._damaged(id)
+        return found
+
+    def _damaged(self, id: str) -> VaultError:
+        return VaultError(f"git's object {id} in {self._store.path!s} is missing or damaged; run `git fsck`")
+
+
+def _child(tree: Tree, name: bytes) -> Entry | None:
+    if name not in tree:
+        return None
+    mode, id = tree[name]
+    return Entry(mode, id.decode())
