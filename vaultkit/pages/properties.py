@@ -16,6 +16,7 @@ from vaultkit.pages.yamltree import Node, read_tree
 _COLON = re.compile(r"\s*:")
 _COMMENT = re.compile(r"(?<![ \t])[ \t]+#[^\r\n]*")
 _DASH = re.compile(r"^ *-", re.MULTILINE)
+_ON_LINES = ("block", "|", ">")
 _EMPTY_BLOCK = "---\n---\n"
 
 
@@ -104,6 +105,10 @@ def _without_empty_block(data: bytes) -> bytes:
     return bare if read_frontmatter(bare).body_start == start else data
 
 
+def _is_inline(node: Node) -> bool:
+    return node.style not in _ON_LINES and node.start < node.end
+
+
 def _comment_in(line: str) -> str:
     comment = _COMMENT.search(line)
     return comment[0] if comment else ""
@@ -178,10 +183,9 @@ class _Source(NamedTuple):
         elif old.style in ("|", ">") and isinstance(value, str):
             lines = _like_block_scalar(self.text[old.start : old.end], value)
             yield _Edit(old.start, old.end, self.newline.join(lines))
-        elif old.style not in ("block", "|", ">") and old.start < old.end:
-            if old.style == "flow" or not takes_lines(value):
-                style = name.style if in_flow and not isinstance(old.value, str) else old.style
-                yield _Edit(old.start, old.end, inline(value, style, in_flow=in_flow))
+        elif old.style == "flow" or (_is_inline(old) and not takes_lines(value)):
+            style = name.style if in_flow and not isinstance(old.value, str) else old.style
+            yield _Edit(old.start, old.end, inline(value, style, in_flow=in_flow))
         if in_flow:
             yield _Edit(name.start, old.end, flow_entry(key, value, name.style))
         else:
@@ -191,7 +195,7 @@ class _Source(NamedTuple):
         """Everything after the colon is new, but for the comments."""
         colon = _COLON.match(self.text, name.end)
         start, end = colon.end() if colon else name.end, self.next_line(old.end)
-        on_lines = old.style in ("block", "|", ">")
+        on_lines = old.style in _ON_LINES
         comment = _comment_in(
             self.text[start : self.next_line(start)] if on_lines else self.text[old.end : end]
         )

@@ -118,7 +118,7 @@ _PRIVATE_KEY = re.compile(
     rb"(?:[\s>]|\\[nr]|[A-Za-z-]{4,12}: [^\n\\]{0,80}+){0,200}+"
     rb"([A-Za-z0-9+/]{20}(?:[A-Za-z0-9+/=]|(?:[\s>]|\\[nr])++(?=[A-Za-z0-9+/=]{20}|[\w+/=]++\s*+-----))*+)"
 )
-_URL_PASSWORD = re.compile(rb"://([\w.%+~-]{0,100}+):([^\s/@\\\"'`<>\[\]{}|?#]{3,200}+)@([\w.-]++|\[)")
+_URL_PASSWORD = re.compile(rb"://([\w.%+~-]{0,100}+):([^\s/@\\\"'`<>\[\]{}|?#]{3,200}+)\\?@([\w.-]++|\[)")
 _STAND_IN = re.compile(
     rb"(?i)(?:my|the|some|db|user|app|api|access)?[_-]?(?:pass(?:word|wd|wort)?|pwd?|secret|token|key)"
     rb"|[a-z_-]*(?:[_-]password|[_-]token|-basic)|\$[a-z_]+|\$\(.*|%\w+%|[x*.\x80-\xff]+|bar|test"

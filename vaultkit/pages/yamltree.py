@@ -117,9 +117,8 @@ class _Reader:
             return None
         root = self.node(self.next_event(), 0)
         self.next_event()
-        event = self.next_event()
-        if type(event) is not yaml.StreamEndEvent:
-            raise YamlError("invalid YAML: a second document starts here", event.start_mark.index)
+        if isinstance(self.next_event(), yaml.DocumentStartEvent):
+            raise YamlError("invalid YAML: a second document follows", root.end + 1)
         return root
 
     def node(self, event: Any, depth: int) -> Node:
