@@ -168,15 +168,26 @@ def _defused_parts(text: str) -> Iterator[str]:
     masked = text.replace("<", ";")
     commonmark = set(_literals(masked, pyromark.Options(0)))
     for start, end, kind in _literals(masked, _EXTENSIONS):
-        yield _defused_prose(data[at:start].decode())
-        part, at = data[start:end].decode(), end
+        prose, part, at = data[at:start].decode(), data[start:end].decode(), end
+        yield _defused_prose(prose)
+        if part.startswith("`") and _ends_with_url(prose):
+            yield " "  # the address would swallow the backtick, and the code would be markup
         if kind == "query":
             part = part.replace("=", _BREAK + "=", 1)
         if kind == "math":
             part = re.sub(_TAG_START, "< ", part)  # a reference would show in the formula
-        # Code is left alone only if it is code both with and without Obsidian's extensions.
-        yield part if (start, end, kind) in commonmark else _defused_prose(part)
+        # Code is left alone only if it is code both with and without Obsidian's extensions. A span
+        # over two lines is not, since HTML that opens the second line would end it.
+        yield part if (start, end, kind) in commonmark and not _is_split_span(part) else _defused_prose(part)
     yield _defused_prose(data[at:].decode())
+
+
+def _ends_with_url(text: str) -> bool:
+    return bool(text[-1:].strip() and re.search(r"(?i)://|www\.", text.rsplit(None, 1)[-1]))
+
+
+def _is_split_span(code: str) -> bool:
+    return code.startswith("`") and code.endswith("`") and "\n" in code
 
 
 def _literals(text: str, options: pyromark.Options) -> Iterator[tuple[int, int, str]]:

@@ -17,6 +17,7 @@ _PLUS = re.compile(r"(?<=[\w+])\+(?!\w)|(?<=\+)\+|(?<=\w)\+(?=\+)")
 _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and Indic scripts, and of emoji
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\ufe00-\ufe0f]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_NUMBER = re.compile(r"\d+")
 _ROMAN = re.compile(r"m{0,3}(?:c[md]|d?c{0,3})(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})")
 _CONTRASTS = ({"micro", "macro"}, {"absor", "adsor"}, {"affer", "effer"}, {"affec", "effec"})
 
@@ -77,17 +78,17 @@ def name_key(name: str) -> str:
 
 
 def nearly_same(a_key: str, b_key: str) -> bool:
-    """Whether two keys differ only by spacing, word order, a plural or one slip in a long name."""
-    a, b = a_key.split(), b_key.split()
-    if re.findall(r"\d+", a_key) != re.findall(r"\d+", b_key):
+    """Whether two keys differ only by spacing, word order, 'the', a plural or one slip in a long name."""
+    if _NUMBER.findall(a_key) != _NUMBER.findall(b_key):
         return False
+    a, b = a_key.removeprefix("the ").split(), b_key.removeprefix("the ").split()
     if "".join(a) == "".join(b):
         return True
     if len(a) != len(b):
         return False
     if sorted(a) == sorted(b):
         # A name is turned around as "Rikyu, Sen no" is. "English to French" has another sense reversed.
-        return f" {a_key} " in f" {b_key} {b_key} "
+        return f" {' '.join(a)} " in f" {' '.join(b + b)} "
     differing = [(one, other) for one, other in zip(a, b, strict=True) if not _same_word(one, other)]
     return not differing or (len(differing) == 1 and len(a_key) >= 10 and _is_typo(*differing[0]))
 
@@ -103,7 +104,7 @@ def near_duplicate(name: str, keys: Collection[str]) -> str | None:
     likely = {
         candidate
         for scorer in (fuzz.ratio, fuzz.token_sort_ratio)
-        for candidate, _, _ in process.extract(key, choices, scorer=scorer, score_cutoff=65, limit=None)
+        for candidate, _, _ in process.extract(key, choices, scorer=scorer, score_cutoff=60, limit=None)
     }
     return min((candidate for candidate in likely if nearly_same(key, candidate)), default=None)
 
@@ -158,11 +159,12 @@ def _same_word(one: str, other: str) -> bool:
 
 
 def _is_typo(one: str, other: str) -> bool:
-    """One slip, in a word long enough that a slip is unlikely to make another word."""
+    """One slip. In a short word only swapped letters count, since another slip makes another word."""
     from rapidfuzz.distance import OSA
 
     short, long = sorted((one, other), key=len)
-    if len(long) < 6 or OSA.distance(one, other, score_cutoff=1) > 1:
+    swapped = sorted(one) == sorted(other)
+    if len(long) < (3 if swapped else 6) or OSA.distance(one, other, score_cutoff=1) > 1:
         return False
     meant = _ROMAN.fullmatch(short) or long == "a" + short or {one[:5], other[:5]} in _CONTRASTS
     # One character is a whole syllable or word in scripts that are written wide.

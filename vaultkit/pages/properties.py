@@ -15,7 +15,7 @@ from vaultkit.pages.yamltree import Node, read_tree
 
 _COLON = re.compile(r"\s*:")
 _COMMENT = re.compile(r"(?<![ \t])[ \t]+#[^\r\n]*")
-_DASH = re.compile(r"^ *-", re.MULTILINE)
+_CONTENT = re.compile(r"^ *[^\s#]", re.MULTILINE)
 _ON_LINES = ("block", "|", ">")
 _EMPTY_BLOCK = "---\n---\n"
 
@@ -86,13 +86,13 @@ def _same(one: Value, other: Value) -> bool:
 
 
 def _verified(pages: Iterable[bytes], expected: dict[str, Value], key: str) -> bytes:
-    cause = ""
+    causes = []
     for page in pages:
         after = read_frontmatter(page)
         if after.error is None and _same(after.properties, expected):
             return page
-        cause = after.error.what if after.error else "another property would change too, as an alias does"
-    raise VaultError(f"property {key!r} can't be changed safely ({cause}); edit the page by hand")
+        causes.append(after.error.what if after.error else "another property would change with it")
+    raise VaultError(f"property {key!r} can't be changed safely ({causes[0]}); edit the page by hand")
 
 
 def _without_empty_block(data: bytes) -> bytes:
@@ -103,6 +103,13 @@ def _without_empty_block(data: bytes) -> bytes:
         return data
     bare = data[:start] + data[start + len(empty) :]
     return bare if read_frontmatter(bare).body_start == start else data
+
+
+def _entries(value: Value) -> list[Value]:
+    """A list or mapping, cut into lists or mappings of one entry each."""
+    if isinstance(value, dict):
+        return [{key: item} for key, item in value.items()]
+    return [[item] for item in value] if isinstance(value, list) else []
 
 
 def _is_inline(node: Node) -> bool:
@@ -178,8 +185,11 @@ class _Source(NamedTuple):
         at = self.place(key)
         name, old = self.root.children[at : at + 2]
         in_flow = self.root.style == "flow"
-        if isinstance(value, list) and value and isinstance(old.value, list) and old.style != "alias":
-            yield self.flow_list(old, value) if old.style == "flow" else self.block_list(old, value)
+        same_shape = takes_lines(value) and type(value) is type(old.value)
+        if same_shape and old.style == "block":
+            yield self.block(old, value)
+        elif same_shape and old.style == "flow" and isinstance(value, list):
+            yield self.flow_list(old, value)
         elif old.style in ("|", ">") and isinstance(value, str):
             lines = _like_block_scalar(self.text[old.start : old.end], value)
             yield _Edit(old.start, old.end, self.newline.join(lines))
@@ -205,31 +215,40 @@ class _Source(NamedTuple):
             lines = [comment, *block_lines(value, deeper if deeper != indent else indent + "  ")]
         else:
             lines = [comment if value is None else f" {inline(value)}{comment}"]
-        is_list = old.style == "block" and isinstance(old.value, list)
-        between = "".join(above for above, _ in self.items(old)) if is_list else ""
+        between = self.comments_in(old, self.next_line(start)) if old.style == "block" else ""
         return _Edit(start, end, self.joined(lines) + between)
 
-    def block_list(self, old: Node, values: list[Value]) -> _Edit:
-        """Items that stay keep their lines, and every comment line stays."""
-        staying, above = set(map(_identity, values)), ""
+    def comments_in(self, old: Node, start: int) -> str:
+        above = self.text[start : self.line_start(old.start)]
+        return above + "".join(comments for comments, _ in self.entries(old))
+
+    def block(self, old: Node, value: Value) -> _Edit:
+        """Entries that stay keep their lines, and every comment line stays."""
+        indent, style = self.indent(old.start), _quote_of(old.children)
+        before, after = _entries(old.value), _entries(value)
+        had, staying = set(map(_identity, before)), set(map(_identity, after))
         written: dict[str, deque[str]] = defaultdict(deque)
-        for item, (comments, lines) in zip(old.children, self.items(old), strict=True):
+        above, parts = "", []
+        for entry, successor, (comments, lines) in zip(
+            before, after + before, self.entries(old), strict=False
+        ):
             above += comments
-            if _identity(item.value) in staying:
-                written[_identity(item.value)].append(above + lines)
+            if _identity(entry) not in staying and _identity(successor) not in had:
+                entry, lines = successor, self.joined(block_lines(successor, indent, style))
+            if _identity(entry) in staying:
+                written[_identity(entry)].append(above + lines)
                 above = ""
-        indent, style, parts = self.indent(old.start), _quote_of(old.children), []
-        for value in values:
-            kept = written[_identity(value)]
-            parts.append(kept.popleft() if kept else self.joined(block_lines([value], indent, style)))
+        for entry in after:
+            kept = written[_identity(entry)]
+            parts.append(kept.popleft() if kept else self.joined(block_lines(entry, indent, style)))
         return _Edit(self.line_start(old.start), self.next_line(old.end), "".join(parts) + above)
 
-    def items(self, old: Node) -> Iterator[tuple[str, str]]:
-        """For each item of a block list, the comments and blank lines above it, and its own lines."""
+    def entries(self, old: Node) -> Iterator[tuple[str, str]]:
+        """For each entry in block style, the comments and blank lines above it, and its own lines."""
         at = self.line_start(old.start)
-        for item in old.children:
-            dash = _DASH.search(self.text, at)
-            start, end = dash.start() if dash else at, self.next_line(item.end)
+        for last in old.children[1::2] if isinstance(old.value, dict) else old.children:
+            first = _CONTENT.search(self.text, at)
+            start, end = first.start() if first else at, self.next_line(last.end)
             yield self.text[at:start], self.text[start:end]
             at = end
 

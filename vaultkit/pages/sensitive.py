@@ -81,7 +81,7 @@ def _runs(data: bytes, mask: bytes, length: int) -> Iterator[tuple[int, int]]:
 # Secrets
 
 _PROVIDERS = {
-    "an AWS access key": rb"A[KS]IA[A-Z2-7]{16}(?![A-Za-z0-9])",
+    "an AWS access key": rb"(?:AKIA[A-Z0-9]{16}|ASIA[A-Z2-7]{16})(?![A-Za-z0-9])",
     "a GitHub token": rb"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}",
     "a GitLab token": rb"gl(?:pat|dt|rt|ptt)-[\w-]{20,}",
     "an Anthropic key": rb"sk-ant-[\w-]{24,}",
@@ -106,13 +106,15 @@ _PROVIDERS = {
     "an age private key": rb"AGE-SECRET-KEY-1[A-Z0-9]{58}",
     "a JSON web token": rb"eyJ[\w-]{10,500}+\.eyJ[\w-]{10,}+\.[\w-]{20,}",
 }
-_KINDS = list(_PROVIDERS)
+_TOKEN = re.compile(b"|".join(_PROVIDERS.values()))
 # A token starts a word, or follows an escape in a JSON string or a URL.
-_TOKEN = re.compile(
-    rb"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%3D))(?:(" + rb")|(".join(_PROVIDERS.values()) + rb"))"
-)
+_TOKEN_START = re.compile(rb"(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%3D)")
 _TOKEN_CHARACTERS = _mask(string.ascii_letters + string.digits + "_-.")
-_PLACEHOLDER = re.compile(rb"(?i)example|sample|your|placeholder|redacted|change.?me|dummy|x{5}|0{10}|\*{3}")
+_PLACEHOLDER = re.compile(
+    rb"(?i)example|sample|your|placeholder|redacted|change.?me|dummy|x{5}|0{10}|\*{3}"
+    rb"|SflKxwRJSMeKKF2QT4fw"  # signs the web token that tutorials copy from jwt.io
+)
+_PHRASE = re.compile(rb"[a-z]*(?:[_-][a-z]+)+|[A-Z]*(?:[_-][A-Z]+)+")
 _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     rb"(?:[\s>]|\\[nr]|[A-Za-z-]{4,12}: [^\n\\]{0,80}+){0,200}+"
@@ -134,15 +136,22 @@ _ASSIGNMENTS = (
     ("a password", rb"passw(?:or)?d", None),
 )
 _ASSIGNED = [(what, re.compile(name + _VALUE), before) for what, name, before in _ASSIGNMENTS]
-_URL_SO_FAR = re.compile(rb"://[^\s\"'<>]*[?&][\w.-]*\Z")
+# Image hosts and newsletters sign ordinary links with a `token`, and APIs turn pages with one.
+_HARMLESS_TOKEN = re.compile(rb"(?:[?&][\w.-]*|(?:page|next|continuation|sync)[_-]?)\Z")
 _WORD = re.compile(rb"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![A-Za-z0-9])")
 
 
 def _tokens(data: bytes) -> Iterator[_Hit]:
     for start, end in _runs(data, _TOKEN_CHARACTERS, 20):
         for match in _TOKEN.finditer(data, start, end):
-            if not _PLACEHOLDER.search(match[0]) and len(set(match[0][-20:])) > 5:
-                yield _Hit(*match.span(), _KINDS[(match.lastindex or 1) - 1])
+            if _TOKEN_START.match(data, match.start()) and not _is_made_up(match[0]):
+                kinds = (what for what, shape in _PROVIDERS.items() if re.match(shape, match[0]))
+                yield _Hit(*match.span(), next(kinds))
+
+
+def _is_made_up(token: bytes) -> bool:
+    tail = token[-20:]
+    return len(set(tail)) <= 2 or bool(_PHRASE.fullmatch(tail) or _PLACEHOLDER.search(token))
 
 
 def _private_keys(data: bytes) -> Iterator[_Hit]:
@@ -166,8 +175,7 @@ def _assigned(data: bytes) -> Iterator[_Hit]:
             at = match.start()
             if before and not before.search(lowered, max(0, at - 9), at):
                 continue
-            # Image hosts and newsletters sign ordinary links with a `token`.
-            if what == "a token" and _URL_SO_FAR.search(lowered, max(0, at - 1000), at):
+            if what == "a token" and _HARMLESS_TOKEN.search(lowered, max(0, at - 30), at):
                 continue
             value = data[match.start(1) : match.end(1)].rstrip(b".*")
             if len(value) >= (12 if what == "a password" else 20) and _is_random(value):

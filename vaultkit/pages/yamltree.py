@@ -17,6 +17,7 @@ MAX_DEPTH = 30
 MAX_NODES = 50_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_ENDS = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
 _WORDS: dict[str, Value] = {
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
     **dict.fromkeys(["true", "True", "TRUE"], True),
@@ -26,7 +27,7 @@ _NUMBER = re.compile(
     r"(?P<decimal>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)"
     r"|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
-_ANCHOR_AND_TAG = re.compile(r"(?:\s*[&!]\S*){1,2}\s*")
+_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*+(?:\s++(?:#.*+)?)*+){1,2}")
 
 # YAML 1.2 reads these as text, but the parser takes them for line ends or a BOM. While it runs,
 # noncharacters stand in for them.
@@ -79,6 +80,7 @@ def plain_value(text: str) -> Value:
 def _cause(error: yaml.MarkedYAMLError) -> str:
     said = f"{error.context} {error.problem}"
     for clue, cause in (
+        ("nesting", f"nested more than {MAX_DEPTH} levels deep"),
         ("mapping values", "a value that holds ': ' needs quotes, or a line is wrongly indented"),
         ("cannot start any token", "a tab as indentation, or a value that starts with @, ` or % unquoted"),
         ("tab character", "a tab as indentation"),
@@ -124,7 +126,7 @@ class _Reader:
     def node(self, event: Any, depth: int) -> Node:
         if event.anchor is None:
             return self.content(event, depth)
-        if isinstance(event, yaml.AliasEvent):
+        if type(event) is yaml.AliasEvent:
             return self.alias(event, depth)
         nodes, characters, deepest, self.deepest = self.nodes, self.characters, self.deepest, depth
         node = self.content(event, depth)
@@ -167,7 +169,7 @@ class _Reader:
     def collection(self, opening: Any, start: int, depth: int) -> Node:
         self.count(1, 0, depth, start)
         children = []
-        while not isinstance(event := self.next_event(), yaml.CollectionEndEvent):
+        while type(event := self.next_event()) not in _ENDS:
             children.append(self.node(event, depth))
         style, end = ("flow", event.end_mark.index) if opening.flow_style else ("block", children[-1].end)
         if isinstance(opening, yaml.SequenceStartEvent):
