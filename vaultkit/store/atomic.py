@@ -5,7 +5,8 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -124,6 +125,16 @@ def write_new(file: Path, data: bytes, mode: int = 0o666) -> None:
         os.close(descriptor)
 
 
+def duplicate(file: Path, copy: Path) -> None:
+    """Give a second name, and the same time, to a file that nobody changes in place."""
+    try:
+        os.link(file, copy)
+    except OSError:
+        status = file.stat()
+        write_new(copy, file.read_bytes())
+        os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def sync_folder(folder: Path) -> None:
     """See a folder's renames onto the disk, where the system has a way to."""
     if sys.platform == "win32":
@@ -136,6 +147,29 @@ def sync_folder(folder: Path) -> None:
             raise
     finally:
         os.close(descriptor)
+
+
+def await_writers(files: Iterable[Path]) -> None:
+    """Give a program that has one of the files open for writing a moment to finish. Only Linux can tell."""
+    deadline = time.monotonic() + 0.25
+    for file in files:
+        while _has_writer(file) and time.monotonic() < deadline:
+            time.sleep(0.001)
+
+
+def _has_writer(file: Path) -> bool:
+    if sys.platform == "linux" and file.is_file():
+        import fcntl
+        import signal
+
+        try:
+            with file.open("rb") as stream:
+                # A lease is refused while there is a writer. Its default signal would end this process.
+                fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return error.errno == errno.EAGAIN
+    return False
 
 
 def exchange(one: Path, other: Path) -> bool:

@@ -121,13 +121,11 @@ class Builder:
 
 
 def update_index(repo: Repository, index: Path, entries: Entries, null_id: str) -> None:
-    """Have git set the entries in a copy of its index, and see the copy onto the disk."""
+    """Have git set the entries in a copy of its index."""
     rows = [(entry or Entry(0, null_id), repo.prefix + path) for path, entry in entries.items()]
     listing = os.fsencode("".join(f"{entry.mode:o} {entry.id}\t{path}\0" for entry, path in sorted(rows)))
     command = ("update-index", "--force-write-index", "-z", "--index-info")
     run_git(repo.top, *command, stdin=listing, env={"GIT_INDEX_FILE": str(index)})
-    with index.open("r+b") as stream:
-        os.fsync(stream.fileno())
 
 
 def _identity(repo: Repository, config: Mapping[str, str], role: str) -> str:

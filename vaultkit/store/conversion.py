@@ -1,6 +1,8 @@
 """Between a file's bytes and git's blob: line ends, filters and encodings. Git does the converting."""
 
 import os
+import sys
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
@@ -21,6 +23,12 @@ def git_config(repo: Repository) -> dict[str, str]:
 
 def is_off(value: str | None) -> bool:
     return value is not None and value.lower() in ("false", "no", "off", "0", "")
+
+
+def git_spelling(config: Mapping[str, str], path: str) -> str:
+    """On macOS a name's composed and decomposed forms are one file, and git records the composed one."""
+    composes = sys.platform == "darwin" and not is_off(config.get("core.precomposeunicode", "false"))
+    return unicodedata.normalize("NFC", path) if composes else path
 
 
 class Converter:

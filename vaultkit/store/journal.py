@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.errors import ConflictError, VaultError
-from vaultkit.store.atomic import remove, sync_folder, write_new
+from vaultkit.store.atomic import await_writers, duplicate, remove, sync_folder, write_new
 from vaultkit.store.edits import kept_file
 from vaultkit.store.git import Repository
 from vaultkit.store.locks import GitLock
@@ -39,13 +39,16 @@ class Armed(NamedTuple):
 
 
 class Journal:
+    """One landing: `begin`, `arm` and `commit` it, and `settle` it however far that got."""
+
     def __init__(self, repo: Repository, token: str, ref: str, swaps: Sequence[Swap]) -> None:
         self.repo, self.token, self.ref, self.swaps = repo, token, ref, swaps
         self.folder = _folder(repo)
         self.index, self.old_index = repo.git_dir / "index", self.folder / "old-index"
         # A git that outlives a killed landing must not write into the next one's index.
         self.new_index, self.new_ref = self.folder / f"index-{token}", self.folder / "ref"
-        self.ref_file = (repo.git_dir if ref == "HEAD" else repo.common_dir) / ref
+        ref_home = repo.git_dir if ref == "HEAD" else repo.common_dir
+        self.ref_file, self.ref_log = ref_home / ref, ref_home / "logs" / ref
         files = dict.fromkeys([self.index, repo.git_dir / "HEAD", self.ref_file])
         self.locks = [GitLock(file, token) for file in files]
 
@@ -56,19 +59,22 @@ class Journal:
         sync_folder(self.repo.state_dir)
         for lock in self.locks:
             lock.take(self.folder)
-        if self.index.exists():
-            _duplicate(self.index, self.old_index)
-            _duplicate(self.index, self.new_index)
+        if self.index.exists():  # git tells from its time which entries to distrust, so that is kept
+            duplicate(self.index, self.old_index)
+            duplicate(self.index, self.new_index)
 
     def arm(self, armed: Armed) -> None:
         """The last step before files move."""
+        with self.new_index.open("r+b") as index:
+            os.fsync(index.fileno())
         write_new(self.new_ref, f"{armed.commit}\n".encode())
-        self._sync_vault()
         self._record("armed", armed)
 
     def commit(self) -> None:
         """Install the index and then the ref. The other way round, a `git commit` could revert ours."""
-        self._sync_vault()
+        for folder in self._vault_folders():
+            sync_folder(folder)
+        self._await_editors()
         for swap in self.swaps:
             swap.confirm(self.repo.root)
         if not all(lock.is_ours() for lock in self.locks):
@@ -86,7 +92,7 @@ class Journal:
             else:
                 self._finish(armed)
             (self.folder / "armed").unlink()
-            sync_folder(self.folder)
+            _try_sync(self.folder)
         for swap in self.swaps:
             swap.clear(self.repo.root)
         for lock in reversed(self.locks):
@@ -94,7 +100,7 @@ class Journal:
         _discard(self.folder)
 
     def _finish(self, armed: Armed) -> None:
-        sync_folder(self.ref_file.parent)
+        _try_sync(self.ref_file.parent)
         for swap in self.swaps:
             swap.rescue(self.repo.root, before_is_safe=True)
         if armed.reflog and self.locks[-1].is_ours():
@@ -102,20 +108,17 @@ class Journal:
                 with suppress(OSError):  # a full disk must not keep git locked
                     _append_once(log, os.fsencode(armed.reflog))
 
-    @property
-    def ref_log(self) -> Path:
-        return (self.repo.git_dir if self.ref == "HEAD" else self.repo.common_dir) / "logs" / self.ref
-
     def _take_back(self, armed: Armed) -> None:
         # Someone who deleted our lock has used git since, so the index is theirs now. If it was
         # ours by then, it describes the new files, and they stay.
         if self.new_index.exists() or self._restore_index(armed):
             for swap in reversed(self.swaps):
                 swap.undo(self.repo.root)
+        self._await_editors()
         for swap in self.swaps:
             swap.rescue(self.repo.root, before_is_safe=swap.path in armed.in_head)
         remove(kept_file(self.repo, armed.commit))
-        self._sync_vault()
+        _try_sync(self.repo.git_dir, *self._vault_folders())
 
     def _restore_index(self, armed: Armed) -> bool:
         if armed.had_index and not self.old_index.exists():
@@ -126,7 +129,6 @@ class Journal:
             self.old_index.replace(self.index)
         else:
             remove(self.index)
-        sync_folder(self.repo.git_dir)
         return True
 
     def _record(self, name: str, content: object) -> None:
@@ -134,10 +136,11 @@ class Journal:
         (self.folder / "draft").replace(self.folder / name)
         sync_folder(self.folder)
 
-    def _sync_vault(self) -> None:
-        for folder in {folder for swap in self.swaps for folder in swap.folders(self.repo.root)}:
-            if folder.is_dir():
-                sync_folder(folder)
+    def _vault_folders(self) -> set[Path]:
+        return {folder for swap in self.swaps for folder in swap.folders(self.repo.root) if folder.is_dir()}
+
+    def _await_editors(self) -> None:
+        await_writers(spare for swap in self.swaps for spare in swap.spares(self.repo.root))
 
 
 def settle_pending(repo: Repository) -> None:
@@ -157,22 +160,19 @@ def settle_pending(repo: Repository) -> None:
         _discard(_folder(repo))
 
 
+def _try_sync(*folders: Path) -> None:
+    """Sync while settling, when a failing disk must not keep git locked."""
+    for folder in folders:
+        with suppress(OSError):
+            sync_folder(folder)
+
+
 def _discard(folder: Path) -> None:
     if folder.exists():
         for file in folder.iterdir():
             file.unlink(missing_ok=True)
         with suppress(OSError):  # a git that outlived its landing may still be writing here
             folder.rmdir()
-
-
-def _duplicate(index: Path, copy: Path) -> None:
-    """Git never writes an index in place, so a link will do. Its time says which entries to distrust."""
-    try:
-        os.link(index, copy)
-    except OSError:
-        status = index.stat()
-        write_new(copy, index.read_bytes())
-        os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def _append_once(log: Path, line: bytes) -> None:

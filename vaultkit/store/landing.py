@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from vaultkit.errors import ConflictError, VaultError
+from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.store.atomic import check_writable, explained, sync_folder, write_new
 from vaultkit.store.commits import Builder, Built, update_index
-from vaultkit.store.conversion import Converter, git_config
+from vaultkit.store.conversion import Converter, git_config, git_spelling
 from vaultkit.store.edits import Edit, kept_file, pack
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.journal import Armed, Journal, pending, settle_pending
@@ -59,7 +60,8 @@ def committed(repo: Repository, paths: Iterable[str]) -> dict[str, bytes | None]
         config = git_config(repo)
         with open_objects(repo, config) as objects:
             tree = objects.tree_of(commit)
-            blobs = {path: entry.id for path in found if (entry := objects.lookup(tree, repo.prefix + path))}
+            entries = {path: objects.lookup(tree, repo.prefix + git_spelling(config, path)) for path in found}
+            blobs = {path: entry.id for path, entry in entries.items() if entry}
             converter = Converter(repo, objects, config, blobs)
             found |= {path: converter.from_blob(path, blob) for path, blob in blobs.items()}
     return found
@@ -79,14 +81,10 @@ def land(
     """
     if not holding(repo):
         raise RuntimeError("land() must be called under locked()")
-    if len({edit.path for edit in edits}) < len(edits):
-        raise ValueError("a path has more than one edit")
-    changes = [edit for edit in edits if edit.before != edit.after]
-    if not changes:
+    if all(edit.before == edit.after for edit in edits):
         return None
-    for edit in changes:
-        check_writable(repo.root, edit.path)
     config = git_config(repo)
+    changes = _changes(repo, config, edits)
     with explained(f"in {repo.git_dir}"), open_objects(repo, config) as objects:
         settle_pending(repo)
         builder = Builder(repo, objects, config, changes)
@@ -94,15 +92,30 @@ def land(
         with _journal(repo, list(swaps)) as (journal, parent):
             _each(swaps, lambda swap: swap.check(repo.root))
             built = builder.build(parent, message, trailers, check_staged)
-            _each(swaps, lambda swap: swap.stage(repo.root, swaps[swap]))
-            objects.save(journal.folder)
-            update_index(repo, journal.new_index, built.entries, objects.null_id)
+            with ThreadPoolExecutor(1) as pool:  # git works on the index while we wait for the disk
+                index = pool.submit(update_index, repo, journal.new_index, built.entries, objects.null_id)
+                _each(swaps, lambda swap: swap.stage(repo.root, swaps[swap]))
+                objects.save(journal.folder)
+                index.result()
             journal.arm(Armed(built.commit, built.reflog, journal.index.exists(), built.in_head))
             _keep(repo, built)
             _each(swaps, lambda swap: swap.apply(repo.root))
             journal.commit()
     _collect_garbage(repo)
     return built.commit
+
+
+def _changes(repo: Repository, config: Mapping[str, str], edits: Sequence[Edit]) -> list[Edit]:
+    """The edits that change something, checked, and with their paths as git spells them."""
+    changes: dict[str, Edit] = {}
+    for edit in edits:
+        if edit.before != edit.after:
+            check_writable(repo.root, edit.path)
+            path = git_spelling(config, edit.path)
+            if path in changes:
+                raise RefusedError(f"{path} is named twice in one change; rename it in two steps")
+            changes[path] = edit._replace(path=path, origin=edit.origin and git_spelling(config, edit.origin))
+    return list(changes.values())
 
 
 @contextmanager
@@ -119,10 +132,12 @@ def _journal(repo: Repository, swaps: list[Swap]) -> Iterator[tuple[Journal, str
     finally:
         try:
             journal.settle()
-        except OSError:
-            # What happened is already decided. If a second try fails too, the next command clears up.
+        except (OSError, KeyboardInterrupt) as error:
+            # The outcome is already decided. If a second try fails too, the next command clears up.
             with suppress(OSError):
                 journal.settle()
+            if isinstance(error, KeyboardInterrupt):
+                raise
 
 
 def _each(swaps: Iterable[Swap], step: Callable[[Swap], None]) -> None:
@@ -150,9 +165,10 @@ def _refuse_unfinished(repo: Repository) -> None:
 
 def _collect_garbage(repo: Repository) -> None:
     """Let git pack its objects now and then, as its own commits do. The landing stands either way."""
+    tally = repo.state_dir / "landings"
     with suppress(VaultError, OSError):
-        with (repo.state_dir / "landings").open("a+b") as tally:
-            due = tally.tell() + 1 >= _LANDINGS_BETWEEN_GC
-            tally.truncate(0) if due else tally.write(b".")
-        if due:
+        with tally.open("ab") as marks:
+            marks.write(b".")
+        if tally.stat().st_size >= _LANDINGS_BETWEEN_GC:
+            tally.unlink()
             run_git(repo.root, "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")

@@ -1,6 +1,5 @@
 """The vault's lock, which dies with its process, and git's lock files, which outlive a crash."""
 
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vaultkit.errors import VaultError
-from vaultkit.store.atomic import explained, place, remove, write_new
+from vaultkit.store.atomic import duplicate, explained, place, remove, write_new
 from vaultkit.store.git import Repository
 
 WRITER_PATIENCE = 120.0  # seconds
@@ -51,11 +50,13 @@ class GitLock:
 
     def __init__(self, file: Path, token: str) -> None:
         self.file = file.with_name(f"{file.name}.lock")
-        self.proof = f"vaultkit {token}\n".encode()
+        self.token, self.proof = token, f"vaultkit {token}\n".encode()
 
     def take(self, scratch: Path) -> None:
-        draft = scratch / "lock"
-        write_new(draft, self.proof)
+        proof, draft = scratch / self.token, scratch / "lock"
+        if not proof.exists():
+            write_new(proof, self.proof)
+        duplicate(proof, draft)
         deadline = time.monotonic() + GIT_PATIENCE
         while not self._try(draft):
             if time.monotonic() > deadline:
@@ -74,7 +75,7 @@ class GitLock:
 
     def is_ours(self) -> bool:
         try:
-            return os.path.getsize(self.file) == len(self.proof) and self.file.read_bytes() == self.proof
+            return self.file.read_bytes() == self.proof
         except (FileNotFoundError, NotADirectoryError):
             return False
 

@@ -14,7 +14,7 @@ from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.refs import DiskRefsContainer, Ref, SymrefLoop
 
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.store.atomic import sync_folder, write_new
+from vaultkit.store.atomic import write_new
 from vaultkit.store.git import Entry, Repository
 
 _SUBMODULE = 0o160000
@@ -117,7 +117,6 @@ class Objects:
 
     def save(self, scratch: Path) -> None:
         """Write the new objects. dulwich would leave a lock behind in a crash, and block the retry."""
-        folders = set()
         for id, new in self._new.items():
             file = Path(self._store.path, id[:2], id[2:])
             try:
@@ -126,9 +125,6 @@ class Objects:
                 write_new(scratch / id, new.as_legacy_object(compression_level=1), 0o644)
                 file.parent.mkdir(exist_ok=True)
                 (scratch / id).replace(file)
-                folders |= {file.parent, file.parent.parent}
-        for folder in folders:
-            sync_folder(folder)
 
     def _id(self, made: ShaFile) -> str:
         return made.get_id(self._store.object_format).decode()

@@ -97,12 +97,12 @@ class Swap(NamedTuple):
 
     def confirm(self, root: Path) -> None:
         """Catch an editor that had the old file open, and has written to it since."""
-        if any(_digest_at(spare) not in (None, self.before) for spare in self._spares(root)):
+        if any(_digest_at(spare) not in (None, self.before) for spare in self.spares(root)):
             raise self._conflict()
 
     def undo(self, root: Path) -> None:
         """Put the old file back, unless someone has changed ours since."""
-        file, (staging, aside) = root / self.path, self._spares(root)
+        file, (staging, aside) = root / self.path, self.spares(root)
         for spare in (staging, aside):
             if spare.is_file() and file.is_file() and spare.samefile(file):
                 spare.unlink()  # `place` was cut off between its link and its unlink
@@ -129,20 +129,20 @@ class Swap(NamedTuple):
         """Keep displaced text that exists nowhere else, as a conflict copy that `vault check` reports."""
         expendable = (None, self.after, self.before if before_is_safe else None)
         file = root / self.path
-        for spare in self._spares(root):
+        for spare in self.spares(root):
             if _digest_at(spare) not in expendable:
                 mark = f"sync-conflict-{time.strftime('%Y%m%d-%H%M%S')}-{spare.stem[-7:].upper()}"
                 spare.rename(spare.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
 
     def clear(self, root: Path) -> None:
-        for spare in self._spares(root):
+        for spare in self.spares(root):
             remove(spare)
 
     def folders(self, root: Path) -> set[Path]:
         """The folders whose entries this swap changes."""
         return {(root / self.staging).parent, *(root / self.path).parents[: self.new_folders + 1]}
 
-    def _spares(self, root: Path) -> tuple[Path, Path]:
+    def spares(self, root: Path) -> tuple[Path, Path]:
         return root / self.staging, root / self.aside
 
     def _conflict(self) -> ConflictError:

@@ -1,0 +1,131 @@
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+from support import git, repository, write
+
+from vaultkit.errors import VaultError
+from vaultkit.store.git import Repository
+from vaultkit.store.history import edits_of, find, log
+from vaultkit.store.landing import Edit, land, locked
+
+
+@pytest.fixture(params=["", "notes/茶"])
+def repo(tmp_path, request):
+    """A vault at the root of its repository, or below it."""
+    write(tmp_path / request.param, {"a.md": "a\n", "b.md": "b\n"})
+    repository(tmp_path, {".gitignore": "private/\n"})
+    return Repository.find(tmp_path / request.param)
+
+
+def commit(repo, message, *edits):
+    with locked(repo):
+        return land(repo, edits, message, {"Vault-Op": "edit", "Vault-Agent": "curator"})
+
+
+def subjects(repo, *args, **options):
+    return [commit.subject for commit in log(repo, *args, **options)]
+
+
+def test_a_commit_says_who_did_what(repo):
+    id = commit(repo, "Rewrite\n\nBecause.", Edit("a.md", b"a\n", b"x"))
+    ours, theirs = log(repo)
+    trailers = {"Vault-Op": "edit", "Vault-Agent": "curator"}
+    assert ours == find(repo, id[:8]) == (id, ours.time, "Owner", "Rewrite", trailers, ("a.md",))
+    assert ours.time.timestamp() == int(git(repo.root, "log", "-1", "--format=%ct"))
+    assert (theirs.subject, theirs.trailers) == ("Start", {})
+    assert Edit("a.md", None, b"a\n") in edits_of(repo, theirs.id)
+
+
+def test_a_page_is_followed_through_moves_by_anyone(repo):
+    git(repo.root, "mv", "a.md", "by hand.md")
+    git(repo.root, "commit", "-qm", "By hand")
+    assert Edit("by hand.md", None, b"a\n", "a.md") in edits_of(repo, "HEAD")
+    move = [Edit("by hand.md", b"a\n", None), Edit("new, 茶.md", None, b"unlike", "by hand.md")]
+    assert edits_of(repo, commit(repo, "Rewrite", *move)) == move
+    commit(repo, "Other", Edit("b.md", b"b\n", b"x"))
+    path = move[1].path
+    commit(repo, "Hide", Edit(path, b"unlike", None), Edit("private/a.md", None, b"unlike", path))
+    commit(repo, "Hidden", Edit("private/a.md", b"unlike", b"x"))
+    assert subjects(repo, "private/a.md") == ["Hidden", "Hide", "Rewrite", "By hand", "Start"]
+    assert subjects(repo, "b.md") == ["Other", "Start"]
+
+
+def test_only_commits_that_concern_the_vault_are_listed(tmp_path):
+    repository(tmp_path, {"one/a.md": "", "two/a.md": "", ".gitignore": "private/\n"})
+    one, two = Repository.find(tmp_path / "one"), Repository.find(tmp_path / "two")
+    commit(one, "One", Edit("a.md", b"", b"x"))
+    hidden = commit(one, "One, hidden", Edit("private/x.md", None, b"x"))
+    git(write(tmp_path, {".gitignore": "private"}), "commit", "-qam", "Neither")
+    assert (subjects(one), subjects(two)) == (["One, hidden", "One", "Start"], ["Start"])
+    assert edits_of(two, hidden) == []
+
+
+def test_an_unborn_branch_has_no_history(tmp_path):
+    git(tmp_path, "init", "-q")
+    assert subjects(Repository.find(tmp_path)) == []
+
+
+def test_a_long_history_is_read_only_as_far_as_asked(tmp_path):
+    git(tmp_path, "init", "-q")
+    script = "".join(
+        f"commit refs/heads/main\ncommitter A <a@example.org> {10**9 + n} +0900\ndata 4\n{n:04}\n"
+        f"M 644 inline a.md\ndata 4\n{n:04}\n"
+        for n in range(2000)
+    )
+    subprocess.run(["git", "-C", tmp_path, "fast-import", "--quiet"], input=script.encode(), check=True)
+    repo = Repository.find(tmp_path)
+    assert subjects(repo, since=datetime.fromtimestamp(10**9 + 1998, UTC)) == ["1999", "1998"]
+    # A commit whose parent is missing stands at the far end, so reading that far fails.
+    lost = f"tree {git(tmp_path, 'rev-parse', 'HEAD^{tree}')}parent {'1' * 40}\ncommitter A <a> 1 +0000\n\nx"
+    command = ["git", "-C", tmp_path, "hash-object", "-w", "--literally", "-t", "commit", "--stdin"]
+    broken = subprocess.check_output(command, input=lost.encode()).decode().strip()
+    git(tmp_path, "replace", "HEAD~1999", broken)
+    assert next(log(repo)).subject == "1999"
+    with pytest.raises(VaultError, match="git log failed"):
+        subjects(repo)
+
+
+def test_a_users_settings_do_not_change_the_answer(repo):
+    commit(repo, "お茶", Edit("a.md", b"a\n", None), Edit("c.md", None, b"a\n", "a.md"))
+    git(repo.root, "commit", "-q", "--allow-empty", "--allow-empty-message", "-m", "")
+    expected = list(log(repo))
+    with (repo.git_dir / "config").open("a") as config:
+        config.write("[log]\nshowRoot = false\ndecorate = full\nfollow = true\n[color]\nui = always\n")
+        config.write("[diff]\nrenames = copies\n[i18n]\nlogOutputEncoding = EUC-JP\n")
+    assert list(log(repo)) == expected
+    assert [commit.subject for commit in expected] == ["お茶", "Start"]
+
+
+def test_a_merge_is_compared_with_its_first_parent(repo):
+    git(repo.root, "checkout", "-qb", "other")
+    commit(repo, "Other", Edit("a.md", b"a\n", b"x"))
+    git(repo.root, "checkout", "-q", "main")
+    commit(repo, "Main", Edit("b.md", b"b\n", b"y"))
+    git(repo.root, "merge", "-q", "other", "-m", "Merge")
+    assert edits_of(repo, "HEAD") == [Edit("a.md", b"a\n", b"x")]
+
+
+def test_the_oldest_commit_of_a_shallow_clone_has_no_known_edits(tmp_path):
+    source = repository(tmp_path / "source", {"a.md": "a"})
+    git(write(source, {"a.md": "b"}), "commit", "-qam", "Second")
+    git(tmp_path, "clone", "-q", "--depth=1", source.as_uri(), "clone")
+    with pytest.raises(VaultError, match="unshallow"):
+        edits_of(Repository.find(tmp_path / "clone"), "HEAD")
+
+
+def test_an_unknown_revision_is_a_clear_error(repo):
+    for revision in [
+        "",
+        "nope",
+        "--all",
+        "HEAD..HEAD",
+        "^HEAD",
+        "HEAD:a.md",
+        "1" * 40,
+        "a\0",
+        "@{99}",
+        "HEAD~9",
+    ]:
+        with pytest.raises(VaultError, match="no single commit is named"):
+            find(repo, revision)
