@@ -58,6 +58,12 @@ def test_scalars_follow_yaml_1_2():
     assert found.lines == {"a": 2, "2024": 3, "c": 4}
 
 
+def test_json_escapes_of_an_emoji_are_read():
+    properties = {"a": "🍵", "b": r"\ud83c\udf75"}
+    assert read(json.dumps(properties)).properties == properties
+    assert read(r"b: \ud83c\udf75").properties == {"b": properties["b"]}
+
+
 def test_possible_links_come_with_their_bytes():
     page = "\ufeff---\n茶: 🍵\na: &x \"[[侘]]\" # c\nb:\n  - c: '[d](e)'\n  - *x\nf: >-\n  [[g]]\n\n---\n"
     data = page.replace("\n", "\r\n").encode()

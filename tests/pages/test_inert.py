@@ -155,6 +155,7 @@ def test_a_draft_keeps_its_structure_code_links_and_citations():
         ("[a](<my page.md>)", "[a](my%20page.md)"),
         ("`a\n<script>`", "`a\n&lt;script>`"),
         ("https://example.org`<b>`", "https://example.org `<b>`"),
+        ("[^1]: ~~~dataviewjs", "[^1]: ~~~text dataviewjs"),
         ("$a<b$", "$a< b$"),
     ],
 )

@@ -128,7 +128,11 @@ _LANGUAGES = (
     "rs ruby rust scala scheme scss sh shell sql svelte swift terraform tex text toml ts tsx txt typescript "
     "vim vue xml yaml yml zig zsh"
 )
-_FENCE = re.compile(rf"(?m)^({_CONTAINERS}(?:```++(?![^\n`]*+`)|~~~++)[ \t]*+)(\S+)")
+_FOOTNOTE_OR_CALLOUT = r"\[[\^!][^\]\n]*+\][:+-]?"
+_FENCE = re.compile(
+    rf"(?m)^({_CONTAINERS}(?:{_FOOTNOTE_OR_CALLOUT}{_CONTAINERS})*+"
+    r"(?:```++(?![^\n`]*+`)|~~~++)[ \t]*+)(\S+)"
+)
 _ODD_SCHEME = r"[\s>]*+<?(?!(?i:https?|mailto):)[\w+.-]*+(?::|\\[:+.-]|&#?\w+;)"
 _IN_DRAFT = re.compile(
     "|".join(

@@ -4,6 +4,7 @@ The tree is built from the parser's events. PyYAML's own composer recurses witho
 forgets where an alias stood.
 """
 
+import json
 import math
 import re
 from typing import Any, NamedTuple
@@ -29,11 +30,12 @@ _NUMBER = re.compile(
 )
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*+(?:\s++(?:#.*+)?)*+){1,2}")
 
-# YAML 1.2 reads these as text, but the parser takes them for line ends or a BOM. While it runs,
-# noncharacters stand in for them.
-_MISREAD, _STAND_INS = "\x85\u2028\u2029\ufeff", "\ufdd0\ufdd1\ufdd2\ufdd3"
+# The parser takes these characters for line ends or a BOM, and refuses the pair of escapes with
+# which JSON spells an emoji. While it runs, noncharacters stand in for them and their backslashes.
+_MISREAD, _STAND_INS = "\x85\u2028\u2029\ufeff\\", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 _HIDE, _SHOW = str.maketrans(_MISREAD, _STAND_INS), str.maketrans(_STAND_INS, _MISREAD)
-_HAS_MISREAD = re.compile(f"[{_MISREAD}]")
+_TO_HIDE = re.compile(r"[\x85\u2028\u2029\ufeff]|\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w")
+_HIDDEN_PAIR = re.compile(r"(?:\ufdd4u[0-9a-fA-F]{4}){2}")
 
 
 class Node(NamedTuple):
@@ -103,11 +105,22 @@ def _place(error: yaml.MarkedYAMLError) -> int:
     return mark.index if mark else 0
 
 
+def _hide(match: re.Match[str]) -> str:
+    return match[0] if match[0] == "\\\\" else match[0].translate(_HIDE)
+
+
+def _show(text: str, style: str) -> str:
+    if style == '"':
+        text = _HIDDEN_PAIR.sub(lambda pair: json.loads(f'"{pair[0].translate(_SHOW)}"'), text)
+    return text.translate(_SHOW)
+
+
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.hidden = not text.isascii() and bool(_HAS_MISREAD.search(text))
-        loader: Any = _LOADER(text.translate(_HIDE) if self.hidden else text)
+        parsed = text if text.isascii() and "\\" not in text else _TO_HIDE.sub(_hide, text)
+        self.hidden = parsed != text
+        loader: Any = _LOADER(parsed)
         self.next_event = loader.get_event
         # Each anchor's value, and what a copy of it adds in nodes, characters and levels.
         self.anchors: dict[str, tuple[Value, int, int, int]] = {}
@@ -159,7 +172,8 @@ class _Reader:
             start = prefix.end()
         if not isinstance(event, yaml.ScalarEvent):
             return self.collection(event, start, depth + 1)
-        text, style = event.value.translate(_SHOW) if self.hidden else event.value, event.style or ""
+        style = event.style or ""
+        text = _show(event.value, style) if self.hidden else event.value
         self.count(1, len(text), depth, start)
         if style in ("|", ">"):
             end = start + len(self.text[start:end].rstrip(" \t\r\n"))
