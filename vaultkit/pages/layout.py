@@ -1,6 +1,7 @@
 """Where the parts of a durable page lie, and the edits that add to one part or replace it."""
 
 import re
+from codecs import BOM_UTF8
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
@@ -11,7 +12,6 @@ from vaultkit.pages.outline import heading_text, opening_heading
 from vaultkit.pages.splice import line_end, lines_for
 from vaultkit.pages.timeline import written_date
 
-_BOM = b"\xef\xbb\xbf"
 _BLANK_LINES = re.compile(rb"(?:[ \t\r]*+\n)*+")
 _BULLET = re.compile(rb"[ \t]*[-*+][ \t]+")
 
@@ -85,12 +85,15 @@ def replace_truth(data: bytes, text: str) -> bytes:
         if at <= first < end:
             at = _after_text(data, first, last)
             pieces.append(data[first:at])
-    gap = line_end(data)
-    below = gap.join(pieces) + data[max(at, _after_text(data, start, end)) :]
+    eol = line_end(data)
+    below = eol.join(pieces) + data[max(at, _after_text(data, start, end)) :]
     above = data[: _skip_blank_lines(data, start, _after_text(data, start, end))]
     if not text.strip():
-        return data[:start] + (gap if pieces and start else b"") + below
-    edited = _add_block(above + below, len(above), text.strip("\n"), keeps_final=data.endswith(b"\n"))
+        return data[:start] + (eol if pieces and start else b"") + below
+    added = _as_block(above + below, len(above), text.strip("\n"), eol)
+    if not below and not data.endswith(b"\n"):
+        added = added.removesuffix(eol)
+    edited = _checked(above + below, len(above), added)
     after = read_body(edited)
     if (len(after.regions), len(after.timelines)) != (len(body.regions), len(body.timelines)):
         raise VaultError("the new text would hide or repeat the timeline or generated text; reword it")
@@ -99,22 +102,23 @@ def replace_truth(data: bytes, text: str) -> bytes:
 
 def insert_block(data: bytes, at: int, text: str) -> bytes:
     """The bytes that make text a block of its own at the start of a line, or at the end of the page."""
-    eol = line_end(data)
-    above = data[start_of_line(data, max(at - 1, 0)) : at].removeprefix(_BOM)
-    lead = b"" if not above.strip() and above[-1:] in (b"", b"\n") else eol
+    return _as_block(data, at, text, line_end(data))
+
+
+def _as_block(data: bytes, at: int, text: str, eol: bytes) -> bytes:
+    lines = eol.join(text.encode().splitlines())
+    above = data[start_of_line(data, max(at - 1, 0)) : at].removeprefix(BOM_UTF8)
+    # On the first line, a rule would open a block of properties.
+    is_apart = above.isspace() if above else not text.startswith("---")
+    lead = b"" if is_apart else eol
     if above and not above.endswith(b"\n"):
-        return lead + eol + lines_for(data, text)
+        return lead + eol + lines
     trail = eol if at < len(data) and _skip_blank_lines(data, at, len(data)) == at else b""
-    return lead + lines_for(data, text) + eol + trail
+    return lead + lines + eol + trail
 
 
-def _add_block(data: bytes, at: int, text: str, keeps_final: bool = True) -> bytes:
-    added = insert_block(data, at, text)
-    if text.startswith("---") and not data[:at].removeprefix(_BOM):
-        added = line_end(data) + added  # on the first line it would open a block of properties
-    if not keeps_final and at == len(data):
-        added = added.rstrip(b"\r\n")
-    return _checked(data, at, added)
+def _add_block(data: bytes, at: int, text: str) -> bytes:
+    return _checked(data, at, insert_block(data, at, text))
 
 
 def _add_item(body: Body, at: int, item: str) -> bytes:

@@ -1,6 +1,7 @@
 """The links that stay inside the vault, and where each one's destination is written."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -13,7 +14,6 @@ from vaultkit.pages.markdown import (
     Span,
     read_comments,
     read_markdown,
-    within,
 )
 from vaultkit.pages.model import Link, Place
 
@@ -33,16 +33,20 @@ class Site(NamedTuple):
     style: Literal["wiki", "bare", "angle"]
 
 
-def sites_in_body(document: Document, comments: Document | None, generated: Sequence[Span]) -> list[Site]:
+def sites_in_body(
+    document: Document, comments: Document | None, regions: Sequence[tuple[str, Span]]
+) -> list[Site]:
     """In source order. A reference-style link stands where it is used, and is spelled in its definition."""
     found = list(_sites(document, "body"))
     if comments:
         found += _sites(comments, "comment")
     found.sort(key=lambda entry: entry[0])
-    return [
-        site._replace(link=site.link._replace(place="generated")) if within(generated, offset) else site
-        for offset, site in found
-    ]
+    offsets, sites = [offset for offset, _ in found], [site for _, site in found]
+    for name, (start, end) in regions:
+        for index in range(bisect_left(offsets, start), bisect_left(offsets, end)):
+            link = sites[index].link._replace(place="generated", region=name)
+            sites[index] = sites[index]._replace(link=link)
+    return sites
 
 
 def sites_in_card(text: bytes, line: int) -> list[Site]:
@@ -55,16 +59,12 @@ def sites_in_card(text: bytes, line: int) -> list[Site]:
 def site_in_property(value: bytes, line: int) -> Site | None:
     """A property's value counts only when the whole of it is one link."""
     text = value.strip()
-    end = len(value.rstrip())
     if not text.startswith((b"[", b"![")):
         return None
     if WIKILINK.fullmatch(text.removeprefix(b"!")):
-        site = _wiki_site(value, value.index(b"["), end, line, "property")
-    else:
-        document = read_markdown(value)
-        whole = [link for link in document.markdown_links if link.end - link.start == len(text)]
-        site = _markdown_site(value, whole[0], {}, line, "property") if whole else None
-    return site
+        return _wiki_site(value, value.index(b"["), len(value.rstrip()), line, "property")
+    whole = [link for link in read_markdown(value).markdown_links if link.end - link.start == len(text)]
+    return _markdown_site(value, whole[0], {}, line, "property") if whole else None
 
 
 def _sites(document: Document, place: Place) -> Iterator[tuple[int, Site]]:

@@ -7,6 +7,7 @@ the same length in which only running text remains. A regex over a shadow cannot
 
 import re
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -34,8 +35,11 @@ _PARSER = pyromark.Markdown(
 )
 _BLOCKS = {"Paragraph", "Heading", "List", "Item", "BlockQuote", "Table", "FootnoteDefinition"}
 _VERBATIM_BLOCKS = {"CodeBlock", "HtmlBlock"}
+_LEVELS = {f"H{level}": level for level in range(1, 7)}
+_NO_DETAIL: Any = None
 
 WIKILINK = re.compile(rb"\[\[(?<!\\\[\[)(?!\[)(?:[^\[\]\n]++|\[(?!\[)|\](?!\]))++\]\]")
+_COMMENT_OPENER = re.compile(rb"%%")
 _OPENER = re.compile(rb"%%|\$\$(?=[ \t]*\r?\n)")
 _LINE_REST = re.compile(rb"[ \t\r]*(?:\n|\Z)")
 # A dollar sign before a digit closes no math, and opens none unless a proper closing one comes next.
@@ -111,7 +115,7 @@ def within(spans: Sequence[Span], offset: int) -> bool:
 
 def start_of_line(data: bytes, offset: int) -> int:
     start = data.rfind(b"\n", 0, offset) + 1
-    return 3 if not start and offset >= 3 and data.startswith(b"\xef\xbb\xbf") else start
+    return len(BOM_UTF8) if not start and data.startswith(BOM_UTF8, 0, offset) else start
 
 
 def end_of_line(data: bytes, offset: int) -> int:
@@ -121,7 +125,8 @@ def end_of_line(data: bytes, offset: int) -> int:
 
 def read_markdown(data: bytes, body_start: int = 0) -> Document:
     """Read a page that is known to be UTF-8."""
-    body_start = body_start or start_of_line(data[:3], 3)
+    if not body_start and data.startswith(BOM_UTF8):
+        body_start = len(BOM_UTF8)
     body = b"\n" * body_start + data[body_start:]
     # Only a parse tells whether a %% is in code. It seldom is, so the first parse assumes not.
     hidden = list(_hidden_spans(body, ()))
@@ -139,7 +144,7 @@ def read_comments(document: Document) -> Document | None:
     data, parts, at = document.data, [], 0
     for start, end in document.comments:
         text = data[start:end]
-        if b"[" in text or b"#" in text:
+        if b"[[" in text or b"](" in text or b"#" in text:
             line = text.replace(b"\n", WRAP).replace(b"\r", b" ")
             parts += [b"\n" * (start - at), b"% ", line[2:-2], b"\n\n" if line.endswith(b"%%") else line[-2:]]
             at = end
@@ -148,8 +153,8 @@ def read_comments(document: Document) -> Document | None:
 
 def _hidden_spans(body: bytes, verbatim: Sequence[Span]) -> Iterator[Span]:
     """Comments and math blocks, which run to their closing mark whatever lies between."""
-    at = 0
-    while opener := _OPENER.search(body, at):
+    at, openers = 0, _OPENER if b"$$" in body else _COMMENT_OPENER  # a literal is found far faster
+    while opener := openers.search(body, at):
         start, at = opener.span()
         is_comment, opens_line = opener[0] == b"%%", _opens_line(body, start)
         if within(verbatim, start) or not (is_comment or opens_line):
@@ -167,9 +172,20 @@ def _opens_line(body: bytes, offset: int) -> bool:
     return before.endswith(b"\n") or (not before and offset < 4)
 
 
-def _hide(body: bytes, start: int, end: int) -> Splice:
-    stands_alone = _opens_line(body, start) and _LINE_REST.match(body, end)
-    return Splice(start, end, (b" " if stands_alone else _HIDDEN) * (end - start))
+def _without(body: bytes, hidden: list[Span]) -> bytes:
+    """What stands alone on its lines becomes a blank line. Anything else leaves its line whole."""
+    visible = bytearray(body)
+    for start, end in hidden:
+        stands_alone = _LINE_REST.match(body, end) and _opens_line(body, start)
+        visible[start:end] = (b" " if stands_alone else _HIDDEN) * (end - start)
+    return bytes(visible)
+
+
+def filled(data: bytes, spans: Iterable[Span], filler: bytes = MARKUP) -> bytes:
+    copy = bytearray(data)
+    for start, end in spans:
+        copy[start:end] = filler * (end - start)
+    return bytes(copy)
 
 
 def _wikilink_candidates(visible: bytes) -> Iterator[Span]:
@@ -180,24 +196,19 @@ def _wikilink_candidates(visible: bytes) -> Iterator[Span]:
             yield match.span()
 
 
-def _as_links(spans: Iterable[Span]) -> list[Splice]:
-    return [Splice(start, end, LINK * (end - start)) for start, end in spans]
-
-
 def _read(data: bytes, body: bytes, hidden: list[Span]) -> Document:
-    visible = spliced(body, [_hide(body, *span) for span in hidden])
+    visible = _without(body, hidden)
     candidates = list(_wikilink_candidates(visible))
-    walk = _Walk(visible, spliced(visible, _as_links(candidates)))
+    walk = _Walk(visible, filled(visible, candidates, LINK))
     walk.run()
-    plain = walk.shadow.replace(_HIDDEN, MARKUP)
-    shown = spliced(bytes(plain), walk.code)
-    wikilinks = [span for span in candidates if plain[span[0]] == LINK[0]]
-    for link in walk.links:
-        plain[link.start : link.end] = LINK * (link.end - link.start)
+    text = bytes(walk.shadow).replace(_HIDDEN, MARKUP)
+    shown = spliced(text, walk.code) if walk.code else text
+    plain = filled(text, [link[:2] for link in walk.links], LINK)
+    wikilinks = [span for span in candidates if text.startswith(LINK, span[0])]
     comments = [span for span in hidden if body.startswith(b"%%", span[0])]
     links = sorted(walk.links)
     return Document(
-        data, visible, shown, bytes(plain), walk.blocks, wikilinks, links, walk.verbatim, walk.html, comments
+        data, visible, shown, plain, walk.blocks, wikilinks, links, walk.verbatim, walk.html, comments
     )
 
 
@@ -212,66 +223,62 @@ class _Walk:
         self.verbatim: list[Span] = []
         self.html: list[Span] = []
         self.code: list[Splice] = []
-        self._open: list[tuple[str, Any]] = []
-        self._depth = 0
-        self._verbatim_end = 0
 
     def run(self) -> None:
-        masked, shadow, reached = self.masked, self.shadow, 0
+        masked, shadow, blocks = self.masked, self.shadow, self.blocks
+        opened: list[Any] = []  # None for a block, and pyromark's tag for anything else
+        depth = reached = 0
         events: Any = _PARSER.events_with_range(_PRICE.sub(b"S", masked).decode(), merge_text=True)
         for event, where in events:
+            kind, tag = (event, None) if type(event) is str else event.popitem()
             start, end = where["start"], where["end"]
-            if type(event) is str:
-                self._break(event, start, end)
-            elif "Text" in event:
-                if start >= self._verbatim_end:
-                    shadow[start:end] = masked[start:end]
-            elif "Start" in event:
-                self._start(event["Start"], start, end)
+            if kind == "Text":
+                shadow[start:end] = masked[start:end]
+            elif kind == "Start":
+                name, detail = (tag, _NO_DETAIL) if type(tag) is str else tag.popitem()
+                if name in _BLOCKS:
+                    level = _LEVELS[detail["level"]] if name == "Heading" else 0
+                    blocks.append(Block(name, start, end, depth, level))
+                    opened.append(None)
+                    depth += 1
+                elif name in _VERBATIM_BLOCKS:
+                    self._verbatim_block(Block(name, start, end, depth), events)
+                else:
+                    opened.append((name, detail))
                 end = start
-            elif "End" in event:
-                self._end(start, end, reached)
-            else:
-                self._inline(next(iter(event)), start, end)
+            elif kind != "End":
+                self._leaf(kind, start, end, depth)
+            elif (inline := opened.pop()) is None:
+                depth -= 1
+            elif inline[0] in ("Link", "Image"):
+                self._link(*inline, start, end, reached)
             reached = end
 
-    def _start(self, tag: Any, start: int, end: int) -> None:
-        kind, detail = (tag, {}) if type(tag) is str else tag.popitem()
-        if kind in _VERBATIM_BLOCKS:
-            self._verbatim_end = end
+    def _verbatim_block(self, block: Block, events: Any) -> None:
+        self.blocks.append(block)
+        self.verbatim.append(block[1:3])
+        if block.kind == "HtmlBlock":
+            self.html.append(block[1:3])
+        for event, _ in events:
+            if "End" in event:
+                return
+
+    def _link(self, name: str, detail: Any, start: int, end: int, label_end: int) -> None:
+        destination = ("mailto:" if detail["link_type"] == "Email" else "") + detail["dest_url"]
+        self.links.append(MarkdownLink(start, end, label_end, destination, detail["id"], name == "Image"))
+
+    def _leaf(self, kind: str, start: int, end: int, depth: int) -> None:
+        if kind == "InlineHtml":
             self.verbatim.append((start, end))
-            if kind == "HtmlBlock":
-                self.html.append((start, end))
-        elif kind not in _BLOCKS:
-            self._open.append((kind, detail))
-            return
-        level = int(detail["level"][1]) if kind == "Heading" else 0
-        self.blocks.append(Block(kind, start, end, self._depth, level))
-        self._open.append(("block", None))
-        self._depth += 1
-
-    def _end(self, start: int, end: int, reached: int) -> None:
-        kind, detail = self._open.pop()
-        if kind == "block":
-            self._depth -= 1
-        elif kind in ("Link", "Image"):
-            destination = ("mailto:" if detail["link_type"] == "Email" else "") + detail["dest_url"]
-            self.links.append(MarkdownLink(start, end, reached, destination, detail["id"], kind == "Image"))
-
-    def _break(self, kind: str, start: int, end: int) -> None:
-        if kind == "Rule":
-            self.blocks.append(Block(kind, start, end, self._depth))
-        else:
+            self.html.append((start, end))
+        elif kind in ("SoftBreak", "HardBreak"):
             self.shadow[end - 1 : end] = WRAP
-
-    def _inline(self, kind: str, start: int, end: int) -> None:
-        if kind == "FootnoteReference":
-            self.shadow[start:end] = FOOTNOTE * (end - start)
-        elif kind == "TaskListMarker":
-            return
-        elif kind != "Html":
+        elif kind in ("Code", "InlineMath"):
             self.verbatim.append((start, end))
-            if kind == "InlineHtml":
-                self.html.append((start, end))
-            elif kind != "DisplayMath":
-                self.code.append(Splice(start, end, self.visible[start:end].replace(b"`", MARKUP)))
+            self.code.append(Splice(start, end, self.visible[start:end].replace(b"`", MARKUP)))
+        elif kind == "DisplayMath":
+            self.verbatim.append((start, end))
+        elif kind == "FootnoteReference":
+            self.shadow[start:end] = FOOTNOTE * (end - start)
+        elif kind == "Rule":
+            self.blocks.append(Block(kind, start, end, depth))

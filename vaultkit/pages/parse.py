@@ -56,7 +56,7 @@ def _links(body: Body, comments: Document | None) -> Iterator[Link]:
     for scalar in body.frontmatter.strings:
         if site := site_in_property(scalar.value.encode(errors="replace"), scalar.line):
             yield site.link
-    for site in sites_in_body(body.document, comments, body.generated):
+    for site in sites_in_body(body.document, comments, body.regions):
         yield site.link
 
 

@@ -5,16 +5,19 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vaultkit.pages.markdown import FOOTNOTE, LINK, MARKUP, Block, Document, Span, within
+from vaultkit.pages.markdown import FOOTNOTE, LINK, MARKUP, Block, Document, Span, filled, within
 from vaultkit.pages.outline import BLOCK_ID, TAG, words
 
 LEAD_IN_WORDS = 10
 
 _BRACKETED = rb"(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\]"
-CITATION = re.compile(
-    rb"\[\x00*+(?i:sources?)\x00*+(?::|\xef\xbc\x9a)(?![\s]*+\])%s|\^\[%s|\x02++" % (_BRACKETED, _BRACKETED)
+# Apart, each pattern begins with a literal, which is found far faster than a choice.
+_CITATIONS = (
+    re.compile(rb"\[\x00*+(?i:sources?)\x00*+(?::|\xef\xbc\x9a)(?!\s*+\])" + _BRACKETED),
+    re.compile(rb"\^\[" + _BRACKETED),
+    re.compile(FOOTNOTE + FOOTNOTE + b"*+"),
 )
-URL = re.compile(rb"(?:https?://|www\.|obsidian://)[!-~]*[\w/=#]")
+_URL = re.compile(rb"https?://[!-~]*[\w/=#]")
 _CITATION_AS_LINK = re.compile(rb"\[sources?:\s*[^\s\]]", re.IGNORECASE)
 _TASK = re.compile(rb"\s*(?:[-*+]|\d+[.)])\s+\[[^\]]{1,4}\](?:\s|\Z)")
 _CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: two letters count as a word
@@ -83,7 +86,7 @@ def _item_texts(document: Document, blocks: list[Block], end: int) -> list[Span]
 
 def citations(document: Document) -> list[Span]:
     """Every `[Source: …]` and footnote mark."""
-    found = [match.span() for match in CITATION.finditer(document.plain)]
+    found = [match.span() for pattern in _CITATIONS for match in pattern.finditer(document.plain)]
     for link in document.markdown_links:
         if _CITATION_AS_LINK.match(document.data, link.start):
             found.append((link.start, link.end))
@@ -97,13 +100,9 @@ def between(spans: list[Span], start: int, end: int) -> list[Span]:
 
 def statements(document: Document, cited: list[Span]) -> bytes:
     """A shadow of only what the page itself says: no citations, tags or ids, and a URL is a link."""
-    shadow = bytearray(document.plain.replace(FOOTNOTE, MARKUP))
-    for match in URL.finditer(document.plain):
-        shadow[match.start() : match.end()] = LINK * len(match[0])
+    shadow = _URL.sub(lambda url: LINK * len(url[0]), document.plain)
     marks = [match.span() for pattern in (TAG, BLOCK_ID) for match in pattern.finditer(document.plain)]
-    for start, end in [*cited, *marks]:
-        shadow[start:end] = bytes(end - start)
-    return bytes(shadow)
+    return filled(shadow, cited + marks)
 
 
 def has_words(text: bytes) -> bool:
@@ -117,7 +116,7 @@ def states_facts(statement: bytes) -> bool:
         text = _LINKS.sub("\1", text.replace("!\1", "\0"))
         if _POINTER.fullmatch(text) and ("\1" in text.partition("(")[0] or "\0" in text):
             return False
-    count = len(_WORD.findall(text, 0, 400)) + ("\1" in text)
+    count = len(_WORD.findall(text, 0, 160)) + ("\1" in text)
     if text.endswith((":", "：")):
         return count > LEAD_IN_WORDS
     return count >= (2 if text.endswith((".", "。")) else 3)

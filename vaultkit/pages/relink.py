@@ -79,9 +79,7 @@ def _in_page(data: bytes, ask: Change) -> Iterator[Splice]:
         site = site_in_property(value, scalar.line)
         if site and (splices := list(_respelled(value, [site], ask))):
             yield replace_scalar(data, scalar, spliced(value, splices).decode())
-    yield from _respelled(
-        data, sites_in_body(body.document, read_comments(body.document), body.generated), ask
-    )
+    yield from _respelled(data, sites_in_body(body.document, read_comments(body.document), body.regions), ask)
 
 
 def _in_canvas(data: bytes, ask: Change) -> Iterator[Splice]:

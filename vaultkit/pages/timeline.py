@@ -10,7 +10,6 @@ from vaultkit.pages.markdown import Block, Document, Lines, Span, within
 from vaultkit.pages.model import Spot
 from vaultkit.pages.outline import heading_text
 
-_CLUE = re.compile(rb"(?:imeline|IMELINE)[ \t#]*(?:-->|\r?\n|\Z)")
 _MARKER = re.compile(rb"\s*<!--\s*timeline\s*-->\s*", re.IGNORECASE)
 _ENTRY = re.compile(rb"\s*[-*+][ \t]+\*\*([^*\n]{1,200})\*\*[ \t]*\|\s*\S")
 _DATED = re.compile(rb"\s*[-*+][ \t]+\*\*[^*\n]{0,20}\d{4}|\s*[-*+][ \t]+\d{4}-\d\d-\d\d")
@@ -29,7 +28,7 @@ class Timeline(NamedTuple):
 
 def find_timelines(document: Document, generated: Sequence[Span]) -> list[Timeline]:
     """A page should have one at most. Dated entries under `## Timeline` are one even with no separator."""
-    if not _CLUE.search(document.visible):
+    if b"imeline" not in document.visible and b"IMELINE" not in document.visible:
         return []
     blocks = [block for block in document.blocks if block.depth < 2 and not within(generated, block.start)]
     top = [block for block in blocks if not block.depth]
