@@ -6,7 +6,15 @@ from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import in_private_folder, is_daily_note, stem_of
 
 SENSITIVITIES = ("public", "internal", "confidential", "restricted")
-TEMPORAL_TYPES = ("meeting-extract", "meeting", "agent-state", "observation", "daily", "daily-note", "journal")
+TEMPORAL_TYPES = (
+    "meeting-extract",
+    "meeting",
+    "agent-state",
+    "observation",
+    "daily",
+    "daily-note",
+    "journal",
+)
 
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 

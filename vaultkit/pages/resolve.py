@@ -88,7 +88,9 @@ class Anchors:
         trail = [Heading(0, "", 0)]
         for part in filter(None, anchor.split("#")):
             named = self._headings.get(heading_key(part), ())
-            below = next((one for one in named if one.line > trail[-1].line and one.level > trail[-1].level), None)
+            below = next(
+                (one for one in named if one.line > trail[-1].line and one.level > trail[-1].level), None
+            )
             if below is None:
                 return None
             trail.append(below)

@@ -1,6 +1,8 @@
 """A vault's conventions, as plain values that every layer shares."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 SETTINGS_FILE = "vault.yaml"
@@ -10,7 +12,9 @@ FORMAT = 1
 PRIVATE_FOLDER = "private"
 SIDECAR_FOLDER = ".raw"
 
-Tier: TypeAlias = Literal["durable", "intake", "observation", "agent", "template", "journal", "review", "other"]
+Tier: TypeAlias = Literal[
+    "durable", "intake", "observation", "agent", "template", "journal", "review", "other"
+]
 
 
 class Rule(NamedTuple):
@@ -102,41 +106,46 @@ def inside(path: str, folder: str) -> bool:
     return path.startswith(f"{folder}/")
 
 
-class Settings(NamedTuple):
-    folders: Folders = Folders()
-    types: Mapping[str, str] = TYPES  # each durable type, and its folder in the atlas
+@dataclass(frozen=True)
+class Settings:
+    folders: Folders = field(default_factory=Folders)
+    types: Mapping[str, str] = field(
+        default_factory=TYPES.copy
+    )  # each durable type, and its folder in the atlas
     naming: str = "slug"
     hook: str = "refuse"
     trusted_agents: tuple[str, ...] = TRUSTED_AGENTS
-    schemas: Mapping[str, Schema] = SCHEMAS
-    rules: Mapping[str, str] = {}
-    folder_rules: Mapping[str, Mapping[str, str]] = {}
-    adopted: Mapping[str, Adopted] = {}
-    obsidian: Obsidian = Obsidian()
+    schemas: Mapping[str, Schema] = field(default_factory=SCHEMAS.copy)
+    rules: Mapping[str, str] = field(default_factory=dict)
+    folder_rules: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    adopted: Mapping[str, Adopted] = field(default_factory=dict)
+    obsidian: Obsidian = field(default_factory=Obsidian)
+
+    @cached_property
+    def _tiers(self) -> dict[str, Tier]:
+        own = self.folders
+        places: dict[Tier, tuple[str, ...]] = {
+            "journal": (own.journal, self.obsidian.daily_folder),
+            "template": (own.templates, *self.obsidian.template_folders),
+            "review": (own.review,),
+            "agent": (own.agents,),
+            "observation": (own.observations,),
+            "intake": (own.intake,),
+            "durable": (own.atlas, own.domains, *self.adopted),
+        }
+        return {folder: tier for tier, folders in places.items() for folder in folders if folder}
 
     def tier(self, path: str) -> Tier:
         """What a file is for, by the deepest known folder that holds it."""
         folder = path
         while folder := folder.rpartition("/")[0]:
-            if tier := self._tier_of_folder(folder):
+            if tier := self._tiers.get(folder):
                 return tier
         return "other"
 
-    def _tier_of_folder(self, folder: str) -> Tier | None:
-        known = self.folders
-        if folder in self.adopted or folder in (known.atlas, known.domains):
-            return "durable"
-        if folder == known.templates or folder in self.obsidian.template_folders:
-            return "template"
-        if folder in (known.journal, self.obsidian.daily_folder):
-            return "journal"
-        others: dict[str, Tier] = {
-            known.intake: "intake",
-            known.observations: "observation",
-            known.agents: "agent",
-            known.review: "review",
-        }
-        return others.get(folder)
+    def folders_of(self, tier: Tier) -> tuple[str, ...]:
+        """How the paths in a tier start."""
+        return tuple(f"{folder}/" for folder, its_tier in self._tiers.items() if its_tier == tier)
 
     def adoption(self, path: str) -> Adopted | None:
         holders = [folder for folder in self.adopted if inside(path, folder)]
@@ -151,7 +160,9 @@ class Settings(NamedTuple):
 
     def severity(self, rule: str, path: str) -> str:
         """'error', 'warning' or 'off'. The deepest folder that names the rule decides."""
-        holders = [folder for folder, rules in self.folder_rules.items() if rule in rules and inside(path, folder)]
+        holders = [
+            folder for folder, rules in self.folder_rules.items() if rule in rules and inside(path, folder)
+        ]
         if holders:
             return self.folder_rules[max(holders, key=len)][rule]
         durable = self.tier(path) == "durable"

@@ -16,6 +16,7 @@ from vaultkit.settings import (
     SETTINGS_FILE,
     Adopted,
     Folders,
+    Obsidian,
     Schema,
     Settings,
 )
@@ -24,7 +25,7 @@ MAX_BYTES = 256 * 1024
 
 
 class Entry(NamedTuple):
-    """A value in a settings file, which knows where it stands. Scalars are read as text, so `off` is a word."""
+    """A value in a settings file, with its place. Scalars are read as text, so `off` is a word."""
 
     file: str
     name: str
@@ -101,13 +102,13 @@ class Entry(NamedTuple):
                 yield key, entry
 
 
-def read_settings(data: bytes) -> Settings:
+def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
     """The settings in the bytes of a vault.yaml."""
     top = Entry.of(SETTINGS_FILE, data)
     # The format comes first: a newer one may have keys that are unknown here.
     if (version := dict(top.items()).get("format")) and version.text() != str(FORMAT):
         version.fail(f"should be {FORMAT}; a newer format needs a newer vaultkit")
-    given = dict(top.items(["format", *(key for key in Settings._fields if key != "obsidian")]))
+    given = dict(top.items(["format", *(key for key in Settings.__match_args__ if key != "obsidian")]))
     usual = Settings()
 
     def entry(key: str) -> Entry:
@@ -124,6 +125,7 @@ def read_settings(data: bytes) -> Settings:
         rules=_rules(entry("rules")),
         folder_rules={rules.folder(name): _rules(rules) for name, rules in entry("folder_rules").items()},
         adopted={how.folder(name): _adopted(how, types) for name, how in entry("adopted").items()},
+        obsidian=obsidian,
     )
 
 

@@ -1,0 +1,1 @@
+"""Pure rules over a read-only view of a vault."""

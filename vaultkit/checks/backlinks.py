@@ -1,0 +1,73 @@
+"""Durable pages link both ways, and a generated link goes when its cause goes."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from vaultkit.checks.flaw import Flaw
+from vaultkit.checks.view import View
+from vaultkit.pages.model import Link
+from vaultkit.pages.paths import name_of
+from vaultkit.pages.resolve import link_name
+
+REGION = "backlinks"
+MAX_REFERRERS = 40  # beyond this, a list of them helps no reader
+
+
+def citing(view: View, path: str) -> Iterator[str]:
+    """The durable pages whose own words link to this one."""
+    candidates = view.having(link_name(path))
+    return (other for other in candidates if view.is_knowledge(other) and path in view.cited(other))
+
+
+def lists_referrers(view: View, path: str) -> bool:
+    """Whether the page can owe back-links."""
+    adopted = view.settings.adoption(path)
+    return (
+        view.is_knowledge(path)
+        and view.is_editable(path)
+        and (adopted is None or adopted.backlinks)
+        and next(islice(citing(view, path), MAX_REFERRERS, None), None) is None
+    )
+
+
+def is_owed(view: View, source: str) -> bool:
+    """Whether the pages that this one links to must link back."""
+    linkable = not set(name_of(source)) & set("#^[]|")
+    return view.is_knowledge(source) and linkable and not view.is_private(source)
+
+
+def debtors(view: View, source: str) -> dict[str, Link]:
+    """The pages that owe this one a back-link, each with the link that calls for it."""
+    if not is_owed(view, source):
+        return {}
+    return {
+        target: link
+        for target, link in view.cited(source).items()
+        if view.is_knowledge(target) and source not in view.linked(target) and lists_referrers(view, target)
+    }
+
+
+def has_cause(view: View, path: str, link: Link, target: str | None) -> bool:
+    """Whether a generated link should stay."""
+    if target is None or not view.may_name(target, path):
+        return False
+    return link.region != REGION or (view.is_knowledge(target) and path in view.cited(target))
+
+
+def missing_backlinks(view: View, path: str) -> Iterator[Flaw]:
+    for target, link in debtors(view, path).items():
+        who = target if view.may_name(target, path) else "a private page"
+        yield Flaw(
+            "missing-backlink", link.line, f"{who} has no link back", "run `vault check --fix`", target
+        )
+
+
+def stale_backlinks(view: View, path: str) -> Iterator[Flaw]:
+    for link, target in view.links(path):
+        if link.place == "generated" and not has_cause(view, path, link, target):
+            hint = (
+                "run `vault check --fix`" if link.region == REGION else "it goes when the list is next made"
+            )
+            yield Flaw(
+                "stale-backlink", link.line, "this generated link has lost its cause", hint, link.target
+            )

@@ -1,0 +1,55 @@
+"""Rules about what a page says. The parse finds the places; these decide where they matter."""
+
+from collections.abc import Iterator
+
+from vaultkit.checks.flaw import Flaw
+from vaultkit.checks.view import View
+from vaultkit.pages import fields
+from vaultkit.pages.model import Spot
+from vaultkit.pages.paths import is_markdown
+
+
+def unreadable(view: View, path: str) -> Iterator[Flaw]:
+    spot = view.page(path).unreadable
+    # A template's properties are often not YAML until its placeholders are filled in.
+    if spot and view.settings.tier(path) != "template":
+        yield Flaw(
+            "unreadable", spot.line, spot.what, "mend it in a text editor; until then it counts as private"
+        )
+
+
+def secret_flaw(spot: Spot) -> Flaw:
+    hint = "remove it and revoke it; if it is no secret, add <!-- vault:ignore secret --> to the line"
+    return Flaw("secret", spot.line, f"this looks like {spot.what}", hint, spot.key)
+
+
+def sensitive(view: View, path: str) -> Iterator[Flaw]:
+    page = view.page(path)
+    yield from map(secret_flaw, page.secrets)
+    if page.personal_data and not view.is_private(path):
+        hint = "move the page to private/, or set `sensitivity: confidential`"
+        for spot in page.personal_data:
+            yield Flaw("personal-data", spot.line, f"this looks like {spot.what}", hint, spot.key)
+
+
+def evidence(view: View, path: str) -> Iterator[Flaw]:
+    """Timelines are well formed, and claims say where they come from."""
+    settings = view.settings
+    if settings.tier(path) == "durable":
+        if not view.is_knowledge(path):
+            return
+    elif not settings.folder_rules or not is_markdown(path):  # only a folder's rule turns these on elsewhere
+        return
+    page = view.page(path)
+    for spot in page.timeline_faults:
+        hint = "below `---` and `## Timeline`, write each entry as `- **YYYY-MM-DD** | what happened`"
+        yield Flaw("timeline", spot.line, spot.what, hint, spot.key or spot.what)
+    for spot in page.bare_tweets:
+        hint = "cite it with its https://x.com/HANDLE/status/ID address"
+        yield Flaw("bare-tweet", spot.line, "a tweet is reported without its URL", hint, spot.key)
+    adopted = settings.adoption(path)
+    if (adopted.type if adopted else fields.word(page, "type")) == "reference" and fields.source_url(page):
+        return
+    for spot in page.uncited:
+        hint = "add [Source: who or what, YYYY-MM-DD] or a footnote"
+        yield Flaw("uncited", spot.line, f"this {spot.what} has no source", hint, spot.key)

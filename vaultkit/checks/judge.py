@@ -1,0 +1,62 @@
+"""Running the rules: severities, waivers, and findings as people read them."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from vaultkit.checks import backlinks, content, files, links, properties
+from vaultkit.checks.flaw import Flaw
+from vaultkit.checks.view import View
+from vaultkit.errors import Finding
+from vaultkit.pages.paths import conflict_original
+from vaultkit.pages.sensitive import redact
+
+MAX_GUESSES = 100  # each "did you mean" searches the whole vault
+
+RULES = (
+    content.unreadable,
+    content.sensitive,
+    content.evidence,
+    properties.schema,
+    properties.containment,
+    links.broken_links,
+    files.file_names,
+    backlinks.missing_backlinks,
+    backlinks.stale_backlinks,
+)
+# A conflict copy repeats its original, whose findings are reported there.
+RULES_FOR_CONFLICT_COPIES = (files.sync_conflict, content.sensitive)
+
+
+class Verdict(NamedTuple):
+    path: str
+    severity: str
+    flaw: Flaw
+
+
+def verdicts(view: View, path: str) -> Iterator[Verdict]:
+    rules = RULES_FOR_CONFLICT_COPIES if conflict_original(path) else RULES
+    waived = {(spot.line, spot.what) for spot in view.page(path).waivers}
+    for rule in rules:
+        for flaw in rule(view, path):
+            severity = view.settings.severity(flaw.rule, path)
+            if severity != "off" and (flaw.line, flaw.rule) not in waived:
+                yield Verdict(path, "warning" if flaw.mild else severity, flaw)
+
+
+def findings(found: Iterable[Verdict]) -> list[Finding]:
+    """Verdicts in the order of the files, with their hints worked out."""
+    shown, guesses = [], 0
+    for path, severity, flaw in sorted(found, key=lambda one: (one.path, one.flaw.line)):
+        hint = flaw.hint
+        if flaw.guess and (guesses := guesses + 1) <= MAX_GUESSES and (meant := flaw.guess()):
+            hint = f"did you mean {meant}?"
+        shown.append(Finding(path, flaw.line, severity, flaw.rule, redact(flaw.message), redact(hint)))
+    return shown
+
+
+def check(view: View, paths: Iterable[str]) -> list[Finding]:
+    return findings(verdict for path in paths for verdict in verdicts(view, path))
+
+
+def errors(found: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in found if finding.severity == "error"]

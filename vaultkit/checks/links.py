@@ -1,0 +1,59 @@
+"""Every link leads somewhere."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from vaultkit.checks.flaw import Flaw
+from vaultkit.checks.view import View, alias_term
+from vaultkit.pages.model import Link
+from vaultkit.pages.names import closest
+from vaultkit.pages.paths import fold, is_hidden, stem_of, without_md
+from vaultkit.pages.resolve import heading_key
+
+
+def broken_links(view: View, path: str) -> Iterator[Flaw]:
+    if view.settings.tier(path) == "template":
+        return
+    for link, target in view.links(path):
+        if link.place in ("comment", "generated"):
+            continue
+        if target is None:
+            yield Flaw(
+                "broken-link",
+                link.line,
+                f"nothing is named {link.target!r}",
+                "create it or correct the link",
+                key=fold(link.target),
+                guess=partial(meant_file, view, path, link.target),
+                mild=link.place == "property",  # Web Clipper links authors who have no page
+            )
+        elif not view.anchor_ok(link, target):
+            kind = "block" if link.anchor.startswith("^") else "heading"
+            where = repr(link.target) if link.target and view.may_name(target, path) else "the page"
+            yield Flaw(
+                "broken-anchor",
+                link.line,
+                f"{where} has no {kind} {link.anchor!r}",
+                f"add the {kind} or correct the link",
+                key=heading_key(link.anchor),
+                guess=partial(_meant_anchor, view, path, link, target),
+            )
+
+
+def meant_file(view: View, origin: str, target: str) -> str | None:
+    """The link that was probably meant: by an alias, in another folder, or nearly so spelled."""
+    for path in sorted(view.having(alias_term(target))):
+        if view.may_name(path, origin):
+            return f"[[{stem_of(path)}|{target}]]"
+    if elsewhere := view.resolver.resolve(stem_of(target), origin):
+        return f"[[{without_md(elsewhere)}]]" if view.may_name(elsewhere, origin) else None
+    near = closest(stem_of(target), (stem_of(path) for path in view.files if not is_hidden(path)))
+    found = view.resolver.resolve(near, origin) if near else None
+    return f"[[{near}]]" if found and view.may_name(found, origin) else None
+
+
+def _meant_anchor(view: View, origin: str, link: Link, target: str) -> str | None:
+    page = view.page(target)
+    places = [*(heading.text for heading in page.headings), *(f"^{block}" for block in page.blocks)]
+    near = closest(link.anchor.rpartition("#")[2], places) if view.may_name(target, origin) else None
+    return f"[[{link.target}#{near}]]" if near else None

@@ -1,0 +1,86 @@
+"""A page's properties fit the tier that it is in."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from vaultkit.checks.flaw import Flaw
+from vaultkit.checks.view import View
+from vaultkit.pages import fields
+from vaultkit.pages.dates import read_date
+from vaultkit.pages.model import Page
+from vaultkit.pages.names import closest
+from vaultkit.pages.paths import is_daily_note, is_markdown
+from vaultkit.settings import Schema
+
+DATES = ("source_date", "promoted_date", "last_verified", "observed")
+
+
+def schema(view: View, path: str) -> Iterator[Flaw]:
+    tier = view.settings.tier(path)
+    wanted = view.settings.schema(tier)
+    if not wanted or not is_markdown(path) or (tier == "durable" and not view.is_knowledge(path)):
+        return
+    page = view.page(path)
+    if page.unreadable or fields.is_plugin_data(path, page):
+        return
+    # An adopted folder supplies these two; otherwise `containment` already explains them.
+    excused = ("type", "status") if view.settings.adoption(path) else _misplaced(page, tier)
+    yield from _missing(page, [key for key in wanted.required if key not in excused])
+    yield from _unknown_values(page, wanted, excused)
+    yield from _wrong_kinds(page)
+
+
+def _misplaced(page: Page, tier: str) -> tuple[str, ...]:
+    wrong = {
+        "type": fields.word(page, "type") in fields.TEMPORAL_TYPES,
+        "status": fields.word(page, "status") == "draft",
+    }
+    return tuple(key for key, is_wrong in wrong.items() if is_wrong and tier == "durable")
+
+
+def _line(page: Page, key: str) -> int:
+    return page.property_lines.get(fields.spelling(page, key), 1)
+
+
+def _missing(page: Page, required: list[str]) -> Iterator[Flaw]:
+    for key in required:
+        if not fields.has(page, key):
+            hint = f"add it, with `vault set PAGE {key} VALUE` or in Obsidian"
+            yield Flaw("schema", _line(page, key), f"the property {key!r} is missing", hint, key)
+
+
+def _unknown_values(page: Page, wanted: Schema, excused: tuple[str, ...]) -> Iterator[Flaw]:
+    for key, allowed in {"sensitivity": fields.SENSITIVITIES, **wanted.values}.items():
+        word = fields.word(page, key)
+        if word and key not in excused and word not in map(fields.as_word, allowed):
+            message = f"{key} cannot be {fields.text(page, key)[:60]!r}"
+            hint = f"use one of: {', '.join(allowed)}"
+            yield Flaw("schema", _line(page, key), message, hint, key, partial(closest, word, allowed))
+
+
+def _wrong_kinds(page: Page) -> Iterator[Flaw]:
+    for key in DATES:
+        if fields.has(page, key) and read_date(fields.value(page, key)) is None:
+            message = f"{key} is not a date, or could be read as two"
+            yield Flaw("schema", _line(page, key), message, "write it as YYYY-MM-DD", key)
+    if isinstance(fields.value(page, "description"), dict):
+        line = _line(page, "description")
+        yield Flaw("schema", line, "description is not text", "put it in quotes", "description")
+    score = fields.text(page, "completeness")
+    if score and not (score.replace(".", "", 1).isdecimal() and float(score) <= 1):
+        line = _line(page, "completeness")
+        yield Flaw("schema", line, "completeness is not a number from 0 to 1", "correct it", "completeness")
+
+
+def containment(view: View, path: str) -> Iterator[Flaw]:
+    if not view.is_knowledge(path):
+        return
+    folders = view.settings.folders
+    page = Page() if view.settings.adoption(path) else view.page(path)
+    if kind := fields.temporal_kind(path, page):
+        line = 1 if is_daily_note(path) else _line(page, "type")
+        hint = f"move it to {folders.journal}/ or {folders.review}/"
+        yield Flaw("containment", line, f"this is temporal ({kind}), not durable knowledge", hint, "type")
+    if fields.word(page, "status") == "draft":
+        hint = f"move it to {folders.intake}/, or set `status: final`"
+        yield Flaw("containment", _line(page, "status"), "a draft is in a durable folder", hint, "status")

@@ -1,0 +1,132 @@
+"""The ratchet: only what a change introduces counts against it, anywhere in the vault."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
+
+from vaultkit.checks.backlinks import citing, lists_referrers
+from vaultkit.checks.content import secret_flaw
+from vaultkit.checks.judge import Verdict, findings, verdicts
+from vaultkit.checks.view import Overlay, View
+from vaultkit.errors import Finding
+from vaultkit.pages.parse import parse
+from vaultkit.pages.paths import is_markdown
+from vaultkit.pages.resolve import link_name
+from vaultkit.pages.sensitive import secrets
+
+PROSE_RULES = ("uncited", "bare-tweet", "timeline")
+SAME_PASSAGE = 0.7  # the share of the shorter text that an edited passage must keep
+MAX_COMPARISONS = 20
+
+
+def introduced(before: View, after: Overlay, origins: Mapping[str, str]) -> list[Verdict]:
+    """What is wrong after a change and was not before, secrets aside. `origins` has the old paths."""
+    destinations = {old: new for new, old in origins.items()}
+    new: list[Verdict] = []
+    for path in affected(before, after):
+        now = [verdict for verdict in verdicts(after, path) if verdict.flaw.rule != "secret"]
+        old_path = origins.get(path, path)
+        if now and _has_past(before, old_path, path):
+            now = _unmatched(now, verdicts(before, old_path), destinations)
+        new += (_hardened(verdict, before) for verdict in now)
+    return new
+
+
+def affected(before: View, after: Overlay) -> set[str]:
+    """The files whose findings the change may have altered."""
+    paths: set[str] = set()
+    for path in after.changes:
+        paths.add(path)
+        if _face(before, path) != _face(after, path):
+            paths.update(after.having(link_name(path)), after.resolver.namesakes(path))
+    # A page's links may lead elsewhere now, which alters what their old and new targets owe.
+    for path in list(paths):
+        was, now = _citations(before, path), _citations(after, path)
+        for target, _ in was ^ now:
+            paths.add(target)
+            if target in after.files and lists_referrers(after, target):
+                paths.update(citing(after, target))
+        if path in after.files and path in before.files and after.is_knowledge(path):
+            paths.update(before.linked(path) - after.linked(path))
+    return {path for path in paths if path in after.files}
+
+
+def _face(view: View, path: str) -> object:
+    """All that the pages which link to this one can tell about it."""
+    if path not in view.files:
+        return None
+    page = view.page(path)
+    outline = [(heading.level, heading.text) for heading in page.headings]
+    return outline, page.blocks, view.is_private(path), view.is_editable(path)
+
+
+def _citations(view: View, path: str) -> set[tuple[str, bool]]:
+    if path not in view.files or not view.is_knowledge(path):
+        return set()
+    private = view.is_private(path)
+    return {(target, private) for target in view.cited(path)}
+
+
+def _has_past(before: View, old_path: str, path: str) -> bool:
+    """A page that is created in or moved into a durable tier must be clean."""
+    tier = before.settings.tier
+    return old_path in before.files and (tier(old_path) == "durable" or tier(path) != "durable")
+
+
+def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mapping[str, str]) -> list[Verdict]:
+    def identity(verdict: Verdict) -> tuple[str, str, str]:
+        rule, key = verdict.flaw.rule, verdict.flaw.key
+        return rule, verdict.severity, key
+
+    old = Counter(
+        (rule, severity, destinations.get(key, key) if rule == "missing-backlink" else key)
+        for rule, severity, key in map(identity, past)
+    )
+    left = []
+    for verdict in now:
+        if old[identity(verdict)] > 0:
+            old[identity(verdict)] -= 1
+        else:
+            left.append(verdict)
+    # Mending a typo in a passage that never had a source introduces nothing.
+    vanished = [one for one in old.elements() if one[0] in PROSE_RULES]
+    new = []
+    for verdict in left:
+        rule, severity, key = identity(verdict)
+        near = (
+            one for one in vanished[:MAX_COMPARISONS] if one[:2] == (rule, severity) and _alike(one[2], key)
+        )
+        if earlier := next(near, None):
+            vanished.remove(earlier)
+        else:
+            new.append(verdict)
+    return new
+
+
+def _alike(one: str, other: str) -> bool:
+    shared = sum(
+        block.size for block in SequenceMatcher(None, one, other).get_matching_blocks() if block.size > 1
+    )
+    return shared >= SAME_PASSAGE * min(len(one), len(other))
+
+
+def _hardened(verdict: Verdict, before: View) -> Verdict:
+    """A property may link to a page that was never written, but not lose one that was."""
+    path, _, flaw = verdict
+    if flaw.mild and before.resolver.resolve(flaw.key, path):
+        return verdict._replace(severity=before.settings.severity(flaw.rule, path))
+    return verdict
+
+
+def new_secrets(old: Iterable[bytes], new: Mapping[str, bytes]) -> list[Finding]:
+    """Secrets in the new content of any files, pages or not, that none of their old content held."""
+    found = [verdict for path, data in new.items() for verdict in _secrets_in(path, data)]
+    known = {spot.key for data in old for spot in secrets(data)} if found else set()
+    return findings(verdict for verdict in found if verdict.flaw.key not in known)
+
+
+def _secrets_in(path: str, data: bytes) -> Iterator[Verdict]:
+    spots = secrets(data)
+    waivers = parse(data).waivers if spots and is_markdown(path) else ()
+    waived = {waiver.line for waiver in waivers if waiver.what == "secret"}
+    return (Verdict(path, "error", secret_flaw(spot)) for spot in spots if spot.line not in waived)

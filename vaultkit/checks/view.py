@@ -1,0 +1,162 @@
+"""A vault as the checks see it. The disk, a commit and a transaction's result are all views."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+
+from vaultkit.pages import fields
+from vaultkit.pages.model import Link, Page
+from vaultkit.pages.paths import conflict_original, fold, holds_links, is_hidden, is_hub, is_markdown
+from vaultkit.pages.resolve import Anchors, Resolver, link_name
+from vaultkit.settings import Settings, Tier, inside
+
+
+def alias_term(alias: str) -> str:
+    return f"/{fold(alias)}"  # no link name holds a slash
+
+
+def terms(page: Page) -> set[str]:
+    """What a page is looked up by: the names that it links to, and its aliases."""
+    return {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
+
+
+def in_view(path: str, settings: Settings) -> bool:
+    """Views hold what Obsidian shows, and the observations."""
+    return not is_hidden(path.removeprefix(f"{settings.folders.observations}/"))
+
+
+class View(ABC):
+    def __init__(self, settings: Settings, files: Collection[str], nested: Collection[str]) -> None:
+        self.settings = settings
+        self.files = files
+        self.nested = nested  # folders that are git repositories of their own
+        self._targets: dict[str, list[str | None]] = {}
+        self._linked: dict[str, set[str]] = {}
+        self._cited: dict[str, dict[str, Link]] = {}
+        self._anchors: dict[str, Anchors] = {}
+
+    @abstractmethod
+    def page(self, path: str) -> Page:
+        """The parse of a file in the view. An attachment's is empty."""
+
+    @abstractmethod
+    def load(self, paths: Iterable[str]) -> None:
+        """Get many pages ready at once, which is quicker than one by one."""
+
+    @abstractmethod
+    def having(self, term: str) -> Iterable[str]:
+        """The pages that have this among their `terms`."""
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(self.files)
+
+    def pages(self, tier: Tier | None = None) -> list[str]:
+        """The markdown pages, loaded and in order."""
+        folders = self.settings.folders_of(tier) if tier else ("",)
+        found = [path for path in self.files if path.startswith(folders) and is_markdown(path)]
+        found = sorted(path for path in found if tier is None or self.settings.tier(path) == tier)
+        self.load(found)
+        return found
+
+    def find(self, name: str) -> str | None:
+        """The file that a person means: by its path, or by anything that a wikilink would resolve."""
+        if name in self.files:
+            return name
+        target = name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
+        return (target and self.resolver.resolve(target, "")) or None
+
+    def links(self, path: str) -> Iterator[tuple[Link, str | None]]:
+        """A page's links, each with the file that it leads to."""
+        links = self.page(path).links
+        if path not in self._targets:
+            self._targets[path] = [self.resolver.resolve(link.target, path) for link in links]
+        return zip(links, self._targets[path], strict=True)
+
+    def linked(self, path: str) -> set[str]:
+        """Every file that a page links to."""
+        if path not in self._linked:
+            self._linked[path] = {target for _, target in self.links(path) if target}
+        return self._linked[path]
+
+    def cited(self, path: str) -> dict[str, Link]:
+        """The other files that a page's own words link to, each with its first link."""
+        if path not in self._cited:
+            found = self._cited[path] = {}
+            for link, target in self.links(path):
+                if target and target != path and link.place in ("body", "property"):
+                    found.setdefault(target, link)
+        return self._cited[path]
+
+    def referrers(self, path: str) -> Iterator[str]:
+        """The other pages that link to a file."""
+        return (
+            other for other in self.having(link_name(path)) if other != path and path in self.linked(other)
+        )
+
+    def anchors(self, path: str) -> Anchors:
+        if path not in self._anchors:
+            self._anchors[path] = Anchors(self.page(path))
+        return self._anchors[path]
+
+    def anchor_ok(self, link: Link, target: str | None) -> bool:
+        """False only when the page is there and lacks the anchor. On other files an anchor is an option."""
+        if not link.anchor or target is None or not is_markdown(target):
+            return True
+        page = self.page(target)
+        return link.anchor in self.anchors(target) or bool(page.unreadable and not page.headings)
+
+    def is_private(self, path: str) -> bool:
+        return fields.is_private(path, self.page(path))
+
+    def may_name(self, path: str, within: str) -> bool:
+        """Whether generated text in one page may name another."""
+        return not self.is_private(path) or self.is_private(within)
+
+    def is_knowledge(self, path: str) -> bool:
+        """Whether this is a durable page proper: no hub, conflict copy or plugin's data."""
+        return (
+            is_markdown(path)
+            and self.settings.tier(path) == "durable"
+            and not (is_hub(path) or conflict_original(path) or fields.is_plugin_data(path, self.page(path)))
+        )
+
+    def is_editable(self, path: str) -> bool:
+        """Whether code may add text to the page."""
+        page = self.page(path)
+        foreign = any(inside(path, folder) for folder in self.nested) or fields.is_plugin_data(path, page)
+        return is_markdown(path) and not page.unreadable and not foreign
+
+
+class Overlay(View):
+    """Another view with some files replaced, added, or (None) taken away."""
+
+    def __init__(self, base: View, changes: Mapping[str, Page | None]) -> None:
+        self._base = base
+        self.changes = {path: page for path, page in changes.items() if in_view(path, base.settings)}
+        self._added = {path for path, page in self.changes.items() if page and path not in base.files}
+        self._removed = {path for path, page in self.changes.items() if not page and path in base.files}
+        files = {*base.files, *self._added} - self._removed if self._added or self._removed else base.files
+        super().__init__(base.settings, files, base.nested)
+
+    def page(self, path: str) -> Page:
+        return self.changes.get(path) or self._base.page(path)
+
+    def load(self, paths: Iterable[str]) -> None:
+        self._base.load(paths)
+
+    def having(self, term: str) -> Iterator[str]:
+        yield from self._own_terms.get(term, ())
+        yield from (path for path in self._base.having(term) if path not in self.changes)
+
+    @cached_property
+    def _own_terms(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path, page in self.changes.items():
+            for term in terms(page) if page and holds_links(path) else ():
+                found.setdefault(term, []).append(path)
+        return found
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return self._base.resolver.changed(self._added, self._removed)

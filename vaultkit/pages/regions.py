@@ -1,0 +1,33 @@
+"""The text that code owns: what stands between <!-- vault:NAME --> and <!-- /vault:NAME -->."""
+
+from vaultkit.pages.layout import layout
+from vaultkit.pages.splice import line_end, lines_for
+
+
+def region_text(data: bytes, name: str) -> str:
+    """What stands between a region's markers; nothing if the page has no such region."""
+    start, end = layout(data).regions.get(name, (0, 0))
+    return "\n".join(data[start:end].decode().replace("\r\n", "\n").rstrip("\n").split("\n")[1:-1])
+
+
+def with_region(data: bytes, name: str, text: str) -> bytes:
+    """The page with a region that holds this text. Empty text takes the region away again, exactly.
+
+    A page that ends inside an open code fence or comment has no place for a new one, and stays as it is.
+    """
+    eol = line_end(data)
+    block = lines_for(data, f"<!-- vault:{name} -->\n{text}\n<!-- /vault:{name} -->")
+    if span := layout(data).regions.get(name):
+        above, old, below = data[: span[0]], data[span[0] : span[1]], data[span[1] :]
+        ending = old[len(old.rstrip(b"\r\n")) :]
+        if text:
+            return above + block + ending + below
+        if not ending and not below:
+            return above.removesuffix(eol).removesuffix(eol)
+        return (above.removesuffix(eol) if above.endswith(eol * 2) else above) + below
+    if not text:
+        return data
+    if not data:
+        return block + eol
+    added = data + eol + block + eol if data.endswith(b"\n") else data + eol * 2 + block
+    return added if name in layout(added).regions else data
