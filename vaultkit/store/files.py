@@ -1,0 +1,97 @@
+"""The vault's files as they are on disk."""
+
+import hashlib
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.errors import VaultError
+from vaultkit.pages.paths import holds_links
+from vaultkit.settings import SETTINGS_FILE, Settings
+
+UNSETTLED = 0  # the stamp of a file that could change again without its times showing it
+CLOCK_TICK_NS = 2_000_000_000  # FAT keeps the coarsest times
+
+
+class Sweep(NamedTuple):
+    stamps: dict[str, int]  # each page and canvas, with a number that changes when it does
+    attachments: list[str]
+    nested: list[str]  # folders that are git repositories of their own
+
+
+def sweep(root: Path, settings: Settings) -> Sweep:
+    """List the vault with one stat for each page. Symlinks are passed over, so nothing outside is read."""
+    found = Sweep({}, [], [])
+    settled = time.time_ns() - CLOCK_TICK_NS
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        for entry in _entries(root / folder):
+            path = folder + entry.name
+            if entry.name[0] == "." and path != settings.folders.observations:
+                if entry.name == ".git" and folder:
+                    found.nested.append(folder[:-1])
+            elif entry.is_dir(follow_symlinks=False):
+                folders.append(f"{path}/")
+            elif not entry.is_file(follow_symlinks=False):
+                continue
+            elif not holds_links(path):
+                found.attachments.append(path)
+            elif (stamp := _stamp(entry, settled)) is not None:
+                found.stamps[path] = stamp
+    return found
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+
+
+def _stamp(entry: os.DirEntry[str], settled: int) -> int | None:
+    try:
+        stat = entry.stat(follow_symlinks=False)
+    except OSError:
+        return None
+    if stat.st_ctime_ns > settled:
+        return UNSETTLED
+    # Syncthing keeps the sender's mtime and inode numbers recur, so it takes all four.
+    return hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino))
+
+
+def files_under(root: Path, folder: str) -> list[str]:
+    """Every file below a folder, hidden ones too."""
+    top = root / folder
+    if top.resolve() != root.resolve() / folder:
+        return []
+    paths = (Path(at, name) for at, _, names in os.walk(top) for name in names)
+    return sorted(path.relative_to(root).as_posix() for path in paths)
+
+
+def read_file(root: Path, path: str) -> bytes | None:
+    """A file's bytes, or None if it is not there."""
+    try:
+        return (root / path).read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise VaultError(f"cannot read {path}: {error.strerror}") from None
+
+
+def blob_id(data: bytes) -> str:
+    """The name that git gives these bytes."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def find_root(start: Path) -> Path:
+    """The vault that holds a folder: the nearest with a vault.yaml, else with .obsidian, else with .git."""
+    for mark in (SETTINGS_FILE, ".obsidian", ".git"):
+        for folder in (start, *start.parents):
+            if (folder / mark).exists():
+                return folder
+    raise VaultError(
+        f"{start} is in no vault; name one with `vault -C FOLDER`, or make one with `vault init`"
+    )

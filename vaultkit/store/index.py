@@ -1,0 +1,183 @@
+"""The index: parses kept under their git blob ids, in SQLite. Deleting it loses nothing."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from platformdirs import user_cache_path
+
+from vaultkit.checks.view import terms
+from vaultkit.errors import VaultError
+from vaultkit.pages.model import Heading, Link, Page, Spot
+
+BATCH = 500
+SPARE_PARSES = 2000  # those of recent versions, which the hook may need for HEAD
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp INTEGER, key TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS parses (id INTEGER PRIMARY KEY, key TEXT UNIQUE, page TEXT);
+CREATE TABLE IF NOT EXISTS terms (term BLOB, parse INTEGER, PRIMARY KEY (term, parse)) WITHOUT ROWID;
+"""
+
+
+class IndexLostError(VaultError):
+    """The index was damaged, or lacked a parse, and must be filled again."""
+
+
+class Seen(NamedTuple):
+    """A file as it last was on disk."""
+
+    stamp: int
+    key: str
+
+
+def _version() -> int:
+    """A number that changes with the code that parses, so that no stale parse outlives an upgrade."""
+    package = Path(__file__).parent.parent
+    sources = [*sorted((package / "pages").glob("*.py")), package / "checks" / "view.py", Path(__file__)]
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
+    return int.from_bytes(digest.digest()[:3]) + 1
+
+
+class Index:
+    def __init__(self, root: Path) -> None:
+        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
+        self.file = user_cache_path("vaultkit", appauthor=False) / f"{name}.sqlite"
+        self.generation = 0  # counts the times that it was emptied
+        self._connection: sqlite3.Connection | None = None
+        self._seen: dict[str, Seen] | None = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = self._seen = None
+
+    def empty(self) -> None:
+        self.close()
+        self.generation += 1
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                Path(f"{self.file}{suffix}").unlink()
+
+    def _connect(self) -> sqlite3.Connection:
+        try:
+            self.file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            keep = os.access(self.file.parent, os.W_OK)
+        except OSError:
+            keep = False  # with nowhere to keep it, each run builds its own
+        db = self._connection = sqlite3.connect(self.file if keep else ":memory:", timeout=120)
+        db.execute("PRAGMA synchronous = OFF")
+        stored, version = db.execute("PRAGMA user_version").fetchone()[0], _version()
+        if stored not in (0, version):
+            raise sqlite3.DatabaseError("made by another version")
+        if not stored:
+            with suppress(sqlite3.OperationalError):  # another process is setting it right now
+                db.execute("PRAGMA journal_mode = WAL")
+            db.executescript(f"BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {version}; COMMIT;")
+        return db
+
+    @contextmanager
+    def _db(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._connection or self._connect() as db:
+                yield db
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_BUSY")):
+                raise VaultError(
+                    f"cannot update the index {self.file}: {error}; mend that and retry"
+                ) from None
+            self.empty()
+            raise IndexLostError(
+                f"cannot use the index {self.file}: {error}; check that folder's disk"
+            ) from None
+
+    def seen(self) -> Mapping[str, Seen]:
+        if self._seen is None:
+            with self._db() as db:
+                rows = db.execute("SELECT path, stamp, key FROM files").fetchall()
+            self._seen = {path.decode(errors="surrogatepass"): Seen(stamp, key) for path, stamp, key in rows}
+        return self._seen
+
+    def record(self, changed: Mapping[str, Seen], gone: Collection[str]) -> None:
+        """Note what is on disk now."""
+        if not changed and not gone:
+            return
+        seen = {**self.seen(), **changed}
+        with self._db() as db:
+            db.executemany(
+                "REPLACE INTO files VALUES (?, ?, ?)", [(_raw(p), *now) for p, now in changed.items()]
+            )
+            db.executemany("DELETE FROM files WHERE path = ?", [(_raw(path),) for path in gone])
+        for path in gone:
+            seen.pop(path, None)
+        self._seen = seen
+
+    def lacking(self, keys: Collection[str]) -> set[str]:
+        with self._db() as db:
+            query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT key FROM parses)"
+            return {key for (key,) in db.execute(query, [json.dumps(list(keys))])}
+
+    def add(self, parses: Iterable[tuple[str, Page]]) -> None:
+        """Keep parses. Batches bound the memory, and let an interrupted first index resume."""
+        rest = iter(parses)
+        while batch := list(islice(rest, BATCH)):
+            with self._db() as db:
+                for key, page in batch:
+                    row = db.execute("INSERT OR IGNORE INTO parses VALUES (NULL, ?, ?)", (key, _packed(page)))
+                    if row.rowcount:
+                        rows = [(_raw(term), row.lastrowid) for term in terms(page)]
+                        db.executemany("INSERT INTO terms VALUES (?, ?)", rows)
+
+    def pages(self, keys: Collection[str]) -> dict[str, Page]:
+        with self._db() as db:
+            query = "SELECT key, page FROM parses WHERE key IN (SELECT value FROM json_each(?))"
+            found = {key: _unpacked(page) for key, page in db.execute(query, [json.dumps(list(keys))])}
+        if len(found) < len(keys):
+            self.generation += 1
+            raise IndexLostError("another process emptied the index; run the command again")
+        return found
+
+    def having(self, term: str) -> list[str]:
+        with self._db() as db:
+            query = "SELECT key FROM terms JOIN parses ON id = parse WHERE term = ?"
+            return [key for (key,) in db.execute(query, [_raw(term)])]
+
+    def prune(self) -> None:
+        """Forget old versions of pages, once there are many."""
+        with self._db() as db:
+            if db.execute("SELECT count(*) FROM parses").fetchone()[0] > len(self.seen()) + 2 * SPARE_PARSES:
+                unused = "SELECT id FROM parses WHERE key NOT IN (SELECT key FROM files) ORDER BY id DESC"
+                db.execute(f"DELETE FROM parses WHERE id IN ({unused} LIMIT -1 OFFSET {SPARE_PARSES})")
+                db.execute("DELETE FROM terms WHERE parse NOT IN (SELECT id FROM parses)")
+
+
+def _raw(text: str) -> bytes:
+    """File names need not be valid Unicode, which SQLite's text must be."""
+    return text.encode(errors="surrogatepass")
+
+
+def _packed(page: Page) -> str:
+    return json.dumps(page, separators=(",", ":"), default=dict)
+
+
+def _unpacked(text: str) -> Page:
+    row: list[Any] = json.loads(text)
+    properties, lines, unreadable, heading, sentence, links, headings, blocks, tags, *spots = row
+    return Page(
+        properties,
+        lines,
+        unreadable and Spot(*unreadable),
+        heading,
+        sentence,
+        tuple(map(Link._make, links)),
+        tuple(map(Heading._make, headings)),
+        tuple(blocks),
+        tuple(tags),
+        *[tuple(map(Spot._make, group)) if group else () for group in spots],
+    )

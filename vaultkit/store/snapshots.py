@@ -1,0 +1,131 @@
+"""Views that the index stands behind: the files on disk, or those of a commit."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from vaultkit.checks.view import View
+from vaultkit.pages.model import MAX_PAGE_BYTES, Page, Spot
+from vaultkit.pages.parse import parse
+from vaultkit.pages.paths import holds_links, is_canvas
+from vaultkit.settings import Settings
+from vaultkit.store.files import UNSETTLED, blob_id, sweep
+from vaultkit.store.index import Index, IndexLostError, Seen
+
+T = TypeVar("T")
+
+ATTACHMENT = Page()
+
+
+def parse_file(path: str, data: bytes) -> Page:
+    return parse(data, canvas=is_canvas(path)) if holds_links(path) else ATTACHMENT
+
+
+def parse_key(path: str, blob: str) -> str:
+    """What a parse is kept under: the same bytes mean something else in a canvas."""
+    return f"{blob}.canvas" if is_canvas(path) else blob
+
+
+class Snapshot(View):
+    """A list of files, whose parses are fetched as they are needed. A lost index is refilled on the way."""
+
+    def __init__(
+        self, index: Index, settings: Settings, files: Collection[str], nested: Collection[str]
+    ) -> None:
+        super().__init__(settings, files, nested)
+        self._index = index
+        self._keys: dict[str, str] = {}
+        self._pages: dict[str, Page] = {}
+        self._having: dict[str, list[str]] = {}
+        self._generation = -1
+        self._ask(lambda: None)
+
+    @abstractmethod
+    def _fill(self, *, trust: bool) -> dict[str, str]:
+        """Have the index hold every page, and return their keys. Without `trust`, it may have lost some."""
+
+    def _ask(self, question: Callable[[], T]) -> T:
+        def answer() -> T:
+            if self._generation != self._index.generation:
+                self._keys = self._fill(trust=self._generation < 0)
+                self._generation = self._index.generation
+                vars(self).pop("_paths", None)
+            return question()
+
+        try:
+            return answer()
+        except IndexLostError:
+            return answer()
+
+    def load(self, paths: Iterable[str]) -> None:
+        wanted = [path for path in paths if path in self._keys and self._keys[path] not in self._pages]
+        self._pages |= self._ask(lambda: self._index.pages({self._keys[path] for path in wanted}))
+
+    def key(self, path: str) -> str:
+        """A name for the page's content."""
+        return self._keys[path]
+
+    def page(self, path: str) -> Page:
+        if (key := self._keys.get(path)) is None:
+            return ATTACHMENT
+        if key not in self._pages:
+            self.load([path])
+        return self._pages[self._keys[path]]
+
+    def having(self, term: str) -> list[str]:
+        if term not in self._having:
+            keys = self._ask(lambda: self._index.having(term))
+            self._having[term] = sorted(path for key in keys for path in self._paths.get(key, ()))
+        return self._having[term]
+
+    @cached_property
+    def _paths(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path, key in self._keys.items():
+            found.setdefault(key, []).append(path)
+        return found
+
+
+class Disk(Snapshot):
+    """The vault as it is now. Only files that changed since the last look are read."""
+
+    def __init__(self, index: Index, settings: Settings, root: Path) -> None:
+        self._root = root
+        self._stamps, attachments, nested = sweep(root, settings)
+        self.parsed = 0
+        super().__init__(index, settings, {*self._stamps, *attachments}, nested)
+
+    def _fill(self, *, trust: bool) -> dict[str, str]:
+        index, seen = self._index, self._index.seen()
+        keys = {
+            path: last.key
+            for path, stamp in self._stamps.items()
+            if trust and (last := seen.get(path)) and stamp == last.stamp != UNSETTLED
+        }
+        changed: dict[str, Seen] = {}
+        index.add(self._read(self._stamps.keys() - keys.keys(), changed))
+        keys |= {path: now.key for path, now in changed.items()}
+        index.record(
+            {path: now for path, now in changed.items() if now != seen.get(path)}, seen.keys() - keys
+        )
+        if self.parsed:
+            index.prune()
+        return keys
+
+    def _read(self, paths: Iterable[str], changed: dict[str, Seen]) -> Iterator[tuple[str, Page]]:
+        for path in paths:
+            try:
+                with (self._root / path).open("rb") as file:
+                    data = file.read(MAX_PAGE_BYTES + 1)
+            except OSError as error:
+                reason = f"the file cannot be opened: {error.strerror}"
+                changed[path] = Seen(UNSETTLED, reason)
+                yield reason, Page(unreadable=Spot(1, reason))
+                continue
+            key = parse_key(path, blob_id(data))
+            changed[path] = Seen(self._stamps[path], key)
+            if self._index.lacking([key]):
+                self.parsed += 1
+                yield key, parse_file(path, data)

@@ -1,0 +1,32 @@
+"""One vault's places on this machine."""
+
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.errors import VaultError
+from vaultkit.store.config import load_settings
+from vaultkit.store.git import Repository
+from vaultkit.store.index import Index
+from vaultkit.store.snapshots import Disk
+
+
+class Storage:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.index = Index(root)
+
+    def disk(self) -> Disk:
+        """A fresh look at the files, judged by the settings as they are now."""
+        return Disk(self.index, load_settings(self.root), self.root)
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        return Repository.find(self.root)
+
+    def require_repository(self) -> Repository:
+        if self.repository is None:
+            raise VaultError(
+                f"{self.root} has no git repository, and this needs one. Run it on the machine that holds "
+                "git or, if there is none yet, run `vault init`"
+            )
+        return self.repository
