@@ -1,0 +1,56 @@
+"""Keeping the "Referenced by" lists true."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from vaultkit.checks.backlinks import REGION, has_cause, stale_backlinks
+from vaultkit.checks.judge import Verdict
+from vaultkit.checks.ratchet import affected, introduced
+from vaultkit.checks.view import View
+from vaultkit.pages.paths import fold, stem_of
+from vaultkit.pages.regions import with_region
+from vaultkit.writer.linking import link_to
+from vaultkit.writer.workspace import Workspace
+
+
+def settle(work: Workspace) -> list[Verdict]:
+    """Add the back-links that the work made due, drop those it made stale, and say what is left wrong.
+
+    Older debts are left to `vault check --fix`, so that a diff holds only what its operations meant.
+    """
+    before, after = work.base, work.view
+    found = introduced(before, after, work.origins)
+    # Not taken from the verdicts: no setting may keep a page listed once it has turned private.
+    stale = [
+        path
+        for path in affected(before, after)
+        if (count := _stale_links(after, path)) and count > _stale_links(before, work.origins.get(path, path))
+    ]
+    mend(work, found, stale)
+    return found if work.view is after else introduced(before, work.view, work.origins)
+
+
+def _stale_links(view: View, path: str) -> int:
+    return sum(1 for _ in stale_backlinks(view, path)) if path in view.files else 0
+
+
+def mend(work: Workspace, verdicts: Iterable[Verdict], stale: Iterable[str] = ()) -> None:
+    """Rewrite the lists that the verdicts find wanting."""
+    view = work.view
+    owed: dict[str, set[str]] = {path: set() for path in stale}
+    for path, _, flaw in verdicts:
+        if flaw.rule == "missing-backlink":
+            owed.setdefault(flaw.key, set()).add(path)
+        elif flaw.rule == "stale-backlink":
+            owed.setdefault(path, set())
+    for path, sources in owed.items():
+        listed = [(link, target) for link, target in view.links(path) if link.region == REGION]
+        kept = [target for link, target in listed if target and has_cause(view, path, link, target)]
+        if view.is_editable(path) and (sources or len(kept) < len(listed)):
+            work.edit(path, partial(with_region, name=REGION, text=_listing(view, path, {*kept, *sources})))
+
+
+def _listing(view: View, path: str, sources: set[str]) -> str:
+    ordered = sorted(sources, key=lambda source: (fold(stem_of(source)), source))
+    items = "\n".join(f"- {link_to(view, source, path)}" for source in ordered)
+    return items and f"## Referenced by\n\n{items}"

@@ -1,0 +1,142 @@
+"""BrainWriter: every write to a page goes through here, and lands as one validated commit or not at all."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+
+from vaultkit.checks.judge import errors
+from vaultkit.checks.view import Overlay, View
+from vaultkit.errors import ConflictError, VaultError
+from vaultkit.pages.paths import fold, in_private_folder
+from vaultkit.pages.sensitive import redact
+from vaultkit.store.atomic import create_file
+from vaultkit.store.config import Grant, load_grants
+from vaultkit.store.edits import Edit
+from vaultkit.store.landing import land, locked
+from vaultkit.store.snapshots import parse_file
+from vaultkit.store.storage import Storage
+from vaultkit.writer.access import Actor
+from vaultkit.writer.diffs import unified_diff
+from vaultkit.writer.transaction import Transaction
+from vaultkit.writer.vetting import leaks, refuse, vet
+from vaultkit.writer.workspace import Result, Workspace
+
+_AGENT_NAME = re.compile(r"\w[\w .@-]{0,63}")
+
+
+class BusyError(ConflictError):
+    """The work would touch a page that someone is still editing."""
+
+
+class BrainWriter:
+    """The public face: transactions of the documented operations."""
+
+    def __init__(self, desk: "Desk") -> None:
+        self._desk = desk
+
+    @contextmanager
+    def transaction(
+        self, message: str = "", *, agent: str | None = None, strict: bool = True
+    ) -> Iterator[Transaction]:
+        """Land the block's operations as one commit. With `strict=False`, only a secret refuses it."""
+        with self._desk.work("apply", message, agent=agent, strict=strict) as work:
+            transaction = Transaction(work)
+            try:
+                yield transaction
+            finally:
+                work.trailers["Vault-Op"] = transaction._close()
+
+
+class Desk:
+    """Hands out workspaces, and lands them. In a dry run, what would land is only remembered."""
+
+    def __init__(self, storage: Storage, *, dry_run: bool = False) -> None:
+        self.storage = storage
+        self.dry_run = dry_run
+        self.busy: set[str] = set()  # pages that a watcher sees being edited
+        self._rehearsed: dict[str, Edit] = {}
+
+    def view(self) -> View:
+        """The vault as a new workspace would find it."""
+        pages = {
+            path: None if edit.after is None else parse_file(path, edit.after)
+            for path, edit in self._rehearsed.items()
+        }
+        return Overlay(self.storage.disk(), pages) if pages else self.storage.disk()
+
+    def actor(self, agent: str | None) -> Actor:
+        if agent is None:
+            return Actor()
+        if not _AGENT_NAME.fullmatch(agent):
+            raise VaultError(
+                f"{agent[:80]!r} cannot be an agent's name; use up to 64 letters, digits and hyphens"
+            )
+        return Actor(agent.strip(), load_grants(self.storage.root).get(fold(agent.strip()), Grant()))
+
+    def sketch(self, view: View) -> Workspace:
+        """A workspace for trying something out, which never lands."""
+        return Workspace(self.storage.root, self.storage.repository, view, Actor(), self._rehearsed)
+
+    def diff(self) -> str:
+        """All that a dry run would have changed."""
+        return unified_diff(self._rehearsed.values())
+
+    @contextmanager
+    def work(
+        self,
+        operation: str,
+        message: str = "",
+        *,
+        agent: str | None = None,
+        strict: bool = True,
+        verbatim: bool = False,
+        needs_git: bool = True,
+    ) -> Iterator[Workspace]:
+        """A workspace that lands when the block ends, and leaves its `result`.
+
+        `verbatim` work gets no back-links and answers only to `secret`. Work that does not need git
+        may only create one file, so that a synced copy can still take a draft.
+        """
+        repo = self.storage.require_repository() if needs_git else self.storage.repository
+        actor = self.actor(agent)
+        with locked(repo) if repo and not self.dry_run else nullcontext():
+            work = Workspace(self.storage.root, repo, self.view(), actor, self._rehearsed)
+            work.message, work.trailers = message, {"Vault-Op": operation, "Vault-Agent": actor.label}
+            yield work
+            found = vet(work, verbatim=verbatim)
+            refuse([error for error in errors(found) if strict or error.rule == "secret"], found)
+            if not strict:
+                work.trailers["Vault-Strict"] = "false"
+            edits = work.edits()
+            if busy := sorted(self.busy.intersection(edit.path for edit in edits)):
+                raise BusyError(f"{busy[0]} is being edited; this waits until it is quiet")
+            seen = (edit.path for edit in edits if actor.sees(work.view, edit.path))
+            changed = tuple(
+                path for path in seen if path not in work.base.files or actor.sees(work.base, path)
+            )
+            work.result = Result(self._land(work, edits), changed, tuple(found))
+
+    def _land(self, work: Workspace, edits: list[Edit]) -> str | None:
+        repo = work.repository
+        if self.dry_run:
+            for edit in edits:
+                self._rehearsed[edit.path] = self._rehearsed.get(edit.path, edit)._replace(after=edit.after)
+            return None
+        if repo is None:
+            for edit in edits:
+                create_file(work.root, edit.path, edit.after or b"")
+            return None
+        # A message may name its pages, and what is in the private folder stays out of git.
+        private = any(in_private_folder(edit.path) and "/.raw/" not in edit.path for edit in edits)
+        message = (
+            "Change private pages"
+            if private
+            else redact(work.message) or f"Apply {work.trailers['Vault-Op']}"
+        )
+        commit = land(repo, edits, message, work.trailers, lambda staged: refuse(leaks(repo, [staged])))
+        for folder in work.vacated:
+            for emptied, _, _ in os.walk(work.root / folder, topdown=False):
+                with suppress(OSError):
+                    os.rmdir(emptied)
+        return commit

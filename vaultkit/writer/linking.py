@@ -1,0 +1,50 @@
+"""Links built by code, in the style that the vault's Obsidian settings ask for."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from vaultkit.checks.view import View
+from vaultkit.errors import RefusedError
+from vaultkit.pages.inert import plain
+from vaultkit.pages.paths import folder_of, name_of, stem_of, without_md
+
+_BREAKS_WIKILINK = re.compile(r"[#^\[\]|`$]|%%|<[%!]")
+_BREAKS_DESTINATION = re.compile(r"[\s()<>\[\]#%^|`$\\&]")
+
+
+def link_to(view: View, path: str, origin: str, words: str = "", *, in_table: bool = False) -> str:
+    """A link from one page to a file, showing the given words."""
+    obsidian = view.settings.obsidian
+    if not obsidian.markdown_links:
+        target = spell(view, path, origin, obsidian.link_format)
+        if not _BREAKS_WIKILINK.search(target + words):
+            pipe = "\\|" if in_table else "|"
+            return f"[[{target}]]" if words in ("", target) else f"[[{target}{pipe}{words}]]"
+    target = spell(view, path, origin, obsidian.link_format, extension=True)
+    return (
+        f"[{plain(words or stem_of(path))}]({_BREAKS_DESTINATION.sub(lambda found: quote(found[0]), target)})"
+    )
+
+
+def spell(view: View, path: str, origin: str, style: str, *, extension: bool = False) -> str:
+    """A link target that leads to the file, in the given style as far as that is unambiguous."""
+    for target in _spellings(view, path, origin, style):
+        for written in (target,) if extension else (without_md(target), target):
+            if view.resolver.resolve(written, origin) == path:
+                return written
+    raise RefusedError(f"no link can lead to {path}, since Obsidian hides it; choose a visible place")
+
+
+def _spellings(view: View, path: str, origin: str, style: str) -> Iterator[str]:
+    if style in ("relative", "dotted"):
+        relative = posixpath.relpath(f"/{path}", f"/{folder_of(origin)}")
+        if style == "relative" or relative.startswith("../"):
+            yield relative
+        yield f"./{relative}"
+    if style == "shortest" and len(view.resolver.namesakes(path)) == 1:
+        yield name_of(path)
+    if style != "rooted":
+        yield path
+    yield f"/{path}"

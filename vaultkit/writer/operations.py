@@ -1,0 +1,205 @@
+"""What each operation does. operations.json says what each one takes."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.pages import fields
+from vaultkit.pages.inert import defused_value, plain
+from vaultkit.pages.layout import add_related, append_entry, replace_truth
+from vaultkit.pages.model import Value
+from vaultkit.pages.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
+from vaultkit.pages.properties import set_property, unset_property
+from vaultkit.settings import inside
+from vaultkit.store.files import blob_id
+from vaultkit.writer.entities import create_entity
+from vaultkit.writer.linking import link_to
+from vaultkit.writer.moves import move_files, move_heading
+from vaultkit.writer.scaffold import Json, Scaffolder
+from vaultkit.writer.sidecars import move_sidecars, put_sidecar, sidecars_of
+from vaultkit.writer.workspace import Workspace
+
+
+def writable(work: Workspace, name: str, revision: str | None = None) -> str:
+    """The file that an operation means, if the caller may change it and has read its latest text."""
+    path = work.actor.find(work.view, name)
+    work.actor.require_write(work.view, path)
+    if revision is not None:
+        versions = (work.read(path), work.original(work.origins.get(path, path)))
+        if revision not in (blob_id(data) for data in versions if data is not None):
+            raise ConflictError(f"{path} has changed since that revision; read it again, and then retry")
+    return path
+
+
+def editable(work: Workspace, name: str, revision: str | None = None) -> str:
+    """As `writable`, for a page whose text code can change."""
+    path = writable(work, name, revision)
+    page = work.view.page(path)
+    if not is_markdown(path):
+        raise RefusedError(f"{path} is not a markdown page")
+    if page.unreadable:
+        raise RefusedError(
+            f"{path}:{page.unreadable.line}: {page.unreadable.what}; mend it in an editor first"
+        )
+    if fields.is_plugin_data(path, page):
+        raise RefusedError(f"{path} is a plugin's data; edit it in Obsidian")
+    return path
+
+
+def _require_right_to_erase(work: Workspace, path: str, revision: str | None) -> None:
+    actor, view = work.actor, work.view
+    if not actor.is_owner and revision is None and work.original(work.origins.get(path, path)) is not None:
+        raise RefusedError(f"to replace or delete text in {path}, pass the `revision` that `vault show` gave")
+    if not all(actor.sees(view, target) for target in view.cited(path)):
+        raise RefusedError(f"{path} holds a link that {actor.label} cannot see; add to its timeline instead")
+
+
+def set_compiled_truth(
+    work: Workspace, page: str, sections: Sequence[Json], revision: str | None = None
+) -> str:
+    path = editable(work, page, revision)
+    _require_right_to_erase(work, path, revision)
+    work.edit(path, partial(replace_truth, text=Scaffolder(work, path).body(sections=sections)))
+    return path
+
+
+def append_timeline(
+    work: Workspace,
+    page: str,
+    date: str,
+    summary: str,
+    sources: Sequence[Json] = (),
+    detail: str = "",
+    revision: str | None = None,
+) -> str:
+    path = editable(work, page, revision)
+    work.edit(path, partial(append_entry, entry=Scaffolder(work, path).entry(date, summary, sources, detail)))
+    return path
+
+
+def set_frontmatter_field(
+    work: Workspace, page: str, key: str, value: Value, revision: str | None = None
+) -> str:
+    path = editable(work, page, revision)
+    if not work.actor.is_owner:
+        if work.view.settings.tier(path) == "durable" and re.search(r"\w://", str(value)):
+            raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
+        key, value = str(defused_value(key)), defused_value(value)
+    return _change_property(work, path, key, partial(set_property, value=value))
+
+
+def unset_frontmatter_field(work: Workspace, page: str, key: str, revision: str | None = None) -> str:
+    return _change_property(work, editable(work, page, revision), key, unset_property)
+
+
+def _change_property(work: Workspace, path: str, key: str, change: Callable[..., bytes]) -> str:
+    before = work.view.page(path)
+    work.edit(path, partial(change, key=fields.spelling(before, key)))
+    after = work.view.page(path)
+    if not work.actor.is_owner:
+        if fields.secrecy(after) < fields.secrecy(before):
+            raise RefusedError(f"{path}: only the owner can lower a page's sensitivity")
+        if fold(key) in ("agent", "source_status") and before.properties != after.properties:
+            raise RefusedError(f"{path}: `{key}` is stamped by vaultkit, and only the owner can change it")
+    if work.view.is_private(path):
+        move_sidecars(work, path, path, private=True)
+    return path
+
+
+def put_raw_data(work: Workspace, page: str, source: str, data: object, revision: str | None = None) -> str:
+    return put_sidecar(work, writable(work, page, revision), source, data)
+
+
+def add_link(work: Workspace, from_: str, to: str, context: str = "", revision: str | None = None) -> str:
+    path, target = editable(work, from_, revision), work.actor.find(work.view, to)
+    if target == path:
+        raise RefusedError(f"{path} cannot be related to itself; name another page")
+    if not work.view.may_name(target, path):
+        raise RefusedError(f"{path} is not private, so a link made by code cannot name a private page")
+    link = link_to(work.view, target, path)
+    item = f"{link} ({Scaffolder(work, path).line(context)})" if context.strip() else link
+    work.edit(path, partial(add_related, item=f"- {item}"))
+    return path
+
+
+def delete(work: Workspace, page: str, revision: str | None = None) -> str:
+    path = writable(work, page, revision)
+    _require_right_to_erase(work, path, revision)
+    for file in [*sidecars_of(work, path), path] if is_markdown(path) else [path]:
+        work.write(file, None)
+    return path
+
+
+def move(work: Workspace, from_: str, to: str, revision: str | None = None) -> str:
+    """Move a file or a folder, or rename a heading: `Page#Old` to `Page#New` or `#New`."""
+    view, folder = work.view, from_.removeprefix("./").rstrip("/")
+    if from_ not in view.files and not is_hidden(folder) and any(inside(path, folder) for path in view.files):
+        moves, destination = _folder_moves(work, folder, to)
+    elif "#" in from_ and view.find(from_) is None:
+        return _rename_heading(work, from_, to, revision)
+    else:
+        path = writable(work, from_, revision)
+        destination = _destination(work, path, to)
+        moves = {path: destination}
+    moves = {old: new for old, new in moves.items() if old != new}
+    for old, new in moves.items():
+        work.actor.require_write(view, old)
+        work.actor.require_write(view, new)
+        if not work.actor.is_owner and in_private_folder(old) and not in_private_folder(new):
+            raise RefusedError(f"{old}: only the owner can move a page out of the private folder")
+    move_files(work, moves)
+    return destination
+
+
+def _destination(work: Workspace, path: str, to: str) -> str:
+    to = to.removeprefix("./")
+    if to in ("", ".") or to.endswith("/") or any(inside(other, to) for other in work.view.files):
+        return f"{to.rstrip('/')}/{name_of(path)}".removeprefix("./").removeprefix("/" if not to else "")
+    if not is_markdown(to) and (work.root / to).is_dir():
+        return f"{to}/{name_of(path)}"
+    extension = "".join(name_of(path).rpartition(".")[1:]) if "." in name_of(path) else ""
+    keeps_kind = to.lower().endswith(extension.lower()) or (not is_markdown(path) and "." in name_of(to))
+    return to if keeps_kind else to + extension
+
+
+def _folder_moves(work: Workspace, folder: str, to: str) -> tuple[Mapping[str, str], str]:
+    settings = work.view.settings
+    destination = to.removeprefix("./").rstrip("/")
+    if to.endswith("/") or (destination != folder and work.under(destination)):
+        destination = f"{destination}/{name_of(folder)}" if destination else name_of(folder)
+    if inside(destination, folder):
+        raise RefusedError(f"{folder}/ cannot move into itself; choose another place")
+    for named in (*settings.adopted, *settings.folder_rules):
+        if inside(f"{named}/", folder):
+            raise RefusedError(
+                f"vault.yaml names {named}/; change it there to the new path, then move the folder"
+            )
+    work.vacated.append(folder)
+    return {path: destination + path.removeprefix(folder) for path in work.under(folder)}, destination
+
+
+def _rename_heading(work: Workspace, from_: str, to: str, revision: str | None) -> str:
+    name, _, anchor = from_.partition("#")
+    path = editable(work, name, revision)
+    page, mark, text = to.partition("#")
+    if not mark or (page and work.view.find(page) != path):
+        raise RefusedError(f"a heading stays in its page; write the new name as '{name}#New heading'")
+    move_heading(work, path, anchor, text.strip() if work.actor.is_owner else plain(text))
+    return path
+
+
+OPERATIONS: Mapping[str, Callable[..., str]] = {
+    operation.__name__: operation
+    for operation in (
+        create_entity,
+        set_compiled_truth,
+        append_timeline,
+        set_frontmatter_field,
+        unset_frontmatter_field,
+        put_raw_data,
+        add_link,
+        move,
+        delete,
+    )
+}

@@ -1,0 +1,72 @@
+"""The slug registry: which page has a name, and what a new page's file is called."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from vaultkit.checks.view import View
+from vaultkit.pages import fields
+from vaultkit.pages.names import name_key, near_duplicate, slug, title_name
+from vaultkit.pages.paths import conflict_original, is_hub
+from vaultkit.settings import Settings
+from vaultkit.writer.workspace import Workspace
+
+
+class Registry:
+    """The titles, aliases and file names of some pages."""
+
+    def __init__(self, view: View, paths: Iterable[str]) -> None:
+        self._view = view
+        self._paths: list[str] = []
+        self._named: dict[str, list[str]] = {}
+        for path in paths:
+            self.add(view, path)
+
+    def add(self, view: View, path: str) -> None:
+        if is_hub(path) or conflict_original(path):
+            return
+        page = view.page(path)
+        apart = f" ({fields.text(page, 'disambiguator')})"
+        names = fields.names(path, page)
+        for key in {name_key(name) for name in (*names, names[0].removesuffix(apart))}:
+            self._named.setdefault(key, []).append(path)
+        self._paths.append(path)
+
+    def named(self, name: str) -> list[str]:
+        return self._named.get(name_key(name), [])
+
+    def duplicate(self, names: Iterable[str]) -> str | None:
+        """A page that has one of the names, or nearly so."""
+        keys = (near_duplicate(name, self._named) for name in names)
+        return next((self._named[key][0] for key in keys if key), None)
+
+    def holder(self, key: str, identity: str) -> str | None:
+        """The page whose `email` or `x_handle` this is."""
+        wanted = _identity(identity)
+        pages = ((path, self._view.page(path)) for path in self._paths)
+        return next((path for path, page in pages if wanted in map(_identity, fields.texts(page, key))), None)
+
+
+def _identity(text: str) -> str:
+    return text.strip().lower().removeprefix("mailto:").removeprefix("@")
+
+
+def file_stem(settings: Settings, title: str) -> str:
+    return title_name(title) if settings.naming == "title" else slug(title)
+
+
+def free_path(work: Workspace, folder: str, stem: str) -> str:
+    """A path in the folder that nothing has: the stem, or the stem with a number."""
+    return next(path for path in _numbered(folder, stem) if work.is_free(path))
+
+
+def _numbered(folder: str, stem: str) -> Iterator[str]:
+    yield f"{folder}/{stem}.md"
+    yield from (f"{folder}/{stem}-{number}.md" for number in count(2))
+
+
+def add_page(work: Workspace, folder: str, stem: str, data: bytes) -> str:
+    """Create a page whose file name nothing in the vault has, so that it captures no link."""
+    unused = (path for path in _numbered(folder, stem) if not work.view.resolver.namesakes(path))
+    path = next(path for path in unused if work.is_free(path))
+    work.create(path, data)
+    return path

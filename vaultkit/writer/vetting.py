@@ -1,0 +1,51 @@
+"""BrainWriter's door to the checks."""
+
+from collections.abc import Sequence
+
+from vaultkit.checks.judge import findings
+from vaultkit.checks.ratchet import new_secrets
+from vaultkit.errors import Finding, RefusedError
+from vaultkit.pages.sensitive import secrets
+from vaultkit.store.edits import Edit
+from vaultkit.store.git import Repository
+from vaultkit.store.landing import committed
+from vaultkit.writer.backlinks import settle
+from vaultkit.writer.workspace import Workspace
+
+
+def vet(work: Workspace, *, verbatim: bool = False) -> list[Finding]:
+    """Settle the back-links, and say what the work introduces. `verbatim` work answers only to `secret`."""
+    found = []
+    if not verbatim:
+        found = findings(settle(work))
+        reported = {(one.path, one.rule) for one in found if one.severity == "error"}
+        found += {one for check in work.checks for one in check() if (one.path, one.rule) not in reported}
+    found += leaks(work.repository, work.edits())
+    return sorted({work.actor.screened(work.view, finding): None for finding in found})
+
+
+def leaks(repo: Repository | None, edits: Sequence[Edit]) -> list[Finding]:
+    """Secrets that would enter history, by the commit or by the checkpoint before it."""
+    if not any(secrets(data) for edit in edits for data in (edit.before, edit.after) if data):
+        return []
+    paths = {edit.path for edit in edits}
+    ignored = repo.ignored(paths) if repo else paths
+    in_head = [data for data in committed(repo, paths - ignored).values() if data] if repo else []
+    on_disk = [edit.before for edit in edits if edit.before]
+    found = new_secrets(in_head, {path: data for path, _, data, _ in edits if data and path not in ignored})
+    found = found or new_secrets(
+        in_head, {path: data for path, data, _, _ in edits if data and path not in ignored}
+    )
+    # What git ignores has no history to be compared with.
+    return found + new_secrets(
+        on_disk, {path: data for path, _, data, _ in edits if data and path in ignored}
+    )
+
+
+def refuse(stopping: Sequence[Finding], found: Sequence[Finding] = ()) -> None:
+    """Raise if anything stops the work. The error carries all that was found."""
+    if stopping:
+        first, more = stopping[0], f" (and {len(stopping) - 1} more)" if len(stopping) > 1 else ""
+        raise RefusedError(
+            f"{first.path}:{first.line}: {first.rule}: {first.message}{more}", found or stopping
+        )

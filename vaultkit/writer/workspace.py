@@ -1,0 +1,160 @@
+"""A transaction's overlay: edits held in memory, over the vault as it was found."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.view import Overlay, View
+from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.pages.model import Page
+from vaultkit.pages.paths import fold, folder_of
+from vaultkit.store.atomic import check_writable
+from vaultkit.store.edits import Edit
+from vaultkit.store.files import files_under, read_file
+from vaultkit.store.git import Repository
+from vaultkit.store.snapshots import parse_file
+from vaultkit.writer.access import Actor
+
+
+class Result(NamedTuple):
+    """What a write did. There is no commit when nothing changed, in a dry run, or without git."""
+
+    commit: str | None = None
+    changed: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+class Workspace:
+    def __init__(
+        self,
+        root: Path,
+        repository: Repository | None,
+        base: View,
+        actor: Actor,
+        rehearsed: Mapping[str, Edit],
+    ) -> None:
+        self.root = root
+        self.repository = repository
+        self.base = base
+        self.actor = actor
+        self.message = ""
+        self.trailers: dict[str, str] = {}
+        self.origins: dict[str, str] = {}  # where each moved file was at the start
+        self.vacated: list[str] = []  # folders that were moved, and should not stay behind empty
+        self.checks: list[Callable[[], Iterator[Finding]]] = []  # what operations demand of the outcome
+        self.result = Result()
+        self._found = {path: edit.after for path, edit in rehearsed.items()}
+        self._written: dict[str, bytes | None] = {}
+        self._pages: dict[str, Page | None] = {}
+        self._view: Overlay | None = None
+
+    @property
+    def view(self) -> Overlay:
+        """The vault as it would be now."""
+        self._view = self._view or Overlay(self.base, self._pages)
+        return self._view
+
+    def original(self, path: str) -> bytes | None:
+        """The file as it was first read. Landing fails if it has changed since."""
+        if path not in self._found:
+            check_writable(self.root, path)
+            self._found[path] = None if (self.root / path).is_dir() else read_file(self.root, path)
+        return self._found[path]
+
+    def read(self, path: str) -> bytes | None:
+        return self._written[path] if path in self._written else self.original(path)
+
+    def content(self, path: str) -> bytes:
+        if (data := self.read(path)) is None:
+            raise RefusedError(f"{path} was moved or deleted just now; try again")
+        return data
+
+    def under(self, folder: str) -> list[str]:
+        """Every file below a folder, hidden ones too."""
+        known = self._found | self._written
+        paths = {*files_under(self.root, folder), *(path for path in known if path.startswith(f"{folder}/"))}
+        return sorted(path for path in paths if known.get(path, b"") is not None)
+
+    def write(self, path: str, data: bytes | None) -> None:
+        """Set a file's content; None deletes it."""
+        self.original(path)
+        self._written[path] = data
+        self._pages[path] = None if data is None else parse_file(path, data)
+        self._view = None
+        if data is None:
+            self.origins.pop(path, None)
+
+    def edit(self, path: str, change: Callable[[bytes], bytes]) -> None:
+        """Pass a file through a pure edit, whose failure is then told with the file's name."""
+        data = self.content(path)
+        try:
+            edited = change(data)
+        except VaultError as error:
+            where = path if self.actor.sees(self.view, path) else "a private page"
+            raise RefusedError(f"{where}: {error}") from None
+        if edited != data:
+            self.write(path, edited)
+
+    def create(self, path: str, data: bytes) -> None:
+        self._claim([path])
+        self.write(path, data)
+
+    def rename(self, moves: Mapping[str, str]) -> None:
+        """Move files as they are, all at once."""
+        moving = {new: (self.origins.get(old, old), self.content(old)) for old, new in moves.items()}
+        for old in moves:
+            self.write(old, None)
+        self._claim(list(moving))
+        for new, (origin, data) in moving.items():
+            self.write(new, data)
+            if origin != new and self.original(origin) is not None:
+                self.origins[new] = origin
+
+    def is_free(self, path: str) -> bool:
+        """Whether a new file can have this path on every device, also where letter case means nothing."""
+        clash = any(fold(other) == fold(path) for other in self.view.resolver.namesakes(path))
+        return not clash and self.read(path) is None and not self.under(path)
+
+    def _claim(self, paths: list[str]) -> None:
+        for path in paths:
+            if not self.is_free(path):
+                raise RefusedError(f"{path} is taken, perhaps in another letter case; choose another name")
+        new = {folder for path in paths for folder in _folders_of(path) if not (self.root / folder).is_dir()}
+        if new:
+            folders = {
+                folder for path in set(map(folder_of, self.view.files)) for folder in _folders_of(f"{path}/")
+            }
+            spelled = {fold(folder): folder for folder in folders}
+            for folder in sorted(new - folders):
+                if self.read(folder) is not None:
+                    raise RefusedError(f"{folder} is a file, not a folder; choose another path")
+                if other := spelled.get(fold(folder)):
+                    raise RefusedError(
+                        f"{folder}/ differs from {other}/ only in case or Unicode form; use that"
+                    )
+
+    @contextmanager
+    def step(self, *, keep: bool = True) -> Iterator[None]:
+        """A step that fails leaves nothing behind, even if its caller carries on. Nor does one not kept."""
+        saved = dict(self._written), dict(self._pages), dict(self.origins), [*self.checks], [*self.vacated]
+        kept = False
+        try:
+            yield
+            kept = keep
+        finally:
+            if not kept:
+                self._written, self._pages, self.origins, self.checks, self.vacated = saved
+                self._view = None
+
+    def edits(self) -> list[Edit]:
+        return [
+            Edit(path, self._found[path], data, self.origins.get(path))
+            for path, data in sorted(self._written.items())
+            if data != self._found[path]
+        ]
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    while path := folder_of(path):
+        yield path
