@@ -1,0 +1,149 @@
+"""Commands that take a note from intake to the atlas, and connect it."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from vaultkit.cli.app import AgentOption, DryRunFlag, JsonFlag, PageArgument, opened, piped
+from vaultkit.cli.show import Output, counted, note
+from vaultkit.pages.model import MAX_PAGE_BYTES, Value
+from vaultkit.vault import Vault
+from vaultkit.workflows.triage import Triage
+
+app = typer.Typer()
+PANEL = "From intake to the atlas"
+
+
+def _text(given: str | None) -> str:
+    """The argument, or standard input. Bytes that are not UTF-8 are kept, so that they get their message."""
+    return piped(MAX_PAGE_BYTES).decode(errors="surrogateescape") if given in (None, "-") else str(given)
+
+
+@app.command(rich_help_panel=PANEL)
+def add(
+    context: typer.Context,
+    title: Annotated[str, typer.Argument(help="By default, the text's own heading.")] = "",
+    text: Annotated[str | None, typer.Argument(help="Markdown. By default, standard input.")] = None,
+    kind: Annotated[
+        str | None, typer.Option("--type", help="concept, person, organization, reference…")
+    ] = None,
+    description: Annotated[str | None, typer.Option(help="Why one would search for this page.")] = None,
+    source: Annotated[str | None, typer.Option(help="Where it comes from, such as 'meeting'.")] = None,
+    source_url: Annotated[str | None, typer.Option(metavar="URL")] = None,
+    source_date: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Add it although a page has this name.")] = False,
+    agent: AgentOption = None,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a draft to intake."""
+    properties: dict[str, Value] = {
+        "type": kind,
+        "description": description,
+        "source": source,
+        "source_url": source_url,
+        "source_date": source_date,
+        "tags": [*(tag or ())],
+    }
+    with opened(context, as_json, dry_run) as (vault, output):
+        output.result(
+            vault.add("" if title == "-" else title, _text(text), properties, agent=agent, force=force)
+        )
+
+
+@app.command(rich_help_panel=PANEL)
+def observe(
+    context: typer.Context,
+    text: Annotated[str | None, typer.Argument(help="By default, standard input.")] = None,
+    category: Annotated[
+        str, typer.Option(help="gap, contradiction, connection, friction or structural.")
+    ] = "gap",
+    involves: Annotated[list[str] | None, typer.Option(metavar="PAGE", help="May be repeated.")] = None,
+    agent: AgentOption = None,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write down a remark about the vault itself."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        output.result(vault.observe(_text(text), category, involves or (), agent=agent))
+
+
+@app.command(rich_help_panel=PANEL)
+def triage(
+    context: typer.Context,
+    watch: Annotated[bool, typer.Option("--watch", help="Go on as pages arrive, until Ctrl-C.")] = False,
+    settle: Annotated[float, typer.Option(min=0, help="Seconds that a watched page must be quiet.")] = 60,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Promote the drafts that pass every gate, and hold the rest."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        if watch:
+            _watch(vault, output, settle)
+        else:
+            outcome = vault.triage()
+            output.show(outcome, _triage_lines(outcome))
+
+
+def _watch(vault: Vault, output: Output, settle: float) -> None:
+    last = Triage([], [], [])
+
+    def report(outcome: Triage) -> None:
+        nonlocal last
+        if outcome.promoted or outcome[1:] != last[1:]:
+            output.show(outcome, _triage_lines(outcome))
+        last = outcome
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    note(f"Watching {vault.root}. A draft is triaged once it has been quiet for {settle:g} s.")
+    with suppress(KeyboardInterrupt):
+        vault._watch_intake(settle, report)
+
+
+def _triage_lines(outcome: Triage) -> Iterator[str]:
+    yield from (f"promoted {one.from_} -> {one.to}" for one in outcome.promoted)
+    yield from (f"held     {one.path}: {one.reason}" for one in outcome.held)
+    yield from outcome.notes
+    yield f"{len(outcome.promoted)} promoted, {len(outcome.held)} held"
+
+
+@app.command(rich_help_panel=PANEL)
+def promote(
+    context: typer.Context,
+    page: PageArgument,
+    as_type: Annotated[
+        str | None, typer.Option("--as", metavar="TYPE", help="The type that it gets.")
+    ] = None,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Promote a page whatever the gates say, and fill in what it lacks."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        output.result(vault.promote(page, as_type))
+
+
+@app.command(rich_help_panel=PANEL)
+def reweave(
+    context: typer.Context,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every page, not only recent promotions.")
+    ] = False,
+    per_page: Annotated[int, typer.Option(min=0, help="At most so many for one page; 0 is no limit.")] = 5,
+    limit: Annotated[int, typer.Option(min=0, help="At most so many in all; 0 is no limit.")] = 50,
+    apply: Annotated[bool, typer.Option("--apply", help="Make the links, in one commit.")] = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find mentions of pages that are not links yet."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        found = vault.reweave(all=everything, per_page=per_page, limit=limit)
+        lines = [f"{one.source} -> {one.target}: {one.reason}" for one in found]
+        if apply:
+            result = vault.weave(found)
+            output.show({"suggestions": found, **result._asdict()}, [*lines, *output.changes(result)])
+        else:
+            output.show({"suggestions": found}, [*lines, counted(len(found), "suggestion")])

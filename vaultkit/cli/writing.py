@@ -1,0 +1,91 @@
+"""Commands that edit pages, each as one transaction."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vaultkit.cli.app import AgentOption, DryRunFlag, JsonFlag, PageArgument, opened, piped
+from vaultkit.errors import VaultError
+from vaultkit.pages.frontmatter import read_value
+from vaultkit.writer.requests import MAX_REQUEST_BYTES, read_request, schema
+
+app = typer.Typer()
+PANEL = "Edit"
+
+LenientFlag = Annotated[bool, typer.Option("--no-strict", help="Let new errors through, except a secret.")]
+
+
+@app.command("set", rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})  # for `-1`
+def set_(
+    context: typer.Context,
+    page: PageArgument,
+    key: str,
+    value: Annotated[str | None, typer.Argument(help="Read as YAML: 3, true, [a, b], some words.")] = None,
+    unset: Annotated[bool, typer.Option("--unset", help="Remove the property.")] = False,
+    agent: AgentOption = None,
+    lenient: LenientFlag = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Set one property of a page, and change no other line."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        if unset == (value is not None) or (value or "").startswith("--"):
+            raise VaultError("give either a VALUE or --unset; see `vault set --help`")
+        message = f"{'Unset' if unset else 'Set'} {key} of {page}"
+        with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:
+            if value is None:
+                transaction.unset_frontmatter_field(page, key)
+            else:
+                transaction.set_frontmatter_field(page, key, read_value(value))
+        output.result(transaction.result)
+
+
+@app.command(rich_help_panel=PANEL)
+def mv(
+    context: typer.Context,
+    source: Annotated[
+        str, typer.Argument(metavar="FROM", help="A page, attachment, folder or Page#Heading.")
+    ],
+    destination: Annotated[str, typer.Argument(metavar="TO", help="A path, a folder/ or #New heading.")],
+    agent: AgentOption = None,
+    lenient: LenientFlag = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Move or rename something, and keep every link to it."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        message = f"Move {source} to {destination}"
+        with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:
+            transaction.move(source, destination)
+        output.result(transaction.result)
+
+
+def _print_schema(wanted: bool) -> None:
+    if wanted:
+        typer.echo(json.dumps(schema(), indent=2))
+        raise typer.Exit
+
+
+@app.command(rich_help_panel=PANEL)
+def apply(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A JSON request; - is standard input.")],
+    agent: AgentOption = None,
+    lenient: LenientFlag = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+    _: Annotated[
+        bool,
+        typer.Option("--schema", callback=_print_schema, is_eager=True, help="Print the requests' schema."),
+    ] = False,
+) -> None:
+    """Run a list of operations as one commit."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        if str(file) == "-":
+            data = piped(MAX_REQUEST_BYTES)
+        else:
+            with file.open("rb") as request:
+                data = request.read(MAX_REQUEST_BYTES + 1)
+        output.result(vault.apply(read_request(data), agent=agent, strict=not lenient))

@@ -1,0 +1,139 @@
+"""The public object. It wires the parts together, and holds no rules of its own."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from vaultkit.checks.judge import check
+from vaultkit.errors import Finding, VaultError
+from vaultkit.pages.model import Value
+from vaultkit.settings import GROUPS, inside
+from vaultkit.store.files import find_root
+from vaultkit.store.landing import recover
+from vaultkit.store.storage import Storage
+from vaultkit.workflows import fixing, guard, intake, promotion, reading
+from vaultkit.workflows.reweave import Suggestion, suggest, weave
+from vaultkit.workflows.triage import Triage, triage
+from vaultkit.writer.brain import BrainWriter, Desk
+from vaultkit.writer.requests import checked_request
+from vaultkit.writer.workspace import Result
+
+
+class Vault:
+    """A folder of notes. Every answer is fresh, however long the vault has been open."""
+
+    def __init__(self, root: Path, *, dry_run: bool = False) -> None:
+        self.root = root
+        self._storage = Storage(root)
+        self._desk = Desk(self._storage, dry_run=dry_run)
+        self.writer = BrainWriter(self._desk)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str] | None = None, *, dry_run: bool = False) -> Self:
+        """The vault in a folder, or else the one around the current folder.
+
+        In a dry run nothing is written: writes build on each other in memory, and `diff` shows them.
+        """
+        root = find_root(Path.cwd()) if path is None else Path(path).expanduser()
+        if not root.is_dir():
+            raise VaultError(
+                f"{root} is not a folder; check the path, or make a vault there with `vault init`"
+            )
+        vault = cls(root.resolve(), dry_run=dry_run)
+        with suppress(VaultError):  # reading needs no git
+            if not dry_run and (repository := vault._storage.repository):
+                recover(repository)
+        return vault
+
+    def close(self) -> None:
+        self._storage.index.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def diff(self) -> str:
+        """What the writes of a dry run would have changed."""
+        return self._desk.diff()
+
+    def index(self, *, rebuild: bool = False) -> reading.IndexSummary:
+        """Bring the index up to date, as every other call does too."""
+        return reading.update_index(self._storage, rebuild=rebuild)
+
+    def read(self, page: str) -> reading.PageText:
+        return reading.read_page(self.root, self._storage.disk(), page)
+
+    def links(self, page: str | None = None, *, broken: bool = False) -> list[reading.ResolvedLink]:
+        """The links in a page, a folder or the whole vault, in source order."""
+        view = self._desk.view()
+        found = reading.links_from(view, reading.selected(view, [] if page is None else [page]))
+        return [link for link in found if not (broken and link.resolved and link.anchor_ok)]
+
+    def backlinks(self, page: str) -> list[reading.ResolvedLink]:
+        return reading.links_to(self._desk.view(), page)
+
+    def check(
+        self, paths: Iterable[str] = (), *, staged: bool = False, only: Collection[str] = ()
+    ) -> list[Finding]:
+        """What is wrong on disk or, with `staged`, what the next commit would introduce."""
+        if unknown := set(only) - set(GROUPS):
+            raise VaultError(f"{unknown.pop()!r} is not a group of checks; use one of: {', '.join(GROUPS)}")
+        if staged:
+            names = [path.removeprefix("./").rstrip("/") for path in paths]
+            found = guard.judge_staged(self._storage, only).findings
+            return [one for one in found if not names or any(inside(f"{one.path}/", name) for name in names)]
+        view = self._desk.view()
+        return guard.in_groups(check(view, reading.selected(view, paths)), only)
+
+    def fix(self, paths: Iterable[str] = ()) -> Result:
+        """Add the back-links that are owed, and drop stale ones."""
+        return fixing.fix_backlinks(self._desk, paths)
+
+    def apply(self, request: Mapping[str, Any], *, agent: str | None = None, strict: bool = True) -> Result:
+        """Run a request of the form `{"message": …, "ops": […]}` as one transaction."""
+        checked = checked_request(request)
+        with self.writer.transaction(checked.get("message", ""), agent=agent, strict=strict) as transaction:
+            for operation in checked["ops"]:
+                transaction.apply(operation)
+        return transaction.result
+
+    def add(
+        self,
+        title: str = "",
+        text: str = "",
+        properties: Mapping[str, Value] | None = None,
+        *,
+        agent: str | None = None,
+        force: bool = False,
+    ) -> Result:
+        """Write a draft to intake. Unless forced, it is refused where a page should be enriched instead."""
+        return intake.add(self._desk, title, text, properties or {}, agent=agent, force=force)
+
+    def observe(
+        self, text: str, category: str, involves: Sequence[str] = (), *, agent: str | None = None
+    ) -> Result:
+        return intake.observe(self._desk, text, category, involves, agent=agent)
+
+    def triage(self) -> Triage:
+        return triage(self._desk)
+
+    def _watch_intake(self, settle: float, report: Callable[[Triage], None]) -> None:
+        from vaultkit.workflows.watching import watch_intake
+
+        watch_intake(self._desk, settle, report)
+
+    def promote(self, page: str, as_type: str | None = None) -> Result:
+        """Promote a page whatever the gates say. The checks still apply."""
+        return promotion.promote(self._desk, page, as_type)
+
+    def reweave(self, *, all: bool = False, per_page: int = 5, limit: int = 50) -> list[Suggestion]:
+        """Suggest links to the pages promoted in the last 30 days, or to all."""
+        return suggest(self._desk, everything=all, per_page=per_page, limit=limit)
+
+    def weave(self, suggestions: Iterable[Suggestion]) -> Result:
+        """Make the suggested links, in one commit."""
+        return weave(self._desk, suggestions)

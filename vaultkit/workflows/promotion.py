@@ -1,0 +1,105 @@
+"""Promotion: a draft becomes a durable page, in one commit."""
+
+import datetime
+from functools import partial
+
+from vaultkit.errors import RefusedError
+from vaultkit.pages import fields
+from vaultkit.pages.citations import cite
+from vaultkit.pages.model import Page, Value
+from vaultkit.pages.paths import conflict_original, fold, in_private_folder, name_of, stem_of
+from vaultkit.pages.properties import set_property
+from vaultkit.pages.sources import citation, draft_source
+from vaultkit.settings import Settings
+from vaultkit.store.files import blob_id
+from vaultkit.workflows.review_page import strike
+from vaultkit.writer.brain import Desk
+from vaultkit.writer.moves import move_files
+from vaultkit.writer.operations import editable
+from vaultkit.writer.registry import file_stem, free_path
+from vaultkit.writer.workspace import Result, Workspace
+
+
+def promote(desk: Desk, name: str, as_type: str | None = None) -> Result:
+    """A person's decision, which overrides every gate but the checks."""
+    with desk.work("promote") as work:
+        plan_promotion(work, name, as_type)
+    return work.result
+
+
+def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> str:
+    """Put a promotion into a workspace, and return the page's new path."""
+    path = editable(work, name)
+    page, settings = work.view.page(path), work.view.settings
+    if settings.tier(path) == "durable":
+        raise RefusedError(f"{path} is durable already")
+    if in_private_folder(path):
+        raise RefusedError(
+            f"{path} is private; to share it, first `vault mv` it to {settings.folders.intake}/"
+        )
+    if conflict_original(path):
+        raise RefusedError(f"{path} is a Syncthing conflict copy; merge it into its original first")
+    kind = _type_for(page, settings, as_type)
+    title = fields.title(path, page)
+    stem = stem_of(path) if fold(stem_of(path)) == fold(title) else file_stem(settings, title)
+    destination = free_path(work, f"{settings.folders.atlas}/{settings.types[kind]}", stem)
+
+    work.message = f"Promote {name_of(path)} to {destination}"
+    work.trailers["Vault-Agent"] = fields.text(page, "agent")[:64] or work.actor.label
+    work.trailers["Vault-Input"] = blob_id(work.content(path))
+    strike(work, path)
+    for key, value in _properties(path, page, kind).items():
+        work.edit(path, partial(set_property, key=fields.spelling(page, key), value=value))
+    _cite(work, path, kind)
+    move_files(work, {path: destination})
+    return destination
+
+
+def _type_for(page: Page, settings: Settings, as_type: str | None) -> str:
+    if as_type is not None:
+        if fields.as_word(as_type) not in settings.types:
+            raise RefusedError(f"{as_type!r} is not a durable type; use one of: {', '.join(settings.types)}")
+        return fields.as_word(as_type)
+    likely = (
+        fields.word(page, "type"),
+        "reference" if fields.source_url(page) else "concept",
+        *settings.types,
+    )
+    return next(kind for kind in likely if kind in settings.types)
+
+
+def _properties(path: str, page: Page, kind: str) -> dict[str, Value]:
+    """What to set: what a phone note or a clip lacks, and what a durable page must say."""
+    changes: dict[str, Value] = {}
+    if not fields.has(page, "description"):
+        changes["description"] = page.first_sentence or fields.title(path, page)
+    if not fields.has(page, "source"):
+        changes["source"] = "manual"
+    today = datetime.date.today().isoformat()
+    for key, value in {
+        "type": kind,
+        "status": "final",
+        "promoted_from": path,
+        "promoted_date": today,
+    }.items():
+        if (own := fields.word(page, key)) != fields.as_word(value):
+            if own and (key, own) != ("status", "draft"):
+                changes[_unused(page, f"original_{key}")] = fields.value(page, key)
+            changes[key] = value
+    return changes
+
+
+def _unused(page: Page, key: str) -> str:
+    while fields.has(page, key):
+        key = f"original_{key}"
+    return key
+
+
+def _cite(work: Workspace, path: str, kind: str) -> None:
+    page = work.view.page(path)
+    if not (source := draft_source(page.properties)):
+        return
+    if kind != "reference" or not fields.source_url(page):
+        work.edit(path, partial(cite, citation=citation(source)))
+    elif not source.verified:  # the URL covers the page, so there is no citation to carry the mark
+        work.edit(path, partial(set_property, key="source_status", value="unverified"))

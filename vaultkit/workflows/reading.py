@@ -1,0 +1,76 @@
+"""Questions about a vault, which change nothing."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.errors import VaultError
+from vaultkit.pages.body import why_not_text
+from vaultkit.pages.paths import holds_links, is_markdown
+from vaultkit.settings import inside
+from vaultkit.store.files import blob_id, read_file
+from vaultkit.store.storage import Storage
+from vaultkit.writer.access import Actor
+
+
+class ResolvedLink(NamedTuple):
+    path: str
+    line: int
+    target: str  # as written, with its anchor
+    resolved: str | None
+    anchor_ok: bool  # false only when the page exists and lacks the anchor
+
+
+class PageText(NamedTuple):
+    path: str
+    text: str
+    revision: str  # its git blob id
+
+
+class IndexSummary(NamedTuple):
+    pages: int
+    files: int
+    parsed: int  # the pages that had to be read just now
+    location: str
+
+
+def selected(view: View, names: Iterable[str]) -> list[str]:
+    """The files that pages and folders stand for, loaded and in order. No names means every file."""
+    paths = set() if (names := list(names)) else set(view.files)
+    for name in names:
+        folder = name.removeprefix("./").rstrip("/")
+        below = [path for path in view.files if folder in ("", ".") or inside(path, folder)]
+        paths.update(below or [Actor().find(view, name)])
+    view.load(paths)
+    return sorted(paths)
+
+
+def links_from(view: View, paths: Iterable[str]) -> Iterator[ResolvedLink]:
+    for path in paths:
+        for link, target in view.links(path):
+            yield ResolvedLink(path, link.line, str(link), target, view.anchor_ok(link, target))
+
+
+def links_to(view: View, name: str) -> list[ResolvedLink]:
+    path = Actor().find(view, name)
+    return [link for link in links_from(view, sorted(view.referrers(path))) if link.resolved == path]
+
+
+def read_page(root: Path, view: View, name: str) -> PageText:
+    path = Actor().find(view, name)
+    data = read_file(root, path) if holds_links(path) else None
+    if data is None:
+        raise VaultError(f"{path} is not a page; open it in a program for its kind")
+    if flaw := why_not_text(data):
+        raise VaultError(f"{path}:{flaw.line}: {flaw.what}; open it in an editor")
+    return PageText(path, data.decode(), blob_id(data))
+
+
+def update_index(storage: Storage, *, rebuild: bool) -> IndexSummary:
+    if rebuild:
+        storage.index.empty()
+    disk = storage.disk()
+    return IndexSummary(
+        sum(map(is_markdown, disk.files)), len(disk.files), disk.parsed, str(storage.index.file)
+    )
