@@ -9,6 +9,7 @@ from vaultkit.pages.parse import parse
 FACT = "Tea came to Japan from China."
 SOURCE = "[Source: via meeting, 2026-02-26]"
 STATUS = "https://x.com/someone/status/123"
+GENERATED = f"<!-- vault:x -->\n{FACT}\n<!-- /vault:x -->"
 TIMELINE = "---\n\n## Timeline\n\n"
 
 
@@ -28,7 +29,7 @@ def uncited(text):
         f"- {FACT}\n- {FACT} {SOURCE}",
         f"# {FACT}\n\n```\n{FACT}\n```\n\n$$\n{FACT}\n$$\n\n> [!note]\n> {FACT}\n\n|{FACT}|\n|-|",
         f"%%\n{FACT}\n\n{FACT}\n%%\n\n<!-- {FACT} -->\n\nx %% {FACT} %%",
-        f"<!-- vault:x -->\n{FACT}\n<!-- /vault:x -->",
+        GENERATED,
         "- [[a]]\n- [[b]] (taught by him (once) in Sakai)\n  - [c](c), https://example.org and [[d]]",
         "See also [[a]] and [[b]].\n\nFurther reading: [[a]], [[b]]\n\n![[a.png]] ![a b c](b.png)",
         f"- [ ] {FACT}\n- [x] {FACT}\n\nThe three main schools are:\n\nDraft\n\n#a #b #c\n\n^an-id",
@@ -81,7 +82,7 @@ def test_a_reported_tweet_needs_its_url(text, lines):
     [
         (f"{TIMELINE}- **2026-01-01** | A\n  {FACT}\n  - more\n\n{SOURCE}\n\n[^1]: {FACT}", {}),
         (
-            f"<!-- timeline -->\n## Timeline\n- **1 May 2026** | A\n<!-- vault:x -->\n{FACT}\n<!-- /vault:x -->",
+            f"<!-- timeline -->\n## Timeline\n- **1 May 2026** | A\n{GENERATED}",
             {},
         ),
         (f"---\n\n{FACT}\n\n## Timeline\n\n{FACT}", {}),

@@ -181,6 +181,11 @@ def test_a_waiver_names_its_line_or_the_next():
     assert page(text).waivers == (Spot(1, "broken-link"), Spot(5, "a"), Spot(5, "b"), Spot(5, "uncited"))
 
 
+@pytest.mark.parametrize("unit", ["[[a]] ", "[[", "[a](", "![", "$1", "%% ", "[Source: [a", "> ", "- ", "("])
+def test_a_long_run_of_one_mark_is_read_to_its_end(unit):
+    assert page(unit * 20_000 + "\n\n[[z]]").links[-1].target == "z"
+
+
 @given(st.binary() | st.text('[]()!|#%$`<>-*^\\"{}: \n\r\té\1\2\3\v').map(str.encode), st.booleans())
 def test_any_bytes_give_a_page(data, canvas):
     assert all(1 <= link.line <= data.count(b"\n") + 1 for link in parse(data, canvas).links)
@@ -195,7 +200,7 @@ def destinations(tokens):
 
 def test_mistune_finds_the_same_links(real_vault):
     """mistune knows no wikilinks, so each is first respelled as a markdown link, wherever it stands."""
-    read = mistune.create_markdown(renderer=None, plugins=["table", "task_lists"])
+    read = mistune.create_markdown(renderer=None, plugins=["table", "task_lists", "footnotes"])
     files = sorted(real_vault.rglob("*.md"))
     for file in files[:: len(files) // 100 + 1]:
         text = re.sub(r"\A---\n.*?\n---\n", "", file.read_text(encoding="utf-8"), flags=re.DOTALL)

@@ -67,10 +67,10 @@ def add_related(data: bytes, item: str) -> bytes:
     heading, *blocks = [block for block in _own_blocks(body) if related.start <= block.start < related.end]
     own = blocks[: next((index for index, block in enumerate(blocks) if block.level), len(blocks))]
     items = [block for block in own if block.kind == "Item"]
-    if any(_same_item(data[block.start : block.end], item) for block in items):
+    if any(_same_item(data[block.start : body.document.end_of(block)], item) for block in items):
         return data
-    lists = [block for block in own if block.kind == "List"]
-    return _add_item(body, body.document.end_of(lists[-1] if lists else heading), item)
+    last = ([block for block in own if block.kind == "List"] or [heading, *own])[-1]
+    return _add_item(body, body.document.end_of(last), item)
 
 
 def replace_truth(data: bytes, text: str) -> bytes:

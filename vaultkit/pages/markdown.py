@@ -36,7 +36,6 @@ _PARSER = pyromark.Markdown(
 _BLOCKS = {"Paragraph", "Heading", "List", "Item", "BlockQuote", "Table", "FootnoteDefinition"}
 _VERBATIM_BLOCKS = {"CodeBlock", "HtmlBlock"}
 _LEVELS = {f"H{level}": level for level in range(1, 7)}
-_NO_DETAIL: Any = None
 
 WIKILINK = re.compile(rb"\[\[(?<!\\\[\[)(?!\[)(?:[^\[\]\n]++|\[(?!\[)|\](?!\]))++\]\]")
 _COMMENT_OPENER = re.compile(rb"%%")
@@ -182,9 +181,12 @@ def _without(body: bytes, hidden: list[Span]) -> bytes:
 
 
 def filled(data: bytes, spans: Iterable[Span], filler: bytes = MARKUP) -> bytes:
-    copy = bytearray(data)
-    for start, end in spans:
-        copy[start:end] = filler * (end - start)
+    """A copy with some spans overwritten. Each byte is written once, however deeply they nest."""
+    copy, reached = bytearray(data), 0
+    for start, end in sorted(spans):
+        if end > reached:
+            start, reached = max(start, reached), end
+            copy[start:end] = filler * (end - start)
     return bytes(copy)
 
 
@@ -228,6 +230,8 @@ class _Walk:
         masked, shadow, blocks = self.masked, self.shadow, self.blocks
         opened: list[Any] = []  # None for a block, and pyromark's tag for anything else
         depth = reached = 0
+        tag: Any
+        detail: Any
         events: Any = _PARSER.events_with_range(_PRICE.sub(b"S", masked).decode(), merge_text=True)
         for event, where in events:
             kind, tag = (event, None) if type(event) is str else event.popitem()
@@ -235,7 +239,7 @@ class _Walk:
             if kind == "Text":
                 shadow[start:end] = masked[start:end]
             elif kind == "Start":
-                name, detail = (tag, _NO_DETAIL) if type(tag) is str else tag.popitem()
+                name, detail = (tag, None) if type(tag) is str else tag.popitem()
                 if name in _BLOCKS:
                     level = _LEVELS[detail["level"]] if name == "Heading" else 0
                     blocks.append(Block(name, start, end, depth, level))
@@ -251,7 +255,7 @@ class _Walk:
             elif (inline := opened.pop()) is None:
                 depth -= 1
             elif inline[0] in ("Link", "Image"):
-                self._link(*inline, start, end, reached)
+                self._link(inline[0], inline[1], start, end, reached)
             reached = end
 
     def _verbatim_block(self, block: Block, events: Any) -> None:

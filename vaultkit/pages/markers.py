@@ -7,8 +7,10 @@ from vaultkit.pages.markdown import Document, Lines, Span, within
 from vaultkit.pages.model import Spot
 
 _REGION_MARKER = re.compile(rb"^ {0,3}(<!-- (/?)vault:([\w-]+) -->)[ \t]*\r?(?:\n|\Z)", re.MULTILINE)
-_WAIVER = re.compile(rb"<!--\s*+vault:ignore\s++([\w, -]+?)\s*+-->")
-_WAIVERS_ALONE = re.compile(rb"^[ \t>]*+(?:<!--\s*+vault:ignore[\w, -]+?-->[ \t]*+)++\r?$", re.MULTILINE)
+_WAIVER = re.compile(rb"<!--\s*+vault:ignore\s++([\w, -]{1,200}?)\s*+-->")
+_WAIVERS_ALONE = re.compile(
+    rb"^[ \t>]*+(?:<!--\s*+vault:ignore[\w, -]{1,200}?-->[ \t]*+)++\r?$", re.MULTILINE
+)
 
 
 def generated_regions(document: Document) -> list[tuple[str, Span]]:

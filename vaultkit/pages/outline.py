@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from html import unescape
 
-from vaultkit.pages.markdown import LINK, Block, Document, Lines, Span
+from vaultkit.pages.markdown import LINK, Block, Document, Lines, Span, filled
 from vaultkit.pages.model import Heading, Value
 
 SENTENCE_LIMIT = 200
@@ -80,12 +80,9 @@ def words(shadow: bytes) -> str:
 
 def as_read(document: Document, start: int, end: int, omit: list[Span]) -> str:
     """The words that a reader sees there: links give their labels, and embeds nothing."""
-    shown = bytearray(document.shown[start:end])
     images = [(link.start, link.end) for link in document.markdown_links if link.embed]
     ids = [match.span() for match in BLOCK_ID.finditer(document.plain, start, end)]
-    for first, last in [*omit, *images, *ids]:
-        if start <= first < end:
-            shown[first - start : last - start] = bytes(last - first)
+    shown = bytearray(filled(document.shown, [*omit, *images, *ids])[start:end])
     for first, last in document.wikilinks:
         if start <= first < end and shown[first - start] == LINK[0]:
             label = _label(document.data[first + 2 : last - 2])

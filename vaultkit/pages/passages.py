@@ -25,7 +25,7 @@ _WORD = re.compile(rf"[{_CJK}]{{1,2}}|[^\W_{_CJK}][^\s\x00-\x02{_CJK}]*")
 _LINKS = re.compile("\1+")
 _POINTER = re.compile(
     r"[^\w\x01]*+(?:(?:see|see also|also see|cf|related|参照|関連)\W|[^\x01:：.。]{1,30}[:：])?"
-    r"(?:[^\w\x01(（]++|\x01++|and\b|or\b|と|を?参照)*+(?:[(（].*[)）]\W*)?",
+    r"(?:[^\w\x01(（]++|\x01++|and\b|or\b|と|を?参照)*+(?:[(（].*[)）]\W{0,9})?",
     re.IGNORECASE | re.DOTALL,
 )
 _NOT_PROSE = {"BlockQuote", "Table", "Heading", "FootnoteDefinition"}
