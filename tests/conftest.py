@@ -1,8 +1,12 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import repository
+
+from vaultkit import Vault
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,3 +34,12 @@ def pytest_generate_tests(metafunc):
         folder = os.environ.get("VAULTKIT_TEST_VAULTS")
         vaults = sorted(path for path in Path(folder).iterdir() if path.is_dir()) if folder else []
         metafunc.parametrize("real_vault", vaults, ids=[vault.name for vault in vaults])
+
+
+@pytest.fixture
+def vault_of(tmp_path):
+    """Opens a vault whose one commit holds the given files."""
+    with ExitStack() as stack:
+        yield lambda files, **options: stack.enter_context(
+            Vault.open(repository(tmp_path / "vault", files), **options)
+        )

@@ -1,5 +1,6 @@
 """Helpers that tests share."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -38,3 +39,38 @@ def repository(root, files):
 def vault(root, *args, stdin=""):
     """Run the real command."""
     return subprocess.run([VAULT, "-C", root, *args], input=stdin, capture_output=True, text=True)
+
+
+def durable(body="", **properties):
+    """A durable page whose properties are in order."""
+    usual = {"type": "concept", "description": "Something worth knowing about", "status": "final"}
+    return page(body, **usual | properties)
+
+
+def draft(title, body="It is known for its plain and irregular forms.", **properties):
+    """A draft that passes every gate."""
+    usual = {
+        "type": "concept",
+        "description": "An idea from the tea room that is worth keeping for years",
+        "source": "meeting",
+        "source_date": "2026-02-26",
+        "status": "draft",
+        "agent": "curator",
+    }
+    return page(f"# {title}\n\n{body}\n", **usual | properties)
+
+
+def page(body, **properties):
+    lines = "".join(f"{key}: {value}\n" for key, value in properties.items() if value is not None)
+    return f"---\n{lines}---\n{body}"
+
+
+def every_bit(root):
+    """All that a refusal must leave alone."""
+    return files_in(root), (root / ".git/index").read_bytes(), git(root, "rev-parse", "HEAD")
+
+
+def grant(machine, root, agents):
+    """Write the machine's config for one vault."""
+    config = {"vaults": {str(root): {"agents": agents}}}
+    write(machine, {"config/vaultkit/config.yaml": json.dumps(config)})

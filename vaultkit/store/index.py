@@ -87,7 +87,7 @@ class Index:
         try:
             with self._connection or self._connect() as db:
                 yield db
-        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+        except (sqlite3.DatabaseError, ValueError, TypeError) as error:  # the last two: a garbled row
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_BUSY")):
                 raise VaultError(
                     f"cannot update the index {self.file}: {error}; mend that and retry"
@@ -138,9 +138,8 @@ class Index:
         with self._db() as db:
             query = "SELECT key, page FROM parses WHERE key IN (SELECT value FROM json_each(?))"
             found = {key: _unpacked(page) for key, page in db.execute(query, [json.dumps(list(keys))])}
-        if len(found) < len(keys):
-            self.generation += 1
-            raise IndexLostError("another process emptied the index; run the command again")
+            if len(found) < len(keys):
+                raise sqlite3.DatabaseError("a parse is missing")
         return found
 
     def having(self, term: str) -> list[str]:

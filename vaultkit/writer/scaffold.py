@@ -1,6 +1,7 @@
 """The scaffolder: markdown built by code from an operation's text and sources. Text stays text."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from vaultkit.errors import Finding, RefusedError
@@ -45,11 +46,7 @@ class Scaffolder:
     def _citations(self, sources: Iterable[Json]) -> str:
         cited = [citation(self._source(source)) for source in sources]
         if self._durable and not cited:
-            hint = 'give it "sources": [{"label": …, "date": …}]'
-            missing = Finding(
-                self._path, 1, "error", "uncited", "text for a durable page has no source", hint
-            )
-            self._work.checks.append(lambda: iter([missing]))
+            self._work.checks.append((self._path, _unsourced))
         return "".join(f" {one}" for one in dict.fromkeys(cited))
 
     def _source(self, given: Json) -> Source:
@@ -59,18 +56,23 @@ class Scaffolder:
 
     def _resolving(self, text: str) -> str:
         if self._durable and (written := {link.target for link in parse(text.encode()).links}):
-            self._work.checks.append(lambda: self._unresolved(written))
+            self._work.checks.append((self._path, partial(self._unresolved, written)))
         return text
 
-    def _unresolved(self, written: set[str]) -> Iterator[Finding]:
+    def _unresolved(self, written: set[str], path: str) -> Iterator[Finding]:
         """Asked at the end, since a later operation may yet create the target."""
         view, actor = self._work.view, self._work.actor
-        for link, target in view.links(self._path) if self._path in view.files else ():
+        for link, target in view.links(path):
             if link.target in written and not (target and actor.sees(view, target)):
                 message = f"nothing is named {link.target!r}"
                 yield Finding(
-                    self._path, link.line, "error", "broken-link", message, "create it or correct the link"
+                    path, link.line, "error", "broken-link", message, "create it or correct the link"
                 )
+
+
+def _unsourced(path: str) -> Iterator[Finding]:
+    hint = 'give it "sources": [{"label": …, "date": …}]'
+    yield Finding(path, 1, "error", "uncited", "text for a durable page has no source", hint)
 
 
 def iso_date(typed: str) -> str:

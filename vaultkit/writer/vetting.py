@@ -19,7 +19,8 @@ def vet(work: Workspace, *, verbatim: bool = False) -> list[Finding]:
     if not verbatim:
         found = findings(settle(work))
         reported = {(one.path, one.rule) for one in found if one.severity == "error"}
-        found += {one for check in work.checks for one in check() if (one.path, one.rule) not in reported}
+        demanded = (one for path, check in work.checks if path in work.view.files for one in check(path))
+        found += (one for one in demanded if (one.path, one.rule) not in reported)
     found += leaks(work.repository, work.edits())
     return sorted({work.actor.screened(work.view, finding): None for finding in found})
 

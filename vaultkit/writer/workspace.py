@@ -1,5 +1,7 @@
 """A transaction's overlay: edits held in memory, over the vault as it was found."""
 
+import os
+import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,9 @@ from vaultkit.store.files import files_under, read_file
 from vaultkit.store.git import Repository
 from vaultkit.store.snapshots import parse_file
 from vaultkit.writer.access import Actor
+
+
+Check = Callable[[str], Iterator[Finding]]
 
 
 class Result(NamedTuple):
@@ -42,7 +47,7 @@ class Workspace:
         self.trailers: dict[str, str] = {}
         self.origins: dict[str, str] = {}  # where each moved file was at the start
         self.vacated: list[str] = []  # folders that were moved, and should not stay behind empty
-        self.checks: list[Callable[[], Iterator[Finding]]] = []  # what operations demand of the outcome
+        self.checks: list[tuple[str, Check]] = []  # what operations demand of a page in the end
         self.result = Result()
         self._found = {path: edit.after for path, edit in rehearsed.items()}
         self._written: dict[str, bytes | None] = {}
@@ -106,6 +111,7 @@ class Workspace:
         for old in moves:
             self.write(old, None)
         self._claim(list(moving))
+        self.checks = [(moves.get(path, path), check) for path, check in self.checks]
         for new, (origin, data) in moving.items():
             self.write(new, data)
             if origin != new and self.original(origin) is not None:
@@ -120,19 +126,19 @@ class Workspace:
         for path in paths:
             if not self.is_free(path):
                 raise RefusedError(f"{path} is taken, perhaps in another letter case; choose another name")
-        new = {folder for path in paths for folder in _folders_of(path) if not (self.root / folder).is_dir()}
-        if new:
-            folders = {
-                folder for path in set(map(folder_of, self.view.files)) for folder in _folders_of(f"{path}/")
-            }
-            spelled = {fold(folder): folder for folder in folders}
-            for folder in sorted(new - folders):
-                if self.read(folder) is not None:
-                    raise RefusedError(f"{folder} is a file, not a folder; choose another path")
-                if other := spelled.get(fold(folder)):
-                    raise RefusedError(
-                        f"{folder}/ differs from {other}/ only in case or Unicode form; use that"
-                    )
+        folders = {folder for path in paths for folder in _folders_of(path)}
+        for folder in sorted(folders):
+            if not (self.root / folder).is_dir():
+                self._claim_folder(folder)
+
+    def _claim_folder(self, folder: str) -> None:
+        if self.read(folder) is not None:
+            raise RefusedError(f"{folder} is a file, not a folder; choose another path")
+        parent = self.root / folder_of(folder)
+        for name in os.listdir(parent) if parent.is_dir() else ():
+            other = posixpath.join(folder_of(folder), name)
+            if fold(other) == fold(folder) and other not in self.vacated:
+                raise RefusedError(f"{folder}/ differs from {other}/ only in case or Unicode form; use that")
 
     @contextmanager
     def step(self, *, keep: bool = True) -> Iterator[None]:

@@ -1,0 +1,63 @@
+import pytest
+from support import durable, git, write
+
+CLAIM = "Raku ware is shaped by hand and fired quickly."
+OLD = {"atlas/a.md": durable(f"{CLAIM}\n\n[[gone]]\n\n[[b]]\n"), "atlas/b.md": durable("## Part\n")}
+
+
+@pytest.fixture
+def introduces(vault_of):
+    def staged(changes, start=OLD):
+        vault = vault_of(start)
+        for path, text in changes.items():
+            (vault.root / path).unlink() if text is None else write(vault.root, {path: text})
+        git(vault.root, "add", "-A")
+        return [f"{f.path} {f.severity} {f.rule}" for f in vault.check(staged=True)]
+
+    return staged
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"atlas/a.md": OLD["atlas/a.md"].replace("Raku", "## Above\n\nRaku")},
+        {"atlas/a.md": OLD["atlas/a.md"].replace("quickly", "very quickly")},
+        {"atlas/a.md": None, "atlas/c.md": OLD["atlas/a.md"]},
+        {"atlas/b.md": None, "atlas/x/b.md": OLD["atlas/b.md"]},
+        {"vault.yaml": "rules: {file-name: error}"},
+    ],
+)
+def test_old_findings_keep_their_identity(introduces, changes):
+    assert introduces(changes) == []
+
+
+def test_a_second_flaw_like_an_old_one_is_new(introduces):
+    assert introduces({"atlas/a.md": OLD["atlas/a.md"] + "\n[[gone]]\n"}) == ["atlas/a.md error broken-link"]
+
+
+def test_mending_one_claim_buys_no_other(introduces):
+    text = OLD["atlas/a.md"].replace(CLAIM, f"{CLAIM} [Source: x]\n\nPorcelain needs over 1,200 degrees.")
+    assert introduces({"atlas/a.md": text}) == ["atlas/a.md error uncited"]
+
+
+def test_a_change_is_blamed_for_what_it_breaks_elsewhere(introduces):
+    start = {
+        "atlas/a.md": durable("[[b#Part]] [[c]] [[d]]", see='"[[e]]"'),
+        "atlas/b.md": durable("## Part\n[[a]]"),
+        "atlas/d.md": durable("[[a]]"),
+        "c.md": "c",
+        "e.md": "e",
+    }
+    changes = {"atlas/b.md": durable("[[a]]"), "c.md": None, "atlas/d.md": durable(), "e.md": None}
+    assert sorted(introduces(changes, start)) == [
+        "atlas/a.md error broken-anchor",
+        "atlas/a.md error broken-link",
+        "atlas/a.md error broken-link",
+        "atlas/a.md error missing-backlink",
+    ]
+
+
+def test_a_page_that_enters_a_durable_tier_must_be_clean(introduces):
+    text = durable("[[gone]]")
+    start = {"a.md": text, "vault.yaml": "rules: {broken-link: error}"}
+    assert introduces({"a.md": None, "atlas/a.md": text}, start) == ["atlas/a.md error broken-link"]

@@ -1,0 +1,91 @@
+import json
+import os
+import subprocess
+
+import pytest
+from support import VAULT, draft, durable, every_bit, git, repository, vault, write
+
+FILES = {"atlas/a.md": durable("# A\n"), "b.md": "[[a#A]] [[Sabi]]\n", "intake/c.md": draft("C")}
+WRITES = [
+    ["set", "a", "rank", "-1"],
+    ["set", "c", "agent", "--unset"],
+    ["mv", "a", "atlas/z.md"],
+    ["add", "Kiln", "Hot."],
+    ["observe", "Sabi has no page."],
+    ["promote", "c", "--as", "person"],
+    ["triage"],
+]
+
+
+@pytest.fixture
+def root(tmp_path):
+    return repository(tmp_path, FILES)
+
+
+def test_a_finding_has_its_place_and_a_hint_and_only_errors_fail(root):
+    done = vault(root, "check")
+    assert (done.returncode, done.stdout) == (
+        0,
+        "b.md:1: warning: broken-link: nothing is named 'Sabi'\n"
+        "  hint: create it or correct the link\n0 errors, 1 warning\n",
+    )
+    write(root, {"atlas/a.md": durable("# A\n\nClay shrinks when it is fired.")})
+    assert vault(root, "check").returncode == 1
+    assert vault(root, "check", "--only", "backlinks").stdout == "No problems.\n"
+    assert [f["rule"] for f in json.loads(vault(root, "check", "atlas", "--json").stdout)["findings"]] == [
+        "uncited"
+    ]
+
+
+def test_links_and_backlinks_as_json(root):
+    link = {"path": "b.md", "line": 1, "target": "a#A", "resolved": "atlas/a.md", "anchor_ok": True}
+    assert json.loads(vault(root, "backlinks", "a", "--json").stdout) == {"links": [link]}
+    broken = link | {"target": "Sabi", "resolved": None}
+    assert json.loads(vault(root, "links", "--broken", "--json").stdout) == {"links": [broken]}
+
+
+@pytest.mark.parametrize("args", WRITES, ids=" ".join)
+def test_every_write_has_a_dry_run_and_json(root, args):
+    before = every_bit(root)
+    assert "\n+++ b/" in vault(root, *args, "--dry-run").stdout
+    assert every_bit(root) == before
+    result = json.loads(vault(root, *args, "--json").stdout)
+    assert result.get("promoted", [result])[0]["commit"] == git(root, "rev-parse", "HEAD").strip()
+
+
+def test_apply_reads_standard_input_and_a_refusal_exits_1_with_its_findings(root):
+    request = json.dumps({"ops": [{"op": "unset_frontmatter_field", "page": "a", "key": "type"}]})
+    done = vault(root, "apply", "-", "--json", stdin=request)
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["commit"], result["findings"][0]["rule"]) == (1, None, "schema")
+
+
+def test_the_vault_is_found_upward(root):
+    done = subprocess.run([VAULT, "show", "b"], cwd=root / "atlas", capture_output=True, text=True)
+    assert done.stdout == FILES["b.md"]
+
+
+def test_a_page_cannot_steer_the_terminal(root):
+    write(root, {"\x1b[2J.md": "[[\x1b]0;x\x07]]"})
+    assert "\x1b" not in vault(root, "check").stdout and "\\x1b[2J.md" in vault(root, "links").stdout
+
+
+@pytest.mark.parametrize(
+    ("trouble", "message"),
+    [
+        (lambda root, env: write(root, {"vault.yaml": "hook: 3"}), "hook should be one of"),
+        (lambda root, env: env.update(PATH=""), "git is not on the PATH"),
+        (lambda root, env: git(root, "config", "user.name", ""), "user.name"),
+        (
+            lambda root, env: write(root, {".git/MERGE_HEAD": git(root, "rev-parse", "HEAD")}),
+            "merge is in progress",
+        ),
+    ],
+)
+def test_what_stops_a_write_is_one_clear_message(root, trouble, message):
+    env = dict(os.environ)
+    trouble(root, env)
+    before = every_bit(root)
+    done = subprocess.run([VAULT, "-C", root, "triage"], env=env, capture_output=True, text=True)
+    assert done.returncode == 2 and message in done.stderr and done.stderr.count("\n") == 1
+    assert every_bit(root) == before

@@ -1,0 +1,216 @@
+import datetime
+import signal
+import subprocess
+import time
+
+import pytest
+from support import VAULT, draft, durable, every_bit, files_in, git, grant, page, write
+
+from vaultkit import RefusedError
+
+TODAY = datetime.date.today()
+ATLAS = {"atlas/concepts/cone-6.md": durable("# Cone 6\n", aliases="[Mid-range firing]")}
+
+
+def test_a_promotion_is_one_commit_that_cites_relinks_and_links_back(vault_of):
+    vault = vault_of(
+        ATLAS
+        | {
+            "intake/note 1.md": draft("Wabi", "It suits glazes fired to [[cone-6]] well."),
+            "h.md": "[[note 1]]",
+        }
+    )
+    (promoted,) = vault.triage().promoted
+    assert promoted == (
+        "intake/note 1.md",
+        "atlas/concepts/wabi.md",
+        git(vault.root, "rev-parse", "HEAD").strip(),
+    )
+    assert vault.read("wabi").text == draft(
+        "Wabi",
+        "It suits glazes fired to [[cone-6]] well.\n\n[Source: via meeting, 2026-02-26]",
+        status="final",
+        promoted_from="intake/note 1.md",
+        promoted_date=TODAY,
+    )
+    assert vault.read("h").text == "[[wabi]]" and "- [[wabi]]" in vault.read("cone-6").text
+    assert "Vault-Agent: curator" in git(vault.root, "log", "-1")
+    assert vault.check() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "gates"),
+    [
+        (draft("Wabi", type="idea"), "promotable-type"),
+        (draft("Wabi", type="meeting-extract"), "promotable-type not-temporal"),
+        (draft("Wabi", source=None), "required-fields"),
+        (draft("Wabi", description="Too short to be of use"), "substantive"),
+        (
+            draft("A long title about the tea room", description="A long title about the tea room."),
+            "substantive",
+        ),
+        (draft("侘び", description="茶室で大切にされる美しさ"), "substantive"),
+        (draft("CONE 6"), "no-duplicate"),
+        (draft("Mid-range firings"), "no-duplicate"),
+        (draft("Wabi", agent="stranger"), "trusted-agent"),
+        (draft("Wabi", agent=None), "trusted-agent"),
+        (draft("Wabi", "See [[nothing]]."), "checks"),
+        (draft("Wabi", "See [[nothing]].", agent=None), "trusted-agent checks"),
+        (b"\xff\xfe\0", "checks"),
+        ("---\ntype: [\n---\n", "checks"),
+    ],
+)
+def test_each_gate_holds_its_page_and_the_others_go_on(vault_of, text, gates):
+    vault = vault_of(ATLAS | {"intake/a.md": text, "intake/b.md": draft("Cone 8")})
+    before = files_in(vault.root)["intake/a.md"]
+    promoted, held, _ = vault.triage()
+    assert [one.to for one in promoted] == ["atlas/concepts/cone-8.md"]
+    assert [(one.path, " ".join(one.gates)) for one in held] == [("intake/a.md", gates)]
+    assert files_in(vault.root)["intake/a.md"] == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "path"),
+    [
+        ("Sen no Rikyū", draft("Sen no Rikyū", type="Person"), "atlas/people/Sen no Rikyū.md"),
+        ("x", draft("Sen no Rikyū", type="person", agent="Curator"), "atlas/people/sen-no-rikyū.md"),
+        ("x", draft("侘び", description="茶室で大切にされる質素で静かな美しさ"), "atlas/concepts/侘び.md"),
+        ("x", "\ufeff" + draft("Wabi").replace("\n", "\r\n"), "atlas/concepts/wabi.md"),
+    ],
+)
+def test_drafts_as_people_write_them_are_promoted(vault_of, name, text, path):
+    vault = vault_of({f"intake/{name}.md": text})
+    assert [one.to for one in vault.triage().promoted] == [path]
+    assert vault.check() == []
+
+
+def test_drafts_that_link_to_each_other_are_promoted_and_twins_are_not(vault_of):
+    files = {
+        "intake/1.md": draft("Wabi", "It goes with [[2]] and with [[yugen]]."),
+        "intake/2.md": draft("Sabi", "It goes with [[intake/1]] in most accounts."),
+        "intake/3.md": draft("Yugen"),
+        "intake/4.md": draft("Sabi"),
+    }
+    vault = vault_of(files)
+    promoted, held, _ = vault.triage()
+    assert len(promoted) == 3 and [(one.path, one.gates) for one in held] == [
+        ("intake/4.md", ("no-duplicate",))
+    ]
+    assert vault.check() == []
+
+
+def test_the_review_page_lists_reasons_counts_private_pages_and_keeps_a_persons_text(vault_of):
+    files = {
+        "intake/a.md": draft("A", agent="x [[x]] <b>"),
+        "intake/Merger.md": draft("Merger", type="idea", sensitivity="restricted"),
+        "_review/pending.md": "My own notes.\n",
+    }
+    vault = vault_of(files)
+    vault.triage()
+    text = vault.read("pending").text
+    assert text.startswith("My own notes.\n") and "is not trusted" in text and "Merger" not in text
+    assert "pages that wait: 1" in text
+    assert [link.resolved for link in vault.links("pending")] == ["intake/a.md"]
+    before = every_bit(vault.root)
+    vault.triage()
+    assert every_bit(vault.root) == before
+    vault.promote("a")
+    assert vault.links("pending") == []
+
+
+def test_a_dry_run_shows_what_the_real_one_does(vault_of):
+    vault = vault_of(
+        {"intake/1.md": draft("Wabi", "It is close to [[2]] in meaning."), "intake/2.md": draft("Sabi")},
+        dry_run=True,
+    )
+    before = every_bit(vault.root)
+    assert [one.to for one in vault.triage().promoted] == ["atlas/concepts/wabi.md", "atlas/concepts/sabi.md"]
+    assert "+It is close to [[sabi]] in meaning." in vault.diff() and "+- [[wabi]]" in vault.diff()
+    assert every_bit(vault.root) == before
+
+
+def test_promote_fills_in_a_phone_note(vault_of):
+    vault = vault_of({"intake/Kiln log.md": "The kiln cools overnight. Open it at noon."})
+    vault.promote("Kiln log")
+    assert vault.read("atlas/concepts/Kiln log.md").text == page(
+        "The kiln cools overnight. Open it at noon.\n\n[Source: via manual]",
+        description="The kiln cools overnight.",
+        source="manual",
+        type="concept",
+        status="final",
+        promoted_from="intake/Kiln log.md",
+        promoted_date=TODAY,
+    )
+
+
+def test_promote_keeps_the_values_that_it_replaces_and_never_overwrites(vault_of):
+    clip = page(
+        "Glazes mature at this heat.\n", source="https://example.org/a", status="reading", type="clip"
+    )
+    vault = vault_of({"intake/x.md": clip, "atlas/references/x.md": durable()})
+    assert "atlas/references/x-2.md" in vault.promote("intake/x").changed
+    text = vault.read("x-2").text
+    assert "original_status: reading\n" in text and "original_type: clip\n" in text and "[Source" not in text
+
+
+def test_an_agents_url_is_marked_unverified(vault_of):
+    url = "https://example.org/a"
+    vault = vault_of(
+        {
+            "intake/a.md": draft("A", source_url=url),
+            "intake/b.md": draft("B", source_url=url, type="reference"),
+        }
+    )
+    vault.triage()
+    assert f"({url}), unverified]" in vault.read("a").text
+    assert "source_status: unverified" in vault.read("b").text
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "cause"),
+    [
+        ("a", None, "broken-link"),
+        ("cone-6", None, "already"),
+        ("p", None, "is private"),
+        ("a", "idea", "durable type"),
+    ],
+)
+def test_promote_never_overrides_the_checks(vault_of, name, kind, cause):
+    vault = vault_of(ATLAS | {"intake/a.md": "[[nothing]]", "private/p.md": "p"})
+    with pytest.raises(RefusedError, match=cause):
+        vault.promote(name, kind)
+
+
+def test_outboxes_are_collected_under_their_agents_name(vault_of, machine, tmp_path):
+    vault = vault_of({})
+    outbox = write(
+        tmp_path / "out", {"a.md": draft("Wabi", "<% tp.run() %>"), "bad.md": b"\xff", "c.txt": ""}
+    )
+    grant(machine, vault.root, {"scout": {"outbox": str(outbox)}})
+    _, held, notes = vault.triage()
+    assert [(one.path, one.gates) for one in held] == [("intake/a.md", ("trusted-agent",))]
+    assert "agent: scout" in vault.read("a").text and "<% tp" not in vault.read("a").text
+    assert set(files_in(outbox)) == {"bad.md", "c.txt"} and "bad.md stays in the outbox" in notes[0]
+
+
+def test_watching_promotes_pages_as_they_arrive(vault_of):
+    root = vault_of({"intake/early.md": draft("Sabi")}).root
+    command = [VAULT, "-C", root, "triage", "--watch", "--settle", "0.2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as watcher:
+        try:
+            for name, arriving in [
+                ("sabi", {"intake/bad.md": b"\xff", "intake/late.md": draft("Wabi")}),
+                ("wabi", {}),
+            ]:
+                deadline = time.monotonic() + 50
+                while (
+                    f"{name}.md" not in git(root, "ls-tree", "-r", "HEAD", "atlas")
+                    and time.monotonic() < deadline
+                ):
+                    time.sleep(0.05)
+                write(root, arriving)
+        finally:
+            watcher.send_signal(signal.SIGTERM)
+        errors = watcher.communicate()[1]
+    assert watcher.returncode == 0 and "Traceback" not in errors
+    assert {"atlas/concepts/sabi.md", "atlas/concepts/wabi.md"} <= set(files_in(root))

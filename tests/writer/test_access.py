@@ -1,0 +1,93 @@
+import pytest
+from support import draft, durable, every_bit, git, grant
+
+from vaultkit import RefusedError, VaultError
+
+CITED = [{"text": "It is so.", "sources": [{"label": "a", "url": "https://example.org/a"}]}]
+FILES = {
+    "atlas/concepts/open.md": durable("# Open\n"),
+    "atlas/concepts/linking.md": durable("[[Merger]]\n"),
+    "atlas/concepts/Merger.md": durable("[[linking]] [[open]]\n", sensitivity="restricted"),
+    "intake/mine.md": draft("Mine", agent="scout", sensitivity="confidential"),
+    "intake/theirs.md": draft("Theirs"),
+    "vault.yaml": "format: 1",
+}
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda tx: tx.append_timeline("open", "2026-01-01", "x", [{"label": "x"}]),
+        lambda tx: tx.set_frontmatter_field("theirs", "k", 1),
+        lambda tx: tx.put_raw_data("open", "x", 1),
+        lambda tx: tx.move("mine", "atlas/concepts/mine.md"),
+        lambda tx: tx.move("intake", "elsewhere"),
+        lambda tx: tx.delete("vault.yaml", revision=tx.revision("vault.yaml")),
+        lambda tx: tx.delete("mine"),
+        lambda tx: tx.set_compiled_truth("mine", []),
+        lambda tx: tx.set_frontmatter_field("mine", "Agent", "curator"),
+        lambda tx: tx.set_frontmatter_field("mine", "sensitivity", "public"),
+        lambda tx: tx.unset_frontmatter_field("mine", "sensitivity"),
+    ],
+)
+def test_an_agent_stays_within_its_bounds(vault_of, operation):
+    vault = vault_of(FILES)
+    before = every_bit(vault.root)
+    with pytest.raises(RefusedError), vault.writer.transaction(agent="scout") as tx:
+        operation(tx)
+    assert every_bit(vault.root) == before
+
+
+def test_an_agent_creates_a_draft_under_its_own_name(vault_of):
+    vault = vault_of(FILES)
+    with vault.writer.transaction(agent="scout") as tx:
+        path = tx.create_entity(type="concept", title="Wabi", description="Plain beauty", paragraphs=CITED)
+        tx.add_link(path, "open")
+        tx.delete("mine", revision=tx.revision("mine"))
+    text = vault.read("intake/wabi.md").text
+    assert "status: draft\n" in text and "agent: scout\n" in text
+    assert "[Source: [a](https://example.org/a), unverified]" in text
+    assert "Vault-Agent: scout" in git(vault.root, "log", "-1")
+
+
+def test_a_grant_opens_a_folder_and_back_links_are_written_for_it(vault_of, machine):
+    vault = vault_of(FILES)
+    grant(machine, vault.root, {"Scout": {"write": ["atlas/people"]}})
+    with vault.writer.transaction(agent="scout") as tx:
+        tx.add_link(tx.create_entity(type="person", title="Sen", description="A teacher"), "open")
+    assert tx.result.changed == ("atlas/concepts/open.md", "atlas/people/sen.md")
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda tx: tx.set_frontmatter_field("merge", "k", 1),
+        lambda tx: tx.set_frontmatter_field("merger", "k", 1),
+        lambda tx: tx.add_link("open", "merger"),
+        lambda tx: tx.append_timeline("open", "2026-01-01", "See [[merger]]", [{"label": "x"}]),
+        lambda tx: tx.set_compiled_truth("linking", [], revision=tx.revision("linking")),
+        lambda tx: tx.delete("open", revision=tx.revision("open")),
+        lambda tx: tx.set_frontmatter_field("open", "source_url", "https://example.org"),
+    ],
+)
+def test_no_refusal_names_a_private_page(vault_of, machine, operation):
+    vault = vault_of(FILES)
+    grant(machine, vault.root, {"scout": {"write": ["atlas"]}})
+    with pytest.raises(VaultError) as raised, vault.writer.transaction(agent="scout") as tx:
+        operation(tx)
+    assert "Merger" not in repr((raised.value, vars(raised.value)))
+
+
+def test_a_private_page_follows_a_move_unnamed_unless_granted(vault_of, machine):
+    vault = vault_of(FILES)
+    for private, source, destination in [(False, "open", "atlas/a.md"), (True, "a", "atlas/b.md")]:
+        grant(machine, vault.root, {"scout": {"write": ["atlas"], "private": private}})
+        with vault.writer.transaction(agent="scout") as tx:
+            tx.move(source, destination)
+        assert ("atlas/concepts/Merger.md" in tx.result.changed) is private
+    assert "[[b]]" in vault.read("Merger").text
+
+
+def test_a_name_cannot_forge_a_trailer(vault_of):
+    with pytest.raises(VaultError, match="cannot be an agent's name"):
+        vault_of({}).add("A", agent="x\nVault-Op: undo")

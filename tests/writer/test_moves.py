@@ -1,0 +1,95 @@
+import pytest
+from support import files_in
+
+from vaultkit import RefusedError
+
+
+def moved(vault, source, destination):
+    with vault.writer.transaction() as tx:
+        tx.move(source, destination)
+    return {path: data.decode() for path, data in files_in(vault.root).items()}
+
+
+def test_a_folder_moves_with_all_that_it_holds(vault_of):
+    vault = vault_of(
+        {
+            "a/x.md": "[y](./y.png) [[../h]]",
+            "a/y.png": "",
+            "a/.keep": "",
+            "h.md": "[[a/x]] ![[a/y.png|30]] [[x]]",
+        }
+    )
+    assert moved(vault, "a", "b/c") == {
+        "b/c/x.md": "[y](./y.png) [[../../h]]",
+        "b/c/y.png": "",
+        "b/c/.keep": "",
+        "h.md": "[[b/c/x]] ![[b/c/y.png|30]] [[x]]",
+    }
+    assert not (vault.root / "a").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "destination", "path"),
+    [
+        ("x", "v1.2", "v1.2.md"),
+        ("x", "b", "b/x.md"),
+        ("x", "new/", "new/x.md"),
+        ("x", ".", "x.md"),
+        ("x", "a/X.md", "a/X.md"),
+        ("y.png", "photo", "photo.png"),
+        ("a", "b", "b/a/x.md"),
+    ],
+)
+def test_destinations_as_people_type_them(vault_of, source, destination, path):
+    assert path in moved(vault_of({"a/x.md": "", "b/y.png": ""}), source, destination)
+
+
+def test_a_moved_page_keeps_its_neighbour_among_namesakes(vault_of):
+    vault = vault_of(
+        {"a/p.md": "[[t]] [s](sub/s.md)", "a/t.md": "", "b/t.md": "", "a/sub/s.md": "", "b/sub/s.md": ""}
+    )
+    assert moved(vault, "a/p.md", "b/p.md")["b/p.md"] == "[[a/t]] [s](../a/sub/s.md)"
+
+
+def test_a_heading_is_renamed_with_its_anchors(vault_of):
+    vault = vault_of(
+        {
+            "p.md": "# Top\n\n## Step 1\n\n### Mix\n\n[[#step 1]]\n",
+            "q.md": "[[p#Step 1|go]] [[p#Top#Step 1#Mix]] [m](p.md#Step%201) [[r#Step 1]]",
+            "r.md": "# Step 1",
+        }
+    )
+    assert moved(vault, "p#Step 1", "#First: knead") == {
+        "p.md": "# Top\n\n## First: knead\n\n### Mix\n\n[[#First knead]]\n",
+        "q.md": "[[p#First knead|go]] [[p#Top#First knead#Mix]] [m](p.md#First%20knead) [[r#Step 1]]",
+        "r.md": "# Step 1",
+    }
+
+
+def test_a_plugins_data_page_keeps_its_links_and_takes_no_other_edit(vault_of):
+    vault = vault_of({"board.md": "---\nkanban-plugin: board\n---\n- [ ] [[a]]\n", "a.md": ""})
+    assert moved(vault, "a", "b")["board.md"].endswith("- [ ] [[b]]\n")
+    with pytest.raises(RefusedError, match="plugin's data"), vault.writer.transaction() as tx:
+        tx.set_frontmatter_field("board", "k", 1)
+
+
+@pytest.mark.parametrize(
+    ("source", "destination", "cause"),
+    [
+        ("a/x", "C#.md", "without # "),
+        ("a/x", ".trash/x.md", "Obsidian hides it"),
+        ("a", "a/b", "into itself"),
+        ("N", "M", "vault.yaml names N/"),
+        ("a/x#One", "#Two", "already has a heading"),
+        ("a/x#Three", "#Four", "has no heading"),
+    ],
+)
+def test_a_move_that_would_lose_a_link_is_refused(vault_of, source, destination, cause):
+    files = {
+        "a/x.md": "# One\n# Two",
+        "h.md": "[[x]]",
+        "N/n.md": "",
+        "vault.yaml": "adopted: {N: {type: concept}}",
+    }
+    with pytest.raises(RefusedError, match=cause):
+        moved(vault_of(files), source, destination)
