@@ -14,7 +14,7 @@ from vaultkit.pages.names import slug, title_name
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import is_markdown, stem_of
 from vaultkit.pages.properties import compose, set_property
-from vaultkit.store.config import load_grants
+from vaultkit.store.machine import load_grants
 from vaultkit.writer.access import Actor
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.linking import spell

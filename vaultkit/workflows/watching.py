@@ -10,7 +10,7 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from vaultkit.errors import VaultError, explain
-from vaultkit.store.config import load_grants
+from vaultkit.store.machine import load_grants
 from vaultkit.workflows.triage import Triage, triage
 from vaultkit.writer.brain import Desk
 

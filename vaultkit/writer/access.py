@@ -9,7 +9,7 @@ from vaultkit.pages import fields
 from vaultkit.pages.names import slug
 from vaultkit.pages.paths import fold, is_hidden, is_markdown
 from vaultkit.settings import Settings, inside
-from vaultkit.store.config import Grant
+from vaultkit.store.machine import Grant
 
 OWNER = "manual"  # what pages and commits call the owner
 

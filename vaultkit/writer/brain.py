@@ -11,9 +11,9 @@ from vaultkit.errors import ConflictError, VaultError
 from vaultkit.pages.paths import fold, in_private_folder
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.atomic import create_file
-from vaultkit.store.config import Grant, load_grants
 from vaultkit.store.edits import Edit
 from vaultkit.store.landing import land, locked
+from vaultkit.store.machine import Grant, load_grants
 from vaultkit.store.snapshots import parse_file
 from vaultkit.store.storage import Storage
 from vaultkit.writer.access import Actor

@@ -1,0 +1,55 @@
+"""This machine's own config, which holds what a synced device must not be able to change."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_config_path
+
+from vaultkit.pages.paths import fold
+from vaultkit.settings.reading import Entry
+from vaultkit.store.files import read_file
+
+SECTIONS = ("agents", "schedule", "notices")
+
+
+class Grant(NamedTuple):
+    """What this machine allows one agent, beyond its own drafts, observations and state."""
+
+    write: tuple[str, ...] = ()  # folders
+    private: bool = False
+    outbox: Path | None = None  # a folder outside the vault, whose pages triage collects
+
+
+def machine_file() -> Path:
+    return user_config_path("vaultkit", appauthor=False) / "config.yaml"
+
+
+def machine_section(root: Path, name: str) -> Entry:
+    """One section of what the machine's config says about this vault; an empty entry if it says nothing."""
+    file = machine_file()
+    config = Entry.of(str(file), read_file(file.parent, file.name) or b"")
+    sections = {
+        key: section
+        for _, vaults in config.items(["vaults"])
+        for folder, vault in vaults.items()
+        if Path(folder).expanduser().resolve() == root
+        for key, section in vault.items(SECTIONS)
+    }
+    return sections.get(name, Entry(str(file), name, None))
+
+
+def load_grants(root: Path) -> Mapping[str, Grant]:
+    return {fold(agent): _grant(grant, root) for agent, grant in machine_section(root, "agents").items()}
+
+
+def _grant(entry: Entry, root: Path) -> Grant:
+    given = dict(entry.items(Grant._fields))
+    outbox = Path(given["outbox"].text()).expanduser() if "outbox" in given else None
+    if outbox and (not outbox.is_absolute() or outbox.resolve().is_relative_to(root)):
+        given["outbox"].fail("should be the full path of a folder outside the vault")
+    return Grant(
+        write=tuple(map(given["write"].folder, given["write"].texts())) if "write" in given else (),
+        private="private" in given and given["private"].flag(),
+        outbox=outbox,
+    )
