@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEMO := .demo
 
 .PHONY: test lint demo
 
@@ -11,6 +12,25 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The demo has git settings of its own, so it needs no identity and touches no global hook.
+demo: export GIT_CONFIG_GLOBAL = $(abspath $(DEMO))/gitconfig
+demo: export GIT_CONFIG_NOSYSTEM = 1
+demo: .venv/run
+	@rm -rf "$(DEMO)/tea" && mkdir -p "$(DEMO)" && echo '*' > "$(DEMO)/.gitignore"
+	@printf '[user]\nname = Demo\nemail = demo@example.org\n[safe]\ndirectory = *\n' > "$$GIT_CONFIG_GLOBAL"
+	@set -e; PATH="$(CURDIR)/$(BIN):$$PATH"; cd "$(DEMO)"; \
+	run() { printf '$$ %s\n' "$$1"; eval "$$1" 2>&1; }; \
+	run 'vault init --demo tea && cd tea'; echo; \
+	run 'vault check atlas intake/noborigama.md'; echo; \
+	run 'vault triage'; echo; \
+	run 'vault reweave --apply'; echo; \
+	run 'git rm -q atlas/concepts/urushi.md'; \
+	if run 'git commit -m "Drop a page"'; then exit 1; fi; echo; \
+	run 'git restore --staged --worktree atlas'; \
+	run 'echo "Fired the [[anagama]] all night." >> journal/2026-02-26.md'; \
+	run 'git commit -am "Note the firing"'; echo; \
+	echo "Open $(DEMO)/tea in Obsidian, or go on with $(BIN)/vault -C $(DEMO)/tea --help"
 
 .venv/run: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,32 @@
+format: 1
+
+# Every key below is optional. Any synced device can edit this file, so it grants nothing.
+
+# refuse: a commit that introduces an error is stopped. warn: only a secret stops it.
+hook: refuse
+
+# New pages are named sen-no-rikyū.md (slug) or Sen no Rikyū.md (title).
+naming: slug
+
+# Triage promotes these agents' drafts by itself. This is a routing label, not authentication.
+trusted_agents: [manual, curator, meeting-prep, deep-meeting-process, bookmark-extractor]
+
+folders:
+  intake: intake
+  atlas: atlas
+  domains: domains
+  journal: journal
+  review: _review
+  agents: agents
+  templates: templates
+
+# Each durable type, and its folder in the atlas.
+types:
+  concept: concepts
+  person: people
+  organization: organizations
+  reference: references
+
+# Each rule but `secret` can be error, warning or off, for the vault or for a folder:
+# rules: {uncited: warning}
+# folder_rules: {atlas/people: {uncited: error}}

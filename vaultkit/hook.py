@@ -10,7 +10,7 @@ from vaultkit.settings import GROUPS, SETTINGS_FILE
 from vaultkit.store.git import run_git, split_paths
 from vaultkit.store.storage import Storage
 from vaultkit.store.warned import remember_warned
-from vaultkit.workflows.guard import judge_staged
+from vaultkit.workflows.guard import is_vault, judge_staged
 
 MAX_SHOWN = 30
 
@@ -39,10 +39,10 @@ def _anchor_git_variables() -> None:
 
 
 def _vaults(top: Path) -> list[Path]:
-    if (top / SETTINGS_FILE).exists():
+    if is_vault(top):
         return [top]
     below = split_paths(run_git(top, "ls-files", "-z", f":(glob)**/{SETTINGS_FILE}"))
-    return [(top / path).parent for path in below] or [top]
+    return list(filter(is_vault, ((top / path).parent for path in below))) or [top]
 
 
 def _guard(root: Path, groups: list[str]) -> int:

@@ -13,7 +13,7 @@ from vaultkit.settings import GROUPS, inside
 from vaultkit.store.files import find_root
 from vaultkit.store.landing import recover
 from vaultkit.store.storage import Storage
-from vaultkit.workflows import fixing, guard, intake, promotion, reading
+from vaultkit.workflows import adopting, fixing, guard, intake, promotion, reading, setup
 from vaultkit.workflows.reweave import Suggestion, suggest, weave
 from vaultkit.workflows.triage import Triage, triage
 from vaultkit.writer.brain import BrainWriter, Desk
@@ -46,6 +46,15 @@ class Vault:
             if not dry_run and (repository := vault._storage.repository):
                 recover(repository)
         return vault
+
+    @classmethod
+    def init(cls, path: str | os.PathLike[str], demo: bool = False, dry_run: bool = False) -> setup.Setup:
+        """Add what a folder lacks to be a vault, set up git and the hook, and say what that took."""
+        return setup.init(Path(path).expanduser().resolve(), demo=demo, dry_run=dry_run)
+
+    def adopt(self, folder: str, type: str, *, backlinks: bool = False) -> Result:
+        """Make a folder durable without editing a page. The result holds the folder's findings."""
+        return adopting.adopt(self._desk, folder, type, backlinks=backlinks)
 
     def close(self) -> None:
         self._storage.index.close()

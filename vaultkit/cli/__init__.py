@@ -3,10 +3,10 @@
 import io
 import sys
 
-from vaultkit.cli import pipeline, reading, writing
+from vaultkit.cli import pipeline, reading, setup, writing
 from vaultkit.cli.app import app
 
-for commands in (pipeline, reading, writing):
+for commands in (setup, pipeline, reading, writing):
     app.add_typer(commands.app)
 
 

@@ -1,6 +1,8 @@
 """Judging a commit that is about to be made."""
 
+import re
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.judge import errors, findings
@@ -11,6 +13,7 @@ from vaultkit.pages.model import Page
 from vaultkit.pages.paths import holds_links
 from vaultkit.settings import RULES, SETTINGS_FILE, Settings, inside
 from vaultkit.store.config import load_settings
+from vaultkit.store.files import read_file
 from vaultkit.store.git import Repository
 from vaultkit.store.snapshots import Disk, parse_file
 from vaultkit.store.staged import Change, Committed, blob_sizes, parents, read_blobs, staged_changes
@@ -18,10 +21,20 @@ from vaultkit.store.storage import Storage
 
 MAX_ATTACHMENT_BYTES = 10 * 1024 * 1024  # larger ones are not searched for secrets
 
+_FORMAT = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?format: *\d")
+
 
 class Judgement(NamedTuple):
     findings: list[Finding]
     refused: bool
+
+
+def is_vault(folder: Path) -> bool:
+    """Whether a folder has a vault.yaml of ours. HashiCorp's users have files of that name too."""
+    if not (folder / SETTINGS_FILE).is_file():
+        return False
+    marked = any((folder / mark).exists() for mark in (".obsidian", ".stignore"))
+    return marked or bool(_FORMAT.search(read_file(folder, SETTINGS_FILE) or b""))
 
 
 def in_groups(found: Iterable[Finding], groups: Collection[str]) -> list[Finding]:
@@ -33,7 +46,10 @@ def judge_staged(storage: Storage, groups: Collection[str] = ()) -> Judgement:
     repo = storage.require_repository()
     settings, found = _staged_settings(repo)
     first, *others = (_against(storage, repo, settings, parent) for parent in parents(repo))
-    found = in_groups([*found, *(one for one in first if all(one in other for other in others))], groups)
+    for other in others:
+        also = {one._replace(hint="") for one in other}
+        first = [one for one in first if one._replace(hint="") in also]
+    found = in_groups([*found, *first], groups)
     stopping = [error for error in errors(found) if settings.hook == "refuse" or error.rule == "secret"]
     return Judgement(found, refused=bool(stopping))
 

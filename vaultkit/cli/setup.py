@@ -1,0 +1,74 @@
+"""Commands that make a folder a vault."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vaultkit.checks.judge import errors
+from vaultkit.cli.app import DryRunFlag, JsonFlag, opened, reported
+from vaultkit.cli.show import counted
+from vaultkit.vault import Vault
+from vaultkit.workflows.setup import Setup
+
+app = typer.Typer()
+PANEL = "Set up"
+
+
+@app.command(rich_help_panel=PANEL)
+def init(
+    context: typer.Context,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default, this folder.")] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Add some pages to try things on.")] = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Add what a vault lacks, and set up git and the hook. No page changes."""
+    with reported(as_json) as output:
+        place = Path(context.obj or "", (folder or Path()).expanduser())
+        done = Vault.init(place, demo=demo, dry_run=dry_run)
+        output.diff = (lambda: done.diff) if dry_run else None
+        output.show(done, _setup_lines(done, place, dry_run))
+
+
+def _setup_lines(done: Setup, place: Path, dry_run: bool) -> Iterator[str]:
+    if done.changed:
+        files = counted(len(done.changed), "file")
+        names = sorted({"".join(path.partition("/")[:2]) for path in done.changed}, key=str.lower)
+        yield f"{'Would write' if dry_run else 'Wrote'} {files} in {place if place.name else done.root}:"
+        yield f"  {' '.join(names)}"
+    if done.new_repository:
+        yield f"{'Would make' if dry_run else 'Made'} a git repository, whose first commit holds the vault."
+    elif done.commit:
+        yield f"Committed {done.commit[:10]}, which holds only these."
+    elif not done.changed:
+        yield "No file is missing."
+    if done.left_out:
+        yield "Left out, by .git/info/exclude; `git add --force FILE` brings one in:"
+        yield from (f"  {path}: {reason}" for path, reason in done.left_out)
+    yield from done.notes
+
+
+@app.command(rich_help_panel=PANEL)
+def adopt(
+    context: typer.Context,
+    folder: Annotated[str, typer.Argument(help="Its path in the vault.")],
+    kind: Annotated[str, typer.Option("--type", help="concept, person, organization or reference.")],
+    backlinks: Annotated[
+        bool, typer.Option("--backlinks", help="Let its pages get generated back-links.")
+    ] = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make one of your folders durable. Its rules start as warnings, and no page changes."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        result = vault.adopt(folder, kind, backlinks=backlinks)
+        wrong = len(errors(result.findings))
+        tally = counted(len(result.findings) - wrong, "warning") + f" and {counted(wrong, 'error')}" * (
+            wrong > 0
+        )
+        lines = [*output.changes(result), f"As a durable folder, {folder} has {tally}."]
+        if result.findings:
+            lines.append(f"`vault check` lists them{', and `--fix` adds the back-links' * backlinks}.")
+        output.show(result, lines)

@@ -1,0 +1,75 @@
+"""`vault adopt`: make one of the owner's folders durable, by a setting. No page is edited."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from vaultkit.checks.judge import check
+from vaultkit.errors import RefusedError, VaultError
+from vaultkit.pages import fields
+from vaultkit.pages.frontmatter import read_frontmatter
+from vaultkit.pages.model import Value
+from vaultkit.pages.paths import in_private_folder, is_hidden
+from vaultkit.pages.properties import set_property
+from vaultkit.pages.splice import line_end
+from vaultkit.settings import FORMAT, SETTINGS_FILE, Adopted, Settings, inside
+from vaultkit.store.config import load_settings
+from vaultkit.store.snapshots import Disk
+from vaultkit.workflows.furnishing import spelled
+from vaultkit.writer.brain import Desk
+from vaultkit.writer.workspace import Result
+
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:[ \t]*+(?:#[^\n]*+)?\r?\n)*+---[^\n]*\n)?")
+
+
+def adopt(desk: Desk, name: str, kind: str, *, backlinks: bool) -> Result:
+    """The result's findings are all that the folder has, now that it is durable."""
+    root = desk.storage.root
+    with desk.work("adopt", verbatim=True) as work:
+        settings = work.view.settings
+        folder, how = _folder(root, settings, name), Adopted(fields.as_word(kind), backlinks)
+        if how.type not in settings.types:
+            raise VaultError(f"{kind!r} is not a durable type; use one of: {', '.join(settings.types)}")
+        if work.read(SETTINGS_FILE) is None:
+            work.create(SETTINGS_FILE, f"format: {FORMAT}\n".encode())
+        if settings.adopted.get(folder) != how:
+            work.edit(SETTINGS_FILE, partial(_with_adoption, folder=folder, how=how))
+        adopting = load_settings(root, work.content(SETTINGS_FILE))
+        work.message = f"Adopt {folder} as {how.type} pages"
+    view = Disk(desk.storage.index, adopting, root)
+    paths = sorted(path for path in view.files if inside(path, folder))
+    view.load(paths)
+    return work.result._replace(findings=tuple(check(view, paths)))
+
+
+def _folder(root: Path, settings: Settings, name: str) -> str:
+    place = root / name.replace("\\", "/")
+    if place.resolve() == root or not place.resolve().is_relative_to(root):
+        raise VaultError(f"{name!r} is not a folder inside the vault; name one such as Notes/People")
+    folder = spelled(root, place.resolve().relative_to(root).as_posix())
+    if not (root / folder).is_dir() or is_hidden(folder):
+        raise VaultError(f"there is no visible folder {folder} in {root}; give its path from there")
+    if in_private_folder(f"{folder}/"):
+        raise RefusedError(f"{folder} is private and outside git; move its pages to another folder first")
+    tier = settings.tier(f"{folder}/")
+    if tier == "durable" and not settings.adoption(f"{folder}/"):
+        raise RefusedError(f"{folder} is durable already; to relax its rules, set `folder_rules`")
+    if tier not in ("durable", "other"):
+        raise RefusedError(f"{folder} holds {tier} pages, which cannot be durable; choose another folder")
+    return folder
+
+
+def _with_adoption(data: bytes, folder: str, how: Adopted) -> bytes:
+    """Between two fences the settings are a page's properties, which can be edited by splice."""
+    opening = _OPENING.match(data)
+    start, newline = opening.end() if opening else 0, line_end(data)
+    fence, text = b"---" + newline, data[start:]
+    page = fence + text + (newline if text and not text.endswith(b"\n") else b"") + fence
+    given = read_frontmatter(page).properties
+    key = next((key for key in given if key.lower() == "adopted"), "adopted")
+    others = given.get(key)
+    entry: dict[str, Value] = {"type": how.type, "backlinks": True} if how.backlinks else {"type": how.type}
+    page = set_property(page, key, {**(others if isinstance(others, dict) else {}), folder: entry})
+    if page.count(newline + fence) != 1:
+        raise VaultError("a line of dashes is in the way; remove it")
+    return data[:start] + page[len(fence) : -len(fence)]

@@ -1,0 +1,163 @@
+"""What a vault lacks of the template, fitted to the folders and links that it already has."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.errors import RefusedError
+from vaultkit.pages.paths import fold, is_hidden
+from vaultkit.pages.resolve import link_name
+from vaultkit.pages.yamltext import inline
+from vaultkit.settings import PRIVATE_FOLDER, SETTINGS_FILE, Folders, Settings, inside
+from vaultkit.settings.reading import read_settings
+from vaultkit.store.atomic import check_writable
+from vaultkit.store.edits import Edit
+from vaultkit.store.files import files_under, read_file
+from vaultkit.workflows import ignores
+from vaultkit.workflows.bundled import bundled, bundled_text
+
+GIT_PLUGIN = "obsidian-git"
+KEEPER = ".gitkeep"  # git removes a folder along with its last file
+
+_MEANINGS = {
+    "intake": "the intake, from which `vault triage` moves finished drafts to the atlas",
+    "atlas": "the atlas, where new text needs properties, sources and working links",
+    "domains": "durable, so new text there needs properties, sources and working links",
+    "review": "the folder for pages that wait for your review",
+    "agents": "the folder where agents keep their state",
+}
+
+
+class Furnishing(NamedTuple):
+    edits: list[Edit]
+    notes: list[str]
+
+
+def furnish(root: Path, view: View, *, demo: bool) -> Furnishing:
+    plan = Furnishing(list(_ignore_files(root)), [])
+    settings = view.settings
+    if not os.path.lexists(root / SETTINGS_FILE):
+        data = _settings_file(root, settings)
+        settings = read_settings(data, settings.obsidian)
+        plan.edits.append(Edit(SETTINGS_FILE, None, data))
+        plan.notes.extend(_taken_over(view, settings))
+        if settings.hook == "warn":
+            plan.notes.append(
+                f"Obsidian's Git plugin is here, so {SETTINGS_FILE} says `hook: warn`: "
+                "only a secret stops a backup."
+            )
+    elif _has_git_plugin(root, settings) and settings.hook != "warn":
+        plan.notes.append(
+            "Obsidian's Git plugin is here, and a refused commit stops its backup. "
+            f"To prevent that, set `hook: warn` in {SETTINGS_FILE}."
+        )
+    keepers = (f"{folder}/{KEEPER}" for folder in _folders(settings) if _is_missing(root, folder))
+    plan.edits.extend(Edit(path, None, b"") for path in keepers)
+    for path, text in _pages(view, settings, demo=demo):
+        if not _is_missing(root, path):
+            continue
+        if linking := _captured(view, path):
+            plan.notes.append(f"{path} was not added, because a link in {linking} would then lead to it.")
+        else:
+            plan.edits.append(Edit(path, None, text.encode()))
+    return plan
+
+
+def make_private_folder(root: Path) -> None:
+    if _is_missing(root, PRIVATE_FOLDER):
+        (root / PRIVATE_FOLDER).mkdir()
+
+
+def spelled(root: Path, path: str) -> str:
+    """The path, with those parts that are already there in their own letter case and Unicode form."""
+    parts: list[str] = []
+    for part in path.split("/"):
+        folder = root.joinpath(*parts)
+        names = sorted(os.listdir(folder)) if folder.is_dir() else []
+        alike = (name for name in names if fold(name) == fold(part))
+        parts.append(part if part in names else next(alike, part))
+    return "/".join(parts)
+
+
+def _is_missing(root: Path, path: str) -> bool:
+    """Whether the path can be made: it is free, has no twin, and is ours to write."""
+    try:
+        check_writable(root, path)
+    except RefusedError:
+        return False
+    blocked = any((root / folder).is_file() for folder in Path(path).parents)
+    return not (blocked or os.path.lexists(root / path)) and spelled(root, path) == path
+
+
+def _ignore_files(root: Path) -> Iterator[Edit]:
+    for name in (ignores.SYNCTHING, ignores.GIT):
+        before = read_file(root, name)
+        if (after := ignores.completed(name, before)) != before:
+            check_writable(root, name)
+            yield Edit(name, before, after)
+
+
+def _has_git_plugin(root: Path, settings: Settings) -> bool:
+    return GIT_PLUGIN in settings.obsidian.plugins or (root / ".obsidian/plugins" / GIT_PLUGIN).is_dir()
+
+
+def _settings_file(root: Path, usual: Settings) -> bytes:
+    folders = usual.folders._asdict()
+    known = {"journal": (usual.obsidian.daily_folder,), "templates": usual.obsidian.template_folders}
+    for purpose, choices in known.items():
+        taken = {PRIVATE_FOLDER, *map(fold, folders.values())}
+        fitting = (one for one in choices if one and not is_hidden(one) and fold(one) not in taken)
+        folders[purpose] = next(fitting, folders[purpose])
+    values = {purpose: spelled(root, folder) for purpose, folder in folders.items()}
+    for kind, folder in usual.types.items():
+        values[kind] = spelled(root, f"{values['atlas']}/{folder}").rpartition("/")[2]
+    values["hook"] = "warn" if _has_git_plugin(root, usual) else "refuse"
+    setting = re.compile(rf"^( *)({'|'.join(values)}): .*", re.MULTILINE)
+    template = bundled_text(f"vault-template/{SETTINGS_FILE}")
+    return setting.sub(lambda line: f"{line[1]}{line[2]}: {inline(values[line[2]])}", template).encode()
+
+
+def _taken_over(view: View, settings: Settings) -> Iterator[str]:
+    for purpose, meaning in _MEANINGS.items():
+        folder = getattr(settings.folders, purpose)
+        if any(inside(path, folder) for path in view.files):
+            yield (
+                f"Your folder {folder}/ is now {meaning}. "
+                f"If it should not be, give `{purpose}` another folder in {SETTINGS_FILE}."
+            )
+
+
+def _folders(settings: Settings) -> list[str]:
+    own = settings.folders
+    shelves = (f"{own.atlas}/{folder}" for folder in dict.fromkeys(settings.types.values()))
+    return [own.observations, *shelves, own.domains, own.journal, own.review, own.agents]
+
+
+def _pages(view: View, settings: Settings, *, demo: bool) -> Iterator[tuple[str, str]]:
+    """The template's pages, by their paths in this vault."""
+    own = dict(zip(Folders(), settings.folders, strict=True))
+    guide = bundled_text("vault-template/AGENTS.md")
+    yield "AGENTS.md", re.sub(r"(?<=`)\w+(?=/`)", lambda name: own.get(name[0], name[0]), guide)
+
+    usual = Settings()
+    for kind in usual.types.keys() & settings.types.keys():
+        own[f"{usual.folders.atlas}/{usual.types[kind]}"] = f"{settings.folders.atlas}/{settings.types[kind]}"
+    for source in files_under(bundled("vault-template"), "templates") + (
+        files_under(bundled("vault-template"), "demo") if demo else []
+    ):
+        path = source.removeprefix("demo/")
+        folder = max((folder for folder in own if inside(path, folder)), key=len, default="")
+        if not view.resolver.namesakes(path):  # it may have been moved or promoted since
+            yield own.get(folder, "") + path.removeprefix(folder), bundled_text(f"vault-template/{source}")
+
+
+def _captured(view: View, path: str) -> str | None:
+    """A page with a link that would lead elsewhere if this file were added."""
+    resolver = view.resolver.changed([path], [])
+    for page in view.having(link_name(path)):
+        if any(resolver.resolve(link.target, page) != target for link, target in view.links(page)):
+            return page
+    return None
