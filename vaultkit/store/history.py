@@ -73,7 +73,7 @@ def find(repo: Repository, revision: str) -> Commit:
 
 def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
     """What a commit did to the vault's files. A merge is compared with its first parent."""
-    from vaultkit.store.objects import open_objects
+    from vaultkit.store.plumbing import open_objects
 
     record = _record(repo, commit_id)
     _refuse_shallow(repo, record.commit.id)
@@ -94,6 +94,24 @@ def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
                     path, before, content(path, change.new_mode, change.new), origins.get(path)
                 )
     return [edit for _, edit in sorted(edits.items()) if edit.before != edit.after]
+
+
+def moves_back_to(repo: Repository, commit_id: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each commit from HEAD back to this one, with the origin of each path that it moved."""
+    for record in _records(repo, "--topo-order", "HEAD", "--not", f"{commit_id}^@"):
+        yield record.commit.id, _origins(repo, record)
+
+
+def is_in_history(repo: Repository, commit_id: str) -> bool:
+    return run_git(repo.root, "merge-base", "HEAD", commit_id, ok=(0, 1, 128)).decode().strip() == commit_id
+
+
+def is_first(repo: Repository, commit_id: str) -> bool:
+    return not _resolve(repo, f"{commit_id}^")
+
+
+def committed_paths(repo: Repository) -> set[str]:
+    return set(split_paths(run_git(repo.root, "ls-tree", "-r", "-z", "--name-only", "HEAD")))
 
 
 def _refuse_shallow(repo: Repository, commit: str) -> None:

@@ -1,15 +1,32 @@
 """What was undone, so that nothing automatic does it again."""
 
+from collections.abc import Iterator, Mapping
+
 from vaultkit.store.git import Repository, run_git
+from vaultkit.store.messages import parse
+
+UNDOES = "Vault-Undoes"  # commit ids, with spaces between
+INPUT = "Vault-Input"  # the blob ids of what an automatic change was made from; its undo repeats them
+
+
+def undone_commits(repo: Repository) -> dict[str, str]:
+    """Each commit that is undone, with the undo that did it."""
+    return {target: undo for undo, trailers in _standing(repo) for target in trailers[UNDOES].split()}
 
 
 def undone_inputs(repo: Repository) -> set[str]:
-    """The `Vault-Input` of each undone transaction, which its undo repeats."""
-    options = (
-        "--grep=^Vault-Undoes: ",
-        "--format=%(trailers:key=Vault-Input,valueonly)",
-        "--no-show-signature",
-    )
-    return set(
-        run_git(repo.root, "log", *options, "HEAD", "--", ok=(0, 128)).decode(errors="replace").split()
-    )
+    return {blob for _, trailers in _standing(repo) for blob in trailers.get(INPUT, "").split()}
+
+
+def _standing(repo: Repository) -> Iterator[tuple[str, Mapping[str, str]]]:
+    """The undos that are not undone themselves, with their trailers."""
+    options = ("-z", "--topo-order", "--format=%H %B", "--encoding=UTF-8", "--no-show-signature")
+    search = ("--basic-regexp", f"--grep=^{UNDOES}: ")
+    found = run_git(repo.root, "log", *options, *search, "HEAD", "--", ok=(0, 128))
+    undone: set[str] = set()
+    for record in found.decode(errors="replace").split("\0")[:-1]:
+        id, _, message = record.partition(" ")
+        trailers = parse(message)[1]
+        if id not in undone and UNDOES in trailers:
+            undone.update(trailers[UNDOES].split())
+            yield id, trailers

@@ -1,0 +1,221 @@
+"""`vault undo`: taking transactions back in a new commit, and keeping what was written since."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from vaultkit.checks.judge import findings
+from vaultkit.checks.ratchet import introduced
+from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.pages.paths import folder_of, in_private_folder, name_of
+from vaultkit.pages.threeway import OverlapError, merged
+from vaultkit.settings import PRIVATE_FOLDER
+from vaultkit.store import history
+from vaultkit.store.edits import Edit
+from vaultkit.store.git import Repository
+from vaultkit.store.landing import committed
+from vaultkit.store.snapshots import parse_file
+from vaultkit.store.undone import INPUT, UNDOES, undone_commits
+from vaultkit.workflows.log import LogEntry, entries, entry_for
+from vaultkit.writer.brain import Desk
+from vaultkit.writer.workspace import Workspace
+
+ONLY_BY_ID = {"checkpoint", "undo", "review", "init"}
+
+
+class Undo(NamedTuple):
+    commit: str | None
+    changed: tuple[str, ...]
+    findings: tuple[Finding, ...]  # what the undo leaves wrong, as warnings
+    undone: tuple[LogEntry, ...]
+
+
+class _Change(NamedTuple):
+    """What a commit did to one file: its path and bytes before and after. None means that it is absent."""
+
+    old_path: str
+    old: bytes | None
+    new_path: str
+    new: bytes | None
+
+
+def undo(desk: Desk, commit: str | None, *, agent: str | None, since: str | datetime | None) -> Undo:
+    if commit is not None and (agent is not None or since is not None):
+        raise VaultError("name either a commit, or an agent and a time; not both")
+    repo = desk.storage.require_repository()
+    with desk.work("undo", verbatim=True) as work:
+        chosen = _latest(repo, agent, since) if commit is None else [_named(repo, commit)]
+        _Rewind(work, repo).take_back(chosen)
+        _describe(work, repo, chosen)
+        left = findings(introduced(work.base, work.view, work.origins))
+    warnings = tuple(finding._replace(severity="warning") for finding in left)
+    return Undo(work.result.commit, work.result.changed, warnings, tuple(chosen))
+
+
+def _latest(repo: Repository, agent: str | None, since: str | datetime | None) -> list[LogEntry]:
+    standing = (
+        entry
+        for entry in entries(repo, agent=agent, since=since)
+        if entry.operations and ONLY_BY_ID.isdisjoint(entry.operations) and not entry.undone_by
+    )
+    if chosen := list(islice(standing, 1 if agent is None and since is None else None)):
+        return chosen
+    whose = f" by {agent}" * (agent is not None) + " in that time" * (since is not None)
+    raise RefusedError(f"no transaction{whose} is left to undo; `vault log` shows what was done")
+
+
+def _named(repo: Repository, revision: str) -> LogEntry:
+    entry = entry_for(history.find(repo, revision), undone_commits(repo))
+    id = entry.commit[:10]
+    if entry.undone_by:
+        raise RefusedError(f"{id} is undone already; to redo it, run `vault undo {entry.undone_by[:10]}`")
+    if not history.is_in_history(repo, entry.commit):
+        raise RefusedError(f"{id} is not in this branch's history; `vault log` lists the commits")
+    if entry.operations in ((), ("init",)) and history.is_first(repo, entry.commit):
+        raise RefusedError(f"{id} is the first commit, and undoing it would empty the vault; name another")
+    return entry
+
+
+def _describe(work: Workspace, repo: Repository, chosen: Sequence[LogEntry]) -> None:
+    subjects = [f'Undo "{entry.subject}"' for entry in chosen]
+    work.message = "\n".join([f"Undo {len(chosen)} transactions", *subjects] if chosen[1:] else subjects)
+    work.trailers[UNDOES] = " ".join(entry.commit for entry in chosen)
+    # An undo's own inputs stop counting when it is undone.
+    made = (history.find(repo, entry.commit) for entry in chosen if not entry.undoes)
+    if inputs := [commit.trailers[INPUT] for commit in made if INPUT in commit.trailers]:
+        work.trailers[INPUT] = " ".join(inputs)
+
+
+class _Rewind:
+    """Walks back through the history, and keeps track of where each file of that time is now."""
+
+    def __init__(self, work: Workspace, repo: Repository) -> None:
+        self._work = work
+        self._repo = repo
+        self._now: dict[str, str] = {}
+        self._review = work.view.settings.folders.review_page
+
+    def take_back(self, chosen: Sequence[LogEntry]) -> None:
+        waiting = {entry.commit: entry for entry in chosen}
+        while waiting:  # more than once only if they lie on branches that were merged
+            self._now = {}
+            for id, origins in history.moves_back_to(self._repo, [*waiting][-1]):
+                if entry := waiting.pop(id, None):
+                    self._revert(entry)
+                else:
+                    self._now |= {old: self._now.pop(new, new) for new, old in origins.items()}
+        self._vacate()
+
+    def _revert(self, entry: LogEntry) -> None:
+        try:
+            self._apply(list(_changes(history.edits_of(self._repo, entry.commit))))
+        except RefusedError as error:
+            raise RefusedError(f'cannot undo {entry.commit[:10]} "{entry.subject}": {error}') from None
+
+    def _apply(self, changes: Sequence[_Change]) -> None:
+        work = self._work
+        present = [(change, self._locate(change)) for change in changes if change.new is not None]
+        contents = {path: self._reverted(change, path) for change, path in present}
+        moves = {
+            path: change.old_path
+            for change, path in present
+            if change.old_path not in (change.new_path, path) and contents[path] is not None
+        }
+        for path, data in contents.items():
+            if data != work.read(path):
+                work.write(path, data)
+        missing = {
+            change.old_path: change.old
+            for change in changes
+            if change.new is None and (change.old_path in moves or work.read(change.old_path) != change.old)
+        }
+        self._require_free([path for path in moves.values() if path not in moves])
+        work.rename(moves)
+        if work.read(self._review) is not None:
+            missing.pop(self._review, None)
+        self._require_free(list(missing))
+        for path, data in missing.items():
+            work.write(path, data)
+        for change in changes:
+            self._now.pop(change.new_path, None)
+        self._now |= {old.old_path: moves.get(path, path) for old, path in present if old.old is not None}
+
+    def _require_free(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            if self._work.read(path) is not None or self._work.under(path):
+                raise RefusedError(f"another {path} was made since; move it out of the way first")
+
+    def _locate(self, change: _Change) -> str:
+        """Where the file is now. It may have been moved, and that not even committed."""
+        work, path = self._work, self._now.get(change.new_path, change.new_path)
+        if work.read(path) is not None or work.original(path) is not None:
+            return path
+        fresh = set(work.base.files) - history.committed_paths(self._repo)
+        kin = sorted(other for other in fresh if other.rpartition(".")[2] == path.rpartition(".")[2])
+        last = committed(self._repo, [path])[path] or change.new
+        same = [other for other in kin if last and work.view.is_editable(other) and work.read(other) == last]
+        # Without the same bytes, only the name speaks for it: too little to delete a file by.
+        alike = [other for other in kin if name_of(other) == name_of(path) and change.old is not None]
+        found = same or alike
+        return found[0] if len(found) == 1 else path
+
+    def _reverted(self, change: _Change, path: str) -> bytes | None:
+        current = self._work.read(path)
+        is_as_left = (path, current) == (change.new_path, change.new)
+        leaves_private = in_private_folder(path) and not in_private_folder(change.old_path)
+        if leaves_private and change.old_path != change.new_path and current is not None and not is_as_left:
+            raise RefusedError(f"{path} changed while it was private; to share it again, use `vault mv`")
+        try:
+            return _without(change, path, current)
+        except RefusedError:
+            if path != self._review:
+                raise
+            return current  # the next triage writes it anew
+
+    def _vacate(self) -> None:
+        """Folders that are left empty go, but for those that the settings name."""
+        work, settings = self._work, self._work.view.settings
+        atlas = (f"{settings.folders.atlas}/{folder}" for folder in settings.types.values())
+        named = {"", PRIVATE_FOLDER, settings.folders.observations, *settings.folders, *atlas}
+        for folder in {folder_of(edit.path) for edit in work.edits() if edit.after is None}:
+            while folder not in named and settings.tier(f"{folder}/") == settings.tier(folder):
+                if work.under(folder):
+                    break
+                work.vacated.append(folder)
+                folder = folder_of(folder)
+
+
+def _changes(edits: Sequence[Edit]) -> Iterator[_Change]:
+    before: Mapping[str, bytes] = {edit.path: edit.before for edit in edits if edit.before is not None}
+    origins = {edit.path: edit.origin for edit in edits if edit.origin and edit.origin in before}
+    moved = set(origins.values())
+    for path, old, new, _ in edits:
+        old = None if path in moved else old
+        if path in origins:
+            yield _Change(origins[path], before[origins[path]], path, new)
+            new = None
+        if old is not None or new is not None:
+            yield _Change(path, old, path, new)
+
+
+def _without(change: _Change, path: str, current: bytes | None) -> bytes | None:
+    """A file's content without what a commit did to it."""
+    if current in (change.new, change.old):
+        return change.old
+    if current is None:
+        raise RefusedError(f"{path} was deleted since; bring it back first, or commit its move")
+    if change.old is None or change.new is None:
+        raise RefusedError(f"it made {path}, which was edited since; undo those edits, or delete the page")
+    try:
+        result = merged(change.new, current, change.old)
+    except OverlapError as overlap:
+        raise RefusedError(
+            f"later edits to {path} overlap it at {overlap.where}; undo those first, or edit by hand"
+        ) from None
+    flaw = parse_file(path, result).unreadable
+    if flaw and not any(parse_file(path, side).unreadable for side in (current, change.old)):
+        raise RefusedError(
+            f"with its later edits, {path} would be unreadable at line {flaw.line}; edit by hand"
+        )
+    return result
