@@ -1,5 +1,6 @@
 """The pre-commit hook. Its own entry point spares a commit the command line's imports."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -17,6 +18,7 @@ MAX_SHOWN = 30
 
 def main() -> int:
     """`vault-hook [GROUP…]`, run from the top of the work tree, where git starts its hooks."""
+    gc.freeze()  # spares the collector all that was imported, also at exit
     groups = sys.argv[1:]
     if not set(groups) <= set(GROUPS):
         _say(f"usage: vault-hook [{' | '.join(GROUPS)}]…")

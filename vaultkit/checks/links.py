@@ -7,7 +7,7 @@ from vaultkit.checks.flaw import Flaw
 from vaultkit.checks.view import View, alias_term
 from vaultkit.pages.model import Link
 from vaultkit.pages.names import closest
-from vaultkit.pages.paths import fold, is_hidden, stem_of, without_md
+from vaultkit.pages.paths import fold, stem_of, without_md
 from vaultkit.pages.resolve import heading_key
 
 
@@ -47,7 +47,7 @@ def meant_file(view: View, origin: str, target: str) -> str | None:
             return f"[[{stem_of(path)}|{target}]]"
     if elsewhere := view.resolver.resolve(stem_of(target), origin):
         return f"[[{without_md(elsewhere)}]]" if view.may_name(elsewhere, origin) else None
-    near = closest(stem_of(target), (stem_of(path) for path in view.files if not is_hidden(path)))
+    near = closest(stem_of(target), view.stems)
     found = view.resolver.resolve(near, origin) if near else None
     return f"[[{near}]]" if found and view.may_name(found, origin) else None
 

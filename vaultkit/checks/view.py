@@ -6,7 +6,7 @@ from functools import cached_property
 
 from vaultkit.pages import fields
 from vaultkit.pages.model import Link, Page
-from vaultkit.pages.paths import conflict_original, fold, holds_links, is_hidden, is_hub, is_markdown
+from vaultkit.pages.paths import conflict_original, fold, holds_links, is_hidden, is_hub, is_markdown, stem_of
 from vaultkit.pages.resolve import Anchors, Resolver, link_name
 from vaultkit.settings import Settings, Tier, inside
 
@@ -50,6 +50,11 @@ class View(ABC):
     @cached_property
     def resolver(self) -> Resolver:
         return Resolver(self.files)
+
+    @cached_property
+    def stems(self) -> list[str]:
+        """The names that links may use, in order."""
+        return sorted({stem_of(path) for path in self.files if not is_hidden(path)})
 
     def pages(self, tier: Tier | None = None) -> list[str]:
         """The markdown pages, loaded and in order."""

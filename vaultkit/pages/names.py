@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from vaultkit.errors import VaultError
 
@@ -10,6 +11,8 @@ from vaultkit.errors import VaultError
 MAX_STEM_BYTES = 150
 
 _RESERVED = re.compile(r"(?i)^(?:con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³])(?= *(?:\.|\Z))")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_CONTROL = re.compile(r"[\0-\x1f\x7f]")
 _FORBIDDEN = re.compile(r'[<>:"\\|?*]')
 _UNLINKABLE = re.compile(r"[#^\[\]]|%%")
 _SHARP = re.compile(r"(?<=\b[^\W\d_])#(?!\w)|♯")
@@ -38,21 +41,25 @@ def title_name(title: str) -> str:
 
 def unportable(path: str) -> str | None:
     """Why a file or folder name in the path won't sync or can't be linked."""
-    for name in path.split("/"):
-        if re.search(r"[\ud800-\udfff]", name):
-            return "the name is not valid UTF-8"
-        if re.search(r"[\0-\x1f\x7f]", name):
-            return "Windows and Android forbid control characters in a name"
-        if found := _FORBIDDEN.search(name):
-            return f"Windows and Android forbid '{found[0]}' in a name"
-        if name.endswith((" ", ".")):
-            return "Windows forbids a name that ends with a space or a dot"
-        if found := _RESERVED.match(name):
-            return f"Windows reserves the name '{found[0]}'"
-        if found := _UNLINKABLE.search(name):
-            return f"a name with '{found[0]}' can't be linked"
-        if len(name.encode()) > 255:
-            return "Linux and Android forbid a name of more than 255 bytes"
+    return next(filter(None, map(_unportable_name, path.split("/"))), None)
+
+
+@lru_cache  # a folder's name comes up again for each file in it
+def _unportable_name(name: str) -> str | None:
+    if _SURROGATE.search(name):
+        return "the name is not valid UTF-8"
+    if _CONTROL.search(name):
+        return "Windows and Android forbid control characters in a name"
+    if found := _FORBIDDEN.search(name):
+        return f"Windows and Android forbid '{found[0]}' in a name"
+    if name.endswith((" ", ".")):
+        return "Windows forbids a name that ends with a space or a dot"
+    if found := _RESERVED.match(name):
+        return f"Windows reserves the name '{found[0]}'"
+    if found := _UNLINKABLE.search(name):
+        return f"a name with '{found[0]}' can't be linked"
+    if len(name.encode()) > 255:
+        return "Linux and Android forbid a name of more than 255 bytes"
     return None
 
 

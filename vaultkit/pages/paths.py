@@ -31,7 +31,7 @@ def is_canvas(path: str) -> bool:
 
 
 def holds_links(path: str) -> bool:
-    return is_markdown(path) or is_canvas(path)
+    return path[-7:].lower().endswith((".md", ".canvas"))
 
 
 def without_md(path: str) -> str:

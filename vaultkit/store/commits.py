@@ -4,14 +4,16 @@ import os
 import stat
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.store.conversion import Converter, is_off
 from vaultkit.store.edits import Edit
 from vaultkit.store.git import Entry, Repository, run_git
 from vaultkit.store.messages import FOLDER, OPERATION, compose, quoted
-from vaultkit.store.objects import Objects
+
+if TYPE_CHECKING:
+    from vaultkit.store.objects import Objects
 
 Entries = dict[str, Entry | None]
 
@@ -30,7 +32,7 @@ class Builder:
     """Adds commits on top of a parent, in memory."""
 
     def __init__(
-        self, repo: Repository, objects: Objects, config: Mapping[str, str], edits: Sequence[Edit]
+        self, repo: Repository, objects: "Objects", config: Mapping[str, str], edits: Sequence[Edit]
     ) -> None:
         self._repo, self._objects, self._config, self._edits = repo, objects, config, edits
         self._author, self._committer = (_identity(repo, config, role) for role in ("AUTHOR", "COMMITTER"))

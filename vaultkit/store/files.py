@@ -3,10 +3,13 @@
 import hashlib
 import os
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
+from vaultkit.pages.model import MAX_PAGE_BYTES
 from vaultkit.pages.paths import holds_links
 from vaultkit.settings import SETTINGS_FILE, Settings
 
@@ -27,7 +30,7 @@ def sweep(root: Path, settings: Settings) -> Sweep:
     folders = [""]
     while folders:
         folder = folders.pop()
-        for entry in _entries(root / folder):
+        for entry in _entries(os.path.join(root, folder)):
             path = folder + entry.name
             if entry.name[0] == "." and path != settings.folders.observations:
                 if entry.name == ".git" and folder:
@@ -43,12 +46,14 @@ def sweep(root: Path, settings: Settings) -> Sweep:
     return found
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return list(entries)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return []
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    """Where a folder can be held open, each stat is spared the walk down its path."""
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), ExitStack() as stack:
+        place: int | str = folder
+        if os.scandir in os.supports_fd:
+            place = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, place)
+        yield from stack.enter_context(os.scandir(place))
 
 
 def _stamp(entry: os.DirEntry[str], settled: int) -> int | None:
@@ -79,6 +84,13 @@ def read_file(root: Path, path: str) -> bytes | None:
         return None
     except OSError as error:
         raise VaultError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_page(root: Path, path: str) -> bytes:
+    """A page's bytes or, if it is too large, enough of them to show that."""
+    with open(os.path.join(root, path), "rb") as file:
+        # Reading up to a limit sets that much memory aside, however small the file.
+        return file.read(MAX_PAGE_BYTES + 1 if os.fstat(file.fileno()).st_size > MAX_PAGE_BYTES else -1)
 
 
 def blob_id(data: bytes) -> str:

@@ -37,6 +37,18 @@ class Seen(NamedTuple):
     key: str
 
 
+class Packed(NamedTuple):
+    """A parse as it is stored."""
+
+    key: str
+    page: str
+    terms: list[bytes]
+
+
+def pack(key: str, page: Page) -> Packed:
+    return Packed(key, json.dumps(page, separators=(",", ":"), default=dict), list(map(_raw, terms(page))))
+
+
 def _version() -> int:
     """A number that changes with the code that parses, so that no stale parse outlives an upgrade."""
     package = Path(__file__).parent.parent
@@ -123,15 +135,19 @@ class Index:
             query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT key FROM parses)"
             return {key for (key,) in db.execute(query, [json.dumps(list(keys))])}
 
-    def add(self, parses: Iterable[tuple[str, Page]]) -> None:
+    def holds(self, key: str) -> bool:
+        with self._db() as db:
+            return db.execute("SELECT 1 FROM parses WHERE key = ?", [key]).fetchone() is not None
+
+    def add(self, parses: Iterable[Packed]) -> None:
         """Keep parses. Batches bound the memory, and let an interrupted first index resume."""
         rest = iter(parses)
         while batch := list(islice(rest, BATCH)):
             with self._db() as db:
-                for key, page in batch:
-                    row = db.execute("INSERT OR IGNORE INTO parses VALUES (NULL, ?, ?)", (key, _packed(page)))
+                for key, page, its_terms in batch:
+                    row = db.execute("INSERT OR IGNORE INTO parses VALUES (NULL, ?, ?)", (key, page))
                     if row.rowcount:
-                        rows = [(_raw(term), row.lastrowid) for term in terms(page)]
+                        rows = [(term, row.lastrowid) for term in its_terms]
                         db.executemany("INSERT INTO terms VALUES (?, ?)", rows)
 
     def pages(self, keys: Collection[str]) -> dict[str, Page]:
@@ -159,10 +175,6 @@ class Index:
 def _raw(text: str) -> bytes:
     """File names need not be valid Unicode, which SQLite's text must be."""
     return text.encode(errors="surrogatepass")
-
-
-def _packed(page: Page) -> str:
-    return json.dumps(page, separators=(",", ":"), default=dict)
 
 
 def _unpacked(text: str) -> Page:

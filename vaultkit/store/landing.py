@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from vaultkit.errors import ConflictError, RefusedError, VaultError
@@ -13,7 +12,7 @@ from vaultkit.store.edits import Edit, kept_file, pack
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.journal import Armed, Journal, pending, settle_pending
 from vaultkit.store.locks import holding, vault_lock
-from vaultkit.store.objects import head, open_objects
+from vaultkit.store.plumbing import head, open_objects
 from vaultkit.store.swaps import Swap, plan_swaps
 
 __all__ = ["Edit", "committed", "land", "locked", "recover"]
@@ -32,17 +31,17 @@ _UNFINISHED = {
 
 
 @contextmanager
-def locked(repo: Repository) -> Iterator[None]:
-    """Be the vault's only writer, in a repository that is ready for a commit."""
+def locked(repo: Repository) -> Iterator[str | None]:
+    """Be the vault's only writer, in a repository that is ready for a commit. Gives HEAD's commit."""
     with vault_lock(repo):
         with explained(f"in {repo.root} to clear up an interrupted write"):
             settle_pending(repo)
-        head(repo)
+        _, commit = head(repo)
         _refuse_unfinished(repo)
         if unmerged := split_paths(run_git(repo.top, "ls-files", "--unmerged", "-z")):
             path = unmerged[0].partition("\t")[2]
             raise VaultError(f"{path} has an unresolved git conflict; resolve it and `git add` it")
-        yield
+        yield commit
 
 
 def recover(repo: Repository) -> None:
@@ -79,6 +78,8 @@ def land(
     A staged version that is neither in HEAD nor on disk gets a checkpoint. The caller has never seen
     it, so `check_staged` is shown it first, as an edit of HEAD's content, and may raise to refuse.
     """
+    from concurrent.futures import ThreadPoolExecutor
+
     if not holding(repo):
         raise RuntimeError("land() must be called under locked()")
     if all(edit.before == edit.after for edit in edits):

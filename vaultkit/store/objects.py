@@ -1,50 +1,22 @@
-"""Git's objects and refs, through dulwich."""
+"""Git's objects, through dulwich."""
 
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from dulwich.object_format import get_object_format
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
-from dulwich.refs import DiskRefsContainer, Ref, SymrefLoop
 
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.store.atomic import write_new
-from vaultkit.store.git import Entry, Repository
+from vaultkit.store.git import Entry
 
 _SUBMODULE = 0o160000
 
 Kind = TypeVar("Kind", bound=ShaFile)
-
-
-def head(repo: Repository) -> tuple[str, str | None]:
-    """The ref that a commit would move ('HEAD' when detached), and its commit unless it is unborn."""
-    if (repo.common_dir / "reftable").is_dir():
-        raise VaultError(
-            f"{repo.common_dir} keeps its refs in a reftable, which vaultkit can't write; "
-            "convert it with `git refs migrate --ref-format=files`"
-        )
-    try:
-        names, commit = DiskRefsContainer(repo.common_dir, repo.git_dir).follow(Ref(b"HEAD"))
-    except SymrefLoop:
-        raise VaultError(f"HEAD in {repo.git_dir} leads to no branch; check one out") from None
-    ref = os.fsdecode(names[-1])
-    # Taking an emptied ref for an unborn branch would cut the history off.
-    if commit is None and (repo.common_dir / ref).is_file():
-        raise VaultError(f"{repo.common_dir / ref} is damaged; restore it from the end of git's reflog")
-    return ref, commit.decode() if commit else None
-
-
-@contextmanager
-def open_objects(repo: Repository, config: Mapping[str, str]) -> Iterator["Objects"]:
-    object_format = get_object_format(config.get("extensions.objectformat", "sha1"))
-    with closing(DiskObjectStore(repo.common_dir / "objects", object_format=object_format)) as store:
-        yield Objects(store)
 
 
 class Objects:

@@ -2,17 +2,19 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from vaultkit.checks.view import View
-from vaultkit.pages.model import MAX_PAGE_BYTES, Page, Spot
+from vaultkit.pages.model import Page, Spot
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import holds_links, is_canvas
 from vaultkit.settings import Settings
-from vaultkit.store.files import UNSETTLED, blob_id, sweep
-from vaultkit.store.index import Index, IndexLostError, Seen
+from vaultkit.store.files import UNSETTLED, blob_id, read_page, sweep
+from vaultkit.store.index import Index, IndexLostError, Seen, pack
+from vaultkit.store.parsing import Unparsed, parse_all
 
 T = TypeVar("T")
 
@@ -45,6 +47,10 @@ class Snapshot(View):
     @abstractmethod
     def _fill(self, *, trust: bool) -> dict[str, str]:
         """Have the index hold every page, and return their keys. Without `trust`, it may have lost some."""
+
+    def _store(self, files: Iterable[Unparsed]) -> None:
+        with closing(parse_all(files)) as parses:
+            self._index.add(parses)
 
     def _ask(self, question: Callable[[], T]) -> T:
         def answer() -> T:
@@ -105,7 +111,7 @@ class Disk(Snapshot):
             if trust and (last := seen.get(path)) and stamp == last.stamp != UNSETTLED
         }
         changed: dict[str, Seen] = {}
-        index.add(self._read(self._stamps.keys() - keys.keys(), changed))
+        self._store(self._read(self._stamps.keys() - keys.keys(), changed))
         keys |= {path: now.key for path, now in changed.items()}
         index.record(
             {path: now for path, now in changed.items() if now != seen.get(path)}, seen.keys() - keys
@@ -114,18 +120,18 @@ class Disk(Snapshot):
             index.prune()
         return keys
 
-    def _read(self, paths: Iterable[str], changed: dict[str, Seen]) -> Iterator[tuple[str, Page]]:
+    def _read(self, paths: Iterable[str], changed: dict[str, Seen]) -> Iterator[Unparsed]:
+        """Those of the files whose content is new to the index. All of them are noted in `changed`."""
         for path in paths:
             try:
-                with (self._root / path).open("rb") as file:
-                    data = file.read(MAX_PAGE_BYTES + 1)
+                data = read_page(self._root, path)
             except OSError as error:
                 reason = f"the file cannot be opened: {error.strerror}"
                 changed[path] = Seen(UNSETTLED, reason)
-                yield reason, Page(unreadable=Spot(1, reason))
+                self._index.add([pack(reason, Page(unreadable=Spot(1, reason)))])
                 continue
             key = parse_key(path, blob_id(data))
             changed[path] = Seen(self._stamps[path], key)
-            if self._index.lacking([key]):
+            if not self._index.holds(key):
                 self.parsed += 1
-                yield key, parse_file(path, data)
+                yield Unparsed(key, data, is_canvas(path))

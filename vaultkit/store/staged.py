@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultkit.checks.view import in_view
-from vaultkit.pages.paths import holds_links
+from vaultkit.pages.paths import holds_links, is_canvas
 from vaultkit.settings import Settings
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.index import BATCH, Index
-from vaultkit.store.snapshots import Snapshot, parse_file, parse_key
+from vaultkit.store.parsing import Unparsed
+from vaultkit.store.snapshots import Snapshot, parse_key
 
 SUBMODULE = "160000"
 REGULAR_FILE = "100"  # how the modes of plain and executable files start
@@ -90,5 +91,5 @@ class Committed(Snapshot):
         paths = [path for path, key in keys.items() if key in lacking]
         contents = read_blobs(self._repo, [self._blobs[path] for path in paths])
         pairs = zip(paths, contents, strict=True)
-        self._index.add((keys[path], parse_file(path, data or b"")) for path, data in pairs)
+        self._store(Unparsed(keys[path], data or b"", is_canvas(path)) for path, data in pairs)
         return keys

@@ -2,25 +2,29 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from typing import NamedTuple
 
 from vaultkit.checks.judge import errors
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import ConflictError, VaultError
+from vaultkit.pages.model import Page
 from vaultkit.pages.paths import fold, in_private_folder
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.atomic import create_file
 from vaultkit.store.edits import Edit
 from vaultkit.store.landing import land, locked
 from vaultkit.store.machine import Grant, load_grants
-from vaultkit.store.snapshots import parse_file
 from vaultkit.store.storage import Storage
 from vaultkit.writer.access import Actor
 from vaultkit.writer.diffs import unified_diff
 from vaultkit.writer.transaction import Transaction
 from vaultkit.writer.vetting import leaks, refuse, vet
 from vaultkit.writer.workspace import Result, Workspace
+
+BURST_SECONDS = 1.0  # how long one look at the disk may serve a burst
 
 _AGENT_NAME = re.compile(r"\w[\w .@-]{0,63}")
 
@@ -48,6 +52,15 @@ class BrainWriter:
                 work.trailers["Vault-Op"] = transaction._close()
 
 
+class _Look(NamedTuple):
+    """The disk as it was seen, and all that has landed on it since."""
+
+    disk: View
+    expires: float
+    head: str | None
+    landed: dict[str, Page | None]
+
+
 class Desk:
     """Hands out workspaces, and lands them. In a dry run, what would land is only remembered."""
 
@@ -56,14 +69,33 @@ class Desk:
         self.dry_run = dry_run
         self.busy: set[str] = set()  # pages that a watcher sees being edited
         self._rehearsed: dict[str, Edit] = {}
+        self._rehearsed_pages: dict[str, Page | None] = {}
+        self._bursting = False
+        self._look: _Look | None = None
 
     def view(self) -> View:
         """The vault as a new workspace would find it."""
-        pages = {
-            path: None if edit.after is None else parse_file(path, edit.after)
-            for path, edit in self._rehearsed.items()
-        }
-        return Overlay(self.storage.disk(), pages) if pages else self.storage.disk()
+        disk = self.storage.disk()
+        return Overlay(disk, self._rehearsed_pages) if self._rehearsed_pages else disk
+
+    @contextmanager
+    def burst(self) -> Iterator[None]:
+        """Let many quick pieces of work share a look at the disk, for as long as nobody else commits.
+
+        An edit elsewhere in the vault may then go unseen for a second. One to a touched file never does.
+        """
+        self._bursting = True
+        try:
+            yield
+        finally:
+            self._bursting, self._look = False, None
+
+    def _take_look(self, head: str | None) -> _Look:
+        """The last look is used up, so that work which fails leaves none behind."""
+        look, self._look = self._look, None
+        if look and look.head == head and time.monotonic() < look.expires:
+            return look
+        return _Look(self.view(), time.monotonic() + BURST_SECONDS, head, {})
 
     def actor(self, agent: str | None) -> Actor:
         if agent is None:
@@ -100,8 +132,10 @@ class Desk:
         """
         repo = self.storage.require_repository() if needs_git else self.storage.repository
         actor = self.actor(agent)
-        with locked(repo) if repo and not self.dry_run else nullcontext():
-            work = Workspace(self.storage.root, repo, self.view(), actor, self._rehearsed)
+        with locked(repo) if repo and not self.dry_run else nullcontext() as head:
+            look = self._take_look(head)
+            base = Overlay(look.disk, look.landed) if look.landed else look.disk
+            work = Workspace(self.storage.root, repo, base, actor, self._rehearsed)
             work.message, work.trailers = message, {"Vault-Op": operation, "Vault-Agent": actor.label}
             yield work
             found = vet(work, verbatim=verbatim)
@@ -116,10 +150,15 @@ class Desk:
                 path for path in seen if path not in work.base.files or actor.sees(work.base, path)
             )
             work.result = Result(self._land(work, edits), changed, tuple(found))
+            if self._bursting:
+                self._look = look._replace(
+                    head=work.result.commit or head, landed={**look.landed, **work.pages}
+                )
 
     def _land(self, work: Workspace, edits: list[Edit]) -> str | None:
         repo = work.repository
         if self.dry_run:
+            self._rehearsed_pages |= work.pages
             for edit in edits:
                 self._rehearsed[edit.path] = self._rehearsed.get(edit.path, edit)._replace(after=edit.after)
             return None

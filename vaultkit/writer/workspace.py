@@ -18,7 +18,6 @@ from vaultkit.store.git import Repository
 from vaultkit.store.snapshots import parse_file
 from vaultkit.writer.access import Actor
 
-
 Check = Callable[[str], Iterator[Finding]]
 
 
@@ -59,6 +58,11 @@ class Workspace:
         """The vault as it would be now."""
         self._view = self._view or Overlay(self.base, self._pages)
         return self._view
+
+    @property
+    def pages(self) -> Mapping[str, Page | None]:
+        """The parse of each file that was written; None for one that was deleted."""
+        return self._pages
 
     def original(self, path: str) -> bytes | None:
         """The file as it was first read. Landing fails if it has changed since."""
