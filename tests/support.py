@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 VAULT = Path(sys.executable).with_name("vault")
@@ -74,3 +75,11 @@ def grant(machine, root, agents):
     """Write the machine's config for one vault."""
     config = {"vaults": {str(root): {"agents": agents}}}
     write(machine, {"config/vaultkit/config.yaml": json.dumps(config)})
+
+
+def until(condition, patience=90):
+    """Wait for another process. The patience only keeps a broken test from hanging."""
+    deadline = time.monotonic() + patience
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,8 +15,14 @@ from vaultkit.store.files import find_root
 from vaultkit.store.landing import recover
 from vaultkit.store.storage import Storage
 from vaultkit.workflows import adopting, fixing, guard, intake, promotion, reading, setup
+from vaultkit.workflows.agent_state import AgentState, read_state, save_state
+from vaultkit.workflows.log import LogEntry, log
+from vaultkit.workflows.merging import merge
+from vaultkit.workflows.choices import Choice, Held
+from vaultkit.workflows.decisions import decide
 from vaultkit.workflows.reweave import Suggestion, suggest, weave
 from vaultkit.workflows.triage import Triage, triage
+from vaultkit.workflows.undo import Undo, undo
 from vaultkit.writer.brain import BrainWriter, Desk
 from vaultkit.writer.requests import checked_request
 from vaultkit.writer.workspace import Result
@@ -130,10 +137,28 @@ class Vault:
     def triage(self) -> Triage:
         return triage(self._desk)
 
-    def _watch_intake(self, settle: float, report: Callable[[Triage], None]) -> None:
-        from vaultkit.workflows.watching import watch_intake
+    def queue(self) -> list[Held]:
+        """The pages that triage would hold, each with what can be decided about it."""
+        return triage(Desk(self._storage, dry_run=True)).held
 
-        watch_intake(self._desk, settle, report)
+    def decide(self, page: str, choice: Choice, revision: str | None = None) -> Result:
+        """Settle a held page by one of its choices, unless it has changed since the given revision."""
+        return decide(self._desk, page, choice, revision)
+
+    def watch(
+        self,
+        report: Callable[[Triage | tuple[str, Result] | str], None],
+        *,
+        settle: float = 60,
+        commit: bool = False,
+        triage_only: bool = False,
+    ) -> None:
+        """Tend the vault until interrupted. `report` gets each triage, each named write, and remarks."""
+        from vaultkit.workflows.tending import Tending
+
+        if self._desk.dry_run:
+            raise VaultError("watching has no dry run; `vault triage --dry-run` shows what it would do first")
+        Tending(self._storage, settle, report).run(triage_only=triage_only, commit=commit)
 
     def promote(self, page: str, as_type: str | None = None) -> Result:
         """Promote a page whatever the gates say. The checks still apply."""
@@ -146,3 +171,31 @@ class Vault:
     def weave(self, suggestions: Iterable[Suggestion]) -> Result:
         """Make the suggested links, in one commit."""
         return weave(self._desk, suggestions)
+
+    def merge(self, keep: str, duplicate: str, *, strict: bool = True) -> Result:
+        """Join two pages about one thing, and redirect every link."""
+        return merge(self._desk, keep, duplicate, strict=strict)
+
+    def log(
+        self,
+        page: str | None = None,
+        *,
+        agent: str | None = None,
+        since: str | datetime | None = None,
+        limit: int = 0,
+    ) -> list[LogEntry]:
+        """Who changed what, newest first. A page is followed through its renames."""
+        return log(self._desk, page, agent=agent, since=since, limit=limit)
+
+    def undo(
+        self, commit: str | None = None, *, agent: str | None = None, since: str | datetime | None = None
+    ) -> Undo:
+        """Take back the last transaction, a named commit, or all that `agent` and `since` select."""
+        return undo(self._desk, commit, agent=agent, since=since)
+
+    def agent_state(self, name: str) -> AgentState:
+        return read_state(self._desk, name)
+
+    def save_agent_state(self, name: str, text: str = "", *, status: str | None = None) -> Result:
+        """Write an agent's state as that agent, and count a session. Without text, the old text stays."""
+        return save_state(self._desk, name, text, status)

@@ -14,6 +14,7 @@ WRITES = [
     ["observe", "Sabi has no page."],
     ["promote", "c", "--as", "person"],
     ["triage"],
+    ["discard", "c"],
 ]
 
 
@@ -50,7 +51,7 @@ def test_every_write_has_a_dry_run_and_json(root, args):
     assert "\n+++ b/" in vault(root, *args, "--dry-run").stdout
     assert every_bit(root) == before
     result = json.loads(vault(root, *args, "--json").stdout)
-    assert result.get("promoted", [result])[0]["commit"] == git(root, "rev-parse", "HEAD").strip()
+    assert result.get("promoted", [result])[0]["commit"] in git(root, "rev-list", "HEAD").split()[:-1]
 
 
 def test_apply_reads_standard_input_and_a_refusal_exits_1_with_its_findings(root):

@@ -50,7 +50,7 @@ def test_an_observation_is_a_valid_hidden_page(vault_of):
     (path,) = vault.observe("Sabi has no page.", "Gap", ["wabi"], agent="scout").changed
     assert path == f"intake/.observations/{datetime.date.today()}-sabi-has-no-page.md"
     assert [link.path for link in vault.backlinks("wabi")] == [path]
-    assert vault.check() == [] and vault.triage() == ([], [], [])
+    assert vault.check() == [] and vault.triage() == ([], [], [], [])
 
 
 def test_a_synced_copy_without_git_takes_drafts_and_explains_the_rest(tmp_path):

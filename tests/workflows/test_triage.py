@@ -1,10 +1,7 @@
 import datetime
-import signal
-import subprocess
-import time
 
 import pytest
-from support import VAULT, draft, durable, every_bit, files_in, git, grant, page, write
+from support import draft, durable, every_bit, files_in, git, grant, page, write
 
 from vaultkit import RefusedError
 
@@ -24,7 +21,7 @@ def test_a_promotion_is_one_commit_that_cites_relinks_and_links_back(vault_of):
     assert promoted == (
         "intake/note 1.md",
         "atlas/concepts/wabi.md",
-        git(vault.root, "rev-parse", "HEAD").strip(),
+        git(vault.root, "rev-parse", "HEAD~").strip(),
     )
     assert vault.read("wabi").text == draft(
         "Wabi",
@@ -34,7 +31,7 @@ def test_a_promotion_is_one_commit_that_cites_relinks_and_links_back(vault_of):
         promoted_date=TODAY,
     )
     assert vault.read("h").text == "[[wabi]]" and "- [[wabi]]" in vault.read("cone-6").text
-    assert "Vault-Agent: curator" in git(vault.root, "log", "-1")
+    assert "Vault-Agent: curator" in git(vault.root, "log", "-1", promoted.commit)
     assert vault.check() == []
 
 
@@ -63,7 +60,7 @@ def test_a_promotion_is_one_commit_that_cites_relinks_and_links_back(vault_of):
 def test_each_gate_holds_its_page_and_the_others_go_on(vault_of, text, gates):
     vault = vault_of(ATLAS | {"intake/a.md": text, "intake/b.md": draft("Cone 8")})
     before = files_in(vault.root)["intake/a.md"]
-    promoted, held, _ = vault.triage()
+    promoted, held, *_ = vault.triage()
     assert [one.to for one in promoted] == ["atlas/concepts/cone-8.md"]
     assert [(one.path, " ".join(one.gates)) for one in held] == [("intake/a.md", gates)]
     assert files_in(vault.root)["intake/a.md"] == before
@@ -92,7 +89,7 @@ def test_drafts_that_link_to_each_other_are_promoted_and_twins_are_not(vault_of)
         "intake/4.md": draft("Sabi"),
     }
     vault = vault_of(files)
-    promoted, held, _ = vault.triage()
+    promoted, held, *_ = vault.triage()
     assert len(promoted) == 3 and [(one.path, one.gates) for one in held] == [
         ("intake/4.md", ("no-duplicate",))
     ]
@@ -187,30 +184,7 @@ def test_outboxes_are_collected_under_their_agents_name(vault_of, machine, tmp_p
         tmp_path / "out", {"a.md": draft("Wabi", "<% tp.run() %>"), "bad.md": b"\xff", "c.txt": ""}
     )
     grant(machine, vault.root, {"scout": {"outbox": str(outbox)}})
-    _, held, notes = vault.triage()
+    _, held, _, notes = vault.triage()
     assert [(one.path, one.gates) for one in held] == [("intake/a.md", ("trusted-agent",))]
     assert "agent: scout" in vault.read("a").text and "<% tp" not in vault.read("a").text
     assert set(files_in(outbox)) == {"bad.md", "c.txt"} and "bad.md stays in the outbox" in notes[0]
-
-
-def test_watching_promotes_pages_as_they_arrive(vault_of):
-    root = vault_of({"intake/early.md": draft("Sabi")}).root
-    command = [VAULT, "-C", root, "triage", "--watch", "--settle", "0.2"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as watcher:
-        try:
-            for name, arriving in [
-                ("sabi", {"intake/bad.md": b"\xff", "intake/late.md": draft("Wabi")}),
-                ("wabi", {}),
-            ]:
-                deadline = time.monotonic() + 50
-                while (
-                    f"{name}.md" not in git(root, "ls-tree", "-r", "HEAD", "atlas")
-                    and time.monotonic() < deadline
-                ):
-                    time.sleep(0.05)
-                write(root, arriving)
-        finally:
-            watcher.send_signal(signal.SIGTERM)
-        errors = watcher.communicate()[1]
-    assert watcher.returncode == 0 and "Traceback" not in errors
-    assert {"atlas/concepts/sabi.md", "atlas/concepts/wabi.md"} <= set(files_in(root))

@@ -1,17 +1,12 @@
 """Commands that take a note from intake to the atlas, and connect it."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from vaultkit.cli.app import AgentOption, DryRunFlag, JsonFlag, PageArgument, opened, piped
-from vaultkit.cli.show import Output, counted, note
+from vaultkit.cli.show import counted
 from vaultkit.pages.model import MAX_PAGE_BYTES, Value
-from vaultkit.vault import Vault
-from vaultkit.workflows.triage import Triage
 
 app = typer.Typer()
 PANEL = "From intake to the atlas"
@@ -70,45 +65,6 @@ def observe(
     """Write down a remark about the vault itself."""
     with opened(context, as_json, dry_run) as (vault, output):
         output.result(vault.observe(_text(text), category, involves or (), agent=agent))
-
-
-@app.command(rich_help_panel=PANEL)
-def triage(
-    context: typer.Context,
-    watch: Annotated[bool, typer.Option("--watch", help="Go on as pages arrive, until Ctrl-C.")] = False,
-    settle: Annotated[float, typer.Option(min=0, help="Seconds that a watched page must be quiet.")] = 60,
-    dry_run: DryRunFlag = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """Promote the drafts that pass every gate, and hold the rest."""
-    with opened(context, as_json, dry_run) as (vault, output):
-        if watch:
-            _watch(vault, output, settle)
-        else:
-            outcome = vault.triage()
-            output.show(outcome, _triage_lines(outcome))
-
-
-def _watch(vault: Vault, output: Output, settle: float) -> None:
-    last = Triage([], [], [])
-
-    def report(outcome: Triage) -> None:
-        nonlocal last
-        if outcome.promoted or outcome[1:] != last[1:]:
-            output.show(outcome, _triage_lines(outcome))
-        last = outcome
-
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    note(f"Watching {vault.root}. A draft is triaged once it has been quiet for {settle:g} s.")
-    with suppress(KeyboardInterrupt):
-        vault._watch_intake(settle, report)
-
-
-def _triage_lines(outcome: Triage) -> Iterator[str]:
-    yield from (f"promoted {one.from_} -> {one.to}" for one in outcome.promoted)
-    yield from (f"held     {one.path}: {one.reason}" for one in outcome.held)
-    yield from outcome.notes
-    yield f"{len(outcome.promoted)} promoted, {len(outcome.held)} held"
 
 
 @app.command(rich_help_panel=PANEL)

@@ -72,11 +72,14 @@ def land(
     message: str,
     trailers: Mapping[str, str],
     check_staged: Callable[[Edit], object] = lambda edit: None,
+    *,
+    on_disk: bool = False,
 ) -> str | None:
     """Write and commit the edits, under `locked`. Returns the commit, or None if nothing changes.
 
     A staged version that is neither in HEAD nor on disk gets a checkpoint. The caller has never seen
     it, so `check_staged` is shown it first, as an edit of HEAD's content, and may raise to refuse.
+    Edits that are `on_disk` already lead from HEAD's content to a person's, and are only committed.
     """
     from concurrent.futures import ThreadPoolExecutor
 
@@ -89,7 +92,7 @@ def land(
     with explained(f"in {repo.git_dir}"), open_objects(repo, config) as objects:
         settle_pending(repo)
         builder = Builder(repo, objects, config, changes)
-        swaps = plan_swaps(repo.root, changes)
+        swaps = {} if on_disk else plan_swaps(repo.root, changes)
         with _journal(repo, list(swaps)) as (journal, parent):
             _each(swaps, lambda swap: swap.check(repo.root))
             built = builder.build(parent, message, trailers, check_staged)

@@ -1,66 +1,134 @@
-"""The review page: what waits for a person. It only counts private pages."""
+"""The review page: what waits for a person, with a box for each decision. It only counts private pages."""
 
+import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
 
-from vaultkit.checks.judge import check, errors
 from vaultkit.pages.inert import plain
+from vaultkit.pages.paths import conflict_original, is_hidden
 from vaultkit.pages.regions import region_text, with_region
-from vaultkit.store.warned import warned
+from vaultkit.pages.sensitive import redact
+from vaultkit.store import history
+from vaultkit.store.files import blob_id
+from vaultkit.store.git import Repository
+from vaultkit.workflows.choices import Choice, Held
+from vaultkit.workflows.own_edits import new_errors
+from vaultkit.workflows.ticks import Tokens, box, digest, regenerate, subject_of, ticked_in
+from vaultkit.writer.access import OWNER
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.workspace import Workspace
 
 REGION = "pending"
-NOTHING = "Nothing waits for you."
+MAX_LISTED = 30  # of what is there only to be read
+
+_CHANGED = "It has changed since you ticked it. Look again, then tick."
 
 
-class Held(NamedTuple):
-    path: str
-    gates: tuple[str, ...]
-    reason: str
+def offers(work: Workspace, tokens: Tokens, path: str, choices: Iterable[Choice]) -> dict[str, Choice]:
+    """A held page's choices, by the tokens of their boxes."""
+    if path not in work.view.files or work.view.is_private(path):
+        return {}
+    revision = blob_id(work.read(path) or b"")
+    return {tokens.issue(path, revision, *choice): choice for choice in choices}
 
 
-def write_review(desk: Desk, held: Sequence[Held]) -> None:
-    with desk.work("review", "Update the review page") as work:
-        path = work.view.settings.folders.review_page
-        text = "\n\n".join([*_held_pages(work, path, held), *_new_errors(work, path)])
-        if path not in work.view.files:
-            if not text:
-                return
-            work.create(path, b"# Pending review\n")
-        work.edit(path, partial(with_region, name=REGION, text=text or NOTHING))
+def write_review(desk: Desk, held: Sequence[Held], refused: Mapping[str, str]) -> None:
+    with desk.work("review", "Update the review page", verbatim=True) as work:
+        page = _ReviewPage(work, desk.storage.require_repository())
+        sections = {
+            "Held in intake": page.held(held, refused),
+            "Sync conflicts": page.conflicts(),
+            "New errors": page.errors(desk.busy),
+            "Changed by agents this week": page.activity(),
+        }
+        listed = {title: "\n".join(lines) for title, lines in sections.items()}
+        text = "\n\n".join(f"## {title}\n\n{lines}" for title, lines in listed.items() if lines)
+        if text or page.exists:
+            regenerate(work, page.path, REGION, text or "Nothing waits for you.", "# Pending review")
 
 
-def _held_pages(work: Workspace, review: str, held: Sequence[Held]) -> Iterator[str]:
-    view = work.view
-    present = [one for one in held if one.path in view.files]
-    shown = [one for one in present if not view.is_private(one.path)]
-    if present:
-        yield "## Held in intake"
-        yield "Mend a page and triage again, or decide with `vault promote PAGE`."
-    if shown:
-        yield "\n".join(f"- {link_to(view, one.path, review)}: {plain(one.reason)}" for one in shown)
-    if hidden := len(present) - len(shown):
-        yield f"Private or unreadable pages that wait: {hidden}. `vault triage` lists them."
+class _ReviewPage:
+    def __init__(self, work: Workspace, repo: Repository) -> None:
+        self._work, self._view, self._repo = work, work.view, repo
+        self.path = work.view.settings.folders.review_page
+        self._old = work.read(self.path) or b""
+        self._ticked = ticked_in(work, self.path)
+        self._tokens = Tokens(repo)
+        self.exists = bool(self._old or self._ticked)
 
+    def _link(self, path: str) -> str:
+        return plain(path) if is_hidden(path) else link_to(self._view, path, self.path)
 
-def _new_errors(work: Workspace, review: str) -> Iterator[str]:
-    view, let_through = work.view, warned(work.repository) if work.repository else set()
-    paths = {path for path, _ in let_through if path in view.files and not view.is_private(path)}
-    if found := [one for one in errors(check(view, paths)) if (one.path, one.rule) in let_through]:
-        yield "## New errors"
-        yield "\n".join(
-            f"- {link_to(view, one.path, review)}, line {one.line}: {plain(one.message)}" for one in found
+    def _listing(self, entries: Iterable[tuple[str, str]], command: str) -> Iterator[str]:
+        """A line for each page with its remark, but only a count of the private ones."""
+        entries = list(entries)
+        shown = [(path, remark) for path, remark in entries if not self._view.is_private(path)][:MAX_LISTED]
+        yield from (f"- {self._link(path)}: {plain(redact(remark))}" for path, remark in shown)
+        if rest := len(entries) - len(shown):
+            yield f"- {rest} not shown here: see `{command}`"
+
+    def held(self, held: Sequence[Held], refused: Mapping[str, str]) -> Iterator[str]:
+        present = [one for one in held if one.path in self._view.files]
+        shown = [one for one in present if not self._view.is_private(one.path)]
+        if shown:
+            yield "Tick one box under a page, or mend the page.\n"
+        for one in shown:
+            yield f"- {self._link(one.path)}: {plain(one.reason)}"
+            yield from (f"\t{line}" for line in self._boxes(one, refused.get(one.path)))
+        if hidden := len(present) - len(shown):
+            yield f"- Private or unreadable pages that wait: {hidden}. See `vault review`."
+
+    def _boxes(self, held: Held, refusal: str | None) -> Iterator[str]:
+        offered = offers(self._work, self._tokens, held.path, held.choices)
+        mine = {token for token in self._ticked if subject_of(token) == digest(held.path)}
+        outdated = [token for token in mine - offered.keys() if not self._tokens.is_spent(token)]
+        notice = f"- **{_CHANGED}** <!-- {digest(*offered)} -->"  # stays until the page changes again
+        if refusal:
+            yield f"- **Not carried out:** {plain(redact(refusal))}"
+        elif not mine & offered.keys() and (outdated or notice.encode() in self._old):
+            yield notice
+        for token, (verb, argument) in offered.items():
+            label = (
+                f"Merge into {self._link(argument)}" if verb == "merge" else f"Promote as {plain(argument)}"
+            )
+            yield box("Discard" if verb == "discard" else label, token, ticked=token in mine)
+
+    def conflicts(self) -> Iterator[str]:
+        copies = {path: original for path in self._view.files if (original := conflict_original(path))}
+        tier = self._view.settings.tier
+        waiting = [path for path in sorted(copies) if tier(path) != "review"]
+        remark = "it could not be merged; take over what it adds, then delete it"
+        # A copy may lack the property that makes its original private, and has its name.
+        entries = (
+            (copies[path] if self._view.is_private(copies[path]) else path, remark) for path in waiting
         )
+        return self._listing(entries, "vault sync status")
+
+    def errors(self, busy: Iterable[str]) -> Iterator[str]:
+        found = new_errors(self._view, self._repo, set(busy))
+        return self._listing(((one.path, f"line {one.line}: {one.message}") for one in found), "vault check")
+
+    def activity(self) -> Iterator[str]:
+        week = datetime.datetime.now().astimezone() - datetime.timedelta(days=7)
+        latest: dict[str, str] = {}
+        for commit in history.log(self._repo, since=week):
+            if (agent := commit.trailers.get("Vault-Agent", OWNER)) != OWNER:
+                remark = f"{commit.trailers.get('Vault-Op')} by {agent}, {commit.time:%Y-%m-%d}"
+                latest |= {path: remark for path in commit.paths if path not in latest}
+        tier = self._view.settings.tier
+        pages = (
+            entry for entry in latest.items() if entry[0] in self._view.files and tier(entry[0]) != "review"
+        )
+        return self._listing(pages, "vault log --since 7d")
 
 
 def strike(work: Workspace, path: str) -> None:
     """Take a page off the list, as part of the transaction that settles it."""
     review = work.view.settings.folders.review_page
-    if review in work.view.files and work.view.is_editable(review):
-        item = re.compile(rf"^- {re.escape(link_to(work.view, path, review))}.*\n?", re.MULTILINE)
+    if review in work.view.files and work.view.is_editable(review) and not is_hidden(path):
+        link = re.escape(link_to(work.view, path, review))
+        item = re.compile(rf"^- {link}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
         if item.search(text := region_text(work.content(review), REGION)):
             work.edit(review, partial(with_region, name=REGION, text=item.sub("", text).strip()))

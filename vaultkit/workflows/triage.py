@@ -1,4 +1,4 @@
-"""Triage: promote the drafts that pass every gate, and hold the rest for a person."""
+"""Triage: carry out a person's ticks, promote the drafts that pass every gate, and hold the rest."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 from vaultkit.checks.judge import errors
 from vaultkit.checks.view import View
-from vaultkit.errors import ConflictError, RefusedError, VaultError
+from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.pages.paths import is_hub
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.files import blob_id
 from vaultkit.store.snapshots import parse_file
 from vaultkit.store.undone import undone_inputs
-from vaultkit.workflows.gates import failed_gates
+from vaultkit.workflows.choices import Choice, Held, choices_for
+from vaultkit.workflows.decisions import Decided, carry_out_ticks, causes
+from vaultkit.workflows.gates import duplicate_of, failed_gates
 from vaultkit.workflows.intake import collect_outboxes
 from vaultkit.workflows.promotion import plan_promotion
-from vaultkit.workflows.review_page import Held, write_review
-from vaultkit.writer.brain import BusyError, Desk
+from vaultkit.workflows.review_page import write_review
+from vaultkit.writer.brain import Desk
 from vaultkit.writer.registry import Registry
 from vaultkit.writer.vetting import refuse, vet
 
@@ -29,8 +31,9 @@ class Promoted(NamedTuple):
 
 
 class Triage(NamedTuple):
-    promoted: list[Promoted]
+    promoted: list[Promoted]  # by the gates, or by a tick
     held: list[Held]
+    decided: list[Decided]  # the other ticks that were carried out
     notes: list[str]  # what could not be done besides
 
 
@@ -38,34 +41,55 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     desk.storage.require_repository()
     notes = list(collect_outboxes(desk, outbox_ready))
     run = _Run(desk)
-    waiting = [path for path in run.view.pages("intake") if not is_hub(path)]
-    # A promotion gives its page a new name, which may be what another draft's link was waiting for.
-    while True:
-        count = len(run.promoted)
-        held = [outcome for path in waiting if (outcome := run.consider(path))]
-        waiting = [one.path for one in held]
-        if len(run.promoted) == count or not waiting:
-            break
+    # Ticks come first: a promotion may respell links in a ticked page, which would void its tick.
+    ticked, refused = carry_out_ticks(desk, run.view, run.drafts, run.choices)
+    run = _Run(desk) if ticked else run
+    with desk.burst():
+        with desk.burst():
+        held = run.promote_all()
     try:
-        write_review(desk, held)
+        write_review(desk, held, refused)
+    except ConflictError:
+        pass  # someone is at the page; the next run writes it
     except RefusedError as error:
         notes.append(f"the review page was not updated: {error}")
-    return Triage(run.promoted, held, notes)
+    notes += (f"the tick on {path} was not carried out: {why}" for path, why in refused.items())
+    by_tick = [Promoted(one.path, one.to or "", one.commit) for one in ticked if one.verb == "promote"]
+    return Triage(by_tick + run.promoted, held, [one for one in ticked if one.verb != "promote"], notes)
 
 
 class _Run:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self.view: View = desk.view()
+        self.drafts = [
+            path for path in self.view.pages("intake") if not is_hub(path) and path not in desk.busy
+        ]
         self.promoted: list[Promoted] = []
-        self._durable = Registry(self.view, self.view.pages("durable"))
+
+    @cached_property
+    def _durable(self) -> Registry:
+        return Registry(self.view, self.view.pages("durable"))
 
     @cached_property
     def _undone(self) -> set[str]:
         return undone_inputs(self._desk.storage.require_repository())
 
-    def consider(self, path: str) -> Held | None:
-        """Promote a draft, or say why it is held. One that is being edited is left for the next run."""
+    def choices(self, path: str) -> tuple[Choice, ...]:
+        return tuple(choices_for(self.view, path, duplicate_of(self.view, path, self._durable)))
+
+    def promote_all(self) -> list[Held]:
+        """A promotion gives its page a new name, which may be what another draft's link was waiting for."""
+        waiting = self.drafts
+        while True:
+            count = len(self.promoted)
+            held = [outcome for path in waiting if (outcome := self._consider(path))]
+            waiting = [one.path for one in held]
+            if len(self.promoted) == count or not waiting:
+                return held
+
+    def _consider(self, path: str) -> Held | None:
+        """Promote a draft, or say why it is held."""
         if path not in self.view.files:
             return None
         failed = {} if self.view.page(path).unreadable else dict(failed_gates(self.view, path, self._durable))
@@ -74,11 +98,12 @@ class _Run:
                 self._try_out(path)
             elif not self._promote(path):
                 failed["undone"] = "its promotion was undone"
-        except BusyError:
-            pass
+        except ConflictError:
+            pass  # it, or a page that it links to, is being edited; the next run looks again
         except RefusedError as error:
-            failed["checks"] = _first_cause(error)
-        return Held(path, tuple(failed), redact("; ".join(failed.values()))) if failed else None
+            failed["checks"] = causes(error)
+        reason = redact("; ".join(failed.values()))
+        return Held(path, tuple(failed), reason, self.choices(path)) if failed else None
 
     def _try_out(self, path: str) -> None:
         work = self._desk.sketch(self.view)
@@ -89,7 +114,7 @@ class _Run:
         with self._desk.work("promote") as work:
             data = work.read(path)
             if data is None or parse_file(path, data) != self.view.page(path):
-                raise ConflictError(f"{path} changed while it was being judged; triage again")
+                raise ConflictError(f"{path} changed while it was being judged")
             if blob_id(data) in self._undone:
                 return False
             destination = plan_promotion(work, path)
@@ -97,9 +122,3 @@ class _Run:
         self.view = work.view
         self._durable.add(self.view, destination)
         return True
-
-
-def _first_cause(error: VaultError) -> str:
-    found = errors(error.findings) if isinstance(error, RefusedError) else []
-    causes = list(dict.fromkeys(f"{finding.rule}: {finding.message}" for finding in found))
-    return ", ".join(causes[:3]) + (f", and {len(causes) - 3} more" if causes[3:] else "") or str(error)

@@ -1,21 +1,30 @@
-"""Watching a vault: events are only hints to look again, and a page is left alone until it is quiet."""
+"""The watch loop. Events are only hints to look again, and work starts when a change has settled."""
 
+import os
+import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from watchdog import events
 from watchdog.observers import Observer
 
 from vaultkit.errors import VaultError, explain
+from vaultkit.settings import SETTINGS_FILE
+from vaultkit.store.files import read_file
+from vaultkit.store.git import Repository
 from vaultkit.store.machine import load_grants
-from vaultkit.workflows.triage import Triage, triage
-from vaultkit.writer.brain import Desk
+from vaultkit.workflows.quiet import GONE, PatientDesk
 
-RESCAN_SECONDS = 60.0  # an observer can go silent, as when the folder is replaced
-GATHER_SECONDS = 0.1
+RESCAN_SECONDS = 60.0  # an observer can go silent, as when the folder is replaced or the machine sleeps
+RETRY_SECONDS = 1.0  # after a failure; it doubles up to the time between rescans
+GATHER_SECONDS = 0.1  # a flood of events becomes one look
+
+Step = Callable[[], None]  # runs when a change has settled
+Chore = Callable[[], float]  # runs on every turn, and says in how many seconds it wants the next
 
 # Reading a file raises events too, and we read what we watch.
 _CHANGES: list[type[events.FileSystemEvent]] = [
@@ -23,77 +32,117 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileModifiedEvent,
     events.FileMovedEvent,
     events.FileDeletedEvent,
+    events.DirCreatedEvent,
     events.DirMovedEvent,
+    events.DirDeletedEvent,
 ]
 
 
-class Quiet:
-    """When each file's present content was first seen. Its mtime may be that of another device."""
+class Watcher:
+    def __init__(self, desk: PatientDesk, complain: Callable[[str], None]) -> None:
+        self._desk, self._root, self._complain = desk, desk.storage.root, complain
+        self._wake = threading.Event()
+        self._outboxes = [grant.outbox for grant in load_grants(self._root).values() if grant.outbox]
+        self._due = False
+        self._retry = RETRY_SECONDS
+        self._troubles: set[str] = set()
 
-    def __init__(self, settle: float) -> None:
-        self._settle = settle
-        self._seen: dict[str, tuple[object, float]] = {}
+    def is_ready(self, file: Path) -> bool:
+        """Whether a page in an outbox has settled."""
+        status = file.stat()
+        self._desk.outside.see(str(file), f"{status.st_size} {status.st_mtime_ns}")
+        return not self._desk.outside.is_restless(str(file))
 
-    def see(self, name: str, content: object) -> None:
-        if name not in self._seen or self._seen[name][0] != content:
-            self._seen[name] = content, time.monotonic()
+    def run(self, steps: Iterable[Step], chores: Iterable[Chore], started: Step) -> None:
+        """Go on until the process is interrupted."""
+        with _only_watcher(self._desk.storage.require_repository()), self._observing():
+            started()
+            self._due, look_at = True, 0.0  # what happened while it was off is caught up on
+            while True:
+                if self._wake.is_set() or time.monotonic() >= look_at:
+                    self._wake.clear()
+                    wait = self._turn(steps)
+                    look_at = time.monotonic() + wait
+                waits = [chore() for chore in chores]
+                if self._wake.wait(max(min([look_at - time.monotonic(), *waits]), 0)):
+                    time.sleep(GATHER_SECONDS)
 
-    def waits(self) -> dict[str, float]:
-        """The seconds that each restless file has yet to wait."""
-        now = time.monotonic()
-        return {name: left for name, (_, at) in self._seen.items() if (left := at + self._settle - now) > 0}
+    def _turn(self, steps: Iterable[Step]) -> float:
+        """Look, work if something has settled, and say in how many seconds to look again."""
+        quiets = (self._desk.quiet, self._desk.outside)
+        troubles = set(self._failures([self._look]))
+        self._due = any([self._due, *(quiet.take_settled() for quiet in quiets)])
+        if self._due and not troubles:
+            troubles = set(self._failures(steps))
+            self._due = bool(troubles)
+        for trouble in sorted(troubles - self._troubles):
+            self._complain(trouble)
+        self._troubles = troubles
+        self._retry = min(self._retry * 2, RESCAN_SECONDS) if troubles else RETRY_SECONDS / 2
+        return min(self._retry if troubles else RESCAN_SECONDS, *(quiet.wait() for quiet in quiets))
+
+    def _look(self) -> None:
+        self._desk.view()
+        self._desk.outside.see(SETTINGS_FILE, repr(read_file(self._root, SETTINGS_FILE)))
+        waiting = {str(file) for outbox in self._outboxes for file in outbox.glob("*.[mM][dD]")}
+        for name in self._desk.outside.names() - waiting - {SETTINGS_FILE}:
+            self._desk.outside.see(name, GONE, settled=True)
+        for name in waiting:
+            self.is_ready(Path(name))
+
+    def _failures(self, steps: Iterable[Step]) -> Iterator[str]:
+        for step in steps:
+            try:
+                step()
+            except (VaultError, OSError) as error:
+                yield explain(error)
+            except Exception as error:  # a fault of ours on one page must not end the watch
+                yield f"unexpected {type(error).__name__}; the watch goes on, and `vault triage` shows more"
+
+    @contextmanager
+    def _observing(self) -> Iterator[None]:
+        observer = Observer()
+        observer.start()
+        try:
+            for folder in (self._root, *self._outboxes):
+                try:
+                    observer.schedule(
+                        _Hint(folder, self._wake), str(folder), recursive=True, event_filter=_CHANGES
+                    )
+                except OSError as error:
+                    self._complain(
+                        f"no events come from {folder} ({error.strerror}); it is scanned every minute"
+                    )
+            yield
+        finally:
+            observer.stop()
+            observer.join()
 
 
 class _Hint(events.FileSystemEventHandler):
-    def __init__(self, wake: threading.Event) -> None:
-        self._wake = wake
+    """Wakes the loop, except for what happens in hidden places such as .git."""
+
+    def __init__(self, folder: Path, wake: threading.Event) -> None:
+        self._folder, self._wake = str(folder), wake
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        self._wake.set()
+        paths = (os.fsdecode(path).removeprefix(self._folder) for path in (event.src_path, event.dest_path))
+        if any(path and f"{os.sep}." not in path for path in paths):
+            self._wake.set()
 
 
 @contextmanager
-def _observing(folders: list[Path], wake: threading.Event) -> Iterator[None]:
-    observer = Observer()
-    for folder in filter(Path.is_dir, folders):
-        observer.schedule(_Hint(wake), str(folder), recursive=True, event_filter=_CHANGES)
-    observer.start()
+def _only_watcher(repo: Repository) -> Iterator[None]:
+    repo.state_dir.mkdir(exist_ok=True)
+    lock, holder = FileLock(repo.state_dir / "watcher.lock"), repo.state_dir / "watcher"
     try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = (read_file(holder.parent, holder.name) or b"another process").decode()
+        raise VaultError(f"{repo.root} is watched already, by {who}; stop that one first") from None
+    try:
+        since = time.strftime("%Y-%m-%d %H:%M")
+        holder.write_bytes(f"process {os.getpid()} on {socket.gethostname()}, since {since}".encode())
         yield
     finally:
-        observer.stop()
-        observer.join()
-
-
-def watch_intake(desk: Desk, settle: float, report: Callable[[Triage], None]) -> None:
-    """Triage as pages arrive, until the process is interrupted."""
-    root, quiet, wake = desk.storage.root, Quiet(settle), threading.Event()
-    desk.storage.require_repository()
-    outboxes = [grant.outbox for grant in load_grants(root).values() if grant.outbox]
-    intake = root / desk.view().settings.folders.intake
-    intake.mkdir(parents=True, exist_ok=True)
-
-    def outbox_ready(file: Path) -> bool:
-        quiet.see(str(file), (file.stat().st_size, file.stat().st_mtime_ns))
-        return str(file) not in quiet.waits()
-
-    with _observing([intake, *outboxes], wake):
-        while True:
-            wake.clear()
-            try:
-                disk = desk.storage.disk()
-                for path in disk.pages("intake"):
-                    quiet.see(path, disk.key(path))
-                desk.busy = set(quiet.waits())
-                report(triage(desk, outbox_ready))
-            except (VaultError, OSError) as error:
-                report(Triage([], [], [explain(error)]))
-            wake.wait(
-                min(
-                    [
-                        *quiet.waits().values(),
-                        GATHER_SECONDS if desk.busy - quiet.waits().keys() else RESCAN_SECONDS,
-                    ]
-                )
-            )
-            time.sleep(GATHER_SECONDS)
+        lock.release()

@@ -1,0 +1,150 @@
+import json
+import re
+
+import pytest
+from support import draft, durable, every_bit, files_in, git, vault, write
+
+REVIEW = "_review/pending.md"
+COPY = "_review/pending.sync-conflict-20260101-101500-ABCDEFG.md"
+NOTE = {"intake/Kiln.md": "The kiln cools overnight.\n"}
+
+
+def ticked(text, page, label):
+    """The review page with one box ticked, as Obsidian saves it."""
+    at = text.index(f"- [ ] {label}", text.index(f"- [[{page}]]"))
+    return f"{text[:at]}- [x]{text[at + 5 :]}"
+
+
+def tick(opened, page, label):
+    write(opened.root, {REVIEW: ticked(opened.read(REVIEW).text, page, label)})
+
+
+@pytest.fixture
+def listed(vault_of):
+    def triaged(files):
+        opened = vault_of(files)
+        opened.triage()
+        return opened
+
+    return triaged
+
+
+def test_each_held_page_has_the_boxes_that_fit_it(listed):
+    opened = listed(NOTE | {"intake/twin.md": draft("Wabi"), "atlas/wabi.md": durable()})
+    assert re.findall(r"- \[ \] (.*) <!--", opened.read(REVIEW).text) == [
+        *(f"Promote as {kind}" for kind in ("concept", "person", "organization", "reference")),
+        "Discard",
+        "Promote as concept",
+        "Merge into [[wabi]]",
+        "Discard",
+    ]
+    assert [finding for finding in opened.check() if finding.path == REVIEW] == []
+
+
+def test_ticks_are_carried_out_a_commit_each_although_their_pages_link(listed):
+    files = {
+        "intake/a.md": "# Anagama\n\nA kiln that burns wood.\n",
+        "intake/b.md": "# Bizen\n\nIt is fired in an [[a]].\n",
+        "intake/c.md": draft("Wabi"),
+        "intake/d.md": "Buy clay",
+        "atlas/wabi.md": durable(),
+    }
+    opened = listed(files)
+    for page, label in [
+        ("a", "Promote as concept"),
+        ("b", "Promote as ref"),
+        ("c", "Merge"),
+        ("d", "Discard"),
+    ]:
+        tick(opened, page, label)
+    promoted, held, decided, notes = opened.triage()
+    assert [one.to for one in promoted] == ["atlas/concepts/anagama.md", "atlas/references/bizen.md"]
+    assert [(one.verb, one.to) for one in decided] == [("merge", "atlas/wabi.md"), ("discard", None)]
+    assert len({one.commit for one in (*promoted, *decided)}) == 4
+    assert (held, notes, opened.check()) == ([], [], [])
+    assert "<!-- tick" not in opened.read(REVIEW).text
+
+
+@pytest.mark.parametrize(
+    "saved", [lambda text: text.replace("\n", "\r\n"), lambda text: "\ufeff" + text.replace("[x]", "[X]")]
+)
+def test_a_tick_counts_however_the_page_is_saved(listed, saved):
+    opened = listed(NOTE)
+    write(opened.root, {REVIEW: saved(ticked(opened.read(REVIEW).text, "Kiln", "Promote as person"))})
+    assert [one.to for one in opened.triage().promoted] == ["atlas/people/Kiln.md"]
+
+
+def test_a_tick_in_a_conflict_copy_of_an_older_page_counts(listed):
+    opened = listed(NOTE)
+    old = ticked(opened.read(REVIEW).text, "Kiln", "Promote as concept")
+    write(opened.root, {"intake/new.md": "Another note"})
+    opened.triage()
+    write(opened.root, {COPY: old})
+    assert len(opened.triage().promoted) == 1
+    assert COPY not in files_in(opened.root)
+
+
+def test_a_tick_is_not_applied_to_a_page_that_has_changed(listed):
+    opened = listed(NOTE)
+    tick(opened, "Kiln", "Discard")
+    write(opened.root, {"intake/Kiln.md": "Something that matters."})
+    for _ in range(2):
+        assert opened.triage().decided == []
+        assert "changed since you ticked it" in opened.read(REVIEW).text
+    tick(opened, "Kiln", "Discard")
+    assert len(opened.triage().decided) == 1
+
+
+def test_a_tick_that_the_checks_refuse_waits_with_its_reason(listed):
+    opened = listed({"intake/Kiln.md": "It is lined with [[Brick]] inside."})
+    tick(opened, "Kiln", "Promote as concept")
+    assert opened.triage().promoted == []
+    assert "**Not carried out:** broken-link" in opened.read(REVIEW).text
+    write(opened.root, {"Brick.md": ""})
+    assert len(opened.triage().promoted) == 1
+
+
+def test_two_ticks_for_one_page_decide_nothing(listed):
+    opened = listed(NOTE)
+    tick(opened, "Kiln", "Discard")
+    tick(opened, "Kiln", "Promote as concept")
+    assert "more than one box" in opened.triage().notes[0]
+    assert opened.read(REVIEW).text.count("[x]") == 2
+
+
+def test_a_tick_acts_once_and_an_undone_page_can_be_ticked_anew(listed):
+    opened = listed(NOTE)
+    for _ in range(2):
+        tick(opened, "Kiln", "Discard")
+        stale = opened.read(REVIEW).text
+        assert len(opened.triage().decided) == 1
+        opened.undo()
+        write(opened.root, {REVIEW: stale})
+        assert opened.triage().decided == []
+    assert files_in(opened.root)["intake/Kiln.md"] == NOTE["intake/Kiln.md"].encode()
+
+
+def test_the_page_lists_new_errors_conflicts_and_what_agents_changed(listed):
+    opened = listed({"atlas/a.md": durable("[[old]]\n"), "atlas/b.md": durable(sensitivity="restricted")})
+    opened.add("Sabi", agent="scout")
+    opened.add("Merger", properties={"sensitivity": "restricted"}, agent="scout")
+    edits = {
+        "atlas/a.md": durable("[[old]] [[new]]\n"),
+        "atlas/b.md": durable("[[x]]", sensitivity="restricted"),
+    }
+    write(opened.root, edits | {"n.md": "a", "n.sync-conflict-20260101-101500-ABCDEFG.md": "b"})
+    opened.triage()
+    text = opened.read(REVIEW).text
+    assert "- [[a]]: line 6: nothing is named 'new'\n- 1 not shown here" in text and "'old'" not in text
+    assert "## Sync conflicts\n\n- [[n.sync-conflict" in text
+    assert "- [[sabi]]: add by scout" in text and "merger" not in text.lower()
+
+
+def test_the_terminal_steps_through_the_queue(vault_of):
+    root = vault_of({f"intake/{name}.md": f"A note about {name}." for name in "abcd"}).root
+    before = every_bit(root)
+    assert len(json.loads(vault(root, "review", "--json").stdout)["held"]) == 4
+    assert every_bit(root) == before
+    done = vault(root, "review", stdin="9\n2\n\n5\nq\n")
+    assert done.returncode == 0 and done.stdout.endswith("2 pages left in the queue.\n")
+    assert git(root, "ls-files").split() == ["atlas/people/a.md", "intake/b.md", "intake/d.md"]

@@ -1,0 +1,138 @@
+"""Commands that work through intake: once, page by page with a person, or for as long as they run."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from vaultkit.cli.app import DryRunFlag, JsonFlag, PageArgument, opened
+from vaultkit.cli.pipeline import PANEL
+from vaultkit.cli.show import Output, counted, note
+from vaultkit.errors import RefusedError, VaultError, printable
+from vaultkit.vault import Vault
+from vaultkit.workflows.choices import Choice, Held
+from vaultkit.workflows.triage import Triage
+from vaultkit.writer.workspace import Result
+
+app = typer.Typer()
+
+SETTLE_SECONDS = 60  # longer than a pause for thought, and than Syncthing takes to pass a save on
+PREVIEW_LINES = 15
+
+SettleOption = Annotated[float, typer.Option(min=0, help="Seconds that a page must be quiet first.")]
+
+
+@app.command(rich_help_panel=PANEL)
+def triage(
+    context: typer.Context,
+    watch: Annotated[bool, typer.Option("--watch", help="Go on as pages arrive, until Ctrl-C.")] = False,
+    settle: SettleOption = SETTLE_SECONDS,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Carry out ticks, promote the drafts that pass every gate, and hold the rest."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        if watch:
+            _watch(vault, output, settle, triage_only=True)
+        else:
+            outcome = vault.triage()
+            tally = f"{len(outcome.promoted)} promoted, {len(outcome.held)} held"
+            output.show(outcome, [*_triage_lines(outcome), tally])
+
+
+def _triage_lines(outcome: Triage) -> Iterator[str]:
+    yield from (f"promoted {one.from_} -> {one.to}" for one in outcome.promoted)
+    yield from (
+        f"merged   {one.path} -> {one.to}" if one.to else f"dropped  {one.path}" for one in outcome.decided
+    )
+    yield from (f"held     {one.path}: {one.reason}" for one in outcome.held)
+    yield from outcome.notes
+
+
+@app.command(rich_help_panel=PANEL)
+def watch(
+    context: typer.Context,
+    settle: SettleOption = SETTLE_SECONDS,
+    commit: Annotated[bool, typer.Option("--commit", help="Commit your own quiet edits too.")] = False,
+    install: Annotated[
+        bool, typer.Option("--install", help="Write a service that runs this at login.")
+    ] = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Tend the vault until Ctrl-C: conflicts, back-links, triage, ticks and scheduled jobs."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        if install:
+            from vaultkit.workflows.service import install_service
+
+            arguments = ["--settle", f"{settle:g}", *["--commit"] * commit]
+            service = install_service(vault.root, arguments, dry_run=dry_run)
+            output.show(
+                service._replace(path=str(service.path)), [*[service.text] * dry_run, service.explanation]
+            )
+        else:
+            _watch(vault, output, settle, commit=commit)
+
+
+def _watch(vault: Vault, output: Output, settle: float, **options: bool) -> None:
+    def report(event: Triage | tuple[str, Result] | str) -> None:
+        if isinstance(event, str):
+            note(event)
+        elif isinstance(event, Triage):
+            output.show(event, _triage_lines(event))
+        else:
+            name, result = event
+            output.show(
+                {"operation": name, **result._asdict()}, (f"{name:8} {path}" for path in result.changed)
+            )
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        vault.watch(report, settle=settle, **options)
+
+
+@app.command(rich_help_panel=PANEL)
+def discard(
+    context: typer.Context, page: PageArgument, dry_run: DryRunFlag = False, as_json: JsonFlag = False
+) -> None:
+    """Drop a draft. Its text stays in history, and `vault undo` brings it back."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        output.result(vault.decide(page, Choice("discard")))
+
+
+@app.command(rich_help_panel=PANEL)
+def review(context: typer.Context, dry_run: DryRunFlag = False, as_json: JsonFlag = False) -> None:
+    """Step through the pages that triage holds. With --json, only list them."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        queue = vault.queue()
+        with suppress(typer.Abort):
+            for number, held in enumerate(() if as_json else queue, 1):
+                typer.echo(printable(f"\n({number}/{len(queue)}) {held.path}: {held.reason}"))
+                _step(vault, output, held)
+        queue = queue if as_json else vault.queue()
+        output.show({"held": queue}, [f"{counted(len(queue), 'page')} left in the queue."])
+
+
+def _step(vault: Vault, output: Output, held: Held) -> None:
+    revision = None
+    with suppress(VaultError):  # an unreadable page can still be discarded
+        page = vault.read(held.path)
+        revision = page.revision
+        typer.echo(printable("".join(f"  | {line}\n" for line in page.text.splitlines()[:PREVIEW_LINES])))
+    choices = {str(number): choice for number, choice in enumerate(held.choices, 1)}
+    for key, (verb, argument) in choices.items():
+        joint = {"promote": " as ", "merge": " into "}.get(verb, "")
+        typer.echo(printable(f"  {key}  {verb}{joint}{argument}"))
+    while (answer := typer.prompt("A number, s to skip or q to quit", default="s").strip().lower()) != "s":
+        if answer == "q":
+            raise typer.Abort
+        if answer in choices:
+            try:
+                typer.echo(
+                    printable("\n".join(output.changes(vault.decide(held.path, choices[answer], revision))))
+                )
+                return
+            except RefusedError as error:
+                output.failure(error)

@@ -1,0 +1,85 @@
+"""Tick boxes on generated pages. Each carries a token that says which decision it stands for.
+
+A token names its subject and the content that was judged, so a tick means the same in a stale copy of
+the page, and nothing once its subject has changed.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import count
+
+from vaultkit.checks.view import View
+from vaultkit.pages.paths import conflict_original
+from vaultkit.pages.regions import with_region
+from vaultkit.store.git import Repository, run_git
+from vaultkit.writer.workspace import Workspace
+
+TRAILER = "Vault-Tick"
+
+_TICKED = re.compile(rb"^[ \t]*[-*+] \[[xX]\].*?<!-- tick ([\w.]+) -->", re.MULTILINE)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:8]
+
+
+def box(label: str, token: str, *, ticked: bool) -> str:
+    return f"- [{'x' if ticked else ' '}] {label} <!-- tick {token} -->"
+
+
+def subject_of(token: str) -> str:
+    return token.partition(".")[0]
+
+
+class Tokens:
+    """Issues tokens. One that was carried out is never issued again, so a tick acts once, even if undone."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+
+    @cached_property
+    def _spent(self) -> set[str]:
+        options = (
+            f"--grep=^{TRAILER}: ",
+            f"--format=%(trailers:key={TRAILER},valueonly)",
+            "--no-show-signature",
+        )
+        return set(run_git(self._repo.root, "log", *options, "HEAD", "--", ok=(0, 128)).decode().split())
+
+    def issue(self, subject: str, *decision: object) -> str:
+        tokens = (f"{digest(subject)}.{digest(*decision, turn)}" for turn in count())
+        return next(token for token in tokens if token not in self._spent)
+
+    def is_spent(self, token: str) -> bool:
+        return token in self._spent
+
+
+def copies_of(view: View, path: str) -> Iterator[str]:
+    """Syncthing's conflict copies of a page."""
+    start = f"{path.removesuffix('.md')}.sync-conflict-"
+    return (
+        other
+        for other in sorted(one for one in view.files if one.startswith(start))
+        if conflict_original(other) == path
+    )
+
+
+def ticked_in(work: Workspace, path: str) -> set[str]:
+    """The tokens that are ticked on a page or in its conflict copies."""
+    texts = (work.read(page) or b"" for page in (path, *copies_of(work.view, path)))
+    return {token.decode() for text in texts for token in _TICKED.findall(text)}
+
+
+def regenerate(work: Workspace, path: str, region: str, text: str, opening: str) -> None:
+    """Rewrite a generated page, whose new text must have taken over the ticks of its conflict copies."""
+    if work.read(path) is None:
+        work.create(path, f"{opening}\n".encode())
+    work.edit(path, partial(with_region, name=region, text=text))
+    own_words = with_region(work.content(path), region, "").split()
+    for copy in filter(work.view.is_editable, list(copies_of(work.view, path))):
+        if with_region(work.content(copy), region, "").split() == own_words:
+            work.write(copy, None)
+        else:  # a person's own text differs, which is for `vault sync merge`
+            work.edit(copy, partial(with_region, name=region, text=text))
