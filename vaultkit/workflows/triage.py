@@ -45,7 +45,6 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     ticked, refused = carry_out_ticks(desk, run.view, run.drafts, run.choices)
     run = _Run(desk) if ticked else run
     with desk.burst():
-        with desk.burst():
         held = run.promote_all()
     try:
         write_review(desk, held, refused)
