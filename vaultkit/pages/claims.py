@@ -31,6 +31,7 @@ class Claims:
         self._document = document
         self._cited = citations(document)
         self._said = statements(document, self._cited)
+        self._factual: dict[Span, bool] = {}
         self.passages = list(passages(document, generated, timeline))
 
     def is_citation(self, passage: Passage) -> bool:
@@ -38,7 +39,7 @@ class Claims:
         return self._cites(passage) and not has_words(self._said[passage.start : passage.end])
 
     def states_facts(self, passage: Passage) -> bool:
-        return any(states_facts(self._said[start:end]) for start, end in passage.parts)
+        return any(map(self._is_factual, passage.parts))
 
     def key(self, passage: Passage) -> str:
         return key_of(self._said[passage.start : passage.end])
@@ -68,10 +69,14 @@ class Claims:
     def first_sentence(self) -> str:
         """From the first paragraph that states something, or else the first such item."""
         for passage in sorted(self.passages, key=lambda passage: passage.what != "paragraph"):
-            for start, end in passage.parts:
-                if states_facts(self._said[start:end]):
-                    return first_sentence(as_read(self._document, start, end, self._cited))
+            if part := next(filter(self._is_factual, passage.parts), None):
+                return first_sentence(as_read(self._document, *part, self._cited))
         return ""
+
+    def _is_factual(self, part: Span) -> bool:
+        if part not in self._factual:
+            self._factual[part] = states_facts(self._said[slice(*part)])
+        return self._factual[part]
 
     def _cites(self, passage: Passage) -> bool:
         return bool(between(self._cited, passage.start, passage.end))

@@ -8,7 +8,7 @@ the same length in which only running text remains. A regex over a shadow cannot
 import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import pyromark
@@ -145,7 +145,8 @@ def read_comments(document: Document) -> Document | None:
         text = data[start:end]
         if b"[[" in text or b"](" in text or b"#" in text:
             line = text.replace(b"\n", WRAP).replace(b"\r", b" ")
-            parts += [b"\n" * (start - at), b"% ", line[2:-2], b"\n\n" if line.endswith(b"%%") else line[-2:]]
+            gap = b"\n".rjust(start - at) if start > at else b""  # one blank line is read faster than many
+            parts += [gap, b"% ", line[2:-2], b"\n\n" if line.endswith(b"%%") else line[-2:]]
             at = end
     return _read(data, b"".join(parts), []) if parts else None
 
@@ -180,8 +181,10 @@ def _without(body: bytes, hidden: list[Span]) -> bytes:
     return bytes(visible)
 
 
-def filled(data: bytes, spans: Iterable[Span], filler: bytes = MARKUP) -> bytes:
+def filled(data: bytes, spans: Sequence[Span], filler: bytes = MARKUP) -> bytes:
     """A copy with some spans overwritten. Each byte is written once, however deeply they nest."""
+    if not spans:
+        return data
     copy, reached = bytearray(data), 0
     for start, end in sorted(spans):
         if end > reached:

@@ -47,16 +47,18 @@ class Resolver:
     def resolve(self, target: str, origin: str) -> str | None:
         if not target:
             return origin
-        spellings = (target, f"{target}.md") if "." in name_of(target) else (f"{target}.md", target)
-        for spelling in spellings:
-            if (files := self.namesakes(spelling)) and (found := _choose(spelling, files, folder_of(origin))):
+        name = name_of(target)
+        for suffix in ("", ".md") if "." in name else (".md", ""):
+            files = self._named.get(fold(name + suffix))
+            if files and (found := _choose(target + suffix, files, origin)):
                 return found
         return None
 
 
-def _choose(target: str, files: list[str], folder: str) -> str | None:
+def _choose(target: str, files: list[str], origin: str) -> str | None:
     if len(files) == 1 and "/" not in target:
         return files[0]
+    folder = folder_of(origin)
     anchored = is_relative(target) or target.startswith("/")
     if anchored:
         target = posixpath.normpath(posixpath.join(folder, target).lstrip("/"))
