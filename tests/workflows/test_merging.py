@@ -1,0 +1,159 @@
+import json
+
+import pytest
+from support import draft, durable, every_bit, files_in, page
+from support import vault as run
+
+from vaultkit import RefusedError
+from vaultkit.pages.parse import parse
+
+KEEP, DUPLICATE = "atlas/concepts/wabi.md", "domains/tea/wabi-cha.md"
+SHARED = "- **2026-01-01** | Both know this. [Source: a]\n"
+
+
+def properties(vault, name):
+    return parse(vault.read(name).text.encode()).properties
+
+
+def test_texts_timelines_and_links_are_joined_and_undo_parts_them(vault_of):
+    vault = vault_of(
+        {
+            KEEP: durable(
+                "# Wabi\n\nPlain things.[^1] ^core\n\n## History\n\n[^1]: A book\n\n"
+                f"---\n\n## Timeline\n\n{SHARED}"
+            ),
+            DUPLICATE: durable(
+                "# Wabi-cha\n\nRustic tea, in a ![bowl](./bowl.png).[^1] ^core\n\nHistory\n-------\n\n"
+                f"[^1]: A talk\n\n---\n\n## Timeline\n\n{SHARED}- **2026-01-02** | Only here.[^1]\n"
+            ).replace("\n", "\r\n"),
+            "domains/tea/bowl.png": "",
+            "atlas/concepts/sabi.md": durable("See [[wabi]] and [[wabi-cha]].\n"),
+            "note.md": "[[wabi-cha#^core]] [[wabi-cha#History|then]] [[wabi-cha#Timeline]] [[wabi#^core]]",
+            ".raw/atlas/concepts/wabi/talk.json": "1",
+            ".raw/domains/tea/wabi-cha/talk.json": "2",
+        }
+    )
+    vault.fix()
+    start = files_in(vault.root)
+    vault.merge("wabi", "wabi-cha")
+    assert vault.read("wabi").text.partition("# Wabi\n")[2] == (
+        "\nPlain things.[^1] ^core\n\n## History\n\n[^1]: A book\n\n## Wabi-cha\n\n"
+        "Rustic tea, in a ![bowl](../../domains/tea/bowl.png).[^1-2] ^core-2\n\n### History\n\n"
+        f"[^1-2]: A talk\n\n---\n\n## Timeline\n\n{SHARED}- **2026-01-02** | Only here.[^1-2]\n\n"
+        "<!-- vault:backlinks -->\n## Referenced by\n\n- [[sabi]]\n<!-- /vault:backlinks -->\n"
+    )
+    assert vault.read("note").text == (
+        "[[wabi#^core-2]] [[wabi#Wabi-cha#History|then]] [[wabi#Timeline]] [[wabi#^core]]"
+    )
+    assert files_in(vault.root / ".raw") == {
+        "atlas/concepts/wabi/talk.json": b"1",
+        "atlas/concepts/wabi/talk-2.json": b"2",
+    }
+    assert vault.check() == []
+    vault.undo()
+    assert files_in(vault.root) == start
+
+
+def test_no_name_tag_or_value_is_lost(vault_of):
+    vault = vault_of(
+        {
+            "a.md": page("A.\n", aliases="Ay, Eh", tags="[tea]", born=1522, seen="[x]"),
+            "b.md": page(
+                "B.\n", title="Bee", Aliases="[eh, B2]", tags="Tea, zen", born=1521, seen="[y]", died=1591
+            ),
+        }
+    )
+    vault.merge("a", "b")
+    assert properties(vault, "a") == {
+        "aliases": ["Ay", "Eh", "Bee", "B2"],
+        "tags": ["tea", "zen"],
+        "born": 1522,
+        "merged_born": 1521,
+        "seen": ["x", "y"],
+        "died": 1591,
+    }
+    assert vault.read("a").text.endswith("A.\n\n## Bee\n\nB.\n")
+
+
+def test_a_page_that_both_link_to_lists_the_kept_one_once(vault_of):
+    files = {
+        KEEP: durable("[[sabi]]\n"),
+        DUPLICATE: durable("[[sabi]]\n"),
+        "atlas/sabi.md": durable("# Sabi\n"),
+    }
+    vault = vault_of(files)
+    vault.fix()
+    vault.merge(KEEP, DUPLICATE)
+    assert [link.resolved for link in vault.links("sabi")] == [KEEP]
+
+
+def test_a_draft_is_cited_from_its_own_source_and_leaves_the_review_page(vault_of):
+    body = "It shuns all ornament.\n\n## Use\n\n---\n\n## Timeline\n\n- **2026-01-02** | It was named. ^named"
+    files = {KEEP: durable("# Wabi\n\n## Use\n"), "intake/wabi.md": draft("Wabi", body)}
+    vault = vault_of(files | {"note.md": "[[intake/wabi#Use]]"})
+    vault.triage()
+    vault.merge(KEEP, "intake/wabi.md")
+    text = vault.read(KEEP).text
+    assert "ornament.\n\n[Source: via meeting, 2026-02-26]\n" in text
+    assert "named. [Source: via meeting, 2026-02-26] ^named" in text
+    assert "draft" not in text
+    assert "[[" not in vault.read("pending").text
+    assert vault.read("note").text == "[[atlas/concepts/wabi#Wabi#Wabi#Use]]"
+
+
+def test_what_covered_the_duplicates_text_still_does(vault_of):
+    body = "It shuns ornament.\n\n---\n\n## Timeline\n\n- **2026-01-02** | It was named.\n\n[Source: diary]\n"
+    vault = vault_of(
+        {
+            KEEP: durable(type="reference"),
+            DUPLICATE: durable(body, type="reference", url="https://example.org/w"),
+        }
+    )
+    vault.merge(KEEP, DUPLICATE)
+    assert vault.read(KEEP).text.endswith(
+        "[Source: [via example.org](https://example.org/w)]\n\n---\n\n## Timeline\n\n"
+        "- **2026-01-02** | It was named. [Source: diary]\n"
+    )
+    assert "url" not in properties(vault, KEEP)
+
+
+def test_link_references_that_clash_are_kept_apart(vault_of):
+    vault = vault_of(
+        {"a.md": "[x][r]\n\n[r]: x.md\n", "b.md": "[*y*][R] [r] [r][]\n\n[r]: y.md\n", "x.md": "", "y.md": ""}
+    )
+    vault.merge("a", "b")
+    assert [link.resolved for link in vault.links("a")] == ["x.md", "y.md", "y.md", "y.md"]
+    assert "[*y*][R-2] [r][r-2] [r][r-2]\n" in vault.read("a").text
+
+
+@pytest.mark.parametrize(
+    ("keep", "duplicate", "cause"),
+    [
+        ("a", "a.md", "both names"),
+        ("a", "guarded", "more private"),
+        ("guarded", "hidden", "more private"),
+        ("a", "board", "plugin's data"),
+        ("board", "a", "plugin's data"),
+        ("open", "a", "code fence"),
+    ],
+)
+def test_a_merge_that_would_leak_or_mangle_is_refused(vault_of, keep, duplicate, cause):
+    vault = vault_of(
+        {
+            "a.md": "A.\n",
+            "guarded.md": page("", sensitivity="confidential"),
+            "private/hidden.md": "",
+            "board.md": page("", **{"kanban-plugin": "basic"}),
+            "open.md": "```\ncode\n",
+        }
+    )
+    before = every_bit(vault.root)
+    with pytest.raises(RefusedError, match=cause):
+        vault.merge(keep, duplicate)
+    assert every_bit(vault.root) == before
+
+
+def test_a_public_duplicate_does_not_publish_the_kept_page(vault_of):
+    vault = vault_of({"a.md": "A.\n", "b.md": page("B.\n", sensitivity="public")})
+    assert json.loads(run(vault.root, "merge", "a", "b", "--json").stdout)["changed"] == ["a.md", "b.md"]
+    assert properties(vault, "a") == {"aliases": ["b"], "merged_sensitivity": "public"}
