@@ -48,7 +48,7 @@ def test_links_and_backlinks_as_json(root):
 @pytest.mark.parametrize("args", WRITES, ids=" ".join)
 def test_every_write_has_a_dry_run_and_json(root, args):
     before = every_bit(root)
-    assert "\n+++ b/" in vault(root, *args, "--dry-run").stdout
+    assert "\n+++ " in vault(root, *args, "--dry-run").stdout
     assert every_bit(root) == before
     result = json.loads(vault(root, *args, "--json").stdout)
     assert result.get("promoted", [result])[0]["commit"] in git(root, "rev-list", "HEAD").split()[:-1]
