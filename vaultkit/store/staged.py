@@ -44,7 +44,7 @@ def staged_changes(repo: Repository, parent: str) -> list[Change]:
         path = next(fields)
         if status.startswith("R"):
             changes += [Change(path, old, None), Change(next(fields), None, new, origin=path)]
-        else:
+        elif status != "U":  # a file in conflict has nothing staged yet
             changes.append(Change(path, old, new))
     return changes
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError
-from vaultkit.pages.paths import fold, is_hidden
+from vaultkit.pages.paths import fold, in_private_folder, is_hidden
 from vaultkit.pages.resolve import link_name
 from vaultkit.pages.yamltext import inline
 from vaultkit.settings import PRIVATE_FOLDER, SETTINGS_FILE, Folders, Settings, inside
@@ -121,6 +121,8 @@ def _settings_file(root: Path, usual: Settings) -> bytes:
 
 
 def _taken_over(view: View, settings: Settings) -> Iterator[str]:
+    if any(map(in_private_folder, view.files)):
+        yield f"Your folder {PRIVATE_FOLDER}/ is now ignored by git and Syncthing; back it up another way."
     for purpose, meaning in _MEANINGS.items():
         folder = getattr(settings.folders, purpose)
         if any(inside(path, folder) for path in view.files):
