@@ -1,11 +1,13 @@
 """The public object. It wires the parts together, and holds no rules of its own."""
 
 import os
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from vaultkit.checks.judge import check
 from vaultkit.errors import Finding, VaultError
@@ -26,6 +28,11 @@ from vaultkit.workflows.undo import Undo, undo
 from vaultkit.writer.brain import BrainWriter, Desk
 from vaultkit.writer.requests import checked_request
 from vaultkit.writer.workspace import Result
+
+if TYPE_CHECKING:
+    from vaultkit.schedule.notices import Notices
+    from vaultkit.schedule.scheduler import Scheduler
+    from vaultkit.schedule.tasks import Done, Turn
 
 
 class Vault:
@@ -159,6 +166,33 @@ class Vault:
         if self._desk.dry_run:
             raise VaultError("watching has no dry run; `vault triage --dry-run` shows what it would do first")
         Tending(self._storage, settle, report).run(triage_only=triage_only, commit=commit)
+
+    @cached_property
+    def notices(self) -> "Notices":
+        from vaultkit.schedule.notices import Notices
+
+        if self._desk.dry_run:
+            raise VaultError("jobs and notices have no dry run; open the vault without one")
+        return Notices(self._storage.require_repository())
+
+    @cached_property
+    def scheduler(self) -> "Scheduler":
+        from vaultkit.schedule.scheduler import Scheduler
+
+        command = [sys.executable, "-P", "-m", "vaultkit.jobs"]  # -P: nothing is imported from the vault
+        return Scheduler(self._storage.require_repository(), self._tasks(), command, self.notices)
+
+    def _tasks(self) -> "dict[str, Callable[[Desk, Turn], Done]]":
+        """What a scheduled job can `run`."""
+        from vaultkit.workflows import tasks
+
+        return {
+            "triage": tasks.triage,
+            "reweave": tasks.reweave,
+            "fix": tasks.fix,
+            "check": tasks.check,
+            "index": tasks.index,
+        }
 
     def promote(self, page: str, as_type: str | None = None) -> Result:
         """Promote a page whatever the gates say. The checks still apply."""

@@ -65,12 +65,22 @@ class Entry(NamedTuple):
     def flag(self) -> bool:
         return self.choice(("true", "false", "yes", "no")) in ("true", "yes")
 
+    def number(self, least: int, most: int) -> int:
+        text = self.node.value.strip() if isinstance(self.node, yaml.ScalarNode) else ""
+        if not (text.isdecimal() and len(text) < 19 and least <= int(text) <= most):
+            self.fail(f"should be a whole number from {least} to {most}")
+        return int(text)
+
+    def each(self) -> list["Entry"]:
+        """The items of a list that have a value. A single value is a list of one."""
+        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
+        return [item for node in nodes if not (item := self._replace(node=node)).empty]
+
     def texts(self) -> tuple[str, ...]:
         """A list of names, also when typed as `a, b`."""
         if isinstance(self.node, yaml.MappingNode):
             self.fail("should be a list of names")
-        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
-        items = [item.text() for node in nodes if not (item := self._replace(node=node)).empty]
+        items = [item.text() for item in self.each()]
         return tuple(name.strip() for item in items for name in item.split(",") if name.strip())
 
     def folder(self, text: str | None = None) -> str:
@@ -80,8 +90,8 @@ class Entry(NamedTuple):
             self.fail("should be a visible folder inside the vault, such as Notes/People")
         return path
 
-    def items(self, known: Collection[str] = ()) -> Iterator[tuple[str, "Entry"]]:
-        """The keys of a mapping that have a value. With `known`, no other key may appear."""
+    def items(self, known: Collection[str] = (), *, empty: bool = False) -> Iterator[tuple[str, "Entry"]]:
+        """A mapping's keys that have a value, or all with `empty`. With `known`, no other key may appear."""
         if self.empty:
             return
         if not isinstance(self.node, yaml.MappingNode):
@@ -90,7 +100,8 @@ class Entry(NamedTuple):
         for key_node, node in self.node.value:
             written = self._replace(node=key_node).text()
             key = written.lower() if known else written
-            name = f"{self.name}.{written}".removeprefix(".")
+            shown = "(a URL)" if "://" in written else written  # it may hold a password
+            name = f"{self.name}.{shown}".removeprefix(".")
             if key in seen:
                 Entry(self.file, name, key_node).fail("is given twice; keep one")
             if known and key not in known:
@@ -98,7 +109,7 @@ class Entry(NamedTuple):
                 hint = f"did you mean {near[0]}?" if near else f"use one of: {', '.join(known)}"
                 Entry(self.file, name, key_node).fail(f"is not a setting; {hint}")
             seen.add(key)
-            if not (entry := Entry(self.file, name, node)).empty:
+            if not (entry := Entry(self.file, name, node)).empty or empty:
                 yield key, entry
 
 

@@ -1,0 +1,113 @@
+"""`vault schedule`: the jobs that run by the clock."""
+
+import signal
+from collections.abc import Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vaultkit.cli.app import JsonFlag, opened
+from vaultkit.cli.show import counted, note
+from vaultkit.errors import VaultError
+from vaultkit.store.machine import machine_file
+
+if TYPE_CHECKING:
+    from vaultkit.schedule.ledger import Event
+    from vaultkit.schedule.scheduler import Status
+
+app = typer.Typer()
+commands = typer.Typer(no_args_is_help=True, help="Jobs that run by the clock.")
+app.add_typer(commands, name="schedule", rich_help_panel="Running by itself")
+
+JobArgument = Annotated[str, typer.Argument(metavar="ID", help="A job in the machine's config.")]
+
+
+@commands.command("list")
+def list_jobs(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """Show each job, and how it is doing. Exits 1 if a state is damaged."""
+    with opened(context, as_json) as (vault, output):
+        jobs = vault.scheduler.statuses()
+        lines = [line for job in jobs for line in _status_lines(job)]
+        output.show({"jobs": jobs}, lines or [f"No jobs. Add them under `schedule` in {machine_file()}."])
+    raise typer.Exit(int(any(job.problem for job in jobs)))
+
+
+def _status_lines(job: "Status") -> Iterator[str]:
+    yield f"{job.id}: {job.state}; runs {job.run}, {job.schedule or 'only when asked'}"
+    if job.problem:
+        yield f"  {job.problem}"
+    if job.last_run:
+        yield f"  last  {_when(job.last_run)}  {job.last_outcome or ''}".rstrip()
+    if job.next_run:
+        yield f"  next  {_when(job.next_run)}"
+    if job.consecutive_failures:
+        yield f"  {counted(job.consecutive_failures, 'failed run')} in a row"
+
+
+@commands.command()
+def run(
+    context: typer.Context,
+    job: JobArgument,
+    force: Annotated[
+        bool, typer.Option("--force", help="Try it once, despite quiet hours, a pause or an open circuit.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a job now, as the system's cron would. Exits 1 if it fails."""
+    from vaultkit.schedule.notices import SEND_TIMEOUT
+    from vaultkit.schedule.rules import FAILURES
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with opened(context, as_json) as (vault, output):
+        vault.scheduler.report = vault.notices.report = note
+        try:
+            event = vault.scheduler.run(job, force=force)
+        except VaultError:
+            vault.notices.flush(2 * SEND_TIMEOUT)  # damaged state leaves a notice
+            raise
+        output.show(event, [_line(event)])
+        vault.notices.flush(2 * SEND_TIMEOUT)
+    raise typer.Exit(int(event.event in FAILURES))
+
+
+@commands.command()
+def pause(context: typer.Context, job: JobArgument, as_json: JsonFlag = False) -> None:
+    """Start no more runs of a job until it is resumed."""
+    with opened(context, as_json) as (vault, output):
+        event = vault.scheduler.pause(job)
+        output.show(event, [_line(event)])
+
+
+@commands.command()
+def resume(
+    context: typer.Context,
+    job: JobArgument,
+    reset: Annotated[bool, typer.Option("--reset", help="Set its state aside, and start afresh.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """End a job's pause, and close its circuit."""
+    with opened(context, as_json) as (vault, output):
+        event = vault.scheduler.resume(job, reset=reset)
+        output.show(event, [_line(event)])
+
+
+@commands.command()
+def tail(
+    context: typer.Context,
+    job: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, every job.")] = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="So many events; 0 is all.")] = 20,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the latest events."""
+    with opened(context, as_json) as (vault, output):
+        events = vault.scheduler.events(job)[-limit:]
+        output.show({"events": events}, [*map(_line, events)] or ["No events yet."])
+
+
+def _line(event: "Event") -> str:
+    return "  ".join(filter(None, (_when(event.at), event.job, event.event, event.detail)))
+
+
+def _when(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S %Z}" if moment else ""
