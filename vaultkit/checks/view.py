@@ -22,7 +22,7 @@ def terms(page: Page) -> set[str]:
 
 def in_view(path: str, settings: Settings) -> bool:
     """Views hold what Obsidian shows, and the observations."""
-    return not is_hidden(path.removeprefix(f"{settings.folders.observations}/"))
+    return not is_hidden(path) or not is_hidden(path.removeprefix(f"{settings.folders.observations}/"))
 
 
 class View(ABC):

@@ -21,7 +21,8 @@ _URL = re.compile(rb"https?://[!-~]*[\w/=#]")
 _CITATION_AS_LINK = re.compile(rb"\[sources?:\s*[^\s\]]", re.IGNORECASE)
 _TASK = re.compile(rb"\s*(?:[-*+]|\d+[.)])\s+\[[^\]]{1,4}\](?:\s|\Z)")
 _CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: two letters count as a word
-_WORD = re.compile(rf"[{_CJK}]{{1,2}}|[^\W_{_CJK}][^\s\x00-\x02{_CJK}]*")
+_WORD = rf"[{_CJK}]{{1,2}}|[^\W_{_CJK}][^\s\x00-\x02{_CJK}]*"
+_ASCII_WORD = re.compile(r"[^\W_][^\s\x00-\x02]*")
 _LINKS = re.compile("\1+")
 _POINTER = re.compile(
     r"[^\w\x01]*+(?:(?:see|see also|also see|cf|related|参照|関連)\W|[^\x01:：.。]{1,30}[:：])?"
@@ -105,8 +106,13 @@ def statements(document: Document, cited: list[Span]) -> bytes:
     return filled(shadow, cited + marks)
 
 
+def _words_in(text: str, length: int) -> list[str]:
+    # The general pattern takes longer to compile than several pages take to parse.
+    return (_ASCII_WORD if text.isascii() else re.compile(_WORD)).findall(text, 0, length)
+
+
 def has_words(text: bytes) -> bool:
-    return LINK in text or bool(_WORD.search(text.decode()))
+    return LINK in text or bool(_words_in(text.decode(), len(text)))
 
 
 def states_facts(statement: bytes) -> bool:
@@ -116,7 +122,7 @@ def states_facts(statement: bytes) -> bool:
         text = _LINKS.sub("\1", text.replace("!\1", "\0"))
         if _POINTER.fullmatch(text) and ("\1" in text.partition("(")[0] or "\0" in text):
             return False
-    count = len(_WORD.findall(text, 0, 160)) + ("\1" in text)
+    count = len(_words_in(text, 160)) + ("\1" in text)
     if text.endswith((":", "：")):
         return count > LEAD_IN_WORDS
     return count >= (2 if text.endswith((".", "。")) else 3)

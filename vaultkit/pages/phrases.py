@@ -15,9 +15,10 @@ _HANGUL = "\uac00-\ud7a3"
 # Scripts that put no space between words, or join particles to them, are matched by the character.
 _UNSPACED = f"{_HAN}{_KATAKANA}{_HANGUL}\u3041-\u3096\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u3099\u309a"
-_TOKEN = re.compile(rf"[{_UNSPACED}][\u3099\u309a]?|(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S|\n")
+# Patterns with such wide ranges are slow to compile, so that waits until they are used.
+_TOKEN = rf"[{_UNSPACED}][\u3099\u309a]?|(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S|\n"
 _KANA = re.compile("[\u3041-\u30fa]")
-_JOINED = re.compile(rf"[^\W{_UNSPACED}][-/@.][^\W{_UNSPACED}]")
+_JOINED = rf"[^\W{_UNSPACED}][-/@.][^\W{_UNSPACED}]"
 
 Phrase = tuple[str, ...]
 
@@ -31,7 +32,7 @@ class Mention(NamedTuple):
 
 
 def phrase_of(name: str) -> Phrase:
-    return tuple(fold(token) for token in _TOKEN.findall(unicodedata.normalize("NFC", name.strip())))
+    return tuple(fold(token) for token in re.findall(_TOKEN, unicodedata.normalize("NFC", name.strip())))
 
 
 def is_distinct(name: str) -> bool:
@@ -56,7 +57,7 @@ class Phrasebook:
                 yield Mention(phrase, words, offset, offset + len(words.encode()), in_table)
 
     def _in(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
-        tokens = list(_TOKEN.finditer(text))
+        tokens = list(re.finditer(_TOKEN, text))
         words = [fold(token[0]) for token in tokens]
         japanese, index = bool(_KANA.search(text)), 0
         while index < len(words):
@@ -83,8 +84,8 @@ def _stands_alone(text: str, start: int, end: int, japanese: bool) -> bool:
     left, right = text[max(start - 1, 0) : start + 1] if start else "", text[end - 1 : end + 1]
     if (
         left[:1] in ("!", "\\", "[")
-        or _JOINED.match(text, max(start - 2, 0), start + 1)
-        or _JOINED.match(text, end - 1)
+        or re.compile(_JOINED).match(text, max(start - 2, 0), start + 1)
+        or re.compile(_JOINED).match(text, end - 1)
     ):
         return False
     # Chinese is all Han, so only there may a short name touch other Han characters.

@@ -1,0 +1,33 @@
+"""Reading must not pay for the libraries that only writing and watching need."""
+
+import os
+import subprocess
+
+import pytest
+from support import VAULT, git, repository, write
+
+HEAVY = {"dulwich", "filelock", "frontmatter", "jsonschema", "merge3", "rapidfuzz", "rich", "watchdog"}
+
+
+def imported(root, *command):
+    """The top-level packages that a command imports."""
+    timing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run(command, cwd=root, env=timing, capture_output=True, text=True, check=True)
+    packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "vaultkit" in packages
+    return packages
+
+
+@pytest.fixture
+def root(tmp_path):
+    return repository(tmp_path, {"a.md": "[[b]]", "b.md": "Text."})
+
+
+@pytest.mark.parametrize("command", ["--version", "index", "check", "links a", "backlinks b --json"])
+def test_a_read_command_imports_no_heavy_library(root, command):
+    assert not imported(root, VAULT, *command.split()) & HEAVY
+
+
+def test_the_hook_imports_no_heavy_library(root):
+    git(write(root, {"b.md": "# B\n\n[[a]]"}), "add", "b.md")
+    assert not imported(root, VAULT.with_name("vault-hook")) & {*HEAVY, "typer"}
