@@ -18,10 +18,11 @@ from vaultkit.store.landing import recover
 from vaultkit.store.storage import Storage
 from vaultkit.workflows import adopting, fixing, guard, intake, promotion, reading, setup
 from vaultkit.workflows.agent_state import AgentState, read_state, save_state
-from vaultkit.workflows.log import LogEntry, log
-from vaultkit.workflows.merging import merge
 from vaultkit.workflows.choices import Choice, Held
 from vaultkit.workflows.decisions import decide
+from vaultkit.workflows.listing import Listed, list_pages
+from vaultkit.workflows.log import LogEntry, log
+from vaultkit.workflows.merging import merge
 from vaultkit.workflows.reweave import Suggestion, suggest, weave
 from vaultkit.workflows.triage import Triage, triage
 from vaultkit.workflows.undo import Undo, undo
@@ -89,6 +90,14 @@ class Vault:
 
     def read(self, page: str) -> reading.PageText:
         return reading.read_page(self.root, self._storage.disk(), page)
+
+    def pages(
+        self, folders: Iterable[str] = (), *, where: Iterable[str] = (), sort: str = "path", limit: int = 0
+    ) -> list[Listed]:
+        """The pages that meet every condition, such as `completeness < 0.5`."""
+        return list_pages(
+            self._desk.view(), folders, [where] if isinstance(where, str) else where, sort, limit
+        )
 
     def links(self, page: str | None = None, *, broken: bool = False) -> list[reading.ResolvedLink]:
         """The links in a page, a folder or the whole vault, in source order."""
@@ -165,7 +174,11 @@ class Vault:
 
         if self._desk.dry_run:
             raise VaultError("watching has no dry run; `vault triage --dry-run` shows what it would do first")
-        Tending(self._storage, settle, report).run(triage_only=triage_only, commit=commit)
+        tending = Tending(self._storage, self.notices, settle, report)
+        if triage_only:
+            tending.run_triage()
+        else:
+            tending.run(self.scheduler, commit=commit)
 
     @cached_property
     def notices(self) -> "Notices":

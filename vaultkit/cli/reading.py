@@ -78,9 +78,25 @@ def _link_lines(found: Sequence[ResolvedLink]) -> Iterator[str]:
     yield f"{counted(len(found), 'link')}, {unresolved:,} unresolved, {counted(adrift, 'broken anchor')}"
 
 
+@app.command("list", rich_help_panel=PANEL)
+def list_(
+    context: typer.Context,
+    folders: Annotated[list[str] | None, typer.Argument(help="By default, the whole vault.")] = None,
+    where: Annotated[list[str] | None, typer.Option(help="Such as 'type = person and rating >= 4'.")] = None,
+    sort: Annotated[str, typer.Option(metavar="KEY", help="A property; -KEY is descending.")] = "path",
+    limit: Annotated[int, typer.Option(min=0, help="0 is no limit.")] = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """List pages by their properties."""
+    with opened(context, as_json) as (vault, output):
+        found = vault.pages(folders or (), where=where or (), sort=sort, limit=limit)
+        lines = (f"{page.path}  {' '.join(page.description.split())}".rstrip() for page in found)
+        output.show({"pages": found}, [*lines, counted(len(found), "page")])
+
+
 @app.command(rich_help_panel=PANEL)
 def show(context: typer.Context, page: PageArgument, as_json: JsonFlag = False) -> None:
-    """Print a page. With --json, its revision too."""
+    """Print a page, or one section as PAGE#Heading. With --json, its revision too."""
     with opened(context, as_json) as (vault, output):
         found = vault.read(page)
         output.show(found, found.text.removeprefix("\ufeff").splitlines())

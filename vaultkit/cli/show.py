@@ -1,6 +1,7 @@
 """Results as people and programs read them. Text from the vault never steers the terminal."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
@@ -25,6 +26,8 @@ def as_json(value: object) -> object:
         return {key: as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):  # YAML has these, and JSON does not
+        return str(value)
     return value.isoformat() if isinstance(value, datetime) else value
 
 

@@ -54,6 +54,10 @@ def title(path: str, page: Page) -> str:
     return text(page, "title") or page.opening_heading or stem_of(path)
 
 
+def description(page: Page) -> str:
+    return text(page, "description") or page.first_sentence
+
+
 def aliases(page: Page) -> list[str]:
     typed = value(page, "aliases")
     if isinstance(typed, str):

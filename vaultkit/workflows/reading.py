@@ -7,6 +7,9 @@ from typing import NamedTuple
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
 from vaultkit.pages.body import why_not_text
+from vaultkit.pages.excerpts import excerpt
+from vaultkit.pages.names import closest
+from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import holds_links, is_markdown
 from vaultkit.settings import inside
 from vaultkit.store.files import blob_id, read_file
@@ -25,7 +28,8 @@ class ResolvedLink(NamedTuple):
 class PageText(NamedTuple):
     path: str
     text: str
-    revision: str  # its git blob id
+    revision: str  # the whole page's git blob id
+    line: int  # where the text starts
 
 
 class IndexSummary(NamedTuple):
@@ -58,13 +62,25 @@ def links_to(view: View, name: str) -> list[ResolvedLink]:
 
 
 def read_page(root: Path, view: View, name: str) -> PageText:
+    """A page or, for `Page#Heading` and `Page#^block`, that part of it."""
+    bare = name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
+    name, _, anchor = (name, "", "") if view.find(name) else bare.partition("#")
     path = Actor().find(view, name)
     data = read_file(root, path) if holds_links(path) else None
     if data is None:
         raise VaultError(f"{path} is not a page; open it in a program for its kind")
     if flaw := why_not_text(data):
         raise VaultError(f"{path}:{flaw.line}: {flaw.what}; open it in an editor")
-    return PageText(path, data.decode(), blob_id(data))
+    start, end = _span(path, data, anchor) if anchor else (0, len(data))
+    return PageText(path, data[start:end].decode(), blob_id(data), data.count(b"\n", 0, start) + 1)
+
+
+def _span(path: str, data: bytes, anchor: str) -> tuple[int, int]:
+    if span := excerpt(data, anchor):
+        return span
+    near = closest(anchor.rpartition("#")[2], (heading.text for heading in parse(data).headings))
+    hint = f"did you mean {near!r}?" if near else "check its spelling"
+    raise VaultError(f"{path} has no {'block' if anchor[0] == '^' else 'heading'} {anchor!r}; {hint}")
 
 
 def update_index(storage: Storage, *, rebuild: bool) -> IndexSummary:

@@ -3,29 +3,45 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from vaultkit.schedule.notices import Notices
+from vaultkit.schedule.scheduler import Scheduler
 from vaultkit.store.storage import Storage
+from vaultkit.workflows.announcing import announce
 from vaultkit.workflows.own_edits import commit_quiet_edits, keep_backlinks
 from vaultkit.workflows.quiet import PatientDesk
 from vaultkit.workflows.triage import Triage, triage
-from vaultkit.workflows.watching import Chore, Watcher
+from vaultkit.workflows.watching import Chore, Step, Watcher
 from vaultkit.writer.workspace import Result
 
 Event: TypeAlias = Triage | tuple[str, Result] | str  # a triage, a named write, or a remark
 
 
 class Tending:
-    def __init__(self, storage: Storage, settle: float, report: Callable[[Event], None]) -> None:
+    def __init__(
+        self, storage: Storage, notices: Notices, settle: float, report: Callable[[Event], None]
+    ) -> None:
         self.desk = PatientDesk(storage, settle)
-        self._report, self._settle = report, settle
+        self._notices, self._report = notices, report
+        self._greeting = f"Watching {storage.root}, for pages that are quiet for {settle:g} s."
         self._watcher = Watcher(self.desk, report)
         self._last = Triage([], [], [], [])
+        notices.report = report
 
-    def run(self, *, triage_only: bool, commit: bool, chores: Iterable[Chore] = ()) -> None:
-        steps = [self._triage] if triage_only else [self._backlinks, self._triage]
+    def run_triage(self) -> None:
+        self._watch([self._triage])
+
+    def run(self, scheduler: Scheduler, *, commit: bool) -> None:
+        steps = [self._backlinks, self._triage]
         if commit:
             steps.append(self._commit)
-        greeting = f"Watching {self.desk.storage.root}, for pages that are quiet for {self._settle:g} s."
-        self._watcher.run(steps, chores, started=lambda: self._report(greeting))
+        scheduler.report, scheduler.busy = self._report, self.desk.quiet.restless
+        try:
+            self._watch(steps, scheduler.tick)
+        finally:
+            scheduler.stop()
+
+    def _watch(self, steps: Iterable[Step], *chores: Chore) -> None:
+        self._watcher.run(steps, [*chores, self._notices.flush], started=lambda: self._report(self._greeting))
 
     def _triage(self) -> None:
         outcome, last = triage(self.desk, self._watcher.is_ready), self._last
@@ -36,6 +52,7 @@ class Tending:
         )
         if any(news):
             self._report(news)
+        announce(self.desk, self._notices, outcome.held)
 
     def _backlinks(self) -> None:
         if (result := keep_backlinks(self.desk)).commit:

@@ -1,0 +1,109 @@
+"""Conditions on a page's properties, such as `type = person and completeness < 0.5`."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, NoReturn
+
+from vaultkit.errors import VaultError
+from vaultkit.pages import fields
+from vaultkit.pages.dates import read_date
+from vaultkit.pages.model import Page
+from vaultkit.pages.paths import fold, folder_of
+
+_TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|\[\[.*?\]\]|[<>!=]=|[<>=]|[^\s<>!="']+(?:'\w+)*|\S)""")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
+_ORDERS = {
+    "=": operator.eq,
+    "==": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_OPERATORS = (*_ORDERS, "!=", "contains")
+
+
+class Comparable(NamedTuple):
+    """A value as it is ordered. Only values of one kind are compared."""
+
+    kind: int  # number, date or text
+    number: float
+    text: str
+
+
+def comparable(typed: str) -> Comparable:
+    text = typed.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
+    if _NUMBER.fullmatch(text):
+        return Comparable(0, float(text), "")
+    if date := read_date(text):
+        return Comparable(1, date.toordinal(), "")
+    return Comparable(2, 0, fold(text))
+
+
+def values_of(path: str, page: Page, key: str) -> list[str]:
+    """A property's items. `path`, `folder` and `title` are always there, and `tags` has the body's too."""
+    built_in = {
+        "path": lambda: [path],
+        "folder": lambda: [folder_of(path)],
+        "title": lambda: [fields.title(path, page)],
+        "tags": lambda: list(page.tags),
+        "aliases": lambda: fields.aliases(page),
+    }
+    return built_in[key.lower()]() if key.lower() in built_in else fields.texts(page, key)
+
+
+class _Term(NamedTuple):
+    key: str
+    sign: str  # empty: the page has the property
+    value: str
+    negated: bool
+
+    def holds(self, path: str, page: Page) -> bool:
+        items = values_of(path, page, self.key)
+        value = self.value.removeprefix("#") if self.key.lower() == "tags" else self.value
+        if not self.sign:
+            found = any(item != "False" for item in items)
+        elif self.sign == "contains":
+            found = any(fold(value) in fold(item) for item in items)
+        else:
+            wanted, order = comparable(value), _ORDERS[self.sign]
+            found = any(one.kind == wanted.kind and order(one, wanted) for one in map(comparable, items))
+        return found != self.negated
+
+
+def condition(text: str) -> Callable[[str, Page], bool]:
+    """`and` binds tighter than `or`. A list matches when any of its items does."""
+    alternatives = [
+        [_term(text, words) for words in _split(clause, "and")]
+        for clause in _split(_TOKEN.findall(text), "or")
+    ]
+    return lambda path, page: any(all(term.holds(path, page) for term in terms) for terms in alternatives)
+
+
+def _split(tokens: list[str], word: str) -> Iterator[list[str]]:
+    cuts = [index for index, token in enumerate(tokens) if token.lower() == word]
+    return (tokens[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, len(tokens)], strict=True))
+
+
+def _term(text: str, words: list[str]) -> _Term:
+    negated = len(words) > 1 and words[0].lower() == "not"
+    key, *rest = words[negated:] or _unreadable(text)
+    sign, value = (rest[0].lower(), rest[1:]) if rest else ("", [])
+    stray = any(word in (*_ORDERS, "!=", "!", '"', "'") for word in (key, *value)) or key.startswith("(")
+    if stray or (rest and (sign not in _OPERATORS or not value)):
+        _unreadable(text)
+    if sign == "!=":
+        sign, negated = "=", not negated
+    return _Term(_unquoted(key), sign, " ".join(map(_unquoted, value)), negated)
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if word[0] in "\"'" else word
+
+
+def _unreadable(text: str) -> NoReturn:
+    raise VaultError(
+        f"cannot read the condition {text[:100]!r}; write KEY, or KEY with one of = != < <= > >= contains "
+        "and a value, and join them with and, or, not"
+    )
