@@ -8,7 +8,7 @@ from vaultkit.workflows.tasks import spare
 
 def _work(order: Order) -> Done:
     with Vault.open(order.root) as vault:
-        if order.busy is not None:
+        if order.turn.watched:
             spare(vault._desk, order.busy, order.issued)
         return vault._tasks()[order.task](vault._desk, order.turn)
 

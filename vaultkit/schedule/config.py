@@ -18,7 +18,7 @@ from vaultkit.store.machine import machine_file, machine_section
 T = TypeVar("T")
 
 _ID = re.compile(r"\w[\w-]{0,47}")
-_SPAN = re.compile(r"(\d{1,8}(?:\.\d{1,6})?) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week)s?(?<!ms) ?")
+_SPAN = re.compile(r"(\d{1,8}(?:\.\d{1,6})?) ?(second|sec|minute|min|hour|day|week|[smhdw](?!s))s? ?")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _YEAR = 366 * 86400
 _HOURS = re.compile(r"(\d\d?)(?::(\d\d))? ?(?:-|–|to) ?(\d\d?)(?::(\d\d))?")

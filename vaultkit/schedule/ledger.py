@@ -48,7 +48,8 @@ class Ledger:
         # One repository may hold several vaults.
         self.folder = repo.state_dir / (f"schedule-{digest(repo.prefix)[:8]}" if repo.prefix else "schedule")
         self._clock = clock
-        self._guard = FileLock(self.folder / "ledger.lock", timeout=PATIENCE)
+        # One for the whole process, since the scheduler posts notices while it holds this.
+        self._guard = FileLock(self.folder / "ledger.lock", timeout=PATIENCE, is_singleton=True)
         self._logs = self.folder / "events.1.jsonl", self.folder / "events.jsonl"
 
     @contextmanager
@@ -145,8 +146,11 @@ class Troubles:
     def caught(self, subject: str, job: str = "") -> Iterator[None]:
         try:
             yield
-        except (VaultError, OSError) as error:
-            if self._told.get(subject) != (message := redact(explain(error))):
+        except Exception as error:
+            message = f"{subject}: unexpected {type(error).__name__}"  # its own words might quote a URL
+            if isinstance(error, VaultError | OSError):
+                message = redact(explain(error))
+            if self._told.get(subject) != message:
                 self._told[subject] = message
                 self._report(message)
                 with suppress(VaultError):  # the trouble may be that nothing can be written

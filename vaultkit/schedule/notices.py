@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from apprise import Apprise
 
 SEND_TIMEOUT = 30.0
+SOON = 2.0  # seconds between looks while someone is sending
 FIRST_RETRY = 30.0
 LONGEST_WAIT = 60.0
 MAX_TRIES = 175  # about a week
@@ -68,12 +69,12 @@ class Notices:
         A slow service goes on in the background once `patience` has run out.
         """
         wait = LONGEST_WAIT
-        with self._troubles.caught("config"):
+        with self._troubles.caught("notices"):
             if not self._sender.is_alive() and not self._wait():
                 self._sender = threading.Thread(target=self._send_due, daemon=True)
                 self._sender.start()
                 self._sender.join(patience)
-            wait = 1.0 if self._sender.is_alive() else self._wait() or FIRST_RETRY
+            wait = SOON if self._sender.is_alive() else self._wait() or SOON
         while self._untold:
             self.report(self._untold.popleft())
         return wait
@@ -163,7 +164,7 @@ def _service(url: str, label: str) -> "Apprise":
         from apprise import Apprise
     except ImportError:
         raise VaultError("notices need apprise; install vaultkit-md with its extra, [notices]") from None
-    logging.getLogger("apprise").propagate = False  # its messages quote the URL
+    logging.getLogger("apprise").disabled = True  # its messages quote the URL
     service = Apprise()
     if not service.add([url]):
         raise VaultError(f"{label} is not a URL that apprise can use; check it with `apprise --dry-run`")

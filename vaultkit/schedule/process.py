@@ -32,7 +32,7 @@ class Order(NamedTuple):
     turn: Turn
     timeout: float
     lock: str  # held by the process itself, in case it outlives its scheduler for a moment
-    busy: Sequence[str] | None  # the pages that a watcher sees being edited; None without a watcher
+    busy: Sequence[str]  # the pages that a watcher sees being edited
     issued: float
 
 

@@ -83,7 +83,7 @@ class Runs:
         return self._ledger.log(job.id, *held[1:])
 
     def start(self, job: Job, state: State, slots: int, busy: Collection[str] | None) -> Run | None:
-        """Start a run, unless every slot is taken."""
+        """Start a run, unless every slot is taken. `busy` is None where there is no watcher."""
         with ExitStack() as locks:
             for names in ([f"{job.id}.job"], [f"{number}.slot" for number in range(slots)]):
                 if not (lock := next(filter(None, map(self._ledger.claim, names)), None)):
@@ -95,10 +95,10 @@ class Runs:
             order = Order(
                 root=str(self._repo.root),
                 task=job.run,
-                turn=Turn(state.key, state.watermark, state.content_hash),
+                turn=Turn(state.key, state.watermark, state.content_hash, watched=busy is not None),
                 timeout=job.timeout,
                 lock=str(self._ledger.folder / "locks" / f"{job.id}.process"),
-                busy=None if busy is None else sorted(busy),
+                busy=sorted(busy or ()),
                 issued=issued,
             )
             return Run(job, Process(self._command, order), locks.pop_all())
@@ -125,6 +125,7 @@ class Runs:
         event = self._ledger.log(job.id, outcome.kind, detail)
         if outcome.kind in rules.FAILURES:
             self._report(f"job {job.id} {event.event}: {event.detail}")
+        if outcome.kind != "succeeded":
             recover(self._repo)  # a write that was killed leaves git locked
         if has_opened:
             self._report(f"job {job.id}: {self._ledger.log(job.id, 'circuit-opened', advice).detail}")

@@ -60,7 +60,7 @@ class Scheduler:
     def tick(self) -> float:
         """Reap and start jobs without waiting for any. Returns the seconds until the next tick is wanted."""
         self._reap()
-        with self._troubles.caught("config"):  # while it is wrong, the last good one holds
+        with self._troubles.caught("schedule"):  # while it is wrong, the last good one holds
             self._schedule = self._config()
         idle = [job for job in self._schedule.jobs.values() if job.id not in self._running]
         # Whichever has waited longest goes first, so that none starves behind the cap.
@@ -111,10 +111,10 @@ class Scheduler:
 
         Forced, it is tried once, whatever quiet hours, a pause or an open circuit say.
         """
-        job = self._job(name)
+        job = self._job(name)._replace(retries=0) if force else self._job(name)
         try:
             event = self._attempt(job, force)
-            while event.event in rules.FAILURES and not force and (again := self._runs.stored(job).again):
+            while event.event in rules.FAILURES and (again := self._runs.stored(job).again):
                 time.sleep(max(0, again - self._clock()))
                 if self._runs.stored(job).again != again:  # a watcher has taken the retry
                     break

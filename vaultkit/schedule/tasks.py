@@ -10,6 +10,7 @@ class Turn(NamedTuple):
     key: str  # for idempotency: the same in every attempt, also after a crash, until one succeeds
     watermark: str  # both as the last success left them; empty before the first
     content_hash: str
+    watched: bool = False  # whether a watcher started it
 
 
 class Done(NamedTuple):

@@ -26,8 +26,16 @@ def spare(desk: Desk, busy: Collection[str], since: float) -> None:
 
 
 def triage(desk: Desk, turn: Turn) -> Done:
+    """Tell of the pages that wait when they are others than last time, unless a watcher does that."""
     outcome = triaging.triage(desk, lambda file: str(file) not in desk.busy)
-    return Done("; ".join([f"{len(outcome.promoted)} promoted, {len(outcome.held)} held", *outcome.notes]))
+    held = sorted(one.path for one in outcome.held)
+    content = digest(repr(held))
+    is_news = held and content != turn.content_hash and not turn.watched
+    return Done(
+        "; ".join([f"{len(outcome.promoted)} promoted, {len(held)} held", *outcome.notes]),
+        content_hash=content,
+        notice=f"Pages that wait on the review page: {len(held)}" if is_news else "",
+    )
 
 
 def reweave(desk: Desk, turn: Turn) -> Done:

@@ -1,0 +1,100 @@
+"""The built-in tasks, and the commands that run them."""
+
+import json
+import subprocess
+import sys
+import time
+
+from scheduling import configure, settle
+from support import draft, durable, git, repository, vault, write
+
+from vaultkit.schedule.tasks import Turn
+from vaultkit.workflows import tasks
+
+FIRST = Turn("key", "", "")
+MENTION = durable("# Tea\n\nWabi sabi and golden joinery matter here.\n")
+
+
+def after(done):
+    return Turn("next", done.watermark, done.content_hash)
+
+
+def test_a_link_that_was_taken_out_is_not_woven_again(vault_of):
+    opened = vault_of({"atlas/concepts/tea.md": MENTION, "intake/a.md": draft("Wabi Sabi")})
+    tasks.triage(opened._desk, FIRST)
+    done = tasks.reweave(opened._desk, FIRST)
+    head = git(opened.root, "rev-parse", "HEAD")
+    assert "|Wabi sabi]]" in opened.read("tea").text
+    tasks.reweave(opened._desk, FIRST)  # as after a crash, before the watermark was stored
+    tasks.reweave(opened._desk, Turn("key", "0" * 40, ""))  # as after history was rewritten
+    assert git(opened.root, "rev-parse", "HEAD") == head
+    opened.undo()
+    write(opened.root, {"intake/b.md": draft("Golden Joinery", "Lacquer mends a broken bowl.")})
+    tasks.triage(opened._desk, FIRST)
+    tasks.reweave(opened._desk, after(done))
+    assert "Wabi sabi and [[" in opened.read("tea").text
+
+
+def test_fix_rests_until_the_vault_changes(vault_of):
+    opened = vault_of({"atlas/concepts/a.md": durable("A.\n"), "atlas/concepts/b.md": durable("B.\n")})
+    done = tasks.fix(opened._desk, after(tasks.fix(opened._desk, FIRST)))
+    assert done.summary.startswith("nothing has changed")
+    write(opened.root, {"atlas/concepts/a.md": durable("See [[b]].\n")})
+    assert tasks.fix(opened._desk, after(done)).summary == "pages changed: 1"
+
+
+def test_check_tells_of_the_same_errors_once(vault_of):
+    opened = vault_of({"atlas/concepts/a.md": durable("A.\n", status="odd")})
+    done = tasks.check(opened._desk, FIRST)
+    assert done.notice.startswith("errors: 1")
+    write(opened.root, {"note.md": "Unrelated.\n"})
+    assert not tasks.check(opened._desk, after(done)).notice
+
+
+def test_triage_tells_of_the_same_waiting_pages_once(vault_of):
+    opened = vault_of({"intake/a.md": "A bare note.\n"})
+    done = tasks.triage(opened._desk, FIRST)
+    assert done.notice.endswith(": 1")
+    assert not tasks.triage(opened._desk, after(done)).notice
+    assert not tasks.triage(opened._desk, FIRST._replace(watched=True)).notice
+
+
+def test_a_job_keeps_off_the_pages_that_are_being_edited(vault_of):
+    opened = vault_of({"intake/a.md": draft("Wabi Sabi"), "intake/b.md": draft("Kintsugi", "Gold mends it.")})
+    configure(opened.root, schedule={"jobs": {"triage": {"every": "1h", "stagger": 0}}})
+    opened.scheduler.busy = lambda: {"intake/a.md"}
+    settle(opened.scheduler)
+    assert opened.scheduler.events()[-1].detail == "1 promoted, 0 held"
+    assert [file.name for file in opened.root.glob("intake/*")] == ["a.md"]
+
+
+def test_a_page_saved_after_the_watcher_looked_is_busy_too(vault_of):
+    opened = vault_of({"intake/a.md": draft("Wabi Sabi")})
+    looked = time.time()
+    time.sleep(0.05)  # a file's time is coarser than the clock's
+    write(opened.root, {"intake/b.md": "Half a"})
+    tasks.spare(opened._desk, [], looked)
+    assert opened._desk.busy == {"intake/b.md"}
+
+
+def test_the_commands(tmp_path, server):
+    root = repository(tmp_path / "vault", {"vault.yaml": "naming: wrong\n"})
+    jobs = {"index": {"cron": "@daily", "timezone": "UTC", "circuit": 1, "retries": 0}}
+    configure(root, schedule={"jobs": jobs}, notices={"urls": server.url})
+    failed = vault(root, "schedule", "run", "index", "--json")
+    assert (failed.returncode, json.loads(failed.stdout)["event"], len(server.got)) == (1, "failed", 1)
+    (job,) = json.loads(vault(root, "schedule", "list", "--json").stdout)["jobs"]
+    assert (job["circuit"], job["consecutive_failures"], job["interval"]) == ("open", 1, 86400)
+    assert vault(root, "schedule", "resume", "index").returncode == 0
+    assert vault(root, "schedule", "pause", "Index").returncode == 0
+    assert "index: paused" in vault(root, "schedule", "list").stdout
+    shown = vault(root, "schedule", "tail", "-n", "2").stdout.splitlines()
+    assert [line.split()[-1] for line in shown] == ["resumed", "paused"]
+    unknown = vault(root, "schedule", "run", "idx")
+    assert (unknown.returncode, "use one of: index" in unknown.stderr) == (2, True)
+
+
+def test_other_commands_do_not_import_the_scheduler():
+    script = "import sys, vaultkit.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not {"apprise", "cronsim", "tzlocal", "vaultkit.schedule"} & set(loaded.stdout.split())
