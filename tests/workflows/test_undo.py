@@ -210,3 +210,12 @@ def test_the_command_names_what_it_undoes_and_a_dry_run_writes_nothing(tmp_path)
     assert every_bit(root) == before
     done = json.loads(run(root, "undo", "--json").stdout)
     assert (done["commit"], done["changed"]) == (git(root, "rev-parse", "HEAD").strip(), ["note.md"])
+
+
+def test_a_namesake_is_not_taken_for_a_page_that_was_deleted(vault_of):
+    vault = vault_of(FILES)
+    commit = set_key(vault, "note", "a")
+    do(vault, "delete", page="note")
+    write(vault.root, {"other/note.md": "---\na: 1\n---\nUnrelated.\n"})
+    with pytest.raises(RefusedError, match=r"note\.md was deleted since"):
+        vault.undo(commit)

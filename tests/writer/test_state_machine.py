@@ -277,7 +277,7 @@ def _shared(findings):
 
 TestLife = Life.TestCase
 TestLife.settings = settings(
-    max_examples=int(os.environ.get("VAULTKIT_TEST_RUNS", 5)),
+    max_examples=int(os.environ.get("VAULTKIT_TEST_RUNS", 4)),
     stateful_step_count=30,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),

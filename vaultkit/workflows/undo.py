@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from vaultkit.checks.judge import findings
 from vaultkit.checks.ratchet import introduced
 from vaultkit.errors import Finding, RefusedError, VaultError
-from vaultkit.pages.paths import folder_of, in_private_folder, name_of
+from vaultkit.pages.paths import folder_of, in_private_folder
 from vaultkit.pages.threeway import OverlapError, merged
 from vaultkit.settings import PRIVATE_FOLDER
 from vaultkit.store import history
@@ -151,14 +152,22 @@ class _Rewind:
         work, path = self._work, self._now.get(change.new_path, change.new_path)
         if work.read(path) is not None or work.original(path) is not None:
             return path
-        fresh = set(work.base.files) - history.committed_paths(self._repo)
-        kin = sorted(other for other in fresh if other.rpartition(".")[2] == path.rpartition(".")[2])
-        last = committed(self._repo, [path])[path] or change.new
-        same = [other for other in kin if last and work.view.is_editable(other) and work.read(other) == last]
+        if not self._uncommitted:
+            return path
+        in_head = committed(self._repo, [path])[path]
+        found = [other for other in self._uncommitted if work.read(other) == (in_head or change.new) != b""]
         # Without the same bytes, only the name speaks for it: too little to delete a file by.
-        alike = [other for other in kin if name_of(other) == name_of(path) and change.old is not None]
-        found = same or alike
+        if not found and in_head and change.old is not None:
+            namesakes = work.view.resolver.namesakes(path)
+            found = [
+                other for other in namesakes if other in self._uncommitted and not in_private_folder(other)
+            ]
         return found[0] if len(found) == 1 else path
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        base = self._work.base
+        return set(filter(base.is_editable, set(base.files) - history.committed_paths(self._repo)))
 
     def _reverted(self, change: _Change, path: str) -> bytes | None:
         current = self._work.read(path)
