@@ -69,9 +69,7 @@ def watch(
 
             arguments = ["--settle", f"{settle:g}", *["--commit"] * commit]
             service = install_service(vault.root, arguments, dry_run=dry_run)
-            output.show(
-                service._replace(path=str(service.path)), [*[service.text] * dry_run, service.explanation]
-            )
+            output.show(service, [*[service.text] * dry_run, service.explanation])
         else:
             _watch(vault, output, settle, commit=commit)
 

@@ -65,6 +65,9 @@ class PatientDesk(Desk):
         self.quiet = Quiet(settle)
         self.outside = Quiet(settle)  # of what is no page: the settings, and outboxes
 
+    def restless(self) -> set[str]:
+        return self.quiet.restless() | self.outside.restless()
+
     def view(self) -> View:
         disk = self.storage.disk()
         self.quiet.see_all({path: disk.key(path) for path in disk.files if holds_links(path)})

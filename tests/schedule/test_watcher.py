@@ -1,0 +1,29 @@
+"""The scheduler and notices inside the real watcher."""
+
+import signal
+import subprocess
+
+from scheduling import configure
+from support import VAULT, draft, until, vault, write
+
+
+def test_the_watcher_runs_jobs_and_announces_each_waiting_page_once(root, server):
+    configure(
+        root, notices={"urls": [server.url]}, schedule={"jobs": {"look": {"run": "index", "every": "1s"}}}
+    )
+    secret = draft("Merger", type="idea", sensitivity="restricted")
+    for count, files in enumerate(
+        [{"intake/a.md": "A note", "intake/Merger.md": secret}, {"intake/b.md": "B"}], 1
+    ):
+        write(root, files)
+        with subprocess.Popen([VAULT, "-C", root, "watch", "--settle", "0.2"]) as watcher:
+            try:
+                until(lambda count=count: len(server.got) == count)
+                until(lambda: "pages: " in vault(root, "schedule", "tail").stdout)
+            finally:
+                watcher.send_signal(signal.SIGTERM)
+        assert watcher.returncode == 0
+    assert [(title, body.splitlines()[:-1]) for _, title, body in server.got] == [
+        ("2 new pages wait in vault", ["intake/a.md"]),
+        ("1 new page waits in vault", ["intake/b.md"]),
+    ]
