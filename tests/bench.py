@@ -16,7 +16,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from statistics import median
 
-from support import VAULT, draft, git, repository, write
+from support import VAULT, draft, git, repository, until, write
 
 from vaultkit import Vault
 from vaultkit.store.files import CLOCK_TICK_NS
@@ -80,6 +80,45 @@ def triage(bench):
         write(bench.root, {f"intake/{title}.md": draft(title) for title in titles})
         bench.run(f"triage of {DRAFTS} drafts", VAULT, "triage")
         assert not any((bench.root / "intake" / f"{title}.md").exists() for title in titles)
+
+
+@benchmark
+def watch(bench):
+    settle, idle = 1, 120
+
+    def promoted(*titles):
+        write(bench.root, {f"intake/{title}.md": draft(title) for title in titles})
+        time.sleep(settle)
+        return lambda: all((bench.root / f"atlas/concepts/{title}.md").exists() for title in titles[::-1])
+
+    command = [VAULT, "-C", bench.root, "watch", "--settle", str(settle)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as watcher:
+        try:
+            for number in bench.rounds(5):
+                time.sleep(5)
+                done = promoted(f"Kiln {number}")
+                with bench.timed("promotion after settling"):
+                    until(done)
+            for number in bench.rounds(1):
+                done = promoted(*(f"Glaze {number * DRAFTS + n}" for n in range(DRAFTS)))
+                with bench.timed(f"burst of {DRAFTS} drafts"):
+                    until(done, patience=900)
+                time.sleep(30)
+            seconds, size = usage(watcher.pid)
+            time.sleep(idle)
+            later, grown = usage(watcher.pid)
+            print(
+                f"idle for {idle} s: {(later - seconds) / idle:.2%} of a core, {size} MB and then {grown} MB"
+            )
+        finally:
+            watcher.terminate()
+
+
+def usage(pid):
+    """A process's CPU seconds and resident megabytes so far. For Linux."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    ticks, pages = int(fields[11]) + int(fields[12]), int(fields[21])
+    return ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 class Bench:
