@@ -82,6 +82,7 @@ class Obsidian(NamedTuple):
     template_folders: tuple[str, ...] = ()
     daily_folder: str = ""
     plugins: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()  # from search: how paths start, or /patterns/
 
 
 TYPES = {

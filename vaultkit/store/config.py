@@ -34,11 +34,13 @@ def _obsidian(root: Path) -> Obsidian:
         option("templates.json", "folder"),
         option("plugins/templater-obsidian/data.json", "templates_folder"),
     )
-    plugins = stored("community-plugins.json")
+    plugins, app = stored("community-plugins.json"), stored("app.json")
+    excluded = app.get("userIgnoreFilters") if isinstance(app, dict) else None
     return Obsidian(
         link_format=option("app.json", "newLinkFormat") or "shortest",
         markdown_links=bool(option("app.json", "useMarkdownLinks")),
         template_folders=tuple(filter(None, templates)),
         daily_folder=option("daily-notes.json", "folder"),
         plugins=tuple(map(str, plugins)) if isinstance(plugins, list) else (),
+        excluded=tuple(str(one) for one in excluded if one) if isinstance(excluded, list) else (),
     )

@@ -1,5 +1,7 @@
 """This machine's own config, which holds what a synced device must not be able to change."""
 
+import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +12,7 @@ from vaultkit.pages.paths import fold
 from vaultkit.settings.reading import Entry
 from vaultkit.store.files import read_file
 
-SECTIONS = ("agents", "schedule", "notices")
+SECTIONS = ("agents", "schedule", "notices", "search")
 
 
 class Grant(NamedTuple):
@@ -41,6 +43,19 @@ def machine_section(root: Path, name: str) -> Entry:
 
 def load_grants(root: Path) -> Mapping[str, Grant]:
     return {fold(agent): _grant(grant, root) for agent, grant in machine_section(root, "agents").items()}
+
+
+def load_model_name(root: Path) -> str | None:
+    """The embedding model that this machine uses: a name on the hub, or a folder's full path."""
+    given = dict(machine_section(root, "search").items(["model"]))
+    if "model" not in given:
+        return None
+    name = given["model"].text()
+    if (folder := Path(os.path.expanduser(name))).is_absolute() and folder.is_dir():
+        return str(folder)
+    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        given["model"].fail("should be a name such as owner/model, or the full path of a folder that exists")
+    return name
 
 
 def _grant(entry: Entry, root: Path) -> Grant:

@@ -37,6 +37,7 @@ class IndexSummary(NamedTuple):
     files: int
     parsed: int  # the pages that had to be read just now
     location: str
+    embedded: int = 0  # the sections that were given a vector just now
 
 
 def selected(view: View, names: Iterable[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""Finding pages by their words and by their meaning."""

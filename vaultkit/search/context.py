@@ -1,0 +1,159 @@
+"""The best sections of the pages found, with their sources, inside a budget of tokens."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from vaultkit.pages import fields
+from vaultkit.pages.body import read_body
+from vaultkit.pages.markdown import Document, Span
+from vaultkit.pages.passages import between, citations
+from vaultkit.pages.sensitive import redact
+from vaultkit.search.results import Found
+from vaultkit.search.scope import is_retired
+
+PAGES = 20
+SECTIONS_OF_A_PAGE = 3
+FOR_SECTIONS = 0.85  # of the budget; the rest is kept for descriptions
+FOR_A_HEADING = 0.3  # all under a heading is given if it takes no more than this, else the best part
+MAX_SOURCES = 8
+
+_ADDRESS = re.compile(r"https?://(?:[^\s<>\"`()\[\]\0]|\([^\s<>\"()]*+\))++", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"\[\^[^\[\]\s]+\]")
+
+
+class Excerpt(NamedTuple):
+    path: str
+    title: str
+    heading: str
+    line: int
+    text: str
+    sources: tuple[str, ...]
+    retired: bool  # superseded or archived
+
+    def __str__(self) -> str:
+        place = " > ".join(filter(None, [self.title, self.heading]))
+        sources = f"Sources: {'; '.join(self.sources)}\n" if self.sources else ""
+        return f"## {place} ({self.path}:{self.line}){_mark(self.retired)}\n{self.text}\n{sources}\n"
+
+
+class Pointer(NamedTuple):
+    """A page of which only the description is given."""
+
+    path: str
+    title: str
+    description: str
+    retired: bool
+
+    def __str__(self) -> str:
+        return f"- {self.path}{_mark(self.retired)}: {self.description or self.title}\n"
+
+
+class Context(NamedTuple):
+    sections: list[Excerpt]
+    pages: list[Pointer]
+    tokens: int  # the estimate for the printed form
+
+    def __str__(self) -> str:
+        return "".join(map(str, [*self.sections, *self.pages]))
+
+
+def estimate(text: str) -> int:
+    """Tokens, erring high for prose: one for three ASCII characters, or for two bytes of any others."""
+    plain = len(text.encode("ascii", "ignore"))
+    return -(-(2 * plain + 3 * (len(text.encode(errors="replace")) - plain)) // 6)
+
+
+def gather(found: Sequence[Found], budget: int, *, light: bool) -> Context:
+    excerpts, pointers = [] if light else _excerpts(found, budget), []
+    left = budget - sum(estimate(str(excerpt)) for excerpt in excerpts)
+    quoted = {excerpt.path for excerpt in excerpts}
+    for one in found:
+        pointer = Pointer(one.path, one.title, one.description, is_retired(one.page))
+        if one.path not in quoted and (cost := estimate(str(pointer))) <= left:
+            pointers.append(pointer)
+            left -= cost
+    return Context(excerpts, pointers, budget - left)
+
+
+def _mark(retired: bool) -> str:
+    return " [no longer current]" if retired else ""
+
+
+def _excerpts(found: Sequence[Found], budget: int) -> list[Excerpt]:
+    """In the order of the pages, and within a page in its own."""
+    taken: dict[tuple[int, Span], Excerpt] = {}
+    documents: dict[int, Document] = {}
+    left = budget * FOR_SECTIONS
+    for rank, number in _by_merit(found):
+        one = found[rank]
+        part, whole = one.sections[number][:2], _under_its_heading(one, number)
+        if (rank, whole) in taken or _cost(one, part) > left:
+            continue
+        if rank not in documents:
+            documents[rank] = read_body(one.data.replace(b"\0", b" ")).document
+        fits = _cost(one, whole) <= min(left, budget * FOR_A_HEADING)
+        for span in [whole, part] if fits else [part]:
+            excerpt = _excerpt(one, documents[rank], one.sections[number].heading, span, whole)
+            if (cost := estimate(str(excerpt))) <= left:
+                taken[rank, span] = excerpt
+                left -= cost
+                break
+    return [taken[place] for place in sorted(taken)]
+
+
+def _by_merit(found: Sequence[Found]) -> list[tuple[int, int]]:
+    """Each page's rank with a section's number. A page's second section counts half, and so on."""
+    merits = {
+        (rank, number): one.score / place
+        for rank, one in enumerate(found)
+        for place, number in enumerate(one.best_sections()[:SECTIONS_OF_A_PAGE], 1)
+        if place == 1 or one.section_scores.get(number)
+    }
+    return sorted(merits, key=lambda key: -merits[key])
+
+
+def _under_its_heading(one: Found, number: int) -> Span:
+    sections, first, last = one.sections, number, number
+    while first > 1 and sections[first - 1].heading == sections[number].heading:
+        first -= 1
+    while last + 1 < len(sections) and sections[last + 1].heading == sections[number].heading:
+        last += 1
+    return sections[first].start, sections[last].end
+
+
+def _cost(one: Found, span: Span) -> int:
+    return estimate(_text(one, span))
+
+
+def _text(one: Found, span: Span) -> str:
+    text = one.data[slice(*span)].decode(errors="ignore").replace("\0", "").replace("\r\n", "\n")
+    return redact(text.strip())
+
+
+def _excerpt(one: Found, document: Document, heading: str, span: Span, whole: Span) -> Excerpt:
+    given = [item for key in ("source", "source_url", "url") for item in fields.texts(one.page, key)]
+    sources = dict.fromkeys(
+        " ".join(redact(item).split()) for item in [*given, *_cited(one, document, span, whole)]
+    )
+    # The heading is taken from the page as its reader may see it, not from the index.
+    line = one.data.count(b"\n", 0, span[0]) + 1
+    above = [own.text for own in one.page.headings if own.line < line][-1:] if heading else []
+    text, retired = _text(one, span), is_retired(one.page)
+    return Excerpt(
+        one.path, one.title, redact("".join(above)), line, text, tuple(sources)[:MAX_SOURCES], retired
+    )
+
+
+def _cited(one: Found, document: Document, span: Span, whole: Span) -> Iterator[str]:
+    """The citations and outside links in a span. Without a citation, the next under its heading covers it."""
+    cited = citations(document)
+    inside = between(cited, *span) or between(cited, span[1], whole[1])[:1]
+    notes = [_text(one, block[1:3]) for block in document.blocks if block.kind == "FootnoteDefinition"]
+    told = []
+    for mark in (_text(one, place) for place in inside[:MAX_SOURCES]):
+        told += [note for note in notes if note.startswith(f"{mark}:")] if _FOOTNOTE.match(mark) else [mark]
+    yield from told
+    addresses = [link.destination for link in document.markdown_links if span[0] <= link.start < span[1]]
+    addresses += [address.rstrip(".,;:!?'") for address in _ADDRESS.findall(_text(one, span))]
+    yield from (url for url in addresses if _ADDRESS.match(url) and not any(url in mark for mark in told))

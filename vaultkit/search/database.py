@@ -1,0 +1,58 @@
+"""A SQLite file in the cache folder. One that is missing, old or damaged is simply made again."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from vaultkit.errors import VaultError
+from vaultkit.store.index import IndexLostError
+
+
+class Database:
+    def __init__(self, file: Path, schema: str, version: int) -> None:
+        self._file, self._schema, self._version = file, schema, version
+        self._connection: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def empty(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                Path(f"{self._file}{suffix}").unlink()
+
+    @contextmanager
+    def opened(self, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
+        """One transaction. Damage empties the file and raises IndexLostError, so a second try succeeds."""
+        try:
+            with self._connection or self._connect() as db:
+                if writing:
+                    db.execute("BEGIN IMMEDIATE")
+                yield db
+        except (sqlite3.DatabaseError, ValueError, TypeError) as error:  # the last two: a garbled row
+            problem = f"cannot use the search index {self._file}: {error}"
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_BUSY")):
+                raise VaultError(f"{problem}; mend that and retry") from None
+            self.empty()
+            raise IndexLostError(f"{problem}; check that folder's disk, and that SQLite has FTS5") from None
+
+    def _connect(self) -> sqlite3.Connection:
+        with suppress(OSError):
+            self._file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        keep = os.access(self._file.parent, os.W_OK)  # with nowhere to keep it, each run builds its own
+        db = self._connection = sqlite3.connect(self._file if keep else ":memory:", timeout=120)
+        db.execute("PRAGMA synchronous = OFF")
+        stored = db.execute("PRAGMA user_version").fetchone()[0]
+        if stored not in (0, self._version):
+            raise sqlite3.DatabaseError("made by another version")
+        if not stored:
+            with suppress(sqlite3.OperationalError):  # another process is setting it right now
+                db.execute("PRAGMA journal_mode = WAL")
+            script = f"BEGIN IMMEDIATE; {self._schema} PRAGMA user_version = {self._version}; COMMIT;"
+            db.executescript(script)
+        return db

@@ -1,0 +1,137 @@
+"""One search, from the files as they are now to the pages in order."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from vaultkit.pages.parse import parse
+from vaultkit.search import keywords
+from vaultkit.search.candidates import Candidates, Request
+from vaultkit.search.embedder import Embedder, Progress
+from vaultkit.search.index import Entry, TextIndex
+from vaultkit.search.keywords import Match
+from vaultkit.search.results import Found
+from vaultkit.search.scope import searchable
+from vaultkit.search.sections import cut, written
+from vaultkit.store.files import blob_id, read_page
+from vaultkit.store.index import IndexLostError
+from vaultkit.store.snapshots import Disk
+from vaultkit.store.storage import Storage
+
+if TYPE_CHECKING:
+    from vaultkit.search.vectors import Vectors
+
+T = TypeVar("T")
+
+BATCH = 200  # pages indexed at a time, which bounds the memory and lets an interrupted run resume
+
+
+class Finder:
+    def __init__(self, storage: Storage, embedder: Callable[[], Embedder]) -> None:
+        self._root, self._embedder = storage.root, embedder
+        self._vector_file = storage.index.file.with_suffix(".vectors.sqlite")
+        self._index = TextIndex(storage.index.file.with_suffix(".words.sqlite"))
+
+    @cached_property
+    def _vectors(self) -> "Vectors":
+        embedder = self._embedder()  # first, as it says what to install
+        from vaultkit.search.vectors import Vectors
+
+        return Vectors(self._vector_file, embedder)
+
+    def close(self) -> None:
+        self._index.database.close()
+        if "_vectors" in vars(self):
+            self._vectors.close()
+
+    def empty(self, *, vectors: bool) -> None:
+        self._index.database.empty()
+        if vectors:
+            self._vectors.empty()
+
+    def embed(self, disk: Disk, progress: Progress | None) -> int:
+        """Give every section a vector, and say how many lacked one."""
+        tell = progress or _tell_nobody
+        return _retried(lambda: self._embed(disk, self._refresh(disk, tell), tell))
+
+    def find(self, disk: Disk, request: Request, progress: Progress | None) -> list[Found]:
+        return _retried(lambda: self._find(disk, request, progress or _tell_nobody))
+
+    def _embed(self, disk: Disk, numbers: Mapping[str, int], progress: Progress) -> int:
+        pages = {(path, disk.key(path)): page for path, page in numbers.items()}
+        return self._vectors.update(
+            pages, self._index.digests, lambda path: self._entry(disk, path).cut.passages(), progress
+        )
+
+    def _find(self, disk: Disk, request: Request, progress: Progress) -> list[Found]:
+        numbers = self._refresh(disk, progress)
+        in_scope = (numbers[path] for path in request.scope.paths(disk, list(numbers)))
+        allowed = keywords.allowed(self._index, request.query, in_scope)
+        candidates = Candidates(
+            disk, request, {page: path for path, page in numbers.items()}, numbers, allowed
+        )
+        if request.mode == "keyword":
+            ranked = keywords.rank(self._index, candidates)
+        else:
+            self._embed(disk, numbers, progress)
+            from vaultkit.search import meaning
+
+            ranked = meaning.rank(self._index, self._vectors, candidates)
+        last = _retired_last(candidates, ranked)
+        return [self._found(candidates, page, last[page]) for page in list(last)[: request.limit]]
+
+    def _refresh(self, disk: Disk, progress: Progress) -> dict[str, int]:
+        """Index what has changed, and return each page's number."""
+        held, paths = self._index.held(), searchable(disk)
+        if gone := held.keys() - paths:
+            self._index.remove(gone)
+        stale = sorted(path for path in paths if path not in held or held[path][1] != disk.key(path))
+        for at in range(0, len(stale), BATCH):
+            disk.load(batch := stale[at : at + BATCH])
+            self._index.add([self._entry(disk, path) for path in batch])
+            progress("Indexing pages", at + len(batch), len(stale))
+        held = self._index.held() if stale else held
+        return {path: held[path][0] for path in paths if path in held}
+
+    def _entry(self, disk: Disk, path: str) -> Entry:
+        data = self._read(path)
+        key = blob_id(data)
+        page = disk.page(path) if key == disk.key(path) else parse(data)  # it was saved just now
+        return Entry(path, key, page, cut(path, page, data))
+
+    def _read(self, path: str) -> bytes:
+        try:
+            return read_page(self._root, path)
+        except OSError:
+            return b""  # it is still found by its name
+
+    def _found(self, candidates: Candidates, number: int, match: Match) -> Found:
+        path = candidates.paths[number]
+        data = written(self._read(path))
+        screened = candidates.request.screen(path, data)
+        page = candidates.view.page(path) if screened == data else parse(screened.replace(b"\0", b""))
+        return Found(path, page, screened, match.score, self._index.sections(number), match.sections)
+
+
+def _retired_last(candidates: Candidates, ranked: Mapping[int, Match]) -> dict[int, Match]:
+    """Superseded and archived pages after all others, with scores that say so."""
+    current = {page: match for page, match in ranked.items() if not candidates.is_retired(page)}
+    retired = {page: match for page, match in ranked.items() if page not in current}
+    if not current or not retired:
+        return current | retired
+    lowest, highest = min(one.score for one in current.values()), max(one.score for one in retired.values())
+    share = min(1, lowest / highest / 2) if highest else 1
+    return current | {page: match._replace(score=match.score * share) for page, match in retired.items()}
+
+
+def _tell_nobody(task: str, done: int, total: int) -> None:
+    pass
+
+
+def _retried(work: Callable[[], T]) -> T:
+    """Each of the two databases may turn out to be damaged, and is then empty."""
+    for _ in range(2):
+        with suppress(IndexLostError):
+            return work()
+    return work()

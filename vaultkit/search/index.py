@@ -1,0 +1,173 @@
+"""The full-text index: each page as a whole, and each of its sections, in FTS5."""
+
+import hashlib
+import json
+import re
+import sqlite3
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vaultkit.pages import fields
+from vaultkit.pages.model import Page
+from vaultkit.pages.paths import stem_of
+from vaultkit.search.database import Database
+from vaultkit.search.query import Term, any_of
+from vaultkit.search.sections import LABEL_LENGTH, Cut, Section
+from vaultkit.search.words import TOKENIZER, indexed, tokens
+
+DIGEST_BYTES = 12
+SHIFT = 21  # a section's row is its page's, and then its number in this many bits
+MAX_SYNONYMS = 20
+
+SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS pages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, key TEXT);
+CREATE TABLE IF NOT EXISTS cuts (id INTEGER PRIMARY KEY, digests BLOB, sections TEXT);
+CREATE TABLE IF NOT EXISTS synonyms (id INTEGER, phrase TEXT, other TEXT, PRIMARY KEY (id, phrase, other))
+    WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_phrase ON synonyms (phrase);
+CREATE VIRTUAL TABLE IF NOT EXISTS wholes USING fts5(names, text, tokenize = "{TOKENIZER}");
+CREATE VIRTUAL TABLE IF NOT EXISTS sections USING fts5(title, heading, text, tokenize = "{TOKENIZER}");
+"""
+
+_LABELLED_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]++)\|([^\[\]|\n]++)\]\]")
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+class Entry(NamedTuple):
+    """A page as it is put into the index."""
+
+    path: str
+    key: str
+    page: Page
+    cut: Cut
+
+
+def digest(passage: str) -> bytes:
+    return hashlib.blake2b(passage.encode(errors="replace"), digest_size=DIGEST_BYTES).digest()
+
+
+def _version() -> int:
+    """A number that changes with the code that fills the index."""
+    here = Path(__file__).parent
+    sources = [here / f"{name}.py" for name in ("index", "sections", "words")]
+    sources += sorted((here.parent / "pages").glob("*.py"))
+    code = b"".join([unicodedata.unidata_version.encode(), *map(Path.read_bytes, sources)])
+    return int.from_bytes(hashlib.sha256(code).digest()[:3]) + 1
+
+
+class TextIndex:
+    """Pages are known by number. A page that changes gets a new one."""
+
+    def __init__(self, file: Path) -> None:
+        self.database = Database(file, SCHEMA, _version())
+
+    def held(self) -> dict[str, tuple[int, str]]:
+        """Each page's number, and the key of the content that was indexed."""
+        with self.database.opened() as db:
+            rows = db.execute("SELECT path, id, key FROM pages").fetchall()
+        return {path.decode(errors="surrogatepass"): (number, key) for path, number, key in rows}
+
+    def add(self, entries: Collection[Entry]) -> None:
+        with self.database.opened(writing=True) as db:
+            for entry in entries:
+                _remove(db, entry.path)
+                _insert(db, entry)
+
+    def remove(self, paths: Iterable[str]) -> None:
+        with self.database.opened(writing=True) as db:
+            for path in paths:
+                _remove(db, path)
+
+    def matching(self, terms: Collection[Term]) -> set[int]:
+        """The pages that hold any of the terms."""
+        return {page for (page,) in self._match("SELECT rowid FROM wholes(?)", terms)}
+
+    def count(self, term: Term) -> int:
+        return int(self._match("SELECT count(*) FROM wholes(?)", [term])[0][0])
+
+    def page_scores(self, terms: Collection[Term]) -> dict[int, float]:
+        return dict(self._match("SELECT rowid, -bm25(wholes, 5, 1) FROM wholes(?)", terms))
+
+    def section_scores(self, terms: Collection[Term], pages: Collection[int]) -> dict[int, dict[int, float]]:
+        """For each of the pages, the scores of its sections that match, by their numbers."""
+        found: dict[int, dict[int, float]] = {}
+        select = (
+            f"SELECT rowid, -bm25(sections, 5, 2, 1) FROM sections(?) WHERE rowid >> {SHIFT} IN {_LISTED}"
+        )
+        for row, score in self._match(select, terms, json.dumps(list(pages))):
+            page, number = divmod(row, 1 << SHIFT)
+            found.setdefault(page, {})[number] = score
+        return found
+
+    def _match(self, select: str, terms: Collection[Term], *more: str) -> list[Any]:
+        with self.database.opened() as db:
+            return db.execute(select, [any_of(terms), *more]).fetchall() if terms else []
+
+    def sections(self, page: int) -> list[Section]:
+        with self.database.opened() as db:
+            rows = db.execute("SELECT sections FROM cuts WHERE id = ?", [page])
+            return [Section(*section) for (sections,) in rows for section in json.loads(sections)]
+
+    def digests(self, pages: Collection[int]) -> dict[int, list[bytes]]:
+        """What the vectors of each page's sections are kept under."""
+        with self.database.opened() as db:
+            rows = db.execute(
+                f"SELECT id, digests FROM cuts WHERE id IN {_LISTED}", [json.dumps(list(pages))]
+            )
+            return {
+                page: [joined[at : at + DIGEST_BYTES] for at in range(0, len(joined), DIGEST_BYTES)]
+                for page, joined in rows
+            }
+
+    def openings(self, pages: Collection[int], length: int) -> Mapping[int, str]:
+        with self.database.opened() as db:
+            select = f"SELECT rowid, substr(text, 1, ?) FROM wholes WHERE rowid IN {_LISTED}"
+            return dict(db.execute(select, [length, json.dumps(list(pages))]))
+
+    def synonyms(self, phrases: Collection[str]) -> list[tuple[str, str, int]]:
+        """What else the vault calls these phrases, the longest first, each with a page that does so."""
+        with self.database.opened() as db:
+            select = f"""SELECT phrase, other, min(id) FROM synonyms WHERE phrase IN {_LISTED}
+                GROUP BY 1, 2 ORDER BY length(phrase) DESC, count(*) DESC, 1, 2 LIMIT {MAX_SYNONYMS}"""
+            return db.execute(select, [json.dumps(list(phrases))]).fetchall()
+
+
+def _remove(db: sqlite3.Connection, path: str) -> None:
+    for (page,) in db.execute("SELECT id FROM pages WHERE path = ?", [_raw(path)]).fetchall():
+        for table in ("pages", "cuts", "synonyms"):
+            db.execute(f"DELETE FROM {table} WHERE id = ?", [page])
+        db.execute("DELETE FROM wholes WHERE rowid = ?", [page])
+        db.execute("DELETE FROM sections WHERE rowid >= ? AND rowid < ?", [page << SHIFT, page + 1 << SHIFT])
+
+
+def _insert(db: sqlite3.Connection, entry: Entry) -> None:
+    cut, title = entry.cut, indexed(entry.cut.title)
+    page = db.execute("INSERT INTO pages VALUES (NULL, ?, ?)", [_raw(entry.path), entry.key]).lastrowid or 0
+    digests = b"".join(map(digest, cut.passages()))
+    db.execute("INSERT INTO cuts VALUES (?, ?, ?)", [page, digests, json.dumps(cut.sections)])
+    whole = [page, indexed(cut.names), indexed(cut.whole)]
+    db.execute("INSERT INTO wholes (rowid, names, text) VALUES (?, ?, ?)", whole)
+    rows = (
+        ((page << SHIFT) + number, title, indexed(section.heading), indexed(text))
+        for number, (section, text) in enumerate(zip(cut.sections, cut.texts, strict=True))
+    )
+    db.executemany("INSERT INTO sections (rowid, title, heading, text) VALUES (?, ?, ?, ?)", rows)
+    db.executemany("INSERT INTO synonyms VALUES (?, ?, ?)", [(page, *pair) for pair in set(_synonyms(entry))])
+
+
+def _synonyms(entry: Entry) -> Iterator[tuple[str, str]]:
+    """An alias means its title and the reverse. A link's label means its target."""
+    title, aliases = entry.cut.title, fields.aliases(entry.page)
+    pairs = [pair for alias in aliases for pair in ((alias, title), (title, alias))]
+    pairs += [(label, stem_of(target)) for target, label in _LABELLED_LINK.findall(entry.cut.whole)]
+    for pair in pairs:
+        phrase, other = (" ".join(tokens(name[:LABEL_LENGTH])) for name in pair)
+        if phrase and other and phrase != other:
+            yield phrase, other
+
+
+def _raw(path: str) -> bytes:
+    """File names need not be valid Unicode, which SQLite's text must be."""
+    return path.encode(errors="surrogatepass")

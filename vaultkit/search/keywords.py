@@ -1,0 +1,70 @@
+"""Ranking by words: BM25 of a whole page, and of the sections that say most about it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from vaultkit.search.candidates import Candidates
+from vaultkit.search.index import TextIndex
+from vaultkit.search.query import Query, Term
+
+OPENING = 0.5  # the weight of a page's properties, and of its first section, beside its best section
+
+
+class Match(NamedTuple):
+    score: float
+    sections: Mapping[int, float]  # by their numbers
+
+
+def rank(index: TextIndex, candidates: Candidates) -> dict[int, Match]:
+    """The pages that match, the best first."""
+    terms = candidates.request.query.terms
+    scores = page_scores(index, terms)
+    pool = candidates.best({page: scores[page] for page in matches(index, terms) if page in scores})
+    return in_order(refined(index, terms, {page: scores[page] for page in pool}))
+
+
+def in_order(found: Mapping[int, Match]) -> dict[int, Match]:
+    return dict(sorted(found.items(), key=lambda item: -item[1].score))
+
+
+def allowed(index: TextIndex, query: Query, pages: Iterable[int]) -> set[int]:
+    """Those of the pages that hold every phrase, and nothing that is excluded."""
+    found = set(pages) - index.matching(query.excluded)
+    return found.intersection(*(index.matching([phrase]) for phrase in query.required))
+
+
+def matches(index: TextIndex, terms: Collection[Term]) -> set[int]:
+    return index.matching([term for term in terms if term.finds]) or index.matching(
+        [term for term in terms if term.prefix]
+    )
+
+
+def page_scores(index: TextIndex, terms: Collection[Term]) -> dict[int, float]:
+    total: dict[int, float] = {}
+    for weight, alike in _by_weight(terms):
+        _add(total, index.page_scores(alike), weight)
+    return total
+
+
+def refined(index: TextIndex, terms: Collection[Term], scores: Mapping[int, float]) -> dict[int, Match]:
+    """Some pages' scores, with those of their sections added."""
+    parts: dict[int, dict[int, float]] = {page: {} for page in scores}
+    for weight, alike in _by_weight(terms):
+        for page, sections in index.section_scores(alike, scores).items():
+            _add(parts[page], sections, weight)
+    return {page: Match(scores[page] + _of_sections(own), own) for page, own in parts.items()}
+
+
+def _of_sections(scores: Mapping[int, float]) -> float:
+    return max(scores.values(), default=0) + OPENING * (scores.get(0, 0) + scores.get(1, 0))
+
+
+def _by_weight(terms: Collection[Term]) -> Iterator[tuple[float, list[Term]]]:
+    """FTS5 cannot weigh terms, but BM25 is a sum over them."""
+    for weight in {term.weight for term in terms}:
+        yield weight, [term for term in terms if term.weight == weight]
+
+
+def _add(total: dict[int, float], scores: Mapping[int, float], weight: float) -> None:
+    for key, score in scores.items():
+        total[key] = total.get(key, 0) + weight * score

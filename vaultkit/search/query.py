@@ -1,0 +1,84 @@
+"""What a person typed, as FTS5 expressions. Every token is quoted, so nothing is a syntax error."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from vaultkit.search.words import tokens, unspaced_script
+
+MAX_CHARACTERS = 2000
+SHORTEST_STEM = 5
+ENDING = 2  # letters that inflection may change
+WEAK = 0.5
+
+_PART = re.compile(r'(?:(?<!\S)(-))?(?:["“„]([^"“”]*)["“”]|([^\s"“”„]+))')
+
+
+class Term(NamedTuple):
+    words: str  # tokens in a row
+    weight: float = 1
+    prefix: bool = False
+    finds: bool = True  # whether it makes a page a match, or only ranks those that are
+
+    def __str__(self) -> str:
+        return f'"{self.words}"{"*" * self.prefix}'
+
+
+class Query(NamedTuple):
+    text: str  # without what is excluded
+    terms: list[Term]
+    required: list[Term]
+    excluded: list[Term]
+
+
+def read_query(typed: str) -> Query:
+    """Words, "phrases" that a page must hold, and -words or -"phrases" that it must not."""
+    typed = typed[:MAX_CHARACTERS].encode(errors="replace").decode()
+    kept, terms, required, excluded = [], [], [], []
+    for minus, phrase, word in _PART.findall(typed):
+        whole = Term(" ".join(tokens(phrase or word)))
+        if minus and whole.words and not word.startswith("-"):  # --force is a word
+            excluded.append(whole)
+            continue
+        kept.append(phrase or word)
+        if phrase and whole.words:
+            required.append(whole)
+        terms += terms_of(phrase or word)
+    return Query(" ".join(kept), list(dict.fromkeys([*required, *terms])), required, excluded)
+
+
+def any_of(terms: Iterable[Term]) -> str:
+    return " OR ".join(map(str, terms))
+
+
+def terms_of(text: str) -> Iterator[Term]:
+    """The words of a text and, more weakly, their stems and which of them stand side by side."""
+    for unspaced, run in groupby(tokens(text), lambda token: bool(unspaced_script(token[0]))):
+        if not unspaced:
+            yield from _by_word(list(run))
+    for piece in re.split(r"[\s、。，・！？]+", text):
+        for unspaced, run in groupby(tokens(piece), lambda token: bool(unspaced_script(token[0]))):
+            if unspaced:
+                yield from _by_character(list(run))
+
+
+def _by_word(words: list[str]) -> Iterator[Term]:
+    """FTS5 stems English alone. For other languages, a word's beginning stands in for its stem."""
+    yield from map(Term, words)
+    yield from (Term(" ".join(pair), WEAK, finds=False) for pair in pairwise(words))
+    for word in words:
+        if word.isalpha() and len(word) >= SHORTEST_STEM:
+            stem = word[: max(SHORTEST_STEM, len(word) - ENDING)]
+            yield Term(stem, WEAK, prefix=True, finds=not word.isascii())
+
+
+def _by_character(run: list[str]) -> Iterator[Term]:
+    """Pairs of characters stand in for words. Han characters have meaning, and hiragana mostly grammar."""
+    if len(run) == 1:
+        yield Term(run[0])
+        return
+    for pair in pairwise(run):
+        grammar = "hiragana" in map(unspaced_script, pair)
+        yield Term(" ".join(pair), WEAK if grammar else 1)
+    yield from (Term(one, WEAK, finds=False) for one in run if unspaced_script(one) == "han")

@@ -1,0 +1,112 @@
+"""What a search gives, and the line of a page that shows why it was found."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from vaultkit.pages import fields
+from vaultkit.pages.markdown import Span
+from vaultkit.pages.model import Page
+from vaultkit.pages.sensitive import redact
+from vaultkit.search.query import Term
+from vaultkit.search.sections import SECTION_BYTES, Section, readable
+from vaultkit.search.words import tokens
+
+SNIPPET_LENGTH = 200
+DESCRIPTION_LENGTH = 400
+
+_LINE = re.compile(rb"[^\n]+")
+
+
+class Hit(NamedTuple):
+    path: str
+    title: str
+    description: str  # or else the first sentence
+    score: float  # comparable only within one search
+    snippet: str
+    line: int  # the snippet's
+
+
+class Found(NamedTuple):
+    """A page in the results, as its reader may see it."""
+
+    path: str
+    page: Page
+    data: bytes  # without generated text
+    score: float
+    sections: list[Section]
+    section_scores: Mapping[int, float]
+
+    @property
+    def title(self) -> str:
+        return _one_line(fields.title(self.path, self.page))
+
+    @property
+    def description(self) -> str:
+        return _one_line(fields.text(self.page, "description") or self.page.first_sentence)
+
+    def best_sections(self) -> list[int]:
+        """The numbers of the sections below the properties, the best first."""
+        return sorted(range(1, len(self.sections)), key=lambda number: -self.section_scores.get(number, 0))
+
+    def hit(self, terms: Sequence[Term]) -> Hit:
+        line, snippet = self._snippet(_needles(terms))
+        return Hit(self.path, self.title, self.description, self.score, snippet, line)
+
+    def _snippet(self, needles: Mapping[str, float]) -> tuple[int, str]:
+        """A line with words of the query: in the best section, else anywhere. Or else its first line."""
+        best = [self.sections[number][:2] for number in self.best_sections()[:1]]
+        start = self.sections[0].end if self.sections else 0
+        for span in (*best, (start, len(self.data)), (0, start)):
+            if _worth(self.data[slice(*span)].decode(errors="ignore"), needles):
+                return self._best_line(span, needles)
+        return self._best_line(best[0] if best else (0, len(self.data)), {})
+
+    def _best_line(self, span: Span, needles: Mapping[str, float]) -> tuple[int, str]:
+        def merit(window: tuple[int, str]) -> tuple[float, bool]:
+            return _worth(window[1], needles), any(map(str.isalnum, readable(window[1])))
+
+        at, text = max(_windows(self.data, span), key=merit, default=(0, ""))
+        plain = readable(text)
+        shown = plain if _worth(plain, needles) >= _worth(text, needles) else " ".join(text.split())
+        return self.data.count(b"\n", 0, at) + 1, _shortened(shown, needles)
+
+
+def _one_line(text: str) -> str:
+    text = " ".join(redact(text).split())
+    return text if len(text) <= DESCRIPTION_LENGTH else f"{text[:DESCRIPTION_LENGTH]}…"
+
+
+def _needles(terms: Sequence[Term]) -> dict[str, float]:
+    """What to look for in a line. The longer a term, the rarer it tends to be."""
+    return {f" {term.words}{' ' * (not term.prefix)}": term.weight * len(term.words) for term in terms}
+
+
+def _worth(text: str, needles: Mapping[str, float]) -> float:
+    """A word that only begins like one in the query, as `bowls` does, counts for half."""
+    words = f" {' '.join(tokens(text))} "
+    return sum(
+        weight * ((needle in words) + (needle.removesuffix("s ").rstrip() in words)) / 2
+        for needle, weight in needles.items()
+        if len(needle) > 4 or needle in words
+    )
+
+
+def _windows(data: bytes, span: Span) -> Iterator[tuple[int, str]]:
+    """Each line with its offset; a long one in parts that overlap."""
+    for line in _LINE.finditer(data, *span):
+        text = line[0].decode(errors="ignore").replace("\0", "").removeprefix("\ufeff")
+        for at in range(0, max(len(text) - SECTION_BYTES, 1), SECTION_BYTES):
+            yield line.start(), text[at : at + 2 * SECTION_BYTES]
+
+
+def _shortened(text: str, needles: Mapping[str, float]) -> str:
+    if len(text) <= SNIPPET_LENGTH:
+        return text
+    step = SNIPPET_LENGTH // 4
+    starts = [0, *(text.find(" ", at, at + step) + 1 or at for at in range(step, len(text), step))]
+    start = max(starts, key=lambda at: _worth(text[at : at + SNIPPET_LENGTH - step], needles))
+    end = start + SNIPPET_LENGTH
+    if end < len(text) and (space := text.rfind(" ", end - step, end)) > 0:
+        end = space
+    return f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"

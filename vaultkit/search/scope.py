@@ -1,0 +1,91 @@
+"""Which pages a search looks at."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.errors import VaultError
+from vaultkit.pages import fields
+from vaultkit.pages.model import Page
+from vaultkit.pages.paths import fold, is_hidden, is_markdown
+from vaultkit.settings import Settings
+
+RETIRED = ("superseded", "archived")
+
+
+class Scope(NamedTuple):
+    collection: str | None = None
+    folder: str | None = None
+    type: str | None = None
+    tags: Sequence[str] = ()
+
+    def paths(self, view: View, pages: Sequence[str]) -> Sequence[str]:
+        """Those of the pages that are in the collection and the folder."""
+        if self.collection:
+            starts = _collection(view, self.collection)
+            pages = [path for path in pages if path.startswith(starts)]
+        if (
+            self.folder
+            and (folder := self.folder.replace("\\", "/").removeprefix("./").strip("/")) not in "."
+        ):
+            start = fold(f"{folder}/")
+            if not any(fold(path).startswith(start) for path in view.files):
+                raise VaultError(f"the vault has no files in {folder}; give the folder's path from its top")
+            return [path for path in pages if fold(path).startswith(start)]
+        review = view.settings.folders_of("review")  # its pages repeat others, so they must be asked for
+        return [path for path in pages if not path.startswith(review)]
+
+    def admits(self, view: View, path: str) -> bool:
+        """Whether a page has the type and every tag, or one nested below it."""
+        page, adopted = view.page(path), view.settings.adoption(path)
+        own_type = fields.as_word(adopted.type) if adopted else fields.word(page, "type")
+        if self.type and fields.as_word(self.type) not in (own_type, *_listed_types(page)):
+            return False
+        own = [fold(f"{tag}/") for tag in page.tags]
+        wanted = (fold(f"{tag.strip().strip('#/')}/") for tag in self.tags)
+        return all(any(tag.startswith(start) for tag in own) for start in wanted)
+
+
+def searchable(view: View) -> list[str]:
+    excluded = list(map(_filter, view.settings.obsidian.excluded))
+    pages = [path for path in view.files if is_markdown(path) and not is_hidden(path)]
+    return [path for path in pages if not any(hides(path) for hides in excluded)] if excluded else pages
+
+
+def is_retired(page: Page) -> bool:
+    return fields.word(page, "status") in RETIRED or fields.has(page, "superseded_by")
+
+
+def _listed_types(page: Page) -> list[str]:
+    return [fields.as_word(item.strip("[]")) for item in fields.texts(page, "type")]
+
+
+def _filter(written: str) -> Callable[[str], object]:
+    """One of Obsidian's excluded files: how paths start, or a /pattern/."""
+    if len(written) > 2 and written[0] == written[-1] == "/":
+        with suppress(re.error):
+            return re.compile(written[1:-1], re.IGNORECASE).search
+    start = fold(written)
+    return lambda path: fold(path).startswith(start)
+
+
+def _collection(view: View, name: str) -> tuple[str, ...]:
+    """How the paths in a collection start."""
+    known = _collections(view.settings, view.files)
+    wanted = fold(name.strip().strip("/")).removeprefix(fold(f"{view.settings.folders.domains}/"))
+    if wanted not in known:
+        raise VaultError(f"{name!r} is not a collection; use one of: {', '.join(known)}")
+    return known[wanted]
+
+
+def _collections(settings: Settings, files: Collection[str]) -> dict[str, tuple[str, ...]]:
+    top = f"{settings.folders.domains}/"
+    below = (path.removeprefix(top).partition("/") for path in files if path.startswith(top))
+    domains = sorted({name for name, slash, _ in below if slash})
+    return {fold(name): (f"{top}{name}/",) for name in domains} | {
+        "atlas": tuple(f"{folder}/" for folder in (settings.folders.atlas, *settings.adopted)),
+        "intake": settings.folders_of("intake"),
+        "journal": settings.folders_of("journal"),
+    }

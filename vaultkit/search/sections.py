@@ -1,0 +1,121 @@
+"""A page cut into the pieces that are ranked: each a few sentences, under one heading."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vaultkit.pages import fields
+from vaultkit.pages.body import read_body, why_not_text
+from vaultkit.pages.frontmatter import find_block
+from vaultkit.pages.markdown import Document, Span, filled
+from vaultkit.pages.model import Page, Value
+from vaultkit.pages.outline import heading_text
+
+SECTION_BYTES = 640  # in UTF-8, a byte says about as much in any script
+LABEL_LENGTH = 200
+GONE = b"\0"  # overwrites text that must not be seen, so that offsets hold
+
+_BREAKS = (b"\n\n", b"\n\r\n", b"\n", b". ", "。".encode(), b" ")
+_TEXT = re.compile(rb"[^\s\x00-\x03]")
+_MARKUP = re.compile(
+    r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)"
+    r"|</?[a-zA-Z!][^<>]*>|https?://[!-~]+|\[![\w-]+\][+-]?|[*`\x00-\x03]+|-{3,}|==|^[ \t>]+",
+    re.MULTILINE,
+)
+
+
+class Section(NamedTuple):
+    start: int
+    end: int
+    heading: str  # with those above it
+
+
+class Cut(NamedTuple):
+    """What is searched of a page."""
+
+    title: str
+    names: str
+    whole: str  # all that its authors wrote, comments and addresses included
+    sections: list[Section]  # the first is the properties, even if there are none
+    texts: list[str]  # each section as a reader sees it
+
+    def passages(self) -> list[str]:
+        """The sections as they are embedded, each saying where it stands."""
+        places = (" > ".join(filter(None, [self.title, section.heading])) for section in self.sections)
+        return [f"{place}\n{text}" for place, text in zip(places, self.texts, strict=True)]
+
+
+def cut(path: str, page: Page, data: bytes) -> Cut:
+    title, names = fields.title(path, page)[:LABEL_LENGTH], "\n".join(fields.names(path, page))
+    if why_not_text(data):
+        return Cut(title, names, "", [Section(0, 0, "")], [""])
+    body, block = read_body(data), find_block(data)
+    start = body.frontmatter.body_start
+    values = "\n".join(_values(dict(page.properties))) if not page.unreadable else data[:start].decode()
+    visible = blanked(body.document.visible, body.generated)
+    found = [
+        (Section(first, last, heading), readable(visible[first:last].decode()))
+        for heading, span in _under_headings(body.document, visible, title)
+        for first, last in _pieces(visible, *span)
+    ]
+    summary = "\n".join([fields.text(page, "description"), *fields.aliases(page), values])
+    properties = Section(block.start, block.end, "") if block else Section(0, 0, "")
+    lines = dict.fromkeys(summary[:SECTION_BYTES].splitlines())
+    found = [(properties, readable("\n".join(lines))), *(pair for pair in found if pair[1])]
+    whole = f"{values}\n{blanked(data, body.generated)[start:].decode()}".replace("\0", " ")
+    return Cut(title, names, whole, [section for section, _ in found], [text for _, text in found])
+
+
+def written(data: bytes) -> bytes:
+    """A page without its generated regions. Nothing, if it is not text."""
+    if why_not_text(data):
+        return b""
+    return blanked(data, read_body(data).generated) if b"<!-- /vault:" in data else data
+
+
+def blanked(data: bytes, spans: list[Span]) -> bytes:
+    """Overwrite spans, and keep their lines."""
+    lines = [line.span() for span in spans for line in re.compile(rb"[^\n]+").finditer(data, *span)]
+    return filled(data, lines, GONE)
+
+
+def readable(markdown: str) -> str:
+    """A section's words, without markup and addresses."""
+    return " ".join(_MARKUP.sub(lambda mark: mark[1] or mark[2] or "", markdown).split())
+
+
+def _values(value: Value) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def _under_headings(document: Document, visible: bytes, title: str) -> Iterator[tuple[str, Span]]:
+    trail: dict[int, str] = {}
+    heading, start = "", 0
+    for block in document.top_blocks():
+        if block.level and not visible.startswith(GONE, block.start):
+            yield heading, (start, block.start)
+            trail = {level: text for level, text in trail.items() if level < block.level}
+            trail[block.level] = readable(heading_text(document, block)[:LABEL_LENGTH])
+            heading, start = " > ".join(text for text in trail.values() if text != title), block.end
+    yield heading, (start, len(visible))
+
+
+def _pieces(text: bytes, start: int, end: int) -> Iterator[Span]:
+    while found := _TEXT.search(text, start, end):
+        first = found.start()
+        start = end if end - first <= SECTION_BYTES else _best_break(text, first)
+        yield first, first + len(text[first:start].rstrip(b"\0\3 \t\r\n"))
+
+
+def _best_break(text: bytes, start: int) -> int:
+    limit = start + SECTION_BYTES
+    for mark in _BREAKS:
+        if (at := text.rfind(mark, start + SECTION_BYTES // 3, limit)) >= 0:
+            return at + len(mark)
+    while text[limit] & 0xC0 == 0x80:  # inside a character
+        limit -= 1
+    return limit

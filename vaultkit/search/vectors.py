@@ -1,0 +1,130 @@
+"""Each section's vector, kept under a digest of its text, so that only new text is ever embedded."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vaultkit.search.database import Database
+from vaultkit.search.embedder import Embedder, Progress
+from vaultkit.search.index import digest
+
+Floats: TypeAlias = NDArray[np.float32]
+Version: TypeAlias = tuple[str, str]  # a page's path, and the key of its content
+
+BATCH = 64  # the most that an interruption loses
+MAX_THREADS = 8
+SPARE = 2000  # vectors of old text, which an undo or another branch may bring back
+
+SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB);"
+
+
+class Space(NamedTuple):
+    """The vectors of all sections, page after page."""
+
+    pages: list[int]
+    starts: NDArray[np.intp]  # each page's first row, and then the end
+    matrix: Floats
+
+
+class Vectors:
+    def __init__(self, file: Path, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._database = Database(file, SCHEMA, int.from_bytes(digest(embedder.identity)[:3]) + 1)
+        self._width = len(self.of_query(""))
+        self._forget()
+
+    def _forget(self) -> None:
+        self._rows: dict[Version, Floats] = {}
+        self.space = Space([], np.zeros(1, np.intp), np.zeros((0, self._width), np.float32))
+
+    def close(self) -> None:
+        self._database.close()
+        self._forget()
+
+    def empty(self) -> None:
+        self._database.empty()
+        self._forget()
+
+    def of_query(self, text: str) -> Floats:
+        return np.frombuffer(self._embedder.embed(text, query=True), np.float32)
+
+    def update(
+        self,
+        pages: Mapping[Version, int],
+        digests_of: Callable[[Collection[int]], Mapping[int, list[bytes]]],
+        passages_of: Callable[[str], list[str]],
+        progress: Progress,
+    ) -> int:
+        """Make `space` hold these pages, and say how many sections had to be embedded for that."""
+        new = {version: page for version, page in pages.items() if version not in self._rows}
+        if not new and len(pages) == len(self._rows):
+            self.space = self.space._replace(pages=[pages[version] for version in self._rows])
+            return 0
+        digests = digests_of(new.values())
+        homes = {one: path for (path, _), page in new.items() for one in digests.get(page, ())}
+        known = self._stored(homes)
+        missing = {one: path for one, path in homes.items() if one not in known}
+        for done, batch in enumerate(self._embedded(missing, passages_of), 1):
+            with self._database.opened(writing=True) as db:
+                db.executemany("REPLACE INTO vectors VALUES (?, ?)", batch.items())
+            known |= batch
+            progress("Embedding sections", min(done * BATCH, len(missing)), len(missing))
+        rows = {version: own for version, own in self._rows.items() if version in pages}
+        for version, page in new.items():
+            # A page that was saved again meanwhile waits for the next search.
+            if page in digests and all(one in known for one in digests[page]):
+                joined = b"".join(known[one] for one in digests[page])
+                rows[version] = np.frombuffer(joined, np.float16).reshape(-1, self._width)  # type: ignore[assignment]
+        self._arrange(rows, pages)
+        if missing and self._count() > len(self.space.matrix) + 2 * SPARE:
+            self._prune({one for own in digests_of(pages.values()).values() for one in own})
+        return len(missing)
+
+    def _stored(self, digests: Collection[bytes]) -> dict[bytes, bytes]:
+        """A vector of the wrong size counts as missing."""
+        found: dict[bytes, bytes] = {}
+        rest = iter(digests)
+        with self._database.opened() as db:
+            while batch := list(islice(rest, 500)):
+                select = f"SELECT * FROM vectors WHERE digest IN ({','.join('?' * len(batch))})"
+                found.update(db.execute(f"{select} AND length(vector) = {2 * self._width}", batch))
+        return found
+
+    def _embedded(
+        self, missing: Mapping[bytes, str], passages_of: Callable[[str], list[str]]
+    ) -> Iterator[dict[bytes, bytes]]:
+        def embed(text: str) -> bytes:
+            return np.frombuffer(self._embedder.embed(text), np.float32).astype(np.float16).tobytes()
+
+        texts = (
+            text
+            for path in dict.fromkeys(missing.values())
+            for text in dict.fromkeys(passages_of(path))
+            if missing.get(digest(text)) == path
+        )
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+            while batch := list(islice(texts, BATCH)):
+                yield dict(zip(map(digest, batch), pool.map(embed, batch), strict=True))
+
+    def _arrange(self, rows: Mapping[Version, Floats], pages: Mapping[Version, int]) -> None:
+        matrix = np.concatenate([self.space.matrix[:0], *rows.values()], dtype=np.float32)
+        starts = np.cumsum([0, *map(len, rows.values())])
+        self._rows = {version: matrix[starts[at] : starts[at + 1]] for at, version in enumerate(rows)}
+        self.space = Space([pages[version] for version in rows], starts, matrix)
+
+    def _count(self) -> int:
+        with self._database.opened() as db:
+            return int(db.execute("SELECT count(*) FROM vectors").fetchone()[0])
+
+    def _prune(self, used: Collection[bytes]) -> None:
+        with self._database.opened(writing=True) as db:
+            old = [
+                row for row in db.execute("SELECT digest FROM vectors ORDER BY rowid") if row[0] not in used
+            ]
+            db.executemany("DELETE FROM vectors WHERE digest = ?", old[:-SPARE])
