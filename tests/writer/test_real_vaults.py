@@ -56,7 +56,7 @@ def test_after_random_moves_every_link_leads_where_it_led(real_vault, tmp_path):
             for first, path in now.items():
                 if f"{path}/".startswith(f"{old}/"):
                     now[first] = new + path.removeprefix(old)
-            if (landed := landed + 1) == MOVES:
+            if (landed := landed + bool(transaction.result.commit)) == MOVES:
                 break
         assert landed == MOVES
         after = destinations(vault)
