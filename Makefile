@@ -5,6 +5,7 @@ DEMO := .demo
 .PHONY: test lint demo
 
 test: lint
+	@$(BIN)/python -m compileall -q vaultkit # the tests start it in many processes
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/dev
