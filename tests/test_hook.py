@@ -298,3 +298,11 @@ def test_the_frameworks_hook_and_ours_both_run(tmp_path, framework_first):
 
 def test_a_vault_that_was_moved_is_still_guarded(root, tmp_path):
     assert refused(commit_all(Path(shutil.move(root, tmp_path / "moved")), {A: BAD}))
+
+
+@pytest.mark.parametrize(("mode", "status"), [("refuse", 1), ("warn", 0)])
+def test_wrong_settings_in_head_do_not_change_what_the_hook_does(root, mode, status):
+    write(root, {"vault.yaml": f"format: 1\nhook: {mode}\nbogus: 1\n"})
+    commit(root, "-a", "--no-verify")
+    assert "vault.yaml:3: warning: unreadable: bogus" in commit_all(root, {"note.md": "Fine."}).stderr
+    assert commit_all(root, {A: BAD}).returncode == status

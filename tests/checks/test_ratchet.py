@@ -61,3 +61,22 @@ def test_a_page_that_enters_a_durable_tier_must_be_clean(introduces):
     text = durable("[[gone]]")
     start = {"a.md": text, "vault.yaml": "rules: {broken-link: error}"}
     assert introduces({"a.md": None, "atlas/a.md": text}, start) == ["atlas/a.md error broken-link"]
+
+
+def test_an_old_claim_may_be_split_but_shelters_no_new_ones(introduces):
+    old = "Raku ware is shaped by hand. It is fired quickly."
+    start = {"atlas/a.md": durable(old), "atlas/b.md": durable(f"- {CLAIM}\n")}
+    more = "- Porcelain needs over 1,200 degrees.\n- Stoneware needs somewhat less than that.\n"
+    changes = {"atlas/a.md": durable(old.replace(". ", ".\n\n")), "atlas/b.md": start["atlas/b.md"] + more}
+    assert introduces(changes, start) == ["atlas/b.md error uncited"]
+
+
+def test_mending_one_anchor_buys_no_other_of_its_name(introduces):
+    start = {"atlas/a.md": durable("[[x#Intro]] [[y#Intro]]"), "x.md": "x", "y.md": "# Intro"}
+    assert introduces({"x.md": "# Intro\nx", "y.md": "y"}, start) == ["atlas/a.md error broken-anchor"]
+
+
+def test_a_renamed_page_may_grow(introduces):
+    start = {"atlas/o.md": durable(f"{CLAIM}\n")}
+    grown = start["atlas/o.md"] + f"\n{'More is known about it by now. ' * 6}[Source: x]\n"
+    assert introduces({"atlas/o.md": None, "atlas/p.md": grown}, start) == []

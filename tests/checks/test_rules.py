@@ -81,6 +81,7 @@ def test_each_rule_finds_its_flaw_and_nothing_else(findings, files, expected):
         {"atlas/a.md": durable("[[b]]"), "atlas/b.md": page(CLAIM, **{"kanban-plugin": "board"})},
         {"atlas/a.md": durable("[[b]]"), "atlas/sub/b.md": durable(), "atlas/sub/.git/HEAD": ""},
         {"atlas/hub.md": durable(), **{f"atlas/{n}.md": durable("[[hub]]") for n in range(41)}},
+        {"atlas/a.md": durable("\n---\n\n## Timeline\n\n- **1591** | He died. [Source: x]\n")},
         {"a.md": page("4539 1488 0343 6467", sensitivity="Confidential")},
         {"vault.yaml": "adopted: {N: {type: concept}}", "N/b.md": durable(), "atlas/a.md": durable("[[b]]")},
     ],

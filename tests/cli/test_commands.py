@@ -66,6 +66,14 @@ def test_the_vault_is_found_upward(root):
     assert done.stdout == FILES["b.md"]
 
 
+def test_no_command_echoes_a_secret(root):
+    key = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    write(root, {"k.md": f"[[{key}]]", f"{key}.md": "[[nothing]]"})
+    runs = [vault(root, *args) for args in (["check"], ["links", "k", "--json"], ["add", key, "x"])]
+    assert key.lower()[4:] not in (runs[0].stdout + runs[2].stderr).lower()
+    assert json.loads(runs[1].stdout)["links"][0]["target"] == "[secret]"
+
+
 def test_a_page_cannot_steer_the_terminal(root):
     write(root, {"\x1b[2J.md": "[[\x1b]0;x\x07]]"})
     assert "\x1b" not in vault(root, "check").stdout and "\\x1b[2J.md" in vault(root, "links").stdout

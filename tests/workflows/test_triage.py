@@ -188,3 +188,10 @@ def test_outboxes_are_collected_under_their_agents_name(vault_of, machine, tmp_p
     assert [(one.path, one.gates) for one in held] == [("intake/a.md", ("trusted-agent",))]
     assert "agent: scout" in vault.read("a").text and "<% tp" not in vault.read("a").text
     assert set(files_in(outbox)) == {"bad.md", "c.txt"} and "bad.md stays in the outbox" in notes[0]
+
+
+@pytest.mark.parametrize("text", [draft("🍵"), draft("Buying a rival", sensitivity="restricted")])
+def test_a_draft_whose_title_cannot_be_its_name_keeps_its_own(vault_of, text):
+    vault = vault_of({"intake/deal.md": text, "day.md": "[[deal]]"})
+    assert [one.to for one in vault.triage().promoted] == ["atlas/concepts/deal.md"]
+    assert vault.read("day").text == "[[deal]]"

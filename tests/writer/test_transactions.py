@@ -252,3 +252,10 @@ def test_eight_processes_writing_at_once_all_land(vault_of):
     assert [run.wait() for run in runs] == [0] * 8
     assert vault.read("sabi").text.count("Writer ") == 8
     assert git(vault.root, "rev-list", "--count", "HEAD") == "9\n"
+
+
+@pytest.mark.parametrize("ending", ["```\ncode", "%% a thought\n\nmore\n"])
+def test_a_back_link_goes_above_what_was_left_open(vault_of, ending):
+    vault = vault_of({"atlas/a.md": durable("[[b]]\n"), "atlas/b.md": durable(f"# B\n\n{ending}")})
+    vault.fix()
+    assert vault.check() == [] and vault.read("b").text.endswith(f"backlinks -->\n{ending}")

@@ -58,7 +58,7 @@ def missing_backlinks(view: View, path: str) -> Iterator[Flaw]:
     for target, link in debtors(view, path).items():
         who = target if view.may_name(target, path) else "a private page"
         yield Flaw(
-            "missing-backlink", link.line, f"{who} has no link back", "run `vault check --fix`", target
+            "missing-backlink", link.line, f"{who} has no link back", "run `vault check --fix`", about=target
         )
 
 

@@ -13,4 +13,5 @@ class Flaw(NamedTuple):
     hint: str
     key: str = ""  # tells it from others of its rule in the page, wherever its line goes
     guess: Callable[[], str | None] | None = None  # "did you mean": costly, so asked only when shown
+    about: str = ""  # the other file that it concerns, which may be renamed
     mild: bool = False  # never more than a warning

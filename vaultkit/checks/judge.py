@@ -50,7 +50,9 @@ def findings(found: Iterable[Verdict]) -> list[Finding]:
         hint = flaw.hint
         if flaw.guess and (guesses := guesses + 1) <= MAX_GUESSES and (meant := flaw.guess()):
             hint = f"did you mean {meant}?"
-        shown.append(Finding(path, flaw.line, severity, flaw.rule, redact(flaw.message), redact(hint)))
+        shown.append(
+            Finding(redact(path), flaw.line, severity, flaw.rule, redact(flaw.message), redact(hint))
+        )
     return shown
 
 

@@ -36,6 +36,7 @@ def broken_links(view: View, path: str) -> Iterator[Flaw]:
                 f"{where} has no {kind} {link.anchor!r}",
                 f"add the {kind} or correct the link",
                 key=heading_key(link.anchor),
+                about=target,
                 guess=partial(_meant_anchor, view, path, link, target),
             )
 

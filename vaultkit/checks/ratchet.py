@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from vaultkit.checks.backlinks import citing, lists_referrers
 from vaultkit.checks.content import secret_flaw
@@ -16,6 +17,7 @@ from vaultkit.pages.sensitive import secrets
 
 PROSE_RULES = ("uncited", "bare-tweet", "timeline")
 SAME_PASSAGE = 0.7  # the share of the shorter text that an edited passage must keep
+MAX_GROWTH = 60  # characters; more is a new claim
 MAX_COMPARISONS = 20
 
 
@@ -73,41 +75,46 @@ def _has_past(before: View, old_path: str, path: str) -> bool:
     return old_path in before.files and (tier(old_path) == "durable" or tier(path) != "durable")
 
 
-def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mapping[str, str]) -> list[Verdict]:
-    def identity(verdict: Verdict) -> tuple[str, str, str]:
-        rule, key = verdict.flaw.rule, verdict.flaw.key
-        return rule, verdict.severity, key
+class _Identity(NamedTuple):
+    rule: str
+    severity: str
+    about: str
+    key: str
 
-    old = Counter(
-        (rule, severity, destinations.get(key, key) if rule == "missing-backlink" else key)
-        for rule, severity, key in map(identity, past)
-    )
+
+def _identity(verdict: Verdict, destinations: Mapping[str, str]) -> _Identity:
+    _, severity, flaw = verdict
+    return _Identity(flaw.rule, severity, destinations.get(flaw.about, flaw.about), flaw.key)
+
+
+def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mapping[str, str]) -> list[Verdict]:
+    old = Counter(_identity(verdict, destinations) for verdict in past)
     left = []
     for verdict in now:
-        if old[identity(verdict)] > 0:
-            old[identity(verdict)] -= 1
+        if old[identity := _identity(verdict, {})] > 0:
+            old[identity] -= 1
         else:
-            left.append(verdict)
-    # Mending a typo in a passage that never had a source introduces nothing.
-    vanished = [one for one in old.elements() if one[0] in PROSE_RULES]
+            left.append((verdict, identity))
+    # To mend a typo in a passage that never had a source, or to split it, introduces nothing.
+    vanished = [one for one in old.elements() if one.rule in PROSE_RULES]
+    reworded: list[_Identity] = []
     new = []
-    for verdict in left:
-        rule, severity, key = identity(verdict)
-        near = (
-            one for one in vanished[:MAX_COMPARISONS] if one[:2] == (rule, severity) and _alike(one[2], key)
-        )
+    for verdict, identity in left:
+        near = (one for one in vanished[:MAX_COMPARISONS] if _is_reworded(one, identity))
         if earlier := next(near, None):
             vanished.remove(earlier)
-        else:
+            reworded.append(earlier)
+        elif not (reworded and identity.rule == reworded[-1].rule and identity.key in reworded[-1].key):
             new.append(verdict)
     return new
 
 
-def _alike(one: str, other: str) -> bool:
-    shared = sum(
-        block.size for block in SequenceMatcher(None, one, other).get_matching_blocks() if block.size > 1
-    )
-    return shared >= SAME_PASSAGE * min(len(one), len(other))
+def _is_reworded(old: _Identity, new: _Identity) -> bool:
+    if (old.rule, old.severity) != (new.rule, new.severity) or len(new.key) > len(old.key) + MAX_GROWTH:
+        return False
+    blocks = SequenceMatcher(None, old.key, new.key).get_matching_blocks()
+    shared = sum(block.size for block in blocks if block.size > 1)
+    return shared >= SAME_PASSAGE * min(len(old.key), len(new.key))
 
 
 def _hardened(verdict: Verdict, before: View) -> Verdict:

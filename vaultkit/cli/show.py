@@ -7,6 +7,7 @@ from datetime import datetime
 
 import typer
 
+from vaultkit.checks.judge import errors
 from vaultkit.errors import Finding, RefusedError, VaultError, explain, printable
 from vaultkit.pages.sensitive import redact
 from vaultkit.writer.workspace import Result
@@ -75,7 +76,7 @@ class Output:
     def failure(self, error: VaultError | OSError) -> None:
         message = redact(explain(error))
         findings: tuple[Finding, ...] = error.findings if isinstance(error, RefusedError) else ()
-        for finding in findings:
+        for finding in errors(findings):
             note(str(finding))
         note("vault: refused, and nothing was written" if findings else f"vault: {message}")
         if self._as_json:

@@ -1,6 +1,8 @@
 """The text that code owns: what stands between <!-- vault:NAME --> and <!-- /vault:NAME -->."""
 
+from vaultkit.pages.body import read_body
 from vaultkit.pages.layout import layout
+from vaultkit.pages.markdown import start_of_line
 from vaultkit.pages.splice import line_end, lines_for
 
 
@@ -13,7 +15,7 @@ def region_text(data: bytes, name: str) -> str:
 def with_region(data: bytes, name: str, text: str) -> bytes:
     """The page with a region that holds this text. Empty text takes the region away again, exactly.
 
-    A page that ends inside an open code fence or comment has no place for a new one, and stays as it is.
+    A new one goes last or, in a page that ends inside an open code fence or comment, just above that.
     """
     eol = line_end(data)
     block = lines_for(data, f"<!-- vault:{name} -->\n{text}\n<!-- /vault:{name} -->")
@@ -30,4 +32,9 @@ def with_region(data: bytes, name: str, text: str) -> bytes:
     if not data:
         return block + eol
     added = data + eol + block + eol if data.endswith(b"\n") else data + eol * 2 + block
-    return added if name in layout(added).regions else data
+    if name in layout(added).regions:
+        return added
+    document = read_body(data).document
+    starts = [*(start for start, _ in document.comments), *(one.start for one in document.top_blocks())]
+    at = start_of_line(data, max(starts))
+    return data[:at] + eol + block + eol + data[at:]

@@ -97,6 +97,6 @@ def _faults(document: Document, timelines: list[Timeline], claims: Claims) -> It
 def _entry_fault(date: str) -> str:
     if not date:
         return "a timeline entry should read `- **DATE** | text`"
-    if read_date(date) is None:
+    if read_date(date) is None and not re.fullmatch(r"\d{4}(-0[1-9]|-1[0-2])?", date):  # a year or a month
         return "the entry's date is impossible or ambiguous: write it as YYYY-MM-DD"
     return ""

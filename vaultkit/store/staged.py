@@ -34,7 +34,7 @@ def parents(repo: Repository) -> list[str]:
 
 
 def staged_changes(repo: Repository, parent: str) -> list[Change]:
-    options = ("--cached", "--raw", "-z", "--relative", "--find-renames", "--ita-invisible-in-index")
+    options = ("--cached", "--raw", "-z", "--relative", "--find-renames=20%", "--ita-invisible-in-index")
     fields = iter(split_paths(run_git(repo.root, "diff-index", *options, parent, "--")))
     changes = []
     for field in fields:

@@ -60,11 +60,15 @@ def _staged_settings(repo: Repository) -> tuple[Settings, list[Finding]]:
     try:
         return load_settings(repo.root, staged), []
     except VaultError as error:
-        finding = Finding(SETTINGS_FILE, 1, "error", "unreadable", str(error))
+        place = re.match(rf"{SETTINGS_FILE}:(\d+): ", str(error))
+        line, message = (int(place[1]), str(error)[place.end() :]) if place else (1, str(error))
+        severity = "warning" if staged == committed else "error"
+        finding = Finding(SETTINGS_FILE, line, severity, "unreadable", message, "correct the setting")
     try:
         return load_settings(repo.root, committed or b""), [finding]
     except VaultError:
-        return load_settings(repo.root, b"hook: warn"), [finding]
+        warns = re.search(rb"(?im)^hook:\W*warn\b", staged or b"")
+        return load_settings(repo.root, b"hook: warn" if warns else b""), [finding]
 
 
 def _against(storage: Storage, repo: Repository, settings: Settings, parent: str) -> list[Finding]:

@@ -14,6 +14,7 @@ from vaultkit.pages.names import slug, title_name
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import is_markdown, stem_of
 from vaultkit.pages.properties import compose, set_property
+from vaultkit.pages.sensitive import redact
 from vaultkit.store.machine import load_grants
 from vaultkit.writer.access import Actor
 from vaultkit.writer.brain import Desk
@@ -37,7 +38,7 @@ def add(
         if not force:
             _refuse_duplicate(work, [name, *fields.aliases(page)])
         settings = work.view.settings
-        add_page(work, settings.folders.intake, file_stem(settings, name), data)
+        add_page(work, settings.folders.intake, file_stem(settings, redact(name)), data)
         work.message = f"Add the draft {name}"
     return work.result
 
@@ -99,7 +100,7 @@ def observe(desk: Desk, text: str, category: str, involves: Sequence[str], *, ag
         }
         if pages := [work.actor.find(view, name) for name in involves]:
             properties["involves"] = [f"[[{spell(view, path, '', 'shortest')}]]" for path in pages]
-        words = text[:MAX_NAME_CHARACTERS]
+        words = redact(text)[:MAX_NAME_CHARACTERS]
         if any(map(view.is_private, pages)):
             raise RefusedError("an observation is shared and committed, so it cannot involve a private page")
         data = compose(properties, f"{body}\n")

@@ -40,8 +40,7 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
     if conflict_original(path):
         raise RefusedError(f"{path} is a Syncthing conflict copy; merge it into its original first")
     kind = _type_for(page, settings, as_type)
-    title = fields.title(path, page)
-    stem = stem_of(path) if fold(stem_of(path)) == fold(title) else file_stem(settings, title)
+    stem = _stem_for(path, page, settings)
     destination = free_path(work, f"{settings.folders.atlas}/{settings.types[kind]}", stem)
 
     work.message = f"Promote {name_of(path)} to {destination}"
@@ -53,6 +52,18 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
     _cite(work, path, kind)
     move_files(work, {path: destination})
     return destination
+
+
+def _stem_for(path: str, page: Page, settings: Settings) -> str:
+    """A private page keeps its name, or its title would be written into the links of other pages."""
+    title = fields.title(path, page)
+    if (
+        fold(stem_of(path)) == fold(title)
+        or fields.is_private(path, page)
+        or not any(map(str.isalnum, title))
+    ):
+        return stem_of(path)
+    return file_stem(settings, title)
 
 
 def _type_for(page: Page, settings: Settings, as_type: str | None) -> str:

@@ -11,6 +11,7 @@ from vaultkit.pages.excerpts import excerpt
 from vaultkit.pages.names import closest
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import holds_links, is_markdown
+from vaultkit.pages.sensitive import redact
 from vaultkit.settings import inside
 from vaultkit.store.files import blob_id, read_file
 from vaultkit.store.storage import Storage
@@ -54,7 +55,7 @@ def selected(view: View, names: Iterable[str]) -> list[str]:
 def links_from(view: View, paths: Iterable[str]) -> Iterator[ResolvedLink]:
     for path in paths:
         for link, target in view.links(path):
-            yield ResolvedLink(path, link.line, str(link), target, view.anchor_ok(link, target))
+            yield ResolvedLink(path, link.line, redact(str(link)), target, view.anchor_ok(link, target))
 
 
 def links_to(view: View, name: str) -> list[ResolvedLink]:

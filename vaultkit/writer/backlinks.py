@@ -40,7 +40,7 @@ def mend(work: Workspace, verdicts: Iterable[Verdict], stale: Iterable[str] = ()
     owed: dict[str, set[str]] = {path: set() for path in stale}
     for path, _, flaw in verdicts:
         if flaw.rule == "missing-backlink":
-            owed.setdefault(flaw.key, set()).add(path)
+            owed.setdefault(flaw.about, set()).add(path)
         elif flaw.rule == "stale-backlink":
             owed.setdefault(path, set())
     for path, sources in owed.items():
