@@ -91,3 +91,49 @@ def test_a_private_page_follows_a_move_unnamed_unless_granted(vault_of, machine)
 def test_a_name_cannot_forge_a_trailer(vault_of):
     with pytest.raises(VaultError, match="cannot be an agent's name"):
         vault_of({}).add("A", agent="x\nVault-Op: undo")
+
+
+def test_an_agents_dry_run_shows_nothing_private(vault_of):
+    files = {
+        "private/Divorce.md": "lawyer\n[[mine]]\n",
+        "open.md": "[[mine]] [[Divorce]]\n",
+        "plain.md": "[[mine]]\n",
+    }
+    vault = vault_of(FILES | files, dry_run=True)
+    with vault.writer.transaction(agent="scout") as tx:
+        tx.move("mine", "intake/ours.md")
+    assert "+++ b/plain.md" in vault.diff() and "Divorce" not in vault.diff() and "lawyer" not in vault.diff()
+
+
+@pytest.mark.parametrize(
+    ("operation", "cause"),
+    [
+        (lambda tx: tx.move("mine", "intake/<%* run() %>.md"), "cannot have that name"),
+        (lambda tx: tx.unset_frontmatter_field("kin", "of"), "cannot see"),
+        (lambda tx: tx.set_frontmatter_field("open", "cover", "![x](//example.org/a.png)"), "URLs enter"),
+        (
+            lambda tx: tx.create_entity(type="concept", title="A", description="https://example.org"),
+            "URLs enter",
+        ),
+    ],
+)
+def test_a_grant_lets_no_markup_or_url_in_and_no_private_link_out(vault_of, machine, operation, cause):
+    vault = vault_of(FILES | {"atlas/kin.md": durable(of='"[[Merger]]"')})
+    grant(machine, vault.root, {"scout": {"write": ["atlas"]}})
+    with pytest.raises(RefusedError, match=cause), vault.writer.transaction(agent="scout") as tx:
+        operation(tx)
+
+
+def test_an_agents_delete_spares_private_sidecars(vault_of):
+    vault = vault_of(FILES | {"private/.raw/intake/mine/mail.json": "1"})
+    with vault.writer.transaction(agent="scout") as tx:
+        tx.delete("mine", revision=tx.revision("mine"))
+    assert (vault.root / "private/.raw/intake/mine/mail.json").exists()
+
+
+def test_names_do_not_open_each_others_pages(vault_of):
+    vault = vault_of({"intake/own.md": draft("Own", agent="manual", sensitivity="restricted")})
+    vault.save_agent_state("a.b", "one")
+    assert vault.agent_state("a-b").text == ""
+    with pytest.raises(VaultError, match="nothing is named"), vault.writer.transaction(agent="manual") as tx:
+        tx.set_frontmatter_field("own", "k", 1)

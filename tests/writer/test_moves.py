@@ -38,10 +38,11 @@ def test_a_folder_moves_with_all_that_it_holds(vault_of):
         ("x", "a/X.md", "a/X.md"),
         ("y.png", "photo", "photo.png"),
         ("a", "b", "b/a/x.md"),
+        ("b/c", ".", "c/z.md"),
     ],
 )
 def test_destinations_as_people_type_them(vault_of, source, destination, path):
-    assert path in moved(vault_of({"a/x.md": "", "b/y.png": ""}), source, destination)
+    assert path in moved(vault_of({"a/x.md": "", "b/y.png": "", "b/c/z.md": ""}), source, destination)
 
 
 def test_a_moved_page_keeps_its_neighbour_among_namesakes(vault_of):

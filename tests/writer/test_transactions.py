@@ -67,6 +67,9 @@ def test_operations_see_each_other_and_land_as_one_commit(vault_of):
         (lambda tx: tx.move("sabi", "ATLAS/x.md"), "only in case"),
         (lambda tx: tx.move("sabi", "NOTE.md"), "is taken"),
         (lambda tx: tx.move("sabi", "note.md/x.md"), "is a file"),
+        (lambda tx: tx.move("note", KEY), "secret"),
+        (lambda tx: tx.set_compiled_truth("sabi", [{"heading": "Related"}]), "heading that vaultkit keeps"),
+        (lambda tx: tx.set_frontmatter_field("sabi", "k", 1, revision=""), "has changed"),
         (lambda tx: tx.move("note", "atlas/note.md"), "schema"),
     ],
 )
@@ -203,6 +206,7 @@ def test_an_entity_is_known_by_its_address_and_told_apart_by_a_disambiguator(vau
         assert wabi(tx, "Also a teacher.", type="person", title="K. Lee", email="KIM@example.org") == first
         other = wabi(tx, "A painter.", type="person", title="Kim Lee", disambiguator="painter")
     assert (first, other) == ("atlas/people/kim-lee.md", "atlas/people/kim-lee-painter.md")
+    assert frontmatter.load(vault.root / first)["aliases"] == ["K. Lee"]
     assert "A potter." in vault.read(first).text and "Also a teacher." in vault.read(first).text
 
 
@@ -259,3 +263,12 @@ def test_a_back_link_goes_above_what_was_left_open(vault_of, ending):
     vault = vault_of({"atlas/a.md": durable("[[b]]\n"), "atlas/b.md": durable(f"# B\n\n{ending}")})
     vault.fix()
     assert vault.check() == [] and vault.read("b").text.endswith(f"backlinks -->\n{ending}")
+
+
+def test_the_private_folder_stays_out_of_git_without_an_ignore_rule(vault_of):
+    vault = vault_of({"a.md": "a"})
+    write(vault.root, {"private/s.md": "s"})
+    with vault.writer.transaction() as tx:
+        tx.set_frontmatter_field("s", "k", 1)
+        tx.move("a", "private/b.md")
+    assert "private/" not in git(vault.root, "log", "--name-only")

@@ -68,12 +68,14 @@ def _stamp(entry: os.DirEntry[str], settled: int) -> int | None:
 
 
 def files_under(root: Path, folder: str) -> list[str]:
-    """Every file below a folder, hidden ones too."""
+    """Every file below a folder, hidden ones and symbolic links too."""
     top = root / folder
     if top.resolve() != root.resolve() / folder:
         return []
-    paths = (Path(at, name) for at, _, names in os.walk(top) for name in names)
-    return sorted(path.relative_to(root).as_posix() for path in paths)
+    paths = (Path(at, name) for at, folders, names in os.walk(top) for name in (*folders, *names))
+    return sorted(
+        path.relative_to(root).as_posix() for path in paths if path.is_symlink() or not path.is_dir()
+    )
 
 
 def read_file(root: Path, path: str) -> bytes | None:

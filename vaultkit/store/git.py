@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
+from vaultkit.pages.paths import in_private_folder
 
 
 def run_git(
@@ -85,11 +86,12 @@ class Repository(NamedTuple):
         return {path: Entry(int(entry[:6], 8), entry.split()[1]) for entry, path in rows if path in wanted}
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that git ignores. A tracked file is never ignored."""
-        asked = join_paths(paths)
+        """Those of the paths that git ignores or that are in the private folder, unless they are tracked."""
+        asked = join_paths(paths := list(paths))
         if not asked:
             return set()
         # Given the index, git would take 'a[1].md' for a pattern and call it tracked because 'a1.md' is.
         answer = run_git(self.root, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
         matched = {path.removeprefix("./") for path in split_paths(answer)}
+        matched.update(filter(in_private_folder, paths))
         return matched - self.staged(matched).keys()

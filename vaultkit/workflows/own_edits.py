@@ -7,7 +7,7 @@ from vaultkit.checks.judge import check, errors, findings, verdicts
 from vaultkit.checks.ratchet import introduced, new_secrets
 from vaultkit.checks.view import Overlay, View, in_view
 from vaultkit.errors import Finding
-from vaultkit.pages.paths import conflict_original, holds_links
+from vaultkit.pages.paths import conflict_original, holds_links, in_private_folder
 from vaultkit.pages.resolve import link_name
 from vaultkit.store.edits import Edit
 from vaultkit.store.files import blob_id, read_file
@@ -33,7 +33,7 @@ def _uncommitted(view: View, repo: Repository, busy: Collection[str]) -> tuple[l
         if holds_links(path)
         and in_view(path, view.settings)
         and path not in busy
-        and not conflict_original(path)
+        and not (conflict_original(path) or in_private_folder(path))
     ]
     edits = [
         Edit(path, before, read_file(repo.root, path) if path in view.files else None)

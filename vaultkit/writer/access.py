@@ -1,15 +1,18 @@
 """Agents' boundaries: who may see and write what."""
 
+import re
 from typing import NamedTuple
 
 from vaultkit.checks.links import meant_file
 from vaultkit.checks.view import View
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.pages import fields
-from vaultkit.pages.names import slug
+from vaultkit.pages.names import title_name
 from vaultkit.pages.paths import fold, is_hidden, is_markdown
 from vaultkit.settings import Settings, inside
 from vaultkit.store.machine import Grant
+
+_URL = re.compile(r"\w://|\]\(\s*<?//|\bwww\.\w", re.IGNORECASE)
 
 OWNER = "manual"  # what pages and commits call the owner
 
@@ -33,7 +36,7 @@ class Actor(NamedTuple):
         return self.is_owner or self.grant.private
 
     def state_page(self, settings: Settings) -> str:
-        return f"{settings.folders.agents}/{slug(self.label)}.md"
+        return f"{settings.folders.agents}/{title_name(fold(self.label))}.md"
 
     def owns(self, view: View, path: str) -> bool:
         """Whether the path is, or would be, one of its drafts or observations, or its state."""
@@ -42,7 +45,18 @@ class Actor(NamedTuple):
         return path not in view.files or fold(fields.text(view.page(path), "agent")) == fold(self.label)
 
     def sees(self, view: View, path: str) -> bool:
-        return self.sees_private or not view.is_private(path) or self.owns(view, path)
+        return (
+            self.sees_private or not view.is_private(path) or (self.name != OWNER and self.owns(view, path))
+        )
+
+    def sees_all_of(self, view: View, path: str) -> bool:
+        """Whether it sees the file, and every file that it links to."""
+        linked = view.linked(path) if path in view.files else ()
+        return self.sees_private or all(self.sees(view, one) for one in (path, *linked))
+
+    def require_no_url(self, view: View, path: str, given: object) -> None:
+        if not self.is_owner and view.settings.tier(path) == "durable" and _URL.search(str(given)):
+            raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
 
     def may_write(self, view: View, path: str) -> bool:
         granted = not is_hidden(path) and any(inside(path, folder) for folder in self.grant.write)

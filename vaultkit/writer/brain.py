@@ -70,6 +70,7 @@ class Desk:
         self.busy: set[str] = set()  # pages that a watcher sees being edited
         self._rehearsed: dict[str, Edit] = {}
         self._rehearsed_pages: dict[str, Page | None] = {}
+        self._withheld: set[str] = set()  # rehearsed files that their agent may not read
         self._bursting = False
         self._look: _Look | None = None
 
@@ -112,7 +113,7 @@ class Desk:
 
     def diff(self) -> str:
         """All that a dry run would have changed."""
-        return unified_diff(self._rehearsed.values())
+        return unified_diff([edit for path, edit in self._rehearsed.items() if path not in self._withheld])
 
     @contextmanager
     def work(
@@ -160,6 +161,8 @@ class Desk:
         if self.dry_run:
             self._rehearsed_pages |= work.pages
             for edit in edits:
+                if not all(work.actor.sees_all_of(view, edit.path) for view in (work.base, work.view)):
+                    self._withheld.add(edit.path)
                 self._rehearsed[edit.path] = self._rehearsed.get(edit.path, edit)._replace(after=edit.after)
             return None
         if repo is None:

@@ -8,7 +8,8 @@ from vaultkit.pages import fields
 from vaultkit.pages.inert import defused_value, plain
 from vaultkit.pages.layout import insert_block, layout
 from vaultkit.pages.model import Value
-from vaultkit.pages.properties import compose
+from vaultkit.pages.paths import fold
+from vaultkit.pages.properties import compose, set_property
 from vaultkit.writer.registry import Registry, add_page, file_stem
 from vaultkit.writer.scaffold import Json, Scaffolder
 from vaultkit.writer.workspace import Workspace
@@ -33,7 +34,7 @@ def create_entity(
     registry = Registry(view, known)
     for key in IDENTITIES:
         if key in details and (same := registry.holder(key, str(details[key]))):
-            return _enrich(work, same, paragraphs)
+            return _enrich(work, same, paragraphs, title, details)
 
     name = f"{title.strip()} ({details['disambiguator']})" if "disambiguator" in details else title.strip()
     stem = file_stem(settings, name)
@@ -55,19 +56,37 @@ def create_entity(
         properties |= {"status": "draft", "source": _first_label(paragraphs) or actor.label}
     if not actor.is_owner:
         properties["agent"] = actor.label
+    actor.require_no_url(view, f"{folder}/{stem}.md", (description, details))
     body = Scaffolder(work, f"{folder}/{stem}.md").body(paragraphs)
     safe = {key: defused_value(value) for key, value in (properties | details).items()}
     return add_page(work, folder, stem, compose(safe, f"# {plain(name)}\n\n{body}".rstrip() + "\n"))
 
 
-def _enrich(work: Workspace, path: str, paragraphs: Sequence[Json | str]) -> str:
-    """The entity has a page already, which gains the paragraphs that it lacks."""
-    scaffolder = Scaffolder(work, path)
+def _enrich(work: Workspace, path: str, paragraphs: Sequence[Json | str], title: str, details: Json) -> str:
+    """The entity has a page already, which gains the paragraphs, names, tags and addresses that it lacks."""
+    scaffolder, page, before = Scaffolder(work, path), work.view.page(path), work.content(path)
+    work.actor.require_no_url(work.view, path, (title, details))
+    known = {"aliases": fields.names(path, page), "tags": page.tags}
+    for key, given in {
+        "aliases": [title, *details.get("aliases", ())],
+        "tags": details.get("tags", ()),
+    }.items():
+        if new := [one for one in given if fold(one) not in map(fold, known[key])]:
+            own = fields.aliases(page) if key == "aliases" else fields.texts(page, key)
+            _set(work, path, fields.spelling(page, key), [*own, *new])
+    for key in IDENTITIES:
+        if key in details and not fields.has(page, key):
+            _set(work, path, fields.spelling(page, key), details[key])
     for text in (scaffolder.body([paragraph]) for paragraph in paragraphs):
         if text.encode() not in work.content(path).replace(b"\r\n", b"\n"):
-            work.actor.require_write(work.view, path)
             work.edit(path, partial(_extended, text=text))
+    if work.content(path) != before:
+        work.actor.require_write(work.view, path)
     return path
+
+
+def _set(work: Workspace, path: str, key: str, value: Value) -> None:
+    work.edit(path, partial(set_property, key=key, value=defused_value(value)))
 
 
 def _extended(data: bytes, text: str) -> bytes:

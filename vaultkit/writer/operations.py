@@ -1,6 +1,5 @@
 """What each operation does. operations.json says what each one takes."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
@@ -9,6 +8,7 @@ from vaultkit.pages import fields
 from vaultkit.pages.inert import defused_value, plain
 from vaultkit.pages.layout import add_related, append_entry, replace_truth
 from vaultkit.pages.model import Value
+from vaultkit.pages.names import unportable
 from vaultkit.pages.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
 from vaultkit.pages.properties import set_property, unset_property
 from vaultkit.settings import inside
@@ -51,7 +51,7 @@ def _require_right_to_erase(work: Workspace, path: str, revision: str | None) ->
     actor, view = work.actor, work.view
     if not actor.is_owner and revision is None and work.original(work.origins.get(path, path)) is not None:
         raise RefusedError(f"to replace or delete text in {path}, pass the `revision` that `vault show` gave")
-    if not all(actor.sees(view, target) for target in view.cited(path)):
+    if not actor.sees_all_of(view, path):
         raise RefusedError(f"{path} holds a link that {actor.label} cannot see; add to its timeline instead")
 
 
@@ -83,8 +83,7 @@ def set_frontmatter_field(
 ) -> str:
     path = editable(work, page, revision)
     if not work.actor.is_owner:
-        if work.view.settings.tier(path) == "durable" and re.search(r"\w://", str(value)):
-            raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
+        work.actor.require_no_url(work.view, path, (key, value))
         key, value = str(defused_value(key)), defused_value(value)
     return _change_property(work, path, key, partial(set_property, value=value))
 
@@ -94,17 +93,23 @@ def unset_frontmatter_field(work: Workspace, page: str, key: str, revision: str 
 
 
 def _change_property(work: Workspace, path: str, key: str, change: Callable[..., bytes]) -> str:
-    before = work.view.page(path)
+    before, hidden = work.view.page(path), _unseen_links(work, path)
     work.edit(path, partial(change, key=fields.spelling(before, key)))
     after = work.view.page(path)
     if not work.actor.is_owner:
         if fields.secrecy(after) < fields.secrecy(before):
             raise RefusedError(f"{path}: only the owner can lower a page's sensitivity")
+        if _unseen_links(work, path) < hidden:
+            raise RefusedError(f"{path}: `{key}` holds a link that {work.actor.label} cannot see")
         if fold(key) in ("agent", "source_status") and before.properties != after.properties:
             raise RefusedError(f"{path}: `{key}` is stamped by vaultkit, and only the owner can change it")
     if work.view.is_private(path):
         move_sidecars(work, path, path, private=True)
     return path
+
+
+def _unseen_links(work: Workspace, path: str) -> int:
+    return sum(not work.actor.sees(work.view, target) for _, target in work.view.links(path) if target)
 
 
 def put_raw_data(work: Workspace, page: str, source: str, data: object, revision: str | None = None) -> str:
@@ -127,7 +132,8 @@ def delete(work: Workspace, page: str, revision: str | None = None) -> str:
     path = writable(work, page, revision)
     _require_right_to_erase(work, path, revision)
     for file in [*sidecars_of(work, path), path] if is_markdown(path) else [path]:
-        work.write(file, None)
+        if file == path or work.actor.sees(work.view, file):
+            work.write(file, None)
     return path
 
 
@@ -146,10 +152,18 @@ def move(work: Workspace, from_: str, to: str, revision: str | None = None) -> s
     for old, new in moves.items():
         work.actor.require_write(view, old)
         work.actor.require_write(view, new)
-        if not work.actor.is_owner and in_private_folder(old) and not in_private_folder(new):
-            raise RefusedError(f"{old}: only the owner can move a page out of the private folder")
+        if not work.actor.is_owner:
+            _require_harmless(old, new)
     move_files(work, moves)
     return destination
+
+
+def _require_harmless(old: str, new: str) -> None:
+    """An agent's move exposes nothing, and puts no markup into other pages' links."""
+    if in_private_folder(old) and not in_private_folder(new):
+        raise RefusedError(f"{old}: only the owner can move a page out of the private folder")
+    if reason := unportable(new) or (set(new) & set("`$") and "` and $ mean something in markdown"):
+        raise RefusedError(f"{old} cannot have that name: {reason}; choose another")
 
 
 def _destination(work: Workspace, path: str, to: str) -> str:
@@ -165,8 +179,8 @@ def _destination(work: Workspace, path: str, to: str) -> str:
 
 def _folder_moves(work: Workspace, folder: str, to: str) -> tuple[Mapping[str, str], str]:
     settings = work.view.settings
-    destination = to.removeprefix("./").rstrip("/")
-    if to.endswith("/") or (destination != folder and work.under(destination)):
+    destination = "" if to == "." else to.removeprefix("./").rstrip("/")
+    if not destination or to.endswith("/") or (destination != folder and work.under(destination)):
         destination = f"{destination}/{name_of(folder)}" if destination else name_of(folder)
     if inside(destination, folder):
         raise RefusedError(f"{folder}/ cannot move into itself; choose another place")

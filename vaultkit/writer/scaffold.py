@@ -13,6 +13,8 @@ from vaultkit.writer.workspace import Workspace
 
 Json = Mapping[str, Any]
 
+OWN_HEADINGS = ("related", "timeline", "referenced by")
+
 
 class Scaffolder:
     """Builds text for one page, and holds the transaction to what that text needs there."""
@@ -25,7 +27,9 @@ class Scaffolder:
     def body(self, paragraphs: Iterable[Json | str] = (), sections: Iterable[Json] = ()) -> str:
         blocks = [self._paragraph(paragraph) for paragraph in paragraphs]
         for section in sections:
-            if section.get("heading"):
+            if section.get("heading", "").strip().lower() in OWN_HEADINGS:
+                raise RefusedError(f"{section['heading']!r} is a heading that vaultkit keeps; choose another")
+            if section.get("heading", "").strip():
                 blocks.append(f"## {plain(section['heading'])}")
             blocks += map(self._paragraph, section.get("paragraphs", ()))
         return "\n\n".join(blocks)

@@ -52,7 +52,11 @@ class Transaction:
         return path
 
     def _run(self, name: str, **given: object) -> str:
-        arguments = {key.rstrip("_"): value for key, value in given.items() if value is not None}
+        arguments = {
+            key.rstrip("_"): value
+            for key, value in given.items()
+            if value is not None or key in ("value", "data")
+        }
         return self.apply({"op": name, **arguments})
 
     def _close(self) -> str:
@@ -114,8 +118,7 @@ class Transaction:
     def set_frontmatter_field(
         self, page: str, key: str, value: object, *, revision: str | None = None
     ) -> str:
-        read = {"revision": revision} if revision else {}
-        return self.apply({"op": "set_frontmatter_field", "page": page, "key": key, "value": value, **read})
+        return self._run("set_frontmatter_field", page=page, key=key, value=value, revision=revision)
 
     def unset_frontmatter_field(self, page: str, key: str, *, revision: str | None = None) -> str:
         return self._run("unset_frontmatter_field", page=page, key=key, revision=revision)

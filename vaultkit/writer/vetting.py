@@ -1,5 +1,6 @@
 """BrainWriter's door to the checks."""
 
+import os
 from collections.abc import Sequence
 
 from vaultkit.checks.judge import findings
@@ -21,7 +22,11 @@ def vet(work: Workspace, *, verbatim: bool = False) -> list[Finding]:
         reported = {(one.path, one.rule) for one in found if one.severity == "error"}
         demanded = (one for path, check in work.checks if path in work.view.files for one in check(path))
         found += (one for one in demanded if (one.path, one.rule) not in reported)
-    found += leaks(work.repository, work.edits())
+    edits = work.edits()
+    found += leaks(work.repository, edits)
+    found += new_secrets(
+        [], {path: os.fsencode(path) for path, before, _, _ in edits if before is None}
+    )  # names
     return sorted({work.actor.screened(work.view, finding): None for finding in found})
 
 
@@ -34,9 +39,12 @@ def leaks(repo: Repository | None, edits: Sequence[Edit]) -> list[Finding]:
     in_head = [data for data in committed(repo, paths - ignored).values() if data] if repo else []
     on_disk = [edit.before for edit in edits if edit.before]
     found = new_secrets(in_head, {path: data for path, _, data, _ in edits if data and path not in ignored})
-    found = found or new_secrets(
-        in_head, {path: data for path, data, _, _ in edits if data and path not in ignored}
-    )
+    if not found:
+        kept = new_secrets(
+            in_head, {path: data for path, data, _, _ in edits if data and path not in ignored}
+        )
+        hint = "a checkpoint would commit the page as it is now; remove the secret in an editor first"
+        found = [finding._replace(hint=hint) for finding in kept]
     # What git ignores has no history to be compared with.
     return found + new_secrets(
         on_disk, {path: data for path, _, data, _ in edits if data and path in ignored}
