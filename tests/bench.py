@@ -15,6 +15,7 @@ from collections import defaultdict
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from statistics import median
+from types import SimpleNamespace
 
 from support import VAULT, draft, git, repository, until, write
 
@@ -23,6 +24,7 @@ from vaultkit.store.files import CLOCK_TICK_NS
 
 BENCHMARKS = {}
 DRAFTS = 500
+QUERIES = ("kanban board", "how do I keep a daily journal with the calendar plugin")
 
 
 def benchmark(function):
@@ -121,6 +123,46 @@ def usage(pid):
     return ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
+@benchmark
+def search(bench):
+    for _ in bench.rounds(1):
+        for file in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.words.sqlite*"):
+            file.unlink()
+        bench.run("first keyword search", VAULT, "search", QUERIES[0])
+    for _ in bench.rounds(7):
+        bench.edit(1)
+        bench.run("two words after one edit", VAULT, "search", QUERIES[0])
+        bench.edit(1)
+        bench.run("a sentence after one edit", VAULT, "search", QUERIES[1])
+
+
+@benchmark
+def deep(bench):
+    """The model embeds the queries. Sections get random vectors, which take as long to search."""
+    import numpy as np
+
+    from vaultkit.search.embedder import load_model
+    from vaultkit.search.finder import Finder
+
+    model, random = load_model(None), np.random.default_rng(0)
+    width = len(model.embed("")) // 4
+
+    def embed(text, *, query=False):
+        return (
+            model.embed(text, query=True)
+            if query
+            else random.normal(0, width**-0.5, width).astype("f4").tobytes()
+        )
+
+    with Vault.open(bench.root) as vault:
+        vault._finder = Finder(vault._storage, lambda: SimpleNamespace(identity="random", embed=embed))
+        vault.index(vectors=True)
+        for _ in bench.rounds(9):
+            for label, query in zip(("two words", "a sentence"), QUERIES, strict=True):
+                with bench.timed(f"deep search, {label}", in_process=True):
+                    assert vault.search(query, mode="deep")
+
+
 class Bench:
     """One benchmark's copy of the vault, already indexed, and what was measured in it."""
 
@@ -195,6 +237,8 @@ def isolate(home):
     write(home, {"gitconfig": "[user]\nname = Owner\nemail = owner@example.org\n"})
     for name in [name for name in os.environ if name.startswith(("GIT_", "PYTHONDONTWRITE"))]:
         del os.environ[name]
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    os.environ.setdefault("HF_HOME", str(cache / "huggingface"))  # models are downloaded only once
     os.environ.update(
         GIT_CONFIG_GLOBAL=str(home / "gitconfig"),
         GIT_CONFIG_NOSYSTEM="1",

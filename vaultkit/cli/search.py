@@ -1,5 +1,6 @@
 """Commands that find pages."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,6 +11,7 @@ import typer
 
 from vaultkit.cli.app import JsonFlag, opened
 from vaultkit.cli.show import note
+from vaultkit.errors import VaultError
 
 if TYPE_CHECKING:
     from vaultkit.search.embedder import Progress
@@ -17,9 +19,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 PANEL = "Find"
+ANY_WORDS = {"ignore_unknown_options": True}
 WORTH_TELLING = 500  # pages or sections; fewer are done before anyone wonders
 
-Query = Annotated[str, typer.Argument(help='Words or a sentence, "a phrase", -excluded.')]
+Query = Annotated[list[str], typer.Argument(help='Words or a sentence, "a phrase", -excluded.')]
 Mode = Annotated[str, typer.Option(help="keyword, vector or deep.")]
 Collection = Annotated[str | None, typer.Option(metavar="NAME", help="atlas, intake, journal or a domain.")]
 Folder = Annotated[str | None, typer.Option(metavar="PATH", help="Only pages below this folder.")]
@@ -49,7 +52,14 @@ def progress_bar() -> Iterator["Progress"]:
         yield lambda task, done, total: begin(task, total)(done) if total >= WORTH_TELLING else None
 
 
-@app.command(rich_help_panel=PANEL)
+def _joined(words: list[str]) -> str:
+    """Unknown options reach here, since -word is one."""
+    if len(words) > 1 and (options := [word for word in words if re.fullmatch(r"--\S+", word)]):
+        raise VaultError(f"{options[0]} is not an option; see --help, or quote the whole query")
+    return " ".join(words)
+
+
+@app.command(rich_help_panel=PANEL, context_settings=ANY_WORDS)
 def search(
     context: typer.Context,
     query: Query,
@@ -69,7 +79,7 @@ def search(
     with opened(context, as_json) as (vault, output):
         with progress_bar() as progress:
             hits = vault.search(
-                query,
+                _joined(query),
                 mode=mode,
                 limit=limit,
                 collection=collection,
@@ -91,7 +101,7 @@ def _lines(hit: "Hit") -> Iterator[str]:
         yield f"  > {hit.snippet}"
 
 
-@app.command("context", rich_help_panel=PANEL)
+@app.command("context", rich_help_panel=PANEL, context_settings=ANY_WORDS)
 def context_(
     context: typer.Context,
     query: Query,
@@ -109,7 +119,7 @@ def context_(
     with opened(context, as_json) as (vault, output):
         with progress_bar() as progress:
             found = vault.context(
-                query,
+                _joined(query),
                 tokens=tokens,
                 light=light,
                 mode=mode,

@@ -1,6 +1,7 @@
 """The pages that one request may be given."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
@@ -21,6 +22,7 @@ class Request(NamedTuple):
 
 
 class Candidates(NamedTuple):
+    root: Path
     view: View
     request: Request
     paths: Mapping[int, str]  # of every page in the index, by its number

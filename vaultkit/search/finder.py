@@ -1,8 +1,10 @@
 """One search, from the files as they are now to the pages in order."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultkit.pages.parse import parse
@@ -11,9 +13,9 @@ from vaultkit.search.candidates import Candidates, Request
 from vaultkit.search.embedder import Embedder, Progress
 from vaultkit.search.index import Entry, TextIndex
 from vaultkit.search.keywords import Match
-from vaultkit.search.results import Found
+from vaultkit.search.results import Found, holds
 from vaultkit.search.scope import searchable
-from vaultkit.search.sections import cut, written
+from vaultkit.search.sections import GONE, cut, written
 from vaultkit.store.files import blob_id, read_page
 from vaultkit.store.index import IndexLostError
 from vaultkit.store.snapshots import Disk
@@ -69,7 +71,7 @@ class Finder:
         in_scope = (numbers[path] for path in request.scope.paths(disk, list(numbers)))
         allowed = keywords.allowed(self._index, request.query, in_scope)
         candidates = Candidates(
-            disk, request, {page: path for path, page in numbers.items()}, numbers, allowed
+            self._root, disk, request, {page: path for path, page in numbers.items()}, numbers, allowed
         )
         if request.mode == "keyword":
             ranked = keywords.rank(self._index, candidates)
@@ -78,8 +80,8 @@ class Finder:
             from vaultkit.search import meaning
 
             ranked = meaning.rank(self._index, self._vectors, candidates)
-        last = _retired_last(candidates, ranked)
-        return [self._found(candidates, page, last[page]) for page in list(last)[: request.limit]]
+        found = (self._found(candidates, *pair) for pair in _retired_last(candidates, ranked).items())
+        return list(islice(filter(None, found), request.limit))
 
     def _refresh(self, disk: Disk, progress: Progress) -> dict[str, int]:
         """Index what has changed, and return each page's number."""
@@ -106,23 +108,25 @@ class Finder:
         except OSError:
             return b""  # it is still found by its name
 
-    def _found(self, candidates: Candidates, number: int, match: Match) -> Found:
-        path = candidates.paths[number]
+    def _found(self, candidates: Candidates, number: int, match: Match) -> Found | None:
+        """Nothing, if the page matches only in words that are kept from the reader."""
+        path, request = candidates.paths[number], candidates.request
         data = written(self._read(path))
-        screened = candidates.request.screen(path, data)
-        page = candidates.view.page(path) if screened == data else parse(screened.replace(b"\0", b""))
+        page, screened = candidates.view.page(path), request.screen(path, data)
+        if screened != data:
+            page = parse(screened.replace(GONE, b""))
+            was, now = (holds(f"{path} {text.decode()}", request.query.terms) for text in (data, screened))
+            if request.mode == "keyword" and was and not now:
+                return None
         return Found(path, page, screened, match.score, self._index.sections(number), match.sections)
 
 
 def _retired_last(candidates: Candidates, ranked: Mapping[int, Match]) -> dict[int, Match]:
-    """Superseded and archived pages after all others, with scores that say so."""
+    """Superseded and archived pages after all others, and with no higher score."""
     current = {page: match for page, match in ranked.items() if not candidates.is_retired(page)}
     retired = {page: match for page, match in ranked.items() if page not in current}
-    if not current or not retired:
-        return current | retired
-    lowest, highest = min(one.score for one in current.values()), max(one.score for one in retired.values())
-    share = min(1, lowest / highest / 2) if highest else 1
-    return current | {page: match._replace(score=match.score * share) for page, match in retired.items()}
+    lowest = min((match.score for match in current.values()), default=math.inf)
+    return current | {page: match._replace(score=min(match.score, lowest)) for page, match in retired.items()}
 
 
 def _tell_nobody(task: str, done: int, total: int) -> None:

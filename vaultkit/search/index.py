@@ -13,7 +13,7 @@ from vaultkit.pages import fields
 from vaultkit.pages.model import Page
 from vaultkit.pages.paths import stem_of
 from vaultkit.search.database import Database
-from vaultkit.search.query import Term, any_of
+from vaultkit.search.query import Term
 from vaultkit.search.sections import LABEL_LENGTH, Cut, Section
 from vaultkit.search.words import TOKENIZER, indexed, tokens
 
@@ -84,6 +84,9 @@ class TextIndex:
         """The pages that hold any of the terms."""
         return {page for (page,) in self._match("SELECT rowid FROM wholes(?)", terms)}
 
+    def matching_all(self, terms: Collection[Term]) -> set[int]:
+        return {page for (page,) in self._match("SELECT rowid FROM wholes(?)", terms, joint="AND")}
+
     def count(self, term: Term) -> int:
         return int(self._match("SELECT count(*) FROM wholes(?)", [term])[0][0])
 
@@ -101,9 +104,9 @@ class TextIndex:
             found.setdefault(page, {})[number] = score
         return found
 
-    def _match(self, select: str, terms: Collection[Term], *more: str) -> list[Any]:
+    def _match(self, select: str, terms: Collection[Term], *more: str, joint: str = "OR") -> list[Any]:
         with self.database.opened() as db:
-            return db.execute(select, [any_of(terms), *more]).fetchall() if terms else []
+            return db.execute(select, [f" {joint} ".join(map(str, terms)), *more]).fetchall() if terms else []
 
     def sections(self, page: int) -> list[Section]:
         with self.database.opened() as db:

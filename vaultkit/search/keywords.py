@@ -1,11 +1,14 @@
 """Ranking by words: BM25 of a whole page, and of the sections that say most about it."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from vaultkit.pages import fields
 from vaultkit.search.candidates import Candidates
 from vaultkit.search.index import TextIndex
 from vaultkit.search.query import Query, Term
+from vaultkit.search.words import tokens
 
 OPENING = 0.5  # the weight of a page's properties, and of its first section, beside its best section
 
@@ -20,7 +23,22 @@ def rank(index: TextIndex, candidates: Candidates) -> dict[int, Match]:
     terms = candidates.request.query.terms
     scores = page_scores(index, terms)
     pool = candidates.best({page: scores[page] for page in matches(index, terms) if page in scores})
-    return in_order(refined(index, terms, {page: scores[page] for page in pool}))
+    found = refined(index, terms, {page: scores[page] for page in pool})
+    return in_order(named_first(candidates, found))
+
+
+def named_first(candidates: Candidates, found: Mapping[int, Match]) -> dict[int, Match]:
+    """A page whose title, alias or file name is the query counts double; less as the query says more."""
+    asked = f" {' '.join(tokens(candidates.request.query.text))} "
+
+    def share(path: str) -> float:
+        names = (f" {' '.join(tokens(name))} " for name in fields.names(path, candidates.view.page(path)))
+        return max((len(name) for name in names if name in asked), default=0) / len(asked)
+
+    return {
+        page: match._replace(score=match.score * (1 + share(candidates.paths[page]) ** 4))
+        for page, match in found.items()
+    }
 
 
 def in_order(found: Mapping[int, Match]) -> dict[int, Match]:
@@ -53,6 +71,12 @@ def refined(index: TextIndex, terms: Collection[Term], scores: Mapping[int, floa
         for page, sections in index.section_scores(alike, scores).items():
             _add(parts[page], sections, weight)
     return {page: Match(scores[page] + _of_sections(own), own) for page, own in parts.items()}
+
+
+def information(index: TextIndex, terms: Collection[Term], pages: int) -> float:
+    """How much a query says: the sum of its words' rarities. A word that no page has is the rarest."""
+    counts = [index.count(term) for term in terms if term.weight == 1]
+    return max(sum(math.log((pages + 1) / (count + 0.5)) for count in counts), 1)
 
 
 def _of_sections(scores: Mapping[int, float]) -> float:

@@ -1,14 +1,82 @@
-"""Ranking by meaning."""
+"""Ranking by meaning alone, and deep search, which adds words, synonyms, links, age and variety."""
 
+import math
+from collections.abc import Mapping
+from itertools import islice
+
+import numpy as np
+
+from vaultkit.search import keywords
 from vaultkit.search.candidates import Candidates
+from vaultkit.search.expansion import linked, synonyms
 from vaultkit.search.index import TextIndex
-from vaultkit.search.keywords import Match
+from vaultkit.search.keywords import Match, in_order
+from vaultkit.search.reordering import aged, varied
 from vaultkit.search.vectors import Vectors
+
+MATCHES = 10  # every page is somewhat near, so this many count as matches unless more are asked for
+LEAST_SPREAD = 0.15  # of cosines; keeps a small vault's slight differences slight
+WORDS = 0.2  # the weight of BM25 beside nearness
+
+
+class Nearness:
+    """The query's cosine with each section, and with each page: its best, its first and its properties."""
+
+    def __init__(self, vectors: Vectors, text: str) -> None:
+        pages, starts, matrix = vectors.space
+        self._cosines = cosines = matrix @ vectors.of_query(text)
+        firsts, ends = starts[:-1], starts[1:]
+        total = (
+            np.maximum.reduceat(cosines, firsts) + cosines[firsts] + cosines[np.minimum(firsts + 1, ends - 1)]
+        )
+        self.pages: dict[int, float] = dict(zip(pages, (total / 3).tolist(), strict=True))
+        self._rows = dict(zip(pages, map(slice, firsts.tolist(), ends.tolist()), strict=True))
+
+    def sections(self, page: int) -> dict[int, float]:
+        return dict(enumerate(self._cosines[self._rows[page]].tolist()))
 
 
 def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int, Match]:
-    pages, starts, matrix = vectors.space
-    near = matrix @ vectors.of_query(candidates.request.query.text)
-    own = {page: near[starts[at] : starts[at + 1]].tolist() for at, page in enumerate(pages)}
-    best = candidates.best({page: max(scores) for page, scores in own.items()})
-    return {page: Match(max(own[page]), dict(enumerate(own[page]))) for page in best}
+    request = candidates.request
+    if not request.query.text.strip() or not vectors.space.pages:
+        return {}
+    near, count = Nearness(vectors, request.query.text), max(request.limit, MATCHES)
+    if request.mode == "vector":
+        best = islice(candidates.best(near.pages, count), count)
+        return {page: Match(near.pages[page], near.sections(page)) for page in best}
+    found = keywords.named_first(candidates, _fused(index, near, candidates))
+    if request.half_life:
+        found = aged(candidates, found, request.half_life)
+    return varied(index, candidates, in_order(found), count)
+
+
+def _fused(index: TextIndex, near: Nearness, candidates: Candidates) -> dict[int, Match]:
+    """Scores are added, not ranks, so that the few words which match across languages count little."""
+    query = candidates.request.query
+    terms = [*query.terms, *synonyms(index, candidates)]
+    weight = WORDS / keywords.information(index, query.terms, len(candidates.paths))
+    scores, by_words = _relative(near.pages), keywords.page_scores(index, terms)
+    # A model is blind to names and numbers, so the few pages that hold all of a short query gain much.
+    words = [term for term in query.terms if term.weight == 1]
+    complete = index.matching_all(words).intersection(scores)
+    for page in complete:
+        scores[page] += 1 / len(complete) / len(words)
+    rough = {page: score + 2 * weight * by_words.get(page, 0) for page, score in scores.items()}
+    for page, gain in linked(candidates, rough).items():
+        scores[page] += gain
+        rough[page] += gain
+    refined = keywords.refined(index, terms, {page: by_words.get(page, 0) for page in candidates.best(rough)})
+    return {
+        page: Match(
+            scores[page] + weight * match.score,
+            {at: own + weight * match.sections.get(at, 0) for at, own in near.sections(page).items()},
+        )
+        for page, match in refined.items()
+    }
+
+
+def _relative(cosines: Mapping[int, float]) -> dict[int, float]:
+    """One for the nearest page and about a third for an average one, whatever the model's range."""
+    top = max(cosines.values())
+    spread = max(top - sum(cosines.values()) / len(cosines), LEAST_SPREAD)
+    return {page: math.exp((cosine - top) / spread) for page, cosine in cosines.items()}

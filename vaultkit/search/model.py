@@ -57,7 +57,9 @@ class Model:
     def embed(self, text: str, *, query: bool = False) -> bytes:
         prompt = self._prompts.get("query" if query else "document", "")
         with self._explained():
-            states = self._states(self._tokenizer.encode(prompt + text).ids)
+            states = self._states(
+                self._tokenizer.encode((prompt + text).encode(errors="replace").decode()).ids
+            )
         vector = states[0] if self._first_token else states.mean(axis=0)
         return bytes((vector / np.linalg.norm(vector)).astype(np.float32).tobytes())
 

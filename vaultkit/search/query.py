@@ -1,7 +1,7 @@
 """What a person typed, as FTS5 expressions. Every token is quoted, so nothing is a syntax error."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class Query(NamedTuple):
 def read_query(typed: str) -> Query:
     """Words, "phrases" that a page must hold, and -words or -"phrases" that it must not."""
     typed = typed[:MAX_CHARACTERS].encode(errors="replace").decode()
-    kept, terms, required, excluded = [], [], [], []
+    kept, required, excluded = [], [], []
     for minus, phrase, word in _PART.findall(typed):
         whole = Term(" ".join(tokens(phrase or word)))
         if minus and whole.words and not word.startswith("-"):  # --force is a word
@@ -44,23 +44,23 @@ def read_query(typed: str) -> Query:
         kept.append(phrase or word)
         if phrase and whole.words:
             required.append(whole)
-        terms += terms_of(phrase or word)
-    return Query(" ".join(kept), list(dict.fromkeys([*required, *terms])), required, excluded)
 
-
-def any_of(terms: Iterable[Term]) -> str:
-    return " OR ".join(map(str, terms))
+    text = " ".join(kept)
+    return Query(text, list(dict.fromkeys([*required, *terms_of(text)])), required, excluded)
 
 
 def terms_of(text: str) -> Iterator[Term]:
     """The words of a text and, more weakly, their stems and which of them stand side by side."""
-    for unspaced, run in groupby(tokens(text), lambda token: bool(unspaced_script(token[0]))):
-        if not unspaced:
-            yield from _by_word(list(run))
+    for run in _runs(text, unspaced=False):
+        yield from _by_word(run)
     for piece in re.split(r"[\s、。，・！？]+", text):
-        for unspaced, run in groupby(tokens(piece), lambda token: bool(unspaced_script(token[0]))):
-            if unspaced:
-                yield from _by_character(list(run))
+        for run in _runs(piece, unspaced=True):
+            yield from _by_character(run)
+
+
+def _runs(text: str, *, unspaced: bool) -> Iterator[list[str]]:
+    runs = groupby(tokens(text), lambda token: bool(unspaced_script(token[0])))
+    return (list(run) for kind, run in runs if kind == unspaced)
 
 
 def _by_word(words: list[str]) -> Iterator[Term]:
@@ -81,4 +81,4 @@ def _by_character(run: list[str]) -> Iterator[Term]:
     for pair in pairwise(run):
         grammar = "hiragana" in map(unspaced_script, pair)
         yield Term(" ".join(pair), WEAK if grammar else 1)
-    yield from (Term(one, WEAK, finds=False) for one in run if unspaced_script(one) == "han")
+    yield from (Term(one, WEAK, finds=False) for one in run if unspaced_script(one) in ("han", "hangul"))

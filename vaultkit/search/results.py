@@ -63,13 +63,20 @@ class Found(NamedTuple):
         return self._best_line(best[0] if best else (0, len(self.data)), {})
 
     def _best_line(self, span: Span, needles: Mapping[str, float]) -> tuple[int, str]:
-        def merit(window: tuple[int, str]) -> tuple[float, bool]:
-            return _worth(window[1], needles), any(map(str.isalnum, readable(window[1])))
+        def merit(window: tuple[int, str]) -> tuple[float, float, bool]:
+            plain = readable(window[1])
+            return _worth(plain, needles), _worth(window[1], needles), any(map(str.isalnum, plain))
 
         at, text = max(_windows(self.data, span), key=merit, default=(0, ""))
+        text = redact(text)
         plain = readable(text)
-        shown = plain if _worth(plain, needles) >= _worth(text, needles) else " ".join(text.split())
+        in_markup = _worth(text, needles) and not _worth(plain, needles)  # such as a link's address
+        shown = " ".join(text.split()) if in_markup else plain
         return self.data.count(b"\n", 0, at) + 1, _shortened(shown, needles)
+
+
+def holds(text: str, terms: Sequence[Term]) -> bool:
+    return _worth(text, _needles([term for term in terms if term.finds])) > 0
 
 
 def _one_line(text: str) -> str:

@@ -26,10 +26,8 @@ class Scope(NamedTuple):
         if self.collection:
             starts = _collection(view, self.collection)
             pages = [path for path in pages if path.startswith(starts)]
-        if (
-            self.folder
-            and (folder := self.folder.replace("\\", "/").removeprefix("./").strip("/")) not in "."
-        ):
+        folder = (self.folder or "").replace("\\", "/").removeprefix("./").strip("/")
+        if folder not in ("", "."):
             start = fold(f"{folder}/")
             if not any(fold(path).startswith(start) for path in view.files):
                 raise VaultError(f"the vault has no files in {folder}; give the folder's path from its top")
@@ -86,6 +84,7 @@ def _collections(settings: Settings, files: Collection[str]) -> dict[str, tuple[
     domains = sorted({name for name, slash, _ in below if slash})
     return {fold(name): (f"{top}{name}/",) for name in domains} | {
         "atlas": tuple(f"{folder}/" for folder in (settings.folders.atlas, *settings.adopted)),
+        "domains": (top,),
         "intake": settings.folders_of("intake"),
         "journal": settings.folders_of("journal"),
     }

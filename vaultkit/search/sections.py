@@ -7,7 +7,8 @@ from typing import NamedTuple
 from vaultkit.pages import fields
 from vaultkit.pages.body import read_body, why_not_text
 from vaultkit.pages.frontmatter import find_block
-from vaultkit.pages.markdown import Document, Span, filled
+from vaultkit.pages.markdown import Document, Span, filled, read_markdown
+from vaultkit.pages.markers import generated_regions
 from vaultkit.pages.model import Page, Value
 from vaultkit.pages.outline import heading_text
 
@@ -49,20 +50,22 @@ def cut(path: str, page: Page, data: bytes) -> Cut:
     title, names = fields.title(path, page)[:LABEL_LENGTH], "\n".join(fields.names(path, page))
     if why_not_text(data):
         return Cut(title, names, "", [Section(0, 0, "")], [""])
-    body, block = read_body(data), find_block(data)
-    start = body.frontmatter.body_start
+    block = find_block(data)
+    start = block.body_start if block else 0
+    document = read_markdown(data, start)
+    generated = [span for _, span in generated_regions(document)]
     values = "\n".join(_values(dict(page.properties))) if not page.unreadable else data[:start].decode()
-    visible = blanked(body.document.visible, body.generated)
+    visible = blanked(document.visible, generated)
     found = [
         (Section(first, last, heading), readable(visible[first:last].decode()))
-        for heading, span in _under_headings(body.document, visible, title)
+        for heading, span in _under_headings(document, visible, title)
         for first, last in _pieces(visible, *span)
     ]
     summary = "\n".join([fields.text(page, "description"), *fields.aliases(page), values])
     properties = Section(block.start, block.end, "") if block else Section(0, 0, "")
     lines = dict.fromkeys(summary[:SECTION_BYTES].splitlines())
     found = [(properties, readable("\n".join(lines))), *(pair for pair in found if pair[1])]
-    whole = f"{values}\n{blanked(data, body.generated)[start:].decode()}".replace("\0", " ")
+    whole = f"{values}\n{blanked(data, generated)[start:].decode()}".replace("\0", " ")
     return Cut(title, names, whole, [section for section, _ in found], [text for _, text in found])
 
 

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+from support import durable, vault, write
+
+from vaultkit import VaultError
+from vaultkit.search.context import estimate
+
+BODY = """# Raku
+
+Low fired ware.
+
+## Glaze
+
+The glaze is lead, see [a study](https://example.org/lead). [Source: meeting, 2026-02-26]
+
+Some glaze is black.[^1]
+
+## Clay
+
+Dug near Kyoto, says https://example.org/clay.
+
+[^1]: Kiln notes, p. 4
+"""
+MANY = {f"{n}.md": durable(f"glaze 釉薬 {n}. " * 200, description=f"About glaze {n}") for n in range(8)}
+
+
+def test_a_section_comes_with_its_place_and_its_own_sources(vault_of):
+    found = vault_of({"raku.md": durable(BODY, source_url="https://example.org/raku")}).context("glaze")
+    (section,) = found.sections
+    assert (section.path, section.heading, section.line) == ("raku.md", "Glaze", 13)
+    assert section.text.startswith("The glaze") and section.text.endswith("black.[^1]")
+    assert section.sources == (
+        "https://example.org/raku",
+        "[Source: meeting, 2026-02-26]",
+        "[^1]: Kiln notes, p. 4",
+        "https://example.org/lead",
+    )
+
+
+def test_a_citation_further_down_its_section_covers_a_part(vault_of):
+    body = "Celadon is green.\n\n" + "Other words follow here. " * 200 + "\n\n[Source: a book]\n"
+    (section,) = vault_of({"a.md": body}).context("celadon", tokens=400).sections
+    assert section.sources == ("[Source: a book]",) and "[Source" not in section.text
+
+
+def test_the_budget_holds_and_the_rest_is_described(vault_of):
+    opened = vault_of(MANY)
+    for budget in (1, 20, 150, 400, 1000, 5000):
+        found = opened.context("glaze", tokens=budget)
+        assert estimate(str(found)) <= found.tokens <= budget
+    found = opened.context("glaze", tokens=1000)
+    assert found.sections and found.pages
+    assert sorted([*{one.path for one in found.sections}, *(one.path for one in found.pages)]) == sorted(MANY)
+    with pytest.raises(VaultError, match="at least one token"):
+        opened.context("glaze", tokens=0)
+
+
+def test_cjk_costs_more_than_a_token_a_character():
+    assert (estimate("茶" * 100), estimate("tea" * 100)) == (150, 100)
+
+
+def test_light_gives_descriptions_alone_and_marks_what_is_superseded(tmp_path):
+    write(
+        tmp_path, {"a.md": durable("glaze", status="superseded", description="Old"), "b.md": "A glaze. More."}
+    )
+    assert vault(tmp_path, "context", "glaze", "--light").stdout == (
+        "- b.md: A glaze.\n- a.md [no longer current]: Old\n"
+    )
+    found = json.loads(vault(tmp_path, "context", "glaze", "--json").stdout)
+    assert [(one["path"], one["retired"]) for one in found["sections"]] == [("b.md", False), ("a.md", True)]
