@@ -16,7 +16,7 @@ from vaultkit.settings import GROUPS, inside
 from vaultkit.store.files import find_root
 from vaultkit.store.landing import recover
 from vaultkit.store.storage import Storage
-from vaultkit.workflows import adopting, fixing, guard, intake, promotion, reading, setup
+from vaultkit.workflows import adopting, fixing, guard, intake, promotion, reading, setup, sync_rules
 from vaultkit.workflows.agent_state import AgentState, read_state, save_state
 from vaultkit.workflows.choices import Choice, Held
 from vaultkit.workflows.decisions import decide
@@ -24,6 +24,7 @@ from vaultkit.workflows.listing import Listed, list_pages
 from vaultkit.workflows.log import LogEntry, log
 from vaultkit.workflows.merging import merge
 from vaultkit.workflows.reweave import Suggestion, suggest, weave
+from vaultkit.workflows.sync import Arrivals, Merges
 from vaultkit.workflows.triage import Triage, triage
 from vaultkit.workflows.undo import Undo, undo
 from vaultkit.writer.brain import BrainWriter, Desk
@@ -160,6 +161,17 @@ class Vault:
     def decide(self, page: str, choice: Choice, revision: str | None = None) -> Result:
         """Settle a held page by one of its choices, unless it has changed since the given revision."""
         return decide(self._desk, page, choice, revision)
+
+    def sync_setup(self, role: str | None = None) -> sync_rules.Ruled:
+        """Write this device's Syncthing rules, for the role `all`, `shared` or `intake`."""
+        return sync_rules.setup(self._desk, role)
+
+    def sync_status(self) -> sync_rules.SyncStatus:
+        return sync_rules.status(self._desk)
+
+    def sync_merge(self) -> Merges:
+        """Merge conflict copies, and drafts that came back after their promotion, a commit for each."""
+        return Arrivals(self._desk, self._desk.view()).merge()
 
     def watch(
         self,

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from vaultkit.pages.inert import plain
@@ -34,12 +34,15 @@ def offers(work: Workspace, tokens: Tokens, path: str, choices: Iterable[Choice]
     return {tokens.issue(path, revision, *choice): choice for choice in choices}
 
 
-def write_review(desk: Desk, held: Sequence[Held], refused: Mapping[str, str]) -> None:
+def write_review(
+    desk: Desk, held: Sequence[Held], refused: Mapping[str, str], why: Callable[[str], str]
+) -> None:
+    """`why` says what keeps a conflict copy from being merged."""
     with desk.work("review", "Update the review page", verbatim=True) as work:
         page = _ReviewPage(work, desk.storage.require_repository())
         sections = {
             "Held in intake": page.held(held, refused),
-            "Sync conflicts": page.conflicts(),
+            "Sync conflicts": page.conflicts(why),
             "New errors": page.errors(desk.busy),
             "Changed by agents this week": page.activity(),
         }
@@ -95,16 +98,18 @@ class _ReviewPage:
             )
             yield box("Discard" if verb == "discard" else label, token, ticked=token in mine)
 
-    def conflicts(self) -> Iterator[str]:
+    def conflicts(self, why: Callable[[str], str]) -> Iterator[str]:
         copies = {path: original for path in self._view.files if (original := conflict_original(path))}
         tier = self._view.settings.tier
         waiting = [path for path in sorted(copies) if tier(path) != "review"]
-        remark = "it could not be merged; take over what it adds, then delete it"
         # A copy may lack the property that makes its original private, and has its name.
-        entries = (
-            (copies[path] if self._view.is_private(copies[path]) else path, remark) for path in waiting
+        named = [copies[path] if self._view.is_private(copies[path]) else path for path in waiting]
+        shown = [path for path in named if not self._view.is_private(path)][:MAX_LISTED]
+        yield from self._listing(
+            ((path, why(path) if path in shown else "") for path in named), "vault sync status"
         )
-        return self._listing(entries, "vault sync status")
+        if waiting:
+            yield "\nTo settle one by hand, take over what the copy adds, then delete it."
 
     def errors(self, busy: Iterable[str]) -> Iterator[str]:
         found = new_errors(self._view, self._repo, set(busy))

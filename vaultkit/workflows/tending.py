@@ -9,6 +9,7 @@ from vaultkit.store.storage import Storage
 from vaultkit.workflows.announcing import announce
 from vaultkit.workflows.own_edits import commit_quiet_edits, keep_backlinks
 from vaultkit.workflows.quiet import PatientDesk
+from vaultkit.workflows.sync import Arrivals
 from vaultkit.workflows.triage import Triage, triage
 from vaultkit.workflows.watching import Chore, Step, Watcher
 from vaultkit.writer.workspace import Result
@@ -31,7 +32,7 @@ class Tending:
         self._watch([self._triage])
 
     def run(self, scheduler: Scheduler, *, commit: bool) -> None:
-        steps = [self._backlinks, self._triage]
+        steps = [self._merge, self._backlinks, self._triage]
         if commit:
             steps.append(self._commit)
         scheduler.report, scheduler.busy = self._report, self.desk.quiet.restless
@@ -53,6 +54,10 @@ class Tending:
         if any(news):
             self._report(news)
         announce(self.desk, self._notices, outcome.held)
+
+    def _merge(self) -> None:
+        for one in Arrivals(self.desk, self.desk.view()).merge().merged:
+            self._report(("sync", Result(one.commit, (one.path, one.into))))
 
     def _backlinks(self) -> None:
         if (result := keep_backlinks(self.desk)).commit:

@@ -1,6 +1,6 @@
 """Triage: carry out a person's ticks, promote the drafts that pass every gate, and hold the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vaultkit.checks.judge import errors
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, RefusedError
-from vaultkit.pages.paths import is_hub
+from vaultkit.pages.paths import conflict_original, is_hub
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.files import blob_id
 from vaultkit.store.snapshots import parse_file
@@ -19,6 +19,7 @@ from vaultkit.workflows.gates import duplicate_of, failed_gates
 from vaultkit.workflows.intake import collect_outboxes
 from vaultkit.workflows.promotion import plan_promotion
 from vaultkit.workflows.review_page import write_review
+from vaultkit.workflows.sync import Arrivals, Waiting
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.registry import Registry
 from vaultkit.writer.vetting import refuse, vet
@@ -33,37 +34,43 @@ class Promoted(NamedTuple):
 class Triage(NamedTuple):
     promoted: list[Promoted]  # by the gates, or by a tick
     held: list[Held]
-    decided: list[Decided]  # the other ticks that were carried out
+    decided: list[Decided]  # the other ticks that were carried out, and what Syncthing brought to merge
     notes: list[str]  # what could not be done besides
 
 
 def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
     desk.storage.require_repository()
     notes = list(collect_outboxes(desk, outbox_ready))
-    run = _Run(desk)
+    # What belongs in another page must not pass the gates as a page of its own.
+    arrivals = Arrivals(desk, desk.view())
+    merged, unmerged = arrivals.merge("intake")
+    run = _Run(desk, arrivals.view, unmerged)
     # Ticks come first: a promotion may respell links in a ticked page, which would void its tick.
     ticked, refused = carry_out_ticks(desk, run.view, run.drafts, run.choices)
-    run = _Run(desk) if ticked else run
+    run = _Run(desk, desk.view(), unmerged) if ticked else run
     with desk.burst():
         held = run.promote_all()
     try:
-        write_review(desk, held, refused)
+        write_review(desk, held, refused, Arrivals(desk, run.view).why)
     except ConflictError:
         pass  # someone is at the page; the next run writes it
     except RefusedError as error:
         notes.append(f"the review page was not updated: {error}")
     notes += (f"the tick on {path} was not carried out: {why}" for path, why in refused.items())
     by_tick = [Promoted(one.path, one.to or "", one.commit) for one in ticked if one.verb == "promote"]
-    return Triage(by_tick + run.promoted, held, [one for one in ticked if one.verb != "promote"], notes)
+    decided = [Decided(one.path, "merge", one.into, one.commit) for one in merged]
+    decided += (one for one in ticked if one.verb != "promote")
+    return Triage(by_tick + run.promoted, held, decided, notes)
 
 
 class _Run:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self.view: View = desk.view()
-        self.drafts = [
-            path for path in self.view.pages("intake") if not is_hub(path) and path not in desk.busy
-        ]
+    def __init__(self, desk: Desk, view: View, unmerged: Sequence[Waiting]) -> None:
+        self._desk, self.view = desk, view
+        # A draft waits with its conflict copy.
+        self._unmerged = {conflict_original(one.path): one for one in unmerged if not one.promoted_to}
+        self._unmerged |= {one.path: one for one in unmerged}
+        later = desk.busy | {path for path, one in self._unmerged.items() if one.passing}
+        self.drafts = [path for path in view.pages("intake") if not is_hub(path) and path not in later]
         self.promoted: list[Promoted] = []
 
     @cached_property
@@ -75,6 +82,9 @@ class _Run:
         return undone_inputs(self._desk.storage.require_repository())
 
     def choices(self, path: str) -> tuple[Choice, ...]:
+        if unmerged := self._unmerged.get(path):
+            offered = choices_for(self.view, path, unmerged.promoted_to)
+            return tuple(choice for choice in offered if choice.verb != "promote")
         return tuple(choices_for(self.view, path, duplicate_of(self.view, path, self._durable)))
 
     def promote_all(self) -> list[Held]:
@@ -91,6 +101,9 @@ class _Run:
         """Promote a draft, or say why it is held."""
         if path not in self.view.files:
             return None
+        if unmerged := self._unmerged.get(path):
+            reason = unmerged.reason if unmerged.path == path else "its conflict copy could not be merged"
+            return Held(path, ("sync",), reason, self.choices(path))
         failed = {} if self.view.page(path).unreadable else dict(failed_gates(self.view, path, self._durable))
         try:
             if failed:

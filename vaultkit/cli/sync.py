@@ -1,0 +1,69 @@
+"""Commands for a vault that Syncthing copies between devices."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+import typer
+
+from vaultkit.cli.app import DryRunFlag, JsonFlag, opened
+from vaultkit.cli.setup import PANEL
+from vaultkit.cli.show import counted
+from vaultkit.workflows.ignores import ROLES, SYNCTHING
+from vaultkit.workflows.sync import Waiting
+
+app = typer.Typer()
+commands = typer.Typer(no_args_is_help=True, help="Set Syncthing's ignore rules, and merge its conflicts.")
+app.add_typer(commands, name="sync", rich_help_panel=PANEL)
+
+
+@commands.command()
+def setup(
+    context: typer.Context,
+    role: Annotated[
+        str | None,
+        typer.Option(metavar="|".join(ROLES), help="What syncs. By default as before, or else shared."),
+    ] = None,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write this device's .stignore: the whole vault, everything but private/, or intake only."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        done = vault.sync_setup(role)
+        verb = "Nothing to change in" if not done.changed else "Would write" if dry_run else "Wrote"
+        output.show(done, [f"{verb} {SYNCTHING}. Role {done.role}: {ROLES[done.role]}.", *done.problems])
+
+
+@commands.command()
+def status(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """Report rules that are not in effect, and conflicts that wait. Exit 1 if there are any."""
+    with opened(context, as_json) as (vault, output):
+        found = vault.sync_status()
+        idle = len(found.missing) + len(found.shadowed)
+        lines = [
+            f"Role {found.role}: {ROLES[found.role]}.",
+            *(f"missing  {rule}" for rule in found.missing),
+            *(f"shadowed {rule}: an earlier line may match first" for rule in found.shadowed),
+            *["Run `vault sync setup` to put the rules in effect."] * (idle > 0),
+            *found.problems,
+            *_waiting_lines(found.waiting),
+            f"{counted(idle, 'rule')} not in effect, {counted(len(found.waiting), 'conflict')} waiting",
+        ]
+        output.show(found, lines)
+    raise typer.Exit(1 if idle or found.problems or found.waiting else 0)
+
+
+@commands.command()
+def merge(context: typer.Context, dry_run: DryRunFlag = False, as_json: JsonFlag = False) -> None:
+    """Merge conflict copies, and drafts that came back after their promotion, a commit for each."""
+    with opened(context, as_json, dry_run) as (vault, output):
+        done = vault.sync_merge()
+        lines = [
+            *(f"merged   {one.path} -> {one.into}" for one in done.merged),
+            *_waiting_lines(done.waiting),
+            f"{len(done.merged)} merged, {len(done.waiting)} waiting",
+        ]
+        output.show(done, lines)
+
+
+def _waiting_lines(waiting: Iterable[Waiting]) -> Iterator[str]:
+    return (f"waiting  {one.path}: {one.reason}" for one in waiting)

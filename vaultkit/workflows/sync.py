@@ -1,0 +1,133 @@
+"""`vault sync merge`: what Syncthing brings that belongs in another page, a commit for each."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from vaultkit.checks.judge import errors
+from vaultkit.checks.view import View
+from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
+from vaultkit.pages.paths import conflict_original
+from vaultkit.pages.sensitive import redact
+from vaultkit.settings import Tier
+from vaultkit.store.undone import INPUT, undone_inputs
+from vaultkit.store.warned import remember_warned
+from vaultkit.workflows.decisions import causes
+from vaultkit.workflows.own_edits import new_errors
+from vaultkit.workflows.sync_copies import plan_copy
+from vaultkit.workflows.sync_returns import Promotion, plan_return, promoted_from, promotion_of
+from vaultkit.writer.brain import Desk
+from vaultkit.writer.vetting import refuse, vet
+from vaultkit.writer.workspace import Workspace
+
+MERGEABLE = "`vault sync merge` can merge it"
+
+
+class Merged(NamedTuple):
+    path: str
+    into: str
+    commit: str | None
+
+
+class Waiting(NamedTuple):
+    path: str
+    reason: str
+    promoted_to: str | None = None  # for a draft that came back
+    passing: bool = False  # it needs no person, only another try
+
+
+class Merges(NamedTuple):
+    merged: list[Merged]
+    waiting: list[Waiting]
+
+
+class Arrivals:
+    """The conflict copies in a vault, and the drafts that came back after their promotion."""
+
+    def __init__(self, desk: Desk, view: View) -> None:
+        self._desk, self.view = desk, view
+        self._repo = desk.storage.require_repository()
+
+    @cached_property
+    def _promoted(self) -> dict[str, list[str]]:
+        return promoted_from(self.view)
+
+    @cached_property
+    def _undone(self) -> set[str]:
+        return undone_inputs(self._repo)
+
+    def _suspects(self, tier: Tier | None = None) -> list[str]:
+        paths = self.view.pages(tier) if tier else self.view.files
+        return sorted(path for path in paths if conflict_original(path) or path in self._promoted)
+
+    def merge(self, tier: Tier | None = None) -> Merges:
+        outcomes = [self._handle(path, land=True) for path in self._suspects(tier)]
+        merged = [one for one in outcomes if isinstance(one, Merged)]
+        return Merges(merged, [one for one in outcomes if isinstance(one, Waiting)])
+
+    def waiting(self) -> list[Waiting]:
+        """What is there now, and why. Nothing is written."""
+        return list(filter(None, map(self._assess, self._suspects())))
+
+    def why(self, copy: str) -> str:
+        return found.reason if (found := self._assess(copy)) else ""
+
+    def _assess(self, path: str) -> Waiting | None:
+        outcome = self._handle(path, land=False)
+        return outcome if isinstance(outcome, Waiting) else None
+
+    def _handle(self, path: str, *, land: bool) -> Merged | Waiting | None:
+        """None for a new note that only has the name of a promoted one."""
+        promotion, original = None, conflict_original(path)
+        try:
+            if self._desk.busy & {path, original}:
+                raise ConflictError("it is being edited")
+            sketch = self._desk.sketch(self.view)
+            if pages := self._promoted.get(original or path):
+                promotion = promotion_of(sketch, self._repo, path, pages)
+            if not (promotion or original):
+                return None
+            plan = partial(self._plan, path=path, promotion=promotion)
+            plan(sketch)  # what must wait then costs neither the lock nor another look at the disk
+            if land:
+                return self._land(path, plan, strict=bool(promotion))
+            refuse([one for one in errors(vet(sketch)) if promotion or one.rule == "secret"])
+            return Waiting(path, MERGEABLE, promotion.page if promotion else None, passing=True)
+        except (VaultError, OSError) as error:
+            return self._refused(path, promotion, error)
+
+    def _plan(self, work: Workspace, path: str, promotion: Promotion | None) -> str:
+        page = (
+            plan_return(work, self._repo, path, promotion) if promotion else plan_copy(work, self._repo, path)
+        )
+        if work.trailers[INPUT] in self._undone:
+            raise RefusedError("its merge was undone")
+        return page
+
+    def _land(self, path: str, plan: Callable[[Workspace], str], *, strict: bool) -> Merged:
+        """A conflict's sides are both in the vault already, so their errors are listed and stop nothing."""
+        with self._desk.work("sync", strict=strict) as work:
+            page = plan(work)
+            # The commit takes in the page's own edits too, whose errors would then no longer count as new.
+            own = [] if strict else new_errors(work.base, self._repo, self._desk.busy)
+        let_through = [*errors(work.result.findings), *(error for error in own if error.path == page)]
+        if work.result.commit and let_through:
+            remember_warned(self._repo, let_through)
+        self.view = work.view
+        return Merged(path, page, work.result.commit)
+
+    def _refused(self, path: str, promotion: Promotion | None, error: VaultError | OSError) -> Waiting:
+        reason = causes(error) if isinstance(error, RefusedError) else explain(error)
+        if promotion:
+            page = promotion.page if self.view.may_name(promotion.page, path) else "a private page"
+            reason = f"it came back after its promotion to {page}, and was not merged: {reason}"
+        passing = isinstance(error, ConflictError | FileNotFoundError)
+        return Waiting(path, redact(reason), promotion.page if promotion else None, passing)
+
+
+def waiting(desk: Desk) -> list[Waiting]:
+    view = desk.view()
+    if desk.storage.repository:
+        return Arrivals(desk, view).waiting()
+    copies = sorted(filter(conflict_original, view.files))
+    return [Waiting(path, "it is merged on the machine that holds git", passing=True) for path in copies]

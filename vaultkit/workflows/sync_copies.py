@@ -1,0 +1,72 @@
+"""Planning the merge of a Syncthing conflict copy into its page. A refusal says why the copy waits."""
+
+from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.pages.paths import conflict_original, in_private_folder, is_daily_note, is_markdown, stem_of
+from vaultkit.pages.regions import region_text, with_region
+from vaultkit.store.files import blob_id
+from vaultkit.store.git import Repository
+from vaultkit.store.history import committed_paths
+from vaultkit.store.undone import INPUT
+from vaultkit.workflows import sync_history
+from vaultkit.workflows.review_page import REGION
+from vaultkit.workflows.sync_ancestor import reconciled
+from vaultkit.workflows.ticks import ticked_in
+from vaultkit.writer.workspace import Workspace
+
+
+def plan_copy(work: Workspace, repo: Repository, copy: str) -> str:
+    """Put the merge into a workspace, and return the page's path."""
+    if not is_markdown(copy):
+        raise RefusedError("only pages are merged; keep one of the two files")
+    page, committed_as = _original(work, repo, conflict_original(copy) or copy)
+    require_mergeable(work, repo, page, copy)
+    ours, theirs = work.content(page), work.content(copy)
+    work.message = f"Merge a sync conflict in {page}"
+    work.trailers[INPUT] = blob_id(ours + b"\0" + theirs)
+
+    if repo.ignored([committed_as]):
+        versions = sync_history.kept_contents(repo, committed_as)
+    else:
+        lineage = list(sync_history.lineage(repo, committed_as))
+        versions = sync_history.contents(repo, sync_history.older_than(repo, copy, lineage))
+    ticks = ticked_in(work, copy)
+    work.write(copy, None)
+    if not ticks <= ticked_in(work, page):
+        raise ConflictError(f"{copy} holds a tick, which triage takes over first")
+    if page == work.view.settings.folders.review_page:  # only a person's own text there needs merging
+        listing = region_text(ours, REGION)
+        theirs, *versions = (with_region(data, REGION, listing) for data in (theirs, *versions))
+    made_anywhere = is_daily_note(page) or stem_of(page).startswith("Untitled")
+    take(work, page, reconciled(versions, ours, theirs, made_anywhere=made_anywhere))
+    return page
+
+
+def _original(work: Workspace, repo: Repository, path: str) -> tuple[str, str]:
+    """Where a copy's page is now, and where HEAD has it."""
+    if path in work.view.files:
+        return path, path
+    if known := sync_history.moved_to(repo, path):
+        if known in work.view.files:
+            return known, known
+        # Obsidian moves a page without a commit.
+        fresh = set(work.view.resolver.namesakes(known)) - committed_paths(repo)
+        if len(fresh) == 1:
+            return fresh.pop(), known
+    raise RefusedError("its page is gone; rename the copy to keep it, or delete it")
+
+
+def require_mergeable(work: Workspace, repo: Repository, page: str, other: str) -> None:
+    for name, path in (("the page", page), ("this file", other)):
+        if flaw := work.view.page(path).unreadable:
+            raise RefusedError(f"{name} is unreadable at line {flaw.line}; mend that first")
+        if not work.view.is_editable(path):
+            raise RefusedError("a plugin's data, or a file in another repository, is never merged")
+    ignored = repo.ignored([page, other])
+    if len(ignored) == 1 or (not ignored and any(map(in_private_folder, (page, other)))):
+        raise RefusedError("a merge would commit text that is meant to stay out of git; see .gitignore")
+
+
+def take(work: Workspace, page: str, data: bytes) -> None:
+    work.edit(page, lambda _: data)
+    if flaw := work.view.page(page).unreadable:
+        raise RefusedError(f"with both sides' edits the page would be unreadable at line {flaw.line}")

@@ -1,0 +1,139 @@
+"""A draft that was edited offline after its promotion comes back, and is an edit of the promoted page."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import dropwhile, takewhile
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.errors import RefusedError
+from vaultkit.pages import fields
+from vaultkit.pages.body import why_not_text
+from vaultkit.pages.citations import cite
+from vaultkit.pages.frontmatter import read_frontmatter
+from vaultkit.pages.model import Page
+from vaultkit.pages.paths import conflict_original, fold
+from vaultkit.pages.sources import citation, draft_source
+from vaultkit.store.files import blob_id
+from vaultkit.store.git import Repository
+from vaultkit.store.snapshots import parse_file
+from vaultkit.store.undone import INPUT, undone_commits
+from vaultkit.workflows import sync_history
+from vaultkit.workflows.sync_ancestor import (
+    NO_ANCESTOR,
+    UNCLEAR,
+    builds_on,
+    distance,
+    lines_of,
+    merged_or_refused,
+)
+from vaultkit.workflows.sync_copies import require_mergeable, take
+from vaultkit.writer.workspace import Workspace
+
+TRAILER = "Vault-Returned"  # the promotion whose draft came back
+
+SAME_NOTE = 0.5  # the share of its prose that an edited draft has in common with the promoted one
+SAME_DESPITE_SOURCE = 0.9  # an agent may fill in one form, under one name, for each meeting
+_MAX_CANDIDATES = 3  # of the pages that were promoted from one name, such as Untitled.md
+_SHINGLE, _MAX_PROSE = 8, 50_000
+
+
+class Promotion(NamedTuple):
+    page: str  # where the promoted page is now
+    version: sync_history.Version  # what the promotion made
+    drafts: Sequence[bytes]  # the draft's versions, up to the one that was promoted
+
+
+def promoted_from(view: View) -> dict[str, list[str]]:
+    """The durable pages, by the path that each was promoted from."""
+    found = defaultdict(list)
+    for path in view.pages("durable"):
+        if (origin := fields.text(view.page(path), "promoted_from")) and not conflict_original(path):
+            found[origin].append(path)
+    return found
+
+
+def promotion_of(work: Workspace, repo: Repository, path: str, pages: Sequence[str]) -> Promotion | None:
+    """The promotion, among those of some pages, whose draft this file is. None for a new note."""
+    data, origin = work.content(path), conflict_original(path) or path
+    likeliest = sorted(pages, key=lambda page: -_likeness(work.read(page) or b"", data))
+    for page in likeliest[:_MAX_CANDIDATES]:
+        lineage = list(sync_history.lineage(repo, page))
+        since = list(takewhile(lambda version: version.path != origin, lineage))
+        drafts = sync_history.contents(repo, list(dropwhile(lambda version: version.path != origin, lineage)))
+        if since and drafts and _is_same_note(path, drafts[-1], data):
+            return Promotion(page, since[-1], drafts)
+    return None
+
+
+def _is_same_note(path: str, draft: bytes, data: bytes) -> bool:
+    pages = parse_file(path, draft), parse_file(path, data)
+    sources = {(fields.source_url(page), fields.text(page, "source_date")) for page in pages}
+    needed = SAME_NOTE if len(sources) == 1 else SAME_DESPITE_SOURCE
+    return lines_of(draft) == lines_of(data) or _likeness(draft, data) >= needed
+
+
+def _likeness(one: bytes, other: bytes) -> float:
+    """How much of the shorter page's prose the other has."""
+    texts = _prose(one), _prose(other)
+    if not (size := min(_SHINGLE, *map(len, texts))):
+        return 0
+    first, second = ({text[at : at + size] for at in range(len(text) - size + 1)} for text in texts)
+    return len(first & second) / min(len(first), len(second))
+
+
+def _prose(data: bytes) -> bytes:
+    """Without properties and headings, which notes made from one template share."""
+    lines = lines_of(data if why_not_text(data) else data[read_frontmatter(data).body_start :])
+    text = b" ".join(line for line in lines if not line.startswith(b"#"))[:_MAX_PROSE]
+    return b" ".join(text.split())
+
+
+def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promotion) -> str:
+    """Put the draft's edits into the promoted page, remove the draft, and return the page's path."""
+    page, data = promotion.page, work.content(path)
+    work.message = f"Take the edits of {path} into {page}"
+    work.trailers |= {INPUT: blob_id(b"returned\0" + data), TRAILER: promotion.version.commit}
+    if lines_of(data) == lines_of(promotion.drafts[-1]):
+        work.message = f"Drop {path}, which was promoted to {page}"
+    else:
+        require_mergeable(work, repo, page, path)
+        _require_trusted(work.view, path)
+        if conflict_original(path) and not sync_history.older_than(repo, path, [promotion.version]):
+            raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
+        base = _base(repo, promotion, conflict_original(path) or path, data)
+        promoted = parse_file(page, sync_history.contents(repo, [promotion.version])[0])
+        # With both drafts cited, the promotion's citation is no edit for new text to clash with.
+        old, new = (_cited(path, draft, promoted) for draft in (base, data))
+        result = merged_or_refused(old, work.content(page), new)
+        if result == work.content(page) and base in promotion.drafts[:-1]:
+            raise RefusedError(UNCLEAR)
+        take(work, page, result)
+    work.write(path, None)
+    return page
+
+
+def _require_trusted(view: View, path: str) -> None:
+    agent = fields.text(view.page(path), "agent")
+    if agent and fold(agent) not in map(fold, view.settings.trusted_agents):
+        raise RefusedError(f"its agent {agent[:64]} is not trusted")
+
+
+def _base(repo: Repository, promotion: Promotion, origin: str, data: bytes) -> bytes:
+    """The draft as the device last had it: as promoted, older, or as it has come back once already."""
+    undone = undone_commits(repo)
+    taken = [
+        version
+        for version in sync_history.changes(repo, origin)
+        if version.trailers.get(TRAILER) == promotion.version.commit and version.commit not in undone
+    ]
+    again = (one for one in sync_history.contents(repo, taken) if builds_on(promotion.drafts[-1], one, data))
+    return min([*promotion.drafts, *again], key=lambda draft: distance(draft, data))
+
+
+def _cited(path: str, draft: bytes, promoted: Page) -> bytes:
+    if fields.word(promoted, "type") == "reference" and fields.source_url(promoted):
+        return draft
+    own = {key: value for key, value in parse_file(path, draft).properties.items() if value}
+    source = draft_source({**promoted.properties, **own})
+    return cite(draft, citation(source)) if source else draft
