@@ -233,13 +233,15 @@ def test_unreadable_pages_are_found_as_far_as_they_can_be(vault_of):
 
 def test_a_secret_is_not_shown(vault_of):
     key = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0iL2oR4"
-    opened = vault_of({"a.md": f"The deploy token is {key} for now.\n"})
+    block = "-----{} RSA PRIVATE " + "KEY-----\n"
+    pem = block.format("BEGIN") + "MIIEowIBAAKCAQEA7bq98s1LkPzXw2Vn\n" * 40 + block.format("END")
+    opened = vault_of({"a.md": f"The deploy token is {key} for now.\n\n{pem}"})
     shown = f"{opened.search('deploy')} {opened.context('deploy')}"
-    assert "[secret]" in shown and key not in shown
+    assert "[secret]" in shown and key not in shown and "MIIE" not in shown
 
 
 def test_an_agent_without_the_grant_learns_no_private_name(vault_of, machine):
-    body = "Tea with [[Oribe]], [[Oribe|a friend]] and [him](private/Oribe.md).\n\n## On [[Oribe]]\n\nMore tea.\n"
+    body = "Tea with [[Oribe]], [[Oribe|a friend]] and [him](private/Oribe.md).\n\n## On [[Oribe]]\nTea."
     files = {
         "private/Oribe.md": "tea",
         "Enshu.md": page("tea", sensitivity="confidential"),

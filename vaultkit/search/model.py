@@ -56,12 +56,11 @@ class Model:
 
     def embed(self, text: str, *, query: bool = False) -> bytes:
         prompt = self._prompts.get("query" if query else "document", "")
+        valid = (prompt + text).encode(errors="replace").decode()
         with self._explained():
-            states = self._states(
-                self._tokenizer.encode((prompt + text).encode(errors="replace").decode()).ids
-            )
+            states = self._states(self._tokenizer.encode(valid).ids or [0])
         vector = states[0] if self._first_token else states.mean(axis=0)
-        return bytes((vector / np.linalg.norm(vector)).astype(np.float32).tobytes())
+        return bytes((vector / (np.linalg.norm(vector) or 1)).astype(np.float32).tobytes())
 
     def _states(self, ids: list[int]) -> Floats:
         given: dict[str, Any]

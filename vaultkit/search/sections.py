@@ -18,6 +18,7 @@ GONE = b"\0"  # overwrites text that must not be seen, so that offsets hold
 
 _BREAKS = (b"\n\n", b"\n\r\n", b"\n", b". ", "。".encode(), b" ")
 _TEXT = re.compile(rb"[^\s\x00-\x03]")
+_KEY_LINES = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----([\w\s+/=]++)(?=-----END)")
 _MARKUP = re.compile(
     r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)"
     r"|</?[a-zA-Z!][^<>]*>|https?://[!-~]+|\[![\w-]+\][+-]?|[*`\x00-\x03]+|-{3,}|==|^[ \t>]+",
@@ -70,10 +71,11 @@ def cut(path: str, page: Page, data: bytes) -> Cut:
 
 
 def written(data: bytes) -> bytes:
-    """A page without its generated regions. Nothing, if it is not text."""
+    """A page to quote from: no generated regions, nor a private key, whose lines look harmless alone."""
     if why_not_text(data):
         return b""
-    return blanked(data, read_body(data).generated) if b"<!-- /vault:" in data else data
+    generated = read_body(data).generated if b"<!-- /vault:" in data else []
+    return blanked(data, [*generated, *(key.span(1) for key in _KEY_LINES.finditer(data))])
 
 
 def blanked(data: bytes, spans: list[Span]) -> bytes:
