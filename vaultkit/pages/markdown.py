@@ -40,6 +40,7 @@ _LEVELS = {f"H{level}": level for level in range(1, 7)}
 WIKILINK = re.compile(rb"\[\[(?<!\\\[\[)(?!\[)(?:[^\[\]\n]++|\[(?!\[)|\](?!\]))++\]\]")
 _COMMENT_OPENER = re.compile(rb"%%")
 _OPENER = re.compile(rb"%%|\$\$(?=[ \t]*\r?\n)")
+_VERBATIM_OPENER = re.compile(rb"[`$<]")
 _LINE_REST = re.compile(rb"[ \t\r]*(?:\n|\Z)")
 # A dollar sign before a digit closes no math, and opens none unless a proper closing one comes next.
 _PRICE = re.compile(rb"\$(?<!\$\$)(?=\d(?![^$\n]*+(?<!\s)\$(?!\d)))")
@@ -130,9 +131,21 @@ def read_markdown(data: bytes, body_start: int = 0) -> Document:
     # Only a parse tells whether a %% is in code. It seldom is, so the first parse assumes not.
     hidden = list(_hidden_spans(body, ()))
     document = _read(data, body, hidden)
-    if any(within(document.verbatim, start) for start, _ in hidden):
-        document = _read(data, body, list(_hidden_spans(body, _read(data, body, []).verbatim)))
+    if (doubtful := _first_doubtful(document, hidden)) is not None:
+        verbatim = _read(data, body, hidden[:doubtful]).verbatim
+        document = _read(data, body, list(_hidden_spans(body, verbatim)))
     return document
+
+
+def _first_doubtful(document: Document, hidden: list[Span]) -> int | None:
+    """Which span starts in code, or after a stray mark whose other half it may have hidden."""
+    at = 0
+    for index, (start, end) in enumerate(hidden):
+        run = max(at, document.plain.rfind(b"\n", at, start))
+        if within(document.verbatim, start) or _VERBATIM_OPENER.search(document.plain, run, start):
+            return index
+        at = end
+    return None
 
 
 def read_comments(document: Document) -> Document | None:
