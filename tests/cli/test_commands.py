@@ -98,3 +98,13 @@ def test_what_stops_a_write_is_one_clear_message(root, trouble, message):
     done = subprocess.run([VAULT, "-C", root, "triage"], env=env, capture_output=True, text=True)
     assert done.returncode == 2 and message in done.stderr and done.stderr.count("\n") == 1
     assert every_bit(root) == before
+
+
+def test_set_keeps_what_was_typed_and_takes_no_mistyped_option_for_a_name(root):
+    before = every_bit(root)
+    for words in (["--unst", "k"], ["k", "--unst"], ["-u", "k"]):
+        assert "no such option" in vault(root, "set", "b", *words).stderr
+    assert every_bit(root) == before
+    for key, value in {"a": "Issue #3", "b": "0042", "c": "-1.5"}.items():
+        vault(root, "set", "b", key, value)
+    assert (root / "b.md").read_text().startswith('---\na: "Issue #3"\nb: "0042"\nc: -1.5\n---\n')

@@ -41,6 +41,11 @@ def test_the_block_is_found_as_obsidian_finds_it(page, properties, body):
         "1_000",
         ".inf",
         "1e999",
+        "0042",
+        "1.10",
+        "+49",
+        "0x1F",
+        "1e3",
         "{{date}}",
         "{{date:YYYY-MM}}",
         "a\u2028b",
@@ -53,8 +58,8 @@ def test_lookalikes_stay_text(text):
 
 
 def test_scalars_follow_yaml_1_2():
-    found = read("a: [0042, 0x1F, 1e3, True, ~, '1', !!str 2]\n2024: &x [b]\nc: *x")
-    assert found.properties == {"a": [42, 31, 1000.0, True, None, "1", "2"], "2024": ["b"], "c": ["b"]}
+    found = read("a: [42, -1, 1.5, True, ~, '1', !!str 2]\n2024: &x [b]\nc: *x")
+    assert found.properties == {"a": [42, -1, 1.5, True, None, "1", "2"], "2024": ["b"], "c": ["b"]}
     assert found.lines == {"a": 2, "2024": 3, "c": 4}
 
 
@@ -119,14 +124,29 @@ def test_any_text_reads_as_json_or_as_an_error(yaml):
         ("[a, 2]", ["a", 2]),
         ("[[Tea: a history|Tea]]", "[[Tea: a history|Tea]]"),
         ("[[[A]], [[B]]]", ["[[A]]", "[[B]]"]),
-        ("#tea", "#tea"),
+        ("-1.5", -1.5),
+        ("'3'", "3"),
+        ("{a: 1}", {"a": 1}),
+        ("a: 1\nb: x & y", {"a": 1, "b": "x & y"}),
+        ("[007, 'a #b', Note: c]", ["007", "a #b", "Note: c"]),
     ],
 )
 def test_a_typed_value_means_what_a_person_means(text, value):
     assert read_value(text) == value
 
 
-@pytest.mark.parametrize("text", ["[a", "a\n---\nb", "\udcff"], ids=ascii)
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["#tea", "Issue #3 is done", "!important", "&c", "*a*", "@kim", "0042", "1.10", "+4912345"],
+        *["Note: this", "a: b: c", "- a", "|", "---", "one\ntwo", "[a] #b", "[!a, b]", "- a # b\n- c"],
+    ],
+)
+def test_what_yaml_would_cut_stays_as_typed(text):
+    assert read_value(text) == text
+
+
+@pytest.mark.parametrize("text", ["[a", "a\n---\nb", "[\udcff]"], ids=ascii)
 def test_an_invalid_value_is_refused(text):
     with pytest.raises(VaultError, match="double quotes"):
         read_value(text)

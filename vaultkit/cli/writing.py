@@ -1,6 +1,7 @@
 """Commands that edit pages, each as one transaction."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,7 @@ def set_(
     context: typer.Context,
     page: PageArgument,
     key: str,
-    value: Annotated[str | None, typer.Argument(help="Read as YAML: 3, true, [a, b], some words.")] = None,
+    value: Annotated[str | None, typer.Argument(help="Some words, 3, true, [a, b] or {a: b}.")] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the property.")] = False,
     agent: AgentOption = None,
     lenient: LenientFlag = False,
@@ -31,7 +32,10 @@ def set_(
 ) -> None:
     """Set one property of a page, and change no other line."""
     with opened(context, as_json, dry_run) as (vault, output):
-        if unset == (value is not None) or (value or "").startswith("--"):
+        for word in (key, value or ""):
+            if option := re.match(r"--?[A-Za-z][\w-]*", word):
+                raise VaultError(f"no such option: {option[0]}; as a value, write it as '\"{option[0]}\"'")
+        if unset == (value is not None):
             raise VaultError("give either a VALUE or --unset; see `vault set --help`")
         message = f"{'Unset' if unset else 'Set'} {key} of {page}"
         with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:

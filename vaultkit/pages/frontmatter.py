@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.pages.model import Spot, Value
-from vaultkit.pages.yamltree import MAX_BYTES, Node, YamlError, read_tree
+from vaultkit.pages.yamltree import MAX_BYTES, Node, YamlError, plain_value, read_tree
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?---[ \t]*\r?\n")
 _CLOSING = re.compile(rb"\n---[ \t]*\r?(?:\n|\Z)")
 _BARE_LINK = re.compile(r"!?\[\[[^\[\]\n]+\]\]")
+_DROPPED_MARK = re.compile("[#!&]")  # opens a comment, a tag or an anchor
 
 
 class Scalar(NamedTuple):
@@ -69,26 +70,33 @@ def read_frontmatter(data: bytes) -> Frontmatter:
 
 
 def read_value(text: str) -> Value:
-    """One value as a person types it in YAML. A bare `[[Page]]` is a link, also in a list."""
-    if _BARE_LINK.fullmatch(text.strip()):
-        return text.strip()
+    """One value as a person types it. Quotes, brackets and several lines are YAML, if that drops nothing."""
+    typed = text.strip()
     if len(text) > MAX_BYTES:
         raise VaultError("the value takes more than 256 KB; put long text in the page's body")
+    if _BARE_LINK.fullmatch(typed) or not (typed.startswith(("[", "{", '"', "'")) or "\n" in typed):
+        return typed if isinstance(value := plain_value(typed), str) else value
     try:
         root = read_tree(text)
     except YamlError as error:
         raise VaultError(f"the value can't be read ({error.cause}); put text in double quotes") from None
-    if root is None and text.strip():
-        return text.strip()  # '#tea' is meant as a tag, though YAML sees a comment
-    return _with_links(text, root) if root else None
+    if root is None or root.style in ("", "|", ">") or len(_DROPPED_MARK.findall(text)) > _marks(text, root):
+        return typed
+    return _as_meant(text, root)
 
 
-def _with_links(text: str, node: Node) -> Value:
-    if node.style == "alias" or not isinstance(node.value, list):
-        return node.value
-    if link := _BARE_LINK.fullmatch(text, node.start, node.end):
-        return link[0]
-    return [_with_links(text, child) for child in node.children]
+def _marks(text: str, node: Node) -> int:
+    if node.children:
+        return sum(_marks(text, child) for child in node.children)
+    return len(_DROPPED_MARK.findall(text, node.start, node.end))
+
+
+def _as_meant(text: str, node: Node) -> Value:
+    """In a list, a bare `[[Page]]` is a link, and `a: b` without braces is text."""
+    typed = text[node.start : node.end]
+    if node.style == "flow" and (_BARE_LINK.fullmatch(typed) or typed[0] not in "[{"):
+        return typed
+    return [_as_meant(text, child) for child in node.children] if isinstance(node.value, list) else node.value
 
 
 def _key_lines(text: str, root: Node) -> Iterator[int]:

@@ -9,7 +9,7 @@ import yaml
 from vaultkit.errors import VaultError
 from vaultkit.pages.dates import read_date
 from vaultkit.pages.model import Value
-from vaultkit.pages.yamltree import MAX_DEPTH, plain_value
+from vaultkit.pages.yamltree import MAX_DEPTH, NUMBER, Unquoted, plain_text, plain_value
 
 _UNPRINTABLE = re.compile(r"[\0-\x1f\x7f-\x9f\u2028\u2029\ufdd0-\ufdef\ufeff\ufffe\uffff]")
 _NEEDS_QUOTES = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|^\.\.\.|: | #|[:\s]$|^[yYnN]$""")
@@ -44,8 +44,7 @@ def inline(value: Value, style: str = "", *, in_flow: bool = False) -> str:
         return "[" + ", ".join(inline(item, style, in_flow=True) for item in value) + "]"
     if isinstance(value, dict):
         return "{" + ", ".join(flow_entry(key, item, style) for key, item in value.items()) + "}"
-    # YAML 1.1 takes an exponent without a point for text.
-    return re.sub(r"^(-?\d+)e", r"\1.0e", json.dumps(value))
+    return plain_text(value)
 
 
 def flow_entry(key: str, value: Value, style: str) -> str:
@@ -88,19 +87,19 @@ def _key(key: str) -> str:
 
 
 def _string(text: str, style: str, in_flow: bool) -> str:
-    if style != '"' and not _UNPRINTABLE.search(text):
+    if not _UNPRINTABLE.search(text):
+        is_plain = isinstance(text, Unquoted) or (style not in ('"', "'") and _can_be_plain(text))
+        if is_plain and not (in_flow and re.search(r"[,\[\]{}?:]", text)):
+            return text
         if style == "'":
             return "'" + text.replace("'", "''") + "'"
-        if _can_be_plain(text) and not (in_flow and re.search(r"[,\[\]{}?:]", text)):
-            return text
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
 def _can_be_plain(text: str) -> bool:
-    if _NEEDS_QUOTES.search(text) or plain_value(text) != text:
+    if _NEEDS_QUOTES.search(text) or NUMBER.fullmatch(text) or plain_value(text) != text:
         return False
     if _ISO_DATE.fullmatch(text):
         return read_date(text) is not None
     lookalikes = yaml.resolver.Resolver.yaml_implicit_resolvers.get(text[0], [])
-    # Other readers take 1e999 for infinity.
-    return not any(pattern.match(text) for _, pattern in lookalikes) and not re.fullmatch(r"[\d.]+e\d+", text)
+    return not any(pattern.match(text) for _, pattern in lookalikes)

@@ -5,8 +5,8 @@ forgets where an alias stood.
 """
 
 import json
-import math
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -24,10 +24,7 @@ _WORDS: dict[str, Value] = {
     **dict.fromkeys(["true", "True", "TRUE"], True),
     **dict.fromkeys(["false", "False", "FALSE"], False),
 }
-_NUMBER = re.compile(
-    r"(?P<decimal>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)"
-    r"|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
-)
+NUMBER = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*+(?:\s++(?:#.*+)?)*+){1,2}")
 
 # The parser takes these characters for line ends or a BOM, and refuses the pair of escapes with
@@ -46,6 +43,12 @@ class Node(NamedTuple):
     end: int
     style: str  # a scalar's quote, '|', '>' or ''; 'flow' or 'block'; 'alias'
     children: "tuple[Node, ...]" = ()  # a mapping's keys and values alternate
+
+
+class Unquoted(str):
+    """Text that stood without quotes, and is copied without them. JSON, and so the index, forgets this."""
+
+    __slots__ = ()
 
 
 class YamlError(Exception):
@@ -68,15 +71,20 @@ def read_tree(text: str) -> Node | None:
 
 
 def plain_value(text: str) -> Value:
-    """What an unquoted scalar means in YAML 1.2. A number that JSON can't hold stays text."""
+    """What an unquoted scalar means in YAML 1.2, but 007 and 1.10 stay text: a number would be respelled."""
     if text in _WORDS:
         return _WORDS[text]
-    number = len(text) < 300 and _NUMBER.fullmatch(text)
-    if not number:
-        return text
-    if number.lastgroup:
-        return int(text, 10 if number["decimal"] else 0)
-    return float(text) if math.isfinite(float(text)) else text
+    if len(text) < 300 and NUMBER.fullmatch(text):
+        with suppress(ValueError):
+            number: float = json.loads(text)
+            if plain_text(number) == text:
+                return number
+    return Unquoted(text)
+
+
+def plain_text(value: float | None) -> str:
+    """YAML 1.1 takes an exponent without a point for text."""
+    return re.sub(r"^(-?\d+)e", r"\1.0e", json.dumps(value))
 
 
 def _cause(error: yaml.MarkedYAMLError) -> str:
