@@ -94,3 +94,33 @@ def test_a_move_that_would_lose_a_link_is_refused(vault_of, source, destination,
     }
     with pytest.raises(RefusedError, match=cause):
         moved(vault_of(files), source, destination)
+
+
+def test_anchors_follow_a_heading_that_holds_a_link(vault_of):
+    files = {
+        "Note.md": "# On [[Note]]\n",
+        "r.md": "## About [[Note]]\n\n[[#About Note]]",
+        "s.md": "# [[r#About Note]]\n\n[x](r.md#About%20Note) [[Note#On Note]]",
+        "a.md": "[[s#r About Note]]",
+    }
+    vault = vault_of(files)
+    assert moved(vault, "Note", "New") == {
+        path.replace("Note", "New"): text.replace("Note", "New") for path, text in files.items()
+    }
+
+
+def test_unreadable_pages_that_mention_the_old_name_are_named(vault_of):
+    vault = vault_of(
+        {
+            "thé vert.md": "",
+            "latin.md": "[[Thé vert]]".encode("latin-1"),
+            "wide.md": "[[thé vert]]".encode("utf-16"),
+            "yaml.md": '---\nup: "[x](th%C3%A9%20vert.md)"\na: @\n---\n',
+            "followed.md": "---\na: @\n---\n[[thé vert]]",
+            "other.md": "thé vertical".encode("latin-1"),
+        }
+    )
+    found = vault.apply({"ops": [{"op": "move", "from": "thé vert", "to": "tea"}]}).findings
+    assert [(one.path, one.severity) for one in found] == [
+        (path, "warning") for path in ("latin.md", "wide.md", "yaml.md")
+    ]

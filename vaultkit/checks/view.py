@@ -10,14 +10,17 @@ from vaultkit.pages.paths import conflict_original, fold, holds_links, is_hidden
 from vaultkit.pages.resolve import Anchors, Resolver, link_name
 from vaultkit.settings import Settings, Tier, inside
 
+UNREADABLE_TERM = "//"
+
 
 def alias_term(alias: str) -> str:
     return f"/{fold(alias)}"  # no link name holds a slash
 
 
 def terms(page: Page) -> set[str]:
-    """What a page is looked up by: the names that it links to, and its aliases."""
-    return {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
+    """What a page is looked up by: the names that it links to, its aliases, and being unreadable."""
+    names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
+    return names | {UNREADABLE_TERM} if page.unreadable else names
 
 
 def in_view(path: str, settings: Settings) -> bool:

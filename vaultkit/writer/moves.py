@@ -1,15 +1,17 @@
 """Moving files and renaming headings, so that every link leads where it led before."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
+from urllib.parse import unquote
 
-from vaultkit.checks.view import View
-from vaultkit.errors import RefusedError
-from vaultkit.pages.model import Link
+from vaultkit.checks.view import UNREADABLE_TERM, View
+from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.pages.model import Heading, Link, Page
 from vaultkit.pages.paths import fold, folder_of, holds_links, is_canvas, is_markdown, without_md
 from vaultkit.pages.relink import relink, rename_heading
-from vaultkit.pages.resolve import is_relative, link_name
+from vaultkit.pages.resolve import Anchors, heading_key, is_relative, link_name
 from vaultkit.writer.linking import spell
 from vaultkit.writer.sidecars import move_sidecars
 from vaultkit.writer.workspace import Workspace
@@ -31,13 +33,43 @@ def redirect(work: Workspace, before: View, moves: Mapping[str, str], merged: It
     The pages in `merged` are gone, and only the links to them need care.
     """
     after = work.view
-    names = {link_name(path) for move in moves.items() for path in move}
-    pages = {path for name in names for path in before.having(name)} | set(filter(holds_links, moves))
-    for old in sorted(pages.intersection(before.files).difference(merged)):
+    pages = sorted(concerned(before, [*moves, *moves.values()]).difference(merged))
+    for old in pages:
         new = moves.get(old, old)
         follow = partial(followed, before, after, moves, old, new)
         if any(follow(link) != link for link in before.page(old).links):
             work.edit(new, partial(relink, change=follow, canvas=is_canvas(new)))
+    for old in pages:
+        follow_headings(work, moves.get(old, old), before.page(old))
+    for warning in unfollowed(work, moves):
+        work.checks.append((warning.path, partial(_told, warning)))
+
+
+def concerned(view: View, paths: Iterable[str]) -> set[str]:
+    """The pages whose links may lead elsewhere when files come to these paths, or leave them."""
+    own = set(paths)
+    linking = {path for name in set(map(link_name, own)) for path in view.having(name)}
+    return {path for path in linking | own if holds_links(path) and path in view.files}
+
+
+def unfollowed(work: Workspace, moves: Mapping[str, str]) -> Iterator[Finding]:
+    """A warning for each unreadable page that holds an old name, since its links can't be respelled."""
+    names = "|".join(sorted({re.escape(link_name(old)) for old in moves}))
+    for path in list(work.view.having(UNREADABLE_TERM)) if moves else ():
+        data = b""
+        with suppress(VaultError):
+            data = work.content(path)
+        texts = (unquote(data.decode(code, "replace")) for code in ("utf-8", "cp1252", "utf-16"))
+        found = next(
+            filter(None, (re.search(rf"(?<!\w)(?:{names})(?!\w)", fold(text)) for text in texts)), None
+        )
+        if found and (flaw := work.view.page(path).unreadable):
+            message = f"it mentions {found[0]!r}, and its links could not follow the move: {flaw.what}"
+            yield Finding(path, flaw.line, "warning", "unreadable", message, "mend it, then check its links")
+
+
+def _told(warning: Finding, path: str) -> Iterator[Finding]:
+    yield warning._replace(path=path)
 
 
 def followed(before: View, after: View, moves: Mapping[str, str], old: str, new: str, link: Link) -> Link:
@@ -73,22 +105,33 @@ def move_heading(work: Workspace, path: str, anchor: str, text: str) -> None:
     heading = trail[-1]
     if (other := view.anchors(path).headings(text.replace("#", " "))) and other != [heading]:
         raise RefusedError(f"{path} already has a heading {text!r}, so links could not tell them apart")
-    written = " ".join(re.sub(r"[#|^\\\[\]:`]|%%", " ", text).split())  # as Obsidian writes it in a link
+    work.edit(path, partial(rename_heading, line=heading.line, text=text))
+    _follow_anchors(work, path, view.anchors(path), {heading: text})
+
+
+def follow_headings(work: Workspace, path: str, before: Page) -> None:
+    """To respell a link in a heading is to rename that heading, so its anchors must follow."""
+    pairs = zip(before.headings, work.view.page(path).headings, strict=False)
+    if renamed := {old: new.text for old, new in pairs if heading_key(old.text) != heading_key(new.text)}:
+        _follow_anchors(work, path, Anchors(before), renamed)
+
+
+def _follow_anchors(work: Workspace, path: str, anchors: Anchors, renamed: Mapping[Heading, str]) -> None:
+    view = work.view
+    # As Obsidian writes a heading in a link.
+    written = {old: " ".join(re.sub(r"[#|^\\\[\]:`]|%%", " ", new).split()) for old, new in renamed.items()}
 
     def follow(origin: str, link: Link) -> Link:
-        if (
-            not link.anchor
-            or link.anchor.startswith("^")
-            or view.resolver.resolve(link.target, origin) != path
-        ):
+        if link.anchor.startswith("^") or view.resolver.resolve(link.target, origin) != path:
             return link
-        named = view.anchors(path).headings(link.anchor) or []
-        if heading not in named:
+        named = anchors.headings(link.anchor) or []
+        if written.keys().isdisjoint(named):
             return link
         parts = zip(filter(None, link.anchor.split("#")), named, strict=True)
-        return link._replace(anchor="#".join(written if one == heading else part for part, one in parts))
+        return link._replace(anchor="#".join(written.get(one, part) for part, one in parts))
 
-    work.edit(path, partial(rename_heading, line=heading.line, text=text))
     for origin in (path, *view.referrers(path)):
-        if any(follow(origin, link) != link for link in view.page(origin).links):
+        page = work.view.page(origin)
+        if any(follow(origin, link) != link for link in page.links):
             work.edit(origin, partial(relink, change=partial(follow, origin), canvas=is_canvas(origin)))
+            follow_headings(work, origin, page)
