@@ -157,3 +157,25 @@ def test_a_public_duplicate_does_not_publish_the_kept_page(vault_of):
     vault = vault_of({"a.md": "A.\n", "b.md": page("B.\n", sensitivity="public")})
     assert json.loads(run(vault.root, "merge", "a", "b", "--json").stdout)["changed"] == ["a.md", "b.md"]
     assert properties(vault, "a") == {"aliases": ["b"], "merged_sensitivity": "public"}
+
+
+def test_values_carry_over_as_spelled_and_the_kept_items_stay(vault_of):
+    kept = '---\naliases:\n  - 007 # bond\n{}tags:\n  - "#b"\n{}ver: 1.20\nn: [1, 1, 01]\n{}---\n'
+    values = 'zip: 01234\nphone: +4912345\ncode: "0042"\nat: 11:45\n'
+    other = f"---\ntitle: 1.10\ntags: [B, two words]\nver: 1.10\nn: [1, 02]\n{values}---\n"
+    vault = vault_of({"a.md": kept.format("", "", ""), "b.md": other})
+    vault.merge("a", "b")
+    expected = kept.format('  - "1.10"\n', "  - two words\n", f"merged_ver: 1.10\n{values}")
+    assert vault.read("a").text == expected.replace("01]", "01, 02]")
+
+
+def test_anchors_follow_a_heading_that_names_the_duplicate(vault_of):
+    vault = vault_of({"a.md": "A.\n", "b.md": "B.\n\n### On [[b]]\n", "s.md": "[[b#On b]]"})
+    vault.merge("a", "b")
+    assert vault.read("s").text == "[[a#On a]]"
+
+
+def test_promotion_sets_a_value_aside_with_all_its_digits(vault_of):
+    vault = vault_of({"intake/Ma.md": draft("Ma", status="1.10")})
+    vault.promote("Ma")
+    assert properties(vault, "Ma")["original_status"] == "1.10"

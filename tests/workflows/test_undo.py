@@ -219,3 +219,47 @@ def test_a_namesake_is_not_taken_for_a_page_that_was_deleted(vault_of):
     write(vault.root, {"other/note.md": "---\na: 1\n---\nUnrelated.\n"})
     with pytest.raises(RefusedError, match=r"note\.md was deleted since"):
         vault.undo(commit)
+
+
+def commit_all(vault):
+    git(vault.root, "add", "-A")
+    git(vault.root, "commit", "-m", "Later")
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_links_written_since_a_move_keep_their_files(vault_of, is_committed):
+    vault = vault_of({"Old.md": "", "deep/New.md": "", "deep/Old.md": "", "p.md": "[[Old]] [[New]]\n\n"})
+    do(vault, "move", from_="Old.md", to="New.md")
+    write(vault.root, {"later.md": "[[New]] [[Old]]", "p.md": vault.read("p").text + "And [[New]].\n"})
+    if is_committed:
+        commit_all(vault)
+    assert {one.path for one in vault.undo().findings} <= {"Old.md", "deep/Old.md", "later.md"}
+    assert [link.resolved for link in vault.links("later")] == ["Old.md", "deep/Old.md"]
+    assert vault.read("p").text == "[[Old]] [[New]]\n\nAnd [[Old]].\n"
+
+
+def test_a_later_link_follows_two_moves_back_and_an_older_one_stays(vault_of):
+    vault = vault_of({"a.md": "", "older.md": "[[c]]"})
+    write(vault.root, {"private/older.md": "[[c]]", ".gitignore": "private/"})
+    do(vault, "move", from_="a", to="b")
+    do(vault, "move", from_="b", to="c")
+    write(vault.root, {"later.md": "[[c]]"})
+    commit_all(vault)
+    vault.undo(since="1h")
+    assert [vault.read(name).text for name in ("later", "older.md", "private/older")] == [
+        "[[a]]",
+        "[[c]]",
+        "[[c]]",
+    ]
+
+
+def test_a_restored_page_captures_no_later_link_in_silence(vault_of):
+    vault = vault_of({"x.md": "", "deep/x.md": ""})
+    do(vault, "delete", page="x.md")
+    write(vault.root, {"later.md": "[[x]]"})
+    commit_all(vault)
+    write(vault.root, {"unsure.md": "[[x]]"})
+    assert "'x' led to another file, and now leads to x.md" in [
+        one.message for one in vault.undo().findings if one.path == "unsure.md"
+    ]
+    assert (vault.read("later").text, vault.read("unsure").text) == ("[[deep/x]]", "[[x]]")

@@ -1,13 +1,14 @@
 """`vault merge`: two pages about one thing become one, and no word, value or link is lost."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from vaultkit.checks.backlinks import REGION
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
+from vaultkit.pages.frontmatter import read_frontmatter
 from vaultkit.pages.inert import plain
 from vaultkit.pages.joining import joined, kept_apart, taken_apart
 from vaultkit.pages.model import Link, Page, Value
@@ -18,7 +19,7 @@ from vaultkit.pages.resolve import heading_key
 from vaultkit.pages.sources import Source, citation, draft_source
 from vaultkit.workflows.review_page import strike
 from vaultkit.writer.brain import Desk
-from vaultkit.writer.moves import followed, redirect
+from vaultkit.writer.moves import follow_headings, followed, redirect
 from vaultkit.writer.operations import editable
 from vaultkit.writer.sidecars import move_sidecars
 from vaultkit.writer.workspace import Result, Workspace
@@ -52,7 +53,8 @@ def plan_merge(work: Workspace, keep: str, duplicate: str) -> str:
         work.write(duplicate, None)
         after = work.view
     work.edit(duplicate, partial(relink, change=partial(followed, before, after, moves, duplicate, keep)))
-    parts, page = taken_apart(work.content(duplicate)), work.view.page(duplicate)
+    follow_headings(work, duplicate, before.page(duplicate))
+    parts, page = taken_apart(work.content(duplicate)), _as_spelled(work, duplicate)
     work.write(duplicate, None)
     redirect(work, before, moves, merged=[duplicate])
 
@@ -142,24 +144,37 @@ def _own_source(view: View, keep: str, duplicate: str) -> Source | None:
     return None
 
 
+def _as_spelled(work: Workspace, path: str) -> Page:
+    """The index does not know which values stood without quotes."""
+    return work.view.page(path)._replace(properties=read_frontmatter(work.content(path)).properties)
+
+
 def _join_names(work: Workspace, keep: str, duplicate: str, other: Page) -> None:
-    def extend(key: str, held: list[str], more: list[str], implied: Sequence[str] = ()) -> None:
-        known = set(map(fold, [*held, *implied]))
-        if new := {fold(item): item for item in more if fold(item) not in known}:
-            _set(work, keep, key, [*held, *new.values()])
+    own, title = _as_spelled(work, keep), fields.title(duplicate, other)
+    aliases = [title, *_names(other, "aliases")]
+    for key, more in {
+        "aliases": [alias for alias in aliases if fold(str(alias)) != fold(fields.title(keep, own))],
+        "tags": _names(other, "tags"),
+    }.items():
+        held = _names(own, key)
+        if (union := _union(held, more, partial(_name_key, key))) != held:
+            _set(work, keep, key, union)
 
-    own = work.view.page(keep)
-    names = [fields.title(duplicate, other), *fields.aliases(other)]
-    extend("aliases", fields.aliases(own), names, [fields.title(keep, own)])
-    extend("tags", _tags(own), _tags(other))
+
+def _names(page: Page, key: str) -> list[Value]:
+    """Aliases or tags as they are written. Only a single text is split, and never a list's item."""
+    held = fields.value(page, key)
+    if not isinstance(held, str):
+        return _items(held)
+    return [*(fields.aliases(page) if key == "aliases" else held.replace(",", " ").split())]
 
 
-def _tags(page: Page) -> list[str]:
-    return [tag.lstrip("#") for tag in fields.text(page, "tags").replace(",", " ").split()]
+def _name_key(key: str, name: Value) -> str:
+    return fold(str(name).strip().lstrip("#" if key == "tags" else ""))
 
 
 def _join_property(work: Workspace, keep: str, other: Page, key: str) -> None:
-    own, name = work.view.page(keep), key.lower()
+    own, name = _as_spelled(work, keep), key.lower()
     held, value, word = fields.value(own, key), other.properties[key], fields.word(other, key)
     is_same = value == held or (name in ("type", "status", "sensitivity") and word == fields.word(own, key))
     if is_same or not word or name in ("aliases", "tags", "title") or (name, word) == ("status", "draft"):
@@ -187,6 +202,12 @@ def _speaks_for_page(key: str, own: Page, other: Page) -> bool:
     )
 
 
-def _union(*values: Value) -> list[Value]:
-    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
-    return list({repr(item): item for item in items if item is not None}.values())
+def _union(held: Value, more: Value, identity: Callable[[Value], str] = repr) -> list[Value]:
+    """Every item that is held, and then those that it lacks."""
+    known = set(map(identity, _items(held)))
+    new = {identity(item): item for item in _items(more) if item not in (None, "")}
+    return [*_items(held), *(item for name, item in new.items() if name not in known)]
+
+
+def _items(value: Value) -> list[Value]:
+    return value if isinstance(value, list) else [] if value is None else [value]

@@ -18,6 +18,7 @@ from vaultkit.store.git import Repository
 from vaultkit.store.landing import committed
 from vaultkit.store.snapshots import parse_file
 from vaultkit.store.undone import INPUT, UNDOES, undone_commits
+from vaultkit.workflows.later_links import Reverted, keep_later_links
 from vaultkit.workflows.log import LogEntry, entries, entry_for
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.workspace import Workspace
@@ -47,10 +48,10 @@ def undo(desk: Desk, commit: str | None, *, agent: str | None, since: str | date
     repo = desk.storage.require_repository()
     with desk.work("undo", verbatim=True) as work:
         chosen = _latest(repo, agent, since) if commit is None else [_named(repo, commit)]
-        _Rewind(work, repo).take_back(chosen)
+        misled = _Rewind(work, repo).take_back(chosen)
         _describe(work, repo, chosen)
         left = findings(introduced(work.base, work.view, work.origins))
-    warnings = tuple(finding._replace(severity="warning") for finding in left)
+    warnings = tuple(finding._replace(severity="warning") for finding in sorted({*left, *misled}))
     return Undo(work.result.commit, work.result.changed, warnings, tuple(chosen))
 
 
@@ -95,9 +96,10 @@ class _Rewind:
         self._work = work
         self._repo = repo
         self._now: dict[str, str] = {}
+        self._warnings: list[Finding] = []
         self._review = work.view.settings.folders.review_page
 
-    def take_back(self, chosen: Sequence[LogEntry]) -> None:
+    def take_back(self, chosen: Sequence[LogEntry]) -> list[Finding]:
         waiting = {entry.commit: entry for entry in chosen}
         while waiting:  # more than once only if they lie on branches that were merged
             self._now = {}
@@ -107,15 +109,16 @@ class _Rewind:
                 else:
                     self._now |= {old: self._now.pop(new, new) for new, old in origins.items()}
         self._vacate()
+        return self._warnings
 
     def _revert(self, entry: LogEntry) -> None:
         try:
-            self._apply(list(_changes(history.edits_of(self._repo, entry.commit))))
+            self._apply(entry, list(_changes(history.edits_of(self._repo, entry.commit))))
         except RefusedError as error:
             raise RefusedError(f'cannot undo {entry.commit[:10]} "{entry.subject}": {error}') from None
 
-    def _apply(self, changes: Sequence[_Change]) -> None:
-        work = self._work
+    def _apply(self, entry: LogEntry, changes: Sequence[_Change]) -> None:
+        work, before = self._work, self._work.view
         present = [(change, self._locate(change)) for change in changes if change.new is not None]
         contents = {path: self._reverted(change, path) for change, path in present}
         moves = {
@@ -138,6 +141,10 @@ class _Rewind:
         self._require_free(list(missing))
         for path, data in missing.items():
             work.write(path, data)
+        restored = {path: change.old for change, path in present}
+        reverted = Reverted(entry, before, moves, restored, {now: then for then, now in self._now.items()})
+        gone = {path for path, data in contents.items() if data is None}
+        self._warnings += keep_later_links(work, self._repo, reverted, {*gone, *missing})
         for change in changes:
             self._now.pop(change.new_path, None)
         self._now |= {old.old_path: moves.get(path, path) for old, path in present if old.old is not None}
