@@ -12,7 +12,7 @@ from vaultkit.pages.model import Page
 from vaultkit.pages.paths import fold, folder_of
 
 _TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|\[\[.*?\]\]|[<>!=]=|[<>=]|[^\s<>!="']+(?:'\w+)*|\S)""")
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
 _ORDERS = {
     "=": operator.eq,
     "==": operator.eq,
