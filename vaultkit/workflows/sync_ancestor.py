@@ -14,6 +14,7 @@ NO_ANCESTOR = "no committed version is known to lie behind both sides"
 UNCLEAR = "one side lacks committed changes, and may have either missed them or taken them back"
 
 _MAX_DISTANCE = 10_000  # texts that differ in more lines are all equally far
+_MAX_SKIPPED = 10  # versions that may lie between one and the one it grew from
 
 
 def lines_of(data: bytes) -> list[bytes]:
@@ -36,7 +37,8 @@ def distance(one: bytes, other: bytes) -> int:
 
     ids: dict[bytes, int] = {}
     first, second = ([ids.setdefault(line, len(ids)) for line in lines_of(side)] for side in (one, other))
-    return Indel.distance(first, second, score_cutoff=_MAX_DISTANCE)
+    near = Indel.distance(first, second, score_cutoff=100)  # the time grows with the cutoff
+    return near if near <= 100 else Indel.distance(first, second, score_cutoff=_MAX_DISTANCE)
 
 
 def merged_or_refused(base: bytes, ours: bytes, theirs: bytes) -> bytes:
@@ -85,7 +87,8 @@ def _ancestors(versions: Sequence[bytes], sides: tuple[bytes, bytes]) -> set[int
 
 def _parent(versions: Sequence[bytes], at: int) -> int:
     """The earlier version that a version grew from. One that came from a device may have skipped some."""
-    return min(reversed(range(at)), key=lambda earlier: distance(versions[earlier], versions[at]), default=0)
+    earlier = reversed(range(at)[-_MAX_SKIPPED:])
+    return min(earlier, key=lambda one: distance(versions[one], versions[at]), default=0)
 
 
 def _fork(versions: Sequence[bytes], one: int, other: int) -> int:
