@@ -169,10 +169,9 @@ def test_a_private_page_is_merged_and_undone_without_reaching_git(vault_of):
     assert files_in(opened.root) == before
 
 
-@pytest.mark.parametrize(("ignored", "folder"), [("", "private/"), (PAGE, "")])
-def test_what_should_stay_out_of_git_is_not_brought_in_by_a_copy(vault_of, ignored, folder):
-    opened = vault_of({".gitignore": ignored})
-    write(opened.root, {folder + PAGE: BASE, folder + COPY: BASE})
+def test_what_should_stay_out_of_git_is_not_brought_in_by_a_copy(vault_of):
+    opened = vault_of({".gitignore": PAGE})
+    write(opened.root, {PAGE: BASE, COPY: BASE})
     assert "out of git" in reason_for_leaving(opened)
 
 

@@ -1,7 +1,7 @@
 """Planning the merge of a Syncthing conflict copy into its page. A refusal says why the copy waits."""
 
 from vaultkit.errors import ConflictError, RefusedError
-from vaultkit.pages.paths import conflict_original, in_private_folder, is_daily_note, is_markdown, stem_of
+from vaultkit.pages.paths import conflict_original, is_daily_note, is_markdown, stem_of
 from vaultkit.pages.regions import region_text, with_region
 from vaultkit.store.files import blob_id
 from vaultkit.store.git import Repository
@@ -61,8 +61,7 @@ def require_mergeable(work: Workspace, repo: Repository, page: str, other: str) 
             raise RefusedError(f"{name} is unreadable at line {flaw.line}; mend that first")
         if not work.view.is_editable(path):
             raise RefusedError("a plugin's data, or a file in another repository, is never merged")
-    ignored = repo.ignored([page, other])
-    if len(ignored) == 1 or (not ignored and any(map(in_private_folder, (page, other)))):
+    if len(repo.ignored([page, other])) == 1:
         raise RefusedError("a merge would commit text that is meant to stay out of git; see .gitignore")
 
 
