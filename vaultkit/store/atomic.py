@@ -81,6 +81,21 @@ def create_file(root: Path, path: str, data: bytes) -> None:
             sync_folder(folder)
 
 
+def replace_file(root: Path, path: str, before: bytes, after: bytes) -> None:
+    """Rewrite a file whole, where there is no git to land it. One that has changed is left."""
+    check_writable(root, path)
+    file, staging = root / path, root / staging_name()
+    with explained(path):
+        try:
+            write_new(staging, after)
+            staging.chmod(stat.S_IMODE(file.stat().st_mode))
+            if file.read_bytes() != before:
+                raise ConflictError(f"{path} changed just now; run the command again")
+            staging.replace(file)
+        finally:
+            remove(staging)
+
+
 @contextmanager
 def explained(name: str) -> Iterator[None]:
     """Turn the system's failure to write something into a message."""

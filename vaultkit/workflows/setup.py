@@ -12,7 +12,7 @@ from vaultkit.errors import Finding, VaultError
 from vaultkit.pages.paths import in_private_folder
 from vaultkit.pages.sensitive import redact
 from vaultkit.settings import PRIVATE_FOLDER, SETTINGS_FILE
-from vaultkit.store.atomic import create_file, explained, staging_name, write_new
+from vaultkit.store.atomic import create_file, explained, replace_file
 from vaultkit.store.edits import Edit
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.storage import Storage
@@ -137,16 +137,8 @@ def _start(root: Path, edits: list[Edit], left_out: list[LeftOut]) -> str:
 def _write(root: Path, edit: Edit) -> None:
     if edit.before is None:
         create_file(root, edit.path, edit.after or b"")
-        return
-    file, staging = root / edit.path, root / staging_name()
-    try:
-        write_new(staging, edit.after or b"")
-        shutil.copymode(file, staging)
-        if file.read_bytes() != edit.before:
-            raise VaultError(f"{edit.path} changed just now; run `vault init` again")
-        staging.replace(file)
-    finally:
-        staging.unlink(missing_ok=True)
+    else:
+        replace_file(root, edit.path, edit.before, edit.after or b"")
 
 
 def _tracked_private_pages(repo: Repository, view: View) -> Iterator[str]:

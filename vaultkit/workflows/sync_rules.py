@@ -1,13 +1,12 @@
 """`vault sync setup` and `status`: the lines in .stignore that give a device its role."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.settings import PRIVATE_FOLDER
-from vaultkit.store.atomic import check_writable, explained, staging_name, write_new
+from vaultkit.store.atomic import replace_file
 from vaultkit.store.config import load_settings
 from vaultkit.store.files import read_file
 from vaultkit.workflows import ignores
@@ -77,25 +76,13 @@ def _ruled(root: Path, data: bytes, role: str) -> bytes:
 
 
 def _write(desk: Desk, before: bytes | None, after: bytes, role: str) -> str | None:
-    root = desk.storage.root
-    changed = ConflictError(f"{SYNCTHING} changed just now; run `vault sync setup` again")
     if desk.storage.repository or desk.dry_run or before is None:
         with desk.work("sync-setup", f"Sync as {role}", verbatim=True, needs_git=False) as work:
             if work.read(SYNCTHING) != before:
-                raise changed
+                raise ConflictError(f"{SYNCTHING} changed just now; run the command again")
             work.write(SYNCTHING, after)
         return work.result.commit
-    check_writable(root, SYNCTHING)
-    staging = root / staging_name()
-    with explained(SYNCTHING):
-        try:
-            write_new(staging, after)
-            shutil.copymode(root / SYNCTHING, staging)
-            if read_file(root, SYNCTHING) != before:
-                raise changed
-            staging.replace(root / SYNCTHING)
-        finally:
-            staging.unlink(missing_ok=True)
+    replace_file(desk.storage.root, SYNCTHING, before, after)
     return None
 
 
