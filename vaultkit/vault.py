@@ -15,6 +15,7 @@ from vaultkit.pages.model import Value
 from vaultkit.settings import GROUPS, inside
 from vaultkit.store.files import find_root
 from vaultkit.store.landing import recover
+from vaultkit.store.machine import load_model_name
 from vaultkit.store.storage import Storage
 from vaultkit.workflows import adopting, fixing, guard, intake, promotion, reading, setup, sync_rules
 from vaultkit.workflows.agent_state import AgentState, read_state, save_state
@@ -35,6 +36,10 @@ if TYPE_CHECKING:
     from vaultkit.schedule.notices import Notices
     from vaultkit.schedule.scheduler import Scheduler
     from vaultkit.schedule.tasks import Done, Turn
+    from vaultkit.search.context import Context
+    from vaultkit.search.embedder import Progress
+    from vaultkit.search.finder import Finder
+    from vaultkit.search.results import Hit
 
 
 class Vault:
@@ -74,6 +79,8 @@ class Vault:
 
     def close(self) -> None:
         self._storage.index.close()
+        if "_finder" in vars(self):
+            self._finder.close()
 
     def __enter__(self) -> Self:
         return self
@@ -85,9 +92,65 @@ class Vault:
         """What the writes of a dry run would have changed."""
         return self._desk.diff()
 
-    def index(self, *, rebuild: bool = False) -> reading.IndexSummary:
-        """Bring the index up to date, as every other call does too."""
-        return reading.update_index(self._storage, rebuild=rebuild)
+    def index(
+        self, *, rebuild: bool = False, vectors: bool = False, progress: "Progress | None" = None
+    ) -> reading.IndexSummary:
+        """Bring the index up to date, as every other call does too. With `vectors`, embed what is new."""
+        summary = reading.update_index(self._storage, rebuild=rebuild)
+        if rebuild:
+            self._finder.empty(vectors=vectors)
+        if vectors:
+            return summary._replace(embedded=self._finder.embed(self._storage.disk(), progress))
+        return summary
+
+    @cached_property
+    def _finder(self) -> "Finder":
+        from vaultkit.search.embedder import load_model
+        from vaultkit.search.finder import Finder
+
+        return Finder(self._storage, lambda: load_model(load_model_name(self.root)))
+
+    def search(
+        self,
+        query: str,
+        *,
+        mode: str = "keyword",
+        limit: int = 10,
+        collection: str | None = None,
+        folder: str | None = None,
+        type: str | None = None,
+        tags: Sequence[str] = (),
+        half_life: float | None = None,
+        agent: str | None = None,
+        progress: "Progress | None" = None,
+    ) -> "list[Hit]":
+        """The best pages, by `keyword`, `vector` or `deep` search. An agent gets only what it may see."""
+        from vaultkit.workflows import searching
+
+        scope = searching.scope(collection, folder, type, tags)
+        question = searching.Question(query, mode, scope, agent, progress, half_life)
+        return searching.search(self._desk, self._finder, question, limit)
+
+    def context(
+        self,
+        query: str,
+        *,
+        tokens: int = 2000,
+        light: bool = False,
+        mode: str = "keyword",
+        collection: str | None = None,
+        folder: str | None = None,
+        type: str | None = None,
+        tags: Sequence[str] = (),
+        agent: str | None = None,
+        progress: "Progress | None" = None,
+    ) -> "Context":
+        """The best sections with their sources, and descriptions of other pages, inside a budget."""
+        from vaultkit.workflows import searching
+
+        scope = searching.scope(collection, folder, type, tags)
+        question = searching.Question(query, mode, scope, agent, progress)
+        return searching.context(self._desk, self._finder, question, tokens, light=light)
 
     def read(self, page: str) -> reading.PageText:
         return reading.read_page(self.root, self._storage.disk(), page)

@@ -4,10 +4,10 @@ import gc
 import io
 import sys
 
-from vaultkit.cli import history, pipeline, reading, schedule, setup, sync, tending, writing
+from vaultkit.cli import history, pipeline, reading, schedule, search, setup, sync, tending, writing
 from vaultkit.cli.app import app
 
-for commands in (setup, sync, pipeline, tending, reading, writing, history, schedule):
+for commands in (setup, sync, pipeline, tending, search, reading, writing, history, schedule):
     app.add_typer(commands.app)
 
 

@@ -7,6 +7,7 @@ import typer
 
 from vaultkit.checks.judge import errors
 from vaultkit.cli.app import DryRunFlag, JsonFlag, PageArgument, opened
+from vaultkit.cli.search import progress_bar
 from vaultkit.cli.show import counted
 from vaultkit.errors import Finding, VaultError
 from vaultkit.workflows.reading import ResolvedLink
@@ -106,11 +107,12 @@ def show(context: typer.Context, page: PageArgument, as_json: JsonFlag = False) 
 def index(
     context: typer.Context,
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from nothing.")] = False,
+    vectors: Annotated[bool, typer.Option("--vectors", help="Embed new sections for search too.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Bring the index up to date, as every command does by itself."""
     with opened(context, as_json) as (vault, output):
-        summary = vault.index(rebuild=rebuild)
-        output.show(
-            summary, [f"{counted(summary.pages, 'page')} indexed, {summary.parsed:,} parsed just now."]
-        )
+        with progress_bar() as progress:
+            summary = vault.index(rebuild=rebuild, vectors=vectors, progress=progress)
+        lines = [f"{counted(summary.pages, 'page')} indexed, {summary.parsed:,} parsed just now."]
+        output.show(summary, lines + [f"{counted(summary.embedded, 'section')} embedded."] * vectors)

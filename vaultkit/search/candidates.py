@@ -34,7 +34,10 @@ class Candidates(NamedTuple):
 
     def best(self, scores: Mapping[int, float], count: int = POOL) -> list[int]:
         """The best pages in scope, until enough are current. No more parses are loaded than that takes."""
-        order = sorted(self.allowed.intersection(scores), key=lambda page: (-scores[page], self.paths[page]))
+        scored = [page for page in self.paths if page in scores and page in self.allowed]
+        order = sorted(
+            scored, key=scores.__getitem__, reverse=True
+        )  # equals stay in the order of their paths
         found, wanted = [], max(count, self.request.limit)
         for at, page in enumerate(order):
             if not at % POOL:

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping
 
+from vaultkit.pages.resolve import Resolver
 from vaultkit.search.candidates import Candidates
 from vaultkit.search.index import TextIndex
+from vaultkit.search.keywords import Match
 from vaultkit.search.query import WEAK, Term
 from vaultkit.search.words import tokens
 
@@ -31,13 +33,17 @@ def synonyms(index: TextIndex, candidates: Candidates) -> list[Term]:
     return [Term(other, WEAK * longest / len(words) / len(others)) for other in others]
 
 
-def linked(candidates: Candidates, scores: Mapping[int, float]) -> dict[int, float]:
-    """What other pages gain from being linked by the best ones. Generated links are no evidence."""
-    gains: dict[int, float] = {}
-    leaders = candidates.best(scores, LEADERS)[:LEADERS]
+def linked(candidates: Candidates, ranked: Mapping[int, Match]) -> dict[int, Match]:
+    """The pages that the best ones link to gain a little. Generated links are no evidence."""
+    resolver = Resolver(candidates.paths[page] for page in ranked)  # that of a whole vault is slow to make
+    leaders, found = list(ranked)[:LEADERS], dict(ranked)
     for leader in leaders:
-        targets = candidates.view.cited(candidates.paths[leader])
-        for page in map(candidates.numbers.get, targets):
-            if page is not None and page in scores and page not in leaders:
-                gains[page] = max(gains.get(page, 0), LINK * scores[leader] / math.sqrt(len(targets)))
-    return gains
+        path = candidates.paths[leader]
+        names = {
+            link.target for link in candidates.view.page(path).links if link.place in ("body", "property")
+        }
+        for target in filter(None, {resolver.resolve(name, path) for name in names}):
+            if (page := candidates.numbers[target]) not in leaders:
+                score = ranked[page].score + LINK * ranked[leader].score / math.sqrt(len(names))
+                found[page] = found[page]._replace(score=max(score, found[page].score))
+    return found

@@ -34,6 +34,9 @@ class Finder:
         self._root, self._embedder = storage.root, embedder
         self._vector_file = storage.index.file.with_suffix(".vectors.sqlite")
         self._index = TextIndex(storage.index.file.with_suffix(".words.sqlite"))
+        self._numbers: dict[str, int] = {}
+        self._embedded: object = None  # the numbers by which the vectors are arranged
+        self._last: object = None  # the contents, and the state of the index, for which those numbers hold
 
     @cached_property
     def _vectors(self) -> "Vectors":
@@ -76,7 +79,9 @@ class Finder:
         if request.mode == "keyword":
             ranked = keywords.rank(self._index, candidates)
         else:
-            self._embed(disk, numbers, progress)
+            if self._embedded is not numbers or len(self._vectors.space.pages) != len(numbers):
+                self._embed(disk, numbers, progress)
+                self._embedded = numbers
             from vaultkit.search import meaning
 
             ranked = meaning.rank(self._index, self._vectors, candidates)
@@ -84,17 +89,23 @@ class Finder:
         return list(islice(filter(None, found), request.limit))
 
     def _refresh(self, disk: Disk, progress: Progress) -> dict[str, int]:
-        """Index what has changed, and return each page's number."""
-        held, paths = self._index.held(), searchable(disk)
-        if gone := held.keys() - paths:
+        """Index what has changed, and return each page's number, in the order of their paths."""
+        keys = {path: disk.key(path) for path in searchable(disk)}
+        if self._last == (keys, self._index.state()):
+            return self._numbers
+        state, held = self._index.state(), self._index.held()
+        if gone := held.keys() - keys:
             self._index.remove(gone)
-        stale = sorted(path for path in paths if path not in held or held[path][1] != disk.key(path))
+        stale = sorted(path for path, key in keys.items() if path not in held or held[path][1] != key)
         for at in range(0, len(stale), BATCH):
             disk.load(batch := stale[at : at + BATCH])
             self._index.add([self._entry(disk, path) for path in batch])
             progress("Indexing pages", at + len(batch), len(stale))
-        held = self._index.held() if stale else held
-        return {path: held[path][0] for path in paths if path in held}
+        if stale:
+            state, held = self._index.state(), self._index.held()
+        self._numbers = {path: held[path][0] for path in sorted(keys) if path in held}
+        self._last = {path: key for path, (_, key) in held.items() if path in keys}, state
+        return self._numbers
 
     def _entry(self, disk: Disk, path: str) -> Entry:
         data = self._read(path)

@@ -63,6 +63,11 @@ class TextIndex:
     def __init__(self, file: Path) -> None:
         self.database = Database(file, SCHEMA, _version())
 
+    def state(self) -> object:
+        """Something that changes whenever any process changes the index."""
+        with self.database.opened() as db:
+            return db, db.total_changes, db.execute("PRAGMA data_version").fetchone()
+
     def held(self) -> dict[str, tuple[int, str]]:
         """Each page's number, and the key of the content that was indexed."""
         with self.database.opened() as db:
@@ -90,8 +95,13 @@ class TextIndex:
     def count(self, term: Term) -> int:
         return int(self._match("SELECT count(*) FROM wholes(?)", [term])[0][0])
 
-    def page_scores(self, terms: Collection[Term]) -> dict[int, float]:
+    def rough_scores(self, terms: Collection[Term]) -> dict[int, float]:
         return dict(self._match("SELECT rowid, -bm25(wholes, 5, 1) FROM wholes(?)", terms))
+
+    def page_scores(self, terms: Collection[Term], pages: Collection[int]) -> dict[int, float]:
+        # The plus keeps SQLite from running the whole query again for each page.
+        select = f"SELECT rowid, -bm25(wholes, 5, 1) FROM wholes(?) WHERE +rowid IN {_LISTED}"
+        return dict(self._match(select, terms, json.dumps(list(pages))))
 
     def section_scores(self, terms: Collection[Term], pages: Collection[int]) -> dict[int, dict[int, float]]:
         """For each of the pages, the scores of its sections that match, by their numbers."""

@@ -21,9 +21,10 @@ class Match(NamedTuple):
 def rank(index: TextIndex, candidates: Candidates) -> dict[int, Match]:
     """The pages that match, the best first."""
     terms = candidates.request.query.terms
-    scores = page_scores(index, terms)
-    pool = candidates.best({page: scores[page] for page in matches(index, terms) if page in scores})
-    found = refined(index, terms, {page: scores[page] for page in pool})
+    finding = _finding(index, terms)
+    rough = dict.fromkeys(index.matching(finding), 0.0)
+    rough |= index.rough_scores(telling(counts(index, finding), len(candidates.paths)))
+    found = refined(index, terms, candidates.best(rough))
     return in_order(named_first(candidates, found))
 
 
@@ -51,32 +52,35 @@ def allowed(index: TextIndex, query: Query, pages: Iterable[int]) -> set[int]:
     return found.intersection(*(index.matching([phrase]) for phrase in query.required))
 
 
-def matches(index: TextIndex, terms: Collection[Term]) -> set[int]:
-    return index.matching([term for term in terms if term.finds]) or index.matching(
-        [term for term in terms if term.prefix]
-    )
+def _finding(index: TextIndex, terms: Collection[Term]) -> list[Term]:
+    """The terms that make a page a match. Where none is found, the beginnings of words do."""
+    usual = [term for term in terms if term.finds]
+    return usual if any(map(index.count, usual)) else [term for term in terms if term.prefix]
 
 
-def page_scores(index: TextIndex, terms: Collection[Term]) -> dict[int, float]:
-    total: dict[int, float] = {}
-    for weight, alike in _by_weight(terms):
-        _add(total, index.page_scores(alike), weight)
-    return total
+def counts(index: TextIndex, terms: Iterable[Term]) -> dict[Term, int]:
+    return {term: index.count(term) for term in terms}
 
 
-def refined(index: TextIndex, terms: Collection[Term], scores: Mapping[int, float]) -> dict[int, Match]:
-    """Some pages' scores, with those of their sections added."""
-    parts: dict[int, dict[int, float]] = {page: {} for page in scores}
-    for weight, alike in _by_weight(terms):
-        for page, sections in index.section_scores(alike, scores).items():
-            _add(parts[page], sections, weight)
-    return {page: Match(scores[page] + _of_sections(own), own) for page, own in parts.items()}
+def telling(counted: Mapping[Term, int], pages: int) -> list[Term]:
+    """Without the terms that most pages hold, which are slow to score and which BM25 gives no weight."""
+    return [term for term, count in counted.items() if 0 < count < pages / 2] or list(counted)
 
 
-def information(index: TextIndex, terms: Collection[Term], pages: int) -> float:
+def information(counted: Mapping[Term, int], pages: int) -> float:
     """How much a query says: the sum of its words' rarities. A word that no page has is the rarest."""
-    counts = [index.count(term) for term in terms if term.weight == 1]
-    return max(sum(math.log((pages + 1) / (count + 0.5)) for count in counts), 1)
+    return max(sum(math.log((pages + 1) / (count + 0.5)) for count in counted.values()), 1)
+
+
+def refined(index: TextIndex, terms: Collection[Term], pages: Collection[int]) -> dict[int, Match]:
+    """The full scores of a few pages: each as a whole, and by its sections."""
+    wholes = dict.fromkeys(pages, 0.0)
+    parts: dict[int, dict[int, float]] = {page: {} for page in pages}
+    for weight, alike in _by_weight(terms):
+        _add(wholes, index.page_scores(alike, pages), weight)
+        for page, sections in index.section_scores(alike, pages).items():
+            _add(parts[page], sections, weight)
+    return {page: Match(wholes[page] + _of_sections(own), own) for page, own in parts.items()}
 
 
 def _of_sections(scores: Mapping[int, float]) -> float:

@@ -45,6 +45,7 @@ def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int
         best = islice(candidates.best(near.pages, count), count)
         return {page: Match(near.pages[page], near.sections(page)) for page in best}
     found = keywords.named_first(candidates, _fused(index, near, candidates))
+    found = linked(candidates, in_order(found))
     if request.half_life:
         found = aged(candidates, found, request.half_life)
     return varied(index, candidates, in_order(found), count)
@@ -52,26 +53,22 @@ def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int
 
 def _fused(index: TextIndex, near: Nearness, candidates: Candidates) -> dict[int, Match]:
     """Scores are added, not ranks, so that the few words which match across languages count little."""
-    query = candidates.request.query
-    terms = [*query.terms, *synonyms(index, candidates)]
-    weight = WORDS / keywords.information(index, query.terms, len(candidates.paths))
-    scores, by_words = _relative(near.pages), keywords.page_scores(index, terms)
+    query, total = candidates.request.query, len(candidates.paths)
+    others = synonyms(index, candidates)
+    words = keywords.counts(index, [term for term in query.terms if term.weight == 1])
+    weight, scores = WORDS / keywords.information(words, total), _relative(near.pages)
     # A model is blind to names and numbers, so the few pages that hold all of a short query gain much.
-    words = [term for term in query.terms if term.weight == 1]
     complete = index.matching_all(words).intersection(scores)
     for page in complete:
         scores[page] += 1 / len(complete) / len(words)
-    rough = {page: score + 2 * weight * by_words.get(page, 0) for page, score in scores.items()}
-    for page, gain in linked(candidates, rough).items():
-        scores[page] += gain
-        rough[page] += gain
-    refined = keywords.refined(index, terms, {page: by_words.get(page, 0) for page in candidates.best(rough)})
+    by_words = index.rough_scores([*keywords.telling(words, total), *others])
+    pool = candidates.best({page: own + 2 * weight * by_words.get(page, 0) for page, own in scores.items()})
     return {
         page: Match(
             scores[page] + weight * match.score,
             {at: own + weight * match.sections.get(at, 0) for at, own in near.sections(page).items()},
         )
-        for page, match in refined.items()
+        for page, match in keywords.refined(index, [*query.terms, *others], pool).items()
     }
 
 

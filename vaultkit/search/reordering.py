@@ -14,7 +14,7 @@ from vaultkit.search.index import TextIndex
 from vaultkit.search.keywords import Match, in_order
 
 DATES = ("last_verified", "updated", "modified", "date", "source_date", "promoted_date", "created")
-COMPARED = 2000  # characters of each page
+COMPARED = 1200  # characters of each page
 SAMENESS = 0.8  # the share of its score that an exact copy of a better page loses
 
 

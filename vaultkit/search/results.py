@@ -64,8 +64,9 @@ class Found(NamedTuple):
 
     def _best_line(self, span: Span, needles: Mapping[str, float]) -> tuple[int, str]:
         def merit(window: tuple[int, str]) -> tuple[float, float, bool]:
-            plain = readable(window[1])
-            return _worth(plain, needles), _worth(window[1], needles), any(map(str.isalnum, plain))
+            plain, worth = readable(window[1]), _worth(window[1], needles)
+            as_read = _worth(plain, needles) if worth and plain != window[1] else worth
+            return as_read, worth, any(map(str.isalnum, plain))
 
         at, text = max(_windows(self.data, span), key=merit, default=(0, ""))
         text = redact(text)
@@ -86,17 +87,16 @@ def _one_line(text: str) -> str:
 
 def _needles(terms: Sequence[Term]) -> dict[str, float]:
     """What to look for in a line. The longer a term, the rarer it tends to be."""
-    return {f" {term.words}{' ' * (not term.prefix)}": term.weight * len(term.words) for term in terms}
+    whole = {f" {term.words}{' ' * (not term.prefix)}": term.weight * len(term.words) for term in terms}
+    # The index stems, so `bowl` and `bowls` must show each other.
+    return {
+        f" {term.words.removesuffix('s')}": 1.0 for term in terms if term.words.isalpha() and term.words[3:]
+    } | whole
 
 
 def _worth(text: str, needles: Mapping[str, float]) -> float:
-    """A word that only begins like one in the query, as `bowls` does, counts for half."""
     words = f" {' '.join(tokens(text))} "
-    return sum(
-        weight * ((needle in words) + (needle.removesuffix("s ").rstrip() in words)) / 2
-        for needle, weight in needles.items()
-        if len(needle) > 4 or needle in words
-    )
+    return sum(weight for needle, weight in needles.items() if needle in words)
 
 
 def _windows(data: bytes, span: Span) -> Iterator[tuple[int, str]]:

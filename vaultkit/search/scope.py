@@ -48,7 +48,7 @@ class Scope(NamedTuple):
 
 def searchable(view: View) -> list[str]:
     excluded = list(map(_filter, view.settings.obsidian.excluded))
-    pages = [path for path in view.files if is_markdown(path) and not is_hidden(path)]
+    pages = [path for path in filter(is_markdown, view.files) if not is_hidden(path)]
     return [path for path in pages if not any(hides(path) for hides in excluded)] if excluded else pages
 
 
