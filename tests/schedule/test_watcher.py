@@ -6,15 +6,15 @@ import subprocess
 from scheduling import configure
 from support import VAULT, draft, until, vault, write
 
+COPY = "b.sync-conflict-20260101-101500-ABCDEFG.md"
+
 
 def test_the_watcher_runs_jobs_and_announces_each_waiting_page_once(root, server):
     configure(
         root, notices={"urls": [server.url]}, schedule={"jobs": {"look": {"run": "index", "every": "1s"}}}
     )
     secret = draft("Merger", type="idea", sensitivity="restricted")
-    for count, files in enumerate(
-        [{"intake/a.md": "A note", "intake/Merger.md": secret}, {"intake/b.md": "B"}], 1
-    ):
+    for count, files in enumerate([{"intake/a.md": "A note", "intake/Merger.md": secret}, {COPY: "B"}], 1):
         write(root, files)
         with subprocess.Popen([VAULT, "-C", root, "watch", "--settle", "0.2"]) as watcher:
             try:
@@ -25,5 +25,5 @@ def test_the_watcher_runs_jobs_and_announces_each_waiting_page_once(root, server
         assert watcher.returncode == 0
     assert [(title, body.splitlines()[:-1]) for _, title, body in server.got] == [
         ("2 new pages wait in vault", ["intake/a.md"]),
-        ("1 new page waits in vault", ["intake/b.md"]),
+        ("1 new page waits in vault", [COPY]),
     ]

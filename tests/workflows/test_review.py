@@ -148,3 +148,28 @@ def test_the_terminal_steps_through_the_queue(vault_of):
     done = vault(root, "review", stdin="9\n2\n\n5\nq\n")
     assert done.returncode == 0 and done.stdout.endswith("2 pages left in the queue.\n")
     assert git(root, "ls-files").split() == ["atlas/people/a.md", "intake/b.md", "intake/d.md"]
+
+
+def test_a_tick_may_wait_for_another_of_the_same_run(listed):
+    opened = listed({"intake/a.md": "It is fired like [[zeta]] ware.", "intake/n.md": "# Zeta\n"})
+    tick(opened, "a", "Promote as concept")
+    tick(opened, "n", "Promote as concept")
+    assert len(opened.triage().promoted) == 2
+
+
+def test_the_gates_do_not_overrule_a_tick(listed):
+    opened = listed({"intake/k.md": draft("Kiln", "![[k.png]]")})
+    tick(opened, "k", "Discard")
+    tick(opened, "k", "Promote")
+    write(opened.root, {"k.png": ""})
+    assert [one.gates for one in opened.triage().held] == [("tick",)]
+
+
+def test_a_draft_that_is_being_edited_keeps_its_entry_and_its_tick(listed):
+    opened = listed(NOTE)
+    tick(opened, "Kiln", "Promote as concept")
+    before = opened.read(REVIEW).text
+    opened._desk.busy = set(NOTE)
+    assert opened.triage().promoted == [] and opened.read(REVIEW).text == before
+    opened._desk.busy = set()
+    assert len(opened.triage().promoted) == 1

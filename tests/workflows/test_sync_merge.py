@@ -310,3 +310,18 @@ def test_a_draft_is_not_promoted_without_its_conflict_copy(vault_of):
     write(opened.root, {f"intake/w{MARK}.md": WABI.replace("years", "decades")})
     opened.triage()
     assert "decades" in text(opened, PROMOTED) and "Rikyu" in text(opened, PROMOTED)
+
+
+@pytest.mark.parametrize(
+    ("second", "gate"),
+    [
+        ("# Shopping\n\nstudio\n", "promotable-type"),
+        ("Notes from the weekly studio meeting. Rent is up.\n", "sync"),
+    ],
+)
+def test_another_note_under_the_old_name_never_replaces_the_promoted_text(vault_of, second, gate):
+    opened = vault_of({"intake/Untitled.md": "Notes from the weekly studio meeting. We chose cone 6.\n"})
+    opened.promote("Untitled")
+    write(opened.root, {"intake/Untitled.md": second})
+    assert opened.triage().held[0].gates[0] == gate
+    assert "We chose cone 6." in opened.read("atlas/concepts/Untitled.md").text

@@ -113,3 +113,11 @@ def test_quiet_edits_are_committed_page_by_page_if_they_pass(root, watch):
     assert sorted(subjects) == ["Add x.md", "Add y.md", "Move atlas/b.md to atlas/z.md"]
     assert git(root, "status", "--porcelain", "atlas", "key.md") == " M atlas/a.md\n?? key.md\n"
     until(lambda: "nothing is named" in committed(root, "_review/pending.md"))
+
+
+def test_a_draft_is_promoted_when_its_picture_arrives(root, watch):
+    watch()
+    write(root, {"intake/k.md": draft("Kiln", "![[kiln.png]]")})
+    until(lambda: "kiln.png" in committed(root, "_review/pending.md"))
+    write(root, {"kiln.png": ""})
+    until(lambda: committed(root, "atlas/concepts/kiln.md"), patience=50)

@@ -11,6 +11,7 @@ from vaultkit.cli.app import DryRunFlag, JsonFlag, PageArgument, opened
 from vaultkit.cli.pipeline import PANEL
 from vaultkit.cli.show import Output, counted, note
 from vaultkit.errors import RefusedError, VaultError, printable
+from vaultkit.pages.paths import in_private_folder
 from vaultkit.vault import Vault
 from vaultkit.workflows.choices import Choice, Held
 from vaultkit.workflows.triage import Triage
@@ -82,6 +83,10 @@ def _watch(vault: Vault, output: Output, settle: float, **options: bool) -> None
             output.show(event, _triage_lines(event))
         else:
             name, result = event
+            # A service keeps this output in the system's log.
+            result = result._replace(
+                changed=tuple("private/…" if in_private_folder(path) else path for path in result.changed)
+            )
             output.show(
                 {"operation": name, **result._asdict()}, (f"{name:8} {path}" for path in result.changed)
             )

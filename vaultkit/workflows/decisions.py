@@ -1,5 +1,6 @@
 """Carrying out a person's decision about a held page, from a tick or from the terminal."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -46,7 +47,8 @@ def _plan(work: Workspace, path: str, choice: Choice) -> str | None:
 
 def causes(refusal: RefusedError) -> str:
     """Why a change was refused, in a line that names no other page."""
-    found = list(dict.fromkeys(f"{one.rule}: {one.message}" for one in errors(refusal.findings)))
+    told = (f"{one.rule}: {one.message}" for one in errors(refusal.findings))
+    found = [f"{one} (remove it by hand)" if one.startswith("secret") else one for one in dict.fromkeys(told)]
     more = f", and {len(found) - 3} more" if found[3:] else ""
     return ", ".join(found[:3]) + more or str(refusal)
 
@@ -68,7 +70,9 @@ def carry_out_ticks(
     judged = {path: found.read(path) for path, picked in picks.items() if len(picked) == 1}
     decided: list[Decided] = []
     refused = {path: "more than one box is ticked" for path, picked in picks.items() if len(picked) > 1}
-    for path in list(judged):
+    queue = deque(judged)
+    while queue:
+        path = queue.popleft()
         ((token, choice),) = picks[path]
         try:
             with desk.work(choice.verb) as work:
@@ -82,5 +86,9 @@ def carry_out_ticks(
             refused[path] = causes(error)
         else:
             decided.append(Decided(path, choice.verb, destination, work.result.commit))
+            # A refused page may have been waiting for the name that this one now has.
+            for other in judged.keys() & refused.keys():
+                del refused[other]
+                queue.append(other)
             judged |= {edit.path: edit.after for edit in work.edits() if edit.before == judged.get(edit.path)}
     return decided, refused

@@ -14,6 +14,7 @@ from vaultkit.writer.brain import BusyError, Desk
 from vaultkit.writer.workspace import Workspace
 
 GONE = ""
+PRESENT = "present"  # all that matters of an attachment
 
 
 class Quiet:
@@ -70,7 +71,7 @@ class PatientDesk(Desk):
 
     def view(self) -> View:
         disk = self.storage.disk()
-        self.quiet.see_all({path: disk.key(path) for path in disk.files if holds_links(path)})
+        self.quiet.see_all({path: disk.key(path) if holds_links(path) else PRESENT for path in disk.files})
         self.busy = self.quiet.restless()
         return disk
 

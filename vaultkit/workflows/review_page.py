@@ -75,13 +75,24 @@ class _ReviewPage:
     def held(self, held: Sequence[Held], refused: Mapping[str, str]) -> Iterator[str]:
         present = [one for one in held if one.path in self._view.files]
         shown = [one for one in present if not self._view.is_private(one.path)]
-        if shown:
+        unjudged = list(self._unjudged({one.path for one in held}))
+        if shown or unjudged:
             yield "Tick one box under a page, or mend the page.\n"
         for one in shown:
             yield f"- {self._link(one.path)}: {plain(one.reason)}"
             yield from (f"\t{line}" for line in self._boxes(one, refused.get(one.path)))
+        yield from unjudged
         if hidden := len(present) - len(shown):
             yield f"- Private or unreadable pages that wait: {hidden}. See `vault review`."
+
+    def _unjudged(self, judged: set[str]) -> Iterator[str]:
+        """A draft that is being edited keeps its entry, and its tick, until triage can look at it again."""
+        drafts = [path for path in self._view.pages("intake") if path not in judged]
+        text = region_text(self._old, REGION) if drafts and self._view.is_editable(self.path) else ""
+        for path in drafts:
+            entry = _entry(self._link(path)).search(text)
+            if entry and "<!-- tick" in entry[0] and not self._view.is_private(path):
+                yield entry[0].rstrip("\n")
 
     def _boxes(self, held: Held, refusal: str | None) -> Iterator[str]:
         offered = offers(self._work, self._tokens, held.path, held.choices)
@@ -129,11 +140,15 @@ class _ReviewPage:
         return self._listing(pages, "vault log --since 7d")
 
 
+def _entry(link: str) -> re.Pattern[str]:
+    """A page's item in a list, with the lines below it."""
+    return re.compile(rf"^- {re.escape(link)}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
+
+
 def strike(work: Workspace, path: str) -> None:
     """Take a page off the list, as part of the transaction that settles it."""
     review = work.view.settings.folders.review_page
     if review in work.view.files and work.view.is_editable(review) and not is_hidden(path):
-        link = re.escape(link_to(work.view, path, review))
-        item = re.compile(rf"^- {link}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
+        item = _entry(link_to(work.view, path, review))
         if item.search(text := region_text(work.content(review), REGION)):
             work.edit(review, partial(with_region, name=REGION, text=item.sub("", text).strip()))

@@ -32,8 +32,9 @@ from vaultkit.writer.workspace import Workspace
 
 TRAILER = "Vault-Returned"  # the promotion whose draft came back
 
-SAME_NOTE = 0.5  # the share of its prose that an edited draft has in common with the promoted one
+SAME_NOTE = 0.5  # the share of the promoted draft's prose that an edit of it still has
 SAME_DESPITE_SOURCE = 0.9  # an agent may fill in one form, under one name, for each meeting
+SURELY_AN_EDIT = 0.8  # below this, it may be another note from the same form, and a person decides
 _MAX_CANDIDATES = 3  # of the pages that were promoted from one name, such as Untitled.md
 _SHINGLE, _MAX_PROSE = 8, 50_000
 
@@ -61,7 +62,7 @@ def promotion_of(work: Workspace, repo: Repository, path: str, pages: Sequence[s
         lineage = list(sync_history.lineage(repo, page))
         since = list(takewhile(lambda version: version.path != origin, lineage))
         drafts = sync_history.contents(repo, list(dropwhile(lambda version: version.path != origin, lineage)))
-        if since and drafts and _is_same_note(path, drafts[-1], data):
+        if since and drafts and any(_is_same_note(path, draft, data) for draft in drafts[-3:]):
             return Promotion(page, since[-1], drafts)
     return None
 
@@ -73,13 +74,13 @@ def _is_same_note(path: str, draft: bytes, data: bytes) -> bool:
     return lines_of(draft) == lines_of(data) or _likeness(draft, data) >= needed
 
 
-def _likeness(one: bytes, other: bytes) -> float:
-    """How much of the shorter page's prose the other has."""
+def _likeness(one: bytes, other: bytes, shingle: int = _SHINGLE) -> float:
+    """How much of one page's prose the other has."""
     texts = _prose(one), _prose(other)
-    if not (size := min(_SHINGLE, *map(len, texts))):
+    if not (size := min(shingle, *map(len, texts))):
         return 0
     first, second = ({text[at : at + size] for at in range(len(text) - size + 1)} for text in texts)
-    return len(first & second) / min(len(first), len(second))
+    return len(first & second) / len(first)
 
 
 def _prose(data: bytes) -> bytes:
@@ -102,6 +103,8 @@ def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promoti
         if conflict_original(path) and not sync_history.older_than(repo, path, [promotion.version]):
             raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
         base = _base(repo, promotion, conflict_original(path) or path, data)
+        if _prose(base) and _likeness(base, data, _SHINGLE // 2) < SURELY_AN_EDIT:
+            raise RefusedError("it would take away much of the page's text, and may be another note")
         promoted = parse_file(page, sync_history.contents(repo, [promotion.version])[0])
         # With both drafts cited, the promotion's citation is no edit for new text to clash with.
         old, new = (_cited(path, draft, promoted) for draft in (base, data))

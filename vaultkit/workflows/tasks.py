@@ -10,7 +10,7 @@ from vaultkit.schedule.ledger import digest
 from vaultkit.schedule.tasks import Done, Turn
 from vaultkit.store.git import run_git, split_paths
 from vaultkit.workflows import triage as triaging
-from vaultkit.workflows.fixing import fix_backlinks
+from vaultkit.workflows.own_edits import keep_backlinks
 from vaultkit.workflows.reading import selected, update_index
 from vaultkit.workflows.reweave import suggest, weave
 from vaultkit.writer.brain import Desk
@@ -61,7 +61,7 @@ def fix(desk: Desk, turn: Turn) -> Done:
     content = digest(repr((version("vaultkit-md"), disk.settings, files)))
     if content == turn.content_hash:
         return Done("nothing has changed since the last run", content_hash=content)
-    changed = fix_backlinks(desk).changed
+    changed = keep_backlinks(desk).changed
     # After a write the hash is of a vault that is gone, and that would need fixing if it came back.
     return Done(f"pages changed: {len(changed)}", content_hash="" if changed else content)
 

@@ -1,6 +1,7 @@
 """What the watcher does each time a change has settled, and in which order."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TypeAlias
 
 from vaultkit.schedule.notices import Notices
@@ -35,14 +36,18 @@ class Tending:
         steps = [self._merge, self._backlinks, self._triage]
         if commit:
             steps.append(self._commit)
-        scheduler.report, scheduler.busy = self._report, self.desk.quiet.restless
+        scheduler.report, scheduler.busy = self._report, self.desk.restless
         try:
             self._watch(steps, scheduler.tick)
         finally:
             scheduler.stop()
 
     def _watch(self, steps: Iterable[Step], *chores: Chore) -> None:
-        self._watcher.run(steps, [*chores, self._notices.flush], started=lambda: self._report(self._greeting))
+        self._watcher.run(
+            steps,
+            [*chores, partial(self._notices.flush, patience=0.2)],
+            started=lambda: self._report(self._greeting),
+        )
 
     def _triage(self) -> None:
         outcome, last = triage(self.desk, self._watcher.is_ready), self._last

@@ -1,6 +1,6 @@
 """Triage: carry out a person's ticks, promote the drafts that pass every gate, and hold the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -49,7 +49,7 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     ticked, refused = carry_out_ticks(desk, run.view, run.drafts, run.choices)
     run = _Run(desk, desk.view(), unmerged) if ticked else run
     with desk.burst():
-        held = run.promote_all()
+        held = run.promote_all(undecided=refused)
     try:
         write_review(desk, held, refused, Arrivals(desk, run.view).why)
     except ConflictError:
@@ -87,17 +87,17 @@ class _Run:
             return tuple(choice for choice in offered if choice.verb != "promote")
         return tuple(choices_for(self.view, path, duplicate_of(self.view, path, self._durable)))
 
-    def promote_all(self) -> list[Held]:
+    def promote_all(self, undecided: Collection[str]) -> list[Held]:
         """A promotion gives its page a new name, which may be what another draft's link was waiting for."""
         waiting = self.drafts
         while True:
             count = len(self.promoted)
-            held = [outcome for path in waiting if (outcome := self._consider(path))]
+            held = [outcome for path in waiting if (outcome := self._consider(path, path in undecided))]
             waiting = [one.path for one in held]
             if len(self.promoted) == count or not waiting:
                 return held
 
-    def _consider(self, path: str) -> Held | None:
+    def _consider(self, path: str, is_ticked: bool) -> Held | None:
         """Promote a draft, or say why it is held."""
         if path not in self.view.files:
             return None
@@ -108,6 +108,9 @@ class _Run:
         try:
             if failed:
                 self._try_out(path)
+            elif is_ticked:
+                self._try_out(path)
+                failed["tick"] = "it has a tick that was not carried out"
             elif not self._promote(path):
                 failed["undone"] = "its promotion was undone"
         except ConflictError:

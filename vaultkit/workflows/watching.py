@@ -20,6 +20,7 @@ from vaultkit.store.machine import load_grants
 from vaultkit.workflows.quiet import GONE, PatientDesk
 
 RESCAN_SECONDS = 60.0  # an observer can go silent, as when the folder is replaced or the machine sleeps
+ROUND_SECONDS = 600.0  # the steps run this often anyway, for what no file shows, such as a `git reset`
 RETRY_SECONDS = 1.0  # after a failure; it doubles up to the time between rescans
 GATHER_SECONDS = 0.1  # a flood of events becomes one look
 
@@ -43,7 +44,7 @@ class Watcher:
         self._desk, self._root, self._complain = desk, desk.storage.root, complain
         self._wake = threading.Event()
         self._outboxes = [grant.outbox for grant in load_grants(self._root).values() if grant.outbox]
-        self._due = False
+        self._due_at = 0.0  # so what happened while it was off is caught up on
         self._retry = RETRY_SECONDS
         self._troubles: set[str] = set()
 
@@ -57,7 +58,7 @@ class Watcher:
         """Go on until the process is interrupted."""
         with _only_watcher(self._desk.storage.require_repository()), self._observing():
             started()
-            self._due, look_at = True, 0.0  # what happened while it was off is caught up on
+            look_at = 0.0
             while True:
                 if self._wake.is_set() or time.monotonic() >= look_at:
                     self._wake.clear()
@@ -71,10 +72,11 @@ class Watcher:
         """Look, work if something has settled, and say in how many seconds to look again."""
         quiets = (self._desk.quiet, self._desk.outside)
         troubles = set(self._failures([self._look]))
-        self._due = any([self._due, *(quiet.take_settled() for quiet in quiets)])
-        if self._due and not troubles:
+        if sum(quiet.take_settled() for quiet in quiets):
+            self._due_at = 0.0
+        if time.monotonic() >= self._due_at and not troubles:
             troubles = set(self._failures(steps))
-            self._due = bool(troubles)
+            self._due_at = 0.0 if troubles else time.monotonic() + ROUND_SECONDS
         for trouble in sorted(troubles - self._troubles):
             self._complain(trouble)
         self._troubles = troubles
