@@ -85,6 +85,21 @@ def triage(bench):
 
 
 @benchmark
+def reweave(bench):
+    text = "A daily note in a digital garden can hold a kanban board, a calendar and a Dataview query."
+    write(bench.root, {"intake/new.md": draft("Spaced review", text)})
+    subprocess.run([VAULT, "-C", bench.root, "triage"], check=True, capture_output=True)
+    for _ in bench.rounds(7):
+        bench.edit(1)
+        bench.run("reweave for one new page", VAULT, "reweave")
+    for _ in bench.rounds(1):
+        bench.run("reweave --all", VAULT, "reweave", "--all")
+        for cache in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.gists"):
+            cache.unlink()
+        bench.run("  the first time", VAULT, "reweave", "--all")
+
+
+@benchmark
 def watch(bench):
     settle, idle = 1, 120
 

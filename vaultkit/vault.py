@@ -24,7 +24,7 @@ from vaultkit.workflows.decisions import decide
 from vaultkit.workflows.listing import Listed, list_pages
 from vaultkit.workflows.log import LogEntry, log
 from vaultkit.workflows.merging import merge
-from vaultkit.workflows.reweave import Suggestion, suggest, weave
+from vaultkit.workflows.reweave import Suggestion, list_for_review, suggest, weave
 from vaultkit.workflows.sync import Arrivals, Merges
 from vaultkit.workflows.triage import Triage, triage
 from vaultkit.workflows.undo import Undo, undo
@@ -287,12 +287,16 @@ class Vault:
         return promotion.promote(self._desk, page, as_type)
 
     def reweave(self, *, all: bool = False, per_page: int = 5, limit: int = 50) -> list[Suggestion]:
-        """Suggest links to the pages promoted in the last 30 days, or to all."""
+        """Rank the missing links to and from the pages promoted in the last 30 days, or among all."""
         return suggest(self._desk, everything=all, per_page=per_page, limit=limit)
 
     def weave(self, suggestions: Iterable[Suggestion]) -> Result:
-        """Make the suggested links, in one commit."""
+        """Make those of the suggested links that are confident, in one commit."""
         return weave(self._desk, suggestions)
+
+    def review_links(self, suggestions: Sequence[Suggestion]) -> Result:
+        """List suggestions in the review folder, with tick boxes."""
+        return list_for_review(self._desk, suggestions, keep=False)
 
     def merge(self, keep: str, duplicate: str, *, strict: bool = True) -> Result:
         """Join two pages about one thing, and redirect every link."""

@@ -1,5 +1,6 @@
 """Commands that take a note from intake to the atlas, and connect it."""
 
+from itertools import chain
 from typing import Annotated
 
 import typer
@@ -90,16 +91,31 @@ def reweave(
     ] = False,
     per_page: Annotated[int, typer.Option(min=0, help="At most so many for one page; 0 is no limit.")] = 5,
     limit: Annotated[int, typer.Option(min=0, help="At most so many in all; 0 is no limit.")] = 50,
-    apply: Annotated[bool, typer.Option("--apply", help="Make the links, in one commit.")] = False,
+    apply: Annotated[bool, typer.Option("--apply", help="Make the confident links, in one commit.")] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="List them in the review folder, with tick boxes.")
+    ] = False,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find mentions of pages that are not links yet."""
+    """Suggest the links that are missing, best first. A * marks the confident ones."""
     with opened(context, as_json, dry_run) as (vault, output):
         found = vault.reweave(all=everything, per_page=per_page, limit=limit)
-        lines = [f"{one.source} -> {one.target}: {one.reason}" for one in found]
+        shown = [one for one in found if one.confident or not apply]
+        lines = (
+            f"{'*' if one.confident else ' '} {one.score:.2f} {one.kind:10} "
+            f"{one.source} -> {one.target}: {one.reason}"
+            for one in shown
+        )
+        data: dict[str, object] = {"suggestions": found}
+        summary = [] if apply else [counted(len(found), "suggestion")]
         if apply:
-            result = vault.weave(found)
-            output.show({"suggestions": found, **result._asdict()}, [*lines, *output.changes(result)])
-        else:
-            output.show({"suggestions": found}, [*lines, counted(len(found), "suggestion")])
+            data |= (result := vault.weave(found))._asdict()
+            summary += output.changes(result)
+        if review:
+            listed = vault.review_links(found)
+            data |= {"review": listed} if apply else listed._asdict()
+            summary += output.changes(listed)
+        elif left := len(found) - len(shown):
+            summary.append(f"{counted(left, 'suggestion')} left for you to judge: `vault reweave --review`")
+        output.show(data, chain(lines, summary))

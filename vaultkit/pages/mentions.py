@@ -1,11 +1,15 @@
-"""Where in a page a mention may be turned into a link."""
+"""Where in a page a mention may be turned into a link, and which words are links already."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 
-from vaultkit.pages.body import read_body, why_not_text
+from vaultkit.pages.body import Body, read_body, why_not_text
+from vaultkit.pages.links import sites_in_body
 from vaultkit.pages.markdown import Document, Span, filled, within
 from vaultkit.pages.outline import BLOCK_ID, TAG
 from vaultkit.pages.passages import citations
+from vaultkit.pages.paths import stem_of
 
 _TEXT = re.compile(rb"[^\x00-\x02\n\v]+")
 _TEMPLATE_TAG = re.compile(rb"<%(?:[^%<]++|%(?!>)|<(?!%))*+%>|\{\{[^{}\n]*+\}\}")
@@ -18,14 +22,31 @@ _ELEMENT = re.compile(rb"<(a|code|kbd|samp)(?:\s[^<>]*+)?>[^<]*+</\1>", re.IGNOR
 
 def prose(data: bytes) -> list[tuple[int, int, bool]]:
     """The spans of plain running text, each within a line, and whether it is in a table."""
-    if why_not_text(data):
-        return []
-    body = read_body(data)
+    return [] if why_not_text(data) else prose_of(read_body(data))
+
+
+def prose_of(body: Body) -> list[tuple[int, int, bool]]:
     document = body.document
     shadow = filled(document.plain, body.generated + _off_limits(document))
     tables = [(block.start, block.end) for block in document.blocks if block.kind == "Table"]
     runs = (run for run in _TEXT.finditer(shadow) if run[0].strip())
     return [(run.start(), run.end(), within(tables, run.start())) for run in runs]
+
+
+def labelled_links(body: Body) -> Iterator[tuple[str, str, Span]]:
+    """The target of each link that an author wrote in the text, the words that it shows, and its place."""
+    document, data = body.document, body.document.data
+    labels = {link.label_end: link for link in document.markdown_links}
+    ends = sorted(labels)
+    for link, start, end, style in sites_in_body(document, None, body.regions):
+        if link.place != "body" or link.embed or not link.target:
+            continue
+        if style == "wiki":
+            close = data.index(b"]]", end)
+            label = data[end:close].partition(b"|")[2]
+            yield link.target, label.decode() or stem_of(link.target), (start - 2, close + 2)
+        elif (before := bisect_left(ends, start)) and start < (found := labels[ends[before - 1]]).end:
+            yield link.target, data[found.start + 1 : found.label_end].decode(), (found.start, found.end)
 
 
 def _off_limits(document: Document) -> list[Span]:

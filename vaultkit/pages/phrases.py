@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -19,8 +20,12 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff\u3099\u309a"
 _TOKEN = rf"[{_UNSPACED}][\u3099\u309a]?|(?:[^\W{_UNSPACED}]|[{_MARKS}])+|\S|\n"
 _KANA = re.compile("[\u3041-\u30fa]")
 _JOINED = rf"[^\W{_UNSPACED}][-/@.][^\W{_UNSPACED}]"
+_TERM = rf"([{_UNSPACED}])(?= ?([{_UNSPACED}]))|((?:[^\W\d_{_UNSPACED}]|[{_MARKS}]){{2,}})"
 
-Phrase = tuple[str, ...]
+COMPOUND_PART = 5  # a name of so many characters is no chance part of a longer word
+STEM_LETTERS = 5  # a word's start stands for its inflected forms, in any language that inflects at the end
+
+Phrase = str  # folded words, with one space between
 
 
 class Mention(NamedTuple):
@@ -32,7 +37,12 @@ class Mention(NamedTuple):
 
 
 def phrase_of(name: str) -> Phrase:
-    return tuple(fold(token) for token in re.findall(_TOKEN, unicodedata.normalize("NFC", name.strip())))
+    return " ".join(map(fold, re.findall(_TOKEN, unicodedata.normalize("NFC", " ".join(name.split())))))
+
+
+def terms_of(text: str) -> list[str]:
+    """What texts are compared by: the starts of words, and pairs of characters where there are no spaces."""
+    return [first + second + word[:STEM_LETTERS] for first, second, word in re.findall(_TERM, fold(text))]
 
 
 def is_distinct(name: str) -> bool:
@@ -44,39 +54,41 @@ def is_distinct(name: str) -> bool:
 
 class Phrasebook:
     def __init__(self, phrases: Iterable[Phrase]) -> None:
-        self._phrases = set(phrases)
-        self._starts = {phrase[:length] for phrase in self._phrases for length in range(1, len(phrase) + 1)}
+        self._phrases = [*sorted(phrases), chr(0x10FFFF) * 2]  # the last spares a bounds check
 
     def mentions(self, data: bytes) -> Iterator[Mention]:
         """The longest phrase at each place in a page's prose where a link may stand."""
         for start, end, in_table in prose(data):
             text, at, offset = data[start:end].decode(), 0, start
-            for phrase, first, last in self._in(text):
+            for phrase, first, last in self.in_line(text):
                 offset += len(text[at:first].encode())
                 at, words = first, text[first:last]
                 yield Mention(phrase, words, offset, offset + len(words.encode()), in_table)
 
-    def _in(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
+    def in_line(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
+        """The longest phrase at each place in a line of plain text, with its span."""
         tokens = list(re.finditer(_TOKEN, text))
         words = [fold(token[0]) for token in tokens]
-        japanese, index = bool(_KANA.search(text)), 0
-        while index < len(words):
-            length, best = 1, 0
-            while (
-                index + length <= len(words)
-                and (phrase := tuple(words[index : index + length])) in self._starts
-            ):
-                span = tokens[index].start(), tokens[index + length - 1].end()
-                if phrase in self._phrases and _stands_alone(text, *span, japanese):
-                    best = length
-                length += 1
-            if best:
-                yield (
-                    tuple(words[index : index + best]),
-                    tokens[index].start(),
-                    tokens[index + best - 1].end(),
-                )
-            index += best or 1
+        japanese, reached = bool(_KANA.search(text)), 0
+        for index, token in enumerate(tokens):
+            for phrase, last in reversed(self._starting(words, index)) if token.start() >= reached else ():
+                if _stands_alone(text, token.start(), tokens[last].end(), japanese):
+                    reached = tokens[last].end()
+                    yield phrase, token.start(), reached
+                    break
+
+    def _starting(self, words: list[str], first: int) -> list[tuple[Phrase, int]]:
+        """The phrases that start at a word, shortest first, each with the place of its last word."""
+        found, phrase = [], ""
+        for index in range(first, len(words)):
+            phrase += words[index]
+            nearest = self._phrases[bisect_left(self._phrases, phrase)]
+            if nearest == phrase:
+                found.append((phrase, index))
+            elif not nearest.startswith(f"{phrase} "):
+                break
+            phrase += " "
+        return found
 
 
 def _stands_alone(text: str, start: int, end: int, japanese: bool) -> bool:
@@ -91,4 +103,6 @@ def _stands_alone(text: str, start: int, end: int, japanese: bool) -> bool:
     # Chinese is all Han, so only there may a short name touch other Han characters.
     han = _HAN if end - start == 1 or (japanese and end - start == 2) else _KATAKANA
     runs_on = rf"[{_KATAKANA}]{{2}}|[{han}]{{2}}"
+    if end - start >= COMPOUND_PART:
+        runs_on = ".\u30fc"  # only a long vowel's mark shows that the word goes on
     return not (re.fullmatch(f"{runs_on}|[{_HANGUL}]{{2}}", left) or re.fullmatch(runs_on, right))

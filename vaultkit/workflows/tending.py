@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias
 
+from vaultkit.errors import ConflictError
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.scheduler import Scheduler
 from vaultkit.store.storage import Storage
 from vaultkit.workflows.announcing import announce
 from vaultkit.workflows.own_edits import commit_quiet_edits, keep_backlinks
 from vaultkit.workflows.quiet import PatientDesk
+from vaultkit.workflows.reweave import list_for_review, recent_pages, suggest
 from vaultkit.workflows.sync import Arrivals
 from vaultkit.workflows.triage import Triage, triage
 from vaultkit.workflows.watching import Chore, Step, Watcher
@@ -27,13 +29,14 @@ class Tending:
         self._greeting = f"Watching {storage.root}, for pages that are quiet for {settle:g} s."
         self._watcher = Watcher(self.desk, report)
         self._last = Triage([], [], [], [])
+        self._rewoven: set[str] = set()
         notices.report = report
 
     def run_triage(self) -> None:
-        self._watch([self._triage])
+        self._watch([self._triage, self._reweave])
 
     def run(self, scheduler: Scheduler, *, commit: bool) -> None:
-        steps = [self._merge, self._backlinks, self._triage]
+        steps = [self._merge, self._backlinks, self._triage, self._reweave]
         if commit:
             steps.append(self._commit)
         scheduler.report, scheduler.busy = self._report, self.desk.restless
@@ -59,6 +62,19 @@ class Tending:
         if any(news):
             self._report(news)
         announce(self.desk, self._notices, outcome.held)
+
+    def _reweave(self) -> None:
+        """List links for the pages that were promoted since the last time, by whomever."""
+        recent = recent_pages(self.desk.view())
+        if new := recent - self._rewoven:
+            found = suggest(self.desk, everything=False, per_page=5, limit=50, among=new)
+            try:
+                result = list_for_review(self.desk, found, keep=True)
+            except ConflictError:
+                return  # someone is at the page; the next turn writes it
+            if result.commit:
+                self._report(("reweave", result))
+        self._rewoven = recent
 
     def _merge(self) -> None:
         for one in Arrivals(self.desk, self.desk.view()).merge().merged:

@@ -19,6 +19,7 @@ from vaultkit.workflows.gates import duplicate_of, failed_gates
 from vaultkit.workflows.intake import collect_outboxes
 from vaultkit.workflows.promotion import plan_promotion
 from vaultkit.workflows.review_page import write_review
+from vaultkit.workflows.reweave import carry_out_link_ticks
 from vaultkit.workflows.sync import Arrivals, Waiting
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.registry import Registry
@@ -35,7 +36,7 @@ class Triage(NamedTuple):
     promoted: list[Promoted]  # by the gates, or by a tick
     held: list[Held]
     decided: list[Decided]  # the other ticks that were carried out, and what Syncthing brought to merge
-    notes: list[str]  # what could not be done besides
+    notes: list[str]  # what else was done, or could not be
 
 
 def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
@@ -50,6 +51,7 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     run = _Run(desk, desk.view(), unmerged) if ticked else run
     with desk.burst():
         held = run.promote_all(undecided=refused)
+    notes += carry_out_link_ticks(desk)
     try:
         write_review(desk, held, refused, Arrivals(desk, run.view).why)
     except ConflictError:

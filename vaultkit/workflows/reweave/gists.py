@@ -1,0 +1,154 @@
+"""What ranking needs of each page, and the cache that spares unchanged pages their parse."""
+
+import hashlib
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.view import Overlay, View
+from vaultkit.pages import fields, phrases
+from vaultkit.pages.body import read_body, why_not_text
+from vaultkit.pages.dates import read_date
+from vaultkit.pages.mentions import labelled_links, prose_of
+from vaultkit.pages.model import Page
+from vaultkit.pages.paths import conflict_original, is_hub, is_markdown
+from vaultkit.pages.phrases import Phrase, is_distinct, phrase_of, terms_of
+from vaultkit.store.files import blob_id, read_page
+from vaultkit.store.snapshots import Disk
+from vaultkit.writer.brain import Desk
+
+MAX_NAME = 200  # characters
+CUE = 4  # characters
+
+
+class Gist(NamedTuple):
+    names: Mapping[Phrase, str]  # each as the page spells it
+    links: Mapping[str, list[Phrase]]  # each target as its authors wrote it, with the words that they linked
+    cues: Mapping[str, int]  # what stands beside those links, and how often
+    text: str  # the prose that is not linked, a run on each line
+    terms: str  # each once, with spaces between
+    headings: str  # one on each line
+    promoted: str  # the day, if there is one
+    is_retired: bool  # superseded or archived
+
+
+def gist_of(path: str, page: Page, data: bytes) -> Gist:
+    links: dict[str, list[Phrase]] = {
+        link.target: [] for link in page.links if link.target and link.place in ("body", "property")
+    }
+    text, cues = "", list[str]()
+    if not (why_not_text(data) or fields.is_plugin_data(path, page)):
+        body = read_body(data)
+        runs = [(start, end, data[start:end].decode()) for start, end, _ in prose_of(body)]
+        ending, starting = {end: run for _, end, run in runs}, {start: run for start, _, run in runs}
+        text, labels = "\n".join(starting.values()), set()
+        for target, words, (start, end) in labelled_links(body):
+            cues += cues_of(ending.get(start, ""), starting.get(end, ""))
+            labels.add((target, words))
+        for target, words in sorted(labels):
+            if _is_name(words):
+                links.setdefault(target, []).append(phrase_of(words))
+    names = list(filter(_is_name, fields.names(path, page)))
+    headings = "\n".join(heading.text for heading in page.headings)
+    terms = " ".join(sorted(set(terms_of("\n".join([*names, headings, text])))))
+    is_retired = fields.word(page, "status") in ("superseded", "archived") or fields.has(
+        page, "superseded_by"
+    )
+    spellings = {phrase_of(name): name for name in reversed(names)}
+    return Gist(spellings, links, Counter(cues), text, terms, headings, promoted_on(page), is_retired)
+
+
+def cues_of(before: str, after: str) -> tuple[str, str]:
+    """What stands on each side of some words. Authors tend to link after "see ", in whatever language."""
+    return f"{before[-CUE:].lower()}[", f"]{after[:CUE].lower()}"
+
+
+def promoted_on(page: Page) -> str:
+    return str(read_date(fields.value(page, "promoted_date")) or "")
+
+
+def _is_name(words: str) -> bool:
+    return len(words) <= MAX_NAME and is_distinct(words)
+
+
+def takes_part(view: View, path: str) -> bool:
+    is_content = view.settings.tier(path) in ("durable", "intake", "journal", "other")
+    return is_content and is_markdown(path) and not (is_hub(path) or conflict_original(path))
+
+
+def load_gists(desk: Desk, view: View) -> dict[str, Gist]:
+    """The gist of each page that takes part, in order. Only pages that have changed are read."""
+    disk = view if isinstance(view, Disk) else desk.storage.disk()
+    rehearsed = view.changes if isinstance(view, Overlay) else {}
+    paths = sorted(path for path in view.files if takes_part(view, path))
+    cache = _Cache(desk.storage.index.file.with_suffix(".gists"))
+    gists = {
+        path: gist
+        for path, key, gist in cache.read()
+        if path in disk.files and path not in rehearsed and key == disk.key(path)
+    }
+    missing = [path for path in paths if path not in gists]
+    view.load(missing)
+    keys = {}
+    for path in missing:
+        data = b""
+        with suppress(OSError):  # the index has found it unreadable, or will
+            data = (
+                desk.sketch(view).content(path) if path in rehearsed else read_page(desk.storage.root, path)
+            )
+        gists[path] = gist_of(path, view.page(path), data)
+        if path in disk.files and blob_id(data) == disk.key(path):
+            keys[path] = disk.key(path)
+    cache.write({path: (key, gists[path]) for path, key in keys.items()}, gone=cache.paths.difference(paths))
+    return {path: gists[path] for path in paths}
+
+
+class _Cache:
+    """Beside the index. One that can't be used is done without, and a damaged one is made anew."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self.paths: set[str] = set()
+        sources = [*sorted(Path(phrases.__file__).parent.glob("*.py")), Path(__file__)]
+        self._version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:8]
+
+    def _open(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._file)
+        try:
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute("CREATE TABLE IF NOT EXISTS gists (path BLOB PRIMARY KEY, version, key, gist)")
+        except sqlite3.Error:
+            db.close()
+            raise
+        return db
+
+    def read(self) -> Iterator[tuple[str, str, Gist]]:
+        try:
+            with closing(self._open()) as db:
+                for raw, version, key, gist in db.execute("SELECT * FROM gists").fetchall():
+                    self.paths.add(path := raw.decode(errors="surrogatepass"))
+                    if version == self._version:
+                        yield path, key, Gist._make(json.loads(gist))
+        except (
+            sqlite3.Error,
+            ValueError,
+            TypeError,
+            AttributeError,
+        ) as error:  # the last three: a garbled row
+            if getattr(error, "sqlite_errorname", "") != "SQLITE_BUSY":
+                with suppress(OSError):
+                    self._file.unlink()
+
+    def write(self, changed: Mapping[str, tuple[str, Gist]], gone: set[str]) -> None:
+        rows = ((_raw(path), self._version, key, json.dumps(gist)) for path, (key, gist) in changed.items())
+        with suppress(sqlite3.Error), closing(self._open()) as db, db:
+            db.executemany("REPLACE INTO gists VALUES (?, ?, ?, ?)", rows)
+            db.executemany("DELETE FROM gists WHERE path = ?", [(_raw(path),) for path in gone])
+
+
+def _raw(path: str) -> bytes:
+    return path.encode(errors="surrogatepass")

@@ -1,0 +1,113 @@
+"""The suggestions for a whole vault, or to and from some of its pages."""
+
+import datetime
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.errors import VaultError
+from vaultkit.pages.sensitive import redact
+from vaultkit.store.files import read_file
+from vaultkit.store.undone import undone_inputs
+from vaultkit.workflows.reweave.entries import Dismissals, pair_mark
+from vaultkit.workflows.reweave.gists import load_gists, promoted_on
+from vaultkit.workflows.reweave.ranking import Candidate, Ranking
+from vaultkit.workflows.reweave.scoring import is_confident, strength
+from vaultkit.writer.brain import Desk
+
+RECENT = datetime.timedelta(days=30)
+FEW_PAGES = 30  # up to here, searching for their phrases is quicker than reading every page
+HABITUAL = 10  # with links in so many pages, a vault has habits
+
+
+class Suggestion(NamedTuple):
+    source: str  # the page that would gain the link
+    target: str
+    score: float
+    kind: str
+    reason: str
+    confident: bool = False
+    words: str = ""  # the mention that would become the link
+    via: tuple[str, ...] = ()  # the other pages that the reason names
+
+
+def _is_recent(promoted: str) -> bool:
+    return bool(promoted) and promoted >= (datetime.date.today() - RECENT).isoformat()
+
+
+def recent_pages(view: View) -> set[str]:
+    return {path for path in view.pages("durable") if _is_recent(promoted_on(view.page(path)))}
+
+
+def suggest(
+    desk: Desk, *, everything: bool, per_page: int, limit: int, among: Collection[str] | None = None
+) -> list[Suggestion]:
+    """Links that are missing, best first. Zero means no limit. `among` narrows the recent pages."""
+    view = desk.view()
+    gists = load_gists(desk, view)
+    recent = {path for path, gist in gists.items() if _is_recent(gist.promoted) and view.is_knowledge(path)}
+    focus = recent if among is None else recent.intersection(among)
+    if not everything and not focus:
+        return []
+    ranking = Ranking(view, gists, recent)
+    if everything or len(focus) > FEW_PAGES:
+        ranking.habits.read_everything()
+    dismissals = Dismissals(view, partial(read_file, desk.storage.root))
+    found: list[Candidate] = []
+    for candidates in _everywhere(view, ranking, gists) if everything else _around(view, ranking, focus):
+        found += _best((one for one in candidates if not dismissals.holds(one.source, one.target)), per_page)
+
+    has_habits = sum(map(bool, ranking.graph.cited.values())) >= HABITUAL
+    undone = cache(partial(_undone, desk))
+
+    def worded(one: Candidate) -> Suggestion:
+        sightings = one.evidence.sightings
+        trusted = partial(is_confident, score=one.score, is_new=one.evidence.is_new, has_habits=has_habits)
+        sure = None if one.evidence.is_retired else next(filter(trusted, sightings), None)
+        seen = sure or max(sightings, key=strength, default=None)
+        reason, via = ranking.reason(one, seen)
+        confident = bool(sure) and pair_mark(view, one.source, one.target) not in undone()
+        rounded, words = float(f"{one.score:.3g}"), seen.words if seen else ""
+        return Suggestion(
+            one.source, one.target, rounded, ranking.kind(one), redact(reason), confident, words, via
+        )
+
+    return [worded(one) for one in _best(found, limit)]
+
+
+def _everywhere(view: View, ranking: Ranking, pages: Collection[str]) -> Iterator[Iterable[Candidate]]:
+    view.load(pages)
+    for source in filter(view.is_editable, pages):
+        yield ranking.candidates(source, ranking.near(source), lambda target: True)
+
+
+def _around(view: View, ranking: Ranking, focus: set[str]) -> Iterator[Iterable[Candidate]]:
+    """Drafts are left out, and a page that lasts is not linked to a day's notes."""
+    tier = view.settings.tier
+    near = {path: ranking.near(path) for path in focus}
+    partners: dict[str, set[str]] = {}
+    for target in focus:
+        for source in ranking.pointing_at(target):
+            partners.setdefault(source, set())
+        for source in near[target]:
+            partners.setdefault(source, set()).add(target)
+    view.load({*partners, *focus})
+    for source in sorted({*partners, *focus} & ranking.graph.cited.keys()):
+        if view.is_editable(source) and tier(source) != "intake":
+            wanted = (
+                (lambda page: tier(page) in ("durable", "other")) if source in focus else focus.__contains__
+            )
+            yield ranking.candidates(source, partners.get(source, set()) | near.get(source, set()), wanted)
+
+
+def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:
+    return sorted(candidates, key=lambda one: (-one.score, one.source, one.target))[: limit or None]
+
+
+def _undone(desk: Desk) -> set[str]:
+    with suppress(VaultError):  # reading needs no git
+        if repo := desk.storage.repository:
+            return undone_inputs(repo)
+    return set()

@@ -1,0 +1,65 @@
+"""What pages say outright about which others belong together: observations, and `superseded_by`."""
+
+from collections.abc import Collection, Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.pages import fields
+from vaultkit.pages.dates import read_date
+from vaultkit.settings import CATEGORIES
+
+MAX_INVOLVED = 10  # an observation about more pages is not about any two of them
+
+
+class Told(NamedTuple):
+    reason: str
+    is_correction: bool
+    via: tuple[str, ...] = ()  # the other pages that the reason names
+
+
+def _named_in(view: View, path: str, key: str) -> list[str]:
+    """The pages in a property, as links or as bare names."""
+    found: list[str | None] = []
+    for item in fields.texts(view.page(path), key):
+        name = (
+            item.strip("[]'\"").partition("|")[0].partition("#")[0]
+        )  # YAML reads an unquoted link as a list
+        whole = view.resolver.resolve(name, path) if name else None
+        found += [whole] if whole else [view.find(part.strip()) for part in name.split(",")]
+    return [page for page in dict.fromkeys(found) if page]
+
+
+def observed(view: View) -> Iterator[tuple[str, str, Told]]:
+    """Each two pages that a pending observation involves. Its own words are not passed on."""
+    for path in view.pages("observation"):
+        page, involved = view.page(path), _named_in(view, path, "involves")
+        if fields.word(page, "status") == "pending" and not view.is_private(path):
+            category, day = fields.word(page, "category"), read_date(fields.value(page, "observed"))
+            what = f"{category} observation" if category in CATEGORIES else "observation"
+            told = Told(
+                f"a pending {what}{f' of {day}' if day else ''} involves both", category == "contradiction"
+            )
+            for source, target in permutations(involved if len(involved) <= MAX_INVOLVED else (), 2):
+                yield source, target, told
+
+
+def successors(view: View, superseded: Collection[str]) -> dict[str, str]:
+    """For each superseded page, the last in its line of successors."""
+    steps = {path: named[0] for path in superseded if (named := _named_in(view, path, "superseded_by"))}
+    last = {}
+    for path in steps:
+        trail = {step := path}
+        while step in steps and steps[step] not in trail:
+            trail.add(step := steps[step])
+        if step not in steps:
+            last[path] = step
+    return last
+
+
+def supersession(view: View, source: str, old: str, verb: str) -> Told:
+    if old == source:
+        return Told("is superseded by it", True)
+    if not view.may_name(old, source):
+        return Told(f"{verb} a page that it supersedes", True)
+    return Told(f"{verb} {fields.title(old, view.page(old))!r}, which it supersedes", True, (old,))

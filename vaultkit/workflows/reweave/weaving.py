@@ -1,0 +1,81 @@
+"""Making links. A sentence keeps its words."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from vaultkit.pages.layout import add_related
+from vaultkit.pages.phrases import Mention, Phrasebook
+from vaultkit.pages.splice import Splice, spliced
+from vaultkit.store.undone import INPUT
+from vaultkit.workflows.reweave.entries import pair_mark
+from vaultkit.workflows.reweave.gists import load_gists
+from vaultkit.workflows.reweave.graph import Graph
+from vaultkit.workflows.reweave.habits import Habits
+from vaultkit.workflows.reweave.suggesting import Suggestion
+from vaultkit.workflows.ticks import digest
+from vaultkit.writer.brain import Desk
+from vaultkit.writer.linking import link_to
+from vaultkit.writer.workspace import Result, Workspace
+
+
+def phrasebook(desk: Desk) -> Phrasebook:
+    gists = load_gists(desk, view := desk.view())
+    return Habits(gists, Graph(gists, view.resolver), view.is_knowledge).book
+
+
+def weave(desk: Desk, suggestions: Iterable[Suggestion]) -> Result:
+    """Link the mention behind each confident suggestion, in one commit."""
+    wanted: dict[str, dict[str, str]] = {}
+    for one in suggestions:
+        if one.confident:
+            wanted.setdefault(one.source, {})[one.target] = digest(one.words)
+    book = phrasebook(desk) if wanted else Phrasebook(())
+    with desk.work("reweave") as work:
+        made = [
+            (source, target)
+            for source in sorted(wanted)
+            for target in _link(work, book, source, wanted[source])
+        ]
+        work.message = f"Link {len(made)} {'mention' if len(made) == 1 else 'mentions'}"
+        work.trailers[INPUT] = " ".join(pair_mark(work.base, *pair) for pair in made)
+    return work.result
+
+
+def link_anyhow(
+    work: Workspace, book: Callable[[], Phrasebook], source: str, target: str, words: str
+) -> None:
+    """Link the mention that has this digest or, if there is none, list the target under `## Related`."""
+    if may_link(work, source, target):
+        if not _link(work, book(), source, {target: words}):
+            work.edit(source, partial(add_related, item=link_to(work.base, target, source)))
+        work.message = (
+            f"Link {source} to {target}" if not work.base.is_private(source) else "Link a private page"
+        )
+        work.trailers[INPUT] = pair_mark(work.base, source, target)
+
+
+def may_link(work: Workspace, source: str, target: str) -> bool:
+    view = work.base
+    if source == target or source not in view.files or target not in view.files:
+        return False
+    return view.is_editable(source) and view.may_name(target, source) and target not in view.cited(source)
+
+
+def _link(work: Workspace, book: Phrasebook, source: str, wanted: Mapping[str, str]) -> list[str]:
+    """Link to each target at the first mention with its digest, and say which were found."""
+    targets = {words: target for target, words in wanted.items() if may_link(work, source, target)}
+    if not targets:
+        return []
+    data = work.content(source)
+    first: dict[str, Mention] = {}
+    for mention in book.mentions(data):
+        if target := targets.get(digest(mention.words)):
+            first.setdefault(target, mention)
+    splices = [
+        Splice(
+            one.start, one.end, link_to(work.base, target, source, one.words, in_table=one.in_table).encode()
+        )
+        for target, one in first.items()
+    ]
+    work.write(source, spliced(data, splices))
+    return list(first)
