@@ -24,7 +24,8 @@ class Nearness:
 
     def __init__(self, vectors: Vectors, text: str) -> None:
         pages, starts, matrix = vectors.space
-        self._cosines = cosines = matrix @ vectors.of_query(text)
+        # Not `@`, whose threads wait for each other on a busy machine.
+        self._cosines = cosines = np.einsum("ij,j->i", matrix, vectors.of_query(text))
         firsts, ends = starts[:-1], starts[1:]
         total = (
             np.maximum.reduceat(cosines, firsts) + cosines[firsts] + cosines[np.minimum(firsts + 1, ends - 1)]
