@@ -7,6 +7,7 @@ import pytest
 from support import VAULT, git, repository, write
 
 HEAVY = {"dulwich", "filelock", "frontmatter", "jsonschema", "merge3", "rapidfuzz", "rich", "watchdog"}
+HEAVY |= {"apprise", "numpy", "onnxruntime", "pydantic"}
 
 
 def imported(root, *command):

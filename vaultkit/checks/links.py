@@ -48,9 +48,9 @@ def meant_file(view: View, origin: str, target: str) -> str | None:
             return f"[[{stem_of(path)}|{target}]]"
     if elsewhere := view.resolver.resolve(stem_of(target), origin):
         return f"[[{without_md(elsewhere)}]]" if view.may_name(elsewhere, origin) else None
-    near = closest(stem_of(target), view.stems)
+    near = closest(fold(stem_of(target)), view.stems, folded=True)
     found = view.resolver.resolve(near, origin) if near else None
-    return f"[[{near}]]" if found and view.may_name(found, origin) else None
+    return f"[[{stem_of(found)}]]" if found and view.may_name(found, origin) else None
 
 
 def _meant_anchor(view: View, origin: str, link: Link, target: str) -> str | None:

@@ -57,7 +57,7 @@ class View(ABC):
     @cached_property
     def stems(self) -> list[str]:
         """The names that links may use, in order."""
-        return sorted({stem_of(path) for path in self.files if not is_hidden(path)})
+        return sorted({fold(stem_of(path)) for path in self.files if not is_hidden(path)})
 
     def pages(self, tier: Tier | None = None) -> list[str]:
         """The markdown pages, loaded and in order."""

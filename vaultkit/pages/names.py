@@ -116,13 +116,17 @@ def near_duplicate(name: str, keys: Collection[str]) -> str | None:
     return min((candidate for candidate in likely if nearly_same(key, candidate)), default=None)
 
 
-def closest(name: str, candidates: Iterable[str]) -> str | None:
-    """The candidate that was probably meant, for "did you mean"."""
+def closest(name: str, candidates: Iterable[str], *, folded: bool = False) -> str | None:
+    """The candidate that was probably meant, for "did you mean". It is quicker if all are `folded`."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
     best = process.extractOne(
-        name, list(candidates), scorer=OSA.normalized_similarity, processor=str.casefold, score_cutoff=0.7
+        name,
+        list(candidates),
+        scorer=OSA.normalized_similarity,
+        processor=None if folded else str.casefold,
+        score_cutoff=0.7,
     )
     return best[0] if best else None
 

@@ -27,6 +27,7 @@ class Resolver:
 
     def __init__(self, paths: Iterable[str] = ()) -> None:
         self._named: dict[str, list[str]] = {}
+        self._sole: dict[str, str] = {}  # the targets met so far that lead to one file from anywhere
         for path in paths:
             if not is_hidden(path):
                 self._named.setdefault(fold(name_of(path)), []).append(path)
@@ -47,10 +48,14 @@ class Resolver:
     def resolve(self, target: str, origin: str) -> str | None:
         if not target:
             return origin
+        if found := self._sole.get(target):
+            return found
         name = name_of(target)
         for suffix in ("", ".md") if "." in name else (".md", ""):
             files = self._named.get(fold(name + suffix))
             if files and (found := _choose(target + suffix, files, origin)):
+                if len(files) == 1 and name == target:
+                    self._sole[target] = found
                 return found
         return None
 

@@ -136,13 +136,16 @@ class Settings:
         }
         return {folder: tier for tier, folders in places.items() for folder in folders if folder}
 
+    @cached_property
+    def _tiers_met(self) -> dict[str, Tier]:
+        return {"": "other"}
+
     def tier(self, path: str) -> Tier:
         """What a file is for, by the deepest known folder that holds it."""
-        folder = path
-        while folder := folder.rpartition("/")[0]:
-            if tier := self._tiers.get(folder):
-                return tier
-        return "other"
+        folder = path.rpartition("/")[0]
+        if folder not in self._tiers_met:
+            self._tiers_met[folder] = self._tiers.get(folder) or self.tier(folder)
+        return self._tiers_met[folder]
 
     def folders_of(self, tier: Tier) -> tuple[str, ...]:
         """How the paths in a tier start."""
