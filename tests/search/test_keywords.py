@@ -299,3 +299,15 @@ def test_hits_in_a_real_vault_point_at_their_words(real_vault):
 
 def _size(folder):
     return abs(len(list(folder.rglob("*.md"))) - 30)
+
+
+def test_nor_does_an_agent_learn_one_from_a_bare_property_or_html(vault_of):
+    text = '---\nsuperseded_by: private/Oribe\n---\nOn <a href="private/Oribe.md">tea</a> bowls.\n'
+    opened = vault_of({"a.md": text, "private/Oribe.md": ""})
+    assert "Oribe" not in repr(
+        [opened.search("tea oribe", agent="scout"), opened.context("tea", agent="scout")]
+    )
+
+
+def test_a_word_with_vowel_signs_has_a_stem_too(vault_of):
+    assert paths(vault_of({"a.md": "किताबें"}), "किताब") == ["a.md"]

@@ -51,7 +51,9 @@ def test_conditions_compare_values_as_people_type_them(opened, where, expected):
     assert names(opened.pages(where=where)) == expected
 
 
-@pytest.mark.parametrize("where", ["", "a <", "a ~ b", "a = b and", "a => 3", 'a = "b', "(a = b)"])
+@pytest.mark.parametrize(
+    "where", ["", "a <", "a ~ b", "a = b and", "a => 3", 'a = "b', "(a = b)", "a < 1 && b"]
+)
 def test_a_wrong_condition_says_how_to_write_one(opened, where):
     with pytest.raises(VaultError, match="write KEY"):
         opened.pages(where=where)
@@ -85,3 +87,17 @@ def test_one_part_of_a_page_is_shown(opened, name, line, text):
 def test_a_missing_heading_gets_a_guess(opened):
     with pytest.raises(VaultError, match="did you mean 'Deep'"):
         opened.read("d#Deeep")
+
+
+def test_times_links_and_secrets(tmp_path):
+    key = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    files = {
+        "a.md": page("## C# tips", at="2026-01-01T10:00", x="a|b", by='"[[People/Bob|Bobby]]"'),
+        "b.md": page("", at="2026-01-01 9:00", x="a|c", description=key),
+    }
+    with Vault.open(write(tmp_path, files)) as opened:
+        for where in ("at > 2026-01-01T09:30", "x = a|b", "by = bob"):
+            assert names(opened.pages(where=where)) == "a"
+        assert names(opened.pages(where="at = 2026-01-01", sort="at")) == "ba"
+        assert key not in repr(opened.pages())
+        assert opened.read("a#C# tips").text == "## C# tips"

@@ -9,10 +9,11 @@ from vaultkit.errors import VaultError
 from vaultkit.pages import fields
 from vaultkit.pages.dates import read_date
 from vaultkit.pages.model import Page
-from vaultkit.pages.paths import fold, folder_of
+from vaultkit.pages.paths import fold, folder_of, stem_of
 
 _TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|\[\[.*?\]\]|[<>!=]=|[<>=]|[^\s<>!="']+(?:'\w+)*|\S)""")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
+_TIME = re.compile(r"[T ](\d\d?):(\d\d)(?::(\d\d))?")
 _ORDERS = {
     "=": operator.eq,
     "==": operator.eq,
@@ -23,22 +24,28 @@ _ORDERS = {
 }
 _OPERATORS = (*_ORDERS, "!=", "contains")
 
+NUMBER, DATE, TEXT = range(3)
+
 
 class Comparable(NamedTuple):
     """A value as it is ordered. Only values of one kind are compared."""
 
-    kind: int  # number, date or text
-    number: float
-    text: str
+    kind: int
+    number: float  # or the day
+    text: str  # or the time of day, as written: zones are not converted
 
 
 def comparable(typed: str) -> Comparable:
-    text = typed.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
+    text = typed.strip()
+    if text.startswith("[[") and text.endswith("]]"):
+        text = stem_of(text[2:-2].partition("|")[0])
     if _NUMBER.fullmatch(text):
-        return Comparable(0, float(text), "")
+        return Comparable(NUMBER, float(text), "")
     if date := read_date(text):
-        return Comparable(1, date.toordinal(), "")
-    return Comparable(2, 0, fold(text))
+        time = _TIME.search(text)
+        hours, minutes, seconds = (int(part or 0) for part in time.groups()) if time else (0, 0, 0)
+        return Comparable(DATE, date.toordinal(), f"{hours:02}:{minutes:02}:{seconds:02}" if time else "")
+    return Comparable(TEXT, 0, fold(text))
 
 
 def values_of(path: str, page: Page, key: str) -> list[str]:
@@ -68,7 +75,10 @@ class _Term(NamedTuple):
             found = any(fold(value) in fold(item) for item in items)
         else:
             wanted, order = comparable(value), _ORDERS[self.sign]
-            found = any(one.kind == wanted.kind and order(one, wanted) for one in map(comparable, items))
+            alike = [one for one in map(comparable, items) if one.kind == wanted.kind]
+            if wanted.kind == DATE and not wanted.text:  # a day with no time stands for all of that day
+                alike = [one._replace(text="") for one in alike]
+            found = any(order(one, wanted) for one in alike)
         return found != self.negated
 
 
@@ -90,7 +100,9 @@ def _term(text: str, words: list[str]) -> _Term:
     negated = len(words) > 1 and words[0].lower() == "not"
     key, *rest = words[negated:] or _unreadable(text)
     sign, value = (rest[0].lower(), rest[1:]) if rest else ("", [])
-    stray = any(word in (*_ORDERS, "!=", "!", '"', "'") for word in (key, *value)) or key.startswith("(")
+    stray = any(
+        word in (*_ORDERS, "!=", "!", "&&", "||", '"', "'") for word in (key, *value)
+    ) or key.startswith("(")
     if stray or (rest and (sign not in _OPERATORS or not value)):
         _unreadable(text)
     if sign == "!=":

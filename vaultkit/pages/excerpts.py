@@ -19,7 +19,7 @@ def excerpt(data: bytes, anchor: str) -> Span | None:
         alone = not data[start_of_line(data, at) : at].strip()  # then it names the block above
         *_, block = (one for one in document.blocks if one.start < at and not (alone and one.depth))
         return start_of_line(data, block.start), mark.end()
-    if not (trail := anchors.headings(anchor)):
+    if not (trail := anchors.headings(anchor) or anchors.headings(anchor.replace("#", " "))):
         return None
     lines = Lines(data)
     below = [block for block in document.blocks if block.level and lines.at(block.start) >= trail[-1].line]

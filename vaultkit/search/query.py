@@ -68,7 +68,7 @@ def _by_word(words: list[str]) -> Iterator[Term]:
     yield from map(Term, words)
     yield from (Term(" ".join(pair), WEAK, finds=False) for pair in pairwise(words))
     for word in words:
-        if word.isalpha() and len(word) >= SHORTEST_STEM:
+        if len(word) >= SHORTEST_STEM and not any(map(str.isdigit, word)):
             stem = word[: max(SHORTEST_STEM, len(word) - ENDING)]
             yield Term(stem, WEAK, prefix=True, finds=not word.isascii())
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.conditions import comparable, condition, values_of
-from vaultkit.pages.model import Value
+from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import is_markdown
+from vaultkit.pages.sensitive import redact
 from vaultkit.workflows.reading import selected
 
 
@@ -16,6 +17,21 @@ class Listed(NamedTuple):
     title: str
     description: str  # or else its first sentence
     properties: Mapping[str, Value]
+
+
+def _listed(path: str, page: Page) -> Listed:
+    title, description, properties = fields.title(path, page), fields.description(page), dict(page.properties)
+    if page.secrets:
+        return Listed(path, redact(title), redact(description), _masked(properties))
+    return Listed(path, title, description, properties)
+
+
+def _masked(properties: Mapping[str, Value]) -> dict[str, Value]:
+    """A key's name may be what gives its value away."""
+    return {
+        key: "[secret]" if redact(line := f"{key}: {value}") != line else value
+        for key, value in properties.items()
+    }
 
 
 def list_pages(
@@ -30,7 +46,4 @@ def list_pages(
         filter(values.get, found), key=lambda path: comparable(values[path][0]), reverse=sort.startswith("-")
     )
     chosen = [*ranked, *(path for path in found if not values[path])][: limit or None]
-    return [
-        Listed(path, fields.title(path, page), fields.description(page), dict(page.properties))
-        for path, page in zip(chosen, map(found.__getitem__, chosen), strict=True)
-    ]
+    return [_listed(path, page) for path, page in zip(chosen, map(found.__getitem__, chosen), strict=True)]

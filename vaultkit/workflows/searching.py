@@ -23,6 +23,7 @@ from vaultkit.writer.brain import Desk
 
 MODES = ("keyword", "vector", "deep")
 
+_BARE_NAME = re.compile(rb"""(?i)(?:\b(?:href|src)=|\nsuperseded_by: *)["']?([^"'<>\r\n]++)""")
 _DESTINATION = re.compile(rb"\]\(<?([^()<>\n]++)")
 
 
@@ -78,7 +79,7 @@ def _screened(view: View, sees: Callable[[str], bool], path: str, data: bytes) -
         target = view.resolver.resolve(name.partition("#")[0].strip(), path)
         return target is not None and not sees(target)
 
-    if b"[" not in data:
+    if b"[" not in data and not _BARE_NAME.search(data):
         return data
     body = read_body(data.replace(b"\0", b" "))
     document, start = body.document, body.frontmatter.body_start
@@ -90,7 +91,7 @@ def _screened(view: View, sees: Callable[[str], bool], path: str, data: bytes) -
         if is_hidden(target.decode().rstrip("\\")):
             label = found.start() + 2 + len(target) + len(pipe)
             spans += [(found.start(), label), (found.end() - 2, found.end())]
-    for found in _DESTINATION.finditer(data, 0, start):
+    for found in (*_DESTINATION.finditer(data, 0, start), *_BARE_NAME.finditer(data)):
         if is_hidden(unquote(found[1].decode())):
             spans.append(found.span(1))
     return blanked(data, spans)
