@@ -50,7 +50,9 @@ def test_the_first_mention_is_linked_and_keeps_its_words(vault_of, text, woven):
     ],
 )
 def test_what_is_no_mention_is_left(vault_of, text):
-    assert vault_of(TARGETS | {"note.md": text, "templates/t.md": "Wabi"}).reweave() == []
+    assert (
+        vault_of(TARGETS | {"note.md": text, "templates/t.md": "Wabi", "AGENTS.md": "Wabi"}).reweave() == []
+    )
 
 
 def test_all_takes_in_old_and_ordinary_pages(vault_of):

@@ -103,7 +103,7 @@ def reweave(
         found = vault.reweave(all=everything, per_page=per_page, limit=limit)
         shown = [one for one in found if one.confident or not apply]
         lines = (
-            f"{'*' if one.confident else ' '} {one.score:.2f} {one.kind:10} "
+            f"{'*' if one.confident else ' '} {one.score:.3f} {one.kind:10} "
             f"{one.source} -> {one.target}: {one.reason}"
             for one in shown
         )

@@ -55,6 +55,7 @@ def is_distinct(name: str) -> bool:
 class Phrasebook:
     def __init__(self, phrases: Iterable[Phrase]) -> None:
         self._phrases = [*sorted(phrases), chr(0x10FFFF) * 2]  # the last spares a bounds check
+        self._first_words = {phrase.partition(" ")[0] for phrase in self._phrases}
 
     def mentions(self, data: bytes) -> Iterator[Mention]:
         """The longest phrase at each place in a page's prose where a link may stand."""
@@ -67,14 +68,19 @@ class Phrasebook:
 
     def in_line(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
         """The longest phrase at each place in a line of plain text, with its span."""
-        tokens = list(re.finditer(_TOKEN, text))
-        words = [fold(token[0]) for token in tokens]
-        japanese, reached = bool(_KANA.search(text)), 0
-        for index, token in enumerate(tokens):
-            for phrase, last in reversed(self._starting(words, index)) if token.start() >= reached else ():
-                if _stands_alone(text, token.start(), tokens[last].end(), japanese):
-                    reached = tokens[last].end()
-                    yield phrase, token.start(), reached
+        written = re.findall(_TOKEN, text)
+        words = list(map(str.lower if text.isascii() else fold, written))
+        bounds: list[int] = []
+        reached = 0
+        for first in [index for index, word in enumerate(words) if word in self._first_words]:
+            for phrase, last in reversed(self._starting(words, first)) if first >= reached else ():
+                if not bounds:  # most lines hold no phrase
+                    bounds = [token.start() for token in re.finditer(_TOKEN, text)]
+                    japanese = bool(_KANA.search(text))
+                start, end = bounds[first], bounds[last] + len(written[last])
+                if _stands_alone(text, start, end, japanese):
+                    reached = last + 1
+                    yield phrase, start, end
                     break
 
     def _starting(self, words: list[str], first: int) -> list[tuple[Phrase, int]]:

@@ -77,7 +77,11 @@ def _is_name(words: str) -> bool:
 
 def takes_part(view: View, path: str) -> bool:
     is_content = view.settings.tier(path) in ("durable", "intake", "journal", "other")
-    return is_content and is_markdown(path) and not (is_hub(path) or conflict_original(path))
+    return (
+        is_content
+        and is_markdown(path)
+        and not (is_hub(path) or conflict_original(path) or path == "AGENTS.md")
+    )
 
 
 def load_gists(desk: Desk, view: View) -> dict[str, Gist]:

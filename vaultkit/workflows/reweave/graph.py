@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 
 from vaultkit.pages.phrases import Phrase
 from vaultkit.pages.resolve import Resolver
@@ -15,9 +16,12 @@ class Graph:
         self.cited: dict[str, set[str]] = {path: set() for path in gists}
         self.neighbours: dict[str, set[str]] = {path: set() for path in gists}
         self.labels: dict[str, list[Phrase]] = {path: [] for path in gists}  # once for each page that uses it
+        # Where a link leads depends only on its page's folder, and many are written alike.
+        resolve = cache(resolver.resolve)
         for source, gist in gists.items():
+            origin = source[: source.rfind("/") + 1]
             for written, phrases in gist.links.items():
-                if (target := resolver.resolve(written, source)) and target != source and target in gists:
+                if (target := resolve(written, origin)) and target != source and target in gists:
                     self.cited[source].add(target)
                     self.neighbours[source].add(target)
                     self.neighbours[target].add(source)

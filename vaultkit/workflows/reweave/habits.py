@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ from vaultkit.pages.phrases import Phrase, Phrasebook
 from vaultkit.workflows.reweave.gists import CUE, Gist, cues_of
 from vaultkit.workflows.reweave.graph import Graph
 
-SAMPLE = 50  # of the pages that hold a common phrase, this many are read and the rest estimated
-SAMPLE_TEXT = 50_000  # characters that are read for their cues, unless everything is
+SAMPLE = 30  # of the pages that hold a common phrase, this many are read and the rest estimated
+SAMPLE_TEXT = 25_000  # characters that are read for their cues, unless everything is
 CUE_DOUBT = 5  # a cue is taken as ordinary until it has been seen about so often
 MAX_MEANINGS = 10  # a phrase that leads to more pages, as "here" does, means none of them
 
@@ -53,7 +53,8 @@ class Habits:
                 self._linked.setdefault(phrase, []).append(path)
         # All are looked for, so that `Raku` is not found within `Raku ware`.
         self.book = Phrasebook(self._named.keys() | self._linked.keys())
-        self._uses, self._usage = cache(self._read_uses), cache(self._count_usage)
+        self._uses = cache(lambda path: self._uses_in(gists[path].text.split("\n")))
+        self._usage = cache(self._count_usage)
         self._columns = cache(columns)
         self._users: dict[Phrase, list[str]] | None = None
 
@@ -68,19 +69,17 @@ class Habits:
     def _squeezed(self) -> dict[str, str]:
         return {path: _squeezed(gist.text) for path, gist in self._gists.items()}
 
-    def _holders(self, phrase: Phrase) -> list[str]:
-        clue = _squeezed(phrase)
-        return [path for path, text in self._squeezed.items() if clue in text]
-
-    def _is_used(self, phrase: Phrase, path: str) -> bool:
-        clue = _squeezed(phrase)
+    def _uses_among(self, path: str, phrases: Collection[Phrase]) -> dict[Phrase, _Use]:
+        """A page's uses of at least these phrases. Only the lines that may hold one are read."""
+        if self._users is not None:
+            return self._uses(path)
+        clues = [clue for clue in map(_squeezed, phrases) if clue in self._squeezed[path]]
         pairs = zip(self._gists[path].text.split("\n"), self._squeezed[path].split("\n"), strict=True)
-        lines = (line for line, squeezed in pairs if clue in squeezed)
-        return any(found == phrase for line in lines for found, _, _ in self.book.in_line(line))
+        return self._uses_in(line for line, squeezed in pairs if any(map(squeezed.__contains__, clues)))
 
-    def _read_uses(self, path: str) -> dict[Phrase, _Use]:
+    def _uses_in(self, lines: Iterable[str]) -> dict[Phrase, _Use]:
         uses: dict[Phrase, _Use] = {}
-        for line in self._gists[path].text.split("\n"):
+        for line in lines:
             for phrase, start, end in self.book.in_line(line):
                 (spellings, cues), words = uses.setdefault(phrase, _Use({}, [])), line[start:end]
                 cues.append(cues_of(line[max(start - CUE, 0) : start], line[end : end + CUE]))
@@ -107,34 +106,35 @@ class Habits:
         meanings = sorted({*named, *linked})
         if len(meanings) > MAX_MEANINGS:
             meanings = named if len(named) <= MAX_MEANINGS else []
-        if self._users is None:
-            holders = self._holders(phrase) if meanings else []
-            sample = holders[:: len(holders) // SAMPLE + 1]
-            users = [path for path in sample if self._is_used(phrase, path)]
-            scale = len(holders) / (len(sample) or 1)
-        else:
-            users, scale = self._users[phrase], 1
+        holders = self.holders(phrase) if meanings else []
+        sample = holders if self._users is not None else holders[:: len(holders) // SAMPLE + 1]
+        users = [path for path in sample if phrase in self._uses_among(path, [phrase])]
+        scale = len(holders) / (len(sample) or 1)
         cited = [(path, self._graph.cited[path]) for path in users if phrase not in self._gists[path].names]
         return linked, {
             target: round(scale * sum(target != path and target not in its for path, its in cited)) or 1
             for target in meanings
         }
 
-    def mentioners(self, target: str) -> set[str]:
-        """The pages that may mention this one."""
-        phrases = {*self._gists[target].names, *self._graph.labels[target]}
-        if self._users is not None:
-            return {path for phrase in phrases for path in self._users.get(phrase, ())}
-        return {path for phrase in phrases for path in self._holders(phrase) if self._is_used(phrase, path)}
+    def phrases_for(self, targets: Iterable[str]) -> set[Phrase]:
+        return {
+            phrase for path in targets for phrase in (*self._gists[path].names, *self._graph.labels[path])
+        }
 
-    def sightings(self, source: str, wanted: Callable[[str], bool]) -> dict[str, list[Sighting]]:
-        """A page's mentions of the wanted pages, in the order of its text."""
+    def holders(self, phrase: Phrase) -> list[str]:
+        """The pages that may use a phrase."""
+        if self._users is not None:
+            return self._users.get(phrase, [])
+        clue = _squeezed(phrase)
+        return [path for path, text in self._squeezed.items() if clue in text]
+
+    def sightings(self, source: str, only: Collection[Phrase] | None) -> dict[str, list[Sighting]]:
+        """A page's mentions of each other page, in the order of its text."""
         found: dict[str, list[Sighting]] = {}
-        for phrase, use in self._uses(source).items():
-            if any(map(wanted, {*self._named.get(phrase, ()), *self._linked.get(phrase, ())})):
+        for phrase, use in (self._uses(source) if only is None else self._uses_among(source, only)).items():
+            if only is None or phrase in only:
                 for target, sighting in self._meanings(source, phrase, use):
-                    if wanted(target):
-                        found.setdefault(target, []).append(sighting)
+                    found.setdefault(target, []).append(sighting)
         return found
 
     def _meanings(self, source: str, phrase: Phrase, use: _Use) -> Iterator[tuple[str, Sighting]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.paths import fold, folder_of
-from vaultkit.pages.phrases import STEM_LETTERS
+from vaultkit.pages.phrases import STEM_LETTERS, Phrase
 from vaultkit.workflows.reweave.gists import Gist
 from vaultkit.workflows.reweave.graph import Graph
 from vaultkit.workflows.reweave.habits import Habits, Sighting
@@ -52,17 +52,18 @@ class Ranking:
         by_neighbours = _most(self.graph.near(path), FEWEST_NEIGHBOURS)
         return {*by_neighbours, *self._alike(path), *self._observed.get(path, ())}
 
-    def pointing_at(self, target: str) -> set[str]:
-        """The pages that may mention this one, or that lean on one that it supersedes."""
-        found = self.habits.mentioners(target)
-        for old in (old for old, new in self._successors.items() if new == target):
-            found |= {old, *self.graph.neighbours[old], *self.habits.mentioners(old)}
-        return found
+    def pointing_at(self, targets: set[str]) -> tuple[set[Phrase], set[str]]:
+        """The phrases for some pages and those that they supersede, and who may lean on any of them."""
+        superseded = [old for old, new in self._successors.items() if new in targets]
+        phrases = self.habits.phrases_for([*targets, *superseded])
+        citing = (self.graph.neighbours[old] for old in superseded)
+        return phrases, set(superseded).union(*citing, *map(self.habits.holders, phrases))
 
-    def candidates(self, source: str, near: set[str], wanted: Callable[[str], bool]) -> Iterator[Candidate]:
+    def candidates(
+        self, source: str, near: set[str], wanted: Callable[[str], bool], phrases: set[Phrase] | None = None
+    ) -> Iterator[Candidate]:
         """The wanted pages that the source has some reason to link to, and does not."""
-        cited = self.graph.cited[source]
-        sightings = self.habits.sightings(source, lambda page: wanted(page) or page in self._successors)
+        cited, sightings = self.graph.cited[source], self.habits.sightings(source, phrases)
         told = dict(self._observed.get(source, {}))
         for verb, pages in (("mentions", sightings), ("links to", cited), ("is", [source])):
             for old in sorted(filter(self._successors.__contains__, pages)):
@@ -71,6 +72,10 @@ class Ranking:
             if target in self._gists and wanted(target) and self._may_name(target, source):
                 evidence = self._evidence(source, target, sightings.get(target, []), target in told)
                 yield Candidate(source, target, score(evidence), evidence, told.get(target))
+
+    def _all_words(self, path: str) -> str:
+        gist = self._gists[path]
+        return fold("\n".join([gist.text, gist.headings, *gist.names]))
 
     def _may_name(self, path: str, source: str) -> bool:
         return not self._is_private(path) or self._is_private(source)
@@ -82,14 +87,16 @@ class Ranking:
         return [(likeness / whole, self.graph.cited[peer]) for likeness, peer in peers]
 
     def _evidence(self, source: str, target: str, sightings: list[Sighting], is_told: bool) -> Evidence:
+        popularity = len(self.graph.labels[target])
+        peers = self._peers(source) if popularity else []
         return Evidence(
             sightings=sightings,
             echo=0 if sightings else self._texts.echo(source, target),
             hints=self._texts.hints(source, target),
             similarity=self._texts.similarity(source, target),
             shared=len(self.graph.shared(source, target)),
-            peers=sum(share for share, cited in self._peers(source) if target in cited),
-            popularity=len(self.graph.labels[target]),
+            peers=sum(share for share, cited in peers if target in cited),
+            popularity=popularity,
             is_returned=source in self.graph.cited[target],
             is_sibling=folder_of(source) == folder_of(target),
             is_new=target in self._recent,
@@ -118,7 +125,7 @@ class Ranking:
             parts.append(f"{'already ' * (count >= CROWDED)}{what}{titles and f' ({titles})'}")
             via += tuple(shown)
         if not seen and (terms := self._texts.shared(one.source, one.target)[:NAMED]):
-            text = fold(self._gists[one.source].text)
+            text = self._all_words(one.source)
             parts.append(f"both use {', '.join(repr(_whole_word(term, text)) for term in terms)}")
         return "; ".join(parts), via
 

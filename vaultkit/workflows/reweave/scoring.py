@@ -9,6 +9,7 @@ from vaultkit.workflows.reweave.habits import Sighting
 CROWDED = 3  # pages with so many shared neighbours are easily found from each other already
 LIKELY = 0.5
 MOSTLY = 0.7
+ALIKE = 0.15
 SELDOM = 0.2
 SMALL_VAULT = 20  # pages that may hold a name by design, where nothing is linked yet
 
@@ -90,6 +91,11 @@ def signals(evidence: Evidence) -> Iterator[tuple[str, float]]:
 def score(evidence: Evidence) -> float:
     """From 0 to 1."""
     return 1 / (1 + math.exp(-BASE - sum(WEIGHTS[name] * value for name, value in signals(evidence))))
+
+
+def is_faint(evidence: Evidence) -> bool:
+    """Whether only a few words in common speak for a link, which is too little to ask a person about."""
+    return not (evidence.sightings or evidence.is_told or evidence.shared > 1 or evidence.similarity >= ALIKE)
 
 
 def is_confident(seen: Sighting, score: float, *, is_new: bool, has_habits: bool) -> bool:

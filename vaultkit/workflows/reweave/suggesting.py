@@ -14,7 +14,7 @@ from vaultkit.store.undone import undone_inputs
 from vaultkit.workflows.reweave.entries import Dismissals, pair_mark
 from vaultkit.workflows.reweave.gists import load_gists, promoted_on
 from vaultkit.workflows.reweave.ranking import Candidate, Ranking
-from vaultkit.workflows.reweave.scoring import is_confident, strength
+from vaultkit.workflows.reweave.scoring import is_confident, is_faint, strength
 from vaultkit.writer.brain import Desk
 
 RECENT = datetime.timedelta(days=30)
@@ -57,7 +57,8 @@ def suggest(
     dismissals = Dismissals(view, partial(read_file, desk.storage.root))
     found: list[Candidate] = []
     for candidates in _everywhere(view, ranking, gists) if everything else _around(view, ranking, focus):
-        found += _best((one for one in candidates if not dismissals.holds(one.source, one.target)), per_page)
+        fair = (one for one in candidates if everything or not is_faint(one.evidence))
+        found += _best((one for one in fair if not dismissals.holds(one.source, one.target)), per_page)
 
     has_habits = sum(map(bool, ranking.graph.cited.values())) >= HABITUAL
     undone = cache(partial(_undone, desk))
@@ -86,20 +87,18 @@ def _everywhere(view: View, ranking: Ranking, pages: Collection[str]) -> Iterato
 def _around(view: View, ranking: Ranking, focus: set[str]) -> Iterator[Iterable[Candidate]]:
     """Drafts are left out, and a page that lasts is not linked to a day's notes."""
     tier = view.settings.tier
+    phrases, sources = ranking.pointing_at(focus)
     near = {path: ranking.near(path) for path in focus}
-    partners: dict[str, set[str]] = {}
-    for target in focus:
-        for source in ranking.pointing_at(target):
-            partners.setdefault(source, set())
-        for source in near[target]:
-            partners.setdefault(source, set()).add(target)
-    view.load({*partners, *focus})
-    for source in sorted({*partners, *focus} & ranking.graph.cited.keys()):
-        if view.is_editable(source) and tier(source) != "intake":
-            wanted = (
-                (lambda page: tier(page) in ("durable", "other")) if source in focus else focus.__contains__
-            )
-            yield ranking.candidates(source, partners.get(source, set()) | near.get(source, set()), wanted)
+    for target, others in list(near.items()):
+        for source in others - focus:
+            near.setdefault(source, set()).add(target)
+    sources = (sources | near.keys()) & ranking.graph.cited.keys()
+    view.load(sources)
+    for source in filter(view.is_editable, sorted(sources)):
+        if source in focus:
+            yield ranking.candidates(source, near[source], lambda page: tier(page) in ("durable", "other"))
+        elif tier(source) != "intake":
+            yield ranking.candidates(source, near.get(source, set()), focus.__contains__, phrases)
 
 
 def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:

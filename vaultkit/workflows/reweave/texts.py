@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from itertools import chain
 from sys import intern
 
+from vaultkit.pages.paths import fold
 from vaultkit.pages.phrases import Phrase, terms_of
 from vaultkit.workflows.reweave.gists import Gist
 
@@ -47,12 +48,10 @@ class Texts:
         weighed = [(terms, DOUBT + math.fsum(map(self._rarity, terms))) for terms in named | headed]
         return frozenset(chain(*named)), weighed
 
-    def _read_lines(self, path: str) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        for number, line in enumerate(self._gists[path].text.split("\n")):
-            for term in set(terms_of(line)):
-                found.setdefault(term, []).append(number)
-        return found
+    def _read_lines(self, path: str) -> Callable[[str], list[int]]:
+        """For a page, the numbers of the lines that hold a term."""
+        lines = list(enumerate(fold(self._gists[path].text).split("\n")))
+        return cache(lambda term: [number for number, line in lines if term in line])
 
     def near(self, path: str) -> Counter[str]:
         """The pages that share rare words with this one, and how many."""
@@ -75,18 +74,18 @@ class Texts:
 
     def hints(self, source: str, target: str) -> float:
         """How much a page uses the rare ones among the words that another is called by."""
-        used = filter(self._lines(source).__contains__, self._callings(target)[0])
+        used = filter(self._lines(source), self._vector(source)[0] & self._callings(target)[0])
         return math.fsum(1 / self._pages_with(term) for term in used)
 
     def echo(self, source: str, target: str) -> float:
         """The largest part of one of the target's names, labels or headings that a single line repeats."""
         lines, best = self._lines(source), 0.0
         for terms, whole in self._callings(target)[1]:
-            used = sorted(filter(lines.__contains__, terms))
+            used = sorted(terms & self._vector(source)[0])
             if used and sum(map(self._rarity, used)) > best * whole:
                 repeated: dict[int, float] = {}
                 for term in used:
-                    for number in lines[term]:
+                    for number in lines(term):
                         repeated[number] = repeated.get(number, 0) + self._rarity(term)
-                best = max(best, max(repeated.values()) / whole)
+                best = max(best, max(repeated.values(), default=0) / whole)
         return best
