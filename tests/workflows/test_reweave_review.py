@@ -8,6 +8,8 @@ from support import VAULT, draft, durable, git, until, write
 from support import vault as run
 
 from vaultkit import Vault
+from vaultkit.schedule.tasks import Turn
+from vaultkit.workflows import tasks
 
 PAGE = "_review/reweave.md"
 COPY = "_review/reweave.sync-conflict-20260226-101500-ABCDEFG.md"
@@ -140,3 +142,16 @@ def test_the_watcher_lists_links_after_a_promotion_and_carries_out_ticks(vault):
             until(lambda: text(vault, "bowl.md") == "It has [[sabi]].\n")
         finally:
             watch.terminate()
+
+
+def test_a_move_can_be_undone_after_the_page_was_written_anew(vault):
+    vault.apply({"ops": [{"op": "move", "from": "note", "to": "memo.md"}]})
+    vault.review_links([])
+    assert vault.undo().commit and (vault.root / "note.md").exists()
+
+
+def test_the_scheduled_job_lists_what_it_is_not_confident_of(vault):
+    write(vault.root, {"atlas/tea.md": durable()})
+    vault.observe("They belong together.", "connection", ["tea", "wabi"])
+    tasks.reweave(vault._desk, Turn("key", "", ""))
+    assert "[[tea]] → [[wabi]]" in text(vault) and "[[note]]" not in text(vault)

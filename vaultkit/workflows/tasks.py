@@ -12,7 +12,7 @@ from vaultkit.store.git import run_git, split_paths
 from vaultkit.workflows import triage as triaging
 from vaultkit.workflows.own_edits import keep_backlinks
 from vaultkit.workflows.reading import selected, update_index
-from vaultkit.workflows.reweave import suggest, weave
+from vaultkit.workflows.reweave import list_for_review, suggest, weave
 from vaultkit.writer.brain import Desk
 
 
@@ -51,8 +51,11 @@ def reweave(desk: Desk, turn: Turn) -> Done:
     if found and since:
         options = ("--name-only", "--diff-filter=A", "--no-renames", "--relative", "-z")
         new = set(split_paths(run_git(root, "diff", *options, since, head, "--")))
-        found = [one for one in found if one.target in new]
-    return Done(f"pages changed: {len(weave(desk, found).changed) if found else 0}", watermark=head)
+        found = [one for one in found if one.target in new or one.source in new]
+    changed = weave(desk, found).changed if found else ()
+    if found:
+        list_for_review(desk, [one for one in found if not one.confident][:50], keep=True)
+    return Done(f"pages changed: {len(changed)}", watermark=head)
 
 
 def fix(desk: Desk, turn: Turn) -> Done:

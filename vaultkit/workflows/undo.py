@@ -20,6 +20,7 @@ from vaultkit.store.snapshots import parse_file
 from vaultkit.store.undone import INPUT, UNDOES, undone_commits
 from vaultkit.workflows.later_links import Reverted, keep_later_links
 from vaultkit.workflows.log import LogEntry, entries, entry_for
+from vaultkit.workflows.reweave.entries import suggestions_page
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.workspace import Workspace
 
@@ -185,7 +186,7 @@ class _Rewind:
         try:
             return _without(change, path, current)
         except RefusedError:
-            if path != self._review:
+            if path not in (self._review, suggestions_page(self._work.view)):
                 raise
             return current  # the next triage writes it anew
 
