@@ -47,6 +47,8 @@ def test_the_first_mention_is_linked_and_keeps_its_words(vault_of, text, woven):
         "東京都に住む。",
         "Raku ware is an art.",
         "The Merger.",
+        "Wabi:: plain\n\n- **kind**:: Wabi",
+        "Wabi(Japan), x^Wabi and C:\\\\Tea\\\\Wabi",
     ],
 )
 def test_what_is_no_mention_is_left(vault_of, text):
@@ -214,3 +216,8 @@ def test_the_command_reads_without_git_and_writes_nothing(tmp_path):
     assert first["score"] >= second["score"] and first["source"] != second["source"]
     assert run(tmp_path, "reweave", "--review").returncode == 2
     assert files_in(tmp_path) == before
+
+
+def test_obsidians_excluded_files_are_left_alone(vault_of):
+    files = {".obsidian/app.json": '{"userIgnoreFilters": ["old/"]}', "old/a.md": "Wabi", "b.md": "Wabi"}
+    assert [one.source for one in vault_of(TARGETS | files).reweave()] == ["b.md"]

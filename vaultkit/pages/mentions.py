@@ -17,6 +17,8 @@ _TEMPLATE_TAG = re.compile(rb"<%(?:[^%<]++|%(?!>)|<(?!%))*+%>|\{\{[^{}\n]*+\}\}"
 _NOT_WORDS = re.compile(rb"\[[^\[\]\n]*+\][+-]?|&#?\w++;|\\[!-/:-@\[-`{-~]|!(?=\x01)")
 _ADDRESS = re.compile(rb"(?<![\w.+-])(?:www\.|[\w.+-]++(?:@|://))[!-~]+")
 _ENTRY_DATE = re.compile(rb"^[ \t]*[-*+][ \t]+\*\*[^*\n]*+\*\*[ \t]*\|", re.MULTILINE)
+_FIELD = re.compile(rb"^.*::(?:[ \t].*)?$", re.MULTILINE)  # Dataview's; a link would change key or value
+_JOINED = re.compile(rb"[\\^]\w++")  # part of a Windows path, or what would become an inline footnote
 _ELEMENT = re.compile(rb"<(a|code|kbd|samp)(?:\s[^<>]*+)?>[^<]*+</\1>", re.IGNORECASE)
 
 
@@ -53,6 +55,6 @@ def _off_limits(document: Document) -> list[Span]:
     spans = [(block.start, block.end) for block in document.blocks if block.level] + citations(document)
     for pattern in (_ADDRESS, TAG, BLOCK_ID, _NOT_WORDS):
         spans += [match.span() for match in pattern.finditer(document.plain)]
-    for pattern in (_TEMPLATE_TAG, _ENTRY_DATE, _ELEMENT):
+    for pattern in (_TEMPLATE_TAG, _ENTRY_DATE, _ELEMENT, _FIELD, _JOINED):
         spans += [match.span() for match in pattern.finditer(document.visible)]
     return spans

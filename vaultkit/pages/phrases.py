@@ -102,6 +102,7 @@ def _stands_alone(text: str, start: int, end: int, japanese: bool) -> bool:
     left, right = text[max(start - 1, 0) : start + 1] if start else "", text[end - 1 : end + 1]
     if (
         left[:1] in ("!", "\\", "[")
+        or right[1:] == "("  # `[[a]](b)` reads as a link to b
         or re.compile(_JOINED).match(text, max(start - 2, 0), start + 1)
         or re.compile(_JOINED).match(text, end - 1)
     ):

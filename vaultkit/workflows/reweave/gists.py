@@ -17,6 +17,7 @@ from vaultkit.pages.mentions import labelled_links, prose_of
 from vaultkit.pages.model import Page
 from vaultkit.pages.paths import conflict_original, is_hub, is_markdown
 from vaultkit.pages.phrases import Phrase, is_distinct, phrase_of, terms_of
+from vaultkit.search.scope import searchable
 from vaultkit.store.files import blob_id, read_page
 from vaultkit.store.snapshots import Disk
 from vaultkit.writer.brain import Desk
@@ -88,7 +89,7 @@ def load_gists(desk: Desk, view: View) -> dict[str, Gist]:
     """The gist of each page that takes part, in order. Only pages that have changed are read."""
     disk = view if isinstance(view, Disk) else desk.storage.disk()
     rehearsed = view.changes if isinstance(view, Overlay) else {}
-    paths = sorted(path for path in view.files if takes_part(view, path))
+    paths = sorted(path for path in searchable(view) if takes_part(view, path))
     cache = _Cache(desk.storage.index.file.with_suffix(".gists"))
     gists = {
         path: gist
