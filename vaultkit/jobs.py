@@ -3,7 +3,7 @@
 from vaultkit.schedule.process import Order, serve
 from vaultkit.schedule.tasks import Done
 from vaultkit.vault import Vault
-from vaultkit.workflows.tasks import spare
+from vaultkit.workflows.watch.tasks import spare
 
 
 def _work(order: Order) -> Done:

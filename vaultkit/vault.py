@@ -1,4 +1,9 @@
-"""The public object. It wires the parts together, and holds no rules of its own."""
+"""The public object. It wires the parts together, and holds no rules of its own.
+
+Each method imports its own workflow, so that a command waits for no other's code.
+"""
+
+from __future__ import annotations
 
 import os
 import sys
@@ -17,17 +22,7 @@ from vaultkit.store.files import find_root
 from vaultkit.store.landing import recover
 from vaultkit.store.machine import load_model_name
 from vaultkit.store.storage import Storage
-from vaultkit.workflows import adopting, fixing, guard, intake, promotion, reading, setup, sync_rules
-from vaultkit.workflows.agent_state import AgentState, read_state, save_state
-from vaultkit.workflows.choices import Choice, Held
-from vaultkit.workflows.decisions import decide
-from vaultkit.workflows.listing import Listed, list_pages
-from vaultkit.workflows.log import LogEntry, log
-from vaultkit.workflows.merging import merge
-from vaultkit.workflows.reweave import Suggestion, list_for_review, suggest, weave
-from vaultkit.workflows.sync import Arrivals, Merges
-from vaultkit.workflows.triage import Triage, triage
-from vaultkit.workflows.undo import Undo, undo
+from vaultkit.workflows import reading
 from vaultkit.writer.brain import BrainWriter, Desk
 from vaultkit.writer.requests import checked_request
 from vaultkit.writer.workspace import Result
@@ -40,6 +35,16 @@ if TYPE_CHECKING:
     from vaultkit.search.embedder import Progress
     from vaultkit.search.finder import Finder
     from vaultkit.search.results import Hit
+    from vaultkit.workflows.agent_state import AgentState
+    from vaultkit.workflows.history.log import LogEntry
+    from vaultkit.workflows.history.undo import Undo
+    from vaultkit.workflows.listing import Listed
+    from vaultkit.workflows.review.choices import Choice, Held
+    from vaultkit.workflows.reweave import Suggestion
+    from vaultkit.workflows.setup.init import Setup
+    from vaultkit.workflows.sync.arrivals import Merges
+    from vaultkit.workflows.sync.rules import Ruled, SyncStatus
+    from vaultkit.workflows.triage.run import Triage
 
 
 class Vault:
@@ -69,12 +74,16 @@ class Vault:
         return vault
 
     @classmethod
-    def init(cls, path: str | os.PathLike[str], demo: bool = False, dry_run: bool = False) -> setup.Setup:
+    def init(cls, path: str | os.PathLike[str], demo: bool = False, dry_run: bool = False) -> Setup:
         """Add what a folder lacks to be a vault, set up git and the hook, and say what that took."""
-        return setup.init(Path(path).expanduser().resolve(), demo=demo, dry_run=dry_run)
+        from vaultkit.workflows.setup.init import init
+
+        return init(Path(path).expanduser().resolve(), demo=demo, dry_run=dry_run)
 
     def adopt(self, folder: str, type: str, *, backlinks: bool = False) -> Result:
         """Make a folder durable without editing a page. The result holds the folder's findings."""
+        from vaultkit.workflows.setup import adopting
+
         return adopting.adopt(self._desk, folder, type, backlinks=backlinks)
 
     def close(self) -> None:
@@ -93,7 +102,7 @@ class Vault:
         return self._desk.diff()
 
     def index(
-        self, *, rebuild: bool = False, vectors: bool = False, progress: "Progress | None" = None
+        self, *, rebuild: bool = False, vectors: bool = False, progress: Progress | None = None
     ) -> reading.IndexSummary:
         """Bring the index up to date, as every other call does too. With `vectors`, embed what is new."""
         summary = reading.update_index(self._storage, rebuild=rebuild)
@@ -104,7 +113,7 @@ class Vault:
         return summary
 
     @cached_property
-    def _finder(self) -> "Finder":
+    def _finder(self) -> Finder:
         from vaultkit.search.embedder import load_model
         from vaultkit.search.finder import Finder
 
@@ -122,8 +131,8 @@ class Vault:
         tags: Sequence[str] = (),
         half_life: float | None = None,
         agent: str | None = None,
-        progress: "Progress | None" = None,
-    ) -> "list[Hit]":
+        progress: Progress | None = None,
+    ) -> list[Hit]:
         """The best pages, by `keyword`, `vector` or `deep` search. An agent gets only what it may see."""
         from vaultkit.workflows import searching
 
@@ -143,8 +152,8 @@ class Vault:
         type: str | None = None,
         tags: Sequence[str] = (),
         agent: str | None = None,
-        progress: "Progress | None" = None,
-    ) -> "Context":
+        progress: Progress | None = None,
+    ) -> Context:
         """The best sections with their sources, and descriptions of other pages, inside a budget."""
         from vaultkit.workflows import searching
 
@@ -159,6 +168,8 @@ class Vault:
         self, folders: Iterable[str] = (), *, where: Iterable[str] = (), sort: str = "path", limit: int = 0
     ) -> list[Listed]:
         """The pages that meet every condition, such as `completeness < 0.5`."""
+        from vaultkit.workflows.listing import list_pages
+
         return list_pages(
             self._desk.view(), folders, [where] if isinstance(where, str) else where, sort, limit
         )
@@ -176,6 +187,8 @@ class Vault:
         self, paths: Iterable[str] = (), *, staged: bool = False, only: Collection[str] = ()
     ) -> list[Finding]:
         """What is wrong on disk or, with `staged`, what the next commit would introduce."""
+        from vaultkit.workflows import guard
+
         if unknown := set(only) - set(GROUPS):
             raise VaultError(f"{unknown.pop()!r} is not a group of checks; use one of: {', '.join(GROUPS)}")
         if staged:
@@ -187,6 +200,8 @@ class Vault:
 
     def fix(self, paths: Iterable[str] = ()) -> Result:
         """Add the back-links that are owed, and drop stale ones."""
+        from vaultkit.workflows import fixing
+
         return fixing.fix_backlinks(self._desk, paths)
 
     def apply(self, request: Mapping[str, Any], *, agent: str | None = None, strict: bool = True) -> Result:
@@ -207,33 +222,49 @@ class Vault:
         force: bool = False,
     ) -> Result:
         """Write a draft to intake. Unless forced, it is refused where a page should be enriched instead."""
+        from vaultkit.workflows.triage import intake
+
         return intake.add(self._desk, title, text, properties or {}, agent=agent, force=force)
 
     def observe(
         self, text: str, category: str, involves: Sequence[str] = (), *, agent: str | None = None
     ) -> Result:
+        from vaultkit.workflows.triage import intake
+
         return intake.observe(self._desk, text, category, involves, agent=agent)
 
     def triage(self) -> Triage:
+        from vaultkit.workflows.triage.run import triage
+
         return triage(self._desk)
 
     def queue(self) -> list[Held]:
         """The pages that triage would hold, each with what can be decided about it."""
+        from vaultkit.workflows.triage.run import triage
+
         return triage(Desk(self._storage, dry_run=True)).held
 
     def decide(self, page: str, choice: Choice, revision: str | None = None) -> Result:
         """Settle a held page by one of its choices, unless it has changed since the given revision."""
+        from vaultkit.workflows.review.decisions import decide
+
         return decide(self._desk, page, choice, revision)
 
-    def sync_setup(self, role: str | None = None) -> sync_rules.Ruled:
+    def sync_setup(self, role: str | None = None) -> Ruled:
         """Write this device's Syncthing rules, for the role `all`, `shared` or `intake`."""
-        return sync_rules.setup(self._desk, role)
+        from vaultkit.workflows.sync.rules import setup
 
-    def sync_status(self) -> sync_rules.SyncStatus:
-        return sync_rules.status(self._desk)
+        return setup(self._desk, role)
+
+    def sync_status(self) -> SyncStatus:
+        from vaultkit.workflows.sync.rules import status
+
+        return status(self._desk)
 
     def sync_merge(self) -> Merges:
         """Merge conflict copies, and drafts that came back after their promotion, a commit for each."""
+        from vaultkit.workflows.sync.arrivals import Arrivals
+
         return Arrivals(self._desk, self._desk.view()).merge()
 
     def watch(
@@ -245,7 +276,7 @@ class Vault:
         triage_only: bool = False,
     ) -> None:
         """Tend the vault until interrupted. `report` gets each triage, each named write, and remarks."""
-        from vaultkit.workflows.tending import Tending
+        from vaultkit.workflows.watch.tending import Tending
 
         if self._desk.dry_run:
             raise VaultError("watching has no dry run; `vault triage --dry-run` shows what it would do first")
@@ -256,7 +287,7 @@ class Vault:
             tending.run(self.scheduler, commit=commit)
 
     @cached_property
-    def notices(self) -> "Notices":
+    def notices(self) -> Notices:
         from vaultkit.schedule.notices import Notices
 
         if self._desk.dry_run:
@@ -264,15 +295,15 @@ class Vault:
         return Notices(self._storage.require_repository())
 
     @cached_property
-    def scheduler(self) -> "Scheduler":
+    def scheduler(self) -> Scheduler:
         from vaultkit.schedule.scheduler import Scheduler
 
         command = [sys.executable, "-P", "-m", "vaultkit.jobs"]  # -P: nothing is imported from the vault
         return Scheduler(self._storage.require_repository(), self._tasks(), command, self.notices)
 
-    def _tasks(self) -> "dict[str, Callable[[Desk, Turn], Done]]":
+    def _tasks(self) -> dict[str, Callable[[Desk, Turn], Done]]:
         """What a scheduled job can `run`."""
-        from vaultkit.workflows import tasks
+        from vaultkit.workflows.watch import tasks
 
         return {
             "triage": tasks.triage,
@@ -284,22 +315,32 @@ class Vault:
 
     def promote(self, page: str, as_type: str | None = None) -> Result:
         """Promote a page whatever the gates say. The checks still apply."""
+        from vaultkit.workflows.triage import promotion
+
         return promotion.promote(self._desk, page, as_type)
 
     def reweave(self, *, all: bool = False, per_page: int = 5, limit: int = 50) -> list[Suggestion]:
         """Rank the missing links to and from the pages promoted in the last 30 days, or among all."""
+        from vaultkit.workflows.reweave import suggest
+
         return suggest(self._desk, everything=all, per_page=per_page, limit=limit)
 
     def weave(self, suggestions: Iterable[Suggestion]) -> Result:
         """Make those of the suggested links that are confident, in one commit."""
+        from vaultkit.workflows.reweave import weave
+
         return weave(self._desk, suggestions)
 
     def review_links(self, suggestions: Sequence[Suggestion]) -> Result:
         """List suggestions in the review folder, with tick boxes."""
+        from vaultkit.workflows.reweave import list_for_review
+
         return list_for_review(self._desk, suggestions, keep=False)
 
     def merge(self, keep: str, duplicate: str, *, strict: bool = True) -> Result:
         """Join two pages about one thing, and redirect every link."""
+        from vaultkit.workflows.merging import merge
+
         return merge(self._desk, keep, duplicate, strict=strict)
 
     def log(
@@ -311,17 +352,25 @@ class Vault:
         limit: int = 0,
     ) -> list[LogEntry]:
         """Who changed what, newest first. A page is followed through its renames."""
+        from vaultkit.workflows.history.log import log
+
         return log(self._desk, page, agent=agent, since=since, limit=limit)
 
     def undo(
         self, commit: str | None = None, *, agent: str | None = None, since: str | datetime | None = None
     ) -> Undo:
         """Take back the last transaction, a named commit, or all that `agent` and `since` select."""
+        from vaultkit.workflows.history.undo import undo
+
         return undo(self._desk, commit, agent=agent, since=since)
 
     def agent_state(self, name: str) -> AgentState:
+        from vaultkit.workflows.agent_state import read_state
+
         return read_state(self._desk, name)
 
     def save_agent_state(self, name: str, text: str = "", *, status: str | None = None) -> Result:
         """Write an agent's state as that agent, and count a session. Without text, the old text stays."""
+        from vaultkit.workflows.agent_state import save_state
+
         return save_state(self._desk, name, text, status)

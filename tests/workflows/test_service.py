@@ -8,7 +8,7 @@ import pytest
 from support import VAULT
 
 from vaultkit import VaultError
-from vaultkit.workflows.service import install_service
+from vaultkit.workflows.watch.service import install_service
 
 AWKWARD = """My 100%h $HOME ${USER} "侘寂" it's \\n ; & <notes>"""
 

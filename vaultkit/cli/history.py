@@ -1,7 +1,7 @@
 """Commands that show what was done and take it back, join duplicates, and keep an agent's state."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,9 +10,11 @@ from vaultkit.cli.show import note
 from vaultkit.cli.writing import LenientFlag
 from vaultkit.errors import VaultError
 from vaultkit.pages.model import MAX_PAGE_BYTES
-from vaultkit.workflows.agent_state import AgentState
-from vaultkit.workflows.log import LogEntry
 from vaultkit.writer.workspace import Result
+
+if TYPE_CHECKING:
+    from vaultkit.workflows.agent_state import AgentState
+    from vaultkit.workflows.history.log import LogEntry
 
 app = typer.Typer()
 PANEL = "History"
@@ -45,7 +47,7 @@ def log(
             note("There are older ones; `--limit 0` shows all.")
 
 
-def _described(entry: LogEntry) -> Iterator[str]:
+def _described(entry: "LogEntry") -> Iterator[str]:
     what = ", ".join(entry.operations) or f"git, as {entry.author}"
     undone = f"  (undone by {entry.undone_by[:10]})" if entry.undone_by else ""
     yield f"{entry.commit[:10]}  {entry.time.astimezone():%Y-%m-%d %H:%M}  {entry.agent}  {what}{undone}"
@@ -112,7 +114,7 @@ def agent(
             output.show(state, _state_lines(state))
 
 
-def _state_lines(state: AgentState) -> list[str]:
+def _state_lines(state: "AgentState") -> list[str]:
     facts = {"status": state.status, "last active": state.last_active, "sessions": state.session_count}
     known = [f"{key}: {value}" for key, value in facts.items() if value]
     if not known and not state.text:

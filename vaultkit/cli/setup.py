@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +10,9 @@ from vaultkit.checks.judge import errors
 from vaultkit.cli.app import DryRunFlag, JsonFlag, opened, reported
 from vaultkit.cli.show import counted
 from vaultkit.vault import Vault
-from vaultkit.workflows.setup import Setup
+
+if TYPE_CHECKING:
+    from vaultkit.workflows.setup.init import Setup
 
 app = typer.Typer()
 PANEL = "Set up"
@@ -32,7 +34,7 @@ def init(
         output.show(done, _setup_lines(done, place, dry_run))
 
 
-def _setup_lines(done: Setup, place: Path, dry_run: bool) -> Iterator[str]:
+def _setup_lines(done: "Setup", place: Path, dry_run: bool) -> Iterator[str]:
     if done.changed:
         files = counted(len(done.changed), "file")
         names = sorted({"".join(path.partition("/")[:2]) for path in done.changed}, key=str.lower)

@@ -1,15 +1,17 @@
 """Commands for a vault that Syncthing copies between devices."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vaultkit.cli.app import DryRunFlag, JsonFlag, opened
 from vaultkit.cli.setup import PANEL
 from vaultkit.cli.show import counted
-from vaultkit.workflows.ignores import ROLES, SYNCTHING
-from vaultkit.workflows.sync import Waiting
+from vaultkit.workflows.setup.ignores import ROLES, SYNCTHING
+
+if TYPE_CHECKING:
+    from vaultkit.workflows.sync.arrivals import Waiting
 
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True, help="Set Syncthing's ignore rules, and merge its conflicts.")
@@ -65,5 +67,5 @@ def merge(context: typer.Context, dry_run: DryRunFlag = False, as_json: JsonFlag
         output.show(done, lines)
 
 
-def _waiting_lines(waiting: Iterable[Waiting]) -> Iterator[str]:
+def _waiting_lines(waiting: "Iterable[Waiting]") -> Iterator[str]:
     return (f"waiting  {one.path}: {one.reason}" for one in waiting)

@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,9 +13,11 @@ from vaultkit.cli.show import Output, counted, note
 from vaultkit.errors import RefusedError, VaultError, printable
 from vaultkit.pages.paths import in_private_folder
 from vaultkit.vault import Vault
-from vaultkit.workflows.choices import Choice, Held
-from vaultkit.workflows.triage import Triage
+from vaultkit.workflows.review.choices import Choice, Held
 from vaultkit.writer.workspace import Result
+
+if TYPE_CHECKING:
+    from vaultkit.workflows.triage.run import Triage
 
 app = typer.Typer()
 
@@ -43,7 +45,7 @@ def triage(
             output.show(outcome, [*_triage_lines(outcome), tally])
 
 
-def _triage_lines(outcome: Triage) -> Iterator[str]:
+def _triage_lines(outcome: "Triage") -> Iterator[str]:
     yield from (f"promoted {one.from_} -> {one.to}" for one in outcome.promoted)
     yield from (
         f"merged   {one.path} -> {one.to}" if one.to else f"dropped  {one.path}" for one in outcome.decided
@@ -66,7 +68,7 @@ def watch(
     """Tend the vault until Ctrl-C: conflicts, back-links, triage, ticks and scheduled jobs."""
     with opened(context, as_json, dry_run) as (vault, output):
         if install:
-            from vaultkit.workflows.service import install_service
+            from vaultkit.workflows.watch.service import install_service
 
             arguments = ["--settle", f"{settle:g}", *["--commit"] * commit]
             service = install_service(vault.root, arguments, dry_run=dry_run)
@@ -76,6 +78,8 @@ def watch(
 
 
 def _watch(vault: Vault, output: Output, settle: float, **options: bool) -> None:
+    from vaultkit.workflows.triage.run import Triage
+
     def report(event: Triage | tuple[str, Result] | str) -> None:
         if isinstance(event, str):
             note(event)

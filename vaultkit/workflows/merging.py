@@ -17,7 +17,7 @@ from vaultkit.pages.properties import set_property
 from vaultkit.pages.relink import relink
 from vaultkit.pages.resolve import heading_key
 from vaultkit.pages.sources import Source, citation, draft_source
-from vaultkit.workflows.review_page import strike
+from vaultkit.workflows.review.page import strike
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.moves import follow_headings, followed, redirect
 from vaultkit.writer.operations import editable

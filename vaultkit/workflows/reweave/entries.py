@@ -14,7 +14,7 @@ from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.paths import fold
 from vaultkit.store.snapshots import parse_file
-from vaultkit.workflows.ticks import copies_of, digest
+from vaultkit.workflows.review.ticks import copies_of, digest
 from vaultkit.writer.linking import link_to
 
 LINK, DISMISS = "Link it", "Dismiss"

@@ -9,7 +9,8 @@ from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.pages.inert import plain
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.git import Repository
-from vaultkit.workflows.decisions import causes
+from vaultkit.workflows.review.decisions import causes
+from vaultkit.workflows.review.ticks import TRAILER, Tokens, box, copies_of, digest, regenerate
 from vaultkit.workflows.reweave.entries import (
     DISMISS,
     LINK,
@@ -24,7 +25,6 @@ from vaultkit.workflows.reweave.entries import (
 )
 from vaultkit.workflows.reweave.suggesting import Suggestion
 from vaultkit.workflows.reweave.weaving import link_anyhow, may_link, phrasebook
-from vaultkit.workflows.ticks import TRAILER, Tokens, box, copies_of, digest, regenerate
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.workspace import Result, Workspace
 

@@ -7,12 +7,12 @@ from vaultkit.pages.layout import add_related
 from vaultkit.pages.phrases import Mention, Phrasebook
 from vaultkit.pages.splice import Splice, spliced
 from vaultkit.store.undone import INPUT
+from vaultkit.workflows.review.ticks import digest
 from vaultkit.workflows.reweave.entries import pair_mark
 from vaultkit.workflows.reweave.gists import load_gists
 from vaultkit.workflows.reweave.graph import Graph
 from vaultkit.workflows.reweave.habits import Habits
 from vaultkit.workflows.reweave.suggesting import Suggestion
-from vaultkit.workflows.ticks import digest
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.workspace import Result, Workspace

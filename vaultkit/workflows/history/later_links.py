@@ -14,7 +14,7 @@ from vaultkit.pages.relink import relink
 from vaultkit.settings import inside
 from vaultkit.store.git import Repository, run_git
 from vaultkit.store.landing import committed
-from vaultkit.workflows.log import LogEntry
+from vaultkit.workflows.history.log import LogEntry
 from vaultkit.writer.moves import concerned, follow_headings, followed, unfollowed
 from vaultkit.writer.workspace import Workspace
 

@@ -8,13 +8,13 @@ from vaultkit.errors import ConflictError
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.scheduler import Scheduler
 from vaultkit.store.storage import Storage
-from vaultkit.workflows.announcing import announce
-from vaultkit.workflows.own_edits import commit_quiet_edits, keep_backlinks
-from vaultkit.workflows.quiet import PatientDesk
 from vaultkit.workflows.reweave import list_for_review, recent_pages, suggest
-from vaultkit.workflows.sync import Arrivals
-from vaultkit.workflows.triage import Triage, triage
-from vaultkit.workflows.watching import Chore, Step, Watcher
+from vaultkit.workflows.sync.arrivals import Arrivals
+from vaultkit.workflows.triage.run import Triage, triage
+from vaultkit.workflows.watch.announcing import announce
+from vaultkit.workflows.watch.loop import Chore, Step, Watcher
+from vaultkit.workflows.watch.own_edits import commit_quiet_edits, keep_backlinks
+from vaultkit.workflows.watch.quiet import PatientDesk
 from vaultkit.writer.workspace import Result
 
 Event: TypeAlias = Triage | tuple[str, Result] | str  # a triage, a named write, or a remark

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from vaultkit.pages.paths import conflict_original
 from vaultkit.schedule.notices import Notices
 from vaultkit.store.files import read_file
-from vaultkit.workflows.choices import Held
-from vaultkit.workflows.ticks import digest
+from vaultkit.workflows.review.choices import Held
+from vaultkit.workflows.review.ticks import digest
 from vaultkit.writer.brain import Desk
 
 FILE = "announced"  # a serial that each notice changes, and then a digest of each page that is known to wait

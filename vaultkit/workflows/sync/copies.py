@@ -7,10 +7,10 @@ from vaultkit.store.files import blob_id
 from vaultkit.store.git import Repository
 from vaultkit.store.history import committed_paths
 from vaultkit.store.undone import INPUT
-from vaultkit.workflows import sync_history
-from vaultkit.workflows.review_page import REGION
-from vaultkit.workflows.sync_ancestor import reconciled
-from vaultkit.workflows.ticks import ticked_in
+from vaultkit.workflows.review.page import REGION
+from vaultkit.workflows.review.ticks import ticked_in
+from vaultkit.workflows.sync import past
+from vaultkit.workflows.sync.ancestor import reconciled
 from vaultkit.writer.workspace import Workspace
 
 
@@ -25,10 +25,10 @@ def plan_copy(work: Workspace, repo: Repository, copy: str) -> str:
     work.trailers[INPUT] = blob_id(ours + b"\0" + theirs)
 
     if repo.ignored([committed_as]):
-        versions = sync_history.kept_contents(repo, committed_as)
+        versions = past.kept_contents(repo, committed_as)
     else:
-        lineage = list(sync_history.lineage(repo, committed_as))
-        versions = sync_history.contents(repo, sync_history.older_than(repo, copy, lineage))
+        lineage = list(past.lineage(repo, committed_as))
+        versions = past.contents(repo, past.older_than(repo, copy, lineage))
     ticks = ticked_in(work, copy)
     work.write(copy, None)
     if not ticks <= ticked_in(work, page):
@@ -45,7 +45,7 @@ def _original(work: Workspace, repo: Repository, path: str) -> tuple[str, str]:
     """Where a copy's page is now, and where HEAD has it."""
     if path in work.view.files:
         return path, path
-    if known := sync_history.moved_to(repo, path):
+    if known := past.moved_to(repo, path):
         if known in work.view.files:
             return known, known
         # Obsidian moves a page without a commit.

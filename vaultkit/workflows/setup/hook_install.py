@@ -11,7 +11,7 @@ from vaultkit.pages.splice import lines_for
 from vaultkit.store.atomic import staging_name, write_new
 from vaultkit.store.files import read_file
 from vaultkit.store.git import Repository, run_git
-from vaultkit.workflows.bundled import bundled_text
+from vaultkit.workflows.setup.bundled import bundled_text
 
 NAME = "pre-commit"
 OURS = b"# vaultkit's pre-commit hook."
@@ -57,7 +57,7 @@ def _content(file: Path) -> bytes:
 
 def _with_paths(script: bytes) -> bytes:
     """Only these lines change, so that what the owner added to the script stays."""
-    paths = {b"python": Path(sys.executable), b"module": Path(__file__).parent.parent / "hook.py"}
+    paths = {b"python": Path(sys.executable), b"module": Path(__file__).parents[2] / "hook.py"}
     return re.sub(
         rb"(?m)^(python|module)=.*",
         lambda line: line[1] + b"=" + os.fsencode(shlex.quote(paths[line[1]].as_posix())),

@@ -16,8 +16,8 @@ from vaultkit.settings.reading import read_settings
 from vaultkit.store.atomic import check_writable
 from vaultkit.store.edits import Edit
 from vaultkit.store.files import files_under, read_file
-from vaultkit.workflows import ignores
-from vaultkit.workflows.bundled import bundled, bundled_text
+from vaultkit.workflows.setup import ignores
+from vaultkit.workflows.setup.bundled import bundled, bundled_text
 
 GIT_PLUGIN = "obsidian-git"
 KEEPER = ".gitkeep"  # git removes a folder along with its last file

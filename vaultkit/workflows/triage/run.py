@@ -13,14 +13,14 @@ from vaultkit.pages.sensitive import redact
 from vaultkit.store.files import blob_id
 from vaultkit.store.snapshots import parse_file
 from vaultkit.store.undone import undone_inputs
-from vaultkit.workflows.choices import Choice, Held, choices_for
-from vaultkit.workflows.decisions import Decided, carry_out_ticks, causes
-from vaultkit.workflows.gates import duplicate_of, failed_gates
-from vaultkit.workflows.intake import collect_outboxes
-from vaultkit.workflows.promotion import plan_promotion
-from vaultkit.workflows.review_page import write_review
+from vaultkit.workflows.review.choices import Choice, Held, choices_for
+from vaultkit.workflows.review.decisions import Decided, carry_out_ticks, causes
+from vaultkit.workflows.review.page import write_review
 from vaultkit.workflows.reweave import carry_out_link_ticks
-from vaultkit.workflows.sync import Arrivals, Waiting
+from vaultkit.workflows.sync.arrivals import Arrivals, Waiting
+from vaultkit.workflows.triage.gates import duplicate_of, failed_gates
+from vaultkit.workflows.triage.intake import collect_outboxes
+from vaultkit.workflows.triage.promotion import plan_promotion
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.registry import Registry
 from vaultkit.writer.vetting import refuse, vet

@@ -9,7 +9,7 @@ from vaultkit.errors import VaultError
 from vaultkit.pages.splice import line_end, lines_for
 from vaultkit.settings import PRIVATE_FOLDER
 from vaultkit.store.files import read_file
-from vaultkit.workflows.bundled import bundled_text
+from vaultkit.workflows.setup.bundled import bundled_text
 
 GIT, SYNCTHING = ".gitignore", ".stignore"
 ROLES = {"all": "the whole vault", "shared": "everything but private/", "intake": "intake only"}

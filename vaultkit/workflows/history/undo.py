@@ -18,8 +18,8 @@ from vaultkit.store.git import Repository
 from vaultkit.store.landing import committed
 from vaultkit.store.snapshots import parse_file
 from vaultkit.store.undone import INPUT, UNDOES, undone_commits
-from vaultkit.workflows.later_links import Reverted, keep_later_links
-from vaultkit.workflows.log import LogEntry, entries, entry_for
+from vaultkit.workflows.history.later_links import Reverted, keep_later_links
+from vaultkit.workflows.history.log import LogEntry, entries, entry_for
 from vaultkit.workflows.reweave.entries import suggestions_page
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.workspace import Workspace

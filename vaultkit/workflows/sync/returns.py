@@ -18,8 +18,8 @@ from vaultkit.store.files import blob_id
 from vaultkit.store.git import Repository
 from vaultkit.store.snapshots import parse_file
 from vaultkit.store.undone import INPUT, undone_commits
-from vaultkit.workflows import sync_history
-from vaultkit.workflows.sync_ancestor import (
+from vaultkit.workflows.sync import past
+from vaultkit.workflows.sync.ancestor import (
     NO_ANCESTOR,
     UNCLEAR,
     builds_on,
@@ -27,7 +27,7 @@ from vaultkit.workflows.sync_ancestor import (
     lines_of,
     merged_or_refused,
 )
-from vaultkit.workflows.sync_copies import require_mergeable, take
+from vaultkit.workflows.sync.copies import require_mergeable, take
 from vaultkit.writer.workspace import Workspace
 
 TRAILER = "Vault-Returned"  # the promotion whose draft came back
@@ -41,7 +41,7 @@ _SHINGLE, _MAX_PROSE = 8, 50_000
 
 class Promotion(NamedTuple):
     page: str  # where the promoted page is now
-    version: sync_history.Version  # what the promotion made
+    version: past.Version  # what the promotion made
     drafts: Sequence[bytes]  # the draft's versions, up to the one that was promoted
 
 
@@ -59,9 +59,9 @@ def promotion_of(work: Workspace, repo: Repository, path: str, pages: Sequence[s
     data, origin = work.content(path), conflict_original(path) or path
     likeliest = sorted(pages, key=lambda page: -_likeness(work.read(page) or b"", data))
     for page in likeliest[:_MAX_CANDIDATES]:
-        lineage = list(sync_history.lineage(repo, page))
+        lineage = list(past.lineage(repo, page))
         since = list(takewhile(lambda version: version.path != origin, lineage))
-        drafts = sync_history.contents(repo, list(dropwhile(lambda version: version.path != origin, lineage)))
+        drafts = past.contents(repo, list(dropwhile(lambda version: version.path != origin, lineage)))
         if since and drafts and any(_is_same_note(path, draft, data) for draft in drafts[-3:]):
             return Promotion(page, since[-1], drafts)
     return None
@@ -100,12 +100,12 @@ def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promoti
     else:
         require_mergeable(work, repo, page, path)
         _require_trusted(work.view, path)
-        if conflict_original(path) and not sync_history.older_than(repo, path, [promotion.version]):
+        if conflict_original(path) and not past.older_than(repo, path, [promotion.version]):
             raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
         base = _base(repo, promotion, conflict_original(path) or path, data)
         if _prose(base) and _likeness(base, data, _SHINGLE // 2) < SURELY_AN_EDIT:
             raise RefusedError("it would take away much of the page's text, and may be another note")
-        promoted = parse_file(page, sync_history.contents(repo, [promotion.version])[0])
+        promoted = parse_file(page, past.contents(repo, [promotion.version])[0])
         # With both drafts cited, the promotion's citation is no edit for new text to clash with.
         old, new = (_cited(path, draft, promoted) for draft in (base, data))
         result = merged_or_refused(old, work.content(page), new)
@@ -127,10 +127,10 @@ def _base(repo: Repository, promotion: Promotion, origin: str, data: bytes) -> b
     undone = undone_commits(repo)
     taken = [
         version
-        for version in sync_history.changes(repo, origin)
+        for version in past.changes(repo, origin)
         if version.trailers.get(TRAILER) == promotion.version.commit and version.commit not in undone
     ]
-    again = (one for one in sync_history.contents(repo, taken) if builds_on(promotion.drafts[-1], one, data))
+    again = (one for one in past.contents(repo, taken) if builds_on(promotion.drafts[-1], one, data))
     return min([*promotion.drafts, *again], key=lambda draft: distance(draft, data))
 
 

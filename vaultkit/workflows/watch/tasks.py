@@ -9,10 +9,10 @@ from vaultkit.pages.paths import holds_links
 from vaultkit.schedule.ledger import digest
 from vaultkit.schedule.tasks import Done, Turn
 from vaultkit.store.git import run_git, split_paths
-from vaultkit.workflows import triage as triaging
-from vaultkit.workflows.own_edits import keep_backlinks
 from vaultkit.workflows.reading import selected, update_index
 from vaultkit.workflows.reweave import list_for_review, suggest, weave
+from vaultkit.workflows.triage import run
+from vaultkit.workflows.watch.own_edits import keep_backlinks
 from vaultkit.writer.brain import Desk
 
 
@@ -27,7 +27,7 @@ def spare(desk: Desk, busy: Collection[str], since: float) -> None:
 
 def triage(desk: Desk, turn: Turn) -> Done:
     """Tell of the pages that wait when they are others than last time, unless a watcher does that."""
-    outcome = triaging.triage(desk, lambda file: str(file) not in desk.busy)
+    outcome = run.triage(desk, lambda file: str(file) not in desk.busy)
     held = sorted(one.path for one in outcome.held)
     content = digest(repr(held))
     is_news = held and content != turn.content_hash and not turn.watched

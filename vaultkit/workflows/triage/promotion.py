@@ -12,7 +12,7 @@ from vaultkit.pages.properties import set_property
 from vaultkit.pages.sources import citation, draft_source
 from vaultkit.settings import Settings
 from vaultkit.store.files import blob_id
-from vaultkit.workflows.review_page import strike
+from vaultkit.workflows.review.page import strike
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.moves import move_files
 from vaultkit.writer.operations import editable

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from vaultkit.checks.judge import errors
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, RefusedError
-from vaultkit.workflows.choices import Choice
 from vaultkit.workflows.merging import plan_merge
-from vaultkit.workflows.promotion import plan_promotion
-from vaultkit.workflows.review_page import offers, strike
-from vaultkit.workflows.ticks import TRAILER, Tokens, digest, subject_of, ticked_in
+from vaultkit.workflows.review.choices import Choice
+from vaultkit.workflows.review.page import offers, strike
+from vaultkit.workflows.review.ticks import TRAILER, Tokens, digest, subject_of, ticked_in
+from vaultkit.workflows.triage.promotion import plan_promotion
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.operations import delete, writable
 from vaultkit.writer.workspace import Result, Workspace

@@ -12,9 +12,9 @@ from vaultkit.pages.sensitive import redact
 from vaultkit.store import history
 from vaultkit.store.files import blob_id
 from vaultkit.store.git import Repository
-from vaultkit.workflows.choices import Choice, Held
-from vaultkit.workflows.own_edits import new_errors
-from vaultkit.workflows.ticks import Tokens, box, digest, regenerate, subject_of, ticked_in
+from vaultkit.workflows.review.choices import Choice, Held
+from vaultkit.workflows.review.ticks import Tokens, box, digest, regenerate, subject_of, ticked_in
+from vaultkit.workflows.watch.own_edits import new_errors
 from vaultkit.writer.access import OWNER
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.linking import link_to

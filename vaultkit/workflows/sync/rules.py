@@ -9,9 +9,9 @@ from vaultkit.settings import PRIVATE_FOLDER
 from vaultkit.store.atomic import replace_file
 from vaultkit.store.config import load_settings
 from vaultkit.store.files import read_file
-from vaultkit.workflows import ignores
-from vaultkit.workflows.ignores import ROLES, SYNCTHING
-from vaultkit.workflows.sync import Waiting, waiting
+from vaultkit.workflows.setup import ignores
+from vaultkit.workflows.setup.ignores import ROLES, SYNCTHING
+from vaultkit.workflows.sync.arrivals import Waiting, waiting
 from vaultkit.writer.brain import Desk
 
 

@@ -17,7 +17,7 @@ from vaultkit.settings import SETTINGS_FILE
 from vaultkit.store.files import read_file
 from vaultkit.store.git import Repository
 from vaultkit.store.machine import load_grants
-from vaultkit.workflows.quiet import GONE, PatientDesk
+from vaultkit.workflows.watch.quiet import GONE, PatientDesk
 
 RESCAN_SECONDS = 60.0  # an observer can go silent, as when the folder is replaced or the machine sleeps
 ROUND_SECONDS = 600.0  # the steps run this often anyway, for what no file shows, such as a `git reset`

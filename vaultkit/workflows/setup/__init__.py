@@ -1,0 +1,1 @@
+"""Making a folder a vault: `init`, `adopt` and the hook."""

@@ -1,0 +1,1 @@
+"""Living with Syncthing: its rules, its conflict copies, and drafts that come back."""

@@ -1,0 +1,1 @@
+"""The vault running by itself: the watch loop, scheduled tasks and the service."""
