@@ -167,7 +167,8 @@ def test_during_a_merge_nothing_is_written(tmp_path):
 
 def test_a_read_only_folder_is_refused():
     as_nobody = "os.getuid() or os.setuid(65534)"  # root may write anywhere
-    code = f"import os, sys; from vaultkit import Vault; {as_nobody}; Vault.init(sys.argv[1])"
+    imports = "import os, sys, vaultkit.workflows.setup.init"  # while Python's own files can still be read
+    code = f"{imports}; from vaultkit import Vault; {as_nobody}; Vault.init(sys.argv[1])"
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o555)
         done = subprocess.run([sys.executable, "-c", code, folder], capture_output=True, text=True)

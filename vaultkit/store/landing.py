@@ -47,7 +47,8 @@ def locked(repo: Repository) -> Iterator[str | None]:
 def recover(repo: Repository) -> None:
     """Clear up after a writer that crashed. What can't be done now is left for the next writer to report."""
     if pending(repo):
-        with suppress(VaultError, OSError), vault_lock(repo, patience=0):
+        # A git that the writer was just starting can keep its lock for a moment after it has died.
+        with suppress(VaultError, OSError), vault_lock(repo, patience=0.25):
             settle_pending(repo)
 
 
