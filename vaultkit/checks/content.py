@@ -48,7 +48,7 @@ def evidence(view: View, path: str) -> Iterator[Flaw]:
         hint = "cite it with its https://x.com/HANDLE/status/ID address"
         yield Flaw("bare-tweet", spot.line, "a tweet is reported without its URL", hint, spot.key)
     adopted = settings.adoption(path)
-    if (adopted.type if adopted else fields.word(page, "type")) == "reference" and fields.source_url(page):
+    if fields.is_covered(page, adopted.type if adopted else ""):
         return
     for spot in page.uncited:
         hint = "add [Source: who or what, YYYY-MM-DD] or a footnote"

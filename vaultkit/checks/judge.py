@@ -60,5 +60,10 @@ def check(view: View, paths: Iterable[str]) -> list[Finding]:
     return findings(verdict for path in paths for verdict in verdicts(view, path))
 
 
+def stopping(found: Iterable[Finding], *, strict: bool) -> list[Finding]:
+    """The findings that refuse a change: every error or, if not strict, only a secret."""
+    return [error for error in errors(found) if strict or error.rule == "secret"]
+
+
 def errors(found: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in found if finding.severity == "error"]

@@ -76,6 +76,11 @@ def source_url(page: Page) -> str | None:
     return next((item for item in given if _URL.fullmatch(item)), None)
 
 
+def is_covered(page: Page, kind: str = "") -> bool:
+    """Whether it is a reference whose URL cites all its text. A given type overrules the page's own."""
+    return (kind or word(page, "type")) == "reference" and source_url(page) is not None
+
+
 def has(page: Page, key: str) -> bool:
     return bool(texts(page, key)) or (key in ("source", "source_url") and source_url(page) is not None)
 

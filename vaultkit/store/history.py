@@ -133,11 +133,15 @@ def _origins(repo: Repository, record: _Record) -> dict[str, str]:
     origins = {names[new]: names[old] for new, old in record.moved.items() if new in names and old in names}
     statuses = {change.status for change in record.changes.values()}
     if OPERATION not in record.commit.trailers and statuses >= {"A", "D"}:
-        id = record.commit.id
-        options = ("-r", "-z", "-M", "--relative", "--name-status", "--diff-filter=R")
-        fields = split_paths(run_git(repo.root, "diff-tree", *options, f"{id}^", id))
-        origins |= dict(zip(fields[2::3], fields[1::3], strict=True))
+        origins |= guessed_origins(repo, f"{record.commit.id}^", record.commit.id)
     return origins | {edit.path: edit.origin for edit in record.kept if edit.origin}
+
+
+def guessed_origins(repo: Repository, *commits: str) -> dict[str, str]:
+    """The old path of each file that git takes as moved, in one commit or between two."""
+    options = ("-r", "-z", "-M", "--relative", "--no-commit-id", "--name-status", "--diff-filter=R")
+    fields = split_paths(run_git(repo.root, "diff-tree", *options, *commits))
+    return dict(zip(fields[2::3], fields[1::3], strict=True))
 
 
 def _resolve(repo: Repository, revision: str) -> str | None:

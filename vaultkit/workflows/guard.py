@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checks.judge import errors, findings
+from vaultkit.checks.judge import findings, stopping
 from vaultkit.checks.ratchet import introduced, new_secrets
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import Finding, VaultError
@@ -50,8 +50,7 @@ def judge_staged(storage: Storage, groups: Collection[str] = ()) -> Judgement:
         also = {one._replace(hint="") for one in other}
         first = [one for one in first if one._replace(hint="") in also]
     found = in_groups([*found, *first], groups)
-    stopping = [error for error in errors(found) if settings.hook == "refuse" or error.rule == "secret"]
-    return Judgement(found, refused=bool(stopping))
+    return Judgement(found, refused=bool(stopping(found, strict=settings.hook == "refuse")))
 
 
 def _staged_settings(repo: Repository) -> tuple[Settings, list[Finding]]:

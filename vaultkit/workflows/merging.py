@@ -138,7 +138,7 @@ def _own_source(view: View, keep: str, duplicate: str) -> Source | None:
     if tier(duplicate) == "intake" or tier(keep) == "durable" != tier(duplicate):
         return draft_source(page.properties) or draft_source({"source": "manual"})
     adopted = view.settings.adoption(duplicate)
-    if (adopted.type if adopted else fields.word(page, "type")) == "reference" and fields.source_url(page):
+    if fields.is_covered(page, adopted.type if adopted else ""):
         source = draft_source(page.properties)
         return source and source._replace(verified=fields.word(page, "source_status") != "unverified")
     return None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.judge import stopping
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.pages.model import Page
@@ -140,7 +140,7 @@ class Desk:
             work.message, work.trailers = message, {"Vault-Op": operation, "Vault-Agent": actor.label}
             yield work
             found = vet(work, verbatim=verbatim)
-            refuse([error for error in errors(found) if strict or error.rule == "secret"], found)
+            refuse(stopping(found, strict=strict), found)
             if not strict:
                 work.trailers["Vault-Strict"] = "false"
             edits = work.edits()

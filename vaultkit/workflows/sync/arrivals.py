@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.judge import errors, stopping
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
 from vaultkit.pages.paths import conflict_original
@@ -91,7 +91,7 @@ class Arrivals:
             plan(sketch)  # what must wait then costs neither the lock nor another look at the disk
             if land:
                 return self._land(path, plan, strict=bool(promotion))
-            refuse([one for one in errors(vet(sketch)) if promotion or one.rule == "secret"])
+            refuse(stopping(vet(sketch), strict=bool(promotion)))
             return Waiting(path, MERGEABLE, promotion.page if promotion else None, passing=True)
         except (VaultError, OSError) as error:
             return self._refused(path, promotion, error)

@@ -69,9 +69,7 @@ def _origins(repo: Repository, version: Version) -> dict[str, str]:
     """Where a commit's moved files came from: as it states or, in a person's commit, as git guesses."""
     if OPERATION in version.trailers:
         return {new[len(repo.prefix) :]: old[len(repo.prefix) :] for new, old in version.moved.items()}
-    options = ("-r", "-z", "-M", "--relative", "--no-commit-id", "--name-status", "--diff-filter=R")
-    fields = split_paths(run_git(repo.root, "diff-tree", *options, version.commit))
-    return dict(zip(fields[2::3], fields[1::3], strict=True))
+    return history.guessed_origins(repo, version.commit)
 
 
 def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list[Version]:

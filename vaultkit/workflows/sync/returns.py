@@ -12,7 +12,7 @@ from vaultkit.pages.body import why_not_text
 from vaultkit.pages.citations import cite
 from vaultkit.pages.frontmatter import read_frontmatter
 from vaultkit.pages.model import Page
-from vaultkit.pages.paths import conflict_original, fold
+from vaultkit.pages.paths import conflict_original
 from vaultkit.pages.sources import citation, draft_source
 from vaultkit.store.files import blob_id
 from vaultkit.store.git import Repository
@@ -28,6 +28,7 @@ from vaultkit.workflows.sync.ancestor import (
     merged_or_refused,
 )
 from vaultkit.workflows.sync.copies import require_mergeable, take
+from vaultkit.workflows.triage.gates import is_trusted
 from vaultkit.writer.workspace import Workspace
 
 TRAILER = "Vault-Returned"  # the promotion whose draft came back
@@ -118,7 +119,7 @@ def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promoti
 
 def _require_trusted(view: View, path: str) -> None:
     agent = fields.text(view.page(path), "agent")
-    if agent and fold(agent) not in map(fold, view.settings.trusted_agents):
+    if agent and not is_trusted(view.settings, agent):
         raise RefusedError(f"its agent {agent[:64]} is not trusted")
 
 
@@ -135,7 +136,7 @@ def _base(repo: Repository, promotion: Promotion, origin: str, data: bytes) -> b
 
 
 def _cited(path: str, draft: bytes, promoted: Page) -> bytes:
-    if fields.word(promoted, "type") == "reference" and fields.source_url(promoted):
+    if fields.is_covered(promoted):
         return draft
     own = {key: value for key, value in parse_file(path, draft).properties.items() if value}
     source = draft_source({**promoted.properties, **own})

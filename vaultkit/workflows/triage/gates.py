@@ -7,6 +7,7 @@ from vaultkit.pages import fields
 from vaultkit.pages.model import Page
 from vaultkit.pages.names import columns, name_key
 from vaultkit.pages.paths import fold
+from vaultkit.settings import Settings
 from vaultkit.writer.registry import Registry
 
 MIN_DESCRIPTION_COLUMNS = 30
@@ -30,8 +31,12 @@ def failed_gates(view: View, path: str, durable: Registry) -> Iterator[tuple[str
             "no-duplicate",
             f"{twin if view.may_name(twin, path) else 'a private page'} has this name, or nearly",
         )
-    if fold(agent := fields.text(page, "agent")) not in map(fold, settings.trusted_agents):
+    if not is_trusted(settings, agent := fields.text(page, "agent")):
         yield "trusted-agent", f"its agent {agent[:64]} is not trusted" if agent else "it names no agent"
+
+
+def is_trusted(settings: Settings, agent: str) -> bool:
+    return fold(agent) in map(fold, settings.trusted_agents)
 
 
 def duplicate_of(view: View, path: str, durable: Registry) -> str | None:

@@ -12,6 +12,7 @@ from vaultkit.pages.properties import set_property
 from vaultkit.pages.sources import citation, draft_source
 from vaultkit.settings import Settings
 from vaultkit.store.files import blob_id
+from vaultkit.store.undone import INPUT
 from vaultkit.workflows.review.page import strike
 from vaultkit.writer.brain import Desk
 from vaultkit.writer.moves import move_files
@@ -45,7 +46,7 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
 
     work.message = f"Promote {name_of(path)} to {destination}"
     work.trailers["Vault-Agent"] = fields.text(page, "agent")[:64] or work.actor.label
-    work.trailers["Vault-Input"] = blob_id(work.content(path))
+    work.trailers[INPUT] = blob_id(work.content(path))
     strike(work, path)
     for key, value in _properties(path, page, kind).items():
         work.edit(path, partial(set_property, key=fields.spelling(page, key), value=value))
@@ -110,7 +111,7 @@ def _cite(work: Workspace, path: str, kind: str) -> None:
     page = work.view.page(path)
     if not (source := draft_source(page.properties)):
         return
-    if kind != "reference" or not fields.source_url(page):
+    if not fields.is_covered(page, kind):
         work.edit(path, partial(cite, citation=citation(source)))
     elif not source.verified:  # the URL covers the page, so there is no citation to carry the mark
         work.edit(path, partial(set_property, key="source_status", value="unverified"))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from vaultkit.checks.backlinks import REGION
-from vaultkit.checks.judge import check, errors, findings, verdicts
+from vaultkit.checks.judge import check, errors, findings, stopping, verdicts
 from vaultkit.checks.ratchet import introduced, new_secrets
 from vaultkit.checks.view import Overlay, View, in_view
 from vaultkit.errors import Finding
@@ -14,7 +14,7 @@ from vaultkit.store.files import blob_id, read_file
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.landing import committed, land, locked
 from vaultkit.store.snapshots import parse_file
-from vaultkit.store.undone import undone_inputs
+from vaultkit.store.undone import INPUT, undone_inputs
 from vaultkit.store.warned import remember_warned, warned
 from vaultkit.writer.access import OWNER
 from vaultkit.writer.backlinks import mend
@@ -76,8 +76,8 @@ def commit_quiet_edits(desk: Desk) -> Iterator[Result]:
         edits, staged = _uncommitted(view, repo, desk.busy)
     for group in _page_by_page(edits):
         found = _introduced_by(view, group)
-        stopping = [error for error in found if view.settings.hook == "refuse" or error.rule == "secret"]
-        if stopping or any(edit.path in staged for edit in group):
+        refused = stopping(found, strict=view.settings.hook == "refuse")
+        if refused or any(edit.path in staged for edit in group):
             continue
         with locked(repo):
             # It may have been edited or committed while the others landed.
@@ -125,5 +125,5 @@ def keep_backlinks(desk: Desk) -> Result:
                 work.write(path, before)
             else:
                 inputs.append(change)
-        work.trailers["Vault-Input"] = " ".join(inputs)
+        work.trailers[INPUT] = " ".join(inputs)
     return work.result
