@@ -7,7 +7,19 @@ from vaultkit.settings import PRIVATE_FOLDER, SIDECAR_FOLDER
 
 STRUCTURE = "_STRUCTURE.md"
 
-_CONFLICT = re.compile(r"\.sync-conflict-\d{8}-\d{6}(-[A-Z0-9]+)?")
+_DEVICE = r"(?:[^()/]|\([^()/]*\))*?"  # a user's or device's name, which may hold brackets
+_CONFLICTED_COPY = (
+    "conflicted copy|in Konflikt stehende Kopie|copie en conflit|copia en conflicto|copia conflictiva"
+    "|copia in conflitto|c(?:ó|o\u0301)pia em conflito"
+)
+_CONFLICT = re.compile(
+    r"\.sync-conflict-\d{8}-\d{6}(?:-[A-Z0-9]+)?"  # Syncthing
+    r"|_conflict(?:_[^/]+?)?-\d{8}-\d{6}"  # early ownCloud and Nextcloud
+    # Dropbox, Nextcloud, ownCloud and Obsidian Sync
+    rf"| \({_DEVICE}(?i:{_CONFLICTED_COPY}) {_DEVICE}(?:\d{{4}}-\d\d-\d\d|\d{{12}}){_DEVICE}\)(?: \(\d+\))?"
+    rf"| \((?:{_DEVICE}['\u2019]s )?conflicted copy\)"
+)
+_NUMBERED = re.compile(r"(.*[^/ ]) (?:[2-9]|[1-9]\d)(\.md)", re.IGNORECASE)
 _DAILY = re.compile(r"\d{4}[-._]\d\d[-._]\d\d(?: \w+day)?", re.IGNORECASE)
 
 
@@ -49,7 +61,8 @@ def is_hidden(path: str) -> bool:
 
 
 def in_private_folder(path: str) -> bool:
-    return path.lower().startswith(f"{PRIVATE_FOLDER}/")
+    """Whether a folder on the path, at any depth and in any letter case, is named `private`."""
+    return f"/{PRIVATE_FOLDER}/" in f"/{path.lower()}"
 
 
 def is_hub(path: str) -> bool:
@@ -77,8 +90,17 @@ def is_daily_note(path: str) -> bool:
 
 
 def conflict_original(path: str) -> str | None:
-    """The file that this one is Syncthing's conflict copy of."""
-    return _CONFLICT.sub("", path) if ".sync-conflict-" in path and _CONFLICT.search(path) else None
+    """The file that this one is a conflict copy of, if a sync service's mark in its name says so."""
+    if "onfl" not in path:  # in every mark, and much quicker to look for
+        return None
+    original, marks = _CONFLICT.subn("", path)
+    return original if marks else None
+
+
+def numbered_original(path: str) -> str | None:
+    """`Note.md` for `Note 2.md`. iCloud names its conflict copies so, but people name notes so too."""
+    match = _NUMBERED.fullmatch(path) if path[-4:-3].isdigit() else None
+    return match[1] + match[2] if match else None
 
 
 def sidecar_folder(path: str, *, private: bool) -> str:

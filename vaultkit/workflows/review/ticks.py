@@ -14,7 +14,7 @@ from itertools import count
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.pages.editing.regions import with_region
-from vaultkit.pages.paths import conflict_original
+from vaultkit.pages.paths import conflict_original, without_md
 from vaultkit.store.git import Repository
 from vaultkit.store.git.trailers import commits_with
 from vaultkit.writer.desk import Desk
@@ -67,8 +67,8 @@ class Tokens:
 
 
 def copies_of(view: View, path: str) -> Iterator[str]:
-    """Syncthing's conflict copies of a page."""
-    start = f"{path.removesuffix('.md')}.sync-conflict-"
+    """The conflict copies of a page."""
+    start = without_md(path)
     return (
         other
         for other in sorted(one for one in view.files if one.startswith(start))
