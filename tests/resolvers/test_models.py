@@ -170,6 +170,17 @@ def test_a_server_that_passes_questions_on_can_be_marked_as_hosted(setup):
     assert not server.requests
 
 
+@pytest.mark.parametrize("name", ["gemma4:cloud", "gpt-oss:120b-Cloud"])
+def test_private_text_goes_to_no_cloud_model_of_a_local_ollama(vault_of, serve, name):
+    vault, server = vault_of({}), serve(openai.local(in_turn(openai.completion(KYOTO)), [name]))
+    services = {"local": {"url": f"{server.url}/v1"}}
+    configure(vault.root, services=services, models={"provider": "local", "small": name})
+    with pytest.raises(BlockedError):
+        vault.resolvers.ask(CITY, private=True)
+    assert not server.requests
+    assert vault.resolvers.ask(CITY).source == f"local/{name}"
+
+
 def test_ollama_needs_one_name(vault_of, serve):
     vault, server = vault_of({}), serve(openai.local(in_turn(openai.completion(KYOTO)), ["qwen3:8b"]))
     services = {"local": {"url": f"{server.url}/v1"}}

@@ -125,6 +125,10 @@ class Resolver(ABC):
     def available(self, service: Service) -> bool:
         return not self.missing(service)
 
+    def is_hosted(self, request: Json, service: Service) -> bool:
+        """Whether the request would reach someone else's machine, where no private text may go."""
+        return service.hosted
+
     def worst_case(self, request: Json, service: Service) -> float:
         """The most that a paid call can cost. This much is reserved before it starts."""
         return service.prices["call"]

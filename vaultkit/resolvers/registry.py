@@ -140,7 +140,7 @@ class Registry:
     def _direct(self, resolver: Resolver, request: Json, terms: Terms) -> Resolution:
         call = self.call(resolver.id)
         service = call.service
-        _require_usable(resolver, service, terms)
+        _require_usable(resolver, request, service, terms)
         # Variables are a part of it, since they say whose mail or calendar is meant.
         parts = resolver.id, service.url, service.options, service.variables, resolver.fingerprint(request)
         key = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
@@ -231,8 +231,8 @@ def _worst_case(resolver: Resolver, request: Json, service: Service) -> float:
     return worst
 
 
-def _require_usable(resolver: Resolver, service: Service, terms: Terms) -> None:
-    if terms.private and service.hosted:
+def _require_usable(resolver: Resolver, request: Json, service: Service, terms: Terms) -> None:
+    if terms.private and resolver.is_hosted(request, service):
         raise BlockedError(
             f"{resolver.id} uses a hosted service, and words of a private page never go to one"
         )

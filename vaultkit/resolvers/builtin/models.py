@@ -160,6 +160,10 @@ class LocalModel(ChatModel):
     def missing(self, service: Service) -> list[str]:
         return [] if service.url else ["services.local.url"]
 
+    def is_hosted(self, request: Json, service: Service) -> bool:
+        """A local Ollama passes the request on to its cloud if the model's name says so."""
+        return service.hosted or self._complete(request)["model"].lower().endswith((":cloud", "-cloud"))
+
     def body(self, request: Json, schema: Json) -> Json:
         """These servers hold the model to the schema, but don't show it to the model."""
         told = f"{request['instructions']}\n\nAnswer with JSON that fits this schema: {as_json(schema)}"
