@@ -252,13 +252,22 @@ def discord(*numbers, kind="GuildPublicThread"):
     return json.dumps({"guild": {"id": "10", "name": "Tea"}, "channel": channel, "messages": messages})
 
 
-@pytest.mark.parametrize(("kind", "folder"), [("GuildPublicThread", "intake"), ("DirectTextChat", "private")])
-def test_a_discord_thread_in_parts(vault, tmp_path, kind, folder):
+@pytest.mark.parametrize(
+    ("kind", "shared", "folder"),
+    [
+        ("GuildPublicThread", True, "intake"),
+        ("GuildPublicThread", False, "private"),
+        ("GuildTextChat", False, "private"),
+        ("DirectTextChat", True, "private"),
+    ],
+)
+def test_a_discord_thread_in_parts(vault, tmp_path, kind, shared, folder):
     parts = {"a.json": discord(0, 9, kind=kind), "b.json": discord(9, 10, kind=kind)}
     write(tmp_path, parts | {"c.json": "\ufeff" + discord(10, 11, kind=kind), "other.json": "{}"})
     path = f"{folder}/kettles.md"
-    assert told(vault.imports.run([tmp_path / name for name in parts])) == [("added", path)]
-    assert told(vault.imports.run(tmp_path / "c.json")) == [("extended", path)]
+    assert told(vault.imports.run([tmp_path / name for name in parts], shared=shared)) == [("added", path)]
+    assert told(vault.imports.run(tmp_path / "c.json", shared=shared)) == [("extended", path)]
+    assert ("Word" in git(vault.root, "log", "-p")) == (folder == "intake")
     said = (f"\n## Host, 2026-02-26 09:30 UTC\n\n> Word {number}.\n" for number in (9, 10, 11))
     assert vault.read(path).text.endswith(f"# Kettles\n{''.join(said)}")
     assert properties(vault, path)["source_url"] == "https://discord.com/channels/10/20"

@@ -28,11 +28,11 @@ class Imports(Part):
         thread: str | None = None,
         all: bool = False,
         again: bool = False,
+        shared: bool = False,
     ) -> Imported:
         """Import URLs, files and exports, as the owner. This reads the disk, so it is not for servers."""
         from vaultkit.workflows.imports.sources import Selection, import_sources
 
         named = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
-        return import_sources(
-            self._desk, self._wiring.registry, named, Selection(several(channels), thread, all, again)
-        )
+        selection = Selection(several(channels), thread, all, again, shared)
+        return import_sources(self._desk, self._wiring.registry, named, selection)

@@ -42,6 +42,9 @@ def import_(
     thread: Annotated[str | None, typer.Option(metavar="LINK", help="Only this Slack thread.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Take more than 50 new threads.")] = False,
     again: Annotated[bool, typer.Option("--again", help="Also what was imported and discarded.")] = False,
+    shared: Annotated[
+        bool, typer.Option("--shared", help="Put a Discord channel in intake, not in private/.")
+    ] = False,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -51,7 +54,7 @@ def import_(
     """
     with opened(context, as_json, dry_run) as (vault, output):
         report = vault.imports.run(
-            sources, channels=channel or (), thread=thread, all=everything, again=again
+            sources, channels=channel or (), thread=thread, all=everything, again=again, shared=shared
         )
         output.show(report, _lines(report))
     raise typer.Exit(any(item.status == "skipped" for item in report.items))

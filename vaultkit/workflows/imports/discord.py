@@ -12,7 +12,8 @@ _PRIVATE = ("DirectTextChat", "DirectGroupTextChat", "GuildPrivateThread")
 _HOUSEKEEPING = ("GuildMemberJoin", "ThreadCreated", "RecipientAdd", "RecipientRemove", "Call")
 
 
-def thread(data: bytes) -> Document:
+def thread(data: bytes, *, shared: bool) -> Document:
+    """An export doesn't say who may read its channel, so it is private unless the owner calls it shared."""
     export = parse_json(data)
     with expecting("JSON from DiscordChatExporter"):
         guild, channel = export["guild"], export["channel"]
@@ -26,7 +27,7 @@ def thread(data: bytes) -> Document:
             ", ".join(filter(None, ["Discord", guild.get("name"), channel.get("category")])),
             url=f"https://discord.com/channels/{int(guild['id']) or '@me'}/{int(channel['id'])}",
             date=messages[0].time[:10],
-            private=channel.get("type") in _PRIVATE,
+            private=not shared or channel.get("type") in _PRIVATE,
             messages=messages,
         )
 

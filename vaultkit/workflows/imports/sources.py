@@ -31,6 +31,7 @@ class Selection(NamedTuple):
     thread: str | None = None
     all: bool = False
     again: bool = False
+    shared: bool = False  # whether the Discord channels are open to all who share the vault
 
 
 class Imported(NamedTuple):
@@ -87,7 +88,8 @@ class _Run:
         elif kind == "eml":
             self._mails += self._placed(path, [mail.mail(files.read(path))])
         elif kind == "json":
-            self._threads += self._placed(path, [discord.thread(files.read(path, files.MAX_JSON_MB))])
+            thread = discord.thread(files.read(path, files.MAX_JSON_MB), shared=self._choice.shared)
+            self._threads += self._placed(path, [thread])
         elif kind in ("html", "htm", "xhtml", "pdf", *AUDIO_FORMATS):
             self._land([self._single(path, kind)], again=True)
         else:
