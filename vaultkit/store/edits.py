@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
@@ -40,6 +41,7 @@ class Step(NamedTuple):
     edits: Sequence[Edit]
     message: str
     trailers: Mapping[str, str]
+    modes: Mapping[str, int] = MappingProxyType({})  # permission bits, for files that get new ones
 
 
 def followed_by(earlier: Mapping[str, Edit], edits: Iterable[Edit]) -> dict[str, Edit]:
