@@ -14,16 +14,19 @@ from vaultkit.pages.paths import (
     fold,
     folder_of,
     holds_links,
+    in_private_folder,
     is_hidden,
     is_hub,
     is_markdown,
     stem_of,
 )
+from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.pages.resolve import Anchors, LinkResolver, link_name, typed_target
 from vaultkit.pages.structure import Structure, read_structure
-from vaultkit.settings import Settings, Tier, inside
+from vaultkit.settings import SIDECAR_FOLDER, Settings, Tier, inside
 
 UNREADABLE_TERM = "//"
+SECRET_TERM = "///"
 
 
 def alias_term(alias: str) -> str:
@@ -35,9 +38,11 @@ def anchor_term(target: str) -> str:
 
 
 def terms(page: Page) -> set[str]:
-    """What a page is looked up by: the names that it links to or into, its aliases, and being unreadable."""
+    """What a page is looked up by: the names that it links to or into, its aliases, and two marks."""
     names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
+    if fields.secrecy(page) >= CONFIDENTIAL:
+        names.add(SECRET_TERM)
     return names | {UNREADABLE_TERM} if page.unreadable else names
 
 
@@ -172,8 +177,31 @@ class View(ABC):
         """Every type that a durable page can have somewhere."""
         return [*self.settings.types, *self.domain_types]
 
-    def is_private(self, path: str) -> bool:
-        return fields.is_private(path, self.page(path))
+    def is_private(self, path: str, version: Page | None = None) -> bool:
+        """Whether a file is for the owner alone. This is the one rule, and in doubt it says yes.
+
+        The path need not exist. `version` is another text of the file, such as an old one, to judge as well.
+        """
+        if in_private_folder(path) or path in self._marked_private:
+            return True
+        if version and fields.secrecy(version) >= CONFIDENTIAL:
+            return True
+        if path.startswith(f"{SIDECAR_FOLDER}/"):
+            return self.is_private(f"{folder_of(path).removeprefix(f'{SIDECAR_FOLDER}/')}.md")
+        if not (original := conflict_original(path)):
+            return False
+        # A copy stays behind when its page moves. With no page of that name left, it may have gone anywhere.
+        pages = [original] if original in self.files else self.resolver.namesakes(original)
+        return not pages or any(map(self.is_private, [original, *pages]))
+
+    @cached_property
+    def _marked_private(self) -> set[str]:
+        """The pages that say so or can't be read, and those that have such a conflict copy."""
+        marked = set(self.having(SECRET_TERM))
+        return marked.union(filter(None, map(conflict_original, marked)))
+
+    def is_shared(self, path: str) -> bool:
+        return not self.is_private(path)
 
     def may_name(self, path: str, within: str) -> bool:
         """Whether generated text in one page may name another."""

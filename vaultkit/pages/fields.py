@@ -4,9 +4,10 @@ import re
 
 from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import in_private_folder, is_daily_note, stem_of
+from vaultkit.pages.reading.sensitivity import CONFIDENTIAL, RESTRICTED
+from vaultkit.pages.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
 
 RETIRED = ("superseded", "archived")  # statuses
-SENSITIVITIES = ("public", "internal", "confidential", "restricted")
 TEMPORAL_TYPES = (
     "meeting-extract",
     "meeting",
@@ -119,14 +120,11 @@ def has_score(page: Page) -> bool:
 
 def secrecy(page: Page) -> int:
     """The page's place in SENSITIVITIES. What can't be read or understood is taken as the highest."""
-    level = word(page, "sensitivity") or "internal"
-    if page.unreadable or level not in SENSITIVITIES:
-        return len(SENSITIVITIES) - 1
-    return SENSITIVITIES.index(level)
+    return RESTRICTED if page.unreadable else page.secrecy
 
 
 def is_private(path: str, page: Page) -> bool:
-    return in_private_folder(path) or secrecy(page) >= SENSITIVITIES.index("confidential")
+    return in_private_folder(path) or secrecy(page) >= CONFIDENTIAL
 
 
 def is_plugin_data(path: str, page: Page) -> bool:

@@ -12,6 +12,7 @@ from vaultkit.pages.reading.links import site_in_property, sites_in_body
 from vaultkit.pages.reading.markdown import Document, Lines, read_comments
 from vaultkit.pages.reading.markers import waivers
 from vaultkit.pages.reading.passages import Passage
+from vaultkit.pages.reading.sensitivity import read_secrecy
 from vaultkit.pages.reading.timeline import timeline_faults
 from vaultkit.pages.sensitive import personal_data, secrets
 
@@ -47,6 +48,7 @@ def _markdown(body: Body) -> Page:
         tags=_tags(body, comments),
         evidence=claims.evidence(),
         tasks=outline.open_tasks(document, body.generated),
+        secrecy=read_secrecy(document.data, frontmatter.properties),
         waivers=tuple(_waivers(document, claims.passages)),
         uncited=_spots(document, claims, claims.uncited()),
         bare_tweets=_spots(document, claims, claims.bare_tweets()),

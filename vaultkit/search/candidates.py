@@ -5,9 +5,9 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checks.hiding import Sees
 from vaultkit.checks.view import View
 from vaultkit.pages.fields import is_retired
+from vaultkit.privacy.redaction import Sees
 from vaultkit.search.query import Query
 from vaultkit.search.scope import Scope
 from vaultkit.search.sight import Sight

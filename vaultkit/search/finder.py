@@ -9,10 +9,10 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
-from vaultkit.checks.outgoing import screen, stays_here
 from vaultkit.checks.scores import confidence
 from vaultkit.pages.model import Page
 from vaultkit.pages.parse import parse
+from vaultkit.privacy.redaction import redact_text
 from vaultkit.search import keywords
 from vaultkit.search.candidates import Candidates, Reader, Request
 from vaultkit.search.embedder import Embedder
@@ -83,7 +83,7 @@ class Finder:
     def _embed(self, disk: Disk, numbers: Mapping[str, int]) -> int:
         if self._vectors.hosted:
             disk.load(numbers)
-            numbers = {path: page for path, page in numbers.items() if not stays_here(disk, path)}
+            numbers = {path: page for path, page in numbers.items() if disk.is_shared(path)}
         pages = {(path, disk.key(path)): page for path, page in numbers.items()}
         return self._vectors.update(pages, self._index.digests, partial(self._passages, disk))
 
@@ -95,8 +95,8 @@ class Finder:
             return passages
         if blob_id(source.data) != disk.key(path):  # it was saved just now, perhaps as a private page
             return {}
-        screened = screen(disk, path, self._read(path))
-        return {one: screened(text) for one, text in passages.items()}
+        data = self._read(path)
+        return {one: redact_text(disk, path, text, data) for one, text in passages.items()}
 
     def _find(self, disk: Disk, request: Request) -> list[Found]:
         numbers = self._refresh(disk)

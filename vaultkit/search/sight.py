@@ -7,9 +7,9 @@ term counts only if the screened text holds it too. Only the pages that a search
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, partial
 
-from vaultkit.checks.hiding import Sees, hidden_names
 from vaultkit.checks.view import View
 from vaultkit.pages.model import Page
+from vaultkit.privacy.redaction import Sees, private_names
 from vaultkit.search.index import TextIndex
 from vaultkit.search.query import Term
 from vaultkit.search.screenings import Screening, Screenings
@@ -83,12 +83,12 @@ class NarrowSight(Sight):
             return True
         path, resolve = self._paths[page], self._view.resolver.resolve
         self._view.load(filter(None, (resolve(target, path) for target in targets)))
-        return any(hidden_names(self._view, self._sees, path, target) for target in targets)
+        return any(private_names(self._view, path, target, self._sees) for target in targets)
 
     def _screen(self, page: int) -> Screening:
         path = self._paths[page]
         return self._screenings.of(
-            path, self._read(path), partial(hidden_names, self._view, self._sees, path)
+            path, self._read(path), partial(private_names, self._view, path, sees=self._sees)
         )
 
     def shown(self, page: int) -> tuple[Page, bytes]:

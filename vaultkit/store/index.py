@@ -169,6 +169,7 @@ def unpacked(text: str) -> Page:
         tags,
         evidence,
         tasks,
+        secrecy,
         *spots,
     ) = row
     return Page(
@@ -183,5 +184,6 @@ def unpacked(text: str) -> Page:
         tuple(tags),
         Evidence._make(evidence),
         tasks,
+        secrecy,
         *[tuple(map(Spot._make, group)) if group else () for group in spots],
     )

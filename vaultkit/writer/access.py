@@ -7,7 +7,6 @@ from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.backlinks import HUB_REGION
-from vaultkit.checks.hiding import Read, Visible, hidden_names, shown
 from vaultkit.checks.links import meant_file
 from vaultkit.checks.view import View
 from vaultkit.errors import Finding, RefusedError, VaultError
@@ -15,8 +14,10 @@ from vaultkit.pages import fields
 from vaultkit.pages.editing.screening import screened
 from vaultkit.pages.model import Link
 from vaultkit.pages.names import title_name
-from vaultkit.pages.paths import conflict_original, fold, is_hidden, is_index, is_markdown
+from vaultkit.pages.paths import fold, is_hidden, is_index, is_markdown
 from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.privacy.redaction import Read, private_names, redact_links
+from vaultkit.privacy.views import Visible
 from vaultkit.settings import OWNER, Settings, inside
 from vaultkit.store.machine import Grant
 
@@ -74,10 +75,10 @@ class Actor(NamedTuple):
         """The review folder and other agents' states are out of sight too, as they may quote anything."""
         if self.sees_private:
             return True
-        if view.is_private(path) or view.settings.tier(path) in ("review", "agent"):
+        if view.is_private(path):
+            return False
+        if view.settings.tier(path) in ("review", "agent"):
             return self.owns(view, path)
-        if original := conflict_original(path):  # the copy may lack what makes its original private
-            return self.sees(view, original)
         return not is_index(path) or self._sees_into(view, path)
 
     def _sees_into(self, view: View, hub: str) -> bool:
@@ -96,7 +97,7 @@ class Actor(NamedTuple):
 
     def shown(self, view: View, path: str, data: bytes, read: Read | None = None) -> bytes:
         """A page's text without its links to such files."""
-        return data if self.sees_private else shown(view, partial(self.sees, view), path, data, read)
+        return data if self.sees_private else redact_links(view, path, data, partial(self.sees, view), read)
 
     def sees_all_of(self, view: View, path: str, data: bytes, read: Read | None = None) -> bool:
         """Whether it sees the file, and every file that this text of it links to."""
@@ -135,7 +136,7 @@ class Actor(NamedTuple):
             return finding._replace(
                 path="(private)", line=1, message="in a private page", hint="ask the owner"
             )
-        hides = partial(hidden_names, view, partial(self.sees, view), finding.path)
+        hides = partial(private_names, view, finding.path, sees=partial(self.sees, view))
         page, old = view.page(finding.path), {link.target for link in old_links}
         values = {
             key: page.properties[key] for key, line in page.property_lines.items() if line == finding.line

@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
 from typing import NamedTuple
 
-from vaultkit.checks.hiding import hidden_names
-from vaultkit.checks.outgoing import stays_here
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import VaultError
 from vaultkit.pages import fields
@@ -14,6 +12,7 @@ from vaultkit.pages.model import Link, Page, Value
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import conflict_original, is_hub, is_index, name_of
 from vaultkit.pages.reading.frontmatter import read_frontmatter
+from vaultkit.privacy.redaction import private_names
 from vaultkit.store.index import pack, unpacked
 from vaultkit.store.progress import counting
 from vaultkit.workflows.export.cache import Cache
@@ -33,14 +32,10 @@ class Projection(NamedTuple):
 
 def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str], made: Cache) -> Projection:
     """`contents` holds the durable pages. Hubs are made anew, since those on disk may be stale."""
-    # A conflict copy may be the very edit that made its page private.
-    private = {
-        conflict_original(path) for path in view.files if conflict_original(path) and view.is_private(path)
-    }
 
     @cache
     def sees(path: str) -> bool:
-        return not (path in private or stays_here(view, path) or _is_part(path))
+        return not (view.is_private(path) or _is_part(path))
 
     withheld = {
         path: reason
@@ -60,7 +55,7 @@ def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str],
             partial(_cleaned, view.page(path), allowed),
             adopted_as=partial(_adopted_as, view, path),
             keeps=partial(is_chosen, path),
-            hides=partial(hidden_names, view, sees, path),
+            hides=partial(private_names, view, path, sees=sees),
         )
         if objection:
             withheld[path] = objection

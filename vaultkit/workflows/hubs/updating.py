@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.backlinks import HUB_REGION
-from vaultkit.checks.hiding import names_hidden
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import VaultError
 from vaultkit.pages import fields
@@ -17,6 +16,7 @@ from vaultkit.pages.names import unportable
 from vaultkit.pages.paths import STRUCTURE, fold, folder_of, hub_path, is_hidden, is_index, name_of, stem_of
 from vaultkit.pages.resolve import link_name
 from vaultkit.pages.sensitive import redact
+from vaultkit.privacy.redaction import names_private
 from vaultkit.wording import shortened
 from vaultkit.workflows.hubs.parts import Part, split
 from vaultkit.writer.linking import link_to, mention
@@ -199,6 +199,6 @@ def _described(name: str, description: str) -> str:
 
 def _shareable(view: View, path: str, text: str) -> str:
     """A page's words on one line, with links as they read. Nothing, if they name a private page."""
-    if names_hidden(view, lambda other: not view.is_private(other), path, text):
+    if names_private(view, path, text):
         return ""
     return shortened(redact(_WIKILINK.sub(lambda link: link[2] or link[1], text)), MAX_DESCRIPTION)

@@ -4,7 +4,6 @@ import re
 from datetime import datetime
 from functools import partial
 
-from vaultkit.checks.outgoing import stays_here
 from vaultkit.errors import VaultError
 from vaultkit.pages.editing.inert import plain
 from vaultkit.pages.editing.regions import with_region
@@ -30,9 +29,7 @@ def write_status(desk: Desk, now: datetime) -> Result:
             work.create(path, _from_template(work, options, path, now))
         if not work.view.is_editable(path):
             raise VaultError(f"{path} can't take the status: it is unreadable, or not this vault's to write")
-        status = Figures(
-            work.view, work.repository, now.date(), lambda path: not stays_here(work.view, path)
-        ).status()
+        status = Figures(work.view, work.repository, now.date(), work.view.is_shared).status()
         # Names and not links: a draft is soon gone, and the note stays for years.
         lines = "\n".join(f"- **{heading}:** {plain(text)}" for heading, text in in_words(status))
         work.edit(path, partial(with_region, name=REGION, text=f"## Vault status\n\n{lines}"))

@@ -10,7 +10,6 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from vaultkit.checks.outgoing import stays_here
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.pages import fields
@@ -43,7 +42,7 @@ def write_report(desk: Desk, out: Path | None, today: date, *, private: bool) ->
     view = desk.view()
 
     def shown(path: str) -> bool:
-        return private or not stays_here(view, path)
+        return private or view.is_shared(path)
 
     figures = Figures(view, desk.storage.repository, today, shown)
     data: dict[str, Any] = {

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vaultkit.checks.outgoing import screen, stays_here
 from vaultkit.errors import VaultError
 from vaultkit.pages import fields
 from vaultkit.pages.sensitive import redact
+from vaultkit.privacy.redaction import redact_text
 from vaultkit.store.files import blob_id, read_file, read_page
 from vaultkit.store.formats import load_state, save_state
 from vaultkit.store.git import Repository
@@ -102,7 +103,7 @@ class _Adviser:
         """What to ask about a held page. None if it has one choice, or a private page is involved."""
         view, path = self._view, held.path
         named = [path, *(choice.argument for choice in held.choices if choice.verb == "merge")]
-        if len(held.choices) < 2 or any(one not in view.files or stays_here(view, one) for one in named):
+        if len(held.choices) < 2 or any(one not in view.files or view.is_private(one) for one in named):
             return None
         try:
             data = read_page(self._desk.storage.root, path)
@@ -117,7 +118,9 @@ class _Adviser:
 
     def advice(self) -> dict[str, Advice]:
         return {
-            held.path: Advice(blob_id(data), choice, screen(self._view, held.path, data)(record["reason"]))
+            held.path: Advice(
+                blob_id(data), choice, redact_text(self._view, held.path, record["reason"], data)
+            )
             for held, data, record in self._cases
             for choice in held.choices
             if record.get("choice") == _label(choice)
@@ -168,11 +171,14 @@ class _Adviser:
         from vaultkit.resolvers.schemas import TEXT, record
 
         held, view = case.held, self._view
-        screened, labels = screen(view, held.path, case.data), list(map(_label, held.choices))
+        screened, labels = (
+            partial(redact_text, view, held.path, data=case.data),
+            list(map(_label, held.choices)),
+        )
         lines = [f"Choices: {'; '.join(labels)}", f"Held because: {screened(held.reason)}"]
         for other in (choice.argument for choice in held.choices if choice.verb == "merge"):
             about = fields.description(view.page(other))
-            safe = screen(view, other, read_page(self._desk.storage.root, other))
+            safe = partial(redact_text, view, other, data=read_page(self._desk.storage.root, other))
             lines.append(f"{other} is about: {safe(about)[:REASON]}")
         lines += [f"The draft {held.path}:", screened(case.data.decode("utf-8-sig"))[:EXCERPT]]
         reason = {**TEXT, "maxLength": 3 * REASON}  # one that is a little long is shortened, not refused

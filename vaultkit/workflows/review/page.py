@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from vaultkit.checks.hiding import names_hidden
 from vaultkit.pages.editing.inert import plain
 from vaultkit.pages.editing.regions import region_text, with_region
 from vaultkit.pages.paths import conflict_original
 from vaultkit.pages.sensitive import redact
+from vaultkit.privacy.redaction import names_private
 from vaultkit.settings import OWNER
 from vaultkit.store.files import blob_id
 from vaultkit.store.git import Repository, history
@@ -81,7 +81,7 @@ class _ReviewPage:
 
     def _about(self, path: str, remark: str) -> str:
         """A remark that is safe to show. One that quotes a broken link may hold a private page's alias."""
-        if names_hidden(self._view, lambda other: not self._view.is_private(other), path, remark):
+        if names_private(self._view, path, remark):
             return "the reason names a private page; see `vault review` or `vault check`"
         return plain(redact(remark))
 

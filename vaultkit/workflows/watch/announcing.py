@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from vaultkit.checks.outgoing import stays_here
 from vaultkit.schedule.notices import Notices
 from vaultkit.store.formats import load_state, save_state
 from vaultkit.workflows.overview.status import conflict_copies
@@ -33,7 +32,7 @@ def announce(desk: Desk, notices: Notices, held: Sequence[Held]) -> None:
     quiet = {*(one.path for one in held), *copies} - desk.busy
     # A notice leaves the machine, so it only counts private pages, and has no word of a request.
     if pages := sorted(path for path in quiet if digest(path) not in known):
-        post("page", pages, [path for path in pages if not stays_here(view, path)])
+        post("page", pages, [path for path in pages if view.is_shared(path)])
     asked = {
         one.fingerprint: f"{one.agent} asks to {one.action}" for one in Tray(repo, dry_run=True).waiting()
     }
