@@ -37,10 +37,15 @@ def anchor_term(target: str) -> str:
     return f"{link_name(target)}/"
 
 
+def query_term(word: str) -> str:
+    return f"//{word}"
+
+
 def terms(page: Page) -> set[str]:
-    """What a page is looked up by: the names that it links to or into, its aliases, and two marks."""
+    """What a page is looked up by: the names in its links and queries, its aliases, and two marks."""
     names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
+    names.update(map(query_term, page.query_words))
     if fields.secrecy(page) >= CONFIDENTIAL:
         names.add(SECRET_TERM)
     return names | {UNREADABLE_TERM} if page.unreadable else names
@@ -52,6 +57,8 @@ def in_view(path: str, settings: Settings) -> bool:
 
 
 class View(ABC):
+    symlinks: Collection[str] = ()  # which Obsidian follows, and views don't
+
     def __init__(self, settings: Settings, files: Collection[str], nested: Collection[str]) -> None:
         self.settings = settings
         self.files = files
@@ -244,13 +251,17 @@ class _Files(Collection[str]):
 class Overlay(View):
     """Another view with some files replaced, added, or (None) taken away."""
 
-    def __init__(self, base: View, changes: Mapping[str, Page | None]) -> None:
-        self._base = base
-        self.changes = {path: page for path, page in changes.items() if in_view(path, base.settings)}
+    def __init__(
+        self, base: View, changes: Mapping[str, Page | None], settings: Settings | None = None
+    ) -> None:
+        self._base, self.symlinks, settings = base, base.symlinks, settings or base.settings
+        self.changes = {
+            path: page for path, page in changes.items() if in_view(path, settings) or path in base.files
+        }
         self._added = {path for path, page in self.changes.items() if page and path not in base.files}
         self._removed = {path for path, page in self.changes.items() if not page and path in base.files}
         files = _Files(base.files, self._added, self._removed) if self._added or self._removed else base.files
-        super().__init__(base.settings, files, base.nested)
+        super().__init__(settings, files, base.nested)
 
     def page(self, path: str) -> Page:
         return self.changes.get(path) or self._base.page(path)

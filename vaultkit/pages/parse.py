@@ -12,6 +12,7 @@ from vaultkit.pages.reading.links import site_in_property, sites_in_body
 from vaultkit.pages.reading.markdown import Document, Lines, read_comments
 from vaultkit.pages.reading.markers import waivers
 from vaultkit.pages.reading.passages import Passage
+from vaultkit.pages.reading.queries import query_words, query_words_in_cards
 from vaultkit.pages.reading.sensitivity import read_secrecy
 from vaultkit.pages.reading.timeline import timeline_faults
 from vaultkit.pages.sensitive import personal_data, secrets
@@ -29,7 +30,8 @@ def _canvas(data: bytes) -> Page:
     cards = read_canvas(data)
     if isinstance(cards, Spot):
         return Page(unreadable=cards)
-    return Page(links=tuple(link for card in cards for link in card.links()))
+    links = tuple(link for card in cards for link in card.links())
+    return Page(links=links, query_words=query_words_in_cards(cards))
 
 
 def _markdown(body: Body) -> Page:
@@ -48,6 +50,7 @@ def _markdown(body: Body) -> Page:
         tags=_tags(body, comments),
         evidence=claims.evidence(),
         tasks=outline.open_tasks(document, body.generated),
+        query_words=query_words(document),
         secrecy=read_secrecy(document.data, frontmatter.properties),
         waivers=tuple(_waivers(document, claims.passages)),
         uncited=_spots(document, claims, claims.uncited()),

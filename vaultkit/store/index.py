@@ -169,6 +169,7 @@ def unpacked(text: str) -> Page:
         tags,
         evidence,
         tasks,
+        query_words,
         secrecy,
         *spots,
     ) = row
@@ -184,6 +185,7 @@ def unpacked(text: str) -> Page:
         tuple(tags),
         Evidence._make(evidence),
         tasks,
+        tuple(query_words),
         secrecy,
         *[tuple(map(Spot._make, group)) if group else () for group in spots],
     )
