@@ -21,11 +21,12 @@ class Sweep(NamedTuple):
     stamps: dict[str, int]  # each page and canvas, with a number that changes when it does
     attachments: list[str]
     nested: list[str]  # folders that are git repositories of their own
+    symlinks: list[str]
 
 
 def sweep(root: Path, settings: Settings) -> Sweep:
     """List the vault with one stat for each page. Symlinks are passed over, so nothing outside is read."""
-    found = Sweep({}, [], [])
+    found = Sweep({}, [], [], [])
     settled = time.time_ns() - CLOCK_TICK_NS
     folders = [""]
     while folders:
@@ -38,6 +39,8 @@ def sweep(root: Path, settings: Settings) -> Sweep:
             elif not entry.is_file(follow_symlinks=False):
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(f"{folder}{name}/")
+                elif entry.is_symlink():
+                    found.symlinks.append(folder + name)
             elif not (name.endswith(".md") or holds_links(name)):  # the first test only saves time
                 found.attachments.append(folder + name)
             elif (stamp := _stamp(entry, settled)) is not None:

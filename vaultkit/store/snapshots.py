@@ -138,7 +138,7 @@ class Disk(Snapshot):
 
     def __init__(self, index: Index, settings: Settings, root: Path, found: Sweep | None = None) -> None:
         self._root, self._found = root, found or sweep(root, settings)
-        self._stamps, attachments, nested = self._found
+        self._stamps, attachments, nested, self.symlinks = self._found
         self._is_settled = UNSETTLED not in self._stamps.values()
         self._files = {*self._stamps, *attachments}
         super().__init__(index, settings, self._files, nested)

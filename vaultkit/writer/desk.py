@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 
-from vaultkit.checks.hiding import Screened, Screening
 from vaultkit.checks.judge import stopping
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import ConflictError
 from vaultkit.pages.model import Page
 from vaultkit.pages.paths import fold, in_private_folder
 from vaultkit.pages.sensitive import redact
+from vaultkit.privacy.views import Screened, Screening
 from vaultkit.store.atomic import create_file
 from vaultkit.store.edits import Edit, Effect, Step, effect, followed_by
 from vaultkit.store.files import read_page
@@ -201,5 +201,5 @@ def _step(work: Workspace) -> Step:
     private = [edit for edit in edits if in_private_folder(edit.path) and "/.raw/" not in edit.path]
     is_move = work.origins and work.trailers[OPERATION] in ("move", "promote", "graduate")
     if private and not (is_move and all(edit.before and edit.after for edit in private)):  # only relinked
-        return Step(edits, "Change private pages", work.trailers)
-    return Step(edits, redact(work.message) or f"Apply {work.trailers[OPERATION]}", work.trailers)
+        return Step(edits, "Change private pages", work.trailers, work.modes)
+    return Step(edits, redact(work.message) or f"Apply {work.trailers[OPERATION]}", work.trailers, work.modes)

@@ -14,6 +14,7 @@ from vaultkit.pages import fields
 from vaultkit.pages.editing.properties import set_property
 from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import fold, folder_of
+from vaultkit.settings import Settings
 from vaultkit.store.atomic import check_writable
 from vaultkit.store.edits import Edit
 from vaultkit.store.files import files_under, read_file
@@ -48,6 +49,8 @@ class Workspace:
         self.message = ""
         self.trailers: dict[str, str] = {}
         self.origins: dict[str, str] = {}  # where each moved file was at the start
+        self.merged: dict[str, str] = {}  # files whose text went into another file, with that file
+        self.modes: dict[str, int] = {}  # permission bits, for files that get new ones
         self.vacated: list[str] = []  # folders that were moved, and should not stay behind empty
         self.checks: list[tuple[str, Check]] = []  # what operations demand of a page in the end
         self.enriched: set[str] = set()  # pages whose knowledge was written, and that get a new score
@@ -57,14 +60,19 @@ class Workspace:
         self._written: dict[str, bytes | None] = {}
         self._pages: dict[str, Page | None] = {}
         self._view: Overlay | None = None
+        self._settings = base.settings
         for path, edit in rehearsed.items():
             self._note(path, edit.after)
 
     @property
     def view(self) -> Overlay:
         """The vault as it would be now."""
-        self._view = self._view or Overlay(self.base, self._pages)
+        self._view = self._view or Overlay(self.base, self._pages, self._settings)
         return self._view
+
+    def use_settings(self, settings: Settings) -> None:
+        """Judge the rest of the work by settings that it has changed."""
+        self._settings, self._view = settings, None
 
     @property
     def pages(self) -> Mapping[str, Page | None]:
@@ -101,8 +109,8 @@ class Workspace:
         self.original(path)
         self._written[path] = data
         self._pages[path] = None if data is None else parse_file(path, data)
-        if in_view(path, self.base.settings):  # a new view costs as much as all that was written
-            self._view = None
+        if in_view(path, self._settings) or path in self.base.files:
+            self._view = None  # only then, since a new view costs as much as all that was written
         if data is None:
             self.origins.pop(path, None)
 
@@ -165,14 +173,14 @@ class Workspace:
     def step(self, *, keep: bool = True) -> Iterator[None]:
         """Take the block's edits back if it raises or, without `keep`, in any case."""
         saved = dict(self._written), dict(self._pages), dict(self.origins), [*self.checks], [*self.vacated]
-        enriched, kept = set(self.enriched), False
+        enriched, settings, merged, kept = set(self.enriched), self._settings, dict(self.merged), False
         try:
             yield
             kept = keep
         finally:
             if not kept:
                 self._written, self._pages, self.origins, self.checks, self.vacated = saved
-                self.enriched, self._view = enriched, None
+                self.enriched, self._settings, self.merged, self._view = enriched, settings, merged, None
 
     def edits(self) -> list[Edit]:
         return [

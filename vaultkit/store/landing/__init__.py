@@ -105,6 +105,7 @@ def land_all(
     steps = [step._replace(edits=_changes(repo, config, step.edits)) for step in steps]
     untouched = {path: Edit(path, data, data) for path, data in (along or {}).items()}
     by_path = reduce(followed_by, (step.edits for step in steps), dict[str, Edit]())
+    modes = {path: mode for step in steps for path, mode in step.modes.items()}
     total = list((untouched | by_path).values())
     with explained(f"in {repo.git_dir}"), open_objects(repo, config) as objects:
         settle_pending(repo)
@@ -116,10 +117,14 @@ def land_all(
             built = builder.build(parent, steps, check_staged)
             with ThreadPoolExecutor(1) as pool:  # git works on the index while we wait for the disk
                 index = pool.submit(update_index, repo, journal.new_index, built.entries, objects.null_id)
-                _each(swaps, lambda swap: swap.stage(repo.root, swaps[swap]))
+                _each(swaps, lambda swap: swap.stage(repo.root, swaps[swap], modes.get(swap.path)))
                 objects.save(repo, journal.folder)
                 index.result()
-            journal.arm(Armed(built.commits[-1], built.reflog, journal.index.exists(), built.in_head))
+            journal.arm(
+                Armed(
+                    built.commits[-1], built.reflog, journal.index.exists(), built.in_head, list(built.kept)
+                )
+            )
             for commit, edits in built.kept.items():
                 _keep(repo, commit, edits)
             _each(swaps, lambda swap: swap.apply(repo.root))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.store.edits import Edit, Step
-from vaultkit.store.git import Entry, Repository, run_git
+from vaultkit.store.git import Entry, Repository, identity, run_git
 from vaultkit.store.git.conversion import Converter, is_off
 from vaultkit.store.git.messages import FOLDER, OPERATION, compose, quoted
 
@@ -25,7 +25,7 @@ class Built(NamedTuple):
     reflog: str
     entries: Entries  # the last commit's files, for git's index
     in_head: list[str]  # the paths that needed no checkpoint
-    kept: dict[str, list[Edit]]  # by commit, what undo could not get from it
+    kept: dict[str, list[Edit]]  # by transaction id, what undo could not get from the commit
 
 
 class Builder:
@@ -61,24 +61,28 @@ class Builder:
 
         entries, commits, reflog, kept = dict(before), list[str](), "", {}
         for step in steps:
-            commit = self._take(step, entries)
+            commit, id = self._take(step, entries)
             reflog += self._reflog(commits[-1] if commits else parent, commit, step)
             commits.append(commit)
-            kept[commit] = [
-                one for one in step.edits if {one.path, one.origin} & ignored or not self._exact(one)
-            ]
+            kept[id] = [one for one in step.edits if {one.path, one.origin} & ignored or not self._exact(one)]
         return Built(commits, reflog, entries, [path for path in before if before[path] == head[path]], kept)
 
-    def _take(self, step: Step, entries: Entries) -> str:
+    def _take(self, step: Step, entries: Entries) -> tuple[str, str]:
         """Commit a step, and bring the entries up to date. Those are of the paths that git doesn't ignore."""
         prefix, trailers = self._repo.prefix, step.trailers
         edits = [edit for edit in step.edits if edit.path in entries]
         after = {edit.path: self._result(edit, entries) for edit in edits}
+        for path, mode in step.modes.items():
+            if entry := after.get(path):
+                after[path] = entry._replace(mode=_EXECUTABLE if mode & stat.S_IXUSR else _FILE)
+        blobs = [(path, _id(entries[path]), _id(new)) for path, new in after.items()]
+        outside_git = len(edits) < len(step.edits)
+        trailers = {**trailers, **identity.new_trailers(blobs, self._objects.blob, outside_git=outside_git)}
         if prefix and after.items() <= entries.items():
             trailers = {**trailers, FOLDER: quoted(prefix)}
         moves = [(prefix + edit.origin, prefix + edit.path) for edit in edits if edit.origin in after]
         entries |= after
-        return self._commit(compose(step.message, trailers, moves), after)
+        return self._commit(compose(step.message, trailers, moves), after), trailers[identity.ID]
 
     def _entry(self, path: str, data: bytes | None, previous: Entry | None) -> Entry | None:
         if data is None:
@@ -126,6 +130,10 @@ class Builder:
             return ""
         subject = compose(step.message, {}).partition("\n")[0]
         return f"{parent or self._objects.null_id} {commit} {self._committer}\tcommit: {subject}\n"
+
+
+def _id(entry: Entry | None) -> str | None:
+    return entry.id if entry else None
 
 
 def update_index(repo: Repository, index: Path, entries: Entries, null_id: str) -> None:

@@ -38,6 +38,7 @@ class Armed(NamedTuple):
     reflog: str  # the line to append, if git keeps reflogs
     had_index: bool
     in_head: list[str]  # the paths whose old content git already holds
+    kept: Sequence[str] = ()  # the names of the records that are kept for undo
 
 
 class Journal:
@@ -123,7 +124,8 @@ class Journal:
         self._await_editors()
         for swap in self.swaps:
             swap.rescue(self.repo.root, before_is_safe=swap.path in armed.in_head)
-        remove(kept_file(self.repo, armed.commit))
+        for name in armed.kept or [armed.commit]:  # a journal without names has its record under the commit
+            remove(kept_file(self.repo, name))
         _try_sync(self.repo.git_dir, *self._vault_folders())
 
     def _restore_index(self, armed: Armed) -> bool:

@@ -49,13 +49,13 @@ class Swap(NamedTuple):
         if self.before and _digest_at(root / self.path) != self.before:
             raise self._conflict()
 
-    def stage(self, root: Path, edit: Edit) -> None:
+    def stage(self, root: Path, edit: Edit, mode: int | None) -> None:
         """Write the new bytes, with the owner and mode of the file that they replace."""
         if edit.after is None:
             return
         staging, model = root / self.staging, root / (edit.origin or edit.path)
         if not model.is_file():
-            write_new(staging, edit.after)
+            write_new(staging, edit.after, mode or 0o666)
             return
         status = model.stat()
         write_new(staging, edit.after, 0o600)
@@ -63,7 +63,7 @@ class Swap(NamedTuple):
             with suppress(OSError):  # only root can give a file away
                 os.chown(staging, status.st_uid, status.st_gid)
         with suppress(PermissionError):  # FAT has no modes
-            staging.chmod(stat.S_IMODE(status.st_mode))
+            staging.chmod(mode or stat.S_IMODE(status.st_mode))
         if edit.origin and not self.before and _digest_at(model) == self.after:
             os.utime(staging, ns=(status.st_atime_ns, status.st_mtime_ns))
 
