@@ -1,0 +1,89 @@
+"""Which of a page's names is its title, and which file names nobody chose."""
+
+import re
+from collections.abc import Iterable
+
+from vaultkit.pages.model import Page
+from vaultkit.pages.names import name_key
+from vaultkit.pages.paths import fold
+from vaultkit.pages.patterns import lazy_pattern
+
+_SECTIONS = lazy_pattern(
+    r"(?:\d+ )?(?:about|abstract|agenda|background|basics|bio|biography|career|contact|contents?|context"
+    r"|definition|description|details|early life|facts|general|goals?|highlights|history|ideas|info"
+    r"|information|ingredients|intro|introduction|key (?:facts|ideas|points|takeaways)|links|log|metadata"
+    r"|(?:my )?(?:notes?|thoughts)|origins?|overview|profile|purpose|questions|quotes|references|related"
+    r"|resources|sources|(?:executive )?summary|synopsis|table of contents|takeaways|tasks|timeline|tl ?dr"
+    r"|to ?do|usage|what it is"
+    r"|einleitung|hintergrund|notizen|uberblick|ubersicht|zusammenfassung|apercu|contexte|resume"
+    r"|antecedentes|contexto|introduccion|notas|resumen|resumo|введение|заметки|обзор|описание"
+    r"|概要|背景|はじめに|まとめ|メモ|目次|経歴|概述|简介|摘要|개요|배경|요약)"
+)
+# What editors call a new note, in the languages that Obsidian is most used in.
+_UNTITLED = lazy_pattern(
+    r"(?:untitled(?: note| document)?|new (?:note|file|document)|note|draft|unbenannt|sans titre|sin titulo"
+    r"|sem titulo|senza (?:nome|titolo)|naamloos|без названия"
+    r"|無題(?:のファイル)?|未命名|무제(?: 파일)?)(?: ?\d+)*"
+)
+_DATED = lazy_pattern(r"(?:19|20)\d\d([-._]?)[01]\d\1[0-3]\d|\d{10,14}(?!\d)")
+_HASHED = lazy_pattern(r"(?:^|[-_ ])(?=[a-f]*\d)([0-9a-f]{6,64})\Z")
+
+
+def is_generated(stem: str, title: str, agents: Iterable[str] = ()) -> bool:
+    """Whether a program made a file name up, so that the title should replace it."""
+    key, title_key = name_key(stem), name_key(title)
+    if key == title_key:
+        return False
+    if _UNTITLED.fullmatch(key) or _DATED.match(stem):
+        return True
+    if hashed := _HASHED.search(stem):
+        rest = name_key(stem[: hashed.start()])
+        # Digits alone may be a part number, unless they only trail the title.
+        if not hashed[1].isdigit() or (rest and title_key.startswith(rest) and hashed[1] not in title):
+            return True
+    return any(
+        re.match(rf"{re.escape(agent)}(?:[-_]| - )", stem, re.IGNORECASE)
+        and not title_key.startswith(name_key(agent))
+        for agent in agents
+    )
+
+
+def heading_title(stem: str, page: Page) -> str:
+    """The heading that opens a page, unless it opens a section and the file name is the title."""
+    return "" if is_section(stem, page.opening_heading, has_peers(page)) else page.opening_heading
+
+
+def has_peers(page: Page) -> bool:
+    """Whether the page has several level-1 headings."""
+    return bool(page.opening_heading) and sum(heading.level == 1 for heading in page.headings) > 1
+
+
+def is_section(stem: str, heading: str, peers: bool) -> bool:
+    """Whether an opening heading is a section's: by its words, or as one of several below another name."""
+    if not (stem and heading):
+        return False
+    if is_section_name(heading):
+        return _chosen_words(stem) not in ([], name_key(heading).split())
+    return peers and names_otherwise(stem, heading)
+
+
+def is_section_name(heading: str) -> bool:
+    return len(heading) < 30 and bool(_SECTIONS.fullmatch(name_key(heading)))
+
+
+def names_otherwise(stem: str, heading: str) -> bool:
+    """Whether a file name reads like a title, and has no word in common with the heading."""
+    is_slug = stem.isascii() and stem == stem.lower() and " " not in stem
+    words = set() if is_slug else set(_chosen_words(stem))
+    return bool(words) and words.isdisjoint(name_key(heading).split())
+
+
+def _chosen_words(stem: str) -> list[str]:
+    """The words of a file name, without its numbers, its hash and "Untitled"."""
+    words = [word for word in name_key(_HASHED.sub("", stem)).split() if not word.isdigit()]
+    return [] if _UNTITLED.fullmatch(" ".join(words)) else words
+
+
+def title_term(title: str) -> str:
+    """What the index finds a page under by its title."""
+    return f"//title/{fold(' '.join(title.split()))}"
