@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from urllib.parse import quote
 
 from vaultkit.errors import VaultError
 from vaultkit.pages.editing.properties import replace_scalar
 from vaultkit.pages.model import Link, Spot
 from vaultkit.pages.parse import parse
+from vaultkit.pages.paths import is_markdown, name_of
 from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.pages.reading.body import read_body, why_not_text
 from vaultkit.pages.reading.canvas import FileCard, TextCard, read_canvas
 from vaultkit.pages.reading.links import Site, site_in_property, sites_in_body, sites_in_card
-from vaultkit.pages.reading.markdown import Lines, read_comments
+from vaultkit.pages.reading.markdown import Lines, Span, read_comments, read_markdown, within
 from vaultkit.pages.reading.outline import heading_span, heading_text
 from vaultkit.pages.splice import Splice, spliced
 
@@ -24,8 +26,11 @@ _ENCODED_LETTER = lazy_pattern(rb"%[C-Fc-f][0-9A-Fa-f]%[89ABab]")
 _PAIRED_PARENTHESES = lazy_pattern(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 
 
-def relink(data: bytes, change: Change, canvas: bool = False) -> bytes:
-    """Ask `change` about each link, in parse()'s order, and respell the targets and anchors that differ."""
+def relink(data: bytes, change: Change, canvas: bool = False, *, keep_words: bool = False) -> bytes:
+    """Ask `change` about each link, in parse()'s order, and respell the targets and anchors that differ.
+
+    With `keep_words`, a wikilink that shows its target goes on showing the old one: `[[new|old]]`.
+    """
     wanted: list[Link] = []
     changed: list[Link] = []
 
@@ -38,7 +43,7 @@ def relink(data: bytes, change: Change, canvas: bool = False) -> bytes:
 
     if why_not_text(data):
         return data
-    edited = spliced(data, set(_in_canvas(data, ask) if canvas else _in_page(data, ask)))
+    edited = spliced(data, set((_in_canvas if canvas else _in_page)(data, ask, keep_words)))
     if changed:
         _verify(parse(edited, canvas).links, wanted, changed[0])
     return edited
@@ -73,22 +78,24 @@ def _verify(found: tuple[Link, ...], wanted: list[Link], first_change: Link) -> 
         )
 
 
-def _in_page(data: bytes, ask: Change) -> Iterator[Splice]:
+def _in_page(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
     body = read_body(data)
     for scalar in body.frontmatter.strings:
         value = scalar.value.encode(errors="replace")
         site = site_in_property(value, scalar.line)
-        if site and (splices := list(_respelled(value, [site], ask))):
+        if site and (splices := list(_respelled(value, [site], ask, keep_words))):
             yield replace_scalar(data, scalar, spliced(value, splices).decode())
-    yield from _respelled(data, sites_in_body(body.document, read_comments(body.document), body.regions), ask)
+    sites = sites_in_body(body.document, read_comments(body.document), body.regions)
+    yield from _respelled(data, sites, ask, keep_words, body.frontmatter.body_start)
 
 
-def _in_canvas(data: bytes, ask: Change) -> Iterator[Splice]:
+def _in_canvas(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
     cards = read_canvas(data)
     for card in [] if isinstance(cards, Spot) else cards:
         if isinstance(card, TextCard):
             text = card.text.value()
-            yield from card.text.edits(set(_respelled(text, sites_in_card(text, card.text.line), ask)))
+            sites = sites_in_card(text, card.text.line)
+            yield from card.text.edits(set(_respelled(text, sites, ask, keep_words)))
         else:
             yield from _in_file_card(card, ask)
 
@@ -102,7 +109,10 @@ def _in_file_card(card: FileCard, ask: Change) -> Iterator[Splice]:
         yield card.subpath.replaced(new.anchor and f"#{new.anchor}")
 
 
-def _respelled(text: bytes, sites: Iterable[Site], ask: Change) -> Iterator[Splice]:
+def _respelled(
+    text: bytes, sites: Iterable[Site], ask: Change, keep_words: bool, body_start: int = 0
+) -> Iterator[Splice]:
+    tables = cache(partial(_tables, text, body_start))
     for site in sites:
         old, new = site.link, ask(site.link)
         if new == old:
@@ -115,7 +125,25 @@ def _respelled(text: bytes, sites: Iterable[Site], ask: Change) -> Iterator[Spli
         if new.anchor != old.anchor:
             anchor = _spelled(new.anchor, anchor, site)
         has_mark = new.anchor or (mark and not old.anchor)
-        yield Splice(site.start, site.end, target + b"#" + anchor if has_mark else target)
+        spelled = target + b"#" + anchor if has_mark else target
+        if keep_words and _shows_its_target(text, site):
+            words = " > ".join(filter(None, map(str.strip, str(old).split("#"))))  # as Obsidian shows it
+            spelled += (b"\\|" if within(tables(), site.start) else b"|") + words.encode()
+        yield Splice(site.start, site.end, spelled)
+
+
+def _shows_its_target(text: bytes, site: Site) -> bool:
+    """Whether a person's wikilink has no words of its own. An embedded attachment shows none at all."""
+    link = site.link
+    is_attachment = link.embed and "." in name_of(link.target) and not is_markdown(link.target)
+    is_bare = site.style == "wiki" and text.startswith(b"]]", site.end)
+    return is_bare and link.place != "generated" and not is_attachment
+
+
+def _tables(text: bytes, body_start: int) -> list[Span]:
+    document = read_markdown(text, body_start)
+    blocks = (block for one in (document, read_comments(document)) if one for block in one.blocks)
+    return sorted((block.start, block.end) for block in blocks if block.kind == "Table")
 
 
 def _spelled(name: str, old: bytes, site: Site) -> bytes:
