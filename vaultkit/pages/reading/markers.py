@@ -1,7 +1,8 @@
-"""HTML comments that speak to vaultkit: the bounds of generated text, and waivers."""
+"""Marks that tools leave in a page: the bounds of generated text, waivers, and git's conflict markers."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from vaultkit.pages.model import Spot
 from vaultkit.pages.patterns import lazy_pattern
@@ -15,6 +16,19 @@ _WAIVER = lazy_pattern(rb"<!--\s*+vault:ignore\s++([\w, -]{1,200}?)\s*+-->")
 _WAIVERS_ALONE = lazy_pattern(
     rb"^[ \t>]*+(?:<!--\s*+vault:ignore[\w, -]{1,200}?-->[ \t]*+)++\r?$", re.MULTILINE
 )
+_CONFLICT_MARKER = lazy_pattern(rb"^(?:\xef\xbb\xbf)?(?:(?P<opens><{7,})|={7,}|>{7,})(?!\S)", re.MULTILINE)
+
+
+def conflict_marker(document: Document) -> int:
+    """The line at which git's first unresolved conflict opens, or 0. One that is shown as code is none."""
+    data = document.data
+    if b"<<<<<<<" not in data:
+        return 0
+    code = [(block.start, block.end) for block in document.blocks if block.kind == "CodeBlock"]
+    for marker, following in pairwise(_CONFLICT_MARKER.finditer(data)):
+        if marker["opens"] and not following["opens"] and not within(code, marker.start()):
+            return Lines(data).at(marker.start())
+    return 0
 
 
 def generated_regions(document: Document) -> list[tuple[str, Span]]:
