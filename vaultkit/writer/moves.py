@@ -1,38 +1,58 @@
 """Moving files and renaming headings, so that every link leads where it led before."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
-from urllib.parse import unquote
+from types import MappingProxyType
 
 from vaultkit.checks.view import UNREADABLE_TERM, View
-from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.errors import Finding, RefusedError
 from vaultkit.pages.editing.relink import relink, rename_heading
 from vaultkit.pages.model import Heading, Link, Page
 from vaultkit.pages.paths import fold, folder_of, holds_links, is_canvas, is_markdown, without_md
+from vaultkit.pages.reading.references import UNKNOWN, Reference
+from vaultkit.pages.renaming import Names, Renaming
 from vaultkit.pages.resolve import Anchors, heading_key, is_relative, link_name
+from vaultkit.writer.folder_settings import (
+    follow_bookmarked_headings,
+    follow_obsidian_settings,
+    follow_vault_settings,
+)
 from vaultkit.writer.linking import spell
+from vaultkit.writer.outside_names import behind_symlinks, first_mention, in_machine_config, in_rule_files
+from vaultkit.writer.queries import QueryChange, after_move, content_of, follow_queries, holding_queries
 from vaultkit.writer.sidecars import move_sidecars
 from vaultkit.writer.workspace import Workspace
 
+_NO_FOLDERS: Mapping[str, str] = MappingProxyType({})
 
-def move_files(work: Workspace, moves: Mapping[str, str]) -> None:
+
+def move_files(work: Workspace, moves: Mapping[str, str], folders: Mapping[str, str] = _NO_FOLDERS) -> None:
+    """`folders` has those that move whole. Their files are among `moves`."""
     before = work.view
+    warnings = follow_vault_settings(work, Renaming(moves, folders)) if folders else []
     work.rename(moves)
     for old, new in moves.items():
         if is_markdown(old):
             move_sidecars(work, old, new, private=work.view.is_private(new))
-    redirect(work, before, moves)
+    redirect(work, before, moves, folders=folders)
+    _warn(work, moves.values(), warnings)
 
 
-def redirect(work: Workspace, before: View, moves: Mapping[str, str], merged: Iterable[str] = ()) -> None:
-    """Respell the links that no longer lead to the same file, now that files have their new paths.
+def redirect(
+    work: Workspace,
+    before: View,
+    moves: Mapping[str, str],
+    merged: Collection[str] = (),
+    folders: Mapping[str, str] = _NO_FOLDERS,
+) -> None:
+    """Respell the links, queries and settings that no longer mean the same file, now that files have moved.
 
     Those are links to a moved file, a moved page's own, and those that a new name would capture.
     The pages in `merged` are gone, and only the links to them need care.
     """
     after = work.view
+    work.merged |= {old: moves[old] for old in merged}
     pages = sorted(concerned(before, [*moves, *moves.values()]).difference(merged))
     for old in pages:
         new = moves.get(old, old)
@@ -41,8 +61,35 @@ def redirect(work: Workspace, before: View, moves: Mapping[str, str], merged: It
             work.edit(new, partial(relink, change=follow, canvas=is_canvas(new)))
     for old in pages:
         follow_headings(work, moves.get(old, old), before.page(old))
-    for warning in unfollowed(work, moves):
-        work.checks.append((warning.path, partial(_told, warning)))
+    _warn(work, moves.values(), follow_references(work, before, moves, folders, merged))
+
+
+def follow_references(
+    work: Workspace,
+    before: View,
+    moves: Mapping[str, str],
+    folders: Mapping[str, str],
+    merged: Collection[str] = (),
+    spared: Callable[[str], bytes] = lambda _: b"",
+) -> list[Finding]:
+    """Carry queries and Obsidian's settings along, and warn of whatever else names an old path."""
+    after, origins = work.view, {new: old for old, new in moves.items() if old not in merged}
+
+    def link(path: str, link: Link) -> Link:
+        return followed(before, after, moves, origins.get(path, path), path, link)
+
+    renaming = Renaming(moves, folders)
+    change = after_move(before, after, renaming, link)
+    names = {*change.old_names.all, *map(link_name, [*moves, *moves.values()])}
+    found = list(follow_queries(work, holding_queries(work, names, origins), change, spared))
+    if renaming.files:
+        found += _unreadable_mentions(work, renaming)
+        found += follow_obsidian_settings(work, renaming)
+        found += in_rule_files(work, renaming)
+    if renaming.files and work.actor.is_owner:  # these lie outside the vault
+        found += in_machine_config(work.root, renaming)
+        found += behind_symlinks(work, renaming)
+    return found
 
 
 def concerned(view: View, paths: Iterable[str]) -> set[str]:
@@ -53,23 +100,38 @@ def concerned(view: View, paths: Iterable[str]) -> set[str]:
 
 
 def unfollowed(work: Workspace, moves: Mapping[str, str]) -> Iterator[Finding]:
+    return _unreadable_mentions(work, Renaming(moves, {}))
+
+
+def _unreadable_mentions(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
     """A warning for each unreadable page that holds an old name, since its links can't be respelled."""
-    names = sorted(set(map(link_name, moves)))
-    whole_name = rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)"
-    for path in list(work.view.having(UNREADABLE_TERM)) if moves else ():
-        data = b""
-        with suppress(VaultError):
-            data = work.content(path)
-        texts = (fold(unquote(data.decode(code, "replace"))) for code in ("utf-8", "cp1252", "utf-16"))
-        likely = (text for text in texts if any(name in text for name in names))  # far quicker than `re`
-        found = next(filter(None, (re.search(whole_name, text) for text in likely)), None)
-        if found and (flaw := work.view.page(path).unreadable):
-            message = f"it mentions {found[0]!r}, and its links could not follow the move: {flaw.what}"
+    paths = list(work.view.having(UNREADABLE_TERM))
+    names = Names([*map(link_name, renaming.files), *renaming.old_names.all] if paths else ())
+    for path in paths:
+        if (name := first_mention(names, content_of(work, path))) and (
+            flaw := work.view.page(path).unreadable
+        ):
+            message = f"it mentions {name!r}, and its links could not follow the move: {flaw.what}"
             yield Finding(path, flaw.line, "warning", "unreadable", message, "mend it, then check its links")
 
 
-def _told(warning: Finding, path: str) -> Iterator[Finding]:
+def _warn(work: Workspace, moved: Iterable[str], warnings: Iterable[Finding]) -> None:
+    """Add warnings to the work's findings. One about a file outside the view is filed under a moved file."""
+    files = work.view.files
+    holder = next((path for path in moved if path in files), "")
+    for warning in dict.fromkeys(warnings):
+        if warning.path in files:
+            work.checks.append((warning.path, partial(_at_path, warning)))
+        else:
+            work.checks.append((holder, partial(_as_it_is, warning)))
+
+
+def _at_path(warning: Finding, path: str) -> Iterator[Finding]:
     yield warning._replace(path=path)
+
+
+def _as_it_is(warning: Finding, _: str) -> Iterator[Finding]:
+    yield warning
 
 
 def followed(before: View, after: View, moves: Mapping[str, str], old: str, new: str, link: Link) -> Link:
@@ -135,3 +197,16 @@ def _follow_anchors(work: Workspace, path: str, anchors: Anchors, renamed: Mappi
         if any(follow(origin, link) != link for link in page.links):
             work.edit(origin, partial(relink, change=partial(follow, origin), canvas=is_canvas(origin)))
             follow_headings(work, origin, page)
+
+    names = Names(old.text for old in renamed)
+
+    def other(one: Reference) -> str | None:
+        return None if one.test == UNKNOWN and names.first_in(one.text) else one.text
+
+    change = QueryChange(follow, other, names)
+    _warn(
+        work,
+        [path],
+        follow_queries(work, holding_queries(work, [link_name(path), *names.all], [path]), change),
+    )
+    follow_bookmarked_headings(work, path, lambda anchor: follow(path, Link("", anchor, 0)).anchor)

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from vaultkit.pages.model import Link, Spot
@@ -44,6 +44,16 @@ class JsonString(NamedTuple):
         only_ascii = self.written.isascii() and b"\\u" in self.written
         written = json.dumps(text.decode(), ensure_ascii=only_ascii)[1:-1].encode()
         return written.replace(b"/", b"\\/") if b"\\/" in self.written else written
+
+
+def json_strings(data: bytes) -> Iterator[tuple[str, JsonString]]:
+    """Each string value in valid JSON, with the last key that stands before it."""
+    key, lines = "", Lines(data)
+    for match in _STRING.finditer(data):
+        if match[2]:
+            key = _unescaped(match[1]).decode()
+        else:
+            yield key, JsonString(match[1], match.start(1), lines.at(match.start()))
 
 
 class TextCard(NamedTuple):

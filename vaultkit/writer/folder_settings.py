@@ -1,0 +1,150 @@
+"""Keeping the paths in vault.yaml and in Obsidian's settings true when files and folders move."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.pages.editing.settings_file import respell_entries, set_entries
+from vaultkit.pages.reading.canvas import JsonString, json_strings
+from vaultkit.pages.renaming import Renaming
+from vaultkit.pages.splice import spliced
+from vaultkit.settings import SETTINGS_FILE, Settings, inside
+from vaultkit.settings.reading import read_settings
+from vaultkit.writer.queries import content_of, is_writable, stale
+from vaultkit.writer.workspace import Workspace
+
+_BOOKMARKS = "bookmarks.json"
+# The keys that hold paths, in the files of Obsidian's settings folder whose format is known.
+_PATH_KEYS = {
+    "app.json": ("attachmentFolderPath", "newFileFolderPath", "userIgnoreFilters"),
+    _BOOKMARKS: ("path",),
+    "canvas.json": ("newFileFolderPath",),
+    "daily-notes.json": ("folder", "template"),
+    "note-composer.json": ("template",),
+    "templates.json": ("folder",),
+    "zk-prefixer.json": ("folder", "template"),
+    "plugins/periodic-notes/data.json": ("folder", "template", "templatePath"),
+    "plugins/templater-obsidian/data.json": (
+        "templates_folder",
+        "user_scripts_folder",
+        "folder",
+        "template",
+        "startup_templates",
+    ),
+}
+_SEARCH_KEYS = ("query", "search", "regex", "userIgnoreFilters")  # these may name a path amid other text
+_HISTORIES = ("workspace", "plugins/recent-files")  # what was open lately, which needs no care
+_PAGE_KEYS = ("template", "templatePath")  # a page's path, perhaps without `.md`
+_PATH_KEY = re.compile(r"(?i)folder|path|file|dir|template|note|page|location|hotkeys|value")
+_ADOPT = "change that, or make the moved folder durable with `vault adopt`"
+
+
+def follow_vault_settings(work: Workspace, renaming: Renaming) -> list[Finding]:
+    """Respell the moved folders in vault.yaml. The rest of the work is judged by the new settings."""
+    old, moved = work.view.settings, renaming.folder
+    folders = {key: new for key, folder in old.folders._asdict().items() if (new := moved(folder))}
+    atlas = folders.get("atlas", old.folders.atlas)
+    homes = {kind: moved(f"{old.folders.atlas}/{folder}") for kind, folder in old.types.items()}
+    types = {
+        kind: home.removeprefix(f"{atlas}/") for kind, home in homes.items() if home and inside(home, atlas)
+    }
+    warnings = [
+        stale(SETTINGS_FILE, 1, f"`types` sends new {kind} pages to {atlas}/{old.types[kind]}/", _ADOPT)
+        for kind, home in homes.items()
+        if home and kind not in types
+    ]
+    if (data := work.read(SETTINGS_FILE)) is None:
+        hint = "to name other folders, run `vault init` and edit vault.yaml"
+        defaults = (f"{getattr(old.folders, key)}/ is the default {key} folder" for key in folders)
+        warnings += (stale(SETTINGS_FILE, 1, what, hint) for what in defaults)
+    else:
+        work.edit(SETTINGS_FILE, partial(_respelled, old=old, moved=moved, folders=folders, types=types))
+        if not work.actor.is_owner and work.read(SETTINGS_FILE) != data:
+            raise RefusedError(f"{SETTINGS_FILE} names that folder, so only the owner can move it")
+    obsidian = old.obsidian._replace(
+        template_folders=tuple(moved(folder) or folder for folder in old.obsidian.template_folders),
+        daily_folder=moved(old.obsidian.daily_folder) or old.obsidian.daily_folder,
+    )
+    try:
+        work.use_settings(read_settings(work.read(SETTINGS_FILE) or b"", obsidian))
+    except VaultError as error:
+        raise RefusedError(f"the settings could not follow the move: {error}") from None
+    return warnings
+
+
+def _respelled(
+    data: bytes,
+    old: Settings,
+    moved: Callable[[str], str | None],
+    folders: dict[str, str],
+    types: dict[str, str],
+) -> bytes:
+    def written(text: str) -> str | None:
+        return moved(text.replace("\\", "/").removeprefix("./"))
+
+    for section in ("adopted", "folder_rules"):
+        data = respell_entries(data, section, written, keys=True)
+    data = respell_entries(data, "folders", written, keys=False)
+    renamed = {old.types[kind]: folder for kind, folder in types.items() if folder != old.types[kind]}
+    data = respell_entries(data, "types", lambda text: renamed.get(text.strip("/")), keys=False)
+    # What the file leaves to its defaults has to be written out.
+    now = read_settings(data, old.obsidian)
+    if unwritten := {key: folder for key, folder in folders.items() if getattr(now.folders, key) != folder}:
+        data = set_entries(data, "folders", unwritten)
+    if now.types != {**old.types, **types}:
+        data = set_entries(data, "types", {**old.types, **types})
+    return data
+
+
+def follow_obsidian_settings(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
+    """Respell the paths in the settings whose format is known, and warn of those in any other."""
+    for name, path, data in _obsidian_files(work):
+        if b"\\" not in data and not renaming.may_concern(data.decode(errors="replace")):
+            continue
+        splices, unsure = [], []
+        for key, string in _strings(data):
+            text = string.value().decode()
+            is_known = key in _PATH_KEYS.get(name, ())
+            if new := renaming.path(text, extension=is_known and key not in _PAGE_KEYS):
+                if is_known and is_writable(work, path):
+                    splices.append(string.replaced(new))
+                elif is_known or "/" in text or _PATH_KEY.search(key):
+                    unsure.append(stale(path, string.line, f"`{key}` names what was moved"))
+            elif key in _SEARCH_KEYS and renaming.old_names.first_in(text):
+                unsure.append(stale(path, string.line, f"`{key}` mentions what was moved"))
+        if splices:
+            work.write(path, spliced(data, splices))
+        yield from unsure
+
+
+def follow_bookmarked_headings(work: Workspace, page: str, anchor: Callable[[str], str]) -> None:
+    for name, path, data in _obsidian_files(work):
+        splices, bookmarked = [], ""
+        for key, string in _strings(data) if name == _BOOKMARKS else ():
+            text = string.value().decode()
+            if key == "path":
+                bookmarked = text
+            elif key == "subpath" and bookmarked == page and (new := f"#{anchor(text[1:])}") != text:
+                splices.append(string.replaced(new))
+        if splices and is_writable(work, path):
+            work.write(path, spliced(data, splices))
+
+
+def _obsidian_files(work: Workspace) -> Iterator[tuple[str, str, bytes]]:
+    """Each file's name in its settings folder, its path and its bytes. A device may have its own folder."""
+    marked = (file.parent for mark in ("app", "core-plugins") for file in work.root.glob(f".*/{mark}.json"))
+    for folder in sorted({work.root / ".obsidian", *marked}):
+        for file in sorted([*folder.glob("*.json"), *folder.glob("plugins/*/data.json")]):
+            name, path = file.relative_to(folder).as_posix(), file.relative_to(work.root).as_posix()
+            if not name.startswith(_HISTORIES):
+                yield name, path, content_of(work, path)
+
+
+def _strings(data: bytes) -> list[tuple[str, JsonString]]:
+    with suppress(ValueError, RecursionError):  # Obsidian ignores a file that it can't read
+        json.loads(data.decode("utf-8-sig"))
+        return list(json_strings(data))
+    return []

@@ -1,0 +1,85 @@
+"""Warnings about what names a moved file or folder, and is not vaultkit's to edit."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from urllib.parse import unquote
+
+from vaultkit.errors import Finding, VaultError
+from vaultkit.pages.paths import holds_links
+from vaultkit.pages.reading.references import is_base
+from vaultkit.pages.renaming import Names, Renaming
+from vaultkit.store.files import read_page
+from vaultkit.store.machine import machine_file, machine_section
+from vaultkit.writer.queries import content_of, stale
+from vaultkit.writer.workspace import Workspace
+
+MAX_LINKED_FILES = 2000  # that are read behind one symbolic link
+
+_RULE_FILES = (".gitignore", ".gitattributes", ".git/info/exclude", ".stignore")
+_PATTERN_MARKS = re.compile(r"^(?:!|\(\?[id]\)|\*\*/)+|/\*.*|\\")
+_ATTRIBUTES = re.compile(r'^"([^"]*)".*|^(\S*).*')
+
+
+def first_mention(names: Names, data: bytes) -> str | None:
+    """The first of the names that a file holds, whichever way it is encoded."""
+    texts = (unquote(data.decode(code, "replace")) for code in ("utf-8", "cp1252", "utf-16"))
+    return next(filter(None, map(names.first_in, texts)), None)
+
+
+def in_rule_files(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
+    """The lines of git's and Syncthing's rules that name an old path, unless another names the new one."""
+    for path in _RULE_FILES:
+        lines = content_of(work, path).decode("utf-8-sig", "replace").splitlines()
+        if path == ".gitattributes":
+            lines = [_ATTRIBUTES.sub(r"\1\2", line).replace("[[:space:]]", " ") for line in lines]
+        patterns = [_PATTERN_MARKS.sub("", line.strip()).strip("/") for line in lines]
+        for number, pattern in enumerate(patterns, 1):
+            new = renaming.path(pattern, extension=True) or renaming.name(pattern, extension=True)
+            if new and new not in patterns:
+                yield stale(path, number, f"a rule names {pattern!r}", f"to keep the rule, give it {new!r}")
+
+
+def in_machine_config(root: Path, renaming: Renaming) -> Iterator[Finding]:
+    """The agents' grants that name a moved folder. A config that can't be read grants nothing."""
+    with suppress(VaultError):
+        for _, grant in machine_section(root, "agents").items():
+            for entry in (entry for key, entry in grant.items() if key.lower() in ("write", "propose")):
+                for folder in map(entry.folder, entry.texts()):
+                    if entry.node and (new := renaming.folder(folder)):
+                        line, hint = entry.node.start_mark.line + 1, f"to keep the grant, give it {new}"
+                        yield stale(str(machine_file()), line, f"{entry.name} names {folder}", hint)
+
+
+def behind_symlinks(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
+    """The symbolic links that lead to what moved, or to pages that mention it. Obsidian shows those."""
+    root = work.root.resolve()
+    for link in sorted(work.view.symlinks):
+        target = Path(os.path.realpath(root / link))
+        if not target.is_relative_to(root):
+            yield from _mentions_behind(root, link, renaming.old_names)
+        elif renaming.path(target.relative_to(root).as_posix(), extension=True):
+            yield stale(link, 1, "this symbolic link leads to what was moved", "make it anew")
+
+
+def _mentions_behind(root: Path, link: str, names: Names) -> Iterator[Finding]:
+    below = (Path(at, name).relative_to(root).as_posix() for at, name in _visible_files(root / link))
+    paths = list(islice(below, MAX_LINKED_FILES + 1)) or [link]
+    if len(paths) > MAX_LINKED_FILES:
+        yield stale(link, 1, "this linked folder is too large to search for the old name", "check its links")
+        return
+    for path in sorted(paths):
+        with suppress(OSError):
+            is_text = (holds_links(path) or is_base(path)) and (root / path).is_file()
+            if is_text and (name := first_mention(names, read_page(root, path))):
+                what = f"it lies behind a symbolic link and mentions {name!r}"
+                yield stale(path, 1, what, "check its links")
+
+
+def _visible_files(folder: Path) -> Iterator[tuple[str, str]]:
+    for at, folders, names in os.walk(folder):
+        folders[:] = (name for name in folders if not name.startswith("."))
+        yield from ((at, name) for name in names)

@@ -1,0 +1,170 @@
+"""Keeping Bases and Dataview queries true when files move, and naming the queries where that is unsure."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from vaultkit.checks.view import View, query_term
+from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.pages.model import Link
+from vaultkit.pages.paths import fold, folder_of, name_of, stem_of
+from vaultkit.pages.reading.queries import words_of
+from vaultkit.pages.reading.references import (
+    EQUALS,
+    IN_FOLDER,
+    LINK,
+    SOURCE,
+    UNKNOWN,
+    Reference,
+    references_in,
+)
+from vaultkit.pages.renaming import Names, Renaming, basename_of
+from vaultkit.pages.splice import Splice, spliced
+from vaultkit.settings import inside
+from vaultkit.store.atomic import check_writable
+from vaultkit.store.files import read_file
+from vaultkit.writer.workspace import Workspace
+
+STALE = "stale-reference"  # the rule of a warning about something that could not follow a move
+
+_QUERY_FILES = (".base", ".js")
+_FIELDS: dict[str, tuple[Callable[[str], str], ...]] = {
+    "path": (str,),
+    "folder": (folder_of,),
+    "name": (stem_of, name_of),  # Dataview leaves the extension out, and Bases may keep it
+    "basename": (basename_of,),
+}
+_TESTS: dict[str, Callable[[str, str], bool]] = {
+    EQUALS: str.__eq__,
+    IN_FOLDER: lambda path, text: inside(path, text.strip("/")),
+    SOURCE: lambda path, text: inside(path, text) or path in (text, f"{text}.md"),
+    "contains": str.__contains__,
+    "startswith": str.startswith,
+    "endswith": str.endswith,
+}
+
+
+class QueryChange(NamedTuple):
+    """How a move affects queries."""
+
+    link: Callable[[str, Link], Link]  # how a link in this file must be written
+    other: Callable[[Reference], str | None]  # the text that another reference needs; None if that is unsure
+    old_names: Names
+
+
+def after_move(
+    before: View, after: View, renaming: Renaming, link: Callable[[str, Link], Link]
+) -> QueryChange:
+    """A test of files' paths or names is respelled only if it then selects exactly the same files."""
+    emptied = (
+        folder
+        for folder in renaming.left
+        if before.settings.tier(f"{folder}/") != "intake"  # which is meant to be emptied
+        and not any(inside(path, folder) for path in after.files)
+    )
+    names = Names([*renaming.old_names.all, *emptied])
+
+    @cache
+    def respelled(test: str, field: str, text: str) -> str | None:
+        wanted = {renaming.files.get(path, path) for path in _selected(before, test, field, text)}
+        if field in ("name", "basename"):
+            new = renaming.name(text) if test == EQUALS else None
+        else:
+            new = (
+                renaming.path(text) if field == "path" and test in (EQUALS, SOURCE) else renaming.folder(text)
+            )
+        return next(
+            (one for one in (new, text) if one and _selected(after, test, field, one) == wanted), None
+        )
+
+    def other(one: Reference) -> str | None:
+        if not names.first_in(one.text):
+            return one.text
+        return None if one.test == UNKNOWN else respelled(one.test, one.field, one.text)
+
+    return QueryChange(link, other, names)
+
+
+def _selected(view: View, test: str, field: str, text: str) -> set[str]:
+    holds, text = _TESTS[test], fold(text)
+    return {path for path in view.files for read in _FIELDS[field] if holds(fold(read(path)), text)}
+
+
+def holding_queries(work: Workspace, names: Iterable[str], moved: Collection[str] = ()) -> list[str]:
+    """The files whose queries may hold one of the names, and the moved files that have any query."""
+    view, words = work.view, {max(words, key=len) for name in names if (words := words_of(name))}
+    found = {path for word in words for path in view.having(query_term(word))}
+    found.update(path for path in moved if path in view.files and view.page(path).query_words)
+    for path in [path for path in view.files if path[-5:].lower().endswith(_QUERY_FILES)]:
+        if path in moved or not words.isdisjoint(words_of(content_of(work, path).decode(errors="replace"))):
+            found.add(path)
+    return sorted(found)
+
+
+def is_writable(work: Workspace, path: str) -> bool:
+    """False for a file in a nested repository or behind a symbolic link."""
+    with suppress(RefusedError):
+        check_writable(work.root, path)
+        return True
+    return False
+
+
+def content_of(work: Workspace, path: str) -> bytes:
+    """A file as the work has left it, also one that it can't write. Empty if it can't be read."""
+    with suppress(VaultError):
+        return (work.read(path) if is_writable(work, path) else read_file(work.root, path)) or b""
+    return b""
+
+
+def follow_queries(
+    work: Workspace, paths: Iterable[str], change: QueryChange, spared: Callable[[str], bytes] = lambda _: b""
+) -> Iterator[Finding]:
+    """Respell the queries in these files, and warn of the rest.
+
+    `spared` gives an earlier text of a file, whose references are to stay as they are.
+    """
+    for path in paths:
+        data = content_of(work, path)
+        wanted = {one: _wanted(change, path, one) for one in references_in(path, data)}
+        changed = {one: text for one, text in wanted.items() if text != one.text}
+        old = {(one.test, one.text) for one in references_in(path, spared(path))} if changed else set()
+        edited = data
+        for one, text in reversed(changed.items()):
+            if (one.test, one.text) in old:
+                continue
+            if text and is_writable(work, path) and (respelled := _respelled(path, edited, one, text)):
+                edited = respelled
+            else:
+                name = change.old_names.first_in(one.text) or one.text
+                yield stale(path, data.count(b"\n", 0, one.start) + 1, f"a query mentions {name!r}")
+        if edited != data:
+            work.write(path, edited)
+
+
+def stale(path: str, line: int, what: str, hint: str = "if that means what was moved, correct it") -> Finding:
+    return Finding(path, line, "warning", STALE, f"{what}, and was left as it is", hint)
+
+
+def _wanted(change: QueryChange, path: str, one: Reference) -> str | None:
+    if one.test != LINK:
+        return change.other(one)
+    written, bar, label = one.text.partition("|")
+    target, _, anchor = written.partition("#")
+    old = Link(target.strip(), anchor, 0)
+    with suppress(VaultError):
+        new = change.link(path, old)
+        if new == old:
+            return one.text
+        if set("#^[]|").isdisjoint(new.target):
+            return f"{new}{bar}{label}"
+    return None
+
+
+def _respelled(path: str, data: bytes, one: Reference, text: str) -> bytes | None:
+    """The file with one reference changed, or None if the new text would not be read back there."""
+    edited = spliced(data, [Splice(one.start, one.end, one.encoded(text))])
+    wanted = [
+        (other.test, text if other.start == one.start else other.text) for other in references_in(path, data)
+    ]
+    return edited if [(other.test, other.text) for other in references_in(path, edited)] == wanted else None
