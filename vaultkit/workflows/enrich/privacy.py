@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import unquote
 
-from vaultkit.checks.outgoing import private_names
 from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.names import name_key
 from vaultkit.pages.reading.phrases import is_distinct, phrase_of
+from vaultkit.privacy.redaction import private_names
 from vaultkit.writer.slugs import Registry
 
 BLANK = "…"

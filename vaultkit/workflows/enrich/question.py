@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from vaultkit.checks.outgoing import private_names
 from vaultkit.checks.scores import type_of
 from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.paths import stem_of
 from vaultkit.pages.sensitive import personal_data, secrets
+from vaultkit.privacy.redaction import private_names
 from vaultkit.resolvers.contract import Json
 from vaultkit.resolvers.schemas import TEXT, listing, record
 from vaultkit.store.files import blob_id

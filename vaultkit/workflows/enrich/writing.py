@@ -9,6 +9,7 @@ from vaultkit.checks.judge import stopping
 from vaultkit.checks.scores import PROPERTIES, RUBRICS, type_of
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
+from vaultkit.pages.editing.inert import plain
 from vaultkit.pages.editing.layout import append_entry, layout
 from vaultkit.pages.editing.sources import citation
 from vaultkit.pages.sensitive import redact
@@ -18,7 +19,6 @@ from vaultkit.workflows.enrich.privacy import Privacy
 from vaultkit.workflows.enrich.question import Subject
 from vaultkit.workflows.enrich.tiers import ENRICHER
 from vaultkit.writer.access import Actor
-from vaultkit.writer.scaffold import Scaffolder
 from vaultkit.writer.slugs import Registry, known_to
 from vaultkit.writer.transaction import Transaction
 from vaultkit.writer.vetting import refuse
@@ -104,7 +104,7 @@ class Additions:
 
     def _append(self, path: str, sentence: str, claim: Claim) -> None:
         """Add a timeline entry. `append_timeline` won't do, since it takes only a whole day."""
-        entry = f"- **{claim.date}** | {Scaffolder(self._work, path).line(sentence)} {citation(claim.source)}"
+        entry = f"- **{claim.date}** | {plain(sentence)} {citation(claim.source)}"
         self._work.edit(path, partial(append_entry, entry=entry))
         self._work.enriched.add(path)
 

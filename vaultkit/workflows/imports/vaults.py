@@ -95,7 +95,7 @@ def documents(export: Export, new: Sequence[str], view: View) -> tuple[list[Docu
     for path in new:
         try:
             data = relink(export.pages[path], partial(follow, path))
-            found.append(_document(export, path, data, names[path]))
+            found.append(_document(export, path, data, names[path], view))
         except VaultError as error:
             skipped.append(Skipped(path, str(error)))
     return found, skipped
@@ -124,7 +124,7 @@ def _unused(paths: Sequence[str], view: View) -> dict[str, str]:
     return names
 
 
-def _document(export: Export, path: str, data: bytes, name: str) -> Document:
+def _document(export: Export, path: str, data: bytes, name: str, view: View) -> Document:
     page = parse(data)
     if page.unreadable:
         raise VaultError(f"line {page.unreadable.line}: {page.unreadable.what}; mend it in its own vault")
@@ -144,7 +144,7 @@ def _document(export: Export, path: str, data: bytes, name: str) -> Document:
         f"vault {export.vault}",
         data[own.body_start :].decode(),
         url="" if fields.texts(page, "source_url") else fields.source_url(page) or "",
-        private=fields.is_private(path, page),
+        private=view.is_private(path, page),
         name=name,
         properties=properties | {VAULT: export.vault, PATH: path},
     )

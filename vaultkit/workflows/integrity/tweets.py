@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vaultkit.checks.outgoing import names_private
 from vaultkit.checks.view import View
 from vaultkit.pages.editing.sources import Source, citation
 from vaultkit.pages.reading.body import Body
@@ -11,6 +10,7 @@ from vaultkit.pages.sensitive import redact
 from vaultkit.pages.tweets.matching import Match, search_terms
 from vaultkit.pages.tweets.reports import references
 from vaultkit.pages.tweets.retelling import retelling
+from vaultkit.privacy.redaction import names_private
 from vaultkit.workflows.integrity.authors import People
 from vaultkit.workflows.integrity.places import key_of
 from vaultkit.workflows.integrity.problems import Problem
