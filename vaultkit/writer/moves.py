@@ -27,15 +27,25 @@ from vaultkit.writer.workspace import Workspace
 _NO_FOLDERS: Mapping[str, str] = MappingProxyType({})
 
 
-def move_files(work: Workspace, moves: Mapping[str, str], folders: Mapping[str, str] = _NO_FOLDERS) -> None:
-    """`folders` has those that move whole. Their files are among `moves`."""
-    before = work.view
+def move_files(
+    work: Workspace,
+    moves: Mapping[str, str],
+    folders: Mapping[str, str] = _NO_FOLDERS,
+    *,
+    before: View | None = None,
+    keep_words: bool = False,
+) -> None:
+    """Move files, and all that names them. `folders` has those that move whole, with their files in `moves`.
+
+    `before` says where links lead now, if the work's own view doesn't. `keep_words` is as for `relink`.
+    """
+    before = before or work.view
     warnings = follow_vault_settings(work, Renaming(moves, folders)) if folders else []
     work.rename(moves)
     for old, new in moves.items():
         if is_markdown(old):
             move_sidecars(work, old, new, private=work.view.is_private(new))
-    redirect(work, before, moves, folders=folders)
+    redirect(work, before, moves, folders=folders, keep_words=keep_words)
     _warn(work, moves.values(), warnings)
 
 
@@ -45,6 +55,8 @@ def redirect(
     moves: Mapping[str, str],
     merged: Collection[str] = (),
     folders: Mapping[str, str] = _NO_FOLDERS,
+    *,
+    keep_words: bool = False,
 ) -> None:
     """Respell the links, queries and settings that no longer mean the same file, now that files have moved.
 
@@ -58,9 +70,9 @@ def redirect(
         new = moves.get(old, old)
         follow = partial(followed, before, after, moves, old, new)
         if any(follow(link) != link for link in before.page(old).links):
-            work.edit(new, partial(relink, change=follow, canvas=is_canvas(new)))
+            work.edit(new, partial(relink, change=follow, canvas=is_canvas(new), keep_words=keep_words))
     for old in pages:
-        follow_headings(work, moves.get(old, old), before.page(old))
+        follow_headings(work, moves.get(old, old), before.page(old), keep_words=keep_words)
     _warn(work, moves.values(), follow_references(work, before, moves, folders, merged))
 
 
@@ -171,14 +183,16 @@ def move_heading(work: Workspace, path: str, anchor: str, text: str) -> None:
     _follow_anchors(work, path, view.anchors(path), {heading: text})
 
 
-def follow_headings(work: Workspace, path: str, before: Page) -> None:
+def follow_headings(work: Workspace, path: str, before: Page, *, keep_words: bool = False) -> None:
     """To respell a link in a heading is to rename that heading, so its anchors must follow."""
     pairs = zip(before.headings, work.view.page(path).headings, strict=False)
     if renamed := {old: new.text for old, new in pairs if heading_key(old.text) != heading_key(new.text)}:
-        _follow_anchors(work, path, Anchors(before), renamed)
+        _follow_anchors(work, path, Anchors(before), renamed, keep_words)
 
 
-def _follow_anchors(work: Workspace, path: str, anchors: Anchors, renamed: Mapping[Heading, str]) -> None:
+def _follow_anchors(
+    work: Workspace, path: str, anchors: Anchors, renamed: Mapping[Heading, str], keep_words: bool = False
+) -> None:
     view = work.view
     # As Obsidian writes a heading in a link.
     written = {old: " ".join(re.sub(r"[#|^\\\[\]:`]|%%", " ", new).split()) for old, new in renamed.items()}
@@ -195,8 +209,9 @@ def _follow_anchors(work: Workspace, path: str, anchors: Anchors, renamed: Mappi
     for origin in (path, *view.referrers(path)):
         page = work.view.page(origin)
         if any(follow(origin, link) != link for link in page.links):
-            work.edit(origin, partial(relink, change=partial(follow, origin), canvas=is_canvas(origin)))
-            follow_headings(work, origin, page)
+            respell = partial(relink, canvas=is_canvas(origin), keep_words=keep_words)
+            work.edit(origin, partial(respell, change=partial(follow, origin)))
+            follow_headings(work, origin, page, keep_words=keep_words)
 
     names = Names(old.text for old in renamed)
 

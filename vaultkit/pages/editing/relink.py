@@ -141,9 +141,9 @@ def _shows_its_target(text: bytes, site: Site) -> bool:
 
 
 def _tables(text: bytes, body_start: int) -> list[Span]:
-    document = read_markdown(text, body_start)
-    blocks = (block for one in (document, read_comments(document)) if one for block in one.blocks)
-    return sorted((block.start, block.end) for block in blocks if block.kind == "Table")
+    return [
+        (block.start, block.end) for block in read_markdown(text, body_start).blocks if block.kind == "Table"
+    ]
 
 
 def _spelled(name: str, old: bytes, site: Site) -> bytes:
