@@ -1,10 +1,11 @@
 """A change to one file, and the record of those changes that git's objects don't hold."""
 
+import stat
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.store.formats import fields_in, stamped
@@ -54,30 +55,48 @@ def followed_by(earlier: Mapping[str, Edit], edits: Iterable[Edit]) -> dict[str,
     return total
 
 
-def kept_file(repo: Repository, commit: str) -> Path:
-    """Where a commit's ignored and converted files are kept, out of the reach of a push."""
-    return repo.state_dir / "kept" / commit
+class DamagedRecordError(VaultError):
+    """What was kept for undo can't be read."""
 
 
-def pack(repo: Repository, edits: Iterable[Edit]) -> bytes:
+def kept_file(repo: Repository, name: str) -> Path:
+    """Where a transaction's ignored and converted files are kept, by its `Vault-Id` or its commit's id."""
+    return kept_folder(repo) / name
+
+
+def kept_folder(repo: Repository) -> Path:
+    return repo.state_dir / "kept"
+
+
+def pack(repo: Repository, edits: Sequence[Edit]) -> bytes:
+    """The record of some edits, made while their old files are still on disk."""
     # Latin-1 gives each byte a character of its own, so any content fits into JSON.
     rows = [[edit.path, _text(edit.before), _text(edit.after), edit.origin] for edit in edits]
-    return zlib.compress(stamped(FORMAT, {"vault": repo.prefix, "edits": rows}), 1)
+    deleted = {edit.path: repo.root / edit.path for edit in edits if edit.after is None}
+    modes = {path: stat.S_IMODE(file.stat().st_mode) for path, file in deleted.items() if file.is_file()}
+    return zlib.compress(stamped(FORMAT, {"vault": repo.prefix, "edits": rows, "modes": modes}), 1)
 
 
-def kept(repo: Repository, commit: str) -> list[Edit]:
-    """The edits that were kept for a commit in this vault."""
-    file = kept_file(repo, commit)
+def kept(repo: Repository, name: str) -> list[Edit]:
+    """The edits that are kept under a name for this vault, which may be none."""
+    rows = _record(repo, name).get("edits", [])
+    return [Edit(path, _bytes(before), _bytes(after), origin) for path, before, after, origin in rows]
+
+
+def kept_modes(repo: Repository, name: str) -> dict[str, int]:
+    """The permission bits of the files that those edits deleted."""
+    return dict(_record(repo, name).get("modes", {}))
+
+
+def _record(repo: Repository, name: str) -> dict[str, Any]:
+    file = kept_file(repo, name)
     try:
         record = fields_in(zlib.decompress(file.read_bytes()), FORMAT, file)
+        return record if record["vault"] == repo.prefix else {}
     except FileNotFoundError:
-        return []
-    except (OSError, zlib.error) as error:
-        raise VaultError(f"can't read {file}: {error}; restore it from a backup, or delete it") from error
-    if not record:
-        raise VaultError(f"{file} is damaged; restore it from a backup, or delete it")
-    rows = record["edits"] if record["vault"] == repo.prefix else []
-    return [Edit(path, _bytes(before), _bytes(after), origin) for path, before, after, origin in rows]
+        return {}
+    except (OSError, zlib.error, KeyError) as error:
+        raise DamagedRecordError(f"{file} is damaged or unreadable; restore it from a backup") from error
 
 
 def _text(data: bytes | None) -> str | None:

@@ -3,17 +3,22 @@
 import os
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
+from functools import cache, partial
 from typing import IO, NamedTuple
 
 from vaultkit.errors import VaultError
-from vaultkit.store.edits import Edit, kept
+from vaultkit.store.edits import DamagedRecordError, Edit, kept, kept_file, kept_folder
 from vaultkit.store.git import LOG, Repository, run_git, split_paths
 from vaultkit.store.git.conversion import Converter, git_config
+from vaultkit.store.git.identity import checksum, identified, identify
 from vaultkit.store.git.messages import FOLDER, OPERATION, parse, quoted
 
-_RAW = ("--format=%H%x00%cI%x00%an%x00%B", "--raw", "--no-abbrev", "--no-renames", "--relative", "--root")
+_FORMAT = "--format=%H%x00%cI%x00%at%x00%an%x00%B"
+_RAW = (_FORMAT, "--raw", "--no-abbrev", "--no-renames", "--relative", "--root")
 
 
 class Commit(NamedTuple):
@@ -23,9 +28,11 @@ class Commit(NamedTuple):
     subject: str
     trailers: Mapping[str, str]
     paths: tuple[str, ...]  # with the ignored ones, if the commit was made in this work tree
+    identity: str  # what a rebase keeps; see identity.py
+    kept_as: str  # the name of its record in kept/, if it has one
 
 
-class _Change(NamedTuple):
+class Change(NamedTuple):
     """A line of git's raw diff."""
 
     old_mode: str
@@ -37,7 +44,7 @@ class _Change(NamedTuple):
 
 class _Record(NamedTuple):
     commit: Commit
-    changes: dict[str, _Change]
+    changes: dict[str, Change]
     moved: dict[str, str]  # each origin that the message states, by paths in the work tree
     kept: list[Edit]
 
@@ -66,6 +73,23 @@ def log(
 def find(repo: Repository, revision: str) -> Commit:
     """The commit that an id, or anything else git understands, names."""
     return _record(repo, revision).commit
+
+
+def changes_of(repo: Repository, commit_id: str) -> dict[str, Change]:
+    """What a commit changes in git, by path."""
+    return _record(repo, commit_id).changes
+
+
+def checksum_of(repo: Repository, changes: Mapping[str, Change]) -> str:
+    """The `Vault-Checksum` that a commit with these changes would have."""
+    from vaultkit.store.git.plumbing import open_objects
+
+    blobs = [
+        (path, one.old if int(one.old_mode) else None, one.new if int(one.new_mode) else None)
+        for path, one in changes.items()
+    ]
+    with open_objects(repo, git_config(repo)) as objects:
+        return checksum(blobs, objects.blob)
 
 
 def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
@@ -163,17 +187,41 @@ def _record(repo: Repository, revision: str) -> _Record:
 def _records(repo: Repository, *args: str) -> Iterator[_Record]:
     fields = stream(repo, *LOG, *_RAW, *args, "--")
     field = next(fields, None)
+    old_names = cache(partial(_kept_by_commit_id, repo))
     while field is not None:
-        id, time, author, message = field.decode().strip(), next(fields), next(fields), next(fields)
+        id = field.decode().strip()
+        time, author_time, author, message = (next(fields).decode(errors="replace") for _ in range(4))
         changes = {}
         while (field := next(fields, None)) is not None and field.lstrip().startswith(b":"):
-            changes[os.fsdecode(next(fields))] = _Change(*field.decode().lstrip("\n:").split())
-        subject, trailers, moved = parse(message.decode(errors="replace"))
-        edits = kept(repo, id) if OPERATION in trailers else []
+            changes[os.fsdecode(next(fields))] = Change(*field.decode().lstrip("\n:").split())
+        subject, trailers, moved = parse(message)
+        _, identity, is_unique, _ = identify(id, author_time, message)
+        name, edits = identity if is_unique else id, []
+        if OPERATION in trailers:
+            if not (is_unique or kept_file(repo, id).exists()):
+                name = old_names().get(identity, id)
+            with suppress(DamagedRecordError):  # the log is still of use; undo reads it again, and refuses
+                edits = kept(repo, name)
         paths = tuple(sorted({*changes, *(edit.path for edit in edits)}))
-        when = datetime.fromisoformat(time.decode() or "1970-01-01T00:00Z")
-        commit = Commit(id, when, author.decode(errors="replace"), subject, trailers, paths)
+        when = datetime.fromisoformat(time or "1970-01-01T00:00Z")
+        commit = Commit(id, when, author, subject, trailers, paths, identity, name)
         yield _Record(commit, changes, moved, edits)
+
+
+def kept_names(repo: Repository) -> list[str]:
+    folder = kept_folder(repo)
+    return [name for name in os.listdir(folder) if name.isalnum()] if folder.is_dir() else []
+
+
+def _kept_by_commit_id(repo: Repository) -> dict[str, str]:
+    """The records that are named after a commit which was rebased since, by that commit's identity."""
+    names = [name for name in kept_names(repo) if len(name) >= 40]
+    rebased = run_git(
+        repo.root, "rev-list", "--ignore-missing", "--stdin", stdin="\n".join([*names, "^HEAD", ""]).encode()
+    )
+    found = identified(repo, [*set(names).intersection(rebased.decode().split())], walk=False)
+    counts = Counter(one.identity for one in found)
+    return {one.identity: one.commit for one in found if counts[one.identity] == 1}
 
 
 def stream(repo: Repository, *args: str) -> Iterator[bytes]:

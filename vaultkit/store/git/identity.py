@@ -2,15 +2,19 @@
 
 import hashlib
 import os
-import re
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from vaultkit.pages.paths import holds_links
+from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.store.git import LOG, Repository, run_git
 
 ID = "Vault-Id"  # random, so that it says nothing about the content
 CHECKSUM = "Vault-Checksum"  # of the commit's own diff
 OUTSIDE_GIT = "Vault-Outside-Git"  # the transaction also changed files that git ignores
+
+_STATED_ID = lazy_pattern(rf"(?m)^{ID}: ([0-9a-f]{{16}})\s*$")
 
 BlobChange = tuple[str, str | None, str | None]  # a path in the vault, with its old and its new blob id
 
@@ -43,8 +47,25 @@ def checksum(changes: Iterable[BlobChange], read_blob: Callable[[str], bytes]) -
     return f"{total % 2**32:08x}"
 
 
-def identity(author_time: str, message: str) -> str:
+class Identified(NamedTuple):
+    commit: str
+    identity: str
+    is_unique: bool  # whether the identity is a `Vault-Id`
+    message: str
+
+
+def identify(commit: str, author_time: str, message: str) -> Identified:
     """A commit's `Vault-Id` or else a hash of what a rebase keeps: its author time and message."""
-    if stated := re.search(rf"(?m)^{ID}: ([0-9a-f]{{16}})\s*$", message):
-        return stated[1]
-    return hashlib.sha256(f"{author_time} {message.strip()}".encode()).hexdigest()[:16]
+    if stated := _STATED_ID.search(message):
+        return Identified(commit, stated[1], True, message)
+    digest = hashlib.sha256(f"{author_time} {message.strip()}".encode()).hexdigest()
+    return Identified(commit, digest[:16], False, message)
+
+
+def identified(repo: Repository, revisions: Sequence[str], *, walk: bool = True) -> list[Identified]:
+    """Those of the commits that git has and, with `walk`, all their ancestors, newest first."""
+    if not revisions:
+        return []
+    options = ("--topo-order" if walk else "--no-walk", "--ignore-missing", "--format=%H %at %B", "--stdin")
+    found = run_git(repo.root, *LOG, *options, stdin="".join(f"{one}\n" for one in revisions).encode())
+    return [identify(*record.split(" ", 2)) for record in found.decode(errors="replace").split("\0")[:-1]]

@@ -12,5 +12,11 @@ def commits_with(repo: Repository, trailer: str, *revisions: str) -> Iterator[tu
     found = run_git(repo.root, *LOG, *options, *(revisions or ["HEAD"]), "--")
     for record in found.decode(errors="replace").split("\0")[:-1]:
         commit, _, message = record.partition(" ")
-        if trailer in (trailers := parse(message)[1]):
-            yield commit, trailers
+        yield from ((commit, trailers) for trailers in trailer_blocks(message, trailer))
+
+
+def trailer_blocks(message: str, trailer: str) -> list[dict[str, str]]:
+    """Each paragraph of trailers that has this one, last first. A squash leaves several in a message."""
+    _, *paragraphs = message.replace("\r\n", "\n").strip().split("\n\n")
+    blocks = (parse(f"Subject\n\n{one}")[1] for one in reversed(paragraphs) if f"{trailer}: " in one)
+    return [block for block in blocks if trailer in block]

@@ -1,6 +1,6 @@
 """`vault log`: who changed what."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from vaultkit.pages.resolve import LinkResolver, typed_target
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.git import Repository, history
 from vaultkit.store.git.messages import AGENT, OPERATION
-from vaultkit.store.git.undone import UNDOES, undone_commits
+from vaultkit.store.git.undone import UNDOES, Undos, read_undos
 from vaultkit.workflows.history.times import read_time
 from vaultkit.writer.access import Actor
 from vaultkit.writer.desk import Desk
@@ -47,15 +47,15 @@ def entries(
 ) -> Iterator[LogEntry]:
     """The commits that match, newest first."""
     start = read_time(since) if isinstance(since, str) else since
-    undone = undone_commits(repo)
+    undos = read_undos(repo)
     wanted = fold((agent or "").strip())
     is_findable = wanted.isascii() and wanted.isprintable() and wanted != UNATTRIBUTED
     commits = history.log(repo, path, start, saying=wanted if is_findable else "")
-    found = (entry_for(commit, undone) for commit in commits)
+    found = (entry_for(commit, undos) for commit in commits)
     return (entry for entry in found if agent is None or fold(entry.agent) == wanted)
 
 
-def entry_for(commit: history.Commit, undone: Mapping[str, str]) -> LogEntry:
+def entry_for(commit: history.Commit, undos: Undos) -> LogEntry:
     trailers = commit.trailers
     return LogEntry(
         commit.id,
@@ -65,8 +65,8 @@ def entry_for(commit: history.Commit, undone: Mapping[str, str]) -> LogEntry:
         commit.author,
         redact(commit.subject),
         commit.paths,
-        tuple(trailers.get(UNDOES, "").split()),
-        undone.get(commit.id),
+        tuple(undos.rebased.get(named, named) for named in trailers.get(UNDOES, "").split()),
+        undos.undone_by.get(commit.id),
     )
 
 

@@ -8,17 +8,20 @@ from typing import NamedTuple
 
 from vaultkit.checks.judge import findings
 from vaultkit.checks.ratchet import introduced
+from vaultkit.checks.view import Overlay
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.pages.merging.threeway import OverlapError, merged
 from vaultkit.pages.paths import folder_of, in_private_folder
 from vaultkit.settings import PRIVATE_FOLDER
-from vaultkit.store.edits import Edit
+from vaultkit.store.edits import DamagedRecordError, Edit
 from vaultkit.store.git import Repository, history
-from vaultkit.store.git.undone import INPUT, UNDOES, undone_commits
+from vaultkit.store.git.filters import Filters
+from vaultkit.store.git.undone import INPUT, UNDOES, UNDOES_IDS, read_undos
 from vaultkit.store.landing import committed
 from vaultkit.store.snapshots import parse_file
 from vaultkit.workflows.history.later_links import Reverted, keep_later_links
 from vaultkit.workflows.history.log import LogEntry, entries, entry_for
+from vaultkit.workflows.history.wholeness import old_modes, require_whole
 from vaultkit.workflows.reweave.entries import suggestions_page
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.workspace import Workspace
@@ -71,7 +74,7 @@ def _latest(repo: Repository, agent: str | None, since: str | datetime | None) -
 
 
 def _named(repo: Repository, revision: str) -> LogEntry:
-    entry = entry_for(history.find(repo, revision), undone_commits(repo))
+    entry = entry_for(history.find(repo, revision), read_undos(repo))
     id = entry.commit[:10]
     if entry.undone_by:
         raise RefusedError(f"{id} is undone already; to redo it, run `vault undo {entry.undone_by[:10]}`")
@@ -86,8 +89,10 @@ def _describe(work: Workspace, repo: Repository, chosen: Sequence[LogEntry]) -> 
     subjects = [f'Undo "{entry.subject}"' for entry in chosen]
     work.message = "\n".join([f"Undo {len(chosen)} transactions", *subjects] if chosen[1:] else subjects)
     work.trailers[UNDOES] = " ".join(entry.commit for entry in chosen)
+    commits = [history.find(repo, entry.commit) for entry in chosen]
+    work.trailers[UNDOES_IDS] = " ".join(commit.identity for commit in commits)
     # An undo's own inputs stop counting when it is undone.
-    made = (history.find(repo, entry.commit) for entry in chosen if not entry.undoes)
+    made = (commit for commit in commits if UNDOES not in commit.trailers)
     if inputs := [commit.trailers[INPUT] for commit in made if INPUT in commit.trailers]:
         work.trailers[INPUT] = " ".join(inputs)
 
@@ -116,8 +121,13 @@ class _Rewind:
 
     def _revert(self, entry: LogEntry) -> None:
         try:
-            self._apply(entry, list(_changes(history.edits_of(self._repo, entry.commit))))
-        except RefusedError as error:
+            edits, commit = history.edits_of(self._repo, entry.commit), history.find(self._repo, entry.commit)
+            in_git = history.changes_of(self._repo, commit.id)
+            require_whole(self._repo, commit, in_git)
+            self._apply(entry, list(_changes(edits)))
+            for path, mode in old_modes(self._repo, commit, in_git).items():
+                self._work.modes[self._now.get(path, path)] = mode
+        except (RefusedError, DamagedRecordError) as error:
             raise RefusedError(f'cannot undo {entry.commit[:10]} "{entry.subject}": {error}') from None
 
     def _apply(self, entry: LogEntry, changes: Sequence[_Change]) -> None:
@@ -181,16 +191,30 @@ class _Rewind:
 
     def _reverted(self, change: _Change, path: str) -> bytes | None:
         current = self._work.read(path)
-        is_as_left = (path, current) == (change.new_path, change.new)
-        leaves_private = in_private_folder(path) and not in_private_folder(change.old_path)
-        if leaves_private and change.old_path != change.new_path and current is not None and not is_as_left:
-            raise RefusedError(f"{path} changed while it was private; to share it again, use `vault mv`")
         try:
-            return _without(change, path, current)
+            reverted = _without(change, path, current)
         except RefusedError:
             if path not in (self._review, suggestions_page(self._work.view)):
                 raise
             return current  # the next triage writes it anew
+        if current is not None and reverted is not None and (path, current) != (change.new_path, change.new):
+            destination = path if change.old_path == change.new_path else change.old_path
+            self._keep_hidden(path, current, destination, reverted)
+        return reverted
+
+    def _keep_hidden(self, path: str, current: bytes, destination: str, reverted: bytes) -> None:
+        """What was written while a page was private, ignored or encrypted must not come out by an undo."""
+
+        view, paths = self._work.view, [path, destination]
+        if view.is_private(path):
+            after = Overlay(view, {path: None} | {destination: parse_file(destination, reverted)})
+            if not after.is_private(destination):
+                command = "vault set" if path == destination else "vault mv"
+                raise RefusedError(f"{path} changed while it was private; to share it again, use `{command}`")
+        if path != destination:
+            hidden = {*self._repo.ignored(paths), *Filters(self._repo).drivers(paths)}
+            if hidden == {path}:
+                raise RefusedError(f"{path} changed while git ignored or filtered it; use `vault mv`")
 
     def _vacate(self) -> None:
         """Folders that are left empty go, but for those that the settings name."""
