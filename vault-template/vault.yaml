@@ -2,7 +2,8 @@ format: 1
 
 # Every key below is optional. Any synced device can edit this file, so it grants nothing.
 
-# refuse: a commit that introduces an error is stopped. warn: only a secret stops it.
+# always: a commit that introduces an error is stopped. warn: only a secret stops it.
+# refuse: like always, but like warn while Obsidian's Git plugin is enabled.
 hook: refuse
 
 # New pages are named sen-no-rikyū.md (slug) or Sen no Rikyū.md (title).

@@ -1,41 +1,73 @@
 """The pre-commit hook. Its own entry point spares a commit the command line's imports."""
 
 import gc
+import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from vaultkit.errors import Finding, VaultError, explain, printable
+from vaultkit.errors import VaultError, explain, printable
 from vaultkit.settings import GROUPS
+
+if TYPE_CHECKING:
+    from vaultkit.workflows.check.guard import Judgement
 
 MAX_SHOWN = 30
 
 
 def main() -> int:
-    """`vault-hook [GROUP…]`, run from the top of the work tree, where git starts its hooks."""
+    """`vault-hook [GROUP…]`, run from the top of the work tree, where git starts its hooks.
+
+    The installed script sets two variables: VAULTKIT_AMEND in an amend, and VAULTKIT_REFUSED to the exit
+    status for a refusal, since Python's own status for a crash is 1.
+    """
     gc.set_threshold(100_000)  # the modules and a commit's files are many objects, and no garbage
     groups = sys.argv[1:]
     if not set(groups) <= set(GROUPS):
         _say(f"usage: vault-hook [{' | '.join(GROUPS)}]…")
         return 2
+    status = 0
     try:
         from vaultkit.workflows.check.guard import guard
 
-        return max(_show(*judgement) for judgement in guard(Path.cwd(), groups))
+        for judgement in guard(Path.cwd(), groups, amend=bool(os.environ.get("VAULTKIT_AMEND"))):
+            status = int(os.environ.get("VAULTKIT_REFUSED", "1")) if judgement.refusing else status
+            _show(judgement)
     except (VaultError, OSError) as error:
         _say(f"vault: {explain(error)}")
-        return 2
+        return status or 2
     finally:
         gc.freeze()  # spares the collector a last pass at exit
+    return status
 
 
-def _show(found: list[Finding], refused: bool) -> int:
+def _show(judgement: "Judgement") -> None:
+    root, found, refusing, failure = judgement
     for finding in sorted(found, key=lambda finding: finding.severity != "error")[:MAX_SHOWN]:
         _say(str(finding))
     if len(found) > MAX_SHOWN:
         _say(f"… and {len(found) - MAX_SHOWN} more: see `vault check --staged`")
-    if refused:
-        _say("vault: commit refused. Mend the errors above and stage the result; nothing was lost.")
-    return int(refused)
+    if failure:
+        cause = explain(failure) if isinstance(failure, VaultError | OSError) else type(failure).__name__
+        _say(f"vault: warning: only secrets were looked for ({cause}); run `vault check --staged`")
+    if refusing:
+        _say(f"vault: commit refused; nothing was lost. {_remedy(root, {one.rule for one in refusing})}")
+
+
+def _remedy(root: Path, rules: set[str]) -> str:
+    import shlex
+
+    fixable = {"uncited", "missing-backlink"}
+    if rules.isdisjoint(fixable):
+        return "Mend the errors above and stage the result."
+    folder = os.path.relpath(root)
+    vault = "vault" if folder == "." else f"vault -C {shlex.quote(folder)}"
+    run = f"`{vault} check --fix`"
+    if "uncited" in rules:
+        run = f"`{vault} check --fix --cite LABEL`, where LABEL says who or what the new text is from"
+    if by_hand := sorted(rules - fixable):
+        return f"Mend the {' and '.join(by_hand)} errors by hand, then run {run}."
+    return f"To mend it, run {run}."
 
 
 def _say(text: str) -> None:

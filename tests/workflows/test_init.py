@@ -111,10 +111,10 @@ def test_no_link_is_captured(tmp_path, other):
         assert opened.links() == before
 
 
-def test_the_git_plugin_makes_the_hook_warn(tmp_path):
+def test_init_says_what_the_git_plugin_means_for_the_hook(tmp_path):
     write(tmp_path, {".obsidian/community-plugins.json": '["obsidian-git"]'})
-    assert "`hook: warn`" in vault(tmp_path, "init").stdout
-    assert "\nhook: warn\n" in (tmp_path / "vault.yaml").read_text()
+    assert "only a secret stops a commit" in vault(tmp_path, "init").stdout
+    assert "\nhook: refuse\n" in (tmp_path / "vault.yaml").read_text()
 
 
 def test_a_synced_copy_is_told_that_one_machine_holds_git(tmp_path):

@@ -146,12 +146,12 @@ def _hardened(verdict: Verdict, before: View) -> Verdict:
 
 def new_secrets(old: Iterable[bytes], new: Mapping[str, bytes]) -> list[Finding]:
     """Secrets in the new content of any files, pages or not, that none of their old content held."""
-    found = [verdict for path, data in new.items() for verdict in _secrets_in(path, data)]
+    found = [verdict for path, data in new.items() for verdict in secrets_in(path, data)]
     known = {spot.key for data in old for spot in secrets(data)} if found else set()
     return findings(verdict for verdict in found if verdict.flaw.key not in known)
 
 
-def _secrets_in(path: str, data: bytes) -> Iterator[Verdict]:
+def secrets_in(path: str, data: bytes) -> Iterator[Verdict]:
     spots = secrets(data)
     waivers = parse(data).waivers if spots and is_markdown(path) else ()
     waived = {waiver.line for waiver in waivers if waiver.what == "secret"}

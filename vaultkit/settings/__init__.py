@@ -34,6 +34,7 @@ RULES: Mapping[str, Rule] = {
     "containment": Rule("integrity", "error", "off"),
     "file-name": Rule("integrity", "warning", "warning"),
     "sync-conflict": Rule("integrity", "warning", "warning"),
+    "conflict-markers": Rule("integrity", "error", "warning"),
     "secret": Rule("integrity", "error", "error"),
     "personal-data": Rule("integrity", "warning", "warning"),
     "missing-backlink": Rule("backlinks", "error", "off"),

@@ -35,7 +35,7 @@ def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
         folders=_folders(given["folders"]),
         types=types,
         naming=given["naming"].choice(("slug", "title"), usual.naming),
-        hook=given["hook"].choice(("refuse", "warn"), usual.hook),
+        hook=given["hook"].choice(("refuse", "warn", "always"), usual.hook),
         trusted_agents=given["trusted_agents"].texts() if "trusted_agents" in given else usual.trusted_agents,
         schemas=SCHEMAS | {tier: _schema(tier, own) for tier, own in given["schemas"].items(SCHEMAS)},
         rules=_rules(given["rules"]),

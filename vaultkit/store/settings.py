@@ -9,6 +9,8 @@ from vaultkit.settings import SETTINGS_FILE, Obsidian, Settings
 from vaultkit.settings.reading import read_settings
 from vaultkit.store.files import read_file
 
+GIT_PLUGIN = "obsidian-git"
+
 _FORMAT = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?format: *\d")
 
 
@@ -26,6 +28,25 @@ def load_settings(root: Path, data: bytes | None = None) -> Settings:
     return read_settings(own, _obsidian(root))
 
 
+def hook_is_strict(root: Path, settings: Settings) -> bool:
+    """Whether any new error refuses a commit. If not, only a secret does.
+
+    Obsidian's Git plugin commits on a timer, where a refusal would stop the backups unseen. Each device may
+    have a config folder of its own, so the plugin counts in any of them.
+    """
+    if settings.hook != "refuse":
+        return settings.hook == "always"
+    enabled = (_json_in(file) for file in root.glob(".*/community-plugins.json"))
+    return not any(isinstance(plugins, list) and GIT_PLUGIN in plugins for plugins in enabled)
+
+
+def _json_in(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return None  # Obsidian too starts from its defaults then
+
+
 class ObsidianFiles:
     """What Obsidian and its plugins have stored in the vault."""
 
@@ -36,10 +57,7 @@ class ObsidianFiles:
         self._folder = folder
 
     def stored(self, name: str) -> Any:
-        try:
-            return json.loads((self._folder / name).read_bytes())
-        except (OSError, ValueError):
-            return None  # Obsidian too starts from its defaults then
+        return _json_in(self._folder / name)
 
     def option(self, name: str, key: str) -> str:
         options = self.stored(name)

@@ -212,7 +212,7 @@ class Vault:
             raise VaultError(f"{unknown.pop()!r} is not a group of checks; use one of: {', '.join(GROUPS)}")
         if staged:
             names = [path.removeprefix("./").rstrip("/") for path in paths]
-            found = judge_staged(self._storage, groups).findings
+            found = judge_staged(self._storage, groups)
             return [one for one in found if not names or any(inside(f"{one.path}/", name) for name in names)]
         view = self._desk.view()
         return in_groups(check(view, selected(view, paths)) if paths else check_vault(view), groups)

@@ -1,12 +1,16 @@
 """What is committed and what is staged. Only git itself knows which index a commit uses."""
 
-from collections.abc import Iterator, Sequence
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from vaultkit.checks.view import in_view
+from vaultkit.errors import VaultError
 from vaultkit.pages.paths import holds_links, is_canvas
 from vaultkit.settings import Settings
 from vaultkit.store.git import Repository, run_git, split_paths
+from vaultkit.store.git.filters import Filters, default_filter, smudged
 from vaultkit.store.index import BATCH, Index
 from vaultkit.store.parsing import Unparsed
 from vaultkit.store.snapshots import Snapshot, parse_key
@@ -24,10 +28,12 @@ class Change(NamedTuple):
     origin: str | None = None
 
 
-def parents(repo: Repository) -> list[str]:
+def parents(repo: Repository, *, amend: bool = False) -> list[str]:
     """What the commit in the making builds on: more than one in a merge, the empty tree at first."""
     head = run_git(repo.root, "rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
     merged = repo.git_dir / "MERGE_HEAD"
+    if head and amend:
+        head = run_git(repo.root, "rev-parse", "HEAD^@")
     if not head:
         return [run_git(repo.root, "hash-object", "-t", "tree", "--stdin").decode().strip()]
     return (head + merged.read_bytes() if merged.exists() else head).decode().split()
@@ -49,8 +55,42 @@ def staged_changes(repo: Repository, parent: str) -> list[Change]:
     return changes
 
 
+def read_versions(
+    repo: Repository, versions: Sequence[tuple[str, str]], drivers: Mapping[str, str] | None = None
+) -> Iterator[bytes | None]:
+    """The plain text of each version of a file; None for one that is not there.
+
+    A version is a path, and a blob's id or `REVISION:./PATH`. `drivers` names each path's filter, by default
+    as the work tree has them.
+    """
+    if drivers is None:
+        drivers = Filters(repo).drivers({path for path, _ in versions})
+    for first in range(0, len(versions), BATCH):
+        batch = versions[first : first + BATCH]
+        found = dict(zip(batch, read_blobs(repo, [name for _, name in batch]), strict=True))
+        for driver in {drivers[path] for path, _ in batch if path in drivers}:
+            filtered = [one for one in found if drivers.get(one[0]) == driver and found[one] is not None]
+            ids = _described(repo, [name for _, name in filtered], "objectname")
+            blobs = [(path, blob) for (path, _), blob in zip(filtered, ids, strict=True)]
+            found.update(zip(filtered, smudged(repo, driver, blobs), strict=True))
+        yield from (found[one] for one in batch)
+
+
+def stream_version(repo: Repository, path: str, blob: str, driver: str | None, size: int) -> Iterator[bytes]:
+    """The plain text of a blob that may be too large to hold, in pieces of a size."""
+    how = ("--filters", f"--path={repo.prefix}{path}") if driver else ("blob",)
+    with default_filter(driver) if driver else nullcontext(()) as options:
+        command = ["git", *options, "cat-file", *how, blob]
+        with subprocess.Popen(command, cwd=repo.top, stdout=subprocess.PIPE) as git:
+            assert git.stdout
+            while piece := git.stdout.read(size):
+                yield piece
+    if git.returncode:
+        raise VaultError(f"git can't read {path}; mend its filter, or run `git fsck`")
+
+
 def read_blobs(repo: Repository, names: Sequence[str]) -> Iterator[bytes | None]:
-    """The content of each object, named by its id or as `REVISION:PATH`; None for one that is not there."""
+    """Each object as git stores it, which may be encrypted; None for one that is not there."""
     for first in range(0, len(names), BATCH):
         batch = names[first : first + BATCH]
         output = run_git(
@@ -65,9 +105,13 @@ def read_blobs(repo: Repository, names: Sequence[str]) -> Iterator[bytes | None]
 
 
 def blob_sizes(repo: Repository, ids: Sequence[str]) -> list[int]:
-    asked = "".join(f"{blob}\n" for blob in ids).encode()
-    sizes = run_git(repo.root, "cat-file", "--batch-check=%(objectsize)", stdin=asked) if ids else b""
-    return [int(size) for size in sizes.split()]
+    return [int(size) for size in _described(repo, ids, "objectsize")]
+
+
+def _described(repo: Repository, names: Sequence[str], field: str) -> list[str]:
+    asked = "".join(f"{name}\n" for name in names).encode()
+    found = run_git(repo.root, "cat-file", f"--batch-check=%({field})", stdin=asked) if names else b""
+    return found.decode().split()
 
 
 class Committed(Snapshot):
@@ -84,6 +128,7 @@ class Committed(Snapshot):
                     self._blobs[path] = about[len("100644 blob ") :]
             elif about.startswith(SUBMODULE):
                 nested.append(path)
+        self._drivers = Filters(repo, commit).drivers(self._blobs)
         super().__init__(index, settings, self._blobs, nested)
 
     def _fill(self, *, trust: bool) -> dict[str, str]:
@@ -92,9 +137,11 @@ class Committed(Snapshot):
             blob = keys.pop(path)
             if holds_links(path):
                 keys[path] = parse_key(path, blob)
+        for path in self._drivers.keys() & keys.keys():  # a file with the blob's own bytes is another page
+            keys[path] += f".{self._drivers[path]}"
         lacking = self._index.lacking(keys.values())
         paths = [path for path, key in keys.items() if key in lacking]
-        contents = read_blobs(self._repo, [self._blobs[path] for path in paths])
+        contents = read_versions(self._repo, [(path, self._blobs[path]) for path in paths], self._drivers)
         pairs = zip(paths, contents, strict=True)
         self._store(Unparsed(keys[path], data or b"", is_canvas(path)) for path, data in pairs)
         return keys

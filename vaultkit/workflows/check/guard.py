@@ -4,26 +4,48 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.judge import errors, stopping
+from vaultkit.errors import Finding
 from vaultkit.settings import SETTINGS_FILE
 from vaultkit.store.git import run_git, split_paths
-from vaultkit.store.settings import is_vault
+from vaultkit.store.settings import hook_is_strict, is_vault
 from vaultkit.store.storage import Storage
 from vaultkit.store.warned import remember_warned
-from vaultkit.workflows.check.staged import Judgement, judge_staged
+from vaultkit.workflows.check.staged import StagedCommit, in_groups
 
 
-def guard(top: Path, groups: Collection[str]) -> Iterator[Judgement]:
-    """Judge each vault in a work tree. Errors that `hook: warn` lets pass are remembered."""
+class Judgement(NamedTuple):
+    root: Path
+    findings: list[Finding]
+    refusing: list[Finding]  # those that stop the commit
+    failure: Exception | None = None  # what kept all rules but `secret` from running
+
+
+def guard(top: Path, groups: Collection[str], *, amend: bool) -> Iterator[Judgement]:
+    """Judge each vault in a work tree. Errors that are let through are remembered."""
     _anchor_git_variables(top)
     for root in _vaults(top):
         storage = Storage(root.resolve())
         with closing(storage.index):
-            judgement = judge_staged(storage, groups)
-        if not judgement.refused and (passed := errors(judgement.findings)):
-            remember_warned(storage.require_repository(), passed)
-        yield judgement
+            yield _judge(storage, groups, amend=amend)
+
+
+def _judge(storage: Storage, groups: Collection[str], *, amend: bool) -> Judgement:
+    root, commit = storage.root, StagedCommit(storage)
+    secrets = in_groups(commit.secrets(amend=amend), groups)
+    try:
+        found = sorted([*secrets, *in_groups(commit.flaws(), groups)])
+        wrong = errors(found)
+        refusing = wrong and stopping(wrong, strict=hook_is_strict(root, commit.settings))
+        if wrong and not refusing:
+            remember_warned(storage.require_repository(), wrong)
+    except Exception as failure:  # neither a full disk nor a bug of ours may stop a backup
+        if not secrets and hook_is_strict(root, commit.settings):
+            raise
+        return Judgement(root, secrets, secrets, failure)
+    return Judgement(root, found, refusing)
 
 
 def _anchor_git_variables(top: Path) -> None:

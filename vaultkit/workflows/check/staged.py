@@ -1,47 +1,94 @@
 """Judging a commit that is about to be made."""
 
 import re
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from vaultkit.checks.judge import findings, stopping
-from vaultkit.checks.ratchet import introduced, new_secrets
+from vaultkit.checks.judge import findings
+from vaultkit.checks.ratchet import introduced
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import Finding, VaultError
-from vaultkit.pages.model import MAX_ATTACHMENT_BYTES, Page
+from vaultkit.pages.model import Page
 from vaultkit.pages.paths import holds_links
+from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.settings import RULES, SETTINGS_FILE, Settings, inside
+from vaultkit.store.files import read_file
 from vaultkit.store.git import Repository
-from vaultkit.store.git.staged import Change, Committed, blob_sizes, parents, read_blobs, staged_changes
+from vaultkit.store.git.filters import Filters
+from vaultkit.store.git.staged import Change, Committed, parents, read_versions, staged_changes
 from vaultkit.store.settings import load_settings
-from vaultkit.store.snapshots import Disk, parse_file
+from vaultkit.store.snapshots import ATTACHMENT, Disk, parse_file
 from vaultkit.store.storage import Storage
+from vaultkit.workflows.check.secrets import staged_secrets
 
-
-class Judgement(NamedTuple):
-    findings: list[Finding]
-    refused: bool
+_HOOK_SETTING = lazy_pattern(rb"(?im)^(?:\xef\xbb\xbf)?hook *:\W*(warn|refuse|always)\b")
 
 
 def in_groups(found: Iterable[Finding], groups: Collection[str]) -> list[Finding]:
     return [finding for finding in found if not groups or RULES[finding.rule].group in groups]
 
 
-def judge_staged(storage: Storage, groups: Collection[str] = ()) -> Judgement:
-    """What the staged content introduces. In a merge, that is what no parent had."""
-    repo = storage.require_repository()
-    settings, found = _staged_settings(repo)
-    first, *others = (_against(storage, repo, settings, parent) for parent in parents(repo))
+def judge_staged(storage: Storage, groups: Collection[str] = ()) -> list[Finding]:
+    """What the next commit would introduce."""
+    commit = StagedCommit(storage)
+    return in_groups(sorted([*commit.secrets(), *commit.flaws()]), groups)
+
+
+class StagedCommit:
+    """The commit in the making. In a merge, it introduces only what no parent had."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self._repo = storage, storage.require_repository()
+        self._filters = Filters(self._repo)
+        self.settings, self._wrong_settings = _staged_settings(self._repo, self._filters)
+        self._changes = self._changes_since(parents(self._repo))
+
+    def secrets(self, *, amend: bool = False) -> list[Finding]:
+        """An amend replaces HEAD, so it would commit anew any secret that HEAD brought."""
+        changes = self._changes_since(parents(self._repo, amend=True)) if amend else self._changes
+        return _common(staged_secrets(self._repo, *one) for one in changes)
+
+    def flaws(self) -> list[Finding]:
+        """What all the other rules find."""
+        return [*self._wrong_settings, *_common(self._against(*one) for one in self._changes)]
+
+    def _changes_since(self, commits: Iterable[str]) -> list[tuple[str, list[Change], dict[str, str]]]:
+        """Each commit, with what is staged against it and the filters of those files."""
+        found = ((commit, staged_changes(self._repo, commit)) for commit in commits)
+        return [
+            (commit, changes, self._filters.drivers([change.path for change in changes]))
+            for commit, changes in found
+        ]
+
+    def _against(self, parent: str, changes: Sequence[Change], drivers: Mapping[str, str]) -> list[Finding]:
+        if not changes:
+            return []
+        storage, repo = self._storage, self._repo
+        pages = [(change.path, change.new) for change in changes if change.new and holds_links(change.path)]
+        contents = zip(pages, read_versions(repo, pages, drivers), strict=True)
+        staged = {change.path: ATTACHMENT if change.new else None for change in changes}
+        staged |= {path: parse_file(path, data or b"") for (path, _), data in contents}
+        origins = {change.path: change.origin for change in changes if change.origin}
+        before: View = Committed(storage.index, self.settings, repo, parent)
+        found = introduced(before, Overlay(before, staged), origins)
+        # Listing the disk is the dearest step, and can only matter when something was found.
+        if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):
+            before = Overlay(before, unseen)
+            found = introduced(before, Overlay(before, staged | unseen), origins)
+        return findings(found)
+
+
+def _common(by_parent: Iterable[list[Finding]]) -> list[Finding]:
+    first, *others = by_parent
     for other in others:
         also = {one._replace(hint="") for one in other}
         first = [one for one in first if one._replace(hint="") in also]
-    found = in_groups([*found, *first], groups)
-    return Judgement(found, refused=bool(stopping(found, strict=settings.hook == "refuse")))
+    return first
 
 
-def _staged_settings(repo: Repository) -> tuple[Settings, list[Finding]]:
-    """Wrong settings are an error, judged by the last good ones so that `hook: warn` still holds."""
-    staged, committed = read_blobs(repo, [f":./{SETTINGS_FILE}", f"HEAD:./{SETTINGS_FILE}"])
+def _staged_settings(repo: Repository, filters: Filters) -> tuple[Settings, list[Finding]]:
+    """Wrong settings are an error, judged by the last good ones, and by what they say of the hook."""
+    versions = [(SETTINGS_FILE, f"{revision}:./{SETTINGS_FILE}") for revision in ("", "HEAD")]
+    staged, committed = read_versions(repo, versions, filters.drivers([SETTINGS_FILE]))
     try:
         return load_settings(repo.root, staged), []
     except VaultError as error:
@@ -50,40 +97,12 @@ def _staged_settings(repo: Repository) -> tuple[Settings, list[Finding]]:
         severity = "warning" if staged == committed else "error"
         finding = Finding(SETTINGS_FILE, line, severity, "unreadable", message, "correct the setting")
     try:
-        return load_settings(repo.root, committed or b""), [finding]
+        settings = load_settings(repo.root, committed or b"")
     except VaultError:
-        warns = re.search(rb"(?im)^hook:\W*warn\b", staged or b"")
-        return load_settings(repo.root, b"hook: warn" if warns else b""), [finding]
-
-
-def _against(storage: Storage, repo: Repository, settings: Settings, parent: str) -> list[Finding]:
-    changes = staged_changes(repo, parent)
-    if not changes:
-        return []
-    old, new = _contents(repo, changes)
-    staged = {
-        change.path: parse_file(change.path, new.get(change.path, b"")) if change.new else None
-        for change in changes
-    }
-    origins = {change.path: change.origin for change in changes if change.origin}
-    before: View = Committed(storage.index, settings, repo, parent)
-    found = introduced(before, Overlay(before, staged), origins)
-    # Listing the disk is the dearest step, and can only matter when something was found.
-    if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):
-        before = Overlay(before, unseen)
-        found = introduced(before, Overlay(before, staged | unseen), origins)
-    return sorted([*findings(found), *new_secrets(old, new)])
-
-
-def _contents(repo: Repository, changes: list[Change]) -> tuple[list[bytes], dict[str, bytes]]:
-    """The old content of the changed files, and the new by path."""
-    versions = [(change.path, blob) for change in changes for blob in (change.old, change.new) if blob]
-    attachments = [blob for path, blob in versions if not holds_links(path)]
-    sizes = dict(zip(attachments, blob_sizes(repo, attachments), strict=True))
-    wanted = [blob for _, blob in versions if sizes.get(blob, 0) <= MAX_ATTACHMENT_BYTES]
-    content = {blob: data or b"" for blob, data in zip(wanted, read_blobs(repo, wanted), strict=True)}
-    old = [content[change.old] for change in changes if change.old in content]
-    return old, {change.path: content[change.new] for change in changes if change.new in content}
+        settings = load_settings(repo.root, b"")
+    if mode := _HOOK_SETTING.search(read_file(repo.root, SETTINGS_FILE) or b"" if staged is None else staged):
+        settings = settings._replace(hook=mode[1].decode().lower())
+    return settings, [finding]
 
 
 def _beyond_git(storage: Storage, repo: Repository, staged: View) -> dict[str, Page]:

@@ -23,6 +23,9 @@ EARLIER = ".before-vaultkit"  # ends the name of the folder to which the owner's
 CALL = f'v="$(git rev-parse --git-common-dir)/vaultkit/{NAME}"; [ ! -f "$v" ] || sh "$v" || exit # vaultkit'
 CALL_EARLIER = f'v="$(cd -P "$(dirname "$0")" && pwd){EARLIER}/{NAME}"; [ ! -x "$v" ] || exec "$v" "$@"'
 
+# A script of an earlier release hands over to Python for good, and so can't let a backup pass a crash.
+OUTDATED = b'exec "$python" -E -P -m vaultkit.hook'
+
 _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|k|z)?sh\b[^\n]*\n")
 
 
@@ -34,7 +37,7 @@ def install_hook(repo: Repository, *, dry_run: bool) -> list[str]:
     hook, script = _places(repo, folder)
     is_shared = script != hook
     old = _content(script)
-    new = _with_paths(old if OURS in old else bundled_text(f"hooks/{NAME}").encode())
+    new = _with_paths(_renewed(old))
     is_ready = new == old and os.access(script, os.X_OK)
     is_called = not is_shared or CALL.encode() in _content(hook)
     if is_ready and is_called:
@@ -42,10 +45,24 @@ def install_hook(repo: Repository, *, dry_run: bool) -> list[str]:
     if dry_run:
         return [f"The pre-commit hook would be set up in {folder}."]
     notes = _set_aside(script) if OURS not in old else []
+    if OURS in old and OUTDATED in old:
+        overwrite(script.with_name(f"{NAME}.old"), old, 0o644)
+        notes.append(f"The earlier script is kept as {script}.old, in case you had changed its end.")
     overwrite(script, new, 0o755)
     if not is_called:
         return _call_from(repo, hook)
-    return [*notes, f"{'Repaired' if OURS in old else 'Installed'} the pre-commit hook."]
+    return [f"{'Repaired' if OURS in old else 'Installed'} the pre-commit hook.", *notes]
+
+
+def _renewed(old: bytes) -> bytes:
+    """This release's script. What the owner added above the call of vaultkit stays."""
+    current = bundled_text(f"hooks/{NAME}").encode()
+    if OURS not in old:
+        return current
+    if OUTDATED not in old:
+        return old
+    above = old.partition(b'if [ -x "$python" ]')[0]
+    return above + current[current.index(b"# Git does not tell") :] if above != old else current
 
 
 def hook_problem(repo: Repository) -> str | None:
@@ -63,8 +80,9 @@ def hook_problem(repo: Repository) -> str | None:
     with suppress(ValueError):  # a quote that is left open
         paths = ["".join(shlex.split(os.fsdecode(line))) for line in lines]
         if shutil.which("vault-hook") or (paths and all(map(os.path.isfile, paths))):
-            return None
-    return "the pre-commit hook cannot find vaultkit, so it stops every commit"
+            is_outdated = OUTDATED in text
+            return "the pre-commit hook is outdated, and a crash would stop backups" if is_outdated else None
+    return "the pre-commit hook cannot find vaultkit, so it stops every commit or lets it pass unchecked"
 
 
 def _folder(repo: Repository) -> tuple[str, Path]:

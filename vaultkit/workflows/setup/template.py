@@ -16,11 +16,11 @@ from vaultkit.settings.reading import read_settings
 from vaultkit.store.atomic import check_writable
 from vaultkit.store.edits import Edit
 from vaultkit.store.files import files_under, read_file
+from vaultkit.store.settings import hook_is_strict
 from vaultkit.workflows.setup import ignores
 from vaultkit.workflows.setup.bundled import bundled, bundled_text
 from vaultkit.workflows.setup.guides import GUIDES, guide
 
-GIT_PLUGIN = "obsidian-git"
 KEEPER = ".gitkeep"  # git removes a folder along with its last file
 
 _MEANINGS = {
@@ -45,16 +45,11 @@ def lacking(root: Path, view: View, *, demo: bool) -> Additions:
         settings = read_settings(data, settings.obsidian)
         plan.edits.append(Edit(SETTINGS_FILE, None, data))
         plan.notes.extend(_taken_over(view, settings))
-        if settings.hook == "warn":
+        if not hook_is_strict(root, settings):
             plan.notes.append(
-                f"Obsidian's Git plugin is here, so {SETTINGS_FILE} says `hook: warn`: "
-                "only a secret stops a backup."
+                "Obsidian's Git plugin is enabled, so only a secret stops a commit. "
+                f"To refuse every new error, set `hook: always` in {SETTINGS_FILE}."
             )
-    elif _has_git_plugin(root, settings) and settings.hook != "warn":
-        plan.notes.append(
-            "Obsidian's Git plugin is here, and a refused commit stops its backup. "
-            f"To prevent that, set `hook: warn` in {SETTINGS_FILE}."
-        )
     keepers = (f"{folder}/{KEEPER}" for folder in _folders(settings) if _is_missing(root, folder))
     plan.edits.extend(Edit(path, None, b"") for path in keepers)
     for path, text in _pages(view, settings, demo=demo):
@@ -101,10 +96,6 @@ def _ignore_files(root: Path) -> Iterator[Edit]:
             yield Edit(name, before, after)
 
 
-def _has_git_plugin(root: Path, settings: Settings) -> bool:
-    return GIT_PLUGIN in settings.obsidian.plugins or (root / ".obsidian/plugins" / GIT_PLUGIN).is_dir()
-
-
 def _settings_file(root: Path, usual: Settings) -> bytes:
     folders = usual.folders._asdict()
     known = {"journal": (usual.obsidian.daily_folder,), "templates": usual.obsidian.template_folders}
@@ -115,7 +106,7 @@ def _settings_file(root: Path, usual: Settings) -> bytes:
     values = {purpose: spelled(root, folder) for purpose, folder in folders.items()}
     for kind, folder in usual.types.items():
         values[kind] = spelled(root, f"{values['atlas']}/{folder}").rpartition("/")[2]
-    values["hook"] = "warn" if _has_git_plugin(root, usual) else "refuse"
+
     setting = re.compile(rf"^( *)({'|'.join(values)}): .*", re.MULTILINE)
     template = bundled_text(f"vault-template/{SETTINGS_FILE}")
     return setting.sub(lambda line: f"{line[1]}{line[2]}: {inline(values[line[2]])}", template).encode()

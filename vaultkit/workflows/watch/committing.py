@@ -9,6 +9,7 @@ from vaultkit.store.files import read_file
 from vaultkit.store.git import Repository
 from vaultkit.store.git.messages import AGENT, OPERATION
 from vaultkit.store.landing import committed, land, locked
+from vaultkit.store.settings import hook_is_strict
 from vaultkit.store.warned import remember_warned
 from vaultkit.workflows.check.uncommitted import introduced_by, uncommitted
 from vaultkit.writer.attachments import attached, new_to_git
@@ -24,7 +25,7 @@ def commit_quiet_edits(desk: Desk) -> Iterator[Result]:
         edits, staged = uncommitted(view, repo, desk.busy)
     for group in _page_by_page(edits):
         found = introduced_by(view, group)
-        refused = stopping(found, strict=view.settings.hook == "refuse")
+        refused = stopping(found, strict=hook_is_strict(repo.root, view.settings))
         if refused or any(edit.path in staged for edit in group):
             continue
         with locked(repo):
