@@ -147,6 +147,55 @@ def test_a_sentence_with_any_link_to_a_private_page_stays_here(world, link):
     assert not any("overnight" in request.query.get("query", "") for request in world.api.requests)
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        "It came from [[@quillwort]].\n\n",
+        "It came from [[Neighbour|@quillwort]].\n\n",
+        "It came from [@quillwort](../../private/Neighbour.md). ",
+        "It came from @Quillwort. ",
+        "It came from @hermit.\n\n",
+    ],
+)
+def test_no_handle_of_a_private_page_is_guessed(world, before):
+    private = {"private/Neighbour.md": "---\nx_handle: hermit\n---\n"}
+    private |= {} if "Neighbour" in before else {"private/@quillwort.md": ""}
+    world.start({PAGE: durable(f"{before}{SURE}"), **private}).repair()
+    assert world.api.requests == []
+
+
+def test_a_url_beside_a_link_to_a_private_page_stays_here(world):
+    a, b, c, d = (f"{world.site.url}/404/{name}" for name in "abcd")
+    text = f"See [[debts]],\nand {a}\n\n- [[debts]] {b}\n- {c}\n\n|x|\n|-|\n|[[debts]]|\n|{d} |\n"
+    world.start({"Notes/money.md": text, "private/debts.md": ""}).repair()
+    assert sorted(request.path for request in world.site.requests) == ["/404/c", "/404/d"]
+    assert len(world.archive.requests) == 2
+
+
+def test_a_link_that_may_act_is_not_opened(world):
+    acting = [
+        *("unsubscribe?id=7", "in?access_token=x", "confirm/a81f3c09d2e47b65"),
+        "rsvp/3f2b8c1e-0a4d-4e6f-9b7a-5c1d2e3f4a5b",
+    ]
+    harmless = ["docs/git-reset", "how-to-unsubscribe", "commit/a81f3c09d2e47b65"]
+    files = {
+        "Notes/links.md": "\n\n".join(f"{world.site.url}/200/{path}" for path in (*acting, *harmless)),
+        "intake/mail.md": f"---\nimport_messages: a1\n---\n> Click {world.site.url}/200/click\n",
+    }
+    world.start(files).check()
+    assert [request.path for request in world.site.requests] == [f"/200/{path}" for path in harmless]
+
+
+def test_a_sentence_leaves_the_review_page_when_a_page_that_it_names_turns_private(world):
+    world.x.tweet("potter", f"{SAID} at Quillwort")
+    text = LOOSE.replace("spring.", "spring at [[Quillwort]].")
+    world.start({PAGE: person(text), "Notes/Quillwort.md": ""}).repair()
+    assert "Quillwort" in world.text(REVIEW)
+    write(world.root, {"Notes/Quillwort.md": "---\nsensitivity: confidential\n---\n"})
+    world.carry_out()
+    assert "Quillwort" not in world.text(REVIEW)
+
+
 def test_a_throttle_is_waited_out_by_hand_and_ends_a_scheduled_run(world, monkeypatch):
     def lift(text, *_):
         if "pause" in text:

@@ -1,13 +1,14 @@
 """The web addresses that a page links to. Code, comments, images, headings and generated text have none."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from html import unescape
 from typing import NamedTuple
 
 from vaultkit.pages.dates import read_date
 from vaultkit.pages.reading.body import Body
-from vaultkit.pages.reading.markdown import Document, Lines, Span, within
+from vaultkit.pages.reading.markdown import Document, Lines, Span, end_of_line, start_of_line, within
 from vaultkit.pages.reading.passages import citations
 
 _START = re.compile(rb"(?i)https?://")
@@ -27,6 +28,7 @@ class Address(NamedTuple):
     unverified: bool = False
     mark: Span = (0, 0)  # the `, unverified` of its citation
     date: str = ""  # of its citation
+    paragraph: str = ""  # the markdown of the paragraph, list item or table row that holds it
 
 
 def addresses(body: Body) -> Iterator[Address]:
@@ -37,6 +39,7 @@ def addresses(body: Body) -> Iterator[Address]:
         if within(body.generated, start) or within(headings, start):
             continue
         address = Address(url, lines.at(start), end, bool(_ARCHIVED.match(document.data, end)))
+        address = address._replace(paragraph=_paragraph_at(document, start))
         for first, last in (span for span in cited if span[0] < start < span[1]):
             dated = _DATE.search(document.data, first, last)
             day = read_date(dated[0].decode()) if dated else None
@@ -46,6 +49,15 @@ def addresses(body: Body) -> Iterator[Address]:
             if mark and not has_others:
                 address = address._replace(unverified=True, mark=mark.span(1))
         yield address
+
+
+def _paragraph_at(document: Document, offset: int) -> str:
+    data, blocks = document.data, document.blocks
+    first, last = start_of_line(data, offset), end_of_line(data, offset)
+    following = bisect_right(blocks, offset, key=lambda block: block.start)
+    if following and (block := blocks[following - 1]).kind != "Table" and offset < block.end:
+        first, last = block.start, min([block.end, *(one.start for one in blocks[following : following + 1])])
+    return data[first:last].decode(errors="replace")
 
 
 def _written(document: Document) -> Iterator[tuple[int, int, str]]:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.paths import fold
+from vaultkit.pages.reading.markdown import Document
 from vaultkit.pages.tweets.reports import Reference
 from vaultkit.pages.tweets.wording import FILLERS
+from vaultkit.privacy.redaction import names_private
 
 MAX_GUESSES = 2  # each is a paid search
 
 _MENTION = re.compile(r"(?a)(?<![\w/])@(\w{1,15})\b")
+_AT_HANDLE = re.compile(r"(?a)@(\w{1,15})\b")
 _HANDLE = re.compile(r"(?ai)(?:@|(?:https?://)?(?:www\.)?(?:x|twitter)\.com/)?(\w{1,15})/?")
 _PRONOUNS = ("", "he", "she", "they", "his", "her", "their", "彼", "彼女")
 
@@ -35,6 +38,24 @@ class People:
         guesses += self._among(path, reference, reference.lead)[::-1]
         guesses += (self._handle_of(name, path) for name in reversed(reference.nearby))
         return Authors(tuple(dict.fromkeys(filter(None, guesses)))[:MAX_GUESSES], False)
+
+    def private_handles(self, path: str, document: Document) -> set[str]:
+        """The handles that only private pages declare, and those in this page's links to private pages."""
+        spans = [*document.wikilinks, *((link.start, link.end) for link in document.markdown_links)]
+        links = (document.data[start:end].decode(errors="replace") for start, end in spans)
+        private = (link for link in links if "@" in link and names_private(self._view, path, link))
+        linked = {fold(handle) for link in private for handle in _AT_HANDLE.findall(link)}
+        return (linked | self._declared_in_private).difference(*self._by_name.values())
+
+    @cached_property
+    def _declared_in_private(self) -> set[str]:
+        found = set()
+        for path in filter(self._view.is_private, self._view.pages()):
+            page = self._view.page(path)
+            names = [name for name in fields.names(path, page) if name.startswith("@")]
+            handles = map(_HANDLE.fullmatch, [*names, fields.text(page, "x_handle")])
+            found |= {fold(handle[1]) for handle in handles if handle}
+        return found
 
     def _certain(self, path: str, reference: Reference, subject: str) -> str | None:
         if named := re.fullmatch(

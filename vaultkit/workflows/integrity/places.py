@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.editing.properties import set_property, unset_property
 from vaultkit.pages.model import Page
@@ -10,6 +11,7 @@ from vaultkit.pages.reading.addresses import Address, addresses
 from vaultkit.pages.reading.body import Body, read_body
 from vaultkit.pages.splice import Splice, spliced
 from vaultkit.pages.tweets.reports import Reference, references
+from vaultkit.privacy.redaction import names_private
 from vaultkit.workflows.integrity.problems import Repair
 from vaultkit.workflows.review.ticks import digest
 from vaultkit.writer.workspace import Workspace
@@ -32,6 +34,11 @@ def addresses_of(page: Page, body: Body) -> Iterator[Address]:
     yield from addresses(body)
 
 
+def is_private_text(view: View, path: str, markdown: str) -> bool:
+    """Whether text from a page must stay on this machine, and off the review page."""
+    return view.is_private(path) or names_private(view, path, markdown)
+
+
 def archive_link(url: str, date: str) -> str:
     """A link to an archived copy. It has no words outside the link, which would need a citation."""
     return f"[(archived {date})]({url})"
@@ -48,12 +55,16 @@ class Places:
             return
         body = read_body(work.content(path))
         for reference in references(body):
-            self._add("bare-tweet", key_of(reference), (reference.end, reference.end))
-        for url, _, end, archived, unverified, mark, _ in addresses_of(view.page(path), body):
-            if not archived:
-                self._add("dead-url", digest(url), None if end is None else (end, end))
-            if unverified:
-                self._add("unverified", digest(url), None if end is None else mark)
+            if not is_private_text(view, path, reference.written):
+                self._add("bare-tweet", key_of(reference), (reference.end, reference.end))
+        for address in addresses_of(view.page(path), body):
+            key, end = digest(address.url), address.end
+            if is_private_text(view, path, address.paragraph):
+                continue
+            if not address.archived:
+                self._add("dead-url", key, None if end is None else (end, end))
+            if address.unverified:
+                self._add("unverified", key, None if end is None else address.mark)
 
     def _add(self, kind: str, key: str, span: tuple[int, int] | None) -> None:
         self._splices.setdefault((kind, key), []).append(span)

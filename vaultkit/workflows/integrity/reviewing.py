@@ -125,8 +125,9 @@ def carry_out_repair_ticks(desk: Desk) -> list[str]:
     page = repairs_page(view)
     if page in desk.busy or not any(path in view.files for path in (page, *copies_of(view, page))):
         return []
-    entries = listed(desk.sketch(view))
-    if not any(entry.ticks or not entry.path or view.is_private(entry.path) for entry in entries):
+    scratch = desk.sketch(view)
+    entries, places = listed(scratch), cache(partial(Places, scratch))
+    if not any(entry.ticks or not places(entry.path).takes(entry.repair) for entry in entries):
         return []
     notes, refused = [], {}
     for entry in (entry for entry in entries if REPAIR in entry.ticks):

@@ -18,7 +18,7 @@ from vaultkit.workflows.integrity.problems import Inspection, Problem, Repair, p
 from vaultkit.workflows.integrity.reviewing import MAX_LISTED, list_for_review, listed
 from vaultkit.workflows.integrity.tweet_search import TweetFinder
 from vaultkit.workflows.integrity.tweets import Wanted, concluded, is_watched, wanted_in
-from vaultkit.workflows.integrity.urls import Archive, needs_visit, url_problems
+from vaultkit.workflows.integrity.urls import Archive, needs_visit, url_problems, why_withheld
 from vaultkit.workflows.integrity.visiting import Visitor
 from vaultkit.workflows.reading.selecting import selected
 from vaultkit.writer.desk import Desk
@@ -52,12 +52,12 @@ def examine(
         finder.look_up(searches)
     problems = [concluded(one, finder) for one in wanted]
 
-    public = (one for path, own in addresses.items() if not view.is_private(path) for one in own)
+    public = (one for path, own in addresses.items() for one in own if not why_withheld(view, path, one))
     urls = dict.fromkeys(address.url for address in public if needs_visit(address))
     signs, archive = Visitor(resolvers, progress).visit(urls), Archive(resolvers, progress)
     for path, own in addresses.items():
         dates = {address.url: address.date for address in own if address.date}
-        for problem in url_problems(path, own, signs, private=view.is_private(path)):
+        for problem in url_problems(view, path, own, signs):
             wants_copy = mending and problem.kind == "dead-url"
             problems.append(
                 archive.with_copy(problem, dates.get(problem.subject, "")) if wants_copy else problem

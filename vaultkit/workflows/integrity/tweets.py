@@ -10,9 +10,8 @@ from vaultkit.pages.sensitive import redact
 from vaultkit.pages.tweets.matching import Match, search_terms
 from vaultkit.pages.tweets.reports import references
 from vaultkit.pages.tweets.retelling import retelling
-from vaultkit.privacy.redaction import names_private
 from vaultkit.workflows.integrity.authors import People
-from vaultkit.workflows.integrity.places import key_of
+from vaultkit.workflows.integrity.places import is_private_text, key_of
 from vaultkit.workflows.integrity.problems import Problem
 from vaultkit.workflows.integrity.tweet_search import Search, TweetFinder
 
@@ -33,19 +32,17 @@ def is_watched(view: View, path: str) -> bool:
 
 def wanted_in(view: View, people: People, path: str, body: Body) -> Iterator[Wanted]:
     waived = {waiver.line for waiver in view.page(path).waivers if waiver.what == "bare-tweet"}
-    for reference in references(body):
-        if reference.passage_line in waived:
-            continue
+    reported = [reference for reference in references(body) if reference.passage_line not in waived]
+    hidden = people.private_handles(path, body.document) if reported else set()
+    for reference in reported:
         sentence = reference.spelled(reference.sentence)
         problem = Problem("bare-tweet", path, reference.line, redact(sentence), key_of(reference))
         subject, report, doubts = retelling(reference.sentence[:MAX_WORDS], reference.date)
         report = report._replace(text=reference.spelled(report.text)[:MAX_WORDS])
-        handles, is_sure = people.authors(path, reference, subject)
-        if (
-            view.is_private(path)
-            or names_private(view, path, reference.written)
-            or problem.subject != sentence
-        ):
+        authors, is_sure = people.authors(path, reference, subject)
+        handles = [handle for handle in authors if handle not in hidden]
+        is_private = is_private_text(view, path, reference.written) or bool(authors and not handles)
+        if is_private or problem.subject != sentence:
             yield Wanted(problem._replace(detail="it is private, so nothing was sent"))
         elif not search_terms(report):
             yield Wanted(problem._replace(detail="the sentence has none of the tweet's words"))

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from vaultkit.checks.view import View
+from vaultkit.pages import fields
 from vaultkit.pages.reading.addresses import Address
 from vaultkit.pages.sensitive import redact
 from vaultkit.resolvers.errors import ResolverError
 from vaultkit.resolvers.registry import Registry
-from vaultkit.workflows.integrity.places import archive_link
+from vaultkit.workflows.integrity.places import archive_link, is_private_text
 from vaultkit.workflows.integrity.problems import Kind, Problem
 from vaultkit.workflows.integrity.visiting import Sign, host_of, is_uncheckable
 from vaultkit.workflows.review.ticks import digest
@@ -21,13 +23,22 @@ def needs_visit(address: Address) -> bool:
     return not (address.archived or is_copy or is_uncheckable(address.url))
 
 
+def why_withheld(view: View, path: str, address: Address) -> str:
+    """Why the place where a URL stands forbids asking it, if it does."""
+    if is_private_text(view, path, address.paragraph):
+        return "it is private, so nothing was sent"
+    if fields.has(view.page(path), "import_messages"):
+        return "a link in mail or chat may act when it is opened"
+    return ""
+
+
 def url_problems(
-    path: str, addresses: Sequence[Address], signs: Mapping[str, Sign], *, private: bool
+    view: View, path: str, addresses: Sequence[Address], signs: Mapping[str, Sign]
 ) -> Iterator[Problem]:
     for address in addresses:
-        unasked = "it is private, so nothing was sent" if private else "X answers alike for any address"
-        sign = signs[address.url] if needs_visit(address) and not private else None
-        state, reason = sign or Sign("unsure", unasked)
+        withheld = why_withheld(view, path, address)
+        sign = signs[address.url] if needs_visit(address) and not withheld else None
+        state, reason = sign or Sign("unsure", withheld or "X answers alike for any address")
         kind: Kind = "unverified" if address.unverified else "unchecked-url"
         problem = Problem(kind, path, address.line, redact(address.url), digest(address.url), redact(reason))
         if state in ("dead", "vanished"):

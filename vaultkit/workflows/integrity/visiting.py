@@ -25,6 +25,12 @@ _HOST = re.compile(r"(?i)https?://(?:www\.)?([^/?#]*)")
 _INTRANET = re.compile(
     r"(?:[^.:\[]+|.*\.(?:local|localdomain|internal|intranet|lan|corp|home|arpa))\.?(?::\d+)?"
 )
+_PERSONAL = re.compile(r"(?i)unsubscribe\S*[/?]\S|[?&](?:\w*token|auth|sig|signature|otp)=")
+_ACTION = re.compile(
+    r"(?i)(?<![a-z])(?:accept|activate|approve|cancel|confirm|decline|invite|log-?(?:in|out)|magic|opt-?out"
+    r"|reset|rsvp|sign-?(?:in|out)|unsub|verify)"
+)
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{12,}|[\da-f]{8}-[\da-f]{4}-")
 _ALWAYS_ANSWERS = re.compile(r"(?:.*\.)?(?:x|twitter)\.com")
 
 
@@ -145,4 +151,6 @@ def _why_not(url: str) -> str:
         return f"it is longer than {MAX_URL:,} characters"
     if redact(url) != url:
         return "it holds a secret"
+    if _PERSONAL.search(url) or (_ACTION.search(url) and _RANDOM.search(url)):
+        return "it looks like a personal link, which may act when it is opened"
     return "its host is not on the public internet" if _INTRANET.fullmatch(host_of(url)) else ""
