@@ -1,16 +1,16 @@
 """A three-way merge of lines. Unlike git's, it lets changes stand side by side where that is safe."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from itertools import chain, product
+from typing import NamedTuple
 
 from vaultkit.errors import RefusedError
+from vaultkit.pages.merging.diff import Hunk, hunks, unticked
 
 Lines = Sequence[bytes]
 
-_MAX_TABLE = 200_000_000  # the bits that an exact comparison may take
-_MAX_DISTANCE = 10_000  # long texts that differ in more lines than this count as rewritten
 _ITEM = re.compile(rb"[ \t]*[-*+] |[ \t]+\S|[\w-]+:(?:\s|\Z)")  # of a list, or a property
 _HEADING = re.compile(rb"#{1,6} ")
 
@@ -26,76 +26,129 @@ class OverlapError(RefusedError):
         super().__init__(f"both sides changed {self.where}")
 
 
-class _Hunk(NamedTuple):
-    """Lines that replace a range of the base."""
-
-    start: int
-    end: int
-    lines: tuple[bytes, ...]
+class _Attempt(NamedTuple):
+    lines: list[bytes]
+    overlaps: list[tuple[int, int]]  # ranges of our lines
 
 
 def merged_lines(
     base: Lines, ours: Lines, theirs: Lines, numbers: Sequence[int], order: Lines = ()
 ) -> list[bytes]:
-    """`numbers` has the number of each of our lines, and of the one after.
+    """The base with both sides' changes, if that is the same however repeated lines are matched up.
 
+    `numbers` has the number of each of our lines, and of the one after.
     The lines in `order` may meet any new text. They keep that order, and the text comes after the first.
     """
-    from merge3 import Merge3
-
-    matcher: Any = _Matcher
-    result: list[bytes] = []
-    overlaps = []
-    for region in Merge3(base, ours, theirs, sequence_matcher=matcher).merge_regions():
-        if region[0] != "conflict":
-            result += {"unchanged": base, "b": theirs}.get(region[0], ours)[region[1] : region[2]]
-            continue
-        _, start, end, first, last, their_first, their_last = region
-        both = _side_by_side(base[start:end], ours[first:last], theirs[their_first:their_last], order)
-        if both is None:
-            overlaps.append((numbers[first], max(numbers[first], numbers[last] - 1)))
-        result += both or ()
+    first, *others = (
+        _attempt(base, our_edits, their_edits, order)
+        for our_edits, their_edits in product(_readings(base, ours), _readings(base, theirs))
+    )
+    overlaps = first.overlaps or _miscounted(base, ours, theirs, first.lines)
+    for other in others:
+        differences = hunks(first.lines, other.lines)
+        overlaps = overlaps or other.overlaps or [_located(first.lines, one, ours) for one in differences]
     if overlaps:
-        raise OverlapError(overlaps)
-    return result
+        raise OverlapError([(numbers[at], max(numbers[at], numbers[end] - 1)) for at, end in overlaps])
+    return first.lines
 
 
-def _side_by_side(base: Lines, ours: Lines, theirs: Lines, order: Lines) -> list[bytes] | None:
-    hunks = [*dict.fromkeys([*_hunks(base, theirs), *_hunks(base, ours)])]
-    joined: list[_Hunk] = []
-    for hunk in sorted(hunks, key=lambda hunk: hunk[:2]):
+def _readings(base: Lines, side: Lines) -> list[tuple[Hunk[bytes], ...]]:
+    """A side's edits, with repeated lines matched from the top and, if that differs, from the bottom."""
+    found = (hunks(base, side, from_end=from_end) for from_end in (False, True))
+    return [*dict.fromkeys(tuple(part for hunk in one for part in _split(base, hunk)) for one in found)]
+
+
+def _split(base: Lines, hunk: Hunk[bytes]) -> Iterator[Hunk[bytes]]:
+    """A hunk with each ticked task apart, so that the other side may tick it too or add a line beside it."""
+    old = base[hunk.start : hunk.end]
+    between = hunks([*map(unticked, old)], [*map(unticked, hunk.lines)])
+    at = new_at = 0
+    for start, end, lines in [*between, Hunk(len(old), len(old), ())]:
+        for index in range(at, start):
+            yield Hunk(hunk.start + index, hunk.start + index + 1, (hunk.lines[new_at + index - at],))
+        new_at += start - at
+        if lines or start < end:
+            yield Hunk(hunk.start + start, hunk.start + end, hunk.lines[new_at : new_at + len(lines)])
+        at, new_at = end, new_at + len(lines)
+
+
+def _attempt(
+    base: Lines, ours: Sequence[Hunk[bytes]], theirs: Sequence[Hunk[bytes]], order: Lines
+) -> _Attempt:
+    """The merge for one reading of each side's edits."""
+    joined: list[Hunk[bytes]] = []
+    clashes: dict[int, int] = {}  # ranges of the base
+    for hunk in sorted(dict.fromkeys([*theirs, *ours]), key=lambda hunk: hunk[:2]):
         if not joined or joined[-1].end < hunk.start:
             joined.append(hunk)
-        elif one := _joined(base, joined[-1], hunk, order):
-            joined[-1:] = one
+        elif both := _joined(base, joined[-1], hunk, order):
+            joined[-1:] = both
         else:
-            return None
+            start, end = joined[-1].start, max(joined[-1].end, hunk.end)
+            joined[-1], clashes[start] = hunk._replace(start=start, end=end), end
     result: list[bytes] = []
     at = 0
     for start, end, lines in joined:
         result += [*base[at:start], *lines]
         at = end
-    return [*result, *base[at:]]
+    return _Attempt([*result, *base[at:]], [_on_side(ours, *clash) for clash in clashes.items()])
 
 
-def _joined(base: Lines, one: _Hunk, other: _Hunk, order: Lines) -> list[_Hunk] | None:
+def _on_side(edits: Sequence[Hunk[bytes]], start: int, end: int) -> tuple[int, int]:
+    """Where a range of the base is after some edits, with what they add at its ends."""
+    above = sum(one.growth for one in edits if one.start < start)
+    return max(start + above, 0), end + sum(one.growth for one in edits if one.end <= end)
+
+
+def _located(result: Lines, hunk: Hunk[bytes], ours: Lines) -> tuple[int, int]:
+    at = min(_on_side(hunks(result, ours), hunk.start, hunk.end)[0], max(len(ours) - 1, 0))
+    return at, at
+
+
+def _miscounted(base: Lines, ours: Lines, theirs: Lines, result: Lines) -> list[tuple[int, int]]:
+    """A line that both sides added or moved, each at another place, would be there twice."""
+    old, one, other, now = map(Counter, (base, ours, theirs, result))
+    doubled = {
+        line
+        for line, count in now.items()
+        if one[line] == other[line] < count
+        or (count > one[line] and other[line] == old[line])
+        or (count > other[line] and one[line] == old[line])
+    }
+    wrong = {line for line in doubled if any(map(str.isalnum, line.decode(errors="replace")))}
+    found = [(at, at + 1) for at, line in enumerate(ours) if line in wrong]
+    return found or ([(0, 0)] if wrong else [])
+
+
+def _joined(base: Lines, one: Hunk[bytes], other: Hunk[bytes], order: Lines) -> list[Hunk[bytes]] | None:
     """Two hunks that touch or overlap, as hunks that can both be applied."""
     if not one.lines and not other.lines:
         return [one._replace(end=max(one.end, other.end))]
-    if one.start == other.end:  # both insert at one place
-        if not any(set(hunk.lines) <= set(order) for hunk in (one, other)):
-            items = _items(one.lines), _items(other.lines)
-            if not all(items):
-                return None
-            return [one._replace(lines=tuple(chain(*dict.fromkeys(chain(*items)))))]
-        ranks = {line: 2 * rank for rank, line in enumerate(order)}
-        lines = [*one.lines, *(line for line in other.lines if line not in ranks or line not in one.lines)]
-        return [one._replace(lines=tuple(sorted(lines, key=lambda line: ranks.get(line, 1))))]
+    if one.start == other.end:
+        lines = _both_inserted(one.lines, other.lines, order)
+        return [one._replace(lines=tuple(lines))] if lines else None
     if other.start < one.end:
         return None
     if not one.lines and other.lines[0] not in order and _depends(other.lines, base[one.start : one.end]):
         return None
     return [one, other]
+
+
+def _both_inserted(one: Lines, other: Lines, order: Lines) -> Lines | None:
+    """What two sides insert at one place, with whatever they have in common once."""
+    if any(set(lines) <= set(order) for lines in (one, other)):
+        ranks = {line: 2 * rank for rank, line in enumerate(order)}
+        lines = [*one, *(line for line in other if line not in ranks or line not in one)]
+        return sorted(lines, key=lambda line: ranks.get(line, 1))
+    shorter, longer = sorted((one, other), key=len)
+    if all(hunk.start == hunk.end for hunk in hunks(shorter, longer)):
+        return longer
+    items, other_items = _items(one), _items(other)
+    if not items or not other_items:
+        return None
+    for hunk in reversed(hunks(items, other_items)):
+        items[hunk.end : hunk.end] = hunk.lines
+    return [*chain(*items)]
 
 
 def _items(lines: Lines) -> list[tuple[bytes, ...]]:
@@ -116,31 +169,3 @@ def _depends(lines: Lines, removed: Lines) -> bool:
 
 def _indent(line: bytes) -> int:
     return len(line) - len(line.lstrip(b" \t"))
-
-
-def _hunks(base: Lines, side: Lines) -> Iterator[_Hunk]:
-    at = side_at = 0
-    for start, side_start, size in _Matcher(None, base, side).get_matching_blocks():
-        if (at, side_at) != (start, side_start):
-            yield _Hunk(at, start, tuple(side[side_at:side_start]))
-        at, side_at = start + size, side_start + size
-
-
-class _Matcher:
-    """Stands in for difflib's, which takes quadratic time on a long page of like lines."""
-
-    def __init__(self, _: object, one: Lines, other: Lines) -> None:
-        ids: dict[bytes, int] = {}
-        self._one, self._other = ([ids.setdefault(line, len(ids)) for line in side] for side in (one, other))
-
-    def get_matching_blocks(self) -> list[tuple[int, int, int]]:
-        from rapidfuzz.distance import Indel, Levenshtein
-
-        one, other = self._one, self._other
-        if len(one) * len(other) <= _MAX_TABLE:
-            edits = Indel.editops(one, other)
-        elif Levenshtein.distance(one, other, score_cutoff=_MAX_DISTANCE, score_hint=1) <= _MAX_DISTANCE:
-            edits = Levenshtein.editops(one, other, score_hint=1)
-        else:
-            return [(len(one), len(other), 0)]
-        return [(block.a, block.b, block.size) for block in edits.as_matching_blocks()]
