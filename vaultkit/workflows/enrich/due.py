@@ -6,6 +6,7 @@ from vaultkit.checks.view import View
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import is_markdown
 from vaultkit.store.git import Repository, run_git, split_paths
+from vaultkit.store.git.staged import read_versions
 from vaultkit.workflows.enrich.privacy import Privacy
 from vaultkit.workflows.enrich.progress import REST_DAYS, SWEEP_DAYS, Progress
 from vaultkit.workflows.enrich.question import Subject, subject_of
@@ -47,9 +48,7 @@ def news_since(repo: Repository, view: View, commit: str) -> dict[str, str]:
     for path in changed:
         named = {other for other in view.cited(path) if is_entity(view, other)}
         if named and vouches(view, path):
-            before = (
-                run_git(repo.root, "cat-file", "blob", f"{commit}:./{path}") if changes[path] == "M" else b""
-            )
-            known = {view.resolver.resolve(link.target, path) for link in parse(before).links}
+            [before] = read_versions(repo, [(path, f"{commit}:./{path}")])
+            known = {view.resolver.resolve(link.target, path) for link in parse(before or b"").links}
             news = dict.fromkeys(named - known, "mention") | news
     return news
