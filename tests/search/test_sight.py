@@ -3,8 +3,9 @@
 import pytest
 from support import page, write
 
-from vaultkit.search import finder, screenings
+from vaultkit.search import corpus, finder
 from vaultkit.search.candidates import POOL
+from vaultkit.search.index import entry_of
 
 RIGHT, WRONG = "oribeyaki", "shinoyaki"
 PAGES = {
@@ -80,23 +81,37 @@ def test_hidden_matches_take_no_page_its_place(vault_of):
     assert paths(vault, RIGHT) == paths(vault, WRONG) == ["mine.md"]
 
 
-def test_a_page_with_nothing_to_hide_is_not_screened(vault_of, monkeypatch):
-    vault = vault_of({"a.md": "Tea with [[b]] and [[nobody]].", "b.md": "Tea.", "private/c.md": "Tea."})
-    monkeypatch.setattr(screenings, "screened_in_place", lambda *_: pytest.fail("it was screened"))
-    assert paths(vault, "tea") == ["b.md", "a.md"]
-
-
-def test_a_page_is_screened_again_only_if_it_or_what_it_links_to_changes(vault_of, monkeypatch):
+def test_a_page_is_indexed_again_only_if_it_or_what_it_links_to_changes(vault_of, monkeypatch):
     vault = vault_of({"a.md": "Tea with [[Oribe]] and [[Enshu]].", "Enshu.md": "", "private/Oribe.md": ""})
+    indexed = []
+    monkeypatch.setattr(corpus, "entry_of", lambda source: indexed.append(source.path) or entry_of(source))
     assert paths(vault, '"and enshu"') == ["a.md"]
-    with monkeypatch.context() as patch:
-        patch.setattr(screenings, "screened_in_place", lambda *_: pytest.fail("it was screened"))
-        write(vault.root, {"b.md": "Moss."})
-        assert paths(vault, '"and enshu"') == ["a.md"]
+    indexed.clear()
+    write(vault.root, {"b.md": "Moss."})
+    assert (paths(vault, '"and enshu"'), indexed) == (["a.md"], ["b.md"])
     write(vault.root, {"Enshu.md": page("", sensitivity="restricted")})
     assert paths(vault, '"and enshu"') == []
     write(vault.root, {"a.md": "Coffee with [[Oribe]]."})
     assert (paths(vault, "coffee"), paths(vault, "tea oribe")) == (["a.md"], [])
+
+
+@pytest.mark.parametrize("owner_first", [False, True])
+def test_scores_do_not_depend_on_what_is_hidden(vault_of, owner_first):
+    shared = {"a.md": "Tea and moss with [[Oribe]], says Oribe.", "b.md": "Tea.", "c.md": "Moss and bowls."}
+    vault = vault_of(
+        shared | {f"other/{number}.md": "Clay." for number in range(5)} | {"private/Oribe.md": ""}
+    )
+    if owner_first:
+        vault.search("tea")
+    before = answers(vault, "tea moss oribe")
+    hidden = {f"private/{number}.md": "Moss, moss and oribe." for number in range(20)}
+    write(
+        vault.root, hidden | {"fees.md": page("Tea " * 99, sensitivity="confidential"), "agents/x.md": "Tea"}
+    )
+    assert before[0]
+    assert answers(vault, "tea moss oribe") == before
+    write(vault.root, {"a.md": shared["a.md"].replace("[[Oribe]]", "[[Oribe#Oribe tea]]")})
+    assert answers(vault, "tea moss oribe")[0] == before[0]
 
 
 def test_an_open_vault_follows_what_turns_private_and_back(vault_of):

@@ -1,11 +1,13 @@
 """A vault as the checks see it. The disk, a commit and a transaction's result are all views."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, filterfalse
+from typing import TypeAlias
 
 from vaultkit.pages import fields
+from vaultkit.pages.copies import icloud_original
 from vaultkit.pages.labels import Labels, labels_of
 from vaultkit.pages.model import Link, Page
 from vaultkit.pages.paths import (
@@ -18,15 +20,21 @@ from vaultkit.pages.paths import (
     is_hidden,
     is_hub,
     is_markdown,
+    numbered_original,
     stem_of,
 )
 from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.pages.resolve import Anchors, LinkResolver, link_name, typed_target
 from vaultkit.pages.structure import Structure, read_structure
+from vaultkit.pages.titles import title_term
 from vaultkit.settings import SIDECAR_FOLDER, Settings, Tier, inside
 
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"
+
+
+# For the `name_key` of a name that pages have lost, those pages. None is a private one that is gone.
+FormerNames: TypeAlias = Mapping[str, Sequence[str | None]]
 
 
 def alias_term(alias: str) -> str:
@@ -42,12 +50,13 @@ def query_term(word: str) -> str:
 
 
 def terms(page: Page) -> set[str]:
-    """What a page is looked up by: the names in its links and queries, its aliases, and two marks."""
+    """What a page is looked up by: the names in its links and queries, its own, and two marks."""
     names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
     names.update(map(query_term, page.query_words))
     if fields.secrecy(page) >= CONFIDENTIAL:
         names.add(SECRET_TERM)
+    names.update(title_term(title) for title in (fields.text(page, "title"), page.opening_heading) if title)
     return names | {UNREADABLE_TERM} if page.unreadable else names
 
 
@@ -68,6 +77,7 @@ class View(ABC):
         self._cited: dict[str, dict[str, Link]] = {}
         self._anchors: dict[str, Anchors] = {}
         self._knowledge: dict[str, bool] = {}
+        self.read_former_names: Callable[[], FormerNames] = dict
 
     @abstractmethod
     def page(self, path: str) -> Page:
@@ -184,6 +194,10 @@ class View(ABC):
         """Every type that a durable page can have somewhere."""
         return [*self.settings.types, *self.domain_types]
 
+    def original_of(self, path: str) -> str | None:
+        """The file that this one is a conflict copy of: by its name or, for iCloud, probably by content."""
+        return conflict_original(path) or icloud_original(path, self.files, self.page)
+
     def is_private(self, path: str, version: Page | None = None) -> bool:
         """Whether a file is for the owner alone. This is the one rule, and in doubt it says yes.
 
@@ -195,17 +209,29 @@ class View(ABC):
             return True
         if path.startswith(f"{SIDECAR_FOLDER}/"):
             return self.is_private(f"{folder_of(path).removeprefix(f'{SIDECAR_FOLDER}/')}.md")
-        if not (original := conflict_original(path)):
-            return False
         # A copy stays behind when its page moves. With no page of that name left, it may have gone anywhere.
-        pages = [original] if original in self.files else self.resolver.namesakes(original)
-        return not pages or any(map(self.is_private, [original, *pages]))
+        if original := self.original_of(path):
+            pages = [original] if original in self.files else self.resolver.namesakes(original)
+            return not pages or any(map(self.is_private, [original, *pages]))
+        if (original := numbered_original(path)) and original not in self.files:
+            return any(map(in_private_folder, self.resolver.namesakes(original)))
+        return self._is_private_attachment(path)
 
     @cached_property
     def _marked_private(self) -> set[str]:
         """The pages that say so or can't be read, and those that have such a conflict copy."""
         marked = set(self.having(SECRET_TERM))
-        return marked.union(filter(None, map(conflict_original, marked)))
+        return marked.union(filter(None, map(self.original_of, marked)))
+
+    def _is_private_attachment(self, path: str) -> bool:
+        """Whether private pages link to the file, and no others."""
+        if holds_links(path) or not any(map(self.is_private, self.having(link_name(path)))):
+            return False
+        return set(map(self.is_private, self.referrers(path))) == {True}
+
+    @cached_property
+    def former_names(self) -> FormerNames:
+        return self.read_former_names()
 
     def is_shared(self, path: str) -> bool:
         return not self.is_private(path)
@@ -262,6 +288,7 @@ class Overlay(View):
         self._removed = {path for path, page in self.changes.items() if not page and path in base.files}
         files = _Files(base.files, self._added, self._removed) if self._added or self._removed else base.files
         super().__init__(settings, files, base.nested)
+        self.read_former_names = lambda: base.former_names
 
     def page(self, path: str) -> Page:
         return self.changes.get(path) or self._base.page(path)

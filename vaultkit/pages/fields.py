@@ -6,6 +6,7 @@ from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import in_private_folder, is_daily_note, stem_of
 from vaultkit.pages.reading.sensitivity import CONFIDENTIAL, RESTRICTED
 from vaultkit.pages.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
+from vaultkit.pages.titles import heading_title
 
 RETIRED = ("superseded", "archived")  # statuses
 TEMPORAL_TYPES = (
@@ -67,7 +68,8 @@ def as_word(typed: str) -> str:
 
 
 def title(path: str, page: Page) -> str:
-    return text(page, "title") or page.opening_heading or stem_of(path)
+    stem = stem_of(path)
+    return text(page, "title") or heading_title(stem, page) or stem
 
 
 def description(page: Page) -> str:

@@ -5,7 +5,7 @@ Each function hides the pages that `View.is_private` names. With `sees`, it hide
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from urllib.parse import unquote
 
@@ -13,6 +13,7 @@ from vaultkit.checks.view import View, alias_term
 from vaultkit.pages import fields
 from vaultkit.pages.editing.screening import screened, tells_of
 from vaultkit.pages.model import Page
+from vaultkit.pages.names import name_key
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import (
     folder_of,
@@ -27,6 +28,7 @@ from vaultkit.pages.reading.body import why_not_text
 from vaultkit.pages.reading.markdown import WIKILINK
 from vaultkit.pages.resolve import is_relative
 from vaultkit.pages.sensitive import redact
+from vaultkit.pages.titles import title_term
 
 Sees = Callable[[str], bool]
 Read = Callable[[str], bytes | None]
@@ -85,15 +87,28 @@ def private_names(view: View, origin: str, target: str, sees: Sees | None = None
 
 
 def _meant(view: View, origin: str, target: str, sees: Sees | None) -> list[str]:
-    """A broken link can name one too: by an alias, by an old folder, or on a copy that lacks `private/`."""
+    """A broken link can name one too: by its title, an alias or an old path, or on a copy without it."""
     sees = sees or view.is_shared
     if found := view.resolver.resolve(target, origin):
         return [] if sees(found) else fields.names(found, view.page(found))
-    elsewhere = view.resolver.resolve(stem_of(target), origin) if stem_of(target) else None
-    meant = [*view.having(alias_term(target)), *filter(None, [elsewhere])]
-    names = [name for path in meant if not sees(path) for name in fields.names(path, view.page(path))]
     path = posixpath.normpath(posixpath.join(folder_of(origin) if is_relative(target) else "", target))
-    return names or ([path] if in_private_folder(path.lstrip("./")) else [])
+    names = [path] if in_private_folder(path.lstrip("./")) else []
+    for meant in _possibly_meant(view, target):
+        if meant is None:
+            names.append(path)
+        elif not sees(meant):
+            names += fields.names(meant, view.page(meant))
+    return names
+
+
+def _possibly_meant(view: View, target: str) -> Iterator[str | None]:
+    """The files that have or had the name in a broken link. None is a private one that is gone."""
+    for name in filter(None, dict.fromkeys([target, stem_of(target)])):
+        yield from view.having(alias_term(name))
+        yield from view.having(title_term(name))
+    if stem := stem_of(target):
+        yield from (*view.resolver.namesakes(stem), *view.resolver.namesakes(f"{stem}.md"))
+        yield from view.former_names.get(name_key(stem), ())
 
 
 def _is_quoted_otherwise(view: View, path: str, sees: Sees | None, read: Read) -> bool:

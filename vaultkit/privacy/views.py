@@ -24,6 +24,7 @@ class Visible(View):
     def __init__(self, base: View, sees: Sees) -> None:
         self.base, self.sees = base, cache(sees)
         super().__init__(base.settings, _Files(base, self.sees), base.nested)
+        self.read_former_names = lambda: base.former_names
 
     def page(self, path: str) -> Page:
         return self.base.page(path) if self.sees(path) else Page()

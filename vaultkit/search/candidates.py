@@ -1,12 +1,13 @@
 """The pages that one request may be given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.pages.fields import is_retired
+from vaultkit.pages.model import Page
 from vaultkit.privacy.redaction import Sees
 from vaultkit.search.query import Query
 from vaultkit.search.scope import Scope
@@ -35,29 +36,25 @@ class Candidates(NamedTuple):
     root: Path
     view: View
     request: Request
-    paths: Mapping[int, str]  # of every page in the index, by its number
+    paths: Mapping[int, str]  # of every page that the reader sees, by its number
     numbers: Mapping[str, int]
     sight: Sight
-    allowed: set[int]  # by the folder, and by the phrases as far as the index can tell
-    is_excluded: Callable[[int], bool]
+    allowed: set[int]  # by the folder, the phrases and the exclusions
+
+    def page(self, page: int) -> Page:
+        return self.sight.page(self.paths[page])
 
     def is_retired(self, page: int) -> bool:
-        return is_retired(self.view.page(self.paths[page]))
+        return is_retired(self.page(page))
 
     def _admits(self, page: int) -> bool:
-        path, sight, scope = self.paths[page], self.sight, self.request.scope
-        if not scope.admits(self.view, path, self.view.page(path)) or not sight.sees(page):
-            return False
-        if not all(sight.shows(page, phrase) for phrase in self.request.query.required):
-            return False
-        screened = sight.screened(page)
-        return not screened or scope.admits(self.view, path, screened.page)
+        return self.request.scope.admits(self.view, self.paths[page], self.page(page))
 
     def best(self, scores: Mapping[int, float], count: int = POOL) -> list[int]:
         """The best pages in scope, until enough are current. No more parses are loaded than that takes."""
         scored = [page for page in self.paths if page in scores and page in self.allowed]
         scored.sort(key=scores.__getitem__, reverse=True)  # equals stay in the order of their paths
-        order = (page for page in scored if not self.is_excluded(page))
+        order = iter(scored)
         found, wanted = [], max(count, self.request.limit)
         while batch := list(islice(order, POOL)):
             self.view.load(self.paths[page] for page in batch)

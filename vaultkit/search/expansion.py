@@ -21,13 +21,7 @@ def synonyms(index: TextIndex, candidates: Candidates) -> list[Term]:
     phrases = {
         " ".join(words[at : at + length]) for at in range(len(words)) for length in range(1, LONGEST_NAME + 1)
     }
-    pairs = [
-        (phrase, other)
-        for phrase, other, page in index.synonyms(phrases)
-        if other not in phrases
-        and candidates.sight.sees(page)
-        and all(candidates.sight.shows(page, Term(name)) for name in (phrase, other))
-    ]
+    pairs = [(phrase, other) for phrase, other in index.synonyms(phrases) if other not in phrases]
     longest = max((len(phrase.split()) for phrase, _ in pairs), default=0)
     others = dict.fromkeys(other for phrase, other in pairs if len(phrase.split()) == longest)
     return [Term(other, WEAK * longest / len(words) / len(others)) for other in others]
@@ -41,9 +35,7 @@ def linked(candidates: Candidates, ranked: Mapping[int, Match]) -> dict[int, Mat
     leaders, found = list(ranked)[:LEADERS], dict(ranked)
     for leader in leaders:
         path = candidates.paths[leader]
-        names = {
-            link.target for link in candidates.view.page(path).links if link.place in ("body", "property")
-        }
+        names = {link.target for link in candidates.page(leader).links if link.place in ("body", "property")}
         for target in filter(None, {resolver.resolve(name, path) for name in names}):
             if (page := candidates.numbers[target]) not in leaders:
                 score = ranked[page].score + LINK * ranked[leader].score / math.sqrt(len(names))

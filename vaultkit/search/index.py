@@ -6,12 +6,15 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from vaultkit.pages import fields
-from vaultkit.pages.editing.screening import targets_in
+from vaultkit.pages.editing.screening import Hides, screened_in_place, targets_in
 from vaultkit.pages.model import Page
-from vaultkit.pages.paths import stem_of
+from vaultkit.pages.names import name_key
+from vaultkit.pages.parse import parse
+from vaultkit.pages.paths import fold, in_private_folder, stem_of
+from vaultkit.pages.resolve import link_name
 from vaultkit.search.query import Term
 from vaultkit.search.sections import GONE, LABEL_LENGTH, Cut, Section, cut, written
 from vaultkit.search.words import TOKENIZER, indexed, tokens
@@ -23,20 +26,24 @@ DIGEST_BYTES = 12
 SHIFT = 21  # a section's row is its page's, and then its number in this many bits
 MAX_SYNONYMS = 20
 
-WHOLES = f'CREATE VIRTUAL TABLE IF NOT EXISTS wholes USING fts5(names, text, tokenize = "{TOKENIZER}")'
 SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS pages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, key TEXT);
 CREATE TABLE IF NOT EXISTS cuts (id INTEGER PRIMARY KEY, digests BLOB, sections TEXT);
-CREATE TABLE IF NOT EXISTS targets (id INTEGER PRIMARY KEY, written TEXT);
+CREATE TABLE IF NOT EXISTS targets (id INTEGER, name BLOB, target BLOB, PRIMARY KEY (id, name, target))
+    WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_name ON targets (name);
 CREATE TABLE IF NOT EXISTS synonyms (id INTEGER, phrase TEXT, other TEXT, PRIMARY KEY (id, phrase, other))
     WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_phrase ON synonyms (phrase);
-{WHOLES};
+CREATE VIRTUAL TABLE IF NOT EXISTS wholes USING fts5(names, text, tokenize = "{TOKENIZER}");
 CREATE VIRTUAL TABLE IF NOT EXISTS sections USING fts5(title, heading, text, tokenize = "{TOKENIZER}");
 """
 
 _LABELLED_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]++)\|([^\[\]|\n]++)\]\]")
 _LISTED = "(SELECT value FROM json_each(?))"
+_PRIVATE_PATH = "/"  # stands for the name in a link that may lead into a private folder
+
+HiddenLinks: TypeAlias = dict[str, list[str]]  # what the file is called that each link target means
 
 
 class Source(NamedTuple):
@@ -45,11 +52,31 @@ class Source(NamedTuple):
     path: str
     page: Page
     data: bytes
+    hidden: HiddenLinks
 
     @classmethod
-    def of(cls, path: str, page: Page, data: bytes) -> "Source":
-        """One that can be sent to a worker, as a parse's read-only mappings can't."""
-        return cls(path, page._replace(properties=dict(page.properties), property_lines={}), data)
+    def of(cls, path: str, page: Page, data: bytes, hidden: HiddenLinks) -> "Source":
+        """One that is quick to send to a worker. A parse's read-only mappings can't be sent at all."""
+        page = page._replace(properties=dict(page.properties), property_lines={}, links=(), headings=())
+        return cls(path, page, data, hidden)
+
+    def cut(self) -> tuple[Page, Cut]:
+        """Its parse and what is searched of it, both without its hidden links."""
+        if not self.hidden:
+            return self.page, cut(self.path, self.page, self.data)
+        page, data = redacted(self.data, lambda target: self.hidden.get(target, ()))
+        return page, cut(self.path, page, data.replace(GONE, b" "))
+
+
+def redacted(data: bytes, hides: Hides) -> tuple[Page, bytes]:
+    """A page without hidden links or generated text: its parse, and bytes that keep the real offsets."""
+    data = screened_in_place(written(data), hides, GONE)
+    return parse(data.replace(GONE, b"")), data
+
+
+def key_with(blob: str, hidden: HiddenLinks) -> str:
+    """A name for some content without its hidden links."""
+    return f"{blob} {digest(json.dumps(hidden, sort_keys=True)).hex()}" if hidden else blob
 
 
 class Entry(NamedTuple):
@@ -59,7 +86,7 @@ class Entry(NamedTuple):
     key: str
     digests: bytes
     cuts: str
-    targets: str  # of all that may be a link
+    targets: set[tuple[bytes, bytes]]  # of all that may be a link, each after a name that it may mean
     whole: tuple[str, str]  # its names, and its text
     sections: list[tuple[str, str, str]]  # each one's title, heading and text
     synonyms: set[tuple[str, str]]
@@ -67,23 +94,26 @@ class Entry(NamedTuple):
 
 def entry_of(source: Source) -> Entry:
     """All the work that needs no database, so that other processes can share it."""
-    its = cut(*source)
+    page, its = source.cut()
     title = indexed(its.title)
     pairs = zip(its.sections, its.texts, strict=True)
     return Entry(
         source.path,
-        blob_id(source.data),
+        key_with(blob_id(source.data), source.hidden),
         b"".join(map(digest, its.passages())),
         json.dumps(its.sections),
-        json.dumps(sorted(targets_in(written(source.data), GONE))),
-        whole_of(its),
+        set(_targets(source.data)),
+        (indexed(its.names), indexed(its.whole)),
         [(title, indexed(section.heading), indexed(text)) for section, text in pairs],
-        set(_synonyms(source.page, its)),
+        set(_synonyms(page, its)),
     )
 
 
-def whole_of(its: Cut) -> tuple[str, str]:
-    return indexed(its.names), indexed(its.whole)
+def _targets(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    for target in targets_in(written(data), GONE):
+        names = {name_key(name) for name in {link_name(target), fold(target)}}
+        names.update([_PRIVATE_PATH] if in_private_folder(target.lstrip(".")) else [])
+        yield from ((_raw(name), _raw(target)) for name in names)
 
 
 def digest(passage: str) -> bytes:
@@ -103,11 +133,18 @@ class TextIndex:
         with self.database.opened() as db:
             return db, db.execute("PRAGMA data_version").fetchone()
 
+    def seed_from(self, other: "TextIndex") -> None:
+        """If this index is empty, make it a copy of the other."""
+        with self.database.opened() as db:
+            if other.database.file.exists() and not db.execute("SELECT 1 FROM pages LIMIT 1").fetchone():
+                with other.database.opened() as source:
+                    source.backup(db)
+
     def held(self) -> dict[str, tuple[int, str]]:
         """Each page's number, and the key of the content that was indexed."""
         with self.database.opened() as db:
             rows = db.execute("SELECT path, id, key FROM pages").fetchall()
-        return {path.decode(errors="surrogatepass"): (number, key) for path, number, key in rows}
+        return {_text(path): (number, key) for path, number, key in rows}
 
     def add(self, entries: Collection[Entry]) -> dict[str, tuple[int, str]]:
         """Returns what `held` now says of them."""
@@ -157,16 +194,12 @@ class TextIndex:
             rows = db.execute("SELECT sections FROM cuts WHERE id = ?", [page])
             return [Section(*section) for (sections,) in rows for section in json.loads(sections)]
 
-    def key(self, page: int) -> str | None:
-        """That of the content which was indexed."""
+    def links_named(self, names: Collection[str]) -> list[tuple[str, str]]:
+        """The page and target of each link that has one of these `name_key`s, or a private path."""
+        select = "SELECT path, target FROM targets JOIN pages USING (id) WHERE name = ?"
         with self.database.opened() as db:
-            return next((key for (key,) in db.execute("SELECT key FROM pages WHERE id = ?", [page])), None)
-
-    def targets(self, page: int) -> list[str] | None:
-        """What screening asks about in a page. None if another process has just replaced the page."""
-        with self.database.opened() as db:
-            row = db.execute("SELECT written FROM targets WHERE id = ?", [page]).fetchone()
-            return list(json.loads(row[0])) if row else None
+            rows = [row for name in (*names, _PRIVATE_PATH) for row in db.execute(select, [_raw(name)])]
+        return [(_text(path), _text(target)) for path, target in rows]
 
     def digests(self, pages: Collection[int]) -> dict[int, list[bytes]]:
         """What the vectors of each page's sections are kept under."""
@@ -179,15 +212,19 @@ class TextIndex:
                 for page, joined in rows
             }
 
+    def all_digests(self) -> set[bytes]:
+        pages = [number for number, _ in self.held().values()]
+        return {one for own in self.digests(pages).values() for one in own}
+
     def openings(self, pages: Collection[int], length: int) -> Mapping[int, str]:
         with self.database.opened() as db:
             select = f"SELECT rowid, substr(text, 1, ?) FROM wholes WHERE rowid IN {_LISTED}"
             return dict(db.execute(select, [length, json.dumps(list(pages))]))
 
-    def synonyms(self, phrases: Collection[str]) -> list[tuple[str, str, int]]:
-        """What else the vault calls these phrases, the longest first, each with a page that does so."""
+    def synonyms(self, phrases: Collection[str]) -> list[tuple[str, str]]:
+        """What else the vault calls these phrases, the longest first."""
         with self.database.opened() as db:
-            select = f"""SELECT phrase, other, min(id) FROM synonyms WHERE phrase IN {_LISTED}
+            select = f"""SELECT phrase, other FROM synonyms WHERE phrase IN {_LISTED}
                 GROUP BY 1, 2 ORDER BY length(phrase) DESC, count(*) DESC, 1, 2 LIMIT {MAX_SYNONYMS}"""
             return db.execute(select, [json.dumps(list(phrases))]).fetchall()
 
@@ -204,7 +241,7 @@ def _insert(db: sqlite3.Connection, entry: Entry) -> int:
     _remove(db, entry.path)
     page = db.execute("INSERT INTO pages VALUES (NULL, ?, ?)", [_raw(entry.path), entry.key]).lastrowid or 0
     db.execute("INSERT INTO cuts VALUES (?, ?, ?)", [page, entry.digests, entry.cuts])
-    db.execute("INSERT INTO targets VALUES (?, ?)", [page, entry.targets])
+    db.executemany("INSERT INTO targets VALUES (?, ?, ?)", [(page, *pair) for pair in entry.targets])
     db.execute("INSERT INTO wholes (rowid, names, text) VALUES (?, ?, ?)", [page, *entry.whole])
     rows = ((row, *section) for row, section in enumerate(entry.sections, page << SHIFT))
     db.executemany("INSERT INTO sections (rowid, title, heading, text) VALUES (?, ?, ?, ?)", rows)
@@ -225,3 +262,7 @@ def _synonyms(page: Page, its: Cut) -> Iterator[tuple[str, str]]:
 def _raw(path: str) -> bytes:
     """File names need not be valid Unicode, which SQLite's text must be."""
     return path.encode(errors="surrogatepass")
+
+
+def _text(raw: bytes) -> str:
+    return raw.decode(errors="surrogatepass")

@@ -8,7 +8,6 @@ from vaultkit.pages import fields
 from vaultkit.search.candidates import Candidates
 from vaultkit.search.index import TextIndex
 from vaultkit.search.query import Query, Term
-from vaultkit.search.sight import Sight
 from vaultkit.search.words import tokens
 
 OPENING = 0.5  # the weight of a page's properties, and of its first section, beside its best section
@@ -22,33 +21,16 @@ class Match(NamedTuple):
 def rank(index: TextIndex, candidates: Candidates) -> dict[int, Match]:
     """The pages that match, the best first."""
     terms = candidates.request.query.terms
-    found = refined(index, candidates.sight, terms, _pool(index, candidates))
+    found = refined(index, terms, _pool(index, candidates))
     return in_order(named_first(candidates, found))
 
 
 def _pool(index: TextIndex, candidates: Candidates) -> list[int]:
-    """The best by a rough score. A page that owes its place to hidden words is scored again without them."""
-    sight = candidates.sight
-    finding = _finding(sight, candidates.request.query.terms)
+    """The best by a rough score."""
+    finding = _finding(index, candidates.request.query.terms)
     scored = telling(finding, len(candidates.paths))
     rough = dict.fromkeys(index.matching([term for term in finding if term not in scored]), 0.0)
-    rough |= index.rough_scores(scored)
-    settled: set[int] = set()
-    while True:
-        pool = candidates.best(rough)
-        if not (screened := [page for page in pool if page not in settled and sight.screened(page)]):
-            return pool
-        settled.update(screened)
-        for terms, pages in sight.by_terms(screened, finding).items():
-            if len(terms) == len(finding):
-                continue
-            matching = index.matching(terms)
-            scores = index.page_scores([term for term in terms if term in scored], pages)
-            for page in pages:
-                if page in matching:
-                    rough[page] = scores.get(page, 0)
-                else:
-                    del rough[page]
+    return candidates.best(rough | index.rough_scores(scored))
 
 
 def named_first(candidates: Candidates, found: Mapping[int, Match]) -> dict[int, Match]:
@@ -56,7 +38,7 @@ def named_first(candidates: Candidates, found: Mapping[int, Match]) -> dict[int,
     asked = f" {' '.join(tokens(candidates.request.query.text))} "
 
     def share(page: int) -> float:
-        own = fields.names(candidates.paths[page], candidates.sight.page(page))
+        own = fields.names(candidates.paths[page], candidates.page(page))
         names = (f" {' '.join(tokens(name))} " for name in own)
         return max((len(name) for name in names if name in asked), default=0) / len(asked)
 
@@ -72,15 +54,15 @@ def with_phrases(index: TextIndex, query: Query, pages: set[int]) -> set[int]:
     return pages.intersection(*(index.matching([phrase]) for phrase in query.required))
 
 
-def _finding(sight: Sight, terms: Collection[Term]) -> dict[Term, int]:
+def _finding(index: TextIndex, terms: Collection[Term]) -> dict[Term, int]:
     """The terms that make a page a match, counted. Where none is found, the beginnings of words do."""
-    usual = counts(sight, (term for term in terms if term.finds))
-    found = usual if any(usual.values()) else counts(sight, (term for term in terms if term.prefix))
+    usual = counts(index, (term for term in terms if term.finds))
+    found = usual if any(usual.values()) else counts(index, (term for term in terms if term.prefix))
     return {term: count for term, count in found.items() if count}
 
 
-def counts(sight: Sight, terms: Iterable[Term]) -> dict[Term, int]:
-    return {term: sight.count(term) for term in terms}
+def counts(index: TextIndex, terms: Iterable[Term]) -> dict[Term, int]:
+    return {term: index.count(term) for term in terms}
 
 
 def telling(counted: Mapping[Term, int], pages: int) -> list[Term]:
@@ -93,17 +75,14 @@ def information(counted: Mapping[Term, int], pages: int) -> float:
     return max(sum(math.log((pages + 1) / (count + 0.5)) for count in counted.values()), 1)
 
 
-def refined(
-    index: TextIndex, sight: Sight, terms: Collection[Term], pages: Collection[int]
-) -> dict[int, Match]:
+def refined(index: TextIndex, terms: Collection[Term], pages: Collection[int]) -> dict[int, Match]:
     """The full scores of a few pages: each as a whole, and by its sections."""
     wholes = dict.fromkeys(pages, 0.0)
     parts: dict[int, dict[int, float]] = {page: {} for page in pages}
-    for shown, group in sight.by_terms(pages, terms).items():
-        for weight, alike in _by_weight(shown):
-            _add(wholes, index.page_scores(alike, group), weight)
-            for page, sections in index.section_scores(alike, group).items():
-                _add(parts[page], sections, weight)
+    for weight, alike in _by_weight(terms):
+        _add(wholes, index.page_scores(alike, pages), weight)
+        for page, sections in index.section_scores(alike, pages).items():
+            _add(parts[page], sections, weight)
     return {page: Match(wholes[page] + _of_sections(own), own) for page, own in parts.items()}
 
 

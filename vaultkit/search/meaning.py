@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from vaultkit.search import keywords
-from vaultkit.search.candidates import POOL, Candidates
+from vaultkit.search.candidates import Candidates
 from vaultkit.search.expansion import linked, synonyms
 from vaultkit.search.index import TextIndex
 from vaultkit.search.keywords import Match, in_order
@@ -57,18 +57,14 @@ def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int
 
 def _fused(index: TextIndex, near: Nearness, candidates: Candidates) -> dict[int, Match]:
     """Scores are added, not ranks, so that the few words which match across languages count little."""
-    query, sight, total = candidates.request.query, candidates.sight, len(candidates.paths)
+    query, total = candidates.request.query, len(candidates.paths)
     others = synonyms(index, candidates)
-    words = keywords.counts(sight, [term for term in query.terms if term.weight == 1])
+    words = keywords.counts(index, [term for term in query.terms if term.weight == 1])
     weight, scores = WORDS / keywords.information(words, total), _relative(near.pages)
     by_words = index.rough_scores([*filter(words.get, keywords.telling(words, total)), *others])
     scores |= dict.fromkeys(by_words.keys() - scores.keys(), AVERAGE)
     # A model is blind to names and numbers, so the few pages that hold all of a short query gain much.
     complete = index.matching_all(words).intersection(scores) if all(words.values()) else set()
-    if len(complete) <= POOL:  # with more, the gain is slight
-        complete = {
-            page for page in complete if sight.sees(page) and all(sight.shows(page, one) for one in words)
-        }
     for page in complete:
         scores[page] += 1 / len(complete) / len(words)
     pool = candidates.best({page: own + 2 * weight * by_words.get(page, 0) for page, own in scores.items()})
@@ -78,7 +74,7 @@ def _fused(index: TextIndex, near: Nearness, candidates: Candidates) -> dict[int
             {at: own + weight * match.sections.get(at, 0) for at, own in near.sections(page).items()}
             or match.sections,
         )
-        for page, match in keywords.refined(index, sight, [*query.terms, *others], pool).items()
+        for page, match in keywords.refined(index, [*query.terms, *others], pool).items()
     }
 
 

@@ -1,107 +1,84 @@
-"""What one reader may see of the index.
+"""The pages of a search as its reader may see them."""
 
-The index holds every word, so it only proposes. Where a page has a link that is hidden from the reader, a
-term counts only if the screened text holds it too. Only the pages that a search gets to are looked at.
-"""
-
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 
-from vaultkit.checks.view import View
+from vaultkit.pages import fields
 from vaultkit.pages.model import Page
+from vaultkit.pages.names import name_key
+from vaultkit.pages.paths import holds_links, in_private_folder, is_markdown
+from vaultkit.pages.resolve import link_name
 from vaultkit.privacy.redaction import Sees, private_names
-from vaultkit.search.index import TextIndex
-from vaultkit.search.query import Term
-from vaultkit.search.screenings import Screening, Screenings
+from vaultkit.search.index import HiddenLinks, TextIndex, key_with, redacted
 from vaultkit.search.sections import written
 from vaultkit.store.files import blob_id
+from vaultkit.store.snapshots import Disk
 
 
 class Sight:
-    """That of a reader from whom nothing is hidden. It holds until the vault changes."""
+    """The pages as they are, for a reader with full access. It holds until the vault changes."""
 
-    def __init__(
-        self, index: TextIndex, view: View, paths: Mapping[int, str], read: Callable[[str], bytes]
-    ) -> None:
-        self._index, self._view, self._paths, self._read = index, view, paths, read
+    def __init__(self, disk: Disk, read: Callable[[str], bytes]) -> None:
+        self.disk, self.read = disk, read
+        self.hidden_links: dict[str, HiddenLinks] = {}  # by the page that holds them
 
-    def sees(self, page: int) -> bool:
-        return page in self._paths
-
-    def screened(self, page: int) -> Screening | None:
-        """Nothing, if the page has nothing to hide."""
-        return None
-
-    def shown(self, page: int) -> tuple[Page, bytes]:
-        """Its parse, and its bytes to quote from."""
-        path = self._paths[page]
-        return self._view.page(path), written(self._read(path))
-
-    def page(self, page: int) -> Page:
-        return screened.page if (screened := self.screened(page)) else self._view.page(self._paths[page])
-
-    def shows(self, page: int, term: Term) -> bool:
-        """Whether a term that the index finds in a page is in sight there."""
+    def sees(self, path: str) -> bool:
         return True
 
-    def count(self, term: Term) -> int:
-        """How many pages of the whole vault hold a term. None do, if the reader can see it nowhere."""
-        return self._index.count(term)
+    def find_hidden_links(self, index: TextIndex) -> None:
+        """Bring `hidden_links` up to date with the pages that the index holds."""
 
-    def holding(self, terms: Collection[Term]) -> Callable[[int], bool]:
-        """A test of whether a page holds any of the terms in sight."""
-        holders = {term: self._index.matching([term]) for term in terms}
-        return lambda page: any(page in pages and self.shows(page, term) for term, pages in holders.items())
+    def key(self, path: str) -> str:
+        """A name for the page's content as it is seen."""
+        return self.disk.key(path)
 
-    def by_terms(self, pages: Iterable[int], terms: Collection[Term]) -> dict[tuple[Term, ...], list[int]]:
-        """The pages, grouped by the terms that may count for them."""
-        groups: dict[tuple[Term, ...], list[int]] = {}
-        for page in pages:
-            groups.setdefault(tuple(term for term in terms if self.shows(page, term)), []).append(page)
-        return groups
+    def page(self, path: str) -> Page:
+        return self.disk.page(path)
+
+    def shown(self, path: str) -> tuple[Page, bytes]:
+        """Its parse, and its bytes to quote from."""
+        return self.disk.page(path), written(self.read(path))
 
 
-class NarrowSight(Sight):
-    """That of a reader who may not know of some files."""
+class SharedSight(Sight):
+    """The pages that any agent may read, without their links to other files."""
 
-    def __init__(self, whole: Sight, sees: Sees, screenings: Screenings) -> None:
-        super().__init__(whole._index, whole._view, whole._paths, whole._read)
-        self._sees, self._screenings = cache(sees), screenings
-        self._screened: dict[int, Screening | None] = {}
+    def __init__(self, disk: Disk, read: Callable[[str], bytes], sees: Sees) -> None:
+        super().__init__(disk, read)
+        self._sees, self._states = cache(sees), disk.settings.folders_of("agent")
+        self._redacted: dict[str, tuple[Page, bytes]] = {}
 
-    def sees(self, page: int) -> bool:
-        return page in self._paths and self._sees(self._paths[page])
+    def sees(self, path: str) -> bool:
+        return self._sees(path) and not path.startswith(self._states)
 
-    def screened(self, page: int) -> Screening | None:
-        if page not in self._screened:
-            self._screened[page] = self._screen(page) if self._may_hide(page) else None
-        return self._screened[page]
+    def find_hidden_links(self, index: TextIndex) -> None:
+        """Only links that have a hidden file's name are looked at."""
+        self.hidden_links = {}
+        for path, target in index.links_named(self._hidden_names()):
+            if path in self.disk.files and (names := private_names(self.disk, path, target, self.sees)):
+                self.hidden_links.setdefault(path, {})[target] = names
 
-    def _may_hide(self, page: int) -> bool:
-        """The index knows what screening would ask about, so the usual page need not even be read."""
-        if (targets := self._index.targets(page)) is None:
-            return True
-        path, resolve = self._paths[page], self._view.resolver.resolve
-        self._view.load(filter(None, (resolve(target, path) for target in targets)))
-        return any(private_names(self._view, path, target, self._sees) for target in targets)
+    def _hidden_names(self) -> set[str]:
+        disk = self.disk
+        files = (path for path in disk.files if holds_links(path) or in_private_folder(path))
+        hidden = [path for path in files if not self.sees(path)]
+        names = set(map(link_name, hidden))
+        for path, page in disk.glance(list(filter(is_markdown, hidden))).items():
+            names.update(fields.names(path, page), [page.opening_heading])
+        return {*map(name_key, names), *disk.former_names}
 
-    def _screen(self, page: int) -> Screening:
-        path = self._paths[page]
-        return self._screenings.of(
-            path, self._read(path), partial(private_names, self._view, path, sees=self._sees)
-        )
+    def key(self, path: str) -> str:
+        hidden = self.hidden_links.get(path)
+        return key_with(self.disk.key(path), hidden) if hidden else self.disk.key(path)
 
-    def shown(self, page: int) -> tuple[Page, bytes]:
-        if not (screened := self.screened(page)):
-            data = self._read(path := self._paths[page])
-            if blob_id(data) == self._index.key(page):
-                return self._view.page(path), written(data)
-            screened = self._screen(page)  # it was saved just now, perhaps with a new link
-        return screened.page, screened.data
+    def page(self, path: str) -> Page:
+        return self.shown(path)[0] if path in self.hidden_links else self.disk.page(path)
 
-    def shows(self, page: int, term: Term) -> bool:
-        return not (screened := self.screened(page)) or self._screenings.holds(screened, term)
-
-    def count(self, term: Term) -> int:
-        pages = self._index.matching([term])
-        return len(pages) if any(self.sees(page) and self.shows(page, term) for page in pages) else 0
+    def shown(self, path: str) -> tuple[Page, bytes]:
+        if path not in self._redacted:
+            data = self.read(path)
+            # A page that was saved just now may have a new link.
+            if path not in self.hidden_links and blob_id(data) == self.disk.key(path):
+                return self.disk.page(path), written(data)
+            self._redacted[path] = redacted(data, partial(private_names, self.disk, path, sees=self.sees))
+        return self._redacted[path]

@@ -83,8 +83,6 @@ class Vectors:
                 joined = b"".join(known[one] for one in digests[page])
                 rows[version] = np.frombuffer(joined, np.float16).reshape(-1, self._width)  # type: ignore[assignment]
         self._arrange(rows, pages)
-        if missing and self._count() > len(self.space.matrix) + 2 * SPARE:
-            self._prune({one for own in digests_of(pages.values()).values() for one in own})
         return len(missing)
 
     def _stored(self, digests: Collection[bytes]) -> dict[bytes, bytes]:
@@ -128,7 +126,11 @@ class Vectors:
         with self._database.opened() as db:
             return int(db.execute("SELECT count(*) FROM vectors").fetchone()[0])
 
-    def _prune(self, used: Collection[bytes]) -> None:
+    def prune(self, in_use: Callable[[], Collection[bytes]]) -> None:
+        """Forget the vectors of old text, once there are many."""
+        if self._count() <= len(self.space.matrix) + 2 * SPARE:
+            return
+        used = in_use()
         with self._database.opened(writing=True) as db:
             old = [
                 row for row in db.execute("SELECT digest FROM vectors ORDER BY rowid") if row[0] not in used

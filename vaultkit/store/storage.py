@@ -1,9 +1,11 @@
 """One vault's places on this machine."""
 
+import weakref
 from functools import cached_property
 from pathlib import Path
 
 from vaultkit.errors import VaultError
+from vaultkit.store.former_names import former_names
 from vaultkit.store.git import Repository
 from vaultkit.store.index import Index
 from vaultkit.store.settings import load_settings
@@ -20,6 +22,8 @@ class Storage:
         """A fresh look at the files, judged by the settings as they are now."""
         settings = load_settings(self.root)
         self._disk = self._disk.again(settings) if self._disk else Disk(self.index, settings, self.root)
+        disk = weakref.proxy(self._disk)  # so that an old look is freed at once
+        self._disk.read_former_names = lambda: former_names(self.repository, disk)
         return self._disk
 
     @cached_property

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.links import meant_file
+from vaultkit.checks.lookup import find_page
 from vaultkit.checks.view import View
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.pages import fields
@@ -123,7 +124,7 @@ class Actor(NamedTuple):
     def find(self, view: View, name: str) -> str:
         """The file that is meant by a name. To an agent without the grant, a private one does not exist."""
         view = self.visible(view)
-        if path := view.find(name):
+        if path := find_page(view, name):
             return path
         hint = f"did you mean {meant}?" if (meant := meant_file(view, "", name)) else "check the name"
         raise VaultError(f"nothing is named {name!r}; {hint}")

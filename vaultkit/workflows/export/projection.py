@@ -10,7 +10,7 @@ from vaultkit.pages import fields
 from vaultkit.pages.editing.screening import Hides, screened
 from vaultkit.pages.model import Link, Page, Value
 from vaultkit.pages.parse import parse
-from vaultkit.pages.paths import conflict_original, is_hub, is_index, name_of
+from vaultkit.pages.paths import is_hub, is_index, name_of
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.privacy.redaction import private_names
 from vaultkit.store.index import pack, unpacked
@@ -91,7 +91,7 @@ def _objection(view: View, path: str, data: bytes) -> str:
     reasons = {
         SENSITIVE: page.secrets or page.personal_data,
         "over 1 MB": len(data) > MAX_BYTES,
-        "a conflict copy": conflict_original(path),
+        "a conflict copy": view.original_of(path),
         "a plugin's data": fields.is_plugin_data(path, page),
     }
     return next((reason for reason, holds in reasons.items() if holds), "")

@@ -7,7 +7,6 @@ from functools import partial
 
 from vaultkit.pages.editing.inert import plain
 from vaultkit.pages.editing.regions import region_text, with_region
-from vaultkit.pages.paths import conflict_original
 from vaultkit.pages.sensitive import redact
 from vaultkit.privacy.redaction import names_private
 from vaultkit.settings import OWNER
@@ -138,14 +137,12 @@ class _ReviewPage:
         return "Discard" if choice.verb == "discard" else f"Promote as {plain(choice.argument)}"
 
     def conflicts(self, why: Callable[[str], str]) -> Iterator[str]:
-        copies = {path: original for path in self._view.files if (original := conflict_original(path))}
-        tier = self._view.settings.tier
-        waiting = [path for path in sorted(copies) if tier(path) != "review"]
-        # A copy may lack the property that makes its original private, and has its name.
-        named = [copies[path] if self._view.is_private(copies[path]) else path for path in waiting]
-        shown = [path for path in named if not self._view.is_private(path)][:MAX_LISTED]
+        view = self._view
+        waiting = sorted(filter(view.original_of, view.files))
+        waiting = [path for path in waiting if view.settings.tier(path) != "review"]
+        shown = list(filter(view.is_shared, waiting))[:MAX_LISTED]
         yield from self._listing(
-            ((path, why(path) if path in shown else "") for path in named), "vault sync status"
+            ((path, why(path) if path in shown else "") for path in waiting), "vault sync status"
         )
         if waiting:
             yield "\nTo settle one by hand, take over what the copy adds, then delete it."

@@ -1,0 +1,118 @@
+"""A full-text index and its vectors, kept in step with the pages that one kind of reader sees."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultkit.pages.model import Page
+from vaultkit.pages.parse import parse
+from vaultkit.privacy.redaction import redact_text
+from vaultkit.search.index import Source, TextIndex, digest, entry_of
+from vaultkit.search.scope import Scope, searchable
+from vaultkit.search.sight import Sight
+from vaultkit.store.files import blob_id
+from vaultkit.store.progress import tell
+from vaultkit.store.workers import in_parallel
+
+if TYPE_CHECKING:
+    from vaultkit.search.vectors import Vectors
+
+BATCH = 50  # pages indexed at a time, which bounds the memory and lets an interrupted run resume
+
+
+class Corpus:
+    def __init__(self, file: Path) -> None:
+        self.index = TextIndex(file)
+        self.vectors: Vectors | None = None
+        self.numbers: dict[str, int] = {}  # each page's, in the order of their paths
+        self.paths: dict[int, str] = {}  # the same, the other way round
+        self._keys: dict[str, str] = {}  # of the contents that have those numbers
+        self._last: tuple[Sight, object] | None = None  # the pages and the index's state at that time
+        self._scoped: tuple[object, set[int]] | None = None
+        self._embedded: object = None  # the numbers by which the vectors are arranged
+
+    def refresh(self, sight: Sight, other: "Corpus") -> None:
+        """Index what has changed. An empty index starts as a copy of the other, which is mostly the same."""
+        state = self.index.state()
+        if self._last == (sight, state):
+            return
+        is_known, self._last = self._last and self._last[1] == state, None
+        paths = list(filter(sight.sees, searchable(sight.disk)))
+        if not is_known:
+            self.index.seed_from(other.index)
+        sight.find_hidden_links(self.index)
+        keys = {path: sight.key(path) for path in paths}
+        if not is_known or keys != self._keys:
+            state = self._update(sight, keys)
+        # A page that was saved meanwhile is looked at again by the next search.
+        self._last = (sight, state) if keys == self._keys else None
+
+    def _update(self, sight: Sight, keys: dict[str, str]) -> object:
+        state, held = self.index.state(), self.index.held()
+        if gone := held.keys() - keys:
+            self.index.remove(gone)
+        if stale := sorted(path for path, key in keys.items() if path not in held or held[path][1] != key):
+            held |= self._add(sight, stale)
+            sight.find_hidden_links(self.index)  # only now does the index know these pages' links
+            changed = {path: key for path in stale if (key := sight.key(path)) != keys[path]}
+            held |= self._add(sight, list(changed))
+            keys |= changed
+        if (now := self.index.state()) != state:
+            state, held = now, self.index.held()
+        self.numbers = {path: held[path][0] for path in sorted(keys) if path in held}
+        self.paths = {page: path for path, page in self.numbers.items()}
+        self._keys = {path: held[path][1] for path in self.numbers}
+        return state
+
+    def _add(self, sight: Sight, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
+        added: dict[str, tuple[int, str]] = {}
+        with closing(in_parallel(entry_of, _sources(sight, paths), lambda one: len(one.data))) as entries:
+            for at in range(0, len(paths), BATCH):
+                added |= self.index.add(batch := list(islice(entries, BATCH)))
+                tell("Indexing pages", at + len(batch), len(paths))
+        return added
+
+    def in_scope(self, sight: Sight, scope: Scope) -> set[int]:
+        """The pages in the collection and the folder. The next search is likely to ask the same."""
+        asked = sight, self.numbers, scope.collection, scope.folder
+        if self._scoped is None or self._scoped[0] != asked:
+            self._scoped = asked, {self.numbers[path] for path in scope.paths(sight.disk, list(self.numbers))}
+        return self._scoped[1]
+
+    def embed(self, sight: Sight, vectors: "Vectors", other: "Corpus") -> int:
+        """Give every section a vector, and say how many lacked one."""
+        if self._embedded is self.numbers and len(vectors.space.pages) == len(self.numbers):
+            return 0
+        paths = filter(sight.disk.is_shared, self.numbers) if vectors.hosted else self.numbers
+        pages = {(path, sight.key(path)): self.numbers[path] for path in paths}
+        added = vectors.update(pages, self.index.digests, partial(_passages, sight, hosted=vectors.hosted))
+        if added:
+            vectors.prune(lambda: self.index.all_digests() | other.index.all_digests())
+        self._embedded = self.numbers
+        return added
+
+
+def _sources(sight: Sight, paths: Sequence[str]) -> Iterator[Source]:
+    for at in range(0, len(paths), BATCH):
+        yield from (_source(sight, *pair) for pair in sight.disk.glance(paths[at : at + BATCH]).items())
+
+
+def _source(sight: Sight, path: str, known: Page) -> Source:
+    data = sight.read(path)
+    page = known if blob_id(data) == sight.disk.key(path) else parse(data)  # it was saved just now
+    return Source.of(path, page, data, sight.hidden_links.get(path, {}))
+
+
+def _passages(sight: Sight, path: str, *, hosted: bool) -> dict[bytes, str]:
+    """What the model is shown of a page, by the digests that its vectors are kept under."""
+    disk = sight.disk
+    source = _source(sight, path, disk.page(path))
+    passages = {digest(text): text for text in source.cut()[1].passages()}
+    if not hosted:
+        return passages
+    if blob_id(source.data) != disk.key(path):  # it was saved just now, perhaps as a private page
+        return {}
+    return {one: redact_text(disk, path, text, source.data) for one, text in passages.items()}
