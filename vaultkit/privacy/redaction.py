@@ -5,13 +5,13 @@ Each function hides the pages that `View.is_private` names. With `sees`, it hide
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from urllib.parse import unquote
 
 from vaultkit.checks.view import View, alias_term
 from vaultkit.pages import fields
-from vaultkit.pages.editing.screening import screened, tells_of
+from vaultkit.pages.editing.screening import Hides, screened, tells_of
 from vaultkit.pages.model import Page
 from vaultkit.pages.names import name_key
 from vaultkit.pages.parse import parse
@@ -65,6 +65,11 @@ def redact_text(view: View, path: str, text: str, data: bytes = b"") -> str:
     for target, anchor in links:
         if target and (called := hides(target)):
             names |= {target, unquote(target), anchor, *called}
+    return without_names(text, names, hides)
+
+
+def without_names(text: str, names: Iterable[str], hides: Hides) -> str:
+    """Text without secrets, these names, or links to hidden files."""
     text = redact(text)
     if longest_first := sorted(filter(str.strip, names), key=len, reverse=True):
         spelled = "|".join("(?:[ ]|%20)".join(map(re.escape, name.split(" "))) for name in longest_first)
