@@ -99,13 +99,19 @@ def _respelled(
     return data
 
 
-def follow_obsidian_settings(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
-    """Respell the paths in the settings whose format is known, and warn of those in any other."""
+def follow_obsidian_settings(
+    work: Workspace, renaming: Renaming, spared: Callable[[str], bytes]
+) -> Iterator[Finding]:
+    """Respell the paths in the settings whose format is known, and warn of those in any other.
+
+    `spared` is as for `follow_queries`.
+    """
     for name, path, data in _obsidian_files(work):
         if b"\\" not in data and not renaming.may_concern(data.decode(errors="replace")):
             continue
         splices, unsure = [], []
-        for key, string in _strings(data):
+        old = {(key, string.written) for key, string in _strings(spared(path))}
+        for key, string in (one for one in _strings(data) if (one[0], one[1].written) not in old):
             text = string.value().decode()
             is_known = key in _PATH_KEYS.get(name, ())
             if new := renaming.path(text, extension=is_known and key not in _PAGE_KEYS):

@@ -96,7 +96,7 @@ def follow_references(
     found = list(follow_queries(work, holding_queries(work, names, origins), change, spared))
     if renaming.files:
         found += _unreadable_mentions(work, renaming)
-        found += follow_obsidian_settings(work, renaming)
+        found += follow_obsidian_settings(work, renaming, spared)
         found += in_rule_files(work, renaming)
     if renaming.files and work.actor.is_owner:  # these lie outside the vault
         found += in_machine_config(work.root, renaming)
@@ -109,10 +109,6 @@ def concerned(view: View, paths: Iterable[str]) -> set[str]:
     own = set(paths)
     linking = {path for name in set(map(link_name, own)) for path in view.having(name)}
     return {path for path in linking | own if holds_links(path) and path in view.files}
-
-
-def unfollowed(work: Workspace, moves: Mapping[str, str]) -> Iterator[Finding]:
-    return _unreadable_mentions(work, Renaming(moves, {}))
 
 
 def _unreadable_mentions(work: Workspace, renaming: Renaming) -> Iterator[Finding]:

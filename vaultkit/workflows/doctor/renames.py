@@ -23,7 +23,7 @@ from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.pages.resolve import LinkResolver, link_name
 from vaultkit.settings import inside
 from vaultkit.store.git import Repository, run_git, split_paths
-from vaultkit.store.git.staged import read_blobs
+from vaultkit.store.git.staged import read_versions
 from vaultkit.store.snapshots import parse_file
 from vaultkit.writer.moves import follow_headings, followed
 from vaultkit.writer.sidecars import move_sidecars, sidecars_of
@@ -134,7 +134,7 @@ class Renames:
             for when in (f"{commit}^", commit)
             if "\n" not in path
         ]
-        versions = zip(names, read_blobs(self._repo, [name for _, name in names]), strict=True)
+        versions = zip(names, read_versions(self._repo, names), strict=True)
         return any(
             fold(old.target) == fold(link.target)
             for (path, _), data in versions
@@ -146,9 +146,8 @@ class Renames:
         if step.old_blob == step.new_blob or not is_markdown(step.old or ""):
             return True
         if step not in self._believed:
-            old, new = (
-                _words(data or b"") for data in read_blobs(self._repo, [step.old_blob, step.new_blob])
-            )
+            versions = [(step.old or "", step.old_blob), (step.new or "", step.new_blob)]
+            old, new = (_words(data or b"") for data in read_versions(self._repo, versions))
             self._believed[step] = bool(old) and len(old & new) >= SAME_TEXT * len(old)
         return self._believed[step]
 

@@ -10,12 +10,13 @@ from vaultkit.checks.view import View
 from vaultkit.errors import Finding, VaultError
 from vaultkit.pages.editing.relink import relink
 from vaultkit.pages.model import Link
-from vaultkit.pages.paths import is_canvas
+from vaultkit.pages.paths import folder_of, is_canvas, is_hidden, name_of
 from vaultkit.settings import inside
-from vaultkit.store.git import Repository, run_git
+from vaultkit.store.git import Repository
+from vaultkit.store.git.staged import read_versions
 from vaultkit.store.landing import committed
 from vaultkit.workflows.history.log import LogEntry
-from vaultkit.writer.moves import concerned, follow_headings, followed, unfollowed
+from vaultkit.writer.moves import concerned, follow_headings, follow_references, followed
 from vaultkit.writer.workspace import Workspace
 
 KEPT_EVERY_LINK = {"move", "promote"}
@@ -42,7 +43,34 @@ def keep_later_links(work: Workspace, repo: Repository, reverted: Reverted, path
     warnings = [warning for page in pages.values() for warning in page.keep_links()]
     for path in pages:
         follow_headings(work, path, after.page(path))
-    return [*warnings, *unfollowed(work, moves)]
+    if not moves:
+        return warnings
+    origins = {new: old for old, new in moves.items()}
+    folders = _moved_back(reverted, after) if "move" in reverted.entry.operations and len(moves) > 1 else {}
+
+    def text_then(path: str) -> bytes:
+        return _text_then(repo, reverted, origins.get(path, path))
+
+    return warnings + follow_references(work, reverted.before, moves, folders, spared=text_then)
+
+
+def _moved_back(reverted: Reverted, after: View) -> dict[str, str]:
+    """The highest folder that the files have left empty, with the one that they made anew."""
+    old, new = max(reverted.moves.items(), key=lambda pair: not is_hidden(pair[0]))
+    found: dict[str, str] = {}
+    while old and new and name_of(old) == name_of(new):
+        old, new = folder_of(old), folder_of(new)
+        is_left = old and not any(inside(path, old) for path in after.files)
+        if is_left and new and not any(inside(path, new) for path in reverted.before.files):
+            found = {old: new}
+    return found
+
+
+def _text_then(repo: Repository, reverted: Reverted, path: str) -> bytes:
+    """What a file held before the commit."""
+    then = reverted.paths_then.get(path, path)
+    versions = [(then, f"{reverted.entry.commit}:./{then}")]
+    return reverted.restored.get(path) or next(read_versions(repo, versions)) or b""
 
 
 class _Page:
@@ -97,10 +125,7 @@ class _Page:
 
     @cached_property
     def _lines_then(self) -> set[bytes]:
-        entry, _, _, restored, paths_then = self._reverted
-        name = f"{entry.commit}:./{paths_then.get(self._old, self._old)}"
-        data = restored.get(self._old) or run_git(self._repo.root, "cat-file", "blob", name, ok=(0, 128))
-        return set(_lines_of(data))
+        return set(_lines_of(_text_then(self._repo, self._reverted, self._old)))
 
 
 def _lines_of(data: bytes) -> list[bytes]:
