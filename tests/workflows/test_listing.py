@@ -52,7 +52,20 @@ def test_conditions_compare_values_as_people_type_them(opened, where, expected):
 
 
 @pytest.mark.parametrize(
-    "where", ["", "a <", "a ~ b", "a = b and", "a => 3", 'a = "b', "(a = b)", "a < 1 && b"]
+    "where",
+    [
+        "",
+        "a <",
+        "a ~ b",
+        "a = b and",
+        "a => 3",
+        'a = "b',
+        "(a = b",
+        "a = b)",
+        "a = 1 b = 2",
+        "a in (b, c)",
+        "!" * 99,
+    ],
 )
 def test_a_wrong_condition_says_how_to_write_one(opened, where):
     with pytest.raises(VaultError, match="write KEY"):

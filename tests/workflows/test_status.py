@@ -137,14 +137,14 @@ def test_requests_and_conflicts_wait_and_an_agent_counts_only_its_own_and_those_
         receipt = opened.requests.submit(agent, "add", {"title": title})
     write(opened.root, {copy("a"): "B", copy("merger"): "No property", copy("_review/pending"): ""})
     found = {agent: status(opened.root, agent) for agent in (None, "keeper", "scout", "stranger")}
-    assert [(one.requests, one.conflicts) for one in found.values()] == [(3, 2), (3, 2), (1, 1), (0, 1)]
+    assert [(one.requests, one.conflicts) for one in found.values()] == [(3, 3), (3, 3), (1, 1), (0, 1)]
     opened.requests.reject(receipt.fingerprint)
     assert vault(opened.root, "status").stdout.splitlines()[2:4] == [
         "Requests      2 waiting for approval; see `vault review`",
-        "Conflicts     2 waiting to be merged; see `vault sync status`",
+        "Conflicts     3 waiting to be merged; see `vault sync status`",
     ]
     shown = json.loads(vault(opened.root, "status", "--json").stdout)
-    assert (shown["requests"], shown["conflicts"]) == (2, 2)
+    assert (shown["requests"], shown["conflicts"]) == (2, 3)
 
 
 def test_a_repeat_replaces_the_status_and_keeps_the_words_around_it(vault_of):

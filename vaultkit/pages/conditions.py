@@ -1,120 +1,183 @@
 """Conditions on a page's properties, such as `type = person and completeness < 0.5`."""
 
-import operator
+import datetime
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, NoReturn
 
 from vaultkit.errors import VaultError
 from vaultkit.pages import fields
-from vaultkit.pages.dates import read_date
-from vaultkit.pages.model import Page
-from vaultkit.pages.paths import fold, folder_of, stem_of
+from vaultkit.pages.comparing import comparable, compare
+from vaultkit.pages.paths import fold
 
-_TOKEN = re.compile(r"""\s*("[^"]*"|'[^']*'|\[\[.*?\]\]|[<>!=]=|[<>=]|[^\s<>!="']+(?:'\w+)*|\S)""")
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
-_TIME = re.compile(r"[T ](\d\d?):(\d\d)(?::(\d\d))?")
-_ORDERS = {
-    "=": operator.eq,
-    "==": operator.eq,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-_OPERATORS = (*_ORDERS, "!=", "contains")
-_MARKS = {*_ORDERS, "!=", "!", "&&", "||", '"', "'"}  # which can be neither a key nor a value
+MAX_DEPTH = 30  # of parentheses
 
-NUMBER, DATE, TEXT = range(3)
+_TOKEN = re.compile(
+    r""""[^"]*"|'[^']*'|“[^”]*”|\[\[.*?\]\]|&&|\|\||[<>!=]=|[<>=()]|(?:(?!&&|\|\|)[^\s<>!=()"'“”])+(?:'\w*)*|\S"""
+)
+_SIGNS = {"==": "=", "!=": "=", **{sign: sign for sign in ("=", "<", "<=", ">", ">=", "contains")}}
+_JOINS = {"and": "and", "&&": "and", "or": "or", "||": "or"}
+_MARKS = {*_SIGNS, *_JOINS, "!", "(", ")"} - {"contains"}  # which can be neither a key nor a value
+_QUOTES = "\"'“”"
+_DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
+
+Values = Callable[[str], list[str]]  # a page's items for a key
 
 
-class Comparable(NamedTuple):
-    """A value as it is ordered. Only values of one kind are compared."""
-
-    kind: int
-    number: float  # or the day
-    text: str  # or the time of day, as written: zones are not converted
-
-
-def comparable(typed: str) -> Comparable:
-    text = typed.strip()
-    if text.startswith("[[") and text.endswith("]]"):
-        text = stem_of(text[2:-2].partition("|")[0])
-    if _NUMBER.fullmatch(text):
-        return Comparable(NUMBER, float(text), "")
-    if date := read_date(text):
-        time = _TIME.search(text)
-        hours, minutes, seconds = (int(part or 0) for part in time.groups()) if time else (0, 0, 0)
-        return Comparable(DATE, date.toordinal(), f"{hours:02}:{minutes:02}:{seconds:02}" if time else "")
-    return Comparable(TEXT, 0, fold(text))
-
-
-def values_of(path: str, page: Page, key: str) -> list[str]:
-    """A property's items. `path`, `folder` and `title` are always there, and `tags` has the body's too."""
-    built_in = {
-        "path": lambda: [path],
-        "folder": lambda: [folder_of(path)],
-        "title": lambda: [fields.title(path, page)],
-        "tags": lambda: list(page.tags),
-        "aliases": lambda: fields.aliases(page),
-    }
-    return built_in[key.lower()]() if key.lower() in built_in else fields.texts(page, key)
-
-
-class _Term(NamedTuple):
+class Term(NamedTuple):
     key: str
     sign: str  # empty: the page has the property
     value: str
-    negated: bool
+    negated: bool = False
 
-    def holds(self, path: str, page: Page) -> bool:
-        items = values_of(path, page, self.key)
-        value = self.value.removeprefix("#") if self.key.lower() == "tags" else self.value
-        if not self.sign:
-            found = any(item != "False" for item in items)
-        elif self.sign == "contains":
-            found = any(fold(value) in fold(item) for item in items)
-        else:
-            wanted, order = comparable(value), _ORDERS[self.sign]
-            alike = [one for one in map(comparable, items) if one.kind == wanted.kind]
-            if wanted.kind == DATE and not wanted.text:  # a day with no time stands for all of that day
-                alike = [one._replace(text="") for one in alike]
-            found = any(order(one, wanted) for one in alike)
-        return found != self.negated
+    def holds(self, values: Values) -> bool | None:
+        """None if it depends on a value that can't be compared."""
+        items = values(self.key)
+        found = _any(map(self.matches, items)) if self.sign else any(fold(item) != "false" for item in items)
+        return None if found is None else found != self.negated
+
+    def matches(self, item: str) -> bool | None:
+        key, value = self.key.lower(), self.value
+        if key == "tags":
+            value = value.removeprefix("#")
+        if self.sign == "contains":
+            return fold(value) in fold(item)
+        if self.sign == "=" and key == "tags":
+            return is_under_tag(item, value)
+        if self.sign == "=" and key == "folder":
+            return fold(item) == fold(value.removeprefix("./").strip("/"))
+        if self.sign == "=" and key == "type":
+            return fields.as_word(comparable(item).text) == fields.as_word(comparable(value).text)
+        own = comparable(item)
+        if (own.period or self.sign != "=") and (days := _DAYS_FROM_TODAY.get(value.lower())) is not None:
+            value = str(datetime.date.today() + datetime.timedelta(days=days))
+        return compare(own, self.sign, comparable(value))
+
+    def negation(self) -> "Term":
+        return self._replace(negated=not self.negated)
+
+    def terms(self) -> Iterator["Term"]:
+        yield self
 
 
-def condition(text: str) -> Callable[[str, Page], bool]:
-    """`and` binds tighter than `or`. A list matches when any of its items does."""
-    alternatives = [
-        [_term(text, words) for words in _split(clause, "and")]
-        for clause in _split(_TOKEN.findall(text), "or")
-    ]
-    return lambda path, page: any(all(term.holds(path, page) for term in terms) for terms in alternatives)
+class Group(NamedTuple):
+    join: str  # `and` or `or`
+    parts: "tuple[Term | Group, ...]"
+
+    def holds(self, values: Values) -> bool | None:
+        answers = (part.holds(values) for part in self.parts)
+        return _any(answers) if self.join == "or" else _not(_any(map(_not, answers)))
+
+    def negation(self) -> "Group":
+        return Group("or" if self.join == "and" else "and", tuple(part.negation() for part in self.parts))
+
+    def terms(self) -> Iterator[Term]:
+        return (term for part in self.parts for term in part.terms())
 
 
-def _split(tokens: list[str], word: str) -> Iterator[list[str]]:
-    cuts = [index for index, token in enumerate(tokens) if token.lower() == word]
-    return (tokens[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, len(tokens)], strict=True))
+def is_under_tag(tag: str, parent: str) -> bool:
+    """Whether a tag is the other, or is nested below it."""
+    return fold(f"{tag}/").startswith(fold(f"{parent.strip().strip('#/')}/"))
 
 
-def _term(text: str, words: list[str]) -> _Term:
-    negated = len(words) > 1 and words[0].lower() == "not"
-    key, *rest = words[negated:] or _unreadable(text)
-    sign, value = (rest[0].lower(), rest[1:]) if rest else ("", [])
-    stray = key.startswith("(") or not _MARKS.isdisjoint((key, *value))
-    if stray or (rest and (sign not in _OPERATORS or not value)):
-        _unreadable(text)
-    if sign == "!=":
-        sign, negated = "=", not negated
-    return _Term(_unquoted(key), sign, " ".join(map(_unquoted, value)), negated)
+def require_clear_date(value: str) -> None:
+    if comparable(value).is_unclear_date:
+        raise VaultError(f"{value!r} is not one certain date; write it as YEAR-MONTH-DAY, like 2026-03-04")
+
+
+def _not(answer: bool | None) -> bool | None:
+    return None if answer is None else not answer
+
+
+def _any(answers: Iterable[bool | None]) -> bool | None:
+    found = set(answers)
+    return True if True in found else None if None in found else False
+
+
+def read_conditions(texts: Iterable[str]) -> Group:
+    """Conditions that must all hold. `and` binds tighter than `or`."""
+    return Group("and", tuple(_Parser(text).whole() for text in texts))
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self._text, self._tokens, self._at = text, list(_TOKEN.finditer(text)), 0
+
+    def whole(self) -> Term | Group:
+        if any(token[0] in _QUOTES for token in self._tokens):
+            self._fail("a quote is never closed")
+        found = self._joined("or", 0)
+        if self._next:
+            self._fail(f"{self._next!r} is out of place")
+        return found
+
+    @property
+    def _next(self) -> str:
+        return self._tokens[self._at][0].lower() if self._at < len(self._tokens) else ""
+
+    def _take(self) -> re.Match[str]:
+        self._at += 1
+        return self._tokens[self._at - 1]
+
+    def _joined(self, join: str, depth: int) -> Group:
+        parts: list[Term | Group] = []
+        while not parts or (_JOINS.get(self._next) == join and self._take()):
+            parts.append(self._joined("and", depth) if join == "or" else self._single(depth))
+        return Group(join, tuple(parts))
+
+    def _single(self, depth: int) -> Term | Group:
+        if depth > MAX_DEPTH:
+            self._fail("it is nested too deeply")
+        if self._next in ("not", "!"):
+            self._take()
+            return self._single(depth + 1).negation()
+        if self._next != "(":
+            return self._term()
+        self._take()
+        inner = self._joined("or", depth + 1)
+        if self._next != ")":
+            self._fail("a parenthesis is never closed")
+        self._take()
+        return inner
+
+    def _term(self) -> Term:
+        if not self._next or self._next in _MARKS:
+            self._fail("a property's name is missing")
+        key = _unquoted(self._take()[0])
+        if self._next not in _SIGNS:
+            return Term(key, "", "")
+        sign, value = self._take()[0].lower(), self._value()
+        term = Term(key, _SIGNS[sign], value)
+        if not value and term.sign == "=":
+            term = Term(key, "", "", negated=True)
+        elif term.sign not in ("=", "contains"):
+            require_clear_date(value)
+        return term.negation() if sign == "!=" else term
+
+    def _value(self) -> str:
+        """The words up to the next mark. Parentheses that open within them are theirs: Mercury (planet)."""
+        parts: list[str] = []
+        opened = end = 0
+        while self._next:
+            if self._next == "(" and parts:
+                opened += 1
+            elif self._next == ")" and opened:
+                opened -= 1
+            elif self._next in _MARKS:
+                break
+            token = self._take()
+            parts.append(" " * (bool(parts) and token.start() > end) + _unquoted(token[0]))
+            end = token.end()
+        if opened or not parts:
+            self._fail("a parenthesis is never closed" if opened else "a value is missing")
+        return "".join(parts)
+
+    def _fail(self, cause: str) -> NoReturn:
+        raise VaultError(
+            f"cannot read the condition {self._text[:100]!r}: {cause}; write KEY, or KEY with one of "
+            "= != < <= > >= contains and a value, and join them with and, or, not"
+        )
 
 
 def _unquoted(word: str) -> str:
-    return word[1:-1] if word[0] in "\"'" else word
-
-
-def _unreadable(text: str) -> NoReturn:
-    raise VaultError(
-        f"cannot read the condition {text[:100]!r}; write KEY, or KEY with one of = != < <= > >= contains "
-        "and a value, and join them with and, or, not"
-    )
+    return word[1:-1] if word[0] in _QUOTES else word

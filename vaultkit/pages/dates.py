@@ -17,6 +17,19 @@ _SPELLINGS = (
     rf"(?P<month>[a-z]+)\.? {_DAY},? (?P<year>\d{{4}})",
     r"(?P<either>\d\d?)[-/.](?P<other>\d\d?)[-/.](?P<year>\d{4})",
 )
+_MONTH_SPELLINGS = (
+    r"(?P<year>[12]\d{3}) ?[-/年년] ?(?P<month>\d\d?)[月월]?",
+    r"(?P<month>\d\d?)[-/](?P<year>[12]\d{3})",
+    r"(?P<month>[a-z]+)\.?,?[ -](?P<year>[12]\d{3})",
+    r"(?P<year>[12]\d{3})[ -](?P<month>[a-z]+)",
+)
+
+
+def read_month(text: str) -> datetime.date | None:
+    """The first day of the month that a text names without a day, or None."""
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    match = next(filter(None, (re.fullmatch(spelling, text) for spelling in _MONTH_SPELLINGS)), None)
+    return _date({**match.groupdict(), "day": "1"}) if match else None
 
 
 def read_date(value: Value) -> datetime.date | None:

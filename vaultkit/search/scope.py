@@ -3,13 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
+from vaultkit.checks.counting import is_asked_for, is_bare_hub, is_counted
 from vaultkit.checks.view import View
+from vaultkit.checks.vocabulary import meant_folder, unknown_value, values_of
 from vaultkit.errors import VaultError
-from vaultkit.pages import fields
+from vaultkit.pages.conditions import Term
 from vaultkit.pages.model import Page
-from vaultkit.pages.paths import fold, is_hidden, is_index, is_markdown
+from vaultkit.pages.names import suggestion
+from vaultkit.pages.paths import fold, is_hidden, is_markdown, name_of
 
 
 class Scope(NamedTuple):
@@ -17,6 +21,7 @@ class Scope(NamedTuple):
     folder: str | None = None
     type: str | None = None
     tags: Sequence[str] = ()
+    filters: Sequence[Term] = ()  # from the query's own operators
 
     @property
     def _folder(self) -> str:
@@ -29,7 +34,9 @@ class Scope(NamedTuple):
             _collection(view, self.collection, sees)
         start = fold(f"{self._folder}/")
         if self._folder and not any(fold(path).startswith(start) and sees(path) for path in view.files):
-            raise VaultError(f"the vault has no files in {self._folder}; give the folder's path from its top")
+            near = meant_folder(filter(sees, view.files), self._folder)
+            hint = f"did you mean {near}?" if near else "give the folder's path from its top"
+            raise VaultError(f"the vault has no files in {self._folder}; {hint}")
 
     def paths(self, view: View, pages: Sequence[str]) -> Sequence[str]:
         """Those of the pages that are in the collection and the folder."""
@@ -39,42 +46,48 @@ class Scope(NamedTuple):
         if self._folder:
             start = fold(f"{self._folder}/")
             return [path for path in pages if fold(path).startswith(start)]
-        review = view.settings.folders_of("review")  # its pages repeat others, so they must be asked for
-        return [path for path in pages if not path.startswith(review)]
+        return pages
 
     def admits(self, view: View, path: str, page: Page) -> bool:
-        """Whether a page has the type and every tag, or one nested below it."""
-        adopted = view.settings.adoption(path)
-        own_type = fields.as_word(adopted.type) if adopted else fields.word(page, "type")
-        if self.type and fields.as_word(self.type) not in (own_type, *_listed_types(page)):
+        """Whether a page meets every filter. Templates and the like must be asked for."""
+        if not all(term.holds(partial(_values_of, view, path, page)) for term in self._terms):
             return False
-        own = [fold(f"{tag}/") for tag in page.tags]
-        wanted = (fold(f"{tag.strip().strip('#/')}/") for tag in self.tags)
-        return all(any(tag.startswith(start) for tag in own) for start in wanted)
+        places = (term.value for term in self.filters if term.key != "tags" and not term.negated)
+        return is_counted(view, path) or is_asked_for(view, path, [self._folder, *places])
+
+    @property
+    def _terms(self) -> list[Term]:
+        types = [Term("type", "=", self.type)] if self.type else []
+        return [*types, *(Term("tags", "=", tag) for tag in self.tags), *self.filters]
+
+    def explain_nothing(self, readers_view: Callable[[], View]) -> None:
+        """Raise if nothing was found because no page in a reader's view has a type, tag or path."""
+        for term in (term for term in self._terms if not term.negated):
+            view = readers_view()
+            if term.sign == "=" and (unknown := unknown_value(view, term)[0]):
+                raise VaultError(unknown)
+            if term.sign == "contains" and not any(
+                term.holds(partial(_names_of, path)) for path in view.files
+            ):
+                near = meant_folder(view.files, term.value) if term.key == "path" else None
+                hint = f"; did you mean {near}?" if near else ""
+                raise VaultError(f"no page has {term.value!r} in its {term.key}{hint}")
+
+
+def _values_of(view: View, path: str, page: Page, key: str) -> list[str]:
+    return _names_of(path, key) if key in ("path", "name") else values_of(view, path, page, key)
+
+
+def _names_of(path: str, key: str) -> list[str]:
+    return [path if key == "path" else name_of(path)]
 
 
 def searchable(view: View) -> list[str]:
     excluded = list(map(_filter, view.settings.obsidian.excluded))
     pages = [
-        path
-        for path in filter(is_markdown, view.files)
-        # The test for an underscore only saves time.
-        if not is_hidden(path) and not ("_" in path and _is_bare_hub(view, path))
+        path for path in filter(is_markdown, view.files) if not (is_hidden(path) or is_bare_hub(view, path))
     ]
     return [path for path in pages if not any(hides(path) for hides in excluded)] if excluded else pages
-
-
-def _is_bare_hub(view: View, path: str) -> bool:
-    """Whether the page is a generated list with no words of a person's, which only repeats other pages."""
-    if not is_index(path):
-        return False
-    page = view.page(path)
-    own = page.properties or page.first_sentence or page.tags or len(page.headings) > 1
-    return not own and {link.place for link in page.links} == {"generated"}
-
-
-def _listed_types(page: Page) -> list[str]:
-    return [fields.as_word(item.strip("[]")) for item in fields.texts(page, "type")]
 
 
 def _filter(written: str) -> Callable[[str], object]:
@@ -91,7 +104,7 @@ def _collection(view: View, name: str, sees: Callable[[str], bool]) -> tuple[str
     known = _collections(view, sees)
     wanted = fold(name.strip().strip("/")).removeprefix(fold(f"{view.settings.folders.domains}/"))
     if wanted not in known:
-        raise VaultError(f"{name!r} is not a collection; use one of: {', '.join(known)}")
+        raise VaultError(f"{name!r} is not a collection; {suggestion(wanted, known)}")
     return known[wanted]
 
 

@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from vaultkit.checks.counting import drafts
 from vaultkit.checks.judge import Verdict, verdicts
 from vaultkit.checks.view import View
 from vaultkit.pages import fields
@@ -61,13 +62,18 @@ class Survey:
 
     @cached_property
     def drafts(self) -> list[str]:
-        return self._notes(self.view.pages("intake"))
+        return drafts(self.view)
 
     @cached_property
     def subjects(self) -> list[str]:
         """The durable pages or, until there is one, the owner's ordinary notes."""
         ordinary = (path for path in self.view.pages() if self.view.settings.tier(path) == "other")
         return self.durable or self._notes(path for path in ordinary if not _is_furniture(path))
+
+    @property
+    def noun(self) -> str:
+        """What one of the subjects is called."""
+        return "durable page" if self.durable else "ordinary note"
 
     @cached_property
     def current(self) -> list[str]:
@@ -130,6 +136,9 @@ class Survey:
 
     def flawed(self, figure: str, label: str, found: list[Verdict], step: str) -> Symptom:
         """A symptom made of the checks' findings, whose severities decide."""
+        number, found = len(found), [verdict for verdict in found if not verdict.flaw.mild]
+        if number > len(found):  # such as the links to authors who have no page, which Web Clipper writes
+            label += f", {number - len(found):,} of them harmless ones in properties"
         counts = Counter(verdict.path for verdict in found)
         first: dict[str, Verdict] = {}
         found = sorted(found, key=lambda one: -self.referrers[one.path])
@@ -141,7 +150,7 @@ class Survey:
             status = "FAIL"
         elif len(cases) * 100 > self.limits.warn_percent * len(self.view.files):
             status = "WARN"
-        return Symptom(figure, label, len(found), cases, status, step)
+        return Symptom(figure, label, number, cases, status, step)
 
     def breaking(self, *rules: str) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.flaw.rule in rules]

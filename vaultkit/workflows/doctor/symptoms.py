@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from vaultkit.checks import scores
+from vaultkit.checks.counting import counted_pages
 from vaultkit.checks.judge import Verdict
 from vaultkit.pages import fields
 from vaultkit.pages.dates import read_date
@@ -28,11 +29,12 @@ class Look(NamedTuple):
 
 def intent(survey: Survey) -> Look:
     view = survey.view
-    pages = [path for path in (*survey.subjects, *survey.drafts) if not view.page(path).unreadable]
+    pages, drafts = [*survey.subjects, *survey.drafts], survey.drafts
     missing = [verdict for verdict in survey.breaking("schema") if _is_about_intent(survey, verdict)]
     thin, blank = [], []
     for path in pages:
-        page = view.page(path)
+        if (page := view.page(path)).unreadable:
+            continue
         if view.settings.tier(path) == "other":
             if not (fields.description(page) or page.links or page.properties or page.headings[1:]):
                 blank.append(Case(path, "no description, opening sentence, link or property"))
@@ -41,7 +43,7 @@ def intent(survey: Survey) -> Look:
     step = 'say why one would search for the page: `vault set PAGE description "…"`'
     kinds = {key: [one for one in missing if one.flaw.key == key] for key in ("type", "description")}
     return Look(
-        counted(len(pages), "page"),
+        f"{counted(len(pages) - len(drafts), survey.noun)} and {counted(len(drafts), 'draft')}",
         {"pages": len(pages)},
         [
             survey.flawed("no_type", "without a type", kinds["type"], "`vault set PAGE type TYPE`"),
@@ -59,7 +61,7 @@ def _is_about_intent(survey: Survey, verdict: Verdict) -> bool:
 
 def precision(survey: Survey) -> Look:
     wrong = [verdict for verdict in survey.breaking("schema") if not _is_about_intent(survey, verdict)]
-    pages = len(survey.view.pages())
+    pages = len(counted_pages(survey.view))
     step = "`vault check PAGE` says what to write"
     return Look(
         counted(pages, "page"),
@@ -113,12 +115,13 @@ def materia(survey: Survey) -> Look:
 
 def containment(survey: Survey) -> Look:
     view = survey.view
-    shared = [path for path in view.pages() if not in_private_folder(path)]
+    shared = [path for path in counted_pages(view) if not in_private_folder(path)]
     # An unreadable page is private only as a precaution, and `precision` reports it.
     exposed = [
         Case(path, "its `sensitivity` makes it private, but git and Syncthing copy it")
-        for path in shared
-        if view.is_private(path) and not view.page(path).unreadable and view.settings.tier(path) != "template"
+        for path in view.pages()
+        if not in_private_folder(path) and view.settings.tier(path) != "template"
+        if view.is_private(path) and not view.page(path).unreadable
     ]
     hide = f"`vault mv PAGE {PRIVATE_FOLDER}/`; what was committed stays in git's history"
     folders = view.settings.folders
@@ -186,15 +189,14 @@ def cost(survey: Survey) -> Look:
 
 def verification(survey: Survey) -> Look:
     view, pages, most = survey.view, survey.current, survey.limits.observation_days
-    # A property may name a page that was never written, as Web Clipper does with authors.
-    broken = [one for one in survey.breaking("broken-link", "broken-anchor") if not one.flaw.mild]
+    broken = survey.breaking("broken-link", "broken-anchor")
     # The review page is made anew by each triage, and no mending touches it.
     backlinks = survey.breaking("missing-backlink", "stale-backlink")
     backlinks = [one for one in backlinks if view.settings.tier(one.path) != "review"]
     observed, pending = view.pages("observation"), waiting(view)
     ages = _ages(survey, {path: read_date(fields.value(view.page(path), "observed")) for path in pending})
     overdue = _older(ages, most, "has waited {:,} days")
-    scope = counted(len(pages), "page")
+    scope = counted(len(pages), f"current {survey.noun}" if pages != survey.subjects else survey.noun)
     return Look(
         f"{scope} and {counted(len(pending), 'pending observation')}" if pending else scope,
         {"pages": len(pages), "pending_observations": len(pending)},

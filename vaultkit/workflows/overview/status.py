@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from itertools import accumulate
 from typing import NamedTuple
 
+from vaultkit.checks import counting
 from vaultkit.checks.view import Overlay, View
-from vaultkit.pages.paths import conflict_original, fold, is_markdown
+from vaultkit.pages.paths import fold, is_markdown
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.git import Repository
 from vaultkit.store.git.growth import Entered, entered
@@ -48,15 +49,16 @@ class Status(NamedTuple):
     queue: Queue
     observations: int
     requests: int  # that wait for approval on this machine
-    conflicts: int  # Syncthing's copies that are not merged
+    conflicts: int  # conflict copies that are not merged
     days_since_triage: int | None  # unknown on a machine where it never ran
     atlas: Atlas
     tasks: Tasks
+    pages: int  # in the whole vault, as `list` counts them
 
 
 def conflict_copies(view: View) -> list[str]:
     """Those that may need a person. A copy of a generated review page never does."""
-    return [path for path in view.files if conflict_original(path) and view.settings.tier(path) != "review"]
+    return [path for path in counting.conflict_copies(view) if view.settings.tier(path) != "review"]
 
 
 class Figures:
@@ -112,9 +114,7 @@ class Figures:
             {
                 path: count
                 for path in self.view.pages()
-                if (count := self.view.page(path).tasks)
-                and self.view.settings.tier(path) not in ("template", "review")
-                and not conflict_original(path)
+                if (count := self.view.page(path).tasks) and counting.is_counted(self.view, path)
             }
         )
         return Tasks(counts.total(), len(counts), max(counts, key=counts.__getitem__, default=None))
@@ -131,10 +131,11 @@ class Figures:
             queue=Queue(len(drafts), drafts[0] if drafts else None),
             observations=len(waiting(self.view)),
             requests=self._requests(sender),
-            conflicts=len(conflict_copies(self.view)),
+            conflicts=len(counting.conflict_copies(self.view)),
             days_since_triage=self._days_since(triaged) if triaged else None,
             atlas=self._atlas(),
             tasks=self._tasks(),
+            pages=len(counting.counted_pages(self.view)),
         )
 
 
@@ -156,12 +157,17 @@ def in_words(status: Status) -> Iterator[tuple[str, str]]:
     days = status.days_since_triage
     yield "Triage", "no run on record here" if days is None else f"last ran {_ago(days)}"
     size = counted(atlas.pages, "page")
+    if not atlas.tiered and status.pages > atlas.pages:
+        size += f" of {status.pages:,}, without daily notes, drafts and the like"
     if atlas.new_in_month:
         size += f"; {atlas.new_in_week:,} new in 7 days, {atlas.new_in_month:,} in 30"
     elif atlas.new_in_month == 0:
         size += "; none new in 30 days"
     yield "Atlas" if atlas.tiered else "Notes", size
-    yield "Links", f"{atlas.links_per_page:.1f} a page; {counted(atlas.without_links, 'page')} with none"
+    yield (
+        "Links",
+        f"{atlas.links_per_page:.1f} a page; {counted(atlas.without_links, 'page')} linking to none",
+    )
     where = f" in {tasks.pages:,} pages, most" if tasks.pages > 1 else ""
     yield "Tasks", f"{tasks.open:,} open{where} in {redact(tasks.most_in)}" if tasks.most_in else "none open"
 

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from vaultkit.pages.paths import is_markdown
+from vaultkit.checks.counting import counted_pages
 from vaultkit.store.storage import Storage
 
 
 class IndexSummary(NamedTuple):
-    pages: int
+    pages: int  # as `list` counts them: without templates and the like
     files: int
     parsed: int  # the pages that had to be read just now
     file: str
@@ -18,6 +18,6 @@ def update_index(storage: Storage, *, rebuild: bool) -> IndexSummary:
     if rebuild:
         storage.index.empty()
     added = storage.index.added
-    files = storage.disk().files
-    pages, parsed = sum(map(is_markdown, files)), storage.index.added - added
-    return IndexSummary(pages, len(files), parsed, str(storage.index.file))
+    view = storage.disk()
+    pages, parsed = len(counted_pages(view)), storage.index.added - added
+    return IndexSummary(pages, len(view.files), parsed, str(storage.index.file))

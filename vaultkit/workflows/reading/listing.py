@@ -1,18 +1,27 @@
 """Pages chosen and ordered by their properties."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import deepcopy
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
+from vaultkit.checks.counting import is_asked_for, is_counted
 from vaultkit.checks.scores import completeness, confidence
 from vaultkit.checks.view import View
+from vaultkit.checks.vocabulary import unknown_names, values_of
+from vaultkit.errors import VaultError
 from vaultkit.pages import fields
-from vaultkit.pages.conditions import comparable, condition, values_of
+from vaultkit.pages.comparing import comparable, sort_keys
+from vaultkit.pages.conditions import Term, Values, read_conditions
 from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import is_markdown
 from vaultkit.pages.sensitive import redact
+from vaultkit.wording import some
+from vaultkit.workflows.reading.notes import Noted
 from vaultkit.workflows.reading.selecting import selected
+
+NAMED = 3  # pages in a note
 
 
 class ListedPage(NamedTuple):
@@ -38,7 +47,7 @@ def _masked(properties: Mapping[str, Value]) -> dict[str, Value]:
     }
 
 
-def _scored(view: View, path: str, asked: str, today: date) -> Page:
+def _scored(view: View, path: str, asked: Collection[str], today: date) -> Page:
     """The page with today's scores among its properties, as far as they are asked about."""
     page = view.page(path)
     live: dict[str, Value] = {}
@@ -51,17 +60,49 @@ def _scored(view: View, path: str, asked: str, today: date) -> Page:
 
 def list_pages(
     view: View, folders: Iterable[str], where: Iterable[str], sort: str, limit: int
-) -> list[ListedPage]:
+) -> Noted[ListedPage]:
     """`sort` is a key, with a leading minus for descending order. Pages that lack it come last."""
-    where, today = list(where), date.today()
-    conditions, asked = list(map(condition, where)), " ".join([*where, sort]).lower()
-    pages = (
-        (path, _scored(view, path, asked, today)) for path in selected(view, folders) if is_markdown(path)
-    )
-    found = {path: page for path, page in pages if all(holds(path, page) for holds in conditions)}
-    values = {path: values_of(path, page, sort.removeprefix("-")) for path, page in found.items()}
-    ranked = sorted(
-        filter(values.get, found), key=lambda path: comparable(values[path][0]), reverse=sort.startswith("-")
-    )
-    chosen = [*ranked, *(path for path in found if not values[path])][: limit or None]
-    return [_listed(path, found[path]) for path in chosen]
+    condition, folders, today = read_conditions(where), list(folders), date.today()
+    terms, order = list(condition.terms()), sort.strip().removeprefix("-") or "path"
+    asked = {key.lower() for key in (order, *(term.key for term in terms))}
+    pages = {path: _scored(view, path, asked, today) for path in _candidates(view, folders, terms)}
+    values = {path: partial(values_of, view, path, page) for path, page in pages.items()}
+    answers = {path: condition.holds(values[path]) for path in pages}
+    found = [path for path, answer in answers.items() if answer]
+    notes = [
+        *unknown_names(view, [*terms, Term(order, "", "")], values.values(), is_empty=not found),
+        *_uncompared(terms, values, [path for path, answer in answers.items() if answer is None]),
+    ]
+    firsts = {path: comparable(items[0]) for path in found if (items := values[path](order))}
+    keys = {path: key for path, key in zip(firsts, sort_keys(list(firsts.values())), strict=True) if key}
+    if odd := [path for path in firsts if path not in keys]:
+        notes.append(
+            f"sorted last, as their `{order}` can't be compared with the others': {some(odd, NAMED)}"
+        )
+    ranked = sorted(keys, key=keys.__getitem__, reverse=sort.strip().startswith("-"))
+    chosen = [*ranked, *odd, *(path for path in found if path not in firsts)][: limit or None]
+    return Noted((_listed(path, pages[path]) for path in chosen), notes)
+
+
+def _candidates(view: View, folders: list[str], terms: list[Term]) -> list[str]:
+    """The pages in the folders. Templates and the like are among them only if they were asked for."""
+    wanted = [(term.key.lower(), term.value) for term in terms if not term.negated]
+    places = [*folders, *(value for key, value in wanted if key in ("path", "folder"))]
+    if ("type", "observation") in wanted:
+        places.append(view.settings.folders.observations)
+    named = {view.find(name) for name in folders}
+    return [
+        path
+        for path in filter(is_markdown, selected(view, folders))
+        if is_counted(view, path) or path in named or is_asked_for(view, path, places)
+    ]
+
+
+def _uncompared(terms: list[Term], values: Mapping[str, Values], undecided: list[str]) -> Iterator[str]:
+    """A note for each comparison that left pages out. One that fits no page at all is an error."""
+    for term in terms if undecided else ():
+        if paths := [path for path in undecided if term.holds(values[path]) is None]:
+            what = f"`{term.key}` can't be compared with {term.value!r} in {some(paths, NAMED)}"
+            if all(term.holds(own) is None for own in values.values() if own(term.key)):
+                raise VaultError(redact(f"{what}; compare like with like, and write dates as 2026-03-04"))
+            yield f"left out, since {what}"

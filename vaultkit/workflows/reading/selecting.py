@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from vaultkit.checks.view import View
+from vaultkit.checks.vocabulary import meant_folder
+from vaultkit.errors import VaultError
 from vaultkit.settings import inside
 from vaultkit.writer.access import Actor
 
@@ -13,6 +15,11 @@ def selected(view: View, names: Iterable[str]) -> list[str]:
     for name in names:
         folder = name.removeprefix("./").rstrip("/")
         below = [path for path in view.files if folder in ("", ".") or inside(path, folder)]
+        if not below and not view.find(name):
+            if folder in view.settings.folders:
+                continue  # it is empty
+            if near := meant_folder(view.files, folder):
+                raise VaultError(f"nothing is named {name!r}; did you mean {near}/?")
         paths.update(below or [Actor().find(view, name)])
     view.load(paths)
     return sorted(paths)

@@ -7,6 +7,7 @@ from vaultkit.errors import VaultError
 from vaultkit.search.candidates import Reader, Request
 from vaultkit.search.context import PAGES, Context, gather
 from vaultkit.search.finder import Finder
+from vaultkit.search.operators import read_operators
 from vaultkit.search.query import read_query
 from vaultkit.search.results import Found, Hit
 from vaultkit.search.scope import Scope
@@ -26,7 +27,7 @@ class Question(NamedTuple):
 def search(desk: Desk, finder: Finder, question: Question, limit: int) -> list[Hit]:
     if limit < 0:
         raise VaultError("the limit cannot be negative; give a number of pages, or 0 for all")
-    terms = read_query(question.query).terms
+    terms = read_query(read_operators(question.query)[0]).terms
     return [found.hit(terms) for found in _find(desk, finder, question, limit)]
 
 
@@ -43,13 +44,20 @@ def _find(desk: Desk, finder: Finder, question: Question, limit: int) -> list[Fo
         raise VaultError("a half-life is a number of days above zero, and needs the mode `deep`")
     actor, disk = desk.actor(question.agent), desk.storage.disk()
     sees = partial(actor.sees, disk)
-    question.scope.require_known(disk, sees)
+    words, filters = read_operators(question.query)
+    query, scope = read_query(words), question.scope._replace(filters=filters)
+    if not (query.terms if question.mode == "keyword" else query.text.strip()):
+        hint = "add one, or list pages by tag or path with `vault list --where`" if filters else "add one"
+        raise VaultError(f"the query has no word to search for; {hint}")
+    scope.require_known(disk, sees)
     request = Request(
-        read_query(question.query),
+        query,
         question.mode,
         limit or len(disk.files),
-        question.scope,
+        scope,
         question.half_life,
         None if actor.sees_private else Reader(actor.label, sees),
     )
-    return finder.find(disk, request)
+    if not (found := finder.find(disk, request)):
+        scope.explain_nothing(partial(desk.view_for, question.agent))
+    return found

@@ -1,0 +1,114 @@
+"""The properties, tags, types and folders that a vault has, and what to say of a query that names others."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+
+from vaultkit.checks.view import View
+from vaultkit.errors import VaultError
+from vaultkit.pages import fields
+from vaultkit.pages.comparing import comparable
+from vaultkit.pages.conditions import Term, Values, require_clear_date
+from vaultkit.pages.model import Page
+from vaultkit.pages.names import closest
+from vaultkit.pages.paths import fold, folder_of
+from vaultkit.settings import OWNER
+
+# What vaultkit works out or writes, so that no page need have it yet.
+_OWN_KEYS = (
+    "path folder title tags aliases completeness confidence type description status source source_url "
+    "source_date agent sensitivity last_verified superseded_by promoted_date promoted_from"
+)
+_NAMES = ("tags", "type", "folder", "path", "agent")  # keys whose values name something
+
+
+def values_of(view: View, path: str, page: Page, key: str) -> list[str]:
+    """A property's items. `tags` has the body's too, and `type` that of an adopted folder."""
+    match key.lower():
+        case "path":
+            return [path]
+        case "folder":
+            return [folder_of(path)]
+        case "title":
+            return [fields.title(path, page)]
+        case "tags":
+            return list(page.tags)
+        case "aliases":
+            return fields.aliases(page)
+        case "type" if adopted := view.settings.adoption(path):
+            return [*fields.texts(page, key), adopted.type]
+    return fields.texts(page, key)
+
+
+def unknown_names(
+    view: View, terms: Iterable[Term], likely: Collection[Values], *, is_empty: bool
+) -> Iterator[str]:
+    """Notes on the keys and values that no page has. What seems misspelt is an error.
+
+    The `likely` pages are tried first, so that a query which finds something loads no others.
+    """
+    for term in terms:
+        if term.key.lower() not in _OWN_KEYS.split() and not any(values(term.key) for values in likely):
+            yield from _unknown_key(view, term)
+        if term.sign == "=" and comparable(term.value).is_text and not _is_met(term, likely):
+            require_clear_date(term.value)
+            unknown, near = unknown_value(view, term)
+            if near and term.key.lower() in _NAMES:
+                raise VaultError(unknown)
+            if unknown and (near or is_empty or term.key.lower() in _NAMES):
+                yield unknown
+
+
+def _unknown_key(view: View, term: Term) -> Iterator[str]:
+    """To ask for the pages that lack a property makes sense before any has it."""
+    schemas = view.settings.schemas.values()
+    known = {*_OWN_KEYS.split(), *(key for schema in schemas for key in (*schema.required, *schema.values))}
+    known.update(key for path in view.pages() for key in view.page(path).properties)
+    if term.key.lower() not in map(str.lower, known):
+        near = closest(term.key.removeprefix("note.").removeprefix("file."), sorted(known))
+        unknown = f"no page has the property {term.key!r}"
+        if near or not term.negated:
+            hint = f"did you mean {near}?" if near else "`vault list --json` shows the pages' properties"
+            raise VaultError(f"{unknown}; {hint}")
+        yield unknown
+
+
+def unknown_value(view: View, term: Term) -> tuple[str, str | None]:
+    """What to say if no page has the value that a term asks for, and the one that was probably meant."""
+    key = term.key.lower()
+    pages = {path: partial(values_of, view, path, view.page(path)) for path in view.pages()}
+    usual = list(_usual_values(view, key))
+    if _is_met(term, pages.values()) or any(map(term.matches, usual)):
+        return "", None
+    known = {item for path, values in pages.items() if not view.page(path).secrets for item in values(key)}
+    if key == "tags":
+        known = {fold(tag[:at]) for tag in known for at, letter in enumerate(f"{tag}/") if letter == "/"}
+    elif key == "folder" and any(f"{one}/".startswith(f"{term.value.strip('/')}/") for one in known):
+        return f"no page lies directly in {term.value}; `vault list FOLDER` includes its subfolders", None
+    near = closest(term.value.strip("#[]"), sorted({item.strip("[]") for item in (*known, *usual)}))
+    unknown = f"no page has the {'tag' if key == 'tags' else key} {term.value!r}"
+    return (f"{unknown}; did you mean {near}?" if near else unknown), near
+
+
+def _is_met(term: Term, pages: Iterable[Values]) -> bool:
+    return any(term.matches(item) for values in pages for item in values(term.key))
+
+
+def _usual_values(view: View, key: str) -> Iterator[str]:
+    """Those that the settings provide for."""
+    settings = view.settings
+    for schema in filter(None, map(settings.schema, settings.schemas)):
+        yield from schema.values.get(key, ())
+    others = {"type": view.types, "folder": settings.folders, "agent": (OWNER, *settings.trusted_agents)}
+    yield from others.get(key, ("true", "false"))
+
+
+def meant_folder(files: Iterable[str], name: str) -> str | None:
+    """The folder that was probably meant: one of that name elsewhere, or one that is nearly so spelled."""
+    folders = {
+        path[:at]
+        for path in set(map(folder_of, files))
+        for at in range(len(path) + 1)
+        if path[at : at + 1] in "/"
+    }
+    known = sorted(folders - {""})
+    return next((one for one in known if fold(one).endswith(fold(f"/{name}"))), None) or closest(name, known)
