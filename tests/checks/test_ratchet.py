@@ -1,5 +1,7 @@
+import textwrap
+
 import pytest
-from support import durable, git, write
+from support import SECRET, durable, git, write
 
 CLAIM = "Raku ware is shaped by hand and fired quickly."
 OLD = {"atlas/a.md": durable(f"{CLAIM}\n\n[[gone]]\n\n[[b]]\n"), "atlas/b.md": durable("## Part\n")}
@@ -80,3 +82,69 @@ def test_a_renamed_page_may_grow(introduces):
     start = {"atlas/o.md": durable(f"{CLAIM}\n")}
     grown = start["atlas/o.md"] + f"\n{'More is known about it by now. ' * 6}[Source: x]\n"
     assert introduces({"atlas/o.md": None, "atlas/p.md": grown}, start) == []
+
+
+LONG = [
+    "The kiln stands behind the barn, where the ground falls away towards the river.",
+    "It was built from bricks that were left over when the old dairy came down.",
+    "Each firing takes three days, and two people must stay awake for all of it.",
+]
+
+
+def after_editing(introduces, old, new):
+    return introduces({"atlas/a.md": durable(new)}, {"atlas/a.md": durable(old)})
+
+
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("gap", [" ", "\n", "\n- "], ids=["paragraph", "lines", "list"])
+def test_a_sentence_added_anywhere_to_an_uncited_passage_is_new(introduces, place, gap):
+    new = [*LONG[:place], "It leaks.", *LONG[place:]]
+    texts = (gap.join(["", *one]).strip() for one in (LONG, new))
+    assert after_editing(introduces, *texts) == ["atlas/a.md error uncited"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (" ".join(LONG), " ".join([*LONG[:2], "Nobody has used it since the flood."])),
+        (" ".join(LONG), " ".join([*LONG, "It leaks."]).replace("three", "about three")),
+        ("Bowl one is red.", "Bowl one is red. Bowl two is red."),
+        (
+            "Kiln notes\nIt is fired on Fridays",
+            "Kiln notes\nIt is fired on Fridays\nKiln notes are in the shed",
+        ),
+        ("窯は納屋の裏にあります。", "窯は納屋の裏にあります。毎週金曜日に焚きます。"),
+    ],
+    ids=["replaced", "beside a rewording", "alike", "unpunctuated", "Japanese"],
+)
+def test_other_ways_to_say_more_are_new(introduces, old, new):
+    assert after_editing(introduces, old, new) == ["atlas/a.md error uncited"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("awake", "awkae").replace("behind", "just behind"),
+        lambda text: textwrap.fill(text, 40).replace("\n", "\r\n"),
+        lambda text: text.replace("down. Each", "down, and each"),
+        lambda text: text.replace("days, and two", "days. Two"),
+        lambda text: "".join(f"- {one}\n" for one in reversed(LONG)) + "- [ ] Order more bricks for it.\n",
+        lambda text: text.replace("old dairy", "**old** [dairy](https://example.org)") + " #kiln ^abc",
+    ],
+    ids=["reworded", "wrapped", "joined", "split", "listed", "marked up"],
+)
+def test_a_long_passage_stays_old(introduces, change):
+    assert after_editing(introduces, " ".join(LONG), change(" ".join(LONG))) == []
+
+
+@pytest.mark.parametrize(
+    ("more", "found"), [("Ito tweeted that it is sold.", ["atlas/a.md error bare-tweet"]), ("It leaks.", [])]
+)
+def test_a_second_bare_tweet_in_a_passage_is_new(introduces, more, found):
+    old = f"{' '.join(LONG)} Sato tweeted that it had cracked. [Source: x]"
+    assert after_editing(introduces, old, f"{old} {more}") == found
+
+
+def test_a_second_secret_is_new(introduces):
+    other = SECRET[:-4] + "Zz9y"
+    assert introduces({"a.md": f"{SECRET} {other}"}, {"a.md": SECRET}) == ["a.md error secret"]

@@ -7,6 +7,8 @@ from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.model import Spot
 from vaultkit.pages.paths import is_markdown
+from vaultkit.pages.reading.claims import TWEET
+from vaultkit.pages.reading.passages import sentences
 
 
 def unreadable(view: View, path: str) -> Iterator[Flaw]:
@@ -43,10 +45,11 @@ def evidence(view: View, path: str) -> Iterator[Flaw]:
     page = view.page(path)
     for spot in page.timeline_faults:
         hint = "below `---` and `## Timeline`, write each entry as `- **YYYY-MM-DD** | what happened`"
-        yield Flaw("timeline", spot.line, spot.what, hint, spot.key or spot.what)
+        yield Flaw("timeline", spot.line, spot.what, hint, next(iter(sentences(spot.key)), spot.what))
     for spot in page.bare_tweets:
         hint = "cite it with its https://x.com/HANDLE/status/ID address"
-        yield Flaw("bare-tweet", spot.line, "a tweet is reported without its URL", hint, spot.key)
+        reports = "\n".join(one for one in sentences(spot.key) if TWEET.search(one.lower().encode()))
+        yield Flaw("bare-tweet", spot.line, "a tweet is reported without its URL", hint, reports or spot.key)
     adopted = settings.adoption(path)
     if fields.is_covered(page, adopted.type if adopted else ""):
         return

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress
 from typing import NamedTuple
 
 from vaultkit.checks.backlinks import citing, lists_referrers
 from vaultkit.checks.content import secret_flaw
 from vaultkit.checks.judge import Verdict, findings, verdicts
+from vaultkit.checks.rewording import add_a_sentence
 from vaultkit.checks.view import Overlay, View, anchor_term
 from vaultkit.errors import Finding
 from vaultkit.pages.parse import parse
@@ -15,9 +17,6 @@ from vaultkit.pages.resolve import link_name
 from vaultkit.pages.sensitive import secrets
 
 PROSE_RULES = ("uncited", "bare-tweet", "timeline")
-SAME_PASSAGE = 0.7  # the share of the shorter text that an edited passage must keep
-MAX_GROWTH = 60  # characters; more is a new claim
-MAX_COMPARISONS = 20
 
 
 def introduced(before: View, after: Overlay, origins: Mapping[str, str]) -> list[Verdict]:
@@ -111,29 +110,16 @@ def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mappin
         if old[identity := _identity(verdict, {})] > 0:
             old[identity] -= 1
         else:
-            left.append((verdict, identity))
+            left.append(verdict)
     # To mend a typo in a passage that never had a source, or to split it, introduces nothing.
-    vanished = [one for one in old.elements() if one.rule in PROSE_RULES]
-    reworded: list[_Identity] = []
-    new = []
-    for verdict, identity in left:
-        near = (one for one in vanished[:MAX_COMPARISONS] if _is_reworded(one, identity))
-        if earlier := next(near, None):
-            vanished.remove(earlier)
-            reworded.append(earlier)
-        elif not (reworded and identity.rule == reworded[-1].rule and identity.key in reworded[-1].key):
-            new.append(verdict)
+    new = [verdict for verdict in left if verdict.flaw.rule not in PROSE_RULES]
+    for kind in {
+        (verdict.flaw.rule, verdict.severity) for verdict in left if verdict.flaw.rule in PROSE_RULES
+    }:
+        edited = [verdict for verdict in left if (verdict.flaw.rule, verdict.severity) == kind]
+        vanished = [one.key for one in old.elements() if (one.rule, one.severity) == kind]
+        new += compress(edited, add_a_sentence(vanished, [verdict.flaw.key for verdict in edited]))
     return new
-
-
-def _is_reworded(old: _Identity, new: _Identity) -> bool:
-    if (old.rule, old.severity) != (new.rule, new.severity) or len(new.key) > len(old.key) + MAX_GROWTH:
-        return False
-    from difflib import SequenceMatcher
-
-    blocks = SequenceMatcher(None, old.key, new.key).get_matching_blocks()
-    shared = sum(block.size for block in blocks if block.size > 1)
-    return shared >= SAME_PASSAGE * min(len(old.key), len(new.key))
 
 
 def _hardened(verdict: Verdict, before: View) -> Verdict:

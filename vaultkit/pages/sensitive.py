@@ -24,7 +24,9 @@ class _Hit(NamedTuple):
 
 def secrets(data: bytes) -> tuple[Spot, ...]:
     """Keys, tokens and passwords, in source order."""
-    return _spots(data, _secret_hits(data))
+    found = _spots(data, _secret_hits(data))
+    # Without its zero bytes, the ASCII in UTF-16 or UTF-32 text reads as in UTF-8.
+    return found or (secrets(data.replace(b"\0", b"")) if b"\0" in data else ())
 
 
 def personal_data(data: bytes) -> tuple[Spot, ...]:

@@ -49,7 +49,13 @@ class Claims:
         return any(map(self._is_factual, passage.parts))
 
     def key(self, passage: Passage) -> str:
-        return key_of(self._said[passage.start : passage.end])
+        """All that a passage says, without its tasks and quotations."""
+        return key_of(b"\n".join(self._said[start:end] for start, end in passage.parts))
+
+    def facts(self, passage: Passage) -> list[Span]:
+        """The parts of a passage that state something, each up to its last word or link."""
+        parts = filter(self._is_factual, passage.parts)
+        return [(start, start + len(self._said[start:end].rstrip(b"\0\n\v\r\t "))) for start, end in parts]
 
     def uncited(self) -> list[Passage]:
         return self._uncovered(self._cited) if self._cited else self._claims

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.pages.reading.markdown import FOOTNOTE, LINK, MARKUP, Block, Document, Span, filled, within
-from vaultkit.pages.reading.outline import BLOCK_ID, TAG, words
+from vaultkit.pages.reading.outline import BLOCK_ID, TAG
 
 LEAD_IN_WORDS = 10
 
@@ -24,6 +24,8 @@ _TASK = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])\s+\[[^\]]{1,4}\](?:\s|\Z)")
 _CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: two letters count as a word
 _WORD = rf"[{_CJK}]{{1,2}}|[^\W_{_CJK}][^\s\x00-\x02{_CJK}]*"
 _ASCII_WORD = lazy_pattern(r"[^\W_][^\s\x00-\x02]*")
+_LINK_RUN = lazy_pattern(b"\1\1+")
+_SENTENCE_BREAK = lazy_pattern(r"[\n\v]|(?<=[。！？；।؟])|(?<=[.!?;])[\"'”’)\x02]*\s")
 _LINKS = lazy_pattern("\1+")
 _POINTER = lazy_pattern(
     r"[^\w\x01]*+(?:(?:see|see also|also see|cf|related|参照|関連)\W|[^\x01:：.。]{1,30}[:：])?"
@@ -131,4 +133,9 @@ def states_facts(statement: bytes) -> bool:
 
 def key_of(statement: bytes) -> str:
     """What identifies a passage when its lines shift and the pages that it links to are renamed."""
-    return words(statement.translate(None, MARKUP + LINK)[:600])[:120]
+    return _LINK_RUN.sub(LINK, statement.translate(None, MARKUP + b"\r")).decode(errors="ignore").strip()
+
+
+def sentences(key: str) -> list[str]:
+    """A passage's key, cut at each sentence's end, semicolon and line break."""
+    return [one for one in map(str.strip, _SENTENCE_BREAK.split(key)) if one]
