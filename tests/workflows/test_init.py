@@ -41,7 +41,7 @@ def test_a_dry_run_shows_the_diff_and_writes_nothing(tmp_path, start):
 def test_the_first_commit_holds_all_but_what_it_lists(tmp_path):
     left = {"keys [1]*.md": SECRET, "film.mov": bytes(10 * 1024 * 1024 + 1)}
     ignored = ["PRIVATE/a.md", ".trash/a.md", ".obsidian/workspace-mobile.json", "a/.syncthing.b.md.tmp"]
-    kept = {"atlas/old.md": "[[nowhere]]", "keys 1.md": "", ".obsidian/app.json": "{}", "a/private/b.md": ""}
+    kept = {"atlas/old.md": "[[nowhere]]", "keys 1.md": "", ".obsidian/app.json": "{}", "a/private": ""}
     write(tmp_path, {**left, **kept, **dict.fromkeys(ignored, SECRET), "nested/page.md": ""})
     git(tmp_path / "nested", "init", "-q")
     done = Vault.init(tmp_path)
@@ -79,14 +79,14 @@ def test_a_folder_that_its_repository_ignores_gets_its_own(tmp_path):
 @pytest.mark.parametrize("start", [write, repository])
 def test_ignore_rules_are_spliced_in_where_they_take_effect(tmp_path, start):
     start(
-        tmp_path, {".gitignore": "\ufeff/.trash\r\n*.bak", ".stignore": "// mine\n.git\n!/*\n(?i)/private\n"}
+        tmp_path, {".gitignore": "\ufeff/.trash\r\n*.bak", ".stignore": "// mine\n.git\n!/*\n(?i)private\n"}
     )
     Vault.init(tmp_path)
     for_git = (tmp_path / ".gitignore").read_bytes().decode()
     assert for_git.startswith("\ufeff/.trash\r\n*.bak\r\n# ")
     assert (for_git.count("/.trash"), for_git.count("\n")) == (1, for_git.count("\r\n"))
     rules = [line for line in (tmp_path / ".stignore").read_text().splitlines() if line[:2] != "//"]
-    assert rules == [".git", "/.obsidian/workspace*.json", "(?i)/private", "!/*", "(?i)/private"]
+    assert rules == [".git", "/.obsidian/workspace*.json", "(?i)private", "!/*", "(?i)private"]
     assert Vault.init(tmp_path).changed == ()
 
 
@@ -125,9 +125,9 @@ def test_a_synced_copy_is_told_that_one_machine_holds_git(tmp_path):
 
 def test_no_repository_is_made_where_syncthing_would_copy_it(tmp_path):
     write(tmp_path, {".stfolder/marker": ""})
-    with pytest.raises(VaultError, match=r"put `\.git` and `\(\?i\)/notes/private` first"):
+    with pytest.raises(VaultError, match=r"put `\.git` and `\(\?i\)/notes/private` and `.*` first"):
         Vault.init(tmp_path / "notes")
-    write(tmp_path, {".stignore": ".git\n(?i)/notes/private\n"})
+    write(tmp_path, {".stignore": ".git\n(?i)/notes/private\n(?i)/notes/**/private\n"})
     assert Vault.init(tmp_path / "notes").commit
 
 
@@ -200,3 +200,50 @@ def test_a_real_vault_keeps_every_byte_and_link_and_can_commit(real_copy):
     git(write(root, {"later.md": "Words."}), "add", "-A")
     git(root, "commit", "-m", "Go on")
     assert git(root, "show", "--name-only", "--format=") == "later.md\n"
+
+
+def test_the_first_commit_holds_no_private_page(tmp_path):
+    marked = {
+        "pay.md": "---\nsensitivity: confidential\n---\n",
+        "off.md": "---\nsensitivity: restricted\na: [\n---\n",
+    }
+    write(tmp_path, {**marked, "Work/Private/b.md": "", "broken [1].md": "---\na: [\n---\n", "fine.md": ""})
+    done = Vault.init(tmp_path)
+    assert {one.path for one in done.left_out} == {*marked, "broken [1].md"}
+    assert tracked(tmp_path) == {"fine.md", *done.changed}
+    git(tmp_path, "add", "-A")
+    assert tracked(tmp_path) == {"fine.md", "broken [1].md", *done.changed}
+
+
+def test_a_second_init_widens_the_rules_for_private_folders(tmp_path):
+    old = {".gitignore": "/[Pp][Rr][Ii][Vv][Aa][Tt][Ee]\n", ".stignore": ".git\n(?i)/private\n"}
+    write(repository(tmp_path, old), {"a/PRIVATE/b.md": ""})
+    Vault.init(tmp_path)
+    assert git(tmp_path, "status", "--porcelain") == ""
+    assert "(?i)private" in (tmp_path / ".stignore").read_text().splitlines()
+
+
+@pytest.mark.parametrize("by", ["config", "variable"])
+def test_a_new_repository_never_has_a_reftable(tmp_path, monkeypatch, by):
+    if by == "config":
+        git(tmp_path, "config", "--global", "init.defaultRefFormat", "reftable")
+    else:
+        monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
+    git(tmp_path, "init", "-q", "probe")
+    if not (tmp_path / "probe/.git/reftable").exists():
+        pytest.skip("this git knows no reftable")
+    Vault.init(write(tmp_path / "vault", {"a.md": ""}))
+    assert vault(tmp_path / "vault", "set", "a", "rank", "1").returncode == 0
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+def test_the_first_commit_is_signed_or_not_made(tmp_path):
+    settings = {"commit.gpgSign": "yes", "gpg.format": "ssh", "user.signingKey": tmp_path / "key"}
+    for key, value in settings.items():
+        git(tmp_path, "config", "--global", key, value)
+    with pytest.raises(VaultError, match="commit-tree"):
+        Vault.init(tmp_path / "vault")
+    assert not (tmp_path / "vault/.git").exists()
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
+    Vault.init(tmp_path / "vault")
+    assert "\ngpgsig " in git(tmp_path / "vault", "cat-file", "commit", "HEAD")

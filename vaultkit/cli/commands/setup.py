@@ -52,7 +52,7 @@ def _setup_lines(done: "Setup", place: Path, dry_run: bool) -> Iterator[object]:
     elif not done.changed:
         yield "No file is missing."
     if done.left_out:
-        yield "Left out, by .git/info/exclude; `git add --force FILE` brings one in:"
+        yield "Left out of git; `git add --force FILE` brings one in:"
         yield from cut(done.left_out, lambda one: f"  {one.path}: {one.reason}")
     yield from done.notes
 

@@ -1,25 +1,19 @@
 """`vault adopt`: make one of the owner's folders durable, by a setting. No page is edited."""
 
-import re
-from functools import partial
 from pathlib import Path
 
 from vaultkit.checks.judge import check
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.pages import fields
-from vaultkit.pages.editing.properties import set_property
+from vaultkit.pages.editing.settings_file import set_entries
 from vaultkit.pages.model import Value
 from vaultkit.pages.paths import in_private_folder, is_hidden
-from vaultkit.pages.reading.frontmatter import read_frontmatter
-from vaultkit.pages.splice import line_end
 from vaultkit.settings import FORMAT, SETTINGS_FILE, Adopted, Settings, inside
 from vaultkit.store.settings import load_settings
 from vaultkit.store.snapshots import Disk
 from vaultkit.workflows.setup.template import spelled
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.workspace import Result
-
-_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:[ \t]*+(?:#[^\n]*+)?\r?\n)*+---[^\n]*\n)?")
 
 
 def adopt(desk: Desk, name: str, kind: str, *, backlinks: bool) -> Result:
@@ -33,7 +27,8 @@ def adopt(desk: Desk, name: str, kind: str, *, backlinks: bool) -> Result:
         if work.read(SETTINGS_FILE) is None:
             work.create(SETTINGS_FILE, f"format: {FORMAT}\n".encode())
         if settings.adopted.get(folder) != how:
-            work.edit(SETTINGS_FILE, partial(_with_adoption, folder=folder, how=how))
+            entry: dict[str, Value] = {"type": how.type, **({"backlinks": True} if backlinks else {})}
+            work.edit(SETTINGS_FILE, lambda data: set_entries(data, "adopted", {folder: entry}))
         adopting = load_settings(root, work.content(SETTINGS_FILE))
         work.message = f"Adopt {folder} as {how.type} pages"
     view = Disk(desk.storage.index, adopting, root)
@@ -57,19 +52,3 @@ def _folder(root: Path, settings: Settings, name: str) -> str:
     if tier not in ("durable", "other"):
         raise RefusedError(f"{folder} holds {tier} pages, which cannot be durable; choose another folder")
     return folder
-
-
-def _with_adoption(data: bytes, folder: str, how: Adopted) -> bytes:
-    """vault.yaml with one more adopted folder. It is fenced like frontmatter, to be edited by splice."""
-    opening = _OPENING.match(data)
-    start, newline = opening.end() if opening else 0, line_end(data)
-    fence, text = b"---" + newline, data[start:]
-    page = fence + text + (newline if text and not text.endswith(b"\n") else b"") + fence
-    given = read_frontmatter(page).properties
-    key = next((key for key in given if key.lower() == "adopted"), "adopted")
-    others = given.get(key)
-    entry: dict[str, Value] = {"type": how.type, "backlinks": True} if how.backlinks else {"type": how.type}
-    page = set_property(page, key, {**(others if isinstance(others, dict) else {}), folder: entry})
-    if page.count(newline + fence) != 1:
-        raise VaultError("a line of dashes is in the way; remove it")
-    return data[:start] + page[len(fence) : -len(fence)]

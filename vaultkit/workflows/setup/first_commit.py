@@ -3,12 +3,14 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.ratchet import new_secrets
+from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
+from vaultkit.pages.fields import CONFIDENTIAL
 from vaultkit.pages.model import MAX_ATTACHMENT_BYTES
 from vaultkit.store.git import run_git, split_paths
 from vaultkit.workflows.setup import ignores
@@ -20,6 +22,7 @@ MESSAGE = "Start the vault"
 class LeftOut(NamedTuple):
     path: str
     reason: str
+    ignored: bool = True  # from now on, by .git/info/exclude
 
 
 def require_identity(folder: Path) -> None:
@@ -31,7 +34,7 @@ def require_identity(folder: Path) -> None:
             )
 
 
-def to_leave_out(root: Path) -> list[LeftOut]:
+def to_leave_out(root: Path, view: View) -> list[LeftOut]:
     """What a first commit must leave out. A scratch repository does the listing, so nothing is written."""
     if not root.is_dir():
         return []
@@ -40,33 +43,47 @@ def to_leave_out(root: Path) -> list[LeftOut]:
         run_git(Path(scratch), "init", "--quiet")
         places = {"GIT_DIR": os.path.join(scratch, ".git"), "GIT_WORK_TREE": str(root)}
         listing = run_git(root, "ls-files", "-z", "--others", "--exclude-standard", *excluded, env=places)
-    return [LeftOut(path, reason) for path in split_paths(listing) if (reason := _objection(root, path))]
+    return [one for path in split_paths(listing) if (one := _objection(root, view, path))]
 
 
-def _objection(root: Path, path: str) -> str | None:
+def _objection(root: Path, view: View, path: str) -> LeftOut | None:
     file = root / path
     if file.is_symlink():
         return None
     if path.endswith("/"):
-        return "it is a git repository of its own"
+        return LeftOut(path, "it is a git repository of its own")
     try:
         if file.stat().st_size > MAX_ATTACHMENT_BYTES:
-            return "it is over 10 MB"
+            return LeftOut(path, "it is over 10 MB")
         found = new_secrets((), {path: file.read_bytes()})
     except OSError as error:
-        return f"it cannot be read: {error.strerror}"
-    return f"a secret on line {found[0].line}: {found[0].message}" if found else None
+        return LeftOut(path, f"it cannot be read: {error.strerror}")
+    if found:
+        return LeftOut(path, f"a secret on line {found[0].line}: {found[0].message}")
+    if not view.is_private(path):
+        return None
+    page = view.page(path)
+    if page.unreadable and page.secrecy < CONFIDENTIAL:
+        return LeftOut(path, "it counts as private until it is mended; see `vault check`", ignored=False)
+    return LeftOut(path, "it is private")
 
 
-def commit_everything(root: Path, left_out: Iterable[LeftOut]) -> str:
-    """What is left out is ignored from now on, or the next `git add -A` would bring it in."""
-    if patterns := [_pattern(one.path) for one in left_out]:
+def commit_everything(root: Path, left_out: Sequence[LeftOut]) -> str:
+    """What is left out is ignored from now on, or the next `git add -A` would bring it in.
+
+    A page that is only unreadable is not: once it is mended, it belongs in the backups.
+    """
+    if patterns := [_pattern(one.path) for one in left_out if one.ignored]:
         (root / ".git/info").mkdir(exist_ok=True)
         with (root / ".git/info/exclude").open("ab") as file:
             file.write(os.fsencode("\n".join(["", "# Left out by `vault init`.", *patterns, ""])))
-    run_git(root, "-c", "core.safecrlf=false", "add", "--all")
+    pathspecs = [".", *(f":(exclude,literal){one.path}" for one in left_out if not one.ignored)]
+    add = ("-c", "core.safecrlf=false", "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+    run_git(root, *add, stdin=os.fsencode("\0".join(pathspecs)))
     tree = run_git(root, "write-tree").decode().strip()
-    commit = run_git(root, "commit-tree", "--no-gpg-sign", "-m", MESSAGE, tree).decode().strip()
+    signs = run_git(root, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).strip() == b"true"
+    signing = "--gpg-sign" if signs else "--no-gpg-sign"
+    commit = run_git(root, "commit-tree", signing, "-m", MESSAGE, tree).decode().strip()
     run_git(root, "update-ref", "-m", f"commit (initial): {MESSAGE}", "HEAD", commit, "")
     return commit
 

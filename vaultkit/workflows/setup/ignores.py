@@ -14,6 +14,8 @@ from vaultkit.workflows.setup.bundled import bundled_text
 GIT, SYNCTHING = ".gitignore", ".stignore"
 ROLES = {"all": "the whole vault", "shared": "everything but private/", "intake": "intake only"}
 
+_PRIVATE = f"(?i){PRIVATE_FOLDER}"
+_PRIVATE_AT_TOP = f"(?i)/{PRIVATE_FOLDER}"  # what release 0.1.0 wrote in its place
 _COMMENTS = {GIT: "#", SYNCTHING: "//"}
 _BY_INIT = "Added by `vault init`: what is private, or belongs to one device."
 
@@ -115,7 +117,7 @@ def without_ours(data: bytes, rules: Sequence[str]) -> bytes:
     for line in text.splitlines(keepends=True):
         rule = line.strip().decode(errors="replace")
         if rule in headings:
-            ours = set(rules)
+            ours = {*rules, _PRIVATE_AT_TOP} if _PRIVATE in rules else set(rules)
         elif rule in ours:
             ours.remove(rule)
         else:
@@ -131,7 +133,9 @@ def exposed_share(root: Path) -> str | None:
         return None
     below = root.relative_to(share).as_posix()
     present = lines_in((read_file(share, SYNCTHING) or b"").removeprefix(codecs.BOM_UTF8))
-    if missing := [rule for rule in (".git", f"(?i)/{below}/private") if rule.encode() not in present]:
+    private = [f"(?i)/{below}/{depth}{PRIVATE_FOLDER}" for depth in ("", "**/")]
+    wanted = [".git", *(() if _PRIVATE.encode() in present else private)]
+    if missing := [rule for rule in wanted if rule.encode() not in present]:
         lines = " and ".join(f"`{rule}`" for rule in missing)
         return (
             f"Syncthing reads its rules only at the top of a share; put {lines} first in {share / SYNCTHING}"

@@ -48,7 +48,7 @@ def init(root: Path, *, demo: bool, dry_run: bool) -> Setup:
         view = storage.disk()
         edits, notes = lacking(root, view, demo=demo)
         notes += _syncthing_notes(root, repo)
-        left_out = [] if repo else to_leave_out(root)
+        left_out = [] if repo else to_leave_out(root, view)
         commit = None
         if not dry_run:
             with explained(str(root)):
@@ -58,7 +58,7 @@ def init(root: Path, *, demo: bool, dry_run: bool) -> Setup:
         if holder := repo if dry_run else storage.repository:
             notes += [*install_hook(holder, dry_run=dry_run), *_tracked_private_pages(holder, view)]
     changed = tuple(sorted(edit.path for edit in edits))
-    shown = [LeftOut(redact(path), reason) for path, reason in left_out]
+    shown = [one._replace(path=redact(one.path)) for one in left_out]
     return Setup(str(root), not repo, commit, changed, shown, notes, unified_diff(edits) if dry_run else "")
 
 
@@ -124,7 +124,8 @@ def _start(root: Path, edits: list[Edit], left_out: list[LeftOut]) -> str:
             _write(root, edit)
     (root / ".git").mkdir()
     try:
-        run_git(root, "init", "--quiet")
+        # The variable overrules `init.defaultRefFormat`, and a git that knows no reftable passes over it.
+        run_git(root, "init", "--quiet", env={"GIT_DEFAULT_REF_FORMAT": "files"})
         require_identity(root)
         for edit in edits:
             if edit.path != ignores.SYNCTHING:
@@ -144,8 +145,8 @@ def _write(root: Path, edit: Edit) -> None:
 
 def _tracked_private_pages(repo: Repository, view: View) -> Iterator[str]:
     tracked = split_paths(run_git(repo.root, "ls-files", "-z")) if repo.root.is_dir() else []
-    marked = {path for path in view.pages() if view.is_private(path) and not view.page(path).unreadable}
-    if found := [path for path in tracked if in_private_folder(path) or path in marked]:
+    private = filter(view.is_private, tracked)
+    if found := [path for path in private if in_private_folder(path) or not view.page(path).unreadable]:
         yield (
             f"Warning: git tracks these private files, so a push would carry them: "
             f"{some(found, MAX_NAMED)}. Keep them in {PRIVATE_FOLDER}/ and run "
