@@ -9,6 +9,7 @@ import typer
 from vaultkit.cli.common import DryRunFlag, JsonFlag, opened
 from vaultkit.cli.output import finding_lines, note
 from vaultkit.cli.terminal import cut, is_terminal
+from vaultkit.pages.paths import fold
 from vaultkit.writer.workspace import Result
 
 if TYPE_CHECKING:
@@ -50,8 +51,19 @@ def log(
         shown = found[: limit or None]
         lines = [line for entry in shown for line in _described(entry)]
         output.show({"commits": shown, "more": shown != found}, lines or ["No commits."])
+        if agent is not None and not found:
+            _note_unknown(agent, {entry.agent for entry in vault.log(limit=0)})
         if shown != found and not as_json:
             note("There are older ones; `--limit 0` shows all.")
+
+
+def _note_unknown(agent: str, known: set[str]) -> None:
+    """A mistyped name must not look like an agent that did nothing lately."""
+    from vaultkit.pages.names import closest
+
+    if fold(agent.strip()) not in map(fold, known):
+        meant = closest(agent, sorted(known))
+        note(f"No commit is by an agent named {agent[:80]!r}{f'; did you mean {meant}?' if meant else '.'}")
 
 
 def _described(entry: "LogEntry") -> Iterator[object]:

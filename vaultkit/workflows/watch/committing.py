@@ -1,8 +1,11 @@
 """`vault watch --commit`: a commit for each page that a person has edited and left alone since."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from vaultkit.checks.judge import stopping
+from vaultkit.checks.view import View
+from vaultkit.errors import ConflictError
 from vaultkit.settings import OWNER
 from vaultkit.store.edits import Edit
 from vaultkit.store.files import read_file
@@ -24,11 +27,13 @@ def commit_quiet_edits(desk: Desk) -> Iterator[Result]:
         view = desk.view()
         edits, staged = uncommitted(view, repo, desk.busy)
     for group in _page_by_page(edits):
+        if any(edit.after is not None and _is_held_back(view, edit.path) for edit in group):
+            continue
         found = introduced_by(view, group)
         refused = stopping(found, strict=hook_is_strict(repo.root, view.settings))
         if refused or any(edit.path in staged for edit in group):
             continue
-        with locked(repo):
+        with suppress(ConflictError), locked(repo):
             # It may have been edited or committed while the others landed.
             if all(_is_as_found(repo, edit) for edit in group):
                 trailers = {OPERATION: "edit", AGENT: OWNER}
@@ -37,6 +42,11 @@ def commit_quiet_edits(desk: Desk) -> Iterator[Result]:
                 commit = land(repo, group, _message(group[0]), trailers, on_disk=True, along=along)
                 remember_warned(repo, found)
                 yield Result(commit, tuple(edit.path for edit in group), tuple(found))
+
+
+def _is_held_back(view: View, path: str) -> bool:
+    """Private text and unresolved conflicts enter history only by their owner's own commit."""
+    return view.is_private(path) or bool(view.original_of(path) or view.page(path).conflict_marker)
 
 
 def _page_by_page(edits: Iterable[Edit]) -> Iterator[list[Edit]]:
