@@ -217,11 +217,11 @@ class Vault:
         view = self._desk.view()
         return in_groups(check(view, selected(view, paths)) if paths else check_vault(view), groups)
 
-    def fix(self, paths: Names = ()) -> Result:
-        """Add the back-links that are owed, and drop stale ones."""
+    def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
+        """Add owed back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""
         from vaultkit.workflows.check import fixing
 
-        return fixing.fix_backlinks(self._desk, several(paths))
+        return fixing.fix(self._desk, several(paths), cite)
 
     def enrich(self, page: str | None = None, *, again: bool = False, limit: int = 10) -> Enriched:
         """Add cited facts to a page, or to some of those that are due. `again` pays for a new answer."""

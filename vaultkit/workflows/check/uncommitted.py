@@ -51,11 +51,16 @@ def errors_brought(before: View, after: Overlay, edits: Collection[Edit], *, gue
 
 def introduced_by(view: View, edits: Collection[Edit]) -> list[Finding]:
     """The errors that edits which are on disk already have brought."""
+    return errors_brought(*sides_of(view, edits), edits, guess=True)
+
+
+def sides_of(view: View, edits: Collection[Edit]) -> tuple[View, Overlay]:
+    """The vault without and with some edits that are on disk already."""
     before = Overlay(
         view, {path: None if old is None else parse_file(path, old) for path, old, _, _ in edits}
     )
     after = Overlay(before, {path: None if new is None else view.page(path) for path, _, new, _ in edits})
-    return errors_brought(before, after, edits, guess=True)
+    return before, after
 
 
 def new_errors(view: View, repo: Repository, busy: Collection[str]) -> list[Finding]:
