@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaultkit.pages.editing.defusing import defused
-from vaultkit.pages.editing.inert import defused_value, inert_line, inert_paragraph, plain
+from vaultkit.pages.editing.defusing import defuse, defused
+from vaultkit.pages.editing.inert import defused_value, plain
 
 PIECES = [
     *"`\\<>[]()!#-=*_~$%^&|:;@.+ \t\n\ra語",
@@ -25,6 +25,7 @@ PIECES = [
     ],
     *["https://example.org", "<https://example.org>", "www.example.org", "a@example.org", "javascript:a"],
     *["![a](https://example.org/a)", "(//example.org)", "<% tp.a %>", "$= dv.a", "dataviewjs", "`<b>`"],
+    *["`<script>`", "```\n<div>\n```", "<!-- a -->", "%% a %%", "![a](", "](<", "[^1]: ", "mermaid"],
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 Options = pyromark.Options
@@ -45,10 +46,10 @@ def assert_nothing_runs(text):
     assert "<%" not in text
     assert "<!-- vault:" not in text
     for name, content in events(text):
-        assert name not in ("Html", "InlineHtml")
+        assert name not in ("Html", "InlineHtml") or not re.search("<(?!b>|!--)[!a-z]", content)
         assert name != "Code" or not content.strip().startswith("$=")
         assert name != "CodeBlock" or "'dataviewjs" not in str(content)
-    assert not re.search("<(?:b|div|script|img src=//example.org/a)>", render(text))
+    assert not re.search("<(?:div|script|img src=//example.org/a)>", render(text))
 
 
 def assert_inert(text):
@@ -64,21 +65,6 @@ def assert_inert(text):
 
 @many
 @given(texts)
-def test_a_paragraph_adds_no_markup_that_acts(text):
-    assert_inert(inert_paragraph(text))
-
-
-@many
-@given(texts)
-def test_a_line_adds_none_either_and_stays_in_its_list_item(text):
-    line = inert_line(text)
-    assert_inert(line)
-    assert_inert(f"- **2026-02-26** | {line}")
-    assert not {name for name, _ in events(line)} & {"List", "BlockQuote", "SoftBreak", "CodeBlock"}
-
-
-@many
-@given(texts)
 def test_plain_text_renders_as_it_was_typed(text):
     rendered = pyromark.html(plain(text), options=OBSIDIAN).removeprefix("<p>").removesuffix("</p>\n")
     assert "<" not in rendered
@@ -87,9 +73,9 @@ def test_plain_text_renders_as_it_was_typed(text):
 
 
 @many
-@given(texts)
-def test_a_defused_draft_runs_and_loads_nothing(text):
-    draft = defused(text)
+@given(texts, st.booleans())
+def test_a_defused_draft_runs_and_loads_nothing(text, by_agent):
+    draft = defuse(text.replace("\r", "\n").encode()).data.decode() if by_agent else defused(text)
     assert_nothing_runs(draft)
     for name, content in events(draft):
         if name == "Image" and "WikiLink" not in content["link_type"]:
@@ -108,28 +94,12 @@ def test_a_defused_draft_runs_and_loads_nothing(text):
     ],
 )
 def test_ordinary_prose_stays_byte_for_byte(text):
-    assert inert_line(text) == inert_paragraph(text) == text
+    assert defused(text) == text
 
 
-def test_a_paragraph_keeps_its_lists_and_a_line_folds_them():
-    assert inert_paragraph("Two:\r\n- a\n  - b\n\n> c") == "Two:\n- a\n  - b\n\n> c"
-    assert inert_line("- a\r\n\u2028  b") == "\\- a b"
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("a %%b%%", r"a \%\%b\%\%"),
-        ("a ^id", r"a \^id"),
-        ("a^[note]", r"a\^[note]"),
-        ("![[Page]]", r"\![[Page]]"),
-        ("www.example.org obsidian://open", r"www\.example.org obsidian\://open"),
-        ("> 1. ## Timeline", r"> 1. \## Timeline"),
-        ("`= this.file`", r"\`= this.file\`"),
-    ],
-)
-def test_obsidians_own_markup_is_escaped(text, expected):
-    assert inert_paragraph(text) == expected
+def test_text_from_outside_has_no_comments_and_an_agents_are_closed():
+    assert defused("a %%b%% <!-- c -->") == r"a \%\%b\%\% &lt;!-- c -->"
+    assert defuse(b"a %%b%% <!-- c --> %%").data == rb"a %%b%% <!-- c --> \%\%"
 
 
 def test_plain_text_has_no_tag_or_link():
@@ -153,11 +123,13 @@ def test_a_draft_keeps_its_structure_code_links_and_citations():
         ("```\n$= dv.a()\n```", "```\n\u200b$= dv.a()\n```"),
         ("`= this.a`", "`\u200b= this.a`"),
         ("<details>\n```html\n<b>\n```", "&lt;details>\n```html\n<b>\n```"),
-        ("[a](<my page.md>)", "[a](my%20page.md)"),
+        ("a](<script a.md>", r"a]\(&lt;script a.md>"),
         ("`a\n<script>`", "`a\n&lt;script>`"),
         ("https://example.org`<b>`", "https://example.org `<b>`"),
         ("[^1]: ~~~dataviewjs", "[^1]: ~~~text dataviewjs"),
-        ("$a<b$", "$a< b$"),
+        ("$a<b c>d$", "$a< b c>d$"),
+        ("<b>\n`<script>`", "&lt;b>\n`<script>`"),
+        ("```mermaid\nA[<img src=a>]\n```", "```text mermaid\nA[<img src=a>]\n```"),
     ],
 )
 def test_defusing_changes_only_what_acts(draft, expected):

@@ -4,7 +4,7 @@ import pytest
 from support import every_bit, repository
 from support import vault as run
 
-from vaultkit import VaultError
+from vaultkit import ConflictError, VaultError
 
 
 def test_the_command_saves_a_state_and_reads_it_back(tmp_path):
@@ -42,3 +42,26 @@ def test_a_bad_save_changes_nothing(vault_of, name, text, cause):
     with pytest.raises(VaultError, match=cause):
         vault.agents.save_state(name, text)
     assert every_bit(vault.root) == before
+
+
+def test_a_save_never_silently_erases_another_runs(vault_of):
+    opened = vault_of({})
+    agents = opened.agents
+    seen = agents.state("scout").revision
+    assert agents.save_state("scout", "Pay for the shelves.", revision=seen).findings == ()
+    with pytest.raises(ConflictError, match="another run"):
+        agents.save_state("scout", "Test the glazes.", revision=seen)
+    with pytest.raises(ConflictError, match="another run"):
+        opened.requests.submit("scout", "save_state", {"text": "Test the glazes.", "revision": seen})
+    assert run(opened.root, "agent", "scout", "--save", "--text", "No.", "--revision", seen).returncode == 1
+
+    assert agents.save_state("scout", "Pay for the shelves.\nOrder clay.").findings == ()
+    (warning,) = agents.save_state("scout", "Order clay.").findings
+    assert warning.rule == "dropped" and warning.message.endswith(": Pay for the shelves.")
+    assert agents.save_state("scout", "Rest.", revision=agents.state("scout").revision).findings == ()
+
+
+def test_a_new_state_takes_no_links(vault_of):
+    opened = vault_of({"People/Team/Curator.md": "A person.\n", "note.md": "Ask [[Curator]].\n"})
+    opened.agents.save_state("curator", "Here.")
+    assert [link.resolved for link in opened.links("note")] == ["People/Team/Curator.md"]

@@ -6,6 +6,7 @@ from typing import Any
 
 from vaultkit.errors import Finding
 from vaultkit.workflows.plain import as_json
+from vaultkit.writer.revisions import partial_revision
 
 MAX_CHARACTERS = 24_000  # of a text, or of a list as JSON
 MAX_FIELD = 2_000  # of one field of a list's item
@@ -50,6 +51,12 @@ def part_of_list(key: str, items: Sequence[object], offset: int, limit: int) -> 
 
 
 def part_of_text(record: object, offset: int) -> Json:
+    """A part's revision covers only what has been read so far. That of the last is the whole text's."""
     whole: Json = as_json(record)
-    end = offset + MAX_CHARACTERS
-    return whole | {"text": whole["text"][offset:end], **_next(end, len(whole["text"]))}
+    text, line, end = whole["text"], whole.get("line", 1), offset + MAX_CHARACTERS
+    start = 0 if offset in range(0, len(text), MAX_CHARACTERS) else offset  # as when parts are read in turn
+    if start or end < len(text):
+        first = line + text.count("\n", 0, start - 1) + 1 if start else line
+        last = line + (text.count("\n", 0, end) - 1 if end < len(text) else text.count("\n"))
+        whole["revision"] = partial_revision(whole["revision"], first, last)
+    return whole | {"text": text[offset:end], **_next(end, len(text))}

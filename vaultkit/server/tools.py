@@ -87,7 +87,7 @@ TOOLS = {
         Calls.read,
         "read",
         "Read a page's markdown, and the revision that `apply` needs to replace or delete text. "
-        "A long page comes in parts: read them all before you replace it.",
+        "A long page comes in parts: the last part's revision is that of the whole page.",
         _takes("page", page=_text(f"{_PAGE} Page#Heading gives one section."), offset=_OFFSET),
     ),
     "list": Tool(
@@ -136,7 +136,7 @@ TOOLS = {
         _takes(
             "title",
             title=_text("The subject's name.", maxLength=MAX_TITLE),
-            text=_text("Markdown, with [[links]] to pages that exist. Active markup is made inert."),
+            text=_text("Markdown, with [[links]] to pages that exist. What could run or load is defused."),
             type=_text("Usually concept, person, organization, reference, idea or meeting-extract."),
             description=_text("About 150 characters on why one would search for this page."),
             source=_text("Where you learned it, such as meeting."),
@@ -152,7 +152,7 @@ TOOLS = {
         "Tell the owner something about the vault itself, such as a missing page or two that disagree.",
         _takes(
             "text",
-            text=_text("The remark, in plain text."),
+            text=_text("The remark, in Markdown."),
             category=_text("gap (the default), contradiction, connection, friction or structural."),
             involves=_texts("The pages that it is about."),
         ),
@@ -160,9 +160,9 @@ TOOLS = {
     "apply": Tool(
         Calls.apply,
         "write",
-        "Change pages in one transaction: all operations land as one commit, or none does. Text is plain, "
-        "needs `sources` in a durable page, and may link only to pages that exist. To replace or delete "
-        "text, pass the `revision` from `read`. A change to a durable page may wait for approval.",
+        "Change pages in one transaction: all operations land as one commit, or none does. Text is Markdown. "
+        "In a durable page, new text needs `sources` and may link only to pages that exist. To replace "
+        "or delete text, pass the `revision` from `read`. A change to a durable page may wait for approval.",
         requests.schema(),
         replaces=True,
     ),
@@ -171,7 +171,9 @@ TOOLS = {
         "write",
         "Leave a note for your next start: what you were doing, and what is left. It replaces the last one.",
         _takes(
-            text=_text("Markdown. Without it, the old text stays."), status=_text("Such as active or idle.")
+            text=_text("Markdown. Without it, the old text stays."),
+            status=_text("Such as active or idle."),
+            revision=_text("From `state`. With it, what another run has saved since is not erased."),
         ),
         replaces=True,
     ),

@@ -17,8 +17,10 @@ class Agents(Part):
 
         return read_state(self._desk, agent)
 
-    def save_state(self, agent: str, text: str = "", *, status: str | None = None) -> Result:
+    def save_state(
+        self, agent: str, text: str = "", *, status: str | None = None, revision: str | None = None
+    ) -> Result:
         """Write an agent's state as that agent, and count a session. Without text, the old text stays."""
         from vaultkit.workflows.agent_state import save_state
 
-        return save_state(self._desk, agent, text, status)
+        return save_state(self._desk, agent, text, status, revision)

@@ -5,8 +5,8 @@ from functools import partial
 
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
-from vaultkit.pages.editing.inert import defused_value, plain
-from vaultkit.pages.editing.layout import insert_block, layout
+from vaultkit.pages.editing.inert import plain
+from vaultkit.pages.editing.layout import extend_truth, replace_truth
 from vaultkit.pages.editing.properties import compose, set_property
 from vaultkit.pages.labels import IDENTITIES
 from vaultkit.pages.model import Value
@@ -14,6 +14,7 @@ from vaultkit.pages.paths import fold
 from vaultkit.writer.homes import home
 from vaultkit.writer.scaffold import Json, Scaffolder
 from vaultkit.writer.slugs import add_page, file_stem, known_to
+from vaultkit.writer.untrusted import defuse_page, harmless, harmless_value
 from vaultkit.writer.workspace import Workspace
 
 
@@ -56,9 +57,12 @@ def create_entity(
     if not actor.is_owner:
         properties["agent"] = actor.label
     actor.require_no_url(view, f"{folder}/{stem}.md", (description, details))
-    body = Scaffolder(work, f"{folder}/{stem}.md").body(paragraphs)
-    safe = {key: defused_value(value) for key, value in (properties | details).items()}
-    return add_page(work, folder, stem, compose(safe, f"# {plain(name)}\n\n{body}".rstrip() + "\n"))
+    path = add_page(work, folder, stem, b"")
+    safe = {key: harmless_value(work, path, value) for key, value in (properties | details).items()}
+    work.write(path, compose(safe, f"# {plain(name)}\n"))
+    work.edit(path, partial(replace_truth, text=Scaffolder(work, path).body([{"paragraphs": paragraphs}])))
+    defuse_page(work, path)
+    return path
 
 
 def _add_to(work: Workspace, path: str, paragraphs: Sequence[Json | str], title: str, details: Json) -> str:
@@ -74,24 +78,18 @@ def _add_to(work: Workspace, path: str, paragraphs: Sequence[Json | str], title:
     for key in IDENTITIES:
         if key in details and not fields.has(page, key):
             _set(work, path, fields.spelling(page, key), details[key])
-    for text in (scaffolder.body([paragraph]) for paragraph in paragraphs):
-        if text.encode() not in work.content(path).replace(b"\r\n", b"\n"):
-            work.edit(path, partial(_extended, text=text))
+    for paragraph in paragraphs:
+        text, old = harmless(work, path, scaffolder.body([{"paragraphs": [paragraph]}])), work.content(path)
+        if text.encode() not in old.replace(b"\r\n", b"\n"):
+            work.edit(path, partial(extend_truth, text=text))
+            defuse_page(work, path, old)  # what is code by itself may be markup below a list
     if work.content(path) != before:
         work.actor.require_write(work.view, path)
     return path
 
 
 def _set(work: Workspace, path: str, key: str, value: Value) -> None:
-    work.edit(path, partial(set_property, key=key, value=defused_value(value)))
-
-
-def _extended(data: bytes, text: str) -> bytes:
-    """The page with a paragraph at the end of its opening text."""
-    parts = layout(data)
-    start, end = parts.truth
-    at = min([end, *(section.start for section in parts.sections if section.start >= start)])
-    return data[:at] + insert_block(data, at, text) + data[at:]
+    work.edit(path, partial(set_property, key=key, value=harmless_value(work, path, value)))
 
 
 def _first_label(paragraphs: Sequence[Json | str]) -> str | None:

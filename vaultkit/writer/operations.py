@@ -3,22 +3,26 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
 
-from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.checks.lookup import find_page
+from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
-from vaultkit.pages.editing.inert import defused_value, plain
-from vaultkit.pages.editing.layout import add_related, append_entry, replace_truth
+from vaultkit.pages.editing.inert import plain
+from vaultkit.pages.editing.layout import add_related, append_entry
 from vaultkit.pages.editing.properties import set_property, unset_property
-from vaultkit.pages.model import Value
+from vaultkit.pages.model import Page, Value
 from vaultkit.pages.names import unportable
+from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.settings import inside
-from vaultkit.store.files import blob_id
 from vaultkit.writer.entities import create_entity
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.moves import move_files, move_heading
+from vaultkit.writer.revisions import seen_with
+from vaultkit.writer.rewriting import rewrite
 from vaultkit.writer.scaffold import Json, Scaffolder
 from vaultkit.writer.sidecars import move_sidecars, put_sidecar, sidecars_of
+from vaultkit.writer.untrusted import harmless_value, is_stamp, vouches_for_draft
 from vaultkit.writer.workspace import Workspace
 
 
@@ -27,9 +31,7 @@ def writable(work: Workspace, name: str, revision: str | None = None) -> str:
     path = work.actor.find(work.view, name)
     work.actor.require_write(work.view, path)
     if revision is not None:
-        versions = (work.read(path), work.original(work.origins.get(path, path)))
-        if revision not in (blob_id(data) for data in versions if data is not None):
-            raise ConflictError(f"{path} has changed since that revision; read it again, and then retry")
+        seen_with(work, path, revision)
     return path
 
 
@@ -67,7 +69,7 @@ def set_compiled_truth(
 ) -> str:
     path = editable(work, page, revision)
     _require_right_to_erase(work, path, revision)
-    work.edit(path, partial(replace_truth, text=Scaffolder(work, path).body(sections=sections)))
+    rewrite(work, path, sections, None if revision is None else seen_with(work, path, revision))
     return path
 
 
@@ -91,7 +93,7 @@ def set_frontmatter_field(
     path = editable(work, page, revision)
     if not work.actor.is_owner:
         work.actor.require_no_url(work.view, path, (key, value))
-        key, value = str(defused_value(key)), defused_value(value)
+        key, value = str(harmless_value(work, path, key)), harmless_value(work, path, value)
     return _change_property(work, path, key, partial(set_property, value=value), revision)
 
 
@@ -100,8 +102,7 @@ def unset_frontmatter_field(work: Workspace, page: str, key: str, revision: str 
 
 
 def vouches(key: str) -> bool:
-    """Whether a property speaks for a page's origin, also once a merge has set it aside."""
-    return fold(key).removeprefix("merged_") in ("source_status", "import_id", "import_messages")
+    return is_stamp(key) and key != "agent"
 
 
 def _change_property(
@@ -115,16 +116,35 @@ def _change_property(
             raise RefusedError(f"{path}: that property holds a link that {work.actor.label} cannot see")
     work.edit(path, partial(change, key=key))
     after = work.view.page(path)
-    if not work.actor.is_owner and before.properties != after.properties:
-        if fields.secrecy(after) < fields.secrecy(before):
-            raise RefusedError(f"{path}: only the owner can lower a page's sensitivity")
-        if fold(key) == "agent" or vouches(key):
-            raise RefusedError(f"{path}: `{key}` is stamped by vaultkit, and only the owner can change it")
+    if not work.actor.is_owner and repr(before.properties) != repr(after.properties):  # true is not 1
+        _require_right_to_change(work, path, key, before, after)
         if fields.texts(work.base.page(work.origins.get(path, path)), key):
             _require_revision(work, path, revision)
+            _require_read(work, path, revision, key)
     if work.view.is_private(path):
         move_sidecars(work, path, path, private=True)
     return path
+
+
+def _require_right_to_change(work: Workspace, path: str, key: str, before: Page, after: Page) -> None:
+    """An agent makes no page look less private or more trustworthy than it was."""
+    if fields.secrecy(after) < fields.secrecy(before):
+        raise RefusedError(f"{path}: only the owner can lower a page's sensitivity")
+    is_draft = work.view.settings.tier(path) == "intake"
+    if is_stamp(key) or (is_draft and vouches_for_draft(key, after.properties.get(key))):
+        raise RefusedError(f"{path}: `{key}` vouches for the page; it is stamped by vaultkit or the owner")
+    if fields.word(before, "source_status") == "verified" and fold(key) in ("source", "source_url", "url"):
+        raise RefusedError(f"{path}: its source was verified, so only the owner can change `{key}`")
+
+
+def _require_read(work: Workspace, path: str, revision: str | None, key: str | None = None) -> None:
+    """Refuse a revision for a part of the page, unless that part holds the given property."""
+    if revision is None or (seen := seen_with(work, path, revision)).lines is None:
+        return
+    if key is None or parse(seen.data).property_lines.get(key) not in seen.lines:
+        raise RefusedError(
+            f"that revision is for a part of {path}; read the whole page, and pass its revision"
+        )
 
 
 def put_raw_data(work: Workspace, page: str, source: str, data: object, revision: str | None = None) -> str:
@@ -138,14 +158,16 @@ def add_link(work: Workspace, from_: str, to: str, context: str = "", revision: 
     if not work.view.may_name(target, path):
         raise RefusedError(f"{path} is not private, so a link made by code cannot name a private page")
     link = link_to(work.view, target, path)
-    item = f"{link} ({Scaffolder(work, path).line(context)})" if context.strip() else link
-    work.edit(path, partial(add_related, item=f"- {item}"))
+    if words := context.strip():
+        link = f"{link}\n\n{words}" if "\n" in words else f"{link} ({words})"
+    work.edit(path, partial(add_related, item=Scaffolder(work, path).item(link)))
     return path
 
 
 def delete(work: Workspace, page: str, revision: str | None = None) -> str:
     path = writable(work, page, revision)
     _require_right_to_erase(work, path, revision)
+    _require_read(work, path, revision)
     for file in [*sidecars_of(work, path), path] if is_markdown(path) else [path]:
         if file == path or work.actor.sees(work.view, file):
             work.write(file, None)
@@ -155,10 +177,11 @@ def delete(work: Workspace, page: str, revision: str | None = None) -> str:
 def move(work: Workspace, from_: str, to: str, revision: str | None = None) -> str:
     """Move a file or a folder, or rename a heading: `Page#Old` to `Page#New` or `#New`."""
     view, folder = work.view, from_.removeprefix("./").rstrip("/")
-    seen = work.actor.visible(view)
+    seen, folders = work.actor.visible(view), {}
     if from_ not in seen.files and not is_hidden(folder) and _is_folder(work, folder):
         moves, destination = _folder_moves(work, folder, to)
-    elif "#" in from_ and seen.find(from_) is None:
+        folders = {folder: destination}
+    elif "#" in from_ and find_page(seen, from_) is None:
         return _rename_heading(work, from_, to, revision)
     else:
         path = writable(work, from_, revision)
@@ -169,8 +192,8 @@ def move(work: Workspace, from_: str, to: str, revision: str | None = None) -> s
         work.actor.require_write(view, old)
         work.actor.require_write(view, new)
         if not work.actor.is_owner:
-            _require_harmless(old, new)
-    move_files(work, moves)
+            _require_harmless(work, old, new)
+    move_files(work, moves, folders)
     return destination
 
 
@@ -178,8 +201,15 @@ def _is_folder(work: Workspace, folder: str) -> bool:
     return any(inside(path, folder) and work.actor.sees(work.view, path) for path in work.view.files)
 
 
-def _require_harmless(old: str, new: str) -> None:
-    """An agent's move exposes nothing, and puts no markup into other pages' links."""
+def _require_harmless(work: Workspace, old: str, new: str) -> None:
+    """An agent's move exposes nothing, finishes no draft, and puts no markup into other pages' links."""
+    tier, status = work.view.settings.tier, fields.value(work.view.page(old), "status")
+    if (
+        tier(old) not in ("intake", "durable")
+        and tier(new) == "intake"
+        and vouches_for_draft("status", status)
+    ):
+        raise RefusedError(f"{old} would be a draft whose status is final; first set it to draft")
     if in_private_folder(old) and not in_private_folder(new):
         raise RefusedError(f"{old}: only the owner can move a page out of the private folder")
     marks = "` and $ mean something in markdown" if "`" in new or "$" in new else None
@@ -204,17 +234,11 @@ def _destination(work: Workspace, path: str, to: str, *, by_name: bool) -> str:
 
 
 def _folder_moves(work: Workspace, folder: str, to: str) -> tuple[Mapping[str, str], str]:
-    settings = work.view.settings
     destination = "" if to == "." else to.removeprefix("./").rstrip("/")
     if not destination or to.endswith("/") or (destination != folder and work.under(destination)):
         destination = f"{destination}/{name_of(folder)}" if destination else name_of(folder)
     if inside(destination, folder):
         raise RefusedError(f"{folder}/ cannot move into itself; choose another place")
-    for named in (*settings.adopted, *settings.folder_rules):
-        if inside(f"{named}/", folder):
-            raise RefusedError(
-                f"vault.yaml names {named}/; change it there to the new path, then move the folder"
-            )
     work.vacated.append(folder)
     return {path: destination + path.removeprefix(folder) for path in work.under(folder)}, destination
 
@@ -223,7 +247,7 @@ def _rename_heading(work: Workspace, from_: str, to: str, revision: str | None) 
     name, _, anchor = from_.partition("#")
     path = editable(work, name, revision)
     page, mark, text = to.partition("#")
-    if not mark or (page and work.actor.visible(work.view).find(page) != path):
+    if not mark or (page and find_page(work.actor.visible(work.view), page) != path):
         raise RefusedError(f"a heading stays in its page; write the new name as '{name}#New heading'")
     _require_right_to_erase(work, path, revision)
     move_heading(work, path, anchor, text.strip() if work.actor.is_owner else plain(text))

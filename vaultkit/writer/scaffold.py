@@ -1,14 +1,19 @@
-"""The scaffolder: markdown built by code from an operation's text and sources. Text stays text."""
+"""The scaffolder: an operation's Markdown, with the citations that code builds from its sources."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from textwrap import indent
 from typing import Any
 
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.pages.dates import read_date
-from vaultkit.pages.editing.inert import inert_line, inert_paragraph, plain
+from vaultkit.pages.editing.drafting import Chunk, Paragraph, chunks, joined, require_closed
 from vaultkit.pages.editing.sources import Source, citation
 from vaultkit.pages.parse import parse
+from vaultkit.pages.reading.markdown import read_markdown
+from vaultkit.pages.reading.passages import citations
+from vaultkit.writer.untrusted import harmless
 from vaultkit.writer.workspace import Workspace
 
 Json = Mapping[str, Any]
@@ -24,42 +29,69 @@ class Scaffolder:
         self._path = path
         self._durable = work.view.settings.tier(path) == "durable"
 
-    def body(self, paragraphs: Iterable[Json | str] = (), sections: Iterable[Json] = ()) -> str:
-        blocks = [self._paragraph(paragraph) for paragraph in paragraphs]
+    def body(self, sections: Iterable[Json], old: Sequence[Chunk] = (), fixed: Sequence[Chunk] = ()) -> str:
+        """The sections as one text, not yet defused. What `old` holds needs no source, as it is not new."""
+        headings = [chunk.text for chunk in old if chunk.kind == "Heading"]
+        paragraphs = []
         for section in sections:
-            if section.get("heading", "").strip().lower() in OWN_HEADINGS:
-                raise RefusedError(f"{section['heading']!r} is a heading that vaultkit keeps; choose another")
-            if section.get("heading", "").strip():
-                blocks.append(f"## {plain(section['heading'])}")
-            blocks += map(self._paragraph, section.get("paragraphs", ()))
-        return "\n\n".join(blocks)
+            if words := " ".join(section.get("heading", "").split()):
+                paragraphs.append(Paragraph(_heading(words, headings)))
+            paragraphs += map(self._paragraph, section.get("paragraphs", ()))
+        text, unsourced = joined(paragraphs, old, fixed)
+        known = {chunk.text for chunk in old}
+        for chunk in chunks(read_markdown(text.encode())):
+            is_own = chunk.text.startswith("## ") and _words(chunk.text).lower() in OWN_HEADINGS
+            if is_own and chunk.text not in known:
+                raise RefusedError(f"{_words(chunk.text)!r} is a heading that vaultkit keeps; choose another")
+        self._require_sources(any(not self._cites_itself(chunk.text) for chunk in unsourced))
+        return self._resolving(text)
 
     def entry(self, date: str, summary: str, sources: Iterable[Json], detail: str = "") -> str:
-        text = f"- **{_iso_date(date)}** | {self.line(summary)}{self._citations(sources)}"
-        return f"{text}\n  {self.line(detail)}" if detail.strip() else text
+        """A timeline entry: the summary's first paragraph and the citations, with the rest indented below."""
+        cited = self._citations(sources)
+        self._require_sources(not cited and not self._cites_itself(summary))
+        first, rest = _opening_paragraph(summary)
+        words, block_id = re.findall(r"(?s)\A(.*?)(\s+\^[A-Za-z0-9-]+)?\Z", first)[0]
+        text = " ".join(filter(None, [words, *(one for one in cited if one not in words)])) or "Noted:"
+        text += block_id + (f"\n\n{rest}" if rest else "")
+        if detail := detail.strip("\r\n").rstrip():
+            continues = not (rest or block_id) and _opening_paragraph(detail)[0]
+            text += f"\n{detail}" if continues else f"\n\n{detail}"
+        return self.item(f"**{_iso_date(date)}** | {text}")
 
-    def line(self, text: str) -> str:
-        return self._resolving(inert_line(text))
+    def item(self, text: str) -> str:
+        """A list item, in which further lines are indented."""
+        require_closed(text)
+        item = "- " + indent(re.sub(r"\r\n?", "\n", text), "  ").lstrip()
+        return self._resolving(harmless(self._work, self._path, item))
 
-    def _paragraph(self, given: Json | str) -> str:
-        paragraph: Json = {"text": given} if isinstance(given, str) else given
-        text = self._resolving(inert_paragraph(paragraph["text"]))
-        return text + self._citations(paragraph.get("sources", ()))
+    def _paragraph(self, given: Json | str) -> Paragraph:
+        if isinstance(given, str):
+            return Paragraph(given)
+        return Paragraph(given["text"], self._citations(given.get("sources", ())))
 
-    def _citations(self, sources: Iterable[Json]) -> str:
-        cited = [citation(self._source(source)) for source in sources]
-        if self._durable and not cited:
-            self._work.checks.append((self._path, _unsourced))
-        return "".join(f" {one}" for one in dict.fromkeys(cited))
+    def _citations(self, sources: Iterable[Json]) -> list[str]:
+        return list(dict.fromkeys(citation(self._source(source)) for source in sources))
 
     def _source(self, given: Json) -> Source:
         date = given.get("date") and _iso_date(given["date"])
         verified = self._work.actor.is_owner and given.get("verified", True)
         return Source(given["label"], date, given.get("url"), verified or not given.get("url"))
 
+    def _cites_itself(self, text: str) -> bool:
+        """An agent's text never does, or an old citation could vouch for new facts."""
+        return self._work.actor.is_owner and bool(citations(read_markdown(text.encode())))
+
+    def _require_sources(self, are_lacking: bool) -> None:
+        if self._durable and are_lacking:
+            self._work.checks.append((self._path, _unsourced))
+
     def _resolving(self, text: str) -> str:
-        if self._durable and (written := {link.target for link in parse(text.encode()).links}):
-            self._work.checks.append((self._path, partial(self._unresolved, written)))
+        if self._durable:
+            links = (link for link in parse(f"\n{text}".encode()).links if link.place != "comment")
+            old = self._work.view.page(self._path).links if self._path in self._work.view.files else ()
+            if written := {link.target for link in links} - {link.target for link in old}:
+                self._work.checks.append((self._path, partial(self._unresolved, written)))
         return text
 
     def _unresolved(self, written: set[str], path: str) -> Iterator[Finding]:
@@ -69,6 +101,26 @@ class Scaffolder:
             if link.target in written and not (target and actor.sees(view, target)):
                 message, hint = f"nothing is named {link.target!r}", "create it or correct the link"
                 yield Finding(path, link.line, "error", "broken-link", message, hint)
+
+
+def _heading(words: str, unused: list[str]) -> str:
+    """A heading that the page has keeps its level and its spelling."""
+    if re.match("#{1,6} ", words):
+        return words
+    own = next((heading for heading in unused if _words(heading) == words), None)
+    return unused.pop(unused.index(own)) if own else f"## {words}"
+
+
+def _words(heading: str) -> str:
+    return " ".join(parse(heading.encode()).headings[0].text.split())
+
+
+def _opening_paragraph(text: str) -> tuple[str, str]:
+    """The paragraph that a text opens with, if it does, and all that follows it."""
+    data = text.strip().encode()
+    first = chunks(read_markdown(data))[:1]
+    end = first[0].end if first and first[0].kind == "Paragraph" else 0
+    return data[:end].decode().rstrip(), data[end:].decode().strip("\r\n")
 
 
 def _unsourced(path: str) -> Iterator[Finding]:

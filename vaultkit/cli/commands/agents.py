@@ -120,6 +120,9 @@ def agent(
     save: Annotated[bool, typer.Option("--save", help="Write the state, and count a session.")] = False,
     text: Annotated[str | None, typer.Option(help="Markdown. By default, standard input.")] = None,
     status: Annotated[str | None, typer.Option(metavar="TEXT", help="Such as 'active' or 'idle'.")] = None,
+    revision: Annotated[
+        str | None, typer.Option(metavar="ID", help="Save only if the state is still as --json gave it.")
+    ] = None,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -129,9 +132,11 @@ def agent(
     """
     with opened(context, as_json, dry_run and save) as (vault, output):
         if save:
-            output.result(vault.agents.save_state(name, text_or_piped(text), status=status))
-        elif text is not None or status is not None:
-            raise VaultError("--text and --status write the state; add --save")
+            output.result(
+                vault.agents.save_state(name, text_or_piped(text), status=status, revision=revision)
+            )
+        elif text is not None or status is not None or revision is not None:
+            raise VaultError("--text, --status and --revision are for writing the state; add --save")
         else:
             state = vault.agents.state(name)
             output.show(state, _state_lines(state))

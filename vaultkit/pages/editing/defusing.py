@@ -1,20 +1,32 @@
-"""Whole drafts from an agent or the web: their markdown stays, and nothing in it runs or loads."""
+"""Markdown from an agent or the web keeps its form, but nothing in it runs or loads in Obsidian."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import pyromark
 
-from vaultkit.pages.editing.inert import (
-    ACTS_ANYWHERE,
-    BREAK,
-    CONTAINERS,
-    CONTROL,
-    TAG_START,
-    escaped,
-    inert_paragraph,
+from vaultkit.errors import VaultError
+from vaultkit.pages.editing.drafting import chunks
+from vaultkit.pages.editing.inert import ACTS_ANYWHERE, BREAK, CONTAINERS, CONTROL, escaped
+from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.pages.reading.markdown import (
+    Document,
+    Lines,
+    Span,
+    end_of_line,
+    read_markdown,
+    start_of_line,
+    within,
 )
+from vaultkit.pages.reading.passages import citations
+from vaultkit.pages.splice import Splice, merged, spliced
+
+# An escape can change what is code, so defusing repeats. After these rounds nothing counts as code.
+CAREFUL_ROUNDS = 4
+MAX_ROUNDS = 12
 
 # Any other name may belong to a plugin that runs or renders the block.
 _LANGUAGES = (
@@ -25,70 +37,266 @@ _LANGUAGES = (
     "rs ruby rust scala scheme scss sh shell sql svelte swift terraform tex text toml ts tsx txt typescript "
     "vim vue xml yaml yml zig zsh"
 )
-_FOOTNOTE_OR_CALLOUT = r"\[[\^!][^\]\n]*+\][:+-]?"
-_FENCE = re.compile(
-    rf"(?m)^({CONTAINERS}(?:{_FOOTNOTE_OR_CALLOUT}{CONTAINERS})*+"
-    r"(?:```++(?![^\n`]*+`)|~~~++)[ \t]*+)(\S+)"
-)
+_LINE_OPENING = rf"{CONTAINERS}(?:\[[\^!][^\]\n]*+\][:+-]?{CONTAINERS})*+"  # also a footnote's or callout's
+_FENCE = lazy_pattern(rf"(?m)^{_LINE_OPENING}(?:```++(?![^\n`]*+`)|~~~++)[ \t]*+(\S+)")
+_LOADS_IN_DIAGRAM = lazy_pattern(r"(?i)<(?!br\s*/?>)[a-z]|//|\\|\bimg\b|url\s*\(|^\s*click\b|%%\{", re.M)
 _ODD_SCHEME = r"[\s>]*+<?(?!(?i:https?|mailto):)[\w+.-]*+(?::|\\[:+.-]|&#?\w+;)"
-_IN_DRAFT = re.compile(
+_IN_PROSE = lazy_pattern(
     "|".join(
         [
-            r"(?P<keep>\\[^<\n]|<https?://[\w./?=&%#:~+,;@-]+>|!\[\[[^\[\]\n:<`\\]+\]\](?![(\[])"
-            r"|!(?=\[[^\[\]\n<`\\$|]*+\]\((?!//)[\w./%-]++\)))",
+            r"(?P<keep>\\[^<\n]|<https?://[\w./?=&%#:~+,;@-]+>"
+            r"|!(?=\[\[(?:[^\[\]\n<`\\]|\\\|)++\]\](?![(\[]))"  # an embed
+            r"|!(?=\[[^\[\]\n<`\\$]*+\]\((?:(?!//)[^\r\n:\\&`$)])++\))"  # an image in the vault
+            r"|\[\^[^\[\]\s<`\\%]++\]:|\]\]:)",
             r"(?P<image>(?<![!\[\]<])!(?=\[[^\[\]\n]*+\]\())",
-            rf"(?<=\])[(:](?={_ODD_SCHEME})",
-            r"(?<=\]\()<(?P<destination>[^<>\n`\\|$\[\]]++)>",
-            rf"\\?(?:{TAG_START})|!(?=\[)|%(?=%)|(?<=%)%",
+            rf"(?P<scheme>(?<=\])[(:](?={_ODD_SCHEME}))",
+            r"(?<=\]\()<(?P<destination>[^<>\n`\\|$\[\]%]++)>",
+            r"(?P<style></?(?:b|br|del|em|i|ins|kbd|mark|s|small|strong|sub|sup|u) ?/?>)",
+            r"(?P<remark><(?=!--(?!\s*+/?\s*+(?i:vault\s*+:|timeline\s*+-->))[^<>]*-->))",
+            r"(?P<html>\\?<(?=[!?%/]|[A-Za-z][A-Za-z0-9-]*+(?![^\s/>])|[^\s<>:@]*+[:@][^\s<>]*+>))",
+            r"(?P<embed>!(?=\[))",
+            r"(?P<comment>%%)",
         ]
     )
 )
+_MARKER = lazy_pattern(rb"(?i)<!--\s*+/?\s*+(?:vault:|timeline)")
+_ADDRESS = lazy_pattern(rb"(?i)://|www\.|\]\[")
+_UNVERIFIED = lazy_pattern(rb"(?i),\s*unverified\s*\]\Z")
+_TEMPLATER_COMMAND = lazy_pattern(rb"(?s)<%(?:(?!<%|%>).)*+%>")
 _EXTENSIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_MATH
 _EXTENSIONS |= pyromark.Options.ENABLE_WIKILINKS | pyromark.Options.ENABLE_FOOTNOTES
 
+_Key = tuple[str, bytes]  # a construct's kind and text
+
+
+class Defused(NamedTuple):
+    data: bytes
+    changes: list[tuple[int, str]]  # each with its line, in words for whoever wrote the text
+
+
+class _Fix(NamedTuple):
+    splice: Splice
+    what: str
+
 
 def defused(markdown: str) -> str:
-    """A draft's body in which nothing runs or loads. Its structure, code, links and citations stay."""
+    """Text from outside the vault, in which nothing runs or loads, and no comment hides words."""
     text = re.sub(r"\r\n?", "\n", CONTROL.sub("", markdown))
-    text = _FENCE.sub(_without_plugin, text)
-    # An escape can change what is code, so go on until nothing changes.
-    for _ in range(4):
-        text, before = "".join(_defused_parts(text)), text
-        if text == before:
-            return ACTS_ANYWHERE.sub(BREAK, text)
-    return inert_paragraph(markdown)
+    return defuse(text.encode(), by_agent=False).data.decode()
 
 
-def _without_plugin(fence: re.Match[str]) -> str:
-    return fence[0] if fence[2].lower() in _LANGUAGES.split() else f"{fence[1]}text {fence[2]}"
+def defuse(new: bytes, old: bytes = b"", *, by_agent: bool = True) -> Defused:
+    """Defuse what a page's body has gained. What the old body held stays, also where it has moved.
+
+    An agent may write comments, and the addresses in its citations are marked `unverified`.
+    """
+    known = Counter(key for key, _ in _constructs(read_markdown(old)))
+    changes: list[tuple[int, str]] = []
+    for number in range(MAX_ROUNDS):
+        fixes = sorted(_Scan(new, known, by_agent=by_agent, spare_code=number < CAREFUL_ROUNDS).fixes())
+        if not fixes:
+            return Defused(new, sorted(set(changes)))
+        lines, fixes = Lines(new), list(_apart(fixes))
+        changes += [(lines.at(fix.splice.start), fix.what) for fix in fixes]
+        new = spliced(new, (fix.splice for fix in fixes))
+    raise VaultError("the text's markup is too tangled to be made harmless; simplify it")
 
 
-def _defused_parts(text: str) -> Iterator[str]:
-    data, at = text.encode(), 0
-    # With `<` masked, the parser sees the page as it will be once its HTML is text.
-    masked = text.replace("<", ";")
-    commonmark = set(_literals(masked, pyromark.Options(0)))
-    for start, end, kind in _literals(masked, _EXTENSIONS):
-        prose, part, at = data[at:start].decode(), data[start:end].decode(), end
-        yield _defused_prose(prose)
-        if part.startswith("`") and _ends_with_url(prose):
-            yield " "  # the address would swallow the backtick, and the code would be markup
-        if kind == "query":
-            part = part.replace("=", BREAK + "=", 1)
-        if kind == "math":
-            part = re.sub(TAG_START, "< ", part)  # a reference would show in the formula
-        # Code is left alone only if it is code both with and without Obsidian's extensions. A span
-        # over two lines is not, since HTML that opens the second line would end it.
-        yield part if (start, end, kind) in commonmark and not _is_split_span(part) else _defused_prose(part)
-    yield _defused_prose(data[at:].decode())
+def _given_back(document: Document, known: Counter[_Key]) -> list[Span]:
+    """Where the known constructs stand. A citation or vault marker that was multiplied is not among them."""
+    found = [(key, span) for key, span in _constructs(document) if key in known]
+    copied = Counter(key for key, _ in found) - known
+    forged = {(kind, text) for kind, text in copied if kind == "citation" or _MARKER.search(text)}
+    return merged([span for key, span in found if key not in forged])
+
+
+def _constructs(document: Document) -> Iterator[tuple[_Key, Span]]:
+    """Each block, tag, span of code, link, citation and comment."""
+    data = document.data
+    kinds = {
+        "html": document.html,
+        "code": set(document.verbatim) - set(document.html),
+        "link": [link[:2] for link in document.markdown_links],
+        "citation": citations(document),
+        "between blocks": [(chunk.start, chunk.end) for chunk in chunks(document) if not chunk.kind],
+        "comment": document.comments,
+        "command": [command.span() for command in _TEMPLATER_COMMAND.finditer(data)],
+    }
+    found = [(kind, span) for kind, spans in kinds.items() for span in spans]
+    for kind, (start, end) in [*found, *((block.kind, block[1:3]) for block in document.blocks)]:
+        text = data[start:end].strip()
+        if b"vault:ignore" in text:  # a waiver is the same only with the line that it waives
+            first, last = start_of_line(data, start), end_of_line(data, start + len(text) - 1)
+            is_alone = data[first:last].lstrip(b"> \t").rstrip() == text
+            text = data[first : end_of_line(data, last) if is_alone else last].strip()
+        yield (kind, text.replace(b"\r\n", b"\n")), (start, end)
+
+
+def _apart(fixes: list[_Fix]) -> Iterator[_Fix]:
+    """Those that don't touch the one before. The next round finds the others, if they are still needed."""
+    reached = -1
+    for fix in fixes:
+        if fix.splice.start > reached:
+            reached = fix.splice.end
+            yield fix
+
+
+def _fix(start: int, end: int, text: str, what: str) -> _Fix:
+    return _Fix(Splice(start, end, text.encode()), what)
+
+
+class _Scan:
+    """One reading of a text, for all that would act in it."""
+
+    def __init__(self, data: bytes, known: Counter[_Key], *, by_agent: bool, spare_code: bool) -> None:
+        self._data, self._known, self._by_agent, self._spare_code = data, known, by_agent, spare_code
+        self._comment_marks: list[int] = []
+
+    @cached_property
+    def document(self) -> Document:
+        return read_markdown(self._data)
+
+    @cached_property
+    def _kept(self) -> list[Span]:
+        return _given_back(self.document, self._known) if self._known else []
+
+    def _is_new(self, at: int) -> bool:
+        return not within(self._kept, at)
+
+    def fixes(self) -> list[_Fix]:
+        return [fix for fix in self._all_fixes() if self._is_new(fix.splice.start)]
+
+    def _all_fixes(self) -> Iterator[_Fix]:
+        yield from self._in_markup()
+        marks = [at for at in self._comment_marks if self._is_new(at)]
+        if self._by_agent:
+            yield from self._in_citations()
+            marks = marks[-1:] if len(self._comment_marks) % 2 else []
+        for at in marks:
+            yield _fix(at, at + 2, r"\%\%", "a comment that is never closed was made text")
+        for match, start, _ in self._matches(_FENCE, group=1):
+            if not (self._is_in_code(start) or self._is_harmless(match[1].lower(), start)):
+                yield _fix(start, start, "text ", "a block that a plugin could run was made plain code")
+        for _, start, _ in self._matches(ACTS_ANYWHERE):
+            yield _fix(start, start, BREAK, "a zero-width space was put into a command or a vault marker")
+        for _, start, end in self._matches(CONTROL):
+            yield _fix(start, end, "", "a control character was left out")
+
+    def _matches(
+        self, pattern: re.Pattern[str], start: int = 0, end: int | None = None, group: int = 0
+    ) -> Iterator[tuple[re.Match[str], int, int]]:
+        """Each match in a range of the text, with its range in bytes."""
+        text, read = self._data[start:end].decode(), 0
+        for match in pattern.finditer(text):
+            start, read = start + len(text[read : match.start(group)].encode()), match.start(group)
+            yield match, start, start + len(match[group].encode())
+
+    def _in_citations(self) -> Iterator[_Fix]:
+        what = "a citation's address was marked as unverified"
+        for start, end in citations(self.document) if b"[" in self._data else ():
+            text = self._data[start:end]
+            if text.startswith((b"[^", b"^[")) or not _ADDRESS.search(text) or _UNVERIFIED.search(text):
+                continue
+            if text.endswith(b"]"):
+                yield _fix(end - 1, end - 1, ", unverified", what)
+            else:  # the citation is itself a link
+                yield _fix(
+                    start, end, f"[Source: [{text.partition(b':')[2].decode().lstrip()}, unverified]", what
+                )
+
+    def _is_harmless(self, language: str, at: int) -> bool:
+        """A diagram is, unless it could fetch an image or a style."""
+        if language != "mermaid":
+            return language in _LANGUAGES.split()
+        end = next((end for start, end in self.document.verbatim if start <= at < end), len(self._data))
+        return not _LOADS_IN_DIAGRAM.search(self._data[at:end].decode().replace("\\n", ""))
+
+    def _is_in_code(self, at: int) -> bool:
+        return within(self._code, at)
+
+    @cached_property
+    def _masked(self) -> str:
+        """With `<` masked, a parser sees the page as it will be once its HTML is text."""
+        return self._data.decode().replace("<", ";")
+
+    @cached_property
+    def _literals(self) -> list[tuple[int, int, str]]:
+        return list(_literals(self._masked, _EXTENSIONS))
+
+    @cached_property
+    def _code(self) -> list[Span]:
+        """What is code with Obsidian's extensions and without them, and once comments are taken out.
+
+        A span over two lines is not, since HTML that opens the second line would end it.
+        """
+        agreed = set(_literals(self._masked, pyromark.Options(0))) if self._spare_code else set()
+        spans = [one[:2] for one in self._literals if one in agreed]
+        spans = [span for span in spans if not _is_split_span(self._data[slice(*span)])]
+        if self._by_agent and b"%%" in self._data:
+            read = read_markdown(self._masked.encode())
+            literal = merged([*read.verbatim, *read.comments])
+            return [span for span in spans if within(literal, span[0]) and within(literal, span[1] - 1)]
+        return spans
+
+    def _in_markup(self) -> Iterator[_Fix]:
+        data, at = self._data, 0
+        for start, end, kind in self._literals:
+            yield from self._in_prose(at, start)
+            if data.startswith(b"`", start) and _ends_with_url(data[at:start].decode()):
+                # The address would swallow the backtick, and the code would be markup.
+                yield _fix(start, start, " ", "a space was put between an address and code")
+            if kind == "query":
+                sign = data.index(b"=", start)
+                yield _fix(sign, sign, BREAK, "a zero-width space was put into a Dataview query")
+            if not self._is_in_code(start):
+                yield from self._in_prose(start, end, is_math=kind == "math")
+            at = end
+        yield from self._in_prose(at, len(data))
+
+    def _in_prose(self, start: int, end: int, *, is_math: bool = False) -> Iterator[_Fix]:
+        for match, first, last in self._matches(_IN_PROSE, start, end):
+            match match.lastgroup:
+                case "comment":
+                    self._comment_marks.append(first)
+                case "image":
+                    yield _fix(first, last, "", "an image that would load from outside was made a link")
+                case "embed":
+                    yield _fix(first, last, r"\!", "an embed that could load from outside was made a link")
+                case "scheme":
+                    yield _fix(first, last, escaped(match[0]), "a link that opens a program was made text")
+                case "destination" if not self._is_in_link(first):
+                    yield _fix(first, first + 1, "&lt;", "HTML was made text")
+                case "html" | "style" | "remark" if not self._is_harmless_html(match, first, last):
+                    # In a formula, a character reference would show.
+                    sign = first + match[0].index("<")
+                    yield _fix(first, sign + 1, "< " if is_math else "&lt;", "HTML was made text")
+
+    def _is_in_link(self, at: int) -> bool:
+        return within(self._links, at)
+
+    @cached_property
+    def _links(self) -> list[Span]:
+        return merged([(link.label_end, link.end) for link in self.document.markdown_links])
+
+    def _is_harmless_html(self, match: re.Match[str], start: int, end: int) -> bool:
+        """A bare tag that styles text, or a comment, unless it turns the text after it into raw HTML."""
+        if match["html"] or (match["remark"] and not self._by_agent):
+            return False
+        data = self._data
+        above = data[start_of_line(data, start) : start].decode()
+        if not re.fullmatch(_LINE_OPENING, above):
+            return True
+        end = data.index(b"-->", start) + 3 if match["remark"] else end
+        ends_line = not data[end : end_of_line(data, end)].strip()
+        return ends_line if match["remark"] else not ends_line
 
 
 def _ends_with_url(text: str) -> bool:
     return bool(text[-1:].strip() and re.search(r"(?i)://|www\.", text.rsplit(None, 1)[-1]))
 
 
-def _is_split_span(code: str) -> bool:
-    return code.startswith("`") and code.endswith("`") and "\n" in code
+def _is_split_span(code: bytes) -> bool:
+    return code.startswith(b"`") and code.endswith(b"`") and b"\n" in code
 
 
 def _literals(text: str, options: pyromark.Options) -> Iterator[tuple[int, int, str]]:
@@ -105,15 +313,3 @@ def _literals(text: str, options: pyromark.Options) -> Iterator[tuple[int, int, 
             is_query = (name == "Code" or opening) and re.match(r"\s*=(?!=|\s*\Z)", content)
             opening = opening and not content.strip()
             yield span["start"], span["end"], "query" if is_query else "code"
-
-
-def _defused_prose(text: str) -> str:
-    return _IN_DRAFT.sub(_defused_markup, text)
-
-
-def _defused_markup(match: re.Match[str]) -> str:
-    if match["keep"]:
-        return match[0]
-    if match["destination"]:
-        return match["destination"].replace(" ", "%20").replace("(", "%28").replace(")", "%29")
-    return "" if match["image"] else escaped(match[0][-1])

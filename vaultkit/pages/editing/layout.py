@@ -11,9 +11,10 @@ from vaultkit.pages.reading.body import Body, read_body
 from vaultkit.pages.reading.markdown import Block, Span, start_of_line, within
 from vaultkit.pages.reading.outline import heading_text, opening_heading
 from vaultkit.pages.reading.timeline import written_date
-from vaultkit.pages.splice import line_end, lines_for
+from vaultkit.pages.splice import line_end, lines_for, merged
 
 _BLANK_LINES = lazy_pattern(rb"(?:[ \t\r]*+\n)*+")
+_INDENTED = lazy_pattern(rb"(?:(?:[ \t\r]*+\n)*+(?:\t|  )[^\n]++(?:\n|\Z))*+")
 _BULLET = lazy_pattern(rb"[ \t]*[-*+][ \t]+")
 
 
@@ -68,37 +69,82 @@ def add_related(data: bytes, item: str) -> bytes:
     heading, *blocks = [block for block in _own_blocks(body) if related.start <= block.start < related.end]
     own = blocks[: next((index for index, block in enumerate(blocks) if block.level), len(blocks))]
     items = [block for block in own if block.kind == "Item"]
-    if any(_same_item(data[block.start : body.document.end_of(block)], item) for block in items):
+    if any(_same_item(data[block.start : _end(body, block)], item) for block in items):
         return data
     last = ([block for block in own if block.kind == "List"] or [heading, *own])[-1]
-    return _add_item(body, body.document.end_of(last), item)
+    return _add_item(body, _end(body, last), item)
 
 
 def replace_truth(data: bytes, text: str) -> bytes:
-    """Replace the compiled truth. The properties, title, `## Related`, timeline and regions stay."""
+    """Replace the compiled truth. The properties, title, `## Related`, timeline and regions stay.
+
+    Where the text holds `## Related` or a region as it is, that is its place.
+    """
     body = read_body(data)
     parts = _layout(body)
     start, end = parts.truth
-    related = _related(parts)
-    kept = sorted([*body.generated, *([(related.start, related.end)] if related else [])])
     pieces, at = [], start
-    for first, last in kept:
+    for first, last in _inner_spared(body, parts):
         if at <= first < end:
             at = _after_text(data, first, last)
-            pieces.append(data[first:at])
+            if data[first:at].replace(b"\r\n", b"\n").rstrip() not in text.encode():
+                pieces.append(data[first:at])
     eol = line_end(data)
     below = eol.join(pieces) + data[max(at, _after_text(data, start, end)) :]
     above = data[: _skip_blank_lines(data, start, _after_text(data, start, end))]
     if not text.strip():
         return data[:start] + (eol if pieces and start else b"") + below
     added = _as_block(above + below, len(above), text.strip("\n"), eol)
+    if data[start:end].strip() and not text.startswith("---"):  # the gap above the old text stays as it was
+        added = added.removeprefix(eol)
     if not below and not data.endswith(b"\n"):
         added = added.removesuffix(eol)
-    edited = _checked(above + below, len(above), added)
-    after = read_body(edited)
-    if (len(after.regions), len(after.timelines)) != (len(body.regions), len(body.timelines)):
-        raise VaultError("the new text would hide or repeat the timeline or generated text; reword it")
+    return _same_parts(body, above + added + below)
+
+
+def replace_section(data: bytes, start: int, text: str) -> bytes:
+    """Replace the section that starts at an offset, with its heading."""
+    body = read_body(data)
+    end = next(section.end for section in _layout(body).sections if section.start == start)
+    added = lines_for(data, text.strip("\n"))
+    return _same_parts(body, data[:start] + added + data[start + len(data[start:end].rstrip()) :])
+
+
+def spared_spans(data: bytes) -> list[Span]:
+    """All that `replace_truth` leaves as it is, in order."""
+    body = read_body(data)
+    parts = _layout(body)
+    (start, end), inner = parts.truth, _inner_spared(body, parts)
+    return merged([(0, start), *inner, (end, len(data))])
+
+
+def _inner_spared(body: Body, parts: Layout) -> list[Span]:
+    related = _related(parts)
+    return sorted([*body.generated, *([(related.start, related.end)] if related else [])])
+
+
+def _same_parts(before: Body, edited: bytes) -> bytes:
+    """The edited page, unless it has gained or lost a timeline, a generated region or `## Related`."""
+
+    def parts(body: Body) -> tuple[int, int, int]:
+        related = [one for one in _layout(body).sections if _is_related(one)]
+        return len(body.regions), len(body.timelines), len(related)
+
+    if parts(read_body(edited)) != parts(before):
+        raise VaultError(
+            "the new text would hide, change or repeat the timeline, `## Related` or generated text; "
+            "leave those out, and use `append_timeline` and `add_link`"
+        )
     return edited
+
+
+def extend_truth(data: bytes, text: str) -> bytes:
+    """Add a block at the end of the page's opening text."""
+    body = read_body(data)
+    parts = _layout(body)
+    start, end = parts.truth
+    at = min([end, *(section.start for section in parts.sections if section.start >= start)])
+    return _same_parts(body, data[:at] + insert_block(data, at, text) + data[at:])
 
 
 def insert_block(data: bytes, at: int, text: str) -> bytes:
@@ -156,16 +202,23 @@ def _layout(body: Body) -> Layout:
         if name == NOTICE and start <= first <= end and not data[start:first].strip():
             start, end, closing = last, max(end, last), max(closing, last)
     entries = tuple(
-        Entry(str(read_date(written_date(document, item)) or ""), item.start, document.end_of(item))
+        Entry(str(read_date(written_date(document, item)) or ""), item.start, _end(body, item))
         for item in (timeline.items if timeline else [])
     )
     return Layout(
         truth=(start, end),
-        timeline=(end, timeline.end) if timeline else None,
+        timeline=(end, max([timeline.end, *(entry.end for entry in entries)])) if timeline else None,
         entries=entries,
         sections=_sections(body, end, closing),
         regions=dict(reversed(body.regions)),
     )
+
+
+def _end(body: Body, block: Block) -> int:
+    """Where a block ends. A list or an item takes along the comments and formulas indented below it."""
+    end = body.document.end_of(block)
+    below = _INDENTED.match(body.document.data, end) if block.kind in ("List", "Item") else None
+    return below.end() if below else end
 
 
 def _closing_regions(body: Body) -> int:
@@ -195,7 +248,11 @@ def _sections(body: Body, truth_end: int, page_end: int) -> tuple[Section, ...]:
 
 
 def _related(parts: Layout) -> Section | None:
-    return next((part for part in parts.sections if (part.level, part.text.lower()) == (2, "related")), None)
+    return next(filter(_is_related, parts.sections), None)
+
+
+def _is_related(section: Section) -> bool:
+    return (section.level, section.text.lower()) == (2, "related")
 
 
 def _same_item(written: bytes, item: str) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.checks.lookup import find_page
 from vaultkit.checks.scores import completeness, confidence
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
@@ -16,12 +17,13 @@ from vaultkit.pages.reading.excerpts import excerpt
 from vaultkit.pages.resolve import typed_target
 from vaultkit.store.files import blob_id, read_file
 from vaultkit.writer.access import Actor
+from vaultkit.writer.revisions import partial_revision
 
 
 class PageText(NamedTuple):
     path: str
     text: str
-    revision: str  # the whole page's git blob id
+    revision: str  # the whole page's git blob id, and for an agent's excerpt the lines that it holds
     line: int  # where the text starts
     completeness: float | None  # today's, for a durable page
     confidence: float | None
@@ -31,7 +33,7 @@ def read_page(root: Path, view: View, actor: Actor, name: str) -> PageText:
     """A page or, for `Page#Heading` and `Page#^block`, that part of it."""
     seen = actor.visible(view)
     bare = typed_target(name)
-    name, _, anchor = (name, "", "") if seen.find(name) else bare.partition("#")
+    name, _, anchor = (name, "", "") if find_page(seen, name) else bare.partition("#")
     path = actor.find(view, name)
     data = read_file(root, path) if holds_links(path) else None
     if data is None:
@@ -42,7 +44,10 @@ def read_page(root: Path, view: View, actor: Actor, name: str) -> PageText:
     start, end = _span(path, text, anchor) if anchor else (0, len(text))
     line, today = text.count(b"\n", 0, start) + 1, date.today()
     score = completeness(seen, path, today) if seen.is_knowledge(path) else None
-    return PageText(path, text[start:end].decode(), blob_id(data), line, score, confidence(seen, path, today))
+    revision = blob_id(data)
+    if anchor and not actor.is_owner:
+        revision = partial_revision(revision, line, line + text.count(b"\n", start, end - 1))
+    return PageText(path, text[start:end].decode(), revision, line, score, confidence(seen, path, today))
 
 
 def _span(path: str, data: bytes, anchor: str) -> tuple[int, int]:

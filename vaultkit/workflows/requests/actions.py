@@ -38,7 +38,9 @@ def _apply(desk: Desk, agent: str, given: Payload) -> Result:
 
 
 def _save_state(desk: Desk, agent: str, given: Payload) -> Result:
-    return agent_state.save_state(desk, agent, given.get("text", ""), given.get("status"))
+    return agent_state.save_state(
+        desk, agent, given.get("text", ""), given.get("status"), given.get("revision")
+    )
 
 
 def _import(desk: Desk, agent: str, given: Payload) -> Result:
@@ -63,7 +65,7 @@ WRITES: Mapping[str, Action] = {
         _fields(text=_TEXT, category=_TEXT, involves={"type": "array", "items": _TEXT}), _observe
     ),
     "apply": Action({}, _apply),  # which checks its own request
-    "save_state": Action(_fields(text=_TEXT, status=_TEXT), _save_state),
+    "save_state": Action(_fields(text=_TEXT, status=_TEXT, revision=_TEXT), _save_state),
     "import": Action(
         _fields(
             documents={"type": "array", "items": document.SCHEMA}, by_owner={"type": "boolean"}, after=_TEXT

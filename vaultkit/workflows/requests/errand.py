@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from vaultkit.checks.hiding import shown
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError
-from vaultkit.pages.paths import conflict_original
+from vaultkit.privacy.redaction import redact_links
 from vaultkit.store.edits import Edit
 from vaultkit.store.settings import load_settings
 from vaultkit.workflows.requests.envelope import Envelope
@@ -93,7 +92,4 @@ class Rehearsal(Proposal):
         )
 
     def _tells_of_private(self, view: View, path: str, data: bytes) -> bool:
-        def is_shared(other: str) -> bool:  # a conflict copy may lack what makes its original private
-            return not (view.is_private(other) or view.is_private(conflict_original(other) or other))
-
-        return not is_shared(path) or shown(view, is_shared, path, data, self._read) != data
+        return view.is_private(path) or redact_links(view, path, data, read=self._read) != data

@@ -1,0 +1,140 @@
+"""Paragraphs joined into one text as they were given, with citations where they harm nothing."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
+
+from vaultkit.errors import RefusedError
+from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.pages.reading.markdown import Document, read_markdown, start_of_line
+
+_BLOCK_ID = r"\^[A-Za-z0-9-]++"
+_EMBED = r"!\[\[[^\n]*?\]\]|!\[[^\n]*?\]\([^\n]*\)"
+_ONLY_BLOCK_ID = lazy_pattern(rf"\s*{_BLOCK_ID}\s*")
+_NO_WORDS = lazy_pattern(rf"(?s)(?>\s|{_BLOCK_ID}|{_EMBED}|%%.*?%%|\$\$.*?\$\$|\[Source:[^\n]*\]$)*+")
+# A citation on such a line would end a block id, break a formula, or join an embed or a Dataview field.
+_TAKES_NO_CITATION = lazy_pattern(rf"(?:{_BLOCK_ID}|{_EMBED}|\$\$|%%|-->|\\|::[^\n]*|\|)\s*\Z")
+_STATEMENTS = ("Paragraph", "List", "Table", "BlockQuote", "HtmlBlock")
+
+
+class Paragraph(NamedTuple):
+    text: str  # any Markdown, or a part of a block that goes on in the next
+    citations: Sequence[str] = ()
+
+
+class Chunk(NamedTuple):
+    """Whole lines: an outermost block, or what lies between two, such as a comment or a formula."""
+
+    kind: str
+    start: int
+    end: int
+    text: str  # with \n for each line end but the last
+
+    @property
+    def states_something(self) -> bool:
+        return self.kind in _STATEMENTS and not _NO_WORDS.fullmatch(self.text)
+
+    @property
+    def takes_citation(self) -> bool:
+        """Whether a citation can end its last line."""
+        return self.kind == "Paragraph" and self.states_something and not _TAKES_NO_CITATION.search(self.text)
+
+
+class Joined(NamedTuple):
+    text: str
+    unsourced: list[Chunk]  # the new statements that came without a source
+
+
+def chunks(document: Document, start: int = 0) -> list[Chunk]:
+    """All of a page's text from an offset on, but for the blank lines."""
+    data, spans = document.data, []
+    for block in document.top_blocks():
+        first, last = max(start, start_of_line(data, block.start)), document.end_of(block)
+        if first < last:
+            spans += [("", start, first), (block.kind, first, last)]
+            start = last
+    found = []
+    for kind, first, last in [*spans, ("", start, len(data))]:
+        if written := data[first:last].strip():
+            at = data.index(written, first)
+            first, last = start_of_line(data, at), data.find(b"\n", at + len(written), last) + 1 or last
+            found.append(
+                Chunk(kind, first, last, with_newlines(data[first:last].decode()).removesuffix("\n"))
+            )
+    return found
+
+
+def with_newlines(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def require_closed(text: str) -> None:
+    """Refuse text that would swallow whatever follows it."""
+    data = f"{text}\n\nx".encode()
+    if [block.start for block in read_markdown(data).top_blocks()[-1:]] != [len(data) - 1]:
+        raise RefusedError("the text ends inside a code fence, a comment or HTML; close it")
+
+
+def joined(paragraphs: Sequence[Paragraph], old: Sequence[Chunk] = (), fixed: Sequence[Chunk] = ()) -> Joined:
+    """`old` is the page's text so far, whose spacing is kept. `fixed` chunks of it take no citation."""
+    texts = [with_newlines(one.text).encode() for one in paragraphs]
+    data, starts = b"\n\n".join(texts), list(accumulate((len(text) + 2 for text in texts), initial=0))
+    parts, known = chunks(read_markdown(data)), {chunk.text for chunk in old}
+    if parts and parts[-1].text not in known:
+        require_closed(data.decode())
+
+    citing, sourced = _Citing(parts, known, {chunk.text for chunk in fixed}), set[int]()
+    for paragraph, (start, end) in zip(paragraphs, pairwise(starts), strict=True):
+        if paragraph.citations:
+            first = bisect_right(parts, start, key=lambda one: one.end)
+            own = range(first, bisect_left(parts, end - 2, key=lambda one: one.start))
+            citing.add(own, paragraph.citations)
+            sourced.update(own)
+
+    is_apart, text = {(one.text, two.text): two.start > one.end for one, two in pairwise(old)}, []
+    for number, (one, following) in enumerate(pairwise(parts)):
+        gap = data[one.end : following.start].decode()
+        if number in citing.below:
+            gap = "\n"
+        elif starts[bisect_left(starts, one.end)] <= following.start:  # where two paragraphs meet
+            gap = "\n" * is_apart.get((one.text, following.text), True)
+        text += [citing.cited(number), "\n", gap]
+    text += [citing.cited(len(parts) - 1)] if parts else []
+    new = (one for number, one in enumerate(parts) if number not in sourced and one.text not in known)
+    return Joined("".join(text), [one for one in new if one.states_something])
+
+
+class _Citing:
+    """A citation ends a new paragraph of prose. Below anything else it gets a line of its own."""
+
+    def __init__(self, parts: Sequence[Chunk], known: set[str], fixed: set[str]) -> None:
+        self._parts, self._known, self._fixed = parts, known, fixed
+        self.beside: dict[int, list[str]] = {}  # by the chunk's number
+        self.below: dict[int, list[str]] = {}
+
+    def add(self, numbers: range, citations: Sequence[str]) -> None:
+        parts = self._parts
+        for is_heading, group in groupby(numbers, lambda number: parts[number].kind == "Heading"):
+            run = [number for number in group if not is_heading and parts[number].text not in self._fixed]
+            run = [number for number in run if parts[number].kind != "FootnoteDefinition"] or run
+            if all(parts[number].takes_citation and parts[number].text not in self._known for number in run):
+                for number in run:
+                    self._place(self.beside, number, citations, parts[number].text)
+                continue
+            last, near = run[-1], parts[run[-1]].text
+            for following in parts[last + 1 : last + 2]:
+                last += bool(_ONLY_BLOCK_ID.fullmatch(following.text))  # which must stay next to its block
+                near += "" if following.states_something else following.text
+            self._place(self.below, last, citations, near)
+
+    def _place(self, place: dict[int, list[str]], number: int, citations: Sequence[str], near: str) -> None:
+        if lacking := [one for one in citations if one not in near]:
+            place[number] = [*dict.fromkeys([*place.get(number, ()), *lacking])]
+
+    def cited(self, number: int) -> str:
+        text = self._parts[number].text
+        if number in self.beside:
+            text = " ".join([text.rstrip(), *self.beside[number]])
+        return f"{text}\n\n{' '.join(self.below[number])}" if number in self.below else text

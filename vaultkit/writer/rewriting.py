@@ -1,0 +1,138 @@
+"""Rewriting a page's text: what is given back stays, what was never read is spared, and losses are named."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from vaultkit.errors import RefusedError
+from vaultkit.pages.editing.drafting import Chunk, chunks, with_newlines
+from vaultkit.pages.editing.layout import layout, replace_section, replace_truth, spared_spans
+from vaultkit.pages.reading.body import read_body
+from vaultkit.pages.reading.markdown import Lines, read_markdown, within
+from vaultkit.wording import shortened
+from vaultkit.writer.revisions import Seen
+from vaultkit.writer.scaffold import Json, Scaffolder
+from vaultkit.writer.untrusted import defuse_page, warn
+from vaultkit.writer.workspace import Workspace
+
+REWORDED = 60  # percent of likeness from which a new passage is an old one in other words
+QUOTED_CHARACTERS = 60
+MOST_COMPARED = 250_000  # pairs of passages
+
+
+def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | None) -> None:
+    before = work.content(path)
+    old, fixed = _chunks(before), _spared(before)
+    text = Scaffolder(work, path).body(_without_properties(sections, before), old, fixed)
+    text = _without_surroundings(text, before, old)
+    if seen and not {chunk.text for chunk in _unread(seen)} <= {one.text for one in _chunks_of(text)}:
+        work.edit(path, partial(_replace_seen, text=text, seen=seen))
+    else:
+        work.edit(path, partial(replace_truth, text=text))
+    defuse_page(work, path, before)
+    if with_newlines(work.content(path).decode()) == with_newlines(before.decode()):
+        work.edit(path, lambda _: before)  # which may mix its line ends
+    for loss in _losses(old, _chunks(work.content(path))):
+        hint = "give it back with the rest if it should stay; the page's history has it"
+        warn(work, path, "dropped", f"the rewrite removed {loss}", hint)
+
+
+def _chunks(page: bytes) -> list[Chunk]:
+    body = read_body(page)
+    return chunks(body.document, body.frontmatter.body_start)
+
+
+def _chunks_of(text: str) -> list[Chunk]:
+    return chunks(read_markdown(text.encode()))
+
+
+def _spared(page: bytes) -> list[Chunk]:
+    """What a rewrite leaves alone: the title, `## Related`, the timeline and generated text."""
+    spans = spared_spans(page)
+    return [chunk for chunk in _chunks(page) if within(spans, chunk.start)]
+
+
+def _without_properties(sections: Sequence[Json], page: bytes) -> Sequence[Json]:
+    """A caller may give the whole page back, with its properties on top."""
+    block = with_newlines(page[: read_body(page).frontmatter.body_start].decode()).strip("\ufeff\n")
+    if not (block and sections and sections[0].get("paragraphs")):
+        return sections
+    first, *others = sections[0]["paragraphs"]
+    first = {"text": first} if isinstance(first, str) else first
+    text = with_newlines(first["text"]).removeprefix("\ufeff").removeprefix(block)
+    return [{**sections[0], "paragraphs": [{**first, "text": text}, *others]}, *sections[1:]]
+
+
+def _without_surroundings(text: str, page: bytes, old: Sequence[Chunk]) -> str:
+    """The text without the page's own title above it and its timeline below it, which stay anyway."""
+    (start, end), new = layout(page).truth, _chunks_of(text)
+    for chunk in old:
+        if chunk.start < start and new and new[0].text == chunk.text:
+            del new[0]
+    for chunk in reversed(old):
+        if chunk.start >= end and new and new[-1].text == chunk.text:
+            del new[-1]
+    return text.encode()[new[0].start : new[-1].end].decode() if new else ""
+
+
+def _unread(seen: Seen) -> list[Chunk]:
+    """The text that a rewrite would replace, and that the caller did not see whole."""
+    if seen.lines is None:
+        return []
+    lines, spared = Lines(seen.data), set(_spared(seen.data))
+    own = (chunk for chunk in _chunks(seen.data) if chunk not in spared)
+    return [
+        one for one in own if not (lines.at(one.start) in seen.lines and lines.at(one.end - 1) in seen.lines)
+    ]
+
+
+def _replace_seen(page: bytes, text: str, seen: Seen) -> bytes:
+    """Replace only the section that was read, if the text is plainly meant to take its place."""
+    unread, new = _unread(seen), _chunks_of(text)
+    lines, truth, hidden = Lines(seen.data), layout(seen.data).truth, [one[1:3] for one in unread]
+    for _, _, start, end in layout(seen.data).sections:
+        is_read = seen.lines and lines.at(start) == seen.lines[0] and truth[0] <= start < truth[1]
+        if (
+            is_read
+            and not any(start <= first < end for first, _ in hidden)
+            and new
+            and new[0].kind == "Heading"
+        ):
+            section = seen.data[start:end].rstrip()
+            others = {one.text for one in unread if one.kind == "Heading"} - {
+                one.text for one in _chunks(section)
+            }
+            if page.count(section) == 1 and others.isdisjoint(one.text for one in new):
+                return replace_section(page, page.index(section), text)
+    raise RefusedError(
+        "that revision is for a part of the page, and the rewrite would remove text outside it. Read the "
+        "whole page and pass that revision or, after reading one section, send only that, with its heading"
+    )
+
+
+def _losses(old: Sequence[Chunk], new: Sequence[Chunk]) -> Iterator[str]:
+    """The sections that are gone, and the passages elsewhere that no new one says in other words."""
+    from rapidfuzz import fuzz, process
+
+    gone = Counter(chunk.text for chunk in old) - Counter(chunk.text for chunk in new)
+    added = list({chunk.text for chunk in new} - {chunk.text for chunk in old})
+    if len(gone) * len(added) > MOST_COMPARED:
+        added = []
+    in_lost_section = False
+    for chunk in old:
+        is_gone, words = gone[chunk.text] > 0, " ".join(chunk.text.split())
+        gone[chunk.text] -= 1
+        if chunk.kind == "Heading":
+            if in_lost_section := is_gone:
+                yield f"the section {words.strip('# ')!r}"
+        elif is_gone and not in_lost_section and chunk.kind != "Rule":
+            near = process.extractOne(chunk.text, added, scorer=fuzz.ratio, score_cutoff=REWORDED)
+            lines = chunk.text.split("\n") if near else []
+            for line in _lost_lines(lines, near[0].split("\n")) if near else [words]:
+                yield repr(shortened(line.strip(), QUOTED_CHARACTERS))
+
+
+def _lost_lines(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The items or rows that a shorter list or table lacks."""
+    kept = set(new)
+    return [line for line in old if line not in kept] if len(new) < len(old) else []
