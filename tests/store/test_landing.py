@@ -50,7 +50,10 @@ def test_files_and_commit_land_together(root):
         "new/deep/茶.md": b"tea",
         ".gitignore": b"private/\n",
     }
-    assert git(root, "log", "-1", "--format=%an|%s|%(trailers)").strip() == "Owner|Edit|Vault-Op: edit"
+    assert (
+        git(root, "log", "-1", "--format=%an|%s|%(trailers:key=Vault-Op)").strip()
+        == "Owner|Edit|Vault-Op: edit"
+    )
     for ref in ("HEAD", "main"):
         assert git(root, "reflog", "-1", "--format=%H %gs", ref) == f"{id} commit: Edit\n"
     assert_clean(root)
@@ -172,8 +175,9 @@ def test_text_cannot_forge_or_hide_a_trailer(root, text):
     message = git(root, "log", "-1", "--format=%B")
     assert message.replace("\n", "").isprintable()
     parsed = subprocess.check_output(["git", "interpret-trailers", "--parse"], input=message, text=True)
-    assert [line.split(":")[0] for line in parsed.splitlines()] == ["Vault-Op"]
-    assert list(history.find(Repository.find(root), id).trailers) == ["Vault-Op"]
+    ours = ["Vault-Op", "Vault-Id", "Vault-Checksum"]
+    assert [line.split(":")[0] for line in parsed.splitlines()] == ours
+    assert list(history.find(Repository.find(root), id).trailers) == ours
     assert git(root, "log", "--grep=^Vault-Agent") == ""
 
 
@@ -421,7 +425,7 @@ def test_steps_land_together_with_a_commit_each(tmp_path, object_format, count):
     git(tmp_path, "init", "-q", f"--object-format={object_format}")
     root = write(repository(tmp_path, PAGES), {"a.md": "0"})
     steps = [Step([Edit("a.md", b"%d" % n, b"%d" % (n + 1))], f"Step {n}", {}) for n in range(count)]
-    moved = [Edit("a.md", b"%d" % count, None), Edit("private/a.md", None, b"last", "a.md")]
+    moved = [Edit("a.md", b"%d" % count, None), Edit("dir/a.md", None, b"last", "a.md")]
     repo = Repository.find(root)
     with locked(repo):
         commits = land_all(repo, [*steps, Step(moved, "Move", {})], lambda _: None)

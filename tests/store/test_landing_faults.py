@@ -10,13 +10,14 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from support import files_in, git, repository, write
 
 from vaultkit.errors import ConflictError, VaultError
-from vaultkit.store import atomic
+from vaultkit.store import atomic, landing
 from vaultkit.store.edits import Edit
 from vaultkit.store.git import Repository
 from vaultkit.store.landing import land, locked, recover
@@ -33,6 +34,12 @@ EDITS = [
 ]
 OLD = {".gitignore": b"private/", "a.md": b"uncommitted", "b": b"b"}
 NEW = {".gitignore": b"private/", "a.md": b"new", "b/in.md": b"b", "private/x.md": b"hidden"}
+
+
+@pytest.fixture(autouse=True)
+def no_guardian(monkeypatch):
+    """These tests run recovery themselves, as after a power cut."""
+    monkeypatch.setattr(landing, "guarded", nullcontext)
 
 
 @pytest.fixture
@@ -140,7 +147,8 @@ def outcome(repo, original):
         for name in ("index", "logs/HEAD"):
             assert (repo.git_dir / name).read_bytes() == (original.git_dir / name).read_bytes()
         return "old"
-    assert (files_in(repo.root), [file.name for file in kept]) == (NEW, [branch.strip()])
+    id = git(repo.root, "log", "-1", "--format=%(trailers:key=Vault-Id,valueonly)").strip()
+    assert (files_in(repo.root), [file.name for file in kept]) == (NEW, [id])
     assert git(repo.root, "status", "--porcelain") == ""
     return "new"
 
@@ -216,14 +224,25 @@ def rescued(repo):
 
 def test_an_editor_that_holds_the_old_file_open_is_noticed(original):
     repo = copy_of(original)
-    with (repo.root / "a.md").open("ab", buffering=0) as editor:
+    editors = []
 
-        def watcher(call, *args):
-            if call == "swap" and Path(args[1]).name == "x.md":
-                editor.write(b" and more")
+    def watcher(call, *args):
+        if call == "swap" and Path(args[1]).name == "a.md" and not editors:
+            editors.append((repo.root / "a.md").open("ab", buffering=0))
+        if call == "swap" and Path(args[1]).name == "x.md":
+            editors[0].write(b" and more")
 
-        assert watched(lambda: commit(repo), watcher) == 3
+    assert watched(lambda: commit(repo), watcher) == 3
     assert files_in(repo.root) == OLD | {"a.md": b"uncommitted and more"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tell that a file has a writer")
+def test_a_file_that_a_program_keeps_open_for_writing_is_not_replaced(original):
+    with (original.root / "a.md").open("ab") as logger:
+        with pytest.raises(ConflictError, match=r"has a\.md open for writing"):
+            commit(original)
+        logger.write(b" and more")
+    assert files_in(original.root) == OLD | {"a.md": b"uncommitted and more"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tell that a file has a writer")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.store.large import chunks
 
 # Every spelling that macOS or Windows would take for '.git'.
 _GIT_FOLDER = lazy_pattern(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
@@ -144,9 +145,10 @@ def write_new(file: Path, data: bytes, mode: int = 0o666) -> None:
     """Create a file and see its bytes onto the disk."""
     descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
     try:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[os.write(descriptor, rest) :]
+        for chunk in chunks(data):
+            rest = memoryview(chunk)
+            while rest:
+                rest = rest[os.write(descriptor, rest) :]
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
@@ -160,6 +162,46 @@ def duplicate(file: Path, copy: Path) -> None:
         status = file.stat()
         write_new(copy, file.read_bytes())
         os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def move(file: Path, target: Path) -> None:
+    """Rename a file or, to another file system, copy it."""
+    try:
+        file.rename(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        import shutil
+
+        write_new(target, b"", 0o600)
+        with file.open("rb") as source, target.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
+        copy_metadata(file, target)
+        with suppress(PermissionError):  # FAT has no modes
+            shutil.copystat(file, target)
+
+
+def copy_metadata(model: Path, file: Path) -> None:
+    """Give a file another's owner and extended attributes, such as tags, as far as the system allows."""
+    if sys.platform == "win32":
+        return
+    status = model.stat()
+    with suppress(OSError):  # only root can give a file away
+        os.chown(file, status.st_uid, status.st_gid)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            for name in os.listxattr(model):
+                with suppress(OSError):
+                    os.setxattr(file, name, os.getxattr(model, name))
+    elif sys.platform == "darwin":
+        import ctypes
+
+        acl_and_attributes = 0b101
+        ctypes.CDLL(None).copyfile(os.fsencode(model), os.fsencode(file), None, acl_and_attributes)
+        os.utime(file, (status.st_atime, status.st_birthtime))  # an earlier time moves the creation time back
+        os.utime(file)
 
 
 def sync_folder(folder: Path) -> None:
@@ -182,6 +224,20 @@ def await_writers(files: Iterable[Path]) -> None:
     for file in files:
         while _has_writer(file) and time.monotonic() < deadline:
             time.sleep(0.001)
+
+
+def stays_open(file: Path) -> bool:
+    """Whether a program still has a file open for writing after a moment's wait."""
+    if not _has_writer(file):
+        return False
+    await_writers([file])
+    # A network file system may claim a writer for every file, so its word is tested on one of our own.
+    probe = file.with_name(staging_name())
+    try:
+        probe.touch(exist_ok=False)
+        return _has_writer(file) and not _has_writer(probe)
+    finally:
+        remove(probe)
 
 
 def _has_writer(file: Path) -> bool:

@@ -8,8 +8,10 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from vaultkit.errors import VaultError
+from vaultkit.store.atomic import overwrite
 from vaultkit.store.formats import fields_in, stamped
 from vaultkit.store.git import Repository
+from vaultkit.store.large import LargeFile
 
 FORMAT = 1
 
@@ -43,6 +45,8 @@ class Step(NamedTuple):
     message: str
     trailers: Mapping[str, str]
     modes: Mapping[str, int] = MappingProxyType({})  # permission bits, for files that get new ones
+    merged: Mapping[str, str] = MappingProxyType({})  # files whose text went into another, with that file
+    private: frozenset[str] = frozenset()  # those of all these paths that are private, before or after
 
 
 def followed_by(earlier: Mapping[str, Edit], edits: Iterable[Edit]) -> dict[str, Edit]:
@@ -72,15 +76,32 @@ def pack(repo: Repository, edits: Sequence[Edit]) -> bytes:
     """The record of some edits, made while their old files are still on disk."""
     # Latin-1 gives each byte a character of its own, so any content fits into JSON.
     rows = [[edit.path, _text(edit.before), _text(edit.after), edit.origin] for edit in edits]
+    for content in _large_losses(edits):
+        if not (file := _large_file(repo, content.digest)).exists():
+            overwrite(file, content, 0o600)
     deleted = {edit.path: repo.root / edit.path for edit in edits if edit.after is None}
     modes = {path: stat.S_IMODE(file.stat().st_mode) for path, file in deleted.items() if file.is_file()}
     return zlib.compress(stamped(FORMAT, {"vault": repo.prefix, "edits": rows, "modes": modes}), 1)
 
 
+def _large_losses(edits: Sequence[Edit]) -> set[LargeFile]:
+    """The large content that the edits delete or replace. What they only move needs no copy."""
+    before = {edit.before for edit in edits if isinstance(edit.before, LargeFile)}
+    return before - {edit.after for edit in edits if isinstance(edit.after, LargeFile)}
+
+
+def _large_file(repo: Repository, digest: str) -> Path:
+    return kept_folder(repo) / f"large-{digest}"
+
+
 def kept(repo: Repository, name: str) -> list[Edit]:
     """The edits that are kept under a name for this vault, which may be none."""
     rows = _record(repo, name).get("edits", [])
-    return [Edit(path, _bytes(before), _bytes(after), origin) for path, before, after, origin in rows]
+    edits = [Edit(path, _bytes(repo, old), _bytes(repo, new), origin) for path, old, new, origin in rows]
+    for content in _large_losses(edits):
+        if not content.file.exists():
+            raise DamagedRecordError(f"{content.file} is missing; restore it from a backup")
+    return edits
 
 
 def kept_modes(repo: Repository, name: str) -> dict[str, int]:
@@ -99,9 +120,13 @@ def _record(repo: Repository, name: str) -> dict[str, Any]:
         raise DamagedRecordError(f"{file} is damaged or unreadable; restore it from a backup") from error
 
 
-def _text(data: bytes | None) -> str | None:
+def _text(data: bytes | None) -> str | dict[str, str] | None:
+    if isinstance(data, LargeFile):
+        return {"sha256": data.digest}
     return None if data is None else data.decode("latin-1")
 
 
-def _bytes(text: str | None) -> bytes | None:
+def _bytes(repo: Repository, text: str | dict[str, str] | None) -> bytes | None:
+    if isinstance(text, dict):
+        return LargeFile(_large_file(repo, text["sha256"]), text["sha256"])
     return None if text is None else text.encode("latin-1")

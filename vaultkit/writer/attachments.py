@@ -1,24 +1,90 @@
-"""The attachments that go into git with the pages that link to them, so that a clone lacks no picture."""
+"""The files that go into git with the pages that link to them, so that a clone has no broken link."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from vaultkit.checks.view import View
+from vaultkit.errors import RefusedError
 from vaultkit.pages.model import MAX_ATTACHMENT_BYTES
-from vaultkit.pages.paths import conflict_original, holds_links, in_private_folder
+from vaultkit.pages.parse import parse
+from vaultkit.pages.paths import conflict_original, holds_links, is_markdown
+from vaultkit.pages.resolve import Anchors
 from vaultkit.pages.sensitive import secrets
+from vaultkit.store.files import read_file
 from vaultkit.store.git import Repository
+from vaultkit.store.landing import committed
+from vaultkit.writer.workspace import Workspace
 
 
 def attached(view: View, pages: Iterable[str]) -> set[str]:
-    """The files that the pages link to, other than pages and canvases."""
-    linked = {target for path in pages if not in_private_folder(path) for target in view.linked(path)}
-    return {path for path in linked if not (holds_links(path) or conflict_original(path))}
+    """The shared files that the shared pages link to, other than pages and canvases."""
+    return {path for path in _linked(view, pages) if not holds_links(path)}
 
 
 def new_to_git(repo: Repository, paths: Iterable[str]) -> dict[str, bytes]:
-    """The content of those that git neither tracks nor ignores, if they are known to hold no secret."""
+    """The content of those that HEAD lacks and git doesn't ignore, if they are known to hold no secret."""
+    return _safe_contents(repo, repo.never_committed(paths))
+
+
+def linked_and_new(repo: Repository, view: View, pages: Iterable[str]) -> dict[str, bytes]:
+    """The content of the files that HEAD needs for the pages' links, and for those files' own links."""
+    found: dict[str, bytes] = {}
+    seen = set(pages := list(pages))
+    while wanted := _linked(view, pages) - seen:
+        seen |= wanted
+        anchors = [
+            (target, link.anchor) for path in pages for link, target in view.links(path) if link.anchor
+        ]
+        outdated = _lacking_anchors(
+            repo, [(path, anchor) for path, anchor in anchors if path in wanted and path]
+        )
+        pages = new = _safe_contents(repo, repo.never_committed(wanted) | outdated)
+        found |= new
+    return found
+
+
+def _lacking_anchors(repo: Repository, anchors: Sequence[tuple[str, str]]) -> set[str]:
+    """The pages whose version in HEAD lacks a heading or block that is linked to, and that the disk has."""
+    in_head = committed(repo, {path for path, _ in anchors if is_markdown(path)})
+    return {
+        path
+        for path, anchor in anchors
+        if (old := in_head.get(path)) is not None
+        and old != (new := read_file(repo.root, path) or b"")
+        and anchor not in Anchors(parse(old))
+        and anchor in Anchors(parse(new))
+    }
+
+
+def refuse_links_to_uncommittable(work: Workspace, pages: Iterable[str]) -> None:
+    """Refuse a durable page's new link to a page that is not in git, and can't come along."""
+    view, base = work.view, work.base
+    for path in filter(view.is_shared, pages):
+        old = work.origins.get(path, path)
+        was_durable = old in base.files and base.settings.tier(old) == "durable"
+        known = base.linked(old) if was_durable else set()
+        unfit = {
+            origin
+            for target in view.linked(path) - {path}
+            if holds_links(target) and (view.is_private(target) or view.page(target).secrets)
+            if (origin := work.origins.get(target, target)) not in known
+        }
+        if work.repository and (missing := sorted(work.repository.never_committed(unfit))):
+            secret = view.is_shared(missing[0]) and base.is_shared(missing[0])
+            what = f"{missing[0]}, which holds a secret and" if secret else "a private page that"
+            raise RefusedError(
+                f"{path} would link to {what} was never committed, so a clone would have a broken link; "
+                + ("remove the secret" if secret else "commit that page, or move it to private/")
+            )
+
+
+def _linked(view: View, pages: Iterable[str]) -> set[str]:
+    linked = {target for path in filter(view.is_shared, pages) for target in view.linked(path)}
+    return {path for path in linked if view.is_shared(path) and not conflict_original(path)}
+
+
+def _safe_contents(repo: Repository, paths: Iterable[str]) -> dict[str, bytes]:
     found = {}
-    for path in repo.untracked(path for path in paths if not in_private_folder(path)):
+    for path in paths:
         file = repo.root / path
         try:
             if file.is_symlink() or file.stat().st_size > MAX_ATTACHMENT_BYTES:

@@ -9,8 +9,8 @@ from vaultkit.checks.judge import stopping
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import ConflictError
 from vaultkit.pages.model import Page
-from vaultkit.pages.paths import fold, in_private_folder
-from vaultkit.pages.sensitive import redact
+from vaultkit.pages.paths import fold
+from vaultkit.privacy.commits import commit_message
 from vaultkit.privacy.views import Screened, Screening
 from vaultkit.store.atomic import create_file
 from vaultkit.store.edits import Edit, Effect, Step, effect, followed_by
@@ -18,10 +18,11 @@ from vaultkit.store.files import read_page
 from vaultkit.store.git import Repository
 from vaultkit.store.git.messages import AGENT, OPERATION
 from vaultkit.store.landing import land_all, locked
+from vaultkit.store.landing.protection import refuse_exposure
 from vaultkit.store.machine import Grant, load_grants
 from vaultkit.store.storage import Storage
 from vaultkit.writer.access import Actor, agent_name
-from vaultkit.writer.attachments import attached, new_to_git
+from vaultkit.writer.attachments import linked_and_new, refuse_links_to_uncommittable
 from vaultkit.writer.diffs import unified_diff
 from vaultkit.writer.vetting import leaks, refuse, vet
 from vaultkit.writer.workspace import Result, Workspace
@@ -145,6 +146,10 @@ class Desk:
             refuse(stopping(found, strict=strict), found)
             if not strict:
                 work.trailers["Vault-Strict"] = "false"
+            if repo and (work.origins or work.merged):
+                refuse_exposure(repo, _step(work))
+            if strict and not verbatim:
+                refuse_links_to_uncommittable(work, _durable(work))
             edits = work.edits()
             if busy := sorted(self.busy.intersection(edit.path for edit in edits)):
                 raise BusyError(f"{busy[0]} is being edited; this waits until it is quiet")
@@ -178,7 +183,10 @@ class Desk:
 def _commit(works: Sequence[Workspace]) -> list[str]:
     if not works or (repo := works[0].repository) is None:
         return []
-    along = new_to_git(repo, (path for work in works for path in attached(work.view, _durable(work))))
+    view = works[-1].view
+    along = linked_and_new(
+        repo, view, {path for work in works for path in _durable(work) if path in view.files}
+    )
     steps = list(map(_step, works))
     commits = land_all(repo, steps, lambda staged: refuse(leaks(repo, [staged])), along=along)
     for folder in (folder for work in works for folder in work.vacated):
@@ -196,10 +204,18 @@ def _durable(work: Workspace) -> list[str]:
 
 
 def _step(work: Workspace) -> Step:
-    """A change in the private folder gets a fixed message, since its own may name the pages."""
     edits = work.edits()
-    private = [edit for edit in edits if in_private_folder(edit.path) and "/.raw/" not in edit.path]
-    is_move = work.origins and work.trailers[OPERATION] in ("move", "promote", "graduate")
-    if private and not (is_move and all(edit.before and edit.after for edit in private)):  # only relinked
-        return Step(edits, "Change private pages", work.trailers, work.modes)
-    return Step(edits, redact(work.message) or f"Apply {work.trailers[OPERATION]}", work.trailers, work.modes)
+    written = {edit.path for edit in edits if edit.after is not None}
+    merged = {work.origins.get(old, old): new for old, new in work.merged.items() if new in written}
+    private = frozenset(
+        edit.path
+        for edit in edits
+        if (edit.before is not None and work.base.is_private(edit.path))
+        or (edit.after is not None and work.view.is_private(edit.path))
+    )
+    operation = work.trailers[OPERATION]
+    is_move = bool(work.origins) and operation in ("move", "promote", "graduate")
+    message = commit_message(
+        work.base, work.view, [edit.path for edit in edits], work.message, relinks=is_move
+    )
+    return Step(edits, message or f"Apply {operation}", work.trailers, work.modes, merged, private)

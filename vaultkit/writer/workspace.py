@@ -17,7 +17,7 @@ from vaultkit.pages.paths import fold, folder_of
 from vaultkit.settings import Settings
 from vaultkit.store.atomic import check_writable
 from vaultkit.store.edits import Edit
-from vaultkit.store.files import files_under, read_file
+from vaultkit.store.files import files_under, is_evicted, read_content
 from vaultkit.store.git import Repository
 from vaultkit.store.snapshots import parse_file
 from vaultkit.writer.access import Actor
@@ -83,7 +83,7 @@ class Workspace:
         """The file as it was first read. Landing fails if it has changed since."""
         if path not in self._found:
             check_writable(self.root, path)
-            self._note(path, None if (self.root / path).is_dir() else read_file(self.root, path))
+            self._note(path, None if (self.root / path).is_dir() else read_content(self.root, path))
         return self._found[path]
 
     def _note(self, path: str, data: bytes | None) -> None:
@@ -141,6 +141,7 @@ class Workspace:
         self._claim(list(moving))
         self.checks = [(moves.get(path, path), check) for path, check in self.checks]
         self.enriched = {moves.get(path, path) for path in self.enriched}
+        self.merged = {source: moves.get(target, target) for source, target in self.merged.items()}
         for new, (origin, data) in moving.items():
             self.write(new, data)
             if origin != new and self.original(origin) is not None:
@@ -149,7 +150,7 @@ class Workspace:
     def is_free(self, path: str) -> bool:
         """Whether a new file can have this path on every device, also where letter case means nothing."""
         clash = any(fold(other) == fold(path) for other in self.view.resolver.namesakes(path))
-        return not clash and self.read(path) is None and not self.under(path)
+        return not (clash or is_evicted(self.root, path)) and self.read(path) is None and not self.under(path)
 
     def _claim(self, paths: list[str]) -> None:
         for path in paths:

@@ -5,10 +5,11 @@ import os
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.pages.paths import in_private_folder
+from vaultkit.settings import PRIVATE_FOLDER
 
 # The options overrule a user's settings that would change the output.
 LOG = ("log", "-z", "--encoding=UTF-8", "--no-show-signature", "--no-color", "--no-notes")
@@ -20,17 +21,20 @@ def run_git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     ok: Iterable[int] = (0,),
+    output: IO[bytes] | int = subprocess.PIPE,
 ) -> bytes:
-    """Run git in a folder and return its output. An exit status outside `ok` raises."""
+    """Run git in a folder and return its output, unless that goes to a file. A status outside `ok` raises."""
     try:
         whole = {**os.environ, **env} if env else None
-        done = subprocess.run(["git", *args], cwd=folder, input=stdin, capture_output=True, env=whole)
+        done = subprocess.run(
+            ["git", *args], cwd=folder, input=stdin, stdout=output, stderr=subprocess.PIPE, env=whole
+        )
     except FileNotFoundError:
         raise VaultError("git is not on the PATH; install it from https://git-scm.com") from None
     if done.returncode not in ok:
-        command = args[2] if args[0] == "-c" else args[0]
+        command = next(word for word in args[::2] if word != "-c")
         raise VaultError(f"git {command} failed in {folder}: {os.fsdecode(done.stderr).strip()}")
-    return done.stdout
+    return done.stdout or b""
 
 
 def split_paths(output: bytes) -> list[str]:
@@ -42,6 +46,11 @@ def join_paths(paths: Iterable[str]) -> bytes:
     """Input for git's `-z --stdin`."""
     # The leading ./ keeps a name that starts with ':' from being read as pathspec magic.
     return b"".join(os.fsencode(f"./{path}\0") for path in paths)
+
+
+def _pathspecs(paths: set[str]) -> list[str]:
+    """Many paths get none: they would overflow the command line, and git compares each with every entry."""
+    return [f":(literal){path}" for path in paths] if len(paths) <= 30 else []
 
 
 class Entry(NamedTuple):
@@ -58,6 +67,7 @@ class Repository(NamedTuple):
     git_dir: Path  # this work tree's own: HEAD, index, and our lock and journal
     common_dir: Path  # shared between work trees: objects and refs
     prefix: str  # the vault's path in the work tree: empty, or ending in '/'
+    env: Mapping[str, str] | None = None  # what git needs to know if `root` is in a temporary work tree
 
     @classmethod
     def find(cls, root: Path) -> "Repository | None":
@@ -88,24 +98,34 @@ class Repository(NamedTuple):
         rows = (line.split("\t", 1) for line in self._listing(wanted, "--stage"))
         return {path: Entry(int(entry[:6], 8), entry.split()[1]) for entry, path in rows if path in wanted}
 
-    def untracked(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that are files which git neither tracks nor ignores."""
+    def never_committed(self, paths: Iterable[str]) -> set[str]:
+        """Those of the paths that HEAD lacks, unless they are ignored or in a nested repository."""
         wanted = set(paths)
-        return wanted.intersection(self._listing(wanted, "--others", "--exclude-standard"))
+        command = ("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", *_pathspecs(wanted))
+        wanted -= set(
+            split_paths(run_git(self.root, *command, ok=(0, 128))) if wanted else ()
+        )  # it may be unborn
+        listed = wanted.intersection(self._listing(wanted, "--cached", "--others", "--exclude-standard"))
+        return {path for path in listed if not in_private_folder(path)}
 
     def _listing(self, wanted: set[str], *options: str) -> list[str]:
         """What `git ls-files` says of these paths, and perhaps of others."""
-        # Many paths would overflow the command line, and git compares each with every entry.
-        only = [f":(literal){path}" for path in wanted] if len(wanted) <= 30 else []
-        return split_paths(run_git(self.root, "ls-files", *options, "-z", "--", *only)) if wanted else []
+        command = ("ls-files", *options, "-z", "--", *_pathspecs(wanted))
+        return split_paths(run_git(self.root, *command, env=self.env)) if wanted else []
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Those of the paths that git ignores or that are in the private folder, unless they are tracked."""
+        matched = self.ignore_rules(paths).keys()
+        return matched - self.staged(matched).keys()
+
+    def ignore_rules(self, paths: Iterable[str]) -> dict[str, str]:
+        """The pattern that ignores each of the paths that has one, be it tracked or not."""
         asked = join_paths(paths := list(paths))
         if not asked:
-            return set()
+            return {}
         # Given the index, git would take 'a[1].md' for a pattern and call it tracked because 'a1.md' is.
-        answer = run_git(self.root, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
-        matched = {path.removeprefix("./") for path in split_paths(answer)}
-        matched.update(filter(in_private_folder, paths))
-        return matched - self.staged(matched).keys()
+        command = ("check-ignore", "--no-index", "--verbose", "-z", "--stdin")
+        fields = split_paths(run_git(self.root, *command, stdin=asked, env=self.env, ok=(0, 1)))
+        matches = zip(fields[2::4], fields[3::4], strict=True)
+        rules = {path.removeprefix("./"): rule for rule, path in matches if not rule.startswith("!")}
+        return rules | dict.fromkeys(filter(in_private_folder, paths), f"{PRIVATE_FOLDER}/")

@@ -1,5 +1,6 @@
 """Git's objects, through dulwich."""
 
+import hashlib
 import io
 import os
 import stat
@@ -15,6 +16,7 @@ from dulwich.pack import UnpackedObject, write_pack_data
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.store.atomic import write_new
 from vaultkit.store.git import Entry, Repository, run_git
+from vaultkit.store.large import LargeFile, chunks
 
 MAX_LOOSE = 100  # more objects than this are one pack, which spares an fsync for each
 
@@ -30,13 +32,19 @@ class Objects:
         self._store = store
         self._known: dict[str, ShaFile] = {}
         self._new: dict[str, tuple[int, bytes]] = {}  # each one's type and bytes: a parsed tree is far larger
+        self._saved: set[str] = set()
         self.null_id = "0" * store.object_format.hex_length
 
     def blob(self, id: str) -> bytes:
         return self._read(id, Blob).data
 
     def blob_id(self, data: bytes) -> str:
-        return self._id(Blob.from_string(data))
+        if not isinstance(data, LargeFile):
+            return self._id(Blob.from_string(data))
+        digest = hashlib.new(self._store.object_format.name, b"blob %d\0" % data.file.stat().st_size)
+        for chunk in chunks(data):
+            digest.update(chunk)
+        return digest.hexdigest()
 
     def tree_of(self, commit: str | None) -> str | None:
         return self._read(commit, Commit).tree.decode() if commit else None
@@ -93,10 +101,12 @@ class Objects:
 
     def save(self, repo: Repository, scratch: Path) -> None:
         """Write the new objects. dulwich would leave a lock behind in a crash, and block the retry."""
-        if len(self._new) > MAX_LOOSE:
-            self._save_as_pack(repo)
+        unsaved = {id: new for id, new in self._new.items() if id not in self._saved}
+        self._saved |= unsaved.keys()
+        if len(unsaved) > MAX_LOOSE:
+            self._save_as_pack(repo, unsaved)
             return
-        for id, new in self._new.items():
+        for id, new in unsaved.items():
             file = Path(self._store.path, id[:2], id[2:])
             try:
                 os.utime(file)  # so that no `git gc` prunes it before the commit lands
@@ -105,15 +115,24 @@ class Objects:
                 file.parent.mkdir(exist_ok=True)
                 (scratch / id).replace(file)
 
-    def _save_as_pack(self, repo: Repository) -> None:
+    def added_by_git(self, id: str) -> str:
+        """Count an object that git has written among the saved ones."""
+        self._saved.add(id)
+        return id
+
+    def are_saved(self) -> bool:
+        """Whether the saved objects are still there. Until a ref leads to them, git may prune them."""
+        return all(ObjectID(id.encode()) in self._store for id in self._saved)
+
+    def _save_as_pack(self, repo: Repository, objects: Mapping[str, tuple[int, bytes]]) -> None:
         """Git makes the pack's index: dulwich's names the objects by SHA-1 in any repository."""
         pack = io.BytesIO()
         records = (
             UnpackedObject(kind, decomp_chunks=[data], sha=bytes.fromhex(id))
-            for id, (kind, data) in self._new.items()
+            for id, (kind, data) in objects.items()
         )
         write_pack_data(
-            pack, records, self._store.object_format, num_records=len(self._new), compression_level=1
+            pack, records, self._store.object_format, num_records=len(objects), compression_level=1
         )
         run_git(
             repo.root, "-c", "core.fsync=pack,pack-metadata", "index-pack", "--stdin", stdin=pack.getvalue()

@@ -3,19 +3,20 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import reduce
 
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.store.atomic import check_writable, explained, sync_folder, write_new
-from vaultkit.store.edits import Edit, Step, followed_by, kept_file, pack
+from vaultkit.store.edits import Edit, Step, kept_file, pack
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.git.conversion import Converter, git_config, git_spelling
 from vaultkit.store.git.plumbing import head, open_objects
-from vaultkit.store.landing.commits import Builder, update_index
+from vaultkit.store.landing.commits import Plan, build, update_index
+from vaultkit.store.landing.guardian import guarded
 from vaultkit.store.landing.journal import Armed, Journal, pending, settle_pending
-from vaultkit.store.landing.locks import holding, vault_lock
+from vaultkit.store.landing.locks import await_git, holding, vault_lock
 from vaultkit.store.landing.swaps import Swap, plan_swaps
 
+_ATTEMPTS = 8
 _COMMITS_BETWEEN_GC = 100
 
 _UNFINISHED = {
@@ -35,6 +36,7 @@ def locked(repo: Repository) -> Iterator[str | None]:
     with vault_lock(repo):
         with explained(f"in {repo.root} to clear up an interrupted write"):
             settle_pending(repo)
+        await_git(repo)
         _, commit = head(repo)
         _refuse_unfinished(repo)
         if unmerged := split_paths(run_git(repo.top, "ls-files", "--unmerged", "-z")):
@@ -97,40 +99,61 @@ def land_all(
     Edits that are `on_disk` already lead from HEAD's content to a person's, and are only committed.
     Files that come `along` are not touched. They go into the checkpoint, so that an undo leaves them.
     """
-    from concurrent.futures import ThreadPoolExecutor
-
     if not holding(repo):
         raise RuntimeError("a landing must be made under locked()")
     config = git_config(repo)
     steps = [step._replace(edits=_changes(repo, config, step.edits)) for step in steps]
-    untouched = {path: Edit(path, data, data) for path, data in (along or {}).items()}
-    by_path = reduce(followed_by, (step.edits for step in steps), dict[str, Edit]())
-    modes = {path: mode for step in steps for path, mode in step.modes.items()}
-    total = list((untouched | by_path).values())
-    with explained(f"in {repo.git_dir}"), open_objects(repo, config) as objects:
-        settle_pending(repo)
-        builder = Builder(repo, objects, config, total)
-        unwritten = [edit for edit in total if edit.before != edit.after and not on_disk]
-        swaps = plan_swaps(repo.root, unwritten)
-        with _journal(repo, list(swaps)) as (journal, parent):
-            _each(swaps, lambda swap: swap.check(repo.root))
-            built = builder.build(parent, steps, check_staged)
-            with ThreadPoolExecutor(1) as pool:  # git works on the index while we wait for the disk
-                index = pool.submit(update_index, repo, journal.new_index, built.entries, objects.null_id)
-                _each(swaps, lambda swap: swap.stage(repo.root, swaps[swap], modes.get(swap.path)))
-                objects.save(repo, journal.folder)
-                index.result()
-            journal.arm(
-                Armed(
-                    built.commits[-1], built.reflog, journal.index.exists(), built.in_head, list(built.kept)
-                )
-            )
-            for commit, edits in built.kept.items():
-                _keep(repo, commit, edits)
-            _each(swaps, lambda swap: swap.apply(repo.root))
-            journal.commit()
+    plan = Plan(steps, check_staged, on_disk, along or {})
+    with explained(f"in {repo.git_dir}"), guarded(repo):
+        commits = next(filter(None, (_attempt(repo, config, plan) for _ in range(_ATTEMPTS))), None)
+    if commits is None:
+        raise ConflictError(f"git kept changing {repo.top} during the write; try again")
     _collect_garbage(repo, len(steps))
-    return built.commits
+    return commits
+
+
+def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[str] | None:
+    """Build everything, and only then lock git out and install it. None if git got in between."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    settle_pending(repo)
+    await_git(repo)
+    _refuse_unfinished(repo)
+    ref, parent = head(repo)
+    edits = plan.total()
+    swaps = plan_swaps(repo.root, [edit for edit in edits if edit.before != edit.after and not plan.on_disk])
+    modes = {path: mode for step in plan.steps for path, mode in step.modes.items()}
+    with open_objects(repo, config) as objects, _journal(repo, ref, list(swaps)) as journal:
+        _each(swaps, lambda swap: swap.check(repo.root))
+        built = build(repo, objects, config, parent, plan)
+
+        def prepare_index() -> None:
+            update_index(repo, config, journal.new_index, built.entries, objects.null_id)
+
+        with ThreadPoolExecutor(1) as pool:  # git works on the index while we wait for the disk
+            index = pool.submit(prepare_index)
+            _each(
+                swaps, lambda swap: swap.prepare(repo.root, journal.folder, swaps[swap], modes.get(swap.path))
+            )
+            objects.save(repo, journal.folder)
+            records = {id: pack(repo, edits) for id, edits in built.kept.items() if edits}
+            index.result()
+
+        journal.locks.take(journal.folder)
+        _refuse_unfinished(repo)
+        if head(repo) != (ref, parent) or not objects.are_saved():
+            return None
+        if journal.index_has_changed():  # even `git status` rewrites it, which is no reason to start again
+            if repo.staged(edit.path for edit in edits) != built.staged:
+                return None
+            journal.copy_index()
+            prepare_index()
+        _each(swaps, lambda swap: swap.stage(repo.root, journal.folder))
+        journal.arm(Armed(built.commits[-1], built.reflog, journal.index.exists(), built.in_head, [*records]))
+        for id, record in records.items():
+            _keep(repo, id, record)
+        _each(swaps, lambda swap: swap.apply(repo.root))
+        return built.commits if journal.commit() else None
 
 
 def _changes(repo: Repository, config: Mapping[str, str], edits: Sequence[Edit]) -> list[Edit]:
@@ -147,16 +170,12 @@ def _changes(repo: Repository, config: Mapping[str, str], edits: Sequence[Edit])
 
 
 @contextmanager
-def _journal(repo: Repository, swaps: list[Swap]) -> Iterator[tuple[Journal, str | None]]:
-    """A journal that holds git's locks, and the commit to build on. However it ends, it is settled."""
-    journal = Journal(repo, os.urandom(8).hex(), head(repo)[0], swaps)
+def _journal(repo: Repository, ref: str, swaps: list[Swap]) -> Iterator[Journal]:
+    """A journal that is settled however the block ends."""
+    journal = Journal(repo, os.urandom(8).hex(), ref, swaps)
     try:
         journal.begin()
-        _refuse_unfinished(repo)
-        ref, parent = head(repo)
-        if ref != journal.ref:
-            raise ConflictError(f"git switched branches in {repo.root} during the write; try again")
-        yield journal, parent
+        yield journal
     finally:
         try:
             journal.settle()
@@ -174,13 +193,11 @@ def _each(swaps: Iterable[Swap], step: Callable[[Swap], None]) -> None:
             step(swap)
 
 
-def _keep(repo: Repository, commit: str, edits: Sequence[Edit]) -> None:
-    if edits:
-        file = kept_file(repo, commit)
-        file.parent.mkdir(exist_ok=True)
-        file.unlink(missing_ok=True)  # after a `git reset`, the same commit can be made again
-        write_new(file, pack(repo, edits), 0o600)
-        sync_folder(file.parent)
+def _keep(repo: Repository, id: str, record: bytes) -> None:
+    file = kept_file(repo, id)
+    file.parent.mkdir(exist_ok=True)
+    write_new(file, record, 0o600)
+    sync_folder(file.parent)
 
 
 def _refuse_unfinished(repo: Repository) -> None:

@@ -16,7 +16,8 @@ from vaultkit.store.atomic import await_writers, duplicate, remove, sync_folder,
 from vaultkit.store.edits import kept_file
 from vaultkit.store.formats import load_state, stamped
 from vaultkit.store.git import Repository
-from vaultkit.store.landing.locks import GitLock
+from vaultkit.store.git.running import running_git
+from vaultkit.store.landing.locks import GitLocks
 from vaultkit.store.landing.swaps import Swap
 
 FORMAT = 1  # covers the fields of `Armed` and `Swap` too
@@ -24,10 +25,10 @@ FORMAT = 1  # covers the fields of `Armed` and `Swap` too
 
 def pending(repo: Repository) -> bool:
     """Whether a landing is under way, or was cut off."""
-    return _folder(repo).exists()
+    return journal_folder(repo).exists()
 
 
-def _folder(repo: Repository) -> Path:
+def journal_folder(repo: Repository) -> Path:
     return repo.state_dir / "landing"
 
 
@@ -46,28 +47,38 @@ class Journal:
 
     def __init__(self, repo: Repository, token: str, ref: str, swaps: Sequence[Swap]) -> None:
         self.repo, self.token, self.ref, self.swaps = repo, token, ref, swaps
-        self.folder = _folder(repo)
+        self.folder = journal_folder(repo)
         self.index, self.old_index = repo.git_dir / "index", self.folder / "old-index"
         # A git that outlives a killed landing must not write into the next one's index.
         self.new_index, self.new_ref = self.folder / f"index-{token}", self.folder / "ref"
         ref_home = repo.git_dir if ref == "HEAD" else repo.common_dir
         self.ref_file, self.ref_log = ref_home / ref, ref_home / "logs" / ref
-        files = dict.fromkeys([self.index, repo.git_dir / "HEAD", self.ref_file])
-        self.locks = [GitLock(file, token) for file in files]
+        self.locks = GitLocks(repo, self.ref_file, token)
 
     def begin(self) -> None:
-        """Record the plan, take git's locks and copy its index."""
+        """Record the plan and copy git's index."""
         self.folder.mkdir(exist_ok=True)
         swaps = [swap._asdict() for swap in self.swaps]
         self._record(
             "plan", {"vault": self.repo.prefix, "token": self.token, "ref": self.ref, "swaps": swaps}
         )
         sync_folder(self.repo.state_dir)
-        for lock in self.locks:
-            lock.take(self.folder)
+        self.copy_index()
+
+    def copy_index(self) -> None:
+        remove(self.old_index)
+        remove(self.new_index)
         if self.index.exists():  # git tells from its time which entries to distrust, so that is kept
             duplicate(self.index, self.old_index)
-            duplicate(self.index, self.new_index)
+            duplicate(self.old_index, self.new_index)
+
+    def index_has_changed(self) -> bool:
+        """Whether git has written its index since it was copied."""
+        if not (self.index.exists() and self.old_index.exists()):
+            return self.index.exists() or self.old_index.exists()
+        return (
+            not self.index.samefile(self.old_index) and self.index.read_bytes() != self.old_index.read_bytes()
+        )
 
     def arm(self, armed: Armed) -> None:
         """The last step before files move."""
@@ -76,18 +87,24 @@ class Journal:
         write_new(self.new_ref, f"{armed.commit}\n".encode())
         self._record("armed", armed._asdict())
 
-    def commit(self) -> None:
-        """Install the index and then the ref. The other way round, a `git commit` could revert ours."""
+    def commit(self) -> bool:
+        """Install the index and then the ref. False, with neither installed, if a git has started since.
+
+        The other way round, a `git commit` could revert ours.
+        """
         for folder in self._vault_folders():
             sync_folder(folder)
         self._await_editors()
         for swap in self.swaps:
             swap.confirm(self.repo.root)
-        if not all(lock.is_ours() for lock in self.locks):
+        if not self.locks.are_ours():
             raise ConflictError(f"a lock in {self.repo.git_dir} was deleted while in use; try again")
+        if running_git(self.repo):
+            return False
         self.new_index.replace(self.index)
         sync_folder(self.repo.git_dir)
         self.new_ref.replace(self.ref_file)
+        return True
 
     def settle(self) -> None:
         """Leave everything new if the ref was installed, or else everything old, and clear up."""
@@ -98,19 +115,20 @@ class Journal:
                 self._take_back(armed)
             else:
                 self._finish(armed)
+            if not self.new_index.exists():
+                self.locks.outlast_new_git()
             (self.folder / "armed").unlink()
             _try_sync(self.folder)
         for swap in self.swaps:
             swap.clear(self.repo.root)
-        for lock in reversed(self.locks):
-            lock.release()
+        self.locks.release()
         _discard(self.folder)
 
     def _finish(self, armed: Armed) -> None:
         _try_sync(self.ref_file.parent)
         for swap in self.swaps:
             swap.rescue(self.repo.root, before_is_safe=True)
-        if armed.reflog and self.locks[-1].is_ours():
+        if armed.reflog and self.locks.ref.is_ours():
             for log in {self.repo.git_dir / "logs/HEAD", self.ref_log}:
                 with suppress(OSError):  # a full disk must not keep git locked
                     _append_once(log, os.fsencode(armed.reflog))
@@ -131,7 +149,7 @@ class Journal:
     def _restore_index(self, armed: Armed) -> bool:
         if armed.had_index and not self.old_index.exists():
             return True
-        if not self.locks[0].is_ours():
+        if not self.locks.index.is_ours():
             return False
         if armed.had_index:
             self.old_index.replace(self.index)
@@ -153,7 +171,7 @@ class Journal:
 
 def settle_pending(repo: Repository) -> None:
     """Settle a landing that was cut off. The caller holds the vault's lock."""
-    plan = _folder(repo) / "plan"
+    plan = journal_folder(repo) / "plan"
     if plan.exists():
         with _whole(plan) as fields:
             prefix, token, ref = fields["vault"], fields["token"], fields["ref"]
@@ -161,7 +179,7 @@ def settle_pending(repo: Repository) -> None:
         # Vaults in one work tree share the journal, so it may be another's.
         Journal(repo._replace(root=repo.top / prefix, prefix=prefix), token, ref, swaps).settle()
     elif pending(repo):
-        _discard(_folder(repo))
+        _discard(journal_folder(repo))
 
 
 @contextmanager

@@ -4,26 +4,29 @@ Nothing is overwritten: the file in the way is renamed, and only then compared w
 How far a swap got can be told from the disk alone, so `undo` may start at any point, and start again.
 """
 
-import hashlib
 import os
 import stat
-import sys
 import time
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.pages.paths import name_of
 from vaultkit.store.atomic import (
+    copy_metadata,
     exchange,
     missing_folders,
+    move,
     place,
     remove,
     remove_empty,
     staging_name,
+    stays_open,
     write_new,
 )
 from vaultkit.store.edits import Edit
+from vaultkit.store.large import digest_of, file_digest
 
 
 class Swap(NamedTuple):
@@ -48,24 +51,34 @@ class Swap(NamedTuple):
         # A new name may be free only after other swaps, as when just its letter case changes.
         if self.before and _digest_at(root / self.path) != self.before:
             raise self._conflict()
+        if self.before and stays_open(
+            root / self.path
+        ):  # what it writes next would be lost with the old file
+            raise ConflictError(f"another program has {self.path} open for writing; close it and try again")
 
-    def stage(self, root: Path, edit: Edit, mode: int | None) -> None:
-        """Write the new bytes, with the owner and mode of the file that they replace."""
+    def prepare(self, root: Path, scratch: Path, edit: Edit, mode: int | None) -> None:
+        """Write the new bytes where no `git add` finds them, with the metadata of the file they replace."""
         if edit.after is None:
             return
-        staging, model = root / self.staging, root / (edit.origin or edit.path)
+        staging, model = scratch / name_of(self.staging), root / (edit.origin or edit.path)
         if not model.is_file():
             write_new(staging, edit.after, mode or 0o666)
             return
         status = model.stat()
         write_new(staging, edit.after, 0o600)
-        if sys.platform != "win32":
-            with suppress(OSError):  # only root can give a file away
-                os.chown(staging, status.st_uid, status.st_gid)
+        copy_metadata(model, staging)
         with suppress(PermissionError):  # FAT has no modes
             staging.chmod(mode or stat.S_IMODE(status.st_mode))
         if edit.origin and not self.before and _digest_at(model) == self.after:
             os.utime(staging, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    def stage(self, root: Path, scratch: Path) -> None:
+        """Bring the prepared file next to its place."""
+        if self.after:
+            try:
+                move(scratch / name_of(self.staging), root / self.staging)
+            except FileNotFoundError:
+                raise self._conflict() from None
 
     def apply(self, root: Path) -> None:
         file, staging = root / self.path, root / self.staging
@@ -165,11 +178,11 @@ def plan_swaps(root: Path, edits: list[Edit]) -> dict[Swap, Edit]:
 
 
 def _digest(data: bytes | None) -> str | None:
-    return None if data is None else hashlib.sha256(data).hexdigest()
+    return None if data is None else digest_of(data)
 
 
 def _digest_at(file: Path) -> str | None:
     try:
-        return _digest(file.read_bytes()) if stat.S_ISREG(file.lstat().st_mode) else "not a file"
+        return file_digest(file) if stat.S_ISREG(file.lstat().st_mode) else "not a file"
     except (FileNotFoundError, NotADirectoryError):
         return None
