@@ -20,6 +20,7 @@ from vaultkit.pages.paths import (
     is_hidden,
     is_hub,
     is_markdown,
+    name_of,
     numbered_original,
     stem_of,
 )
@@ -27,7 +28,7 @@ from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.pages.resolve import Anchors, LinkResolver, link_name, typed_target
 from vaultkit.pages.structure import Structure, read_structure
 from vaultkit.pages.titles import title_term
-from vaultkit.settings import SIDECAR_FOLDER, Settings, Tier, inside
+from vaultkit.settings import PRIVATE_FOLDER, SIDECAR_FOLDER, Settings, Tier, inside
 
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"
@@ -58,6 +59,13 @@ def terms(page: Page) -> set[str]:
         names.add(SECRET_TERM)
     names.update(title_term(title) for title in (fields.text(page, "title"), page.opening_heading) if title)
     return names | {UNREADABLE_TERM} if page.unreadable else names
+
+
+def sidecar_page(path: str) -> str | None:
+    """The page whose raw data this file is."""
+    shared = path.removeprefix(f"{PRIVATE_FOLDER}/")
+    is_sidecar = shared.startswith(f"{SIDECAR_FOLDER}/")
+    return f"{folder_of(shared).removeprefix(f'{SIDECAR_FOLDER}/')}.md" if is_sidecar else None
 
 
 def in_view(path: str, settings: Settings) -> bool:
@@ -207,14 +215,15 @@ class View(ABC):
             return True
         if version and fields.secrecy(version) >= CONFIDENTIAL:
             return True
-        if path.startswith(f"{SIDECAR_FOLDER}/"):
-            return self.is_private(f"{folder_of(path).removeprefix(f'{SIDECAR_FOLDER}/')}.md")
+        if page := sidecar_page(path):
+            return self.is_private(page)
         # A copy stays behind when its page moves. With no page of that name left, it may have gone anywhere.
         if original := self.original_of(path):
             pages = [original] if original in self.files else self.resolver.namesakes(original)
             return not pages or any(map(self.is_private, [original, *pages]))
         if (original := numbered_original(path)) and original not in self.files:
-            return any(map(in_private_folder, self.resolver.namesakes(original)))
+            moved = filter(in_private_folder, self.resolver.namesakes(original))
+            return any(self._is_icloud_copy(path, page) for page in moved)
         return self._is_private_attachment(path)
 
     @cached_property
@@ -222,6 +231,11 @@ class View(ABC):
         """The pages that say so or can't be read, and those that have such a conflict copy."""
         marked = set(self.having(SECRET_TERM))
         return marked.union(filter(None, map(self.original_of, marked)))
+
+    def _is_icloud_copy(self, path: str, page: str) -> bool:
+        """Whether the file would pass for iCloud's copy of a page from another folder."""
+        pages = {name_of(path): self.page(path), numbered_original(name_of(path)) or "": self.page(page)}
+        return icloud_original(name_of(path), pages, pages.__getitem__) is not None
 
     def _is_private_attachment(self, path: str) -> bool:
         """Whether private pages link to the file, and no others."""

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from functools import partial
 
-from vaultkit.checks.view import View
+from vaultkit.checks.view import View, sidecar_page
 from vaultkit.pages import fields
-from vaultkit.pages.paths import holds_links, in_private_folder
+from vaultkit.pages.paths import in_private_folder
 from vaultkit.privacy.redaction import private_names, without_names
 
 PRIVATE_CHANGE = "Change private pages"
@@ -15,7 +15,8 @@ def commit_message(
     before: View, after: View, paths: Collection[str], message: str, *, relinks: bool = False
 ) -> str:
     """The message for a change to these files. With `relinks`, a page that stays only had links respelled."""
-    touched = [path for path in paths if holds_links(path) or path in before.files or path in after.files]
+    pages = {sidecar_page(path) or path for path in paths}
+    touched = [path for path in pages if path in before.files or path in after.files]
     private = [
         path for path in touched if any(path in one.files and one.is_private(path) for one in (before, after))
     ]

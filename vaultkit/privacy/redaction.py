@@ -3,68 +3,78 @@
 Each function hides the pages that `View.is_private` names. With `sees`, it hides what that rules out.
 """
 
+import html
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from urllib.parse import unquote
 
+from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.view import View, alias_term
 from vaultkit.pages import fields
-from vaultkit.pages.editing.screening import Hides, screened, tells_of
-from vaultkit.pages.model import Page
+from vaultkit.pages.editing.screening import (
+    Hides,
+    names_in,
+    screened,
+    screened_query,
+    tells_of,
+    words_in,
+    written_targets,
+)
 from vaultkit.pages.names import name_key
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import (
+    STRUCTURE,
     folder_of,
     holds_links,
     in_private_folder,
     is_canvas,
     is_index,
-    is_markdown,
     stem_of,
 )
+from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.pages.reading.body import why_not_text
-from vaultkit.pages.reading.markdown import WIKILINK
 from vaultkit.pages.resolve import is_relative
 from vaultkit.pages.sensitive import redact
 from vaultkit.pages.titles import title_term
+from vaultkit.settings import SETTINGS_FILE
 
 Sees = Callable[[str], bool]
 Read = Callable[[str], bytes | None]
 
 WITHHELD = "…"
 
+_PART_LINK = lazy_pattern(r"\[\[.*?\]\]|\[.*?\]\(.*?\)")  # its words are a folder's name or a range
+
 
 def redact_links(
     view: View, path: str, data: bytes, sees: Sees | None = None, read: Read | None = None
 ) -> bytes:
-    """A file's bytes without their links to private files. With `read`, a hub's quotations are looked up."""
+    """A file's bytes without their links to private files. `read` gives the pages that a hub quotes."""
 
-    def hides(target: str) -> list[str]:
-        quoted = view.resolver.resolve(target, path) if is_index(path) else None
-        if read and quoted and _is_quoted_otherwise(view, quoted, sees, read):
-            return fields.names(quoted, view.page(quoted))
-        return private_names(view, path, target, sees)
-
-    if not holds_links(path) or why_not_text(data):
+    hides = partial(private_names, view, path, sees=sees)
+    if why_not_text(data):
         return data
+    if path.lower().endswith(".base"):
+        return screened_query(data, hides)
+    if not holds_links(path):  # settings, such as bookmarks, name files in ways of their own
+        is_settings = path == SETTINGS_FILE or path.startswith(".obsidian/")
+        return b"" if is_settings else data
+    if is_index(path):
+        data = without_hub_quotes(view, path, data, partial(_is_unsafe_quote, view, sees, read))
     return screened(data, hides, canvas=is_canvas(path))
 
 
 def redact_text(view: View, path: str, text: str, data: bytes = b"") -> str:
     """Words from or about a page, without secrets or the names of the private pages that it links to.
 
-    With the page's bytes in `data`, a wikilink in its code or comments counts as well.
+    With the page's bytes in `data`, a link in its code or HTML counts as well.
     """
-    links = [(link.target, link.anchor) for link in view.page(path).links]
-    for found in WIKILINK.finditer(data):
-        target, _, anchor = found[0][2:-2].decode(errors="replace").split("|")[0].rstrip("\\").partition("#")
-        links.append((target.strip(), anchor))
-    hides, names = partial(private_names, view, path), set[str]()
-    for target, anchor in links:
-        if target and (called := hides(target)):
-            names |= {target, unquote(target), anchor, *called}
+    hides = partial(private_names, view, path)
+    names = {
+        name for link in _doubtful_links(view, path, view.is_shared, data) for name in names_in(link, hides)
+    }
     return without_names(text, names, hides)
 
 
@@ -77,22 +87,30 @@ def without_names(text: str, names: Iterable[str], hides: Hides) -> str:
     return screened(text.encode(errors="replace"), hides).decode()  # for links in HTML and the like
 
 
-def names_private(view: View, path: str, text: str, sees: Sees | None = None) -> bool:
-    """Whether words from a page link to a private file, or name one that the page links to."""
-    return tells_of(text, map(str, view.page(path).links), partial(_meant, view, path, sees=sees))
+def names_private(view: View, path: str, text: str, sees: Sees | None = None, data: bytes = b"") -> bool:
+    """Whether words from a page link to a private file, or name one that the page links to.
+
+    With the page's bytes in `data`, a link in its HTML counts as well.
+    """
+    # Of the links that a parse lacks, only these leave their words in a title or a description.
+    data = data if b"href" in data or b"obsidian://" in data else b""
+    links = _doubtful_links(view, path, sees or view.is_shared, data)
+    return tells_of(text, links, partial(private_names, view, path, sees=sees))
+
+
+def _doubtful_links(view: View, path: str, sees: Sees, data: bytes) -> list[str]:
+    """A page's links that may mean a hidden file, with what only looks like a link in its words or bytes."""
+    page = view.page(path)
+    words = f"{fields.text(page, 'title')}\n{fields.description(page)}".encode(errors="replace")
+    links = [str(link) for link, target in view.links(path) if not (target and sees(target))]
+    return [*links, *written_targets(words), *(() if why_not_text(data) else written_targets(data))]
 
 
 def private_names(view: View, origin: str, target: str, sees: Sees | None = None) -> list[str]:
-    """The names of the private file that a link means, even a broken link; none for any other link."""
-    if is_index(origin) and (found := view.resolver.resolve(target, origin)):
-        page = view.page(found)  # a hub quotes it, and perhaps did so while what it names was shared
-        if names_private(view, found, _quotation(found, page), sees):
-            return fields.names(found, page)
-    return _meant(view, origin, target, sees)
+    """The names of the private file that a link means; none for any other link.
 
-
-def _meant(view: View, origin: str, target: str, sees: Sees | None) -> list[str]:
-    """A broken link can name one too: by its title, an alias or an old path, or on a copy without it."""
+    A broken link can mean one too: by its title, an alias or an old path, or on a copy that lacks it.
+    """
     sees = sees or view.is_shared
     if found := view.resolver.resolve(target, origin):
         return [] if sees(found) else fields.names(found, view.page(found))
@@ -116,12 +134,33 @@ def _possibly_meant(view: View, target: str) -> Iterator[str | None]:
         yield from view.former_names.get(name_key(stem), ())
 
 
-def _is_quoted_otherwise(view: View, path: str, sees: Sees | None, read: Read) -> bool:
-    """A parse knows nothing of links in HTML, so only the bytes can tell."""
-    data = (read(path) if is_markdown(path) else None) or b""
-    text = redact_links(view, path, data, sees)
-    return text != data and _quotation(path, parse(text)) != _quotation(path, view.page(path))
+def without_hub_quotes(
+    view: View, path: str, data: bytes, is_unwanted: Callable[[str, str], bool], region: str = HUB_REGION
+) -> bytes:
+    """A hub with a bare link in place of each line for which `is_unwanted(listed page, line)`.
+
+    For the hub's list alone, without its markers, `region` is empty.
+    """
+    lines = data.split(b"\n")
+    for link in parse(data).links:
+        if link.region == region and (listed := view.resolver.resolve(link.target, path)):
+            line = lines[link.line - 1]
+            if is_unwanted(listed, line.decode()):
+                lines[link.line - 1] = f"- [[{link.target}]]".encode() + line[len(line.rstrip(b"\r")) :]
+    return b"\n".join(lines)
 
 
-def _quotation(path: str, page: Page) -> str:
-    return f"{fields.title(path, page)}\n{fields.description(page)}"
+def _is_unsafe_quote(view: View, sees: Sees | None, read: Read | None, listed: str, line: str) -> bool:
+    """Whether a hub's line names a private page, or has words that its page has lost and that might."""
+    about = [listed, f"{folder_of(listed)}/{STRUCTURE}"] if is_index(listed) else [listed]
+    about = [path for path in about if path in view.files and (sees or view.is_shared)(path)]
+    if any(names_private(view, path, line, sees, (read and read(path)) or b"") for path in about):
+        return True
+    pages = [(path, view.page(path)) for path in about]
+    current = " ".join(
+        f"{path} {fields.title(path, page)} {fields.description(page)}" for path, page in pages
+    )
+    quoted = _PART_LINK.sub("", line) if is_index(listed) else line
+    words = words_in(unquote(html.unescape(quoted))).split()
+    known = words_in(f"{html.unescape(current)} {' '.join(fields.RETIRED)}")
+    return not all(f" {word}" in known for word in words)  # a long description is cut short

@@ -16,15 +16,15 @@ class Storage:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.index = Index(root)
-        self._disk: Disk | None = None
+        self.latest: Disk | None = None  # the last look
 
     def disk(self) -> Disk:
         """A fresh look at the files, judged by the settings as they are now."""
         settings = load_settings(self.root)
-        self._disk = self._disk.again(settings) if self._disk else Disk(self.index, settings, self.root)
-        disk = weakref.proxy(self._disk)  # so that an old look is freed at once
-        self._disk.read_former_names = lambda: former_names(self.repository, disk)
-        return self._disk
+        self.latest = self.latest.again(settings) if self.latest else Disk(self.index, settings, self.root)
+        disk = weakref.proxy(self.latest)  # so that an old look is freed at once
+        self.latest.read_former_names = lambda: former_names(self.repository, disk)
+        return self.latest
 
     @cached_property
     def repository(self) -> Repository | None:

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from vaultkit.vault.wiring import Wiring
+from vaultkit.workflows.watch.logged import EventRedactor
 from vaultkit.workflows.watch.rounds import Event, Rounds
 
 
@@ -13,7 +14,8 @@ def watch(
 ) -> None:
     """Tend a vault until interrupted. `report` gets each triage, each named write, and remarks."""
     with closing(Wiring(root)) as wiring:
-        tending = Rounds(wiring.storage, wiring.notices, settle, report)
+        redacted = EventRedactor(wiring.storage)
+        tending = Rounds(wiring.storage, wiring.notices, settle, lambda event: report(redacted(event)))
         if triage_only:
             tending.run_triage()
         else:

@@ -12,6 +12,7 @@ from vaultkit.pages.model import NOTICE
 from vaultkit.pages.paths import fold, stem_of
 from vaultkit.writer.derived import renew_notice
 from vaultkit.writer.linking import link_to
+from vaultkit.writer.withdrawal import withdraw_newly_private
 from vaultkit.writer.workspace import Workspace
 
 
@@ -29,6 +30,7 @@ def settle(work: Workspace) -> list[Verdict]:
         if (count := _stale_links(after, path)) and count > _stale_links(before, work.origins.get(path, path))
     ]
     mend(work, found, stale)
+    withdraw_newly_private(work)
     return found if work.view is after else introduced(before, work.view, work.origins)
 
 

@@ -18,7 +18,13 @@ from vaultkit.pages.editing.yamltext import (
 )
 from vaultkit.pages.model import Value
 from vaultkit.pages.patterns import lazy_pattern
-from vaultkit.pages.reading.frontmatter import Frontmatter, Scalar, find_block, read_frontmatter
+from vaultkit.pages.reading.frontmatter import (
+    Frontmatter,
+    Scalar,
+    find_block,
+    has_misplaced_block,
+    read_frontmatter,
+)
 from vaultkit.pages.reading.yamltree import Node, read_tree
 from vaultkit.pages.splice import Splice, line_end, lines_for, spliced
 
@@ -82,6 +88,11 @@ def _readable(data: bytes) -> Frontmatter:
         raise VaultError("the properties are not UTF-8; save the page as UTF-8 first") from None
     if error := frontmatter.error:
         raise VaultError(f"the properties can't be read (line {error.line}: {error.what}); mend them first")
+    if has_misplaced_block(data):
+        raise VaultError(
+            "the properties can't be read: they must start on the first line, stand between two lines of "
+            "`---`, and have LF or CRLF line ends; mend them first"
+        )
     return frontmatter
 
 

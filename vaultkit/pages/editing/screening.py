@@ -40,7 +40,7 @@ _DESTINATION = rb"(?:<(?P<angled>[^<>\n]*+)>|(?P<bare>(?:[^()\n]++|\([^()\n]*+\)
 _INLINE = lazy_pattern(rb"\[(?P<label>(?:[^\[\]]++|\[[^\[\]]*+\])*+)\]\(\s*+%s[^()\n]*+\)" % _DESTINATION)
 _DEFINITION = lazy_pattern(rb"\[(?!\^)[^\[\]\n]++\]:[ \t]*+%s[^\r\n]*+" % _DESTINATION)
 _INNER_DESTINATION = lazy_pattern(rb"\][(:]\s*+(?!https?://)")
-_MARK = lazy_pattern(rb"[\[<]|://")
+_MARK = lazy_pattern(rb"[\[<]|://|```|~~~")
 _TITLE = lazy_pattern(r"""\s+["'].*""")
 _TAG = lazy_pattern(rb"<([a-zA-Z]\w*+)\s[^<>]*+>")
 _ATTRIBUTE = lazy_pattern(rb"""(?i)\b(?:href|src|data|poster)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
@@ -48,6 +48,12 @@ _APP_LINK = lazy_pattern(rb"obsidian://[^\s<>()\"']++")
 _SIZE = lazy_pattern(rb"(?:^|\|)\s*\d+(?:x\d+)?\s*$")
 _JSON_STRING = lazy_pattern(rb'"((?:[^"\\]++|\\.)*+)"')
 _LINE_END = lazy_pattern(rb"\r?\n")
+_QUERY = lazy_pattern(rb"(?is)(```|~~~)[ \t]*+(?:base|dataview|tasks|query|datacore)[^\n]*+\n(.*?)(?:\1|\Z)")
+_IN_QUERY = lazy_pattern(
+    rb"""(?:link|page|file|from|folder)\w{0,9}+(?:\(|:|\s)\s*+(?P<quote>["'])(?P<name>[^"'\n]++)(?P=quote)"""
+    rb"""|"(?P<quoted>[^"\n/]*+/[^"\n]*+)"|path(?::| includes )(?P<bare>[^"\n)]++)""",
+    re.IGNORECASE,
+)
 _LONGEST_ELEMENT = 2000
 
 
@@ -92,10 +98,20 @@ def targets_in(data: bytes, filler: bytes) -> set[str]:
     return asked
 
 
+def screened_query(data: bytes, hides: Hides) -> bytes:
+    """A file that is one query, as a base is, without the names of hidden files."""
+    return spliced(data, _merged(_taken(data, [*_in_query(data, 0, len(data)), *_anywhere(data, 0)], hides)))
+
+
+def written_targets(data: bytes) -> list[str]:
+    """The targets, with their anchors, of all that looks like a link."""
+    return [one.written for one in _anywhere(data, 0)] if _MARK.search(data) else []
+
+
 def is_unaffected(data: bytes, page: Page, hides: Hides) -> bool:
     """Whether screening would leave this parse of the bytes as it is. It is far quicker than screening."""
     written = {link.target for link in page.links} | {found.written for found in _anywhere(data, 0)}
-    return not any(_names(one, hides) for one in written) and all(
+    return not any(names_in(one, hides) for one in written) and all(
         _shown(key, text, hides) == text for key, text in _texts(dict(page.properties))
     )
 
@@ -114,7 +130,7 @@ def _texts(value: Value, key: str = "") -> Iterator[tuple[str, str]]:
 def tells_of(words: str, links: Iterable[str], hides: Hides) -> bool:
     """Whether words from a page with these links name a hidden file, also where its link has become text."""
     data = words.encode(errors="replace")
-    return bool(_in_text(data, hides)) or any(_repeats(words, _names(link, hides)) for link in links)
+    return bool(_in_text(data, hides)) or any(_repeats(words, names_in(link, hides)) for link in links)
 
 
 def _line_ends(data: bytes, cut: Splice) -> bytes:
@@ -177,7 +193,7 @@ def _shown(key: str, value: str, hides: Hides) -> str:
     if cuts := _in_text(data, hides):
         return spliced(data, cuts).decode()
     is_name = key in _NAMING_PROPERTIES or (len(value) < 1000 and _PATH.fullmatch(value))
-    return "" if is_name and _names(_decoded(value), hides) else value
+    return "" if is_name and names_in(_decoded(value), hides) else value
 
 
 def _in_text(data: bytes, hides: Hides, start: int = 0) -> list[Splice]:
@@ -222,6 +238,19 @@ def _anywhere(data: bytes, start: int) -> Iterator[_Mention]:
         yield _Mention(found.span(), _destination(found), found.span("label"))
     for found in _DEFINITION.finditer(data, start) if b"]:" in data else ():
         yield _Mention(found.span(), _destination(found))
+    for query in _QUERY.finditer(data, start):
+        yield from _in_query(data, *query.span(2))
+    yield from _in_html(data, start)
+
+
+def _in_query(data: bytes, start: int, end: int) -> Iterator[_Mention]:
+    for found in _IN_QUERY.finditer(data, start, end):
+        group = next(name for name in ("name", "quoted", "bare") if found[name])
+        yield _Mention(found.span(group), found[group].decode().strip())
+
+
+def _in_html(data: bytes, start: int) -> Iterator[_Mention]:
+    """Links that leave Markdown: HTML's, and Obsidian's own addresses."""
     for found in _APP_LINK.finditer(data, start):
         yield _Mention(found.span(), _decoded(found[0].decode()))
     for tag in _TAG.finditer(data, start):
@@ -246,15 +275,16 @@ def _decoded(address: str) -> str:
     return "" if EXTERNAL.match(address) else unquote(address)
 
 
-def _names(written: str, hides: Hides) -> list[str]:
+def names_in(written: str, hides: Hides) -> list[str]:
+    """All that a link gives away if its file is hidden: that file's names, and the anchors."""
     target, *anchors = (part.strip() for part in written.split("#"))
     names = hides(target) if target else ()
-    return [*names, _EXTENSION.sub("", name_of(target)), *anchors] if names else []
+    return [*names, target, _EXTENSION.sub("", name_of(target)), *anchors] if names else []
 
 
 def _taken(data: bytes, mentions: Iterable[_Mention], hides: Hides) -> Iterator[Span]:
     for (start, end), written, label in mentions:
-        if not (names := _names(written, hides)):
+        if not (names := names_in(written, hides)):
             continue
         is_embed = data.endswith(b"!", 0, start) and data.startswith(b"[", start)
         if label and is_embed and (size := _SIZE.search(data[slice(*label)])):
@@ -267,11 +297,12 @@ def _taken(data: bytes, mentions: Iterable[_Mention], hides: Hides) -> Iterator[
 
 def _repeats(label: str, names: Iterable[str]) -> bool:
     """Whether it holds one of the names: as whole words or, since not every script has spaces, at all."""
-    spelled = filter(str.strip, map(_words, names))
-    return any((name if name.isascii() else name.strip()) in _words(unquote(label)) for name in spelled)
+    spelled = filter(str.strip, map(words_in, names))
+    return any((name if name.isascii() else name.strip()) in words_in(unquote(label)) for name in spelled)
 
 
-def _words(text: str) -> str:
+def words_in(text: str) -> str:
+    """The folded words, each between spaces."""
     return " {} ".format(" ".join(re.findall(r"[^\W_]+", fold(text))))
 
 

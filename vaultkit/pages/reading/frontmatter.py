@@ -11,6 +11,13 @@ from vaultkit.pages.reading.yamltree import MAX_BYTES, Node, YamlError, plain_va
 
 _OPENING = lazy_pattern(rb"(?:\xef\xbb\xbf)?---[ \t]*\r?\n")
 _CLOSING = lazy_pattern(rb"\n---[ \t]*\r?(?:\n|\Z)")
+_MISPLACED = lazy_pattern(
+    # At the top, but after blank lines or a conflict marker, indented, never closed, or with CR line ends.
+    rb"(?:\xef\xbb\xbf|\s|<{7}[^\r\n]*+)*+-{3,}+[ \t]*+[\r\n]\s*+[\w\"'-][\w\"' -]*+:\s"
+    # Below a few lines, such as a title, if it is what makes the page private.
+    rb"|(?:[^\r\n`~]*+(?:\r\n?+|\n)){1,5}?---[ \t]*+[\r\n]++(?:[\w \t-][^\r\n]*+[\r\n]++){0,30}?"
+    rb"(?i:sensitivity):[^\r\n]*+[\r\n]++(?:[\w \t-][^\r\n]*+[\r\n]++){0,30}?---"
+)
 _BARE_LINK = lazy_pattern(r"!?\[\[[^\[\]\n]+\]\]")
 _DROPPED_MARK = lazy_pattern("[#!&]")  # opens a comment, a tag or an anchor
 
@@ -46,6 +53,11 @@ def find_block(data: bytes) -> Block | None:
     opening = _OPENING.match(data)
     closing = opening and _CLOSING.search(data, opening.end() - 1)
     return Block(opening.end(), closing.start() + 1, closing.end()) if opening and closing else None
+
+
+def has_misplaced_block(data: bytes) -> bool:
+    """Whether the page has what is meant as properties, where Obsidian does not read any."""
+    return find_block(data) is None and bool(_MISPLACED.match(data))
 
 
 def read_frontmatter(data: bytes) -> Frontmatter:

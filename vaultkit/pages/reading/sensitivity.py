@@ -15,6 +15,7 @@ SENSITIVITIES = ("public", "internal", "confidential", "restricted")
 INTERNAL, CONFIDENTIAL, RESTRICTED = 1, 2, 3  # places in SENSITIVITIES
 
 _KEY = "sensitivity"
+_CODE_INDENTS = ("    ", "\t")
 _INVISIBLE = lazy_pattern("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _STATEMENT = lazy_pattern(rf"""(?P<before>[\s{{-]*+)["'*]*+{_KEY}["'*]*+\s*+(?:::?|=|\uff1a)(?P<value>.*)""")
 _INLINE_FIELD = lazy_pattern(rf"[\[(]{_KEY}::([^\])]*+)[\])]")  # Dataview's
@@ -40,7 +41,7 @@ def read_secrecy(data: bytes, properties: Mapping[str, Value]) -> int:
 
 
 def _is_key(key: str) -> bool:
-    return _KEY in (lower := key.lower()) and re.sub(r"\W", "", lower) == _KEY
+    return len(key) >= len(_KEY) and re.sub(r"\W", "", key.lower()) == _KEY
 
 
 def _levels(value: Value) -> Iterator[int]:
@@ -62,11 +63,11 @@ def _stray_levels(lines: list[str], parsed_lines: int) -> Iterator[int]:
         elif fence and not is_parsed:
             in_head, in_block, in_code = False, False, fence[1]
         elif _BLOCK_FENCE.fullmatch(line):
-            in_block = not in_block
+            in_block = not in_block and (in_head or not line.startswith(_CODE_INDENTS))
         else:
             is_property = is_parsed or in_block or not number
             if found := _STATEMENT.match(line):
-                is_example = "-" in found["before"] or found["before"].startswith(("    ", "\t"))
+                is_example = "-" in found["before"] or found["before"].startswith(_CODE_INDENTS)
                 words = _words(found["value"], lines[number + 1 : number + 5])
                 if is_property or not is_example:
                     yield from _secret_levels(words)

@@ -92,6 +92,7 @@ def _objection(view: View, path: str, data: bytes) -> str:
         SENSITIVE: page.secrets or page.personal_data,
         "over 1 MB": len(data) > MAX_BYTES,
         "a conflict copy": view.original_of(path),
+        "holds git's conflict markers": page.conflict_marker,
         "a plugin's data": fields.is_plugin_data(path, page),
     }
     return next((reason for reason, holds in reasons.items() if holds), "")

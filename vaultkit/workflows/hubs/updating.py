@@ -16,7 +16,8 @@ from vaultkit.pages.names import unportable
 from vaultkit.pages.paths import STRUCTURE, fold, folder_of, hub_path, is_hidden, is_index, name_of, stem_of
 from vaultkit.pages.resolve import link_name
 from vaultkit.pages.sensitive import redact
-from vaultkit.privacy.redaction import names_private
+from vaultkit.privacy.redaction import Read, names_private
+from vaultkit.store.files import read_file
 from vaultkit.wording import shortened
 from vaultkit.workflows.hubs.parts import Part, split
 from vaultkit.writer.linking import link_to, mention
@@ -51,7 +52,7 @@ def update_hubs(work: Workspace) -> None:
             work.write(path, b"")
         redirect(work, before, arrived)
     view = work.view
-    texts = {path: _text(view, path, hub) for path, hub in hubs.items()}
+    texts = {path: _text(view, path, hub, partial(read_file, work.root)) for path, hub in hubs.items()}
     spare = [path for path in view.pages("durable") if is_index(path) and path not in hubs]
     for path, text in texts.items():
         work.edit(path, partial(with_region, name=HUB_REGION, text=text))
@@ -69,7 +70,7 @@ def hub_texts(view: View) -> dict[str, str]:
     """The list that each hub should hold, whatever the hubs hold now."""
     hubs = dict(_planned(view))
     whole = Overlay(view, {path: Page() for path in hubs if path not in view.files})
-    return {path: _text(whole, path, hub) for path, hub in hubs.items()}
+    return {path: _text(whole, path, hub, lambda _: None) for path, hub in hubs.items()}
 
 
 def _planned(view: View) -> Iterator[tuple[str, _Hub]]:
@@ -162,9 +163,10 @@ def _retired(view: View, path: str, data: bytes) -> bytes | None:
     return None
 
 
-def _text(view: View, path: str, hub: _Hub) -> str:
+def _text(view: View, path: str, hub: _Hub, read: Read) -> str:
     lines = [
-        _hub_line(view, path, item) if item.label else _page_line(view, path, item) for item in hub.items
+        _hub_line(view, path, item) if item.label else _page_line(view, path, item, read)
+        for item in hub.items
     ]
     return "\n".join([f"## {plain(redact(hub.heading))}", "", *(f"- {line}" for line in lines)])
 
@@ -179,11 +181,12 @@ def _hub_line(view: View, origin: str, item: _Item) -> str:
     return _described(mention(view, item.path, origin, item.label, full=True), description)
 
 
-def _page_line(view: View, origin: str, item: _Item) -> str:
+def _page_line(view: View, origin: str, item: _Item, read: Read) -> str:
     path, page = item.path, view.page(item.path)
-    title = _shareable(view, path, fields.title(path, page)) or stem_of(path)
+    data = read(path) or b""
+    title = _shareable(view, path, fields.title(path, page), data) or stem_of(path)
     name = plain(title) if _UNLINKABLE.search(path) else link_to(view, path, origin, title)
-    return _described(name + _mark(view, path, page), _shareable(view, path, fields.description(page)))
+    return _described(name + _mark(view, path, page), _shareable(view, path, fields.description(page), data))
 
 
 def _mark(view: View, path: str, page: Page) -> str:
@@ -197,8 +200,8 @@ def _described(name: str, description: str) -> str:
     return f"{name}: {plain(description)}" if description else name
 
 
-def _shareable(view: View, path: str, text: str) -> str:
+def _shareable(view: View, path: str, text: str, data: bytes = b"") -> str:
     """A page's words on one line, with links as they read. Nothing, if they name a private page."""
-    if names_private(view, path, text):
+    if names_private(view, path, text, data=data):
         return ""
     return shortened(redact(_WIKILINK.sub(lambda link: link[2] or link[1], text)), MAX_DESCRIPTION)

@@ -15,10 +15,11 @@ from vaultkit.errors import RefusedError, VaultError
 from vaultkit.pages import fields
 from vaultkit.pages.paths import in_private_folder, stem_of
 from vaultkit.pages.sensitive import redact
+from vaultkit.privacy.redaction import names_private
 from vaultkit.store.atomic import explained, overwrite
-from vaultkit.store.git import Repository
+from vaultkit.store.files import read_file
 from vaultkit.store.storage import Storage
-from vaultkit.workflows.doctor.gates import gates
+from vaultkit.workflows.doctor.gates import Gate, gates
 from vaultkit.workflows.doctor.survey import Survey
 from vaultkit.workflows.domains.clusters import clusters
 from vaultkit.workflows.overview.status import Figures
@@ -48,7 +49,7 @@ def write_report(desk: Desk, out: Path | None, today: date, *, private: bool) ->
     data: dict[str, Any] = {
         "vault": desk.storage.root.name,
         "private": private,
-        **_contents(view, desk.storage.repository, figures, shown),
+        **_contents(view, desk.storage, figures, shown),
     }
     if not desk.dry_run:
         with explained(str(file)):
@@ -74,22 +75,34 @@ def _destination(storage: Storage, out: Path | None, *, private: bool) -> Path:
     return file
 
 
-def _contents(
-    view: View, repo: Repository | None, figures: Figures, shown: Callable[[str], bool]
-) -> dict[str, Any]:
+def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[str], bool]) -> dict[str, Any]:
     def words(path: str) -> tuple[str, str]:
         """The title and the description. Either may hold the words of a link to a private page."""
-        if not all(map(shown, view.linked(path))):
-            return redact(stem_of(path)), ""
         page = view.page(path)
-        return redact(fields.title(path, page))[:MAX_WORDS], redact(fields.description(page))[:MAX_WORDS]
+        title, description = fields.title(path, page), fields.description(page)
+        data = b"" if page.unreadable else read_file(storage.root, path) or b""
+        if not all(map(shown, view.linked(path))) or names_private(
+            view, path, f"{title}\n{description}", shown, data
+        ):
+            return redact(stem_of(path)), ""
+        return redact(title)[:MAX_WORDS], redact(description)[:MAX_WORDS]
+
+    def safe(gate: Gate) -> Gate:
+        """A remark may quote a link."""
+        worst = (
+            case._replace(remark="it concerns a private page")
+            if names_private(view, case.path, case.remark, shown)
+            else case
+            for case in gate.worst
+        )
+        return gate._replace(worst=tuple(worst))
 
     numbers = {path: number for number, path in enumerate(_notes(figures))}
     groups = [[numbers[path] for path in group] for group in clusters(figures.view, numbers)]
     alone = [group[0] for group in groups if len(group) == 1]
     return {
         "status": as_json(figures.status()),
-        "gates": as_json(gates(Survey(view, figures.today, shown, repo))),
+        "gates": as_json(list(map(safe, gates(Survey(view, figures.today, shown, storage.repository))))),
         "growth": figures.growth(),
         "intake_days": view.settings.health.intake_days,
         "queue": [

@@ -1,0 +1,45 @@
+"""Taking a page that has turned private out of the review lists and the hubs' descriptions."""
+
+import re
+from functools import partial
+
+from vaultkit.checks.backlinks import HUB_REGION
+from vaultkit.checks.view import View
+from vaultkit.pages.editing.regions import region_text, with_region
+from vaultkit.pages.paths import is_index
+from vaultkit.privacy.redaction import names_private, without_hub_quotes
+from vaultkit.writer.workspace import Workspace
+
+_ITEM = re.compile(r"^- (?P<first>.*)(?:\n[ \t]+\S.*)*\n?", re.MULTILINE)
+_KEY = re.compile(r"<!--(?:(?!<!--).)*-->$")  # by which a list knows an item that has no link
+
+
+def withdraw_newly_private(work: Workspace) -> None:
+    """Mend the generated text that names a page which this work made private."""
+    view, base = work.view, work.base
+    olds = {path: work.origins.get(path, path) for path in work.pages if path in view.files}
+    if any(old in base.files and view.is_private(path) and base.is_shared(old) for path, old in olds.items()):
+        withdraw_private(work)
+
+
+def withdraw_private(work: Workspace) -> None:
+    """Mend all hubs and review pages."""
+    view = work.view
+    for path in sorted({*filter(is_index, view.files), *view.paths("review")}):
+        if view.is_private(path) or not view.is_editable(path):
+            continue
+        for region in sorted({link.region for link in view.page(path).links if link.region}):
+            old = new = region_text(work.content(path), region)
+            if region == HUB_REGION:
+                new = without_hub_quotes(view, path, old.encode(), partial(names_private, view), "").decode()
+            elif not is_index(path):
+                new = _ITEM.sub(partial(_shared_item, view, path), old)
+            if new != old:
+                work.edit(path, partial(with_region, name=region, text=new.strip()))
+
+
+def _shared_item(view: View, path: str, item: re.Match[str]) -> str:
+    if not names_private(view, path, item[0]):
+        return item[0]
+    key = _KEY.search(item["first"])
+    return f"- A private page {key[0]}\n" if key else ""
