@@ -86,7 +86,7 @@ def test_hidden_matches_take_no_page_its_place(vault_of):
 def test_a_page_is_indexed_again_only_if_it_or_what_it_links_to_changes(vault_of, monkeypatch):
     vault = vault_of({"a.md": "Tea with [[Oribe]] and [[Enshu]].", "Enshu.md": "", "private/Oribe.md": ""})
     indexed = []
-    monkeypatch.setattr(corpus, "entry_of", lambda source: indexed.append(source.path) or entry_of(source))
+    monkeypatch.setattr(corpus, "entry_of", lambda job: indexed.append(job[0].path) or entry_of(job))
     assert paths(vault, '"and enshu"') == ["a.md"]
     indexed.clear()
     write(vault.root, {"b.md": "Moss."})

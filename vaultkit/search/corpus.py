@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from vaultkit.pages.model import Page
 from vaultkit.pages.parse import parse
 from vaultkit.privacy.redaction import redact_text
-from vaultkit.search.index import Source, TextIndex, digest, entry_of
+from vaultkit.search.index import HiddenLinks, Source, TextIndex, digest, entry_of, searched
 from vaultkit.search.scope import Scope, searchable
 from vaultkit.search.sight import Sight
 from vaultkit.store.files import blob_id
@@ -69,7 +69,7 @@ class Corpus:
 
     def _add(self, sight: Sight, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
         added: dict[str, tuple[int, str]] = {}
-        with closing(in_parallel(entry_of, _sources(sight, paths), lambda one: len(one.data))) as entries:
+        with closing(in_parallel(entry_of, _sources(sight, paths), lambda one: len(one[0].data))) as entries:
             for at in range(0, len(paths), BATCH):
                 added |= self.index.add(batch := list(islice(entries, BATCH)))
                 tell("Indexing pages", at + len(batch), len(paths))
@@ -95,22 +95,23 @@ class Corpus:
         return added
 
 
-def _sources(sight: Sight, paths: Sequence[str]) -> Iterator[Source]:
+def _sources(sight: Sight, paths: Sequence[str]) -> Iterator[tuple[Source, HiddenLinks]]:
     for at in range(0, len(paths), BATCH):
         yield from (_source(sight, *pair) for pair in sight.disk.glance(paths[at : at + BATCH]).items())
 
 
-def _source(sight: Sight, path: str, known: Page) -> Source:
+def _source(sight: Sight, path: str, known: Page) -> tuple[Source, HiddenLinks]:
     data = sight.read(path)
     page = known if blob_id(data) == sight.disk.key(path) else parse(data)  # it was saved just now
-    return Source.of(path, page, data, sight.hidden_links.get(path, {}))
+    page = page._replace(links=())  # less to send
+    return Source.of(path, page, data), sight.hidden_links.get(path, {})
 
 
 def _passages(sight: Sight, path: str, *, hosted: bool) -> dict[bytes, str]:
     """What the model is shown of a page, by the digests that its vectors are kept under."""
     disk = sight.disk
-    source = _source(sight, path, disk.page(path))
-    passages = {digest(text): text for text in source.cut()[1].passages()}
+    source, hidden = _source(sight, path, disk.page(path))
+    passages = {digest(text): text for text in searched(source, hidden)[1].passages()}
     if not hosted:
         return passages
     if blob_id(source.data) != disk.key(path):  # it was saved just now, perhaps as a private page

@@ -52,20 +52,19 @@ class Source(NamedTuple):
     path: str
     page: Page
     data: bytes
-    hidden: HiddenLinks
 
     @classmethod
-    def of(cls, path: str, page: Page, data: bytes, hidden: HiddenLinks) -> "Source":
-        """One that is quick to send to a worker. A parse's read-only mappings can't be sent at all."""
-        page = page._replace(properties=dict(page.properties), property_lines={}, links=(), headings=())
-        return cls(path, page, data, hidden)
+    def of(cls, path: str, page: Page, data: bytes) -> "Source":
+        """One that can be sent to a worker, as a parse's read-only mappings can't."""
+        return cls(path, page._replace(properties=dict(page.properties), property_lines={}), data)
 
-    def cut(self) -> tuple[Page, Cut]:
-        """Its parse and what is searched of it, both without its hidden links."""
-        if not self.hidden:
-            return self.page, cut(self.path, self.page, self.data)
-        page, data = redacted(self.data, lambda target: self.hidden.get(target, ()))
-        return page, cut(self.path, page, data.replace(GONE, b" "))
+
+def searched(source: Source, hidden: HiddenLinks) -> tuple[Page, Cut]:
+    """A page's parse and what is searched of it, both without its hidden links."""
+    if not hidden:
+        return source.page, cut(*source)
+    page, data = redacted(source.data, lambda target: hidden.get(target, ()))
+    return page, cut(source.path, page, data.replace(GONE, b" "))
 
 
 def redacted(data: bytes, hides: Hides) -> tuple[Page, bytes]:
@@ -92,14 +91,15 @@ class Entry(NamedTuple):
     synonyms: set[tuple[str, str]]
 
 
-def entry_of(source: Source) -> Entry:
+def entry_of(job: tuple[Source, HiddenLinks]) -> Entry:
     """All the work that needs no database, so that other processes can share it."""
-    page, its = source.cut()
+    source, hidden = job
+    page, its = searched(source, hidden)
     title = indexed(its.title)
     pairs = zip(its.sections, its.texts, strict=True)
     return Entry(
         source.path,
-        key_with(blob_id(source.data), source.hidden),
+        key_with(blob_id(source.data), hidden),
         b"".join(map(digest, its.passages())),
         json.dumps(its.sections),
         set(_targets(source.data)),
