@@ -12,7 +12,7 @@ from vaultkit.pages.model import Page
 from vaultkit.pages.names import closest
 from vaultkit.pages.paths import STRUCTURE, folder_of, is_daily_note, is_markdown, is_structure
 from vaultkit.pages.structure import Structure, read_structure, value_word
-from vaultkit.settings import Schema
+from vaultkit.settings import SCHEMAS, Schema, Settings
 
 DATES = ("source_date", "promoted_date", "last_verified", "observed")
 MAX_LISTED = 12
@@ -30,6 +30,8 @@ def schema(view: View, path: str) -> Iterator[Flaw]:
         return
     # An adopted folder supplies these two; otherwise `containment` already explains them.
     excused = ("type", "status") if view.settings.adoption(path) else _misplaced(page, tier)
+    if tier == "durable" and fields.has(page, "promoted_from") and is_own_status(view.settings, page):
+        excused += ("status",)
     if structure := view.structure(path):
         wanted = _extended(wanted, structure.types, structure.required, fields.word(page, "type"))
         yield from _not_allowed(page, structure)
@@ -40,6 +42,17 @@ def schema(view: View, path: str) -> Iterator[Flaw]:
     yield from _missing(page, [key for key in wanted.required if key not in excused])
     yield from _unknown_values(page, wanted, excused)
     yield from _wrong_kinds(page)
+
+
+def is_own_status(settings: Settings, page: Page) -> bool:
+    """Whether `status` is the owner's, such as `Reading`, and may stay when the page is promoted.
+
+    It may unless the vault lists its statuses, or it looks like a slip for one of vaultkit's.
+    """
+    usual, word = SCHEMAS["durable"].values["status"], fields.word(page, "status")
+    if word in ("", *usual) or settings.schemas["durable"].values["status"] != usual:
+        return False
+    return not closest(word, (*usual, "draft"))
 
 
 def _wrong_declarations(view: View, path: str) -> Iterator[Flaw]:

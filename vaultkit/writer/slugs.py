@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
 
-from vaultkit.checks.hiding import Sees
+from vaultkit.checks.lookup import pages_called
 from vaultkit.checks.view import View
 from vaultkit.pages.labels import identity_label
 from vaultkit.pages.names import name_key, near_duplicates, slug, title_name
-from vaultkit.pages.paths import conflict_original, is_hub, is_markdown
+from vaultkit.pages.paths import conflict_original, is_hub, is_markdown, stem_of
+from vaultkit.pages.resolve import link_name
+from vaultkit.privacy.redaction import Sees
 from vaultkit.settings import Settings
 from vaultkit.writer.access import Actor
 from vaultkit.writer.workspace import Workspace
@@ -62,10 +64,19 @@ def known_to(actor: Actor, view: View, *others: str) -> Registry:
 
 def covering(actor: Actor, view: View, names: Sequence[str]) -> list[str]:
     """The pages that a new draft with these names would repeat: durable ones, drafts, and notes so named."""
-    resolver = actor.visible(view).resolver
-    namesakes = (resolver.resolve(name, "") for name in names if "/" not in name)
-    notes = [path for path in namesakes if path and is_markdown(path) and view.settings.tier(path) == "other"]
+    seen = actor.visible(view)
+    notes = [path for name in names for path in holders(seen, name) if view.settings.tier(path) == "other"]
     return list(dict.fromkeys(known_to(actor, view, *notes).duplicates(names)))
+
+
+def holders(view: View, name: str) -> list[str]:
+    """The pages that `[[name]]` means: those with that file name and, if it is linked, title or alias."""
+    if "/" in name:
+        return []
+    found = list(filter(is_markdown, view.resolver.namesakes(f"{name}.md")))
+    if next(iter(view.having(link_name(name))), None):
+        found += (p for p in pages_called(view, name) if view.settings.tier(p) in ("durable", "other"))
+    return list(dict.fromkeys(found))
 
 
 def file_stem(settings: Settings, title: str) -> str:
@@ -83,8 +94,14 @@ def _numbered(folder: str, stem: str) -> Iterator[str]:
 
 
 def add_page(work: Workspace, folder: str, stem: str, data: bytes) -> str:
-    """Create a page whose file name nothing in the vault has, so that it captures no link."""
-    unused = (path for path in _numbered(folder, stem) if not work.view.resolver.namesakes(path))
-    path = next(path for path in unused if work.is_free(path))
-    work.create(path, data)
+    """Create a page under a file name that captures no link to another."""
+    work.create(path := unused_path(work, folder, stem), data)
     return path
+
+
+def unused_path(work: Workspace, folder: str, stem: str, moving: str = "") -> str:
+    """A free path whose name means no page, other than one that is `moving` there."""
+    unused = (
+        path for path in _numbered(folder, stem) if {moving}.issuperset(holders(work.view, stem_of(path)))
+    )
+    return next(filter(work.is_free, unused))

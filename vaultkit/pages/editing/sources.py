@@ -1,21 +1,24 @@
 """Citations, built by code from validated data. The same source always gives the same bytes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from vaultkit.errors import VaultError
 from vaultkit.pages.dates import read_date
-from vaultkit.pages.editing.inert import plain
-from vaultkit.pages.model import Value
+from vaultkit.pages.editing.inert import inert_line, plain
+from vaultkit.pages.model import Link, Value
 from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.pages.reading.links import site_in_property
 from vaultkit.settings import OWNER
 
 _URL = lazy_pattern(r"(?i)https?://(?:[^\s<>\"()\[\]]|\([^\s<>\"()]*+\))++")
 _WIKILINK = lazy_pattern(r"!?\[\[([^\[\]]+)\]\]")
 _MARKDOWN_LINK = lazy_pattern(r"\[([^\[\]]*)\]\((?:[^()]|\([^()]*+\))*+\)")
+_LINK = lazy_pattern(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:[^()]|\([^()]*+\))*+\)")
 _LABEL_LENGTH = 200
+WITHHELD_SOURCE = "a private note"
 
 
 class Source(NamedTuple):
@@ -74,6 +77,70 @@ def draft_source(properties: Mapping[str, Value]) -> Source | None:
     by_agent = any(agent.lower() != OWNER for agent in _texts(given.get("agent")))
     verified = not (url and by_agent) or given.get("source_status") == "verified"  # which an import sets
     return Source(f"via {label}", date.isoformat() if date else None, url, verified)
+
+
+def draft_citation(
+    properties: Mapping[str, Value], *, is_hidden: Callable[[Link], bool], leads_on: Callable[[Link], bool]
+) -> str | None:
+    """The citation for a draft's text, with the links that its `source` has.
+
+    A link that leads nowhere gives its words. An item that links to a hidden page is left out whole.
+    """
+    given = {name.lower(): value for name, value in properties.items()}
+    items = [
+        WITHHELD_SOURCE if any(is_hidden(link) for _, link in _links_in(item)) else item
+        for item in _source_items(given.get("source"))
+    ]
+    items = list(dict.fromkeys(items))
+    if not (source := draft_source(given | {"source": [*items]})):
+        return None
+    urls = list(dict.fromkeys(filter(None, [source.url, *_urls([*items])])))
+    if len(urls) < 2 and not any(_live_links(item, leads_on) for item in items):
+        return citation(source)
+    parts = [*(_linked_label(item, leads_on) for item in items), *(f"[{plain(_site(u))}]({u})" for u in urls)]
+    parts += [source.date or "", "" if source.verified else "unverified"]
+    return f"[Source: via {', '.join(filter(None, parts))}]"
+
+
+def _source_items(value: Value) -> Iterator[str]:
+    """The texts in a `source`. YAML reads a wikilink without quotes as a list in a list."""
+    if not isinstance(value, list):
+        yield from _texts(value)
+    elif (
+        len(value) == 1 and isinstance(value[0], list) and not any(isinstance(one, list) for one in value[0])
+    ):
+        yield f"[[{name}]]" if (name := ", ".join(_texts(value))) else ""
+    else:
+        yield from (text for item in value for text in _source_items(item))
+
+
+def _links_in(text: str) -> Iterator[tuple[re.Match[str], Link]]:
+    """The links into the vault, also amid other words."""
+    for written in _LINK.finditer(text):
+        if site := site_in_property(written[0].encode(errors="replace"), 1):
+            yield written, site.link
+
+
+def _live_links(text: str, leads_on: Callable[[Link], bool]) -> list[tuple[re.Match[str], str]]:
+    """Each link that leads somewhere, and how a citation writes it: without its anchor, if that is gone."""
+    found = []
+    for written, link in _links_in(text):
+        if live := next(filter(leads_on, (link, link._replace(anchor=""))), None):
+            if written[0].startswith("[["):
+                _, pipe, words = written[0][2:-2].partition("|")
+                spelled = inert_line(f"[[{live}{pipe}{words}]]")
+            else:
+                spelled = f"[{plain(_label(written[0]) or live.target)}]({quote(str(live), safe='/#')})"
+            found.append((written, spelled))
+    return found
+
+
+def _linked_label(text: str, leads_on: Callable[[Link], bool]) -> str:
+    parts, at = [], 0
+    for written, link in _live_links(text, leads_on):
+        parts += [plain(_label(text[at : written.start()].removesuffix("!"))[:_LABEL_LENGTH]), link]
+        at = written.end()
+    return " ".join(filter(None, [*parts, plain(_label(text[at:])[:_LABEL_LENGTH])]))
 
 
 def _iso(date: str | None) -> str | None:

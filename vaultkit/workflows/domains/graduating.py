@@ -45,11 +45,11 @@ def graduate(desk: Desk, name: str, pages: Iterable[str], *, strict: bool) -> Re
         work.message = f"Graduate {counted(len(moves), 'page')} to {domain}"
         for path in moves:
             _leave_adoption(work, path)
-        move_files(work, moves)
+        move_files(work, moves, keep_words=True)
         if view.structure(structure := f"{domain}/{STRUCTURE}") is None:
             before = work.view
             work.create(structure, NEW_STRUCTURE)
-            redirect(work, before, {structure: structure})
+            redirect(work, before, {structure: structure}, keep_words=True)
         if moves and has_hubs(view):
             update_hubs(work)
     return work.result
@@ -91,9 +91,7 @@ def _destination(view: View, domain: str, path: str) -> str:
 def _leave_adoption(work: Workspace, path: str) -> None:
     """What an adopted folder said for its page, the page must now say itself."""
     if (adopted := work.view.settings.adoption(path)) and work.view.is_editable(path):
-        status = fields.word(work.view.page(path), "status")
-        status = status if status in fields.RETIRED else "final"
-        make_durable(work, path, {"type": adopted.type, "status": status})
+        make_durable(work, path, adopted.type)
 
 
 def _require_apart(moves: dict[str, str]) -> None:

@@ -13,6 +13,7 @@ from vaultkit.writer.derived import post_notice
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.linking import spell
 from vaultkit.writer.operations import editable
+from vaultkit.writer.reporting import replace_value
 from vaultkit.writer.workspace import Result, Workspace
 
 STATUSES = ("", "final", *fields.RETIRED)
@@ -50,7 +51,10 @@ def supersede(desk: Desk, old: str, new: str) -> Result:
         _set_status(work, old, "superseded")
         if named_in(view, old, "superseded_by") != [new]:
             target = spell(view, new, old, view.settings.obsidian.link_format)
-            work.set_property(old, "superseded_by", f"[[{target}]]")
+            if fields.has(view.page(old), "superseded_by"):
+                replace_value(work, old, "superseded_by", f"[[{target}]]")
+            else:
+                work.set_property(old, "superseded_by", f"[[{target}]]")
             if named_in(work.view, old, "superseded_by") != [new]:
                 raise RefusedError(f"no wikilink can spell {new}; give it a plainer name with `vault mv`")
         post_notice(work, old)
@@ -91,8 +95,8 @@ def _set_status(work: Workspace, path: str, status: str) -> None:
     """Set the status. One that the owner made up is kept as `original_status`."""
     page = work.view.page(path)
     if fields.word(page, "status") not in STATUSES:
-        work.set_property(path, fields.key_for_original(page, "status"), fields.value(page, "status"))
-    if fields.word(page, "status") != status:
+        replace_value(work, path, "status", status)
+    elif fields.word(page, "status") != status:
         work.set_property(path, "status", status)
 
 

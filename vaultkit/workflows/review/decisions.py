@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.errors import ConflictError, RefusedError, VaultError
+from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 from vaultkit.workflows.lifecycle.merging import plan_merge
 from vaultkit.workflows.review.choices import Choice
 from vaultkit.workflows.review.page import offers, strike
@@ -49,8 +49,8 @@ def _plan(work: Workspace, path: str, choice: Choice) -> str | None:
 
 def carry_out_ticks(
     desk: Desk, view: View, drafts: Iterable[str], choices: Callable[[str], Sequence[Choice]]
-) -> tuple[list[Decided], dict[str, str]]:
-    """Make one commit of each tick. Returns what was done, and by page why a tick was refused."""
+) -> tuple[list[Decided], dict[str, str], list[Finding]]:
+    """Make one commit of each tick. Returns what was done, by page why a tick was refused, and warnings."""
     found = desk.sketch(view)
     review = found.view.settings.folders.review_page
     ticked = set() if review in desk.busy else ticked_in(found, review)
@@ -63,6 +63,7 @@ def carry_out_ticks(
     # One decision may respell links in the page of the next, which is no change of a person's.
     judged = {path: found.read(path) for path, picked in picks.items() if len(picked) == 1}
     decided: list[Decided] = []
+    findings: list[Finding] = []
     refused = {path: "more than one box is ticked" for path, picked in picks.items() if len(picked) > 1}
     queue = deque(judged)
     while queue:
@@ -80,9 +81,10 @@ def carry_out_ticks(
             refused[path] = causes(error)
         else:
             decided.append(Decided(path, choice.verb, destination, work.result.commit))
+            findings += work.result.findings
             # A refused page may have been waiting for the name that this one now has.
             for other in judged.keys() & refused.keys():
                 del refused[other]
                 queue.append(other)
             judged |= {edit.path: edit.after for edit in work.edits() if edit.before == judged.get(edit.path)}
-    return decided, refused
+    return decided, refused, findings

@@ -1,57 +1,103 @@
 """The gates that a draft must pass to be promoted without a person. Each failure says why."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 
 from vaultkit.checks.view import View
 from vaultkit.pages import fields
 from vaultkit.pages.model import Page
 from vaultkit.pages.names import columns, name_key
-from vaultkit.pages.paths import fold
+from vaultkit.pages.paths import fold, stem_of
+from vaultkit.pages.reading.blanks import is_placeholder, is_unfilled, template_lines
+from vaultkit.pages.titles import names_otherwise
+from vaultkit.privacy.redaction import Sees
 from vaultkit.settings import Settings
-from vaultkit.writer.slugs import Registry
+from vaultkit.store.files import read_page
+from vaultkit.workflows.triage.promotion import promoted_stem
+from vaultkit.writer.slugs import Registry, holders
 
 MIN_DESCRIPTION_COLUMNS = 30
 MIN_COLUMNS_BEYOND_TITLE = 10
 
 
-def failed_gates(view: View, path: str, durable: Registry) -> Iterator[tuple[str, str]]:
-    """The gates of judgement. The last gate, `checks`, is the promotion's own transaction.
+class Gates:
+    """The gates of judgement. The last gate, `checks`, is the promotion's own transaction."""
 
-    A reason is empty where the list of missing properties gives it already.
-    """
-    page, settings = view.page(path), view.settings
-    missing = [key for key in settings.schemas["intake"].required if not fields.has(page, key)]
-    if (kind := fields.word(page, "type")) not in settings.types:
-        what = f"its type is {kind[:40]}" if kind else "it has no type"
-        reason = f"{what}, and the atlas takes {', '.join(settings.types)}"
-        yield "promotable-type", "" if "type" in missing else reason
-    if temporal := fields.temporal_kind(path, page):
-        yield "not-temporal", f"it is temporal ({temporal})"
-    if missing:
-        yield "required-fields", f"it lacks {', '.join(missing)}"
-    if thin := thinness(path, page):
-        yield "substantive", "" if "description" in missing else thin
-    if twin := duplicate_of(view, path, durable):
-        yield (
-            "no-duplicate",
-            f"{twin if view.may_name(twin, path) else 'a private page'} has this name, or nearly",
+    def __init__(self, root: Path, view: View, sees: Sees = lambda path: True) -> None:
+        self._root, self._view, self._sees = root, view, sees
+
+    @cached_property
+    def durable(self) -> Registry:
+        return Registry(self._view, self._view.paths("durable"), self._sees)
+
+    @cached_property
+    def _prompts(self) -> set[str]:
+        templates = []
+        for path in filter(self._sees, self._view.paths("template")):
+            with suppress(OSError):  # one that has gone holds no draft back
+                templates.append(read_page(self._root, path))
+        return template_lines(templates)
+
+    def failed(
+        self, view: View, path: str, data: bytes, *, check_duplicates: bool = True
+    ) -> Iterator[tuple[str, str]]:
+        """Each gate that a draft fails, and why. A reason is empty if the missing properties give it."""
+        page, settings = view.page(path), view.settings
+        missing = [key for key in settings.schemas["intake"].required if not fields.has(page, key)]
+        if (kind := fields.word(page, "type")) not in settings.types:
+            what = f"its type is {kind[:40]}" if kind else "it has no type"
+            reason = f"{what}, and the atlas takes {', '.join(settings.types)}"
+            yield "promotable-type", "" if "type" in missing else reason
+        if temporal := fields.temporal_kind(path, page):
+            yield "not-temporal", f"it is temporal ({temporal})"
+        if missing:
+            yield "required-fields", f"it lacks {', '.join(missing)}"
+        if thin := thinness(path, page):
+            yield "substantive", "" if "description" in missing else thin
+        if blank := self._blank(path, page, data):
+            yield "filled-in", blank
+        if check_duplicates and (twin := self.duplicate_of(view, path)):
+            name = twin if view.may_name(twin, path) else "a private page"
+            yield "no-duplicate", f"{name} has this name, or nearly"
+        if not (agent := fields.text(page, "agent")):
+            yield "trusted-agent", "it names no agent (if it is yours, set agent to manual)"
+        elif not is_trusted(settings, agent):
+            yield "trusted-agent", f"its agent {agent[:64]} is not trusted"
+
+    def _blank(self, path: str, page: Page, data: bytes) -> str | None:
+        title = fields.title(path, page)
+        if is_placeholder(title) or is_placeholder(fields.text(page, "description")):
+            return "its title or description is still a template's placeholder"
+        if is_unfilled(data, title, self._prompts):
+            return "it holds only headings, prompts or placeholders: write its text"
+        return None
+
+    def duplicate_of(self, view: View, path: str) -> str | None:
+        """A durable page with one of the draft's names, or nearly, or a note whose links it would take."""
+        page = view.page(path)
+        title = fields.title(path, page)
+        named_alike = (
+            one for one in self.durable.duplicates([title]) if not _share_a_section(view, path, one)
         )
-    if not is_trusted(settings, agent := fields.text(page, "agent")):
-        yield (
-            "trusted-agent",
-            f"its agent {agent[:64]} is not trusted"
-            if agent
-            else "it names no agent (if it is yours, set agent to manual)",
-        )
+        if twin := next(named_alike, None) or self.durable.duplicate(fields.aliases(page)):
+            return twin
+        notes = (one for one in holders(view, promoted_stem(view, path)) if view.is_shared(one))
+        return next((one for one in notes if view.settings.tier(one) in ("durable", "other")), None)
+
+
+def _share_a_section(view: View, *paths: str) -> bool:
+    """Whether pages that open with one heading are each named after something else."""
+    pages = {stem_of(path): view.page(path) for path in paths}
+    return len(set(map(name_key, pages))) > 1 and all(
+        page.opening_heading and not fields.has(page, "title") and names_otherwise(stem, page.opening_heading)
+        for stem, page in pages.items()
+    )
 
 
 def is_trusted(settings: Settings, agent: str) -> bool:
     return fold(agent) in map(fold, settings.trusted_agents)
-
-
-def duplicate_of(view: View, path: str, durable: Registry) -> str | None:
-    page = view.page(path)
-    return durable.duplicate([fields.title(path, page), *fields.aliases(page)])
 
 
 def thinness(path: str, page: Page) -> str | None:

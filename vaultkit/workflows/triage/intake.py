@@ -1,7 +1,9 @@
 """`vault add`: text becomes a draft in intake."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
+from vaultkit.checks.judge import errors
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.pages import fields
 from vaultkit.pages.editing.defusing import defused
@@ -12,10 +14,15 @@ from vaultkit.pages.parse import parse
 from vaultkit.pages.reading.body import why_not_text
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.pages.sensitive import redact
+from vaultkit.store.edits import Edit
+from vaultkit.workflows.triage.gates import Gates
+from vaultkit.workflows.triage.promotion import plan_promotion
 from vaultkit.writer.access import Actor
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.operations import vouches
+from vaultkit.writer.reporting import warn
 from vaultkit.writer.slugs import add_page, covering, file_stem
+from vaultkit.writer.vetting import causes, refuse, vet
 from vaultkit.writer.workspace import Result, Workspace
 
 MAX_NAME_CHARACTERS = 60  # of a file name that is taken from a sentence
@@ -34,9 +41,25 @@ def add(
         if not force:
             _refuse_duplicate(work, [name, *fields.aliases(page)])
         settings = work.view.settings
-        add_page(work, settings.folders.intake, file_stem(settings, redact(name)), data)
+        path = add_page(work, settings.folders.intake, file_stem(settings, redact(name)), data)
+        for reason in reasons_to_hold(work, path, check_duplicates=force):
+            warn(work, path, "held", f"triage will hold this draft: {reason}")
         work.message = f"Add the draft {name}"
     return work.result
+
+
+def reasons_to_hold(work: Workspace, path: str, *, check_duplicates: bool = True) -> list[str]:
+    """Why triage would not promote a draft that the work has made, as far as its author may know."""
+    view, data = work.view, work.content(path)
+    gates = Gates(work.root, view, partial(work.actor.sees, view))
+    reasons = [reason for _, reason in gates.failed(view, path, data, check_duplicates=check_duplicates)]
+    trial = Workspace(work.root, work.repository, view, work.actor, {path: Edit(path, None, data)})
+    try:
+        plan_promotion(trial, path)
+        refuse(errors(vet(trial)))
+    except RefusedError as error:
+        reasons.append(causes(error))
+    return list(filter(None, reasons))
 
 
 def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) -> bytes:

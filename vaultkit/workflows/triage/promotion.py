@@ -1,25 +1,31 @@
 """Promotion: a draft becomes a durable page, in one commit."""
 
 import datetime
-from collections.abc import Mapping
 from functools import partial
 
+from vaultkit.checks.properties import is_own_status
+from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
 from vaultkit.pages.editing.citations import cite
-from vaultkit.pages.editing.properties import set_property
-from vaultkit.pages.editing.sources import citation, draft_source
-from vaultkit.pages.model import Page, Value
-from vaultkit.pages.paths import conflict_original, fold, in_private_folder, name_of, stem_of
-from vaultkit.settings import Settings
+from vaultkit.pages.editing.sources import draft_source
+from vaultkit.pages.model import Page
+from vaultkit.pages.paths import conflict_original, in_private_folder, name_of, stem_of
+from vaultkit.pages.reading.blanks import is_placeholder
+from vaultkit.pages.titles import is_generated
+from vaultkit.privacy.redaction import names_private
+from vaultkit.settings import OWNER
 from vaultkit.store.files import blob_id
 from vaultkit.store.git.messages import AGENT
 from vaultkit.store.git.undone import INPUT
 from vaultkit.workflows.review.page import strike
+from vaultkit.writer.citing import source_citation
 from vaultkit.writer.homes import home
 from vaultkit.writer.moves import move_files
+from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.operations import editable
-from vaultkit.writer.slugs import file_stem, free_path
+from vaultkit.writer.reporting import replace_value, warn
+from vaultkit.writer.slugs import file_stem, free_path, unused_path
 from vaultkit.writer.workspace import Workspace
 
 
@@ -34,34 +40,50 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
             f"{path} is private; to share it, first `vault mv` it to {settings.folders.intake}/"
         )
     if conflict_original(path):
-        raise RefusedError(f"{path} is a Syncthing conflict copy; merge it into its original first")
+        raise RefusedError(f"{path} is a conflict copy; merge it into its original first")
     kind = _type_for(page, work.view.types, as_type)
-    stem = _stem_for(path, page, settings)
-    destination = free_path(work, home(work.view, kind), stem)
+    destination = _destination(work, path, home(work.view, kind))
 
     work.message = f"Promote {name_of(path)} to {destination}"
     work.trailers[AGENT] = fields.text(page, "agent")[:64] or work.actor.label
     work.trailers[INPUT] = blob_id(work.content(path))
     strike(work, path)
-    wanted = {} if fields.has(page, "source") else {"source": fields.text(page, "agent")[:64] or "manual"}
-    wanted |= {"type": kind, "status": "final", "promoted_from": path}
-    make_durable(work, path, wanted | {"promoted_date": datetime.date.today().isoformat()})
+    if not fields.has(page, "source"):
+        work.set_property(path, "source", fields.text(page, "agent")[:64] or OWNER)
+    make_durable(work, path, kind)
+    _set(work, path, "promoted_from", path)
+    _set(work, path, "promoted_date", datetime.date.today().isoformat())
     _cite(work, path, kind)
-    move_files(work, {path: destination})
+    move_files(work, {path: destination}, before=as_meant(work.view, path), keep_words=True)
     work.enriched.add(destination)
     return destination
 
 
-def _stem_for(path: str, page: Page, settings: Settings) -> str:
-    """The new file's name. A private page keeps its own, or its title would enter other pages' links."""
+def promoted_stem(view: View, path: str) -> str:
+    """The file name that a draft will have: its own, unless that was generated and the title can replace it.
+
+    A title that is private, or names a private page, would enter other pages' links.
+    """
+    page, stem = view.page(path), stem_of(path)
     title = fields.title(path, page)
-    if (
-        fold(stem_of(path)) == fold(title)
-        or fields.is_private(path, page)
-        or not any(map(str.isalnum, title))
-    ):
-        return stem_of(path)
-    return file_stem(settings, title)
+    agents = {fields.text(page, "agent"), *view.settings.trusted_agents} - {"", OWNER}
+    if not is_generated(stem, title, agents) or not any(map(str.isalnum, title)) or is_placeholder(title):
+        return stem
+    return (
+        stem
+        if view.is_private(path) or title != _shared_title(view, path)
+        else file_stem(view.settings, title)
+    )
+
+
+def _destination(work: Workspace, path: str, folder: str) -> str:
+    if (stem := promoted_stem(work.view, path)) != stem_of(path):
+        return unused_path(work, folder, stem, moving=path)
+    destination = free_path(work, folder, stem)
+    if stem_of(destination) != stem:
+        destination = unused_path(work, folder, stem, moving=path)
+        warn(work, path, "renamed", f"{folder}/ has a page of this name, so this one got a number")
+    return destination
 
 
 def _type_for(page: Page, types: list[str], as_type: str | None) -> str:
@@ -73,26 +95,39 @@ def _type_for(page: Page, types: list[str], as_type: str | None) -> str:
     return next(kind for kind in likely if kind in types)
 
 
-def make_durable(work: Workspace, path: str, wanted: Mapping[str, str]) -> None:
-    """Give a page these values, and a description if it has none. What they replace is kept."""
+def make_durable(work: Workspace, path: str, kind: str) -> None:
+    """Give a page what a durable one must have: a description, this type and a status."""
     page = work.view.page(path)
-    changes: dict[str, Value] = {}
     if not fields.has(page, "description"):
-        changes["description"] = page.first_sentence or fields.title(path, page)
-    for key, value in wanted.items():
-        if (own := fields.word(page, key)) != fields.as_word(value):
-            if own and (key, own) != ("status", "draft"):
-                changes[fields.key_for_original(page, key)] = fields.value(page, key)
-            changes[key] = value
-    for key, new in changes.items():
-        work.edit(path, partial(set_property, key=fields.spelling(page, key), value=new))
+        sentence = "" if names_private(work.view, path, page.first_sentence) else page.first_sentence
+        work.set_property(path, "description", sentence or _shared_title(work.view, path))
+    _set(work, path, "type", kind)
+    status, settings = fields.word(page, "status"), work.view.settings
+    if status == "draft":
+        work.set_property(path, "status", "final")
+    elif is_own_status(settings, page):
+        _set(work, path, "promoted_from", path)  # by which the checks know to allow it
+    elif status not in map(fields.as_word, settings.schemas["durable"].values["status"]):
+        _set(work, path, "status", "final")
+
+
+def _shared_title(view: View, path: str) -> str:
+    title = fields.title(path, view.page(path))
+    return stem_of(path) if names_private(view, path, title) else title
+
+
+def _set(work: Workspace, path: str, key: str, value: str) -> None:
+    """Give a property this value, unless it has it in another spelling. One that it replaces is kept."""
+    if not (own := fields.word(work.view.page(path), key)):
+        work.set_property(path, key, value)
+    elif own != fields.as_word(value):
+        replace_value(work, path, key, value)
 
 
 def _cite(work: Workspace, path: str, kind: str) -> None:
     page = work.view.page(path)
-    if not (source := draft_source(page.properties)):
-        return
     if not fields.is_covered(page, kind):
-        work.edit(path, partial(cite, citation=citation(source)))
-    elif not source.verified:  # the URL covers the page, so there is no citation to carry the mark
-        work.set_property(path, "source_status", "unverified")
+        if citation := source_citation(as_meant(work.view, path), path, page.properties):
+            work.edit(path, partial(cite, citation=citation))
+    elif (source := draft_source(page.properties)) and not source.verified:
+        work.set_property(path, "source_status", "unverified")  # there is no citation to carry the mark

@@ -1,6 +1,6 @@
 """Triage: carry out a person's ticks, promote the drafts that pass every gate, and hold the rest."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from vaultkit.checks.judge import errors
 from vaultkit.checks.view import View
-from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.errors import ConflictError, Finding, RefusedError
 from vaultkit.pages.paths import conflict_original, is_hub
 from vaultkit.pages.sensitive import redact
+from vaultkit.privacy.redaction import redact_text
+from vaultkit.settings import RULES
 from vaultkit.store.files import blob_id
 from vaultkit.store.git.undone import undone_inputs
 from vaultkit.store.progress import tell
@@ -24,11 +26,10 @@ from vaultkit.workflows.review.decisions import Decided, carry_out_ticks
 from vaultkit.workflows.review.page import write_review
 from vaultkit.workflows.reweave.reviewing import carry_out_link_ticks
 from vaultkit.workflows.sync.arrivals import Arrivals, Unmerged
-from vaultkit.workflows.triage.gates import duplicate_of, failed_gates
+from vaultkit.workflows.triage.gates import Gates
 from vaultkit.workflows.triage.outboxes import collect_outboxes
 from vaultkit.workflows.triage.promotion import plan_promotion
 from vaultkit.writer.desk import Desk
-from vaultkit.writer.slugs import Registry
 from vaultkit.writer.vetting import causes, refuse, vet
 from vaultkit.writer.workspace import Workspace
 
@@ -56,9 +57,10 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     merged, unmerged = arrivals.merge("intake")
     run = _Run(desk, arrivals.view, unmerged)
     # Ticks come first: a promotion may respell links in a ticked page, which would void its tick.
-    ticked, refused = carry_out_ticks(desk, run.view, run.drafts, run.choices)
+    ticked, refused, findings = carry_out_ticks(desk, run.view, run.drafts, run.choices)
     run = _Run(desk, desk.view(), unmerged) if ticked else run
     held = run.promote_all(undecided=refused)
+    notes += _notes(run.view, [*findings, *run.findings])
     notes += carry_out_link_ticks(desk)
     notes += carry_out_repair_ticks(desk)
     notes += carry_out_request_ticks(desk, run.view)
@@ -79,6 +81,13 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     return Triage(by_tick + run.promoted, held, decided, notes)
 
 
+def _notes(view: View, findings: Iterable[Finding]) -> Iterator[str]:
+    """The warnings of promotions and merges that no later check repeats. The watcher logs them."""
+    for one in findings:
+        if (one.rule not in RULES or one.rule == "unreadable") and view.is_shared(one.path):
+            yield f"{one.path}: {redact_text(view, one.path, one.message)}"
+
+
 class _Run:
     def __init__(self, desk: Desk, view: View, unmerged: Sequence[Unmerged]) -> None:
         self._desk, self.view = desk, view
@@ -88,11 +97,9 @@ class _Run:
         later = desk.busy | {path for path, one in self._unmerged.items() if one.passing}
         self.drafts = [path for path in view.pages("intake") if not is_hub(path) and path not in later]
         self._moves: list[tuple[str, str, Workspace]] = []  # since the last series began
+        self._gates = Gates(desk.storage.root, view)
         self.promoted: list[Promoted] = []
-
-    @cached_property
-    def _durable(self) -> Registry:
-        return Registry(self.view, self.view.paths("durable"))
+        self.findings: list[Finding] = []  # of the promotions
 
     @cached_property
     def _undone(self) -> set[str]:
@@ -102,7 +109,7 @@ class _Run:
         if unmerged := self._unmerged.get(path):
             offered = choices_for(self.view, path, unmerged.promoted_to)
             return tuple(choice for choice in offered if choice.verb != "promote")
-        return tuple(choices_for(self.view, path, duplicate_of(self.view, path, self._durable)))
+        return tuple(choices_for(self.view, path, self._gates.duplicate_of(self.view, path)))
 
     def promote_all(self, undecided: Collection[str]) -> list[Held]:
         """Promote in passes: a new name may mend another draft's link. Returns the drafts that are held."""
@@ -129,10 +136,10 @@ class _Run:
             with self._desk.series():
                 held = consider()
         except RefusedError:
-            self.view = view
-            vars(self).pop("_durable", None)
+            self.view, self._gates = view, Gates(self._desk.storage.root, view)
             held = consider()
         self.promoted += (Promoted(old, new, work.result.commit) for old, new, work in self._moves)
+        self.findings += (finding for _, _, work in self._moves for finding in work.result.findings)
         return held
 
     def _consider(self, path: str, is_ticked: bool) -> Held | None:
@@ -142,8 +149,12 @@ class _Run:
         if unmerged := self._unmerged.get(path):
             reason = unmerged.reason if unmerged.path == path else "its conflict copy could not be merged"
             return Held(path, ("sync",), reason, self.choices(path))
-        failed = {} if self.view.page(path).unreadable else dict(failed_gates(self.view, path, self._durable))
+        failed: dict[str, str] = {}
         try:
+            if not self.view.page(path).unreadable:
+                failed |= self._gates.failed(
+                    self.view, path, self._judged(self._desk.sketch(self.view), path)
+                )
             if failed:
                 self._try_out(path)
             elif is_ticked:
@@ -165,13 +176,17 @@ class _Run:
 
     def _promote(self, path: str) -> bool:
         with self._desk.work("promote") as work:
-            data = work.read(path)
-            if data is None or parse_file(path, data) != self.view.page(path):
-                raise ConflictError(f"{path} changed while it was being judged")
-            if blob_id(data) in self._undone:
+            if blob_id(self._judged(work, path)) in self._undone:
                 return False
             destination = plan_promotion(work, path)
         self._moves.append((path, destination, work))
         self.view = work.view
-        self._durable.add(self.view, destination)
+        self._gates.durable.add(self.view, destination)
         return True
+
+    def _judged(self, work: Workspace, path: str) -> bytes:
+        """A draft's bytes, if they are still those that this run knows."""
+        data = work.read(path)
+        if data is None or parse_file(path, data) != self.view.page(path):
+            raise ConflictError(f"{path} changed while it was being judged")
+        return data

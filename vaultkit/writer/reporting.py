@@ -1,0 +1,30 @@
+"""Warnings that a write gives of itself, beside those of the checks."""
+
+from vaultkit.errors import Finding
+from vaultkit.pages import fields
+from vaultkit.pages.model import Page
+from vaultkit.pages.sensitive import redact
+from vaultkit.writer.workspace import Workspace
+
+SET_ASIDE = "set-aside"  # the rule of a warning that a value has moved to another key
+MAX_QUOTED = 60
+
+
+def warn(work: Workspace, path: str, rule: str, message: str, hint: str = "") -> None:
+    """Put a warning about a page in the result. It follows the page if that moves."""
+    work.checks.append((path, lambda now: iter([Finding(now, 1, "warning", rule, redact(message), hint)])))
+
+
+def quoted(page: Page, key: str) -> str:
+    """A property's value, short enough for a message."""
+    text = redact(fields.text(page, key))
+    return repr(text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…")
+
+
+def replace_value(work: Workspace, path: str, key: str, value: str) -> None:
+    """Set a property whose value is the owner's own. That is kept as `original_KEY`, with a warning."""
+    page = work.view.page(path)
+    original = fields.key_for_original(page, key)
+    work.set_property(path, original, fields.value(page, key))
+    work.set_property(path, key, value)
+    warn(work, path, SET_ASIDE, f"`{key}` is now {value!r}; {quoted(page, key)} is kept as `{original}`")
