@@ -85,7 +85,7 @@ def test_graduation_is_one_commit_that_keeps_old_errors_and_is_undone_whole(vaul
     assert after["domains/tea/concepts/wabi.md"] == before[WABI]
     assert {STRUCTURE, "domains/tea/people/monks/rikyu.md", "domains/tea/odd/bare.md"} < after.keys()
     assert ".raw/domains/tea/concepts/wabi/web.json" in after
-    assert after["note.md"] == b"[[domains/tea/concepts/wabi]]"
+    assert after["note.md"] == b"[[domains/tea/concepts/wabi|atlas/concepts/wabi]]"
     assert b"wabi" in after["domains/tea/concepts/_index.md"]
     assert b"wabi" not in after["atlas/concepts/_index.md"]
     assert STRUCTURE not in dict(flaws(vault))

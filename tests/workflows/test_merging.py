@@ -43,7 +43,8 @@ def test_texts_timelines_and_links_are_joined_and_undo_parts_them(vault_of):
         "<!-- vault:backlinks -->\n## Referenced by\n\n- [[sabi]]\n<!-- /vault:backlinks -->\n"
     )
     assert vault.read("note").text == (
-        "[[wabi#^core-2]] [[wabi#Wabi-cha#History|then]] [[wabi#Timeline]] [[wabi#^core]]"
+        "[[wabi#^core-2|wabi-cha > ^core]] [[wabi#Wabi-cha#History|then]] "
+        "[[wabi#Timeline|wabi-cha > Timeline]] [[wabi#^core]]"
     )
     assert files_in(vault.root / ".raw") == {
         "atlas/concepts/wabi/talk.json": b"1",
@@ -65,7 +66,7 @@ def test_no_name_tag_or_value_is_lost(vault_of):
     )
     vault.lifecycle.merge("a", "b")
     assert properties(vault, "a") == {
-        "aliases": ["Ay", "Eh", "Bee", "B2"],
+        "aliases": ["Ay", "Eh", "Bee", "B2", "b"],
         "tags": ["tea", "zen"],
         "born": 1522,
         "merged_born": 1521,
@@ -98,7 +99,7 @@ def test_a_draft_is_cited_from_its_own_source_and_leaves_the_review_page(vault_o
     assert "named. [Source: via meeting, 2026-02-26] ^named" in text
     assert "draft" not in text
     assert "[[" not in vault.read("pending").text
-    assert vault.read("note").text == "[[atlas/concepts/wabi#Wabi#Wabi#Use]]"
+    assert vault.read("note").text == "[[atlas/concepts/wabi#Wabi#Wabi#Use|intake/wabi > Use]]"
 
 
 def test_what_covered_the_duplicates_text_still_does(vault_of):
@@ -165,17 +166,17 @@ def test_values_carry_over_as_spelled_and_the_kept_items_stay(vault_of):
     other = f"---\ntitle: 1.10\ntags: [B, two words]\nver: 1.10\nn: [1, 02]\n{values}---\n"
     vault = vault_of({"a.md": kept.format("", "", ""), "b.md": other})
     vault.lifecycle.merge("a", "b")
-    expected = kept.format('  - "1.10"\n', "  - two words\n", f"merged_ver: 1.10\n{values}")
+    expected = kept.format('  - "1.10"\n  - b\n', "  - two words\n", f"merged_ver: 1.10\n{values}")
     assert vault.read("a").text == expected.replace("01]", "01, 02]")
 
 
 def test_anchors_follow_a_heading_that_names_the_duplicate(vault_of):
     vault = vault_of({"a.md": "A.\n", "b.md": "B.\n\n### On [[b]]\n", "s.md": "[[b#On b]]"})
     vault.lifecycle.merge("a", "b")
-    assert vault.read("s").text == "[[a#On a]]"
+    assert vault.read("s").text == "[[a#On a b|b > On b]]" and vault.check() == []
 
 
 def test_promotion_sets_a_value_aside_with_all_its_digits(vault_of):
-    vault = vault_of({"intake/Ma.md": draft("Ma", status="1.10")})
+    vault = vault_of({"intake/Ma.md": draft("Ma", type="1.10")})
     vault.intake.promote("Ma")
-    assert properties(vault, "Ma")["original_status"] == "1.10"
+    assert properties(vault, "Ma")["original_type"] == "1.10"

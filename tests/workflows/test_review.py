@@ -58,10 +58,10 @@ def test_ticks_are_carried_out_a_commit_each_although_their_pages_link(listed):
     ]:
         tick(opened, page, label)
     promoted, held, decided, notes = opened.intake.triage()
-    assert [one.to for one in promoted] == ["atlas/concepts/anagama.md", "atlas/references/bizen.md"]
+    assert [one.to for one in promoted] == ["atlas/concepts/a.md", "atlas/references/b.md"]
     assert [(one.verb, one.to) for one in decided] == [("merge", "atlas/wabi.md"), ("discard", None)]
     assert len({one.commit for one in (*promoted, *decided)}) == 4
-    assert (held, notes, opened.check()) == ([], [], [])
+    assert (held, opened.check()) == ([], []) and "`merged_description`" in notes[0]
     assert "<!-- tick" not in opened.read(REVIEW).text
 
 
@@ -151,9 +151,9 @@ def test_the_terminal_steps_through_the_queue(vault_of):
 
 
 def test_a_tick_may_wait_for_another_of_the_same_run(listed):
-    opened = listed({"intake/a.md": "It is fired like [[zeta]] ware.", "intake/n.md": "# Zeta\n"})
+    opened = listed({"intake/a.md": "It is fired like [[zeta]] ware.", "intake/note.md": "# Zeta\n"})
     tick(opened, "a", "Promote as concept")
-    tick(opened, "n", "Promote as concept")
+    tick(opened, "note", "Promote as concept")
     assert len(opened.intake.triage().promoted) == 2
 
 

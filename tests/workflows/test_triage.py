@@ -31,7 +31,7 @@ def test_a_promotion_is_one_commit_that_cites_relinks_and_links_back(vault_of):
         promoted_date=TODAY,
         completeness=0.55,
     )
-    assert vault.read("h").text == "[[wabi]]" and "- [[wabi]]" in vault.read("cone-6").text
+    assert vault.read("h").text == "[[wabi|note 1]]" and "- [[wabi]]" in vault.read("cone-6").text
     assert "Vault-Agent: curator" in git(vault.root, "log", "-1", promoted.commit)
     assert vault.check() == []
 
@@ -59,7 +59,7 @@ def test_a_promotion_is_one_commit_that_cites_relinks_and_links_back(vault_of):
     ],
 )
 def test_each_gate_holds_its_page_and_the_others_go_on(vault_of, text, gates):
-    vault = vault_of(ATLAS | {"intake/a.md": text, "intake/b.md": draft("Cone 8")})
+    vault = vault_of(ATLAS | {"intake/a.md": text, "intake/cone-8.md": draft("Cone 8")})
     before = files_in(vault.root)["intake/a.md"]
     promoted, held, *_ = vault.intake.triage()
     assert [one.to for one in promoted] == ["atlas/concepts/cone-8.md"]
@@ -71,9 +71,13 @@ def test_each_gate_holds_its_page_and_the_others_go_on(vault_of, text, gates):
     ("name", "text", "path"),
     [
         ("Sen no Rikyū", draft("Sen no Rikyū", type="Person"), "atlas/people/Sen no Rikyū.md"),
-        ("x", draft("Sen no Rikyū", type="person", agent="Curator"), "atlas/people/sen-no-rikyū.md"),
-        ("x", draft("侘び", description="茶室で大切にされる質素で静かな美しさ"), "atlas/concepts/侘び.md"),
-        ("x", "\ufeff" + draft("Wabi").replace("\n", "\r\n"), "atlas/concepts/wabi.md"),
+        ("Untitled", draft("Sen no Rikyū", type="person", agent="Curator"), "atlas/people/sen-no-rikyū.md"),
+        (
+            "Untitled",
+            draft("侘び", description="茶室で大切にされる質素で静かな美しさ"),
+            "atlas/concepts/侘び.md",
+        ),
+        ("Untitled", "\ufeff" + draft("Wabi").replace("\n", "\r\n"), "atlas/concepts/wabi.md"),
     ],
 )
 def test_drafts_as_people_write_them_are_promoted(vault_of, name, text, path):
@@ -84,15 +88,15 @@ def test_drafts_as_people_write_them_are_promoted(vault_of, name, text, path):
 
 def test_drafts_that_link_to_each_other_are_promoted_and_twins_are_not(vault_of):
     files = {
-        "intake/1.md": draft("Wabi", "It goes with [[2]] and with [[yugen]]."),
-        "intake/2.md": draft("Sabi", "It goes with [[intake/1]] in most accounts."),
-        "intake/3.md": draft("Yugen"),
-        "intake/4.md": draft("Sabi"),
+        "intake/note 1.md": draft("Wabi", "It goes with [[note 2]] and with [[yugen]]."),
+        "intake/note 2.md": draft("Sabi", "It goes with [[intake/note 1]] in most accounts."),
+        "intake/note 3.md": draft("Yugen"),
+        "intake/note 4.md": draft("Sabi"),
     }
     vault = vault_of(files)
     promoted, held, *_ = vault.intake.triage()
     assert len(promoted) == 3 and [(one.path, one.gates) for one in held] == [
-        ("intake/4.md", ("no-duplicate",))
+        ("intake/note 4.md", ("no-duplicate",))
     ]
     assert vault.check() == []
 
@@ -118,7 +122,10 @@ def test_the_review_page_lists_reasons_counts_private_pages_and_keeps_a_persons_
 
 def test_a_dry_run_shows_what_the_real_one_does(vault_of):
     vault = vault_of(
-        {"intake/1.md": draft("Wabi", "It is close to [[2]] in meaning."), "intake/2.md": draft("Sabi")},
+        {
+            "intake/note 1.md": draft("Wabi", "It is close to [[note 2]] in meaning."),
+            "intake/note 2.md": draft("Sabi"),
+        },
         dry_run=True,
     )
     before = every_bit(vault.root)
@@ -126,7 +133,7 @@ def test_a_dry_run_shows_what_the_real_one_does(vault_of):
         "atlas/concepts/wabi.md",
         "atlas/concepts/sabi.md",
     ]
-    assert "+It is close to [[sabi]] in meaning." in vault.diff() and "+- [[wabi]]" in vault.diff()
+    assert "+It is close to [[sabi|note 2]] in meaning." in vault.diff() and "+- [[wabi]]" in vault.diff()
     assert every_bit(vault.root) == before
 
 
@@ -136,9 +143,9 @@ def test_promote_fills_in_a_phone_note(vault_of):
     assert vault.read("atlas/concepts/Kiln log.md").text == page(
         "The kiln cools overnight. Open it at noon.\n\n[Source: via manual]",
         description="The kiln cools overnight.",
-        source="manual",
         type="concept",
         status="final",
+        source="manual",
         promoted_from="intake/Kiln log.md",
         promoted_date=TODAY,
         completeness=0.25,
@@ -152,7 +159,7 @@ def test_promote_keeps_the_values_that_it_replaces_and_never_overwrites(vault_of
     vault = vault_of({"intake/x.md": clip, "atlas/references/x.md": durable()})
     assert "atlas/references/x-2.md" in vault.intake.promote("intake/x").changed
     text = vault.read("x-2").text
-    assert "original_status: reading\n" in text and "original_type: clip\n" in text and "[Source" not in text
+    assert "\nstatus: reading\n" in text and "original_type: clip\n" in text and "[Source" not in text
 
 
 def test_an_agents_url_is_marked_unverified(vault_of):
@@ -192,14 +199,15 @@ def test_outboxes_are_collected_under_their_agents_name(vault_of, machine, tmp_p
     _, held, _, notes = vault.intake.triage()
     assert [(one.path, one.gates) for one in held] == [("intake/a.md", ("trusted-agent",))]
     assert "agent: scout" in vault.read("a").text and "<% tp" not in vault.read("a").text
-    assert set(files_in(outbox)) == {"bad.md", "c.txt"} and "bad.md stays in the outbox" in notes[0]
+    assert set(files_in(outbox)) == {"bad.md", "c.txt"} and "bad.md stays in the outbox" in notes[-1]
+    assert "`agent` was left out" in notes[0]
 
 
 @pytest.mark.parametrize("text", [draft("🍵"), draft("Buying a rival", sensitivity="restricted")])
 def test_a_draft_whose_title_cannot_be_its_name_keeps_its_own(vault_of, text):
-    vault = vault_of({"intake/deal.md": text, "day.md": "[[deal]]"})
-    assert [one.to for one in vault.intake.triage().promoted] == ["atlas/concepts/deal.md"]
-    assert vault.read("day").text == "[[deal]]"
+    vault = vault_of({"intake/curator-deal.md": text, "day.md": "[[curator-deal]]"})
+    assert [one.to for one in vault.intake.triage().promoted] == ["atlas/concepts/curator-deal.md"]
+    assert vault.read("day").text == "[[curator-deal]]"
 
 
 def test_a_promotion_commits_the_new_attachments_that_may_enter_history_and_undo_leaves_them(vault_of):

@@ -8,7 +8,9 @@ from vaultkit.pages.model import Link, Value
 from vaultkit.privacy.redaction import private_names
 
 
-def source_citation(view: View, path: str, properties: Mapping[str, Value]) -> str | None:
+def source_citation(
+    view: View, path: str, properties: Mapping[str, Value], *, verified: bool | None = None
+) -> str | None:
     """The citation for a page, from a draft's properties. It names no private page in a shared one."""
 
     def is_hidden(link: Link) -> bool:
@@ -18,4 +20,4 @@ def source_citation(view: View, path: str, properties: Mapping[str, Value]) -> s
         target = view.resolver.resolve(link.target, path)
         return target not in (None, path) and view.anchor_ok(link, target)
 
-    return draft_citation(properties, is_hidden=is_hidden, leads_on=leads_on)
+    return draft_citation(properties, is_hidden=is_hidden, leads_on=leads_on, verified=verified)

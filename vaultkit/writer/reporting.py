@@ -1,5 +1,7 @@
 """Warnings that a write gives of itself, beside those of the checks."""
 
+from collections.abc import Iterator
+
 from vaultkit.errors import Finding
 from vaultkit.pages import fields
 from vaultkit.pages.model import Page
@@ -10,9 +12,15 @@ SET_ASIDE = "set-aside"  # the rule of a warning that a value has moved to anoth
 MAX_QUOTED = 60
 
 
-def warn(work: Workspace, path: str, rule: str, message: str, hint: str = "") -> None:
-    """Put a warning about a page in the result. It follows the page if that moves."""
-    work.checks.append((path, lambda now: iter([Finding(now, 1, "warning", rule, redact(message), hint)])))
+def warn(work: Workspace, path: str, rule: str, message: str, hint: str = "", near: bytes = b"") -> None:
+    """Add a warning to the work's result, on the line of the page that holds `near` in the end."""
+
+    def finding(path: str) -> Iterator[Finding]:
+        data = work.content(path)
+        line = data.count(b"\n", 0, max(data.find(near.strip()), 0)) + 1
+        yield Finding(path, line, "warning", rule, redact(message), hint)
+
+    work.checks.append((path, finding))
 
 
 def quoted(page: Page, key: str) -> str:

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from vaultkit.errors import VaultError
 from vaultkit.pages.dates import read_date
-from vaultkit.pages.editing.inert import inert_line, plain
+from vaultkit.pages.editing.inert import plain
 from vaultkit.pages.model import Link, Value
 from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.pages.reading.links import site_in_property
@@ -80,11 +80,16 @@ def draft_source(properties: Mapping[str, Value]) -> Source | None:
 
 
 def draft_citation(
-    properties: Mapping[str, Value], *, is_hidden: Callable[[Link], bool], leads_on: Callable[[Link], bool]
+    properties: Mapping[str, Value],
+    *,
+    is_hidden: Callable[[Link], bool],
+    leads_on: Callable[[Link], bool],
+    verified: bool | None = None,
 ) -> str | None:
     """The citation for a draft's text, with the links that its `source` has.
 
     A link that leads nowhere gives its words. An item that links to a hidden page is left out whole.
+    `verified` overrules what the properties say of the URL.
     """
     given = {name.lower(): value for name, value in properties.items()}
     items = [
@@ -94,6 +99,8 @@ def draft_citation(
     items = list(dict.fromkeys(items))
     if not (source := draft_source(given | {"source": [*items]})):
         return None
+    if verified is not None:
+        source = source._replace(verified=verified)
     urls = list(dict.fromkeys(filter(None, [source.url, *_urls([*items])])))
     if len(urls) < 2 and not any(_live_links(item, leads_on) for item in items):
         return citation(source)
@@ -128,7 +135,7 @@ def _live_links(text: str, leads_on: Callable[[Link], bool]) -> list[tuple[re.Ma
         if live := next(filter(leads_on, (link, link._replace(anchor=""))), None):
             if written[0].startswith("[["):
                 _, pipe, words = written[0][2:-2].partition("|")
-                spelled = inert_line(f"[[{live}{pipe}{words}]]")
+                spelled = f"[[{live}{pipe}{plain(words)}]]"
             else:
                 spelled = f"[{plain(_label(written[0]) or live.target)}]({quote(str(live), safe='/#')})"
             found.append((written, spelled))

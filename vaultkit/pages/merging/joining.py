@@ -113,7 +113,7 @@ def _timeline(body: Body) -> tuple[list[Entry], list[Span]]:
         span = start_of_line(data, block.start), document.end_of(block)
         text = data[span[0] : span[1]].strip()
         if block.start in items and block.kind == "Item":
-            entries.append(Entry(text.partition(b" ")[2], below))
+            entries.append(Entry(b"".join(text.split(maxsplit=1)[1:]), below))
         elif not block.depth and block.start in citations and entries:
             entries[-1].citations.append(b" ".join(text.split()))
             below = []
@@ -126,9 +126,9 @@ def _timeline(body: Body) -> tuple[list[Entry], list[Span]]:
 def joined(data: bytes, parts: Parts, title: str, citation: str | None) -> bytes:
     """A page with the parts of another: the text under a heading, and the entries that it lacks.
 
-    The citation goes to whatever among them has none.
+    The citation goes to whatever among them has none. Without a title there is no text to add.
     """
-    if parts.text:
+    if title:
         section = f"## {title}\n\n".encode() + _demoted(parts.text)
         data = _with_section(data, cite(section, citation) if citation else section)
     own = layout(data).entries

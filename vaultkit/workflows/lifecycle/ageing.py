@@ -51,7 +51,7 @@ def supersede(desk: Desk, old: str, new: str) -> Result:
         _set_status(work, old, "superseded")
         if named_in(view, old, "superseded_by") != [new]:
             target = spell(view, new, old, view.settings.obsidian.link_format)
-            if fields.has(view.page(old), "superseded_by"):
+            if fields.has(view.page(old), "superseded_by") and not named_in(view, old, "superseded_by"):
                 replace_value(work, old, "superseded_by", f"[[{target}]]")
             else:
                 work.set_property(old, "superseded_by", f"[[{target}]]")

@@ -1,7 +1,7 @@
 """`vault merge`: two pages about one thing become one, and no word, value or link is lost."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from vaultkit.checks.backlinks import REGION
@@ -10,21 +10,25 @@ from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
 from vaultkit.pages.editing.inert import plain
+from vaultkit.pages.editing.layout import layout
+from vaultkit.pages.editing.regions import with_region
 from vaultkit.pages.editing.relink import relink
-from vaultkit.pages.editing.sources import Source, citation, draft_source
 from vaultkit.pages.merging.joining import joined, kept_apart, taken_apart
-from vaultkit.pages.model import Link, Page, Value
-from vaultkit.pages.paths import fold, in_private_folder, is_canvas
-from vaultkit.pages.reading.frontmatter import read_frontmatter
+from vaultkit.pages.model import Link, Page
+from vaultkit.pages.paths import in_private_folder, is_canvas
 from vaultkit.pages.resolve import heading_key
+from vaultkit.settings import OWNER
+from vaultkit.workflows.lifecycle.merged_properties import join_properties
 from vaultkit.workflows.review.page import strike
+from vaultkit.workflows.triage.promotion import refuse_conflict_markers
+from vaultkit.writer.citing import source_citation
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.moves import follow_headings, followed, redirect
+from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.operations import editable
+from vaultkit.writer.reporting import warn
 from vaultkit.writer.sidecars import move_sidecars
 from vaultkit.writer.workspace import Result, Workspace
-
-SET_ASIDE = "merged_"  # before the key of a value that the kept page cannot take as its own
 
 
 def merge(desk: Desk, keep: str, duplicate: str, *, strict: bool = True) -> Result:
@@ -40,31 +44,33 @@ def plan_merge(work: Workspace, keep: str, duplicate: str) -> str:
     work.message = f"Merge {duplicate} into {keep}"
     strike(work, duplicate)
     _unlist(work, keep, duplicate)
+    _drop_regions(work, keep, duplicate)
 
-    before, moves = work.view, {duplicate: keep}
+    before, moves = as_meant(work.view, duplicate), {duplicate: keep}
     data, renamed = kept_apart(work.content(duplicate), work.content(keep))
     work.write(duplicate, data)
     title = taken_apart(data).heading or plain(fields.title(duplicate, before.page(duplicate)))
     _follow_anchors(work, before, duplicate, _anchors(work, keep, duplicate, title, renamed))
 
     # The duplicate's links are respelled while it is still a page of its own, with a folder of its own.
-    before = work.view
+    before = as_meant(work.view, duplicate)
     with work.step(keep=False):
         work.write(duplicate, None)
         after = work.view
-    work.edit(duplicate, partial(relink, change=partial(followed, before, after, moves, duplicate, keep)))
-    follow_headings(work, duplicate, before.page(duplicate))
-    parts, page = taken_apart(work.content(duplicate)), _as_spelled(work, duplicate)
+    follow = partial(followed, before, after, moves, duplicate, keep)
+    work.edit(duplicate, partial(relink, change=follow, keep_words=True))
+    follow_headings(work, duplicate, before.page(duplicate), keep_words=True)
+    data, page = work.content(duplicate), work.view.page(duplicate)
     work.write(duplicate, None)
-    redirect(work, before, moves, merged=[duplicate])
+    redirect(work, before, moves, merged=[duplicate], keep_words=True)
 
-    source = _own_source(before, keep, duplicate)
-    heading = parts.heading or title
-    work.edit(keep, partial(joined, parts=parts, title=heading, citation=source and citation(source)))
-    _join_names(work, keep, duplicate, page)
-    for key in page.properties:
-        if key.lower() != "completeness" or not fields.has_score(page):
-            _join_property(work, keep, page, key)
+    parts, kept_data = taken_apart(data), work.content(keep)
+    # A heading with no text below it goes only if the aliases will hold all of it.
+    is_needed = parts.text or parts.heading not in ("", fields.title(duplicate, page))
+    heading = (parts.heading or title) if is_needed else ""
+    citation = _citation(work.view, keep, duplicate, page)
+    work.edit(keep, partial(joined, parts=parts, title=heading, citation=citation))
+    join_properties(work, keep, duplicate, data, kept_data)
     work.enriched.add(keep)
     move_sidecars(work, duplicate, keep, private=work.view.is_private(keep))
     return keep
@@ -79,6 +85,8 @@ def _require_mergeable(work: Workspace, keep: str, duplicate: str) -> None:
         raise RefusedError("only the owner can merge pages; suggest it with `vault observe`")
     if keep == duplicate:
         raise RefusedError(f"both names lead to {keep}; give the duplicate's whole path")
+    for path in (keep, duplicate):
+        refuse_conflict_markers(work.view, path)
     if duplicate in line_of_successors(work.view, keep):
         raise RefusedError(
             f"{keep} is superseded by {duplicate}; keep that one, or unset `superseded_by` first"
@@ -87,6 +95,26 @@ def _require_mergeable(work: Workspace, keep: str, duplicate: str) -> None:
         raise RefusedError(
             f"{duplicate} is more private than {keep}; keep that one instead, or make them alike first"
         )
+    _require_unnamed(as_meant(work.view, duplicate), keep, duplicate)
+
+
+def _require_unnamed(view: View, keep: str, duplicate: str) -> None:
+    """The links to the duplicate will name the kept page, which shared pages may not if it is private."""
+    if view.is_private(keep) and view.is_shared(duplicate):
+        for path in sorted(filter(view.is_shared, view.referrers(duplicate))):
+            if duplicate in view.cited(path):
+                raise RefusedError(
+                    f"{path} is shared and links to {duplicate}, so it would name a private page; "
+                    "take that link out first"
+                )
+
+
+def _drop_regions(work: Workspace, keep: str, duplicate: str) -> None:
+    """Take out the duplicate's generated text. What a person typed there stays, as text of the page."""
+    for name in layout(work.content(duplicate)).regions:
+        work.edit(duplicate, partial(with_region, name=name, text=""))
+        if name != REGION:  # the kept page gains those back-links
+            warn(work, keep, "left-out", f"the duplicate's generated `{name}` region is left out")
 
 
 def _unlist(work: Workspace, keep: str, duplicate: str) -> None:
@@ -135,83 +163,18 @@ def _follow_anchors(work: Workspace, view: View, duplicate: str, anchors: Mappin
 
     for origin in (duplicate, *view.referrers(duplicate)):
         if any(follow(origin, link) != link for link in view.page(origin).links):
-            work.edit(origin, partial(relink, change=partial(follow, origin), canvas=is_canvas(origin)))
+            respell = partial(relink, canvas=is_canvas(origin), keep_words=True)
+            work.edit(origin, partial(respell, change=partial(follow, origin)))
 
 
-def _own_source(view: View, keep: str, duplicate: str) -> Source | None:
+def _citation(view: View, keep: str, duplicate: str, page: Page) -> str | None:
     """The source that covered the duplicate's uncited text, and that must now be cited below it."""
-    page, tier = view.page(duplicate), view.settings.tier
+    tier = view.settings.tier
     if tier(duplicate) == "intake" or tier(keep) == "durable" != tier(duplicate):
-        return draft_source(page.properties) or draft_source({"source": "manual"})
+        author = fields.text(page, "agent")[:64] or OWNER
+        return source_citation(view, keep, page.properties) or source_citation(view, keep, {"source": author})
     adopted = view.settings.adoption(duplicate)
     if fields.is_covered(page, adopted.type if adopted else ""):
-        source = draft_source(page.properties)
-        return source and source._replace(verified=fields.word(page, "source_status") != "unverified")
+        verified = fields.word(page, "source_status") != "unverified"
+        return source_citation(view, keep, page.properties, verified=verified)
     return None
-
-
-def _as_spelled(work: Workspace, path: str) -> Page:
-    """The page with its properties read afresh, since the index forgets which had no quotes."""
-    return work.view.page(path)._replace(properties=read_frontmatter(work.content(path)).properties)
-
-
-def _join_names(work: Workspace, keep: str, duplicate: str, other: Page) -> None:
-    own, title = _as_spelled(work, keep), fields.title(duplicate, other)
-    aliases = [title, *_names(other, "aliases")]
-    for key, more in {
-        "aliases": [alias for alias in aliases if fold(str(alias)) != fold(fields.title(keep, own))],
-        "tags": _names(other, "tags"),
-    }.items():
-        held = _names(own, key)
-        if (union := _union(held, more, partial(_name_key, key))) != held:
-            work.set_property(keep, key, union)
-
-
-def _names(page: Page, key: str) -> list[Value]:
-    """Aliases or tags as they are written. Only a single text is split, and never a list's item."""
-    held = fields.value(page, key)
-    if not isinstance(held, str):
-        return _items(held)
-    return [*(fields.aliases(page) if key == "aliases" else held.replace(",", " ").split())]
-
-
-def _name_key(key: str, name: Value) -> str:
-    return fold(str(name).strip().lstrip("#" if key == "tags" else ""))
-
-
-def _join_property(work: Workspace, keep: str, other: Page, key: str) -> None:
-    own, name = _as_spelled(work, keep), key.lower()
-    held, value, word = fields.value(own, key), other.properties[key], fields.word(other, key)
-    is_same = value == held or (name in ("type", "status", "sensitivity") and word == fields.word(own, key))
-    if is_same or not word or name in ("aliases", "tags", "title") or (name, word) == ("status", "draft"):
-        return
-    if not fields.texts(own, key) and not _speaks_for_page(name, own, other):
-        work.set_property(keep, key, value)
-    elif name.startswith(SET_ASIDE) or (isinstance(held, list) and isinstance(value, list)):
-        work.set_property(keep, key, _union(held, value))
-    else:
-        earlier = fields.value(own, SET_ASIDE + key)
-        work.set_property(
-            keep, SET_ASIDE + key, value if earlier in (None, value) else _union(earlier, value)
-        )
-
-
-def _speaks_for_page(key: str, own: Page, other: Page) -> bool:
-    """Whether a copy of this property would say something untrue of the kept page's own text."""
-    if key == "sensitivity":
-        return fields.secrecy(other) < fields.secrecy(own)
-    is_reference = fields.word(own, "type") == "reference"
-    return key in ("superseded_by", "last_verified") or (
-        is_reference and key in ("source_url", "source", "url", "source_status")
-    )
-
-
-def _union(held: Value, more: Value, identity: Callable[[Value], str] = repr) -> list[Value]:
-    """Every item that is held, and then those that it lacks."""
-    known = set(map(identity, _items(held)))
-    new = {identity(item): item for item in _items(more) if item not in (None, "")}
-    return [*_items(held), *(item for name, item in new.items() if name not in known)]
-
-
-def _items(value: Value) -> list[Value]:
-    return value if isinstance(value, list) else [] if value is None else [value]

@@ -9,16 +9,19 @@ from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.pages import fields
 from vaultkit.pages.dates import read_date
-from vaultkit.pages.editing.inert import defused_value, inert_paragraph, plain
+from vaultkit.pages.editing.drafting import with_newlines
+from vaultkit.pages.editing.inert import defused_value, plain
 from vaultkit.pages.editing.properties import compose
 from vaultkit.pages.model import MAX_PAGE_BYTES, Value
 from vaultkit.pages.names import slug
 from vaultkit.pages.paths import conflict_original, fold, is_daily_note, is_hub, stem_of, without_md
+from vaultkit.pages.reading.body import why_not_text
 from vaultkit.pages.sensitive import redact
 from vaultkit.workflows.triage.intake import MAX_NAME_CHARACTERS
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.linking import spell
 from vaultkit.writer.slugs import Registry, add_page
+from vaultkit.writer.untrusted import defuse_page
 from vaultkit.writer.workspace import Result, Workspace
 
 OFTEN = 3  # pages that link to a name
@@ -45,7 +48,9 @@ def observe(desk: Desk, text: str, category: str, involves: Sequence[str], *, ag
         categories = view.settings.schemas["observation"].values["category"]
         if (category := fields.as_word(category)) not in categories:
             raise VaultError(f"{category!r} is not a category; use one of: {', '.join(categories)}")
-        if not (body := inert_paragraph(text)).strip():
+        if flaw := why_not_text(text.encode(errors="surrogatepass")):
+            raise VaultError(f"line {flaw.line} of the text: {flaw.what}; correct it and try again")
+        if not (body := with_newlines(text).strip("\n").rstrip()):
             raise VaultError("there is nothing to observe; give some text")
         properties = _pending(category, today, work.actor.label)
         if pages := [work.actor.find(view, name) for name in involves]:
@@ -56,7 +61,7 @@ def observe(desk: Desk, text: str, category: str, involves: Sequence[str], *, ag
         data = compose(properties, f"{body}\n")
         if len(data) > MAX_PAGE_BYTES:
             raise VaultError("the observation is over 5 MB; shorten it")
-        add_page(work, view.settings.folders.observations, slug(f"{today} {words}"), data)
+        defuse_page(work, add_page(work, view.settings.folders.observations, slug(f"{today} {words}"), data))
         work.message = f"Observe a {category}"
     return work.result
 

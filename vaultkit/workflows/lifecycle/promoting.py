@@ -10,7 +10,7 @@ from vaultkit.pages.paths import stem_of
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.workflows.lifecycle.observations import observation_named, status_of
 from vaultkit.workflows.triage.intake import MAX_NAME_CHARACTERS
-from vaultkit.workflows.triage.promotion import plan_promotion
+from vaultkit.workflows.triage.promotion import plan_promotion, refuse_conflict_markers
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.operations import editable
 from vaultkit.writer.slugs import add_page, file_stem
@@ -34,6 +34,7 @@ def _make_draft(work: Workspace, path: str, kind: str) -> None:
     page, settings = view.page(path), view.settings
     if status_of(view, path) == "promoted":
         raise RefusedError(f"{path} is promoted already; `vault log {path}` shows what became of it")
+    refuse_conflict_markers(view, path)
     if kind not in (kinds := ("idea", *view.types)):
         raise RefusedError(f"{kind!r} is not a type for a draft; use one of: {', '.join(kinds)}")
     properties: dict[str, Value] = {"type": kind, "source": "observation", "status": "draft"}

@@ -22,7 +22,7 @@ class Held(NamedTuple):
 
 def choices_for(view: View, path: str, duplicate: str | None) -> Iterator[Choice]:
     types, kind = view.settings.types, fields.word(view.page(path), "type")
-    if view.is_editable(path) and not conflict_original(path):
+    if view.is_editable(path) and not (conflict_original(path) or view.page(path).conflict_marker):
         yield from (Choice("promote", one) for one in ([kind] if kind in view.types else types))
         if duplicate and view.may_name(duplicate, path):
             yield Choice("merge", duplicate)

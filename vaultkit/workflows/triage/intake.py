@@ -6,9 +6,8 @@ from functools import partial
 from vaultkit.checks.judge import errors
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.pages import fields
-from vaultkit.pages.editing.defusing import defused
-from vaultkit.pages.editing.inert import defused_value, plain
-from vaultkit.pages.editing.properties import compose, set_property, unset_property
+from vaultkit.pages.editing.inert import plain
+from vaultkit.pages.editing.properties import compose, set_property
 from vaultkit.pages.model import Value
 from vaultkit.pages.parse import parse
 from vaultkit.pages.reading.body import why_not_text
@@ -19,9 +18,9 @@ from vaultkit.workflows.triage.gates import Gates
 from vaultkit.workflows.triage.promotion import plan_promotion
 from vaultkit.writer.access import Actor
 from vaultkit.writer.desk import Desk
-from vaultkit.writer.operations import vouches
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.slugs import add_page, covering, file_stem
+from vaultkit.writer.untrusted import defuse_draft
 from vaultkit.writer.vetting import causes, refuse, vet
 from vaultkit.writer.workspace import Result, Workspace
 
@@ -42,6 +41,7 @@ def add(
             _refuse_duplicate(work, [name, *fields.aliases(page)])
         settings = work.view.settings
         path = add_page(work, settings.folders.intake, file_stem(settings, redact(name)), data)
+        defuse_draft(work, path)
         for reason in reasons_to_hold(work, path, check_duplicates=force):
             warn(work, path, "held", f"triage will hold this draft: {reason}")
         work.message = f"Add the draft {name}"
@@ -69,25 +69,18 @@ def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) 
     body = data[own.body_start :].decode().replace("\r\n", "\n").strip("\n")
     if title.strip() and parse(data).opening_heading != title.strip():
         body = f"# {plain(title)}\n\n{body}".rstrip("\n")
-    if not actor.is_owner:
-        body = defused(body)
     if own.properties and actor.is_owner:  # the owner's own block stays as it was typed
         draft = data[: own.body_start].replace(b"\r\n", b"\n").rstrip(b"\n") + f"\n{body}\n".encode()
     else:
-        draft = compose({key: defused_value(value) for key, value in own.properties.items()}, f"{body}\n")
+        draft = compose(own.properties, f"{body}\n")
     page = parse(draft)
     usual: dict[str, Value] = {"status": "draft", "agent": actor.label}
     if actor.is_owner:
         usual = {"source": "manual", **usual}
-    wanted = {key: value if actor.is_owner else defused_value(value) for key, value in given.items() if value}
+    wanted = {key: value for key, value in given.items() if value}
     wanted |= {key: value for key, value in usual.items() if key not in wanted and not fields.has(page, key)}
-    if not actor.is_owner:
-        wanted["agent"] = actor.label
     for key, value in wanted.items():
         draft = set_property(draft, fields.spelling(page, key), value)
-    for key in () if actor.is_owner else parse(draft).properties:
-        if vouches(key):
-            draft = unset_property(draft, key)
     return draft
 
 

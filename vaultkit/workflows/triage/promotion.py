@@ -41,6 +41,7 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
         )
     if conflict_original(path):
         raise RefusedError(f"{path} is a conflict copy; merge it into its original first")
+    refuse_conflict_markers(work.view, path)
     kind = _type_for(page, work.view.types, as_type)
     destination = _destination(work, path, home(work.view, kind))
 
@@ -48,15 +49,20 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
     work.trailers[AGENT] = fields.text(page, "agent")[:64] or work.actor.label
     work.trailers[INPUT] = blob_id(work.content(path))
     strike(work, path)
+    make_durable(work, path, kind)
     if not fields.has(page, "source"):
         work.set_property(path, "source", fields.text(page, "agent")[:64] or OWNER)
-    make_durable(work, path, kind)
     _set(work, path, "promoted_from", path)
     _set(work, path, "promoted_date", datetime.date.today().isoformat())
     _cite(work, path, kind)
     move_files(work, {path: destination}, before=as_meant(work.view, path), keep_words=True)
     work.enriched.add(destination)
     return destination
+
+
+def refuse_conflict_markers(view: View, path: str) -> None:
+    if line := view.page(path).conflict_marker:
+        raise RefusedError(f"{path} holds git's conflict markers at line {line}; keep one side first")
 
 
 def promoted_stem(view: View, path: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vaultkit.checks.judge import errors
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, Finding, RefusedError
-from vaultkit.pages.paths import conflict_original, is_hub
+from vaultkit.pages.paths import is_hub
 from vaultkit.pages.sensitive import redact
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.settings import RULES
@@ -92,7 +92,7 @@ class _Run:
     def __init__(self, desk: Desk, view: View, unmerged: Sequence[Unmerged]) -> None:
         self._desk, self.view = desk, view
         # A draft waits with its conflict copy.
-        self._unmerged = {conflict_original(one.path): one for one in unmerged if not one.promoted_to}
+        self._unmerged = {view.original_of(one.path): one for one in unmerged if not one.promoted_to}
         self._unmerged |= {one.path: one for one in unmerged}
         later = desk.busy | {path for path, one in self._unmerged.items() if one.passing}
         self.drafts = [path for path in view.pages("intake") if not is_hub(path) and path not in later]
