@@ -52,6 +52,7 @@ class Triage(NamedTuple):
 def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
     repo = desk.storage.require_repository()
     notes = list(collect_outboxes(desk, outbox_ready))
+    notes += carry_out_link_ticks(desk)  # first, so that no new page inherits the dismissals of a deleted one
     # What belongs in another page must not pass the gates as a page of its own.
     arrivals = Arrivals(desk, desk.view())
     merged, unmerged = arrivals.merge("intake")
@@ -61,7 +62,6 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     run = _Run(desk, desk.view(), unmerged) if ticked else run
     held = run.promote_all(undecided=refused)
     notes += _notes(run.view, [*findings, *run.findings])
-    notes += carry_out_link_ticks(desk)
     notes += carry_out_repair_ticks(desk)
     notes += carry_out_request_ticks(desk, run.view)
     advice, troubles = advise(desk, held)
