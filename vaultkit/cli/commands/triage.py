@@ -11,7 +11,6 @@ from vaultkit.cli.common import DryRunFlag, JsonFlag, opened
 from vaultkit.cli.output import Output, note
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
-from vaultkit.pages.paths import in_private_folder
 from vaultkit.vault import Vault
 from vaultkit.writer.workspace import Result
 
@@ -98,10 +97,6 @@ def _watch(
             output.show(event, _triage_lines(event))
         else:
             name, result = event
-            # A service keeps this output in the system's log.
-            result = result._replace(
-                changed=tuple("private/…" if in_private_folder(path) else path for path in result.changed)
-            )
             output.show(
                 {"operation": name, **result._asdict()}, (f"{name:8} {path}" for path in result.changed)
             )
