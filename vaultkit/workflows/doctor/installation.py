@@ -51,8 +51,9 @@ def installation(
 
 
 def _git(repo: Repository) -> Part:
-    if tracked := split_paths(run_git(repo.root, "ls-files", "-z", "--", f":(icase){PRIVATE_FOLDER}/")):
-        step = f"`git rm -r --cached {PRIVATE_FOLDER}`; what was committed stays in history"
+    pattern = f":(glob,icase)**/{PRIVATE_FOLDER}/**"
+    if tracked := split_paths(run_git(repo.root, "ls-files", "-z", "--", pattern)):
+        step = f"`git rm -r --cached '{pattern}'`; what was committed stays in history"
         return Part("git", "FAIL", f"files in {PRIVATE_FOLDER}/ that git tracks: {len(tracked):,}", step)
     return Part("git", "PASS", f"nothing in {PRIVATE_FOLDER}/ is tracked")
 
