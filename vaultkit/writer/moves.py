@@ -20,7 +20,14 @@ from vaultkit.writer.folder_settings import (
 )
 from vaultkit.writer.linking import spell
 from vaultkit.writer.outside_names import behind_symlinks, first_mention, in_machine_config, in_rule_files
-from vaultkit.writer.queries import QueryChange, after_move, content_of, follow_queries, holding_queries
+from vaultkit.writer.queries import (
+    STALE,
+    QueryChange,
+    after_move,
+    content_of,
+    follow_queries,
+    holding_queries,
+)
 from vaultkit.writer.sidecars import move_sidecars
 from vaultkit.writer.workspace import Workspace
 
@@ -128,6 +135,8 @@ def _warn(work: Workspace, moved: Iterable[str], warnings: Iterable[Finding]) ->
     files = work.view.files
     holder = next((path for path in moved if path in files), "")
     for warning in dict.fromkeys(warnings):
+        if warning.rule == STALE and not work.actor.sees(work.view, warning.path):
+            continue  # it would tell an agent what a private page mentions
         if warning.path in files:
             work.checks.append((warning.path, partial(_at_path, warning)))
         else:
