@@ -29,7 +29,8 @@ from vaultkit.vault.schedule import Schedule
 from vaultkit.vault.sync import Sync
 from vaultkit.vault.wiring import Location, Names, Wiring, several
 from vaultkit.workflows.reading.index import IndexSummary, update_index
-from vaultkit.workflows.reading.links import ResolvedLink, links_from, links_to
+from vaultkit.workflows.reading.links import ResolvedLink, links_in, links_to
+from vaultkit.workflows.reading.notes import Noted
 from vaultkit.workflows.reading.selecting import selected
 from vaultkit.workflows.reading.text import PageText, read_page
 from vaultkit.writer.brain import BrainWriter
@@ -143,7 +144,7 @@ class Vault:
         sort: str = "path",
         limit: int = 0,
         agent: str | None = None,
-    ) -> list[ListedPage]:
+    ) -> Noted[ListedPage]:
         """The pages that meet every condition, such as `completeness < 0.5`."""
         from vaultkit.workflows.reading.listing import list_pages
 
@@ -151,11 +152,9 @@ class Vault:
 
     def links(
         self, page: str | None = None, *, broken: bool = False, agent: str | None = None
-    ) -> list[ResolvedLink]:
+    ) -> Noted[ResolvedLink]:
         """The links in a page, a folder or the whole vault, in source order."""
-        view = self._desk.view_for(agent)
-        found = links_from(view, selected(view, [] if page is None else [page]))
-        return [link for link in found if not (broken and link.resolved and link.anchor_ok)]
+        return links_in(self._desk.view_for(agent), page, broken=broken)
 
     def backlinks(self, page: str, *, agent: str | None = None) -> list[ResolvedLink]:
         return links_to(self._desk.view_for(agent), page)

@@ -12,6 +12,7 @@ from vaultkit.cli.common import (
     ReaderOption,
     opened,
 )
+from vaultkit.cli.output import note
 from vaultkit.cli.terminal import MOST_ITEMS, cut
 from vaultkit.wording import counted
 from vaultkit.workflows.reading.links import ResolvedLink
@@ -20,7 +21,7 @@ from vaultkit.workflows.reading.links import ResolvedLink
 def links(
     context: typer.Context,
     page: Annotated[str | None, typer.Argument(help="A page or folder. By default, all.")] = None,
-    broken: Annotated[bool, typer.Option("--broken", help="Only those with no file or no anchor.")] = False,
+    broken: Annotated[bool, typer.Option("--broken", help="Only those that `check` finds broken.")] = False,
     agent: ReaderOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -30,7 +31,8 @@ def links(
     """
     with opened(context, as_json) as (vault, output):
         found = vault.links(page, broken=broken, agent=agent)
-        output.show({"links": found}, _link_lines(found))
+        output.show({"links": found, "notes": found.notes}, _link_lines(found))
+        _tell(found.notes, as_json)
 
 
 def backlinks(
@@ -85,7 +87,13 @@ def list_(
             lambda page: [f"in {_top_folder(page.path)}"],
             most=max(limit, MOST_ITEMS),
         )
-        output.show({"pages": found}, [*lines, counted(len(found), "page")])
+        output.show({"pages": found, "notes": found.notes}, [*lines, counted(len(found), "page")])
+        _tell(found.notes, as_json)
+
+
+def _tell(notes: Sequence[str], as_json: bool) -> None:
+    if not as_json:
+        note(*(f"note: {one}" for one in notes))
 
 
 def show(

@@ -1,0 +1,177 @@
+"""A query is answered rightly, or says what it could not understand."""
+
+import json
+from datetime import date
+
+import pytest
+from support import page, vault, write
+
+from vaultkit import Vault, VaultError
+
+COPY = "n/a.sync-conflict-20260101-101500-ABCDEFG.md"
+FILES = {
+    "n/a.md": page(
+        "Kiln #Project/alpha", date="2026-03-01", type="book", status="active", year=1999, size="9 kg"
+    ),
+    "n/b.md": page("Kiln", date="15 August 2026", tags="[projector]", type="film", year=2004, size="10 kg"),
+    "n/c.md": page("Kiln glaze", date="2026-06-30T2:30 pm", tags="[project]", title="Mercury (planet)"),
+    "n/d.md": page("Kiln", due="someday", met="03/04/2026", at="2026-01-01T09:00+09:00"),
+    "n/e.md": page("Kiln", due=date.today(), met="2026-04-03", at="2026-01-01T01:00Z", month="June 2026"),
+    "private/p.md": page("Kiln #hush", diagnosis="x", type="ailment"),
+    "templates/t.md": page("Kiln", type="book"),
+    "_review/r.md": "Kiln",
+    COPY: page("Kiln", type="book"),
+}
+
+
+@pytest.fixture
+def opened(tmp_path):
+    with Vault.open(write(tmp_path, FILES)) as opened:
+        yield opened
+
+
+def names(pages):
+    return "".join(one.path[-4] for one in pages)
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("date > 2026-06", "b"),
+        ("date >= 2026/6", "bc"),
+        ("date = June 2026", "c"),
+        ("date <= 2026年6月", "ac"),
+        ("date = 2026", "abc"),
+        ("date < 2027 and date > 20260301", "bc"),
+        ("date < 30.06.2026", "a"),
+        ("date > 2026-06-30 14:00", "bc"),
+        ("at < 2026-01-01T00:30Z", "d"),
+        ("month < 2026-07-01", "e"),
+        ("year < 2000-01-01", "a"),
+        ("size > 9 kg", "b"),
+        ("tags = project", "ac"),
+        ("tags == '#PROJECT/Alpha'", "a"),
+        ("tags && tags != project", "bp"),
+        ("(type = book || type = film) && year > 2000", "b"),
+        ("date and not (type = book or year > 2000)", "c"),
+        ("!date && due", "de"),
+        ("title = Mercury (planet)", "c"),
+        ("(title = “Mercury (planet)”)", "c"),
+        ("type = book", "a"),
+        ("type = book and folder = templates/", "t"),
+        ("path contains conflict", "G"),
+        ("type = person", ""),
+    ],
+)
+def test_a_condition_is_answered(opened, where, expected):
+    found = opened.pages(where=where)
+    assert (names(found), found.notes) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ({"where": "staus = active"}, "'staus'; did you mean status"),
+        ({"where": "not yeer"}, "did you mean year"),
+        ({"where": "type = book or film"}, "no page has the property 'film'"),
+        ({"sort": "-dat"}, "did you mean date"),
+        ({"where": "tags = projct"}, "did you mean project"),
+        ({"where": "type != persn"}, "did you mean person"),
+        ({"where": "agent = curater"}, "did you mean curator"),
+        ({"folders": "Templates"}, "did you mean templates/"),
+        ({"where": "date > 03/04/2026"}, "not one certain date"),
+        ({"where": "date = 03/04/2026"}, "not one certain date"),
+        ({"where": "date < 2026-02-30"}, "not one certain date"),
+        ({"where": "date > last week"}, "can't be compared with 'last week'"),
+        ({"where": "status > 3"}, "can't be compared with '3'"),
+        ({"where": "month > 2026-06-15"}, "can't be compared"),
+    ],
+)
+def test_what_cannot_be_answered_is_an_error(opened, query, said):
+    with pytest.raises(VaultError, match=said):
+        opened.pages(**query)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected", "said"),
+    [
+        ({"where": "due <= today"}, "e", "n/d.md"),
+        ({"where": "due and not due > today"}, "e", "n/d.md"),
+        ({"where": "met = 2026-04-03"}, "e", "n/d.md"),
+        ({"where": "met = 03/04/2026 and due = someday"}, "d", None),
+        ({"where": "met", "sort": "-met"}, "ed", "n/d.md"),
+        ({"where": "tags = inbox"}, "", "no page has the tag 'inbox'"),
+        ({"where": "status = activ"}, "", "did you mean active"),
+        ({"where": "year and not reviewed"}, "ab", "'reviewed'"),
+    ],
+)
+def test_what_was_left_out_is_noted(opened, query, expected, said):
+    found = opened.pages(**query)
+    assert names(found) == expected
+    assert [said in note for note in found.notes] == [True] * bool(said)
+
+
+def test_the_command_gives_its_notes_beside_the_answer(opened):
+    done = vault(opened.root, "list", "--where", "due <= today")
+    assert (done.returncode, "n/d.md" in done.stdout, "n/d.md" in done.stderr) == (0, False, True)
+    (note,) = json.loads(vault(opened.root, "list", "--where", "due <= today", "--json").stdout)["notes"]
+    assert "n/d.md" in note
+
+
+def test_an_agent_is_told_only_of_what_it_sees(opened):
+    def told(ask):
+        try:
+            return repr(ask().notes)
+        except VaultError as error:
+            return str(error)
+
+    for agent, is_named in ((None, True), ("scout", False)):
+        assert ("diagnosis" in told(lambda: opened.pages(where="diagnosys", agent=agent))) == is_named  # noqa: B023
+        assert ("ailment" in told(lambda: opened.search("kiln", type="ailmant", agent=agent))) == is_named  # noqa: B023
+    with pytest.raises(VaultError, match=r"^no page has the tag 'hush'$"):
+        opened.search("kiln tag:hush", agent="scout")
+
+
+@pytest.mark.parametrize(
+    ("query", "scope", "expected"),
+    [
+        ("kiln", {}, "abcdep"),
+        ("kiln", {"folder": "templates"}, "t"),
+        ("kiln path:_review", {}, "r"),
+        ("kiln file:conflict", {}, "G"),
+        ("kiln tag:#project", {}, "ac"),
+        ('kiln -tag:project path:"n/" -file:d.md', {}, "be"),
+        ("glaze OR alpha", {}, "ac"),
+        ('glaze "tag:project"', {}, ""),
+        ("glaze file:///tmp/x /usr/bin/ std::task:: Note: x", {"folder": "n"}, "c"),
+    ],
+)
+def test_a_search_takes_obsidians_filters(opened, query, scope, expected):
+    assert "".join(sorted(names(opened.search(query, **scope)))) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "scope", "said"),
+    [
+        ("", {}, "no word"),
+        ("?!", {}, "no word"),
+        ("-kiln", {}, "no word"),
+        ("tag:project", {}, "vault list"),
+        ('"kiln glaze', {}, "never closed"),
+        ('"kiln glaze" OR alpha', {}, "OR can only"),
+        ("kiln tag:project OR tag:projector", {}, "OR can only"),
+        ("line:(kiln glaze)", {}, "cannot search"),
+        ("kiln -(glaze alpha)", {}, "cannot search"),
+        ("[status:active]", {}, "vault list"),
+        (r"/\d+ kg/", {}, "cannot search"),
+        ("kiln tag:projct", {}, "did you mean project"),
+        ("kiln path:tempaltes", {}, "did you mean templates"),
+        ("kiln", {"type": "bok"}, "did you mean book"),
+        ("kiln", {"folder": "template"}, "did you mean templates"),
+        ("kiln", {"collection": "atlass"}, "did you mean atlas"),
+    ],
+)
+def test_a_search_that_is_not_understood_says_so(opened, query, scope, said):
+    for ask in (opened.search, opened.context):
+        with pytest.raises(VaultError, match=said):
+            ask(query, **scope)
