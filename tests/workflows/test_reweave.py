@@ -12,7 +12,7 @@ from vaultkit.workflows.reweave.gists import gist_of
 TODAY = datetime.date.today()
 TARGETS = {
     "atlas/wabi.md": durable("# Wabi\n", aliases="[侘び, Rikyū's ideal]", promoted_date=TODAY),
-    "atlas/京都.md": durable(aliases="[교토]", promoted_date=TODAY),
+    "atlas/京都.md": durable(type="organization", aliases="[교토]", promoted_date=TODAY),
     "atlas/raku.md": durable("# Raku\n", aliases="[ART]", promoted_date=TODAY),
     "atlas/raku-ware.md": durable("# Raku ware\n", promoted_date=TODAY - datetime.timedelta(31)),
     "atlas/ワードカウント.md": durable(promoted_date=TODAY),
@@ -81,30 +81,33 @@ def by_pair(suggestions):
 
 
 def test_words_that_authors_link_outrank_a_title_that_they_leave_plain(vault_of):
-    files = filler(12, "Take the [[Kiln|oven]] and a bowl.") | {"Kiln.md": "", "Bowl.md": ""}
-    found = by_pair(vault_of(files | {"note.md": "A bowl in an oven."}).reweave.suggest(all=True))
+    files = filler(12, "Take the [[Kiln|anagama]] and a bowl.") | {"Kiln.md": "", "Bowl.md": ""}
+    found = by_pair(vault_of(files | {"note.md": "A bowl in an anagama."}).reweave.suggest(all=True))
     assert next(iter(found)) == ("note", "Kiln")
-    assert found["note", "Kiln"].reason == "mentions 'oven' without a link (linked there in 12 of 13 pages)"
+    assert (
+        found["note", "Kiln"].reason == "mentions 'anagama' without a link (linked there in 12 of 13 pages)"
+    )
     assert found["note", "Kiln"].confident and not found["note", "Bowl"].confident
 
 
 def test_a_markdown_links_words_are_learned_too(vault_of):
-    vault = vault_of(filler(2, "An [oven](../Kiln.md).") | {"Kiln.md": "", "note.md": "The oven."})
-    assert by_pair(vault.reweave.suggest(all=True))["note", "Kiln"].words == "oven"
+    vault = vault_of(filler(2, "An [anagama](../Kiln.md).") | {"Kiln.md": "", "note.md": "The anagama."})
+    assert by_pair(vault.reweave.suggest(all=True))["note", "Kiln"].words == "anagama"
 
 
 def test_generated_links_are_no_evidence(vault_of):
-    listed = "<!-- vault:x -->\n[[Kiln|oven]] [[a]] [[b]]\n<!-- /vault:x -->\n"
-    vault = vault_of(filler(3, listed) | {"Kiln.md": "", "a.md": "", "b.md": "", "note.md": "The oven."})
+    listed = "<!-- vault:x -->\n[[Kiln|anagama]] [[a]] [[b]]\n<!-- /vault:x -->\n"
+    vault = vault_of(filler(3, listed) | {"Kiln.md": "", "a.md": "", "b.md": "", "note.md": "The anagama."})
     assert vault.reweave.suggest(all=True) == []
 
 
 @pytest.mark.parametrize(
     ("name", "pages", "links", "confident"),
     [
-        ("Time", 12, "", True),
-        ("Time", 12, "[[a]]", False),
-        ("Time", 30, "", False),
+        ("Time", 1, "", False),
+        ("Sabi", 12, "", True),
+        ("Sabi", 12, "[[a]]", False),
+        ("Sabi", 30, "", False),
         ("Sen no Rikyū", 30, "[[a]]", True),
     ],
 )

@@ -34,6 +34,8 @@ class Mention(NamedTuple):
     start: int
     end: int
     in_table: bool
+    line: str  # the run of text that it stands in
+    column: int
 
 
 def phrase_of(name: str) -> Phrase:
@@ -63,7 +65,7 @@ class Phrasebook:
             for phrase, first, last in self.in_line(text):
                 offset += len(text[at:first].encode())
                 at, words = first, text[first:last]
-                yield Mention(phrase, words, offset, offset + len(words.encode()), in_table)
+                yield Mention(phrase, words, offset, offset + len(words.encode()), in_table, text, first)
 
     def in_line(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
         """The longest phrase at each place in a line of plain text, with its span."""

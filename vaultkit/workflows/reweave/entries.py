@@ -1,7 +1,7 @@
 """Pairs of pages as the review folder lists them.
 
-A pair is written as two links, which follow renames, and as two marks, which are digests of the titles.
-The marks stand in where a link has broken or would name a private page.
+A pair is written as two links, which follow renames, and as two marks, which are digests of each page's
+title and description. The marks stand in where a link has broken or would name a private page.
 """
 
 import re
@@ -45,12 +45,21 @@ class Entry(NamedTuple):
         return set(self.ticks.values()) == {DISMISS}
 
 
-def mark(view: View, path: str) -> str:
+def _title_mark(view: View, path: str) -> str:
     return digest(fold(fields.title(path, view.page(path))))
 
 
+def mark(view: View, path: str) -> str:
+    return _title_mark(view, path) + digest(fields.description(view.page(path)))
+
+
+def _marks(view: View, path: str) -> tuple[str, str]:
+    """Those that may stand for a page. Stored lists also have marks of the title alone."""
+    return mark(view, path), _title_mark(view, path)
+
+
 def pair_mark(view: View, source: str, target: str) -> str:
-    return digest(mark(view, source), mark(view, target))
+    return digest(_title_mark(view, source), _title_mark(view, target))
 
 
 def suggestions_page(view: View) -> str:
@@ -103,8 +112,13 @@ class Marks:
     def _pages(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in self._view.pages():
-            found.setdefault(mark(self._view, path), []).append(path)
+            for its_mark in _marks(self._view, path):
+                found.setdefault(its_mark, []).append(path)
         return found
+
+    def has_lost_a_page(self, entry: Entry) -> bool:
+        ends = zip((entry.source, entry.target), entry.marks, strict=True)
+        return any(end is None and its_mark not in self._pages for end, its_mark in ends)
 
     def is_public(self, its_mark: str) -> bool:
         return not all(map(self._view.is_private, self._pages.get(its_mark, ())))
@@ -133,6 +147,6 @@ class Dismissals:
 
     def holds(self, source: str, target: str) -> bool:
         sources, targets = (
-            (end, mark(self._view, end)) if self._has_marks else (end,) for end in (source, target)
+            (end, *_marks(self._view, end)) if self._has_marks else (end,) for end in (source, target)
         )
         return any((one, other) in self._pairs for one in sources for other in targets)

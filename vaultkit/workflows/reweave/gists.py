@@ -16,7 +16,6 @@ from vaultkit.pages.paths import conflict_original, is_hub, is_markdown
 from vaultkit.pages.reading.body import read_body, why_not_text
 from vaultkit.pages.reading.mentions import labelled_links, prose_of
 from vaultkit.pages.reading.phrases import Phrase, is_distinct, phrase_of, terms_of
-from vaultkit.search.index import Source
 from vaultkit.search.scope import searchable
 from vaultkit.store.database import Database
 from vaultkit.store.files import blob_id, read_page
@@ -24,12 +23,19 @@ from vaultkit.store.progress import counting
 from vaultkit.store.snapshots import Disk
 from vaultkit.store.versions import PARSER, code_version
 from vaultkit.store.workers import in_parallel
+from vaultkit.workflows.reweave.originals import INSTRUCTIONS
 from vaultkit.writer.desk import Desk
 
 MAX_NAME = 200  # characters
 CUE = 4  # characters
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS gists (path BLOB PRIMARY KEY, key, gist);"
+
+
+class Source(NamedTuple):
+    path: str
+    page: Page
+    data: bytes
 
 
 class Gist(NamedTuple):
@@ -88,7 +94,7 @@ def takes_part(view: View, path: str) -> bool:
     return (
         is_content
         and is_markdown(path)
-        and not (is_hub(path) or conflict_original(path) or path == "AGENTS.md")
+        and not (is_hub(path) or conflict_original(path) or path in INSTRUCTIONS)
     )
 
 
@@ -121,7 +127,8 @@ def _load(desk: Desk, view: View, cache: Database) -> dict[str, Gist]:
             data = (
                 desk.sketch(view).content(path) if path in rehearsed else read_page(desk.storage.root, path)
             )
-        return Source.of(path, view.page(path), data)
+        page = view.page(path)  # whose read-only mappings can't be sent to a worker
+        return Source(path, page._replace(properties=dict(page.properties), property_lines={}), data)
 
     fresh, sources = {}, map(source, counting("Reading pages", missing))
     with closing(in_parallel(_keyed, sources, lambda one: len(one.data))) as made:

@@ -105,17 +105,20 @@ class _Pages:
         return list(found.values())
 
     def _dismissed(self) -> dict[Pair, Entry]:
+        """A dismissal goes with its page, so that no later page of that name inherits it."""
         entries = entries_on(self._view, self._work.read, self._dismissed_page)
-        return {one.pair: one for one in (self._marks.located(entry) for _, entry in entries)}
+        located = (self._marks.located(entry) for _, entry in entries)
+        return {one.pair: one for one in located if not self._marks.has_lost_a_page(one)}
 
     def dismiss(self, entry: Entry) -> None:
         self._work.message = "Dismiss a suggested link"
         self._write_dismissed({**self._dismissed(), entry.pair: entry}.values())
 
     def _write_dismissed(self, entries: Iterable[Entry]) -> None:
-        if text := "\n".join(pair_line(self._view, entry, self._dismissed_page) for entry in entries):
+        text = "\n".join(pair_line(self._view, entry, self._dismissed_page) for entry in entries)
+        if text or self._dismissed_page in self._view.files:
             opening = "# Dismissed links\n\nDelete a line, and its link may be suggested again."
-            regenerate(self._work, self._dismissed_page, "dismissed", text, opening)
+            regenerate(self._work, self._dismissed_page, "dismissed", text or "None.", opening)
 
     def write(self, fresh: Sequence[Suggestion] | None, refused: Mapping[Pair, str], *, keep: bool) -> None:
         old = {entry.pair: entry for entry in self.listed()}

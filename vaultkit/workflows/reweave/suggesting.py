@@ -1,18 +1,23 @@
 """The suggestions for a whole vault, or to and from some of its pages."""
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
+from vaultkit.checks.scores import type_of
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
+from vaultkit.pages.reading.phrases import Mention, phrase_of
 from vaultkit.pages.sensitive import redact
 from vaultkit.store.files import read_file
 from vaultkit.store.git.undone import undone_inputs
+from vaultkit.workflows.reweave.common_words import CommonWords
 from vaultkit.workflows.reweave.entries import Dismissals, pair_mark
 from vaultkit.workflows.reweave.gists import load_gists, promoted_on
+from vaultkit.workflows.reweave.originals import Originals
+from vaultkit.workflows.reweave.phrases import Sighting
 from vaultkit.workflows.reweave.ranking import Candidate, Ranking
 from vaultkit.workflows.reweave.scoring import is_confident, is_faint, strength
 from vaultkit.writer.desk import Desk
@@ -56,18 +61,43 @@ def suggest(
     if everything or len(focus) > FEW_PAGES:
         ranking.phrases.read_everything()
     dismissals = Dismissals(view, partial(read_file, desk.storage.root))
+    work = desk.sketch(view)
+    originals = Originals(view, work.read)
+
+    def may_edit(path: str) -> bool:
+        return view.is_editable(path) and path not in originals
+
     found: list[Candidate] = []
-    for candidates in _everywhere(view, ranking, gists) if everything else _around(view, ranking, focus):
+    for candidates in (
+        _everywhere(view, ranking, gists, may_edit) if everything else _around(view, ranking, focus, may_edit)
+    ):
         fair = (one for one in candidates if everything or not is_faint(one.evidence))
         found += _best((one for one in fair if not dismissals.holds(one.source, one.target)), per_page)
 
     has_habits = sum(map(bool, ranking.graph.cited.values())) >= HABITUAL
     undone = cache(partial(_undone, desk))
 
+    common = CommonWords()
+
+    @cache
+    def mentions(path: str) -> tuple[bytes, list[Mention]]:
+        data = work.read(path) or b""
+        return data, list(ranking.phrases.book.mentions(data))
+
+    def as_a_name(one: Candidate, seen: Sighting) -> Sighting | None:
+        """The sighting as it is spelled where it can be linked and is no common word."""
+        (data, found), phrase = mentions(one.source), phrase_of(seen.words)
+        kind = type_of(view.settings, one.target, view.page(one.target))
+        own = (at for at in found if at.phrase == phrase and (at.words.isupper() or not seen.words.isupper()))
+        return next(
+            (seen._replace(words=at.words) for at in own if not common.is_common(at, data, kind)), None
+        )
+
     def worded(one: Candidate) -> Suggestion:
         sightings = one.evidence.sightings
         trusted = partial(is_confident, score=one.score, is_new=one.evidence.is_new, has_habits=has_habits)
-        sure = None if one.evidence.is_retired else next(filter(trusted, sightings), None)
+        named = filter(None, (as_a_name(one, seen) for seen in filter(trusted, sightings)))
+        sure = None if one.evidence.is_retired else next(named, None)
         seen = sure or max(sightings, key=strength, default=None)
         reason, via = ranking.reason(one, seen)
         confident = bool(sure) and pair_mark(view, one.source, one.target) not in undone()
@@ -80,13 +110,17 @@ def suggest(
     return [worded(one) for one in best if not limit or one.score >= SLIGHT * best[0].score]
 
 
-def _everywhere(view: View, ranking: Ranking, pages: Collection[str]) -> Iterator[Iterable[Candidate]]:
+def _everywhere(
+    view: View, ranking: Ranking, pages: Collection[str], may_edit: Callable[[str], bool]
+) -> Iterator[Iterable[Candidate]]:
     view.load(pages)
-    for source in filter(view.is_editable, pages):
+    for source in filter(may_edit, pages):
         yield ranking.candidates(source, ranking.near(source), lambda target: True)
 
 
-def _around(view: View, ranking: Ranking, focus: set[str]) -> Iterator[Iterable[Candidate]]:
+def _around(
+    view: View, ranking: Ranking, focus: set[str], may_edit: Callable[[str], bool]
+) -> Iterator[Iterable[Candidate]]:
     """Candidates to and from the pages in focus. Drafts take no part, and day notes are no targets."""
     tier = view.settings.tier
     phrases, sources = ranking.pointing_at(focus)
@@ -96,7 +130,7 @@ def _around(view: View, ranking: Ranking, focus: set[str]) -> Iterator[Iterable[
             near.setdefault(source, set()).add(target)
     sources = (sources | near.keys()) & ranking.graph.cited.keys()
     view.load(sources)
-    for source in filter(view.is_editable, sorted(sources)):
+    for source in filter(may_edit, sorted(sources)):
         if source in focus:
             yield ranking.candidates(source, near[source], lambda page: tier(page) in ("durable", "other"))
         elif tier(source) != "intake":

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
+from vaultkit.checks.scores import type_of
 from vaultkit.pages.editing.layout import add_related
 from vaultkit.pages.reading.phrases import Mention, Phrasebook
 from vaultkit.pages.splice import Splice, spliced
 from vaultkit.store.git.undone import INPUT
 from vaultkit.wording import counted
 from vaultkit.workflows.review.ticks import digest
+from vaultkit.workflows.reweave.common_words import CommonWords
 from vaultkit.workflows.reweave.entries import pair_mark
 from vaultkit.workflows.reweave.gists import load_gists
 from vaultkit.workflows.reweave.graph import Graph
+from vaultkit.workflows.reweave.originals import Originals
 from vaultkit.workflows.reweave.phrases import Phrases
 from vaultkit.workflows.reweave.suggesting import Suggestion
 from vaultkit.writer.desk import Desk
@@ -31,11 +34,12 @@ def weave(desk: Desk, suggestions: Iterable[Suggestion]) -> Result:
         if one.confident:
             wanted.setdefault(one.source, {})[one.target] = digest(one.words)
     book = phrasebook(desk) if wanted else Phrasebook(())
+    common = CommonWords()
     with desk.work("reweave") as work:
         made = [
             (source, target)
             for source in sorted(wanted)
-            for target in _link(work, book, source, wanted[source])
+            for target in _link(work, book, source, wanted[source], common)
         ]
         work.message = f"Link {counted(len(made), 'mention')}"
         work.trailers[INPUT] = " ".join(pair_mark(work.base, *pair) for pair in made)
@@ -47,7 +51,8 @@ def link_anyhow(
 ) -> None:
     """Link the mention that has this digest or, if there is none, list the target under `## Related`."""
     if may_link(work, source, target):
-        if not _link(work, book(), source, {target: words}):
+        tries = (_link(work, book(), source, {target: words}, common) for common in (CommonWords(), None))
+        if not any(tries):
             work.edit(source, partial(add_related, item=link_to(work.base, target, source)))
         work.message = (
             f"Link {source} to {target}" if not work.base.is_private(source) else "Link a private page"
@@ -59,19 +64,24 @@ def may_link(work: Workspace, source: str, target: str) -> bool:
     view = work.base
     if source == target or source not in view.files or target not in view.files:
         return False
-    return view.is_editable(source) and view.may_name(target, source) and target not in view.cited(source)
+    is_missing = view.may_name(target, source) and target not in view.cited(source)
+    return is_missing and view.is_editable(source) and source not in Originals(view, work.read)
 
 
-def _link(work: Workspace, book: Phrasebook, source: str, wanted: Mapping[str, str]) -> list[str]:
-    """Link to each target at the first mention with its digest, and say which were found."""
+def _link(
+    work: Workspace, book: Phrasebook, source: str, wanted: Mapping[str, str], common: CommonWords | None
+) -> list[str]:
+    """Link to each target at the first mention with its digest that is not `common`. Say which were found."""
     targets = {words: target for target, words in wanted.items() if may_link(work, source, target)}
     if not targets:
         return []
     data = work.content(source)
     first: dict[str, Mention] = {}
     for mention in book.mentions(data):
-        if target := targets.get(digest(mention.words)):
-            first.setdefault(target, mention)
+        if (target := targets.get(digest(mention.words))) and target not in first:
+            kind = type_of(work.base.settings, target, work.base.page(target))
+            if not (common and common.is_common(mention, data, kind)):
+                first[target] = mention
     splices = [
         Splice(
             one.start, one.end, link_to(work.base, target, source, one.words, in_table=one.in_table).encode()
