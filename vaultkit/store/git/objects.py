@@ -120,9 +120,12 @@ class Objects:
         self._saved.add(id)
         return id
 
-    def are_saved(self) -> bool:
+    def are_saved(self, repo: Repository) -> bool:
         """Whether the saved objects are still there. Until a ref leads to them, git may prune them."""
-        return all(ObjectID(id.encode()) in self._store for id in self._saved)
+        packed = "\n".join(id for id in self._saved if not Path(self._store.path, id[:2], id[2:]).exists())
+        return not packed or b"missing" not in run_git(
+            repo.root, "cat-file", "--batch-check", stdin=packed.encode()
+        )
 
     def _save_as_pack(self, repo: Repository, objects: Mapping[str, tuple[int, bytes]]) -> None:
         """Git makes the pack's index: dulwich's names the objects by SHA-1 in any repository."""

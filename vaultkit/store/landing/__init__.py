@@ -10,6 +10,7 @@ from vaultkit.store.edits import Edit, Step, kept_file, pack
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.git.conversion import Converter, git_config, git_spelling
 from vaultkit.store.git.plumbing import head, open_objects
+from vaultkit.store.git.running import running_git
 from vaultkit.store.landing.commits import Plan, build, update_index
 from vaultkit.store.landing.guardian import guarded
 from vaultkit.store.landing.journal import Armed, Journal, pending, settle_pending
@@ -141,7 +142,7 @@ def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[st
 
         journal.locks.take(journal.folder)
         _refuse_unfinished(repo)
-        if head(repo) != (ref, parent) or not objects.are_saved():
+        if head(repo) != (ref, parent):
             return None
         if journal.index_has_changed():  # even `git status` rewrites it, which is no reason to start again
             if repo.staged(edit.path for edit in edits) != built.staged:
@@ -153,7 +154,11 @@ def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[st
         for id, record in records.items():
             _keep(repo, id, record)
         _each(swaps, lambda swap: swap.apply(repo.root))
-        return built.commits if journal.commit() else None
+        journal.confirm()
+        if not objects.are_saved(repo) or running_git(repo):
+            return None
+        journal.commit()
+        return built.commits
 
 
 def _changes(repo: Repository, config: Mapping[str, str], edits: Sequence[Edit]) -> list[Edit]:

@@ -16,7 +16,6 @@ from vaultkit.store.atomic import await_writers, duplicate, remove, sync_folder,
 from vaultkit.store.edits import kept_file
 from vaultkit.store.formats import load_state, stamped
 from vaultkit.store.git import Repository
-from vaultkit.store.git.running import running_git
 from vaultkit.store.landing.locks import GitLocks
 from vaultkit.store.landing.swaps import Swap
 
@@ -43,7 +42,7 @@ class Armed(NamedTuple):
 
 
 class Journal:
-    """One landing: `begin`, `arm` and `commit` it, and `settle` it however far that got."""
+    """One landing: `begin`, lock, `arm`, `confirm` and `commit` it, and `settle` it however far that got."""
 
     def __init__(self, repo: Repository, token: str, ref: str, swaps: Sequence[Swap]) -> None:
         self.repo, self.token, self.ref, self.swaps = repo, token, ref, swaps
@@ -87,11 +86,8 @@ class Journal:
         write_new(self.new_ref, f"{armed.commit}\n".encode())
         self._record("armed", armed._asdict())
 
-    def commit(self) -> bool:
-        """Install the index and then the ref. False, with neither installed, if a git has started since.
-
-        The other way round, a `git commit` could revert ours.
-        """
+    def confirm(self) -> None:
+        """See the swaps onto the disk, and raise if a displaced file or a lock was touched meanwhile."""
         for folder in self._vault_folders():
             sync_folder(folder)
         self._await_editors()
@@ -99,12 +95,12 @@ class Journal:
             swap.confirm(self.repo.root)
         if not self.locks.are_ours():
             raise ConflictError(f"a lock in {self.repo.git_dir} was deleted while in use; try again")
-        if running_git(self.repo):
-            return False
+
+    def commit(self) -> None:
+        """Install the index and then the ref. The other way round, a `git commit` could revert ours."""
         self.new_index.replace(self.index)
         sync_folder(self.repo.git_dir)
         self.new_ref.replace(self.ref_file)
-        return True
 
     def settle(self) -> None:
         """Leave everything new if the ref was installed, or else everything old, and clear up."""
