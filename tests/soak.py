@@ -4,6 +4,8 @@ A typist saves lines, a backup timer runs add, commit, pull and push as Obsidian
 clone pushes lines of its own, and drafts arrive, while `vault watch` runs and `vault set` writes to the
 typist's pages. At the end every line must be in the vault and in the remote, once. `--without-vaultkit`
 runs only git, to show what that loses by itself. A given vault is copied, never changed.
+
+Only the typist pauses for a pull that rebases, since git stops halfway if a page is saved during one.
 """
 
 import argparse
@@ -18,6 +20,7 @@ import sys
 import tempfile
 import threading
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 
 from support import VAULT, draft, files_in, git, write
@@ -36,6 +39,7 @@ class Soak:
         self.options, self.log = options, folder / "watch.log"
         self.marks, self.counts, self.troubles = [], Counter(), Counter()
         self.numbers, self.stop = itertools.count(), threading.Event()
+        self.typing = threading.Lock()
 
     def set_up(self):
         if self.options.vault:
@@ -57,7 +61,8 @@ class Soak:
         self.marks.append(mark)
 
     def type(self):
-        self.append(self.root, "typed")
+        with self.typing:
+            self.append(self.root, "typed")
 
     def push(self):
         self.append(self.other, "pushed")
@@ -70,22 +75,12 @@ class Soak:
         """True if the pull and the push went through. Like a timer, it goes on whatever fails."""
         done = []
         for command in (["add", "-A"], ["commit", "-m", "Backup"], ["pull", "--no-edit", *how], ["push"]):
-            done.append(attempt("git", *command, cwd=root))
+            with self.typing if "--rebase" in command else nullcontext():
+                done.append(attempt("git", *command, cwd=root))
             self.counts[f"{whose}{command[0]}"] += not done[-1].returncode
             if done[-1].returncode and done[-1].stderr and not whose:
                 self.note(f"git {command[0]}", done[-1].stderr)
-        self.mend_rebase(root)
         return not (done[2].returncode or done[3].returncode)
-
-    def mend_rebase(self, root):
-        """What the owner does when git stops a rebase because a page was saved in the middle of it."""
-        while (root / ".git/rebase-merge").exists():
-            self.counts["stopped rebases"] += 1
-            attempt("git", "add", "-A", cwd=root)
-            attempt("git", "commit", "-m", "Backup", cwd=root)
-            if attempt("git", "-c", "core.editor=true", "rebase", "--continue", cwd=root).returncode:
-                attempt("git", "rebase", "--quit", cwd=root)
-                attempt("git", "checkout", "-B", "main", cwd=root)
 
     def send_draft(self):
         mark = f"drafted{next(self.numbers)}x"

@@ -259,7 +259,7 @@ from pathlib import Path
 from vaultkit import Vault
 call, name, root = sys.argv[1:]
 original = getattr(os, call)
-setattr(os, call, lambda *args: os.killpg(0, signal.SIGKILL) if Path(args[0]).match(name) else original(*args))
+setattr(os, call, lambda *at: os.killpg(0, signal.SIGKILL) if Path(at[0]).match(name) else original(*at))
 Vault.open(root).writer.apply({"ops": [{"op": "set_frontmatter_field", "page": "a", "key": "k", "value": 1}]})
 """
 
