@@ -141,3 +141,11 @@ def test_init_renews_the_released_hook_and_keeps_the_owners_lines(root):
     Vault.init(root)
     assert hook.read_text() == current.replace(paths, f"{paths}: mine\n")
     assert (hook_problem(repo), Vault.init(root).notes) == (None, [])
+
+
+def test_an_evicted_file_is_not_committed_as_deleted(root):
+    commit_all(root, {"photo.png": "x"})
+    (root / "photo.png").rename(root / ".photo.png.icloud")
+    assert refused(commit_all(root), "unreadable")
+    git(root, "restore", "--staged", "photo.png")
+    assert git(root, "diff", "--cached") == ""

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from support import draft, every_bit, files_in, git, write
+from support import vault as run
 
 from vaultkit import RefusedError, Vault
 
@@ -186,7 +187,7 @@ def test_what_was_undone_stays_known_after_a_rebase(vault, has_ids):
 def test_a_redone_promotion_and_an_undone_one_are_known_in_a_clone_after_a_rebase(vault):
     for title in ("Wabi", "Sabi"):
         commit(vault.root, {f"intake/{title}.md": draft(title)})
-    vault.triage()
+    run(vault.root, "triage")
     by_page = {entry.subject: entry.commit for entry in vault.log() if "promote" in entry.operations}
     undos = {subject: vault.undo(made).commit for subject, made in by_page.items()}
     vault.undo(next(undo for subject, undo in undos.items() if "sabi" in subject.lower()))
@@ -194,7 +195,7 @@ def test_a_redone_promotion_and_an_undone_one_are_known_in_a_clone_after_a_rebas
     with clone(vault) as cloned:
         promotions = [entry for entry in cloned.log() if "promote" in entry.operations]
         assert [bool(one.undone_by) for one in promotions] == ["Wabi" in one.subject for one in promotions]
-        cloned.triage()
+        run(cloned.root, "triage")
         assert os.listdir(cloned.root / "intake") == ["Wabi.md"]
 
 
@@ -226,18 +227,16 @@ def test_a_change_of_mode_is_taken_back_or_refused(vault):
 
 
 def test_an_undone_import_into_private_can_be_redone_without_its_source(vault, tmp_path):
-    source = write(tmp_path / "mail", {"letter.txt": "Dear Ito, the bowls are ready.\n"})
-    vault.import_([str(source / "letter.txt")], private=True)
-    imported = files_in(vault.root)
+    letter = "From: ito@example.org\nSubject: Order\nDate: 26 Feb 2026 10:00 +0000\n\nThe bowls are ready.\n"
+    source = write(tmp_path / "mail", {"letter.eml": letter})
+    assert run(vault.root, "import", source / "letter.eml").returncode == 0
+    imported = files_in(vault.root / "private")
     shutil.rmtree(source)
-    undo = vault.undo().commit
+    vault.undo()
+    assert files_in(vault.root / "private") != imported
     git(vault.root, "rebase", "desk")
     vault.undo("HEAD")
-    assert (
-        undo
-        and {path: files_in(vault.root)[path] for path in imported if "private/" in path}.items()
-        <= imported.items()
-    )
+    assert files_in(vault.root / "private") == imported
     assert "bowls" not in git(vault.root, "log", "-p")
 
 

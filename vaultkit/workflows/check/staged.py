@@ -1,7 +1,7 @@
 """Judging a commit that is about to be made."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from vaultkit.checks.judge import findings
 from vaultkit.checks.ratchet import introduced
@@ -10,8 +10,9 @@ from vaultkit.errors import Finding, VaultError
 from vaultkit.pages.model import Page
 from vaultkit.pages.paths import holds_links
 from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.pages.sensitive import redact
 from vaultkit.settings import RULES, SETTINGS_FILE, Settings, inside
-from vaultkit.store.files import read_file
+from vaultkit.store.files import is_evicted, read_file
 from vaultkit.store.git import Repository
 from vaultkit.store.git.filters import Filters
 from vaultkit.store.git.staged import Change, Committed, parents, read_versions, staged_changes
@@ -74,7 +75,16 @@ class StagedCommit:
         if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):
             before = Overlay(before, unseen)
             found = introduced(before, Overlay(before, staged | unseen), origins)
-        return findings(found)
+        return [*findings(found), *_evicted(repo, changes)]
+
+
+def _evicted(repo: Repository, changes: Iterable[Change]) -> Iterator[Finding]:
+    """Git takes a file for deleted when iCloud has only taken it off this disk."""
+    for change in changes:
+        if not change.new and is_evicted(repo.root, change.path):
+            message = "iCloud has evicted this file, and the commit would delete it"
+            hint = "download it again, or unstage it with `git restore --staged`"
+            yield Finding(redact(change.path), 1, "error", "unreadable", message, hint)
 
 
 def _common(by_parent: Iterable[list[Finding]]) -> list[Finding]:

@@ -8,7 +8,7 @@ from vaultkit.checks.view import Overlay, View, in_view
 from vaultkit.errors import Finding
 from vaultkit.pages.paths import conflict_original, holds_links, in_private_folder
 from vaultkit.store.edits import Edit
-from vaultkit.store.files import read_file
+from vaultkit.store.files import is_evicted, read_file
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.landing import committed
 from vaultkit.store.snapshots import parse_file
@@ -26,7 +26,7 @@ def uncommitted(view: View, repo: Repository, busy: Collection[str]) -> tuple[li
         if holds_links(path)
         and in_view(path, view.settings)
         and path not in busy
-        and not (conflict_original(path) or in_private_folder(path))
+        and not (conflict_original(path) or in_private_folder(path) or is_evicted(repo.root, path))
     ]
     edits = [
         Edit(path, before, read_file(repo.root, path) if path in view.files else None)
