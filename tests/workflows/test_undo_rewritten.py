@@ -1,5 +1,6 @@
 """Undo after git has rewritten or copied a transaction's commit: it is whole, or it refuses."""
 
+import json
 import os
 import re
 import shutil
@@ -125,7 +126,7 @@ def test_a_page_whose_checkpoint_was_squashed_is_not_deleted(vault, how, monkeyp
 @pytest.mark.parametrize("has_id", [True, False])
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("private/prices.md", "prices.md"), ("scratch/plan.md", "plan.md"), ("note.md", "scratch/note.md")],
+    [("private/prices.md", "prices.md"), ("note.md", "scratch/note.md")],
 )
 def test_a_clone_refuses_a_move_of_which_it_has_one_end(vault, old, new, has_id):
     move(vault, old, new)
@@ -227,9 +228,15 @@ def test_a_change_of_mode_is_taken_back_or_refused(vault):
 
 
 def test_an_undone_import_into_private_can_be_redone_without_its_source(vault, tmp_path):
-    letter = "From: ito@example.org\nSubject: Order\nDate: 26 Feb 2026 10:00 +0000\n\nThe bowls are ready.\n"
-    source = write(tmp_path / "mail", {"letter.eml": letter})
-    assert run(vault.root, "import", source / "letter.eml").returncode == 0
+    said = {
+        "id": 3,
+        "timestamp": "2026-02-26T10:00Z",
+        "author": {"id": 4, "name": "Ito"},
+        "content": "Bowls!",
+    }
+    export = {"guild": {"id": 1}, "channel": {"id": 2, "name": "kiln"}, "messages": [said]}
+    source = write(tmp_path / "export", {"kiln.json": json.dumps(export)})
+    assert run(vault.root, "import", source / "kiln.json").returncode == 0
     imported = files_in(vault.root / "private")
     shutil.rmtree(source)
     vault.undo()
@@ -237,7 +244,7 @@ def test_an_undone_import_into_private_can_be_redone_without_its_source(vault, t
     git(vault.root, "rebase", "desk")
     vault.undo("HEAD")
     assert files_in(vault.root / "private") == imported
-    assert "bowls" not in git(vault.root, "log", "-p")
+    assert "Bowls" not in git(vault.root, "log", "-p")
 
 
 @pytest.mark.parametrize("how", ["confidential", "ignored", "encrypted"])

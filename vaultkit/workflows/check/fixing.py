@@ -19,6 +19,7 @@ from vaultkit.workflows.check.uncommitted import sides_of, uncommitted
 from vaultkit.workflows.reading.selecting import selected
 from vaultkit.writer.backlinks import mend
 from vaultkit.writer.desk import Desk
+from vaultkit.writer.withdrawal import withdraw_private
 from vaultkit.writer.workspace import Result, Workspace
 
 
@@ -31,6 +32,7 @@ def fix(desk: Desk, names: Iterable[str], label: str | None) -> Result:
             work.message = "Cite new text, and mend the back-links"
         view = work.view
         mend(work, [verdict for path in paths for verdict in verdicts(view, path)])
+        withdraw_private(work)
     return work.result
 
 
@@ -63,6 +65,7 @@ def keep_backlinks(desk: Desk) -> Result:
         view, restless = work.view, set(map(link_name, desk.busy))
         quiet = [path for path in view.pages("durable") if path not in desk.busy]
         mend(work, [verdict for path in quiet for verdict in verdicts(view, path)])
+        withdraw_private(work)
         edits = work.edits()
         undone = undone_inputs(desk.storage.require_repository()) if edits else set()
         inputs = []

@@ -114,7 +114,7 @@ def _settings_file(root: Path, usual: Settings) -> bytes:
 
 def _taken_over(view: View, settings: Settings) -> Iterator[str]:
     if any(map(in_private_folder, view.files)):
-        yield f"Your folder {PRIVATE_FOLDER}/ is now ignored by git and Syncthing; back it up another way."
+        yield f"Folders named {PRIVATE_FOLDER} are ignored by git and Syncthing; back them up another way."
     for purpose, meaning in _MEANINGS.items():
         folder = getattr(settings.folders, purpose)
         if any(inside(path, folder) for path in view.files):
