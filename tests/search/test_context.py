@@ -75,3 +75,34 @@ def test_generated_text_leaves_no_gap(vault_of):
     listed = "<!-- vault:backlinks -->\n## Referenced by\n\n- [[b]]\n- [[c]]\n<!-- /vault:backlinks -->\n"
     (section,) = vault_of({"a.md": f"Glaze.\n{listed}Clay.\n"}).context("glaze").sections
     assert section.text == "Glaze.\n\nClay."
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "other"),
+    [
+        ("when do we fire the mug", "Fire it on Monday.", "When the ferry is late, we do not wait."),
+        ("Wie heiß wird der Ofen?", "Der Ofen ist aus Ziegeln.", "Wie immer wird der Zug zu spät sein."),
+        ("quelle est la couleur du céladon", "Le céladon est vert.", "La roue du vélo est à plat."),
+        ("какая температура в печи", "В печи всегда жарко.", "Какая у нас в мае была погода?"),
+        ("青磁の温度は何ですか", "青磁は緑です。", "これは何ですか。自転車です。"),
+        ("青瓷的温度是什么", "青瓷是绿色的。", "这是什么？我的自行车。"),
+    ],
+)
+def test_pages_that_share_only_function_words_are_left_out(vault_of, question, answer, other):
+    opened = vault_of({"a.md": answer, "b.md": other, "c.md": "Unrelated."})
+    found = opened.context(question)
+    assert [one.path for one in [*found.sections, *found.pages]] == ["a.md"]
+    assert "b.md" in [hit.path for hit in opened.search(question)]
+
+
+def test_it_says_so_when_no_page_is_on_the_subject(tmp_path):
+    write(tmp_path, {"a.md": "What is the time of the ferry?", "b.md": "The Who played there."})
+    done = vault(tmp_path, "context", "what is the capital of Peru")
+    assert (done.stdout, done.stderr[:17]) == ("", "Nothing was found")
+    assert "b.md" in vault(tmp_path, "context", "the who").stdout
+    assert "b.md" in vault(tmp_path, "context", '"the who" tickets').stdout
+
+
+def test_a_word_is_not_taken_for_another_languages_function_word(vault_of):
+    opened = vault_of({"a.md": "It was in the war.", "b.md": "Raku is fired in a hurry."})
+    assert {one.path for one in opened.context("raku war").sections} == {"a.md", "b.md"}

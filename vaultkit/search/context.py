@@ -57,6 +57,7 @@ class Context(NamedTuple):
     sections: list[Excerpt]
     pages: list[Pointer]
     tokens: int  # the estimate for the printed form
+    note: str = ""  # why it is empty, if it is
 
     def __str__(self) -> str:
         return "".join(map(str, [*self.sections, *self.pages]))
@@ -77,7 +78,12 @@ def gather(found: Sequence[Found], budget: int, *, light: bool) -> Context:
         if one.path not in quoted and (cost := estimate(str(pointer))) <= left:
             pointers.append(pointer)
             left -= cost
-    return Context(excerpts, pointers, budget - left)
+    why = "Nothing fits in so few tokens." if found else "Nothing was found on that subject."
+    return Context(excerpts, pointers, budget - left, "" if excerpts or pointers else why)
+
+
+def best_text(one: Found) -> str:
+    return "".join(_text(one, one.sections[number][:2]) for number in one.best_sections()[:1])
 
 
 def _excerpts(found: Sequence[Found], budget: int) -> list[Excerpt]:

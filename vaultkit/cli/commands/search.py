@@ -104,5 +104,5 @@ def context_(
             agent=agent,
         )
         output.show(found, str(found).split("\n")[:-1])
-        if not found.tokens:
-            note("Nothing was found, or nothing fits in so few tokens.")
+        if found.note:
+            note(found.note)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.search.candidates import Reader, Request
-from vaultkit.search.context import PAGES, Context, gather
+from vaultkit.search.context import PAGES, Context, best_text, gather
 from vaultkit.search.finder import Finder
+from vaultkit.search.function_words import on_its_subject
 from vaultkit.search.operators import read_operators
 from vaultkit.search.query import read_query
 from vaultkit.search.results import Found, Hit
@@ -14,6 +15,7 @@ from vaultkit.search.scope import Scope
 from vaultkit.writer.desk import Desk
 
 MODES = ("keyword", "vector", "deep")
+SAMPLES = 5  # pages that tell the language of a question
 
 
 class Question(NamedTuple):
@@ -34,10 +36,12 @@ def search(desk: Desk, finder: Finder, question: Question, limit: int) -> list[H
 def context(desk: Desk, finder: Finder, question: Question, tokens: int, *, light: bool) -> Context:
     if tokens < 1:
         raise VaultError("the budget must be at least one token; try 2000")
-    return gather(_find(desk, finder, question, PAGES), tokens, light=light)
+    return gather(_find(desk, finder, question, PAGES, on_subject=True), tokens, light=light)
 
 
-def _find(desk: Desk, finder: Finder, question: Question, limit: int) -> list[Found]:
+def _find(
+    desk: Desk, finder: Finder, question: Question, limit: int, *, on_subject: bool = False
+) -> list[Found]:
     if question.mode not in MODES:
         raise VaultError(f"{question.mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
     if question.half_life is not None and not (question.mode == "deep" and question.half_life > 0):
@@ -60,4 +64,7 @@ def _find(desk: Desk, finder: Finder, question: Question, limit: int) -> list[Fo
     )
     if not (found := finder.find(disk, request)):
         scope.explain_nothing(partial(desk.view_for, question.agent))
+    if on_subject and question.mode == "keyword":
+        narrowed = on_its_subject(query, map(best_text, found[:SAMPLES]))
+        return found if narrowed == query else finder.find(disk, request._replace(query=narrowed))
     return found

@@ -1,0 +1,82 @@
+"""The words of a question that say nothing of its subject, such as "the", "der" and "の"."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+
+from vaultkit.search.query import Query, Term
+from vaultkit.search.words import tokens, unspaced_script
+
+LONGEST = 6  # tokens of one word, in a script that is indexed by the character
+
+# The library's English list also holds words such as "fire", "bill" and "work".
+_ENGLISH = """
+    a an the this that these those some any each every all both either neither no not nor such other another
+    i me my mine we us our ours you your yours he him his she her hers it its they them their theirs one
+    myself ourselves yourself himself herself itself themselves something anything someone anyone everything
+    what which who whom whose when where why how whether much many more most few
+    am is are was were be been being do does did done doing have has had having
+    can cannot could shall should will would might must
+    s t d m ll re ve don doesn didn isn aren wasn weren hasn haven hadn couldn shouldn wouldn
+    about above across after against along among around as at before behind below between by down during for
+    from in into of off on onto out over per since through to toward towards under until up upon via with
+    within without and or but if because so than then though although while unless
+    also again ever here there just only too very please
+"""
+
+
+def on_its_subject(query: Query, samples: Iterable[str]) -> Query:
+    """The query, in which function words still rank pages but find none. It keeps some word that finds.
+
+    A few words don't tell their language, so it is one of those of the sample texts.
+    """
+    asked = tokens(query.text)
+    languages = sorted({_language(tokens(sample)) for sample in samples})
+    places = max((set(_places(asked, _words(one))) for one in languages), key=len, default=set[int]())
+    content = [word for at, word in enumerate(asked) if at not in places]
+
+    def finds(term: Term) -> bool:
+        if term.prefix:
+            return any(word.startswith(term.words) for word in content)
+        return term in query.required or any(word in content for word in term.words.split())
+
+    terms = [
+        term._replace(finds=term.finds and finds(term))
+        for term in query.terms
+        if finds(term) or not term.prefix
+    ]
+    return query._replace(terms=terms) if content else query
+
+
+def _language(text: list[str]) -> str:
+    """The one whose function words make up most of a text."""
+    found = {" ".join(text[start:end]) for start, end in _spans(text)}
+    return max(_languages(), key=lambda language: sum(map(len, found & _words(language))))
+
+
+def _places(text: list[str], words: Collection[str]) -> Iterator[int]:
+    for start, end in _spans(text):
+        if " ".join(text[start:end]) in words:
+            yield from range(start, end)
+
+
+def _spans(text: list[str]) -> Iterator[tuple[int, int]]:
+    """Each run of tokens that could be one word."""
+    for start, token in enumerate(text):
+        most = LONGEST if unspaced_script(token[0]) else 1
+        yield from ((start, end) for end in range(start + 1, min(start + most, len(text)) + 1))
+
+
+@cache
+def _languages() -> list[str]:
+    from stopwordsiso import langs
+
+    return sorted(langs(), key=lambda language: (language != "en", language))
+
+
+@cache
+def _words(language: str) -> frozenset[str]:
+    """As the index spells them."""
+    from stopwordsiso import stopwords
+
+    listed = _ENGLISH.split() if language == "en" else stopwords(language)
+    return frozenset(" ".join(tokens(word)) for word in listed)
