@@ -220,7 +220,7 @@ def test_waiting_repeated_and_undone_are_explained(root, call):
     first, again = call("add", **DRAFT), call("add", **DRAFT, force=False, source="")
     assert (first["status"], again["status"], again["commit"]) == ("done", "repeated", first["commit"])
     command(root, "undo")
-    assert "has taken it back" in call("add", **DRAFT)["note"]
+    assert "its change is gone" in call("add", **DRAFT)["note"]
 
 
 def test_no_read_tells_of_a_private_page_and_a_denied_agent_reads_nothing(root, call):

@@ -90,6 +90,8 @@ def test_every_way_of_writing_keeps_markdown(opened, agent):
         "atlas/concepts/ash.md": apply(vault, "create_entity", agent, **new),
         "agents/scout.md": vault.agents.save_state("scout", whole),
     }
+    for result in (vault.intake.add("Flux", whole, agent=agent), vault.intake.observe(whole, agent=agent)):
+        results[result.changed[0]] = result
     for path, result in results.items():
         assert not told(result, "defused")
         assert PROSE in body(vault, path)
@@ -300,6 +302,21 @@ def test_an_agent_cannot_vouch_for_a_draft(opened, key, value):
     revision = vault.read("own").revision
     with pytest.raises(RefusedError, match="vouches"):
         apply(vault, "set_frontmatter_field", page="own", key=key, value=value, revision=revision)
+
+
+def test_a_new_draft_loses_what_vouches_for_it_and_the_agent_is_told(opened):
+    vault = opened()
+    text = "---\nAgent: manual\nagent: x\nLast_Verified: 2026-03-01\nstatus: Final\nk: <% a %>\n---\n<hr>\n"
+    given = {"title": "Ash", "text": text, "properties": {"completeness": 1, "Promoted_From": "a"}}
+    receipt = vault.requests.submit("scout", "add", given)
+    assert vault.pages(receipt.changed[0])[0].properties == {
+        "k": "<\u200b% a %>",
+        "status": "draft",
+        "agent": "scout",
+    }
+    left_out = {message.split("`")[1] for message in told(receipt, "left-out")}
+    assert left_out >= {"Last_Verified", "status", "completeness", "Promoted_From"}
+    assert len(told(receipt, "defused")) == 2
 
 
 def test_an_agent_cannot_swap_the_address_that_was_verified(opened):

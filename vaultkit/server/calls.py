@@ -12,7 +12,7 @@ from vaultkit.workflows.requests.gateway import Receipt
 _NOTES = {
     "done": "Done.",
     "repeated": "This was carried out before, so nothing was done now. Do not send it again.",
-    "undone": "This was carried out before, and the owner has taken it back. Do not send it again.",
+    "undone": "This was carried out before, but its change is gone, and stays so. Do not send it again.",
     "waiting": "Nothing has changed yet: the owner has to approve this. It is kept, so do not send it again.",
 }
 
@@ -57,7 +57,7 @@ class Calls:
     ) -> Json:
         folders, conditions = [folder] if folder else [], [where] if where else []
         found = self._admitted().pages(folders, where=conditions, sort=sort, agent=self._agent)
-        return part_of_list("pages", found, offset, limit)
+        return part_of_list("pages", found, offset, limit) | {"notes": found.notes}
 
     def links(self, page: str, direction: str, offset: int, limit: int) -> Json:
         vault = self._admitted()

@@ -55,7 +55,9 @@ def _flag(description: str) -> Json:
 _PAGE = "A path, or any name that a wikilink would resolve."
 _OFFSET = {"type": "integer", "description": "The last reply's next_offset.", "default": 0, "minimum": 0}
 _QUESTION = {
-    "query": _text('Words or a sentence, "a phrase", -excluded.', maxLength=2000),
+    "query": _text(
+        'Words or a sentence, "a phrase", -excluded; tag:, path: and file: filter.', maxLength=2000
+    ),
     "mode": _text("vector and deep also match by meaning, but are slower.", enum=[*MODES], default="keyword"),
     "collection": _text("Only atlas, domains, intake, journal, or one domain by its name."),
     "folder": _text("Only pages below this folder."),
@@ -96,7 +98,10 @@ TOOLS = {
         "List pages with their properties, by folder or by a condition. To find pages by their text, search.",
         _takes(
             folder=_text("By default, the whole vault."),
-            where=_text("A condition on properties, such as: type = person and completeness < 0.5"),
+            where=_text(
+                "A condition on properties, such as: type = person and completeness < 0.5. It takes and, or, "
+                "not and parentheses, and dates as 2026-06-01, 2026-06 or today."
+            ),
             sort=_text("A property; -KEY is descending.", default="path"),
             limit=_count("How many pages.", 50, 200),
             offset=_OFFSET,
@@ -125,7 +130,8 @@ TOOLS = {
     "state": Tool(
         Calls.state,
         "read",
-        "Read the note that you left with `save_state`. Call it when you start work.",
+        "Read the note that you left with `save_state`, and your requests that still wait, each with any "
+        "`problem` that keeps it from landing. Call it when you start work.",
         _takes(offset=_OFFSET),
     ),
     "add": Tool(

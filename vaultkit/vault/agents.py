@@ -13,9 +13,15 @@ if TYPE_CHECKING:
 
 class Agents(Part):
     def state(self, agent: str) -> AgentState:
-        from vaultkit.workflows.agent_state import read_state
+        """What the agent saved, and its requests that still wait."""
+        from vaultkit.workflows.agent_state import OwnRequest, read_state
+        from vaultkit.workflows.requests.approvals import Approvals
 
-        return read_state(self._desk, agent)
+        state = read_state(self._desk, agent)
+        waiting = Approvals(self._desk).waiting(state.agent) if self._desk.storage.repository else []
+        return state._replace(
+            requests=tuple(OwnRequest(one.fingerprint, one.action, one.problem) for one in waiting)
+        )
 
     def save_state(
         self, agent: str, text: str = "", *, status: str | None = None, revision: str | None = None

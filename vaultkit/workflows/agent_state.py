@@ -19,10 +19,19 @@ from vaultkit.writer.access import Actor
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.moves import redirect
 from vaultkit.writer.operations import editable
-from vaultkit.writer.untrusted import defuse_page, harmless_value, warn
+from vaultkit.writer.reporting import warn
+from vaultkit.writer.untrusted import defuse_page, harmless_value
 from vaultkit.writer.workspace import Result, Workspace
 
 QUOTED_CHARACTERS = 500
+
+
+class OwnRequest(NamedTuple):
+    """A request of the agent's that waits for the owner."""
+
+    fingerprint: str
+    action: str
+    problem: str  # why it can no longer be carried out; empty if it can
 
 
 class AgentState(NamedTuple):
@@ -33,6 +42,7 @@ class AgentState(NamedTuple):
     session_count: int = 0  # zero until the first save
     text: str = ""
     revision: str = blob_id(b"")  # to pass to the next save
+    requests: tuple[OwnRequest, ...] = ()
 
 
 def read_state(desk: Desk, name: str) -> AgentState:

@@ -101,10 +101,6 @@ def unset_frontmatter_field(work: Workspace, page: str, key: str, revision: str 
     return _change_property(work, editable(work, page, revision), key, unset_property, revision)
 
 
-def vouches(key: str) -> bool:
-    return is_stamp(key) and key != "agent"
-
-
 def _change_property(
     work: Workspace, path: str, key: str, change: Callable[..., bytes], revision: str | None
 ) -> str:

@@ -10,9 +10,10 @@ from vaultkit.pages.editing.layout import layout, replace_section, replace_truth
 from vaultkit.pages.reading.body import read_body
 from vaultkit.pages.reading.markdown import Lines, read_markdown, within
 from vaultkit.wording import shortened
+from vaultkit.writer.reporting import warn
 from vaultkit.writer.revisions import Seen
 from vaultkit.writer.scaffold import Json, Scaffolder
-from vaultkit.writer.untrusted import defuse_page, warn
+from vaultkit.writer.untrusted import defuse_page
 from vaultkit.writer.workspace import Workspace
 
 REWORDED = 60  # percent of likeness from which a new passage is an old one in other words

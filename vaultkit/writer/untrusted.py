@@ -1,6 +1,5 @@
 """What an agent's text and properties may not bring into a page, and the warnings that say what was done."""
 
-from vaultkit.errors import Finding
 from vaultkit.pages import fields
 from vaultkit.pages.editing.defusing import Defused, defuse
 from vaultkit.pages.editing.drafting import with_newlines
@@ -9,7 +8,7 @@ from vaultkit.pages.editing.properties import compose
 from vaultkit.pages.model import Value
 from vaultkit.pages.reading.body import why_not_text
 from vaultkit.pages.reading.frontmatter import read_frontmatter
-from vaultkit.pages.sensitive import redact
+from vaultkit.writer.reporting import warn
 from vaultkit.writer.workspace import Workspace
 
 _STAMPS = (
@@ -17,17 +16,6 @@ _STAMPS = (
     *("imported-by", "import-id", "import-messages"),
 )
 _AS_CODE = "to show it, put it in a code block; only the owner can make it run or load"
-
-
-def warn(work: Workspace, path: str, rule: str, message: str, hint: str, near: bytes = b"") -> None:
-    """Add a warning to the work's result, on the line of the page that holds `near` in the end."""
-
-    def finding(path: str) -> list[Finding]:
-        data = work.content(path)
-        line = data.count(b"\n", 0, max(data.find(near.strip()), 0)) + 1
-        return [Finding(path, line, "warning", rule, redact(message), hint)]
-
-    work.checks.append((path, lambda path: iter(finding(path))))
 
 
 def harmless(work: Workspace, path: str, text: str) -> str:

@@ -145,6 +145,9 @@ def agent(
 def _state_lines(state: "AgentState") -> list[str]:
     facts = {"status": state.status, "last active": state.last_active, "sessions": state.session_count}
     known = [f"{key}: {value}" for key, value in facts.items() if value]
-    if not known and not state.text:
-        return [f"{state.agent} has saved no state yet."]
-    return [state.path, *known, *(["", state.text] if state.text else [])]
+    saved = [state.path, *known] if known or state.text else [f"{state.agent} has saved no state yet."]
+    waiting = [
+        f"request {one.fingerprint[:8]} " + (f"cannot land: {one.problem}" if one.problem else "waits")
+        for one in state.requests
+    ]
+    return [*saved, *waiting, *(["", state.text] if state.text else [])]

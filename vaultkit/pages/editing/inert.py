@@ -37,12 +37,6 @@ _ANY_MARKUP = lazy_pattern(
 _HEADING_OR_FENCE = lazy_pattern(r"#{1,6}(?!\S)|~~~|=(?!=)")
 
 
-def inert_paragraph(text: str) -> str:
-    from vaultkit.pages.editing.defusing import defused
-
-    return defused(text.strip())
-
-
 def plain(text: str) -> str:
     """The words on one line, with no markup at all. A file name's bytes that aren't UTF-8 show as escapes."""
     text = text.encode(errors="backslashreplace").decode()

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkit.errors import VaultError
+from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.pages.paths import fold
 from vaultkit.store.settings import load_settings
 from vaultkit.workflows.requests.actions import perform
 from vaultkit.workflows.requests.envelope import Envelope
@@ -16,6 +17,8 @@ from vaultkit.writer.desk import Desk
 from vaultkit.writer.diffs import unified_diff
 from vaultkit.writer.workspace import Result
 
+_CHANGED_SINCE = "the same request was carried out before, and someone else has changed its page since"
+
 
 class WaitingRequest(NamedTuple):
     fingerprint: str
@@ -25,6 +28,7 @@ class WaitingRequest(NamedTuple):
     revision: str = ""  # names this diff; empty if the request cannot be carried out
     problem: str = ""  # why it cannot
     private: bool = False  # whether the diff tells of a private page
+    findings: tuple[Finding, ...] = ()  # the warnings that it would land with
 
 
 class Approvals:
@@ -42,20 +46,27 @@ class Approvals:
     def rehearse(self, envelope: Envelope) -> WaitingRequest:
         """Raises what the request would raise, and RepeatedError if it has been carried out."""
         rehearsal = Rehearsal(self.desk, self.receipts, envelope)
-        self._perform(rehearsal, envelope)
+        result = self._perform(rehearsal, envelope)
         return _waiting(envelope)._replace(
             diff=unified_diff(rehearsal.edits),
             revision=revision_of(rehearsal.edits),
             private=rehearsal.is_private,
+            findings=result.findings,
         )
 
-    def waiting(self) -> list[WaitingRequest]:
+    def waiting(self, sender: str | None = None) -> list[WaitingRequest]:
+        """All that wait, or one agent's."""
         found = []
         for envelope in self.tray.waiting():
+            if sender and fold(sender) != fold(envelope.agent):
+                continue
             try:
                 found.append(self.rehearse(envelope))
-            except RepeatedError:  # a crash came between its commit and its removal
-                self.tray.take(envelope)
+            except RepeatedError as earlier:
+                if earlier.outcome.lost:
+                    found.append(_waiting(envelope)._replace(problem=_CHANGED_SINCE))
+                else:  # a crash came between its commit and its removal
+                    self.tray.take(envelope)
             except VaultError as error:
                 found.append(_waiting(envelope)._replace(problem=str(error)))
         return found
@@ -68,6 +79,8 @@ class Approvals:
         try:
             result = self._perform(approved, envelope)
         except RepeatedError as earlier:
+            if earlier.outcome.lost:
+                raise RefusedError(_CHANGED_SINCE) from None
             result = Result(earlier.commit)
         self.tray.take(envelope)
         self.tray.audit(envelope, "approve", "done", result.commit)

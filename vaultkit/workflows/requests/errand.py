@@ -11,6 +11,7 @@ from vaultkit.privacy.redaction import redact_links
 from vaultkit.store.edits import Edit
 from vaultkit.store.settings import load_settings
 from vaultkit.workflows.requests.envelope import Envelope
+from vaultkit.workflows.requests.outcome import Outcome, outcome_of
 from vaultkit.workflows.requests.policy import proposable
 from vaultkit.workflows.requests.receipts import TRAILER, Receipts
 from vaultkit.writer.access import Actor
@@ -21,8 +22,8 @@ from vaultkit.writer.workspace import Workspace
 class RepeatedError(Exception):
     """The request has been carried out before, by this commit."""
 
-    def __init__(self, commit: str) -> None:
-        self.commit = commit
+    def __init__(self, commit: str, outcome: Outcome) -> None:
+        self.commit, self.outcome = commit, outcome
 
 
 def revision_of(edits: Sequence[Edit]) -> str:
@@ -46,8 +47,15 @@ class Errand(Desk):
     def work(self, operation: str, message: str = "", **options: Any) -> Iterator[Workspace]:
         with super().work(operation, message, **options) as work:
             if commit := self._receipts.commit_of(self._envelope):  # under the lock, so no twin is under way
-                raise RepeatedError(commit)
+                self._refuse_repeat(work, commit)
             yield work
+
+    def _refuse_repeat(self, work: Workspace, commit: str) -> None:
+        """An agent may return to what it once wrote, but not over what someone else has done since."""
+        is_state = self._envelope.action == "save_state"
+        outcome = outcome_of(work, self.storage.require_repository(), commit, new_text_counts=is_state)
+        if not (outcome.lost_by_sender or (outcome.lost and is_state)):
+            raise RepeatedError(commit, outcome)
 
     def _land(self, work: Workspace, edits: list[Edit]) -> str | None:
         work.trailers |= self.trailers

@@ -1,14 +1,15 @@
 """Where every envelope arrives."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.pages.paths import fold
-from vaultkit.store.git import history
 from vaultkit.store.git.undone import undone_commits
 from vaultkit.store.settings import load_settings
 from vaultkit.workflows.requests.actions import perform
 from vaultkit.workflows.requests.approvals import Approvals
+from vaultkit.workflows.requests.collisions import footprint
 from vaultkit.workflows.requests.envelope import Envelope
 from vaultkit.workflows.requests.errand import Errand, RepeatedError
 from vaultkit.workflows.requests.policy import Decision, DeniedError, denial, rule
@@ -23,7 +24,7 @@ MAX_WAITING = 20  # for one agent, so that none can bury the review page
 class Receipt(NamedTuple):
     """`repeated` and `undone` mean that the same request was carried out before, and nothing was done now.
 
-    With `undone`, its change has been taken back since.
+    With `undone`, its change has been taken back, overwritten or discarded since.
     """
 
     status: Literal["done", "repeated", "undone", "waiting"]
@@ -55,15 +56,20 @@ class Gateway:
             # A synced copy takes drafts and observations, and has no place for a receipt or an audit.
             return Receipt("done", envelope.fingerprint, *perform(self._desk, envelope))
         tray = self._approvals.tray
+        waited = tray.waiting()
         try:
             receipt = self._carry_out(envelope) if decision == "allow" else self._hold(envelope)
         except RepeatedError as earlier:
-            receipt = self._repeated(envelope, earlier.commit)
+            receipt = self._repeated(envelope, earlier)
         except DeniedError:
             raise
         except VaultError:
             tray.audit(envelope, decision, "refused")
             raise
+        if receipt.status in ("done", "waiting"):
+            receipt = receipt._replace(findings=(*receipt.findings, *self._settle_collisions(envelope)))
+        if not self._desk.dry_run and waited != tray.waiting():  # a dry run's diff is shown to the sender
+            show_requests(self._approvals)
         tray.audit(
             envelope, "approve" if receipt.status == "waiting" else decision, receipt.status, receipt.commit
         )
@@ -88,24 +94,51 @@ class Gateway:
             admit(self._desk, envelope, error)
             raise
         if not request.diff:
-            return Receipt("done", envelope.fingerprint)
-        own = [one.fingerprint for one in tray.waiting() if fold(one.agent) == fold(envelope.agent)]
-        if envelope.fingerprint not in own:
-            if len(own) >= MAX_WAITING:
+            return Receipt("done", envelope.fingerprint, findings=request.findings)
+        own = [one for one in tray.waiting() if fold(one.agent) == fold(envelope.agent)]
+        if envelope.fingerprint not in (one.fingerprint for one in own):
+            if len(own) - len(self._corrected_by(envelope, own)) >= MAX_WAITING:
                 raise RefusedError(
                     f"{MAX_WAITING} of your requests wait for the owner already; add a draft instead"
                 )
             tray.put(envelope)
-            if not self._desk.dry_run:  # whose diff is the sender's to see, as the review page is not
-                show_requests(self._approvals)
-        return Receipt("waiting", envelope.fingerprint)
+        return Receipt("waiting", envelope.fingerprint, findings=request.findings)
 
-    def _repeated(self, envelope: Envelope, commit: str) -> Receipt:
-        repo = self._desk.storage.require_repository()
-        if commit in undone_commits(repo):
-            return Receipt("undone", envelope.fingerprint, commit)
-        actor, view = self._desk.actor(envelope.agent), self._desk.view()
-        seen = (
-            path for path in history.find(repo, commit).paths if path in view.files and actor.sees(view, path)
+    def _corrected_by(self, envelope: Envelope, waiting: list[Envelope]) -> list[Envelope]:
+        """The sender's requests of which this one sets every part anew."""
+        view = self._desk.actor(envelope.agent).visible(self._desk.view())
+        new, own = (
+            footprint(view, envelope),
+            (one for one in waiting if fold(one.agent) == fold(envelope.agent)),
         )
-        return Receipt("repeated", envelope.fingerprint, commit, tuple(seen))
+        return [one for one in own if new.covers(footprint(view, one))]
+
+    def _settle_collisions(self, envelope: Envelope) -> Iterator[Finding]:
+        """Withdraw the waiting requests that this one corrects, and tell of others that it collides with."""
+        tray = self._approvals.tray
+        if not (others := [one for one in tray.waiting() if one.fingerprint != envelope.fingerprint]):
+            return
+        view = self._desk.actor(envelope.agent).visible(self._desk.view())
+        new, corrected = footprint(view, envelope), self._corrected_by(envelope, others)
+        for other in others:
+            name, pages = other.fingerprint[:8], new.collides_in(footprint(view, other))
+            if other in corrected:
+                tray.take(other)
+                tray.audit(other, "approve", "replaced")
+                yield Finding(
+                    pages[0], 1, "warning", "replaced", f"this replaces your waiting request {name}"
+                )
+                continue
+            is_own = fold(other.agent) == fold(envelope.agent)
+            whose = f"your request {name}" if is_own else "another agent's request"
+            message = f"{whose} waits to change this page too, and the two cannot both stand as they are"
+            hint = "send both changes as one request" if is_own else "your state will show if yours can land"
+            yield from (Finding(page, 1, "warning", "collision", message, hint) for page in pages)
+
+    def _repeated(self, envelope: Envelope, earlier: RepeatedError) -> Receipt:
+        commit, outcome = earlier.commit, earlier.outcome
+        if commit in undone_commits(self._desk.storage.require_repository()):
+            return Receipt("undone", envelope.fingerprint, commit)
+        if outcome.lost:
+            return Receipt("undone", envelope.fingerprint, commit, (), outcome.lost)
+        return Receipt("repeated", envelope.fingerprint, commit, outcome.pages, outcome.moved)

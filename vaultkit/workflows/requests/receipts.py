@@ -22,15 +22,7 @@ class Receipts:
         """An undone request still counts as done, and one whose commit has left the branch does not."""
         self._catch_up()
         commit = self._commits.get(self.mark(envelope))
-        if commit is None or not history.is_in_history(self._repo, commit):
-            return None
-        # A state may well return to what it once was.
-        return commit if envelope.action != "save_state" or self._is_last_word(commit) else None
-
-    def _is_last_word(self, commit: str) -> bool:
-        """Whether no later commit has changed what this one did."""
-        paths = history.find(self._repo, commit).paths
-        return all(next(history.log(self._repo, path)).id == commit for path in paths)
+        return commit if commit and history.is_in_history(self._repo, commit) else None
 
     def _catch_up(self) -> None:
         if (now := head(self._repo)[1]) is None or now == self._read_to:
