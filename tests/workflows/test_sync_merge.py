@@ -58,7 +58,7 @@ MERGES = {
     "the copy is committed": ([BASE, END], TOP, END, BOTH),
     "both are committed": ([BASE, END, TOP], TOP, END, BOTH),
     "the copy is many versions behind": ([BASE, TOP, f"0\n{TOP}"], f"00\n0\n{TOP}", END, f"00\n0\n{BOTH}"),
-    "both come from the latest": (["old\n", BASE], TOP, END, BOTH),
+    "both come from the latest": (["one\nsix\n", BASE], TOP, END, BOTH),
     "the copy only deletes": ([BASE, TOP], TOP, BASE.replace("five\n", ""), TOP.replace("five\n", "")),
     "the page only deletes": ([BASE, BASE[4:]], BASE[4:], END, END[4:]),
     "the page was only touched": ([BASE, f"{BASE}7\n"], f"{BASE}7\n", f"{BASE}7\n8\n", f"{BASE}7\n8\n"),
@@ -131,7 +131,7 @@ def test_each_copy_is_merged_whatever_the_others_do(conflict):
     assert text(opened, PAGE) == BOTH.replace("three", "3")
     opened.intake.triage()
     assert "ABCDEFG]]: both sides changed line 1 of the page" in text(opened, REVIEW)
-    assert "its page is gone" in text(opened, REVIEW)
+    assert "its page is gone" in waiting[-1].reason
 
 
 @pytest.mark.parametrize("folder", ["", "notes"])
@@ -217,7 +217,7 @@ def test_the_commands_tell_what_waits_and_a_dry_run_writes_nothing(conflict):
     assert vault(root, "sync", "merge").stdout == f"merged   {COPY} -> {PAGE}\n1 merged, 0 waiting\n"
 
 
-DRAFT, PROMOTED = "intake/w.md", "atlas/concepts/wabi.md"
+DRAFT, PROMOTED = "intake/wabi.md", "atlas/concepts/wabi.md"
 WABI = draft("Wabi")
 MORE = "\nRikyu made it the rule of his tea room.\n"
 
@@ -230,7 +230,7 @@ def promoted(vault_of):
     return opened
 
 
-@pytest.mark.parametrize("path", [DRAFT, f"intake/w{MARK}.md"])
+@pytest.mark.parametrize("path", [DRAFT, f"intake/wabi{MARK}.md"])
 @pytest.mark.parametrize("saved", [str, lambda text: text.replace("\n", "\r\n")])
 def test_a_draft_that_comes_back_is_an_edit_of_the_promoted_page(promoted, path, saved):
     write(promoted.root, {PROMOTED: text(promoted, PROMOTED).replace("# Wabi", "# Wabi, 侘")})
@@ -275,7 +275,7 @@ def test_a_new_note_under_the_old_name_is_a_draft(promoted):
     page = text(promoted, PROMOTED)
     write(promoted.root, {DRAFT: draft("Urushi", "The sap of a tree hardens into a lasting coat.")})
     assert promoted.sync.merge() == ([], [])
-    assert [one.to for one in promoted.intake.triage().promoted] == ["atlas/concepts/urushi.md"]
+    assert "sync" not in promoted.intake.triage().held[0].gates  # its name is taken, as any draft's may be
     assert text(promoted, PROMOTED) == page
 
 
@@ -305,9 +305,11 @@ def test_an_undone_return_stays_undone(promoted):
 
 def test_a_draft_is_not_promoted_without_its_conflict_copy(vault_of):
     opened = vault_of({DRAFT: WABI})
-    write(opened.root, {DRAFT: WABI + MORE, f"intake/w{MARK}.md": f"{WABI}\nIt is hard to put in words.\n"})
+    write(
+        opened.root, {DRAFT: WABI + MORE, f"intake/wabi{MARK}.md": f"{WABI}\nIt is hard to put in words.\n"}
+    )
     assert [one.gates for one in opened.intake.triage().held] == [("sync",)] * 2
-    write(opened.root, {f"intake/w{MARK}.md": WABI.replace("years", "decades")})
+    write(opened.root, {f"intake/wabi{MARK}.md": WABI.replace("years", "decades")})
     opened.intake.triage()
     assert "decades" in text(opened, PROMOTED) and "Rikyu" in text(opened, PROMOTED)
 

@@ -10,8 +10,8 @@ from vaultkit.errors import VaultError
 GUARDS = [".git", "/.obsidian/workspace*.json"]
 RULES = {
     "all": GUARDS,
-    "shared": [*GUARDS, "(?i)/private"],
-    "intake": [*GUARDS, "(?i)/private", "!/intake", "*"],
+    "shared": [*GUARDS, "(?i)private"],
+    "intake": [*GUARDS, "(?i)private", "!/intake", "*"],
 }
 
 
@@ -52,10 +52,10 @@ def test_setup_and_init_agree(vault_of, role):
 
 
 def test_status_tells_missing_from_shadowed_and_setup_mends_both(device):
-    write(device.root, {".stignore": ".git\n!/*\n(?i)/private\n"})
+    write(device.root, {".stignore": ".git\n!/*\n(?i)private\n"})
     done = vault(device.root, "sync", "status", "--json")
     found = json.loads(done.stdout)
-    assert (done.returncode, found["missing"], found["shadowed"]) == (1, GUARDS[1:], ["(?i)/private"])
+    assert (done.returncode, found["missing"], found["shadowed"]) == (1, GUARDS[1:], ["(?i)private"])
     assert (
         vault(device.root, "sync", "setup").returncode == vault(device.root, "sync", "status").returncode == 0
     )

@@ -1,4 +1,4 @@
-"""A file's name works on every device that the vault is synced to."""
+"""Rules about syncing: a name works on every device, and no conflict is left unsettled."""
 
 from collections.abc import Iterator
 
@@ -22,9 +22,20 @@ def file_names(view: View, path: str) -> Iterator[Flaw]:
 
 
 def sync_conflict(view: View, path: str) -> Iterator[Flaw]:
-    if original := conflict_original(path):
-        if original in view.files:
-            hint = f"merge it into {name_of(original)}, then delete it"
-        else:
-            hint = f"{name_of(original)} was moved or deleted; take over what this copy adds, then delete it"
-        yield Flaw("sync-conflict", 1, "Syncthing kept this copy of conflicting edits", hint)
+    if not (original := view.original_of(path)):
+        return
+    name, message = name_of(original), "a sync service kept this copy of conflicting edits"
+    if not conflict_original(path):
+        message = f"this looks like iCloud's conflict copy of {name}"
+        hint = "take over what it adds and delete it, or rename it if it is a note of its own"
+    elif original in view.files:
+        hint = f"merge it into {name}, then delete it"
+    else:
+        hint = f"{name} was moved or deleted; take over what this copy adds, then delete it"
+    yield Flaw("sync-conflict", 1, message, hint)
+
+
+def conflict_markers(view: View, path: str) -> Iterator[Flaw]:
+    if line := view.page(path).conflict_marker:
+        hint = "keep the text that you want, and delete the lines of <<<<<<<, ======= and >>>>>>>"
+        yield Flaw("conflict-markers", line, "git left both sides of a conflict here", hint, "markers")

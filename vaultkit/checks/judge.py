@@ -22,6 +22,8 @@ RULES = (
     properties.containment,
     links.broken_links,
     files.file_names,
+    files.sync_conflict,
+    files.conflict_markers,
     backlinks.missing_backlinks,
     backlinks.stale_backlinks,
 )

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def sync(context: typer.Context) -> None:
-    """Set Syncthing's ignore rules, and merge its conflicts.
+    """Set Syncthing's ignore rules, and merge sync conflicts.
 
     vault sync status
     """

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T", bound=Hashable)
@@ -27,27 +28,53 @@ def unticked(line: bytes) -> bytes:
     return _TICK.sub(rb"\1 ]", line) if b"[" in line else line
 
 
-def hunks(old: Sequence[T], new: Sequence[T], *, from_end: bool = False) -> list[Hunk[T]]:
-    """The fewest changes from old to new. Of equal lines the first ones match or, `from_end`, the last."""
+def hunks(old: Sequence[T], new: Sequence[T]) -> list[Hunk[T]]:
+    """The fewest changes from old to new."""
+    return _between(_matches(old, new), len(old), new)
+
+
+def readings(old: Sequence[T], new: Sequence[T]) -> list[list[Hunk[T]]]:
+    """The extreme ways to read the changes from old to new. Repeated or swapped lines allow several."""
+    forward = tuple(old[at] for at, _ in _matches(old, new))
+    backward = tuple(old[~at] for at, _ in reversed(_matches(old[::-1], new[::-1])))
+    found = (
+        tuple(zip(places(kept, old), places(kept, new), strict=True))
+        for kept in dict.fromkeys([forward, backward])
+        for places in (_first_places, _last_places)
+    )
+    return [_between(matches, len(old), new) for matches in dict.fromkeys(found)]
+
+
+def _matches(old: Sequence[T], new: Sequence[T]) -> list[tuple[int, int]]:
+    """The indexes, in old and in new, of each line that stays."""
     from rapidfuzz.distance import Indel, Levenshtein
 
-    if from_end:
-        backwards = reversed(hunks(old[::-1], new[::-1]))
-        return [Hunk(len(old) - end, len(old) - start, lines[::-1]) for start, end, lines in backwards]
     one, other = _numbered(old, new)
     if len(one) * len(other) <= _MAX_TABLE:
         opcodes = Indel.opcodes(one, other)
     elif Levenshtein.distance(one, other, score_cutoff=_MAX_DISTANCE, score_hint=1) <= _MAX_DISTANCE:
         opcodes = Levenshtein.opcodes(one, other, score_hint=1)
     else:
-        return [Hunk(0, len(old), tuple(new))]
-    found = []
-    at = new_at = 0
-    for block in opcodes.as_matching_blocks():
-        if (at, new_at) != (block.a, block.b):
-            found.append(Hunk(at, block.a, tuple(new[new_at : block.b])))
-        at, new_at = block.a + block.size, block.b + block.size
-    return found
+        return []
+    return [(run.a + step, run.b + step) for run in opcodes.as_matching_blocks() for step in range(run.size)]
+
+
+def _first_places(kept: Sequence[T], lines: Sequence[T]) -> list[int]:
+    """The earliest indexes at which some of the lines stand in their order."""
+    rest = enumerate(lines)
+    return [next(at for at, line in rest if line == wanted) for wanted in kept]
+
+
+def _last_places(kept: Sequence[T], lines: Sequence[T]) -> list[int]:
+    return [len(lines) - 1 - at for at in reversed(_first_places(kept[::-1], lines[::-1]))]
+
+
+def _between(matches: Sequence[tuple[int, int]], size: int, new: Sequence[T]) -> list[Hunk[T]]:
+    return [
+        Hunk(above + 1, below, tuple(new[new_above + 1 : new_below]))
+        for (above, new_above), (below, new_below) in pairwise([(-1, -1), *matches, (size, len(new))])
+        if below - above > 1 or new_below - new_above > 1
+    ]
 
 
 def distance(old: Sequence[T], new: Sequence[T]) -> int:

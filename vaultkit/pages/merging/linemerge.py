@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
 from vaultkit.errors import RefusedError
-from vaultkit.pages.merging.diff import Hunk, hunks, unticked
+from vaultkit.pages.merging.diff import Hunk, T, hunks, readings, unticked
+from vaultkit.pages.merging.rewording import closest, may_be_one_line, usual_words
 
 Lines = Sequence[bytes]
 
@@ -39,9 +40,10 @@ def merged_lines(
     `numbers` has the number of each of our lines, and of the one after.
     The lines in `order` may meet any new text. They keep that order, and the text comes after the first.
     """
+    rewordings = _shared_rewordings(base, ours, theirs)
     first, *others = (
         _attempt(base, our_edits, their_edits, order)
-        for our_edits, their_edits in product(_readings(base, ours), _readings(base, theirs))
+        for our_edits, their_edits in product(*(_edits(base, side, rewordings) for side in (ours, theirs)))
     )
     overlaps = first.overlaps or _miscounted(base, ours, theirs, first.lines)
     for other in others:
@@ -52,16 +54,27 @@ def merged_lines(
     return first.lines
 
 
-def _readings(base: Lines, side: Lines) -> list[tuple[Hunk[bytes], ...]]:
-    """A side's edits, with repeated lines matched from the top and, if that differs, from the bottom."""
-    found = (hunks(base, side, from_end=from_end) for from_end in (False, True))
-    return [*dict.fromkeys(tuple(part for hunk in one for part in _split(base, hunk)) for one in found)]
+def _shared_rewordings(base: Lines, ours: Lines, theirs: Lines) -> dict[bytes, bytes]:
+    """The lines that both sides reworded in the same way: each new wording with its old one."""
+    gone = sorted(set(base).difference(ours, theirs))
+    shared = set(ours).intersection(theirs).difference(base) if gone else ()
+    found = {line: old for line in shared if (old := closest(line, gone))}
+    own = set(ours).symmetric_difference(theirs).difference(base)
+    usual = usual_words(ours) if found else ()
+    return {
+        line: old for line, old in found.items() if not any(may_be_one_line(old, one, usual) for one in own)
+    }
 
 
-def _split(base: Lines, hunk: Hunk[bytes]) -> Iterator[Hunk[bytes]]:
-    """A hunk with each ticked task apart, so that the other side may tick it too or add a line beside it."""
+def _edits(base: Lines, side: Lines, rewordings: Mapping[bytes, bytes]) -> list[list[Hunk[bytes]]]:
+    """Each reading of a side's edits."""
+    return [[part for hunk in one for part in _split(base, hunk, rewordings)] for one in readings(base, side)]
+
+
+def _split(base: Lines, hunk: Hunk[bytes], rewordings: Mapping[bytes, bytes]) -> Iterator[Hunk[bytes]]:
+    """A hunk with each tick and shared rewording apart, so that what the sides do beside it can't clash."""
     old = base[hunk.start : hunk.end]
-    between = hunks([*map(unticked, old)], [*map(unticked, hunk.lines)])
+    between = hunks([*map(unticked, old)], [unticked(rewordings.get(line, line)) for line in hunk.lines])
     at = new_at = 0
     for start, end, lines in [*between, Hunk(len(old), len(old), ())]:
         for index in range(at, start):
@@ -106,16 +119,14 @@ def _located(result: Lines, hunk: Hunk[bytes], ours: Lines) -> tuple[int, int]:
 
 
 def _miscounted(base: Lines, ours: Lines, theirs: Lines, result: Lines) -> list[tuple[int, int]]:
-    """A line that both sides added or moved, each at another place, would be there twice."""
+    """Where a line is that both sides added, moved or removed, so that one edit may have counted twice."""
     old, one, other, now = map(Counter, (base, ours, theirs, result))
-    doubled = {
-        line
-        for line, count in now.items()
-        if one[line] == other[line] < count
-        or (count > one[line] and other[line] == old[line])
-        or (count > other[line] and one[line] == old[line])
-    }
-    wrong = {line for line in doubled if any(map(str.isalnum, line.decode(errors="replace")))}
+
+    def expected(line: bytes) -> int:
+        changes = 0, one[line] - old[line], other[line] - old[line]
+        return old[line] + max(changes) + min(changes)
+
+    wrong = {line for line in one | other if line.strip() and now[line] != expected(line)}
     found = [(at, at + 1) for at, line in enumerate(ours) if line in wrong]
     return found or ([(0, 0)] if wrong else [])
 
@@ -129,6 +140,10 @@ def _joined(base: Lines, one: Hunk[bytes], other: Hunk[bytes], order: Lines) -> 
         return [one._replace(lines=tuple(lines))] if lines else None
     if other.start < one.end:
         return None
+    if one.start == one.end and other.lines[: len(one.lines)] == one.lines:
+        return [other]
+    if other.start == other.end and one.lines[-len(other.lines) :] == other.lines:
+        return [one]
     if not one.lines and other.lines[0] not in order and _depends(other.lines, base[one.start : one.end]):
         return None
     return [one, other]
@@ -140,15 +155,22 @@ def _both_inserted(one: Lines, other: Lines, order: Lines) -> Lines | None:
         ranks = {line: 2 * rank for rank, line in enumerate(order)}
         lines = [*one, *(line for line in other if line not in ranks or line not in one)]
         return sorted(lines, key=lambda line: ranks.get(line, 1))
-    shorter, longer = sorted((one, other), key=len)
-    if all(hunk.start == hunk.end for hunk in hunks(shorter, longer)):
-        return longer
+    differences = hunks(one, other)
+    is_anchored = (
+        any(map(bytes.strip, set(one) & set(other))) or set(one) <= set(other) or set(other) <= set(one)
+    )
+    if is_anchored and all(hunk.start == hunk.end or not hunk.lines for hunk in differences):
+        return _union(one, other)
     items, other_items = _items(one), _items(other)
-    if not items or not other_items:
-        return None
-    for hunk in reversed(hunks(items, other_items)):
-        items[hunk.end : hunk.end] = hunk.lines
-    return [*chain(*items)]
+    return [*chain(*_union(items, other_items))] if items and other_items else None
+
+
+def _union(one: Sequence[T], other: Sequence[T]) -> list[T]:
+    """Two sequences as one that keeps the order of each."""
+    both = list(one)
+    for hunk in reversed(hunks(one, other)):
+        both[hunk.end : hunk.end] = hunk.lines
+    return both
 
 
 def _items(lines: Lines) -> list[tuple[bytes, ...]]:

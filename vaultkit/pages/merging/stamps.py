@@ -26,9 +26,9 @@ def with_later_times(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, by
     """The three versions of a merge. A stamp that both sides changed has the later time in all of them."""
     old, one, other = map(_times, (base, ours, theirs))
     later = {
-        key: time
+        key: _later(one[key], other[key])
         for key in one.keys() & other.keys()
-        if old.get(key) not in (one[key], other[key]) and (time := _later(one[key], other[key]))
+        if old.get(key) not in (one[key], other[key])
     }
     return _with_times(base, later), _with_times(ours, later), _with_times(theirs, later)
 
@@ -49,11 +49,11 @@ def _with_times(data: bytes, times: dict[bytes, bytes]) -> bytes:
     return data
 
 
-def _later(one: bytes, other: bytes) -> bytes | None:
-    """The later of two times. None if that depends on whether the day or the month comes first."""
+def _later(one: bytes, other: bytes) -> bytes:
+    """The later of two times, or the first if that depends on whether the day or the month comes first."""
     first, second = _moments(one), _moments(other)
     answers = {one if first[order] >= second[order] else other for order in first.keys() & second.keys()}
-    return answers.pop() if len(answers) == 1 else None
+    return other if answers == {other} else one
 
 
 def _moments(value: bytes) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""`vault sync merge`: what Syncthing brings that belongs in another page, a commit for each."""
+"""`vault sync merge`: what a sync service brings that belongs in another page, a commit for each."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -20,6 +20,10 @@ from vaultkit.writer.vetting import causes, refuse, vet
 from vaultkit.writer.workspace import Workspace
 
 MERGEABLE = "`vault sync merge` can merge it"
+ICLOUD = (
+    "it looks like iCloud's conflict copy of the page without the number; "
+    "take over what it adds and delete it, or rename it if it is a note of its own"
+)
 
 
 class Merged(NamedTuple):
@@ -57,7 +61,7 @@ class Arrivals:
 
     def _suspects(self, tier: Tier | None = None) -> list[str]:
         paths = self.view.pages(tier) if tier else self.view.files
-        return sorted(path for path in paths if conflict_original(path) or path in self._promoted)
+        return sorted(path for path in paths if self.view.original_of(path) or path in self._promoted)
 
     def merge(self, tier: Tier | None = None) -> Merges:
         outcomes = [self._handle(path, land=True) for path in self._suspects(tier)]
@@ -85,7 +89,7 @@ class Arrivals:
             if pages := self._promoted.get(original or path):
                 promotion = promotion_of(sketch, self._repo, path, pages)
             if not (promotion or original):
-                return None
+                return Unmerged(path, ICLOUD) if self.view.original_of(path) else None
             plan = partial(self._plan, path=path, promotion=promotion)
             plan(sketch)  # what must wait then costs neither the lock nor another look at the disk
             if land:
@@ -128,5 +132,9 @@ def waiting(desk: Desk) -> list[Unmerged]:
     view = desk.view()
     if desk.storage.repository:
         return Arrivals(desk, view).waiting()
-    copies = sorted(filter(conflict_original, view.files))
-    return [Unmerged(path, "it is merged on the machine that holds git", passing=True) for path in copies]
+    copies = sorted(filter(view.original_of, view.files))
+    elsewhere = "it is merged on the machine that holds git"
+    return [
+        Unmerged(path, elsewhere, passing=True) if conflict_original(path) else Unmerged(path, ICLOUD)
+        for path in copies
+    ]

@@ -1,4 +1,4 @@
-"""Planning the merge of a Syncthing conflict copy into its page. A refusal says why the copy waits."""
+"""Planning the merge of a conflict copy into its page. A refusal says why the copy waits."""
 
 from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.pages.editing.regions import region_text, with_region
@@ -37,7 +37,9 @@ def plan_copy(work: Workspace, repo: Repository, copy: str) -> str:
         listing = region_text(ours, REGION)
         theirs, *versions = (with_region(data, REGION, listing) for data in (theirs, *versions))
     made_anywhere = is_daily_note(page) or stem_of(page).startswith("Untitled")
-    take(work, page, reconciled(versions, ours, theirs, made_anywhere=made_anywhere))
+    may_be_older = made_anywhere or len(versions) >= past.MAX_VERSIONS
+    take(work, page, reconciled(versions, ours, theirs, may_be_older=may_be_older))
+    work.merged[copy] = page
     return page
 
 
@@ -59,6 +61,8 @@ def require_mergeable(work: Workspace, repo: Repository, page: str, other: str) 
     for name, path in (("the page", page), ("this file", other)):
         if flaw := work.view.page(path).unreadable:
             raise RefusedError(f"{name} is unreadable at line {flaw.line}; mend that first")
+        if line := work.view.page(path).conflict_marker:
+            raise RefusedError(f"{name} holds git's conflict markers at line {line}; settle those first")
         if not work.view.is_editable(path):
             raise RefusedError("a plugin's data, or a file in another repository, is never merged")
     if len(repo.ignored([page, other])) == 1:

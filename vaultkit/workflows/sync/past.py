@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from vaultkit.store.edits import kept
@@ -75,9 +76,20 @@ def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list
     """The versions from before a conflict copy was there. Later ones hold the other side's edits."""
     arrived = os.stat(repo.root / copy).st_ctime  # its mtime is the sender's
     later: Sequence[str] = ()
-    if commits := list(changes(repo, copy)):
-        later = run_git(repo.root, "rev-list", "HEAD", "--not", f"{commits[-1].commit}^@").decode().split()
+    if first := _first_commit(repo, copy):
+        later = run_git(repo.root, "rev-list", "HEAD", "--not", f"{first}^@").decode().split()
     return [version for version in versions if version.time <= arrived and version.commit not in later]
+
+
+def _first_commit(repo: Repository, copy: str) -> str | None:
+    """The commit that first had a conflict copy, if any. An earlier copy may have had the same name."""
+    versions = list(changes(repo, copy))
+    if not versions or versions[0].status == "D":
+        return None
+    for version, earlier in pairwise(versions):
+        if earlier.status == "D" and earlier.blob != version.blob:  # an undo brings the same one back
+            return version.commit
+    return versions[-1].commit
 
 
 def contents(repo: Repository, versions: Sequence[Version]) -> list[bytes]:
@@ -91,7 +103,7 @@ def contents(repo: Repository, versions: Sequence[Version]) -> list[bytes]:
 def kept_contents(repo: Repository, path: str) -> list[bytes]:
     """The versions of a file that git ignores, oldest first: those that vaultkit kept for undo."""
     edits = (
-        edit for commit in history.log(repo, path) for edit in kept(repo, commit.id) if edit.path == path
+        edit for commit in history.log(repo, path) for edit in kept(repo, commit.kept_as) if edit.path == path
     )
     found = [data for edit in edits for data in (edit.after, edit.before) if data is not None]
     return [*dict.fromkeys(found)][:MAX_VERSIONS][::-1]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
 from vaultkit.pages.editing.citations import cite
-from vaultkit.pages.editing.sources import citation, draft_source
 from vaultkit.pages.model import Page
 from vaultkit.pages.paths import conflict_original
 from vaultkit.pages.reading.body import why_not_text
@@ -19,16 +19,10 @@ from vaultkit.store.git import Repository
 from vaultkit.store.git.undone import INPUT, undone_commits
 from vaultkit.store.snapshots import parse_file
 from vaultkit.workflows.sync import past
-from vaultkit.workflows.sync.ancestor import (
-    NO_ANCESTOR,
-    UNCLEAR,
-    builds_on,
-    distance,
-    lines_of,
-    merged_or_refused,
-)
+from vaultkit.workflows.sync.ancestor import NO_ANCESTOR, UNCLEAR, History, lines_of, merged_from_all
 from vaultkit.workflows.sync.conflict_copies import require_mergeable, take
 from vaultkit.workflows.triage.gates import is_trusted
+from vaultkit.writer.citing import source_citation
 from vaultkit.writer.workspace import Workspace
 
 TRAILER = "Vault-Returned"  # the promotion whose draft came back
@@ -103,16 +97,9 @@ def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promoti
         _require_trusted(work.view, path)
         if conflict_original(path) and not past.older_than(repo, path, [promotion.version]):
             raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
-        base = _base(repo, promotion, conflict_original(path) or path, data)
-        if _prose(base) and _likeness(base, data, _SHINGLE // 2) < SURELY_AN_EDIT:
-            raise RefusedError("it would take away much of the page's text, and may be another note")
-        promoted = parse_file(page, past.contents(repo, [promotion.version])[0])
-        # With both drafts cited, the promotion's citation is no edit for new text to clash with.
-        old, new = (_cited(path, draft, promoted) for draft in (base, data))
-        result = merged_or_refused(old, work.content(page), new)
-        if result == work.content(page) and base in promotion.drafts[:-1]:
-            raise RefusedError(UNCLEAR)
-        take(work, page, result)
+        history = History([*promotion.drafts, *_taken(repo, promotion, conflict_original(path) or path)])
+        take(work, page, _with_edits(work, repo, path, promotion, history))
+        work.merged[path] = page
     work.write(path, None)
     return page
 
@@ -123,21 +110,36 @@ def _require_trusted(view: View, path: str) -> None:
         raise RefusedError(f"its agent {agent[:64]} is not trusted")
 
 
-def _base(repo: Repository, promotion: Promotion, origin: str, data: bytes) -> bytes:
-    """The draft as the device last had it: as promoted, older, or as it has come back once already."""
+def _taken(repo: Repository, promotion: Promotion, origin: str) -> list[bytes]:
+    """The versions in which the draft has come back before, and whose edits the page has."""
     undone = undone_commits(repo)
-    taken = [
-        version
-        for version in past.changes(repo, origin)
-        if version.trailers.get(TRAILER) == promotion.version.commit and version.commit not in undone
-    ]
-    again = (one for one in past.contents(repo, taken) if builds_on(promotion.drafts[-1], one, data))
-    return min([*promotion.drafts, *again], key=lambda draft: distance(draft, data))
+    # A rebase gives the promotion another commit id, so the returns are those that follow it in the log.
+    since = takewhile(lambda version: version.commit != promotion.version.commit, past.changes(repo, origin))
+    return past.contents(repo, [one for one in since if TRAILER in one.trailers and one.commit not in undone])
 
 
-def _cited(path: str, draft: bytes, promoted: Page) -> bytes:
+def _with_edits(
+    work: Workspace, repo: Repository, path: str, promotion: Promotion, history: History
+) -> bytes:
+    """The promoted page with a returned draft's edits, whichever plausible version the device had."""
+    data, page = work.content(path), work.content(promotion.page)
+    starts = history.starts(lines_of(data))
+    bases = [history.versions[at] for at in sorted(starts)]
+    if any(_prose(base) and _likeness(base, data, _SHINGLE // 2) < SURELY_AN_EDIT for base in bases):
+        raise RefusedError("it would take away much of the page's text, and may be another note")
+    if not starts or (0 in starts and history.may_predate(lines_of(data), 0)):
+        raise RefusedError(NO_ANCESTOR)
+    if history.is_reverted(data) or history.has_deleted_since(starts, lines_of(data), history.lines[-1]):
+        raise RefusedError(UNCLEAR)
+    promoted = parse_file(promotion.page, past.contents(repo, [promotion.version])[0])
+    # With both drafts cited, the promotion's citation is no edit for new text to clash with.
+    cited = partial(_cited, work.view, promotion.page, promoted=promoted)
+    return merged_from_all((cited(base), page, cited(data)) for base in bases)
+
+
+def _cited(view: View, path: str, draft: bytes, promoted: Page) -> bytes:
     if fields.is_covered(promoted):
         return draft
     own = {key: value for key, value in parse_file(path, draft).properties.items() if value}
-    source = draft_source({**promoted.properties, **own})
-    return cite(draft, citation(source)) if source else draft
+    citation = source_citation(view, path, {**promoted.properties, **own})
+    return cite(draft, citation) if citation else draft
