@@ -165,6 +165,15 @@ def test_a_write_at_each_pause_of_git_upsets_nothing(root, impatient, command):
     assert_nothing_lost(root, sum(outcomes) + 1)
 
 
+def test_a_running_status_does_not_write_back_the_index_that_it_read(root):
+    git(root, "config", "index.skipHash", "true")  # part of feature.manyFiles
+    git(root, "add", "typed.md")
+    os.utime(root / "both.md", (1000, 1000))
+    lines = sum(write_a_line(root) for _ in pauses(root, "status"))
+    assert lines
+    assert_nothing_lost(root, lines)
+
+
 def once_before(monkeypatch, owner, name, action):
     original, calls = getattr(owner, name), itertools.count()
 

@@ -1,6 +1,8 @@
 """Commit messages: users' text above, and trailers below that the text can't forge."""
 
+import hashlib
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 
@@ -33,6 +35,11 @@ def compose(message: str, trailers: Mapping[str, str], moves: Iterable[tuple[str
 def quoted(value: object) -> str:
     """JSON that survives as a trailer's value, whatever a file's name holds."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def path_digest(path: str) -> str:
+    """What stands for a private page's path in a trailer. The commit's own diff tells which path it is."""
+    return f"#{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
 
 
 def parse(message: str) -> tuple[str, dict[str, str], dict[str, str]]:

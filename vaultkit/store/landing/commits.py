@@ -12,7 +12,7 @@ from vaultkit.store.edits import Edit, Step, followed_by
 from vaultkit.store.files import read_content
 from vaultkit.store.git import Entry, Repository, identity, run_git
 from vaultkit.store.git.conversion import Converter, is_in_git, is_off, without_filters
-from vaultkit.store.git.messages import FOLDER, OPERATION, compose, quoted
+from vaultkit.store.git.messages import FOLDER, OPERATION, compose, path_digest, quoted
 from vaultkit.store.landing.journal import journal_folder
 from vaultkit.store.landing.protection import flows, ignored_paths, is_undo, private_paths, rules_after
 
@@ -181,11 +181,11 @@ class _Builder:
         }
         if prefix and after.items() <= entries.items():
             trailers[FOLDER] = quoted(prefix)
-        moves = [
-            (prefix + edit.origin, prefix + edit.path)
-            for edit in step.edits
-            if edit.origin in after and after.get(edit.path) and entries[edit.origin]
-        ]
+        moves = []
+        for path, _, _, origin in step.edits:
+            if origin in after and after.get(path) and entries[origin]:
+                name = path_digest if {origin, path} & step.private else str
+                moves.append((name(prefix + origin), name(prefix + path)))
         entries |= after
         return self._commit(compose(step.message, trailers, moves), after), trailers[identity.ID]
 
@@ -262,7 +262,8 @@ def update_index(
     rows = [(entry or Entry(0, null_id), repo.prefix + path) for path, entry in entries.items()]
     listing = os.fsencode("".join(f"{entry.mode:o} {entry.id}\t{path}\0" for entry, path in sorted(rows)))
     command = ("update-index", "--force-write-index", "-z", "--index-info")
-    settings = ("-c", f"core.hooksPath={os.devnull}", *without_filters(config))
+    # A running `git status` tells by the index's hash that it is not the one that it read.
+    settings = ("-c", "index.skipHash=false", "-c", f"core.hooksPath={os.devnull}", *without_filters(config))
     run_git(repo.top, *settings, *command, stdin=listing, env={"GIT_INDEX_FILE": str(index)})
 
 
