@@ -169,6 +169,13 @@ def test_a_rebased_commit_without_an_id_is_whole_while_git_has_its_original(vaul
         assert marked(vault.root) == set()
 
 
+def test_a_commit_without_an_id_is_refused_once_an_edit_is_amended_into_it(vault):
+    mark(vault, "note", "prices")
+    without_ids(vault.root)
+    SQUASHES["amended with an edit"](vault.root)
+    refuses(vault, match="amend")
+
+
 @pytest.mark.parametrize("has_ids", [True, False])
 def test_what_was_undone_stays_known_after_a_rebase(vault, has_ids):
     for step in (

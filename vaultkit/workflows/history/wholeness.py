@@ -22,7 +22,7 @@ def require_whole(repo: Repository, commit: Commit, changes: Mapping[str, Change
     inside = list(commits_with(repo, OPERATION, commit.id, f"^{commit.id}^"))
     if len(inside) > (OPERATION in commit.trailers):
         raise RefusedError(f"it joins transactions by a squash or a merge; name one of them, or {_REVERT}")
-    if CHECKSUM in commit.trailers and commit.trailers[CHECKSUM] != history.checksum_of(repo, changes):
+    if (stated := _first_checksum(repo, commit)) and stated != history.checksum_of(repo, changes):
         raise RefusedError(f"an amend, a squash or a rebase has changed what it holds; {_REVERT}")
     if not kept(repo, commit.kept_as) and _has_part_outside_git(repo, commit, changes):
         raise RefusedError(
@@ -42,6 +42,13 @@ def old_modes(repo: Repository, commit: Commit, changes: Mapping[str, Change]) -
         or (one.old_mode, one.status) == ("100755", "D")
     }
     return in_git | kept_modes(repo, commit.kept_as)
+
+
+def _first_checksum(repo: Repository, commit: Commit) -> str | None:
+    """The checksum of the commit as it was made: by its trailer, or by the original that names its record."""
+    if commit.kept_as in (commit.id, commit.identity):
+        return commit.trailers.get(CHECKSUM)
+    return history.checksum_of(repo, history.changes_of(repo, commit.kept_as))
 
 
 def _has_part_outside_git(repo: Repository, commit: Commit, changes: Mapping[str, Change]) -> bool:
