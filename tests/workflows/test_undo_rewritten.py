@@ -146,6 +146,16 @@ def test_a_clone_undoes_what_is_all_in_git(vault, has_id):
         assert set(files_in(cloned.root)) == set(FILES)
 
 
+def test_a_clone_takes_back_the_move_of_a_confidential_page(vault):
+    commit(vault.root, {"pay.md": "---\nsensitivity: confidential\n---\nQuillwort.\n"})
+    move(vault, "pay.md", "wages.md")
+    with clone(vault) as cloned:
+        write(cloned.root, {"wages.md": (cloned.root / "wages.md").read_text() + "More.\n"})
+        cloned.undo()
+        assert (cloned.root / "pay.md").read_text().endswith("Quillwort.\nMore.\n")
+        assert "More." not in git(cloned.root, "log", "-p")
+
+
 @pytest.mark.parametrize("damage", [None, b"", b"junk"])
 def test_a_missing_or_damaged_record_refuses_and_leaves_the_log(vault, damage):
     made = mark(vault, "note", "prices")

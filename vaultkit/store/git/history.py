@@ -15,7 +15,7 @@ from vaultkit.store.edits import DamagedRecordError, Edit, kept, kept_file, kept
 from vaultkit.store.git import LOG, Repository, run_git, split_paths
 from vaultkit.store.git.conversion import Converter, git_config
 from vaultkit.store.git.identity import checksum, identified, identify
-from vaultkit.store.git.messages import FOLDER, OPERATION, parse, quoted
+from vaultkit.store.git.messages import FOLDER, OPERATION, parse, path_digest, quoted
 
 _FORMAT = "--format=%H%x00%cI%x00%at%x00%an%x00%B"
 _RAW = (_FORMAT, "--raw", "--no-abbrev", "--no-renames", "--relative", "--root")
@@ -154,6 +154,8 @@ def _is_empty_transaction(repo: Repository, commit: Commit) -> bool:
 def _origins(repo: Repository, record: _Record) -> dict[str, str]:
     """Where each moved path came from: as the commit states or, in a person's commit, as git guesses."""
     names = {repo.prefix + path: path for path in record.commit.paths}
+    if record.moved:  # a private page's paths are stated as digests
+        names |= {path_digest(name): path for name, path in names.items()}
     origins = {names[new]: names[old] for new, old in record.moved.items() if new in names and old in names}
     statuses = {change.status for change in record.changes.values()}
     if OPERATION not in record.commit.trailers and statuses >= {"A", "D"}:
