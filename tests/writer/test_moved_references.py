@@ -180,12 +180,17 @@ def test_vault_yaml_follows_a_folder(vault_of, folder, new, before, after):
 
 
 def test_moved_templates_are_still_templates(vault_of):
-    given = {"Forms/Day.md": "[[Yesterday]]", ".obsidian/templates.json": '{"folder":"Forms"}'}
+    given = {
+        "Forms/Day.md": "[[Yesterday]]",
+        "Forms/Week.md": "",
+        ".obsidian/templates.json": '{"folder":"Forms"}',
+    }
     vault = vault_of(given)
     with vault.writer.transaction() as tx:
         tx.move("Forms", "Meta/Forms")
     assert not tx.result.findings
     assert not vault.check()
+    assert not vault.undo().findings
 
 
 def test_a_folder_that_the_settings_cannot_have_is_refused(vault_of):

@@ -43,7 +43,7 @@ _ADOPT = "change that, or make the moved folder durable with `vault adopt`"
 
 
 def follow_vault_settings(work: Workspace, renaming: Renaming) -> list[Finding]:
-    """Respell the moved folders in vault.yaml. The rest of the work is judged by the new settings."""
+    """Respell the moved folders in vault.yaml."""
     old, moved = work.view.settings, renaming.folder
     folders = {key: new for key, folder in old.folders._asdict().items() if (new := moved(folder))}
     atlas = folders.get("atlas", old.folders.atlas)
@@ -64,15 +64,21 @@ def follow_vault_settings(work: Workspace, renaming: Renaming) -> list[Finding]:
         work.edit(SETTINGS_FILE, partial(_respelled, old=old, moved=moved, folders=folders, types=types))
         if not work.actor.is_owner and work.read(SETTINGS_FILE) != data:
             raise RefusedError(f"{SETTINGS_FILE} names that folder, so only the owner can move it")
-    obsidian = old.obsidian._replace(
-        template_folders=tuple(moved(folder) or folder for folder in old.obsidian.template_folders),
-        daily_folder=moved(old.obsidian.daily_folder) or old.obsidian.daily_folder,
-    )
     try:
-        work.use_settings(read_settings(work.read(SETTINGS_FILE) or b"", obsidian))
+        use_moved_settings(work, renaming)
     except VaultError as error:
         raise RefusedError(f"the settings could not follow the move: {error}") from None
     return warnings
+
+
+def use_moved_settings(work: Workspace, renaming: Renaming) -> None:
+    """Judge the rest of the work by its own vault.yaml, and by Obsidian's folders in their new places."""
+    old = work.view.settings.obsidian
+    obsidian = old._replace(
+        template_folders=tuple(renaming.folder(folder) or folder for folder in old.template_folders),
+        daily_folder=renaming.folder(old.daily_folder) or old.daily_folder,
+    )
+    work.use_settings(read_settings(work.read(SETTINGS_FILE) or b"", obsidian))
 
 
 def _respelled(

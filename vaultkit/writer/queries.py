@@ -113,7 +113,10 @@ def is_writable(work: Workspace, path: str) -> bool:
 def content_of(work: Workspace, path: str) -> bytes:
     """A file as the work has left it, also one that it can't write. Empty if it can't be read."""
     with suppress(VaultError):
-        return (work.read(path) if is_writable(work, path) else read_file(work.root, path)) or b""
+        try:
+            return work.read(path) or b""
+        except RefusedError:
+            return read_file(work.root, path) or b""
     return b""
 
 

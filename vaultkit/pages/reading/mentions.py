@@ -23,11 +23,11 @@ _ELEMENT = re.compile(rb"<(a|code|kbd|samp)(?:\s[^<>]*+)?>[^<]*+</\1>", re.IGNOR
 _QUOTING_ELEMENT = re.compile(rb"<(q|cite)>[^<]*+</\1>", re.IGNORECASE)
 _CALLOUT = re.compile(rb"[ \t>]*\[!(?!quote\]|cite\])", re.IGNORECASE)
 # A quotation runs to its closing mark or, since it may go on in the next paragraph, to the end of its own.
-_MARKS = ('""', "“”", "„“", "«»", "»«", "「」", "『』")
+_MARKS = {'"': '"', "“": "”", "„": "“", "«": "»", "»": "«", "「": "」", "『": "』"}
 _QUOTATION = re.compile(
     "|".join(
         [
-            *(rf"(?<![A-Za-z0-9]){first}(?:(?!{last}).)*+(?:{last})?" for first, last in _MARKS),
+            *(rf"(?<![A-Za-z0-9]){first}(?:(?!{last}).)*+(?:{last})?" for first, last in _MARKS.items()),
             r"(?<![\w\x80-\xff])(?:‘|')\w(?:(?!‘| ').){0,1000}?(?:’|')(?!\w)",
         ]
     ).encode()

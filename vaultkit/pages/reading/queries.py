@@ -23,6 +23,11 @@ class Query(NamedTuple):
     start: int
 
 
+def is_query_file(path: str) -> bool:
+    """Whether the file is a base or a script."""
+    return path[-5:].lower().endswith((".base", ".js"))
+
+
 def queries_in(document: Document) -> Iterator[Query]:
     """Code blocks in a query language, Dataview's inline queries, and Templater's commands."""
     data = document.data

@@ -42,7 +42,7 @@ _OPENINGS = (
 )
 _EQUALS_AFTER = lazy_pattern(rb"\s*[=!]?=\s*(?:this\.)?" + _FIELD + rb"(?![\w.])")
 _COMPUTED = lazy_pattern(rb"\s*[+.]")
-_NO_FILE = lazy_pattern(rb"\.has(?:Tag|Property)\([^()]*\Z")
+_NO_FILE = lazy_pattern(rb"(?:\.hasTag|\.hasProperty|tags\.contains\w*)\([^()]*\Z|contains\([\w.]*tags,\s*\Z")
 _CONTEXT = 200  # bytes
 _OPAQUE_KEY = lazy_pattern(r"[a-z](?:Folder|Template)\Z")  # a view's option, whose value is no expression
 

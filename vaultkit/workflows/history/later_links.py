@@ -11,11 +11,13 @@ from vaultkit.errors import Finding, VaultError
 from vaultkit.pages.editing.relink import relink
 from vaultkit.pages.model import Link
 from vaultkit.pages.paths import folder_of, is_canvas, is_hidden, name_of
+from vaultkit.pages.renaming import Renaming
 from vaultkit.settings import inside
 from vaultkit.store.git import Repository
 from vaultkit.store.git.staged import read_versions
 from vaultkit.store.landing import committed
 from vaultkit.workflows.history.log import LogEntry
+from vaultkit.writer.folder_settings import use_moved_settings
 from vaultkit.writer.moves import concerned, follow_headings, follow_references, followed
 from vaultkit.writer.workspace import Workspace
 
@@ -47,6 +49,9 @@ def keep_later_links(work: Workspace, repo: Repository, reverted: Reverted, path
         return warnings
     origins = {new: old for old, new in moves.items()}
     folders = _moved_back(reverted, after) if "move" in reverted.entry.operations and len(moves) > 1 else {}
+
+    with suppress(VaultError):  # the next command names the fault in vault.yaml
+        use_moved_settings(work, Renaming(moves, folders))
 
     def text_then(path: str) -> bytes:
         return _text_then(repo, reverted, origins.get(path, path))
