@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from support import draft, durable, every_bit, files_in, page
@@ -180,3 +181,58 @@ def test_promotion_sets_a_value_aside_with_all_its_digits(vault_of):
     vault = vault_of({"intake/Ma.md": draft("Ma", type="1.10")})
     vault.intake.promote("Ma")
     assert properties(vault, "Ma")["original_type"] == "1.10"
+
+
+@pytest.mark.parametrize(
+    ("own", "body", "role"),
+    [
+        ({"source_date": "2022-04-01"}, "", "Head"),
+        ({}, "", "Apprentice"),
+        ({"source_date": "2022-04-01", "last_verified": "2026-02-27"}, "", "Apprentice"),
+        (
+            {"source_date": "2022-04-01"},
+            "---\n\n## Timeline\n\n- **2026-02-27** | Seen. [Source: a]\n",
+            "Apprentice",
+        ),
+    ],
+)
+def test_a_value_counts_if_it_is_surely_newer_and_the_result_names_both(vault_of, own, body, role):
+    vault = vault_of(
+        {KEEP: durable(body, role="Apprentice", **own), "intake/a.md": draft("Wabi", role="Head")}
+    )
+    (told,) = (one.message for one in vault.lifecycle.merge(KEEP, "a").findings if "`role`" in one.message)
+    merged = properties(vault, KEEP)
+    assert merged["role"] == role and {role, merged["merged_role"]} == {"Head", "Apprentice"}
+    assert "'Head'" in told and "'Apprentice'" in told
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_every_word_of_the_duplicate_arrives(vault_of, newline):
+    duplicate = (
+        "---\n# w1\nrole: w2 # w3\nnote: | # w4\n  w5 # w6\nseen: [w7, # w8\n  'w9 # w10']\nblank: # w11\n"
+        "---\n# W12 %% w13 %%\n\n## W14 <!-- w15 -->\n\nw16[^1] ^w17\n\n[^1]: w18\n\n---\n\n## Timeline\n\n"
+        "-\t**2026-01-02** | w19 %% w20\n\nw21 %%\n- **2026-01-03** | w22\n  %% w23 %%\n%% w24 %%\n\n"
+        "[Source: w25] %% w26 %%\n\n"
+        "<!-- vault:backlinks -->\n## Referenced by\n\nw27\n<!-- /vault:backlinks --> w28\n"
+    ).replace("\n", newline)
+    vault = vault_of({"a.md": "A.[^1]\n\n[^1]: Mine\n", "w29.md": duplicate, "b.md": "# W30 #w31 ^w32\n"})
+    vault.lifecycle.merge("a", "w29")
+    vault.lifecycle.merge("a", "b")
+    merged = vault.read("a").text
+    assert set(re.findall(r"w(\d+)", merged.lower())) == set(map(str, range(1, 33)))
+    assert "**2026-01-02**" in merged and "# w3 (role)\n" in merged and merged.count("w6") == 1
+
+
+def test_the_duplicate_does_not_vouch_for_publish_or_retire_the_kept_page(vault_of):
+    claims = {"agent": "manual", "source_status": "verified", "publish": "true", "status": "archived"}
+    vault = vault_of({"a.md": "A.\n", "b.md": page("B.\n", **claims, last_verified="2026-01-01")})
+    result = vault.lifecycle.merge("a", "b")
+    aside = {f"merged_{key}" for key in (*claims, "last_verified")}
+    assert set(properties(vault, "a")) == {"aliases", *aside}
+    assert all(key in str(result.findings) for key in aside)
+
+
+def test_a_shared_page_is_not_made_to_name_a_private_one(vault_of):
+    vault = vault_of({"private/Merger.md": "", "deal.md": "A deal.\n", "day.md": "[[deal]]"})
+    with pytest.raises(RefusedError, match="would name a private page"):
+        vault.lifecycle.merge("Merger", "deal")

@@ -1,9 +1,11 @@
 """Warnings that a write gives of itself, beside those of the checks."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from vaultkit.errors import Finding
 from vaultkit.pages import fields
+from vaultkit.pages.merging.comments import property_comments, with_comments
 from vaultkit.pages.model import Page
 from vaultkit.pages.sensitive import redact
 from vaultkit.writer.workspace import Workspace
@@ -31,8 +33,9 @@ def quoted(page: Page, key: str) -> str:
 
 def replace_value(work: Workspace, path: str, key: str, value: str) -> None:
     """Set a property whose value is the owner's own. That is kept as `original_KEY`, with a warning."""
-    page = work.view.page(path)
+    page, comments = work.view.page(path), property_comments(work.content(path))
     original = fields.key_for_original(page, key)
     work.set_property(path, original, fields.value(page, key))
     work.set_property(path, key, value)
+    work.edit(path, partial(with_comments, comments=comments))  # those on a list's items went with them
     warn(work, path, SET_ASIDE, f"`{key}` is now {value!r}; {quoted(page, key)} is kept as `{original}`")

@@ -39,7 +39,8 @@ def join_properties(work: Workspace, keep: str, duplicate: str, data: bytes, kep
             origins.append(f"`{PREFIX}{key}`")
     if origins:
         warn(work, keep, SET_ASIDE, f"the duplicate's origin is kept as {', '.join(origins)}")
-    work.edit(keep, partial(with_comments, comments=property_comments(data)))
+    comments = [*property_comments(kept_data), *property_comments(data)]
+    work.edit(keep, partial(with_comments, comments=comments))
 
 
 def _as_spelled(work: Workspace, path: str) -> Page:

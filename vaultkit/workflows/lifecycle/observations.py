@@ -17,6 +17,7 @@ from vaultkit.pages.names import slug
 from vaultkit.pages.paths import conflict_original, fold, is_daily_note, is_hub, stem_of, without_md
 from vaultkit.pages.reading.body import why_not_text
 from vaultkit.pages.sensitive import redact
+from vaultkit.privacy.redaction import private_names
 from vaultkit.workflows.triage.intake import MAX_NAME_CHARACTERS
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.linking import spell
@@ -157,7 +158,8 @@ def _wanted(view: View) -> list[tuple[str, int]]:
         for link, target in view.links(path):
             if target is None and link.place in ("body", "property") and not link.embed:
                 name = stem_of(link.target).strip()
-                if not view.is_private(path) and not conflict_original(path):
+                is_shared = view.is_shared(path) and not private_names(view, path, link.target)
+                if is_shared and not conflict_original(path):
                     spelled.setdefault(fold(name), name)
                     linking.setdefault(fold(name), set()).add(path)
     often = [(spelled[key], len(paths)) for key, paths in sorted(linking.items()) if len(paths) >= OFTEN]

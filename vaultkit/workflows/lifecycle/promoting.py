@@ -1,22 +1,29 @@
 """Promotion by hand takes a page one step up: an observation to a draft, and a draft to the atlas."""
 
+from functools import partial
+
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
 from vaultkit.pages.editing.inert import plain
 from vaultkit.pages.editing.properties import compose
+from vaultkit.pages.editing.relink import relink
 from vaultkit.pages.model import Value
 from vaultkit.pages.names import title_name
 from vaultkit.pages.paths import stem_of
 from vaultkit.pages.reading.frontmatter import read_frontmatter
+from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
+from vaultkit.pages.titles import is_generated
+from vaultkit.privacy.redaction import names_private
 from vaultkit.workflows.lifecycle.observations import observation_named, status_of
 from vaultkit.workflows.triage.intake import MAX_NAME_CHARACTERS
 from vaultkit.workflows.triage.promotion import plan_promotion, refuse_conflict_markers
 from vaultkit.writer.desk import Desk
+from vaultkit.writer.moves import followed
 from vaultkit.writer.operations import editable
 from vaultkit.writer.slugs import add_page, file_stem
 from vaultkit.writer.workspace import Result, Workspace
 
-CARRIED = ("agent", "involves", "tags", "sensitivity")
+NOT_CARRIED = ("type", "status", "category", "observed", "missing_page", "description")
 
 
 def promote(desk: Desk, name: str, as_type: str | None) -> Result:
@@ -40,7 +47,10 @@ def _make_draft(work: Workspace, path: str, kind: str) -> None:
     properties: dict[str, Value] = {"type": kind, "source": "observation", "status": "draft"}
     if fields.has(page, "observed"):
         properties["source_date"] = fields.value(page, "observed")
-    properties |= {key: fields.value(page, key) for key in CARRIED if fields.has(page, key)}
+    own = read_frontmatter(data).properties
+    properties |= {key: own[key] for key in own if key.lower() not in NOT_CARRIED and fields.has(page, key)}
+    if view.is_private(path) and fields.secrecy(page) < CONFIDENTIAL:
+        properties[fields.spelling(page, "sensitivity")] = "confidential"
     if missing := fields.text(page, "missing_page"):
         if taken := view.resolver.resolve(missing, ""):
             raise RefusedError(f"{taken} fills that gap already; archive the observation")
@@ -48,8 +58,13 @@ def _make_draft(work: Workspace, path: str, kind: str) -> None:
         properties["agent"] = work.actor.label
     else:
         words = fields.text(page, "title") or page.opening_heading or page.first_sentence
-        stem = file_stem(settings, words[:MAX_NAME_CHARACTERS] or stem_of(path))
+        if is_generated(stem := stem_of(path), words) and not names_private(view, path, words):
+            stem = file_stem(settings, words[:MAX_NAME_CHARACTERS] or stem)
         body = data[read_frontmatter(data).body_start :].decode().replace("\r\n", "\n")
     draft = add_page(work, settings.folders.intake, stem, compose(properties, body))
+    # The draft is one folder up, from where its relative links must lead to the same files.
+    follow = partial(followed, view, work.view, {}, path, draft)
+    work.edit(draft, partial(relink, change=follow, keep_words=True))
+    work.merged[path] = draft
     work.set_property(path, "status", "promoted")
     work.message = f"Promote an observation to {draft}"
