@@ -131,7 +131,7 @@ def test_a_deleted_page_leaves_the_list(vault):
 
 
 def test_the_watcher_lists_links_after_a_promotion_and_carries_out_ticks(vault):
-    write(vault.root, {"bowl.md": "It has sabi.\n", "intake/s.md": draft("Sabi")})
+    write(vault.root, {"bowl.md": "It has sabi.\n", "intake/sabi.md": draft("Sabi")})
     with subprocess.Popen(
         [VAULT, "-C", vault.root, "watch", "--settle", "0.2"], stdout=subprocess.DEVNULL
     ) as watch:
