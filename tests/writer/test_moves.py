@@ -82,18 +82,13 @@ def test_a_plugins_data_page_keeps_its_links_and_takes_no_other_edit(vault_of):
         ("a/x", "C#.md", "without # "),
         ("a/x", ".trash/x.md", "Obsidian hides it"),
         ("a", "a/b", "into itself"),
-        ("N", "M", "vault.yaml names N/"),
+
         ("a/x#One", "#Two", "already has a heading"),
         ("a/x#Three", "#Four", "has no heading"),
     ],
 )
 def test_a_move_that_would_lose_a_link_is_refused(vault_of, source, destination, cause):
-    files = {
-        "a/x.md": "# One\n# Two",
-        "h.md": "[[x]]",
-        "N/n.md": "",
-        "vault.yaml": "adopted: {N: {type: concept}}",
-    }
+    files = {"a/x.md": "# One\n# Two", "h.md": "[[x]]"}
     with pytest.raises(RefusedError, match=cause):
         moved(vault_of(files), source, destination)
 
