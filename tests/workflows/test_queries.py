@@ -142,6 +142,7 @@ def test_an_agent_is_told_only_of_what_it_sees(opened):
         ("kiln tag:#project", {}, "ac"),
         ('kiln -tag:project path:"n/" -file:d.md', {}, "be"),
         ("glaze OR alpha", {}, "ac"),
+        pytest.param(f"{'kiln ' * 500}-glaze tag:project", {}, "a", id="long"),
         ('glaze "tag:project"', {}, ""),
         ("glaze file:///tmp/x /usr/bin/ std::task:: Note: x", {"folder": "n"}, "c"),
     ],

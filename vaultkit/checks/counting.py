@@ -31,7 +31,8 @@ def drafts(view: View) -> list[str]:
 
 
 def conflict_copies(view: View) -> list[str]:
-    return sorted(filter(conflict_original, view.files))
+    """Also those that only look like iCloud's. They may be notes, so they count as pages too."""
+    return sorted(filter(view.original_of, view.files))
 
 
 def is_bare_hub(view: View, path: str) -> bool:

@@ -6,7 +6,8 @@ from vaultkit.errors import VaultError
 from vaultkit.pages.conditions import Term
 from vaultkit.search.query import MAX_CHARACTERS
 
-_PHRASE = r'["“„][^"“”]*["“”]'
+_PHRASE = r'["“„][^"“”„]*["“”]'
+_STRICT = re.compile(rf"^-[^-]|{_PHRASE}")
 _PART = re.compile(rf'/[^\s/"][^/"]*/(?!\S)|(?:{_PHRASE}|[^\s"“”„])+|\S')
 _FILTER = re.compile(r"(-?)(tag|path|file):(?!//)(.+)", re.IGNORECASE | re.DOTALL)
 _UNSUPPORTED = re.compile(
@@ -20,11 +21,11 @@ _SUPPORTED = 'search takes words, "phrases", -words, tag:, path: and file:'
 
 def read_operators(typed: str) -> tuple[str, list[Term]]:
     """The query without its operators, and the filters that they stand for."""
-    parts = list(_PART.finditer(typed[:MAX_CHARACTERS]))
+    parts = list(_PART.finditer(typed))
     words, filters = [], []
     for part in parts:
         text, opens_word = part[0], typed[part.start() - 1 : part.start()].strip(" \t\n-:") == ""
-        if text in '"“„' and opens_word and len(typed) <= MAX_CHARACTERS:
+        if text in '"“„' and opens_word:
             raise VaultError("a quote in the query is never closed; close it, or leave it out")
         if _UNSUPPORTED.match(text):
             hint = "; for properties, use `vault list --where`" if "[" in text[:2] else ""
@@ -36,6 +37,8 @@ def read_operators(typed: str) -> tuple[str, list[Term]]:
     # A page need not hold every word, so words are alternatives already. Nothing else is.
     if any(_is_strict_or(parts, at) for at in range(len(parts))):
         raise VaultError("OR can only join plain words; search for each phrase or filter by itself")
+    if len(typed) > MAX_CHARACTERS:  # the end is cut off, and only plain words can be spared
+        words.sort(key=lambda word: not _STRICT.search(word))
     return " ".join(words), filters
 
 
@@ -43,5 +46,5 @@ def _is_strict_or(parts: list[re.Match[str]], at: int) -> bool:
     """Whether this is an OR beside a phrase, an exclusion or a filter."""
     beside = (part[0] for part in parts[max(at - 1, 0) : at + 2])
     return parts[at][0] == "OR" and any(
-        re.search(rf"^-[^-]|{_PHRASE}", one) or _FILTER.match(one) for one in beside
+        _STRICT.search(one) or _FILTER.match(one) for one in beside
     )
