@@ -82,7 +82,6 @@ def test_a_plugins_data_page_keeps_its_links_and_takes_no_other_edit(vault_of):
         ("a/x", "C#.md", "without # "),
         ("a/x", ".trash/x.md", "Obsidian hides it"),
         ("a", "a/b", "into itself"),
-
         ("a/x#One", "#Two", "already has a heading"),
         ("a/x#Three", "#Four", "has no heading"),
     ],

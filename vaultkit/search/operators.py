@@ -45,6 +45,4 @@ def read_operators(typed: str) -> tuple[str, list[Term]]:
 def _is_strict_or(parts: list[re.Match[str]], at: int) -> bool:
     """Whether this is an OR beside a phrase, an exclusion or a filter."""
     beside = (part[0] for part in parts[max(at - 1, 0) : at + 2])
-    return parts[at][0] == "OR" and any(
-        _STRICT.search(one) or _FILTER.match(one) for one in beside
-    )
+    return parts[at][0] == "OR" and any(_STRICT.search(one) or _FILTER.match(one) for one in beside)
