@@ -37,6 +37,12 @@ def running_git(repo: Repository) -> RunningGit | None:
     return None
 
 
+def is_amending(repo: Repository) -> bool:
+    """Whether this process runs under `git commit --amend`. Git does not tell its hooks."""
+    commits = ((pid, words) for pid, words in _processes(repo.top) if writing_command(words) == "commit")
+    return any("--amend" in words and pid in _ancestors() for pid, words in commits)
+
+
 def writing_command(arguments: Sequence[str]) -> str | None:
     """The git command in a command line, if it is one to wait for. An alias runs as a process of its own."""
     program, *rest = arguments or [""]
