@@ -103,6 +103,10 @@ class Planted(NamedTuple):
     shared: list  # the paths of the pages that link to them
 
 
+def marker(chance):
+    return "zq" + "".join(chance.choices(string.ascii_lowercase, k=8))
+
+
 def markers(text):
     return {found.lower() for found in MARKER.findall(text)}
 
@@ -142,7 +146,7 @@ def plant(root, seed):
 
 
 def _secret(chance, place):
-    words = ["zq" + "".join(chance.choices(string.ascii_lowercase, k=8)) for _ in Secret._fields[1:]]
+    words = [marker(chance) for _ in Secret._fields[1:]]
     return Secret(f"{place.format(folder=words[1])}/{words[0]}.md", *words)
 
 

@@ -133,6 +133,13 @@ def test_folders_copies_and_attachments(vault_of, private):
     )
 
 
+def test_an_observation_is_as_private_as_the_page_that_it_is_about(vault_of):
+    about = {"a": {"involves": '["[[Fees]]"]'}, "b": {"missing_page": "Fees"}, "c": {"involves": "Kiln"}}
+    files = {f"intake/.observations/{name}.md": page("Text.", **own) for name, own in about.items()}
+    vault = vault_of(files | {"Fees.md": SECRET, "Kiln.md": ""})
+    assert private_in(vault) == {"Fees.md", "intake/.observations/a.md", "intake/.observations/b.md"}
+
+
 def test_sidecars_and_other_versions(vault_of):
     view = vault_of({"a.md": SECRET, "b.md": "Text."})._desk.view()
     assert view.is_private(".raw/a/x.json")

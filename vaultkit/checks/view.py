@@ -217,6 +217,8 @@ class View(ABC):
             return True
         if page := sidecar_page(path):
             return self.is_private(page)
+        if path.startswith(f"{self.settings.folders.observations}/") and self._is_about_private(path):
+            return True
         # A copy stays behind when its page moves. With no page of that name left, it may have gone anywhere.
         if original := self.original_of(path):
             pages = [original] if original in self.files else self.resolver.namesakes(original)
@@ -231,6 +233,14 @@ class View(ABC):
         """The pages that say so or can't be read, and those that have such a conflict copy."""
         marked = set(self.having(SECRET_TERM))
         return marked.union(filter(None, map(self.original_of, marked)))
+
+    def _is_about_private(self, observation: str) -> bool:
+        page = self.page(observation)
+        named = filter(
+            None, map(self.find, [*fields.texts(page, "involves"), *fields.texts(page, "missing_page")])
+        )
+        folder = self.settings.folders.observations
+        return any(self.is_private(path) for path in named if not inside(path, folder))
 
     def _is_icloud_copy(self, path: str, page: str) -> bool:
         """Whether the file would pass for iCloud's copy of a page from another folder."""

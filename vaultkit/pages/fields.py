@@ -3,8 +3,8 @@
 import re
 
 from vaultkit.pages.model import Page, Value
-from vaultkit.pages.paths import in_private_folder, is_daily_note, stem_of
-from vaultkit.pages.reading.sensitivity import CONFIDENTIAL, RESTRICTED
+from vaultkit.pages.paths import is_daily_note, stem_of
+from vaultkit.pages.reading.sensitivity import RESTRICTED
 from vaultkit.pages.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
 from vaultkit.pages.titles import heading_title
 
@@ -123,10 +123,6 @@ def has_score(page: Page) -> bool:
 def secrecy(page: Page) -> int:
     """The page's place in SENSITIVITIES. What can't be read or understood is taken as the highest."""
     return RESTRICTED if page.unreadable else page.secrecy
-
-
-def is_private(path: str, page: Page) -> bool:
-    return in_private_folder(path) or secrecy(page) >= CONFIDENTIAL
 
 
 def is_plugin_data(path: str, page: Page) -> bool:

@@ -18,6 +18,7 @@ from vaultkit.pages.editing.screening import (
     names_in,
     screened,
     screened_query,
+    targets_in,
     tells_of,
     words_in,
     written_targets,
@@ -72,9 +73,9 @@ def redact_text(view: View, path: str, text: str, data: bytes = b"") -> str:
     With the page's bytes in `data`, a link in its code or HTML counts as well.
     """
     hides = partial(private_names, view, path)
-    names = {
-        name for link in _doubtful_links(view, path, view.is_shared, data) for name in names_in(link, hides)
-    }
+    links = _doubtful_links(view, path, view.is_shared, data)
+    links += () if why_not_text(data) else targets_in(data)  # with the bare names in its properties
+    names = {name for link in links for name in names_in(link, hides)}
     return without_names(text, names, hides)
 
 

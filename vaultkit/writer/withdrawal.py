@@ -8,6 +8,7 @@ from vaultkit.checks.view import View
 from vaultkit.pages.editing.regions import region_text, with_region
 from vaultkit.pages.paths import is_index
 from vaultkit.privacy.redaction import names_private, without_hub_quotes
+from vaultkit.store.files import read_file
 from vaultkit.writer.workspace import Workspace
 
 _ITEM = re.compile(r"^- (?P<first>.*)(?:\n[ \t]+\S.*)*\n?", re.MULTILINE)
@@ -18,7 +19,12 @@ def withdraw_newly_private(work: Workspace) -> None:
     """Mend the generated text that names a page which this work made private."""
     view, base = work.view, work.base
     olds = {path: work.origins.get(path, path) for path in work.pages if path in view.files}
-    if any(old in base.files and view.is_private(path) and base.is_shared(old) for path, old in olds.items()):
+    turned = (
+        view.is_private(path) and old in base.files and base.is_shared(old) for path, old in olds.items()
+    )
+    # A merge into a private page leads the lists' links there.
+    relinked = (view.linked(path) for path in olds if view.settings.tier(path) == "review")
+    if any(turned) or any(view.is_private(target) for targets in relinked for target in targets):
         withdraw_private(work)
 
 
@@ -31,11 +37,20 @@ def withdraw_private(work: Workspace) -> None:
         for region in sorted({link.region for link in view.page(path).links if link.region}):
             old = new = region_text(work.content(path), region)
             if region == HUB_REGION:
-                new = without_hub_quotes(view, path, old.encode(), partial(names_private, view), "").decode()
+                new = without_hub_quotes(
+                    view, path, old.encode(), partial(_quotes_private, work), ""
+                ).decode()
             elif not is_index(path):
                 new = _ITEM.sub(partial(_shared_item, view, path), old)
             if new != old:
                 work.edit(path, partial(with_region, name=region, text=new.strip()))
+
+
+def _quotes_private(work: Workspace, listed: str, line: str) -> bool:
+    if not work.view.is_editable(listed):
+        return False
+    # Not through the workspace, which would then stop for an edit to any listed page.
+    return names_private(work.view, listed, line, data=read_file(work.root, listed) or b"")
 
 
 def _shared_item(view: View, path: str, item: re.Match[str]) -> str:

@@ -86,7 +86,7 @@ def screened_in_place(data: bytes, hides: Hides, filler: bytes) -> bytes:
     return spliced(data, map(filled, _cuts(data.replace(filler, b" "), hides, canvas=False)))
 
 
-def targets_in(data: bytes, filler: bytes) -> set[str]:
+def targets_in(data: bytes, filler: bytes = b"\0") -> set[str]:
     """All that `screened_in_place` asks about. If none of them is hidden, it changes nothing."""
     asked: set[str] = set()
 
@@ -193,7 +193,8 @@ def _shown(key: str, value: str, hides: Hides) -> str:
     if cuts := _in_text(data, hides):
         return spliced(data, cuts).decode()
     is_name = key in _NAMING_PROPERTIES or (len(value) < 1000 and _PATH.fullmatch(value))
-    return "" if is_name and names_in(_decoded(value), hides) else value
+    names = {value, *value.split(",")} if key in _NAMING_PROPERTIES else {value}
+    return "" if is_name and any(names_in(_decoded(name), hides) for name in names) else value
 
 
 def _in_text(data: bytes, hides: Hides, start: int = 0) -> list[Splice]:
