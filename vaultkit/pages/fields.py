@@ -4,6 +4,7 @@ import re
 
 from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import is_daily_note, stem_of
+from vaultkit.pages.reading.sensitivity import CONFIDENTIAL as CONFIDENTIAL
 from vaultkit.pages.reading.sensitivity import RESTRICTED
 from vaultkit.pages.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
 from vaultkit.pages.titles import heading_title
