@@ -34,7 +34,7 @@ UNREADABLE_TERM = "//"
 SECRET_TERM = "///"
 
 
-# For the `name_key` of a name that pages have lost, those pages. None is a private one that is gone.
+# For the `name_key` of a name that pages have lost, those pages. None is a private one, wherever it is.
 FormerNames: TypeAlias = Mapping[str, Sequence[str | None]]
 
 
@@ -85,6 +85,7 @@ class View(ABC):
         self._cited: dict[str, dict[str, Link]] = {}
         self._anchors: dict[str, Anchors] = {}
         self._knowledge: dict[str, bool] = {}
+        self._private: dict[str, bool] = {}
         self.read_former_names: Callable[[], FormerNames] = dict
 
     @abstractmethod
@@ -211,9 +212,12 @@ class View(ABC):
 
         The path need not exist. `version` is another text of the file, such as an old one, to judge as well.
         """
+        if path not in self._private:
+            self._private[path] = self._judge_private(path)
+        return self._private[path] or bool(version and fields.secrecy(version) >= CONFIDENTIAL)
+
+    def _judge_private(self, path: str) -> bool:
         if in_private_folder(path) or path in self._marked_private:
-            return True
-        if version and fields.secrecy(version) >= CONFIDENTIAL:
             return True
         if page := sidecar_page(path):
             return self.is_private(page)

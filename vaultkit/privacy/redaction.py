@@ -15,6 +15,7 @@ from vaultkit.checks.view import View, alias_term
 from vaultkit.pages import fields
 from vaultkit.pages.editing.screening import (
     Hides,
+    html_targets,
     names_in,
     screened,
     screened_query,
@@ -73,8 +74,8 @@ def redact_text(view: View, path: str, text: str, data: bytes = b"") -> str:
     With the page's bytes in `data`, a link in its code or HTML counts as well.
     """
     hides = partial(private_names, view, path)
-    links = _doubtful_links(view, path, view.is_shared, data)
-    links += () if why_not_text(data) else targets_in(data)  # with the bare names in its properties
+    links = _doubtful_links(view, path, view.is_shared)
+    links += () if why_not_text(data) else {*written_targets(data), *targets_in(data)}
     names = {name for link in links for name in names_in(link, hides)}
     return without_names(text, names, hides)
 
@@ -93,18 +94,17 @@ def names_private(view: View, path: str, text: str, sees: Sees | None = None, da
 
     With the page's bytes in `data`, a link in its HTML counts as well.
     """
-    # Of the links that a parse lacks, only these leave their words in a title or a description.
-    data = data if b"href" in data or b"obsidian://" in data else b""
-    links = _doubtful_links(view, path, sees or view.is_shared, data)
+    links = _doubtful_links(view, path, sees or view.is_shared)
+    links += () if why_not_text(data) else filter(None, html_targets(data))
     return tells_of(text, links, partial(private_names, view, path, sees=sees))
 
 
-def _doubtful_links(view: View, path: str, sees: Sees, data: bytes) -> list[str]:
-    """A page's links that may mean a hidden file, with what only looks like a link in its words or bytes."""
+def _doubtful_links(view: View, path: str, sees: Sees) -> list[str]:
+    """A page's links that may mean a hidden file, with what only looks like a link in its description."""
     page = view.page(path)
     words = f"{fields.text(page, 'title')}\n{fields.description(page)}".encode(errors="replace")
     links = [str(link) for link, target in view.links(path) if not (target and sees(target))]
-    return [*links, *written_targets(words), *(() if why_not_text(data) else written_targets(data))]
+    return [*links, *written_targets(words)]
 
 
 def private_names(view: View, origin: str, target: str, sees: Sees | None = None) -> list[str]:
@@ -126,7 +126,7 @@ def private_names(view: View, origin: str, target: str, sees: Sees | None = None
 
 
 def _possibly_meant(view: View, target: str) -> Iterator[str | None]:
-    """The files that have or had the name in a broken link. None is a private one that is gone."""
+    """The files that have or had the name in a broken link. None is a private one."""
     for name in filter(None, dict.fromkeys([target, stem_of(target)])):
         yield from view.having(alias_term(name))
         yield from view.having(title_term(name))

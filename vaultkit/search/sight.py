@@ -63,8 +63,8 @@ class SharedSight(Sight):
         files = (path for path in disk.files if holds_links(path) or in_private_folder(path))
         hidden = [path for path in files if not self.sees(path)]
         names = set(map(link_name, hidden))
-        for path, page in disk.glance(list(filter(is_markdown, hidden))).items():
-            names.update(fields.names(path, page), [page.opening_heading])
+        for page in disk.glance(list(filter(is_markdown, hidden))).values():
+            names.update(fields.aliases(page), [fields.text(page, "title"), page.opening_heading])
         return {*map(name_key, names), *disk.former_names}
 
     def key(self, path: str) -> str:

@@ -34,12 +34,12 @@ def former_names(repo: Repository | None, disk: Disk) -> FormerNames:
     ends: dict[str, list[str | None]] = {}  # what became of the page at each path
     found: dict[str, list[str | None]] = {}
     removals = [*_committed(repo, disk, head), *_uncommitted(repo, disk, head)]
-    by_opening = _private_openings(disk) if any(one.opening for one in removals) else {}
+    openings = _private_openings(disk) if any(one.opening for one in removals) else set()
     for path, moved_to, was_private, opening in reversed(removals):
         if moved_to:
             ends[path] = ends.get(moved_to, [moved_to])
         else:
-            ends[path] = [None] if was_private else by_opening.get(opening, [])
+            ends[path] = [None] if was_private or opening in openings else []
         found.setdefault(name_key(stem_of(path)), []).extend(ends[path])
     return found
 
@@ -48,10 +48,10 @@ def _opening(page: Page) -> str:
     return page.first_sentence or page.opening_heading
 
 
-def _private_openings(view: View) -> dict[str, list[str | None]]:
+def _private_openings(view: View) -> set[str]:
     private = [path for path in view.files if is_markdown(path) and view.is_private(path)]
     view.load(private)
-    return {opening: [path] for path in private if (opening := _opening(view.page(path)))}
+    return {_opening(view.page(path)) for path in private} - {""}
 
 
 def _committed(repo: Repository, disk: Disk, head: str) -> list[_Removal]:

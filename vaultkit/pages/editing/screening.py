@@ -108,6 +108,11 @@ def written_targets(data: bytes) -> list[str]:
     return [one.written for one in _anywhere(data, 0)] if _MARK.search(data) else []
 
 
+def html_targets(data: bytes) -> list[str]:
+    """The same, but only of the links that a parse lacks although it keeps their words."""
+    return [one.written for one in _in_html(data, 0)] if b"href" in data or b"obsidian://" in data else []
+
+
 def is_unaffected(data: bytes, page: Page, hides: Hides) -> bool:
     """Whether screening would leave this parse of the bytes as it is. It is far quicker than screening."""
     written = {link.target for link in page.links} | {found.written for found in _anywhere(data, 0)}
