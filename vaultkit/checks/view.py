@@ -24,6 +24,7 @@ from vaultkit.pages.paths import (
     numbered_original,
     stem_of,
 )
+from vaultkit.pages.reading.queries import is_query_file
 from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.pages.resolve import Anchors, LinkResolver, link_name, typed_target
 from vaultkit.pages.structure import Structure, read_structure
@@ -108,6 +109,11 @@ class View(ABC):
     def stems(self) -> list[str]:
         """The names that links may use, in order."""
         return sorted({fold(stem_of(path)) for path in self.files if not is_hidden(path)})
+
+    @cached_property
+    def query_files(self) -> list[str]:
+        """The bases and scripts, which may name other files."""
+        return list(filter(is_query_file, self.files))
 
     def paths(self, tier: Tier | None = None) -> list[str]:
         """The markdown pages, in order."""
@@ -343,3 +349,8 @@ class Overlay(View):
     @cached_property
     def resolver(self) -> LinkResolver:
         return self._base.resolver.changed(self._added, self._removed)
+
+    @cached_property
+    def query_files(self) -> list[str]:
+        known = (*self._base.query_files, *filter(is_query_file, self._added))
+        return [path for path in known if path in self.files]
