@@ -186,6 +186,16 @@ def test_markers_in_the_template_say_where_the_status_goes(vault_of):
     assert (opened.root / NOTE).read_text().endswith("none open\n<!-- /vault:status -->\n\n## Log\n")
 
 
+def test_periodic_notes_decides_where_it_keeps_the_daily_notes(vault_of):
+    daily = {"enabled": True, "folder": "Days/", "format": "YYYYMMDD"}
+    files = {
+        ".obsidian/community-plugins.json": '["periodic-notes"]',
+        ".obsidian/plugins/periodic-notes/data.json": json.dumps({"daily": daily}),
+    }
+    opened = vault_of(files | daily_notes(folder="Old"))
+    assert opened.overview.write_status().changed == (f"Days/{TODAY:%Y%m%d}.md",)
+
+
 def test_daily_notes_that_are_kept_at_the_top_stay_there(vault_of):
     assert vault_of({"2020-01-01.md": ""}).overview.write_status().changed == (f"{TODAY}.md",)
 
@@ -196,6 +206,7 @@ def test_daily_notes_that_are_kept_at_the_top_stay_there(vault_of):
         ({**daily_notes(template="t"), "t.md": "<% tp.date.now() %>"}, "Templater"),
         (daily_notes(template="gone"), "missing"),
         (daily_notes(format="LL"), "'LL'"),
+        ({**daily_notes(format="dddd YYYY-MM-DD"), f"Montag {TODAY}.md": ""}, "English"),
         (daily_notes(folder="../out"), r"\.\./out"),
         ({NOTE: b"\xff\xfe"}, "unreadable"),
     ],

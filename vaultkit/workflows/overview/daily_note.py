@@ -1,8 +1,9 @@
 """The status in the day's note, which is found or made as Obsidian's Daily notes would."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
+from typing import NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.pages.editing.inert import plain
@@ -19,14 +20,27 @@ REGION = "status"
 _OPTIONS = "daily-notes.json"
 _VARIABLE = re.compile(rb"\{\{ *(title|date|time) *(?::(.+?))?\}\}", re.IGNORECASE)
 _OPEN_IT_FIRST = "open today's note in Obsidian first, then run this again"
+_PERIODIC = "periodic-notes"
+_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
+_RECENT_DAYS = 366
+
+
+class _DailyNotes(NamedTuple):
+    folder: str
+    format: str
+    template: str
+
+    def path(self, day: datetime) -> str:
+        return f"{self.folder}/{without_md(formatted(day, self.format))}.md".lstrip("/")
 
 
 def write_status(desk: Desk, now: datetime) -> Result:
     with desk.work("status", f"Write the status of {now:%Y-%m-%d}") as work:
         options = ObsidianFiles(work.root)
-        path = _path(work, options, now)
-        if work.read(path) is None:
-            work.create(path, _from_template(work, options, path, now))
+        daily = _daily_notes(work, options)
+        if work.read(path := daily.path(now)) is None:
+            _require_english_names(work, daily, now)
+            work.create(path, _from_template(work, options, daily.template, path, now))
         if not work.view.is_editable(path):
             raise VaultError(f"{path} can't take the status: it is unreadable, or not this vault's to write")
         status = Figures(work.view, work.repository, now.date(), work.view.is_shared).status()
@@ -36,19 +50,36 @@ def write_status(desk: Desk, now: datetime) -> Result:
     return work.result
 
 
-def _path(work: Workspace, options: ObsidianFiles, now: datetime) -> str:
-    settings = work.view.settings
-    name = without_md(formatted(now, options.option(_OPTIONS, "format").strip() or "YYYY-MM-DD"))
-    at_top = options.stored(_OPTIONS) or any(
-        "/" not in path and is_daily_note(path) for path in work.view.files
+def _daily_notes(work: Workspace, options: ObsidianFiles) -> _DailyNotes:
+    """The settings of Periodic Notes if it keeps the daily notes, and otherwise Obsidian's own."""
+    settings, given = work.view.settings, options.stored(_OPTIONS)
+    match options.stored(f"plugins/{_PERIODIC}/data.json"):
+        case {"daily": {"enabled": True} as daily} if _PERIODIC in settings.obsidian.plugins:
+            given = daily
+    own = given if isinstance(given, dict) else {}
+    folder, pattern, template = (str(own.get(key) or "").strip("/ ") for key in _DailyNotes._fields)
+    at_top = own or any("/" not in path and is_daily_note(path) for path in work.view.files)
+    return _DailyNotes(
+        folder or ("" if at_top else settings.folders.journal), pattern or "YYYY-MM-DD", template
     )
-    folder = settings.obsidian.daily_folder or ("" if at_top else settings.folders.journal)
-    return f"{folder}/{name}.md".lstrip("/")
 
 
-def _from_template(work: Workspace, options: ObsidianFiles, path: str, now: datetime) -> bytes:
+def _require_english_names(work: Workspace, daily: _DailyNotes, now: datetime) -> None:
+    """The vault doesn't say which language Obsidian uses, so the notes that are there have to show it."""
+    if not re.search("MMM|dd", re.sub(r"\[.*?\]", "", daily.format)):
+        return
+    start = f"{daily.folder}/".lstrip("/")
+    notes = {path for path in work.view.paths() if path.startswith(start) and _YEAR.search(path)}
+    if notes and notes.isdisjoint(daily.path(now - timedelta(days=days)) for days in range(_RECENT_DAYS)):
+        raise VaultError(
+            f"no recent daily note is named like {daily.path(now)}, and months and weekdays can be "
+            "written only in English; choose a date format with numbers alone"
+        )
+
+
+def _from_template(work: Workspace, options: ObsidianFiles, name: str, path: str, now: datetime) -> bytes:
     """Obsidian applies the template only to a note that it creates, so a new one gets it here."""
-    if not (name := options.option(_OPTIONS, "template").strip()):
+    if not name:
         return b""
     if not (template := work.view.find(name)):
         raise VaultError(
