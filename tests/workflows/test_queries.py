@@ -7,6 +7,7 @@ import pytest
 from support import page, vault, write
 
 from vaultkit import Vault, VaultError
+from vaultkit.store.machine import machine_file
 
 COPY = "n/a.sync-conflict-20260101-101500-ABCDEFG.md"
 FILES = {
@@ -75,6 +76,7 @@ def test_a_condition_is_answered(opened, where, expected):
         ({"where": "not yeer"}, "did you mean year"),
         ({"where": "type = book or film"}, "no page has the property 'film'"),
         ({"sort": "-dat"}, "did you mean date"),
+        ({"sort": "date DESC"}, "by -date"),
         ({"where": "tags = projct"}, "did you mean project"),
         ({"where": "type != persn"}, "did you mean person"),
         ({"where": "agent = curater"}, "did you mean curator"),
@@ -101,6 +103,7 @@ def test_what_cannot_be_answered_is_an_error(opened, query, said):
         ({"where": "met = 03/04/2026 and due = someday"}, "d", None),
         ({"where": "met", "sort": "-met"}, "ed", "n/d.md"),
         ({"where": "tags = inbox"}, "", "no page has the tag 'inbox'"),
+        ({"where": "confidence < 0.5"}, "", "a value for `confidence`"),
         ({"where": "status = activ"}, "", "did you mean active"),
         ({"where": "year and not reviewed"}, "ab", "'reviewed'"),
     ],
@@ -116,6 +119,13 @@ def test_the_command_gives_its_notes_beside_the_answer(opened):
     assert (done.returncode, "n/d.md" in done.stdout, "n/d.md" in done.stderr) == (0, False, True)
     (note,) = json.loads(vault(opened.root, "list", "--where", "due <= today", "--json").stdout)["notes"]
     assert "n/d.md" in note
+
+
+def test_a_misspelt_agent_is_noted(opened):
+    grants = f"vaults:\n  {opened.root}:\n    agents:\n      keeper: {{private: true}}\n"
+    write(machine_file().parent, {machine_file().name: grants})
+    assert "did you mean keeper?" in vault(opened.root, "list", "--agent", "keepr").stderr
+    assert not vault(opened.root, "list", "--agent", "Keeper").stderr
 
 
 def test_an_agent_is_told_only_of_what_it_sees(opened):

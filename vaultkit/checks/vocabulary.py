@@ -47,8 +47,11 @@ def unknown_names(
     The `likely` pages are tried first, so that a query which finds something loads no others.
     """
     for term in terms:
-        if term.key.lower() not in _OWN_KEYS.split() and not any(values(term.key) for values in likely):
-            yield from _unknown_key(view, term)
+        if not any(values(term.key) for values in likely):
+            if term.key.lower() not in _OWN_KEYS.split():
+                yield from _unknown_key(view, term)
+            if is_empty and likely and term.sign not in ("", "=") and not term.negated:
+                yield f"none of these pages has a value for `{term.key}`"
         if term.sign == "=" and comparable(term.value).is_text and not _is_met(term, likely):
             require_clear_date(term.value)
             unknown, near = unknown_value(view, term)

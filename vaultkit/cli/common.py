@@ -2,14 +2,17 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
 
-from vaultkit.cli.output import Output
+from vaultkit.cli.output import Output, note
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.pages.model import MAX_PAGE_BYTES
+from vaultkit.pages.names import closest
+from vaultkit.pages.paths import fold
+from vaultkit.store.machine import load_grants
 from vaultkit.store.progress import listening
 from vaultkit.vault import Vault
 
@@ -51,7 +54,17 @@ def opened(context: typer.Context, as_json: bool, dry_run: bool = False) -> Iter
     with reported(as_json) as output, Vault.open(context.obj, dry_run=dry_run) as vault:
         output.diff = vault.diff if dry_run else None
         output.effects = vault._desk.effects
+        if agent := context.params.get("agent"):
+            _note_misspelt_agent(vault, agent)
         yield vault, output
+
+
+def _note_misspelt_agent(vault: Vault, agent: str) -> None:
+    """Any name is an agent's, so a slip would only cost it its grants, without a word."""
+    with suppress(VaultError):  # a command that needs the config says what is wrong with it
+        known = load_grants(vault.root)
+        if known and fold(agent) not in known and (near := closest(agent, known)):
+            note(f"note: this machine's config has no agent {agent!r}; did you mean {near}?")
 
 
 def piped(limit: int) -> bytes:

@@ -1,5 +1,6 @@
 """Pages chosen and ordered by their properties."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import deepcopy
 from datetime import date
@@ -22,6 +23,8 @@ from vaultkit.workflows.reading.notes import Noted
 from vaultkit.workflows.reading.selecting import selected
 
 NAMED = 3  # pages in a note
+
+_DIRECTION = re.compile(r"(?i)(.+?)[ :](?:asc|desc)")
 
 
 class ListedPage(NamedTuple):
@@ -64,6 +67,8 @@ def list_pages(
     """`sort` is a key, with a leading minus for descending order. Pages that lack it come last."""
     condition, folders, today = read_conditions(where), list(folders), date.today()
     terms, order = list(condition.terms()), sort.strip().removeprefix("-") or "path"
+    if direction := _DIRECTION.fullmatch(order):
+        raise VaultError(f"sort by {direction[1]}, or in descending order by -{direction[1]}")
     asked = {key.lower() for key in (order, *(term.key for term in terms))}
     pages = {path: _scored(view, path, asked, today) for path in _candidates(view, folders, terms)}
     values = {path: partial(values_of, view, path, page) for path, page in pages.items()}
