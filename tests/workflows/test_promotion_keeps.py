@@ -132,6 +132,10 @@ def test_no_new_page_takes_the_links_to_an_alias_or_a_namesake(vault_of, machine
     grant(machine, vault.root, {"scout": {"outbox": str(write(tmp_path / "out", {"Shino.md": TEXT}))}})
     vault.intake.triage()
     assert set(files_in(vault.root / "intake")) == {"celadon-2.md", "Shino-2.md"}
+    assert f"# Shino\n\n{TEXT}" in text(vault, "intake/Shino-2.md")
+    write(tmp_path / "out", {"Shino.md": TEXT})  # as after a crash
+    vault.intake.triage()
+    assert len(files_in(vault.root / "intake")) == 2
     assert [one.resolved for one in vault.links("day")] == [None, "Deep/er/Shino.md"]
 
 
@@ -233,6 +237,25 @@ TEMPLATE = "# {{title}}\n\nCreated {{date}}\n\nSay how you met.\n\n| Year | Kiln
 def test_an_unfilled_template_waits_and_a_short_page_does_not(vault_of, body, waits):
     vault = vault_of({"templates/Person.md": TEMPLATE, "intake/Mori.md": untitled(body)})
     assert [one.gates for one in vault.intake.triage().held] == [("filled-in",)] * waits
+
+
+def test_a_draft_with_no_name_at_all_waits(vault_of):
+    (held,) = vault_of({"intake/Untitled 2.md": untitled(TEXT)}).intake.triage().held
+    assert held.gates == ("filled-in",) and "no title" in held.reason
+
+
+@pytest.mark.parametrize("how", ["triage", "merge", "verified by the owner"])
+def test_a_file_that_an_agent_saved_does_not_vouch_for_itself(vault_of, how):
+    claims = {"last_verified": "2026-02-26", "source_status": "verified", "source_url": "https://a.org/x"}
+    vault = vault_of({"intake/Shino.md": draft("Shino", **claims), "atlas/glazes.md": durable()})
+    if is_verified := how == "verified by the owner":
+        vault.lifecycle.verify("Shino")
+    told = (
+        vault.lifecycle.merge("glazes", "Shino").findings if how == "merge" else vault.intake.triage().notes
+    )
+    page = vault.read("Shino")
+    assert (page.confidence is not None) == is_verified == ("unverified]" not in page.text)
+    assert ("cannot vouch" not in str(told)) == is_verified
 
 
 def test_conflict_markers_stop_every_way_up(vault_of):

@@ -31,10 +31,9 @@ _HASHED = lazy_pattern(r"(?:^|[-_ ])(?=[a-f]*\d)([0-9a-f]{6,64})\Z")
 
 def is_generated(stem: str, title: str, agents: Iterable[str] = ()) -> bool:
     """Whether a program made a file name up, so that the title should replace it."""
-    key, title_key = name_key(stem), name_key(title)
-    if key == title_key:
+    if name_key(stem) == (title_key := name_key(title)):
         return False
-    if _UNTITLED.fullmatch(key) or _DATED.match(stem):
+    if is_untitled(stem) or _DATED.match(stem):
         return True
     if hashed := _HASHED.search(stem):
         rest = name_key(stem[: hashed.start()])
@@ -46,6 +45,10 @@ def is_generated(stem: str, title: str, agents: Iterable[str] = ()) -> bool:
         and not title_key.startswith(name_key(agent))
         for agent in agents
     )
+
+
+def is_untitled(name: str) -> bool:
+    return bool(_UNTITLED.fullmatch(name_key(name)))
 
 
 def heading_title(stem: str, page: Page) -> str:
@@ -81,7 +84,7 @@ def names_otherwise(stem: str, heading: str) -> bool:
 def _chosen_words(stem: str) -> list[str]:
     """The words of a file name, without its numbers, its hash and "Untitled"."""
     words = [word for word in name_key(_HASHED.sub("", stem)).split() if not word.isdigit()]
-    return [] if _UNTITLED.fullmatch(" ".join(words)) else words
+    return [] if is_untitled(" ".join(words)) else words
 
 
 def title_term(title: str) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vaultkit.cli.common import DryRunFlag, JsonFlag, PageArgument, opened
-from vaultkit.cli.output import Output
+from vaultkit.cli.output import Output, finding_lines
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.vault import Vault
 from vaultkit.wording import counted
@@ -95,9 +95,8 @@ def _step(vault: Vault, output: Output, held: Held) -> None:
             raise typer.Abort
         if answer in choices:
             try:
-                output.say(
-                    *output.changes(vault.intake.decide(held.path, choices[answer], revision=revision))
-                )
+                result = vault.intake.decide(held.path, choices[answer], revision=revision)
+                output.say(*finding_lines(result.findings), *output.changes(result))
                 return
             except RefusedError as error:
                 output.failure(error)

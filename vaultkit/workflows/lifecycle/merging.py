@@ -21,6 +21,7 @@ from vaultkit.settings import OWNER
 from vaultkit.workflows.lifecycle.merged_properties import join_properties
 from vaultkit.workflows.review.page import strike
 from vaultkit.workflows.triage.promotion import refuse_conflict_markers
+from vaultkit.workflows.triage.vouching import set_claims_aside
 from vaultkit.writer.citing import source_citation
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.moves import follow_headings, followed, redirect
@@ -45,6 +46,7 @@ def plan_merge(work: Workspace, keep: str, duplicate: str) -> str:
     strike(work, duplicate)
     _unlist(work, keep, duplicate)
     _drop_regions(work, keep, duplicate)
+    set_claims_aside(work, duplicate, reported_at=keep)
 
     before, moves = as_meant(work.view, duplicate), {duplicate: keep}
     data, renamed = kept_apart(work.content(duplicate), work.content(keep))

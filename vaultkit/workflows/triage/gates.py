@@ -11,7 +11,7 @@ from vaultkit.pages.model import Page
 from vaultkit.pages.names import columns, name_key
 from vaultkit.pages.paths import fold, stem_of
 from vaultkit.pages.reading.blanks import is_placeholder, is_unfilled, template_lines
-from vaultkit.pages.titles import names_otherwise
+from vaultkit.pages.titles import is_untitled, names_otherwise
 from vaultkit.privacy.redaction import Sees
 from vaultkit.settings import Settings
 from vaultkit.store.files import read_page
@@ -70,6 +70,8 @@ class Gates:
         title = fields.title(path, page)
         if is_placeholder(title) or is_placeholder(fields.text(page, "description")):
             return "its title or description is still a template's placeholder"
+        if title == stem_of(path) and not page.opening_heading and is_untitled(title):
+            return "it has no title: rename it, or give it a heading"
         if is_unfilled(data, title, self._prompts):
             return "it holds only headings, prompts or placeholders: write its text"
         return None

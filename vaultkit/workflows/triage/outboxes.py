@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from vaultkit.errors import VaultError, explain
+from vaultkit.pages import fields
 from vaultkit.pages.model import MAX_PAGE_BYTES
 from vaultkit.pages.names import title_name
+from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import is_markdown, stem_of
 from vaultkit.store.machine import load_grants
 from vaultkit.workflows.triage.intake import as_draft
 from vaultkit.writer.desk import Desk
-from vaultkit.writer.slugs import add_page
+from vaultkit.writer.slugs import unused_path
 from vaultkit.writer.untrusted import defuse_draft
+from vaultkit.writer.workspace import Workspace
 
 
 def collect_outboxes(desk: Desk, is_ready: Callable[[Path], bool]) -> Iterator[str]:
@@ -30,15 +33,30 @@ def _collect(desk: Desk, agent: str, file: Path) -> list[str]:
     with file.open("rb") as opened:
         data = opened.read(MAX_PAGE_BYTES + 1)
     with desk.work("collect", f"Collect a draft from {agent}'s outbox", agent=agent) as work:
-        stem = title_name(stem_of(file.name))  # the name may be the page's only title
-        path = add_page(work, work.view.settings.folders.intake, stem, as_draft(work.actor, data, "", {}))
-        defuse_draft(work, path)
-        # After a crash between the commit and the removal below, the draft is there already.
-        earlier = (other for other in work.base.paths("intake") if stem_of(other).startswith(stem))
-        if any(work.read(other) == work.content(path) for other in earlier):
-            work.write(path, None)
+        stem, page = title_name(stem_of(file.name)), parse(data)
+        path = unused_path(work, work.view.settings.folders.intake, stem)
+        if not _is_collected(work, path, stem, data):
+            # If the name was the page's only title, and has had to take a number, the text gets the title.
+            is_lost = fields.title(path, page) != fields.title(f"{stem}.md", page)
+            _put(work, path, data, title=stem if is_lost else "")
     if not desk.dry_run and file.read_bytes() == data:
         file.unlink()
     return [
         f"{one.path}: {one.message}" for one in work.result.findings if one.rule in ("defused", "left-out")
     ]
+
+
+def _put(work: Workspace, path: str, data: bytes, title: str) -> None:
+    work.create(path, as_draft(work.actor, data, title, {}))
+    defuse_draft(work, path)
+
+
+def _is_collected(work: Workspace, free: str, stem: str, data: bytes) -> bool:
+    """Whether intake has the draft already, as after a crash between its commit and the file's removal."""
+    earlier = {work.read(path) for path in work.view.paths("intake") if stem_of(path).startswith(stem)}
+    for title in ("", stem) if earlier else ():
+        with work.step(keep=False):
+            _put(work, free, data, title)
+            if work.content(free) in earlier:
+                return True
+    return False

@@ -19,6 +19,7 @@ from vaultkit.store.files import blob_id
 from vaultkit.store.git.messages import AGENT
 from vaultkit.store.git.undone import INPUT
 from vaultkit.workflows.review.page import strike
+from vaultkit.workflows.triage.vouching import set_claims_aside
 from vaultkit.writer.citing import source_citation
 from vaultkit.writer.homes import home
 from vaultkit.writer.moves import move_files
@@ -49,6 +50,7 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
     work.trailers[AGENT] = fields.text(page, "agent")[:64] or work.actor.label
     work.trailers[INPUT] = blob_id(work.content(path))
     strike(work, path)
+    set_claims_aside(work, path, reported_at=path)
     make_durable(work, path, kind)
     if not fields.has(page, "source"):
         work.set_property(path, "source", fields.text(page, "agent")[:64] or OWNER)
