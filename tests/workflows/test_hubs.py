@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -21,7 +22,9 @@ def updated(vault):
 
 
 def hubs(vault):
-    return {path: data.decode() for path, data in files_in(vault.root).items() if is_index(path)}
+    """Each hub's text, without the checksums of its lines."""
+    files = {path: data.decode() for path, data in files_in(vault.root).items() if is_index(path)}
+    return {path: re.sub(r"<!-- written .*\n", "", text) for path, text in files.items()}
 
 
 def many(count, **properties):

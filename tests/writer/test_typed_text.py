@@ -3,7 +3,7 @@
 import pytest
 from support import durable, files_in, write
 
-from vaultkit.pages.editing.regions import with_region
+from vaultkit.pages.editing.regions import region_text, typed_in, with_region
 
 OPENS, CLOSES = "<!-- vault:backlinks -->\n## Referenced by\n\n", "<!-- /vault:backlinks -->"
 
@@ -60,3 +60,81 @@ def test_a_sentence_in_a_hub_outlives_pruning_and_rewriting(vault_of):
     vault.fix()
     vault.doctor.mend()
     assert hub.read_text() == f"{listed}\nStart at [[note]].\n"
+
+
+LISTS = (
+    "## Held in intake\n\n- [[clay]]: its description is too short\n"
+    "\t- [ ] Merge into [[slip]] <!-- tick 050f409b.2edf2170 -->\n"
+    "- [[wabi]] → [[raku]] <!-- pair d0dd9c14 324e001d -->\n- [[bare]]\n\n> +a line of a diff"
+)
+TYPED = [
+    ("too short\n", "too short\nAsk Bo first.\n", "Ask Bo first."),
+    ("too short\n", "too short\n\t- ask Bo\n", "- ask Bo"),
+    ("too short\n", "too short\n- [[Bo]]\n", "- [[Bo]]"),
+    ("too short\n", "too short\n- [[Bo]]: he knows\n", "- [[Bo]]: he knows"),
+    ("too short\n", "too short\n## Held in intake by Bo\n", "## Held in intake by Bo"),
+    ("too short\n", "too short\n> Bo said so\n- [x] Call Bo\n", "> Bo said so\n- [x] Call Bo"),
+    ("too short\n", "too short but ask [[Bo]]\n", "but ask [[Bo]]"),
+    ("too short\n", "too short <!-- ask Bo -->\n", "<!-- ask Bo -->"),
+    ("is too", "is far too", "- [[clay]]: its description is far too short"),
+    ("2edf2170 -->", "2edf2170 -->or not?", "or not?"),
+    ("[[slip]] ", "[[slip]] or not? ", "or not?"),
+    ("324e001d -->", "324e001d --> doubtful", "doubtful"),
+    ("- [[bare]]", "- [[bare]] is thin", "- [[bare]] is thin"),
+]
+
+
+@pytest.mark.parametrize("eol", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("name", ["pending", "reweave", "hub", "status"])
+@pytest.mark.parametrize(("old", "new", "typed"), TYPED)
+def test_what_was_typed_into_a_list_is_told_from_its_entries(name, old, new, typed, eol):
+    page = with_region(b"Top.\n", name, LISTS).replace(old.encode(), new.encode()).replace(b"\n", eol)
+    assert with_region(page, name, "") == f"Top.\n\n{typed}\n".encode().replace(b"\n", eol)
+    rewritten = with_region(page, name, "Nothing.")
+    assert region_text(rewritten, name) == "Nothing." and typed_in(rewritten) == b""
+
+
+def test_ticks_renamed_links_and_an_editors_style_are_not_typed_text():
+    page = with_region(b"Top.\n", "pending", LISTS)
+    for old, new in [
+        (b"[ ]", b"[x]"),
+        (b"[[clay]]", b"[Clay](c%20d.md)"),
+        (b"[[bare", b"[[moved"),
+        (b"\t-", b"    *"),
+    ]:
+        page = page.replace(old, new)
+    assert with_region(page, "pending", "") == b"Top.\n"
+
+
+def test_a_region_without_checksums_is_judged_by_the_form_of_its_lines():
+    page = f"<!-- vault:pending -->\n{LISTS}\nAsk Bo.\n- and Al\n<!-- /vault:pending -->\n"
+    assert with_region(page.encode(), "pending", "") == b"Ask Bo.\n- and Al\n"
+
+
+def test_a_line_added_to_a_notice_outlives_it():
+    page = with_region(b"Top.\n", "lifecycle", "> [!warning] Superseded\n> Read [[a]], [[b]] instead.")
+    page = page.replace(b"instead.\n", b"instead.\n> But keep the photos.\n")
+    assert with_region(page, "lifecycle", "") == b"Top.\n\n> But keep the photos.\n"
+
+
+@pytest.mark.parametrize(
+    "path", ["_review/pending.md", "_review/pending (conflicted copy 2026-03-01 101500).md"]
+)
+def test_notes_on_the_review_page_or_its_copy_outlive_a_tick_beside_them(vault_of, path):
+    vault = vault_of({"intake/Kiln.md": "The kiln cools overnight.\n", "intake/Slip.md": "Too runny.\n"})
+    vault.intake.triage()
+    listed = (vault.root / "_review/pending.md").read_text()
+    write(
+        vault.root,
+        {
+            path: listed.replace("[ ] Discard", "[x] Discard said Bo", 1).replace(
+                "- [[Slip", "Ask Al.\n- [[Slip"
+            )
+        },
+    )
+    assert [one.verb for one in vault.intake.triage().decided] == ["discard"]
+    vault.sync.merge()
+    vault.intake.triage()
+    files = files_in(vault.root)
+    assert sorted(files) == ["_review/pending.md", "intake/Slip.md"]
+    assert files["_review/pending.md"].endswith(b"<!-- /vault:pending -->\n\nsaid Bo\nAsk Al.\n")

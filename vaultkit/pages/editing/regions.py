@@ -1,25 +1,24 @@
 """The text that code owns: what stands between <!-- vault:NAME --> and <!-- /vault:NAME -->."""
 
 import re
+from collections.abc import Collection
 
 from vaultkit.pages.editing.layout import layout
+from vaultkit.pages.editing.typed import Line, checksum_lines, sorted_out
 from vaultkit.pages.reading.body import read_body
 from vaultkit.pages.reading.markdown import start_of_line
-from vaultkit.pages.splice import line_end, lines_for
+from vaultkit.pages.splice import line_end
 
-# The lines that code writes, in the regions that stand among a person's own text.
-_OWN_LINE = {
-    "backlinks": rb"#+ referenced by|[-*+] +(?:\[\[[^\[\]]*\]\]|\[.*\]\([^\s()]*\))",
-    "hub": rb"## .*|[-*+] .*|nothing is listed here now\.",
-    "lifecycle": rb">.*",
-    "status": rb"#+ vault status|[-*+] +\*\*.*",
-}
+_LINE_END = re.compile(rb"\r?\n")
 
 
 def region_text(data: bytes, name: str) -> str:
-    """What stands between a region's markers; nothing if the page has no such region."""
+    """The generated text between a region's markers; nothing if the page has no such region."""
     start, end = layout(data).regions.get(name, (0, 0))
-    return "\n".join(data[start:end].decode().replace("\r\n", "\n").rstrip("\n").split("\n")[1:-1])
+    lines = [line for line in _lines(data[start:end], name) if not line.is_checksums]
+    return (
+        b"\n".join(line.generated for line in lines if line.generated or not line.typed).decode().strip("\n")
+    )
 
 
 def typed_in(data: bytes) -> bytes:
@@ -28,12 +27,28 @@ def typed_in(data: bytes) -> bytes:
     return b"\n".join(_typed(data[start:end], name) for name, (start, end) in regions)
 
 
-def _typed(region: bytes, name: str) -> bytes:
-    lines = region.splitlines(keepends=True)
-    own = re.compile(_OWN_LINE.get(name, rb".*") + rb"|[-*+]", re.IGNORECASE)
-    kept = (line for line in lines[1:-1] if line.isspace() or not own.fullmatch(line.strip()))
-    text = b"".join(kept) + lines[-1].partition(b"-->")[2].lstrip(b" \t")
-    return text[start_of_line(text, len(text) - len(text.lstrip())) :].rstrip()
+def without_lines(data: bytes, name: str, numbers: Collection[int]) -> bytes:
+    """The page without some lines of a region, given by their numbers. What was typed on them stays."""
+    start, end = layout(data).regions.get(name, (0, 0))
+    lines = data.split(b"\n")
+    for at, line in reversed([*enumerate(_lines(data[start:end], name), data.count(b"\n", 0, start) + 1)]):
+        if at + 1 in numbers and line.generated:
+            lines[at : at + 1] = [line.typed + line_end(data)[:-1]] if line.typed else []
+    return b"\n".join(lines)
+
+
+def _lines(region: bytes, name: str, new: Collection[bytes] = ()) -> list[Line]:
+    return list(sorted_out(name, _LINE_END.split(region.rstrip())[1:-1], new))
+
+
+def _typed(region: bytes, name: str, new: Collection[bytes] = ()) -> bytes:
+    kept = [line.typed for line in _lines(region, name, new) if line.typed or not line.generated.strip()]
+    kept.append(region.splitlines()[-1].partition(b"-->")[2].lstrip(b" \t"))
+    text = line_end(region).join(kept)
+    # Indented text below a blank line would turn into code.
+    return (
+        text.strip() if text.lstrip(b"\r\n").startswith((b"\t", b"    ")) else text.lstrip(b"\r\n").rstrip()
+    )
 
 
 def with_region(data: bytes, name: str, text: str, *, on_top: bool = False) -> bytes:
@@ -43,11 +58,13 @@ def with_region(data: bytes, name: str, text: str, *, on_top: bool = False) -> b
     `on_top`, it goes below the title. What a person typed into the old one moves below it.
     """
     eol = line_end(data)
-    block = lines_for(data, f"<!-- vault:{name} -->\n{text}\n<!-- /vault:{name} -->")
+    lines = text.encode().split(b"\n")
+    opening, closing = f"<!-- vault:{name} -->".encode(), f"<!-- /vault:{name} -->".encode()
+    block = eol.join([opening, *lines, *checksum_lines(name, lines), closing])
     if span := layout(data).regions.get(name):
         above, old, below = data[: span[0]], data[span[0] : span[1]], data[span[1] :]
         ending = old[len(old.rstrip(b"\r\n")) :]
-        if typed := _typed(old, name):
+        if typed := _typed(old, name, set(lines)):
             return above + (block + eol * 2 if text else b"") + typed + ending + below
         if text:
             return above + block + ending + below
