@@ -34,6 +34,7 @@ _UNFINISHED = {
 @contextmanager
 def locked(repo: Repository) -> Iterator[str | None]:
     """Be the vault's only writer, in a repository that is ready for a commit. Gives HEAD's commit."""
+    await_git(repo)  # before the lock too, which a hook of that git may be about to ask for
     with vault_lock(repo):
         with explained(f"in {repo.root} to clear up an interrupted write"):
             settle_pending(repo)
