@@ -1,11 +1,13 @@
 """Operations keep Markdown as it is given, and say what they defuse or drop."""
 
 import re
+from contextlib import suppress
 
 import pytest
-from support import configure, draft, durable, every_bit, files_in, repository
+from support import configure, draft, durable, every_bit, files_in, repository, write
 
-from vaultkit import RefusedError, Vault
+from vaultkit import RefusedError, Vault, VaultError
+from vaultkit.pages.editing.layout import layout
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 
 LOG = [{"label": "kiln log", "date": "2026-03-01"}]
@@ -223,6 +225,42 @@ def test_text_that_would_change_the_pages_structure_is_refused(opened, text, age
     assert every_bit(vault.root) == before
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<div>\n<!-- timeline -->",
+        "<div>\n## Timeline\n- **2020-01-01** | Made up.",
+        "---\nlast_verified: 2026-03-01\n---",
+    ],
+)
+def test_defusing_lays_no_forgery_bare(opened, text):
+    vault = opened(**{KILN: "Old.\n"})
+    with suppress(RefusedError):
+        rewrite(vault, cited(text))
+        rewrite(vault, cited(text.replace("-", "\1-", 1)))
+    data = (vault.root / KILN).read_bytes()
+    assert layout(data).timeline is None and "last_verified" not in read_frontmatter(data).properties
+
+
+def test_a_rewritten_draft_is_no_longer_verified(opened):
+    vault = opened(**{"intake/own.md": draft("Own", agent="scout", last_verified="2026-03-01")})
+    sections = [{"paragraphs": ["Something else."]}]
+    result = apply(
+        vault, "set_compiled_truth", page="own", sections=sections, revision=vault.read("own").revision
+    )
+    assert vault.read("own").confidence is None and "last_verified" in str(told(result, "dropped"))
+
+
+def test_a_rewrite_names_the_links_and_sentences_that_it_loses(vault_of):
+    text = "## Old name\n\nIt is hot. Ann keeps the key. It is long. ^heat\n"
+    vault = vault_of({"kiln.md": text, "note.md": "[[kiln#Old name]] [[kiln#^heat]]\n"})
+    result = rewrite(vault, "It is hot. It is long.", heading="New name", agent=None)
+    assert len(told(result, "broken-anchor")) == 2
+    assert "'Ann keeps the key.'" in str(told(result, "dropped")) and "Old name" in str(
+        told(result, "dropped")
+    )
+
+
 def test_a_whole_page_can_be_given_back(opened):
     vault = opened("# Kiln\nIt is hot. [Source: a]\n\n## Related\n\n- [[clay]]\n\n## Use\n\nDaily.\n")
     apply(vault, "append_timeline", page="kiln", date="2026-03-01", summary="Lit.", sources=LOG)
@@ -325,32 +363,34 @@ def test_an_agent_cannot_swap_the_address_that_was_verified(opened):
         apply(vault, "set_frontmatter_field", page="own", key="source_url", value="https://example.org")
 
 
-@pytest.mark.parametrize("split", [False, True], ids=["whole", "in paragraphs"])
+@pytest.mark.parametrize("split", [False, True], ids=["whole", "in cited paragraphs"])
 def test_real_pages_that_an_agent_gives_back_stay_as_they_are(real_copy, split):
     """Each gains a sentence, so that it is really rewritten. A large vault is sampled."""
+    for file in real_copy.glob("*.md"):  # an agent can be granted only folders
+        write(real_copy, {f"Top/{file.name}": file.read_bytes()})
     before, new = files_in(repository(real_copy, {})), "One sentence is new."
     pages = sorted(path for path in before if path.endswith(".md") and "/" in path and "/." not in f"/{path}")
     configure(real_copy, agents={"scout": {"write": sorted({path.split("/")[0] for path in pages})}})
-    damaged, refused, pages = [], [], pages[:: max(len(pages) // 170, 1)]
+    pages = [path for path in pages[:: len(pages) // 200 + 1] if not read_frontmatter(before[path]).error]
+    refused = {}
     with Vault.open(real_copy) as vault, vault.writer.transaction(agent="scout") as tx:
-        pages = [path for path in pages if not read_frontmatter(before[path]).error]
         for path in pages:
             text = before[path][read_frontmatter(before[path]).body_start :].decode()
-            given = (
-                [one for one in text.split("\n\n") if one.strip()] if split else [text] * bool(text.strip())
-            )
+            given = [
+                cited(one) if split else one
+                for one in (text.split("\n\n") if split else [text])
+                if one.strip()
+            ]
             try:
                 tx.set_compiled_truth(path, [{"paragraphs": [*given, new]}], revision=tx.revision(path))
-            except RefusedError as error:
-                refused.append(f"{path}: {error}")
-    after = files_in(real_copy)
-    for path in set(pages) - {one.partition(": ")[0] for one in refused}:
-        old, now = before[path], after[path].replace(new.encode(), b"")
-        if (filled(old) != filled(now)) if split else (old.rstrip() != now.rstrip()):
-            damaged.append(path)
-    print(f"{len(pages)} pages: {len(damaged)} damaged, {len(refused)} refused")
+            except VaultError as error:
+                refused[path] = str(error)
+    after, kept = files_in(real_copy), filled if split else bytes.rstrip
+    added = re.compile(f"(?m)^(?:{re.escape(CITED)}|{new})".encode())
+    damaged = [path for path in pages if kept(before[path]) != kept(added.sub(b"", after[path]))]
+    print(f"{len(pages)} pages: {len(damaged)} damaged, {len(refused)} refused", *refused.values())
     assert damaged == [] and not told(tx.result, "defused") and not told(tx.result, "dropped")
-    assert len(refused) <= len(pages) // 20, refused
+    assert len(refused) <= len(pages) // 50
 
 
 def filled(data):

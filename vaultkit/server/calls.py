@@ -60,9 +60,10 @@ class Calls:
         return part_of_list("pages", found, offset, limit) | {"notes": found.notes}
 
     def links(self, page: str, direction: str, offset: int, limit: int) -> Json:
-        vault = self._admitted()
-        find = vault.links if direction == "out" else vault.backlinks
-        return part_of_list("links", find(page, agent=self._agent), offset, limit)
+        if direction != "out":
+            return part_of_list("links", self._admitted().backlinks(page, agent=self._agent), offset, limit)
+        found = self._admitted().links(page, agent=self._agent)
+        return part_of_list("links", found, offset, limit) | {"notes": found.notes}
 
     def duplicates(self, title: str) -> Json:
         return {"duplicates": fitting(self._admitted().intake.duplicates(title, agent=self._agent))}

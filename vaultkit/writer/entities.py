@@ -14,7 +14,7 @@ from vaultkit.pages.paths import fold
 from vaultkit.writer.homes import home
 from vaultkit.writer.scaffold import Json, Scaffolder
 from vaultkit.writer.slugs import add_page, file_stem, known_to
-from vaultkit.writer.untrusted import defuse_page, harmless, harmless_value
+from vaultkit.writer.untrusted import edit_text, harmless, harmless_value
 from vaultkit.writer.workspace import Workspace
 
 
@@ -60,8 +60,9 @@ def create_entity(
     path = add_page(work, folder, stem, b"")
     safe = {key: harmless_value(work, path, value) for key, value in (properties | details).items()}
     work.write(path, compose(safe, f"# {plain(name)}\n"))
-    work.edit(path, partial(replace_truth, text=Scaffolder(work, path).body([{"paragraphs": paragraphs}])))
-    defuse_page(work, path)
+    edit_text(
+        work, path, partial(replace_truth, text=Scaffolder(work, path).body([{"paragraphs": paragraphs}]))
+    )
     return path
 
 
@@ -79,10 +80,9 @@ def _add_to(work: Workspace, path: str, paragraphs: Sequence[Json | str], title:
         if key in details and not fields.has(page, key):
             _set(work, path, fields.spelling(page, key), details[key])
     for paragraph in paragraphs:
-        text, old = harmless(work, path, scaffolder.body([{"paragraphs": [paragraph]}])), work.content(path)
-        if text.encode() not in old.replace(b"\r\n", b"\n"):
-            work.edit(path, partial(extend_truth, text=text))
-            defuse_page(work, path, old)  # what is code by itself may be markup below a list
+        text = harmless(work, path, scaffolder.body([{"paragraphs": [paragraph]}]))
+        if text.encode() not in work.content(path).replace(b"\r\n", b"\n"):
+            edit_text(work, path, partial(extend_truth, text=text))
     if work.content(path) != before:
         work.actor.require_write(work.view, path)
     return path

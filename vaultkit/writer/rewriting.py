@@ -1,24 +1,29 @@
 """Rewriting a page's text: what is given back stays, what was never read is spared, and losses are named."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 from vaultkit.errors import RefusedError
+from vaultkit.pages import fields
 from vaultkit.pages.editing.drafting import Chunk, chunks, with_newlines
 from vaultkit.pages.editing.layout import layout, replace_section, replace_truth, spared_spans
+from vaultkit.pages.editing.properties import unset_property
 from vaultkit.pages.reading.body import read_body
+from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.pages.reading.markdown import Lines, read_markdown, within
 from vaultkit.wording import shortened
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.revisions import Seen
 from vaultkit.writer.scaffold import Json, Scaffolder
-from vaultkit.writer.untrusted import defuse_page
+from vaultkit.writer.untrusted import edit_text
 from vaultkit.writer.workspace import Workspace
 
-REWORDED = 60  # percent of likeness from which a new passage is an old one in other words
+REWORDED = 60  # percent of likeness from which a new sentence is an old one in other words
 QUOTED_CHARACTERS = 60
-MOST_COMPARED = 250_000  # pairs of passages
+MOST_COMPARED = 250_000  # pairs of sentences
 
 
 def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | None) -> None:
@@ -27,15 +32,23 @@ def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | N
     text = Scaffolder(work, path).body(_without_properties(sections, before), old, fixed)
     text = _without_surroundings(text, before, old)
     if seen and not {chunk.text for chunk in _unread(seen)} <= {one.text for one in _chunks_of(text)}:
-        work.edit(path, partial(_replace_seen, text=text, seen=seen))
+        edit_text(work, path, partial(_replace_seen, text=text, seen=seen))
     else:
-        work.edit(path, partial(replace_truth, text=text))
-    defuse_page(work, path, before)
+        edit_text(work, path, partial(replace_truth, text=text))
     if with_newlines(work.content(path).decode()) == with_newlines(before.decode()):
         work.edit(path, lambda _: before)  # which may mix its line ends
+    elif not work.actor.is_owner and work.view.settings.tier(path) == "intake":
+        _unverify(work, path)
     for loss in _losses(old, _chunks(work.content(path))):
         hint = "give it back with the rest if it should stay; the page's history has it"
         warn(work, path, "dropped", f"the rewrite removed {loss}", hint)
+
+
+def _unverify(work: Workspace, path: str) -> None:
+    """What the owner verified was another text."""
+    if fields.has(page := work.view.page(path), "last_verified"):
+        work.edit(path, partial(unset_property, key=fields.spelling(page, "last_verified")))
+        warn(work, path, "dropped", "the rewrite removed `last_verified`, which was given for the old text")
 
 
 def _chunks(page: bytes) -> list[Chunk]:
@@ -55,12 +68,18 @@ def _spared(page: bytes) -> list[Chunk]:
 
 def _without_properties(sections: Sequence[Json], page: bytes) -> Sequence[Json]:
     """A caller may give the whole page back, with its properties on top."""
-    block = with_newlines(page[: read_body(page).frontmatter.body_start].decode()).strip("\ufeff\n")
-    if not (block and sections and sections[0].get("paragraphs")):
+    if not (sections and sections[0].get("paragraphs")):
         return sections
     first, *others = sections[0]["paragraphs"]
     first = {"text": first} if isinstance(first, str) else first
-    text = with_newlines(first["text"]).removeprefix("\ufeff").removeprefix(block)
+    given = read_frontmatter(data := first["text"].encode())
+    if not given.properties or sections[0].get("heading"):
+        return sections
+    if given.properties != read_frontmatter(page).properties:
+        raise RefusedError(
+            "the text opens with other properties than the page's; use `set_frontmatter_field`"
+        )
+    text = data[given.body_start :].decode()
     return [{**sections[0], "paragraphs": [{**first, "text": text}, *others]}, *sections[1:]]
 
 
@@ -112,28 +131,42 @@ def _replace_seen(page: bytes, text: str, seen: Seen) -> bytes:
 
 
 def _losses(old: Sequence[Chunk], new: Sequence[Chunk]) -> Iterator[str]:
-    """The sections that are gone, and the passages elsewhere that no new one says in other words."""
+    """The sections that are gone, and elsewhere the sentences and lines that no new one rewords."""
     from rapidfuzz import fuzz, process
 
     gone = Counter(chunk.text for chunk in old) - Counter(chunk.text for chunk in new)
-    added = list({chunk.text for chunk in new} - {chunk.text for chunk in old})
-    if len(gone) * len(added) > MOST_COMPARED:
-        added = []
-    in_lost_section = False
-    for chunk in old:
-        is_gone, words = gone[chunk.text] > 0, " ".join(chunk.text.split())
-        gone[chunk.text] -= 1
+    known = {chunk.text for chunk in old}
+    written = {part for chunk in new if chunk.text not in known for part in _sentences(chunk.text)}
+    had = {part for text in gone for part in _sentences(text)}
+    added = list(written - had) if len(written - had) * len(had - written) <= MOST_COMPARED else []
+
+    def is_lost(part: str) -> bool:
+        return not (
+            part in written or process.extractOne(part, added, scorer=fuzz.ratio, score_cutoff=REWORDED)
+        )
+
+    for heading, section in _by_section(old):
+        missing = [chunk for chunk in section if gone[chunk.text]]
+        runs = [
+            " ".join(run) for chunk in missing for key, run in groupby(_sentences(chunk.text), is_lost) if key
+        ]
+        if heading and gone[heading.text]:
+            parts = (part for chunk in missing for part in _sentences(chunk.text))
+            is_whole = missing == section and all(is_lost(one) or one.startswith("[Source") for one in parts)
+            yield f"the {'section' if is_whole else 'heading'} {heading.text.strip('# ')!r}"
+            runs = [] if is_whole else runs
+        yield from (repr(shortened(run, QUOTED_CHARACTERS)) for run in runs)
+
+
+def _by_section(page: Sequence[Chunk]) -> list[tuple[Chunk | None, list[Chunk]]]:
+    sections: list[tuple[Chunk | None, list[Chunk]]] = [(None, [])]
+    for chunk in page:
         if chunk.kind == "Heading":
-            if in_lost_section := is_gone:
-                yield f"the section {words.strip('# ')!r}"
-        elif is_gone and not in_lost_section and chunk.kind != "Rule":
-            near = process.extractOne(chunk.text, added, scorer=fuzz.ratio, score_cutoff=REWORDED)
-            lines = chunk.text.split("\n") if near else []
-            for line in _lost_lines(lines, near[0].split("\n")) if near else [words]:
-                yield repr(shortened(line.strip(), QUOTED_CHARACTERS))
+            sections.append((chunk, []))
+        elif chunk.kind != "Rule":
+            sections[-1][1].append(chunk)
+    return sections
 
 
-def _lost_lines(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """The items or rows that a shorter list or table lacks."""
-    kept = set(new)
-    return [line for line in old if line not in kept] if len(new) < len(old) else []
+def _sentences(text: str) -> list[str]:
+    return [part.strip() for part in re.split(r"\n|(?<=[.!?]) |(?<=[。！？])", text) if part.strip()]

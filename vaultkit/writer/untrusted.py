@@ -1,9 +1,13 @@
 """What an agent's text and properties may not bring into a page, and the warnings that say what was done."""
 
+from collections.abc import Callable
+from functools import partial
+
 from vaultkit.pages import fields
 from vaultkit.pages.editing.defusing import Defused, defuse
 from vaultkit.pages.editing.drafting import with_newlines
 from vaultkit.pages.editing.inert import defused_value
+from vaultkit.pages.editing.layout import with_same_parts
 from vaultkit.pages.editing.properties import compose
 from vaultkit.pages.model import Value
 from vaultkit.pages.reading.body import why_not_text
@@ -32,6 +36,14 @@ def defuse_page(work: Workspace, path: str, old: bytes = b"") -> None:
         start = read_frontmatter(data).body_start
         body = _reported(work, path, defuse(data[start:], old[read_frontmatter(old).body_start :]))
         work.edit(path, lambda _: data[:start] + body)
+
+
+def edit_text(work: Workspace, path: str, change: Callable[[bytes], bytes]) -> None:
+    """Edit a page's text and defuse it. HTML that is made text may lay a forged timeline bare."""
+    old = work.content(path)
+    work.edit(path, change)
+    defuse_page(work, path, old)
+    work.edit(path, partial(with_same_parts, old))
 
 
 def _reported(work: Workspace, path: str, defused: Defused) -> bytes:

@@ -1,6 +1,7 @@
 """Markdown from an agent or the web keeps its form, but nothing in it runs or loads in Obsidian."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -46,7 +47,7 @@ _IN_PROSE = lazy_pattern(
         [
             r"(?P<keep>\\[^<\n]|<https?://[\w./?=&%#:~+,;@-]+>"
             r"|!(?=\[\[(?:[^\[\]\n<`\\]|\\\|)++\]\](?![(\[]))"  # an embed
-            r"|!(?=\[[^\[\]\n<`\\$]*+\]\((?:(?!//)[^\r\n:\\&`$)])++\))"  # an image in the vault
+            r"|!(?=\[[^\[\]\n<`\\$]*+\]\((?:(?!//)[^\r\n:\\&`$)]){1,300}+\))"  # an image in the vault
             r"|\[\^[^\[\]\s<`\\%]++\]:|\]\]:)",
             r"(?P<image>(?<![!\[\]<])!(?=\[[^\[\]\n]*+\]\())",
             rf"(?P<scheme>(?<=\])[(:](?={_ODD_SCHEME}))",
@@ -180,7 +181,7 @@ class _Scan:
         for _, start, _ in self._matches(ACTS_ANYWHERE):
             yield _fix(start, start, BREAK, "a zero-width space was put into a command or a vault marker")
         for _, start, end in self._matches(CONTROL):
-            yield _fix(start, end, "", "a control character was left out")
+            yield _fix(start, end, "\ufffd", "a control character was replaced")
 
     def _matches(
         self, pattern: re.Pattern[str], start: int = 0, end: int | None = None, group: int = 0
@@ -208,7 +209,8 @@ class _Scan:
         """A diagram is, unless it could fetch an image or a style."""
         if language != "mermaid":
             return language in _LANGUAGES.split()
-        end = next((end for start, end in self.document.verbatim if start <= at < end), len(self._data))
+        blocks = self.document.verbatim
+        end = blocks[bisect_right(blocks, (at,)) - 1][1] if within(blocks, at) else len(self._data)
         return not _LOADS_IN_DIAGRAM.search(self._data[at:end].decode().replace("\\n", ""))
 
     def _is_in_code(self, at: int) -> bool:
@@ -248,6 +250,8 @@ class _Scan:
             if kind == "query":
                 sign = data.index(b"=", start)
                 yield _fix(sign, sign, BREAK, "a zero-width space was put into a Dataview query")
+            if kind == "math" and b"`" in data[start:end]:  # which another reader may take for code
+                yield _fix(start, start + 1, r"\$", "a formula with a backtick was made text")
             if not self._is_in_code(start):
                 yield from self._in_prose(start, end, is_math=kind == "math")
             at = end

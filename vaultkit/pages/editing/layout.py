@@ -99,15 +99,14 @@ def replace_truth(data: bytes, text: str) -> bytes:
         added = added.removeprefix(eol)
     if not below and not data.endswith(b"\n"):
         added = added.removesuffix(eol)
-    return _same_parts(body, above + added + below)
+    return with_same_parts(data, above + added + below)
 
 
 def replace_section(data: bytes, start: int, text: str) -> bytes:
     """Replace the section that starts at an offset, with its heading."""
-    body = read_body(data)
-    end = next(section.end for section in _layout(body).sections if section.start == start)
+    end = next(section.end for section in layout(data).sections if section.start == start)
     added = lines_for(data, text.strip("\n"))
-    return _same_parts(body, data[:start] + added + data[start + len(data[start:end].rstrip()) :])
+    return with_same_parts(data, data[:start] + added + data[start + len(data[start:end].rstrip()) :])
 
 
 def spared_spans(data: bytes) -> list[Span]:
@@ -123,14 +122,15 @@ def _inner_spared(body: Body, parts: Layout) -> list[Span]:
     return sorted([*body.generated, *([(related.start, related.end)] if related else [])])
 
 
-def _same_parts(before: Body, edited: bytes) -> bytes:
+def with_same_parts(data: bytes, edited: bytes) -> bytes:
     """The edited page, unless it has gained or lost a timeline, a generated region or `## Related`."""
 
-    def parts(body: Body) -> tuple[int, int, int]:
+    def parts(page: bytes) -> tuple[int, int, int]:
+        body = read_body(page)
         related = [one for one in _layout(body).sections if _is_related(one)]
         return len(body.regions), len(body.timelines), len(related)
 
-    if parts(read_body(edited)) != parts(before):
+    if parts(edited) != parts(data):
         raise VaultError(
             "the new text would hide, change or repeat the timeline, `## Related` or generated text; "
             "leave those out, and use `append_timeline` and `add_link`"
@@ -140,11 +140,10 @@ def _same_parts(before: Body, edited: bytes) -> bytes:
 
 def extend_truth(data: bytes, text: str) -> bytes:
     """Add a block at the end of the page's opening text."""
-    body = read_body(data)
-    parts = _layout(body)
+    parts = layout(data)
     start, end = parts.truth
     at = min([end, *(section.start for section in parts.sections if section.start >= start)])
-    return _same_parts(body, data[:at] + insert_block(data, at, text) + data[at:])
+    return with_same_parts(data, data[:at] + insert_block(data, at, text) + data[at:])
 
 
 def insert_block(data: bytes, at: int, text: str) -> bytes:
