@@ -179,6 +179,19 @@ def test_vault_yaml_follows_a_folder(vault_of, folder, new, before, after):
     assert (files["vault.yaml"], warned) == (f"format: 1\n{after}", [])
 
 
+def test_a_folder_in_another_letter_case_is_another_folder(vault_of):
+    files, _ = move(vault_of({"Journal/a.md": "", "vault.yaml": "format: 1\n"}), "Journal", "Diary")
+    assert files["vault.yaml"] == "format: 1\n"
+
+
+def test_graduating_carries_a_query_along(vault_of):
+    vault = vault_of(
+        {"atlas/concepts/wabi.md": durable(), "a.md": block("dataview", 'LIST FROM "atlas/concepts/wabi"')}
+    )
+    vault.domains.graduate("tea", ["wabi"])
+    assert (vault.root / "a.md").read_text() == block("dataview", 'LIST FROM "domains/tea/concepts/wabi"')
+
+
 def test_moved_templates_are_still_templates(vault_of):
     given = {
         "Forms/Day.md": "[[Yesterday]]",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from unicodedata import normalize
 
 from vaultkit.pages.paths import fold, folder_of, name_of, without_md
 
@@ -34,7 +35,7 @@ class Renaming:
         slash, parts = "/" * text.startswith("/"), text.removeprefix("/").split("/")
         for old, new in self.folders.items():
             depth = old.count("/") + 1
-            if fold("/".join(parts[:depth])) == fold(old):
+            if normalize("NFC", "/".join(parts[:depth])) == normalize("NFC", old):
                 return slash + "/".join([new, *parts[depth:]])
         return None
 

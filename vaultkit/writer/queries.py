@@ -28,7 +28,7 @@ from vaultkit.writer.workspace import Workspace
 
 STALE = "stale-reference"  # the rule of a warning about something that could not follow a move
 
-_QUERY_FILES = (".base", ".js")
+
 _FIELDS: dict[str, tuple[Callable[[str], str], ...]] = {
     "path": (str,),
     "folder": (folder_of,),
@@ -96,7 +96,7 @@ def holding_queries(work: Workspace, names: Iterable[str], moved: Collection[str
     view, words = work.view, {max(words, key=len) for name in names if (words := words_of(name))}
     found = {path for word in words for path in view.having(query_term(word))}
     found.update(path for path in moved if path in view.files and view.page(path).query_words)
-    for path in [path for path in view.files if path[-5:].lower().endswith(_QUERY_FILES)]:
+    for path in view.query_files:
         if path in moved or not words.isdisjoint(words_of(content_of(work, path).decode(errors="replace"))):
             found.add(path)
     return sorted(found)
