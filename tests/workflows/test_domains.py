@@ -35,7 +35,7 @@ def flaws(vault):
 def hook_refuses(vault, files):
     write(vault.root, files)
     git(vault.root, "add", "-A")
-    return judge_staged(vault._desk.storage).refused
+    return any(finding.severity == "error" for finding in judge_staged(vault._desk.storage))
 
 
 def test_clusters_ignore_generated_links(vault_of):

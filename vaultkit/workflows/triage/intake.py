@@ -55,8 +55,9 @@ def reasons_to_hold(work: Workspace, path: str, *, check_duplicates: bool = True
     reasons = [reason for _, reason in gates.failed(view, path, data, check_duplicates=check_duplicates)]
     trial = Workspace(work.root, work.repository, view, work.actor, {path: Edit(path, None, data)})
     try:
-        plan_promotion(trial, path)
-        refuse(errors(vet(trial)))
+        if work.actor.sees(view, path):  # an agent loses sight of a draft that it marks as private
+            plan_promotion(trial, path)
+            refuse(errors(vet(trial)))
     except RefusedError as error:
         reasons.append(causes(error))
     return list(filter(None, reasons))
@@ -77,7 +78,7 @@ def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) 
     usual: dict[str, Value] = {"status": "draft", "agent": actor.label}
     if actor.is_owner:
         usual = {"source": "manual", **usual}
-    wanted = {key: value for key, value in given.items() if value}
+    wanted: dict[str, Value] = {key: value for key, value in given.items() if value}
     wanted |= {key: value for key, value in usual.items() if key not in wanted and not fields.has(page, key)}
     for key, value in wanted.items():
         draft = set_property(draft, fields.spelling(page, key), value)
