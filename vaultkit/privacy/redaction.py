@@ -37,6 +37,7 @@ from vaultkit.pages.paths import (
 )
 from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.pages.reading.body import why_not_text
+from vaultkit.pages.reading.queries import is_query_file
 from vaultkit.pages.resolve import is_relative
 from vaultkit.pages.sensitive import redact
 from vaultkit.pages.titles import title_term
@@ -58,7 +59,7 @@ def redact_links(
     hides = partial(private_names, view, path, sees=sees)
     if why_not_text(data):
         return data
-    if path.lower().endswith(".base"):
+    if is_query_file(path):
         return screened_query(data, hides)
     if not holds_links(path):  # settings, such as bookmarks, name files in ways of their own
         is_settings = path == SETTINGS_FILE or path.startswith(".obsidian/")
