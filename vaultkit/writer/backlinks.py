@@ -7,7 +7,7 @@ from vaultkit.checks.backlinks import HUB_REGION, REGION, has_cause, stale_backl
 from vaultkit.checks.judge import Verdict
 from vaultkit.checks.ratchet import affected, introduced
 from vaultkit.checks.view import View
-from vaultkit.pages.editing.regions import typed_in, with_region
+from vaultkit.pages.editing.regions import with_region, without_lines
 from vaultkit.pages.model import NOTICE
 from vaultkit.pages.paths import fold, stem_of
 from vaultkit.writer.derived import renew_notice
@@ -62,11 +62,7 @@ def _prune_hub(work: Workspace, view: View, path: str) -> None:
     listed = ((link, target) for link, target in view.links(path) if link.region == HUB_REGION)
     stale = {link.line for link, target in listed if not has_cause(view, path, link, target)}
     if stale and view.is_editable(path):
-        data = work.content(path)
-        typed = set(map(bytes.strip, typed_in(data).splitlines()))
-        lines = enumerate(data.split(b"\n"), 1)
-        kept = (line for at, line in lines if at not in stale or line.strip() in typed)
-        work.write(path, b"\n".join(kept))
+        work.edit(path, partial(without_lines, name=HUB_REGION, numbers=stale))
 
 
 def _listing(view: View, path: str, sources: set[str]) -> str:
