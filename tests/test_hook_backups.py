@@ -68,12 +68,26 @@ def test_a_secret_is_found_in_files_of_any_encoding_and_size(root, path, content
     assert done.returncode == 1 and SECRET not in done.stderr
 
 
-def test_an_amend_answers_for_the_secrets_of_the_commit_that_it_replaces(root):
+@pytest.mark.parametrize("hooks", [".git/hooks", "../shared hooks"])
+def test_an_amend_answers_for_the_secrets_of_the_commit_that_it_replaces(root, hooks):
+    git(root, "config", "core.hooksPath", hooks)
+    Vault.init(root)
     git(write(root, {"key.txt": SECRET, "atlas/c.md": BAD}), "add", "-A")
     commit(root, "--no-verify")
     assert refused(commit(root, "--amend"), "secret")
     git(root, "rm", "-q", "key.txt")
     assert passed(commit(root, "--amend"))
+
+
+def test_a_filter_that_fails_lets_no_secret_in_another_file_pass(root):
+    encrypt(root)
+    commit_all(root, {"atlas/film.mov": "Frames.", ".gitattributes": "*.mov filter=crypt\n", **PLUGIN})
+    git(
+        write(root, {"atlas/film.mov": "More frames.", "key.txt": SECRET}), "add", "atlas/film.mov", "key.txt"
+    )
+    git(root, "config", "filter.crypt.smudge", "false")
+    git(root, "config", "filter.crypt.required", "true")
+    assert refused(commit(root), "secret")
 
 
 def test_a_secret_that_is_added_in_a_merge_is_found(root):

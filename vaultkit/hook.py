@@ -18,8 +18,7 @@ MAX_SHOWN = 30
 def main() -> int:
     """`vault-hook [GROUP…]`, run from the top of the work tree, where git starts its hooks.
 
-    The installed script sets two variables: VAULTKIT_AMEND in an amend, and VAULTKIT_REFUSED to the exit
-    status for a refusal, since Python's own status for a crash is 1.
+    A refusal exits with 1, or with what the installed script has put in VAULTKIT_REFUSED.
     """
     gc.set_threshold(100_000)  # the modules and a commit's files are many objects, and no garbage
     groups = sys.argv[1:]
@@ -30,7 +29,7 @@ def main() -> int:
     try:
         from vaultkit.workflows.check.guard import guard
 
-        for judgement in guard(Path.cwd(), groups, amend=bool(os.environ.get("VAULTKIT_AMEND"))):
+        for judgement in guard(Path.cwd(), groups):
             status = int(os.environ.get("VAULTKIT_REFUSED", "1")) if judgement.refusing else status
             _show(judgement)
     except (VaultError, OSError) as error:

@@ -49,7 +49,7 @@ def test_the_first_commit_holds_all_but_what_it_lists(tmp_path):
     assert SECRET not in str(done)
     assert tracked(tmp_path) == {*kept, *done.changed}
     assert "private" not in os.listdir(tmp_path)
-    assert "back it up another way" in done.notes[0]
+    assert "back them up another way" in done.notes[0]
 
     write(tmp_path, {"later.md": "See [[film.mov]] and [[page]]."})
     git(tmp_path, "add", "-A")

@@ -10,6 +10,7 @@ from vaultkit.checks.judge import errors, stopping
 from vaultkit.errors import Finding
 from vaultkit.settings import SETTINGS_FILE
 from vaultkit.store.git import run_git, split_paths
+from vaultkit.store.git.running import is_amending
 from vaultkit.store.settings import hook_is_strict, is_vault
 from vaultkit.store.storage import Storage
 from vaultkit.store.warned import remember_warned
@@ -23,24 +24,24 @@ class Judgement(NamedTuple):
     failure: Exception | None = None  # what kept all rules but `secret` from running
 
 
-def guard(top: Path, groups: Collection[str], *, amend: bool) -> Iterator[Judgement]:
+def guard(top: Path, groups: Collection[str]) -> Iterator[Judgement]:
     """Judge each vault in a work tree. Errors that are let through are remembered."""
     _anchor_git_variables(top)
     for root in _vaults(top):
         storage = Storage(root.resolve())
         with closing(storage.index):
-            yield _judge(storage, groups, amend=amend)
+            yield _judge(storage, groups)
 
 
-def _judge(storage: Storage, groups: Collection[str], *, amend: bool) -> Judgement:
-    root, commit = storage.root, StagedCommit(storage)
-    secrets = in_groups(commit.secrets(amend=amend), groups)
+def _judge(storage: Storage, groups: Collection[str]) -> Judgement:
+    root, repo, commit = storage.root, storage.require_repository(), StagedCommit(storage)
+    secrets = in_groups(commit.secrets(amend=is_amending(repo)), groups)
     try:
         found = sorted([*secrets, *in_groups(commit.flaws(), groups)])
         wrong = errors(found)
         refusing = wrong and stopping(wrong, strict=hook_is_strict(root, commit.settings))
         if wrong and not refusing:
-            remember_warned(storage.require_repository(), wrong)
+            remember_warned(repo, wrong)
     except Exception as failure:  # neither a full disk nor a bug of ours may stop a backup
         if not secrets and hook_is_strict(root, commit.settings):
             raise

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from vaultkit.checks.judge import Verdict, findings
 from vaultkit.checks.ratchet import new_secrets, secrets_in
-from vaultkit.errors import Finding
+from vaultkit.errors import Finding, VaultError
 from vaultkit.pages.paths import holds_links
 from vaultkit.pages.sensitive import secrets
 from vaultkit.store.git import Repository
@@ -23,25 +24,31 @@ def staged_secrets(
     new = {change.path: change.new for change in changes if change.new}
     old = {change.path: change.old for change in changes if change.old}
     in_names = new_secrets(map(os.fsencode, old), {path: os.fsencode(path) for path in new})
+    found: list[Verdict] = []
+    failure = None
+    try:
+        for path, lines_above, data in _pieces(repo, new, drivers):
+            for one in secrets_in(path, data):
+                found.append(one._replace(flaw=one.flaw._replace(line=one.flaw.line + lines_above)))
+    except VaultError as error:  # a failed filter may let a backup pass, but no secret that was seen
+        failure = error
+    known = _known(repo, parent, old) if found else set()
+    # A secret that was encrypted is new to a file that is not.
     found = [
-        Verdict(path, severity, flaw._replace(line=flaw.line + lines_above))
-        for path, lines_above, data in _pieces(repo, new, drivers)
-        for _, severity, flaw in secrets_in(path, data)
+        one for one in found if known.isdisjoint({(one.flaw.key, False), (one.flaw.key, one.path in drivers)})
     ]
-    if not found:
-        return in_names
-    filtered = Filters(repo, parent).drivers(old)
-    known = {
-        (spot.key, path in filtered)
-        for path, _, data in _pieces(repo, old, filtered)
-        for spot in secrets(data)
-    }
+    if failure and not (found or in_names):
+        raise failure
+    return sorted({*in_names, *findings(found)})
 
-    def is_known(one: Verdict) -> bool:
-        """A secret that was encrypted is new to a file that is not."""
-        return (one.flaw.key, False) in known or (one.flaw.key, one.path in drivers) in known
 
-    return sorted({*in_names, *findings(one for one in found if not is_known(one))})
+def _known(repo: Repository, commit: str, blobs: Mapping[str, str]) -> set[tuple[str, bool]]:
+    """The key of each secret in a commit's files that can be read, and whether its file is filtered."""
+    drivers, known = Filters(repo, commit).drivers(blobs), set[tuple[str, bool]]()
+    with suppress(VaultError):
+        for path, _, data in _pieces(repo, blobs, drivers):
+            known.update((spot.key, path in drivers) for spot in secrets(data))
+    return known
 
 
 def _pieces(
@@ -51,12 +58,13 @@ def _pieces(
     attachments = [path for path in blobs if not holds_links(path)]
     sizes = zip(attachments, blob_sizes(repo, [blobs[path] for path in attachments]), strict=True)
     large = {path for path, size in sizes if size > PIECE or path in drivers}  # a filter may make it so
-    whole = [(path, blob) for path, blob in blobs.items() if path not in large]
-    for (path, _), data in zip(whole, read_versions(repo, whole, drivers), strict=True):
-        yield path, 0, data or b""
-    for path in large:
-        lines_above, tail = 0, b""
-        for piece in stream_version(repo, path, blobs[path], drivers.get(path), PIECE):
-            data = tail + piece
-            yield path, lines_above, data
-            lines_above, tail = lines_above + data[:-OVERLAP].count(b"\n"), data[-OVERLAP:]
+    for paths in (blobs.keys() - drivers.keys(), blobs.keys() & drivers.keys()):  # a filter may fail
+        whole = [(path, blobs[path]) for path in paths - large]
+        for (path, _), data in zip(whole, read_versions(repo, whole, drivers), strict=True):
+            yield path, 0, data or b""
+        for path in paths & large:
+            lines_above, tail = 0, b""
+            for piece in stream_version(repo, path, blobs[path], drivers.get(path), PIECE):
+                data = tail + piece
+                yield path, lines_above, data
+                lines_above, tail = lines_above + data[:-OVERLAP].count(b"\n"), data[-OVERLAP:]

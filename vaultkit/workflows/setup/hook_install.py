@@ -62,7 +62,7 @@ def _renewed(old: bytes) -> bytes:
     if OUTDATED not in old:
         return old
     above = old.partition(b'if [ -x "$python" ]')[0]
-    return above + current[current.index(b"# Git does not tell") :] if above != old else current
+    return above + current[current.index(b"# A refusal gets") :] if above != old else current
 
 
 def hook_problem(repo: Repository) -> str | None:
