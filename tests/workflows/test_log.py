@@ -80,3 +80,11 @@ def test_times_are_read_as_people_type_them(typed, meant):
 def test_anything_else_gets_examples(typed):
     with pytest.raises(VaultError, match="write it like"):
         read_time(typed)
+
+
+def test_a_mistyped_agent_is_told(vault_of):
+    opened = vault_of({"note.md": ""})
+    opened.writer.apply({"ops": [{"op": "delete", "page": "note"}]})
+    done = run(opened.root, "log", "--agent", "manul")
+    assert (done.returncode, "did you mean manual?" in done.stderr) == (0, True)
+    assert run(opened.root, "log", "--agent", "Manual", "--since", "2999-01-01").stderr == ""

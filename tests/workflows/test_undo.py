@@ -263,3 +263,12 @@ def test_a_restored_page_captures_no_later_link_in_silence(vault_of):
         one.message for one in vault.undo().findings if one.path == "unsure.md"
     ]
     assert (vault.read("later").text, vault.read("unsure").text) == ("[[deep/x]]", "[[x]]")
+
+
+def test_a_folder_gets_its_letter_case_back(vault_of):
+    files = {"Work/a.md": "A.", "Work/Old/b.md": "B."}
+    vault = vault_of(files)
+    do(vault, "move", from_="Work", to="work")
+    vault.undo()
+    assert files_in(vault.root).keys() == files.keys()
+    assert not (vault.root / "work").exists()

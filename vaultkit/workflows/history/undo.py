@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from vaultkit.checks.judge import findings
@@ -11,7 +12,7 @@ from vaultkit.checks.ratchet import introduced
 from vaultkit.checks.view import Overlay
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.pages.merging.threeway import OverlapError, merged
-from vaultkit.pages.paths import folder_of, in_private_folder
+from vaultkit.pages.paths import fold, folder_of, in_private_folder
 from vaultkit.settings import PRIVATE_FOLDER
 from vaultkit.store.edits import DamagedRecordError, Edit
 from vaultkit.store.git import Repository, history
@@ -148,6 +149,7 @@ class _Rewind:
             if change.new is None and (change.old_path in moves or work.read(change.old_path) != change.old)
         }
         self._require_free([path for path in moves.values() if path not in moves])
+        work.vacated += self._respelled_folders(moves)
         work.rename(moves)
         if work.read(self._review) is not None:
             missing.pop(self._review, None)
@@ -161,6 +163,18 @@ class _Rewind:
         for change in changes:
             self._now.pop(change.new_path, None)
         self._now |= {old.old_path: moves.get(path, path) for old, path in present if old.old is not None}
+
+    def _respelled_folders(self, moves: Mapping[str, str]) -> list[str]:
+        """The folders that the moves empty, and that come back in another letter case."""
+        folders = {
+            str(old)
+            for path, target in moves.items()
+            for old, new in zip(
+                *(reversed(PurePosixPath(one).parents) for one in (path, target)), strict=False
+            )
+            if old != new and fold(str(old)) == fold(str(new))
+        }
+        return [folder for folder in sorted(folders) if moves.keys() >= set(self._work.under(folder))]
 
     def _require_free(self, paths: Sequence[str]) -> None:
         for path in paths:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from vaultkit.checks.ratchet import new_secrets
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
-from vaultkit.pages.fields import CONFIDENTIAL
 from vaultkit.pages.model import MAX_ATTACHMENT_BYTES
+from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.store.git import run_git, split_paths
 from vaultkit.workflows.setup import ignores
 
