@@ -12,7 +12,10 @@ from vaultkit.pages.parse import parse
 @pytest.mark.parametrize("path", ["a/Ann (Acme).md", "Ann (b) (Acme).MD", "a/sen-no-rikyū.md", "a/★.md"])
 def test_labels_give_the_names_that_the_whole_page_does(path):
     for heading, title, aliases, disambiguator in product(
-        ["", "# Bo (Acme)\n"], [None, "Cy (Acme)", "?"], [None, "[Dee, 利休, '']", "Ed, Flo"], [None, "Acme"]
+        ["", "# Bo (Acme)\n", "# 1. Background\n", "# Bo (Acme)\n# Kiln\n"],
+        [None, "Cy (Acme)", "?"],
+        [None, "[Dee, 利休, '']", "Ed, Flo"],
+        [None, "Acme"],
     ):
         parsed = parse(page(heading, Title=title, aliases=aliases, disambiguator=disambiguator).encode())
         assert labels_of(parsed).name_keys(path) == set(map(name_key, fields.lookup_names(path, parsed)))

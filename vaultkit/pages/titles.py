@@ -8,16 +8,112 @@ from vaultkit.pages.names import name_key
 from vaultkit.pages.paths import fold
 from vaultkit.pages.patterns import lazy_pattern
 
-_SECTIONS = lazy_pattern(
-    r"(?:\d+ )?(?:about|abstract|agenda|background|basics|bio|biography|career|contact|contents?|context"
-    r"|definition|description|details|early life|facts|general|goals?|highlights|history|ideas|info"
-    r"|information|ingredients|intro|introduction|key (?:facts|ideas|points|takeaways)|links|log|metadata"
-    r"|(?:my )?(?:notes?|thoughts)|origins?|overview|profile|purpose|questions|quotes|references|related"
-    r"|resources|sources|(?:executive )?summary|synopsis|table of contents|takeaways|tasks|timeline|tl ?dr"
-    r"|to ?do|usage|what it is"
-    r"|einleitung|hintergrund|notizen|uberblick|ubersicht|zusammenfassung|apercu|contexte|resume"
-    r"|antecedentes|contexto|introduccion|notas|resumen|resumo|введение|заметки|обзор|описание"
-    r"|概要|背景|はじめに|まとめ|メモ|目次|経歴|概述|简介|摘要|개요|배경|요약)"
+# Headings that open a section, as `name_key` spells them.
+_SECTIONS = frozenset(
+    map(
+        str.strip,
+        [
+            "\n        about",
+            " about her",
+            " about him",
+            " about them",
+            " abstract",
+            " agenda",
+            " background",
+            " basics",
+            " bio",
+            " biography",
+            "\n        career",
+            " contact",
+            " content",
+            " contents",
+            " context",
+            " definition",
+            " description",
+            " details",
+            " early life",
+            "\n        executive summary",
+            " facts",
+            " general",
+            " goal",
+            " goals",
+            " highlights",
+            " history",
+            " ideas",
+            " info",
+            " information",
+            "\n        ingredients",
+            " intro",
+            " introduction",
+            " key facts",
+            " key ideas",
+            " key points",
+            " key takeaways",
+            " links",
+            " log",
+            "\n        metadata",
+            " my notes",
+            " my thoughts",
+            " note",
+            " notes",
+            " origin",
+            " origins",
+            " overview",
+            " profile",
+            " purpose",
+            "\n        questions",
+            " quotes",
+            " references",
+            " related",
+            " resources",
+            " sources",
+            " summary",
+            " synopsis",
+            " table of contents",
+            "\n        takeaways",
+            " tasks",
+            " thoughts",
+            " timeline",
+            " tl dr",
+            " tldr",
+            " to do",
+            " todo",
+            " usage",
+            " what it is",
+            " einleitung",
+            "\n        hintergrund",
+            " notizen",
+            " uberblick",
+            " ubersicht",
+            " zusammenfassung",
+            " apercu",
+            " contexte",
+            " resume",
+            "\n        antecedentes",
+            " contexto",
+            " introduccion",
+            " notas",
+            " resumen",
+            " resumo",
+            " введение",
+            " заметки",
+            " обзор",
+            " описание",
+            "\n        概要",
+            " 背景",
+            " はじめに",
+            " まとめ",
+            " メモ",
+            " 目次",
+            " 経歴",
+            " 概述",
+            " 简介",
+            " 摘要",
+            " 개요",
+            " 배경",
+            " 요약\n        ",
+        ],
+    )
 )
 # What editors call a new note, in the languages that Obsidian is most used in.
 _UNTITLED = lazy_pattern(
@@ -71,7 +167,7 @@ def is_section(stem: str, heading: str, peers: bool) -> bool:
 
 
 def is_section_name(heading: str) -> bool:
-    return len(heading) < 30 and bool(_SECTIONS.fullmatch(name_key(heading)))
+    return len(heading) < 30 and name_key(heading).lstrip("0123456789 ") in _SECTIONS
 
 
 def names_otherwise(stem: str, heading: str) -> bool:

@@ -24,7 +24,17 @@ _NEVER_COPIED = ("agent", "superseded_by", "last_verified", "source_status", "pu
 _SOURCES = ("source", "source_url", "url")
 _ORIGINS = (*_SOURCES, "source_date", "source_status", "agent", "promoted_from", "promoted_date")
 # These describe the page and not its subject, so a newer draft is no reason to change them.
-_OF_THE_PAGE = (*_ORIGINS, "type", "status", "description", "sensitivity", "created", "date", "id", "uid")
+_OF_THE_PAGE = (
+    *_ORIGINS,
+    "type",
+    "status",
+    "description",
+    "sensitivity",
+    "created",
+    "date",
+    "id",
+    "permalink",
+)
 _DATED_BY = ("source_date", f"{PREFIX}source_date", "last_verified", "promoted_date", "updated", "modified")
 
 
