@@ -9,112 +9,19 @@ from vaultkit.pages.paths import fold
 from vaultkit.pages.patterns import lazy_pattern
 
 # Headings that open a section, as `name_key` spells them.
-_SECTIONS = frozenset(
-    map(
-        str.strip,
-        [
-            "\n        about",
-            " about her",
-            " about him",
-            " about them",
-            " abstract",
-            " agenda",
-            " background",
-            " basics",
-            " bio",
-            " biography",
-            "\n        career",
-            " contact",
-            " content",
-            " contents",
-            " context",
-            " definition",
-            " description",
-            " details",
-            " early life",
-            "\n        executive summary",
-            " facts",
-            " general",
-            " goal",
-            " goals",
-            " highlights",
-            " history",
-            " ideas",
-            " info",
-            " information",
-            "\n        ingredients",
-            " intro",
-            " introduction",
-            " key facts",
-            " key ideas",
-            " key points",
-            " key takeaways",
-            " links",
-            " log",
-            "\n        metadata",
-            " my notes",
-            " my thoughts",
-            " note",
-            " notes",
-            " origin",
-            " origins",
-            " overview",
-            " profile",
-            " purpose",
-            "\n        questions",
-            " quotes",
-            " references",
-            " related",
-            " resources",
-            " sources",
-            " summary",
-            " synopsis",
-            " table of contents",
-            "\n        takeaways",
-            " tasks",
-            " thoughts",
-            " timeline",
-            " tl dr",
-            " tldr",
-            " to do",
-            " todo",
-            " usage",
-            " what it is",
-            " einleitung",
-            "\n        hintergrund",
-            " notizen",
-            " uberblick",
-            " ubersicht",
-            " zusammenfassung",
-            " apercu",
-            " contexte",
-            " resume",
-            "\n        antecedentes",
-            " contexto",
-            " introduccion",
-            " notas",
-            " resumen",
-            " resumo",
-            " введение",
-            " заметки",
-            " обзор",
-            " описание",
-            "\n        概要",
-            " 背景",
-            " はじめに",
-            " まとめ",
-            " メモ",
-            " 目次",
-            " 経歴",
-            " 概述",
-            " 简介",
-            " 摘要",
-            " 개요",
-            " 배경",
-            " 요약\n        ",
-        ],
-    )
-)
+_SECTION_WORDS = """
+about about_her about_him about_them abstract agenda background basics bio biography career contact content
+contents context definition description details early_life executive_summary facts general goal goals
+highlights history ideas info information ingredients intro introduction key_facts key_ideas key_points
+key_takeaways links log metadata my_notes my_thoughts note notes origin origins overview profile purpose
+questions quotes references related resources sources summary synopsis table_of_contents takeaways tasks
+thoughts timeline tl_dr tldr to_do todo usage what_it_is
+einleitung hintergrund notizen uberblick ubersicht zusammenfassung apercu contexte resume antecedentes
+contexto introduccion notas resumen resumo
+введение заметки обзор описание はじめに まとめ メモ 摘要 概要 概述 目次 简介 経歴 背景 개요 배경
+요약
+"""
+_SECTIONS = frozenset(word.replace("_", " ") for word in _SECTION_WORDS.split())
 # What editors call a new note, in the languages that Obsidian is most used in.
 _UNTITLED = lazy_pattern(
     r"(?:untitled(?: note| document)?|new (?:note|file|document)|note|draft|unbenannt|sans titre|sin titulo"

@@ -77,11 +77,8 @@ def promoted_stem(view: View, path: str) -> str:
     agents = {fields.text(page, "agent"), *view.settings.trusted_agents} - {"", OWNER}
     if not is_generated(stem, title, agents) or not any(map(str.isalnum, title)) or is_placeholder(title):
         return stem
-    return (
-        stem
-        if view.is_private(path) or title != _shared_title(view, path)
-        else file_stem(view.settings, title)
-    )
+    is_secret = view.is_private(path) or names_private(view, path, title)
+    return stem if is_secret else file_stem(view.settings, title)
 
 
 def _destination(work: Workspace, path: str, folder: str) -> str:
@@ -107,8 +104,9 @@ def make_durable(work: Workspace, path: str, kind: str) -> None:
     """Give a page what a durable one must have: a description, this type and a status."""
     page = work.view.page(path)
     if not fields.has(page, "description"):
-        sentence = "" if names_private(work.view, path, page.first_sentence) else page.first_sentence
-        work.set_property(path, "description", sentence or _shared_title(work.view, path))
+        choices = filter(None, [page.first_sentence, fields.title(path, page)])
+        shared = (words for words in choices if not names_private(work.view, path, words))
+        work.set_property(path, "description", next(shared, stem_of(path)))
     _set(work, path, "type", kind)
     status, settings = fields.word(page, "status"), work.view.settings
     if status == "draft":
@@ -117,11 +115,6 @@ def make_durable(work: Workspace, path: str, kind: str) -> None:
         _set(work, path, "promoted_from", path)  # by which the checks know to allow it
     elif status not in map(fields.as_word, settings.schemas["durable"].values["status"]):
         _set(work, path, "status", "final")
-
-
-def _shared_title(view: View, path: str) -> str:
-    title = fields.title(path, view.page(path))
-    return stem_of(path) if names_private(view, path, title) else title
 
 
 def _set(work: Workspace, path: str, key: str, value: str) -> None:
