@@ -113,9 +113,7 @@ def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mappin
             left.append(verdict)
     # To mend a typo in a passage that never had a source, or to split it, introduces nothing.
     new = [verdict for verdict in left if verdict.flaw.rule not in PROSE_RULES]
-    for kind in {
-        (verdict.flaw.rule, verdict.severity) for verdict in left if verdict.flaw.rule in PROSE_RULES
-    }:
+    for kind in {(one.flaw.rule, one.severity) for one in left if one.flaw.rule in PROSE_RULES}:
         edited = [verdict for verdict in left if (verdict.flaw.rule, verdict.severity) == kind]
         vanished = [one.key for one in old.elements() if (one.rule, one.severity) == kind]
         new += compress(edited, add_a_sentence(vanished, [verdict.flaw.key for verdict in edited]))
