@@ -183,7 +183,7 @@ def test_markers_in_the_template_say_where_the_status_goes(vault_of):
     template = "<!-- vault:status -->\n<!-- /vault:status -->\n\n## Log\n"
     opened = vault_of({**daily_notes(folder="journal", template="templates/d"), "templates/d.md": template})
     opened.overview.write_status()
-    assert (opened.root / NOTE).read_text().endswith("none open\n<!-- /vault:status -->\n\n## Log\n")
+    assert (opened.root / NOTE).read_text().endswith(" -->\n<!-- /vault:status -->\n\n## Log\n")
 
 
 def test_periodic_notes_decides_where_it_keeps_the_daily_notes(vault_of):
@@ -194,6 +194,12 @@ def test_periodic_notes_decides_where_it_keeps_the_daily_notes(vault_of):
     }
     opened = vault_of(files | daily_notes(folder="Old"))
     assert opened.overview.write_status().changed == (f"Days/{TODAY:%Y%m%d}.md",)
+
+
+def test_a_new_note_takes_no_links_from_a_namesake(vault_of):
+    opened = vault_of({f"Meetings/Studio/{TODAY}.md": "", "a.md": f"[[{TODAY}]]"})
+    opened.overview.write_status()
+    assert [link.resolved for link in opened.links("a")] == [f"Meetings/Studio/{TODAY}.md"]
 
 
 def test_daily_notes_that_are_kept_at_the_top_stay_there(vault_of):

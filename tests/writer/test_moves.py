@@ -47,6 +47,11 @@ def test_destinations_as_people_type_them(vault_of, source, destination, path):
     assert path in moved(vault_of({"a/x.md": "", "b/y.png": "", "b/c/z.md": ""}), source, destination)
 
 
+def test_a_draft_takes_no_links_from_its_namesake(vault_of):
+    vault = vault_of({"References/Celadon.md": "", "intake/Celadon.md": "", "a.md": "[[Celadon]]"})
+    assert moved(vault, "intake/Celadon.md", "intake/Other.md")["a.md"] == "[[Celadon]]"
+
+
 def test_a_moved_page_keeps_its_neighbour_among_namesakes(vault_of):
     vault = vault_of(
         {"a/p.md": "[[t]] [s](sub/s.md)", "a/t.md": "", "b/t.md": "", "a/sub/s.md": "", "b/sub/s.md": ""}

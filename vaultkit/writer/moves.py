@@ -19,6 +19,7 @@ from vaultkit.writer.folder_settings import (
     follow_vault_settings,
 )
 from vaultkit.writer.linking import spell
+from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.outside_names import behind_symlinks, first_mention, in_machine_config, in_rule_files
 from vaultkit.writer.queries import (
     STALE,
@@ -46,7 +47,7 @@ def move_files(
 
     `before` says where links lead now, if the work's own view doesn't. `keep_words` is as for `relink`.
     """
-    before = before or work.view
+    before = before or (as_meant(work.view, *moves) if len(moves) == 1 and not folders else work.view)
     warnings = follow_vault_settings(work, Renaming(moves, folders)) if folders else []
     work.rename(moves)
     for old, new in moves.items():

@@ -13,6 +13,7 @@ from vaultkit.store.settings import ObsidianFiles
 from vaultkit.workflows.overview.date_format import formatted
 from vaultkit.workflows.overview.status import Figures, in_words
 from vaultkit.writer.desk import Desk
+from vaultkit.writer.moves import redirect
 from vaultkit.writer.workspace import Result, Workspace
 
 REGION = "status"
@@ -40,7 +41,9 @@ def write_status(desk: Desk, now: datetime) -> Result:
         daily = _daily_notes(work, options)
         if work.read(path := daily.path(now)) is None:
             _require_english_names(work, daily, now)
+            before = work.view
             work.create(path, _from_template(work, options, daily.template, path, now))
+            redirect(work, before, {path: path}, keep_words=True)  # it takes no namesake's links
         if not work.view.is_editable(path):
             raise VaultError(f"{path} can't take the status: it is unreadable, or not this vault's to write")
         status = Figures(work.view, work.repository, now.date(), work.view.is_shared).status()
