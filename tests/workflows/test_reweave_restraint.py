@@ -26,6 +26,8 @@ def woven(vault, path="note.md"):
         ("The End", "reference", "The end of the firing is near. We watched [[The End]]."),
         ("Kyoto", "concept", "[[Kyoto]] was cold."),
         ("Anna", "person", "[[Anna]] called about the clay."),
+        ("Mark", "person", "Mark the date. [[Mark]] said so."),
+        ("John", "person", "[[John]] brought clay."),
         ("Mark Brown", "person", "Do not mark brown pots. [[Mark Brown]] did."),
         ("kintsugi", "concept", "The bowl needs [[kintsugi]]."),
         ("Entscheidung", "reference", "Wir haben die Entscheidung auf morgen verschoben."),

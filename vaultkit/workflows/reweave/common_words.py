@@ -18,13 +18,18 @@ RARE_NAME = 3.6  # in a script without capitals, a rarer word is taken for a nam
 FAMILIAR = 4.0
 EVERYDAY = 4.5
 GRAMMAR = 5.7  # articles, pronouns and the like
-SAME_EVERYWHERE = 0.35  # a name is about as frequent in other languages, and a word is not
+SAME_EVERYWHERE = 0.55  # a name is about as frequent in other languages, and a word is not
 LONGEST_WORD = 4  # characters, in Chinese and Japanese
 AROUND = 500  # bytes on each side of a mention that tell its language
 
 _WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])*")
 _LAST_WORD = re.compile(r"([^\W\d_]+),? \Z")
 _GERMAN_ARTICLE = re.compile(r"(?i)d(?:e[mnrs]|ie|as)|[kms]?ein(?:e[mnrs]?)?|[aiv]o?m|zu[mr]")
+# What follows a name that opens an English sentence, and not `Mark the date` or `Rose early`.
+_AFTER_A_SUBJECT = re.compile(
+    r"['’]s\b|[,:]| (?:\w+(?:ed|s)|and|had|did|will|can|said|told|came|went|sent|"
+    r"wrote|made|gave|took|brought|left)\b"
+)
 _CALENDAR = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|march|april|may|june|july|august"
     r"|(?:septem|octo|novem|decem)ber"
@@ -50,11 +55,9 @@ class CommonWords:
         words = _WORD.findall(written)
         if not words or any(map(str.isdigit, written)) or any(map(str.isupper, written[1:])):
             return written.isupper() and line.isupper() and self._zipf(written, ["en"]) >= EVERYDAY
-        languages = {
-            "en",
-            *self._languages(f"{line[:start]} {line[end:]}", written),
-            *self._languages(around, written),
-        }
+        beside = f"{line[:start][-AROUND:]} {line[end : end + AROUND]}"
+        own = {*self._languages(beside, written), *self._languages(around, written)} or {"en"}
+        languages = {"en", *own}
         *_, rarest = frequencies = sorted((self._zipf(word, languages) for word in words), reverse=True)
         if not rarest:
             return False
@@ -66,7 +69,8 @@ class CommonWords:
             return True
         if _has_a_names_capital(line[:start], languages, kind):
             return False
-        return not ((kind == "person" or rarest < FAMILIAR) and self._is_international(written, rarest))
+        acts = kind == "person" and ("en" not in own or bool(_AFTER_A_SUBJECT.match(line, end)))
+        return not ((acts or rarest < FAMILIAR) and self._is_international(written, rarest))
 
     def _is_common_unspaced(
         self, line: str, start: int, end: int, languages: Iterable[str], kind: str

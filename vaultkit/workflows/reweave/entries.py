@@ -19,7 +19,7 @@ from vaultkit.writer.linking import mention
 
 LINK = "Link it"
 
-_PAIR = re.compile(r"<!-- pair (\w+) (\w+) -->\s*$")
+_PAIR = re.compile(r"<!-- pair (\w+) (\w+) -->")
 _REASON = re.compile(r"\s*[-*+] (.*) <!-- why ([\w ]+) -->")
 _REFUSAL = re.compile(rf"\s*[-*+] {re.escape(REFUSED)} (.*\S)")
 
@@ -84,7 +84,7 @@ def _parsed(view: View, path: str, data: bytes) -> list[Entry]:
     found: list[Entry] = []
     for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
         if pair := _PAIR.search(line):
-            source, target = ends if len(ends := linked.get(number, [])) == 2 else (None, None)
+            source, target = ends[:2] if len(ends := linked.get(number, [])) >= 2 else (None, None)
             found.append(Entry(source, target, (pair[1], pair[2])))
         elif found and (ticked := ticked_box(line, LINK)):
             found[-1] = found[-1]._replace(ticks={**found[-1].ticks, ticked[1]: ticked[0]})
