@@ -327,3 +327,9 @@ def test_no_agent_can_bury_the_review_page(vault, monkeypatch):
     with pytest.raises(RefusedError, match="wait for the owner already"):
         vault.requests.submit("scout", "apply", entry(summary="Another."))
     assert vault.requests.submit("other", "apply", entry()).status == "waiting"
+
+
+def test_a_granted_folder_may_have_a_comma_in_its_name(vault):
+    configure(vault.root, agents={"scout": {"write": ["notes, old"]}, "clerk": {"write": "notes, old"}})
+    grants = load_grants(vault.root)
+    assert (grants["scout"].write, grants["clerk"].write) == (("notes, old",), ("notes", "old"))

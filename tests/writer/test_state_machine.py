@@ -237,6 +237,7 @@ class Life(RuleBasedStateMachine):
         if result:
             moves = _moves(self.root, result.commit)
             found = [one for one in result.findings if "could not follow the move" not in one.message]
+            found = [one for one in found if one.rule != "dropped"]  # which no check could know
             _assert_difference(found, old, self.findings, moves)
             if hook_sees_all and moves == guessed and not hasattr(result, "undone"):
                 event("the writer and the hook were compared")

@@ -93,7 +93,9 @@ class Entry(NamedTuple):
         if self.is_mapping:
             self.fail("should be a list of names")
         items = [item.text() for item in self.each()]
-        return tuple(name.strip() for item in items for name in item.split(",") if name.strip())
+        if not isinstance(self.node, yaml.SequenceNode):  # in a real list, a comma is part of a name
+            items = [name for item in items for name in item.split(",")]
+        return tuple(name.strip() for name in items if name.strip())
 
     def folder(self, text: str | None = None) -> str:
         """A folder in the vault: the value, or else the given key."""

@@ -60,9 +60,8 @@ def create_entity(
     path = add_page(work, folder, stem, b"")
     safe = {key: harmless_value(work, path, value) for key, value in (properties | details).items()}
     work.write(path, compose(safe, f"# {plain(name)}\n"))
-    edit_text(
-        work, path, partial(replace_truth, text=Scaffolder(work, path).body([{"paragraphs": paragraphs}]))
-    )
+    text = Scaffolder(work, path).body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
+    edit_text(work, path, partial(replace_truth, text=text))
     return path
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.pages.dates import read_date
-from vaultkit.pages.editing.drafting import Chunk, Paragraph, chunks, joined, require_closed
+from vaultkit.pages.editing.drafting import Chunk, Paragraph, chunks, joined, require_closed, with_newlines
 from vaultkit.pages.editing.sources import Source, citation
 from vaultkit.pages.parse import parse
 from vaultkit.pages.reading.markdown import read_markdown
@@ -37,6 +37,8 @@ class Scaffolder:
             if words := " ".join(section.get("heading", "").split()):
                 paragraphs.append(Paragraph(_heading(words, headings)))
             paragraphs += map(self._paragraph, section.get("paragraphs", ()))
+        if any("\0" in paragraph.text for paragraph in paragraphs):
+            raise RefusedError("the text has a NUL character, which no page can hold; remove it")
         text, unsourced = joined(paragraphs, old, fixed)
         known = {chunk.text for chunk in old}
         for chunk in chunks(read_markdown(text.encode())):
@@ -62,7 +64,7 @@ class Scaffolder:
     def item(self, text: str) -> str:
         """A list item, in which further lines are indented."""
         require_closed(text)
-        item = "- " + indent(re.sub(r"\r\n?", "\n", text), "  ").lstrip()
+        item = "- " + indent(with_newlines(text), "  ").lstrip()
         return self._resolving(harmless(self._work, self._path, item))
 
     def _paragraph(self, given: Json | str) -> Paragraph:
@@ -117,10 +119,10 @@ def _words(heading: str) -> str:
 
 def _opening_paragraph(text: str) -> tuple[str, str]:
     """The paragraph that a text opens with, if it does, and all that follows it."""
-    data = text.strip().encode()
+    data = text.strip("\r\n").rstrip().encode()
     first = chunks(read_markdown(data))[:1]
     end = first[0].end if first and first[0].kind == "Paragraph" else 0
-    return data[:end].decode().rstrip(), data[end:].decode().strip("\r\n")
+    return data[:end].decode().strip(), data[end:].decode().strip("\r\n")
 
 
 def _unsourced(path: str) -> Iterator[Finding]:

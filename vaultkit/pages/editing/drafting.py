@@ -67,6 +67,7 @@ def chunks(document: Document, start: int = 0) -> list[Chunk]:
 
 
 def with_newlines(text: str) -> str:
+    """The text with Unix line ends."""
     return re.sub(r"\r\n?", "\n", text)
 
 
