@@ -226,6 +226,16 @@ def test_a_draft_waits_for_a_linked_page_that_cannot_come_along(opened, text):
     assert not is_in_git(opened.root)
 
 
+@pytest.mark.parametrize("cause", ["is over 10 MB", "holds a secret"])
+def test_a_draft_waits_until_such_an_attachment_is_committed(opened, cause):
+    content = SECRET if "secret" in cause else "x" * (MAX_ATTACHMENT_BYTES + 1)
+    write(opened.root, {"log.csv": content, "intake/Raku.md": draft("Raku", "It is all in [[log.csv]].")})
+    (held,) = opened.intake.triage().held
+    assert f"log.csv was never committed, and {cause}" in held.reason
+    save(opened.root, {})
+    assert opened.intake.triage().promoted
+
+
 def use_ssh_key(root, home):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / "key"], check=True)
     write(home, {"signers": f"owner@example.org {(home / 'key.pub').read_text()}"})

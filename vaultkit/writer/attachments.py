@@ -56,25 +56,37 @@ def _lacking_anchors(repo: Repository, anchors: Sequence[tuple[str, str]]) -> se
 
 
 def refuse_links_to_uncommittable(work: Workspace, pages: Iterable[str]) -> None:
-    """Refuse a durable page's new link to a page that is not in git, and can't come along."""
-    view, base = work.view, work.base
+    """Refuse a durable page's new link to a file that is not in git, and can't come along."""
+    view, base, repo = work.view, work.base, work.repository
+    if repo is None:
+        return
     for path in filter(view.is_shared, pages):
         old = work.origins.get(path, path)
         was_durable = old in base.files and base.settings.tier(old) == "durable"
         known = base.linked(old) if was_durable else set()
-        unfit = {
-            origin
+        obstacles = {
+            origin: obstacle
             for target in view.linked(path) - {path}
-            if holds_links(target) and (view.is_private(target) or view.page(target).secrets)
             if (origin := work.origins.get(target, target)) not in known
+            if (obstacle := _obstacle(repo, view, target))
         }
-        if work.repository and (missing := sorted(work.repository.never_committed(unfit))):
-            secret = view.is_shared(missing[0]) and base.is_shared(missing[0])
-            what = f"{missing[0]}, which holds a secret and" if secret else "a private page that"
-            raise RefusedError(
-                f"{path} would link to {what} was never committed, so a clone would have a broken link; "
-                + ("remove the secret" if secret else "commit that page, or move it to private/")
-            )
+        if missing := repo.never_committed(obstacles):
+            raise RefusedError(f"{path} would have a broken link in a clone: {obstacles[min(missing)]}")
+
+
+def _obstacle(repo: Repository, view: View, path: str) -> str | None:
+    """Why a file could not come along if git lacked it, and what to do about that."""
+    if view.is_private(path):
+        return "a private file that it links to was never committed; commit that, or move it to private/"
+    try:
+        size = (repo.root / path).stat().st_size
+    except OSError:  # it is the transaction's own
+        return None
+    if size > MAX_ATTACHMENT_BYTES:
+        return f"{path} was never committed, and is over 10 MB; commit it, or have git ignore it"
+    if view.page(path).secrets if holds_links(path) else secrets(read_file(repo.root, path) or b""):
+        return f"{path} was never committed, and holds a secret; remove that, or have git ignore the file"
+    return None
 
 
 def _linked(view: View, pages: Iterable[str]) -> set[str]:
