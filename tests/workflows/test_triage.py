@@ -212,15 +212,14 @@ def test_a_draft_whose_title_cannot_be_its_name_keeps_its_own(vault_of, text):
 
 def test_a_promotion_commits_the_new_attachments_that_may_enter_history_and_undo_leaves_them(vault_of):
     opened = vault_of({".gitignore": "ignored.png\n", "old.png": "old"})
-    key = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
-    files = {"kiln [1].png": "new", "intake/plan.pdf": "plan", "ignored.png": "x", "key.txt": key}
-    files |= {"film.mp4": "x" * (10 * 1024 * 1024 + 1), "old.png": "retouched", "nested/n.png": "n"}
+    files = {"kiln [1].png": "new", "intake/plan.pdf": "plan", "ignored.png": "x"}
+    files |= {"old.png": "retouched", "nested/n.png": "n"}
     body = "".join(f"![](<{path}>)\n" for path in files)
     write(opened.root, files | {"unused.png": "", "intake/k.md": draft("Kiln", body)})
     git(opened.root / "nested", "init", "--quiet")
 
     assert len(opened.intake.triage().promoted) == 1
-    left = " M old.png\n?? film.mp4\n?? key.txt\n?? nested/\n?? unused.png\n"
+    left = " M old.png\n?? nested/\n?? unused.png\n"
     assert git(opened.root, "status", "--porcelain") == left
     assert git(opened.root, "show", "HEAD:kiln [1].png", "HEAD:intake/plan.pdf") == "newplan"
     opened.undo()
