@@ -165,3 +165,11 @@ def test_a_state_that_was_edited_by_hand_is_saved_again(vault):
     write(vault.root, {"agents/scout.md": "B\n"})
     again = vault.requests.submit("scout", "save_state", {"text": "A"})
     assert (again.status, rules(again), vault.agents.state("scout").text) == ("done", ["dropped"], "A")
+
+
+def test_an_agent_hears_that_its_draft_will_be_held_until_it_has_mended_it(vault):
+    new = {"op": "create_entity", "type": "concept", "title": "Ash", "description": "Grey"}
+    receipt = vault.requests.submit("curator", "apply", {"ops": [new]})
+    assert rules(receipt) == ["held"] and "description" in receipt.findings[0].message
+    better = "What is left of the wood, and melts into a glaze on the pots"
+    assert rules(propose(vault, better, "curator", key="description", page="ash")) == []

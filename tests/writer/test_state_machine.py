@@ -47,6 +47,7 @@ PROPERTIES = [
     ("token", "ghp_" + "a1B2c3D4e5F6" * 3),
 ]
 # Findings of these rules share a message, so one may come and another go with no difference to see.
+OF_THE_WRITE = ("dropped", "held", "set-aside", "stale-reference")  # warnings that no check could give
 INDISTINCT = ("broken-anchor", "uncited", "timeline", "missing-backlink", "stale-backlink", "file-name")
 
 
@@ -237,7 +238,7 @@ class Life(RuleBasedStateMachine):
         if result:
             moves = _moves(self.root, result.commit)
             found = [one for one in result.findings if "could not follow the move" not in one.message]
-            found = [one for one in found if one.rule != "dropped"]  # which no check could know
+            found = [one for one in found if one.rule not in OF_THE_WRITE]
             _assert_difference(found, old, self.findings, moves)
             if hook_sees_all and moves == guessed and not hasattr(result, "undone"):
                 event("the writer and the hook were compared")

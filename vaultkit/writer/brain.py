@@ -1,6 +1,6 @@
 """BrainWriter: the public way to write, in transactions of the documented operations."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,14 +8,15 @@ from vaultkit.store.git.messages import OPERATION
 from vaultkit.writer.desk import Desk
 from vaultkit.writer.requests import checked_request
 from vaultkit.writer.transaction import Transaction
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.workspace import Result, Workspace
 
 
 class BrainWriter:
     """Every transaction lands as one validated commit, or not at all."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, desk: Desk, advise: Callable[[Workspace], None] = lambda work: None) -> None:
+        """`advise` may add warnings to a transaction's result, once its operations have run."""
+        self._desk, self._advise = desk, advise
 
     @contextmanager
     def transaction(
@@ -28,6 +29,7 @@ class BrainWriter:
                 yield transaction
             finally:
                 work.trailers[OPERATION] = transaction._close()
+            self._advise(work)
 
     def apply(self, request: Mapping[str, Any], *, agent: str | None = None, strict: bool = True) -> Result:
         """Run a request of the form `{"message": …, "ops": […]}` as one transaction."""

@@ -8,6 +8,7 @@ from vaultkit.workflows import agent_state
 from vaultkit.workflows.imports import document
 from vaultkit.workflows.lifecycle.observations import observe
 from vaultkit.workflows.requests.envelope import Envelope
+from vaultkit.workflows.requests.holds import warn_of_holds
 from vaultkit.workflows.triage import intake
 from vaultkit.writer.brain import BrainWriter
 from vaultkit.writer.desk import Desk
@@ -34,7 +35,8 @@ def _observe(desk: Desk, agent: str, given: Payload) -> Result:
 
 
 def _apply(desk: Desk, agent: str, given: Payload) -> Result:
-    return BrainWriter(desk).apply({"ops": [], **given}, agent=agent)  # an envelope has no empty field
+    request = {"ops": [], **given}  # an envelope has no empty field
+    return BrainWriter(desk, warn_of_holds).apply(request, agent=agent)
 
 
 def _save_state(desk: Desk, agent: str, given: Payload) -> Result:
