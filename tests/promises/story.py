@@ -107,8 +107,10 @@ PAGES = {
 }
 # Dies once the files and the index are in place, and the branch is not.
 CRASH = """
-import os, sys
+import contextlib, os, sys
 from vaultkit import Vault
+from vaultkit.store import landing
+landing.guarded = contextlib.nullcontext  # as in a power cut, which leaves no process to recover
 replace = os.replace
 os.replace = lambda old, new: os._exit(9) if os.path.basename(new) == "main" else replace(old, new)
 change = {"op": "set_frontmatter_field", "page": "raku", "key": "lost", "value": 1}

@@ -37,7 +37,7 @@ OPENING = (
     "Delete the line of a dismissed one, and it may be proposed again."
 )
 
-_HEAD = re.compile(r"\s*[-*+] .*?<!-- (repair|dismissed) ([\w-]+) (\w+) (\w+) -->\s*$")
+_HEAD = re.compile(r"\s*[-*+] .*?<!-- (repair|dismissed) ([\w-]+) (\w+) (\w+) -->")
 _NOTE = re.compile(r"\s*[-*+] (?:Adds: (.*\S)|((?:The page|Found|\*\*Not carried out)\b.*\S))")
 
 
@@ -81,7 +81,8 @@ def listed(work: Workspace) -> list[Entry]:
 def _parsed(work: Workspace, path: str) -> list[Entry]:
     linked = {link.line: target for link, target in reversed(list(work.view.links(path)))}
     found: list[Entry] = []
-    for number, line in enumerate((work.read(path) or b"").decode(errors="replace").split("\n"), 1):
+    generated = (work.read(path) or b"").partition(b"<!-- /vault:integrity -->")[0]
+    for number, line in enumerate(generated.decode(errors="replace").split("\n"), 1):
         if head := _HEAD.match(line):
             repair = Repair(head[2], head[3], "")
             found.append(Entry(linked.get(number) or "", repair, head[4], dismissed=head[1] == "dismissed"))
