@@ -1,6 +1,7 @@
 """Random histories of one page on a laptop and a phone, with the merge that each should give.
 
     python tests/histories.py 10000 --seed 1000000         # the merge alone
+    python tests/histories.py 10000 --seed 1000000 --draft # that of a draft which comes back
     python tests/histories.py 300 --seed 1000000 --git     # `vault sync merge` in real repositories
 
 Every line has an identity that its edits keep, so the right merge follows from what really happened.
@@ -19,7 +20,7 @@ from typing import NamedTuple
 from support import git, repository, write
 
 from vaultkit import RefusedError
-from vaultkit.workflows.sync.ancestor import reconciled
+from vaultkit.workflows.sync.ancestor import ancestors_of_edit, merged_from_all, reconciled
 
 PAGE, COPY = "Studio.md", "Studio.sync-conflict-20260301-101500-PHONE77.md"
 VOCABULARY = """
@@ -242,6 +243,15 @@ def merge_in_memory(past):
         return None
 
 
+def merge_as_returned_draft(past):
+    """The laptop's last state is promoted, which commits it, and then the phone's comes back."""
+    versions, phone = [saved(past.states[at]) for at in (*past.commits, -1)], saved(past.phone)
+    try:
+        return merged_from_all((base, versions[-1], phone) for base in ancestors_of_edit(versions, phone))
+    except RefusedError:
+        return None
+
+
 def merge_with_git(past, folder):
     first, *later = (saved(past.states[at]) for at in past.commits)
     root = repository(folder, {PAGE: first})
@@ -266,6 +276,7 @@ def main():
     parser.add_argument("count", type=int)
     parser.add_argument("--seed", type=int, default=0, help="the first one")
     parser.add_argument("--git", action="store_true")
+    parser.add_argument("--draft", action="store_true")
     options, tally = parser.parse_args(), Counter()
     for seed in range(options.seed, options.seed + options.count):
         past = history(seed)
@@ -273,7 +284,7 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 found = verdict(past, merge_with_git(past, Path(folder)))
         else:
-            found = verdict(past, merge_in_memory(past))
+            found = verdict(past, (merge_as_returned_draft if options.draft else merge_in_memory)(past))
         tally[found] += 1
         if found == "wrong":
             print(f"wrong: seed {seed}")

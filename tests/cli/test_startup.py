@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support import VAULT, git, repository, write
 
-HEAVY = {"dulwich", "filelock", "frontmatter", "jsonschema", "merge3", "rapidfuzz", "rich", "watchdog"}
+HEAVY = {"dulwich", "filelock", "frontmatter", "jsonschema", "rapidfuzz", "rich", "watchdog"}
 HEAVY |= {"apprise", "numpy", "onnxruntime", "pydantic"}
 
 

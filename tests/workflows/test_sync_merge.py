@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -106,6 +107,12 @@ def test_both_files_stay_as_they_are_when(conflict, case):
 def test_a_copy_that_is_older_than_the_history_does_not_turn_the_page_back(vault_of):
     opened = vault_of({PAGE: TOP, COPY: BASE})
     commit(opened, {PAGE: BOTH})
+    assert "no committed version" in reason_for_leaving(opened)
+
+
+def test_a_side_that_was_last_edited_before_the_first_commit_deletes_nothing(conflict):
+    opened = conflict([BASE], TOP, BASE.replace("three\n", "") + "seven\n")
+    os.utime(opened.root / COPY, (0, 0))
     assert "no committed version" in reason_for_leaving(opened)
 
 

@@ -138,3 +138,23 @@ def test_notes_on_the_review_page_or_its_copy_outlive_a_tick_beside_them(vault_o
     files = files_in(vault.root)
     assert sorted(files) == ["_review/pending.md", "intake/Slip.md"]
     assert files["_review/pending.md"].endswith(b"<!-- /vault:pending -->\n\nsaid Bo\nAsk Al.\n")
+
+
+def test_notes_in_a_hub_outlive_the_hub(vault_of):
+    vault = vault_of({"atlas/wabi.md": durable()})
+    vault.doctor.mend()
+    hub = vault.root / "atlas/_index.md"
+    hub.write_text(
+        hub.read_text().replace("\n<!-- written", " my favourite\n- [[Al]]: ask him\n<!-- written")
+    )
+    vault.writer.apply({"ops": [{"op": "delete", "page": "wabi"}]})
+    vault.doctor.mend()
+    assert hub.read_text() == "my favourite\n- [[Al]]: ask him\n"
+
+
+def test_a_new_review_page_takes_no_link_from_a_note_of_its_name(vault_of):
+    vault = vault_of(
+        {"Work/Projects/Pending.md": "", "d.md": "[[Pending]]\n", "intake/Slip.md": "Too runny.\n"}
+    )
+    vault.intake.triage()
+    assert (vault.root / "d.md").read_text() == "[[Work/Projects/Pending|Pending]]\n"

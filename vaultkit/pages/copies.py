@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 
 from vaultkit.pages import fields
 from vaultkit.pages.model import Page
-from vaultkit.pages.paths import numbered_original, without_md
+from vaultkit.pages.paths import numbered_original, stem_of, without_md
 
 SHARED_UNDER_ONE_TITLE, SHARED_WITHOUT_TITLE = 0.4, 0.6  # of the longer page's words
 
@@ -18,6 +18,8 @@ def icloud_original(path: str, files: Collection[str], page: Callable[[str], Pag
         return None
     numbered = page(path)
     if any(waiver.what == "sync-conflict" for waiver in numbered.waivers):
+        return None
+    if any(heading.text == stem_of(path) for heading in numbered.headings):
         return None
     return original if _is_same_note(page(original), numbered) else None
 

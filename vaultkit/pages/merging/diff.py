@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, count, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T", bound=Hashable)
@@ -24,8 +25,9 @@ class Hunk(NamedTuple, Generic[T]):
         return len(self.lines) - (self.end - self.start)
 
 
+@lru_cache(maxsize=1 << 15)  # a page's versions have most lines in common
 def unticked(line: bytes) -> bytes:
-    return _TICK.sub(rb"\1 ]", line) if b"[" in line else line
+    return _TICK.sub(rb"\1 ]", line)
 
 
 def hunks(old: Sequence[T], new: Sequence[T]) -> list[Hunk[T]]:
@@ -88,5 +90,5 @@ def distance(old: Sequence[T], new: Sequence[T]) -> int:
 
 def _numbered(*texts: Sequence[T]) -> list[list[int]]:
     """A number for each different line. rapidfuzz would compare their hashes, which can collide."""
-    numbers: dict[T, int] = {}
-    return [[numbers.setdefault(line, len(numbers)) for line in text] for text in texts]
+    numbers = dict(zip(chain(*texts), count(), strict=False))
+    return [[*map(numbers.__getitem__, text)] for text in texts]

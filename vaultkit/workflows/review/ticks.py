@@ -18,6 +18,7 @@ from vaultkit.pages.paths import conflict_original, without_md
 from vaultkit.store.git import Repository
 from vaultkit.store.git.trailers import commits_with
 from vaultkit.writer.desk import Desk
+from vaultkit.writer.moves import redirect
 from vaultkit.writer.workspace import Workspace
 
 TRAILER = "Vault-Tick"
@@ -85,7 +86,9 @@ def ticked_in(work: Workspace, path: str) -> set[str]:
 def regenerate(work: Workspace, path: str, region: str, text: str, opening: str) -> None:
     """Rewrite a generated page, whose new text must have taken over the ticks of its conflict copies."""
     if work.read(path) is None:
+        before = work.view
         work.create(path, f"{opening}\n".encode())
+        redirect(work, before, {path: path}, keep_words=True)  # or it would take a namesake's links
     work.edit(path, partial(with_region, name=region, text=text))
     own_words = with_region(work.content(path), region, "").split()
     for copy in filter(work.view.is_editable, list(copies_of(work.view, path))):

@@ -24,11 +24,15 @@ def plan_copy(work: Workspace, repo: Repository, copy: str) -> str:
     work.message = f"Merge a sync conflict in {page}"
     work.trailers[INPUT] = blob_id(ours + b"\0" + theirs)
 
+    # Two devices may each begin the day's note.
+    may_be_older = is_daily_note(page) or stem_of(page).startswith("Untitled")
     if repo.ignored([committed_as]):
         versions = past.kept_contents(repo, committed_as)
     else:
         lineage = list(past.lineage(repo, committed_as))
         versions = past.contents(repo, past.older_than(repo, copy, lineage))
+        edited = min((repo.root / side).stat().st_mtime for side in (page, copy))
+        may_be_older |= len(lineage) > past.MAX_VERSIONS or all(edited < one.time - 1 for one in lineage)
     ticks = ticked_in(work, copy)
     work.write(copy, None)
     if not ticks <= ticked_in(work, page):
@@ -36,8 +40,6 @@ def plan_copy(work: Workspace, repo: Repository, copy: str) -> str:
     if page == work.view.settings.folders.review_page:  # only a person's own text there needs merging
         listing = region_text(ours, REGION)
         theirs, *versions = (with_region(data, REGION, listing) for data in (theirs, *versions))
-    made_anywhere = is_daily_note(page) or stem_of(page).startswith("Untitled")
-    may_be_older = made_anywhere or len(versions) >= past.MAX_VERSIONS
     take(work, page, reconciled(versions, ours, theirs, may_be_older=may_be_older))
     work.merged[copy] = page
     return page

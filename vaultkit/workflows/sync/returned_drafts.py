@@ -19,8 +19,9 @@ from vaultkit.store.git import Repository
 from vaultkit.store.git.undone import INPUT, undone_commits
 from vaultkit.store.snapshots import parse_file
 from vaultkit.workflows.sync import past
-from vaultkit.workflows.sync.ancestor import NO_ANCESTOR, UNCLEAR, History, lines_of, merged_from_all
+from vaultkit.workflows.sync.ancestor import NO_ANCESTOR, ancestors_of_edit, merged_from_all
 from vaultkit.workflows.sync.conflict_copies import require_mergeable, take
+from vaultkit.workflows.sync.starts import lines_of
 from vaultkit.workflows.triage.gates import is_trusted
 from vaultkit.writer.citing import source_citation
 from vaultkit.writer.workspace import Workspace
@@ -97,8 +98,7 @@ def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promoti
         _require_trusted(work.view, path)
         if conflict_original(path) and not past.older_than(repo, path, [promotion.version]):
             raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
-        history = History([*promotion.drafts, *_taken(repo, promotion, conflict_original(path) or path)])
-        take(work, page, _with_edits(work, repo, path, promotion, history))
+        take(work, page, _with_edits(work, repo, path, promotion))
         work.merged[path] = page
     work.write(path, None)
     return page
@@ -118,19 +118,13 @@ def _taken(repo: Repository, promotion: Promotion, origin: str) -> list[bytes]:
     return past.contents(repo, [one for one in since if TRAILER in one.trailers and one.commit not in undone])
 
 
-def _with_edits(
-    work: Workspace, repo: Repository, path: str, promotion: Promotion, history: History
-) -> bytes:
+def _with_edits(work: Workspace, repo: Repository, path: str, promotion: Promotion) -> bytes:
     """The promoted page with a returned draft's edits, whichever plausible version the device had."""
     data, page = work.content(path), work.content(promotion.page)
-    starts = history.starts(lines_of(data))
-    bases = [history.versions[at] for at in sorted(starts)]
+    taken = _taken(repo, promotion, conflict_original(path) or path)
+    bases = ancestors_of_edit([*promotion.drafts, *taken], data)
     if any(_prose(base) and _likeness(base, data, _SHINGLE // 2) < SURELY_AN_EDIT for base in bases):
         raise RefusedError("it would take away much of the page's text, and may be another note")
-    if not starts or (0 in starts and history.may_predate(lines_of(data), 0)):
-        raise RefusedError(NO_ANCESTOR)
-    if history.is_reverted(data) or history.has_deleted_since(starts, lines_of(data), history.lines[-1]):
-        raise RefusedError(UNCLEAR)
     promoted = parse_file(promotion.page, past.contents(repo, [promotion.version])[0])
     # With both drafts cited, the promotion's citation is no edit for new text to clash with.
     cited = partial(_cited, work.view, promotion.page, promoted=promoted)
