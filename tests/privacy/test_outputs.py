@@ -171,6 +171,9 @@ class World:
             pages = enumerate(linking(kind, one))
             write(self.root, {f"atlas/concepts/by-{kind}-{number}.md": text for number, text in pages})
         marked = self.secrets["marked"]
+        said = "tweeted that the price of tea had doubled in the winter.\n\n"
+        tweets = durable(f"By [[{marked.name}]].\n\nShe {said}[[{marked.alias}]] {said}@potter {said}")
+        write(self.root, {"atlas/concepts/tweets.md": tweets})
         mine = draft("Mine", f"Tea with [[{marked.alias}]] and [[{marked.name}#Tea]].", agent="stranger")
         write(self.root, {"intake/mine.md": mine, ".obsidian/bookmarks.json": bookmarks(marked)})
         git(self.root, "add", "-A")
@@ -202,7 +205,7 @@ class World:
         self.servers = {
             "anthropic": serve(anthropic.service(lambda _: advice)),
             "openai": serve(openai.service()),
-            "perplexity": serve(perplexity.perplexity(perplexity.knowing([]))),
+            "perplexity": serve(perplexity.perplexity(perplexity.knowing({}))),
             "x": serve(lambda _: (200, {"meta": {"result_count": 0}})),
             "wayback": serve(lambda _: (404, {})),
         }

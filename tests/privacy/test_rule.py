@@ -1,8 +1,9 @@
 """Which files are private: any reasonable reading of the bytes or the path is enough."""
 
 import pytest
-from support import git, page, write
+from support import durable, git, page, write
 
+from vaultkit import Vault
 from vaultkit.checks.view import Overlay
 from vaultkit.errors import VaultError
 from vaultkit.pages import fields
@@ -10,6 +11,7 @@ from vaultkit.pages.editing.properties import set_property, unset_property
 from vaultkit.pages.parse import parse
 from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.privacy.redaction import redact_links
+from vaultkit.workflows.hubs.updating import update_hubs
 
 MARK = "sensitivity: confidential"
 BLOCK = f"---\ntype: concept\n{MARK}\n---\nText.\n"
@@ -30,6 +32,7 @@ MISPLACED = {
     "conflict markers": f"<<<<<<< HEAD\n---\ntype: concept\n---\n=======\n{BLOCK}>>>>>>> origin/main\n",
     "below the title": f"# Fees\n\n{BLOCK}",
     "below a template's command": f"<% tp.file.cursor() %>\n{BLOCK}",
+    "misplaced, with a comment": f"\n---\n# Fees\n{MARK}\n---\n",
     "misplaced, as a list": "\n---\nsensitivity:\n  - internal\n  - confidential\n---\n",
     "misplaced, with an unknown value": "\n---\nsensitivity: family only\n---\n",
     "misplaced, quoted": '\n---\n"Sensitivity" : "Confidential" # since May\n---\n',
@@ -192,6 +195,26 @@ def test_a_broken_link_to_an_old_name_is_hidden(vault_of, change):
     assert shown(vault, "[[Kiln]]") == "[[Kiln]]"
     change(vault)
     assert shown(vault, text) == " and , [[Kiln]] and [[Nothing]]"
+
+
+def test_an_agent_reads_a_vault_on_a_machine_without_git(vault_of, monkeypatch):
+    vault = vault_of({"note.md": "See [[Nothing]]."})
+    monkeypatch.setenv("PATH", "")
+    with Vault.open(vault.root) as fresh:
+        assert fresh.read("note", agent="scout").text == "See [[Nothing]]."
+
+
+def test_an_agent_gets_no_outdated_words_from_a_hub(vault_of):
+    files = {"atlas/concepts/a.md": durable(description="Tea with Oribe"), "atlas/concepts/b.md": durable()}
+    vault = vault_of(files | {"vault.yaml": "format: 1\n"})
+    with vault._desk.work("hubs") as work:
+        update_hubs(work)
+    hub = vault.read("concepts/_index").text
+    assert vault.read("concepts/_index", agent="scout").text == hub
+    copy = f"atlas/concepts/_index{COPY}"
+    write(vault.root, {"atlas/concepts/a.md": durable(description="Tea"), copy: hub})
+    for name in ("concepts/_index", copy):
+        assert vault.read(name, agent="scout").text == hub.replace(": Tea with Oribe", "")
 
 
 def test_a_link_to_a_deleted_page_is_hidden_only_if_that_was_private(vault_of):

@@ -8,7 +8,7 @@ FILES = {
     "atlas/concepts/open.md": durable("# Open\n"),
     "atlas/concepts/linking.md": durable("[[Merger]]\n"),
     "atlas/concepts/Merger.md": durable("[[linking]] [[open]]\n", sensitivity="restricted"),
-    "intake/mine.md": draft("Mine", agent="scout", sensitivity="confidential"),
+    "intake/mine.md": draft("Mine", agent="scout"),
     "intake/theirs.md": draft("Theirs"),
     "vault.yaml": "format: 1",
 }
@@ -27,7 +27,6 @@ FILES = {
         lambda tx: tx.set_compiled_truth("mine", []),
         lambda tx: tx.set_frontmatter_field("mine", "Agent", "curator"),
         lambda tx: tx.set_frontmatter_field("mine", "sensitivity", "public"),
-        lambda tx: tx.unset_frontmatter_field("mine", "sensitivity"),
     ],
 )
 def test_an_agent_stays_within_its_bounds(vault_of, operation):
@@ -86,6 +85,19 @@ def test_a_private_page_follows_a_move_unnamed_unless_granted(vault_of, machine)
             tx.move(source, destination)
         assert ("atlas/concepts/Merger.md" in tx.result.changed) is private
     assert "[[b]]" in vault.read("Merger").text
+
+
+def test_an_agent_neither_reads_nor_changes_its_draft_or_state_once_that_is_private(vault_of):
+    own = draft("Mine", "The owner adds quillwort.", agent="scout", sensitivity="confidential")
+    vault = vault_of({"intake/mine.md": own, "agents/scout.md": own})
+    before = every_bit(vault.root)
+    with pytest.raises(VaultError, match="nothing is named"), vault.writer.transaction(agent="scout") as tx:
+        tx.unset_frontmatter_field("mine", "sensitivity")
+    with pytest.raises(VaultError):
+        vault.requests.submit("scout", "save_state", {"text": "Idle."})
+    with pytest.raises(VaultError, match="is private"):
+        vault.agents.state("scout")
+    assert every_bit(vault.root) == before
 
 
 def test_a_name_cannot_forge_a_trailer(vault_of):

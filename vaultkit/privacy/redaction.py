@@ -48,6 +48,7 @@ Read = Callable[[str], bytes | None]
 
 WITHHELD = "…"
 
+_HUB_MARKER = f"vault:{HUB_REGION}".encode()
 _PART_LINK = lazy_pattern(r"\[\[.*?\]\]|\[.*?\]\(.*?\)")  # its words are a folder's name or a range
 
 
@@ -64,7 +65,7 @@ def redact_links(
     if not holds_links(path):  # settings, such as bookmarks, name files in ways of their own
         is_settings = path == SETTINGS_FILE or path.startswith(".obsidian/")
         return b"" if is_settings else data
-    if is_index(path):
+    if _HUB_MARKER in data:
         data = without_hub_quotes(view, path, data, partial(_is_unsafe_quote, view, sees, read))
     return screened(data, hides, canvas=is_canvas(path))
 

@@ -10,10 +10,12 @@ from vaultkit.pages.model import Page
 from vaultkit.pages.names import name_key
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import is_markdown, stem_of
+from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.store.git import LOG, Repository, history, messages, run_git, split_paths
 from vaultkit.store.snapshots import Disk
 
+_CHANGE = lazy_pattern(rb"\n?:\d{6} \d{6} \w+ \w+ [DR]\d*")
 _NOTE = "former names"
 _REMOVALS = ("--format=%B", "--raw", "--no-abbrev", "-M", "--diff-filter=DR", "--relative", "--reverse")
 
@@ -59,7 +61,7 @@ def _committed(repo: Repository, disk: Disk, head: str) -> list[_Removal]:
     last, rows = disk.recall(_NOTE) or ("", [])
     known = list(map(_Removal._make, rows))
     if last != head:
-        if not (last and history.is_in_history(repo, last)):
+        if not (last and history.commit_named(repo, last)):  # after a rebase, what was known is still true
             last, known = "", []
         known += _logged(repo, f"{last}..{head}" if last else head)
         disk.remember(_NOTE, (head, known))
@@ -72,7 +74,7 @@ def _logged(repo: Repository, commits: str) -> list[_Removal]:
     is_move = False
     parts = history.stream(repo, *LOG, *_REMOVALS, commits, "--")
     for part in parts:
-        if not part.lstrip(b"\n").startswith(b":1"):
+        if not _CHANGE.fullmatch(part):
             _, trailers, origins = messages.parse(part.decode(errors="replace"))
             stated = {old.removeprefix(repo.prefix): new for new, old in origins.items()}
             is_move = trailers.get(messages.OPERATION) == "move"

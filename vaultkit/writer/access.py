@@ -15,7 +15,7 @@ from vaultkit.pages import fields
 from vaultkit.pages.editing.screening import screened
 from vaultkit.pages.model import Link
 from vaultkit.pages.names import title_name
-from vaultkit.pages.paths import fold, is_hidden, is_index, is_markdown
+from vaultkit.pages.paths import conflict_original, fold, is_hidden, is_index, is_markdown
 from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.privacy.redaction import Read, private_names, redact_links
 from vaultkit.privacy.views import Visible
@@ -80,7 +80,8 @@ class Actor(NamedTuple):
             return False
         if view.settings.tier(path) in ("review", "agent"):
             return self.owns(view, path)
-        return not is_index(path) or self._sees_into(view, path)
+        hub = conflict_original(path) or path
+        return not is_index(hub) or self._sees_into(view, path)
 
     def _sees_into(self, view: View, hub: str) -> bool:
         """Whether a hub lists anything in sight. If not, its path alone would give hidden pages away."""
@@ -110,7 +111,7 @@ class Actor(NamedTuple):
 
     def may_write(self, view: View, path: str) -> bool:
         granted = not is_hidden(path) and any(inside(path, folder) for folder in self.grant.write)
-        return self.is_owner or self.owns(view, path) or (granted and self.sees(view, path))
+        return self.is_owner or ((granted or self.owns(view, path)) and self.sees(view, path))
 
     def require_write(self, view: View, path: str) -> None:
         if not self.may_write(view, path):

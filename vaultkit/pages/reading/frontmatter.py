@@ -13,7 +13,7 @@ _OPENING = lazy_pattern(rb"(?:\xef\xbb\xbf)?---[ \t]*\r?\n")
 _CLOSING = lazy_pattern(rb"\n---[ \t]*\r?(?:\n|\Z)")
 _MISPLACED = lazy_pattern(
     # At the top, but after blank lines or a conflict marker, indented, never closed, or with CR line ends.
-    rb"(?:\xef\xbb\xbf|\s|<{7}[^\r\n]*+)*+-{3,}+[ \t]*+[\r\n]\s*+[\w\"'-][\w\"' -]*+:\s"
+    rb"(?:\xef\xbb\xbf|\s|<{7}[^\r\n]*+)*+-{3,}+[ \t]*+[\r\n](?:\s|#[^\r\n]*+)*+[\w\"'-][\w\"' -]*+:\s"
     # Below a few lines, such as a title, if it is what makes the page private.
     rb"|(?:[^\r\n`~]*+(?:\r\n?+|\n)){1,5}?---[ \t]*+[\r\n]++(?:[\w \t-][^\r\n]*+[\r\n]++){0,30}?"
     rb"(?i:sensitivity):[^\r\n]*+[\r\n]++(?:[\w \t-][^\r\n]*+[\r\n]++){0,30}?---"
