@@ -29,9 +29,9 @@ class _Removal(NamedTuple):
     opening: str = ""  # by which the page is recognized in a folder that git ignores
 
 
-def former_names(repo: Repository | None, disk: Disk) -> FormerNames:
+def former_names(repo: Repository, disk: Disk) -> FormerNames:
     """Follow each page that left its path to where it is today."""
-    if repo is None or not (head := history.commit_named(repo, "HEAD")):
+    if not (head := history.commit_named(repo, "HEAD")):
         return {}
     ends: dict[str, list[str | None]] = {}  # what became of the page at each path
     found: dict[str, list[str | None]] = {}

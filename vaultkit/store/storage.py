@@ -4,6 +4,7 @@ import weakref
 from functools import cached_property
 from pathlib import Path
 
+from vaultkit.checks.view import FormerNames
 from vaultkit.errors import VaultError
 from vaultkit.store.former_names import former_names
 from vaultkit.store.git import Repository
@@ -23,8 +24,15 @@ class Storage:
         settings = load_settings(self.root)
         self.latest = self.latest.again(settings) if self.latest else Disk(self.index, settings, self.root)
         disk = weakref.proxy(self.latest)  # so that an old look is freed at once
-        self.latest.read_former_names = lambda: former_names(self.repository, disk)
+        self.latest.read_former_names = lambda: self._former_names(disk)
         return self.latest
+
+    def _former_names(self, disk: Disk) -> FormerNames:
+        try:
+            repo = self.repository
+        except VaultError:  # reading needs no git, so a vault where it can't run has no history
+            return {}
+        return former_names(repo, disk) if repo else {}
 
     @cached_property
     def repository(self) -> Repository | None:
