@@ -261,6 +261,14 @@ def test_a_rewrite_names_the_links_and_sentences_that_it_loses(vault_of):
     )
 
 
+@pytest.mark.parametrize(
+    "text", ["\ufeffOne.\r\n\nTwo.", "\n\nOne.\n\n\n```\nopen\n\n", "\ufeff# A\n- b\n  \n"]
+)
+def test_an_oddly_saved_page_that_is_given_back_does_not_change(vault_of, text):
+    vault = vault_of({"kiln.md": text})
+    assert rewrite(vault, vault.read("kiln").text, agent=None) == (None, (), ())
+
+
 def test_a_whole_page_can_be_given_back(opened):
     vault = opened("# Kiln\nIt is hot. [Source: a]\n\n## Related\n\n- [[clay]]\n\n## Use\n\nDaily.\n")
     apply(vault, "append_timeline", page="kiln", date="2026-03-01", summary="Lit.", sources=LOG)

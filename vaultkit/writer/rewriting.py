@@ -30,14 +30,14 @@ def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | N
     before = work.content(path)
     old, fixed = _chunks(before), _spared(before)
     text = Scaffolder(work, path).body(_without_properties(sections, before), old, fixed)
+    if old and text == with_newlines(before[old[0].start : old[-1].end].decode()).removesuffix("\n"):
+        return
     text = _without_surroundings(text, before, old)
     if seen and not {chunk.text for chunk in _unread(seen)} <= {one.text for one in _chunks_of(text)}:
         edit_text(work, path, partial(_replace_seen, text=text, seen=seen))
     else:
         edit_text(work, path, partial(replace_truth, text=text))
-    if with_newlines(work.content(path).decode()) == with_newlines(before.decode()):
-        work.edit(path, lambda _: before)  # which may mix its line ends
-    elif not work.actor.is_owner and work.view.settings.tier(path) == "intake":
+    if work.content(path) != before and not work.actor.is_owner and work.view.settings.tier(path) == "intake":
         _unverify(work, path)
     for loss in _losses(old, _chunks(work.content(path))):
         hint = "give it back with the rest if it should stay; the page's history has it"

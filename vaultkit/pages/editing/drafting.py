@@ -80,7 +80,7 @@ def require_closed(text: str) -> None:
 
 def joined(paragraphs: Sequence[Paragraph], old: Sequence[Chunk] = (), fixed: Sequence[Chunk] = ()) -> Joined:
     """`old` is the page's text so far, whose spacing is kept. `fixed` chunks of it take no citation."""
-    texts = [with_newlines(one.text).encode() for one in paragraphs]
+    texts = [with_newlines(one.text).removeprefix("\ufeff").encode() for one in paragraphs]
     data, starts = b"\n\n".join(texts), list(accumulate((len(text) + 2 for text in texts), initial=0))
     parts, known = chunks(read_markdown(data)), {chunk.text for chunk in old}
     if parts and parts[-1].text not in known:
