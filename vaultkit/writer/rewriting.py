@@ -40,7 +40,7 @@ def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | N
     if work.content(path) != before and not work.actor.is_owner and work.view.settings.tier(path) == "intake":
         _unverify(work, path)
     for loss in _losses(old, _chunks(work.content(path))):
-        hint = "give it back with the rest if it should stay; the page's history has it"
+        hint = "give it back with the rest if it should stay"
         warn(work, path, "dropped", f"the rewrite removed {loss}", hint)
 
 
@@ -108,22 +108,15 @@ def _unread(seen: Seen) -> list[Chunk]:
 
 def _replace_seen(page: bytes, text: str, seen: Seen) -> bytes:
     """Replace only the section that was read, if the text is plainly meant to take its place."""
-    unread, new = _unread(seen), _chunks_of(text)
-    lines, truth, hidden = Lines(seen.data), layout(seen.data).truth, [one[1:3] for one in unread]
-    for _, _, start, end in layout(seen.data).sections:
-        is_read = seen.lines and lines.at(start) == seen.lines[0] and truth[0] <= start < truth[1]
-        if (
-            is_read
-            and not any(start <= first < end for first, _ in hidden)
-            and new
-            and new[0].kind == "Heading"
-        ):
-            section = seen.data[start:end].rstrip()
-            others = {one.text for one in unread if one.kind == "Heading"} - {
-                one.text for one in _chunks(section)
-            }
-            if page.count(section) == 1 and others.isdisjoint(one.text for one in new):
-                return replace_section(page, page.index(section), text)
+    unread, spared, new = set(_unread(seen)), set(_spared(seen.data)), _chunks_of(text)
+    read = [chunk for chunk in _chunks(seen.data) if chunk not in unread and chunk not in spared]
+    end = next((one.end for one in layout(seen.data).sections if read and one.start == read[0].start), 0)
+    if end and read[-1].end <= end and not any(read[0].start < one.start < end for one in unread):
+        section = seen.data[read[0].start : end].rstrip()
+        others = {one.text for one in unread if one.kind == "Heading"} - {one.text for one in read}
+        is_meant = new and new[0].kind == "Heading" and others.isdisjoint(one.text for one in new)
+        if is_meant and page.count(section) == 1:
+            return replace_section(page, page.index(section), text)
     raise RefusedError(
         "that revision is for a part of the page, and the rewrite would remove text outside it. Read the "
         "whole page and pass that revision or, after reading one section, send only that, with its heading"
