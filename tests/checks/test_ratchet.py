@@ -114,8 +114,11 @@ def test_a_sentence_added_anywhere_to_an_uncited_passage_is_new(introduces, plac
             "Kiln notes\nIt is fired on Fridays\nKiln notes are in the shed",
         ),
         ("窯は納屋の裏にあります。", "窯は納屋の裏にあります。毎週金曜日に焚きます。"),
+        (LONG[0], LONG[0].replace(".", ", and it leaks.")),
+        (LONG[0], LONG[0].replace("kiln", "kiln (built in 1987)")),
+        ("窯は納屋の裏にあります。", "窯は納屋の裏にあり、毎週金曜日に焚きます。"),
     ],
-    ids=["replaced", "beside a rewording", "alike", "unpunctuated", "Japanese"],
+    ids=["replaced", "beside a rewording", "alike", "unpunctuated", "Japanese", "clause", "aside", "読点"],
 )
 def test_other_ways_to_say_more_are_new(introduces, old, new):
     assert after_editing(introduces, old, new) == ["atlas/a.md error uncited"]
@@ -143,6 +146,11 @@ def test_a_long_passage_stays_old(introduces, change):
 def test_a_second_bare_tweet_in_a_passage_is_new(introduces, more, found):
     old = f"{' '.join(LONG)} Sato tweeted that it had cracked. [Source: x]"
     assert after_editing(introduces, old, f"{old} {more}") == found
+
+
+def test_the_words_of_a_removed_link_are_not_new(introduces):
+    old = LONG[0].replace("the barn, where the ground", "[the barn, where the ground](https://example.org)")
+    assert after_editing(introduces, old, LONG[0]) == []
 
 
 def test_a_second_secret_is_new(introduces):

@@ -4,22 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from vaultkit.pages.reading.passages import sentences, states_facts
+from vaultkit.pages.reading.passages import sentences, states_facts, word_count
 
 KEPT_SHARE = 0.5  # of a sentence's trigrams, those that old text must account for
 GROWN_SHARE = 0.7  # of an old sentence's trigrams, those that a longer form of it must keep
-MAX_GROWTH = 60  # trigrams, and so about as many characters; more is a new claim
+MAX_REWRITTEN = 60  # trigrams, and so about as many characters
+MAX_ADDED_WORDS = 2  # enough for "very" or "at first", and too few for "and it leaks"
+LINK_WORDS = 6  # a key holds no link's words, which seem added when the link is removed
 MAX_COMPARISONS = 200
 
 
-def add_a_sentence(old: Iterable[str], new: list[str]) -> list[bool]:
+def add_a_sentence(old: list[str], new: list[str]) -> list[bool]:
     """For each new passage, whether it has a sentence that the old passages do not account for.
 
     Each old word accounts for one new word, so a sentence that is repeated is new too.
     """
     unused = Counter(plain for passage in old for plain in map(_plain, sentences(passage)))
     changed = [list(_changed(sentences(passage), unused)) for passage in new]
-    vanished = _Vanished(_without_verbatim(list(unused.elements()), changed))
+    unlinked = max(0, "".join(old).count("\1") - "".join(new).count("\1"))
+    left = _without_verbatim(list(unused.elements()), changed)
+    vanished = _Vanished(left, MAX_ADDED_WORDS + LINK_WORDS * unlinked)
     return [not all(map(vanished.take, passage)) for passage in changed]
 
 
@@ -46,32 +50,42 @@ def _without_verbatim(old: list[str], changed: list[list[str]]) -> list[str]:
     return [one for one in map(str.strip, broken.split("\n")) if one]
 
 
-class _Vanished:
-    """Old sentences that are gone, in order, with the trigrams of each that nothing has taken yet."""
+class _OldSentence:
+    """The trigrams and the number of words that no new sentence has taken yet."""
 
-    def __init__(self, old: Iterable[str]) -> None:
-        self._left = [(len(trigrams), trigrams) for trigrams in map(_trigrams, old)]
+    def __init__(self, plain: str) -> None:
+        self.trigrams, self.words = _trigrams(plain), word_count(plain)
+        self.size = len(self.trigrams)
+
+
+class _Vanished:
+    """Old sentences that are gone, in order."""
+
+    def __init__(self, old: Iterable[str], max_added_words: int) -> None:
+        self._left, self._max_added_words = list(map(_OldSentence, old)), max_added_words
 
     def take(self, sentence: str) -> bool:
         """Whether a sentence is made of the closest old one and its neighbours, which are then used up."""
-        wanted, near = _trigrams(sentence), self._left[:MAX_COMPARISONS]
+        wanted, words, near = _trigrams(sentence), word_count(sentence), self._left[:MAX_COMPARISONS]
         if not near:
             return False
-        best = max(range(len(near)), key=lambda at: (len(wanted & near[at][1]), -len(near[at][1])))
-        size, closest = near[best]
-        has_grown = len(wanted & closest) >= GROWN_SHARE * size
-        sources, missing = [closest], wanted - closest
-        for neighbours in (reversed(near[:best]), near[best + 1 :]):
-            for _, trigrams in neighbours:
-                if len(missing & trigrams) <= KEPT_SHARE * min(len(missing), len(trigrams)):
+        closest = max(near, key=lambda old: (len(wanted & old.trigrams), -len(old.trigrams)))
+        has_grown = len(wanted & closest.trigrams) >= GROWN_SHARE * closest.size
+        at, sources, missing = near.index(closest), [closest], wanted - closest.trigrams
+        for neighbours in (reversed(near[:at]), near[at + 1 :]):
+            for old in neighbours:
+                if len(missing & old.trigrams) <= KEPT_SHARE * min(len(missing), len(old.trigrams)):
                     break
-                sources.append(trigrams)
-                missing -= trigrams
-        if len(missing) > MAX_GROWTH or not (has_grown or len(missing) <= (1 - KEPT_SHARE) * len(wanted)):
+                sources.append(old)
+                missing -= old.trigrams
+        if len(missing) > MAX_REWRITTEN or not (has_grown or len(missing) <= (1 - KEPT_SHARE) * len(wanted)):
             return False
-        for trigrams in sources:
-            trigrams -= wanted
-        self._left[: len(near)] = [(size, left) for size, left in near if len(left) * 10 > size]
+        if words > sum(old.words for old in sources) + self._max_added_words:
+            return False
+        for old in sources:
+            old.trigrams -= wanted
+            old.words, words = max(0, old.words - words), max(0, words - old.words)
+        self._left[: len(near)] = [old for old in near if len(old.trigrams) * 10 > old.size]
         return True
 
 

@@ -114,8 +114,12 @@ def _words_in(text: str, length: int) -> list[str]:
     return (_ASCII_WORD if text.isascii() else re.compile(_WORD)).findall(text, 0, length)
 
 
+def word_count(text: str) -> int:
+    return len(_words_in(text, len(text)))
+
+
 def has_words(text: bytes) -> bool:
-    return LINK in text or bool(_words_in(text.decode(), len(text)))
+    return LINK in text or word_count(text.decode()) > 0
 
 
 def states_facts(statement: bytes) -> bool:
