@@ -207,12 +207,13 @@ def test_the_first_commit_holds_no_private_page(tmp_path):
         "pay.md": "---\nsensitivity: confidential\n---\n",
         "off.md": "---\nsensitivity: restricted\na: [\n---\n",
     }
-    write(tmp_path, {**marked, "Work/Private/b.md": "", "broken [1].md": "---\na: [\n---\n", "fine.md": ""})
+    marked["wide.md"] = marked["pay.md"].encode("utf-16")
+    shared = {"broken [1].md": "---\na: [\n---\n![[kiln.png]]", "kiln.png": "", "latin.md": b"caf\xe9"}
+    write(tmp_path, {**marked, **shared, "Work/Private/b.md": ""})
     done = Vault.init(tmp_path)
-    assert {one.path for one in done.left_out} == {*marked, "broken [1].md"}
-    assert tracked(tmp_path) == {"fine.md", *done.changed}
-    git(tmp_path, "add", "-A")
-    assert tracked(tmp_path) == {"fine.md", "broken [1].md", *done.changed}
+    assert {one.path for one in done.left_out} == set(marked)
+    assert tracked(tmp_path) == {*shared, *done.changed}
+    assert git(tmp_path, "status", "--porcelain") == ""
 
 
 def test_a_second_init_widens_the_rules_for_private_folders(tmp_path):

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.ratchet import new_secrets
-from vaultkit.checks.view import View
+from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import VaultError
 from vaultkit.pages.model import MAX_ATTACHMENT_BYTES
-from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
 from vaultkit.store.git import run_git, split_paths
 from vaultkit.workflows.setup import ignores
 
@@ -22,7 +21,6 @@ MESSAGE = "Start the vault"
 class LeftOut(NamedTuple):
     path: str
     reason: str
-    ignored: bool = True  # from now on, by .git/info/exclude
 
 
 def require_identity(folder: Path) -> None:
@@ -43,7 +41,23 @@ def to_leave_out(root: Path, view: View) -> list[LeftOut]:
         run_git(Path(scratch), "init", "--quiet")
         places = {"GIT_DIR": os.path.join(scratch, ".git"), "GIT_WORK_TREE": str(root)}
         listing = run_git(root, "ls-files", "-z", "--others", "--exclude-standard", *excluded, env=places)
-    return [one for path in split_paths(listing) if (one := _objection(root, view, path))]
+    paths = split_paths(listing)
+    mended = _as_if_mended(root, view, paths)
+    return [one for path in paths if (one := _objection(root, mended, path))]
+
+
+def _as_if_mended(root: Path, view: View, paths: Sequence[str]) -> View:
+    """Invalid YAML alone must not cost a page its backup, if no mending could make it private."""
+    flawed = (path for path in paths if path in view.files and view.page(path).unreadable)
+    harmless = (path for path in flawed if not _mentions_sensitivity(root / path))
+    return Overlay(view, {path: view.page(path)._replace(unreadable=None) for path in harmless})
+
+
+def _mentions_sensitivity(file: Path) -> bool:
+    try:
+        return b"sensitivity" in file.read_bytes().replace(b"\0", b"").lower()  # in UTF-16 too
+    except OSError:
+        return True
 
 
 def _objection(root: Path, view: View, path: str) -> LeftOut | None:
@@ -62,24 +76,18 @@ def _objection(root: Path, view: View, path: str) -> LeftOut | None:
         return LeftOut(path, f"a secret on line {found[0].line}: {found[0].message}")
     if not view.is_private(path):
         return None
-    page = view.page(path)
-    if page.unreadable and page.secrecy < CONFIDENTIAL:
-        return LeftOut(path, "it counts as private until it is mended; see `vault check`", ignored=False)
-    return LeftOut(path, "it is private")
+    return LeftOut(
+        path, "it may be private; see `vault check`" if view.page(path).unreadable else "it is private"
+    )
 
 
 def commit_everything(root: Path, left_out: Sequence[LeftOut]) -> str:
-    """What is left out is ignored from now on, or the next `git add -A` would bring it in.
-
-    A page that is only unreadable is not: once it is mended, it belongs in the backups.
-    """
-    if patterns := [_pattern(one.path) for one in left_out if one.ignored]:
+    """What is left out is ignored from now on, or the next `git add -A` would bring it in."""
+    if patterns := [_pattern(one.path) for one in left_out]:
         (root / ".git/info").mkdir(exist_ok=True)
         with (root / ".git/info/exclude").open("ab") as file:
             file.write(os.fsencode("\n".join(["", "# Left out by `vault init`.", *patterns, ""])))
-    pathspecs = [".", *(f":(exclude,literal){one.path}" for one in left_out if not one.ignored)]
-    add = ("-c", "core.safecrlf=false", "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
-    run_git(root, *add, stdin=os.fsencode("\0".join(pathspecs)))
+    run_git(root, "-c", "core.safecrlf=false", "add", "--all")
     tree = run_git(root, "write-tree").decode().strip()
     signs = run_git(root, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).strip() == b"true"
     signing = "--gpg-sign" if signs else "--no-gpg-sign"
