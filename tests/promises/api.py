@@ -162,6 +162,7 @@ class _Walk:
         if isinstance(hint, list):
             return [f"[{', '.join('|'.join(self._spelled(one, hidden)) for one in hint)}]"]
         if origin:
+            origin = list if inspect.isclass(origin) and issubclass(origin, list) else origin
             return [self._spelled(origin, hidden)[0] + self._spelled([*arguments], hidden)[0]]
         if not inspect.isclass(hint) or hint in (_EMPTY, typing.Any, object, types.NoneType):
             return [{None: "None", types.NoneType: "None", ...: "...", typing.Self: "Self"}.get(hint, "any")]

@@ -30,7 +30,7 @@ CALLS = {
     "search": {"query": "raku"},
     "context": {"query": "raku"},
     "read": {"page": "wabi"},
-    "list": {},
+    "list": {"limit": 30},
     "links": {"page": "todo"},
     "status": {},
     "state": {},
