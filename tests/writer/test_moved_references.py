@@ -258,6 +258,15 @@ def test_rules_grants_and_linked_folders_are_named(vault_of, tmp_path):
     assert set(warned) == {".gitignore", ".stignore", str(machine_file()), "Short.md", "Team/plan.md"}
 
 
+def test_what_icloud_has_evicted_is_named(vault_of):
+    vault = vault_of(KILNS | {"a.md": "[[Kilns]]", "b.base": base('file.hasLink("Kilns")'), "c.md": ""})
+    for name in ("a.md", "b.base", "c.md"):
+        (vault.root / name).rename(vault.root / f".{name}.icloud")
+    with vault.writer.transaction() as tx:
+        tx.move("Kilns", "Ovens")
+    assert {one.path for one in tx.result.findings} == {"a.md", "b.base"}
+
+
 def test_an_agent_changes_no_setting_and_learns_of_no_private_query(vault_of):
     given = {"vault.yaml": "format: 1\nfolders: {journal: Topics/Old}\n", "private/p.md": "`$= f('Kilns')`"}
     vault = vault_of(KILNS | given)

@@ -23,7 +23,8 @@ from vaultkit.pages.renaming import Names, Renaming, basename_of
 from vaultkit.pages.splice import Splice, spliced
 from vaultkit.settings import inside
 from vaultkit.store.atomic import check_writable
-from vaultkit.store.files import read_file
+from vaultkit.store.files import is_evicted, read_file
+from vaultkit.store.landing import committed
 from vaultkit.writer.workspace import Workspace
 
 STALE = "stale-reference"  # the rule of a warning about something that could not follow a move
@@ -103,16 +104,18 @@ def holding_queries(work: Workspace, names: Iterable[str], moved: Collection[str
 
 
 def is_writable(work: Workspace, path: str) -> bool:
-    """False for a file in a nested repository or behind a symbolic link."""
+    """False for a file in a nested repository, behind a symbolic link, or evicted by iCloud."""
     with suppress(RefusedError):
         check_writable(work.root, path)
-        return True
+        return not is_evicted(work.root, path)
     return False
 
 
 def content_of(work: Workspace, path: str) -> bytes:
     """A file as the work has left it, also one that it can't write. Empty if it can't be read."""
     with suppress(VaultError):
+        if work.repository and is_evicted(work.root, path):  # by iCloud; HEAD's version is the best guess
+            return committed(work.repository, [path])[path] or b""
         try:
             return work.read(path) or b""
         except RefusedError:
