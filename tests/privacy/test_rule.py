@@ -82,6 +82,7 @@ SHARED = {
     "an indented block as code": f"Write:\n\n    ---\n    {MARK}\n    ---\n",
     "a quotation": f"> {MARK}\n",
     "a list of values": f"The values:\n\n- sensitivity: public\n- {MARK}\n",
+    "many unclosed fields": "[sensitivity::" * 30_000,
     "a measurement": "---\ntype: concept\n---\nSensitivity: 95%\n\n---\nSensitivity: high\n",
 }
 

@@ -56,7 +56,6 @@ def redact_links(
     view: View, path: str, data: bytes, sees: Sees | None = None, read: Read | None = None
 ) -> bytes:
     """A file's bytes without their links to private files. `read` gives the pages that a hub quotes."""
-
     hides = partial(private_names, view, path, sees=sees)
     if why_not_text(data):
         return data
@@ -97,7 +96,8 @@ def names_private(view: View, path: str, text: str, sees: Sees | None = None, da
     With the page's bytes in `data`, a link in its HTML counts as well.
     """
     links = _doubtful_links(view, path, sees or view.is_shared)
-    links += () if why_not_text(data) else filter(None, html_targets(data))
+    if b"href" in data or b"obsidian://" in data:
+        links += () if why_not_text(data) else filter(None, html_targets(data))
     return tells_of(text, links, partial(private_names, view, path, sees=sees))
 
 

@@ -17,7 +17,7 @@ POOL = 50  # the pages that a rough ranking hands to a finer one
 
 
 class Reader(NamedTuple):
-    """Someone from whom files are hidden. In one view, one name always sees the same."""
+    """Someone from whom files are hidden. All such readers search the same pages."""
 
     name: str
     sees: Sees

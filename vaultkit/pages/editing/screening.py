@@ -110,7 +110,7 @@ def written_targets(data: bytes) -> list[str]:
 
 def html_targets(data: bytes) -> list[str]:
     """The same, but only of the links that a parse lacks although it keeps their words."""
-    return [one.written for one in _in_html(data, 0)] if b"href" in data or b"obsidian://" in data else []
+    return [one.written for one in _in_html(data, 0)]
 
 
 def is_unaffected(data: bytes, page: Page, hides: Hides) -> bool:

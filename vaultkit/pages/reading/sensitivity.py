@@ -18,7 +18,7 @@ _KEY = "sensitivity"
 _CODE_INDENTS = ("    ", "\t")
 _INVISIBLE = lazy_pattern("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _STATEMENT = lazy_pattern(rf"""(?P<before>[\s{{-]*+)["'*]*+{_KEY}["'*]*+\s*+(?:::?|=|\uff1a)(?P<value>.*)""")
-_INLINE_FIELD = lazy_pattern(rf"[\[(]{_KEY}::([^\])]*+)[\])]")  # Dataview's
+_INLINE_FIELD = lazy_pattern(rf"[\[(]{_KEY}::([^\])]{{0,60}}+)[\])]")  # Dataview's
 _IN_BRACES = lazy_pattern(rf"""\s*+\{{.*?["']?\b{_KEY}["']?\s*+:([^,}}]*+)""")
 _CODE_SPAN = lazy_pattern(r"(`++).*?\1")
 _CODE_FENCE = lazy_pattern(r"[\s>]*+(?:[-*+] |\d++[.)] )?(`{3,}+(?!.*`)|~{3,}+)(.*)")

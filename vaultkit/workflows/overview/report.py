@@ -17,7 +17,7 @@ from vaultkit.pages.paths import in_private_folder, stem_of
 from vaultkit.pages.sensitive import redact
 from vaultkit.privacy.redaction import names_private
 from vaultkit.store.atomic import explained, overwrite
-from vaultkit.store.files import read_file
+from vaultkit.store.files import read_page
 from vaultkit.store.storage import Storage
 from vaultkit.workflows.doctor.gates import Gate, gates
 from vaultkit.workflows.doctor.survey import Survey
@@ -80,7 +80,10 @@ def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[s
         """The title and the description. Either may hold the words of a link to a private page."""
         page = view.page(path)
         title, description = fields.title(path, page), fields.description(page)
-        data = b"" if page.unreadable else read_file(storage.root, path) or b""
+        try:
+            data = read_page(storage.root, path)
+        except OSError:
+            return redact(stem_of(path)), ""
         if not all(map(shown, view.linked(path))) or names_private(
             view, path, f"{title}\n{description}", shown, data
         ):
