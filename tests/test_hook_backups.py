@@ -163,3 +163,15 @@ def test_an_evicted_file_is_not_committed_as_deleted(root):
     assert refused(commit_all(root), "unreadable")
     git(root, "restore", "--staged", "photo.png")
     assert git(root, "diff", "--cached") == ""
+
+
+@pytest.mark.parametrize("how", ["-m", "-am"])
+def test_a_backup_goes_through_and_keeps_an_evicted_file(root, how):
+    commit_all(
+        root, {"a [1].png": "x", "gone.png": "y", ".obsidian/community-plugins.json": '["obsidian-git"]'}
+    )
+    (root / "a [1].png").rename(root / ".a [1].png.icloud")
+    (root / "gone.png").unlink()
+    git(root, "add", "-A")
+    git(root, "commit", how, "Back up")
+    assert git(root, "show", "--diff-filter=D", "--no-renames", "--name-only", "--format=") == "gone.png\n"

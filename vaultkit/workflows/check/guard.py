@@ -41,6 +41,7 @@ def _judge(storage: Storage, groups: Collection[str]) -> Judgement:
         wrong = errors(found)
         refusing = wrong and stopping(wrong, strict=hook_is_strict(root, commit.settings))
         if wrong and not refusing:
+            commit.unstage_evicted()
             remember_warned(repo, wrong)
     except Exception as failure:  # neither a full disk nor a bug of ours may stop a backup
         if not secrets and hook_is_strict(root, commit.settings):

@@ -1,7 +1,7 @@
 """Judging a commit that is about to be made."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from vaultkit.checks.judge import findings
 from vaultkit.checks.ratchet import introduced
@@ -13,7 +13,7 @@ from vaultkit.pages.patterns import lazy_pattern
 from vaultkit.pages.sensitive import redact
 from vaultkit.settings import RULES, SETTINGS_FILE, Settings, inside
 from vaultkit.store.files import is_evicted, read_file
-from vaultkit.store.git import Repository
+from vaultkit.store.git import Repository, join_paths, run_git
 from vaultkit.store.git.filters import Filters
 from vaultkit.store.git.staged import Change, Committed, parents, read_versions, staged_changes
 from vaultkit.store.settings import load_settings
@@ -50,7 +50,20 @@ class StagedCommit:
 
     def flaws(self) -> list[Finding]:
         """What all the other rules find."""
-        return [*self._wrong_settings, *_common(self._against(*one) for one in self._changes)]
+        found = _common(self._against(*one) for one in self._changes)
+        return [*self._wrong_settings, *found, *map(_eviction, self._evicted())]
+
+    def unstage_evicted(self) -> None:
+        """A commit that must go through keeps HEAD's version of the files that iCloud has evicted."""
+        if paths := self._evicted():
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            run_git(
+                self._repo.root, "--literal-pathspecs", "reset", "--quiet", *listed, stdin=join_paths(paths)
+            )
+
+    def _evicted(self) -> list[str]:
+        deleted = ({one.path for one in changes if not one.new} for _, changes, _ in self._changes)
+        return sorted(path for path in set.intersection(*deleted) if is_evicted(self._repo.root, path))
 
     def _changes_since(self, commits: Iterable[str]) -> list[tuple[str, list[Change], dict[str, str]]]:
         """Each commit, with what is staged against it and the filters of those files."""
@@ -75,16 +88,13 @@ class StagedCommit:
         if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):
             before = Overlay(before, unseen)
             found = introduced(before, Overlay(before, staged | unseen), origins)
-        return [*findings(found), *_evicted(repo, changes)]
+        return findings(found)
 
 
-def _evicted(repo: Repository, changes: Iterable[Change]) -> Iterator[Finding]:
-    """Git takes a file for deleted when iCloud has only taken it off this disk."""
-    for change in changes:
-        if not change.new and is_evicted(repo.root, change.path):
-            message = "iCloud has evicted this file, and the commit would delete it"
-            hint = "download it again, or unstage it with `git restore --staged`"
-            yield Finding(redact(change.path), 1, "error", "unreadable", message, hint)
+def _eviction(path: str) -> Finding:
+    message = "iCloud has evicted this file, and git takes that for a deletion"
+    hint = "download it again, or unstage it with `git restore --staged`"
+    return Finding(redact(path), 1, "error", "unreadable", message, hint)
 
 
 def _common(by_parent: Iterable[list[Finding]]) -> list[Finding]:
