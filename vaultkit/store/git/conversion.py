@@ -42,11 +42,12 @@ def git_spelling(config: Mapping[str, str], path: str) -> str:
     return unicodedata.normalize("NFC", path) if composes else path
 
 
-def attributes_of(repo: Repository, paths: Iterable[str]) -> dict[str, dict[str, str]]:
+def attributes_of(repo: Repository, paths: Iterable[str], *options: str) -> dict[str, dict[str, str]]:
     """Git's attributes by path. Any other path has none."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    command = ("check-attr", "-a", "-z", "--stdin")
-    fields = split_paths(run_git(repo.root, *command, stdin=join_paths(paths), env=repo.env))
+    command = ("check-attr", *options, "-a", "-z", "--stdin")
+    env = {**(repo.env or {}), "GIT_FLUSH": "0"}  # twice as quick
+    fields = split_paths(run_git(repo.root, *command, stdin=join_paths(paths), env=env))
     for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
         found[path.removeprefix("./")][name] = value
     return found

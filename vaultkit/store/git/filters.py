@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.pages.patterns import lazy_pattern
-from vaultkit.store.git import Repository, join_paths, run_git, split_paths
+from vaultkit.store.git import Repository, run_git, split_paths
 
 _BREAKS_BATCH = lazy_pattern(r"\A[ \t]|[\r\n]")  # what a path can't hold in `git cat-file --batch`
 
@@ -22,15 +22,13 @@ class Filters:
         """The name of the filter for each of the paths that has one."""
         if not paths or not self._configured:
             return {}
+        from vaultkit.store.git.conversion import (
+            attributes_of,
+        )  # a commit without filters is spared its import
+
         with self._attributes() as (options, env):
-            # With --all git prints nothing for most paths, and without flushing it is twice as quick.
-            command, env = ("check-attr", *options, "--all", "-z", "--stdin"), {**env, "GIT_FLUSH": "0"}
-            fields = split_paths(run_git(self._repo.root, *command, stdin=join_paths(paths), env=env))
-        return {
-            path.removeprefix("./"): value
-            for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True)
-            if name == "filter" and value in self._configured
-        }
+            found = attributes_of(self._repo._replace(env=env), paths, *options)
+        return {path: one["filter"] for path, one in found.items() if one.get("filter") in self._configured}
 
     @cached_property
     def _configured(self) -> set[str]:
