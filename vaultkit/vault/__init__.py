@@ -33,6 +33,7 @@ from vaultkit.workflows.reading.links import ResolvedLink, links_in, links_to
 from vaultkit.workflows.reading.notes import Noted
 from vaultkit.workflows.reading.selecting import selected
 from vaultkit.workflows.reading.text import PageText, read_page
+from vaultkit.workflows.requests.holds import warn_of_holds
 from vaultkit.writer.brain import BrainWriter
 from vaultkit.writer.workspace import Result
 
@@ -73,7 +74,7 @@ class Vault:
         """Use `Vault.open`."""
         self._wiring, self._storage, self._desk = wiring, wiring.storage, wiring.desk
         self.root = wiring.storage.root
-        self.writer = BrainWriter(wiring.desk)
+        self.writer = BrainWriter(wiring.desk, warn_of_holds)
         self.intake = Intake(wiring)
         self.reweave = Reweave(wiring)
         self.lifecycle = Lifecycle(wiring)
