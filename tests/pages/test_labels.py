@@ -17,7 +17,9 @@ def test_labels_give_the_names_that_the_whole_page_does(path):
         [None, "[Dee, 利休, '']", "Ed, Flo"],
         [None, "Acme"],
     ):
-        parsed = parse(page(heading, Title=title, aliases=aliases, disambiguator=disambiguator).encode())
+        parsed = parse(
+            page(heading, Title=title, type="person", aliases=aliases, disambiguator=disambiguator).encode()
+        )
         assert labels_of(parsed).name_keys(path) == set(map(name_key, fields.lookup_names(path, parsed)))
 
 

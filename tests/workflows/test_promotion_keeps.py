@@ -151,6 +151,30 @@ def test_a_sections_heading_is_no_title(vault_of, opening):
 def test_two_pages_with_names_of_their_own_may_open_alike(vault_of):
     vault = vault_of({f"intake/{name}.md": draft("How we met") for name in ("Lena Park", "Mori Aiko")})
     assert len(vault.intake.triage().promoted) == 2
+    assert [one.title for one in vault.pages("atlas")] == ["Lena Park", "Mori Aiko"]
+
+
+@pytest.mark.parametrize(
+    ("name", "heading", "title"),
+    [
+        ("LP", "Lena Park", "LP"),
+        ("LenaPark", "Lena Park", "Lena Park"),
+        ("利休", "千利休", "千利休"),
+        ("potter", "Lena Park", "Lena Park"),
+        ("2026-03-01 Capture", "Lena Park", "Lena Park"),
+        ("Curator - Capture", "Lena Park", "Lena Park"),
+    ],
+)
+def test_a_heading_reaches_its_page_even_where_the_file_name_is_the_title(vault_of, name, heading, title):
+    vault = vault_of({f"intake/{name}.md": draft(heading)})
+    vault.intake.triage()
+    assert [(one.path, one.title) for one in vault.pages("atlas")] == [(vault.read(heading).path, title)]
+
+
+@pytest.mark.parametrize(("name", "heading"), [("Lena Park", "Early years"), ("Capture", "Lena Park")])
+def test_a_duplicate_is_known_by_its_file_name_or_by_its_heading(vault_of, name, heading):
+    vault = vault_of({"atlas/lena-park.md": durable(), f"intake/{name}.md": draft(heading)})
+    assert [one.gates for one in vault.intake.triage().held] == [("no-duplicate",)]
 
 
 def test_the_owners_properties_stay_byte_for_byte(vault_of):
@@ -227,7 +251,9 @@ TEMPLATE = "# {{title}}\n\nCreated {{date}}\n\nSay how you met.\n\n| Year | Kiln
         ("# Mori\r\n\r\n<% tp.file.cursor() %>\r\n\r\n{{content}}\r\n", True),
         (TEMPLATE.replace("{{title}}", "Mori").replace("{{date}}", "2026-03-01"), True),
         (f"# {{{{title}}}}\n\n{TEXT}\n", True),
+        ("## Works\n\n| Pot | Glaze |\n|:--|---|\n| | |\n", True),
         ("", False),
+        ("It is glazed.\n\n---\n", False),
         ("# Mori\n", False),
         ("## Background\n\nRole: potter\n", False),
         ("Say how you met.\n\n| Year | Kiln |\n|---|---|\n| 2024 | Hagi |\n", False),
@@ -239,8 +265,9 @@ def test_an_unfilled_template_waits_and_a_short_page_does_not(vault_of, body, wa
     assert [one.gates for one in vault.intake.triage().held] == [("filled-in",)] * waits
 
 
-def test_a_draft_with_no_name_at_all_waits(vault_of):
-    (held,) = vault_of({"intake/Untitled 2.md": untitled(TEXT)}).intake.triage().held
+@pytest.mark.parametrize("opening", ["", "# Background\n\n"])
+def test_a_draft_with_no_name_at_all_waits(vault_of, opening):
+    (held,) = vault_of({"intake/Untitled 2.md": untitled(opening + TEXT)}).intake.triage().held
     assert held.gates == ("filled-in",) and "no title" in held.reason
 
 
@@ -340,3 +367,9 @@ def test_a_name_that_two_pages_have_is_ambiguous_only_to_whoever_sees_both(vault
         vault.lifecycle.verify("Green ware")
     with pytest.raises(VaultError, match="nothing is named 'Pay'"):
         vault.read("Pay", agent="scout")
+
+
+def test_a_transaction_tells_an_agent_that_its_draft_will_be_held(vault_of):
+    new = {"op": "create_entity", "type": "concept", "title": "Ash", "description": "Grey"}
+    (warning,) = vault_of({}).writer.apply({"ops": [new]}, agent="curator").findings
+    assert warning.rule == "held" and "description" in warning.message

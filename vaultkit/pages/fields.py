@@ -7,7 +7,7 @@ from vaultkit.pages.paths import is_daily_note, stem_of
 from vaultkit.pages.reading.sensitivity import CONFIDENTIAL as CONFIDENTIAL
 from vaultkit.pages.reading.sensitivity import RESTRICTED
 from vaultkit.pages.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
-from vaultkit.pages.titles import heading_title
+from vaultkit.pages.titles import heading_title, is_generated, names_otherwise
 
 RETIRED = ("superseded", "archived")  # statuses
 TEMPORAL_TYPES = (
@@ -69,6 +69,16 @@ def as_word(typed: str) -> str:
 
 
 def title(path: str, page: Page) -> str:
+    """Where a typed page's chosen file name and its heading disagree, the heading may be a section's."""
+    stem, stated = stem_of(path), stated_title(path, page)
+    if stated == stem or has(page, "title") or not has(page, "type"):
+        return stated
+    is_chosen = names_otherwise(stem, stated) and not is_generated(stem, stated, texts(page, "agent"))
+    return stem if is_chosen else stated
+
+
+def stated_title(path: str, page: Page) -> str:
+    """The page's `title`, else an opening heading that may be one, else its file name."""
     stem = stem_of(path)
     return text(page, "title") or heading_title(stem, page) or stem
 
@@ -86,13 +96,13 @@ def aliases(page: Page) -> list[str]:
 
 def names(path: str, page: Page) -> list[str]:
     """All that a page is called, its title first."""
-    return list(dict.fromkeys([title(path, page), *aliases(page), stem_of(path)]))
+    return list(dict.fromkeys([title(path, page), stated_title(path, page), *aliases(page), stem_of(path)]))
 
 
 def lookup_names(path: str, page: Page) -> list[str]:
     """Its names, and its title without the disambiguator."""
-    own = names(path, page)
-    return [*own, own[0].removesuffix(f" ({text(page, 'disambiguator')})")]
+    suffix = f" ({text(page, 'disambiguator')})"
+    return [*names(path, page), stated_title(path, page).removesuffix(suffix)]
 
 
 def identity(typed: str) -> str:

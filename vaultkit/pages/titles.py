@@ -80,8 +80,9 @@ def is_section_name(heading: str) -> bool:
 def names_otherwise(stem: str, heading: str) -> bool:
     """Whether a file name reads like a title, and has no word in common with the heading."""
     is_slug = stem.isascii() and stem == stem.lower() and " " not in stem
-    words = set() if is_slug else set(_chosen_words(stem))
-    return bool(words) and words.isdisjoint(name_key(heading).split())
+    words, others = [] if is_slug else _chosen_words(stem), name_key(heading).split()
+    shorter, longer = sorted(("".join(words), "".join(others)), key=len)  # "Chawans", "LenaPark", "利休"
+    return shorter not in longer and set(words).isdisjoint(others)
 
 
 def _chosen_words(stem: str) -> list[str]:

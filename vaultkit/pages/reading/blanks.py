@@ -11,6 +11,7 @@ from vaultkit.pages.reading.outline import opening_heading
 
 _PLACEHOLDER = lazy_pattern(r"\{\{[^{}]*+\}\}|<%(?:[^%]|%(?!>))*+%>")
 _HTML_COMMENT = lazy_pattern(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_TABLE_HEAD = lazy_pattern(r"^.*+\n(?=[ :-]*+\|)[ |:-]*-[ |:-]*+$", re.MULTILINE)
 # Marks of lists, tasks, quotes and tables, and labels, around nothing or around a stand-in for text.
 _EMPTY_LINE = lazy_pattern(
     r"(?:[\s>|*_=:.…+-]|\d++[.)]|\[[ x]?\]|\[!\w++\]|\[\[\]\])*+"
@@ -44,7 +45,7 @@ def is_unfilled(data: bytes, title: str, prompts: set[str]) -> bool:
     rest = filled(data, [(heading.start, heading.end)] if heading else [])[body.frontmatter.body_start :]
     if not rest.strip(b"\0 \t\r\n"):
         return False
-    for line in _PLACEHOLDER.sub(" ", "\n".join(_lines(data))).splitlines():
+    for line in _PLACEHOLDER.sub(" ", _TABLE_HEAD.sub("", "\n".join(_lines(data)))).splitlines():
         keys = name_key(line), _undated(name_key(line.replace(title, " ")))
         if not _EMPTY_LINE.fullmatch(line) and prompts.isdisjoint(keys):
             return False

@@ -11,7 +11,7 @@ from vaultkit.pages.model import Page
 from vaultkit.pages.names import columns, name_key
 from vaultkit.pages.paths import fold, stem_of
 from vaultkit.pages.reading.blanks import is_placeholder, is_unfilled, template_lines
-from vaultkit.pages.titles import is_untitled, names_otherwise
+from vaultkit.pages.titles import is_section_name, is_untitled, names_otherwise
 from vaultkit.privacy.redaction import Sees
 from vaultkit.settings import Settings
 from vaultkit.store.files import read_page
@@ -67,11 +67,12 @@ class Gates:
             yield "trusted-agent", f"its agent {agent[:64]} is not trusted"
 
     def _blank(self, path: str, page: Page, data: bytes) -> str | None:
-        title = fields.title(path, page)
+        title = fields.stated_title(path, page)
         if is_placeholder(title) or is_placeholder(fields.text(page, "description")):
             return "its title or description is still a template's placeholder"
-        if title == stem_of(path) and not page.opening_heading and is_untitled(title):
-            return "it has no title: rename it, or give it a heading"
+        is_titled = fields.has(page, "title") or (page.opening_heading and not is_section_name(title))
+        if is_untitled(stem_of(path)) and not is_titled:
+            return "it has no title: rename it, or give it a heading that names it"
         if is_unfilled(data, title, self._prompts):
             return "it holds only headings, prompts or placeholders: write its text"
         return None
@@ -79,13 +80,13 @@ class Gates:
     def duplicate_of(self, view: View, path: str) -> str | None:
         """A durable page with one of the draft's names, or nearly, or a note whose links it would take."""
         page = view.page(path)
-        title = fields.title(path, page)
+        stem, title = promoted_stem(view, path), fields.stated_title(path, page)
         named_alike = (
             one for one in self.durable.duplicates([title]) if not _share_a_section(view, path, one)
         )
-        if twin := next(named_alike, None) or self.durable.duplicate(fields.aliases(page)):
+        if twin := next(named_alike, None) or self.durable.duplicate([stem, *fields.aliases(page)]):
             return twin
-        notes = (one for one in holders(view, promoted_stem(view, path)) if view.is_shared(one))
+        notes = (one for one in holders(view, stem) if view.is_shared(one))
         return next((one for one in notes if view.settings.tier(one) in ("durable", "other")), None)
 
 

@@ -73,7 +73,7 @@ def promoted_stem(view: View, path: str) -> str:
     A title that is private, or names a private page, would enter other pages' links.
     """
     page, stem = view.page(path), stem_of(path)
-    title = fields.title(path, page)
+    title = fields.stated_title(path, page)
     agents = {fields.text(page, "agent"), *view.settings.trusted_agents} - {"", OWNER}
     if not is_generated(stem, title, agents) or not any(map(str.isalnum, title)) or is_placeholder(title):
         return stem
