@@ -188,6 +188,8 @@ def test_promotion_sets_a_value_aside_with_all_its_digits(vault_of):
     [
         ({"source_date": "2022-04-01"}, "", "Head"),
         ({}, "", "Apprentice"),
+        ({"source_date": "2022-04-01", "promoted_date": "2026-02-27"}, "", "Head"),
+        ({"source_date": "spring", "promoted_date": "2026-02-27", "updated": "2022-04-01"}, "", "Apprentice"),
         ({"source_date": "2022-04-01", "last_verified": "2026-02-27"}, "", "Apprentice"),
         (
             {"source_date": "2022-04-01"},

@@ -35,7 +35,7 @@ _OF_THE_PAGE = (
     "id",
     "permalink",
 )
-_DATED_BY = ("source_date", f"{PREFIX}source_date", "last_verified", "promoted_date", "updated", "modified")
+_DATED_BY = (f"{PREFIX}source_date", "last_verified", "updated", "modified")
 
 
 def join_properties(work: Workspace, keep: str, duplicate: str, data: bytes, kept_data: bytes) -> None:
@@ -61,7 +61,8 @@ def _as_spelled(work: Workspace, path: str) -> Page:
 def _is_newer(other: Page, kept_data: bytes) -> bool:
     """Whether the duplicate's source is later than every date that the kept page gives for its own."""
     own, day = parse(kept_data), read_date(fields.value(other, "source_date"))
-    dates = [text for key in _DATED_BY for text in fields.texts(own, key)]
+    origin = "source_date" if read_date(fields.value(own, "source_date")) else "promoted_date"
+    dates = [text for key in (origin, *_DATED_BY) for text in fields.texts(own, key)]
     known = [*filter(None, map(read_date, [*dates, *(entry.date for entry in layout(kept_data).entries)]))]
     return bool(day and known and max(known) < day <= datetime.date.today())
 
