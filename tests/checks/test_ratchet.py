@@ -156,3 +156,9 @@ def test_the_words_of_a_removed_link_are_not_new(introduces):
 def test_a_second_secret_is_new(introduces):
     other = SECRET[:-4] + "Zz9y"
     assert introduces({"a.md": f"{SECRET} {other}"}, {"a.md": SECRET}) == ["a.md error secret"]
+
+
+def test_a_second_conflict_is_new(introduces):
+    conflict = "<<<<<<< HEAD\nRed\n=======\nBlue\n>>>>>>> desk\n\n"
+    assert introduces({"a.md": conflict * 2}, {"a.md": conflict}) == ["a.md warning conflict-markers"]
+    assert introduces({"a.md": f"Colours\n\n{conflict}"}, {"a.md": conflict}) == []

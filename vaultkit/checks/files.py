@@ -36,6 +36,6 @@ def sync_conflict(view: View, path: str) -> Iterator[Flaw]:
 
 
 def conflict_markers(view: View, path: str) -> Iterator[Flaw]:
-    if line := view.page(path).conflict_marker:
+    for line in view.page(path).conflicts:
         hint = "keep the text that you want, and delete the lines of <<<<<<<, ======= and >>>>>>>"
         yield Flaw("conflict-markers", line, "git left both sides of a conflict here", hint, "markers")

@@ -66,7 +66,7 @@ class Page(NamedTuple):
     tags: tuple[str, ...] = ()
     evidence: Evidence = Evidence()
     tasks: int = 0  # the open ones
-    conflict_marker: int = 0  # the line at which a conflict that git left unresolved opens
+    conflicts: tuple[int, ...] = ()  # the line at which each conflict that git left unresolved opens
     query_words: tuple[str, ...] = ()  # the words in its Dataview, Bases and other queries
     secrecy: int = 1  # its place in SENSITIVITIES
     waivers: tuple[Spot, ...] = ()  # the line that is waived, and the rule
@@ -75,3 +75,8 @@ class Page(NamedTuple):
     timeline_faults: tuple[Spot, ...] = ()
     secrets: tuple[Spot, ...] = ()
     personal_data: tuple[Spot, ...] = ()
+
+    @property
+    def conflict_marker(self) -> int:
+        """The line of the first conflict, or 0."""
+        return next(iter(self.conflicts), 0)

@@ -10,7 +10,7 @@ from vaultkit.pages.reading.canvas import read_canvas
 from vaultkit.pages.reading.claims import Claims
 from vaultkit.pages.reading.links import site_in_property, sites_in_body
 from vaultkit.pages.reading.markdown import Document, Lines, read_comments
-from vaultkit.pages.reading.markers import conflict_marker, waivers
+from vaultkit.pages.reading.markers import conflicts, waivers
 from vaultkit.pages.reading.passages import Passage
 from vaultkit.pages.reading.queries import query_words, query_words_in_cards
 from vaultkit.pages.reading.sensitivity import read_secrecy
@@ -52,7 +52,7 @@ def _markdown(body: Body) -> Page:
         tasks=outline.open_tasks(document, body.generated),
         query_words=query_words(document),
         secrecy=read_secrecy(document.data, frontmatter.properties),
-        conflict_marker=conflict_marker(document),
+        conflicts=tuple(conflicts(document)),
         waivers=tuple(_waivers(document, claims.passages)),
         uncited=_spots(document, claims, claims.uncited()),
         bare_tweets=_spots(document, claims, claims.bare_tweets()),

@@ -19,16 +19,16 @@ _WAIVERS_ALONE = lazy_pattern(
 _CONFLICT_MARKER = lazy_pattern(rb"^(?:\xef\xbb\xbf)?(?:(?P<opens><{7,})|={7,}|>{7,})(?!\S)", re.MULTILINE)
 
 
-def conflict_marker(document: Document) -> int:
-    """The line at which git's first unresolved conflict opens, or 0. One that is shown as code is none."""
+def conflicts(document: Document) -> Iterator[int]:
+    """The line at which each of git's unresolved conflicts opens. One that is shown as code is none."""
     data = document.data
     if b"<<<<<<<" not in data:
-        return 0
+        return
     code = [(block.start, block.end) for block in document.blocks if block.kind == "CodeBlock"]
+    lines = Lines(data)
     for marker, following in pairwise(_CONFLICT_MARKER.finditer(data)):
         if marker["opens"] and not following["opens"] and not within(code, marker.start()):
-            return Lines(data).at(marker.start())
-    return 0
+            yield lines.at(marker.start())
 
 
 def generated_regions(document: Document) -> list[tuple[str, Span]]:
