@@ -27,6 +27,7 @@ def woven(vault, path="note.md"):
         ("Kyoto", "concept", "[[Kyoto]] was cold."),
         ("Anna", "person", "[[Anna]] called about the clay."),
         ("Mark", "person", "Mark the date. [[Mark]] said so."),
+        ("Art", "person", "Art is hard. Art supplies ran out. Art, like clay, dries. [[Art]] called."),
         ("John", "person", "[[John]] brought clay."),
         ("Mark Brown", "person", "Do not mark brown pots. [[Mark Brown]] did."),
         ("kintsugi", "concept", "The bowl needs [[kintsugi]]."),
@@ -53,6 +54,7 @@ def test_no_source_is_edited_or_offered(vault_of):
         "Letters/d.md": SAID,
         "e.md": page(SAID, source="https://example.org/cooling"),
         "f.md": page(SAID, tags="[clippings]"),
+        "nested.md": page(SAID, tags="[source/article]"),
         "g.md": page(SAID, import_id="abc", type="meeting-extract"),
         "atlas/h.md": durable(SAID, type="reference", source_url="https://example.org/"),
         "CLAUDE.md": f"`Letters/` is immutable, so write in `Open source/`.\n\n{SAID}",
@@ -60,6 +62,20 @@ def test_no_source_is_edited_or_offered(vault_of):
     vault = vault_of(LENA | sources | {"Open source/own.md": SAID})
     assert {one.source for one in vault.reweave.suggest(all=True)} & sources.keys() == set()
     assert vault.reweave.apply(vault.reweave.suggest()).changed == ("Open source/own.md",)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "`own/` is yours, and `mail/` is immutable.",
+        "`papers/`, `mail/` and `scans/` are read-only; `own/` is not.",
+        "Never edit anything in mail/. Don't edit `own/` by hand.",
+        "## `mail/`\n\nThese are immutable.\n\n## `own/`\n",
+    ],
+)
+def test_instructions_lock_the_folder_that_they_mean(vault_of, rule):
+    vault = vault_of(LENA | {"AGENTS.md": rule, "mail/a.md": SAID, "own/b.md": SAID})
+    assert vault.reweave.apply(vault.reweave.suggest()).changed == ("own/b.md",)
 
 
 def test_a_tick_edits_no_page_that_has_become_a_source(vault_of):

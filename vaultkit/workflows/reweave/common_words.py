@@ -25,10 +25,9 @@ AROUND = 500  # bytes on each side of a mention that tell its language
 _WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])*")
 _LAST_WORD = re.compile(r"([^\W\d_]+),? \Z")
 _GERMAN_ARTICLE = re.compile(r"(?i)d(?:e[mnrs]|ie|as)|[kms]?ein(?:e[mnrs]?)?|[aiv]o?m|zu[mr]")
-# What follows a name that opens an English sentence, and not `Mark the date` or `Rose early`.
+# What a person does: not `Mark the date`, `Rose early`, `Art is hard` or `Art supplies ran out`.
 _AFTER_A_SUBJECT = re.compile(
-    r"['’]s\b|[,:]| (?:\w+(?:ed|s)|and|had|did|will|can|said|told|came|went|sent|"
-    r"wrote|made|gave|took|brought|left)\b"
+    r" (?:\w+ed|said|says|thinks|wants|told|came|went|met|sent|wrote|made|gave|took|brought|left)\b"
 )
 _CALENDAR = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|march|april|may|june|july|august"
