@@ -157,3 +157,21 @@ def test_a_private_page_follows_a_rename_unless_it_was_edited_since(vault_of):
     os.utime(vault.root / "private/later.md", (time.time() + 5,) * 2)
     vault.doctor.mend()
     assert [text(vault, f"private/{name}.md") for name in ("old", "later")] == ["[[b]]", "[[a]]"]
+
+
+def test_queries_follow_a_rename_or_are_named(vault_of):
+    base = 'filters:\n  and:\n    - file.hasLink("{}")\n'
+    board = '```dataview\nLIST FROM [[{}]]\n```\n```dataview\nLIST FROM "Work"\n```\n'
+    files = {"Kilns.md": TEXT, "Work/plan.md": "A plan.\n", "fired.base": base.format("Kilns")}
+    vault = vault_of(files | {"board.md": board.format("Kilns")})
+    rename(vault.root, "Kilns.md", "Ovens.md")
+    rename(vault.root, "Work", "Job")
+    commit(write(vault.root, {"later.base": base.format("Kilns")}))
+    mended = vault.doctor.mend()
+    assert (text(vault, "fired.base"), text(vault, "board.md")) == (
+        base.format("Ovens"),
+        board.format("Ovens"),
+    )
+    assert text(vault, "later.base") == base.format("Kilns")
+    assert mended.skipped == ("board.md:5: a query mentions 'Work', and was left as it is",)
+    assert vault.doctor.mend().commit is None

@@ -68,7 +68,7 @@ def after_move(
 
     @cache
     def respelled(test: str, field: str, text: str) -> str | None:
-        wanted = {renaming.files.get(path, path) for path in _selected(before, test, field, text)}
+        wanted = {renaming.files.get(path, path) for path in selected_by(before, test, field, text)}
         if field in ("name", "basename"):
             new = renaming.name(text) if test == EQUALS else None
         else:
@@ -76,7 +76,7 @@ def after_move(
                 renaming.path(text) if field == "path" and test in (EQUALS, SOURCE) else renaming.folder(text)
             )
         return next(
-            (one for one in (new, text) if one and _selected(after, test, field, one) == wanted), None
+            (one for one in (new, text) if one and selected_by(after, test, field, one) == wanted), None
         )
 
     def other(one: Reference) -> str | None:
@@ -87,7 +87,7 @@ def after_move(
     return QueryChange(link, other, names)
 
 
-def _selected(view: View, test: str, field: str, text: str) -> set[str]:
+def selected_by(view: View, test: str, field: str, text: str) -> set[str]:
     holds, text = _TESTS[test], fold(text)
     return {path for path in view.files for read in _FIELDS[field] if holds(fold(read(path)), text)}
 

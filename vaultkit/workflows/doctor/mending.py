@@ -37,9 +37,13 @@ def mend(desk: Desk) -> Mended:
         renames = Renames(work, desk.storage.require_repository())
         links = [(f"the links in {path}", (path, respelled)) for path, respelled in renames.links()]
         sidecars = [(f"the sidecars of {new}", (old, new)) for old, new in renames.sidecars()]
+        queries = [(f"the queries in {path}", path) for path in renames.queries()]
+        stale: set[Finding] = set()
         # Each stage builds on the last: a link that leads somewhere again is owed a back-link, and is no gap.
         skipped = [
             *_attempt(work, links, renames.mend_links),
+            *_attempt(work, queries, lambda paths: stale.update(renames.mend_queries(paths))),
+            *sorted(f"{one.path}:{one.line}: {one.message}" for one in stale),
             *_attempt(work, sidecars, renames.mend_sidecars),
             *_attempt(work, list(_notices(work)), partial(_renew_notices, work)),
             *_attempt(work, _back_links(work.view), lambda found: backlinks.mend(work, chain(*found))),

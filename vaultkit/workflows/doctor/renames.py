@@ -1,4 +1,4 @@
-"""The renames that git saw, and the links and sidecars that they left behind."""
+"""The renames that git saw, and the links, queries and sidecars that they left behind."""
 
 import re
 from collections import Counter
@@ -8,24 +8,30 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from vaultkit.checks.view import Overlay
+from vaultkit.errors import Finding
 from vaultkit.pages.editing.relink import relink
 from vaultkit.pages.model import Link, Page
 from vaultkit.pages.paths import (
     conflict_original,
     fold,
+    folder_of,
     holds_links,
     in_private_folder,
     is_canvas,
     is_markdown,
     name_of,
+    stem_of,
 )
 from vaultkit.pages.reading.frontmatter import read_frontmatter
+from vaultkit.pages.reading.references import LINK, UNKNOWN, Reference, references_in
+from vaultkit.pages.renaming import Names
 from vaultkit.pages.resolve import LinkResolver, link_name
 from vaultkit.settings import inside
 from vaultkit.store.git import Repository, run_git, split_paths
 from vaultkit.store.git.staged import read_versions
 from vaultkit.store.snapshots import parse_file
 from vaultkit.writer.moves import follow_headings, followed
+from vaultkit.writer.queries import QueryChange, follow_queries, holding_queries, selected_by
 from vaultkit.writer.sidecars import move_sidecars, sidecars_of
 from vaultkit.writer.workspace import Workspace
 
@@ -67,6 +73,40 @@ class Renames:
     def mend_sidecars(self, moves: Iterable[tuple[str, str]]) -> None:
         for old, new in moves:
             move_sidecars(self._work, old, new, private=self._view.is_private(new))
+
+    def mend_queries(self, paths: Iterable[str]) -> list[Finding]:
+        """Respell the queries' links, and warn of their other references to a name that is gone."""
+        view = self._view
+
+        def link(path: str, one: Link) -> Link:
+            return one if view.resolver.resolve(one.target, path) else self._respelled(path, one) or one
+
+        def other(one: Reference) -> str | None:
+            is_stale = self._gone.first_in(one.text) and (
+                one.test == UNKNOWN or not selected_by(view, one.test, one.field, one.text)
+            )
+            return None if is_stale else one.text
+
+        return list(follow_queries(self._work, paths, QueryChange(link, other, self._gone)))
+
+    def queries(self) -> list[str]:
+        """The files whose queries may name something that was renamed."""
+        names = [*self._gone.all, *(link_name(one.path) for one in self._renamed)]
+        return [path for path in holding_queries(self._work, names) if not conflict_original(path)]
+
+    @cached_property
+    def _renamed(self) -> list[Departure]:
+        files = self._view.files
+        return [one for now, own in self._moves_to.items() if now in files for one in own]
+
+    @cached_property
+    def _gone(self) -> Names:
+        """The old names of files and folders that nothing has today."""
+        present = {fold(name) for path in self._view.files for name in _names(path)}
+        old = (name for one in self._renamed for name in _names(one.path))
+        return Names(
+            name for name in old if fold(name) not in present and not (self._work.root / name).exists()
+        )
 
     def links(self) -> Iterator[tuple[str, dict[Link, Link]]]:
         """Each page whose broken links have one right answer, with those answers."""
@@ -136,9 +176,7 @@ class Renames:
         ]
         versions = zip(names, read_versions(self._repo, names), strict=True)
         return any(
-            fold(old.target) == fold(link.target)
-            for (path, _), data in versions
-            for old in parse_file(path, data or b"").links
+            fold(link.target) in map(fold, _targets(path, data or b"")) for (path, _), data in versions
         )
 
     def _is_believed(self, step: Change) -> bool:
@@ -171,6 +209,21 @@ class Renames:
             for one in departures:
                 found.setdefault(one.now, []).append(one)
         return found
+
+
+def _names(path: str) -> Iterator[str]:
+    """A file's name, its path and the paths of its folders."""
+    yield from (stem_of(path), path.removesuffix(".md"))
+    while path := folder_of(path):
+        yield path
+
+
+def _targets(path: str, data: bytes) -> Iterator[str]:
+    """Of a file's links, then of those in its queries."""
+    if holds_links(path):
+        yield from (link.target for link in parse_file(path, data).links)
+    queried = (one.text for one in references_in(path, data) if one.test == LINK)
+    yield from (re.split("[|#]", text)[0].strip() for text in queried)
 
 
 def _looked_up(respelled: dict[Link, Link], link: Link) -> Link:
