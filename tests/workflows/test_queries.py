@@ -72,21 +72,12 @@ def test_a_condition_is_answered(opened, where, expected):
 @pytest.mark.parametrize(
     ("query", "said"),
     [
-        ({"where": "staus = active"}, "'staus'; did you mean status"),
-        ({"where": "not yeer"}, "did you mean year"),
-        ({"where": "type = book or film"}, "no page has the property 'film'"),
-        ({"sort": "-dat"}, "did you mean date"),
         ({"sort": "date DESC"}, "by -date"),
-        ({"where": "tags = projct"}, "did you mean project"),
-        ({"where": "type != persn"}, "did you mean person"),
-        ({"where": "agent = curater"}, "did you mean curator"),
         ({"folders": "Templates"}, "did you mean templates/"),
         ({"where": "date > 03/04/2026"}, "not one certain date"),
         ({"where": "date = 03/04/2026"}, "not one certain date"),
         ({"where": "date < 2026-02-30"}, "not one certain date"),
         ({"where": "date > last week"}, "can't be compared with 'last week'"),
-        ({"where": "status > 3"}, "can't be compared with '3'"),
-        ({"where": "month > 2026-06-15"}, "can't be compared"),
     ],
 )
 def test_what_cannot_be_answered_is_an_error(opened, query, said):
@@ -106,6 +97,17 @@ def test_what_cannot_be_answered_is_an_error(opened, query, said):
         ({"where": "confidence < 0.5"}, "", "a value for `confidence`"),
         ({"where": "status = activ"}, "", "did you mean active"),
         ({"where": "year and not reviewed"}, "ab", "'reviewed'"),
+        ({"where": "staus = active"}, "", "'staus'; did you mean status"),
+        ({"where": "start < 2026-01-01"}, "", "no page has the property 'start'"),
+        ({"where": "type and not yeer"}, "abp", "did you mean year"),
+        ({"where": "type = book or film"}, "a", "no page has the property 'film'"),
+        ({"where": "year", "sort": "-dat"}, "ab", "did you mean date"),
+        ({"where": "tags = projct"}, "", "did you mean project"),
+        ({"where": "year and type != persn"}, "ab", "did you mean person"),
+        ({"where": "agent = curater"}, "", "did you mean curator"),
+        ({"where": "status > 3"}, "", "can't be compared with '3'"),
+        ({"where": "status < today"}, "", "can't be compared with 'today'"),
+        ({"where": "month > 2026-06-15"}, "", "can't be compared"),
     ],
 )
 def test_what_was_left_out_is_noted(opened, query, expected, said):
@@ -114,11 +116,32 @@ def test_what_was_left_out_is_noted(opened, query, expected, said):
     assert [said in note for note in found.notes] == [True] * bool(said)
 
 
+def test_what_only_looks_like_a_date_or_a_direction_is_text(tmp_path):
+    files = {
+        "2026-03-01.md": "x",
+        "1984.md": page("x", version="1.10.11"),
+        "Kiln.md": "---\nshort desc: a\n---\n",
+    }
+    with Vault.open(write(tmp_path, files)) as opened:
+        for query, expected in (
+            ({"sort": "-title"}, ["Kiln", "2026-03-01", "1984"]),
+            ({"where": "title < b"}, ["1984", "2026-03-01"]),
+            ({"where": "title = 2026-03"}, ["2026-03-01"]),
+            ({"where": "version > 1.2.10"}, ["1984"]),
+            ({"sort": "short desc", "limit": 1}, ["Kiln"]),
+        ):
+            found = opened.pages(**query)
+            assert ([one.title for one in found], found.notes) == (expected, [])
+
+
 def test_the_command_gives_its_notes_beside_the_answer(opened):
     done = vault(opened.root, "list", "--where", "due <= today")
     assert (done.returncode, "n/d.md" in done.stdout, "n/d.md" in done.stderr) == (0, False, True)
     (note,) = json.loads(vault(opened.root, "list", "--where", "due <= today", "--json").stdout)["notes"]
     assert "n/d.md" in note
+    done = vault(opened.root, "search", "kiln", "--tag", "inbox")
+    assert (done.returncode, "'inbox'" in done.stderr) == (0, True)
+    assert json.loads(vault(opened.root, "search", "kiln", "--tag", "inbox", "--json").stdout)["notes"]
 
 
 def test_a_misspelt_agent_is_noted(opened):
@@ -129,17 +152,11 @@ def test_a_misspelt_agent_is_noted(opened):
 
 
 def test_an_agent_is_told_only_of_what_it_sees(opened):
-    def told(ask):
-        try:
-            return repr(ask().notes)
-        except VaultError as error:
-            return str(error)
-
     for agent, is_named in ((None, True), ("scout", False)):
-        assert ("diagnosis" in told(lambda: opened.pages(where="diagnosys", agent=agent))) == is_named  # noqa: B023
-        assert ("ailment" in told(lambda: opened.search("kiln", type="ailmant", agent=agent))) == is_named  # noqa: B023
-    with pytest.raises(VaultError, match=r"^no page has the tag 'hush'$"):
-        opened.search("kiln tag:hush", agent="scout")
+        assert ("diagnosis" in opened.pages(where="diagnosys", agent=agent).notes[0]) == is_named
+        assert ("ailment" in opened.search("kiln", type="ailmant", agent=agent).notes[0]) == is_named
+    hidden, absent = (opened.search(f"kiln tag:{tag}", agent="scout") for tag in ("hush", "void"))
+    assert (hidden, hidden.notes[0].replace("hush", "void")) == (absent, absent.notes[0])
 
 
 @pytest.mark.parametrize(
@@ -152,37 +169,44 @@ def test_an_agent_is_told_only_of_what_it_sees(opened):
         ("kiln tag:#project", {}, "ac"),
         ('kiln -tag:project path:"n/" -file:d.md', {}, "be"),
         ("glaze OR alpha", {}, "ac"),
+        ('5" glaze 40:45, error: file not found https://example.org/?tag:y', {}, "c"),
         pytest.param(f"{'kiln ' * 500}-glaze tag:project", {}, "a", id="long"),
         ('glaze "tag:project"', {}, ""),
         ("glaze file:///tmp/x /usr/bin/ std::task:: Note: x", {"folder": "n"}, "c"),
     ],
 )
 def test_a_search_takes_obsidians_filters(opened, query, scope, expected):
-    assert "".join(sorted(names(opened.search(query, **scope)))) == expected
+    found = opened.search(query, **scope)
+    assert ("".join(sorted(names(found))), found.notes) == (expected, [])
 
 
 @pytest.mark.parametrize(
-    ("query", "scope", "said"),
+    ("query", "scope", "expected", "said"),
     [
-        ("", {}, "no word"),
-        ("?!", {}, "no word"),
-        ("-kiln", {}, "no word"),
-        ("tag:project", {}, "vault list"),
-        ('"kiln glaze', {}, "never closed"),
-        ('"kiln glaze" OR alpha', {}, "OR can only"),
-        ("kiln tag:project OR tag:projector", {}, "OR can only"),
-        ("line:(kiln glaze)", {}, "cannot search"),
-        ("kiln -(glaze alpha)", {}, "cannot search"),
-        ("[status:active]", {}, "vault list"),
-        (r"/\d+ kg/", {}, "cannot search"),
-        ("kiln tag:projct", {}, "did you mean project"),
-        ("kiln path:tempaltes", {}, "did you mean templates"),
-        ("kiln", {"type": "bok"}, "did you mean book"),
-        ("kiln", {"folder": "template"}, "did you mean templates"),
-        ("kiln", {"collection": "atlass"}, "did you mean atlas"),
+        ("", {}, "", "no word"),
+        ("?!", {}, "", "no word"),
+        ("-kiln", {}, "", "no word"),
+        ("tag:projector", {}, "b", "vault list"),
+        ('"glaze alpha', {}, "ac", "never closed"),
+        ('"kiln glaze" OR alpha', {}, "c", "OR joins only"),
+        ("glaze line:77", {}, "c", "not taken as an operator"),
+        ("[status:active]", {}, "a", "vault list"),
+        (r"/\d+ glaze/", {"type": "book"}, "", "not taken as an operator"),
+        ("glaze failed in file:main.py", {}, "c", "plain words"),
+        ("glaze tag:hus", {}, "c", "did you mean hush"),
+        ("glaze path:tempaltes", {}, "c", "did you mean templates"),
+        ("kiln", {"type": "bok"}, "", "did you mean book"),
+        ("kiln", {"tags": "inbox"}, "", "no page has the tag 'inbox'"),
     ],
 )
-def test_a_search_that_is_not_understood_says_so(opened, query, scope, said):
-    for ask in (opened.search, opened.context):
-        with pytest.raises(VaultError, match=said):
-            ask(query, **scope)
+def test_a_search_says_what_it_did_not_understand(opened, query, scope, expected, said):
+    found = opened.search(query, **scope)
+    assert "".join(sorted(names(found))) == expected
+    assert said in found.notes[0]
+    assert said in opened.context(query, **scope).note
+
+
+@pytest.mark.parametrize("scope", [{"folder": "template"}, {"collection": "atlass"}])
+def test_a_search_in_no_such_place_is_an_error(opened, scope):
+    with pytest.raises(VaultError, match="did you mean"):
+        opened.search("kiln", **scope)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from vaultkit.checks.view import View
-from vaultkit.errors import VaultError
 from vaultkit.pages import fields
 from vaultkit.pages.comparing import comparable
 from vaultkit.pages.conditions import Term, Values, require_clear_date
@@ -42,37 +41,35 @@ def values_of(view: View, path: str, page: Page, key: str) -> list[str]:
 def unknown_names(
     view: View, terms: Iterable[Term], likely: Collection[Values], *, is_empty: bool
 ) -> Iterator[str]:
-    """Notes on the keys and values that no page has. What seems misspelt is an error.
+    """Notes on the keys and values that no page has.
 
     The `likely` pages are tried first, so that a query which finds something loads no others.
     """
     for term in terms:
         if not any(values(term.key) for values in likely):
-            if term.key.lower() not in _OWN_KEYS.split():
-                yield from _unknown_key(view, term)
+            if unknown := _unknown_key(view, term.key):
+                yield unknown
+                continue
             if is_empty and likely and term.sign not in ("", "=") and not term.negated:
                 yield f"none of these pages has a value for `{term.key}`"
         if term.sign == "=" and comparable(term.value).is_text and not _is_met(term, likely):
             require_clear_date(term.value)
             unknown, near = unknown_value(view, term)
-            if near and term.key.lower() in _NAMES:
-                raise VaultError(unknown)
             if unknown and (near or is_empty or term.key.lower() in _NAMES):
                 yield unknown
 
 
-def _unknown_key(view: View, term: Term) -> Iterator[str]:
-    """To ask for the pages that lack a property makes sense before any has it."""
+def _unknown_key(view: View, key: str) -> str:
+    """What to say if neither a page nor a schema has the property."""
+    if key.lower() in _OWN_KEYS.split():
+        return ""
     schemas = view.settings.schemas.values()
-    known = {*_OWN_KEYS.split(), *(key for schema in schemas for key in (*schema.required, *schema.values))}
-    known.update(key for path in view.pages() for key in view.page(path).properties)
-    if term.key.lower() not in map(str.lower, known):
-        near = closest(term.key.removeprefix("note.").removeprefix("file."), sorted(known))
-        unknown = f"no page has the property {term.key!r}"
-        if near or not term.negated:
-            hint = f"did you mean {near}?" if near else "`vault list --json` shows the pages' properties"
-            raise VaultError(f"{unknown}; {hint}")
-        yield unknown
+    known = {*_OWN_KEYS.split(), *(one for schema in schemas for one in (*schema.required, *schema.values))}
+    known.update(one for path in view.pages() for one in view.page(path).properties)
+    if key.lower() in map(str.lower, known):
+        return ""
+    near = closest(key.removeprefix("note.").removeprefix("file."), sorted(known))
+    return f"no page has the property {key!r}" + (f"; did you mean {near}?" if near else "")
 
 
 def unknown_value(view: View, term: Term) -> tuple[str, str | None]:

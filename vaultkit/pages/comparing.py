@@ -15,7 +15,7 @@ DAY = 24 * 60 * 60  # seconds
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
 _YEAR = re.compile(r"([12]\d{3})[年년]?")
 _LIKE_A_DATE = re.compile(
-    r"(?:[12]\d{3}[-/]\d\d?(?:[-/]\d\d?)?|\d\d?([-/.])\d\d?\1(?:\d\d){1,2})(?:[ t,].*)?"
+    r"(?:[12]\d{3}[-/]\d\d?(?:[-/]\d\d?)?|\d\d?([-/])\d\d?\1(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4})(?:[ t,].*)?"
 )
 _TIME = re.compile(
     r"(?:(?<!\d)(?P<hour>\d\d?)[:時]|(?<=\dt)(?P<compact>\d\d))(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:\.\d+)?)?"
@@ -41,15 +41,14 @@ class Comparable(NamedTuple):
     text: str
     number: float | None = None
     period: Period | None = None
+    is_unclear_date: bool = False  # such as 03/04/2026, which may be two days, or 2026-02-30, which is none
 
     @property
     def is_text(self) -> bool:
         return self.number is None and self.period is None
 
-    @property
-    def is_unclear_date(self) -> bool:
-        """Such as 03/04/2026, which may be two days, or 2026-02-30, which is none."""
-        return self.is_text and bool(_LIKE_A_DATE.fullmatch(self.text))
+    def as_text(self) -> "Comparable":
+        return Comparable(self.text)
 
 
 @lru_cache(maxsize=4096)
@@ -58,7 +57,8 @@ def comparable(typed: str) -> Comparable:
     if text.startswith("[[") and text.endswith("]]"):
         text = stem_of(re.split("[|#]", text[2:-2])[0])
     number = float(text) if _NUMBER.fullmatch(text) else None
-    return Comparable(fold(text), number, _period(text) if any(map(str.isdigit, text)) else None)
+    period = _period(text) if any(map(str.isdigit, text)) else None
+    return Comparable(fold(text), number, period, not period and bool(_LIKE_A_DATE.fullmatch(fold(text))))
 
 
 def _period(text: str) -> Period | None:

@@ -11,6 +11,7 @@ from vaultkit.pages.comparing import comparable, compare
 from vaultkit.pages.paths import fold
 
 MAX_DEPTH = 30  # of parentheses
+TEXT_KEYS = ("path", "folder", "title")  # ordered as text, also where one is a number or a date
 
 _TOKEN = re.compile(
     r""""[^"]*"|'[^']*'|“[^”]*”|\[\[.*?\]\]|&&|\|\||[<>!=]=|[<>=()]|(?:(?!&&|\|\|)[^\s<>!=()"'“”])+(?:'\w*)*|\S"""
@@ -51,7 +52,13 @@ class Term(NamedTuple):
         own = comparable(item)
         if (own.period or self.sign != "=") and (days := _DAYS_FROM_TODAY.get(value.lower())) is not None:
             value = str(datetime.date.today() + datetime.timedelta(days=days))
-        return compare(own, self.sign, comparable(value))
+        wanted = comparable(value)
+        return compare(own.as_text() if key in TEXT_KEYS and wanted.is_text else own, self.sign, wanted)
+
+    @property
+    def is_wordy(self) -> bool:
+        """Whether the value is neither a number nor a date."""
+        return comparable(self.value).is_text and self.value.lower() not in _DAYS_FROM_TODAY
 
     def negation(self) -> "Term":
         return self._replace(negated=not self.negated)

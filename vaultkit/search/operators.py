@@ -1,8 +1,9 @@
-"""Obsidian's search operators in a query: those that filter pages are understood, and the rest refused."""
+"""Obsidian's search operators in a query: some filter pages, and the rest are plain words with a note."""
 
 import re
+from collections.abc import Collection
+from typing import NamedTuple
 
-from vaultkit.errors import VaultError
 from vaultkit.pages.conditions import Term
 from vaultkit.search.query import MAX_CHARACTERS
 
@@ -19,27 +20,40 @@ _KEYS = {"tag": ("tags", "="), "path": ("path", "contains"), "file": ("name", "c
 _SUPPORTED = 'search takes words, "phrases", -words, tag:, path: and file:'
 
 
-def read_operators(typed: str) -> tuple[str, list[Term]]:
-    """The query without its operators, and the filters that they stand for."""
+class Reading(NamedTuple):
+    words: str  # the query without its filters
+    filters: list[Term]
+    notes: list[str]  # on what may have been meant as an operator
+
+
+def read_operators(typed: str, plain: Collection[Term] = ()) -> Reading:
+    """Any text can be read, since it may be pasted. The filters in `plain` are taken as words."""
     parts = list(_PART.finditer(typed))
-    words, filters = [], []
-    for part in parts:
+    words, filters, notes = [], [], []
+    for at, part in enumerate(parts):
         text, opens_word = part[0], typed[part.start() - 1 : part.start()].strip(" \t\n-:") == ""
-        if text in '"“„' and opens_word:
-            raise VaultError("a quote in the query is never closed; close it, or leave it out")
         if _UNSUPPORTED.match(text):
-            hint = "; for properties, use `vault list --where`" if "[" in text[:2] else ""
-            raise VaultError(f"cannot search for {text[:60]!r} unless it is quoted: {_SUPPORTED}{hint}")
-        if found := _FILTER.fullmatch(text):
-            filters.append(Term(*_KEYS[found[2].lower()], found[3].strip('"“”„'), bool(found[1])))
-        elif text != "OR":
+            hint = "for properties, use `vault list --where`" if "[" in text[:2] else _SUPPORTED
+            notes.append(f"{text[:60]!r} was not taken as an operator; {hint}")
+        elif (term := _filter(text)) and term not in plain:
+            filters.append(term)
+            continue
+        elif text in '"“„' and opens_word:
+            notes.append("a quote is never closed, so its words need not stand together")
+        elif _is_strict_or(parts, at):
+            notes.append("OR joins only plain words, so every phrase and filter had to hold")
+        if text != "OR" or len(parts) == 1:  # a page need not hold every word anyway
             words.append(text)
-    # A page need not hold every word, so words are alternatives already. Nothing else is.
-    if any(_is_strict_or(parts, at) for at in range(len(parts))):
-        raise VaultError("OR can only join plain words; search for each phrase or filter by itself")
+    if not words and (words := [term.value for term in filters if not term.negated]):
+        notes.append("the filters' own words were searched for; `vault list --where` lists by tag or path")
     if len(typed) > MAX_CHARACTERS:  # the end is cut off, and only plain words can be spared
         words.sort(key=lambda word: not _STRICT.search(word))
-    return " ".join(words), filters
+    return Reading(" ".join(words), filters, notes)
+
+
+def _filter(text: str) -> Term | None:
+    found = _FILTER.fullmatch(text)
+    return Term(*_KEYS[found[2].lower()], found[3].strip('"“”„'), bool(found[1])) if found else None
 
 
 def _is_strict_or(parts: list[re.Match[str]], at: int) -> bool:

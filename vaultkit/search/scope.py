@@ -1,7 +1,7 @@
 """Which pages a search looks at."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -60,18 +60,18 @@ class Scope(NamedTuple):
         types = [Term("type", "=", self.type)] if self.type else []
         return [*types, *(Term("tags", "=", tag) for tag in self.tags), *self.filters]
 
-    def explain_nothing(self, readers_view: Callable[[], View]) -> None:
-        """Raise if nothing was found because no page in a reader's view has a type, tag or path."""
+    def unknown(self, readers_view: Callable[[], View]) -> Iterator[tuple[Term, str]]:
+        """Each type, tag or path that no page in a reader's view has, with what to say of it."""
         for term in (term for term in self._terms if not term.negated):
             view = readers_view()
             if term.sign == "=" and (unknown := unknown_value(view, term)[0]):
-                raise VaultError(unknown)
+                yield term, unknown
             if term.sign == "contains" and not any(
                 term.holds(partial(_names_of, path)) for path in view.files
             ):
                 near = meant_folder(view.files, term.value) if term.key == "path" else None
                 hint = f"; did you mean {near}?" if near else ""
-                raise VaultError(f"no page has {term.value!r} in its {term.key}{hint}")
+                yield term, f"no page has {term.value!r} in its {term.key}{hint}"
 
 
 def _values_of(view: View, path: str, page: Page, key: str) -> list[str]:

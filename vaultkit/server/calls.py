@@ -44,7 +44,8 @@ class Calls:
         return _shown(self._vault.requests.submit(self._agent, action, payload, channel=self._channel))
 
     def search(self, query: str, **options: Any) -> Json:
-        return {"results": fitting(self._admitted().search(query, agent=self._agent, **options))}
+        found = self._admitted().search(query, agent=self._agent, **options)
+        return {"results": fitting(found), "notes": found.notes}
 
     def context(self, query: str, **options: Any) -> Json:
         return dict(as_json(self._admitted().context(query, agent=self._agent, **options)))

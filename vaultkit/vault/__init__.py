@@ -172,7 +172,7 @@ class Vault:
         tags: Names = (),
         half_life: float | None = None,
         agent: str | None = None,
-    ) -> list[Hit]:
+    ) -> Noted[Hit]:
         """The best pages, by `keyword`, `vector` or `deep` search."""
         from vaultkit.search.scope import Scope
         from vaultkit.workflows.search import searching

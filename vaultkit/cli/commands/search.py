@@ -61,7 +61,10 @@ def search(
             half_life=half_life,
             agent=agent,
         )
-        output.show({"results": hits}, [line for hit in hits for line in _lines(hit)] or ["Nothing found."])
+        lines = [line for hit in hits for line in _lines(hit)] or ["Nothing found."]
+        output.show({"results": hits, "notes": hits.notes}, lines)
+        if not as_json:
+            note(*(f"note: {one}" for one in hits.notes))
 
 
 def _lines(hit: "Hit") -> Iterator[str]:

@@ -14,7 +14,7 @@ from vaultkit.checks.vocabulary import unknown_names, values_of
 from vaultkit.errors import VaultError
 from vaultkit.pages import fields
 from vaultkit.pages.comparing import comparable, sort_keys
-from vaultkit.pages.conditions import Term, Values, read_conditions
+from vaultkit.pages.conditions import TEXT_KEYS, Term, Values, read_conditions
 from vaultkit.pages.model import Page, Value
 from vaultkit.pages.paths import is_markdown
 from vaultkit.pages.sensitive import redact
@@ -67,11 +67,11 @@ def list_pages(
     """`sort` is a key, with a leading minus for descending order. Pages that lack it come last."""
     condition, folders, today = read_conditions(where), list(folders), date.today()
     terms, order = list(condition.terms()), sort.strip().removeprefix("-") or "path"
-    if direction := _DIRECTION.fullmatch(order):
-        raise VaultError(f"sort by {direction[1]}, or in descending order by -{direction[1]}")
     asked = {key.lower() for key in (order, *(term.key for term in terms))}
     pages = {path: _scored(view, path, asked, today) for path in _candidates(view, folders, terms)}
     values = {path: partial(values_of, view, path, page) for path, page in pages.items()}
+    if (direction := _DIRECTION.fullmatch(order)) and not any(own(order) for own in values.values()):
+        raise VaultError(f"sort by {direction[1]}, or in descending order by -{direction[1]}")
     answers = {path: condition.holds(values[path]) for path in pages}
     found = [path for path, answer in answers.items() if answer]
     notes = [
@@ -79,6 +79,8 @@ def list_pages(
         *_uncompared(terms, values, [path for path, answer in answers.items() if answer is None]),
     ]
     firsts = {path: comparable(items[0]) for path in found if (items := values[path](order))}
+    if order.lower() in TEXT_KEYS:
+        firsts = {path: first.as_text() for path, first in firsts.items()}
     keys = {path: key for path, key in zip(firsts, sort_keys(list(firsts.values())), strict=True) if key}
     if odd := [path for path in firsts if path not in keys]:
         notes.append(
@@ -104,10 +106,11 @@ def _candidates(view: View, folders: list[str], terms: list[Term]) -> list[str]:
 
 
 def _uncompared(terms: list[Term], values: Mapping[str, Values], undecided: list[str]) -> Iterator[str]:
-    """A note for each comparison that left pages out. One that fits no page at all is an error."""
+    """A note for each comparison that left pages out. Words in place of a date or number are an error."""
     for term in terms if undecided else ():
         if paths := [path for path in undecided if term.holds(values[path]) is None]:
             what = f"`{term.key}` can't be compared with {term.value!r} in {some(paths, NAMED)}"
-            if all(term.holds(own) is None for own in values.values() if own(term.key)):
+            fits_none = all(term.holds(own) is None for own in values.values() if own(term.key))
+            if fits_none and term.is_wordy:
                 raise VaultError(redact(f"{what}; compare like with like, and write dates as 2026-03-04"))
             yield f"left out, since {what}"
