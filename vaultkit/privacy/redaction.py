@@ -49,6 +49,11 @@ Read = Callable[[str], bytes | None]
 WITHHELD = "…"
 
 _HUB_MARKER = f"vault:{HUB_REGION}".encode()
+# Far quicker to look for than the links themselves, most of which lead to the web.
+_INWARD_LINKS = (
+    lazy_pattern(rb"""href\s*+=\s*+["']?+(?!https?:)"""),
+    lazy_pattern(rb"obsidian://\S*?(?:file|path)="),
+)
 _PART_LINK = lazy_pattern(r"\[\[.*?\]\]|\[.*?\]\(.*?\)")  # its words are a folder's name or a range
 
 
@@ -96,8 +101,8 @@ def names_private(view: View, path: str, text: str, sees: Sees | None = None, da
     With the page's bytes in `data`, a link in its HTML counts as well.
     """
     links = _doubtful_links(view, path, sees or view.is_shared)
-    if b"href" in data or b"obsidian://" in data:
-        links += () if why_not_text(data) else filter(None, html_targets(data))
+    if any(mark.search(data) for mark in _INWARD_LINKS) and not why_not_text(data):
+        links += html_targets(data)
     return tells_of(text, links, partial(private_names, view, path, sees=sees))
 
 
