@@ -1,5 +1,6 @@
 import subprocess
 from datetime import UTC, datetime
+from unittest.mock import ANY
 
 import pytest
 from support import git, repository, write
@@ -31,7 +32,7 @@ def subjects(repo, *args, **options):
 def test_a_commit_says_who_did_what(repo):
     id = commit(repo, "Rewrite\n\nBecause.", Edit("a.md", b"a\n", b"x"))
     ours, theirs = log(repo)
-    trailers = {"Vault-Op": "edit", "Vault-Agent": "curator"}
+    trailers = {"Vault-Op": "edit", "Vault-Agent": "curator", "Vault-Id": ANY, "Vault-Checksum": ANY}
     assert ours == find(repo, id[:8]) == (id, ours.time, "Owner", "Rewrite", trailers, ("a.md",))
     assert ours.time.timestamp() == int(git(repo.root, "log", "-1", "--format=%ct"))
     assert (theirs.subject, theirs.trailers) == ("Start", {})

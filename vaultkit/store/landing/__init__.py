@@ -132,11 +132,12 @@ def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[st
         def prepare_index() -> None:
             update_index(repo, config, journal.new_index, built.entries, objects.null_id)
 
+        def prepare_file(swap: Swap) -> None:
+            swap.prepare(repo.root, journal.folder, swaps[swap], modes.get(swap.path))
+
         with ThreadPoolExecutor(1) as pool:  # git works on the index while we wait for the disk
             index = pool.submit(prepare_index)
-            _each(
-                swaps, lambda swap: swap.prepare(repo.root, journal.folder, swaps[swap], modes.get(swap.path))
-            )
+            _each(swaps, prepare_file)
             objects.save(repo, journal.folder)
             records = {id: pack(repo, edits) for id, edits in built.kept.items() if edits}
             index.result()
