@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from vaultkit.pages.editing.layout import add_related, append_entry
@@ -72,6 +72,23 @@ def test_an_overlap_names_our_lines(base, ours, theirs, lines):
     with pytest.raises(OverlapError) as raised:
         merged(base, ours, theirs)
     assert list(raised.value.lines) == lines
+
+
+LIKE_LINES = st.lists(st.sampled_from([b"a\n", b"b\n", b"\n", b"- [ ] x\n", b"- [x] x\n"]), max_size=7).map(
+    b"".join
+)
+
+
+@given(LIKE_LINES, LIKE_LINES, LIKE_LINES)
+@example(b"\n\na\n- [ ] x\na\n", b"- [ ] x\n", b"b\n")
+def test_like_lines_merge_the_same_from_either_side_or_overlap(base, ours, theirs):
+    def lines(one, other):
+        try:
+            return sorted(merged(base, one, other).split())
+        except OverlapError:
+            return None
+
+    assert lines(ours, theirs) == lines(theirs, ours)
 
 
 def test_an_entry_is_taken_back_from_a_list_whose_heading_was_reworded():

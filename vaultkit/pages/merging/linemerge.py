@@ -47,8 +47,10 @@ def merged_lines(
     )
     overlaps = first.overlaps or _miscounted(base, ours, theirs, first.lines)
     for other in others:
-        differences = hunks(first.lines, other.lines)
-        overlaps = overlaps or other.overlaps or [_located(first.lines, one, ours) for one in differences]
+        differences = (
+            _on_side(hunks(first.lines, ours), *one[:2]) for one in hunks(first.lines, other.lines)
+        )
+        overlaps = overlaps or other.overlaps or list(differences)
     if overlaps:
         raise OverlapError([(numbers[at], max(numbers[at], numbers[end] - 1)) for at, end in overlaps])
     return first.lines
@@ -108,14 +110,12 @@ def _attempt(
 
 
 def _on_side(edits: Sequence[Hunk[bytes]], start: int, end: int) -> tuple[int, int]:
-    """Where a range of the base is after some edits, with what they add at its ends."""
+    """Where a range of the base is after some edits, with those that it cuts through or ends in."""
+    for one in edits:
+        if one.start < end and start < one.end:
+            start, end = min(start, one.start), max(end, one.end)
     above = sum(one.growth for one in edits if one.start < start)
-    return max(start + above, 0), end + sum(one.growth for one in edits if one.end <= end)
-
-
-def _located(result: Lines, hunk: Hunk[bytes], ours: Lines) -> tuple[int, int]:
-    at = min(_on_side(hunks(result, ours), hunk.start, hunk.end)[0], max(len(ours) - 1, 0))
-    return at, at
+    return start + above, end + sum(one.growth for one in edits if one.end <= end)
 
 
 def _miscounted(base: Lines, ours: Lines, theirs: Lines, result: Lines) -> list[tuple[int, int]]:
