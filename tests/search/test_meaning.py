@@ -112,8 +112,7 @@ def test_a_search_embeds_what_is_new_and_keeps_to_its_scope(with_model, mode):
     assert "private/d.md" not in paths(opened, "kiln", mode, agent="scout")
     assert paths(opened, "kiln", mode, type="concept") == ["e.md"]
     assert paths(opened, '"tea" -bowl', mode) == ["b.md"]
-    with pytest.raises(VaultError, match="no word"):
-        paths(opened, " ", mode)
+    assert opened.search(" ", mode=mode).notes == ["the query has no word to search for"]
 
 
 def test_an_empty_vault_has_no_results(with_model):
