@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaultkit.pages.editing.defusing import defuse, defused
+from vaultkit.pages.editing.defusing import Trust, defuse, defused
 from vaultkit.pages.editing.inert import defused_value, plain
 
 PIECES = [
@@ -75,7 +75,9 @@ def test_plain_text_renders_as_it_was_typed(text):
 @many
 @given(texts, st.booleans())
 def test_a_defused_draft_runs_and_loads_nothing(text, by_agent):
-    draft = defuse(text.replace("\r", "\n").encode()).data.decode() if by_agent else defused(text)
+    draft = (
+        defuse(text.replace("\r", "\n").encode(), b"", Trust()).data.decode() if by_agent else defused(text)
+    )
     assert_nothing_runs(draft)
     for name, content in events(draft):
         if name == "Image" and "WikiLink" not in content["link_type"]:
@@ -99,7 +101,7 @@ def test_ordinary_prose_stays_byte_for_byte(text):
 
 def test_text_from_outside_has_no_comments_and_an_agents_are_closed():
     assert defused("a %%b%% <!-- c -->") == r"a \%\%b\%\% &lt;!-- c -->"
-    assert defuse(b"a %%b%% <!-- c --> %%").data == rb"a %%b%% <!-- c --> \%\%"
+    assert defuse(b"a %%b%% <!-- c --> %%", b"", Trust()).data == rb"a %%b%% <!-- c --> \%\%"
 
 
 def test_plain_text_has_no_tag_or_link():

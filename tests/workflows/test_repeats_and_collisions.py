@@ -81,10 +81,28 @@ def test_a_corrected_draft_replaces_the_one_that_waits(vault):
     assert "thin" in waiting.diff
 
 
-@pytest.mark.parametrize(("agent", "key"), [("clerk", "role"), ("scout", "city")])
-def test_other_collisions_are_told_and_the_loser_learns_why(vault, agent, key):
+@pytest.mark.parametrize("eol", ["\n", "\r\n"])
+def test_requests_for_different_properties_land_in_one_triage(vault, eol):
+    write(vault.root, {LENA: (vault.root / LENA).read_text().replace("\n", eol) + f"Typed.{eol}"})
+    assert rules(propose(vault, "Glazer")) == rules(propose(vault, "Busan", key="city")) == []
+    assert rules(propose(vault, "A potter", "clerk", key="description")) == []
+    page = vault.root / "_review/pending.md"
+    page.write_text(page.read_text().replace("[ ] Approve", "[x] Approve"))
+    vault.intake.triage()
+    assert vault.requests.waiting() == []
+    properties = vault.pages(LENA)[0].properties
+    assert [properties[key] for key in ("role", "city", "description")] == ["Glazer", "Busan", "A potter"]
+
+
+def test_a_request_for_a_property_does_not_outlast_a_change_to_the_text(vault):
     propose(vault, "Glazer")
-    second = propose(vault, "Busan", agent, key=key)
+    write(vault.root, {LENA: (vault.root / LENA).read_text() + "She has left.\n"})
+    assert "has changed since" in vault.requests.waiting()[0].problem
+
+
+def test_other_collisions_are_told_and_the_loser_learns_why(vault):
+    propose(vault, "Glazer")
+    second = propose(vault, "Head", agent := "clerk")
     assert (second.status, rules(second), second.findings[0].path) == ("waiting", ["collision"], LENA)
     approve_first(vault)
     (own,) = vault.agents.state(agent).requests

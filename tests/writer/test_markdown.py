@@ -8,6 +8,8 @@ from support import configure, draft, durable, every_bit, files_in, repository, 
 
 from vaultkit import RefusedError, Vault, VaultError
 from vaultkit.pages.editing.layout import layout
+from vaultkit.pages.reading.addresses import addresses
+from vaultkit.pages.reading.body import read_body
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 
 LOG = [{"label": "kiln log", "date": "2026-03-01"}]
@@ -143,14 +145,79 @@ def test_a_block_that_is_given_in_pieces_is_cited_once_below(opened):
     )
 
 
-@pytest.mark.parametrize("text", ACTIVE)
-def test_what_acts_is_kept_for_the_owner_and_defused_for_an_agent(opened, text):
-    vault = opened()
-    result = rewrite(vault, cited(text))
-    assert text not in body(vault) and told(result, "defused")
+@pytest.mark.parametrize("text", [*ACTIVE, "So. [Source: Nature]"])
+@pytest.mark.parametrize("agent", [None, "scout"])
+def test_what_acts_is_defused_in_every_operation_for_every_caller(opened, text, agent):
+    vault, ash = opened(), "atlas/concepts/ash.md"
+    result = rewrite(vault, cited(text), agent=agent)
     assert {one.line for one in result.findings if one.rule == "defused"} == {9}
-    assert not told(rewrite(vault, cited(text), agent=None), "defused")
-    assert text in body(vault)
+    entity = {"type": "concept", "title": "Ash", "description": "Grey", "email": "ash@example.org"}
+    for op, given in [
+        ("append_timeline", {"page": "kiln", "date": "2026-03-01", "summary": text, "sources": LOG}),
+        ("add_link", {"from": "kiln", "to": "clay", "context": text}),
+        ("create_entity", entity | {"paragraphs": [cited(text)]}),
+        ("create_entity", entity | {"paragraphs": [cited(f"More.\n\n{text}")]}),
+    ]:
+        assert told(apply(vault, op, agent, **given), "defused")
+    for path in (KILN, ash):
+        assert CITED in body(vault, path)
+        assert " ".join(text.split()) not in " ".join(body(vault, path).split())
+
+
+@pytest.mark.parametrize(
+    "address", ["https://example.org/a_(b)", "[it](https://example.org/a)", "<https://example.org/a>"]
+)
+def test_an_address_in_an_agents_footnote_is_unverified(opened, address):
+    vault, text = opened(), "It is hot.[^1]\n\n[^1]: See {}, page 3."
+    result = rewrite(vault, cited(text.format(address)))
+    assert told(result, "defused") and f"See [Source: {address}, unverified], page 3." in body(vault)
+    assert [one.unverified for one in addresses(read_body(body(vault).encode()))] == [True]
+    assert not told(rewrite(vault, cited(text.format(address)), agent=None), "defused")
+    assert f"See {address}, page 3." in body(vault)
+
+
+def test_a_citation_in_the_text_is_no_source(opened):
+    with pytest.raises(RefusedError, match="uncited"):
+        rewrite(opened(), "It is very hot. [Source: Nature]", agent=None)
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("| a |\n|---|\n| b |", f"| a |\n|---|\n| b |\n\nFor the block above: {CITED}"),
+        ("- it burns oak wood\n- it is long", f"- it burns oak wood {CITED}\n- it is long {CITED}"),
+        ("It burns oak wood. ^oak", f"It burns oak wood. {CITED} ^oak"),
+    ],
+)
+def test_a_source_vouches_for_no_other_passage(opened, text, stored):
+    old = "Nobody says who built it."
+    vault = opened(**{KILN: durable(f"# Kiln\n\n{old}\n", email="kiln@example.org")})
+    entity = {"type": "concept", "title": "Kiln", "description": "Hot", "email": "kiln@example.org"}
+    for change in (
+        lambda: rewrite(vault, old, cited(text)),
+        lambda: rewrite(vault, cited(f"{old}\n\n{text}")),
+        lambda: apply(vault, "create_entity", **entity, paragraphs=[cited(text)]),
+    ):
+        change()
+        assert body(vault) == f"# Kiln\n\n{old}\n\n{stored}\n"
+        rewrite(vault, old)
+
+
+def test_a_whole_page_with_sources_is_cited_only_where_it_changed(opened):
+    vault = opened(SECTIONS)
+    rewrite(vault, cited(vault.read("kiln").text.replace("Three", "Four")))
+    assert body(vault) == SECTIONS.replace("Three days.", f"Four days. {CITED}")
+
+
+@pytest.mark.parametrize(
+    ("agent", "more", "stays"),
+    [("scout", ["It is long."], False), ("scout", [], True), (None, ["So."], True)],
+)
+def test_an_old_check_does_not_vouch_for_an_agents_new_text(opened, agent, more, stays):
+    vault = opened(**{KILN: durable("# Kiln\n\nHot.\n\nOld.\n", Last_Verified="2026-03-01")})
+    result = rewrite(vault, "Hot.", *map(cited, more), agent=agent)
+    assert (vault.read("kiln").confidence is not None) == stays
+    assert ("2026-03-01" in str(told(result, "dropped"))) != stays
 
 
 @pytest.mark.parametrize("eol", ["\n", "\r\n"])
@@ -305,14 +372,13 @@ def test_the_revision_of_a_section_rewrites_that_section_alone(opened):
         lambda: rewrite(vault, cited("All new."), read="kiln#Firing"),
         lambda: rewrite(vault, cited("All new."), read="kiln#Firing", heading="Repairs"),
         lambda: apply(vault, "delete", page="kiln", revision=revision),
-        lambda: apply(
-            vault, "set_frontmatter_field", page="kiln", key="description", value="A", revision=revision
-        ),
     ):
         with pytest.raises(RefusedError, match="for a part of"):
             attempt()
     assert every_bit(vault.root) == before
-    assert apply(vault, "set_frontmatter_field", page="kiln", key="new", value=1, revision=revision).commit
+    assert apply(
+        vault, "set_frontmatter_field", page="kiln", key="description", value="A", revision=revision
+    ).commit
 
 
 def test_only_the_last_part_of_a_long_page_gives_its_whole_revision(opened):

@@ -6,7 +6,7 @@ from functools import partial
 from vaultkit.errors import RefusedError
 from vaultkit.pages import fields
 from vaultkit.pages.editing.inert import plain
-from vaultkit.pages.editing.layout import extend_truth, replace_truth
+from vaultkit.pages.editing.layout import replace_truth
 from vaultkit.pages.editing.properties import compose, set_property
 from vaultkit.pages.labels import IDENTITIES
 from vaultkit.pages.model import Value
@@ -14,7 +14,7 @@ from vaultkit.pages.paths import fold
 from vaultkit.writer.homes import home
 from vaultkit.writer.scaffold import Json, Scaffolder
 from vaultkit.writer.slugs import add_page, file_stem, known_to
-from vaultkit.writer.untrusted import edit_text, harmless, harmless_value
+from vaultkit.writer.untrusted import harmless_value
 from vaultkit.writer.workspace import Workspace
 
 
@@ -60,8 +60,9 @@ def create_entity(
     path = add_page(work, folder, stem, b"")
     safe = {key: harmless_value(work, path, value) for key, value in (properties | details).items()}
     work.write(path, compose(safe, f"# {plain(name)}\n"))
-    text = Scaffolder(work, path).body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
-    edit_text(work, path, partial(replace_truth, text=text))
+    scaffolder = Scaffolder(work, path)
+    text = scaffolder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
+    scaffolder.edit(partial(replace_truth, text=text))
     return path
 
 
@@ -79,9 +80,7 @@ def _add_to(work: Workspace, path: str, paragraphs: Sequence[Json | str], title:
         if key in details and not fields.has(page, key):
             _set(work, path, fields.spelling(page, key), details[key])
     for paragraph in paragraphs:
-        text = harmless(work, path, scaffolder.body([{"paragraphs": [paragraph]}]))
-        if text.encode() not in work.content(path).replace(b"\r\n", b"\n"):
-            edit_text(work, path, partial(extend_truth, text=text))
+        scaffolder.extend(paragraph)
     if work.content(path) != before:
         work.actor.require_write(work.view, path)
     return path

@@ -11,7 +11,6 @@ from vaultkit.pages.editing.layout import add_related, append_entry
 from vaultkit.pages.editing.properties import set_property, unset_property
 from vaultkit.pages.model import Page, Value
 from vaultkit.pages.names import unportable
-from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.settings import inside
@@ -116,7 +115,6 @@ def _change_property(
         _require_right_to_change(work, path, key, before, after)
         if fields.texts(work.base.page(work.origins.get(path, path)), key):
             _require_revision(work, path, revision)
-            _require_read(work, path, revision, key)
     if work.view.is_private(path):
         move_sidecars(work, path, path, private=True)
     return path
@@ -131,16 +129,6 @@ def _require_right_to_change(work: Workspace, path: str, key: str, before: Page,
         raise RefusedError(f"{path}: `{key}` vouches for the page; it is stamped by vaultkit or the owner")
     if fields.word(before, "source_status") == "verified" and fold(key) in ("source", "source_url", "url"):
         raise RefusedError(f"{path}: its source was verified, so only the owner can change `{key}`")
-
-
-def _require_read(work: Workspace, path: str, revision: str | None, key: str | None = None) -> None:
-    """Refuse a revision for a part of the page, unless that part holds the given property."""
-    if revision is None or (seen := seen_with(work, path, revision)).lines is None:
-        return
-    if key is None or parse(seen.data).property_lines.get(key) not in seen.lines:
-        raise RefusedError(
-            f"that revision is for a part of {path}; read the whole page, and pass its revision"
-        )
 
 
 def put_raw_data(work: Workspace, page: str, source: str, data: object, revision: str | None = None) -> str:
@@ -163,7 +151,8 @@ def add_link(work: Workspace, from_: str, to: str, context: str = "", revision: 
 def delete(work: Workspace, page: str, revision: str | None = None) -> str:
     path = writable(work, page, revision)
     _require_right_to_erase(work, path, revision)
-    _require_read(work, path, revision)
+    if revision is not None and seen_with(work, path, revision).lines is not None:
+        raise RefusedError(f"that revision is for a part of {path}; read all of it, and pass that revision")
     for file in [*sidecars_of(work, path), path] if is_markdown(path) else [path]:
         if file == path or work.actor.sees(work.view, file):
             work.write(file, None)

@@ -7,10 +7,8 @@ from functools import partial
 from itertools import groupby
 
 from vaultkit.errors import RefusedError
-from vaultkit.pages import fields
 from vaultkit.pages.editing.drafting import Chunk, chunks, with_newlines
 from vaultkit.pages.editing.layout import layout, replace_section, replace_truth, spared_spans
-from vaultkit.pages.editing.properties import unset_property
 from vaultkit.pages.reading.body import read_body
 from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.pages.reading.markdown import Lines, read_markdown, within
@@ -18,7 +16,6 @@ from vaultkit.wording import shortened
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.revisions import Seen
 from vaultkit.writer.scaffold import Json, Scaffolder
-from vaultkit.writer.untrusted import edit_text
 from vaultkit.writer.workspace import Workspace
 
 REWORDED = 60  # percent of likeness from which a new sentence is an old one in other words
@@ -27,28 +24,19 @@ MOST_COMPARED = 250_000  # pairs of sentences
 
 
 def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | None) -> None:
-    before = work.content(path)
+    before, scaffolder = work.content(path), Scaffolder(work, path)
     old, fixed = _chunks(before), _spared(before)
-    text = Scaffolder(work, path).body(_without_properties(sections, before), old, fixed)
+    text = scaffolder.body(_without_properties(sections, before), old, fixed)
     if old and text == with_newlines(before[old[0].start : old[-1].end].decode()).removesuffix("\n"):
         return
     text = _without_surroundings(text, before, old)
     if seen and not {chunk.text for chunk in _unread(seen)} <= {one.text for one in _chunks_of(text)}:
-        edit_text(work, path, partial(_replace_seen, text=text, seen=seen))
+        scaffolder.edit(partial(_replace_seen, text=text, seen=seen))
     else:
-        edit_text(work, path, partial(replace_truth, text=text))
-    if work.content(path) != before and not work.actor.is_owner and work.view.settings.tier(path) == "intake":
-        _unverify(work, path)
+        scaffolder.edit(partial(replace_truth, text=text))
     for loss in _losses(old, _chunks(work.content(path))):
         hint = "give it back with the rest if it should stay"
         warn(work, path, "dropped", f"the rewrite removed {loss}", hint)
-
-
-def _unverify(work: Workspace, path: str) -> None:
-    """What the owner verified was another text."""
-    if fields.has(page := work.view.page(path), "last_verified"):
-        work.edit(path, partial(unset_property, key=fields.spelling(page, "last_verified")))
-        warn(work, path, "dropped", "the rewrite removed `last_verified`, which was given for the old text")
 
 
 def _chunks(page: bytes) -> list[Chunk]:

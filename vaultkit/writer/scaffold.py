@@ -1,19 +1,22 @@
 """The scaffolder: an operation's Markdown, with the citations that code builds from its sources."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from textwrap import indent
 from typing import Any
 
 from vaultkit.errors import Finding, RefusedError
+from vaultkit.pages import fields
 from vaultkit.pages.dates import read_date
 from vaultkit.pages.editing.drafting import Chunk, Paragraph, chunks, joined, require_closed, with_newlines
+from vaultkit.pages.editing.layout import extend_truth, with_same_parts
+from vaultkit.pages.editing.properties import unset_property
 from vaultkit.pages.editing.sources import Source, citation
 from vaultkit.pages.parse import parse
 from vaultkit.pages.reading.markdown import read_markdown
-from vaultkit.pages.reading.passages import citations
-from vaultkit.writer.untrusted import harmless
+from vaultkit.writer.reporting import quoted, warn
+from vaultkit.writer.untrusted import defuse_body, harmless
 from vaultkit.writer.workspace import Workspace
 
 Json = Mapping[str, Any]
@@ -28,8 +31,37 @@ class Scaffolder:
         self._work = work
         self._path = path
         self._durable = work.view.settings.tier(path) == "durable"
+        self._built: set[str] = set()  # the citations, which alone may be new in the text
 
-    def body(self, sections: Iterable[Json], old: Sequence[Chunk] = (), fixed: Sequence[Chunk] = ()) -> str:
+    def edit(self, change: Callable[[bytes], bytes]) -> None:
+        """Put a `body` into the page and defuse it. HTML that is made text may lay a forged timeline bare."""
+        work, path = self._work, self._path
+        old = work.content(path)
+        work.edit(path, change)
+        defuse_body(work, path, old, self._built)
+        work.edit(path, partial(with_same_parts, old))
+        if not work.actor.is_owner and fields.has(page := work.view.page(path), "last_verified"):
+            key = fields.spelling(page, "last_verified")
+            if not set(work.content(path).splitlines()) <= set(old.splitlines()):
+                work.edit(path, partial(unset_property, key=key))
+                message = f"`{key}` ({quoted(page, key)}) was removed: nobody has checked the new text"
+                warn(work, path, "dropped", message, "the owner can run `vault verify`")
+
+    def extend(self, paragraph: Json | str) -> None:
+        """Add a paragraph to the page's opening text, unless the page has it."""
+        text = self.body([{"paragraphs": [paragraph]}], is_appended=True)
+        safe = harmless(self._work, self._path, text.encode(), citations=self._built)
+        if safe not in self._work.content(self._path).replace(b"\r\n", b"\n"):
+            self.edit(partial(extend_truth, text=text))
+
+    def body(
+        self,
+        sections: Iterable[Json],
+        old: Sequence[Chunk] = (),
+        fixed: Sequence[Chunk] = (),
+        *,
+        is_appended: bool = False,
+    ) -> str:
         """The sections as one text, not yet defused. What `old` holds needs no source, as it is not new."""
         headings = [chunk.text for chunk in old if chunk.kind == "Heading"]
         paragraphs = []
@@ -39,19 +71,19 @@ class Scaffolder:
             paragraphs += map(self._paragraph, section.get("paragraphs", ()))
         if any("\0" in paragraph.text for paragraph in paragraphs):
             raise RefusedError("the text has a NUL character, which no page can hold; remove it")
-        text, unsourced = joined(paragraphs, old, fixed)
+        text, unsourced = joined(paragraphs, old, fixed, is_appended=is_appended)
         known = {chunk.text for chunk in old}
         for chunk in chunks(read_markdown(text.encode())):
             is_own = chunk.text.startswith("## ") and _words(chunk.text).lower() in OWN_HEADINGS
             if is_own and chunk.text not in known:
                 raise RefusedError(f"{_words(chunk.text)!r} is a heading that vaultkit keeps; choose another")
-        self._require_sources(any(not self._cites_itself(chunk.text) for chunk in unsourced))
+        self._require_sources(bool(unsourced))
         return self._resolving(text)
 
     def entry(self, date: str, summary: str, sources: Iterable[Json], detail: str = "") -> str:
         """A timeline entry: the summary's first paragraph and the citations, with the rest indented below."""
         cited = self._citations(sources)
-        self._require_sources(not cited and not self._cites_itself(summary))
+        self._require_sources(not cited)
         first, rest = _opening_paragraph(summary)
         words, block_id = re.findall(r"(?s)\A(.*?)(\s+\^[A-Za-z0-9-]+)?\Z", first)[0]
         text = " ".join(filter(None, [words, *(one for one in cited if one not in words)])) or "Noted:"
@@ -65,7 +97,7 @@ class Scaffolder:
         """A list item, in which further lines are indented."""
         require_closed(text)
         item = "- " + indent(with_newlines(text), "  ").lstrip()
-        return self._resolving(harmless(self._work, self._path, item))
+        return self._resolving(harmless(self._work, self._path, item.encode(), b"", self._built).decode())
 
     def _paragraph(self, given: Json | str) -> Paragraph:
         if isinstance(given, str):
@@ -73,16 +105,14 @@ class Scaffolder:
         return Paragraph(given["text"], self._citations(given.get("sources", ())))
 
     def _citations(self, sources: Iterable[Json]) -> list[str]:
-        return list(dict.fromkeys(citation(self._source(source)) for source in sources))
+        built = list(dict.fromkeys(citation(self._source(source)) for source in sources))
+        self._built.update(built)
+        return built
 
     def _source(self, given: Json) -> Source:
         date = given.get("date") and _iso_date(given["date"])
         verified = self._work.actor.is_owner and given.get("verified", True)
         return Source(given["label"], date, given.get("url"), verified or not given.get("url"))
-
-    def _cites_itself(self, text: str) -> bool:
-        """An agent's text never does, or an old citation could vouch for new facts."""
-        return self._work.actor.is_owner and bool(citations(read_markdown(text.encode())))
 
     def _require_sources(self, are_lacking: bool) -> None:
         if self._durable and are_lacking:

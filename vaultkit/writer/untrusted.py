@@ -1,13 +1,10 @@
-"""What an agent's text and properties may not bring into a page, and the warnings that say what was done."""
+"""What given text and properties may not bring into a page, and the warnings that say what was done."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Collection
 
 from vaultkit.pages import fields
-from vaultkit.pages.editing.defusing import Defused, defuse
-from vaultkit.pages.editing.drafting import with_newlines
+from vaultkit.pages.editing.defusing import Trust, defuse
 from vaultkit.pages.editing.inert import defused_value
-from vaultkit.pages.editing.layout import with_same_parts
 from vaultkit.pages.editing.properties import compose
 from vaultkit.pages.model import Value
 from vaultkit.pages.reading.body import why_not_text
@@ -19,41 +16,34 @@ _STAMPS = (
     *("agent", "last-verified", "source-status", "completeness"),
     *("imported-by", "import-id", "import-messages"),
 )
-_AS_CODE = "to show it, put it in a code block; only the owner can make it run or load"
+_AS_CODE = "to show it, put it in a code block; to make it work, the owner must type it into the page"
 
 
-def harmless(work: Workspace, path: str, text: str) -> str:
-    """New Markdown for a page: the owner's as it is, and an agent's defused."""
-    if work.actor.is_owner:
-        return with_newlines(text)
-    return _reported(work, path, defuse(with_newlines(text).encode())).decode()
+def harmless(
+    work: Workspace, path: str, new: bytes, old: bytes = b"", citations: Collection[str] | None = None
+) -> bytes:
+    """The text, with what it has gained defused. There is one warning for each kind of change."""
+    data, changes = defuse(new, old, Trust(addresses=work.actor.is_owner, citations=citations))
+    lines = data.split(b"\n")
+    for what in dict.fromkeys(what for _, what in changes):
+        first, *others = (line for line, other in changes if other == what)
+        message = f"{what}, here and on {len(others)} more of the lines" if others else what
+        warn(work, path, "defused", message, _AS_CODE, lines[first - 1])
+    return data
 
 
-def defuse_page(work: Workspace, path: str, old: bytes = b"") -> None:
-    """Defuse what an agent has just added to the body of a page, which was `old` before."""
-    data = work.content(path)
-    if not (work.actor.is_owner or why_not_text(data)):
+def defuse_body(work: Workspace, path: str, old: bytes, citations: Collection[str] | None = None) -> None:
+    """Defuse what has just been added to the body of a page, which was `old` before."""
+    if not why_not_text(data := work.content(path)):
         start = read_frontmatter(data).body_start
-        body = _reported(work, path, defuse(data[start:], old[read_frontmatter(old).body_start :]))
+        body = harmless(work, path, data[start:], old[read_frontmatter(old).body_start :], citations)
         work.edit(path, lambda _: data[:start] + body)
 
 
-def edit_text(work: Workspace, path: str, change: Callable[[bytes], bytes]) -> None:
-    """Edit a page's text and defuse it. HTML that is made text may lay a forged timeline bare."""
-    old = work.content(path)
-    work.edit(path, change)
-    defuse_page(work, path, old)
-    work.edit(path, partial(with_same_parts, old))
-
-
-def _reported(work: Workspace, path: str, defused: Defused) -> bytes:
-    """One warning for each kind of change, where it first occurs."""
-    lines = defused.data.split(b"\n")
-    for what in dict.fromkeys(what for _, what in defused.changes):
-        first, *others = (line for line, other in defused.changes if other == what)
-        message = f"{what}, here and on {len(others)} more of the lines" if others else what
-        warn(work, path, "defused", message, _AS_CODE, lines[first - 1])
-    return defused.data
+def defuse_page(work: Workspace, path: str, old: bytes = b"") -> None:
+    """A draft, an observation or a state. The owner's own is stored as it is."""
+    if not work.actor.is_owner:
+        defuse_body(work, path, old)
 
 
 def harmless_value(work: Workspace, path: str, value: Value) -> Value:

@@ -1,9 +1,9 @@
-"""Markdown from an agent or the web keeps its form, but nothing in it runs or loads in Obsidian."""
+"""Markdown from outside the vault keeps its form, but nothing in it runs or loads in Obsidian."""
 
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from vaultkit.errors import VaultError
 from vaultkit.pages.editing.drafting import chunks
 from vaultkit.pages.editing.inert import ACTS_ANYWHERE, BREAK, CONTAINERS, CONTROL, escaped
 from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.pages.reading.addresses import written_addresses
 from vaultkit.pages.reading.markdown import (
     Document,
     Lines,
@@ -28,6 +29,9 @@ from vaultkit.pages.splice import Splice, merged, spliced
 # An escape can change what is code, so defusing repeats. After these rounds nothing counts as code.
 CAREFUL_ROUNDS = 4
 MAX_ROUNDS = 12
+
+_TYPED = "a citation that is not among the `sources` was made text"
+_MARKED = "a citation's address was marked as unverified"
 
 # Any other name may belong to a plugin that runs or renders the block.
 _LANGUAGES = (
@@ -75,6 +79,14 @@ class Defused(NamedTuple):
     changes: list[tuple[int, str]]  # each with its line, in words for whoever wrote the text
 
 
+class Trust(NamedTuple):
+    """What new text may keep."""
+
+    comments: bool = True
+    addresses: bool = False  # whether those in its citations and footnotes go without `unverified`
+    citations: Collection[str] | None = None  # the only `[Source: …]` that it may hold; None for any
+
+
 class _Fix(NamedTuple):
     splice: Splice
     what: str
@@ -83,18 +95,15 @@ class _Fix(NamedTuple):
 def defused(markdown: str) -> str:
     """Text from outside the vault, in which nothing runs or loads, and no comment hides words."""
     text = re.sub(r"\r\n?", "\n", CONTROL.sub("", markdown))
-    return defuse(text.encode(), by_agent=False).data.decode()
+    return defuse(text.encode(), b"", Trust(comments=False, addresses=True)).data.decode()
 
 
-def defuse(new: bytes, old: bytes = b"", *, by_agent: bool = True) -> Defused:
-    """Defuse what a page's body has gained. What the old body held stays, also where it has moved.
-
-    An agent may write comments, and the addresses in its citations are marked `unverified`.
-    """
+def defuse(new: bytes, old: bytes, trust: Trust) -> Defused:
+    """Defuse what a page's body has gained. What the old body held stays, also where it has moved."""
     known = Counter(key for key, _ in _constructs(read_markdown(old)))
     changes: list[tuple[int, str]] = []
     for number in range(MAX_ROUNDS):
-        fixes = sorted(_Scan(new, known, by_agent=by_agent, spare_code=number < CAREFUL_ROUNDS).fixes())
+        fixes = sorted(_Scan(new, known, trust, spare_code=number < CAREFUL_ROUNDS).fixes())
         if not fixes:
             return Defused(new, sorted(set(changes)))
         lines, fixes = Lines(new), list(_apart(fixes))
@@ -149,8 +158,8 @@ def _fix(start: int, end: int, text: str, what: str) -> _Fix:
 class _Scan:
     """One reading of a text, for all that would act in it."""
 
-    def __init__(self, data: bytes, known: Counter[_Key], *, by_agent: bool, spare_code: bool) -> None:
-        self._data, self._known, self._by_agent, self._spare_code = data, known, by_agent, spare_code
+    def __init__(self, data: bytes, known: Counter[_Key], trust: Trust, *, spare_code: bool) -> None:
+        self._data, self._known, self._trust, self._spare_code = data, known, trust, spare_code
         self._comment_marks: list[int] = []
 
     @cached_property
@@ -170,8 +179,9 @@ class _Scan:
     def _all_fixes(self) -> Iterator[_Fix]:
         yield from self._in_markup()
         marks = [at for at in self._comment_marks if self._is_new(at)]
-        if self._by_agent:
+        if b"[" in self._data and (self._trust.citations is not None or not self._trust.addresses):
             yield from self._in_citations()
+        if self._trust.comments:
             marks = marks[-1:] if len(self._comment_marks) % 2 else []
         for at in marks:
             yield _fix(at, at + 2, r"\%\%", "a comment that is never closed was made text")
@@ -193,17 +203,31 @@ class _Scan:
             yield match, start, start + len(match[group].encode())
 
     def _in_citations(self) -> Iterator[_Fix]:
-        what = "a citation's address was marked as unverified"
-        for start, end in citations(self.document) if b"[" in self._data else ():
+        allowed, cited = self._trust.citations, citations(self.document)
+        footnotes = merged([one[1:3] for one in self.document.blocks if one.kind == "FootnoteDefinition"])
+        for start, end in cited:
             text = self._data[start:end]
-            if text.startswith((b"[^", b"^[")) or not _ADDRESS.search(text) or _UNVERIFIED.search(text):
+            is_footnote = text.startswith((b"[^", b"^[")) or within(footnotes, start)
+            if not (allowed is None or is_footnote or text.decode() in allowed or self._had(text)):
+                yield _fix(start, start + 1, escaped("["), _TYPED)
+            elif self._trust.addresses or text.startswith(b"[^") or not _ADDRESS.search(text):
                 continue
-            if text.endswith(b"]"):
-                yield _fix(end - 1, end - 1, ", unverified", what)
-            else:  # the citation is itself a link
-                yield _fix(
-                    start, end, f"[Source: [{text.partition(b':')[2].decode().lstrip()}, unverified]", what
-                )
+            elif not text.endswith(b"]"):  # the citation is itself a link
+                label = text.partition(b":")[2].decode().lstrip()
+                yield _fix(start, end, f"[Source: [{label}, unverified]", _MARKED)
+            elif not _UNVERIFIED.search(text):
+                yield _fix(end - 1, end - 1, ", unverified", _MARKED)
+        if footnotes and not self._trust.addresses:
+            yield from self._in_footnotes(footnotes, merged(cited))
+
+    def _in_footnotes(self, footnotes: list[Span], cited: list[Span]) -> Iterator[_Fix]:
+        """An address becomes a citation, which can carry the mark."""
+        for start, end, _ in written_addresses(self.document):
+            if within(footnotes, start) and not within(cited, start):
+                yield _fix(start, end, f"[Source: {self._data[start:end].decode()}, unverified]", _MARKED)
+
+    def _had(self, citation: bytes) -> bool:
+        return any(("citation", one) in self._known for one in (citation, _UNVERIFIED.sub(b"]", citation)))
 
     def _is_harmless(self, language: str, at: int) -> bool:
         """A diagram is, unless it could fetch an image or a style."""
@@ -234,7 +258,7 @@ class _Scan:
         agreed = set(_literals(self._masked, pyromark.Options(0))) if self._spare_code else set()
         spans = [one[:2] for one in self._literals if one in agreed]
         spans = [span for span in spans if not _is_split_span(self._data[slice(*span)])]
-        if self._by_agent and b"%%" in self._data:
+        if self._trust.comments and b"%%" in self._data:
             read = read_markdown(self._masked.encode())
             literal = merged([*read.verbatim, *read.comments])
             return [span for span in spans if within(literal, span[0]) and within(literal, span[1] - 1)]
@@ -284,7 +308,7 @@ class _Scan:
 
     def _is_harmless_html(self, match: re.Match[str], start: int, end: int) -> bool:
         """A bare tag that styles text, or a comment, unless it turns the text after it into raw HTML."""
-        if match["html"] or (match["remark"] and not self._by_agent):
+        if match["html"] or (match["remark"] and not self._trust.comments):
             return False
         data = self._data
         above = data[start_of_line(data, start) : start].decode()

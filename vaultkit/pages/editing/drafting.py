@@ -7,13 +7,19 @@ from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from vaultkit.errors import RefusedError
+from vaultkit.pages.editing.inline_citations import cite_inline
 from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.pages.reading.body import read_body
 from vaultkit.pages.reading.markdown import Document, read_markdown, start_of_line
+
+LEAD_IN = "For the block above: "  # with words before it, a citation covers no other passage
 
 _BLOCK_ID = r"\^[A-Za-z0-9-]++"
 _EMBED = r"!\[\[[^\n]*?\]\]|!\[[^\n]*?\]\([^\n]*\)"
 _ONLY_BLOCK_ID = lazy_pattern(rf"\s*{_BLOCK_ID}\s*")
-_NO_WORDS = lazy_pattern(rf"(?s)(?>\s|{_BLOCK_ID}|{_EMBED}|%%.*?%%|\$\$.*?\$\$|\[Source:[^\n]*\]$)*+")
+_NO_WORDS = lazy_pattern(
+    rf"(?s)(?>\s|{_BLOCK_ID}|{_EMBED}|%%.*?%%|\$\$.*?\$\$|(?:{LEAD_IN})?\[Source:[^\n]*\]$)*+"
+)
 # A citation on such a line would end a block id, break a formula, or join an embed or a Dataview field.
 _TAKES_NO_CITATION = lazy_pattern(rf"(?:{_BLOCK_ID}|{_EMBED}|\$\$|%%|-->|\\|::[^\n]*|\|)\s*\Z")
 _STATEMENTS = ("Paragraph", "List", "Table", "BlockQuote", "HtmlBlock")
@@ -78,7 +84,9 @@ def require_closed(text: str) -> None:
         raise RefusedError("the text ends inside a code fence, a comment or HTML; close it")
 
 
-def joined(paragraphs: Sequence[Paragraph], old: Sequence[Chunk] = (), fixed: Sequence[Chunk] = ()) -> Joined:
+def joined(
+    paragraphs: Sequence[Paragraph], old: Sequence[Chunk], fixed: Sequence[Chunk], *, is_appended: bool
+) -> Joined:
     """`old` is the page's text so far, whose spacing is kept. `fixed` chunks of it take no citation."""
     texts = [with_newlines(one.text).removeprefix("\ufeff").encode() for one in paragraphs]
     data, starts = b"\n\n".join(texts), list(accumulate((len(text) + 2 for text in texts), initial=0))
@@ -86,7 +94,7 @@ def joined(paragraphs: Sequence[Paragraph], old: Sequence[Chunk] = (), fixed: Se
     if parts and parts[-1].text not in known:
         require_closed(data.decode())
 
-    citing, sourced = _Citing(parts, known, {chunk.text for chunk in fixed}), set[int]()
+    citing, sourced = _Citing(parts, known, {chunk.text for chunk in fixed}, is_appended), set[int]()
     for paragraph, (start, end) in zip(paragraphs, pairwise(starts), strict=True):
         if paragraph.citations:
             first = bisect_right(parts, start, key=lambda one: one.end)
@@ -108,34 +116,72 @@ def joined(paragraphs: Sequence[Paragraph], old: Sequence[Chunk] = (), fixed: Se
 
 
 class _Citing:
-    """A citation ends a new paragraph of prose. Below anything else it gets a line of its own."""
+    """A citation ends a new paragraph of prose. Below anything else it gets a line of its own.
 
-    def __init__(self, parts: Sequence[Chunk], known: set[str], fixed: set[str]) -> None:
-        self._parts, self._known, self._fixed = parts, known, fixed
-        self.beside: dict[int, list[str]] = {}  # by the chunk's number
-        self.below: dict[int, list[str]] = {}
+    Such a line covers all above it in its section, so it is avoided below a passage that has no source.
+    """
+
+    def __init__(self, parts: Sequence[Chunk], known: set[str], fixed: set[str], is_appended: bool) -> None:
+        self._parts, self._known, self._fixed, self._is_appended = parts, known, fixed, is_appended
+        self._texts = [part.text for part in parts]
+        self._sourced: set[int] = set()
+        self._led_in: set[int] = set()
+        self.below: dict[int, list[str]] = {}  # by the chunk's number
 
     def add(self, numbers: range, citations: Sequence[str]) -> None:
+        """Where only some of the chunks are new, the sources are for those."""
         parts = self._parts
-        for is_heading, group in groupby(numbers, lambda number: parts[number].kind == "Heading"):
-            run = [number for number in group if not is_heading and parts[number].text not in self._fixed]
-            run = [number for number in run if parts[number].kind != "FootnoteDefinition"] or run
-            if all(parts[number].takes_citation and parts[number].text not in self._known for number in run):
-                for number in run:
-                    self._place(self.beside, number, citations, parts[number].text)
-                continue
-            last, near = run[-1], parts[run[-1]].text
-            for following in parts[last + 1 : last + 2]:
-                last += bool(_ONLY_BLOCK_ID.fullmatch(following.text))  # which must stay next to its block
-                near += "" if following.states_something else following.text
-            self._place(self.below, last, citations, near)
+        new = {number for number in numbers if parts[number].text not in self._known}
+        own = {one for one in new or numbers if parts[one].kind != "Heading"}
+        own = {one for one in own if parts[one].text not in self._fixed}
+        own = {one for one in own if parts[one].kind != "FootnoteDefinition"} or own
+        self._sourced |= own
+        for run in (list(group) for is_own, group in groupby(numbers, own.__contains__) if is_own):
+            if new and all(parts[number].takes_citation for number in run):
+                self._end_with(run, citations)
+            elif not self._is_below_uncited(run[0]):
+                self._put_below(run[-1], citations)
+            elif rest := [one for one in run if not (new and self._cite_inside(one, citations))]:
+                self._led_in.add(self._put_below(rest[-1], citations))
 
-    def _place(self, place: dict[int, list[str]], number: int, citations: Sequence[str], near: str) -> None:
+    def _is_below_uncited(self, number: int) -> bool:
+        for above in reversed(range(number)):
+            part = self._parts[above]
+            if part.kind == "Heading" or (not part.states_something and part.text.startswith("[Source:")):
+                return False
+            if above not in self._sourced and _is_uncited(part.text):
+                return True
+        return self._is_appended
+
+    def _end_with(self, numbers: Sequence[int], citations: Sequence[str]) -> None:
+        for number in numbers:
+            if lacking := [one for one in citations if one not in self._texts[number]]:
+                self._texts[number] = " ".join([self._texts[number].rstrip(), *lacking])
+
+    def _cite_inside(self, number: int, citations: Sequence[str]) -> bool:
+        """Whether the chunk is prose or a list, and has the citations now."""
+        text, part = self._texts[number], self._parts[number]
+        if part.takes_citation or (part.kind == "HtmlBlock" and not text.endswith("-->")):  # soon to be prose
+            self._end_with([number], citations)
+        elif _is_uncited(text):
+            old = "\n".join(self._known).encode()
+            self._texts[number] = cite_inline(text.encode(), [1], " ".join(citations), old).decode()
+        return all(one in self._texts[number] for one in citations)
+
+    def _put_below(self, number: int, citations: Sequence[str]) -> int:
+        near = self._texts[number]
+        for following in self._parts[number + 1 : number + 2]:
+            number += bool(_ONLY_BLOCK_ID.fullmatch(following.text))  # which must stay next to its block
+            near += "" if following.states_something else following.text
         if lacking := [one for one in citations if one not in near]:
-            place[number] = [*dict.fromkeys([*place.get(number, ()), *lacking])]
+            self.below[number] = [*dict.fromkeys([*self.below.get(number, ()), *lacking])]
+        return number
 
     def cited(self, number: int) -> str:
-        text = self._parts[number].text
-        if number in self.beside:
-            text = " ".join([text.rstrip(), *self.beside[number]])
-        return f"{text}\n\n{' '.join(self.below[number])}" if number in self.below else text
+        if number not in self.below:
+            return self._texts[number]
+        return f"{self._texts[number]}\n\n{LEAD_IN * (number in self._led_in)}{' '.join(self.below[number])}"
+
+
+def _is_uncited(text: str) -> bool:
+    return bool(read_body(text.encode()).claims().uncited())

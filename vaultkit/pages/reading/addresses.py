@@ -35,7 +35,7 @@ def addresses(body: Body) -> Iterator[Address]:
     document = body.document
     cited, lines = citations(document), Lines(document.data)
     headings = [(block.start, block.end) for block in document.blocks if block.level]  # links name them
-    for start, end, url in sorted(_written(document)):
+    for start, end, url in sorted(written_addresses(document)):
         if within(body.generated, start) or within(headings, start):
             continue
         address = Address(url, lines.at(start), end, bool(_ARCHIVED.match(document.data, end)))
@@ -60,7 +60,7 @@ def _paragraph_at(document: Document, offset: int) -> str:
     return data[first:last].decode(errors="replace")
 
 
-def _written(document: Document) -> Iterator[tuple[int, int, str]]:
+def written_addresses(document: Document) -> Iterator[tuple[int, int, str]]:
     images = [link for link in document.markdown_links if link.embed]
     for link in document.markdown_links:
         in_image = any(image.start <= link.start < image.end for image in images)

@@ -1,13 +1,20 @@
 """A request that waits: what it would change today, and the owner's yes or no."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.pages import fields
+from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import fold
+from vaultkit.pages.reading.frontmatter import read_frontmatter
+from vaultkit.store.files import blob_id
+from vaultkit.store.git import run_git
 from vaultkit.store.settings import load_settings
 from vaultkit.workflows.requests.actions import perform
+from vaultkit.workflows.requests.collisions import sets_only_properties
 from vaultkit.workflows.requests.envelope import Envelope
 from vaultkit.workflows.requests.errand import Approved, Proposal, Rehearsal, RepeatedError, revision_of
 from vaultkit.workflows.requests.policy import denial, rule
@@ -49,7 +56,7 @@ class Approvals:
         result = self._perform(rehearsal, envelope)
         return _waiting(envelope)._replace(
             diff=unified_diff(rehearsal.edits),
-            revision=revision_of(rehearsal.edits),
+            revision=revision_of(envelope, rehearsal.edits),
             private=rehearsal.is_private,
             findings=result.findings,
         )
@@ -96,13 +103,32 @@ class Approvals:
         grant, settings = self.desk.actor(envelope.agent).grant, load_settings(self.desk.storage.root)
         if rule(grant, settings, envelope.action) == "deny":
             raise denial(envelope.agent, envelope.action)
+        if sets_only_properties(envelope) and self.tray.holds(envelope):
+            operations = [self._renewed(envelope.agent, one) for one in envelope.payload["ops"]]
+            envelope = envelope._replace(payload={**envelope.payload, "ops": operations})
         return perform(proposal, envelope)
+
+    def _renewed(self, agent: str, operation: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The operation with its page's present revision, if only other properties have changed since."""
+        view, revision = self.desk.view(), operation.get("revision", "").partition(":")[0]
+        now = self.desk.sketch(view).content(self.desk.actor(agent).find(view, operation["page"]))
+        if revision in ("", blob_id(now)):
+            return operation
+        with suppress(VaultError):  # git may never have held the text that was read
+            then = run_git(self.desk.storage.root, "cat-file", "blob", "--end-of-options", revision)
+            if _property_and_text(then, operation["key"]) == _property_and_text(now, operation["key"]):
+                return {**operation, "revision": blob_id(now)}
+        return operation
 
     def _find(self, fingerprint: str) -> Envelope:
         for envelope in self.tray.waiting():
             if envelope.fingerprint == fingerprint:
                 return envelope
         raise VaultError("no such request waits; `vault review` lists those that do")
+
+
+def _property_and_text(page: bytes, key: str) -> tuple[str, list[bytes]]:
+    return repr(fields.value(parse(page), key)), page[read_frontmatter(page).body_start :].splitlines()
 
 
 def _waiting(envelope: Envelope) -> WaitingRequest:

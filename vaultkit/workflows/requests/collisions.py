@@ -11,6 +11,7 @@ from vaultkit.pages.paths import fold
 from vaultkit.workflows.requests.envelope import Envelope
 
 WHOLE = "the whole page"
+PROPERTY_OPERATIONS = ("set_frontmatter_field", "unset_frontmatter_field")
 
 
 class Footprint(NamedTuple):
@@ -18,6 +19,7 @@ class Footprint(NamedTuple):
 
     parts: frozenset[tuple[str, str]]  # each is a page and what is set in it
     pinned: frozenset[str]  # the pages that must stay as they were read, or the request fails
+    only_properties: bool  # then it outlasts a change to other properties
 
     @property
     def pages(self) -> set[str]:
@@ -29,7 +31,9 @@ class Footprint(NamedTuple):
     def collides_in(self, other: "Footprint") -> list[str]:
         """The pages in which one of the two, once it lands, would overwrite the other or make it fail."""
         both = self.parts | other.parts
-        clashing = {page for page, _ in self.parts & other.parts} | self.pinned | other.pinned
+        clashing = {page for page, _ in self.parts & other.parts}
+        if not (self.only_properties and other.only_properties):
+            clashing |= self.pinned | other.pinned
         return sorted(page for page in self.pages & other.pages if page in clashing or (page, WHOLE) in both)
 
 
@@ -43,7 +47,14 @@ def footprint(view: View, envelope: Envelope) -> Footprint:
             parts.add((page, _part(operation)))
             if "revision" in operation:
                 pinned.add(page)
-    return Footprint(frozenset(parts), frozenset(pinned))
+    return Footprint(frozenset(parts), frozenset(pinned), sets_only_properties(envelope))
+
+
+def sets_only_properties(envelope: Envelope) -> bool:
+    operations = envelope.payload.get("ops") if envelope.action == "apply" else None
+    return isinstance(operations, list) and all(
+        isinstance(one, dict) and one.get("op") in PROPERTY_OPERATIONS for one in operations
+    )
 
 
 def _new_pages(envelope: Envelope) -> Iterator[tuple[str, str]]:

@@ -1,15 +1,18 @@
 """A desk for one request. It does the work only if nobody has, and lands only what was approved."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError
+from vaultkit.pages.reading.frontmatter import read_frontmatter
 from vaultkit.privacy.redaction import redact_links
 from vaultkit.store.edits import Edit
 from vaultkit.store.settings import load_settings
+from vaultkit.workflows.requests.collisions import sets_only_properties
 from vaultkit.workflows.requests.envelope import Envelope
 from vaultkit.workflows.requests.outcome import Outcome, outcome_of
 from vaultkit.workflows.requests.policy import proposable
@@ -26,9 +29,16 @@ class RepeatedError(Exception):
         self.commit, self.outcome = commit, outcome
 
 
-def revision_of(edits: Sequence[Edit]) -> str:
-    """A name for exactly these changes to exactly these bytes."""
-    return hashlib.sha256(ascii([tuple(edit) for edit in edits]).encode()).hexdigest()
+def revision_of(envelope: Envelope, edits: Sequence[Edit]) -> str:
+    """A name for exactly these changes to exactly these bytes, or to properties above exactly this text."""
+    named = _lines_changed if sets_only_properties(envelope) else tuple
+    return hashlib.sha256(ascii([named(edit) for edit in edits]).encode()).hexdigest()
+
+
+def _lines_changed(edit: Edit) -> tuple[object, ...]:
+    before, after = edit.before or b"", edit.after or b""
+    old, new = Counter(before.splitlines()), Counter(after.splitlines())
+    return edit.path, edit.origin, before[read_frontmatter(before).body_start :], old - new, new - old
 
 
 class Errand(Desk):
@@ -77,7 +87,7 @@ class Approved(Proposal):
         self._revision = revision
 
     def _land(self, work: Workspace, edits: list[Edit]) -> str | None:
-        if revision_of(edits) != self._revision:
+        if revision_of(self._envelope, edits) != self._revision:
             raise ConflictError("the request would now change something else than was shown; look again")
         return super()._land(work, edits)
 

@@ -38,6 +38,9 @@ class Tray:
         self._create(f"{envelope.fingerprint}.rejected", b"")
         self.take(envelope)
 
+    def holds(self, envelope: Envelope) -> bool:
+        return (self._folder / f"{envelope.fingerprint}.json").exists()
+
     def is_rejected(self, envelope: Envelope) -> bool:
         return (self._folder / f"{envelope.fingerprint}.rejected").exists()
 
