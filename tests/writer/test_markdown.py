@@ -8,6 +8,7 @@ from support import configure, draft, durable, every_bit, files_in, repository, 
 
 from vaultkit import RefusedError, Vault, VaultError
 from vaultkit.pages.editing.layout import layout
+from vaultkit.pages.parse import parse
 from vaultkit.pages.reading.addresses import addresses
 from vaultkit.pages.reading.body import read_body
 from vaultkit.pages.reading.frontmatter import read_frontmatter
@@ -168,10 +169,12 @@ def test_what_acts_is_defused_in_every_operation_for_every_caller(opened, text, 
     "address", ["https://example.org/a_(b)", "[it](https://example.org/a)", "<https://example.org/a>"]
 )
 def test_an_address_in_an_agents_footnote_is_unverified(opened, address):
-    vault, text = opened(), "It is hot.[^1]\n\n[^1]: See {}, page 3."
+    vault, text = opened(), "It is very hot.[^1]\n\n[^1]: See {}, page 3."
     result = rewrite(vault, cited(text.format(address)))
     assert told(result, "defused") and f"See [Source: {address}, unverified], page 3." in body(vault)
     assert [one.unverified for one in addresses(read_body(body(vault).encode()))] == [True]
+    assert parse(body(vault).replace(CITED, "").encode()).evidence[:2] == (1, 0)
+    assert parse(body(vault).encode()).evidence.urls == 0
     assert not told(rewrite(vault, cited(text.format(address)), agent=None), "defused")
     assert f"See {address}, page 3." in body(vault)
 

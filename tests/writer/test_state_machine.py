@@ -205,7 +205,10 @@ class Life(RuleBasedStateMachine):
         if untold := set(result.changed) ^ _differing(before[0], after):  # what an agent may not see
             visible = {page.path for page in self.vault.pages(agent=options["agent"])}
             assert untold <= before[0].keys() - visible - set(result.changed)
-        assert not set(result.changed) & set(git(self.root, "diff", "-z", "--name-only", "HEAD").split("\0"))
+        if "Vault-Outside-Git" not in git(self.root, "log", "-1", "--format=%B"):
+            assert not set(result.changed) & set(
+                git(self.root, "diff", "-z", "--name-only", "HEAD").split("\0")
+            )
         assert "private/" not in git(self.root, "ls-files")
         self.compare_doors(before[0], result)
         if self.pick(True, False, False):

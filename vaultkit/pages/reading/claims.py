@@ -63,9 +63,14 @@ class Claims:
     def evidence(self) -> Evidence:
         data, claims = self._document.data, self._claims
         own = (span for span in self._cited if not within(self._generated, span[0]))
-        tracing = [span for span in own if not _HEARSAY.search(data[slice(*span)])]
+        hearsay = [span for span in self._cited if _HEARSAY.search(data[slice(*span)])]
+        notes = self._footnotes() if self._cited else []
+        unchecked = {span for span in notes if between(hearsay, *span)}
+        marks = {data[slice(*span)].partition(b":")[0].lower() for span in unchecked}
+        marks |= {data[slice(*span)].lower() for span in hearsay}
+        tracing = [span for span in own if data[slice(*span)].lower() not in marks]
         untraced = self._uncovered(tracing) if tracing else claims
-        sources = [*tracing, *self._footnotes()] if tracing else []
+        sources = [*tracing, *(span for span in notes if span not in unchecked)] if tracing else []
         return Evidence(
             len(claims),
             len(claims) - len(untraced),
