@@ -3,7 +3,6 @@
 import pytest
 from support import page, write
 
-from vaultkit.errors import VaultError
 from vaultkit.search import corpus, finder
 from vaultkit.search.candidates import POOL
 from vaultkit.search.index import entry_of
@@ -50,8 +49,7 @@ def test_a_right_guess_gets_the_same_pages_scores_and_words_as_a_wrong_one(vault
         assert answers(vault, query.format(RIGHT)) == answers(vault, query.format(WRONG)), query
         assert vault.search(query.format(RIGHT)) != vault.search(query.format(WRONG)), query
     assert answers(vault, "茶道 織部") == answers(vault, "茶道 志野")
-    with pytest.raises(VaultError, match=f"^no page has the type '{RIGHT}'$"):
-        paths(vault, "tea", type=RIGHT)
+    assert vault.search("tea", type=RIGHT, agent="scout").notes == [f"no page has the type '{RIGHT}'"]
     assert [hit.path for hit in vault.search("tea", type=RIGHT)] == ["title.md"]
 
 
