@@ -16,20 +16,13 @@ from vaultkit.search.sight import Sight
 POOL = 50  # the pages that a rough ranking hands to a finer one
 
 
-class Reader(NamedTuple):
-    """Someone from whom files are hidden. All such readers search the same pages."""
-
-    name: str
-    sees: Sees
-
-
 class Request(NamedTuple):
     query: Query
     mode: str
     limit: int
     scope: Scope
     half_life: float | None  # in days
-    reader: Reader | None  # None for one who sees everything
+    sees: Sees | None  # None for one who sees everything
 
 
 class Candidates(NamedTuple):

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultkit.checks.scores import confidence
+from vaultkit.privacy.redaction import Sees
 from vaultkit.search import keywords
-from vaultkit.search.candidates import Candidates, Reader, Request
+from vaultkit.search.candidates import Candidates, Request
 from vaultkit.search.corpus import Corpus
 from vaultkit.search.embedder import Embedder
 from vaultkit.search.index import TextIndex
@@ -72,11 +73,11 @@ class Finder:
     def find(self, disk: Disk, request: Request) -> list[Found]:
         return _retried(lambda: self._find(disk, request))
 
-    def _refreshed(self, disk: Disk, reader: Reader | None) -> tuple[Corpus, Sight]:
-        corpus = self._shared if reader else self._whole
+    def _refreshed(self, disk: Disk, sees: Sees | None) -> tuple[Corpus, Sight]:
+        corpus = self._shared if sees else self._whole
         if corpus not in self._sights or self._sights[corpus].disk is not disk:
             read = partial(_read, self._root)
-            self._sights[corpus] = SharedSight(disk, read, reader.sees) if reader else Sight(disk, read)
+            self._sights[corpus] = SharedSight(disk, read, sees) if sees else Sight(disk, read)
         corpus.refresh(self._sights[corpus], self._other(corpus))
         return corpus, self._sights[corpus]
 
@@ -84,7 +85,7 @@ class Finder:
         return corpus.embed(sight, self._vectors(corpus), self._other(corpus))
 
     def _find(self, disk: Disk, request: Request) -> list[Found]:
-        corpus, sight = self._refreshed(disk, request.reader)
+        corpus, sight = self._refreshed(disk, request.sees)
         index = corpus.index
         allowed = keywords.with_phrases(index, request.query, corpus.in_scope(sight, request.scope))
         allowed -= index.matching(request.query.excluded)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.pages.conditions import Term
-from vaultkit.search.candidates import Reader, Request
+from vaultkit.search.candidates import Request
 from vaultkit.search.context import PAGES, Context, best_text, gather
 from vaultkit.search.finder import Finder
 from vaultkit.search.function_words import on_its_subject
@@ -72,7 +72,7 @@ def _find(
         limit or len(disk.files),
         scope,
         question.half_life,
-        None if actor.sees_private else Reader(actor.label, sees),
+        None if actor.sees_private else sees,
     )
     if not (found := finder.find(disk, request)):
         unknown = dict(scope.unknown(partial(desk.view_for, question.agent)))
