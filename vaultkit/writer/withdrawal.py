@@ -1,4 +1,4 @@
-"""Taking a page that has turned private out of the review lists and the hubs' descriptions."""
+"""Taking a page that has turned private out of the review pages and the hubs' descriptions."""
 
 import re
 from functools import partial
@@ -6,11 +6,16 @@ from functools import partial
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.view import View
 from vaultkit.pages.editing.regions import region_text, with_region
+from vaultkit.pages.editing.screening import tells_of
 from vaultkit.pages.paths import is_index
-from vaultkit.privacy.redaction import names_private, without_hub_quotes
+from vaultkit.privacy.redaction import names_private, private_names, without_hub_quotes
 from vaultkit.store.files import read_file
 from vaultkit.writer.workspace import Workspace
 
+REQUESTS_REGION = "requests"
+
+_QUOTED_DIFF = re.compile(r"(?:^>.*\n)+", re.MULTILINE)
+_DIFF_PATH = re.compile(r"^> (?:--- a|\+\+\+ b)/(.*)", re.MULTILINE)
 _ITEM = re.compile(r"^- (?P<first>.*)(?:\n[ \t]+\S.*)*\n?", re.MULTILINE)
 _KEY = re.compile(r"<!--(?:(?!<!--).)*-->$")  # by which a list knows an item that has no link
 
@@ -34,12 +39,17 @@ def withdraw_private(work: Workspace) -> None:
     for path in sorted({*filter(is_index, view.files), *view.paths("review")}):
         if view.is_private(path) or not view.is_editable(path):
             continue
-        for region in sorted({link.region for link in view.page(path).links if link.region}):
+        regions = {link.region for link in view.page(path).links if link.region}
+        if path == view.settings.folders.review_page:
+            regions.add(REQUESTS_REGION)
+        for region in sorted(regions):
             old = new = region_text(work.content(path), region)
             if region == HUB_REGION:
                 new = without_hub_quotes(
                     view, path, old.encode(), partial(_quotes_private, work), ""
                 ).decode()
+            elif region == REQUESTS_REGION:
+                new = _QUOTED_DIFF.sub(partial(_shared_diff, work, path), old)
             elif not is_index(path):
                 new = _ITEM.sub(partial(_shared_item, view, path), old)
             if new != old:
@@ -58,3 +68,16 @@ def _shared_item(view: View, path: str, item: re.Match[str]) -> str:
         return item[0]
     key = _KEY.search(item["first"])
     return f"- A private page {key[0]}\n" if key else ""
+
+
+def _shared_diff(work: Workspace, path: str, diff: re.Match[str]) -> str:
+    """The diff was made before this work, so it knows a moved page by its old path."""
+    hidden = {old for new, old in work.origins.items() if work.view.is_private(new)}
+
+    def hides(target: str) -> list[str]:
+        was_moved = work.base.resolver.resolve(target, path) in hidden
+        return [target] if was_moved else private_names(work.view, path, target)
+
+    if any(map(hides, _DIFF_PATH.findall(diff[0]))) or tells_of(diff[0], (), hides):
+        return "It concerns a private page. See `vault review`.\n"
+    return diff[0]

@@ -7,8 +7,9 @@ from functools import partial
 
 from vaultkit.pages.editing.inert import plain
 from vaultkit.pages.editing.regions import region_text, with_region
+from vaultkit.pages.paths import conflict_original
 from vaultkit.pages.sensitive import redact
-from vaultkit.privacy.redaction import names_private
+from vaultkit.privacy.redaction import names_private, private_names
 from vaultkit.settings import OWNER
 from vaultkit.store.files import blob_id
 from vaultkit.store.git import Repository, history
@@ -140,12 +141,20 @@ class _ReviewPage:
         view = self._view
         waiting = sorted(filter(view.original_of, view.files))
         waiting = [path for path in waiting if view.settings.tier(path) != "review"]
+        strays = list(filter(self._is_harmless_stray, waiting))[:MAX_LISTED]
+        yield from (f"- {plain(redact(path))}: {self._about(path, why(path))}" for path in strays)
         shown = list(filter(view.is_shared, waiting))[:MAX_LISTED]
-        yield from self._listing(
-            ((path, why(path) if path in shown else "") for path in waiting), "vault sync status"
-        )
+        entries = ((path, why(path) if path in shown else "") for path in waiting if path not in strays)
+        yield from self._listing(entries, "vault sync status")
         if waiting:
             yield "\nTo settle one by hand, take over what the copy adds, then delete it."
+
+    def _is_harmless_stray(self, copy: str) -> bool:
+        """Whether a copy is private only because its page is gone, and no private page had that name."""
+        view, page = self._view, conflict_original(copy)
+        if not page or page in view.files or view.is_shared(copy):
+            return False
+        return not (view.is_private(page) or private_names(view, "", page))
 
     def errors(self, busy: Iterable[str]) -> Iterator[str]:
         found = new_errors(self._view, self._repo, set(busy))
