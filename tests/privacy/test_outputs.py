@@ -1,17 +1,21 @@
 """Every command runs on a vault with marker words in private pages of every kind, and none gets out.
 
 What the owner reads in the terminal may hold them. Agents' replies, exports, the report, requests to
-services, notices, the watcher's log, shared pages and git may not. `test_privacy.py` does MCP and HTTP.
+services, notices, the watcher's log, shared pages and git may not.
 """
 
+import asyncio
 import json
 import random
 import shlex
 import subprocess
+from contextlib import closing
 from typing import NamedTuple
 
+import mcp
 import pytest
 import typer.main
+from clients import http_client, serving
 from planting import CITED, marker, markers
 from services import anthropic, openai, perplexity
 from support import VAULT, configure, draft, durable, files_in, git, repository, until, write
@@ -20,6 +24,9 @@ from typer.testing import CliRunner
 from vaultkit import Vault
 from vaultkit.cli.catalog import HOMES, SUBCOMMANDS
 from vaultkit.cli.root import app
+from vaultkit.server.mcp import mcp_server
+from vaultkit.server.tokens import Tokens
+from vaultkit.server.workers import Workers
 
 COPY = ".sync-conflict-20260301-101500-PHONE77.md"
 SHARED = ("wabi", "sabi", "twin")
@@ -322,3 +329,35 @@ def test_the_watcher_lets_no_marker_out(world, tmp_path):
         finally:
             watcher.terminate()
     assert not leaks("watch", {"the log": log.read_text(), **world.outputs(), **world.generated()})
+
+
+def test_no_server_lets_a_marker_out(world):
+    for command, *runs in RUNS[:2]:  # which make the remaining kinds private
+        world.run(command, runs[0])
+    shared = [path for path in files_in(world.root) if path.endswith(".md") and not markers(path)]
+    calls = [
+        *(("read", {"page": path}) for path in shared),
+        *(("links", {"page": f"by-{kind}-{number}"}) for kind in KINDS for number in (0, 2, 3)),
+        ("links", {"page": "wabi", "direction": "in"}),
+        ("search", {"query": "tea", "limit": 50}),
+        ("context", {"query": "tea", "tokens": 8000}),
+        ("list", {"limit": 200}),
+        ("status", {}),
+        ("add", {"title": "Tea", "text": "Tea in a plain bowl."}),
+    ]
+
+    async def ask(workers):
+        async with mcp.Client(mcp_server(workers, lambda _: "a")) as client:
+            return {repr(call): repr(await client.call_tool(*call)) for call in calls}
+
+    with closing(Workers(world.root)) as workers:
+        told = asyncio.run(ask(workers))
+    assert "at noon" in told[repr(("read", {"page": "atlas/concepts/by-marked-0.md"}))]
+    token = Tokens(world.root).make("a")
+    with serving(world.root) as server, http_client(server.url, token) as client:
+        told["/search"] = client.get("/search", params={"query": "tea", "limit": 50}).text
+        for kind, one in world.secrets.items():
+            found = client.get("/duplicates", params={"title": one.title}).raise_for_status()
+            told[f"/duplicates {kind}"] = found.text.replace(one.title, "")
+    assert "by-" in told["/search"]
+    assert not leaks("servers", told)
