@@ -33,7 +33,8 @@ def test_a_commit_says_who_did_what(repo):
     id = commit(repo, "Rewrite\n\nBecause.", Edit("a.md", b"a\n", b"x"))
     ours, theirs = log(repo)
     trailers = {"Vault-Op": "edit", "Vault-Agent": "curator", "Vault-Id": ANY, "Vault-Checksum": ANY}
-    assert ours == find(repo, id[:8]) == (id, ours.time, "Owner", "Rewrite", trailers, ("a.md",))
+    assert ours == find(repo, id[:8])
+    assert ours[:6] == (id, ours.time, "Owner", "Rewrite", trailers, ("a.md",))
     assert ours.time.timestamp() == int(git(repo.root, "log", "-1", "--format=%ct"))
     assert (theirs.subject, theirs.trailers) == ("Start", {})
     assert Edit("a.md", None, b"a\n") in edits_of(repo, theirs.id)
