@@ -83,6 +83,12 @@ CASES = {
         [A, END, "Fire to cone 10"],
         None,
     ),
+    "an uncommitted line keeps one short word of three": (
+        [[A, END]],
+        [A, END, "Buy feldspar tomorrow"],
+        [A, END, "Buy whiting instead"],
+        None,
+    ),
     "a deleted task is ticked": ([[OPEN, A, END], [A, END]], [A, END, B], [DONE, A, END], None),
     "the first commit may be newer than the phone's start": (
         [[A, B, END]],

@@ -14,6 +14,8 @@ OPENS, CLOSES = "<!-- vault:backlinks -->\n## Referenced by\n\n", "<!-- /vault:b
     [
         (f"- [[a]]\n\nOne.\n\n  Two.\n{CLOSES}", "One.\n\n  Two."),
         (f"- [[a]] is her best\n{CLOSES}\n", "- [[a]] is her best\n"),
+        (f"- [[a]]\n- [Shop](https://example.com/a)\n{CLOSES}\n", "- [Shop](https://example.com/a)\n"),
+        (f"- [[a]]\n- [[c#Firing|how]]\n{CLOSES}\n", "- [[c#Firing|how]]\n"),
         (f"- [[a]]\n- ask Bo\n{CLOSES}\nBelow.\n", "- ask Bo\nBelow.\n"),
         (f"- [[a]]\n{CLOSES}Appended --> so.\n", "Appended --> so.\n"),
     ],

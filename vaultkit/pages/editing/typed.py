@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 _LINK = rb"(?:\[\[[^\[\]]*\]\]|\[(?:\\.|[^\[\]\\])*\]\([^\s()]*\))"
+_TO_NO_PAGE = rb"\[\[[^|]*#[^/|]*[|\]]|.*\]\([a-z]+:"  # but to a heading, a block or a URL
 _FIXED_FORMS = {
-    "backlinks": rb"#+ referenced by|[-*+] +" + _LINK,
+    "backlinks": rb"#+ referenced by|[-*+] +(?!%b)%b" % (_TO_NO_PAGE, _LINK),
     "lifecycle": rb">(?: \[!warning\] \w+| read %b(?:, %b)* instead\.| this page is no longer kept up\.)?"
     % (_LINK, _LINK),
 }

@@ -46,7 +46,8 @@ def may_be_one_line(one: bytes, other: bytes, usual: Collection[str]) -> bool:
         return True
     telling = ([word for word in words if not (word in usual or word.isdigit())] for words in (first, second))
     shorter, longer = sorted(map(" ".join, telling), key=len)
-    is_much = 3 * len("".join(shared.difference(usual))) >= len(shorter)
+    common = shared.difference(usual)
+    is_much = 3 * len("".join(common)) >= len(shorter) or 3 * len(common) >= len(shorter.split())
     return bool(shorter) and (is_much or shorter in longer or ratio(shorter, longer) >= _ALIKE)
 
 
