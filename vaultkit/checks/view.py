@@ -267,6 +267,15 @@ class View(ABC):
     def former_names(self) -> FormerNames:
         return self.read_former_names()
 
+    def is_kept_from_git(self, path: str) -> bool:
+        """Whether a file is private for another reason than a flaw, which must not cost it its backup."""
+        return self.is_private(path) and self._mended.is_private(path)
+
+    @cached_property
+    def _mended(self) -> "View":
+        flawed = self.having(UNREADABLE_TERM)
+        return Overlay(self, {path: self.page(path)._replace(unreadable=None) for path in flawed})
+
     def is_shared(self, path: str) -> bool:
         return not self.is_private(path)
 

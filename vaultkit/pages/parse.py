@@ -13,7 +13,7 @@ from vaultkit.pages.reading.markdown import Document, Lines, read_comments
 from vaultkit.pages.reading.markers import conflicts, waivers
 from vaultkit.pages.reading.passages import Passage
 from vaultkit.pages.reading.queries import query_words, query_words_in_cards
-from vaultkit.pages.reading.sensitivity import read_secrecy
+from vaultkit.pages.reading.sensitivity import read_secrecy, unreadable_secrecy
 from vaultkit.pages.reading.timeline import timeline_faults
 from vaultkit.pages.sensitive import personal_data, secrets
 
@@ -21,8 +21,10 @@ from vaultkit.pages.sensitive import personal_data, secrets
 def parse(data: bytes, canvas: bool = False) -> Page:
     """Never raises: what can't be read is told in `unreadable`."""
     if fault := why_not_text(data):
-        return Page(unreadable=fault, secrets=secrets(data))
+        return Page(unreadable=fault, secrets=secrets(data), secrecy=unreadable_secrecy(data))
     page = _canvas(data) if canvas else _markdown(read_body(data))
+    if page.unreadable:
+        page = page._replace(secrecy=max(page.secrecy, unreadable_secrecy(data)))
     return page._replace(secrets=secrets(data), personal_data=personal_data(data))
 
 

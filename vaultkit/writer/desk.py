@@ -210,8 +210,8 @@ def _step(work: Workspace) -> Step:
     private = frozenset(
         edit.path
         for edit in edits
-        if (edit.before is not None and work.base.is_private(edit.path))
-        or (edit.after is not None and work.view.is_private(edit.path))
+        if (edit.before is not None and work.base.is_kept_from_git(edit.path))
+        or (edit.after is not None and work.view.is_kept_from_git(edit.path))
     )
     operation = work.trailers[OPERATION]
     is_move = bool(work.origins) and operation in ("move", "promote", "graduate")

@@ -18,12 +18,14 @@ _KEY = "sensitivity"
 _CODE_INDENTS = ("    ", "\t")
 _INVISIBLE = lazy_pattern("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _STATEMENT = lazy_pattern(rf"""(?P<before>[\s{{-]*+)["'*]*+{_KEY}["'*]*+\s*+(?:::?|=|\uff1a)(?P<value>.*)""")
+_SHARED_LINE = lazy_pattern(rf"""{_KEY}: *+["']?(?:public|internal)["']? *+[\r\n]""")
 _INLINE_FIELD = lazy_pattern(rf"[\[(]{_KEY}::([^\])]{{0,60}}+)[\])]")  # Dataview's
 _IN_BRACES = lazy_pattern(rf"""\s*+\{{.*?["']?\b{_KEY}["']?\s*+:([^,}}]*+)""")
 _CODE_SPAN = lazy_pattern(r"(`++).*?\1")
 _CODE_FENCE = lazy_pattern(r"[\s>]*+(?:[-*+] |\d++[.)] )?(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _BLOCK_FENCE = lazy_pattern(r"\s*+(?:-{2,}+|[\u2013\u2014][-\u2013\u2014]*+|\+{3}|\.{3})\s*+")
 _CONFLICT_MARKER = lazy_pattern(r"[<=>|]{7}")
+_COMMENT = lazy_pattern(r" #(?!(?:confidential|restricted)\s*+$).*")  # but not a level written as a tag
 _PROPERTY = lazy_pattern(r"""\s|- |#|["']?[\w -]{1,60}+["']?\s*+[:=]""")
 _SECRET_WORDS = {"confidential": CONFIDENTIAL} | dict.fromkeys(
     ("restricted", "private", "secret"), RESTRICTED
@@ -38,6 +40,12 @@ def read_secrecy(data: bytes, properties: Mapping[str, Value]) -> int:
         parsed_lines = len(data[: block.body_start].decode().splitlines()) if block and properties else 0
         levels += _stray_levels(_INVISIBLE.sub("", data.decode()).lower().splitlines(), parsed_lines)
     return max(levels, default=INTERNAL)
+
+
+def unreadable_secrecy(data: bytes) -> int:
+    """The most that a file which can't be read could say once it is mended."""
+    text = _INVISIBLE.sub("", data.replace(b"\0", b"").decode(errors="ignore"))  # UTF-16 too
+    return RESTRICTED if _KEY in _SHARED_LINE.sub("", text.lower()) else INTERNAL
 
 
 def _is_key(key: str) -> bool:
@@ -67,7 +75,8 @@ def _stray_levels(lines: list[str], parsed_lines: int) -> Iterator[int]:
         else:
             is_property = is_parsed or in_block or not number
             if found := _STATEMENT.match(line):
-                is_example = "-" in found["before"] or found["before"].startswith(_CODE_INDENTS)
+                is_item = "-" in found["before"] and "::" not in line  # Dataview reads a list's fields
+                is_example = is_item or found["before"].startswith(_CODE_INDENTS)
                 words = _words(found["value"], lines[number + 1 : number + 5])
                 if is_property or not is_example:
                     yield from _secret_levels(words)
@@ -81,7 +90,7 @@ def _stray_levels(lines: list[str], parsed_lines: int) -> Iterator[int]:
 
 def _words(value: str, following: list[str]) -> list[str]:
     """A value's items, which may stand on the lines below its name."""
-    value = value.partition(" #")[0]
+    value = _COMMENT.sub("", value)
     if not value.strip(" \t|>-"):
         value = ""
         for line in following:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.ratchet import new_secrets
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
 from vaultkit.pages.model import MAX_ATTACHMENT_BYTES
 from vaultkit.store.git import run_git, split_paths
@@ -41,23 +41,7 @@ def to_leave_out(root: Path, view: View) -> list[LeftOut]:
         run_git(Path(scratch), "init", "--quiet")
         places = {"GIT_DIR": os.path.join(scratch, ".git"), "GIT_WORK_TREE": str(root)}
         listing = run_git(root, "ls-files", "-z", "--others", "--exclude-standard", *excluded, env=places)
-    paths = split_paths(listing)
-    mended = _as_if_mended(root, view, paths)
-    return [one for path in paths if (one := _objection(root, mended, path))]
-
-
-def _as_if_mended(root: Path, view: View, paths: Sequence[str]) -> View:
-    """Invalid YAML alone must not cost a page its backup, if no mending could make it private."""
-    flawed = (path for path in paths if path in view.files and view.page(path).unreadable)
-    harmless = (path for path in flawed if not _mentions_sensitivity(root / path))
-    return Overlay(view, {path: view.page(path)._replace(unreadable=None) for path in harmless})
-
-
-def _mentions_sensitivity(file: Path) -> bool:
-    try:
-        return b"sensitivity" in file.read_bytes().replace(b"\0", b"").lower()  # in UTF-16 too
-    except OSError:
-        return True
+    return [one for path in split_paths(listing) if (one := _objection(root, view, path))]
 
 
 def _objection(root: Path, view: View, path: str) -> LeftOut | None:
@@ -74,7 +58,7 @@ def _objection(root: Path, view: View, path: str) -> LeftOut | None:
         return LeftOut(path, f"it cannot be read: {error.strerror}")
     if found:
         return LeftOut(path, f"a secret on line {found[0].line}: {found[0].message}")
-    if not view.is_private(path):
+    if not view.is_kept_from_git(path):
         return None
     return LeftOut(
         path, "it may be private; see `vault check`" if view.page(path).unreadable else "it is private"

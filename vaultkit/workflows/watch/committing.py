@@ -46,7 +46,7 @@ def commit_quiet_edits(desk: Desk) -> Iterator[Result]:
 
 def _is_held_back(view: View, path: str) -> bool:
     """Private text and unresolved conflicts enter history only by their owner's own commit."""
-    return view.is_private(path) or bool(view.original_of(path) or view.page(path).conflict_marker)
+    return view.is_kept_from_git(path) or bool(view.original_of(path) or view.page(path).conflict_marker)
 
 
 def _page_by_page(edits: Iterable[Edit]) -> Iterator[list[Edit]]:
