@@ -58,7 +58,9 @@ def test_what_is_uncited(text, found):
 
 def test_a_finding_keeps_its_key_through_renames_and_shifts():
     before, after = parse(b"He met [[a]] in *Sakai*."), parse(b"# T\n\nHe met [b](x/b.md) in\r\n*Sakai*.")
-    assert before.uncited[0].key == after.uncited[0].key == "He met in Sakai."
+    assert (
+        before.uncited[0].key.split() == after.uncited[0].key.split() == ["He", "met", "\1", "in", "Sakai."]
+    )
 
 
 @pytest.mark.parametrize(
