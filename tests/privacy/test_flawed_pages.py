@@ -40,3 +40,11 @@ def test_the_watcher_commits_it(tmp_path, data, is_committed):
     with closing(storage.index):
         list(commit_quiet_edits(Desk(storage)))
     assert ("odd.md" in git(root, "ls-files")) == is_committed
+
+
+def test_the_copy_of_a_page_that_cannot_be_opened_stays_out_of_git(vault_of):
+    copy = "pay (conflicted copy 2026-02-26 101500).md"
+    vault = vault_of({"pay.md": "Text."})
+    (vault.root / "pay.md").rename(vault.root / ".pay.md.icloud")
+    write(vault.root, {copy: "More."})
+    assert vault._desk.view().is_kept_from_git(copy)

@@ -14,6 +14,7 @@ from vaultkit.pages.labels import Labels
 from vaultkit.pages.model import Page, Spot
 from vaultkit.pages.parse import parse
 from vaultkit.pages.paths import holds_links, is_canvas
+from vaultkit.pages.reading.sensitivity import RESTRICTED
 from vaultkit.settings import Settings
 from vaultkit.store.database import IndexLostError
 from vaultkit.store.files import UNSETTLED, Sweep, blob_id, read_page, sweep
@@ -185,7 +186,7 @@ class Disk(Snapshot):
                 reason = f"the file cannot be opened: {error.strerror}"
                 changed[path] = Seen(UNSETTLED, reason)
                 self._is_settled = False
-                self._index.add([pack(reason, Page(unreadable=Spot(1, reason)))])
+                self._index.add([pack(reason, Page(unreadable=Spot(1, reason), secrecy=RESTRICTED))])
                 continue
             key = parse_key(path, blob_id(data))
             changed[path] = Seen(self._stamps[path], key)
