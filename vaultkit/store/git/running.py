@@ -6,7 +6,7 @@ and the index that it read at its start. A merge that finds them changed resets 
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -29,8 +29,11 @@ class RunningGit(NamedTuple):
 
 def running_git(repo: Repository) -> RunningGit | None:
     """A git process that a commit made now could upset."""
-    for pid, arguments in _processes(repo.top):
+    processes = dict(_processes(repo.top))
+    for pid, arguments in processes.items():
         if command := writing_command(arguments):
+            if command == "commit" and _is_in_post_commit_hook(pid, processes):
+                continue
             found = RunningGit(pid, command, pid in _ancestors())
             if not (found.is_ancestor and _allows_commit_from_hook(repo, command)):
                 return found
@@ -61,6 +64,15 @@ def writing_command(arguments: Sequence[str]) -> str | None:
         case [command, *_] if command in _WRITERS:
             return command
     return None
+
+
+def _is_in_post_commit_hook(git: int, processes: Mapping[int, list[str]]) -> bool:
+    """Such a commit is complete, however long its hook takes to push it."""
+    return any(
+        os.path.basename(word) == "post-commit" and _parent(pid) == git
+        for pid, arguments in processes.items()
+        for word in arguments[:2]  # a script's name comes after its interpreter's
+    )
 
 
 def _allows_commit_from_hook(repo: Repository, command: str) -> bool:
@@ -96,13 +108,21 @@ def _from_psutil(top: Path) -> Iterator[tuple[int, list[str]]]:
 
 
 def _ancestors() -> set[int]:
-    if sys.platform != "linux":
+    found, pid = set(), os.getppid()
+    while pid and pid not in found:  # Windows keeps a dead parent's id, which may be used again
+        found.add(pid)
+        pid = _parent(pid)
+    return found
+
+
+def _parent(pid: int) -> int:
+    """0 if there is none, or the process has ended."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
+    else:
         import psutil
 
-        return {parent.pid for parent in psutil.Process().parents()}
-    found, pid = set(), os.getppid()
-    with suppress(OSError):
-        while pid:
-            found.add(pid)
-            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
-    return found
+        with suppress(psutil.Error):
+            return int(psutil.Process(pid).ppid())
+    return 0
