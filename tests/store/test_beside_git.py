@@ -307,6 +307,39 @@ def test_a_write_from_a_hook_does_not_wait_for_its_own_git(root, hook, command, 
     assert (root / "typed.md").read_text() == "typed\n"
 
 
+@pytest.mark.parametrize("hook", ["pre-commit", "post-commit"])
+def test_a_write_from_another_repositorys_hook_lands_in_the_vault(tmp_path, hook):
+    vault = repository(tmp_path / "vault", {"a.md": "A page.\n", ".gitignore": "a.md\n"})
+    git(vault, "add", "-f", "a.md")  # only the vault's own index shows that it is tracked
+    git(vault, "commit", "-qm", "Track")
+    code = repository(tmp_path / "code", {"main.c": ""})
+    git(code, "worktree", "add", "-q", "../linked")  # where hooks get an absolute GIT_DIR
+    write(code, {f".git/hooks/{hook}": f"#!/bin/sh\n{VAULT} -C {vault} set a k 1 && {VAULT} -C {vault} log"})
+    (code / ".git/hooks" / hook).chmod(0o755)
+    linked = write(tmp_path / "linked", {"main.c": "int x;\n"})
+    done = attempt(linked, "commit -am Code")
+    assert done.returncode == 0, done.stderr
+    assert "k: 1" in git(vault, "show", "HEAD:a.md")
+    assert git(linked, "ls-tree", "--name-only", "HEAD").split() == ["main.c"]
+    assert git(vault, "status", "--porcelain") == git(linked, "status", "--porcelain") == ""
+
+
+def test_a_write_from_a_linked_worktrees_hook_finds_a_vault_below_its_root(tmp_path):
+    main = repository(tmp_path / "main", {"notes/a.md": "A page.\n", "notes/vault.yaml": ""})
+    git(main, "worktree", "add", "-q", "../linked")
+    write(main, {".git/hooks/post-commit": f"#!/bin/sh\n{VAULT} -C notes set a k 1"})
+    (main / ".git/hooks/post-commit").chmod(0o755)
+    git(tmp_path / "linked", "commit", "--allow-empty", "-m", "Backup")
+    assert "k: 1" in git(tmp_path / "linked", "show", "HEAD:notes/a.md")
+
+
+def test_a_slow_post_commit_hook_is_not_waited_for(root, impatient):
+    outcomes = [write_a_line(root) for _ in pauses(root, "commit -am Backup")]
+    assert outcomes[-1]
+    assert not any(outcomes[:-1])
+    assert_nothing_lost(root, 1)
+
+
 def test_a_git_that_reads_or_works_elsewhere_is_not_waited_for(root, impatient):
     with subprocess.Popen(["git", "cat-file", "--batch"], cwd=root, stdin=subprocess.PIPE):
         assert write_a_line(root)

@@ -14,6 +14,30 @@ from vaultkit.settings import PRIVATE_FOLDER
 # The options overrule a user's settings that would change the output.
 LOG = ("log", "-z", "--encoding=UTF-8", "--no-show-signature", "--no-color", "--no-notes")
 
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+
+
+def git_environment(folder: Path) -> dict[str, str]:
+    """The environment in which git finds the folder's own repository, even under a hook of another."""
+    env = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    if index := env.get("GIT_INDEX_FILE"):  # a pre-commit hook needs it to see what is being committed
+        home = Path(index).parent
+        if (home / "HEAD").is_file() and home.resolve() != _git_dir_of(folder):
+            del env["GIT_INDEX_FILE"]
+    return env
+
+
+def _git_dir_of(folder: Path) -> Path | None:
+    """The nearest `.git` folder, or the one that a `.git` file points to."""
+    folder = Path(folder).resolve()
+    for top in (folder, *folder.parents):
+        if (top / ".git").is_dir():
+            return (top / ".git").resolve()
+        if (top / ".git").is_file():
+            pointer = os.fsdecode((top / ".git").read_bytes())
+            return (top / pointer.removeprefix("gitdir: ").rstrip("\r\n")).resolve()
+    return None
+
 
 def run_git(
     folder: Path,
@@ -25,7 +49,7 @@ def run_git(
 ) -> bytes:
     """Run git in a folder and return its output, unless that goes to a file. A status outside `ok` raises."""
     try:
-        whole = {**os.environ, **env} if env else None
+        whole = {**git_environment(folder), **(env or {})}
         done = subprocess.run(
             ["git", *args], cwd=folder, input=stdin, stdout=output, stderr=subprocess.PIPE, env=whole
         )
@@ -71,7 +95,7 @@ class Repository(NamedTuple):
 
     @classmethod
     def find(cls, root: Path) -> "Repository | None":
-        if not any((folder / ".git").exists() for folder in (root, *root.parents)):
+        if not _git_dir_of(root):
             return None
         found = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
         git_dir, common_dir, prefix = os.fsdecode(found).split("\n")[:3]
