@@ -320,6 +320,7 @@ def test_a_write_from_another_repositorys_hook_lands_in_the_vault(tmp_path, hook
     done = attempt(linked, "commit -am Code")
     assert done.returncode == 0, done.stderr
     assert "k: 1" in git(vault, "show", "HEAD:a.md")
+    assert b"Track" in done.stderr  # the vault's own log
     assert git(linked, "ls-tree", "--name-only", "HEAD").split() == ["main.c"]
     assert git(vault, "status", "--porcelain") == git(linked, "status", "--porcelain") == ""
 

@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.store.edits import DamagedRecordError, Edit, kept, kept_file, kept_folder
-from vaultkit.store.git import LOG, Repository, run_git, split_paths
+from vaultkit.store.git import LOG, Repository, git_environment, run_git, split_paths
 from vaultkit.store.git.conversion import Converter, git_config
 from vaultkit.store.git.identity import checksum, identified, identify
 from vaultkit.store.git.messages import FOLDER, OPERATION, parse, path_digest, quoted
@@ -228,9 +228,10 @@ def _kept_by_commit_id(repo: Repository) -> dict[str, str]:
 
 def stream(repo: Repository, *args: str) -> Iterator[bytes]:
     """The fields of git's `-z` output as they come. Git is stopped when the reader stops."""
+    command, env = ["git", *args], git_environment(repo.root)
     with (
         tempfile.TemporaryFile() as complaints,
-        subprocess.Popen(["git", *args], cwd=repo.root, stdout=subprocess.PIPE, stderr=complaints) as git,
+        subprocess.Popen(command, cwd=repo.root, env=env, stdout=subprocess.PIPE, stderr=complaints) as git,
     ):
         assert git.stdout
         try:

@@ -9,7 +9,7 @@ from vaultkit.checks.view import in_view
 from vaultkit.errors import VaultError
 from vaultkit.pages.paths import holds_links, is_canvas
 from vaultkit.settings import Settings
-from vaultkit.store.git import Repository, run_git, split_paths
+from vaultkit.store.git import Repository, git_environment, run_git, split_paths
 from vaultkit.store.git.filters import Filters, default_filter, smudged
 from vaultkit.store.index import BATCH, Index
 from vaultkit.store.parsing import Unparsed
@@ -81,7 +81,8 @@ def stream_version(repo: Repository, path: str, blob: str, driver: str | None, s
     how = ("--filters", f"--path={repo.prefix}{path}") if driver else ("blob",)
     with default_filter(driver) if driver else nullcontext(()) as options:
         command = ["git", *options, "cat-file", *how, blob]
-        with subprocess.Popen(command, cwd=repo.top, stdout=subprocess.PIPE) as git:
+        env = git_environment(repo.top)
+        with subprocess.Popen(command, cwd=repo.top, env=env, stdout=subprocess.PIPE) as git:
             assert git.stdout
             while piece := git.stdout.read(size):
                 yield piece

@@ -26,7 +26,8 @@ class Judgement(NamedTuple):
 
 def guard(top: Path, groups: Collection[str]) -> Iterator[Judgement]:
     """Judge each vault in a work tree. Errors that are let through are remembered."""
-    _anchor_git_variables(top)
+    if index := os.environ.get("GIT_INDEX_FILE"):  # relative to the top, and a vault may lie below it
+        os.environ["GIT_INDEX_FILE"] = os.path.abspath(top / index)
     for root in _vaults(top):
         storage = Storage(root.resolve())
         with closing(storage.index):
@@ -48,15 +49,6 @@ def _judge(storage: Storage, groups: Collection[str]) -> Judgement:
             raise
         return Judgement(root, secrets, secrets, failure)
     return Judgement(root, found, refusing)
-
-
-def _anchor_git_variables(top: Path) -> None:
-    """git gives these relative to the top of the work tree, and a vault may lie below it."""
-    for name in ("GIT_INDEX_FILE", "GIT_DIR", "GIT_WORK_TREE"):
-        if name in os.environ:
-            os.environ[name] = os.path.abspath(top / os.environ[name])
-    if "GIT_DIR" in os.environ:
-        os.environ.setdefault("GIT_WORK_TREE", str(top))
 
 
 def _vaults(top: Path) -> list[Path]:
