@@ -10,8 +10,8 @@ from vaultkit.pages.editing.inert import defused_value, plain
 from vaultkit.workflows.requests.approvals import Approvals, WaitingRequest
 from vaultkit.workflows.review.ticks import TRAILER, box, digest, regenerate, subject_of, ticked_in
 from vaultkit.writer.desk import Desk
+from vaultkit.writer.withdrawal import REQUESTS_REGION
 
-REGION = "requests"
 MAX_LINES = 200  # nobody should approve a diff that is cut short
 MAX_CHARACTERS = 20_000
 
@@ -36,7 +36,10 @@ def carry_out_request_ticks(desk: Desk, view: View) -> Iterator[str]:
     for file in approvals.tray.damaged():
         yield f"{file} was passed over: it is damaged, or from a newer vaultkit; upgrade, or delete it"
     work, page = desk.sketch(view), view.settings.folders.review_page
-    envelopes, is_listed = approvals.tray.waiting(), f"vault:{REGION}".encode() in (work.read(page) or b"")
+    envelopes, is_listed = (
+        approvals.tray.waiting(),
+        f"vault:{REQUESTS_REGION}".encode() in (work.read(page) or b""),
+    )
     if not envelopes and not is_listed:
         return
     ticked = set() if page in desk.busy else ticked_in(work, page)
@@ -75,7 +78,7 @@ def show_requests(approvals: Approvals) -> None:
             entries.append(f"Requests that are private or too long to show: {rest}. See `vault review`.")
         text = "\n\n".join(["## Requests", *entries]) if entries else ""
         if text or page in work.view.files:
-            regenerate(work, page, REGION, text, "# Pending review")
+            regenerate(work, page, REQUESTS_REGION, text, "# Pending review")
 
 
 def _entry(request: WaitingRequest, ticked: set[str], old: bytes) -> Iterator[str]:
