@@ -22,8 +22,8 @@ from statistics import median
 from benchmarks.measuring import isolate
 from support import VAULT, draft, durable, git, write
 
-from vaultkit.pages.model import MAX_PAGE_BYTES
-from vaultkit.store.files import CLOCK_TICK_NS
+from vaultkit.disk.files import CLOCK_TICK_NS
+from vaultkit.markdown.model import MAX_PAGE_BYTES
 
 CASES = {}
 CITED = "[Source: meeting, 2026-02-26]"
@@ -31,8 +31,8 @@ SYLLABLES = [consonant + vowel for consonant in "bdghkmnprstz" for vowel in "aei
 WIKILINK = re.compile(r"\[\[([^\]|#\n]+)")
 SWEEP = """
 import pathlib, time
-from vaultkit.settings import Settings
-from vaultkit.store.files import sweep
+from vaultkit.config import Settings
+from vaultkit.disk.files import sweep
 start = time.process_time()
 sweep(pathlib.Path(), Settings())
 print(time.process_time() - start)
@@ -47,7 +47,7 @@ with Vault.open(".") as vault:
 WATCHER_ROUND = """
 import sys
 from vaultkit.cli import main
-from vaultkit.workflows.watch.loop import Watcher
+from vaultkit.watch.loop import Watcher
 Watcher.run = lambda watcher, steps, chores, started: watcher._turn(steps)
 sys.argv[1:] = ["watch", "--settle", "0"]
 main()

@@ -15,7 +15,7 @@ from serving import Server
 from support import repository
 
 from vaultkit import Vault
-from vaultkit.store.index import Index
+from vaultkit.index.parses import Index
 
 # No test may find the developer's own keys, and so reach a real service.
 OUTSIDE = r"^(GIT|GOOGLE|ONYX)_|_API_KEY$|^X_BEARER_TOKEN$|^VAULTKIT_MODEL$"

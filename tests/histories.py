@@ -20,7 +20,7 @@ from typing import NamedTuple
 from support import git, repository, write
 
 from vaultkit import RefusedError
-from vaultkit.workflows.sync.ancestor import ancestors_of_edit, merged_from_all, reconciled
+from vaultkit.features.sync.ancestor import ancestors_of_edit, merged_from_all, reconciled
 
 PAGE, COPY = "Studio.md", "Studio.sync-conflict-20260301-101500-PHONE77.md"
 VOCABULARY = """

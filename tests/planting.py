@@ -9,7 +9,7 @@ from typing import NamedTuple
 from support import draft, durable, page, repository, write
 
 from vaultkit import Vault
-from vaultkit.workflows.hubs.updating import update_hubs
+from vaultkit.writer.hubs.updating import update_hubs
 
 MARKER = re.compile(r"zq[a-z]{8}", re.IGNORECASE)
 CITED = "[Source: meeting, 2026-02-26]"

@@ -28,9 +28,9 @@ class Clock:
 
 
 def scheduler_of(root, clock=time.time):
+    from vaultkit.git import Repository
     from vaultkit.schedule.notices import Notices
     from vaultkit.schedule.scheduler import Scheduler
-    from vaultkit.store.git import Repository
 
     repo = Repository.find(root)
     return Scheduler(repo, TASKS, [sys.executable, __file__], Notices(repo, clock), clock)

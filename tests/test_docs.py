@@ -22,17 +22,17 @@ from typer.core import TyperGroup
 
 from vaultkit import Vault
 from vaultkit.cli.root import app
+from vaultkit.config import RULES
+from vaultkit.disk.machine import load_grants, load_model_name
+from vaultkit.features.export import config as export
+from vaultkit.features.export.onyx import Connector
 from vaultkit.resolvers import config as services
 from vaultkit.resolvers.builtin.tokens import price_of
 from vaultkit.resolvers.plugins.reading import read_plugin
 from vaultkit.resolvers.router import load_models
 from vaultkit.resolvers.state import State
 from vaultkit.schedule.config import load_recipients, load_schedule
-from vaultkit.settings import RULES
-from vaultkit.store.machine import load_grants, load_model_name
-from vaultkit.workflows.export import config as export
-from vaultkit.workflows.export.onyx import Connector
-from vaultkit.workflows.tasks import TASKS
+from vaultkit.watch.tasks import TASKS
 
 PROJECT = Path(__file__).parent.parent
 MANUAL = {

@@ -9,9 +9,9 @@ from support import SECRET, git, repository, write
 from test_hook import BAD, PAGES, A, commit, commit_all, no_virtual_environment, page, passed, refused, root
 
 from vaultkit import Vault
-from vaultkit.store.git import Repository
-from vaultkit.workflows.check.secrets import PIECE
-from vaultkit.workflows.setup.hook_install import hook_problem
+from vaultkit.features.check.secrets import PIECE
+from vaultkit.git import Repository
+from vaultkit.git.hook_install import hook_problem
 
 __all__ = ["no_virtual_environment", "root"]
 

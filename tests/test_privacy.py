@@ -11,8 +11,8 @@ from planting import markers, near_miss, plant
 from support import configure, files_in, page, write
 
 from vaultkit import Vault
+from vaultkit.disk.files import blob_id
 from vaultkit.errors import VaultError
-from vaultkit.store.files import blob_id
 from vaultkit.writer.operations import OPERATIONS
 
 SOURCES = [{"label": "meeting", "date": "2026-02-26"}]

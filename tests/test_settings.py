@@ -1,8 +1,8 @@
 import pytest
 
 from vaultkit import VaultError
-from vaultkit.settings import Obsidian, Settings
-from vaultkit.settings.reading import read_settings
+from vaultkit.config import Obsidian, Settings
+from vaultkit.config.reading import read_settings
 
 
 def read(text):

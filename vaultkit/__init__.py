@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 
 if TYPE_CHECKING:
-    from vaultkit.pages.editing.sources import Source
+    from vaultkit.features.intake.choices import Choice
+    from vaultkit.features.reweave.suggesting import Suggestion
+    from vaultkit.markdown.editing.sources import Source
     from vaultkit.search.results import Hit
     from vaultkit.vault import Vault
-    from vaultkit.workflows.review.choices import Choice
-    from vaultkit.workflows.reweave.suggesting import Suggestion
     from vaultkit.writer.brain import BrainWriter
+    from vaultkit.writer.changeset import Result
     from vaultkit.writer.transaction import Transaction
-    from vaultkit.writer.workspace import Result
 
 __all__ = [
     "BrainWriter",

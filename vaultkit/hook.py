@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vaultkit.config import GROUPS
 from vaultkit.errors import VaultError, explain, printable
-from vaultkit.settings import GROUPS
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.check.guard import Judgement
+    from vaultkit.features.check.guard import Judgement
 
 MAX_SHOWN = 30
 
@@ -27,7 +27,7 @@ def main() -> int:
         return 2
     status = 0
     try:
-        from vaultkit.workflows.check.guard import guard
+        from vaultkit.features.check.guard import guard
 
         for judgement in guard(Path.cwd(), groups):
             status = int(os.environ.get("VAULTKIT_REFUSED", "1")) if judgement.refusing else status

@@ -5,7 +5,7 @@ from contextlib import closing
 from vaultkit.schedule.process import Order, serve
 from vaultkit.schedule.tasks import Done
 from vaultkit.vault.wiring import Wiring
-from vaultkit.workflows.tasks import TASKS, keep_off
+from vaultkit.watch.tasks import TASKS, keep_off
 
 
 def _work(order: Order) -> Done:

@@ -9,7 +9,7 @@ from vaultkit.resolvers.errors import (
     UnavailableError,
 )
 from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.network.wire import Reply
+from vaultkit.resolvers.network.http import Reply
 
 __all__ = [
     "WEB",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support import git, repository, vault, write
 
-from vaultkit.store.files import CLOCK_TICK_NS
+from vaultkit.disk.files import CLOCK_TICK_NS
 
 
 class Bench:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from support import VAULT, draft, git, write
 
 from vaultkit import Vault
-from vaultkit.store.settings import load_settings
+from vaultkit.disk.settings import load_settings
 
 DRAFTS = 500
 MAX_MEGABYTES = 200

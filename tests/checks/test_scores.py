@@ -4,7 +4,7 @@ import pytest
 from support import durable, page
 
 from vaultkit.checks.scores import RUBRICS
-from vaultkit.pages.parse import parse
+from vaultkit.markdown.parse import parse
 
 FACT = "She fires her bowls with pine wood"
 WEB = "[Source: [example.org, 2026-02-26](https://example.org/a)]"

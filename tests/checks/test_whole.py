@@ -7,8 +7,8 @@ from support import durable, write
 
 from vaultkit import Vault
 from vaultkit.checks import backlinks
-from vaultkit.store import index
-from vaultkit.workflows.check import whole
+from vaultkit.features.check import whole
+from vaultkit.index import parses
 
 FOLDERS = ("atlas", "atlas/deep", "domains/tea", "intake", "notes", "private")
 NAMES = ("a.md", "b.md", "B.md", "c.md", "c.md.md", "d.md", "_index.md", "c", "d.png")
@@ -67,7 +67,7 @@ def test_only_flawed_and_affected_pages_are_judged_again(tmp_path, monkeypatch):
 
 
 def test_a_check_whose_old_parses_were_pruned_starts_afresh(tmp_path, monkeypatch):
-    monkeypatch.setattr(index, "SPARE_PARSES", 0)
+    monkeypatch.setattr(parses, "SPARE_PARSES", 0)
     with Vault.open(write(tmp_path, {"a.md": "[[b#Part]]", "b.md": "# Part"})) as vault:
         assert vault.check() == []
         write(tmp_path, {"b.md": "# Other"})

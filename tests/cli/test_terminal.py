@@ -15,7 +15,7 @@ import pytest
 from support import VAULT, draft, durable, git, repository, vault, write
 
 from vaultkit import Vault
-from vaultkit.store.progress import listening
+from vaultkit.disk.progress import listening
 
 fcntl, pty, termios = map(pytest.importorskip, ("fcntl", "pty", "termios"))
 

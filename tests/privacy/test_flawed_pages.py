@@ -6,9 +6,9 @@ import pytest
 from support import git, repository, write
 
 from vaultkit.errors import VaultError
-from vaultkit.store.storage import Storage
-from vaultkit.workflows.watch.committing import commit_quiet_edits
-from vaultkit.writer.desk import Desk
+from vaultkit.storage import Storage
+from vaultkit.watch.committing import commit_quiet_edits
+from vaultkit.writer.manager import Desk
 
 FLAWED = pytest.mark.parametrize(
     ("data", "is_committed"),

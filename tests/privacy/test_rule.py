@@ -6,12 +6,12 @@ from support import durable, git, page, write
 from vaultkit import Vault
 from vaultkit.checks.view import Overlay
 from vaultkit.errors import VaultError
-from vaultkit.pages import fields
-from vaultkit.pages.editing.properties import set_property, unset_property
-from vaultkit.pages.parse import parse
-from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.properties import set_property, unset_property
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
 from vaultkit.privacy.redaction import redact_links
-from vaultkit.workflows.hubs.updating import update_hubs
+from vaultkit.writer.hubs.updating import update_hubs
 
 MARK = "sensitivity: confidential"
 BLOCK = f"---\ntype: concept\n{MARK}\n---\nText.\n"

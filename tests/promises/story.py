@@ -109,7 +109,7 @@ PAGES = {
 CRASH = """
 import contextlib, os, sys
 from vaultkit import Vault
-from vaultkit.store import landing
+from vaultkit.disk import landing
 landing.guarded = contextlib.nullcontext  # as in a power cut, which leaves no process to recover
 replace = os.replace
 os.replace = lambda old, new: os._exit(9) if os.path.basename(new) == "main" else replace(old, new)

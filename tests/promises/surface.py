@@ -18,7 +18,7 @@ from support import draft, durable, git, write
 import vaultkit
 import vaultkit.sdk
 from vaultkit.cli.root import app
-from vaultkit.settings.entries import Entry
+from vaultkit.config.entries import Entry
 
 SNAPSHOT = Path(__file__).with_name("surface.json")
 TOUR = Path(__file__).with_name("tour.txt")

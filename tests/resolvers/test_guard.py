@@ -7,7 +7,7 @@ from ipaddress import ip_address
 import pytest
 
 from vaultkit.resolvers.errors import BlockedError, ResolverError
-from vaultkit.resolvers.network import wire
+from vaultkit.resolvers.network import http as wire
 from vaultkit.resolvers.network.guard import is_public
 
 NOT_PUBLIC = """127.0.0.1 127.8.9.1 0.0.0.0 10.0.0.1 172.16.0.1 192.168.1.1 169.254.0.7 100.64.0.1 224.0.0.1

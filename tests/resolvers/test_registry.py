@@ -10,7 +10,7 @@ from support import configure
 
 from vaultkit import Vault, VaultError
 from vaultkit.resolvers.errors import DeadlineError, ThrottledError
-from vaultkit.resolvers.network import call, wire
+from vaultkit.resolvers.network import call, http
 from vaultkit.resolvers.schemas import TEXT, record
 from vaultkit.sdk import Answer, Backend, BlockedError, BudgetError, Resolver, ResolverError, TransientError
 
@@ -87,8 +87,8 @@ BAD_REPLIES = {
     "is empty": (200, b""),
     "not valid JSON": (200, b"<html>"),
     "KeyError: 'word'": (200, {}),
-    "over the limit of 25 MB": (200, b"{}", {"Content-Length": wire.MAX_BYTES + 1}),
-    "over the limit": (200, gzip.compress(b" " * (wire.MAX_BYTES + 1), 1), {"Content-Encoding": "gzip"}),
+    "over the limit of 25 MB": (200, b"{}", {"Content-Length": http.MAX_BYTES + 1}),
+    "over the limit": (200, gzip.compress(b" " * (http.MAX_BYTES + 1), 1), {"Content-Encoding": "gzip"}),
     "compressed in a way": (200, b"x", {"Content-Encoding": "gzip, gzip"}),
     "broke off": truncated,
     "answered 500; it may have been billed": (500, b""),

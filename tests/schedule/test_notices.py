@@ -9,8 +9,8 @@ import pytest
 from scheduling import until
 from support import configure
 
+from vaultkit.git import Repository
 from vaultkit.schedule.notices import Notices
-from vaultkit.store.git import Repository
 
 
 @pytest.fixture

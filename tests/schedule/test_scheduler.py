@@ -13,9 +13,9 @@ from scheduling import lines, scheduler_of, settle, until
 from support import configure
 
 from vaultkit import VaultError
+from vaultkit.git import Repository
 from vaultkit.schedule.ledger import LOG_BYTES, Ledger
 from vaultkit.schedule.notices import Notices
-from vaultkit.store.git import Repository
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 NIGHT = {"timezone": "UTC", "quiet_hours": "22-7"}

@@ -9,7 +9,7 @@ from scheduling import settle
 from support import configure, draft, durable, git, repository, vault, write
 
 from vaultkit.schedule.tasks import Turn
-from vaultkit.workflows import tasks
+from vaultkit.watch import tasks
 
 FIRST = Turn("key", "", "")
 MENTION = durable("# Tea\n\nWabi sabi and golden joinery matter here.\n")

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from support import VAULT, durable, grant, page, vault, write
 
 from vaultkit import Vault, VaultError
-from vaultkit.pages.parse import parse
+from vaultkit.disk.progress import listening
+from vaultkit.markdown.parse import parse
 from vaultkit.search.query import read_query
 from vaultkit.search.sections import SECTION_BYTES, cut
 from vaultkit.search.words import TOKENIZER, indexed, tokens
-from vaultkit.store.progress import listening
 
 TEA = {
     "wabi.md": "# Wabi\n\nBeauty in plain things.\n\n## Bowls\n\nA cracked bowl is mended with gold.\n",

@@ -13,8 +13,8 @@ import pytest
 from support import durable, page, vault, write
 
 from vaultkit import Vault, VaultError
+from vaultkit.disk.progress import listening
 from vaultkit.search.vectors import BATCH
-from vaultkit.store.progress import listening
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 MODELS = os.environ.get("HF_HOME", str(CACHE / "huggingface"))  # read before a test gets its own home

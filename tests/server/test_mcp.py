@@ -19,13 +19,13 @@ from typer.testing import CliRunner
 
 from vaultkit import Vault
 from vaultkit.cli.root import app
+from vaultkit.features.setup.guides import GUIDES
+from vaultkit.git import Repository
+from vaultkit.git.commit.locks import vault_lock
 from vaultkit.server import bounds, failures
 from vaultkit.server.mcp import mcp_server
 from vaultkit.server.tools import TOOLS
 from vaultkit.server.workers import Workers
-from vaultkit.store.git import Repository
-from vaultkit.store.landing.locks import vault_lock
-from vaultkit.workflows.setup.guides import GUIDES
 
 GOLDEN = Path(__file__).with_name("golden.json")
 SOURCES = [{"label": "letter", "date": "2026-02-26"}]

@@ -3,8 +3,8 @@ import sys
 import pytest
 from support import files_in, write
 
+from vaultkit.disk.atomic import check_writable, create_file
 from vaultkit.errors import ConflictError, RefusedError, VaultError
-from vaultkit.store.atomic import check_writable, create_file
 
 OUTSIDE = ["", "/etc/x", "../x", "a/../../x", "a//b", "a/", "./a", "a\0b"]
 INSIDE_GIT = [

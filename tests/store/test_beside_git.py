@@ -16,12 +16,12 @@ import pytest
 from support import VAULT, git, repository, until, write
 
 from vaultkit.errors import VaultError
-from vaultkit.store import landing
-from vaultkit.store.edits import Edit
-from vaultkit.store.git import Repository, running
-from vaultkit.store.landing import land, locked, locks
-from vaultkit.store.landing.journal import Journal
-from vaultkit.store.landing.swaps import Swap
+from vaultkit.git import Repository, running
+from vaultkit.git import commit as landing
+from vaultkit.git.commit import land, locked, locks
+from vaultkit.git.commit.journal import Journal
+from vaultkit.git.commit.swaps import Swap
+from vaultkit.git.edits import Edit
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
 

@@ -6,10 +6,10 @@ import pytest
 from support import git, repository, write
 
 from vaultkit.errors import VaultError
-from vaultkit.store.edits import Edit
-from vaultkit.store.git import Repository
-from vaultkit.store.git.history import edits_of, find, log
-from vaultkit.store.landing import land, locked
+from vaultkit.git import Repository
+from vaultkit.git.commit import land, locked
+from vaultkit.git.edits import Edit
+from vaultkit.git.history import edits_of, find, log
 
 
 @pytest.fixture(params=["", "notes/茶"])

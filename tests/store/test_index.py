@@ -8,9 +8,10 @@ from support import VAULT, durable, write
 
 from vaultkit import Vault
 from vaultkit.checks.view import Overlay, View
-from vaultkit.pages.parse import parse
-from vaultkit.store import files, index
-from vaultkit.store.storage import Storage
+from vaultkit.disk import files
+from vaultkit.index import parses as index
+from vaultkit.markdown.parse import parse
+from vaultkit.storage import Storage
 
 FILES = {f"p{n}.md": f"[[p{n + 1}]] {'words ' * n}" for n in range(200)}
 FILES["atlas/concepts/a.md"] = durable("# Kiln")

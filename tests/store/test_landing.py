@@ -6,9 +6,9 @@ import pytest
 from support import every_bit, files_in, git, repository, write
 
 from vaultkit.errors import ConflictError, RefusedError, VaultError
-from vaultkit.store.edits import Edit, Step
-from vaultkit.store.git import Repository, history
-from vaultkit.store.landing import committed, land, land_all, locked, locks, recover
+from vaultkit.git import Repository, history
+from vaultkit.git.commit import committed, land, land_all, locked, locks, recover
+from vaultkit.git.edits import Edit, Step
 
 PAGES = {"a.md": "a\n", "b.md": "b\n", "dir/c.md": "c\n", ".gitignore": "private/\n"}
 CHANGE = Edit("a.md", b"a\n", b"new\n")
@@ -413,7 +413,7 @@ def test_git_packs_its_objects_now_and_then(root):
 
 
 def test_asking_whether_recovery_is_due_imports_nothing_heavy():
-    program = "import sys, vaultkit.store.landing.journal, vaultkit.store.git.history; print(*sys.modules)"
+    program = "import sys, vaultkit.git.commit.journal, vaultkit.git.history; print(*sys.modules)"
     assert not {"dulwich", "filelock"} & set(
         subprocess.check_output([sys.executable, "-c", program], text=True).split()
     )

@@ -16,12 +16,13 @@ from pathlib import Path
 import pytest
 from support import files_in, git, repository, write
 
+from vaultkit.disk import atomic
 from vaultkit.errors import ConflictError, VaultError
-from vaultkit.store import atomic, landing
-from vaultkit.store.edits import Edit
-from vaultkit.store.git import Repository
-from vaultkit.store.landing import land, locked, recover
-from vaultkit.store.landing.journal import pending
+from vaultkit.git import Repository
+from vaultkit.git import commit as landing
+from vaultkit.git.commit import land, locked, recover
+from vaultkit.git.commit.journal import pending
+from vaultkit.git.edits import Edit
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 

@@ -6,10 +6,10 @@ import sys
 import pytest
 from support import write
 
-from vaultkit.pages.parse import parse
-from vaultkit.store.index import pack
-from vaultkit.store.parsing import Unparsed, parse_all
-from vaultkit.store.workers import SHARE_BYTES, SHARES_WORTH_WORKERS, _worker_count
+from vaultkit.disk.workers import SHARE_BYTES, SHARES_WORTH_WORKERS, _worker_count
+from vaultkit.index.parses import pack
+from vaultkit.index.parsing import Unparsed, parse_all
+from vaultkit.markdown.parse import parse
 
 PADDING = "x" * (SHARE_BYTES // 2)
 PAGES = {f"p{n}.md": f"[[p{n + 1}]] é\n\n```\n{PADDING}\n```\n" for n in range(4 * SHARES_WORTH_WORKERS + 1)}

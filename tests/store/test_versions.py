@@ -1,7 +1,7 @@
 from support import write
 
-from vaultkit.store import versions
-from vaultkit.store.versions import code_version
+from vaultkit.index import versions
+from vaultkit.index.versions import code_version
 
 
 def test_an_upgrade_changes_the_stamp_only_for_processes_that_start_after_it(tmp_path, monkeypatch):

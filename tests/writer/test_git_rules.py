@@ -12,7 +12,7 @@ import pytest
 from support import SECRET, draft, durable, every_bit, files_in, git, vault, write
 
 from vaultkit import RefusedError, Vault, VaultError
-from vaultkit.pages.model import MAX_ATTACHMENT_BYTES
+from vaultkit.markdown.model import MAX_ATTACHMENT_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX programs")
 

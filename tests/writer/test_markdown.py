@@ -7,11 +7,11 @@ import pytest
 from support import configure, draft, durable, every_bit, files_in, repository, write
 
 from vaultkit import RefusedError, Vault, VaultError
-from vaultkit.pages.editing.layout import layout
-from vaultkit.pages.parse import parse
-from vaultkit.pages.reading.addresses import addresses
-from vaultkit.pages.reading.body import read_body
-from vaultkit.pages.reading.frontmatter import read_frontmatter
+from vaultkit.markdown.editing.layout import layout
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.reading.addresses import addresses
+from vaultkit.markdown.reading.body import read_body
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
 
 LOG = [{"label": "kiln log", "date": "2026-03-01"}]
 CITED = "[Source: kiln log, 2026-03-01]"

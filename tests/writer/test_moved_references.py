@@ -6,7 +6,7 @@ import pytest
 from support import draft, durable, every_bit, files_in, git, write
 
 from vaultkit import RefusedError
-from vaultkit.store.machine import machine_file
+from vaultkit.disk.machine import machine_file
 
 KILNS = {"Topics/Kilns.md": "# Kilns\n\n## Fuel\n", "Topics/Old/Pit.md": "", "Topics2/Other.md": ""}
 

@@ -3,7 +3,7 @@ from support import files_in, git
 
 from vaultkit import RefusedError
 from vaultkit.checks.view import Overlay
-from vaultkit.writer import workspace
+from vaultkit.writer import changeset
 
 
 def moved(vault, source, destination):
@@ -130,7 +130,7 @@ def test_unreadable_pages_that_mention_the_old_name_are_named(vault_of):
 def test_moving_sidecars_builds_no_view_for_each_page(vault_of, monkeypatch):
     def views_built(folder):
         built = []
-        monkeypatch.setattr(workspace, "Overlay", lambda *given: built.append(1) or Overlay(*given))
+        monkeypatch.setattr(changeset, "Overlay", lambda *given: built.append(1) or Overlay(*given))
         assert f".raw/moved/{folder}/0/meeting.json" in moved(vault, folder, f"moved/{folder}")
         return len(built)
 

@@ -4,7 +4,7 @@ import pytest
 from support import draft, durable, every_bit, git, write
 
 from vaultkit import ConflictError, RefusedError
-from vaultkit.store import landing
+from vaultkit.git import commit as landing
 
 
 @pytest.fixture

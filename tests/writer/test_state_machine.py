@@ -15,8 +15,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from support import draft, durable, every_bit, files_in, git, page, repository, write
 
 from vaultkit import ConflictError, Vault, VaultError
-from vaultkit.store.git import Repository
-from vaultkit.store.git.history import edits_of
+from vaultkit.git import Repository
+from vaultkit.git.history import edits_of
 
 NAMES = ["wabi", "sabi", "ma", "Wabi", "茶の湯", "two words"]
 FOLDERS = ["atlas/concepts/", "domains/tea/", "intake/", "notes/", "notes/deep/", "private/", ""]

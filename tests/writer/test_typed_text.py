@@ -3,7 +3,7 @@
 import pytest
 from support import durable, files_in, write
 
-from vaultkit.pages.editing.regions import region_text, typed_in, with_region
+from vaultkit.markdown.editing.regions import region_text, typed_in, with_region
 
 OPENS, CLOSES = "<!-- vault:backlinks -->\n## Referenced by\n\n", "<!-- /vault:backlinks -->"
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from vaultkit.checks.flaw import Flaw
 from vaultkit.checks.view import View
-from vaultkit.pages.model import NOTICE, Link
-from vaultkit.pages.paths import folder_of, is_index, name_of
-from vaultkit.pages.resolve import link_name
+from vaultkit.checks.violation import Flaw
+from vaultkit.markdown.model import NOTICE, Link
+from vaultkit.markdown.paths import folder_of, is_index, name_of
+from vaultkit.markdown.resolve import link_name
 
 REGION = "backlinks"
 HUB_REGION = "hub"

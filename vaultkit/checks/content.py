@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from vaultkit.checks.flaw import Flaw
 from vaultkit.checks.view import View
-from vaultkit.pages import fields
-from vaultkit.pages.model import Spot
-from vaultkit.pages.paths import is_markdown
-from vaultkit.pages.reading.claims import TWEET
-from vaultkit.pages.reading.passages import sentences
+from vaultkit.checks.violation import Flaw
+from vaultkit.markdown import fields
+from vaultkit.markdown.model import Spot
+from vaultkit.markdown.paths import is_markdown
+from vaultkit.markdown.reading.claims import TWEET
+from vaultkit.markdown.reading.passages import sentences
 
 
 def unreadable(view: View, path: str) -> Iterator[Flaw]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from vaultkit.checks.view import View
-from vaultkit.pages.paths import conflict_original, fold, is_hub, is_index, name_of
+from vaultkit.markdown.paths import conflict_original, fold, is_hub, is_index, name_of
 
 _NOT_NOTES = ("template", "review", "observation")  # tiers
 

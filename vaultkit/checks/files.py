@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from vaultkit.checks.flaw import Flaw
 from vaultkit.checks.view import View
-from vaultkit.pages.names import is_utf8, unportable
-from vaultkit.pages.paths import conflict_original, name_of
+from vaultkit.checks.violation import Flaw
+from vaultkit.markdown.names import is_utf8, unportable
+from vaultkit.markdown.paths import conflict_original, name_of
 
 
 def file_names(view: View, path: str) -> Iterator[Flaw]:

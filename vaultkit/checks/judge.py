@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vaultkit.checks import backlinks, content, files, links, properties
-from vaultkit.checks.flaw import Flaw
 from vaultkit.checks.view import View
+from vaultkit.checks.violation import Flaw
 from vaultkit.errors import Finding
-from vaultkit.pages.paths import conflict_original
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown.paths import conflict_original
+from vaultkit.markdown.secrets import redact
 
 MAX_GUESSES = 100  # each "did you mean" searches the whole vault
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-from vaultkit.checks.flaw import Flaw
 from vaultkit.checks.view import View, alias_term
-from vaultkit.pages.model import Link
-from vaultkit.pages.names import closest
-from vaultkit.pages.paths import fold, stem_of, without_md
-from vaultkit.pages.resolve import heading_key
+from vaultkit.checks.violation import Flaw
+from vaultkit.markdown.model import Link
+from vaultkit.markdown.names import closest
+from vaultkit.markdown.paths import fold, stem_of, without_md
+from vaultkit.markdown.resolve import heading_key
 
 
 def broken_links(view: View, path: str) -> Iterator[Flaw]:

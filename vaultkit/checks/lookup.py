@@ -2,10 +2,10 @@
 
 from vaultkit.checks.view import View, alias_term
 from vaultkit.errors import VaultError
-from vaultkit.pages import fields
-from vaultkit.pages.paths import conflict_original, fold, stem_of
-from vaultkit.pages.resolve import typed_target
-from vaultkit.pages.titles import heading_title, title_term
+from vaultkit.markdown import fields
+from vaultkit.markdown.paths import conflict_original, fold, stem_of
+from vaultkit.markdown.resolve import typed_target
+from vaultkit.markdown.titles import heading_title, title_term
 
 MAX_LISTED = 5
 

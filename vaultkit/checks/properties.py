@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
 
-from vaultkit.checks.flaw import Flaw
 from vaultkit.checks.view import View
-from vaultkit.pages import fields
-from vaultkit.pages.dates import read_date
-from vaultkit.pages.model import Page
-from vaultkit.pages.names import closest
-from vaultkit.pages.paths import STRUCTURE, folder_of, is_daily_note, is_markdown, is_structure
-from vaultkit.pages.structure import Structure, read_structure, value_word
-from vaultkit.settings import SCHEMAS, Schema, Settings
+from vaultkit.checks.violation import Flaw
+from vaultkit.config import SCHEMAS, Schema, Settings
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import closest
+from vaultkit.markdown.paths import STRUCTURE, folder_of, is_daily_note, is_markdown, is_structure
+from vaultkit.markdown.structure import Structure, read_structure, value_word
 
 DATES = ("source_date", "promoted_date", "last_verified", "observed")
 MAX_LISTED = 12

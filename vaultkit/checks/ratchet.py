@@ -11,10 +11,10 @@ from vaultkit.checks.judge import Verdict, findings, verdicts
 from vaultkit.checks.rewording import add_a_sentence
 from vaultkit.checks.view import Overlay, View, anchor_term
 from vaultkit.errors import Finding
-from vaultkit.pages.parse import parse
-from vaultkit.pages.paths import folder_of, is_markdown, is_structure
-from vaultkit.pages.resolve import link_name
-from vaultkit.pages.sensitive import secrets
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import folder_of, is_markdown, is_structure
+from vaultkit.markdown.resolve import link_name
+from vaultkit.markdown.secrets import secrets
 
 PROSE_RULES = ("uncited", "bare-tweet", "timeline")
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from vaultkit.pages.reading.passages import sentences, states_facts, word_count
+from vaultkit.markdown.reading.passages import sentences, states_facts, word_count
 
 KEPT_SHARE = 0.5  # of a sentence's trigrams, those that old text must account for
 GROWN_SHARE = 0.7  # of an old sentence's trigrams, those that a longer form of it must keep

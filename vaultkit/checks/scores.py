@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.pages import fields
-from vaultkit.pages.dates import read_date
-from vaultkit.pages.model import Evidence, Page
-from vaultkit.pages.paths import conflict_original, is_markdown
-from vaultkit.pages.resolve import link_name
-from vaultkit.settings import OWNER, Settings
+from vaultkit.config import OWNER, Settings
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.model import Evidence, Page
+from vaultkit.markdown.paths import conflict_original, is_markdown
+from vaultkit.markdown.resolve import link_name
 
 FRESH_DAYS = 90
 TOLERATED_REPEATS = 0.1  # a share of the blocks: in any long page, a few are alike

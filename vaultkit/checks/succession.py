@@ -1,7 +1,7 @@
 """Which page has taken the place of which."""
 
 from vaultkit.checks.view import View
-from vaultkit.pages import fields
+from vaultkit.markdown import fields
 
 
 def named_in(view: View, path: str, key: str) -> list[str]:

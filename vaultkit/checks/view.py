@@ -6,11 +6,12 @@ from functools import cached_property
 from itertools import chain, filterfalse
 from typing import TypeAlias
 
-from vaultkit.pages import fields
-from vaultkit.pages.copies import icloud_original
-from vaultkit.pages.labels import Labels, labels_of
-from vaultkit.pages.model import Link, Page
-from vaultkit.pages.paths import (
+from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Settings, Tier, inside
+from vaultkit.markdown import fields
+from vaultkit.markdown.copies import icloud_original
+from vaultkit.markdown.labels import Labels, labels_of
+from vaultkit.markdown.model import Link, Page
+from vaultkit.markdown.paths import (
     STRUCTURE,
     conflict_original,
     fold,
@@ -24,12 +25,11 @@ from vaultkit.pages.paths import (
     numbered_original,
     stem_of,
 )
-from vaultkit.pages.reading.queries import is_query_file
-from vaultkit.pages.reading.sensitivity import CONFIDENTIAL
-from vaultkit.pages.resolve import Anchors, LinkResolver, link_name, typed_target
-from vaultkit.pages.structure import Structure, read_structure
-from vaultkit.pages.titles import title_term
-from vaultkit.settings import PRIVATE_FOLDER, SIDECAR_FOLDER, Settings, Tier, inside
+from vaultkit.markdown.reading.queries import is_query_file
+from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
+from vaultkit.markdown.resolve import Anchors, LinkResolver, link_name, typed_target
+from vaultkit.markdown.structure import Structure, read_structure
+from vaultkit.markdown.titles import title_term
 
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from vaultkit.checks.view import View
-from vaultkit.pages import fields
-from vaultkit.pages.comparing import comparable
-from vaultkit.pages.conditions import Term, Values, require_clear_date
-from vaultkit.pages.model import Page
-from vaultkit.pages.names import closest
-from vaultkit.pages.paths import fold, folder_of
-from vaultkit.settings import OWNER
+from vaultkit.config import OWNER
+from vaultkit.markdown import fields
+from vaultkit.markdown.comparing import comparable
+from vaultkit.markdown.conditions import Term, Values, require_clear_date
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import closest
+from vaultkit.markdown.paths import fold, folder_of
 
 # What vaultkit works out or writes, so that no page need have it yet.
 _OWN_KEYS = (

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from vaultkit.cli.output import Output, note
+from vaultkit.disk.machine import load_grants
+from vaultkit.disk.progress import listening
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.pages.model import MAX_PAGE_BYTES
-from vaultkit.pages.names import closest
-from vaultkit.pages.paths import fold
-from vaultkit.store.machine import load_grants
-from vaultkit.store.progress import listening
+from vaultkit.markdown.model import MAX_PAGE_BYTES
+from vaultkit.markdown.names import closest
+from vaultkit.markdown.paths import fold
 from vaultkit.vault import Vault
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

@@ -9,11 +9,11 @@ import typer
 from vaultkit.checks.judge import errors
 from vaultkit.cli.terminal import Progress, cut, is_cut, rendered
 from vaultkit.errors import Finding, RefusedError, VaultError, explain
-from vaultkit.pages.sensitive import redact
-from vaultkit.store.edits import Effect
+from vaultkit.git.edits import Effect
+from vaultkit.markdown.secrets import redact
+from vaultkit.serialize import as_json
 from vaultkit.wording import counted
-from vaultkit.workflows.plain import as_json
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 MOST_DIFF_LINES = 200
 

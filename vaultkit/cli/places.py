@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from vaultkit.disk.files import find_root
 from vaultkit.errors import VaultError
-from vaultkit.store.files import find_root
 
 # How the help calls the arguments and options that name something in the vault.
 PLACES = ("PAGE", "PATH", "FOLDER", "FROM", "TO", "KEEP", "DUPLICATE", "OLD", "NEW")

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from functools import partial
 
 from vaultkit.checks.view import View, sidecar_page
-from vaultkit.pages import fields
-from vaultkit.pages.paths import in_private_folder
+from vaultkit.markdown import fields
+from vaultkit.markdown.paths import in_private_folder
 from vaultkit.privacy.redaction import private_names, without_names
 
 PRIVATE_CHANGE = "Change private pages"

@@ -12,8 +12,9 @@ from urllib.parse import unquote
 
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.view import View, alias_term
-from vaultkit.pages import fields
-from vaultkit.pages.editing.screening import (
+from vaultkit.config import SETTINGS_FILE
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.redacting import (
     Hides,
     html_targets,
     names_in,
@@ -24,9 +25,9 @@ from vaultkit.pages.editing.screening import (
     words_in,
     written_targets,
 )
-from vaultkit.pages.names import name_key
-from vaultkit.pages.parse import parse
-from vaultkit.pages.paths import (
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import (
     STRUCTURE,
     folder_of,
     holds_links,
@@ -35,13 +36,12 @@ from vaultkit.pages.paths import (
     is_index,
     stem_of,
 )
-from vaultkit.pages.patterns import lazy_pattern
-from vaultkit.pages.reading.body import why_not_text
-from vaultkit.pages.reading.queries import is_query_file
-from vaultkit.pages.resolve import is_relative
-from vaultkit.pages.sensitive import redact
-from vaultkit.pages.titles import title_term
-from vaultkit.settings import SETTINGS_FILE
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.markdown.reading.queries import is_query_file
+from vaultkit.markdown.resolve import is_relative
+from vaultkit.markdown.secrets import redact
+from vaultkit.markdown.titles import title_term
 
 Sees = Callable[[str], bool]
 Read = Callable[[str], bytes | None]

@@ -6,15 +6,15 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.pages.editing.screening import is_unaffected, screened
-from vaultkit.pages.model import Page
-from vaultkit.pages.parse import parse
-from vaultkit.pages.paths import (
+from vaultkit.markdown.editing.redacting import is_unaffected, screened
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import (
     holds_links,
     is_canvas,
 )
-from vaultkit.pages.reading.body import why_not_text
-from vaultkit.pages.resolve import LinkResolver
+from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.markdown.resolve import LinkResolver
 from vaultkit.privacy.redaction import Sees, private_names
 
 

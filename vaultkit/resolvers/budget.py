@@ -11,10 +11,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from vaultkit.disk.machine import machine_file
 from vaultkit.resolvers.config import Caps
 from vaultkit.resolvers.errors import BudgetError
 from vaultkit.resolvers.state import State
-from vaultkit.store.machine import machine_file
 
 MILLION = 1_000_000
 

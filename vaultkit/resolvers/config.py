@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from vaultkit.config.entries import Entry, Section
+from vaultkit.disk.machine import machine_section, time_zone
 from vaultkit.errors import VaultError
-from vaultkit.pages.names import closest, suggestion
+from vaultkit.markdown.names import closest, suggestion
 from vaultkit.resolvers.contract import VAULT, Backend, Service
-from vaultkit.settings.entries import Entry, Section
-from vaultkit.store.machine import machine_section, time_zone
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 

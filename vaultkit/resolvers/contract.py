@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.network.call import Call
-    from vaultkit.resolvers.network.wire import Reply
+    from vaultkit.resolvers.network.http import Reply
 
 Json: TypeAlias = Mapping[str, Any]
 Cost: TypeAlias = Literal["free", "rate-limited", "paid"]

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from vaultkit.checks.view import View
+from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
-from vaultkit.pages.names import suggestion
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown.names import suggestion
+from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers import records, router
 from vaultkit.resolvers.budget import MILLION, Budget, micros, money
 from vaultkit.resolvers.config import check_services, load_allowed_hosts, load_caps, load_service
@@ -22,8 +23,7 @@ from vaultkit.resolvers.plugins.discovery import Found, discover
 from vaultkit.resolvers.running import outcome_of
 from vaultkit.resolvers.schemas import misfit
 from vaultkit.resolvers.state import State
-from vaultkit.store.machine import machine_file
-from vaultkit.store.storage import Storage
+from vaultkit.storage import Storage
 
 FALLBACK_CONFIDENCE = 0.6  # below what any repair takes as sure
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.disk.machine import machine_section
 from vaultkit.resolvers.contract import Question
-from vaultkit.store.machine import machine_section
 
 SIZES = ("small", "middle", "large")
 PROVIDERS = ("anthropic", "openai", "local")

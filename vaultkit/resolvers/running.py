@@ -6,7 +6,7 @@ import time
 from concurrent.futures import Future, wait
 
 from vaultkit.errors import VaultError
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import VAULT, Answer, Json, Resolver
 from vaultkit.resolvers.errors import DeadlineError, ResolverError
 from vaultkit.resolvers.network.call import Call

@@ -8,10 +8,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from cronsim import CronSim, CronSimError
 
+from vaultkit.config.entries import Entry
+from vaultkit.disk.files import read_file
+from vaultkit.disk.machine import machine_file, machine_section, time_zone
 from vaultkit.schedule.timing import Cron, Every, QuietHours
-from vaultkit.settings.entries import Entry
-from vaultkit.store.files import read_file
-from vaultkit.store.machine import machine_file, machine_section, time_zone
 
 T = TypeVar("T")
 

@@ -11,11 +11,11 @@ from typing import NamedTuple, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from vaultkit.disk.atomic import explained, remove, sync_folder, write_new
+from vaultkit.disk.formats import fields_in
 from vaultkit.errors import VaultError, explain
-from vaultkit.pages.sensitive import redact
-from vaultkit.store.atomic import explained, remove, sync_folder, write_new
-from vaultkit.store.formats import fields_in
-from vaultkit.store.git import Repository
+from vaultkit.git import Repository
+from vaultkit.markdown.secrets import redact
 
 R = TypeVar("R", bound=NamedTuple)
 

@@ -12,13 +12,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from vaultkit.disk.atomic import sync_folder
 from vaultkit.errors import VaultError
-from vaultkit.pages.sensitive import redact
+from vaultkit.git import Repository
+from vaultkit.markdown.secrets import redact
 from vaultkit.schedule.config import Current, load_recipients
 from vaultkit.schedule.ledger import Ledger, Troubles, digest
 from vaultkit.schedule.timing import NEVER, backoff
-from vaultkit.store.atomic import sync_folder
-from vaultkit.store.git import Repository
 
 if TYPE_CHECKING:
     from apprise import Apprise

@@ -9,6 +9,9 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from vaultkit.disk.atomic import sync_folder
+from vaultkit.git import Repository
+from vaultkit.git.commit import recover
 from vaultkit.schedule import rules
 from vaultkit.schedule.config import Job
 from vaultkit.schedule.ledger import DamagedError, Event, Ledger
@@ -17,9 +20,6 @@ from vaultkit.schedule.process import Order, Process
 from vaultkit.schedule.rules import Outcome, State
 from vaultkit.schedule.tasks import Done, Turn
 from vaultkit.schedule.timing import spelled
-from vaultkit.store.atomic import sync_folder
-from vaultkit.store.git import Repository
-from vaultkit.store.landing import recover
 
 
 class Run(NamedTuple):

@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
+from vaultkit.git import Repository
 from vaultkit.schedule import rules
 from vaultkit.schedule.config import Current, Job, Schedule, load_schedule
 from vaultkit.schedule.ledger import DamagedError, Event, Ledger, Troubles, moment
@@ -14,8 +16,6 @@ from vaultkit.schedule.process import GRACE
 from vaultkit.schedule.rules import State
 from vaultkit.schedule.runs import Run, Runs
 from vaultkit.schedule.timing import NEVER
-from vaultkit.store.git import Repository
-from vaultkit.store.machine import machine_file
 
 POLL = 0.1  # seconds between looks at a running job
 CROWDED = 1.0  # between looks at a job or a slot that another process has

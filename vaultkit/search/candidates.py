@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.pages.fields import is_retired
-from vaultkit.pages.model import Page
+from vaultkit.markdown.fields import is_retired
+from vaultkit.markdown.model import Page
 from vaultkit.privacy.redaction import Sees
+from vaultkit.search.filters import Sight
 from vaultkit.search.query import Query
 from vaultkit.search.scope import Scope
-from vaultkit.search.sight import Sight
 
 POOL = 50  # the pages that a rough ranking hands to a finer one
 

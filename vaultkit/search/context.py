@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vaultkit.pages import fields
-from vaultkit.pages.fields import is_retired
-from vaultkit.pages.reading.body import read_body
-from vaultkit.pages.reading.markdown import Document, Span
-from vaultkit.pages.reading.passages import between, citations
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown import fields
+from vaultkit.markdown.fields import is_retired
+from vaultkit.markdown.reading.body import read_body
+from vaultkit.markdown.reading.markdown import Document, Span
+from vaultkit.markdown.reading.passages import between, citations
+from vaultkit.markdown.secrets import redact
 from vaultkit.search.results import Found, marks
 
 PAGES = 20

@@ -7,15 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultkit.pages.model import Page
-from vaultkit.pages.parse import parse
+from vaultkit.disk.files import blob_id
+from vaultkit.disk.progress import tell
+from vaultkit.disk.workers import in_parallel
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.parse import parse
 from vaultkit.privacy.redaction import redact_text
+from vaultkit.search.filters import Sight
 from vaultkit.search.index import HiddenLinks, Source, TextIndex, digest, entry_of, searched
 from vaultkit.search.scope import Scope, searchable
-from vaultkit.search.sight import Sight
-from vaultkit.store.files import blob_id
-from vaultkit.store.progress import tell
-from vaultkit.store.workers import in_parallel
 
 if TYPE_CHECKING:
     from vaultkit.search.vectors import Vectors

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from vaultkit.pages.resolve import LinkResolver
+from vaultkit.markdown.resolve import LinkResolver
 from vaultkit.search.candidates import Candidates
 from vaultkit.search.index import TextIndex
 from vaultkit.search.keywords import Match

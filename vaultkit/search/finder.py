@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultkit.checks.scores import confidence
+from vaultkit.disk.files import read_page
+from vaultkit.index.database import IndexLostError
+from vaultkit.index.snapshots import Disk
 from vaultkit.privacy.redaction import Sees
 from vaultkit.search import keywords
 from vaultkit.search.candidates import Candidates, Request
 from vaultkit.search.corpus import Corpus
 from vaultkit.search.embedder import Embedder
+from vaultkit.search.filters import SharedSight, Sight
 from vaultkit.search.index import TextIndex
 from vaultkit.search.keywords import Match
 from vaultkit.search.results import Found
-from vaultkit.search.sight import SharedSight, Sight
-from vaultkit.store.database import IndexLostError
-from vaultkit.store.files import read_page
-from vaultkit.store.snapshots import Disk
-from vaultkit.store.storage import Storage
+from vaultkit.storage import Storage
 
 if TYPE_CHECKING:
     from vaultkit.search.vectors import Vectors

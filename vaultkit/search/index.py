@@ -8,19 +8,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from vaultkit.pages import fields
-from vaultkit.pages.editing.screening import Hides, screened_in_place, targets_in
-from vaultkit.pages.model import Page
-from vaultkit.pages.names import name_key
-from vaultkit.pages.parse import parse
-from vaultkit.pages.paths import fold, in_private_folder, stem_of
-from vaultkit.pages.resolve import link_name
+from vaultkit.disk.files import blob_id
+from vaultkit.index.database import Database
+from vaultkit.index.versions import PARSER, code_version
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.redacting import Hides, screened_in_place, targets_in
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import fold, in_private_folder, stem_of
+from vaultkit.markdown.resolve import link_name
 from vaultkit.search.query import Term
 from vaultkit.search.sections import GONE, LABEL_LENGTH, Cut, Section, cut, written
 from vaultkit.search.words import TOKENIZER, indexed, tokens
-from vaultkit.store.database import Database
-from vaultkit.store.files import blob_id
-from vaultkit.store.versions import PARSER, code_version
 
 DIGEST_BYTES = 12
 SHIFT = 21  # a section's row is its page's, and then its number in this many bits

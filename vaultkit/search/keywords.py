@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from vaultkit.pages import fields
+from vaultkit.markdown import fields
 from vaultkit.search.candidates import Candidates
 from vaultkit.search.index import TextIndex
 from vaultkit.search.query import Query, Term

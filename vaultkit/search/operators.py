@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from vaultkit.pages.conditions import Term
+from vaultkit.markdown.conditions import Term
 from vaultkit.search.query import MAX_CHARACTERS
 
 _PHRASE = r'["“„][^"“”„]*["“”]'

@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import date
 from itertools import islice, pairwise
 
-from vaultkit.pages import fields
-from vaultkit.pages.dates import read_date
-from vaultkit.pages.paths import stem_of
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.paths import stem_of
 from vaultkit.search.candidates import POOL, Candidates
 from vaultkit.search.index import TextIndex
 from vaultkit.search.keywords import Match, in_order

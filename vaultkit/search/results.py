@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from vaultkit.pages import fields
-from vaultkit.pages.fields import is_retired
-from vaultkit.pages.model import Page
-from vaultkit.pages.reading.markdown import Span
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown import fields
+from vaultkit.markdown.fields import is_retired
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.reading.markdown import Span
+from vaultkit.markdown.secrets import redact
 from vaultkit.search.query import Term
 from vaultkit.search.sections import SECTION_BYTES, Section, readable
 from vaultkit.search.words import indexed, tokens

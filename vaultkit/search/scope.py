@@ -10,10 +10,10 @@ from vaultkit.checks.counting import is_asked_for, is_bare_hub, is_counted
 from vaultkit.checks.view import View
 from vaultkit.checks.vocabulary import meant_folder, unknown_value, values_of
 from vaultkit.errors import VaultError
-from vaultkit.pages.conditions import Term
-from vaultkit.pages.model import Page
-from vaultkit.pages.names import suggestion
-from vaultkit.pages.paths import fold, is_hidden, is_markdown, name_of
+from vaultkit.markdown.conditions import Term
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import suggestion
+from vaultkit.markdown.paths import fold, is_hidden, is_markdown, name_of
 
 
 class Scope(NamedTuple):

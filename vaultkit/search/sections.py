@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vaultkit.pages import fields
-from vaultkit.pages.model import Page, Value
-from vaultkit.pages.reading.body import read_body, why_not_text
-from vaultkit.pages.reading.frontmatter import find_block
-from vaultkit.pages.reading.markdown import Document, Span, filled, read_markdown
-from vaultkit.pages.reading.markers import generated_regions
-from vaultkit.pages.reading.outline import heading_text
+from vaultkit.markdown import fields
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.reading.body import read_body, why_not_text
+from vaultkit.markdown.reading.frontmatter import find_block
+from vaultkit.markdown.reading.markdown import Document, Span, filled, read_markdown
+from vaultkit.markdown.reading.markers import generated_regions
+from vaultkit.markdown.reading.outline import heading_text
 
 SECTION_BYTES = 640  # in UTF-8, a byte says about as much in any script
 LABEL_LENGTH = 200

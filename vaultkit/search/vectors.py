@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from vaultkit.disk.progress import tell
+from vaultkit.index.database import Database
 from vaultkit.search.embedder import Embedder, Hosted
 from vaultkit.search.index import digest
-from vaultkit.store.database import Database
-from vaultkit.store.progress import tell
 
 Floats: TypeAlias = NDArray[np.float32]
 Version: TypeAlias = tuple[str, str]  # a page's path, and the key of its content

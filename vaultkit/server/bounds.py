@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vaultkit.errors import Finding
-from vaultkit.workflows.plain import as_json
+from vaultkit.serialize import as_json
 from vaultkit.writer.revisions import partial_revision
 
 MAX_CHARACTERS = 24_000  # of a text, or of a list as JSON

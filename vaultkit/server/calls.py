@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
+from vaultkit.agents.gateway import Receipt
 from vaultkit.errors import VaultError
 from vaultkit.resolvers.errors import ResolverError
+from vaultkit.serialize import as_json
 from vaultkit.server.bounds import Json, fitting, part_of_list, part_of_text, worst
 from vaultkit.vault import Vault
-from vaultkit.workflows.plain import as_json
-from vaultkit.workflows.requests.gateway import Receipt
 
 _NOTES = {
     "done": "Done.",

@@ -6,13 +6,13 @@ import traceback
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.agents.policy import DeniedError
+from vaultkit.disk.machine import load_grants
+from vaultkit.disk.settings import load_settings
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain, printable
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.errors import BlockedError, BudgetError, ResolverError, UnavailableError
 from vaultkit.server.bounds import MAX_FIELD, Json, worst
-from vaultkit.store.machine import load_grants
-from vaultkit.store.settings import load_settings
-from vaultkit.workflows.requests.policy import DeniedError
 from vaultkit.writer.access import BoundsError
 
 log = logging.getLogger("vaultkit.server")

@@ -14,12 +14,12 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from vaultkit.disk.settings import load_settings
+from vaultkit.features.setup.guides import routing_tree
 from vaultkit.server.calls import Caller
 from vaultkit.server.failures import log_discreetly, refusal
 from vaultkit.server.tools import TOOLS, Tool
 from vaultkit.server.workers import Workers
-from vaultkit.store.settings import load_settings
-from vaultkit.workflows.setup.guides import routing_tree
 
 Context = ServerRequestContext[Any, Any]
 

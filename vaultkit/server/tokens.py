@@ -9,11 +9,11 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.disk.atomic import create_file, remove, sync_folder
+from vaultkit.disk.formats import fields_in, stamped
+from vaultkit.disk.machine import machine_file
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.pages.paths import fold
-from vaultkit.store.atomic import create_file, remove, sync_folder
-from vaultkit.store.formats import fields_in, stamped
-from vaultkit.store.machine import machine_file
+from vaultkit.markdown.paths import fold
 
 FORMAT = 1
 _SHA256 = re.compile(r"[0-9a-f]{64}")

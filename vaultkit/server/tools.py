@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
+from vaultkit.features.search.searching import MODES
 from vaultkit.server.bounds import Json
 from vaultkit.server.calls import Calls
-from vaultkit.workflows.search.searching import MODES
 from vaultkit.writer import requests
 
 MAX_TITLE = 500  # characters

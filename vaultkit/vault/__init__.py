@@ -10,9 +10,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from vaultkit.agents.holds import warn_of_holds
 from vaultkit.checks.judge import check
+from vaultkit.checks.selecting import selected
+from vaultkit.config import GROUPS, inside
 from vaultkit.errors import Finding, VaultError
-from vaultkit.settings import GROUPS, inside
+from vaultkit.features.reading.index import IndexSummary, update_index
+from vaultkit.features.reading.links import ResolvedLink, links_in, links_to
+from vaultkit.features.reading.notes import Noted
+from vaultkit.features.reading.text import PageText, read_page
 from vaultkit.vault.agents import Agents
 from vaultkit.vault.doctor import Doctor
 from vaultkit.vault.domains import Domains
@@ -28,23 +34,17 @@ from vaultkit.vault.reweave import Reweave
 from vaultkit.vault.schedule import Schedule
 from vaultkit.vault.sync import Sync
 from vaultkit.vault.wiring import Location, Names, Wiring, several
-from vaultkit.workflows.reading.index import IndexSummary, update_index
-from vaultkit.workflows.reading.links import ResolvedLink, links_in, links_to
-from vaultkit.workflows.reading.notes import Noted
-from vaultkit.workflows.reading.selecting import selected
-from vaultkit.workflows.reading.text import PageText, read_page
-from vaultkit.workflows.requests.holds import warn_of_holds
 from vaultkit.writer.brain import BrainWriter
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
+    from vaultkit.features.enrich.run import Enriched
+    from vaultkit.features.history.log import LogEntry
+    from vaultkit.features.history.undo import Undo
+    from vaultkit.features.reading.listing import ListedPage
+    from vaultkit.features.setup.init import Setup
     from vaultkit.search.context import Context
     from vaultkit.search.results import Hit
-    from vaultkit.workflows.enrich.run import Enriched
-    from vaultkit.workflows.history.log import LogEntry
-    from vaultkit.workflows.history.undo import Undo
-    from vaultkit.workflows.reading.listing import ListedPage
-    from vaultkit.workflows.setup.init import Setup
 
 
 class Vault:
@@ -101,7 +101,7 @@ class Vault:
     @staticmethod
     def init(path: Location, *, demo: bool = False, dry_run: bool = False) -> Setup:
         """Add what a folder lacks to be a vault, set up git and the hook, and say what that took."""
-        from vaultkit.workflows.setup.init import init
+        from vaultkit.features.setup.init import init
 
         return init(Path(path).expanduser().resolve(), demo=demo, dry_run=dry_run)
 
@@ -120,7 +120,7 @@ class Vault:
 
     def adopt(self, folder: str, type: str, *, backlinks: bool = False) -> Result:
         """Make a folder durable without editing a page. The result holds the folder's findings."""
-        from vaultkit.workflows.setup import adopting
+        from vaultkit.features.setup import adopting
 
         return adopting.adopt(self._desk, folder, type, backlinks=backlinks)
 
@@ -147,7 +147,7 @@ class Vault:
         agent: str | None = None,
     ) -> Noted[ListedPage]:
         """The pages that meet every condition, such as `completeness < 0.5`."""
-        from vaultkit.workflows.reading.listing import list_pages
+        from vaultkit.features.reading.listing import list_pages
 
         return list_pages(self._desk.view_for(agent), several(folders), several(where), sort, limit)
 
@@ -174,8 +174,8 @@ class Vault:
         agent: str | None = None,
     ) -> Noted[Hit]:
         """The best pages, by `keyword`, `vector` or `deep` search."""
+        from vaultkit.features.search import searching
         from vaultkit.search.scope import Scope
-        from vaultkit.workflows.search import searching
 
         scope = Scope(collection, folder, type, several(tags))
         question = searching.Question(query, mode, scope, agent, half_life)
@@ -195,8 +195,8 @@ class Vault:
         agent: str | None = None,
     ) -> Context:
         """The best sections with their sources, and descriptions of other pages, inside a budget."""
+        from vaultkit.features.search import searching
         from vaultkit.search.scope import Scope
-        from vaultkit.workflows.search import searching
 
         scope = Scope(collection, folder, type, several(tags))
         question = searching.Question(query, mode, scope, agent)
@@ -204,8 +204,8 @@ class Vault:
 
     def check(self, paths: Names = (), *, staged: bool = False, only: Names = ()) -> list[Finding]:
         """What is wrong on disk or, with `staged`, what the next commit would introduce."""
-        from vaultkit.workflows.check.staged import in_groups, judge_staged
-        from vaultkit.workflows.check.whole import check_vault
+        from vaultkit.features.check.staged import in_groups, judge_staged
+        from vaultkit.features.check.whole import check_vault
 
         paths, groups = several(paths), several(only)
         if unknown := set(groups) - set(GROUPS):
@@ -219,13 +219,13 @@ class Vault:
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
         """Add owed back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""
-        from vaultkit.workflows.check import fixing
+        from vaultkit.features.check import fixing
 
         return fixing.fix(self._desk, several(paths), cite)
 
     def enrich(self, page: str | None = None, *, again: bool = False, limit: int = 10) -> Enriched:
         """Add cited facts to a page, or to some of those that are due. `again` pays for a new answer."""
-        from vaultkit.workflows.enrich.run import enrich
+        from vaultkit.features.enrich.run import enrich
 
         return enrich(self._desk, self._wiring.registry, page, again=again, limit=limit)
 
@@ -238,7 +238,7 @@ class Vault:
         limit: int = 0,
     ) -> list[LogEntry]:
         """Who changed what, newest first. `agent` selects its commits. A page is followed through renames."""
-        from vaultkit.workflows.history.log import log
+        from vaultkit.features.history.log import log
 
         return log(self._desk, page, agent=agent, since=since, limit=limit)
 
@@ -246,6 +246,6 @@ class Vault:
         self, commit: str | None = None, *, agent: str | None = None, since: str | datetime | None = None
     ) -> Undo:
         """Take back the last transaction, a named commit, or all that `agent` and `since` select."""
-        from vaultkit.workflows.history.undo import undo
+        from vaultkit.features.history.undo import undo
 
         return undo(self._desk, commit, agent=agent, since=since)

@@ -5,17 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from vaultkit.vault.wiring import Part
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.agent_state import AgentState
+    from vaultkit.agents.state import AgentState
 
 
 class Agents(Part):
     def state(self, agent: str) -> AgentState:
         """What the agent saved, and its requests that still wait."""
-        from vaultkit.workflows.agent_state import OwnRequest, read_state
-        from vaultkit.workflows.requests.approvals import Approvals
+        from vaultkit.agents.approvals import Approvals
+        from vaultkit.agents.state import OwnRequest, read_state
 
         state = read_state(self._desk, agent)
         waiting = Approvals(self._desk).waiting(state.agent) if self._desk.storage.repository else []
@@ -27,6 +27,6 @@ class Agents(Part):
         self, agent: str, text: str = "", *, status: str | None = None, revision: str | None = None
     ) -> Result:
         """Write an agent's state as that agent, and count a session. Without text, the old text stays."""
-        from vaultkit.workflows.agent_state import save_state
+        from vaultkit.agents.state import save_state
 
         return save_state(self._desk, agent, text, status, revision)

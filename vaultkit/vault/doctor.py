@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 from vaultkit.vault.wiring import Part
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.doctor.mending import Mended
-    from vaultkit.workflows.doctor.run import Examination
+    from vaultkit.features.health.doctor import Examination
+    from vaultkit.features.health.mending import Mended
 
 
 class Doctor(Part):
     def examine(self) -> Examination:
         """The seven gates, the installation and the findings. A dry run leaves the jobs out."""
-        from vaultkit.workflows.doctor.run import examine
+        from vaultkit.features.health.doctor import examine
 
         return examine(self._desk, None if self._desk.dry_run else lambda: self._wiring.scheduler.statuses())
 
     def mend(self) -> Mended:
         """Mend all that has one right answer, in one commit."""
-        from vaultkit.workflows.doctor.mending import mend
+        from vaultkit.features.health.mending import mend
 
         return mend(self._desk)

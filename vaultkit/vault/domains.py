@@ -5,27 +5,27 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from vaultkit.vault.wiring import Names, Part, several
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.domains.proposing import Proposal
+    from vaultkit.features.domains.proposing import Proposal
 
 
 class Domains(Part):
     def proposals(self) -> list[Proposal]:
         """Clusters of atlas pages that could be domains, the largest first."""
-        from vaultkit.workflows.domains.proposing import proposals
+        from vaultkit.features.domains.proposing import proposals
 
         return proposals(self._desk.view())
 
     def proposal_with(self, page: str) -> Proposal:
         """The proposal that holds a page."""
-        from vaultkit.workflows.domains.proposing import proposal_with
+        from vaultkit.features.domains.proposing import proposal_with
 
         return proposal_with(self._desk.view(), page)
 
     def graduate(self, name: str, pages: Names, *, strict: bool = True) -> Result:
         """Move durable pages to a new or existing domain, as one commit."""
-        from vaultkit.workflows.domains.graduating import graduate
+        from vaultkit.features.domains.graduating import graduate
 
         return graduate(self._desk, name, several(pages), strict=strict)

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 from vaultkit.vault.wiring import Location, Part
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.export.run import Exported
+    from vaultkit.features.export.run import Exported
 
 
 class Exports(Part):
     def to_folder(self, out: Location) -> Exported:
         """Bring a folder in step with the shareable pages. It must be new, empty or this vault's export."""
-        from vaultkit.workflows.export.folder import Folder
-        from vaultkit.workflows.export.run import export
+        from vaultkit.features.export.folder import Folder
+        from vaultkit.features.export.run import export
 
         return export(self._desk, Folder(Path(out), self._desk.storage.root))
 
     def to_onyx(self) -> Exported:
         """Bring the connector that the machine's config names in step with them, deletions first."""
-        from vaultkit.workflows.export.onyx import Connector
-        from vaultkit.workflows.export.run import export
+        from vaultkit.features.export.onyx import Connector
+        from vaultkit.features.export.run import export
 
         return export(self._desk, Connector(self._desk.storage, self._wiring.registry.state))

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from vaultkit.vault.wiring import Location, Names, Part, several
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.imports.sources import Imported
-    from vaultkit.workflows.requests.gateway import Receipt
+    from vaultkit.agents.gateway import Receipt
+    from vaultkit.features.imports.sources import Imported
 
 
 class Imports(Part):
     def url(self, url: str, *, agent: str | None = None, channel: str = "library") -> Receipt:
         """Import a web page or a PDF, and never a local file. `repeated` names any page that has it."""
-        from vaultkit.workflows.imports.importer import import_url
+        from vaultkit.features.imports.importer import import_url
 
         return import_url(self._desk, self._wiring.registry, url, agent, channel)
 
@@ -31,7 +31,7 @@ class Imports(Part):
         shared: bool = False,
     ) -> Imported:
         """Import URLs, files and exports, as the owner. This reads the disk, so it is not for servers."""
-        from vaultkit.workflows.imports.sources import Selection, import_sources
+        from vaultkit.features.imports.sources import Selection, import_sources
 
         named = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
         selection = Selection(several(channels), thread, all, again, shared)

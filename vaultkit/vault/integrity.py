@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from vaultkit.disk.progress import remarks
 from vaultkit.errors import VaultError
-from vaultkit.store.progress import remarks
 from vaultkit.vault.wiring import Names, Part, several
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.integrity.problems import Inspection
+    from vaultkit.features.integrity.problems import Inspection
 
 CONFIDENCE = 0.8
 
@@ -31,7 +31,7 @@ class Integrity(Part):
         return self._run(paths, math.inf)
 
     def _run(self, paths: Names, confidence: float | None) -> Inspection:
-        from vaultkit.workflows.integrity.run import examine
+        from vaultkit.features.integrity.run import examine
 
         registry = self._wiring.registry
         return examine(self._desk, registry, several(paths), confidence=confidence, progress=remarks())

@@ -5,39 +5,39 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from vaultkit.vault.wiring import Names, Part, several
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.lifecycle.scoring import Score
+    from vaultkit.features.lifecycle.scoring import Score
 
 
 class Lifecycle(Part):
     def score(self, page: str) -> Score:
         """A page's completeness and confidence today, and what they are made of."""
-        from vaultkit.workflows.lifecycle.scoring import score
+        from vaultkit.features.lifecycle.scoring import score
 
         return score(self._desk.view(), page)
 
     def verify(self, pages: Names) -> Result:
         """Record that the pages are still true today."""
-        from vaultkit.workflows.lifecycle.ageing import verify
+        from vaultkit.features.lifecycle.ageing import verify
 
         return verify(self._desk, several(pages))
 
     def supersede(self, old: str, new: str) -> Result:
         """Send the readers of one page to another. Links to the old one go on working."""
-        from vaultkit.workflows.lifecycle.ageing import supersede
+        from vaultkit.features.lifecycle.ageing import supersede
 
         return supersede(self._desk, old, new)
 
     def archive(self, pages: Names) -> Result:
         """Retire pages that have no successor, or close observations."""
-        from vaultkit.workflows.lifecycle.ageing import archive
+        from vaultkit.features.lifecycle.ageing import archive
 
         return archive(self._desk, several(pages))
 
     def merge(self, keep: str, duplicate: str, *, strict: bool = True) -> Result:
         """Join two pages about one thing, and redirect every link."""
-        from vaultkit.workflows.lifecycle.merging import merge
+        from vaultkit.features.lifecycle.merging import merge
 
         return merge(self._desk, keep, duplicate, strict=strict)

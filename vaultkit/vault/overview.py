@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaultkit.vault.wiring import Location, Part
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.overview.report import Report
-    from vaultkit.workflows.overview.status import Status
+    from vaultkit.features.health.report import Report
+    from vaultkit.features.health.status import Status
 
 
 class Overview(Part):
     def status(self, *, agent: str | None = None) -> Status:
         """Today's figures. For an agent, they leave out the pages and requests that it may not see."""
-        from vaultkit.workflows.overview.status import Figures
+        from vaultkit.features.health.status import Figures
 
         view, actor = self._desk.view(), self._desk.actor(agent)
         figures = Figures(view, self._desk.storage.repository, date.today(), partial(actor.sees, view))
@@ -26,13 +26,13 @@ class Overview(Part):
 
     def write_status(self) -> Result:
         """Put the status into the day's note, in place of an earlier one and without private pages."""
-        from vaultkit.workflows.overview.daily_note import write_status
+        from vaultkit.features.health.daily_note import write_status
 
         return write_status(self._desk, datetime.now())
 
     def report(self, out: Location | None = None, *, with_private: bool = False) -> Report:
         """Write the HTML report, by default into the user's cache folder."""
-        from vaultkit.workflows.overview.report import write_report
+        from vaultkit.features.health.report import write_report
 
         return write_report(
             self._desk, None if out is None else Path(out), date.today(), private=with_private

@@ -7,24 +7,24 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from vaultkit.vault.wiring import Part
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.requests.approvals import Approvals, WaitingRequest
-    from vaultkit.workflows.requests.gateway import Receipt
+    from vaultkit.agents.approvals import Approvals, WaitingRequest
+    from vaultkit.agents.gateway import Receipt
 
 
 class Requests(Part):
     @cached_property
     def _approvals(self) -> Approvals:
-        from vaultkit.workflows.requests.approvals import Approvals
+        from vaultkit.agents.approvals import Approvals
 
         return Approvals(self._desk)
 
     def admit(self, agent: str, *, action: str = "read", channel: str = "library") -> None:
         """Raise if the policy denies an agent this kind of request."""
-        from vaultkit.workflows.requests.envelope import seal
-        from vaultkit.workflows.requests.gateway import admit
+        from vaultkit.agents.gateway import admit
+        from vaultkit.agents.request import seal
 
         admit(self._desk, seal(agent, action, {}, channel))
 
@@ -32,8 +32,8 @@ class Requests(Part):
         self, agent: str, action: str, payload: Mapping[str, Any], *, channel: str = "library"
     ) -> Receipt:
         """Carry a write out once, have it wait for approval, or refuse it."""
-        from vaultkit.workflows.requests.envelope import seal
-        from vaultkit.workflows.requests.gateway import Gateway
+        from vaultkit.agents.gateway import Gateway
+        from vaultkit.agents.request import seal
 
         return Gateway(self._approvals).submit(seal(agent, action, payload, channel))
 
@@ -43,14 +43,14 @@ class Requests(Part):
 
     def approve(self, fingerprint: str, revision: str) -> Result:
         """Land exactly the diff that `waiting` showed with this revision."""
-        from vaultkit.workflows.requests.reviewing import show_requests
+        from vaultkit.agents.reviewing import show_requests
 
         result = self._approvals.approve(fingerprint, revision)
         show_requests(self._approvals)
         return result
 
     def reject(self, fingerprint: str) -> None:
-        from vaultkit.workflows.requests.reviewing import show_requests
+        from vaultkit.agents.reviewing import show_requests
 
         self._approvals.reject(fingerprint)
         show_requests(self._approvals)

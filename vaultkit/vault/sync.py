@@ -7,25 +7,25 @@ from typing import TYPE_CHECKING
 from vaultkit.vault.wiring import Part
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.sync.arrivals import Merges
-    from vaultkit.workflows.sync.roles import SyncSetup, SyncStatus
+    from vaultkit.features.sync.arrivals import Merges
+    from vaultkit.features.sync.roles import SyncSetup, SyncStatus
 
 
 class Sync(Part):
     def setup(self, *, role: str | None = None) -> SyncSetup:
         """Write this device's Syncthing rules, for the role `all`, `shared` or `intake`."""
-        from vaultkit.workflows.sync.roles import setup
+        from vaultkit.features.sync.roles import setup
 
         return setup(self._desk, role)
 
     def status(self) -> SyncStatus:
         """The rules that are not in effect, and the conflicts that wait."""
-        from vaultkit.workflows.sync.roles import status
+        from vaultkit.features.sync.roles import status
 
         return status(self._desk)
 
     def merge(self) -> Merges:
         """Merge conflict copies, and drafts that came back after their promotion, a commit for each."""
-        from vaultkit.workflows.sync.arrivals import Arrivals
+        from vaultkit.features.sync.arrivals import Arrivals
 
         return Arrivals(self._desk, self._desk.view()).merge()

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from vaultkit.vault.wiring import Wiring
-from vaultkit.workflows.watch.logged import EventRedactor
-from vaultkit.workflows.watch.rounds import Event, Rounds
+from vaultkit.watch.logged import EventRedactor
+from vaultkit.watch.rounds import Event, Rounds
 
 
 def watch(

@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from vaultkit.disk.files import find_root
 from vaultkit.errors import VaultError
-from vaultkit.store.files import find_root
-from vaultkit.store.landing import recover
-from vaultkit.store.storage import Storage
-from vaultkit.writer.desk import Desk
+from vaultkit.git.commit import recover
+from vaultkit.storage import Storage
+from vaultkit.writer.manager import Desk
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.registry import Registry
@@ -51,8 +51,8 @@ class Wiring:
 
     @cached_property
     def finder(self) -> Finder:
+        from vaultkit.features.search.embedder import load_embedder
         from vaultkit.search.finder import Finder
-        from vaultkit.workflows.search.embedder import load_embedder
 
         return Finder(self.storage, lambda: load_embedder(self.desk, lambda: self.registry))
 
@@ -73,7 +73,7 @@ class Wiring:
     @cached_property
     def scheduler(self) -> Scheduler:
         from vaultkit.schedule.scheduler import Scheduler
-        from vaultkit.workflows.tasks import TASKS
+        from vaultkit.watch.tasks import TASKS
 
         command = [sys.executable, "-P", "-m", "vaultkit.jobs"]  # -P: nothing is imported from the vault
         return Scheduler(self.storage.require_repository(), TASKS, command, self.notices)

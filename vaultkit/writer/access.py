@@ -10,17 +10,17 @@ from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.links import meant_file
 from vaultkit.checks.lookup import find_page
 from vaultkit.checks.view import View
+from vaultkit.config import OWNER, Settings, inside
+from vaultkit.disk.machine import Grant
 from vaultkit.errors import Finding, RefusedError, VaultError
-from vaultkit.pages import fields
-from vaultkit.pages.editing.screening import screened
-from vaultkit.pages.model import Link
-from vaultkit.pages.names import title_name
-from vaultkit.pages.paths import conflict_original, fold, is_hidden, is_index, is_markdown
-from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.redacting import screened
+from vaultkit.markdown.model import Link
+from vaultkit.markdown.names import title_name
+from vaultkit.markdown.paths import conflict_original, fold, is_hidden, is_index, is_markdown
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.privacy.redaction import Read, private_names, redact_links
 from vaultkit.privacy.views import Visible
-from vaultkit.settings import OWNER, Settings, inside
-from vaultkit.store.machine import Grant
 
 _AGENT_NAME = lazy_pattern(r"\w[\w .@-]{0,63}")
 _URL = lazy_pattern(r"\w://|\]\(\s*<?//|\bwww\.\w", re.IGNORECASE)

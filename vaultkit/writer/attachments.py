@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 
 from vaultkit.checks.view import View
+from vaultkit.disk.files import read_file
 from vaultkit.errors import RefusedError
-from vaultkit.pages.model import MAX_ATTACHMENT_BYTES
-from vaultkit.pages.parse import parse
-from vaultkit.pages.paths import conflict_original, holds_links, is_markdown
-from vaultkit.pages.resolve import Anchors
-from vaultkit.pages.sensitive import secrets
-from vaultkit.store.files import read_file
-from vaultkit.store.git import Repository
-from vaultkit.store.landing import committed
-from vaultkit.writer.workspace import Workspace
+from vaultkit.git import Repository
+from vaultkit.git.commit import committed
+from vaultkit.markdown.model import MAX_ATTACHMENT_BYTES
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import conflict_original, holds_links, is_markdown
+from vaultkit.markdown.resolve import Anchors
+from vaultkit.markdown.secrets import secrets
+from vaultkit.writer.changeset import Workspace
 
 
 def attached(view: View, pages: Iterable[str]) -> set[str]:

@@ -7,13 +7,13 @@ from vaultkit.checks.backlinks import HUB_REGION, REGION, has_cause, stale_backl
 from vaultkit.checks.judge import Verdict
 from vaultkit.checks.ratchet import affected, introduced
 from vaultkit.checks.view import View
-from vaultkit.pages.editing.regions import with_region, without_lines
-from vaultkit.pages.model import NOTICE
-from vaultkit.pages.paths import fold, stem_of
+from vaultkit.markdown.editing.regions import with_region, without_lines
+from vaultkit.markdown.model import NOTICE
+from vaultkit.markdown.paths import fold, stem_of
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.derived import renew_notice
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.withdrawal import withdraw_newly_private
-from vaultkit.writer.workspace import Workspace
 
 
 def settle(work: Workspace) -> list[Verdict]:

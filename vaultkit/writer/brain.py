@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from vaultkit.store.git.messages import OPERATION
-from vaultkit.writer.desk import Desk
+from vaultkit.git.messages import OPERATION
+from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.manager import Desk
 from vaultkit.writer.requests import checked_request
 from vaultkit.writer.transaction import Transaction
-from vaultkit.writer.workspace import Result, Workspace
 
 
 class BrainWriter:

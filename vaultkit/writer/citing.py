@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from vaultkit.checks.view import View
-from vaultkit.pages.editing.sources import draft_citation
-from vaultkit.pages.model import Link, Value
+from vaultkit.markdown.editing.sources import draft_citation
+from vaultkit.markdown.model import Link, Value
 from vaultkit.privacy.redaction import private_names
 
 

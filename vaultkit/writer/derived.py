@@ -8,13 +8,13 @@ from vaultkit.checks.scores import completeness
 from vaultkit.checks.succession import named_in
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError
-from vaultkit.pages import fields
-from vaultkit.pages.editing.layout import layout
-from vaultkit.pages.editing.properties import set_property
-from vaultkit.pages.editing.regions import with_region
-from vaultkit.pages.model import NOTICE
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.layout import layout
+from vaultkit.markdown.editing.properties import set_property
+from vaultkit.markdown.editing.regions import with_region
+from vaultkit.markdown.model import NOTICE
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.linking import link_to
-from vaultkit.writer.workspace import Workspace
 
 NOTICE_MARKER = f"<!-- vault:{NOTICE} -->".encode()
 

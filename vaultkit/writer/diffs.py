@@ -3,8 +3,8 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from vaultkit.pages.sensitive import redact
-from vaultkit.store.edits import Edit
+from vaultkit.git.edits import Edit
+from vaultkit.markdown.secrets import redact
 
 
 def unified_diff(edits: Collection[Edit]) -> str:

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 
 from vaultkit.errors import RefusedError
-from vaultkit.pages import fields
-from vaultkit.pages.editing.inert import plain
-from vaultkit.pages.editing.layout import replace_truth
-from vaultkit.pages.editing.properties import compose, set_property
-from vaultkit.pages.labels import IDENTITIES
-from vaultkit.pages.model import Value
-from vaultkit.pages.paths import fold
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.layout import replace_truth
+from vaultkit.markdown.editing.properties import compose, set_property
+from vaultkit.markdown.labels import IDENTITIES
+from vaultkit.markdown.model import Value
+from vaultkit.markdown.paths import fold
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.homes import home
+from vaultkit.writer.names import add_page, file_stem, known_to
 from vaultkit.writer.scaffold import Json, Scaffolder
-from vaultkit.writer.slugs import add_page, file_stem, known_to
 from vaultkit.writer.untrusted import harmless_value
-from vaultkit.writer.workspace import Workspace
 
 
 def create_entity(

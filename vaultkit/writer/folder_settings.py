@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
+from vaultkit.config import SETTINGS_FILE, Settings, inside
+from vaultkit.config.reading import read_settings
 from vaultkit.errors import Finding, RefusedError, VaultError
-from vaultkit.pages.editing.settings_file import respell_entries, set_entries
-from vaultkit.pages.reading.canvas import JsonString, json_strings
-from vaultkit.pages.renaming import Renaming
-from vaultkit.pages.splice import spliced
-from vaultkit.settings import SETTINGS_FILE, Settings, inside
-from vaultkit.settings.reading import read_settings
+from vaultkit.markdown.editing.settings_file import respell_entries, set_entries
+from vaultkit.markdown.reading.canvas import JsonString, json_strings
+from vaultkit.markdown.renaming import Renaming
+from vaultkit.markdown.splice import spliced
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.queries import content_of, is_writable, stale
-from vaultkit.writer.workspace import Workspace
 
 _BOOKMARKS = "bookmarks.json"
 # The keys that hold paths, in the files of Obsidian's settings folder whose format is known.

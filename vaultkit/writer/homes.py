@@ -3,10 +3,10 @@
 from collections import Counter
 
 from vaultkit.checks.view import View
+from vaultkit.config import inside
 from vaultkit.errors import RefusedError
-from vaultkit.pages import fields
-from vaultkit.pages.paths import folder_of, is_markdown
-from vaultkit.settings import inside
+from vaultkit.markdown import fields
+from vaultkit.markdown.paths import folder_of, is_markdown
 
 
 def home(view: View, kind: str) -> str:

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, printable
-from vaultkit.pages.editing.inert import plain
-from vaultkit.pages.names import is_utf8
-from vaultkit.pages.paths import folder_of, is_hidden, name_of, stem_of, without_md
-from vaultkit.pages.patterns import lazy_pattern
+from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.names import is_utf8
+from vaultkit.markdown.paths import folder_of, is_hidden, name_of, stem_of, without_md
+from vaultkit.markdown.patterns import lazy_pattern
 
 _BREAKS_WIKILINK = lazy_pattern(r"[#^\[\]|`$]|%%|<[%!]")
 _BREAKS_DESTINATION = lazy_pattern(r"[\s()<>\[\]#%^|`$\\&]")

@@ -7,12 +7,13 @@ from types import MappingProxyType
 
 from vaultkit.checks.view import UNREADABLE_TERM, View
 from vaultkit.errors import Finding, RefusedError
-from vaultkit.pages.editing.relink import relink, rename_heading
-from vaultkit.pages.model import Heading, Link, Page
-from vaultkit.pages.paths import fold, folder_of, holds_links, is_canvas, is_markdown, without_md
-from vaultkit.pages.reading.references import UNKNOWN, Reference
-from vaultkit.pages.renaming import Names, Renaming
-from vaultkit.pages.resolve import Anchors, heading_key, is_relative, link_name
+from vaultkit.markdown.editing.relink import relink, rename_heading
+from vaultkit.markdown.model import Heading, Link, Page
+from vaultkit.markdown.paths import fold, folder_of, holds_links, is_canvas, is_markdown, without_md
+from vaultkit.markdown.reading.references import UNKNOWN, Reference
+from vaultkit.markdown.renaming import Names, Renaming
+from vaultkit.markdown.resolve import Anchors, heading_key, is_relative, link_name
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.folder_settings import (
     follow_bookmarked_headings,
     follow_obsidian_settings,
@@ -30,7 +31,6 @@ from vaultkit.writer.queries import (
     holding_queries,
 )
 from vaultkit.writer.sidecars import move_sidecars
-from vaultkit.writer.workspace import Workspace
 
 _NO_FOLDERS: Mapping[str, str] = MappingProxyType({})
 

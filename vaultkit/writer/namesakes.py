@@ -7,7 +7,7 @@ from functools import cached_property
 
 from vaultkit.checks.lookup import pages_called
 from vaultkit.checks.view import Overlay, View
-from vaultkit.pages.resolve import LinkResolver
+from vaultkit.markdown.resolve import LinkResolver
 
 
 def as_meant(view: View, path: str) -> View:

@@ -4,16 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
 
 from vaultkit.checks.lookup import find_page
+from vaultkit.config import inside
 from vaultkit.errors import RefusedError
-from vaultkit.pages import fields
-from vaultkit.pages.editing.inert import plain
-from vaultkit.pages.editing.layout import add_related, append_entry
-from vaultkit.pages.editing.properties import set_property, unset_property
-from vaultkit.pages.model import Page, Value
-from vaultkit.pages.names import unportable
-from vaultkit.pages.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
-from vaultkit.pages.reading.frontmatter import read_frontmatter
-from vaultkit.settings import inside
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.layout import add_related, append_entry
+from vaultkit.markdown.editing.properties import set_property, unset_property
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.names import unportable
+from vaultkit.markdown.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.entities import create_entity
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.moves import move_files, move_heading
@@ -22,7 +23,6 @@ from vaultkit.writer.rewriting import rewrite
 from vaultkit.writer.scaffold import Json, Scaffolder
 from vaultkit.writer.sidecars import move_sidecars, put_sidecar, sidecars_of
 from vaultkit.writer.untrusted import harmless_value, is_stamp, vouches_for_draft
-from vaultkit.writer.workspace import Workspace
 
 
 def writable(work: Workspace, name: str, revision: str | None = None) -> str:

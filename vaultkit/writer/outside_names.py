@@ -8,14 +8,14 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
+from vaultkit.disk.files import read_page
+from vaultkit.disk.machine import machine_file, machine_section
 from vaultkit.errors import Finding, VaultError
-from vaultkit.pages.paths import holds_links
-from vaultkit.pages.reading.references import is_base
-from vaultkit.pages.renaming import Names, Renaming
-from vaultkit.store.files import read_page
-from vaultkit.store.machine import machine_file, machine_section
+from vaultkit.markdown.paths import holds_links
+from vaultkit.markdown.reading.references import is_base
+from vaultkit.markdown.renaming import Names, Renaming
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.queries import content_of, stale
-from vaultkit.writer.workspace import Workspace
 
 MAX_LINKED_FILES = 2000  # that are read behind one symbolic link
 

@@ -6,11 +6,15 @@ from functools import cache
 from typing import NamedTuple
 
 from vaultkit.checks.view import View, query_term
+from vaultkit.config import inside
+from vaultkit.disk.atomic import check_writable
+from vaultkit.disk.files import is_evicted, read_file
 from vaultkit.errors import Finding, RefusedError, VaultError
-from vaultkit.pages.model import Link
-from vaultkit.pages.paths import fold, folder_of, name_of, stem_of
-from vaultkit.pages.reading.queries import words_of
-from vaultkit.pages.reading.references import (
+from vaultkit.git.commit import committed
+from vaultkit.markdown.model import Link
+from vaultkit.markdown.paths import fold, folder_of, name_of, stem_of
+from vaultkit.markdown.reading.queries import words_of
+from vaultkit.markdown.reading.references import (
     EQUALS,
     IN_FOLDER,
     LINK,
@@ -19,13 +23,9 @@ from vaultkit.pages.reading.references import (
     Reference,
     references_in,
 )
-from vaultkit.pages.renaming import Names, Renaming, basename_of
-from vaultkit.pages.splice import Splice, spliced
-from vaultkit.settings import inside
-from vaultkit.store.atomic import check_writable
-from vaultkit.store.files import is_evicted, read_file
-from vaultkit.store.landing import committed
-from vaultkit.writer.workspace import Workspace
+from vaultkit.markdown.renaming import Names, Renaming, basename_of
+from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.writer.changeset import Workspace
 
 STALE = "stale-reference"  # the rule of a warning about something that could not follow a move
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from vaultkit.errors import Finding
-from vaultkit.pages import fields
-from vaultkit.pages.merging.comments import property_comments, with_comments
-from vaultkit.pages.model import Page
-from vaultkit.pages.sensitive import redact
-from vaultkit.writer.workspace import Workspace
+from vaultkit.markdown import fields
+from vaultkit.markdown.merging.comments import property_comments, with_comments
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.secrets import redact
+from vaultkit.writer.changeset import Workspace
 
 SET_ASIDE = "set-aside"  # the rule of a warning that a value has moved to another key
 MAX_QUOTED = 60

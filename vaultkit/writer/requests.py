@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from vaultkit.errors import VaultError
-from vaultkit.pages.names import suggestion
+from vaultkit.markdown.names import suggestion
 from vaultkit.writer.operations import OPERATIONS
 
 MAX_REQUEST_BYTES = 1024 * 1024

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError
-from vaultkit.store.files import blob_id
-from vaultkit.writer.workspace import Workspace
+from vaultkit.writer.changeset import Workspace
 
 
 class Seen(NamedTuple):

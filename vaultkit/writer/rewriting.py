@@ -7,16 +7,16 @@ from functools import partial
 from itertools import groupby
 
 from vaultkit.errors import RefusedError
-from vaultkit.pages.editing.drafting import Chunk, chunks, with_newlines
-from vaultkit.pages.editing.layout import layout, replace_section, replace_truth, spared_spans
-from vaultkit.pages.reading.body import read_body
-from vaultkit.pages.reading.frontmatter import read_frontmatter
-from vaultkit.pages.reading.markdown import Lines, read_markdown, within
+from vaultkit.markdown.editing.drafting import Chunk, chunks, with_newlines
+from vaultkit.markdown.editing.layout import layout, replace_section, replace_truth, spared_spans
+from vaultkit.markdown.reading.body import read_body
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.markdown.reading.markdown import Lines, read_markdown, within
 from vaultkit.wording import shortened
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.revisions import Seen
 from vaultkit.writer.scaffold import Json, Scaffolder
-from vaultkit.writer.workspace import Workspace
 
 REWORDED = 60  # percent of likeness from which a new sentence is an old one in other words
 QUOTED_CHARACTERS = 60

@@ -7,17 +7,17 @@ from textwrap import indent
 from typing import Any
 
 from vaultkit.errors import Finding, RefusedError
-from vaultkit.pages import fields
-from vaultkit.pages.dates import read_date
-from vaultkit.pages.editing.drafting import Chunk, Paragraph, chunks, joined, require_closed, with_newlines
-from vaultkit.pages.editing.layout import extend_truth, with_same_parts
-from vaultkit.pages.editing.properties import unset_property
-from vaultkit.pages.editing.sources import Source, citation
-from vaultkit.pages.parse import parse
-from vaultkit.pages.reading.markdown import read_markdown
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.editing.drafting import Chunk, Paragraph, chunks, joined, require_closed, with_newlines
+from vaultkit.markdown.editing.layout import extend_truth, with_same_parts
+from vaultkit.markdown.editing.properties import unset_property
+from vaultkit.markdown.editing.sources import Source, citation
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.reading.markdown import read_markdown
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.reporting import quoted, warn
 from vaultkit.writer.untrusted import defuse_body, harmless
-from vaultkit.writer.workspace import Workspace
 
 Json = Mapping[str, Any]
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from itertools import count
 
-from vaultkit.pages.names import slug
-from vaultkit.pages.paths import folder_of, name_of, sidecar_folder
-from vaultkit.writer.workspace import Workspace
+from vaultkit.markdown.names import slug
+from vaultkit.markdown.paths import folder_of, name_of, sidecar_folder
+from vaultkit.writer.changeset import Workspace
 
 ALWAYS_PRIVATE = {"mail", "email", "gmail", "calendar"}
 

@@ -4,13 +4,13 @@ import datetime
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from vaultkit.disk.files import blob_id
 from vaultkit.errors import Finding, VaultError
-from vaultkit.pages.editing.sources import Source
-from vaultkit.store.files import blob_id
+from vaultkit.markdown.editing.sources import Source
+from vaultkit.writer.changeset import Result, Workspace
 from vaultkit.writer.operations import OPERATIONS
 from vaultkit.writer.requests import checked_operation
-from vaultkit.writer.vetting import vet
-from vaultkit.writer.workspace import Result, Workspace
+from vaultkit.writer.validation import vet
 
 Cited: TypeAlias = Source | Mapping[str, Any]
 Paragraph: TypeAlias = str | Mapping[str, Any]

@@ -2,15 +2,15 @@
 
 from collections.abc import Collection
 
-from vaultkit.pages import fields
-from vaultkit.pages.editing.defusing import Trust, defuse
-from vaultkit.pages.editing.inert import defused_value
-from vaultkit.pages.editing.properties import compose
-from vaultkit.pages.model import Value
-from vaultkit.pages.reading.body import why_not_text
-from vaultkit.pages.reading.frontmatter import read_frontmatter
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.defusing import Trust, defuse
+from vaultkit.markdown.editing.inert import defused_value
+from vaultkit.markdown.editing.properties import compose
+from vaultkit.markdown.model import Value
+from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.writer.changeset import Workspace
 from vaultkit.writer.reporting import warn
-from vaultkit.writer.workspace import Workspace
 
 _STAMPS = (
     *("agent", "last-verified", "source-status", "completeness"),

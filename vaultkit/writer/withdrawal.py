@@ -5,12 +5,12 @@ from functools import partial
 
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.view import View
-from vaultkit.pages.editing.regions import region_text, with_region
-from vaultkit.pages.editing.screening import tells_of
-from vaultkit.pages.paths import is_index
+from vaultkit.disk.files import read_file
+from vaultkit.markdown.editing.redacting import tells_of
+from vaultkit.markdown.editing.regions import region_text, with_region
+from vaultkit.markdown.paths import is_index
 from vaultkit.privacy.redaction import names_private, private_names, without_hub_quotes
-from vaultkit.store.files import read_file
-from vaultkit.writer.workspace import Workspace
+from vaultkit.writer.changeset import Workspace
 
 REQUESTS_REGION = "requests"
 

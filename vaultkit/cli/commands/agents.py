@@ -13,7 +13,7 @@ from vaultkit.vault import Vault
 from vaultkit.writer.access import agent_name
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.agent_state import AgentState
+    from vaultkit.agents.state import AgentState
 
 
 def _require_ready(vault: Vault) -> None:

@@ -12,8 +12,8 @@ from vaultkit.cli.common import (
     opened,
 )
 from vaultkit.cli.output import finding_lines, tally
+from vaultkit.config import GROUPS
 from vaultkit.errors import VaultError
-from vaultkit.settings import GROUPS
 
 
 def check(

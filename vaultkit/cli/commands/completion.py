@@ -159,8 +159,8 @@ def _is_plain(name: str) -> bool:
 
 def _in_vault(wanted: str, vault: str | None, typed: str) -> Iterable[str]:
     """The folders are listed and no page is read, so this never waits for an index."""
-    from vaultkit.store.files import find_root, sweep
-    from vaultkit.store.settings import load_settings
+    from vaultkit.disk.files import find_root, sweep
+    from vaultkit.disk.settings import load_settings
 
     root = Path(os.path.expanduser(os.path.expandvars(vault))) if vault else find_root(Path.cwd())
     if wanted == "RESOLVER":

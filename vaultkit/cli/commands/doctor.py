@@ -7,10 +7,10 @@ import typer
 
 from vaultkit.cli.common import DryRunFlag, JsonFlag, opened
 from vaultkit.cli.terminal import Marked, cut
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.doctor.run import Examination
+    from vaultkit.features.health.doctor import Examination
 
 
 MAX_REMARK = 120  # characters

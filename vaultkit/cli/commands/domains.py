@@ -8,11 +8,11 @@ import typer
 from vaultkit.cli.common import DryRunFlag, JsonFlag, LenientFlag, opened
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
-from vaultkit.pages.paths import stem_of
+from vaultkit.markdown.paths import stem_of
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.domains.proposing import Proposal
+    from vaultkit.features.domains.proposing import Proposal
 
 
 MOST_PROPOSALS = 8
@@ -60,7 +60,7 @@ def _described(one: "Proposal") -> str:
 
 
 def _lines(found: "Sequence[Proposal]") -> Iterator[object]:
-    from vaultkit.workflows.domains.proposing import MIN_PAGES
+    from vaultkit.features.domains.proposing import MIN_PAGES
 
     yield from cut(found, _described, most=MOST_PROPOSALS)
     if found:

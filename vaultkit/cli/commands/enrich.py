@@ -10,7 +10,7 @@ from vaultkit.cli.terminal import cut
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.enrich.run import Enriched, PageOutcome
+    from vaultkit.features.enrich.run import Enriched, PageOutcome
 
 
 def enrich(

@@ -9,11 +9,11 @@ import typer
 from vaultkit.cli.common import DryRunFlag, JsonFlag, opened
 from vaultkit.cli.output import finding_lines, note
 from vaultkit.cli.terminal import cut, is_terminal
-from vaultkit.pages.paths import fold
-from vaultkit.writer.workspace import Result
+from vaultkit.markdown.paths import fold
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.history.log import LogEntry
+    from vaultkit.features.history.log import LogEntry
 
 MOST_COMMITS = 10
 MOST_PATHS = 4
@@ -59,7 +59,7 @@ def log(
 
 def _note_unknown(agent: str, known: set[str]) -> None:
     """A mistyped name must not look like an agent that did nothing lately."""
-    from vaultkit.pages.names import closest
+    from vaultkit.markdown.names import closest
 
     if fold(agent.strip()) not in map(fold, known):
         meant = closest(agent, sorted(known))

@@ -13,7 +13,7 @@ from vaultkit.cli.terminal import cut, is_cut
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.imports.sources import Imported
+    from vaultkit.features.imports.sources import Imported
 
 
 _TOLD = {

@@ -6,9 +6,9 @@ import typer
 
 from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, opened, text_or_piped
 from vaultkit.cli.terminal import cut
-from vaultkit.pages.model import Value
-from vaultkit.pages.paths import stem_of
-from vaultkit.settings import CATEGORIES
+from vaultkit.config import CATEGORIES
+from vaultkit.markdown.model import Value
+from vaultkit.markdown.paths import stem_of
 from vaultkit.wording import counted
 
 

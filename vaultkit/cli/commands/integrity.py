@@ -13,7 +13,7 @@ from vaultkit.vault.integrity import CONFIDENCE
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.integrity.problems import Inspection, Problem
+    from vaultkit.features.integrity.problems import Inspection, Problem
 
 
 KINDS = {"bare-tweet": "bare tweet", "dead-url": "dead URL", "unverified": "unverified URL"}

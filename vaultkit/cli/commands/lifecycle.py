@@ -9,7 +9,7 @@ from vaultkit.cli.common import DryRunFlag, JsonFlag, LenientFlag, PageArgument,
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.lifecycle.scoring import Score
+    from vaultkit.features.lifecycle.scoring import Score
 
 Pages = Annotated[
     list[str], typer.Argument(metavar="PAGE", help="Paths, or anything that a wikilink would resolve.")

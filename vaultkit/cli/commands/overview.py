@@ -19,7 +19,7 @@ def status(
 
     vault status --note
     """
-    from vaultkit.workflows.overview.status import in_words
+    from vaultkit.features.health.status import in_words
 
     with opened(context, as_json, dry_run and note) as (vault, output):
         result = vault.overview.write_status() if note else None

@@ -14,8 +14,8 @@ from vaultkit.cli.common import (
 )
 from vaultkit.cli.output import note
 from vaultkit.cli.terminal import MOST_ITEMS, cut
+from vaultkit.features.reading.links import ResolvedLink
 from vaultkit.wording import counted
-from vaultkit.workflows.reading.links import ResolvedLink
 
 
 def links(

@@ -12,8 +12,8 @@ import yaml
 
 from vaultkit.cli.common import JsonFlag, opened, piped
 from vaultkit.cli.terminal import cut
+from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
-from vaultkit.store.machine import machine_file
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import typer
 from vaultkit.cli.common import DryRunFlag, JsonFlag, PageArgument, opened
 from vaultkit.cli.output import Output, finding_lines
 from vaultkit.errors import RefusedError, VaultError
+from vaultkit.features.intake.choices import Held
 from vaultkit.vault import Vault
 from vaultkit.wording import counted
-from vaultkit.workflows.review.choices import Held
 
 PREVIEW_LINES = 15
 

@@ -9,8 +9,8 @@ import typer
 
 from vaultkit.cli.common import JsonFlag, LimitOption, opened, require_subcommand
 from vaultkit.cli.output import Output, note
+from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
-from vaultkit.store.machine import machine_file
 from vaultkit.vault import Vault
 from vaultkit.wording import counted
 

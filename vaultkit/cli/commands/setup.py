@@ -18,7 +18,7 @@ from vaultkit.vault import Vault
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.setup.init import Setup
+    from vaultkit.features.setup.init import Setup
 
 
 def init(

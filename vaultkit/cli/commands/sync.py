@@ -7,11 +7,11 @@ import typer
 
 from vaultkit.cli.common import DryRunFlag, JsonFlag, opened, require_subcommand
 from vaultkit.cli.terminal import cut
+from vaultkit.features.setup.ignores import ROLES, SYNCTHING
 from vaultkit.wording import counted
-from vaultkit.workflows.setup.ignores import ROLES, SYNCTHING
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.sync.arrivals import Unmerged
+    from vaultkit.features.sync.arrivals import Unmerged
 
 
 def sync(context: typer.Context) -> None:

@@ -12,10 +12,10 @@ from vaultkit.cli.output import Output, note
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
 from vaultkit.vault import Vault
-from vaultkit.writer.workspace import Result
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
-    from vaultkit.workflows.triage.run import Triage
+    from vaultkit.features.intake.triage import Triage
 
 SETTLE_SECONDS = 60  # longer than a pause for thought, and than Syncthing takes to pass a save on
 SettleOption = Annotated[
@@ -72,7 +72,7 @@ def watch(
     """
     with opened(context, as_json, dry_run) as (vault, output):
         if install:
-            from vaultkit.workflows.watch.service import install_service
+            from vaultkit.watch.service import install_service
 
             arguments = ["--settle", f"{settle:g}", *["--commit"] * commit]
             service = install_service(vault.root, arguments, dry_run=dry_run)
@@ -84,8 +84,8 @@ def watch(
 def _watch(
     vault: Vault, output: Output, settle: float, *, commit: bool = False, triage_only: bool = False
 ) -> None:
+    from vaultkit.features.intake.triage import Triage
     from vaultkit.vault.watching import watch
-    from vaultkit.workflows.triage.run import Triage
 
     if output.diff:
         raise VaultError("watching has no dry run; `vault triage --dry-run` shows what it would do first")

@@ -9,7 +9,7 @@ import typer
 
 from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, LenientFlag, PageArgument, opened, piped
 from vaultkit.errors import VaultError
-from vaultkit.pages.reading.frontmatter import read_value
+from vaultkit.markdown.reading.frontmatter import read_value
 from vaultkit.writer.requests import MAX_REQUEST_BYTES, read_request, schema
 
 

@@ -9,13 +9,13 @@ from typing import Any
 from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
+from vaultkit.disk.machine import local_zone, named_zone
 from vaultkit.resolvers.contract import Answer, Backend, Json, Resolver, Trouble
 from vaultkit.resolvers.errors import ResolverError, UnavailableError
 from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.network.wire import Reply
+from vaultkit.resolvers.network.http import Reply
 from vaultkit.resolvers.plugins.templates import path_of
 from vaultkit.resolvers.schemas import DATE, TEXT, WORDS, listing, record
-from vaultkit.store.machine import local_zone, named_zone
 
 GOOGLE = Backend(
     "google",

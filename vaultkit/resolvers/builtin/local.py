@@ -7,11 +7,11 @@ from typing import Any
 
 from vaultkit.checks.scores import type_of
 from vaultkit.checks.view import View
-from vaultkit.pages import fields
-from vaultkit.pages.labels import IDENTITIES
-from vaultkit.pages.names import name_key, near_duplicates
-from vaultkit.pages.paths import conflict_original, is_hidden, is_hub
-from vaultkit.pages.reading.phrases import Phrasebook, is_distinct, phrase_of
+from vaultkit.markdown import fields
+from vaultkit.markdown.labels import IDENTITIES
+from vaultkit.markdown.names import name_key, near_duplicates
+from vaultkit.markdown.paths import conflict_original, is_hidden, is_hub
+from vaultkit.markdown.reading.phrases import Phrasebook, is_distinct, phrase_of
 from vaultkit.resolvers.contract import VAULT, Answer, Json, Question, Resolver
 from vaultkit.resolvers.network.call import Call, view_of
 from vaultkit.resolvers.schemas import TEXT, WORDS, listing, record

@@ -1,7 +1,7 @@
 """OpenAI's one account, which its models, embeddings and transcription share."""
 
 from vaultkit.resolvers.contract import Backend, Resolver, Trouble
-from vaultkit.resolvers.network.wire import Reply
+from vaultkit.resolvers.network.http import Reply
 
 OPENAI = Backend(
     "openai",

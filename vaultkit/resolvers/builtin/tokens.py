@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from vaultkit.disk.machine import machine_file
 from vaultkit.resolvers.budget import MILLION
 from vaultkit.resolvers.contract import Service
 from vaultkit.resolvers.errors import BudgetError, UnavailableError
-from vaultkit.store.machine import machine_file
 
 _AMOUNT = r"\$?([0-9]{1,6}(?:\.[0-9]*)?|\.[0-9]+)"
 _PRICE = re.compile(rf"([^\s=]+)\s*=\s*{_AMOUNT}\s*/\s*{_AMOUNT}")

@@ -3,11 +3,11 @@
 import re
 from urllib.parse import urlsplit
 
-from vaultkit.pages.editing.sources import Source
+from vaultkit.markdown.editing.sources import Source
 from vaultkit.resolvers.contract import WEB, Answer, Backend, Json, Resolver
 from vaultkit.resolvers.errors import BlockedError, DeadlineError, ResolverError, UnknownHostError
 from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.network.wire import Reply
+from vaultkit.resolvers.network.http import Reply
 from vaultkit.resolvers.schemas import DATE, TEXT, record
 
 WAYBACK = Backend("wayback", "https://archive.org")

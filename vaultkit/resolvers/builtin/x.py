@@ -6,8 +6,8 @@ import json
 import time
 from typing import Any, NamedTuple
 
-from vaultkit.pages.editing.sources import Source
-from vaultkit.pages.tweets.matching import ReportedTweet, Tweet, best_match, search_terms
+from vaultkit.markdown.editing.sources import Source
+from vaultkit.markdown.tweets.matching import ReportedTweet, Tweet, best_match, search_terms
 from vaultkit.resolvers.contract import DAY, Answer, Backend, Json, Resolver, Service
 from vaultkit.resolvers.errors import ResolverError
 from vaultkit.resolvers.network.call import Call

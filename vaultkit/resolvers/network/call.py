@@ -19,9 +19,9 @@ from vaultkit.resolvers.errors import (
     TransientError,
     UnavailableError,
 )
-from vaultkit.resolvers.network import wire
+from vaultkit.resolvers.network import http as wire
+from vaultkit.resolvers.network.http import BrokenError, Reply
 from vaultkit.resolvers.network.keys import Keys
-from vaultkit.resolvers.network.wire import BrokenError, Reply
 from vaultkit.resolvers.state import State
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from vaultkit.errors import VaultError
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import Json, Resolver, Service
 from vaultkit.resolvers.errors import BudgetError
 from vaultkit.resolvers.registry import Registry

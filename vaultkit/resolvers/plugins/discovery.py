@@ -8,7 +8,7 @@ from typing import Any, get_args
 from urllib.parse import urlsplit
 
 from vaultkit.errors import VaultError
-from vaultkit.pages.sensitive import redact
+from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import ID, VAULT, WEB, Backend, Cost, Resolver
 
 GROUP = "vaultkit.resolvers"

@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 import yaml
 
+from vaultkit.config.entries import MAX_BYTES, Entry, Section
 from vaultkit.resolvers.config import base_url, dollars
 from vaultkit.resolvers.contract import DAY, ID, Backend, Cost, Json, Resolver
 from vaultkit.resolvers.plugins.declared import Asking, Declared, Reading
@@ -17,7 +18,6 @@ from vaultkit.resolvers.plugins.templates import (
     names_in,
 )
 from vaultkit.resolvers.schemas import flaw, misfit
-from vaultkit.settings.entries import MAX_BYTES, Entry, Section
 
 FORMAT = 1
 MAX_NODES = 20_000  # after aliases expand

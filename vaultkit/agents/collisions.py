@@ -1,0 +1,79 @@
+"""Whether a request corrects, or gets in the way of, one that waits."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from vaultkit.agents.request import Envelope
+from vaultkit.checks.lookup import find_page
+from vaultkit.checks.view import View
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.paths import fold
+
+WHOLE = "the whole page"
+PROPERTY_OPERATIONS = ("set_frontmatter_field", "unset_frontmatter_field")
+
+
+class Footprint(NamedTuple):
+    """What a request would change. Two that set the same part of a page cannot both stand."""
+
+    parts: frozenset[tuple[str, str]]  # each is a page and what is set in it
+    pinned: frozenset[str]  # the pages that must stay as they were read, or the request fails
+    only_properties: bool  # then it outlasts a change to other properties
+
+    @property
+    def pages(self) -> set[str]:
+        return {page for page, _ in self.parts}
+
+    def covers(self, other: "Footprint") -> bool:
+        return bool(other.parts) and other.parts <= self.parts
+
+    def collides_in(self, other: "Footprint") -> list[str]:
+        """The pages in which one of the two, once it lands, would overwrite the other or make it fail."""
+        both = self.parts | other.parts
+        clashing = {page for page, _ in self.parts & other.parts}
+        if not (self.only_properties and other.only_properties):
+            clashing |= self.pinned | other.pinned
+        return sorted(page for page in self.pages & other.pages if page in clashing or (page, WHOLE) in both)
+
+
+def footprint(view: View, envelope: Envelope) -> Footprint:
+    """The request must have passed its schema. A page that is not in the view goes by its given name."""
+    operations = envelope.payload.get("ops", ()) if envelope.action == "apply" else ()
+    parts, pinned = set(_new_pages(envelope)), set()
+    for operation in operations:
+        if name := operation.get("page") or operation.get("from"):
+            page = find_page(view, name) or find_page(view, name.partition("#")[0]) or f"[[{name}]]"
+            parts.add((page, _part(operation)))
+            if "revision" in operation:
+                pinned.add(page)
+    return Footprint(frozenset(parts), frozenset(pinned), sets_only_properties(envelope))
+
+
+def sets_only_properties(envelope: Envelope) -> bool:
+    operations = envelope.payload.get("ops") if envelope.action == "apply" else None
+    return isinstance(operations, list) and all(
+        isinstance(one, dict) and one.get("op") in PROPERTY_OPERATIONS for one in operations
+    )
+
+
+def _new_pages(envelope: Envelope) -> Iterator[tuple[str, str]]:
+    payload = envelope.payload
+    new = [payload] if envelope.action == "add" else payload.get("ops", ())
+    for one in new:
+        if "title" in one and not one.get("force"):
+            yield name_key(f"{one['title']} {one.get('disambiguator', '')}"), WHOLE
+
+
+def _part(operation: Mapping[str, Any]) -> str:
+    """An operation that only adds is a part of its own, so that it corrects no other."""
+    match operation["op"]:
+        case "set_frontmatter_field" | "unset_frontmatter_field":
+            return f"property {fold(operation['key'])}"
+        case "set_compiled_truth":
+            return f"text {operation.get('revision', '').partition(':')[2]}"  # one section, or all
+        case "delete":
+            return WHOLE
+        case "move":
+            return f"heading {fold(heading)}" if (heading := operation["from"].partition("#")[2]) else WHOLE
+    return json.dumps({key: operation[key] for key in operation.keys() - {"revision"}}, sort_keys=True)

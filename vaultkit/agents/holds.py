@@ -1,0 +1,15 @@
+"""Telling an agent, while it can still correct it, that triage will hold a draft."""
+
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.reporting import warn
+
+
+def warn_of_holds(work: Workspace) -> None:
+    """For each of its own drafts that an agent's transaction has made or changed."""
+    view, actor = work.view, work.actor
+    for path in [] if actor.is_owner else [edit.path for edit in work.edits()]:
+        if path in view.files and view.settings.tier(path) == "intake" and actor.owns(view, path):
+            from vaultkit.features.intake.adding import reasons_to_hold
+
+            for reason in reasons_to_hold(work, path):
+                warn(work, path, "held", f"triage will hold this draft: {reason}")

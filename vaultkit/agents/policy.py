@@ -1,0 +1,38 @@
+"""What an agent may ask for. The writer enforces the bounds; this decides what becomes of a request."""
+
+from typing import Literal
+
+from vaultkit.config import Settings, inside
+from vaultkit.disk.machine import Grant
+from vaultkit.errors import RefusedError
+from vaultkit.markdown.paths import is_hidden
+
+Decision = Literal["allow", "approve", "deny"]
+
+
+def proposable(grant: Grant, settings: Settings) -> tuple[str, ...]:
+    """The folders in which a person may approve a change: by default, the durable ones."""
+    if grant.propose is not None:
+        return grant.propose
+    return tuple(folder.removesuffix("/") for folder in settings.folders_of("durable"))
+
+
+def rule(grant: Grant, settings: Settings, action: str, beyond: str | None = None) -> Decision:
+    """`beyond` is a path that the request would write and its agent may not."""
+    usual = grant.actions.get(action, "allow")
+    if usual == "deny":
+        return "deny"
+    if beyond is None:
+        return "approve" if usual == "approve" else "allow"
+    is_proposable = any(inside(beyond, folder) for folder in proposable(grant, settings))
+    return "approve" if is_proposable and not is_hidden(beyond) else "deny"
+
+
+class DeniedError(RefusedError):
+    """The policy said no."""
+
+
+def denial(agent: str, action: str) -> DeniedError:
+    return DeniedError(
+        f"{agent} is refused: the machine's config denies it the action `{action}`; ask the owner"
+    )

@@ -1,0 +1,36 @@
+"""A request as it looks once its channel no longer matters."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from vaultkit.disk.machine import ACTIONS, Grant
+from vaultkit.errors import VaultError
+from vaultkit.markdown.paths import fold
+
+
+class Envelope(NamedTuple):
+    agent: str
+    action: str
+    payload: Mapping[str, Any]
+    channel: str  # for the audit alone
+    fingerprint: str  # the SHA-256 of agent, action and payload
+
+
+def seal(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> Envelope:
+    """The order of keys makes no other request, and nor does a field that is left empty."""
+    if action not in ACTIONS:
+        raise VaultError(f"{action[:40]!r} is not an action; use one of: {', '.join(ACTIONS)}")
+    given = {key: value for key, value in payload.items() if value not in (None, "", [], {}, ())}
+    try:
+        given = json.loads(json.dumps(given, allow_nan=False))  # as it will read when it has been stored
+        text = json.dumps([fold(agent.strip()), action, given], sort_keys=True, ensure_ascii=False)
+        return Envelope(agent.strip(), action, given, channel, hashlib.sha256(text.encode()).hexdigest())
+    except (TypeError, ValueError, RecursionError) as error:
+        raise VaultError(f"the request cannot be read as JSON: {error}") from None
+
+
+def actor_of(handle: str, grants: Mapping[str, Grant]) -> str | None:
+    """Who goes by a handle such as `slack:U024BE7LH` or `email:ann@example.org`."""
+    return next((name for name, grant in grants.items() if fold(handle.strip()) in grant.handles), None)

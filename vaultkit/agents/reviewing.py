@@ -1,0 +1,103 @@
+"""Waiting requests on the review page, each with its diff and two boxes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from vaultkit.agents.approvals import Approvals, WaitingRequest
+from vaultkit.checks.view import View
+from vaultkit.errors import ConflictError, RefusedError, VaultError, printable
+from vaultkit.markdown.editing.inert import defused_value, plain
+from vaultkit.review.ticks import TRAILER, box, digest, regenerate, subject_of, ticked_in
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.withdrawal import REQUESTS_REGION
+
+MAX_LINES = 200  # nobody should approve a diff that is cut short
+MAX_CHARACTERS = 20_000
+
+_CHANGED = "What it touches has changed since you ticked it. Look again, then tick."
+
+
+def _is_shown(request: WaitingRequest) -> bool:
+    return (
+        not request.private and request.diff.count("\n") <= MAX_LINES and len(request.diff) <= MAX_CHARACTERS
+    )
+
+
+def _tokens(request: WaitingRequest) -> tuple[str, str]:
+    """Of the boxes that approve and reject it. The first holds only for this very diff."""
+    subject = request.fingerprint[:16]
+    return f"{subject}.{request.revision[:16]}", f"{subject}.no"
+
+
+def carry_out_request_ticks(desk: Desk, view: View) -> Iterator[str]:
+    """Settle each request that has one box ticked, say what was done, and bring the page up to date."""
+    approvals = Approvals(desk)
+    for file in approvals.tray.damaged():
+        yield f"{file} was passed over: it is damaged, or from a newer vaultkit; upgrade, or delete it"
+    work, page = desk.sketch(view), view.settings.folders.review_page
+    envelopes, is_listed = (
+        approvals.tray.waiting(),
+        f"vault:{REQUESTS_REGION}".encode() in (work.read(page) or b""),
+    )
+    if not envelopes and not is_listed:
+        return
+    ticked = set() if page in desk.busy else ticked_in(work, page)
+    subjects = set(map(subject_of, ticked))
+    is_ticked = any(one.fingerprint[:16] in subjects for one in envelopes)
+    for request in filter(_is_shown, approvals.waiting() if is_ticked else ()):
+        yes, no = _tokens(request)
+        told = f"{request.agent}'s request to {request.action} ({request.fingerprint[:8]})"
+        try:
+            if yes in ticked and no in ticked:
+                yield f"the tick on {told} was not carried out: both boxes are ticked; clear one"
+            elif no in ticked:
+                approvals.reject(request.fingerprint)
+                yield f"rejected {told}"
+            elif yes in ticked and request.revision:
+                approvals.approve(request.fingerprint, request.revision, {TRAILER: yes})
+                yield f"approved {told}"
+        except ConflictError:
+            continue  # the page tells what has changed, or the next run looks again
+        except VaultError as error:
+            yield f"the tick on {told} was not carried out: {error}"
+    show_requests(approvals)
+
+
+def show_requests(approvals: Approvals) -> None:
+    """If someone is at the page, or it cannot be written, the next triage tries again."""
+    requests = approvals.waiting()
+    with (
+        suppress(RefusedError),
+        approvals.desk.work("review", "Update the review page", verbatim=True) as work,
+    ):
+        page = work.view.settings.folders.review_page
+        ticked, old = ticked_in(work, page), work.read(page) or b""
+        entries = ["\n".join(_entry(request, ticked, old)) for request in requests if _is_shown(request)]
+        if rest := len(requests) - len(entries):
+            entries.append(f"Requests that are private or too long to show: {rest}. See `vault review`.")
+        text = "\n\n".join(["## Requests", *entries]) if entries else ""
+        if text or page in work.view.files:
+            regenerate(work, page, REQUESTS_REGION, text, "# Pending review")
+
+
+def _entry(request: WaitingRequest, ticked: set[str], old: bytes) -> Iterator[str]:
+    yes, no = _tokens(request)
+    yield f"**{plain(request.agent)}** asks to {request.action}:\n"
+    if request.problem:  # which may name a page that has become private since
+        yield "It can no longer be carried out. `vault review` says why.\n"
+    else:
+        yield f"{_quoted(request.diff) if request.diff else 'It would change nothing now.'}\n"
+        outdated = any(subject_of(token) == subject_of(yes) for token in ticked - {no})
+        notice = f"**{_CHANGED}** <!-- {digest(subject_of(yes))} -->"  # stays until it is ticked again
+        if yes not in ticked and (outdated or notice.encode() in old):
+            yield f"{notice}\n"
+        yield box("Approve", yes, ticked=yes in ticked)
+    yield box("Reject", no, ticked=no in ticked)
+
+
+def _quoted(diff: str) -> str:
+    """Fenced so that it is text, and quoted so that no line of it can pass for a ticked box."""
+    text = str(defused_value(printable(diff))).rstrip("\n")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join(f"> {line}" for line in (f"{fence}diff", *text.split("\n"), fence))

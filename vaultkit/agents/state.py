@@ -1,0 +1,134 @@
+"""An agent's saved state: what it wants to know when it next starts."""
+
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.disk.files import blob_id
+from vaultkit.errors import ConflictError, VaultError
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.drafting import with_newlines
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.markdown.splice import line_end, lines_for
+from vaultkit.wording import counted, shortened
+from vaultkit.writer.access import Actor
+from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.moves import redirect
+from vaultkit.writer.operations import editable
+from vaultkit.writer.reporting import warn
+from vaultkit.writer.untrusted import defuse_page, harmless_value
+
+QUOTED_CHARACTERS = 500
+
+
+class OwnRequest(NamedTuple):
+    """A request of the agent's that waits for the owner."""
+
+    fingerprint: str
+    action: str
+    problem: str  # why it can no longer be carried out; empty if it can
+
+
+class AgentState(NamedTuple):
+    agent: str
+    path: str
+    status: str = ""
+    last_active: str = ""
+    session_count: int = 0  # zero until the first save
+    text: str = ""
+    revision: str = blob_id(b"")  # to pass to the next save
+    requests: tuple[OwnRequest, ...] = ()
+
+
+def read_state(desk: Desk, name: str) -> AgentState:
+    actor, view = desk.actor(name), desk.view()
+    path = actor.state_page(view.settings)
+    if path not in view.files:
+        return AgentState(actor.label, path)
+    _require_visible(actor, view, path)
+    if flaw := view.page(path).unreadable:
+        raise VaultError(f"{path}:{flaw.line}: {flaw.what}; mend it in an editor first")
+    stored = desk.sketch(view).content(path)
+    data = actor.shown(view, path, stored)
+    page = parse(data)
+    status, last_active = fields.text(page, "status"), fields.text(page, "last_active")
+    return AgentState(
+        actor.label, path, status, last_active, _session_count(page), _text(data), blob_id(stored)
+    )
+
+
+def save_state(desk: Desk, name: str, text: str, status: str | None, revision: str | None) -> Result:
+    """Replace the state's text, unless none is given, and count one more session.
+
+    With a revision, a state that was saved since is not replaced. Without one, the result quotes what goes.
+    """
+    _require_text(text.encode(errors="surrogatepass"))
+    with desk.work("save_state", f"Save the state of {name}", agent=name) as work:
+        path = work.actor.state_page(work.view.settings)
+        if path not in work.view.files:
+            before = work.view
+            work.create(path, b"")
+            redirect(work, before, {path: path}, keep_words=True)  # so that it takes no other page's links
+        _require_visible(work.actor, work.view, path)
+        page, old = work.view.page(editable(work, path)), work.content(path)
+        if revision is not None and revision != blob_id(old):
+            raise ConflictError(
+                f"that revision is not of the whole of {path} as it is now: another run may have saved. "
+                "Read the state again, add your news to it, and save with its revision"
+            )
+        given = harmless_value(work, path, (status or "").strip())
+        properties: dict[str, Value] = {
+            "type": "agent-state",
+            "agent": work.actor.label,
+            "last_active": datetime.now().astimezone().isoformat(timespec="seconds"),
+            "session_count": _session_count(page) + 1,
+            "status": given or fields.value(page, "status") or "active",
+        }
+        for key, value in properties.items():
+            work.set_property(path, key, value)
+        if body := with_newlines(text.removeprefix("\ufeff")).strip("\n").rstrip():
+            work.edit(path, partial(_with_body, body=body))
+            defuse_page(work, path, old)
+            if revision is None:
+                _warn_of_replaced(work, path, old)
+        _require_text(work.content(path))
+    return work.result
+
+
+def _require_visible(actor: Actor, view: View, path: str) -> None:
+    if not actor.sees(view, path):
+        raise VaultError(f"{path} is private or cannot be read; ask the owner to mend it")
+
+
+def _warn_of_replaced(work: Workspace, path: str, old: bytes) -> None:
+    """The caller may never have read the lines that its save removes."""
+    before, after = (_text(work.actor.shown(work.view, path, one)) for one in (old, work.content(path)))
+    kept = set(after.split("\n"))
+    if lost := [line for line in before.split("\n") if line.strip() and line not in kept]:
+        quoted = shortened(" / ".join(lost), QUOTED_CHARACTERS)
+        message = f"the save removed {counted(len(lost), 'line')} that another run may have written: {quoted}"
+        warn(work, path, "dropped", message, "pass the `revision` of the state that you read")
+
+
+def _text(page: bytes) -> str:
+    return page[read_frontmatter(page).body_start :].decode().replace("\r\n", "\n").strip("\n")
+
+
+def _require_text(data: bytes) -> None:
+    if flaw := why_not_text(data):
+        raise VaultError(f"line {flaw.line} of the state: {flaw.what}; correct it and try again")
+
+
+def _with_body(data: bytes, body: str) -> bytes:
+    block = data[: read_frontmatter(data).body_start]
+    return block + (b"" if block.endswith(b"\n") else line_end(data)) + lines_for(data, f"{body}\n")
+
+
+def _session_count(page: Page) -> int:
+    typed = fields.text(page, "session_count").replace(",", "").removesuffix(".0")
+    return int(typed) if typed.isdecimal() and len(typed) < 19 else 0

@@ -1,0 +1,86 @@
+"""Reading vault.yaml."""
+
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+
+from vaultkit.config import (
+    FORMAT,
+    HALF_LIVES,
+    MOST_DAYS,
+    PRIVATE_FOLDER,
+    RULES,
+    SCHEMAS,
+    SETTINGS_FILE,
+    Adopted,
+    Folders,
+    Health,
+    Obsidian,
+    Schema,
+    Settings,
+)
+from vaultkit.config.entries import Entry
+
+
+@lru_cache(maxsize=4)  # an open vault reads the file again for every answer
+def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
+    """The settings in the bytes of a vault.yaml."""
+    top = Entry.of(SETTINGS_FILE, data)
+    top.require_format(FORMAT)
+    given = top.section(["format", *(key for key in Settings._fields if key != "obsidian")])
+    usual = Settings()
+    types = {name.lower(): folder.folder() for name, folder in given["types"].items()} or usual.types
+    half_lives = {kind.lower(): days.number(1, MOST_DAYS) for kind, days in given["half_lives"].items()}
+    return Settings(
+        folders=_folders(given["folders"]),
+        types=types,
+        naming=given["naming"].choice(("slug", "title"), usual.naming),
+        hook=given["hook"].choice(("refuse", "warn", "always"), usual.hook),
+        trusted_agents=given["trusted_agents"].texts() if "trusted_agents" in given else usual.trusted_agents,
+        schemas=SCHEMAS | {tier: _schema(tier, own) for tier, own in given["schemas"].items(SCHEMAS)},
+        rules=_rules(given["rules"]),
+        folder_rules={rules.folder(name): _rules(rules) for name, rules in given["folder_rules"].items()},
+        adopted={how.folder(name): _adopted(how, types) for name, how in given["adopted"].items()},
+        health=_health(given["health"]),
+        half_lives=HALF_LIVES | half_lives,
+        obsidian=obsidian,
+    )
+
+
+def _folders(entry: Entry) -> Folders:
+    folders = Folders(**{name: folder.folder() for name, folder in entry.items(Folders._fields)})
+    if len({unicodedata.normalize("NFC", folder).lower() for folder in folders}) < len(folders):
+        entry.fail("should give each purpose a folder of its own")
+    if folders.intake.split("/")[0].lower() == PRIVATE_FOLDER:
+        entry.fail(f"should keep intake outside {PRIVATE_FOLDER}/, since triage moves pages out of it")
+    return folders
+
+
+def _health(entry: Entry) -> Health:
+    def bounds(key: str) -> tuple[int, int]:
+        return (0, 100) if key.endswith("_percent") else (1, MOST_DAYS)
+
+    return Health(**{key: value.number(*bounds(key)) for key, value in entry.items(Health._fields)})
+
+
+def _rules(entry: Entry) -> dict[str, str]:
+    rules = entry.section(RULES)
+    if "secret" in rules:
+        rules["secret"].fail("cannot be set: a secret is always an error; remove this line")
+    return {rule: severity.choice(("error", "warning", "off")) for rule, severity in rules.items()}
+
+
+def _schema(tier: str, entry: Entry) -> Schema:
+    given, usual = entry.section(Schema._fields), SCHEMAS[tier]
+    values = given["values"].items()
+    return Schema(
+        required=given["required"].texts() if "required" in given else usual.required,
+        values={**usual.values, **{key: tuple(map(str.lower, words.texts())) for key, words in values}},
+    )
+
+
+def _adopted(entry: Entry, types: Collection[str]) -> Adopted:
+    given = entry.section(Adopted._fields)
+    if "type" not in given:
+        entry.fail(f"should have a type: one of {', '.join(types)}")
+    return Adopted(given["type"].choice(types), given["backlinks"].flag())

@@ -1,0 +1,307 @@
+"""Writes that happen whole or not at all, and the places where they may happen."""
+
+import errno
+import os
+import re
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from vaultkit.disk.large import chunks
+from vaultkit.errors import ConflictError, RefusedError, VaultError
+from vaultkit.markdown.patterns import lazy_pattern
+
+# Every spelling that macOS or Windows would take for '.git'.
+_GIT_FOLDER = lazy_pattern(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
+_IGNORED_BY_MACOS = lazy_pattern("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_RESERVED = lazy_pattern(r'[\0-\x1f\\:*?"<>|]|[. ]$' if sys.platform == "win32" else r"\0")
+
+_UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
+_NO_REPLACE, _EXCHANGE = (4, 2) if sys.platform == "darwin" else (1, 2)
+
+_NEXT_STEPS = {
+    errno.ENOSPC: "free some disk space and try again",
+    errno.EDQUOT: "free some disk space and try again",
+    errno.EACCES: "make the folder writable and try again",
+    errno.EPERM: "make the folder writable and try again",
+    errno.EROFS: "make the folder writable and try again",
+    errno.ENAMETOOLONG: "choose a shorter name",
+}
+
+
+def check_writable(root: Path, path: str) -> None:
+    """Refuse a path that leaves the vault, or leads through a symlink, .git or a nested repository."""
+    names = path.split("/")
+    if any(name in ("", ".", "..") or _RESERVED.search(name) for name in names):
+        raise RefusedError(f"{path!r} is not a path inside the vault; write it like 'folder/page.md'")
+    if any(_GIT_FOLDER.fullmatch(name) for name in re.split(r"[/\\]", _IGNORED_BY_MACOS.sub("", path))):
+        raise RefusedError(f"{path}: .git belongs to git; choose another path")
+    try:
+        too_long = max(len(os.fsencode(name)) for name in names) > 255 and sys.platform == "linux"
+    except UnicodeEncodeError:
+        raise RefusedError(f"{path!r} is not valid Unicode; choose another name") from None
+    if too_long:
+        raise RefusedError(f"{path}: a name can have 255 bytes at most; choose a shorter one")
+    for depth in range(1, len(names) + 1):
+        step = "/".join(names[:depth])
+        if _is_link(reached := os.path.join(root, step)):
+            raise RefusedError(f"{path}: {step} is a symbolic link; edit the file where it really is")
+        if os.path.lexists(os.path.join(reached, ".git")):
+            raise RefusedError(f"{path}: {step} is a git repository of its own; make the change there")
+
+
+def _is_link(file: str) -> bool:
+    try:
+        status = os.lstat(file)
+    except OSError:
+        return False
+    windows_junction = 0xA0000003
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == windows_junction
+
+
+def create_file(root: Path, path: str, data: bytes) -> None:
+    """Write a new file whole. One that is already there is never overwritten."""
+    check_writable(root, path)
+    file = root / path
+    with explained(path):
+        folders = missing_folders(file)
+        staging = file.parents[len(folders)] / staging_name()
+        try:
+            write_new(staging, data)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if not place(staging, file):
+                raise ConflictError(f"{path} already exists; choose another name")
+        except BaseException:
+            remove(staging)
+            remove_empty(folders)
+            raise
+        for folder in file.parents[: len(folders) + 1]:
+            sync_folder(folder)
+
+
+def replace_file(root: Path, path: str, before: bytes, after: bytes) -> None:
+    """Rewrite a file whole, where there is no git to land it. One that has changed is left."""
+    check_writable(root, path)
+    file, staging = root / path, root / staging_name()
+    with explained(path):
+        try:
+            write_new(staging, after)
+            staging.chmod(stat.S_IMODE(file.stat().st_mode))
+            if file.read_bytes() != before:
+                raise ConflictError(f"{path} changed just now; run the command again")
+            staging.replace(file)
+        finally:
+            remove(staging)
+
+
+def overwrite(file: Path, data: bytes, mode: int) -> None:
+    """Write a file that is no page, in place of whatever is there. A reader finds the old or the new."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    staging = file.with_name(staging_name())
+    try:
+        write_new(staging, data, mode)
+        staging.replace(file)
+    finally:
+        remove(staging)
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn the system's failure to write something into a message."""
+    try:
+        yield
+    except OSError as error:
+        next_step = _NEXT_STEPS.get(error.errno or 0, "check the folder and its disk, then try again")
+        raise VaultError(f"can't write {name}: {error.strerror or error}; {next_step}") from error
+
+
+def staging_name() -> str:
+    """A name that Syncthing never copies and Obsidian never shows."""
+    return f".syncthing.vaultkit-{os.urandom(8).hex()}.tmp"
+
+
+def missing_folders(file: Path) -> list[Path]:
+    """The folders that have to be made to hold a file, deepest first."""
+    return [folder for folder in file.parents if not folder.is_dir()]
+
+
+def remove(file: Path) -> None:
+    # Asking first matters on a read-only disk, where even removing nothing fails.
+    if os.path.lexists(file):
+        file.unlink()
+
+
+def remove_empty(folders: list[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def write_new(file: Path, data: bytes, mode: int = 0o666) -> None:
+    """Create a file and see its bytes onto the disk."""
+    descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
+    try:
+        for chunk in chunks(data):
+            rest = memoryview(chunk)
+            while rest:
+                rest = rest[os.write(descriptor, rest) :]
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def duplicate(file: Path, copy: Path) -> None:
+    """Give a second name, and the same time, to a file that nobody changes in place."""
+    try:
+        os.link(file, copy)
+    except OSError:
+        status = file.stat()
+        write_new(copy, file.read_bytes())
+        os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def move(file: Path, target: Path) -> None:
+    """Rename a file or, to another file system, copy it."""
+    try:
+        file.rename(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        import shutil
+
+        write_new(target, b"", 0o600)
+        with file.open("rb") as source, target.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
+        copy_metadata(file, target)
+        with suppress(PermissionError):  # FAT has no modes
+            shutil.copystat(file, target)
+
+
+def copy_metadata(model: Path, file: Path) -> None:
+    """Give a file another's owner and extended attributes, such as tags, as far as the system allows."""
+    if sys.platform == "win32":
+        return
+    status = model.stat()
+    with suppress(OSError):  # only root can give a file away
+        os.chown(file, status.st_uid, status.st_gid)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            for name in os.listxattr(model):
+                with suppress(OSError):
+                    os.setxattr(file, name, os.getxattr(model, name))
+    elif sys.platform == "darwin":
+        import ctypes
+
+        acl_and_attributes = 0b101
+        ctypes.CDLL(None).copyfile(os.fsencode(model), os.fsencode(file), None, acl_and_attributes)
+        os.utime(file, (status.st_atime, status.st_birthtime))  # an earlier time moves the creation time back
+        os.utime(file)
+
+
+def sync_folder(folder: Path) -> None:
+    """See a folder's renames onto the disk, where the system has a way to."""
+    if sys.platform == "win32":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def await_writers(files: Iterable[Path]) -> None:
+    """Give a program that has one of the files open for writing a moment to finish. Only Linux can tell."""
+    deadline = time.monotonic() + 0.25
+    for file in files:
+        while _has_writer(file) and time.monotonic() < deadline:
+            time.sleep(0.001)
+
+
+def stays_open(file: Path) -> bool:
+    """Whether a program still has a file open for writing after a moment's wait."""
+    if not _has_writer(file):
+        return False
+    await_writers([file])
+    # A network file system may claim a writer for every file, so its word is tested on one of our own.
+    probe = file.with_name(staging_name())
+    try:
+        probe.touch(exist_ok=False)
+        return _has_writer(file) and not _has_writer(probe)
+    finally:
+        remove(probe)
+
+
+def _has_writer(file: Path) -> bool:
+    if sys.platform == "linux" and file.is_file():
+        import fcntl
+        import signal
+
+        try:
+            with file.open("rb") as stream:
+                # A lease is refused while there is a writer. Its default signal would end this process.
+                fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return error.errno == errno.EAGAIN
+    return False
+
+
+def exchange(one: Path, other: Path) -> bool:
+    """Swap two files in one step. False if this file system can't."""
+    return _rename(one, other, _EXCHANGE)
+
+
+def place(source: Path, target: Path) -> bool:
+    """Rename a file without overwriting. False if the name is taken."""
+    try:
+        if not _rename(source, target, _NO_REPLACE):
+            _place_portably(source, target)
+    except FileExistsError:
+        return False
+    return True
+
+
+def _place_portably(source: Path, target: Path) -> None:
+    if sys.platform == "win32":
+        source.rename(target)  # Windows never overwrites
+        return
+    try:
+        os.link(source, target)
+    except OSError:
+        if os.path.lexists(target):
+            raise FileExistsError(target) from None
+        source.rename(target)  # FAT has no hard links
+    else:
+        source.unlink()
+
+
+def _rename(source: Path, target: Path, flag: int) -> bool:
+    code = _system_rename()(os.fsencode(source), os.fsencode(target), flag)
+    if code and code not in _UNSUPPORTED:
+        raise OSError(code, os.strerror(code), str(target))
+    return not code
+
+
+@cache
+def _system_rename() -> Callable[[bytes, bytes, int], int]:
+    """The system's rename with flags, as a function that returns an error number."""
+    import ctypes
+
+    libc = None if sys.platform == "win32" else ctypes.CDLL(None, use_errno=True)
+    current_folder = -100
+    if linux := getattr(libc, "renameat2", None):
+        return lambda old, new, flag: (
+            linux(current_folder, old, current_folder, new, flag) and ctypes.get_errno()
+        )
+    if macos := getattr(libc, "renamex_np", None):
+        return lambda old, new, flag: macos(old, new, flag) and ctypes.get_errno()
+    return lambda old, new, flag: errno.ENOSYS

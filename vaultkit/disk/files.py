@@ -1,0 +1,150 @@
+"""The vault's files as they are on disk."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.config import SETTINGS_FILE, Settings
+from vaultkit.disk.large import content_of
+from vaultkit.errors import RefusedError, VaultError
+from vaultkit.markdown.model import MAX_PAGE_BYTES
+from vaultkit.markdown.paths import holds_links
+
+UNSETTLED = 0  # the stamp of a file that could change again without its times showing it
+CLOCK_TICK_NS = 2_000_000_000  # FAT keeps the coarsest times
+
+_PLACEHOLDER = ".icloud"
+_EVICTED = "iCloud keeps it in the cloud only; download it first"
+
+
+class Sweep(NamedTuple):
+    stamps: dict[str, int]  # each page and canvas, with a number that changes when it does
+    attachments: list[str]
+    nested: list[str]  # folders that are git repositories of their own
+    symlinks: list[str]
+
+
+def sweep(root: Path, settings: Settings) -> Sweep:
+    """List the vault with one stat for each page. Symlinks are passed over, so nothing outside is read."""
+    found = Sweep({}, [], [], [])
+    settled = time.time_ns() - CLOCK_TICK_NS
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        for entry in _entries(os.path.join(root, folder)):
+            name = entry.name
+            if name[0] == "." and folder + name != settings.folders.observations:
+                if name == ".git" and folder:
+                    found.nested.append(folder[:-1])
+                elif (real := _evicted_path(folder + name)) and is_evicted(root, real):
+                    if holds_links(real):
+                        found.stamps[real] = UNSETTLED
+                    else:
+                        found.attachments.append(real)
+            elif not entry.is_file(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(f"{folder}{name}/")
+                elif entry.is_symlink():
+                    found.symlinks.append(folder + name)
+            elif not (name.endswith(".md") or holds_links(name)):  # the first test only saves time
+                found.attachments.append(folder + name)
+            elif (stamp := _stamp(entry, settled)) is not None:
+                found.stamps[folder + name] = stamp
+    return found
+
+
+def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
+    """Where a folder can be held open, each stat is spared the walk down its path."""
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), ExitStack() as stack:
+        place: int | str = folder
+        if os.scandir in os.supports_fd:
+            place = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, place)
+        yield from stack.enter_context(os.scandir(place))
+
+
+def _stamp(entry: os.DirEntry[str], settled: int) -> int | None:
+    try:
+        stat = entry.stat(follow_symlinks=False)
+    except OSError:
+        return None
+    if stat.st_ctime_ns > settled:
+        return UNSETTLED
+    # Syncthing keeps the sender's mtime and inode numbers recur, so it takes all four.
+    return hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino))
+
+
+def is_evicted(root: Path, path: str) -> bool:
+    """Whether iCloud has put its placeholder in a file's place. The file exists, but not on this disk."""
+    file = root / path
+    return os.path.lexists(file.parent / f".{file.name}{_PLACEHOLDER}") and not os.path.lexists(file)
+
+
+def _evicted_path(path: str) -> str | None:
+    """The file that this one would be iCloud's placeholder for."""
+    folder, slash, name = path.rpartition("/")
+    real = name[1:].removesuffix(_PLACEHOLDER)
+    return folder + slash + real if name == f".{real}{_PLACEHOLDER}" and real[:1] not in ("", ".") else None
+
+
+def files_under(root: Path, folder: str) -> list[str]:
+    """Every file below a folder, hidden ones and symbolic links too."""
+    top = root / folder
+    if top.resolve() != root.resolve() / folder:
+        return []
+    paths = (Path(at, name) for at, folders, names in os.walk(top) for name in (*folders, *names))
+    files = (path.relative_to(root).as_posix() for path in paths if path.is_symlink() or not path.is_dir())
+    return sorted({_evicted_path(file) or file for file in files})
+
+
+def read_file(root: Path, path: str) -> bytes | None:
+    """A file's bytes, or None if it is not there."""
+    return _read(root, path, Path.read_bytes)
+
+
+def read_content(root: Path, path: str) -> bytes | None:
+    """Like `read_file`, but a LargeFile stands in for a large attachment."""
+    return _read(root, path, lambda file: content_of(file, path))
+
+
+def _read(root: Path, path: str, read: Callable[[Path], bytes]) -> bytes | None:
+    try:
+        return read(root / path)
+    except (FileNotFoundError, NotADirectoryError):
+        if is_evicted(root, path):
+            raise RefusedError(f"{path}: {_EVICTED}") from None
+        return None
+    except OSError as error:
+        raise VaultError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_page(root: Path, path: str) -> bytes:
+    """A page's bytes or, if it is too large, enough of them to show that."""
+    try:
+        with open(os.path.join(root, path), "rb") as file:
+            # Reading up to a limit sets that much memory aside, however small the file.
+            return file.read(MAX_PAGE_BYTES + 1 if os.fstat(file.fileno()).st_size > MAX_PAGE_BYTES else -1)
+    except FileNotFoundError as error:
+        if is_evicted(root, path):
+            error.strerror = _EVICTED
+        raise
+
+
+def blob_id(data: bytes) -> str:
+    """The name that git gives these bytes."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def find_root(start: Path) -> Path:
+    """The vault that holds a folder: the nearest with a vault.yaml, else with .obsidian, else with .git."""
+    for mark in (SETTINGS_FILE, ".obsidian", ".git"):
+        for folder in (start, *start.parents):
+            if (folder / mark).exists():
+                return folder
+    raise VaultError(
+        f"{start} is in no vault; read it as one with `vault -C .`, name another, or run `vault init`"
+    )

@@ -1,0 +1,112 @@
+"""This machine's own config, which holds what a synced device must not be able to change."""
+
+import os
+from collections.abc import Mapping
+from datetime import tzinfo
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from platformdirs import user_config_path
+
+from vaultkit.config.entries import Entry
+from vaultkit.disk.files import read_file
+from vaultkit.errors import VaultError
+from vaultkit.markdown.paths import fold
+
+FORMAT = 1
+SECTIONS = "agents allow_hosts budget export models notices schedule search services"
+# What the config can say of each action. A read has no diff to approve, and a state's changes by the second.
+ACTIONS = {
+    **dict.fromkeys(("add", "observe", "apply", "import"), ("allow", "approve", "deny")),
+    **dict.fromkeys(("read", "save_state"), ("allow", "deny")),
+}
+HOSTED_EMBEDDING = "openai_embedding"
+
+
+class Grant(NamedTuple):
+    """What this machine allows one agent, beyond its own drafts, observations and state."""
+
+    write: tuple[str, ...] = ()  # folders
+    private: bool = False
+    outbox: Path | None = None  # a folder outside the vault, whose pages triage collects
+    propose: tuple[str, ...] | None = None  # folders where the owner may approve a change; None is the usual
+    actions: Mapping[str, str] = MappingProxyType({})  # allow, approve or deny, for each of ACTIONS
+    handles: tuple[str, ...] = ()  # what it is called in each channel
+
+
+def machine_file() -> Path:
+    return user_config_path("vaultkit", appauthor=False) / "config.yaml"
+
+
+def machine_section(root: Path, name: str) -> Entry:
+    """One section of what the machine's config says about this vault; an empty entry if it says nothing."""
+    file = machine_file()
+    config = Entry.of(str(file), read_file(file.parent, file.name) or b"")
+    config.require_format(FORMAT)
+    sections = {
+        key: section
+        for folder, vault in config.section(["format", "vaults"])["vaults"].items()
+        if Path(folder).expanduser().resolve() == root
+        for key, section in vault.items(SECTIONS.split())
+    }
+    return sections.get(name, Entry(str(file), name, None))
+
+
+def load_grants(root: Path) -> Mapping[str, Grant]:
+    return {fold(agent): _grant(grant, root) for agent, grant in machine_section(root, "agents").items()}
+
+
+def load_model_name(root: Path) -> str | None:
+    """The embedding model that this machine uses: a name on the hub, a folder's full path, or a resolver."""
+    model = machine_section(root, "search").section(["model"])["model"]
+    if model.empty:
+        return None
+    if model.text().lower() == HOSTED_EMBEDDING:
+        return HOSTED_EMBEDDING
+    if (folder := Path(os.path.expanduser(model.text()))).is_absolute() and folder.is_dir():
+        return str(folder)
+    should = f"{HOSTED_EMBEDDING}, a name such as owner/model, or the full path of a folder that exists"
+    return model.matching(r"\w[\w.-]*/[\w.-]+", should)
+
+
+def time_zone(entry: Entry | None) -> tzinfo:
+    """The zone that a `timezone` setting names, or else the machine's own."""
+    if entry is None:
+        return local_zone()
+    return named_zone(entry.text()) or entry.fail("should be an IANA time zone, such as Europe/Berlin")
+
+
+def named_zone(typed: str) -> tzinfo | None:
+    """An IANA zone, in any letter case and with spaces for underscores."""
+    from zoneinfo import ZoneInfo, available_timezones
+
+    wanted = typed.strip().lower().replace(" ", "_")
+    return next((ZoneInfo(name) for name in available_timezones() if name.lower() == wanted), None)
+
+
+def local_zone() -> tzinfo:
+    from tzlocal import get_localzone
+
+    try:
+        return get_localzone()
+    except (LookupError, ValueError):
+        message = f"this machine's time zone has no name; set `timezone` in {machine_file()}"
+        raise VaultError(message) from None
+
+
+def _grant(entry: Entry, root: Path) -> Grant:
+    given = entry.section(Grant._fields)
+    outbox = Path(given["outbox"].text()).expanduser() if "outbox" in given else None
+    if outbox and (not outbox.is_absolute() or outbox.resolve().is_relative_to(root)):
+        given["outbox"].fail("should be the full path of a folder outside the vault")
+    write, propose = (tuple(map(one.folder, one.texts())) for one in (given["write"], given["propose"]))
+    actions = given["actions"].items(ACTIONS)
+    return Grant(
+        write=write,
+        propose=propose if "propose" in given else None,
+        actions={action: decision.choice(ACTIONS[action]) for action, decision in actions},
+        handles=tuple(map(fold, given["handles"].texts())),
+        private=given["private"].flag(),
+        outbox=outbox,
+    )

@@ -1,0 +1,133 @@
+"""Judging a commit that is about to be made."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from vaultkit.checks.judge import findings
+from vaultkit.checks.ratchet import introduced
+from vaultkit.checks.view import Overlay, View
+from vaultkit.config import RULES, SETTINGS_FILE, Settings, inside
+from vaultkit.disk.files import is_evicted, read_file
+from vaultkit.disk.settings import load_settings
+from vaultkit.errors import Finding, VaultError
+from vaultkit.features.check.secrets import staged_secrets
+from vaultkit.git import Repository, join_paths, run_git
+from vaultkit.git.filters import Filters
+from vaultkit.git.staged import Change, Committed, parents, read_versions, staged_changes
+from vaultkit.index.snapshots import ATTACHMENT, Disk, parse_file
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.paths import holds_links
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.secrets import redact
+from vaultkit.storage import Storage
+
+_HOOK_SETTING = lazy_pattern(rb"(?im)^(?:\xef\xbb\xbf)?hook *:\W*(warn|refuse|always)\b")
+
+
+def in_groups(found: Iterable[Finding], groups: Collection[str]) -> list[Finding]:
+    return [finding for finding in found if not groups or RULES[finding.rule].group in groups]
+
+
+def judge_staged(storage: Storage, groups: Collection[str] = ()) -> list[Finding]:
+    """What the next commit would introduce."""
+    commit = StagedCommit(storage)
+    return in_groups(sorted([*commit.secrets(), *commit.flaws()]), groups)
+
+
+class StagedCommit:
+    """The commit in the making. In a merge, it introduces only what no parent had."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self._repo = storage, storage.require_repository()
+        self._filters = Filters(self._repo)
+        self.settings, self._wrong_settings = _staged_settings(self._repo, self._filters)
+        self._changes = self._changes_since(parents(self._repo))
+
+    def secrets(self, *, amend: bool = False) -> list[Finding]:
+        """An amend replaces HEAD, so it would commit anew any secret that HEAD brought."""
+        changes = self._changes_since(parents(self._repo, amend=True)) if amend else self._changes
+        return _common(staged_secrets(self._repo, *one) for one in changes)
+
+    def flaws(self) -> list[Finding]:
+        """What all the other rules find."""
+        found = _common(self._against(*one) for one in self._changes)
+        return [*self._wrong_settings, *found, *map(_eviction, self._evicted())]
+
+    def unstage_evicted(self) -> None:
+        """A commit that must go through keeps HEAD's version of the files that iCloud has evicted."""
+        if paths := self._evicted():
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            run_git(
+                self._repo.root, "--literal-pathspecs", "reset", "--quiet", *listed, stdin=join_paths(paths)
+            )
+
+    def _evicted(self) -> list[str]:
+        deleted = ({one.path for one in changes if not one.new} for _, changes, _ in self._changes)
+        return sorted(path for path in set.intersection(*deleted) if is_evicted(self._repo.root, path))
+
+    def _changes_since(self, commits: Iterable[str]) -> list[tuple[str, list[Change], dict[str, str]]]:
+        """Each commit, with what is staged against it and the filters of those files."""
+        found = ((commit, staged_changes(self._repo, commit)) for commit in commits)
+        return [
+            (commit, changes, self._filters.drivers([change.path for change in changes]))
+            for commit, changes in found
+        ]
+
+    def _against(self, parent: str, changes: Sequence[Change], drivers: Mapping[str, str]) -> list[Finding]:
+        if not changes:
+            return []
+        storage, repo = self._storage, self._repo
+        pages = [(change.path, change.new) for change in changes if change.new and holds_links(change.path)]
+        contents = zip(pages, read_versions(repo, pages, drivers), strict=True)
+        staged = {change.path: ATTACHMENT if change.new else None for change in changes}
+        staged |= {path: parse_file(path, data or b"") for (path, _), data in contents}
+        origins = {change.path: change.origin for change in changes if change.origin}
+        before: View = Committed(storage.index, self.settings, repo, parent)
+        found = introduced(before, Overlay(before, staged), origins)
+        # Listing the disk is the dearest step, and can only matter when something was found.
+        if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):
+            before = Overlay(before, unseen)
+            found = introduced(before, Overlay(before, staged | unseen), origins)
+        return findings(found)
+
+
+def _eviction(path: str) -> Finding:
+    message = "iCloud has evicted this file, and git takes that for a deletion"
+    hint = "download it again, or unstage it with `git restore --staged`"
+    return Finding(redact(path), 1, "error", "unreadable", message, hint)
+
+
+def _common(by_parent: Iterable[list[Finding]]) -> list[Finding]:
+    first, *others = by_parent
+    for other in others:
+        also = {one._replace(hint="") for one in other}
+        first = [one for one in first if one._replace(hint="") in also]
+    return first
+
+
+def _staged_settings(repo: Repository, filters: Filters) -> tuple[Settings, list[Finding]]:
+    """Wrong settings are an error, judged by the last good ones, and by what they say of the hook."""
+    versions = [(SETTINGS_FILE, f"{revision}:./{SETTINGS_FILE}") for revision in ("", "HEAD")]
+    staged, committed = read_versions(repo, versions, filters.drivers([SETTINGS_FILE]))
+    try:
+        return load_settings(repo.root, staged), []
+    except VaultError as error:
+        place = re.match(rf"{SETTINGS_FILE}:(\d+): ", str(error))
+        line, message = (int(place[1]), str(error)[place.end() :]) if place else (1, str(error))
+        severity = "warning" if staged == committed else "error"
+        finding = Finding(SETTINGS_FILE, line, severity, "unreadable", message, "correct the setting")
+    try:
+        settings = load_settings(repo.root, committed or b"")
+    except VaultError:
+        settings = load_settings(repo.root, b"")
+    if mode := _HOOK_SETTING.search(read_file(repo.root, SETTINGS_FILE) or b"" if staged is None else staged):
+        settings = settings._replace(hook=mode[1].decode().lower())
+    return settings, [finding]
+
+
+def _beyond_git(storage: Storage, repo: Repository, staged: View) -> dict[str, Page]:
+    """The files that no commit will ever hold, and that links may still lead to."""
+    disk = Disk(storage.index, staged.settings, storage.root)
+    absent = [path for path in disk.files if path not in staged.files]
+    nested = {path for path in absent if any(inside(path, folder) for folder in disk.nested)}
+    return {path: disk.page(path) for path in nested | repo.ignored(set(absent) - nested)}

@@ -1,0 +1,48 @@
+"""Checking the whole vault at the cost of what has changed since it was last checked.
+
+A file that was clean then, and that no change since can affect, is not judged again.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from vaultkit.checks.judge import check, findings, verdicts
+from vaultkit.checks.ratchet import affected
+from vaultkit.checks.view import Overlay, View
+from vaultkit.errors import Finding
+from vaultkit.index.snapshots import Snapshot
+from vaultkit.index.versions import code_version
+from vaultkit.markdown.paths import is_structure
+
+NOTE = "check"
+MANY_CHANGES = 500  # tracing what more than these affect takes longer than judging everything
+
+
+class _Check(NamedTuple):
+    rules: str  # all that the verdicts depend on, beside the files
+    contents: Mapping[str, str]
+    flawed: Collection[str]
+
+
+def check_vault(view: View) -> list[Finding]:
+    if not isinstance(view, Snapshot):  # a dry run's
+        return check(view, view.files)
+    rules = repr((code_version("checks/*.py", "config/*.py"), view.settings, sorted(view.nested)))
+    now = _Check(rules, view.contents(), [])
+    last = _Check(*view.recall(NOTE) or ("", {}, []))
+    view.load(paths := sorted(_suspects(view, last, now)))
+    found = [verdict for path in paths for verdict in verdicts(view, path)]
+    if (now := now._replace(flawed=sorted({verdict.path for verdict in found}))) != last:
+        view.remember(NOTE, now)
+    return findings(found)
+
+
+def _suspects(view: Snapshot, last: _Check, now: _Check) -> Collection[str]:
+    changed = {path for path, _ in last.contents.items() ^ now.contents.items()}
+    if last.rules != now.rules or len(changed) > MANY_CHANGES or any(map(is_structure, changed)):
+        return view.files
+    before = view.as_it_was({path: last.contents.get(path) for path in changed})
+    if before is None:
+        return view.files
+    after = Overlay(before, {path: view.page(path) if path in view.files else None for path in changed})
+    return affected(before, after).union(path for path in last.flawed if path in view.files)

@@ -1,0 +1,101 @@
+"""Graduation: pages move to a domain of their own, in one commit."""
+
+from collections.abc import Iterable
+
+from vaultkit.checks.view import View
+from vaultkit.config import inside
+from vaultkit.errors import RefusedError, VaultError
+from vaultkit.features.intake.promotion import make_durable
+from vaultkit.markdown import fields
+from vaultkit.markdown.names import unportable
+from vaultkit.markdown.paths import STRUCTURE, fold, name_of
+from vaultkit.wording import counted
+from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.homes import shelf
+from vaultkit.writer.hubs.updating import has_hubs, update_hubs
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.moves import move_files, redirect
+from vaultkit.writer.operations import writable
+
+NEW_STRUCTURE = b"""---
+description:
+types: []
+required: []
+---
+This page's properties are the domain's schema, on top of the vault's. Each but `description` is a list.
+
+- `types`: types of page that only this domain has.
+- `required`: properties that every page here must have.
+- `required_TYPE`, such as `required_person`: properties that pages of one type must have.
+- `allowed_PROPERTY`, such as `allowed_era`: the only values that a property may have.
+
+`vault check` shows the pages that don't fit.
+"""
+
+
+def graduate(desk: Desk, name: str, pages: Iterable[str], *, strict: bool) -> Result:
+    with desk.work("graduate", strict=strict) as work:
+        view = work.view
+        domain = _folder(view, name)
+        paths = sorted({_durable(work, page) for page in pages})
+        if not paths:
+            raise VaultError("no page was given; name the pages to move, or see `vault graduate`")
+        moves = {path: _destination(view, domain, path) for path in paths if not inside(path, domain)}
+        _require_apart(moves)
+        work.message = f"Graduate {counted(len(moves), 'page')} to {domain}"
+        for path in moves:
+            _leave_adoption(work, path)
+        move_files(work, moves, keep_words=True)
+        if view.structure(structure := f"{domain}/{STRUCTURE}") is None:
+            before = work.view
+            work.create(structure, NEW_STRUCTURE)
+            redirect(work, before, {structure: structure}, keep_words=True)
+        if moves and has_hubs(view):
+            update_hubs(work)
+    return work.result
+
+
+def _folder(view: View, name: str) -> str:
+    """The domain that has this name in any letter case, or else a new one."""
+    top = view.settings.folders.domains
+    own = name.strip().removeprefix(f"{top}/").rstrip("/")
+    reason = "it must be one visible folder" if not own or own[0] == "." or "/" in own else unportable(own)
+    if reason:
+        raise VaultError(f"{name!r} cannot be a domain's name: {reason}; write `vault graduate NAME PAGE…`")
+    existing = filter(None, (view.domain(path) for path in view.files))
+    return min((one for one in set(existing) if fold(name_of(one)) == fold(own)), default=f"{top}/{own}")
+
+
+def _durable(work: Workspace, name: str) -> str:
+    path = writable(work, name)
+    if work.view.settings.tier(path) != "durable":
+        raise RefusedError(f"{path} is not durable; `vault promote` it first")
+    if not work.view.is_knowledge(path):
+        raise RefusedError(f"{path} is a hub, a conflict copy or no ordinary page; leave it out")
+    return path
+
+
+def _destination(view: View, domain: str, path: str) -> str:
+    """A page's path in the domain: in its type's folder, or as it was if the domain lacks that type."""
+    settings = view.settings
+    adopted = settings.adoption(path)
+    kind = adopted.type if adopted else fields.word(view.page(path), "type")
+    top = view.domain(path) or settings.folders.atlas
+    below = path.removeprefix(f"{top}/") if inside(path, top) else name_of(path)
+    if kind not in settings.types and domain not in view.domain_types.get(kind, ()):
+        return f"{domain}/{below}"
+    folder = shelf(view, domain, kind)
+    return f"{domain}/{below}" if inside(f"{domain}/{below}", folder) else f"{folder}/{name_of(path)}"
+
+
+def _leave_adoption(work: Workspace, path: str) -> None:
+    """What an adopted folder said for its page, the page must now say itself."""
+    if (adopted := work.view.settings.adoption(path)) and work.view.is_editable(path):
+        make_durable(work, path, adopted.type)
+
+
+def _require_apart(moves: dict[str, str]) -> None:
+    taken: dict[str, str] = {}
+    for old, new in moves.items():
+        if (other := taken.setdefault(fold(new), old)) != old:
+            raise RefusedError(f"{other} and {old} would both become {new}; rename one with `vault mv`")

@@ -1,0 +1,67 @@
+"""Private pages' names, which neither go out in a question nor come back in a claim."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from urllib.parse import unquote
+
+from vaultkit.checks.view import View
+from vaultkit.markdown import fields
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.reading.phrases import is_distinct, phrase_of
+from vaultkit.privacy.redaction import private_names
+from vaultkit.writer.names import Registry
+
+BLANK = "…"
+
+_LINK = re.compile(
+    r"!?\[\[(?P<wiki>[^\[\]|#]*)[^\[\]]*\]\]|!?\[(?P<words>[^\[\]]*)\]\(<?(?P<to>[^)#>]*)[^)]*\)"
+)
+
+
+class Privacy:
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    @cached_property
+    def _pages(self) -> list[str]:
+        return [path for path in self._view.pages() if self._view.is_private(path)]
+
+    @cached_property
+    def _phrases(self) -> set[str]:
+        names = (name for path in self._pages for name in fields.names(path, self._view.page(path)))
+        return {_words(name) for name in names if is_distinct(name)}
+
+    @cached_property
+    def _registry(self) -> Registry:
+        return Registry(self._view, self._pages)
+
+    def has_page_like(self, name: str) -> bool:
+        return self._registry.duplicate([name]) is not None
+
+    def is_named_in(self, text: str, public: Iterable[str]) -> bool:
+        """Whether text holds a private page's name, other than within one of the given names."""
+        words = f" {_words(text)} "
+        for name in sorted(map(_words, public), key=len, reverse=True):
+            words = words.replace(f" {name} ", f" {BLANK} ")
+        return any(f" {phrase} " in words for phrase in self._phrases)
+
+    def unlinked(self, text: str, origin: str) -> str:
+        """Text with each link as the name of its page, or as a blank if that may be private."""
+
+        def name(link: re.Match[str]) -> str:
+            if "://" in (link["to"] or ""):
+                return link["words"]
+            target = (link["wiki"] or unquote(link["to"] or "")).strip()
+            if target and private_names(self._view, origin, target):
+                return BLANK
+            if not (path := self._view.resolver.resolve(target, origin)):
+                return BLANK if "/" in target else target
+            return fields.title(path, self._view.page(path))
+
+        return _LINK.sub(name, text)
+
+
+def _words(text: str) -> str:
+    """A name as it is compared, so that `ada-king` is Ada King."""
+    return phrase_of(name_key(text))

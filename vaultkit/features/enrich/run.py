@@ -1,0 +1,248 @@
+"""Enriching pages: ask, write, and go on to the pages that were named.
+
+A job is saved before each step that can't be taken back, and each step can be repeated for nothing:
+the reply is in the cache, and the page holds its claims. So the next run finishes what a kill cut short.
+"""
+
+import datetime
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from vaultkit.checks.scores import completeness
+from vaultkit.disk.progress import tell
+from vaultkit.errors import ConflictError, VaultError, explain
+from vaultkit.features.enrich.claims import Findings, read_findings
+from vaultkit.features.enrich.due import due, why_not_now
+from vaultkit.features.enrich.privacy import Privacy
+from vaultkit.features.enrich.progress import Job, Progress
+from vaultkit.features.enrich.question import RESOLVER, SIZES, Subject, subject_of
+from vaultkit.features.enrich.tiers import ENRICHER, TIERS, Tier, is_stub, tier_of, why_never
+from vaultkit.features.enrich.writing import add_claims
+from vaultkit.git import Repository
+from vaultkit.git.messages import AGENT
+from vaultkit.git.undone import INPUT
+from vaultkit.markdown.secrets import redact
+from vaultkit.resolvers.budget import micros, money
+from vaultkit.resolvers.contract import Json, Resolution
+from vaultkit.resolvers.errors import BudgetError, ResolverError, UnavailableError
+from vaultkit.resolvers.registry import Registry
+from vaultkit.writer.access import Actor
+from vaultkit.writer.manager import Desk
+
+LIMIT = 10  # pages that one run starts from
+MAX_CASCADE = 20  # pages that one of them may lead to
+MAX_FAILURES = 3  # of one page before it rests, and of one run before it stops
+
+
+class PageOutcome(NamedTuple):
+    path: str
+    status: str  # enriched, skipped, failed or budget-exhausted; in a dry run also planned
+    reason: str = ""
+    trigger: str = ""
+    tier: str = ""
+    before: float | None = None  # completeness
+    after: float | None = None
+    cost: float = 0.0
+    at_most: float = 0.0  # what the page and its cascade were allowed
+    question: str = ""
+    added: int = 0
+    dropped: int = 0
+    stubs: tuple[str, ...] = ()
+    commit: str | None = None
+
+
+class Enriched(NamedTuple):
+    pages: list[PageOutcome]
+    cost: float
+    due: int  # due pages that the run did not reach
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing failed. A cascade that runs out of money has not failed."""
+        return not any(
+            one.status == "failed" or (one.status == "budget-exhausted" and one.trigger != "cascade")
+            for one in self.pages
+        )
+
+
+def enrich(
+    desk: Desk,
+    resolvers: Registry,
+    page: str | None = None,
+    *,
+    again: bool = False,
+    limit: int = LIMIT,
+    news: Mapping[str, str] | None = None,
+) -> Enriched:
+    """Enrich one page, or else finish what was cut short and go on to the pages that are due."""
+    if again and page is None:
+        raise VaultError("--again pays for a new answer, so it needs a page; name one")
+    repo = desk.storage.require_repository()
+    with nullcontext() if desk.dry_run else _alone(repo):
+        saved = Progress(resolvers.state, repo, datetime.date.today())
+        if page is None:
+            unfinished = {job.page: job.trigger for job in saved.jobs.values()}
+            starts = [*(unfinished | dict(due(desk.view(), saved, news or {}))).items()]
+        else:
+            starts = [(Actor().find(desk.view(), page), "hand")]
+        run, outcomes, waiting = _Run(desk, resolvers, saved), list[PageOutcome](), len(starts)
+        for path, trigger in starts[: limit or None]:
+            if run.failures >= MAX_FAILURES:
+                break
+            waiting -= 1
+            for outcome in run.job(path, trigger, again):
+                is_repeat = any(one.path == outcome.path for one in outcomes)
+                if outcome.status != "skipped" or outcome.cost or not is_repeat:
+                    outcomes.append(outcome)
+                    tell(f"Enriching pages: {len(outcomes):,} done")
+    return Enriched(outcomes, round(sum(one.cost for one in outcomes), 6), waiting)
+
+
+@contextmanager
+def _alone(repo: Repository) -> Iterator[None]:
+    """Refuse a second run, which would pay for the same pages. This lock holds up no other write."""
+    repo.state_dir.mkdir(exist_ok=True)
+    try:
+        held = FileLock(repo.own_state("enrich").with_suffix(".lock")).acquire(timeout=0)
+    except Timeout:
+        raise ConflictError(f"another enrichment is running in {repo.root}; let it finish") from None
+    with held:
+        yield
+
+
+class _Run:
+    def __init__(self, desk: Desk, resolvers: Registry, saved: Progress) -> None:
+        self._desk, self._resolvers, self._saved = desk, resolvers, saved
+        self.failures = 0
+
+    def job(self, page: str, trigger: str, again: bool) -> Iterator[PageOutcome]:
+        jobs = self._saved.jobs
+        fresh = again and page not in jobs  # an unfinished job may have paid for its new answer
+        job = jobs.get(page) or Job(page, trigger, tier_of(self._desk.view(), page).name, steps={page: 0})
+        job.again |= again
+        while path := job.next_page():
+            outcome = self._page(job, path, fresh and path == page)
+            retry_later = outcome.status == "failed" and job.failures < MAX_FAILURES
+            if not retry_later:
+                job.done.append(path)
+                job.failures = 0
+                if not job.next_page():
+                    jobs.pop(page, None)
+            if not self._desk.dry_run:
+                self._saved.save()
+            yield outcome
+            if retry_later:
+                return
+
+    def _page(self, job: Job, path: str, fresh: bool) -> PageOutcome:
+        view, is_first = self._desk.view(), path == job.page
+        outcome = PageOutcome(path, "skipped", why_never(view, path), job.trigger if is_first else "cascade")
+        if outcome.reason:
+            return outcome
+        tier = TIERS[job.tier] if is_first else tier_of(view, path)
+        score = completeness(view, path, self._saved.today)
+        outcome = outcome._replace(tier=tier.name, before=score, after=score)
+        subject = subject_of(view, path, Privacy(view))
+        if not subject.description:
+            return outcome._replace(
+                reason="nothing tells it from a namesake; give it a `description` that holds nothing private"
+            )
+        if not (job.again and is_first) and (reason := why_not_now(view, path, subject, self._saved)):
+            return outcome._replace(
+                reason=f"{reason}; --again asks anyway" if outcome.trigger == "hand" else reason
+            )
+        allowed = round(max(min(tier.allowance, TIERS[job.tier].allowance - job.spent), 0), 6)
+        outcome = outcome._replace(question=subject.question, at_most=allowed)
+        return (
+            self._plan(subject, tier, outcome)
+            if self._desk.dry_run
+            else self._ask(job, subject, tier, outcome, fresh)
+        )
+
+    def _request(self, subject: Subject, tier: Tier) -> tuple[Json, float]:
+        """The largest request that leaves half of the allowance for a cascade, or else the smallest."""
+        resolver, service = self._resolvers.get(RESOLVER), self._resolvers.service(RESOLVER)
+        priced = [(one, resolver.worst_case(one, service)) for one in map(subject.request, SIZES)]
+        return next((one for one in priced if one[1] <= tier.allowance / 2), priced[-1])
+
+    def _plan(self, subject: Subject, tier: Tier, outcome: PageOutcome) -> PageOutcome:
+        worst = self._request(subject, tier)[1]
+        if micros(worst) > micros(outcome.at_most):
+            reason = f"a look-up may cost {money(worst)}, and only {money(outcome.at_most)} may be spent here"
+            return outcome._replace(status="budget-exhausted", reason=reason, at_most=0.0)
+        needs = self._resolvers.get(RESOLVER).missing(self._resolvers.service(RESOLVER))
+        if self._resolvers.budget.today().cap is None:
+            needs.append("a cap (see `vault budget`)")
+        return outcome._replace(status="planned", reason=f"it needs {' and '.join(needs)}" if needs else "")
+
+    def _ask(self, job: Job, subject: Subject, tier: Tier, outcome: PageOutcome, fresh: bool) -> PageOutcome:
+        saved, request = self._saved, self._request(subject, tier)[0]
+        saved.jobs[job.page] = job
+        saved.save()
+        try:
+            # Not private: `why_never` and `subject_of` have just seen to that.
+            found = self._resolvers.run(
+                RESOLVER, request, entity=outcome.path, at_most=outcome.at_most, fresh=fresh
+            )
+            job.spent += found.cost
+            saved.save()
+            outcome = outcome._replace(cost=found.cost)
+            outcome = self._write(job, subject, found, read_findings(found), outcome)
+        except BudgetError as error:
+            return outcome._replace(status="budget-exhausted", reason=str(error))
+        except (VaultError, OSError) as error:
+            return self._failed(job, subject, outcome, error)
+        saved.note_asked(subject.mark)
+        return outcome
+
+    def _failed(
+        self, job: Job, subject: Subject, outcome: PageOutcome, error: VaultError | OSError
+    ) -> PageOutcome:
+        """Count a failure. An outage or someone's edit does not count against the page."""
+        if isinstance(error, ResolverError):
+            outcome = outcome._replace(cost=error.cost)
+            self.failures += MAX_FAILURES if isinstance(error, UnavailableError) else 1
+            job.failures += bool(error.cost or error.status in (400, 422))
+        else:
+            job.failures += not isinstance(error, ConflictError | OSError)
+        if job.failures >= MAX_FAILURES:
+            self._saved.note_asked(subject.mark)
+        return outcome._replace(status="failed", reason=redact(explain(error)))
+
+    def _write(
+        self, job: Job, subject: Subject, found: Resolution, read: Findings, outcome: PageOutcome
+    ) -> PageOutcome:
+        path = outcome.path
+        if not read.sure:
+            reason = "the service is not sure who is meant; make the `description` more exact"
+            return outcome._replace(reason=reason, dropped=read.dropped)
+        with self._desk.work("enrich", f"Enrich {path}") as work:
+            view, privacy = work.view, Privacy(work.view)
+            if why_never(view, path) or subject_of(view, path, privacy) != subject:
+                return outcome._replace(
+                    reason=why_never(view, path) or "its name or description changed meanwhile"
+                )
+            work.trailers |= {AGENT: ENRICHER, INPUT: subject.mark}
+            goes_on = job.steps[path] < TIERS[job.tier].steps
+            # Stubs that always made stubs would fill the vault with strangers.
+            new = add_claims(
+                work, path, subject, read.claims, privacy, stubs=goes_on or not is_stub(view, path)
+            )
+            if new.added:
+                new.keep_evidence(found)
+            for other in new.named if goes_on else ():
+                if len(job.steps) <= MAX_CASCADE:
+                    job.steps.setdefault(other, job.steps[path] + 1)
+            self._saved.save()
+        return outcome._replace(
+            status="enriched" if new.added else "skipped",
+            reason="" if new.added else "nothing new with a source was found",
+            after=completeness(work.view, path, self._saved.today),
+            added=new.added,
+            dropped=read.dropped + new.dropped,
+            stubs=tuple(new.stubs),
+            commit=work.result.commit,
+        )

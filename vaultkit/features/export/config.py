@@ -1,0 +1,26 @@
+"""The `export` section of the machine's config. It is not in vault.yaml, which any synced device can edit."""
+
+from pathlib import Path
+
+from vaultkit.config.entries import Entry
+from vaultkit.disk.machine import machine_section
+
+PROPERTIES = "title aliases type description status tags source_url source_date last_verified superseded_by"
+
+
+def section(root: Path) -> dict[str, Entry]:
+    return dict(machine_section(root, "export").items(("properties", "out", "onyx")))
+
+
+def allowed_properties(root: Path) -> frozenset[str]:
+    given = section(root).get("properties")
+    return frozenset(map(str.lower, given.texts() if given else PROPERTIES.split()))
+
+
+def usual_folder(root: Path) -> Path | None:
+    """Where the scheduled job exports to."""
+    if not (given := section(root).get("out")):
+        return None
+    if not (folder := Path(given.text()).expanduser()).is_absolute():
+        given.fail("should be the full path of a folder outside the vault")
+    return folder

@@ -1,0 +1,176 @@
+"""Keeping a folder in step with a projection.
+
+A file is in the manifest before it is written, and until it has been removed. So whenever a run is killed,
+the next one knows all that it must take away.
+"""
+
+import hashlib
+import json
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.disk.atomic import check_writable, remove_empty, sync_folder, write_new
+from vaultkit.errors import RefusedError, VaultError
+from vaultkit.markdown.paths import folder_of, is_hidden, is_markdown
+
+MANIFEST = ".vaultkit-export.json"
+FORMAT = 1
+READ_ONLY = 0o444
+
+_STAGING = ".vaultkit-export.tmp"
+_STRANDED = "an earlier copy stays, behind a symbolic link or in a git repository; delete it there"
+
+
+class Changes(NamedTuple):
+    written: list[str]
+    removed: list[str]
+    failed: dict[str, str]  # each with the cause
+
+
+class Folder:
+    """A folder that is empty, or is this vault's earlier export. Any other is refused."""
+
+    def __init__(self, out: Path, root: Path) -> None:
+        self._out = out = Path(os.path.realpath(out.expanduser()))
+        # The id tells two vaults of one name apart.
+        self._owner = {"vault": root.name, "id": _digest(os.fsencode(root))[:16]}
+        if _holds(root, out) or _holds(out, root):
+            raise RefusedError(f"{out} is inside the vault, or holds it; export to a folder apart from it")
+        self._listed = self._read_manifest()
+
+    def takes(self, path: str) -> bool:
+        return True
+
+    def update(self, files: Mapping[str, bytes], *, dry_run: bool) -> Changes:
+        self._listed = self._read_manifest()  # another run may have come between
+        folders = set(filter(self._is_plain, {folder_of(path) for path in (*files, *self._listed)}))
+        kept = {
+            path
+            for path in self._listed & files.keys()
+            if folder_of(path) in folders and self._has(path, files[path])
+        }
+        gone = sorted(filter(self._is_reachable, self._listed - files.keys()))
+        stranded = set(filter(self._is_stranded, self._listed - kept))
+        removed = [path for path in gone if self._is_file(path)]
+        if not dry_run:
+            self._out.mkdir(parents=True, exist_ok=True)
+            _unlink(self._out / _STAGING)
+            self._remove(gone)
+        failed = {
+            path: "something that the export did not write is in its place; move that away"
+            for path in files
+            if path not in kept and not self._is_free(path)
+        } | dict.fromkeys(sorted(stranded), _STRANDED)
+        ours = {path: data for path, data in files.items() if path not in failed}
+        written = [path for path, data in ours.items() if path not in kept and not self._has(path, data)]
+        if not dry_run:
+            self._write_manifest(dict.fromkeys(sorted(stranded), b"") | ours)
+            for path in written:
+                self._place(path, ours[path])
+        return Changes(written, removed, failed)
+
+    def _read_manifest(self) -> set[str]:
+        names = set(os.listdir(self._out)) - {_STAGING, ".DS_Store"} if self._out.exists() else set()
+        if not names:
+            return set()
+        if MANIFEST not in names:
+            raise RefusedError(f"{self._out} holds files and is not an export; name a new or empty folder")
+        file, again = self._out / MANIFEST, "delete the folder and export again, or name another"
+        try:
+            manifest = json.loads(file.read_bytes()) if self._is_file(MANIFEST) else None
+        except (ValueError, RecursionError):
+            manifest = None
+        if not isinstance(manifest, dict) or not isinstance(manifest.get("files"), dict):
+            raise RefusedError(f"{file} is damaged, so the export's own files are not known; {again}")
+        if manifest.get("format") != FORMAT:
+            raise RefusedError(f"{file} is not of format {FORMAT}; a newer format needs a newer vaultkit")
+        if manifest.get("id") != self._owner["id"]:
+            raise RefusedError(f"{self._out} is the export of another vault, or this one has moved; {again}")
+        return set(manifest["files"])
+
+    def _is_page(self, path: str) -> bool:
+        return is_markdown(path) and not is_hidden(path) and (self._out / path).is_relative_to(self._out)
+
+    def _is_plain(self, path: str) -> bool:
+        """Whether the way to it leads through no link and no git repository."""
+        try:
+            if path:
+                check_writable(self._out, path)
+        except (VaultError, ValueError, OSError):
+            return False
+        return True
+
+    def _is_reachable(self, path: str) -> bool:
+        return self._is_page(path) and self._is_plain(path)
+
+    def _is_stranded(self, path: str) -> bool:
+        """Whether readers still find a page that the export may no longer touch."""
+        return self._is_page(path) and not self._is_plain(path) and os.path.isfile(self._out / path)
+
+    def _is_file(self, path: str) -> bool:
+        file = os.path.join(self._out, path)
+        return os.path.isfile(file) and not os.path.islink(file)
+
+    def _is_free(self, path: str) -> bool:
+        file = self._out / path
+        if not self._is_reachable(path):
+            return False
+        if os.path.lexists(file):
+            return path in self._listed and self._is_file(path)
+        return next(filter(os.path.lexists, file.parents)).is_dir()
+
+    def _has(self, path: str, data: bytes) -> bool:
+        file = self._out / path
+        return self._is_file(path) and file.stat().st_size == len(data) and file.read_bytes() == data
+
+    def _remove(self, paths: list[str]) -> None:
+        for path in filter(self._is_file, paths):
+            _unlink(self._out / path)
+        folders = {self._out / folder for path in paths for folder in Path(path).parents}
+        remove_empty(sorted(folders - {self._out}, reverse=True))
+        for folder in filter(os.path.isdir, folders):
+            sync_folder(folder)
+
+    def _write_manifest(self, files: Mapping[str, bytes]) -> None:
+        hashes = {path: _digest(data) for path, data in files.items()}
+        data = json.dumps({"format": FORMAT, **self._owner, "files": hashes}, indent=1).encode() + b"\n"
+        if not self._has(MANIFEST, data):
+            write_new(self._out / _STAGING, data, READ_ONLY)
+            self._land(MANIFEST)
+            sync_folder(self._out)
+
+    def _place(self, path: str, data: bytes) -> None:
+        """Write a page without flushing it. After a crash, the next run compares its bytes."""
+        (self._out / path).parent.mkdir(parents=True, exist_ok=True)
+        with open(
+            self._out / _STAGING, "xb", opener=lambda name, flags: os.open(name, flags, READ_ONLY)
+        ) as file:
+            file.write(data)
+        self._land(path)
+
+    def _land(self, path: str) -> None:
+        _release(self._out / path)
+        os.replace(self._out / _STAGING, self._out / path)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _holds(outer: Path, inner: Path) -> bool:
+    """Whether one folder is or contains another. Names won't tell on a disk that ignores letter case."""
+    return outer.exists() and any(one.exists() and one.samefile(outer) for one in (inner, *inner.parents))
+
+
+def _release(file: Path) -> None:
+    """Windows neither replaces nor removes a read-only file."""
+    if os.name == "nt" and file.is_file() and not file.is_symlink():
+        file.chmod(stat.S_IWRITE)
+
+
+def _unlink(file: Path) -> None:
+    _release(file)
+    file.unlink(missing_ok=True)

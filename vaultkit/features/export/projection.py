@@ -1,0 +1,152 @@
+"""The shareable pages as outsiders may read them: a pure function of a view and its pages' bytes."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, partial
+from typing import NamedTuple
+
+from vaultkit.checks.view import Overlay, View
+from vaultkit.disk.progress import counting
+from vaultkit.errors import VaultError
+from vaultkit.features.export.cache import Cache
+from vaultkit.features.export.text import assembled, with_strings, without_comments, without_dead_ends
+from vaultkit.index.parses import pack, unpacked
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.redacting import Hides, screened
+from vaultkit.markdown.model import Link, Page, Value
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import is_hub, is_index, name_of
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.privacy.redaction import private_names
+from vaultkit.writer.hubs.updating import has_hubs, hub_texts
+
+MAX_BYTES = 1024 * 1024
+
+PRIVATE, SENSITIVE = "private", "may hold a secret or personal data"
+
+
+class Projection(NamedTuple):
+    files: dict[str, bytes]
+    withheld: dict[str, str]  # the durable pages that are left out, each with the reason
+    pages: list[str]  # all that the vault has
+
+
+def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str], made: Cache) -> Projection:
+    """`contents` holds the durable pages. Hubs are made anew, since those on disk may be stale."""
+
+    @cache
+    def sees(path: str) -> bool:
+        return not (view.is_private(path) or _is_part(path))
+
+    withheld = {
+        path: reason
+        for path, data in contents.items()
+        if not _is_part(path) and (reason := _objection(view, path, data) if sees(path) else PRIVATE)
+    }
+    chosen = {path for path in contents if sees(path) and path not in withheld}
+
+    def is_chosen(path: str, target: str) -> bool:
+        return view.resolver.resolve(target, path) in chosen
+
+    files, pages = {}, {}
+    for path in counting("Preparing pages", sorted(chosen)):
+        objection, text, packed = made.recall(
+            f"cleaned {path}",
+            contents[path],
+            partial(_cleaned, view.page(path), allowed),
+            adopted_as=partial(_adopted_as, view, path),
+            keeps=partial(is_chosen, path),
+            hides=partial(private_names, view, path, sees=sees),
+        )
+        if objection:
+            withheld[path] = objection
+        elif text.strip() or not is_index(path):
+            files[path], pages[path] = text.encode(), unpacked(packed)
+    shown = Overlay(view, {**dict.fromkeys(view.files), **pages})
+    hubs = hub_texts(shown) if has_hubs(view) else {}
+    present = {*files, *hubs}
+
+    def is_present(path: str, target: str) -> bool:
+        return view.resolver.resolve(target, path) in present
+
+    def has_anchor(path: str, target: str, anchor: str) -> bool:
+        found = view.resolver.resolve(target, path)
+        return found in shown.files and shown.anchor_ok(Link(target, anchor, 0), found)
+
+    for path, data in files.items():
+        asked = {"is_present": partial(is_present, path), "has_anchor": partial(has_anchor, path)}
+        if closed := made.recall(f"closed {path}", data, partial(_closed, pages[path]), **asked):
+            files[path] = closed.encode()
+    for path, text in hubs.items():
+        files[path] = (files.get(path, b"") + b"\n").lstrip(b"\n") + f"{text}\n".encode()
+    return Projection(dict(sorted(files.items())), withheld, view.pages())
+
+
+def _is_part(path: str) -> bool:
+    """Whether it is part of a split hub. Its name shows how its pages' names start, so it is not copied."""
+    return is_index(path) and "--" in name_of(path)
+
+
+def _objection(view: View, path: str, data: bytes) -> str:
+    page = view.page(path)
+    reasons = {
+        SENSITIVE: page.secrets or page.personal_data,
+        "over 1 MB": len(data) > MAX_BYTES,
+        "a conflict copy": view.original_of(path),
+        "holds git's conflict markers": page.conflict_marker,
+        "a plugin's data": fields.is_plugin_data(path, page),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")
+
+
+def _adopted_as(view: View, path: str) -> str:
+    adopted = view.settings.adoption(path)
+    return adopted.type if adopted and not is_hub(path) else ""
+
+
+def _cleaned(
+    page: Page,
+    allowed: Collection[str],
+    data: bytes,
+    adopted_as: Callable[[], str],
+    keeps: Callable[[str], bool],
+    hides: Hides,
+) -> tuple[str, str, str]:
+    """An objection to the page, or else its text without what is private, and the packed parse of that."""
+    frontmatter = read_frontmatter(data)
+    body = data[frontmatter.body_start :].replace(b"\r\n", b"\n")
+    properties: dict[str, Value] = {key.lower(): value for key, value in frontmatter.properties.items()}
+    if url := fields.source_url(page):
+        properties["source_url"] = url
+    if kind := adopted_as():
+        properties |= {"type": kind, "status": "final"}
+    properties = {key: value for key, value in properties.items() if key in allowed}
+    body = without_comments(body, lambda link: keeps(link.target))
+    try:
+        data = screened(assembled(with_strings(properties, without_comments), body), hides)
+    except VaultError:  # YAML's aliases can stand for more than a page may hold
+        return "its properties are too large", "", ""
+    page = parse(data)
+    if page.secrets or page.personal_data or page.unreadable:  # what a waiver or a comment had covered
+        return SENSITIVE, "", ""
+    return "", data.decode(), pack("", page).page
+
+
+def _closed(
+    page: Page, data: bytes, is_present: Callable[[str], bool], has_anchor: Callable[[str, str], bool]
+) -> str | None:
+    """The text without links that leave the export, if it had any. An anchor may spell a private link."""
+
+    def has_page(link: Link) -> bool:
+        return is_present(link.target)
+
+    def has_place(link: Link) -> bool:
+        return not link.anchor or has_anchor(link.target, link.anchor)
+
+    close = partial(without_dead_ends, has_page=has_page, has_place=has_place)
+    frontmatter = read_frontmatter(data)
+    body = data[frontmatter.body_start :]
+    is_sound = all(has_page(link) and has_place(link) for link in page.links)
+    properties = with_strings(frontmatter.properties, close)
+    if is_sound and properties == frontmatter.properties:
+        return None
+    return assembled(properties, body if is_sound else close(body)).decode()

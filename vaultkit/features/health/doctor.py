@@ -1,0 +1,48 @@
+"""`vault doctor`: the gates, the installation and the findings, from one look at the vault."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import NamedTuple
+
+from vaultkit.checks.judge import findings
+from vaultkit.disk.settings import is_vault
+from vaultkit.errors import Finding
+from vaultkit.features.health.gates import Gate, gates
+from vaultkit.features.health.installation import Part, installation
+from vaultkit.features.health.survey import Survey
+from vaultkit.schedule.scheduler import JobStatus
+from vaultkit.writer.manager import Desk
+
+
+class Examination(NamedTuple):
+    gates: list[Gate]
+    installation: list[Part]
+    findings: list[Finding]  # as `check` gives them, without "did you mean"
+    how_to_start: str  # empty once a page is durable
+
+    @property
+    def failed(self) -> bool:
+        return "FAIL" in [*(gate.status for gate in self.gates), *(part.status for part in self.installation)]
+
+
+def examine(desk: Desk, jobs: Callable[[], list[JobStatus]] | None) -> Examination:
+    survey = survey_of(desk)
+    return Examination(
+        gates(survey),
+        installation(desk, survey, jobs, datetime.now().astimezone()),
+        findings(survey.verdicts, guess=False),
+        "" if survey.durable else _how_to_start(desk),
+    )
+
+
+def survey_of(desk: Desk) -> Survey:
+    return Survey(desk.view(), date.today(), repo=desk.storage.repository)
+
+
+def _how_to_start(desk: Desk) -> str:
+    first = "" if is_vault(desk.storage.root) else "run `vault init`, then "
+    return (
+        "No page is durable yet, so your notes were judged as they are. "
+        f"To start, {first}make a folder durable with `vault adopt FOLDER --type TYPE`, "
+        "or write a draft with `vault add`."
+    )

@@ -1,0 +1,58 @@
+"""The seven gates, judged from a survey of the vault."""
+
+import re
+from collections.abc import Callable, Mapping
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from vaultkit.features.health import symptoms
+from vaultkit.features.health.survey import STATUSES, Case, Status, Survey, Symptom
+from vaultkit.markdown.secrets import redact
+
+MAX_WORST = 3
+
+LOOKS = (
+    symptoms.intent,
+    symptoms.precision,
+    symptoms.materia,
+    symptoms.containment,
+    symptoms.currency,
+    symptoms.cost,
+    symptoms.verification,
+)
+
+
+class Gate(NamedTuple):
+    name: str
+    status: Status
+    summary: str
+    figures: Mapping[str, int]
+    worst: tuple[Case, ...]
+    next_step: str  # empty when it passes
+
+
+def gates(survey: Survey) -> list[Gate]:
+    return [_gate(look.__name__, look(survey), survey.shown) for look in LOOKS]
+
+
+def _gate(name: str, look: symptoms.Look, shown: Callable[[str], bool]) -> Gate:
+    found = [one for one in look.symptoms if one.number]
+    found.sort(key=lambda one: -STATUSES.index(one.status))
+    troubling = [one for one in found if one.status != "PASS"]
+    # The symptoms take turns, so that a frequent one hides no other.
+    turns = zip_longest(*((case for case in one.cases if shown(case.path)) for one in troubling))
+    worst = islice(filter(None, chain.from_iterable(turns)), MAX_WORST)
+    return Gate(
+        name=name,
+        status=troubling[0].status if troubling else "PASS",
+        summary=f"{look.scope}: {', '.join(map(_phrase, found))}" if found else look.scope,
+        figures=look.figures | {one.figure: one.number for one in look.symptoms},
+        worst=tuple(Case(redact(path), redact(remark)) for path, remark in worst),
+        next_step=troubling[0].step if troubling else "",
+    )
+
+
+def _phrase(symptom: Symptom) -> str:
+    """The number with its label, in which `(singular|plural)` gives the endings."""
+    label = re.sub(r"\((\w*)\|(\w*)\)", r"\1" if symptom.number == 1 else r"\2", symptom.label)
+    return f"{symptom.number:,} {label}"

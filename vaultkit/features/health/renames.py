@@ -1,0 +1,280 @@
+"""The renames that git saw, and the links, queries and sidecars that they left behind."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from vaultkit.checks.view import Overlay
+from vaultkit.config import inside
+from vaultkit.errors import Finding
+from vaultkit.git import Repository, run_git, split_paths
+from vaultkit.git.staged import read_versions
+from vaultkit.index.snapshots import parse_file
+from vaultkit.markdown.editing.relink import relink
+from vaultkit.markdown.model import Link, Page
+from vaultkit.markdown.paths import (
+    conflict_original,
+    fold,
+    folder_of,
+    holds_links,
+    in_private_folder,
+    is_canvas,
+    is_markdown,
+    name_of,
+    stem_of,
+)
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.markdown.reading.references import LINK, UNKNOWN, Reference, references_in
+from vaultkit.markdown.renaming import Names
+from vaultkit.markdown.resolve import LinkResolver, link_name
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.moves import follow_headings, followed
+from vaultkit.writer.queries import QueryChange, follow_queries, holding_queries, selected_by
+from vaultkit.writer.sidecars import move_sidecars, sidecars_of
+
+MAX_COMMITS = 5000
+SAME_TEXT = 0.6  # the share of its words that a page must keep through a rename
+STAGED = ""
+
+
+class Change(NamedTuple):
+    """A file that was added, deleted or renamed."""
+
+    commit: str
+    old: str | None
+    new: str | None
+    old_blob: str
+    new_blob: str
+
+
+class Departure(NamedTuple):
+    """A file left `path`, and is at `now` today."""
+
+    path: str
+    now: str | None  # None if it is gone, or if git could not tell it from a twin
+    steps: tuple[Change, ...]  # the renames from there to here
+
+
+class Renames:
+    def __init__(self, work: Workspace, repo: Repository) -> None:
+        self._work, self._repo, self._view = work, repo, work.view
+        self._believed: dict[Change, bool] = {}
+
+    def mend_links(self, pages: Iterable[tuple[str, dict[Link, Link]]]) -> None:
+        for path, respelled in pages:
+            self._work.edit(
+                path, partial(relink, change=partial(_looked_up, respelled), canvas=is_canvas(path))
+            )
+            follow_headings(self._work, path, self._view.page(path))
+
+    def mend_sidecars(self, moves: Iterable[tuple[str, str]]) -> None:
+        for old, new in moves:
+            move_sidecars(self._work, old, new, private=self._view.is_private(new))
+
+    def mend_queries(self, paths: Iterable[str]) -> list[Finding]:
+        """Respell the queries' links, and warn of their other references to a name that is gone."""
+        view = self._view
+
+        def link(path: str, one: Link) -> Link:
+            return one if view.resolver.resolve(one.target, path) else self._respelled(path, one) or one
+
+        def other(one: Reference) -> str | None:
+            is_stale = self._gone.first_in(one.text) and (
+                one.test == UNKNOWN or not selected_by(view, one.test, one.field, one.text)
+            )
+            return None if is_stale else one.text
+
+        return list(follow_queries(self._work, paths, QueryChange(link, other, self._gone)))
+
+    def queries(self) -> list[str]:
+        """The files whose queries may name something that was renamed."""
+        names = [*self._gone.all, *(link_name(one.path) for one in self._renamed)]
+        return [path for path in holding_queries(self._work, names) if not conflict_original(path)]
+
+    @cached_property
+    def _renamed(self) -> list[Departure]:
+        files = self._view.files
+        return [one for now, own in self._moves_to.items() if now in files for one in own]
+
+    @cached_property
+    def _gone(self) -> Names:
+        """The old names of files and folders that nothing has today."""
+        present = {fold(name) for path in self._view.files for name in _names(path)}
+        old = (name for one in self._renamed for name in _names(one.path))
+        return Names(
+            name for name in old if fold(name) not in present and not (self._work.root / name).exists()
+        )
+
+    def links(self) -> Iterator[tuple[str, dict[Link, Link]]]:
+        """Each page whose broken links have one right answer, with those answers."""
+        view = self._view
+        for path in sorted(filter(holds_links, view.files)):
+            if conflict_original(path) or any(inside(path, folder) for folder in view.nested):
+                continue
+            broken = [link for link, target in view.links(path) if not target and link.place != "generated"]
+            if respelled := {link: new for link in broken if (new := self._respelled(path, link))}:
+                yield path, respelled
+
+    def sidecars(self) -> Iterator[tuple[str, str]]:
+        """The old and the present path of each page whose sidecars stayed."""
+        for departures in self._departures.values():
+            for old in sorted({one.path for one in departures if is_markdown(one.path)}):
+                if old not in self._view.files and any(sidecars_of(self._work, old)):
+                    own = [one for one in departures if one.path == old]
+                    if (now := self._sole_end(own)) and is_markdown(now):
+                        yield old, now
+
+    def _respelled(self, path: str, link: Link) -> Link | None:
+        view, moves = self._view, self._moves_to.get(path, [])
+        origins = [path, *(move.path for move in moves)]
+        # Either the target left, or the page did and its link is relative.
+        leads = [
+            (origin, one)
+            for origin in origins
+            for one in self._departures.get(link_name(link.target), ())
+            if LinkResolver([one.path]).resolve(link.target, origin)
+        ]
+        leads += [
+            (move.path, move._replace(path=target, now=target))
+            for move in moves
+            if (target := view.resolver.resolve(link.target, move.path))
+        ]
+        now = self._sole_end([one for _, one in leads])
+        if not now or not view.may_name(now, path):
+            return None
+        for origin, one in leads:
+            if self._stood(link, origins, one.steps[0].commit):
+                return followed(Overlay(view, {one.path: Page()}), view, {one.path: now}, origin, path, link)
+        return None
+
+    def _sole_end(self, departures: list[Departure]) -> str | None:
+        """The one file that all these departures lead to, if every rename on the way can be believed."""
+        ends = {one.now for one in departures}
+        if len(ends) != 1 or (end := ends.pop()) not in self._view.files:
+            return None
+        return end if all(self._is_believed(step) for one in departures for step in one.steps) else None
+
+    def _stood(self, link: Link, paths: list[str], commit: str) -> bool:
+        """Whether the link was there at the rename. A later one may be meant for a page to come."""
+        if commit == STAGED:
+            return True
+        if in_private_folder(paths[0]):  # git has no version of it, so it must be older than the rename
+            renamed = run_git(
+                self._repo.root, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--"
+            )
+            with suppress(OSError):
+                if int((self._work.root / paths[0]).stat().st_mtime) <= int(renamed):
+                    return True
+        names = [
+            (path, f"{when}:./{path}")
+            for path in paths
+            for when in (f"{commit}^", commit)
+            if "\n" not in path
+        ]
+        versions = zip(names, read_versions(self._repo, names), strict=True)
+        return any(
+            fold(link.target) in map(fold, _targets(path, data or b"")) for (path, _), data in versions
+        )
+
+    def _is_believed(self, step: Change) -> bool:
+        """Whether the text survived the rename. Git also pairs short pages that share only properties."""
+        if step.old_blob == step.new_blob or not is_markdown(step.old or ""):
+            return True
+        if step not in self._believed:
+            versions = [(step.old or "", step.old_blob), (step.new or "", step.new_blob)]
+            old, new = (_words(data or b"") for data in read_versions(self._repo, versions))
+            self._believed[step] = bool(old) and len(old & new) >= SAME_TEXT * len(old)
+        return self._believed[step]
+
+    @cached_property
+    def _departures(self) -> dict[str, list[Departure]]:
+        """By link name. History is read backwards, so that the end of each chain is known already."""
+        found: dict[str, list[Departure]] = {}
+        fates: dict[str, Departure] = {}
+        for changes in _history(self._repo):
+            left = list(_left(changes, fates))
+            fates |= {change.new: Departure(change.new, None, ()) for change in changes if change.new}
+            for one in left:
+                fates[one.path] = one
+                found.setdefault(link_name(one.path), []).append(one)
+        return found
+
+    @cached_property
+    def _moves_to(self) -> dict[str | None, list[Departure]]:
+        found: dict[str | None, list[Departure]] = {}
+        for departures in self._departures.values():
+            for one in departures:
+                found.setdefault(one.now, []).append(one)
+        return found
+
+
+def _names(path: str) -> Iterator[str]:
+    """A file's name, its path and the paths of its folders."""
+    yield from (stem_of(path), path.removesuffix(".md"))
+    while path := folder_of(path):
+        yield path
+
+
+def _targets(path: str, data: bytes) -> Iterator[str]:
+    """Of a file's links, then of those in its queries."""
+    if holds_links(path):
+        yield from (link.target for link in parse_file(path, data).links)
+    queried = (one.text for one in references_in(path, data) if one.test == LINK)
+    yield from (re.split("[|#]", text)[0].strip() for text in queried)
+
+
+def _looked_up(respelled: dict[Link, Link], link: Link) -> Link:
+    return respelled.get(link, link)
+
+
+def _left(changes: list[Change], fates: dict[str, Departure]) -> Iterator[Departure]:
+    sources = Counter(change.old_blob for change in changes)
+    copies = Counter(change.new_blob for change in changes)
+    for change in changes:
+        if change.old is None:
+            continue
+        has_twin = sources[change.old_blob] > 1 or copies[change.new_blob] > 1
+        if change.new is None or (has_twin and name_of(change.old) != name_of(change.new)):
+            yield Departure(change.old, None, ())
+        else:
+            later = fates.get(change.new, Departure(change.new, change.new, ()))
+            yield Departure(change.old, later.now, (change, *later.steps))
+
+
+def _history(repo: Repository) -> Iterator[list[Change]]:
+    """What is staged, then each commit's changes, newest first."""
+    options = (
+        "--raw",
+        "-z",
+        "--no-abbrev",
+        "--relative",
+        "--find-renames",
+        "--diff-filter=ADR",
+        "--no-color",
+    )
+    staged = run_git(repo.root, "diff-index", "--cached", *options, "HEAD", "--", ok=(0, 128))
+    order = ("--format=%H", "--topo-order", "--no-show-signature", f"--max-count={MAX_COMMITS}")
+    committed = run_git(repo.root, "log", *order, *options, "HEAD", "--", ok=(0, 128))
+    commit, fields = STAGED, iter(split_paths(staged + committed))
+    changes: list[Change] = []
+    for field in fields:
+        if not field.lstrip().startswith(":"):
+            yield changes
+            commit, changes = field.strip(), []
+            continue
+        _, _, old_blob, new_blob, status = field.split()
+        path = next(fields)
+        old, new = (None, path) if status == "A" else (path, None if status == "D" else next(fields))
+        changes.append(Change(commit, old, new, old_blob, new_blob))
+    yield changes
+
+
+def _words(data: bytes) -> set[bytes]:
+    """The words below the properties, without headings, citations and generated lists."""
+    text = re.sub(
+        rb"(?s)<!-- vault:(\w+) -->.*?<!-- /vault:\1 -->", b"", data[read_frontmatter(data).body_start :]
+    )
+    return set(re.sub(rb"(?m)^#+ .*|\[Source: .*", b"", text).split())

@@ -1,0 +1,176 @@
+"""The status: a vault's figures for one day."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from itertools import accumulate
+from typing import NamedTuple
+
+from vaultkit.agents.queue import Tray
+from vaultkit.checks import counting
+from vaultkit.checks.view import Overlay, View
+from vaultkit.features.health.survey import Survey
+from vaultkit.features.intake.observations import waiting
+from vaultkit.git import Repository
+from vaultkit.git.growth import Entered, entered
+from vaultkit.markdown.paths import fold, is_markdown
+from vaultkit.markdown.secrets import redact
+from vaultkit.state.triaged import last_triage
+from vaultkit.wording import counted
+
+
+class Draft(NamedTuple):
+    path: str
+    days: int
+
+
+class Queue(NamedTuple):
+    pages: int
+    oldest: Draft | None
+
+
+class Atlas(NamedTuple):
+    tiered: bool  # if not, there is no durable page yet, and these are the ordinary notes
+    pages: int
+    new_in_week: int | None  # unknown without git
+    new_in_month: int | None
+    links_per_page: float
+    without_links: int
+
+
+class Tasks(NamedTuple):
+    open: int
+    pages: int
+    most_in: str | None
+
+
+class Status(NamedTuple):
+    date: str
+    queue: Queue
+    observations: int
+    requests: int  # that wait for approval on this machine
+    conflicts: int  # conflict copies that are not merged
+    days_since_triage: int | None  # unknown on a machine where it never ran
+    atlas: Atlas
+    tasks: Tasks
+    pages: int  # in the whole vault, as `list` counts them
+
+
+def conflict_copies(view: View) -> list[str]:
+    """Those that may need a person. A copy of a generated review page never does."""
+    return [path for path in counting.conflict_copies(view) if view.settings.tier(path) != "review"]
+
+
+class Figures:
+    """The vault as it would be without the files that are not `shown`."""
+
+    def __init__(
+        self, view: View, repo: Repository | None, today: date, shown: Callable[[str], bool]
+    ) -> None:
+        view.load(view.files)
+        withheld = {path: None for path in view.files if not shown(path)}
+        self.view = Overlay(view, withheld) if withheld else view
+        self.today = today
+        self.survey = Survey(self.view, today, repo=repo)
+        self._repo = repo
+
+    def _entered(self, paths: list[str], since: date | None = None) -> dict[str, Entered]:
+        return entered(self._repo, paths, self.view.settings.tier, since) if self._repo else {}
+
+    def drafts(self) -> list[Draft]:
+        """The queue, oldest first."""
+        ages = (
+            Draft(path, self._days_since(self.survey.arrival(path) or self.today))
+            for path in self.survey.drafts
+        )
+        return sorted(ages, key=lambda draft: -draft.days)
+
+    def _days_since(self, day: date) -> int:
+        return max((self.today - day).days, 0)
+
+    def growth(self) -> list[tuple[str, int]]:
+        """How many of today's committed pages there were, after each day that brought some."""
+        known = self._entered(self.survey.subjects).values()
+        # The first commit has a point of its own, so that the rest of its day shows as growth.
+        steps = sorted(Counter((min(one.day, self.today), not one.at_start) for one in known).items())
+        totals = accumulate(count for _, count in steps)
+        return [(day.isoformat(), total) for ((day, _), _), total in zip(steps, totals, strict=True)]
+
+    def _atlas(self) -> Atlas:
+        links = [sum(map(is_markdown, self.view.cited(path))) for path in self.survey.subjects]
+        recent = self._entered(self.survey.subjects, since=self.today - timedelta(days=30)).values()
+        ages = [self._days_since(one.day) for one in recent if not one.at_start]
+        return Atlas(
+            tiered=bool(self.survey.durable),
+            pages=len(links),
+            new_in_week=sum(age < 7 for age in ages) if self._repo else None,
+            new_in_month=sum(age < 30 for age in ages) if self._repo else None,
+            links_per_page=round(sum(links) / max(len(links), 1), 2),
+            without_links=links.count(0),
+        )
+
+    def _tasks(self) -> Tasks:
+        counts = Counter(
+            {
+                path: count
+                for path in self.view.pages()
+                if (count := self.view.page(path).tasks) and counting.is_counted(self.view, path)
+            }
+        )
+        return Tasks(counts.total(), len(counts), max(counts, key=counts.__getitem__, default=None))
+
+    def _requests(self, sender: str | None) -> int:
+        envelopes = Tray(self._repo, dry_run=True).waiting() if self._repo else []
+        return sum(sender is None or fold(one.agent) == fold(sender) for one in envelopes)
+
+    def status(self, sender: str | None = None) -> Status:
+        """With a `sender`, only that agent's requests count."""
+        drafts, triaged = self.drafts(), self._repo and last_triage(self._repo)
+        return Status(
+            date=self.today.isoformat(),
+            queue=Queue(len(drafts), drafts[0] if drafts else None),
+            observations=len(waiting(self.view)),
+            requests=self._requests(sender),
+            conflicts=len(counting.conflict_copies(self.view)),
+            days_since_triage=self._days_since(triaged) if triaged else None,
+            atlas=self._atlas(),
+            tasks=self._tasks(),
+            pages=len(counting.counted_pages(self.view)),
+        )
+
+
+def in_words(status: Status) -> Iterator[tuple[str, str]]:
+    """Each line's heading and text, for the terminal and for the day's note."""
+    queue, atlas, tasks = status.queue, status.atlas, status.tasks
+    if oldest := queue.oldest:
+        yield (
+            "Queue",
+            f"{counted(queue.pages, 'draft')}; the oldest came {_ago(oldest.days)}: {redact(oldest.path)}",
+        )
+    else:
+        yield "Queue", "empty"
+    yield "Observations", f"{status.observations:,} waiting" if status.observations else "none waiting"
+    if status.requests:
+        yield "Requests", f"{status.requests:,} waiting for approval; see `vault review`"
+    if status.conflicts:
+        yield "Conflicts", f"{status.conflicts:,} waiting to be merged; see `vault sync status`"
+    days = status.days_since_triage
+    yield "Triage", "no run on record here" if days is None else f"last ran {_ago(days)}"
+    size = counted(atlas.pages, "page")
+    if not atlas.tiered and status.pages > atlas.pages:
+        size += f" of {status.pages:,}, without daily notes, drafts and the like"
+    if atlas.new_in_month:
+        size += f"; {atlas.new_in_week:,} new in 7 days, {atlas.new_in_month:,} in 30"
+    elif atlas.new_in_month == 0:
+        size += "; none new in 30 days"
+    yield "Atlas" if atlas.tiered else "Notes", size
+    yield (
+        "Links",
+        f"{atlas.links_per_page:.1f} a page; {counted(atlas.without_links, 'page')} linking to none",
+    )
+    where = f" in {tasks.pages:,} pages, most" if tasks.pages > 1 else ""
+    yield "Tasks", f"{tasks.open:,} open{where} in {redact(tasks.most_in)}" if tasks.most_in else "none open"
+
+
+def _ago(days: int) -> str:
+    return {0: "today", 1: "yesterday"}.get(days, f"{days:,} days ago")

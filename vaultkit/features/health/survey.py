@@ -1,0 +1,166 @@
+"""What the gates share: the pages that they judge, and how cases become a status."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from datetime import date
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from vaultkit.checks.counting import drafts
+from vaultkit.checks.judge import Verdict, verdicts
+from vaultkit.checks.view import View
+from vaultkit.git import Repository
+from vaultkit.git.growth import entered
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.paths import conflict_original, is_daily_note, is_hub
+
+Status: TypeAlias = Literal["PASS", "WARN", "FAIL"]
+STATUSES: tuple[Status, ...] = ("PASS", "WARN", "FAIL")
+
+
+class Case(NamedTuple):
+    path: str
+    remark: str
+
+
+class Symptom(NamedTuple):
+    """One kind of fault that a gate looks for, with the pages that have it."""
+
+    figure: str  # its key among the gate's figures
+    label: str
+    number: int
+    cases: list[Case]  # the worst first
+    status: Status
+    step: str
+
+
+class Survey:
+    """A page that is not `shown` is counted and never named. A repository dates the drafts."""
+
+    def __init__(
+        self,
+        view: View,
+        today: date,
+        shown: Callable[[str], bool] | None = None,
+        repo: Repository | None = None,
+    ) -> None:
+        self.view = view
+        self.today = today
+        self.shown = shown or (lambda path: True)
+        self._repo = repo
+        self.limits = view.settings.health
+        view.load(view.files)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return [verdict for path in sorted(self.view.files) for verdict in verdicts(self.view, path)]
+
+    @cached_property
+    def durable(self) -> list[str]:
+        return [path for path in self.view.pages("durable") if self.view.is_knowledge(path)]
+
+    @cached_property
+    def drafts(self) -> list[str]:
+        return drafts(self.view)
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        """The durable pages or, until there is one, the owner's ordinary notes."""
+        ordinary = (path for path in self.view.pages() if self.view.settings.tier(path) == "other")
+        return self.durable or self._notes(path for path in ordinary if not _is_furniture(path))
+
+    @property
+    def noun(self) -> str:
+        """What one of the subjects is called."""
+        return "durable page" if self.durable else "ordinary note"
+
+    @cached_property
+    def current(self) -> list[str]:
+        """The subjects that are neither superseded nor archived."""
+        return [
+            path
+            for path in self.subjects
+            if fields.word(self.view.page(path), "status") not in fields.RETIRED
+        ]
+
+    @cached_property
+    def referrers(self) -> Counter[str]:
+        """How many pages link to each file. Of two equal cases, the page that more depend on comes first."""
+        return Counter(target for path in self.view.files for target in self.view.cited(path))
+
+    def arrival(self, draft: str) -> date | None:
+        """The day on which a draft was committed or, failing that, the one that it states."""
+        stated = (read_date(fields.value(self.view.page(draft), key)) for key in ("created", "source_date"))
+        return self._arrivals.get(draft) or next(filter(None, stated), None)
+
+    @cached_property
+    def _arrivals(self) -> dict[str, date]:
+        came = entered(self._repo, self.drafts, self.view.settings.tier) if self._repo else {}
+        return {path: one.day for path, one in came.items()}
+
+    def _notes(self, paths: Iterable[str]) -> list[str]:
+        return [
+            path
+            for path in paths
+            if not (
+                is_hub(path) or conflict_original(path) or fields.is_plugin_data(path, self.view.page(path))
+            )
+        ]
+
+    def is_bound(self, path: str) -> bool:
+        """Whether the page was written to this vault's conventions. Others can only cause a warning."""
+        settings = self.view.settings
+        return settings.tier(path) in ("durable", "intake", "observation") and not settings.adoption(path)
+
+    def symptom(
+        self,
+        figure: str,
+        label: str,
+        cases: list[Case],
+        among: Collection[str],
+        step: str,
+        *,
+        can_fail: bool = True,
+    ) -> Symptom:
+        """A symptom with a case for each page, judged by their share of the pages that could have it."""
+        bound = sum(self.is_bound(case.path) for case in cases)
+        status: Status = "WARN" if len(cases) * 100 > self.limits.warn_percent * len(among) else "PASS"
+        if (
+            can_fail
+            and bound >= self.limits.fail_pages
+            and bound * 100 > self.limits.fail_percent * len(among)
+        ):
+            status = "FAIL"
+        return Symptom(figure, label, len(cases), cases, status, step)
+
+    def flawed(self, figure: str, label: str, found: list[Verdict], step: str) -> Symptom:
+        """A symptom made of the checks' findings, whose severities decide."""
+        number, found = len(found), [verdict for verdict in found if not verdict.flaw.mild]
+        if number > len(found):  # such as the links to authors who have no page, which Web Clipper writes
+            label += f", {number - len(found):,} of them harmless ones in properties"
+        counts = Counter(verdict.path for verdict in found)
+        first: dict[str, Verdict] = {}
+        found = sorted(found, key=lambda one: -self.referrers[one.path])
+        for verdict in sorted(found, key=lambda one: (one.severity != "error", -counts[one.path])):
+            first.setdefault(verdict.path, verdict)
+        cases = [Case(path, self._remark(verdict, counts[path])) for path, verdict in first.items()]
+        status: Status = "PASS"
+        if any(verdict.severity == "error" for verdict in found):
+            status = "FAIL"
+        elif len(cases) * 100 > self.limits.warn_percent * len(self.view.files):
+            status = "WARN"
+        return Symptom(figure, label, number, cases, status, step)
+
+    def breaking(self, *rules: str) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.flaw.rule in rules]
+
+    def _remark(self, verdict: Verdict, count: int) -> str:
+        flaw = verdict.flaw
+        said = flaw.message if not flaw.about or self.shown(flaw.about) else flaw.rule.replace("-", " ")
+        said = f"line {flaw.line}: {said}" if flaw.line > 1 else said
+        return f"{said} (and {count - 1:,} more)" if count > 1 else said
+
+
+def _is_furniture(path: str) -> bool:
+    return is_daily_note(path) or path.lower() in ("agents.md", "readme.md")

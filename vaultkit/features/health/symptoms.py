@@ -1,0 +1,249 @@
+"""What each gate looks for."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import NamedTuple
+
+from vaultkit.checks import scores
+from vaultkit.checks.counting import counted_pages
+from vaultkit.checks.judge import Verdict
+from vaultkit.config import PRIVATE_FOLDER
+from vaultkit.features.health.connections import duplicates, orphans
+from vaultkit.features.health.survey import Case, Survey, Symptom
+from vaultkit.features.intake.gates import thinness
+from vaultkit.features.intake.observations import waiting
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.paths import in_private_folder
+from vaultkit.wording import counted
+
+SHORT_LIVED_DAYS = 365  # a type with a half-life up to this is time-sensitive
+SMALLEST_PILE = 10  # drafts; fewer are no pile, however small the atlas
+
+
+class Look(NamedTuple):
+    scope: str  # what was judged, in words
+    figures: dict[str, int]
+    symptoms: list[Symptom]
+
+
+def intent(survey: Survey) -> Look:
+    view = survey.view
+    pages, drafts = [*survey.subjects, *survey.drafts], survey.drafts
+    missing = [verdict for verdict in survey.breaking("schema") if _is_about_intent(survey, verdict)]
+    thin, blank = [], []
+    for path in pages:
+        if (page := view.page(path)).unreadable:
+            continue
+        if view.settings.tier(path) == "other":
+            if not (fields.description(page) or page.links or page.properties or page.headings[1:]):
+                blank.append(Case(path, "no description, opening sentence, link or property"))
+        elif fields.has(page, "description") and (reason := thinness(path, page)):
+            thin.append(Case(path, reason))
+    step = 'say why one would search for the page: `vault set PAGE description "…"`'
+    kinds = {key: [one for one in missing if one.flaw.key == key] for key in ("type", "description")}
+    return Look(
+        f"{counted(len(pages) - len(drafts), survey.noun)} and {counted(len(drafts), 'draft')}",
+        {"pages": len(pages)},
+        [
+            survey.flawed("no_type", "without a type", kinds["type"], "`vault set PAGE type TYPE`"),
+            survey.flawed("no_description", "without a description", kinds["description"], step),
+            survey.symptom("thin_description", "with a thin description", thin, pages, step),
+            survey.symptom("blank", "with nothing for a listing to show", blank, pages, step),
+        ],
+    )
+
+
+def _is_about_intent(survey: Survey, verdict: Verdict) -> bool:
+    key = verdict.flaw.key
+    return key in ("type", "description") and not fields.has(survey.view.page(verdict.path), key)
+
+
+def precision(survey: Survey) -> Look:
+    wrong = [verdict for verdict in survey.breaking("schema") if not _is_about_intent(survey, verdict)]
+    pages = len(counted_pages(survey.view))
+    step = "`vault check PAGE` says what to write"
+    return Look(
+        counted(pages, "page"),
+        {"pages": pages},
+        [
+            survey.flawed(
+                "unreadable",
+                "that cannot be read",
+                survey.breaking("unreadable"),
+                "mend each in a text editor; until then it counts as private",
+            ),
+            survey.flawed("schema", "missing or wrong propert(y|ies)", wrong, step),
+            survey.flawed("timeline", "timeline fault(|s)", survey.breaking("timeline"), step),
+        ],
+    )
+
+
+def materia(survey: Survey) -> Look:
+    view, uncited = survey.view, survey.breaking("uncited", "bare-tweet")
+    asked = [
+        path
+        for path in survey.current
+        if view.is_knowledge(path) and view.settings.severity("uncited", path) != "off"
+    ]
+    evidence = {path: scores.evidence(view, path) for path in asked}
+    claims = sum(one.claims for one in evidence.values())
+    traced = sum(one.traced for one in evidence.values())
+    reported = {verdict.path for verdict in uncited}
+    hearsay = [
+        Case(path, f"line {one.first_untraced}: {one.claims - one.traced} of {one.claims} not traced")
+        for path, one in sorted(evidence.items(), key=lambda item: item[1].traced - item[1].claims)
+        if one.traced < one.claims and path not in reported
+    ]
+    return Look(
+        f"{traced:,} of {counted(claims, 'claim')} traced" if survey.durable else "no durable page to judge",
+        {"claims": claims, "traced": traced},
+        [
+            survey.flawed(
+                "uncited", "without a source", uncited, "add [Source: who or what, YYYY-MM-DD] or a footnote"
+            ),
+            survey.symptom(
+                "second_hand",
+                "page(|s) with second-hand or unchecked sources",
+                hearsay,
+                asked,
+                "replace each `via …` or `unverified` citation with the source itself",
+            ),
+        ],
+    )
+
+
+def containment(survey: Survey) -> Look:
+    view = survey.view
+    shared = [path for path in counted_pages(view) if not in_private_folder(path)]
+    # An unreadable page is private only as a precaution, and `precision` reports it.
+    exposed = [
+        Case(path, "its `sensitivity` makes it private, but git and Syncthing copy it")
+        for path in view.pages()
+        if not in_private_folder(path) and view.settings.tier(path) != "template"
+        if view.is_private(path) and not view.page(path).unreadable
+    ]
+    hide = f"`vault mv PAGE {PRIVATE_FOLDER}/`; what was committed stays in git's history"
+    folders = view.settings.folders
+    return Look(
+        counted(len(shared), "shared page"),
+        {"pages": len(shared)},
+        [
+            survey.flawed("secrets", "secret(|s)", survey.breaking("secret"), "remove each, and revoke it"),
+            survey.flawed(
+                "misplaced",
+                "temporal or draft page(|s) in a durable folder",
+                survey.breaking("containment"),
+                f"`vault mv` it to {folders.journal}/, or a draft to {folders.intake}/",
+            ),
+            survey.symptom("exposed", f"private page(|s) outside {PRIVATE_FOLDER}/", exposed, shared, hide),
+            survey.flawed("personal_data", "personal number(|s)", survey.breaking("personal-data"), hide),
+        ],
+    )
+
+
+def currency(survey: Survey) -> Look:
+    view, most = survey.view, survey.limits.verified_days
+    pages = [path for path in survey.current if _is_time_sensitive(survey, path)]
+    ages = {path: scores.days_since_verified(view.page(path), survey.today) for path in pages}
+    stale = _older({path: age for path, age in ages.items() if age}, most, "verified {:,} days ago")
+    undated = [path for path in pages if ages[path] is None and view.is_knowledge(path)]
+    never = [Case(path, "never verified") for path in sorted(undated, key=lambda one: -survey.referrers[one])]
+    step = "read the page, and if it still holds, `vault verify PAGE`"
+    return Look(
+        counted(len(pages), "time-sensitive page"),
+        {"pages": len(pages)},
+        [
+            survey.symptom("stale", f"not verified in {most} days", stale, pages, step),
+            # Every new page starts so, and a week of good work must not fail the gate.
+            survey.symptom("never_verified", "never verified", never, pages, step, can_fail=False),
+        ],
+    )
+
+
+def _is_time_sensitive(survey: Survey, path: str) -> bool:
+    settings, page = survey.view.settings, survey.view.page(path)
+    if said := fields.word(page, "time_sensitive"):
+        return said in ("true", "yes")
+    kind = scores.type_of(settings, path, page)
+    short_lived = kind in settings.half_lives and settings.half_lives[kind] <= SHORT_LIVED_DAYS
+    return short_lived or kind in ("person", "organization")
+
+
+def cost(survey: Survey) -> Look:
+    limits, drafts, durable = survey.limits, survey.drafts, len(survey.durable)
+    ages = _ages(survey, {path: survey.arrival(path) for path in drafts})
+    old = _older(ages, limits.intake_days, "{:,} days old")
+    allowed = max(durable * limits.intake_percent // 100, SMALLEST_PILE - 1)
+    excess = max(len(drafts) - allowed, 0)
+    step = "`vault triage` promotes what is ready, and `vault review` goes through the rest"
+    return Look(
+        f"{counted(len(drafts), 'draft')} against {counted(durable, 'durable page')}",
+        {"drafts": len(drafts), "durable": durable},
+        [
+            survey.symptom("old", f"older than {limits.intake_days} days", old, drafts, step),
+            Symptom("excess", "too many", excess, [], "WARN" if excess else "PASS", step),
+        ],
+    )
+
+
+def verification(survey: Survey) -> Look:
+    view, pages, most = survey.view, survey.current, survey.limits.observation_days
+    broken = survey.breaking("broken-link", "broken-anchor")
+    # The review page is made anew by each triage, and no mending touches it.
+    backlinks = survey.breaking("missing-backlink", "stale-backlink")
+    backlinks = [one for one in backlinks if view.settings.tier(one.path) != "review"]
+    observed, pending = view.pages("observation"), waiting(view)
+    ages = _ages(survey, {path: read_date(fields.value(view.page(path), "observed")) for path in pending})
+    overdue = _older(ages, most, "has waited {:,} days")
+    scope = counted(len(pages), f"current {survey.noun}" if pages != survey.subjects else survey.noun)
+    return Look(
+        f"{scope} and {counted(len(pending), 'pending observation')}" if pending else scope,
+        {"pages": len(pages), "pending_observations": len(pending)},
+        [
+            survey.flawed(
+                "backlinks",
+                "back-link(|s) missing or stale",
+                backlinks,
+                "`vault doctor --apply`",
+            ),
+            survey.flawed(
+                "sync_conflicts", "sync conflict(|s)", survey.breaking("sync-conflict"), "`vault sync merge`"
+            ),
+            survey.flawed(
+                "broken_links",
+                "broken link(|s) in the vault",
+                broken,
+                "`vault check PAGE` suggests corrections; after a rename in git, `vault doctor --apply`",
+            ),
+            survey.symptom(
+                "duplicates",
+                "likely duplicate(|s)",
+                duplicates(survey),
+                pages,
+                "`vault merge KEEP DUPLICATE`",
+            ),
+            survey.symptom(
+                "orphans", "orphan(|s)", orphans(survey), pages, "`vault reweave --all` finds links"
+            ),
+            survey.symptom(
+                "overdue_observations",
+                f"observation(|s) older than {most} days",
+                overdue,
+                observed,
+                "`vault observations` lists them, to promote or archive",
+            ),
+            survey.flawed(
+                "file_names", "unportable name(|s)", survey.breaking("file-name"), "`vault mv FROM TO`"
+            ),
+        ],
+    )
+
+
+def _ages(survey: Survey, days: Mapping[str, date | None]) -> dict[str, int]:
+    return {path: (survey.today - day).days for path, day in days.items() if day}
+
+
+def _older(ages: dict[str, int], most: int, remark: str) -> list[Case]:
+    oldest_first = sorted(ages, key=lambda path: -ages[path])
+    return [Case(path, remark.format(ages[path])) for path in oldest_first if ages[path] > most]

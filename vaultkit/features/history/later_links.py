@@ -1,0 +1,137 @@
+"""The links written since a commit, which must lead to the same files once it is undone."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.config import inside
+from vaultkit.errors import Finding, VaultError
+from vaultkit.features.history.log import LogEntry
+from vaultkit.git import Repository
+from vaultkit.git.commit import committed
+from vaultkit.git.staged import read_versions
+from vaultkit.markdown.editing.relink import relink
+from vaultkit.markdown.model import Link
+from vaultkit.markdown.paths import folder_of, is_canvas, is_hidden, name_of
+from vaultkit.markdown.renaming import Renaming
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.folder_settings import use_moved_settings
+from vaultkit.writer.moves import concerned, follow_headings, follow_references, followed
+
+KEPT_EVERY_LINK = {"move", "promote"}
+
+
+class Reverted(NamedTuple):
+    """A commit that was just taken back. Its mappings go by the paths in `before`."""
+
+    entry: LogEntry
+    before: View
+    moves: Mapping[str, str]
+    restored: Mapping[str, bytes | None]  # what the files that it changed held until then
+    paths_then: Mapping[str, str]  # of the files that were moved since
+
+
+def keep_later_links(work: Workspace, repo: Repository, reverted: Reverted, paths: set[str]) -> list[Finding]:
+    """Respell what files coming to or leaving these paths would mislead, and warn where that can't be."""
+    moves, after = reverted.moves, work.view
+    pages = {
+        moves.get(path, path): _Page(work, repo, reverted, after, path)
+        for path in sorted(concerned(reverted.before, paths | {*moves, *moves.values()}))
+        if moves.get(path, path) in after.files and not any(inside(path, folder) for folder in after.nested)
+    }
+    warnings = [warning for page in pages.values() for warning in page.keep_links()]
+    for path in pages:
+        follow_headings(work, path, after.page(path))
+    if not moves:
+        return warnings
+    origins = {new: old for old, new in moves.items()}
+    folders = _moved_back(reverted, after) if "move" in reverted.entry.operations and len(moves) > 1 else {}
+
+    with suppress(VaultError):  # the next command names the fault in vault.yaml
+        use_moved_settings(work, Renaming(moves, folders))
+
+    def text_then(path: str) -> bytes:
+        return _text_then(repo, reverted, origins.get(path, path))
+
+    return warnings + follow_references(work, reverted.before, moves, folders, spared=text_then)
+
+
+def _moved_back(reverted: Reverted, after: View) -> dict[str, str]:
+    """The highest folder that the files have left empty, with the one that they made anew."""
+    old, new = max(reverted.moves.items(), key=lambda pair: not is_hidden(pair[0]))
+    found: dict[str, str] = {}
+    while old and new and name_of(old) == name_of(new):
+        old, new = folder_of(old), folder_of(new)
+        is_left = old and not any(inside(path, old) for path in after.files)
+        if is_left and new and not any(inside(path, new) for path in reverted.before.files):
+            found = {old: new}
+    return found
+
+
+def _text_then(repo: Repository, reverted: Reverted, path: str) -> bytes:
+    """What a file held before the commit."""
+    then = reverted.paths_then.get(path, path)
+    versions = [(then, f"{reverted.entry.commit}:./{then}")]
+    return reverted.restored.get(path) or next(read_versions(repo, versions)) or b""
+
+
+class _Page:
+    def __init__(self, work: Workspace, repo: Repository, reverted: Reverted, after: View, path: str) -> None:
+        self._work, self._repo, self._reverted, self._after = work, repo, reverted, after
+        self._old, self._new = path, reverted.moves.get(path, path)
+
+    def keep_links(self) -> Iterator[Finding]:
+        """Respell the links that would go astray, or warn of them. The checks report those left dead."""
+        _, before, moves, *_ = self._reverted
+        astray: dict[Link, str | None] = {}
+        respelled: dict[Link, Link] = {}
+        for link, now in self._after.links(self._new):
+            was = before.resolver.resolve(link.target, self._old)
+            if was is None or moves.get(was, was) == now or self._lines[link.line - 1] in self._lines_then:
+                continue
+            astray[link] = now
+            if moves.get(was, was) in self._after.files and self._is_later(was, now):
+                with suppress(VaultError):
+                    respelled[link] = followed(before, self._after, moves, self._old, self._new, link)
+        if respelled and not self._respell(respelled):
+            respelled = {}
+        for link, now in astray.items():
+            if now and link not in respelled:
+                message = f"{str(link)!r} led to another file, and now leads to {now}"
+                yield Finding(self._new, link.line, "warning", "broken-link", message, "check the link")
+
+    def _respell(self, links: Mapping[Link, Link]) -> bool:
+        with suppress(VaultError):
+            canvas = is_canvas(self._new)
+            self._work.edit(self._new, lambda data: relink(data, lambda link: links.get(link, link), canvas))
+            return True
+        return False
+
+    def _is_later(self, was: str, now: str | None) -> bool:
+        """Whether a line that the commit lacks is new. It may only have been uncommitted at the time."""
+        entry, _, moves, restored, _ = self._reverted
+        # Had the link stood there, the move would have respelled it.
+        was_spared = now is not None and (was in moves or now in moves.values())
+        if was_spared and not KEPT_EVERY_LINK.isdisjoint(entry.operations):
+            return True
+        return self._old in restored or self._is_committed
+
+    @cached_property
+    def _is_committed(self) -> bool:
+        path = self._work.origins.get(self._new, self._new)
+        return committed(self._repo, [path])[path] == self._work.original(path)
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return _lines_of(self._work.content(self._new))
+
+    @cached_property
+    def _lines_then(self) -> set[bytes]:
+        return set(_lines_of(_text_then(self._repo, self._reverted, self._old)))
+
+
+def _lines_of(data: bytes) -> list[bytes]:
+    return [line.strip() for line in data.removeprefix(BOM_UTF8).split(b"\n")]

@@ -1,0 +1,51 @@
+"""The normalizer for the JSON that DiscordChatExporter writes for a thread or a channel."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any
+
+from vaultkit.errors import VaultError
+from vaultkit.features.imports.document import Document, Message, key_of, message_time
+from vaultkit.features.imports.files import expecting, parse_json
+
+_PRIVATE = ("DirectTextChat", "DirectGroupTextChat", "GuildPrivateThread")
+_HOUSEKEEPING = ("GuildMemberJoin", "ThreadCreated", "RecipientAdd", "RecipientRemove", "Call")
+
+
+def thread(data: bytes, *, shared: bool) -> Document:
+    """An export doesn't say who may read its channel, so it is private unless the owner calls it shared."""
+    export = parse_json(data)
+    with expecting("JSON from DiscordChatExporter"):
+        guild, channel = export["guild"], export["channel"]
+        said = {int(one["id"]): _message(one) for one in export["messages"] if _is_speech(one)}
+        messages = [said[number] for number in sorted(said) if said[number].text or said[number].attachments]
+        if not messages:
+            raise VaultError("it holds no messages; export a longer span of time")
+        return Document(
+            [key_of("discord", f"{channel['id']}")],
+            f"{channel['name'] or channel['id']}",
+            ", ".join(filter(None, ["Discord", guild.get("name"), channel.get("category")])),
+            url=f"https://discord.com/channels/{int(guild['id']) or '@me'}/{int(channel['id'])}",
+            date=messages[0].time[:10],
+            private=not shared or channel.get("type") in _PRIVATE,
+            messages=messages,
+        )
+
+
+def _is_speech(one: Mapping[str, Any]) -> bool:
+    kind = f"{one.get('type')}"
+    return kind not in _HOUSEKEEPING and not kind.startswith("Channel")
+
+
+def _message(one: Mapping[str, Any]) -> Message:
+    author, parts = one["author"], [one, one.get("forwardedMessage") or {}]
+    cards = (card.get(key) for card in one.get("embeds") or () for key in ("title", "description", "url"))
+    text = "\n\n".join(filter(None, (part.get("content") for part in parts)))
+    return Message(
+        key_of("discord message", f"{one['id']}"),
+        f"{author.get('nickname') or author['name']}",
+        f"discord:{author['id']}",
+        message_time(datetime.datetime.fromisoformat(one["timestamp"])),
+        (text or "\n\n".join(filter(None, cards))).strip(),  # a bot may send only cards
+        [f"{file['fileName']}" for part in parts for file in part.get("attachments") or ()],
+    )

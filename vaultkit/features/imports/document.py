@@ -1,0 +1,112 @@
+"""What every source becomes before it is written: plain data, which travels as JSON."""
+
+import datetime
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from vaultkit.markdown.secrets import redact
+
+
+class Person(NamedTuple):
+    name: str
+    handle: str  # such as `slack:U01`, by which the machine's config may know them
+
+
+class Message(NamedTuple):
+    key: str
+    author: str
+    handle: str
+    time: str  # `2026-02-26 09:30` in UTC, or empty
+    text: str
+    attachments: Sequence[str] = ()  # their names
+
+
+class Document(NamedTuple):
+    keys: Sequence[str]  # two documents that share one are the same thing
+    title: str
+    source: str
+    text: str = ""
+    url: str = ""
+    date: str = ""
+    description: str = ""
+    fetched: bool = False  # whether the text really came from `url`
+    private: bool = False
+    messages: Sequence[Message] = ()  # of a thread, oldest first
+    participants: Sequence[Person] = ()  # of a thread, who may have written nothing
+    raw: Mapping[str, Any] = MappingProxyType({})  # replies, by the resolver that gave each
+    name: str = ""  # the file name of a page from another vault, whose text has its title and live links
+    properties: Mapping[str, Any] = MappingProxyType({})
+
+    @property
+    def version(self) -> str:
+        """A key that changes when a thread gets a new message."""
+        return self.messages[-1].key if self.messages else self.keys[0]
+
+    def as_json(self) -> dict[str, Any]:
+        """The document without its secrets, so that none is stored in a request or stops a commit."""
+        whole = self._asdict() | {"messages": [message._asdict() for message in self.messages]}
+        return {field: _redacted(value) for field, value in whole.items() if value or field in REQUIRED}
+
+    @classmethod
+    def from_json(cls, given: Mapping[str, Any]) -> "Document":
+        messages = [Message(**one) for one in given.get("messages", ())]
+        people = [Person(*one) for one in given.get("participants", ())]
+        return cls(**{**given, "messages": messages, "participants": people})
+
+
+class Skipped(NamedTuple):
+    """A part of a source that could not be read. It does not stop the other parts."""
+
+    what: str
+    reason: str
+
+
+REQUIRED = ("keys", "title", "source")
+
+_TEXT, _FLAG, _OBJECT = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
+_TEXTS = {"type": "array", "items": _TEXT}
+_MESSAGE = {
+    "type": "object",
+    "properties": dict.fromkeys(Message._fields, _TEXT) | {"attachments": _TEXTS},
+    "required": [*Message._fields],
+    "additionalProperties": False,
+}
+SCHEMA = {
+    "type": "object",
+    "properties": dict.fromkeys(Document._fields, _TEXT)
+    | {"keys": {**_TEXTS, "minItems": 1}, "messages": {"type": "array", "items": _MESSAGE}}
+    | {"participants": {"type": "array", "items": _TEXTS}}
+    | {"fetched": _FLAG, "private": _FLAG, "raw": _OBJECT, "properties": _OBJECT},
+    "required": [*REQUIRED],
+    "additionalProperties": False,
+}
+
+
+def key_of(*parts: str | bytes) -> str:
+    """A short hash that identifies a source without revealing it."""
+    data = (part if isinstance(part, bytes) else part.encode(errors="replace") for part in parts)
+    return hashlib.sha256(b"\0".join(data)).hexdigest()[:16]
+
+
+def message_time(time: datetime.datetime) -> str:
+    """A message's time. One without a zone is taken as UTC."""
+    return f"{time.astimezone(datetime.UTC) if time.tzinfo else time:%Y-%m-%d %H:%M}"
+
+
+def without_secrets(text: str) -> str:
+    """Redact secrets, also those that a conversion to markdown has escaped, as in `ghp\\_…`."""
+    lines = ((line, line.replace("\\_", "_")) for line in redact(text).split("\n"))
+    return "\n".join(redact(bare) if bare != line and redact(bare) != bare else line for line, bare in lines)
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, str):
+        return without_secrets(value.encode(errors="replace").decode())
+    if isinstance(value, Mapping):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, float) and not math.isfinite(value):  # YAML has these, and JSON does not
+        return str(value)
+    return [_redacted(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,118 @@
+"""A document as a page. Nothing in it can run or load, or lead to a page of this vault."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from vaultkit.features.imports.document import Document, Message
+from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, noted
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.defusing import defused
+from vaultkit.markdown.editing.inert import defused_value, plain
+from vaultkit.markdown.editing.layout import insert_block, layout
+from vaultkit.markdown.editing.properties import compose, set_property
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.reading.body import read_body
+from vaultkit.markdown.reading.links import sites_in_body
+from vaultkit.markdown.secrets import redact
+from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.wording import shortened
+
+MAX_WORDS = 200  # characters of a title, a name or a description
+MAX_LISTED = 100  # participants, or links
+
+_URL = re.compile(r"(?i)https?://(?:[^\s<>\"`()\[\]]|\([^\s<>\"()]*+\))++")
+
+
+def words(text: str) -> str:
+    """Text made fit for a title or a property: short, on one line, and with no live link."""
+    line = re.sub(r"[\0-\x1f\x7f-\x9f]", " ", text)
+    return shortened(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", line), MAX_WORDS)
+
+
+def draft(document: Document, asker: str, continues: str) -> bytes:
+    """A new page. `continues` is a link to the page that has the start of a thread."""
+    title = words(document.title)
+    if document.name:
+        body = redact(defused(document.text))
+    else:
+        text = re.sub(rf"\A\s*# {re.escape(title)}[ \t]*(?:\n|\Z)", "", document.text)
+        parts = continues and f"Continues {continues}.", _foreign(text), _conversation(document.messages)
+        body = "\n\n".join(filter(None, [f"# {plain(title)}", *parts]))
+    properties: dict[str, Value] = {
+        "type": "meeting-extract" if document.messages else "reference",
+        "description": "" if document.name else _description(document, body),
+        "source": words(document.source),
+        "source_url": document.url,
+        "source_date": document.date,
+    }
+    properties = {key: value for key, value in properties.items() if value} | dict(document.properties)
+    properties |= {"status": "draft", "agent": LABEL}
+    if asker != LABEL:
+        properties["imported_by"] = asker
+    if document.fetched and document.url:
+        properties["source_status"] = "verified"
+    properties |= _bookkeeping(Page(), document)
+    safe = defused_value(properties)
+    assert isinstance(safe, dict)
+    return compose(safe, body.strip("\n") + "\n")
+
+
+def extended(data: bytes, document: Document) -> bytes:
+    """A thread's page with more messages below its text."""
+    page, at = parse(data), layout(data).truth[1]
+    data = data[:at] + insert_block(data, at, _conversation(document.messages)) + data[at:]
+    for key, value in _bookkeeping(page, document).items():
+        if value != fields.value(page, key):
+            data = set_property(data, fields.spelling(page, key), defused_value(value))
+    return data
+
+
+def _description(document: Document, body: str) -> str:
+    opening = _foreign(document.messages[0].text[:20_000]) if document.messages else body[:20_000]
+    return words(document.description or parse(opening.encode()).first_sentence or document.title)
+
+
+def _bookkeeping(page: Page, document: Document) -> Mapping[str, Value]:
+    """The properties that grow with a thread: what the page has, and what the document adds."""
+
+    def joined(key: str, more: Sequence[str], most: int | None = None) -> list[Value]:
+        held = fields.texts(page, key)
+        return [*islice(dict.fromkeys([*held, *more]), most and max(most, len(held)))]
+
+    messages, found = document.messages, dict[str, Value]()
+    if messages:
+        links = [url.rstrip(".,;:!?'*_") for message in messages for url in _URL.findall(message.text)]
+        authors = {one.handle.lower(): one.author for one in messages}
+        others = [name for name, handle in document.participants if handle.lower() not in authors]
+        names = [*(one.author for one in messages), *others]
+        found = {
+            "participants": joined("participants", [*map(words, names)], MAX_LISTED),
+            "last_message": max(fields.text(page, "last_message"), *(one.time[:10] for one in messages)),
+            "links": joined("links", [url for url in links if len(url) <= 1000], MAX_LISTED),
+            MESSAGES: " ".join([*noted(page, MESSAGES), *(one.key for one in messages)]),
+        }
+    return {key: value for key, value in found.items() if value} | {KEYS: joined(KEYS, document.keys)}
+
+
+def _conversation(messages: Sequence[Message]) -> str:
+    return _foreign("\n\n".join(map(_quoted, messages)))
+
+
+def _quoted(message: Message) -> str:
+    """As a quotation, a message can neither pose as another nor leave a code block open for the next."""
+    heading = ", ".join(filter(None, [plain(words(message.author)), message.time and f"{message.time} UTC"]))
+    quote = "\n".join(f"> {line}".rstrip() for line in message.text.strip().splitlines())
+    names = ", ".join(plain(words(name)) for name in message.attachments)
+    return "\n\n".join(filter(None, [f"## {heading}", quote, names and f"Attached, and not saved: {names}"]))
+
+
+def _foreign(markdown: str) -> str:
+    """Markdown from outside, made harmless. What would be a link into the vault is escaped."""
+    data = defused(markdown).encode()
+    body = read_body(b"\n" + data)  # the text may open with what looks like properties
+    starts = {site.start - 1 for site in sites_in_body(body.document, None, ())}
+    if openers := {max(data.rfind(mark, max(at - 200, 0), at) for mark in b"[(:") for at in starts} - {-1}:
+        data = defused(spliced(data, [Splice(at, at, b"\\") for at in openers]).decode()).encode()
+    return redact(data.decode()).strip("\n")

@@ -1,0 +1,181 @@
+"""The normalizer for e-mail: each `.eml` file is a message, and their references join them into threads."""
+
+import codecs
+import email.policy
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from email.errors import NoBoundaryInMultipartDefect, StartBoundaryNotFoundDefect
+from email.message import EmailMessage, MIMEPart
+from email.utils import parseaddr, parsedate_to_datetime
+from html.parser import HTMLParser
+
+import webencodings
+
+from vaultkit.errors import VaultError
+from vaultkit.features.imports.document import Document, Message, Person, key_of, message_time
+from vaultkit.features.imports.files import expecting
+
+_ID = re.compile(r"<([^<>]+)>")
+_REPLY = re.compile(r"(?i)^(?:\s*(?:re|aw|sv|antw)(?:\[\d+\])?\s*[:：])+\s*")
+_BLOCKS = frozenset("p div ul ol table blockquote pre hr h1 h2 h3 h4 h5 h6".split())  # noqa: SIM905
+_UNSEEN = ("script", "style", "title", "template")
+_LOST_PARTS = (NoBoundaryInMultipartDefect, StartBoundaryNotFoundDefect)
+
+
+def mail(data: bytes) -> Document:
+    """One message, as a thread of its own."""
+    with expecting("an e-mail"):
+        parsed = email.message_from_bytes(
+            data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=email.policy.default
+        )
+        if "from" not in parsed:
+            raise VaultError("it has no From header, so it is not an e-mail; save the message as .eml")
+        name, address = _sender(parsed)
+        text, time = _with_forwarded(parsed), _time(parsed)
+        attachments = [_header(part.get_filename() or "") for part in parsed.walk() if part.get_filename()]
+        if not text and not attachments:  # such as an invitation, or what is encrypted
+            parts = (part.get_content_type() for part in parsed.walk() if not part.is_multipart())
+            attachments = [kind for kind in parts if kind not in ("text/plain", "text/html")]
+        if any(isinstance(flaw, _LOST_PARTS) for part in parsed.walk() for flaw in part.defects):
+            raise VaultError("its parts cannot be told apart, so it is damaged; save it again")
+        subject = _header(parsed["subject"] or "")
+    own = _ids(parsed, "message-id")[:1] or [key_of("mail", address, time, subject, *text.split())]
+    message = Message(own[0], name or address or "unknown", f"email:{address}", time, text, attachments)
+    return Document(
+        [*dict.fromkeys([*_ids(parsed, "references"), *_ids(parsed, "in-reply-to"), *own])],
+        _REPLY.sub("", subject).strip() or f"Mail from {message.author}",
+        "email",
+        date=time[:10],
+        private=_raw(parsed, "sensitivity").lower() not in ("", "normal"),
+        messages=[message],
+        participants=_recipients(parsed),
+    )
+
+
+def threads(mails: Iterable[Document]) -> list[Document]:
+    """Mails that name a common message are one thread, whether or not that message is among them."""
+    from networkx.utils import UnionFind
+
+    ordered = sorted(mails, key=lambda one: (one.messages[0].time, len(one.keys), one.version))
+    joined = UnionFind()  # type: ignore[var-annotated]
+    for one in ordered:
+        joined.union(*one.keys)
+    groups: dict[str, list[Document]] = {}
+    for one in ordered:
+        groups.setdefault(joined[one.keys[0]], []).append(one)
+    return [
+        group[0]._replace(
+            keys=[*dict.fromkeys(key for one in group for key in one.keys)],
+            private=any(one.private for one in group),
+            messages=[*{one.version: one.messages[0] for one in group}.values()],
+            participants=[*dict.fromkeys(person for one in group for person in one.participants)],
+        )
+        for group in groups.values()
+    ]
+
+
+def _raw(parsed: EmailMessage, name: str) -> str:
+    return " ".join(str(value) for key, value in parsed.raw_items() if key.lower() == name).strip()
+
+
+def _header(value: str) -> str:
+    """A header's text. The parser leaves raw UTF-8 as stray bytes, which this decodes."""
+    return value.encode(errors="surrogateescape").decode(errors="replace").strip()
+
+
+def _ids(parsed: EmailMessage, name: str) -> list[str]:
+    value = _raw(parsed, name)
+    found = _ID.findall(value) or [word for word in value.split() if "@" in word]
+    return [key_of("mail", "".join(one.split()).lower()) for one in found]
+
+
+def _sender(parsed: EmailMessage) -> tuple[str, str]:
+    first = next(iter(parsed["from"].addresses), None)
+    name, address = (first.display_name, first.addr_spec) if first else parseaddr(_raw(parsed, "from"))
+    return _header(name), _header(address.strip('<>"'))
+
+
+def _recipients(parsed: EmailMessage) -> list[Person]:
+    named = (one for key in ("to", "cc") for header in parsed.get_all(key, ()) for one in header.addresses)
+    found = ((_header(one.display_name), _header(one.addr_spec)) for one in named if one.domain)
+    return [Person(name or address, f"email:{address}") for name, address in found]
+
+
+def _time(parsed: EmailMessage) -> str:
+    with suppress(ValueError, OverflowError):
+        return message_time(parsedate_to_datetime(_raw(parsed, "date")))
+    return ""
+
+
+def _with_forwarded(parsed: EmailMessage) -> str:
+    """A mail's text, followed by that of each mail that is attached to it."""
+    texts = [_text(parsed)]
+    for part in parsed.walk():
+        if part.get_content_type() == "message/rfc822":
+            inner = part.get_content()
+            about = (_header(inner[name] or "") for name in ("from", "date", "subject"))
+            texts += [f"Forwarded: {', '.join(filter(None, about))}", _text(inner)]
+    return "\n\n".join(filter(None, texts))
+
+
+def _text(parsed: EmailMessage) -> str:
+    """Plain text if it has words, and else HTML's."""
+    plain, html = (parsed.get_body((kind,)) for kind in ("plain", "html"))
+    # Apple Mail cuts the text in two wherever a picture or a file stands.
+    siblings = (part for part in parsed.walk() if part.get_content_type() == "multipart/mixed")
+    pieces = next((parts for one in siblings if plain in (parts := list(one.iter_parts()))), [plain])
+    texts = (_content(part) for part in pieces if part is not None and _is_running_text(part))
+    text = "\n\n".join(text.strip() for text in texts).strip()
+    if not text and html is not None:
+        reader = _HtmlText()
+        reader.feed(_content(html))
+        reader.close()
+        text = re.sub(r"\n{3,}", "\n\n", re.sub(r" *\n *", "\n", "".join(reader.parts))).strip()
+    return text
+
+
+def _is_running_text(part: MIMEPart) -> bool:
+    return part.get_content_type() == "text/plain" and not part.is_attachment()
+
+
+def _content(part: MIMEPart) -> str:
+    """A part's text. Charsets mean what they do to mail programs: `gb2312` is GBK, for one."""
+    charset, data = part.get_content_charset("utf-8"), part.get_payload(decode=True)
+    assert isinstance(data, bytes)
+    try:
+        text, _ = webencodings.decode(data, charset)
+    except LookupError:
+        raise VaultError(f"its character set, {charset[:40]}, is unknown; save it again as UTF-8") from None
+    return text.replace("\r\n", "\n")
+
+
+class _HtmlText(HTMLParser):
+    """All of a mail's words and links. An extractor of articles would drop a short message as clutter."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        self._unseen = self._in_pre = False
+        self._link = ""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._unseen |= tag in _UNSEEN
+        self._in_pre |= tag == "pre"
+        if tag == "a" and re.match("(?i)https?://", href := (dict(attrs).get("href") or "").strip()):
+            self._link = href
+        marks = {"br": "\n", "tr": "\n", "li": "\n- ", "td": " ", "th": " "}
+        self.parts.append("\n\n" if tag in _BLOCKS else marks.get(tag, ""))
+
+    def handle_endtag(self, tag: str) -> None:
+        self._unseen &= tag not in _UNSEEN
+        self._in_pre &= tag != "pre"
+        if tag == "a" and self._link:
+            is_shown = self.parts[-1].strip() == self._link
+            self.parts.append("" if is_shown else f" ({self._link})")
+            self._link = ""
+        self.parts.append("\n\n" if tag in _BLOCKS else "")
+
+    def handle_data(self, data: str) -> None:
+        if not self._unseen:
+            self.parts.append(data if self._in_pre else re.sub(r"\s+", " ", data))

@@ -1,0 +1,150 @@
+"""The normalizer for another vault's export."""
+
+import codecs
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.errors import VaultError, explain
+from vaultkit.features.export.folder import FORMAT, MANIFEST
+from vaultkit.features.imports import files
+from vaultkit.features.imports.document import Document, Skipped, key_of
+from vaultkit.features.imports.known import KEYS, MESSAGES
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.layout import layout
+from vaultkit.markdown.editing.regions import with_region
+from vaultkit.markdown.editing.relink import relink
+from vaultkit.markdown.model import Link, Value
+from vaultkit.markdown.names import title_name
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import fold, is_hidden, is_hub, is_markdown, stem_of
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.markdown.resolve import LinkResolver
+from vaultkit.markdown.secrets import redact
+
+VAULT, PATH = "source_vault", "source_path"  # properties
+
+# What the other vault says of its own trust and upkeep means nothing here.
+_DROPPED = (
+    *("agent", "imported_by", "source_status", "last_verified", "completeness"),
+    *("promoted_from", "promoted_date", KEYS, MESSAGES, VAULT, PATH),
+)
+
+
+class Export(NamedTuple):
+    vault: str
+    pages: Mapping[str, bytes]  # by path, without generated text
+    skipped: Sequence[Skipped]
+
+    def key(self, path: str) -> str:
+        """A page's import key. It covers the content, so a page that changed there is new here."""
+        return key_of("vault", self.vault, path, self.pages[path])
+
+    def outlines(self) -> list[Document]:
+        """Enough of each page to tell whether it is new, with its path as the title."""
+        return [Document([self.key(path)], path, self.vault) for path in self.pages]
+
+
+def read_export(folder: Path) -> Export:
+    manifest = files.parse_json(files.read(files.inside(folder, MANIFEST), files.MAX_JSON_MB))
+    with files.expecting("a vault's export"):
+        if manifest["format"] != FORMAT:
+            raise VaultError("its format is not one that this vaultkit reads; upgrade")
+        vault, listed = manifest["vault"].strip(), sorted(manifest["files"].items())
+    pages, skipped = {}, []
+    for path, digest in listed:
+        try:
+            if not is_hub(path):
+                pages[path] = _page(folder, path, f"{digest}".lower())
+        except (VaultError, OSError) as error:
+            skipped.append(Skipped(path, explain(error)))
+    return Export(vault, pages, skipped)
+
+
+def _page(folder: Path, path: str, digest: str) -> bytes:
+    if is_hidden(path) or not is_markdown(path):
+        raise VaultError("only pages are imported")
+    found = files.read(files.inside(folder, path), 5)
+    data = found.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")  # as git on Windows leaves them
+    if all(hashlib.sha256(form).hexdigest() != digest for form in (found, data)):
+        raise VaultError("it is not what the manifest lists; export it again, or wait for the copy to finish")
+    for name in layout(data).regions if b"<!-- /vault:" in data else ():
+        data = with_region(data, name, "")
+    return data.rstrip() + b"\n"
+
+
+def documents(export: Export, new: Sequence[str], view: View) -> tuple[list[Document], list[Skipped]]:
+    """The new pages, each with a file name that nothing here has, and with links that follow those names."""
+    names = _earlier(export.vault, view) | _unused(new, view)
+    resolver = LinkResolver(export.pages)
+
+    def follow(origin: str, link: Link) -> Link:
+        """A page that was discarded is sought by its name, which the page that it repeated may have."""
+        target = link.target and resolver.resolve(link.target, origin)
+        if not target:
+            return link
+        name = names.get(target, stem_of(target))
+        name = f"{name}.md" if is_markdown(link.target) else name
+        return link if fold(name) == fold(link.target) else link._replace(target=name)
+
+    found, skipped = [], []
+    for path in new:
+        try:
+            data = relink(export.pages[path], partial(follow, path))
+            found.append(_document(export, path, data, names[path], view))
+        except VaultError as error:
+            skipped.append(Skipped(path, str(error)))
+    return found, skipped
+
+
+def _earlier(vault: str, view: View) -> dict[str, str]:
+    """Links to the pages of earlier imports, wherever they are now."""
+    ours = (path for path in view.pages() if fields.text(view.page(path), VAULT) == vault)
+    return {
+        fields.text(view.page(path), PATH): path[:-3] if view.resolver.namesakes(path)[1:] else stem_of(path)
+        for path in ours
+        if not view.is_private(path)
+    }
+
+
+def _unused(paths: Sequence[str], view: View) -> dict[str, str]:
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for path in paths:
+        stem = title_name(redact(stem_of(path)))
+        tried = (stem if number == 1 else f"{stem[:60].rstrip()}-{number}" for number in count(1))
+        names[path] = next(
+            name for name in tried if fold(name) not in taken and not view.resolver.namesakes(f"{name}.md")
+        )
+        taken.add(fold(names[path]))
+    return names
+
+
+def _document(export: Export, path: str, data: bytes, name: str, view: View) -> Document:
+    page = parse(data)
+    if page.unreadable:
+        raise VaultError(f"line {page.unreadable.line}: {page.unreadable.what}; mend it in its own vault")
+    own = read_frontmatter(data)
+    properties: dict[str, Value] = {}
+    for key, value in own.properties.items():
+        if key.lower() in ("source", "status"):
+            if fields.word(page, key) not in ("", "final"):
+                properties[f"original_{key.lower()}"] = value
+        elif key.lower().removeprefix("merged_") not in _DROPPED:
+            properties[key.lower() if key.lower() in ("type", "description") else key] = value
+    if (title := fields.title(path, page)) == stem_of(path) != name:
+        properties["title"] = title  # by which triage finds its duplicate
+    return Document(
+        [export.key(path)],
+        title,
+        f"vault {export.vault}",
+        data[own.body_start :].decode(),
+        url="" if fields.texts(page, "source_url") else fields.source_url(page) or "",
+        private=view.is_private(path, page),
+        name=name,
+        properties=properties | {VAULT: export.vault, PATH: path},
+    )

@@ -1,0 +1,87 @@
+"""The gateway's `import` action: documents become drafts, in one commit."""
+
+from collections.abc import Sequence
+
+from vaultkit.checks.view import View
+from vaultkit.config import PRIVATE_FOLDER
+from vaultkit.errors import VaultError
+from vaultkit.features.imports.document import Document
+from vaultkit.features.imports.drafts import draft, extended, words
+from vaultkit.features.imports.known import LABEL, TRAILER, Known, mark
+from vaultkit.markdown import fields
+from vaultkit.markdown.model import MAX_PAGE_BYTES
+from vaultkit.markdown.names import title_name
+from vaultkit.markdown.paths import fold, in_private_folder
+from vaultkit.wording import counted
+from vaultkit.writer.access import Actor
+from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.linking import link_to
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.names import add_page, file_stem
+from vaultkit.writer.sidecars import put_sidecar
+
+MAX_MESSAGES = 10_000  # on one page, whose properties name each
+
+
+class UnfitError(VaultError):
+    """One document cannot be made into a page."""
+
+
+def write(desk: Desk, agent: str, documents: Sequence[Document], *, by_owner: bool) -> Result:
+    """Write the documents that no page holds yet. With `by_owner`, private pages are looked at too."""
+    with desk.work("import", agent=agent) as work:
+        viewer = Actor() if by_owner else work.actor
+        known = Known(work.base, viewer)
+        new = [document for document in documents if not known.holds(document)]
+        try:
+            paths = [_put(work, known, viewer, document) for document in new]
+        except VaultError as error:
+            raise UnfitError(str(error)) from None
+        is_named = len(paths) == 1 and not work.view.is_private(paths[0])
+        work.message = f"Import {paths[0]}" if is_named else f"Import {counted(len(paths), 'page')}"
+        work.trailers[TRAILER] = " ".join(mark(work.repository, document.version) for document in new)
+    return work.result
+
+
+def _put(work: Workspace, known: Known, viewer: Actor, document: Document) -> str:
+    _require_fitting(len(document.text.encode()), len(document.messages))
+    view, earlier = work.base, known.holders(document.keys)
+    document = document._replace(messages=known.unseen(document))
+    if path := next((path for path in reversed(earlier) if _takes_more(view, path, document)), None):
+        work.edit(path, lambda data: extended(data, document))
+    else:
+        continues = link_to(view, earlier[0], "") if earlier else ""
+        if earlier:
+            private = document.private or any(map(view.is_private, earlier))
+            document = document._replace(title=f"{document.title} (continued)", private=private)
+        folder = PRIVATE_FOLDER if document.private else view.settings.folders.intake
+        path = add_page(
+            work, folder, _stem(view, viewer, document), draft(document, work.actor.label, continues)
+        )
+    _require_fitting(len(work.content(path)), 0)
+    for resolver, reply in document.raw.items():
+        put_sidecar(work, path, resolver, reply)
+    return path
+
+
+def _takes_more(view: View, path: str, document: Document) -> bool:
+    """Messages are added only to a draft that an import made, and private ones only in the private folder."""
+    page = view.page(path)
+    is_ours = fold(fields.text(page, "agent")) == LABEL and fields.word(page, "status") == "draft"
+    in_intake = view.settings.tier(path) == "intake" and not document.private
+    return is_ours and view.is_editable(path) and (in_intake or in_private_folder(path))
+
+
+def _stem(view: View, viewer: Actor, document: Document) -> str:
+    """A file name. An agent's has a hash, since a number would reveal a hidden page of that name."""
+    if document.name:
+        return title_name(document.name)
+    title = words(document.title)[:80]
+    return file_stem(view.settings, title if viewer.sees_private else f"{title[:40]} {document.keys[0][:6]}")
+
+
+def _require_fitting(size: int, messages: int) -> None:
+    if size > MAX_PAGE_BYTES:
+        raise VaultError("its text is over a page's limit of 5 MB; import it in parts")
+    if messages > MAX_MESSAGES:
+        raise VaultError(f"it has over {MAX_MESSAGES:,} messages; export a shorter span of time")

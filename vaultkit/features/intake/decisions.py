@@ -1,0 +1,90 @@
+"""Carrying out a person's decision about a held page, from a tick or from the terminal."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
+from vaultkit.features.intake.choices import Choice
+from vaultkit.features.intake.promotion import plan_promotion
+from vaultkit.features.intake.review_page import offers, strike
+from vaultkit.features.lifecycle.merging import plan_merge
+from vaultkit.review.ticks import TRAILER, Tokens, digest, subject_of, ticked_in
+from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.operations import delete, writable
+from vaultkit.writer.validation import causes
+
+
+class Decided(NamedTuple):
+    path: str
+    verb: str
+    to: str | None
+    commit: str | None
+
+
+def decide(desk: Desk, name: str, choice: Choice, revision: str | None = None) -> Result:
+    with desk.work(choice.verb) as work:
+        _plan(work, writable(work, name, revision), choice)
+    return work.result
+
+
+def _plan(work: Workspace, path: str, choice: Choice) -> str | None:
+    """Put a decision into a workspace, and say where the page's text goes."""
+    if choice.verb == "promote":
+        return plan_promotion(work, path, choice.argument)
+    if choice.verb == "merge":
+        plan_merge(work, choice.argument, path)
+        return choice.argument
+    if choice.verb != "discard":
+        raise VaultError(f"{choice.verb!r} is not a choice; use promote, merge or discard")
+    if work.view.settings.tier(path) != "intake":
+        raise RefusedError(f"{path} is not in intake, and only a draft can be discarded")
+    work.message = f"Discard {path}"
+    strike(work, path)
+    delete(work, path)
+    return None
+
+
+def carry_out_ticks(
+    desk: Desk, view: View, drafts: Iterable[str], choices: Callable[[str], Sequence[Choice]]
+) -> tuple[list[Decided], dict[str, str], list[Finding]]:
+    """Make one commit of each tick. Returns what was done, by page why a tick was refused, and warnings."""
+    found = desk.sketch(view)
+    review = found.view.settings.folders.review_page
+    ticked = set() if review in desk.busy else ticked_in(found, review)
+    tokens, subjects = Tokens(desk.storage.require_repository()), set(map(subject_of, ticked))
+    picks = {
+        path: [offer for offer in offers(found, tokens, path, choices(path)).items() if offer[0] in ticked]
+        for path in drafts
+        if digest(path) in subjects
+    }
+    # One decision may respell links in the page of the next, which is no change of a person's.
+    judged = {path: found.read(path) for path, picked in picks.items() if len(picked) == 1}
+    decided: list[Decided] = []
+    findings: list[Finding] = []
+    refused = {path: "more than one box is ticked" for path, picked in picks.items() if len(picked) > 1}
+    queue = deque(judged)
+    while queue:
+        path = queue.popleft()
+        ((token, choice),) = picks[path]
+        try:
+            with desk.work(choice.verb) as work:
+                if work.read(path) != judged[path]:
+                    raise ConflictError(f"{path} has changed")
+                destination = _plan(work, path, choice)
+                work.trailers[TRAILER] = token
+        except ConflictError:
+            continue  # the tick stays, and the next run looks again
+        except RefusedError as error:
+            refused[path] = causes(error)
+        else:
+            decided.append(Decided(path, choice.verb, destination, work.result.commit))
+            findings += work.result.findings
+            # A refused page may have been waiting for the name that this one now has.
+            for other in judged.keys() & refused.keys():
+                del refused[other]
+                queue.append(other)
+            judged |= {edit.path: edit.after for edit in work.edits() if edit.before == judged.get(edit.path)}
+    return decided, refused, findings

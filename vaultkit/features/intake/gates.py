@@ -1,0 +1,116 @@
+"""The gates that a draft must pass to be promoted without a person. Each failure says why."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.checks.view import View
+from vaultkit.config import Settings
+from vaultkit.disk.files import read_page
+from vaultkit.features.intake.promotion import promoted_stem
+from vaultkit.markdown import fields
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import columns, name_key
+from vaultkit.markdown.paths import fold, stem_of
+from vaultkit.markdown.reading.blanks import is_placeholder, is_unfilled, template_lines
+from vaultkit.markdown.titles import is_section_name, is_untitled, names_otherwise
+from vaultkit.privacy.redaction import Sees
+from vaultkit.writer.names import Registry, holders
+
+MIN_DESCRIPTION_COLUMNS = 30
+MIN_COLUMNS_BEYOND_TITLE = 10
+
+
+class Gates:
+    """The gates of judgement. The last gate, `checks`, is the promotion's own transaction."""
+
+    def __init__(self, root: Path, view: View, sees: Sees = lambda path: True) -> None:
+        self._root, self._view, self._sees = root, view, sees
+
+    @cached_property
+    def durable(self) -> Registry:
+        return Registry(self._view, self._view.paths("durable"), self._sees)
+
+    @cached_property
+    def _prompts(self) -> set[str]:
+        templates = []
+        for path in filter(self._sees, self._view.paths("template")):
+            with suppress(OSError):  # one that has gone holds no draft back
+                templates.append(read_page(self._root, path))
+        return template_lines(templates)
+
+    def failed(
+        self, view: View, path: str, data: bytes, *, check_duplicates: bool = True
+    ) -> Iterator[tuple[str, str]]:
+        """Each gate that a draft fails, and why. A reason is empty if the missing properties give it."""
+        page, settings = view.page(path), view.settings
+        missing = [key for key in settings.schemas["intake"].required if not fields.has(page, key)]
+        if (kind := fields.word(page, "type")) not in settings.types:
+            what = f"its type is {kind[:40]}" if kind else "it has no type"
+            reason = f"{what}, and the atlas takes {', '.join(settings.types)}"
+            yield "promotable-type", "" if "type" in missing else reason
+        if temporal := fields.temporal_kind(path, page):
+            yield "not-temporal", f"it is temporal ({temporal})"
+        if missing:
+            yield "required-fields", f"it lacks {', '.join(missing)}"
+        if thin := thinness(path, page):
+            yield "substantive", "" if "description" in missing else thin
+        if blank := self._blank(path, page, data):
+            yield "filled-in", blank
+        if check_duplicates and (twin := self.duplicate_of(view, path)):
+            name = twin if view.may_name(twin, path) else "a private page"
+            yield "no-duplicate", f"{name} has this name, or nearly"
+        if not (agent := fields.text(page, "agent")):
+            yield "trusted-agent", "it names no agent (if it is yours, set agent to manual)"
+        elif not is_trusted(settings, agent):
+            yield "trusted-agent", f"its agent {agent[:64]} is not trusted"
+
+    def _blank(self, path: str, page: Page, data: bytes) -> str | None:
+        title = fields.stated_title(path, page)
+        if is_placeholder(title) or is_placeholder(fields.text(page, "description")):
+            return "its title or description is still a template's placeholder"
+        is_titled = fields.has(page, "title") or (page.opening_heading and not is_section_name(title))
+        if is_untitled(stem_of(path)) and not is_titled:
+            return "it has no title: rename it, or give it a heading that names it"
+        if is_unfilled(data, title, self._prompts):
+            return "it holds only headings, prompts or placeholders: write its text"
+        return None
+
+    def duplicate_of(self, view: View, path: str) -> str | None:
+        """A durable page with one of the draft's names, or nearly, or a note whose links it would take."""
+        page = view.page(path)
+        stem, title = promoted_stem(view, path), fields.stated_title(path, page)
+        named_alike = (
+            one for one in self.durable.duplicates([title]) if not _share_a_section(view, path, one)
+        )
+        if twin := next(named_alike, None) or self.durable.duplicate([stem, *fields.aliases(page)]):
+            return twin
+        notes = (one for one in holders(view, stem) if view.is_shared(one))
+        return next((one for one in notes if view.settings.tier(one) in ("durable", "other")), None)
+
+
+def _share_a_section(view: View, *paths: str) -> bool:
+    """Whether pages that open with one heading are each named after something else."""
+    pages = {stem_of(path): view.page(path) for path in paths}
+    return len(set(map(name_key, pages))) > 1 and all(
+        page.opening_heading and not fields.has(page, "title") and names_otherwise(stem, page.opening_heading)
+        for stem, page in pages.items()
+    )
+
+
+def is_trusted(settings: Settings, agent: str) -> bool:
+    return fold(agent) in map(fold, settings.trusted_agents)
+
+
+def thinness(path: str, page: Page) -> str | None:
+    """Why the description would help nobody to find the page."""
+    description = fields.text(page, "description")
+    if columns(description) < MIN_DESCRIPTION_COLUMNS:
+        return f"its description is too short: give it {MIN_DESCRIPTION_COLUMNS} characters"
+    title = name_key(fields.title(path, page))
+    words = name_key(description)
+    rest = words.split() if title.isascii() else words.replace(title, " ").split()
+    if columns("".join(set(rest) - set(title.split()))) < MIN_COLUMNS_BEYOND_TITLE:
+        return "its description says little more than its title"
+    return None

@@ -1,0 +1,134 @@
+"""Promotion: a draft becomes a durable page, in one commit."""
+
+import datetime
+from functools import partial
+
+from vaultkit.checks.properties import is_own_status
+from vaultkit.checks.view import View
+from vaultkit.config import OWNER
+from vaultkit.disk.files import blob_id
+from vaultkit.errors import RefusedError
+from vaultkit.features.intake.review_page import strike
+from vaultkit.features.intake.vouching import set_claims_aside
+from vaultkit.git.messages import AGENT
+from vaultkit.git.undone import INPUT
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.citations import cite
+from vaultkit.markdown.editing.sources import draft_source
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.paths import conflict_original, in_private_folder, name_of, stem_of
+from vaultkit.markdown.reading.blanks import is_placeholder
+from vaultkit.markdown.titles import is_generated
+from vaultkit.privacy.redaction import names_private
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.citing import source_citation
+from vaultkit.writer.homes import home
+from vaultkit.writer.moves import move_files
+from vaultkit.writer.names import file_stem, free_path, unused_path
+from vaultkit.writer.namesakes import as_meant
+from vaultkit.writer.operations import editable
+from vaultkit.writer.reporting import replace_value, warn
+
+
+def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> str:
+    """Put a promotion into a workspace, and return the page's new path."""
+    path = editable(work, name)
+    page, settings = work.view.page(path), work.view.settings
+    if settings.tier(path) == "durable":
+        raise RefusedError(f"{path} is durable already")
+    if in_private_folder(path):
+        raise RefusedError(
+            f"{path} is private; to share it, first `vault mv` it to {settings.folders.intake}/"
+        )
+    if conflict_original(path):
+        raise RefusedError(f"{path} is a conflict copy; merge it into its original first")
+    refuse_conflict_markers(work.view, path)
+    kind = _type_for(page, work.view.types, as_type)
+    destination = _destination(work, path, home(work.view, kind))
+
+    work.message = f"Promote {name_of(path)} to {destination}"
+    work.trailers[AGENT] = fields.text(page, "agent")[:64] or work.actor.label
+    work.trailers[INPUT] = blob_id(work.content(path))
+    strike(work, path)
+    set_claims_aside(work, path, reported_at=path)
+    make_durable(work, path, kind)
+    if not fields.has(page, "source"):
+        work.set_property(path, "source", fields.text(page, "agent")[:64] or OWNER)
+    _set(work, path, "promoted_from", path)
+    _set(work, path, "promoted_date", datetime.date.today().isoformat())
+    _cite(work, path, kind)
+    move_files(work, {path: destination}, before=as_meant(work.view, path), keep_words=True)
+    work.enriched.add(destination)
+    return destination
+
+
+def refuse_conflict_markers(view: View, path: str) -> None:
+    if line := view.page(path).conflict_marker:
+        raise RefusedError(f"{path} holds git's conflict markers at line {line}; keep one side first")
+
+
+def promoted_stem(view: View, path: str) -> str:
+    """The file name that a draft will have: its own, unless that was generated and the title can replace it.
+
+    A title that is private, or names a private page, would enter other pages' links.
+    """
+    page, stem = view.page(path), stem_of(path)
+    title = fields.stated_title(path, page)
+    agents = {fields.text(page, "agent"), *view.settings.trusted_agents} - {"", OWNER}
+    if not is_generated(stem, title, agents) or not any(map(str.isalnum, title)) or is_placeholder(title):
+        return stem
+    is_secret = view.is_private(path) or names_private(view, path, title)
+    return stem if is_secret else file_stem(view.settings, title)
+
+
+def _destination(work: Workspace, path: str, folder: str) -> str:
+    if (stem := promoted_stem(work.view, path)) != stem_of(path):
+        return unused_path(work, folder, stem, moving=path)
+    destination = free_path(work, folder, stem)
+    if stem_of(destination) != stem:
+        destination = unused_path(work, folder, stem, moving=path)
+        warn(work, path, "renamed", f"{folder}/ has a page of this name, so this one got a number")
+    return destination
+
+
+def _type_for(page: Page, types: list[str], as_type: str | None) -> str:
+    if as_type is not None:
+        if fields.as_word(as_type) not in types:
+            raise RefusedError(f"{as_type!r} is not a durable type; use one of: {', '.join(types)}")
+        return fields.as_word(as_type)
+    likely = (fields.word(page, "type"), "reference" if fields.source_url(page) else "concept", *types)
+    return next(kind for kind in likely if kind in types)
+
+
+def make_durable(work: Workspace, path: str, kind: str) -> None:
+    """Give a page what a durable one must have: a description, this type and a status."""
+    page = work.view.page(path)
+    if not fields.has(page, "description"):
+        choices = filter(None, [page.first_sentence, fields.title(path, page)])
+        shared = (words for words in choices if not names_private(work.view, path, words))
+        work.set_property(path, "description", next(shared, stem_of(path)))
+    _set(work, path, "type", kind)
+    status, settings = fields.word(page, "status"), work.view.settings
+    if status == "draft":
+        work.set_property(path, "status", "final")
+    elif is_own_status(settings, page):
+        _set(work, path, "promoted_from", path)  # by which the checks know to allow it
+    elif status not in map(fields.as_word, settings.schemas["durable"].values["status"]):
+        _set(work, path, "status", "final")
+
+
+def _set(work: Workspace, path: str, key: str, value: str) -> None:
+    """Give a property this value, unless it has it in another spelling. One that it replaces is kept."""
+    if not (own := fields.word(work.view.page(path), key)):
+        work.set_property(path, key, value)
+    elif own != fields.as_word(value):
+        replace_value(work, path, key, value)
+
+
+def _cite(work: Workspace, path: str, kind: str) -> None:
+    page = work.view.page(path)
+    if not fields.is_covered(page, kind):
+        if citation := source_citation(as_meant(work.view, path), path, page.properties):
+            work.edit(path, partial(cite, citation=citation))
+    elif (source := draft_source(page.properties)) and not source.verified:
+        work.set_property(path, "source_status", "unverified")  # there is no citation to carry the mark

@@ -1,0 +1,188 @@
+"""The review page: what waits for a person, with a box for each decision. It only counts private pages."""
+
+import datetime
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from vaultkit.config import OWNER
+from vaultkit.disk.files import blob_id
+from vaultkit.features.intake.advice import Advice
+from vaultkit.features.intake.choices import Choice, Held
+from vaultkit.git import Repository, history
+from vaultkit.git.messages import AGENT, OPERATION
+from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.regions import region_text, with_region
+from vaultkit.markdown.paths import conflict_original
+from vaultkit.markdown.secrets import redact
+from vaultkit.privacy.redaction import names_private, private_names
+from vaultkit.review.ticks import (
+    NOTHING_WAITS,
+    REFUSED,
+    Tokens,
+    box,
+    digest,
+    regenerate,
+    subject_of,
+    ticked_in,
+)
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.linking import mention
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.uncommitted import new_errors
+
+REGION = "pending"
+MAX_LISTED = 30  # of what is there only to be read
+
+_CHANGED = "It has changed since you ticked it. Look again, then tick."
+
+
+def offers(work: Workspace, tokens: Tokens, path: str, choices: Iterable[Choice]) -> dict[str, Choice]:
+    """A held page's choices, by the tokens of their boxes."""
+    if path not in work.view.files or work.view.is_private(path):
+        return {}
+    revision = blob_id(work.read(path) or b"")
+    return {tokens.issue(path, revision, *choice): choice for choice in choices}
+
+
+def write_review(
+    desk: Desk,
+    held: Sequence[Held],
+    refused: Mapping[str, str],
+    advice: Mapping[str, Advice],
+    why: Callable[[str], str],
+) -> None:
+    """`why` says what keeps a conflict copy from being merged."""
+    with desk.work("review", "Update the review page", verbatim=True) as work:
+        page = _ReviewPage(work, desk.storage.require_repository())
+        sections = {
+            "Held in intake": page.held(held, refused, advice),
+            "Sync conflicts": page.conflicts(why),
+            "New errors": page.errors(desk.busy),
+            "Changed by agents this week": page.activity(),
+        }
+        listed = {title: "\n".join(lines) for title, lines in sections.items()}
+        text = "\n\n".join(f"## {title}\n\n{lines}" for title, lines in listed.items() if lines)
+        if text or page.exists:
+            regenerate(work, page.path, REGION, text or NOTHING_WAITS, "# Pending review")
+
+
+class _ReviewPage:
+    def __init__(self, work: Workspace, repo: Repository) -> None:
+        self._work, self._view, self._repo = work, work.view, repo
+        self.path = work.view.settings.folders.review_page
+        self._old = work.read(self.path) or b""
+        self._ticked = ticked_in(work, self.path)
+        self._tokens = Tokens(repo)
+        self.exists = bool(self._old or self._ticked)
+
+    def _link(self, path: str) -> str:
+        return mention(self._view, path, self.path)
+
+    def _about(self, path: str, remark: str) -> str:
+        """A remark that is safe to show. One that quotes a broken link may hold a private page's alias."""
+        if names_private(self._view, path, remark):
+            return "the reason names a private page; see `vault review` or `vault check`"
+        return plain(redact(remark))
+
+    def _listing(self, entries: Iterable[tuple[str, str]], command: str) -> Iterator[str]:
+        """A line for each page with its remark, but only a count of the private ones."""
+        entries = list(entries)
+        shown = [(path, remark) for path, remark in entries if not self._view.is_private(path)][:MAX_LISTED]
+        yield from (f"- {self._link(path)}: {self._about(path, remark)}" for path, remark in shown)
+        if rest := len(entries) - len(shown):
+            yield f"- {rest} not shown here: see `{command}`"
+
+    def held(
+        self, held: Sequence[Held], refused: Mapping[str, str], advice: Mapping[str, Advice]
+    ) -> Iterator[str]:
+        present = [one for one in held if one.path in self._view.files]
+        shown = [one for one in present if not self._view.is_private(one.path)]
+        unjudged = list(self._unjudged({one.path for one in held}))
+        if shown or unjudged:
+            yield "Tick one box under a page, or mend the page.\n"
+        for one in shown:
+            yield f"- {self._link(one.path)}: {self._about(one.path, one.reason)}"
+            given = advice.get(one.path)
+            if given and given.revision == blob_id(self._work.read(one.path) or b""):
+                yield f"\t- A model suggests **{self._label(given.choice)}**: {plain(given.reason)}"
+            yield from (f"\t{line}" for line in self._boxes(one, refused.get(one.path)))
+        yield from unjudged
+        if hidden := len(present) - len(shown):
+            yield f"- Private or unreadable pages that wait: {hidden}. See `vault review`."
+
+    def _unjudged(self, judged: set[str]) -> Iterator[str]:
+        """A draft that is being edited keeps its entry, and its tick, until triage can look at it again."""
+        drafts = [path for path in self._view.pages("intake") if path not in judged]
+        text = region_text(self._old, REGION) if drafts and self._view.is_editable(self.path) else ""
+        for path in drafts:
+            entry = _entry(self._link(path)).search(text)
+            if entry and "<!-- tick" in entry[0] and not self._view.is_private(path):
+                yield entry[0].rstrip("\n")
+
+    def _boxes(self, held: Held, refusal: str | None) -> Iterator[str]:
+        offered = offers(self._work, self._tokens, held.path, held.choices)
+        mine = {token for token in self._ticked if subject_of(token) == digest(held.path)}
+        outdated = [token for token in mine - offered.keys() if not self._tokens.is_spent(token)]
+        notice = f"- **{_CHANGED}** <!-- {digest(*offered)} -->"  # stays until the page changes again
+        if refusal:
+            yield f"- {REFUSED} {self._about(held.path, refusal)}. Mend that first."
+        elif not mine & offered.keys() and (outdated or notice.encode() in self._old):
+            yield notice
+        for token, choice in offered.items():
+            yield box(self._label(choice), token, ticked=token in mine)
+
+    def _label(self, choice: Choice) -> str:
+        if choice.verb == "merge":
+            return f"Merge into {self._link(choice.argument)}"
+        return "Discard" if choice.verb == "discard" else f"Promote as {plain(choice.argument)}"
+
+    def conflicts(self, why: Callable[[str], str]) -> Iterator[str]:
+        view = self._view
+        waiting = sorted(filter(view.original_of, view.files))
+        waiting = [path for path in waiting if view.settings.tier(path) != "review"]
+        strays = list(filter(self._is_harmless_stray, waiting))[:MAX_LISTED]
+        yield from (f"- {plain(redact(path))}: {self._about(path, why(path))}" for path in strays)
+        shown = list(filter(view.is_shared, waiting))[:MAX_LISTED]
+        entries = ((path, why(path) if path in shown else "") for path in waiting if path not in strays)
+        yield from self._listing(entries, "vault sync status")
+        if waiting:
+            yield "\nTo settle one by hand, take over what the copy adds, then delete it."
+
+    def _is_harmless_stray(self, copy: str) -> bool:
+        """Whether a copy is private only because its page is gone, and no private page had that name."""
+        view, page = self._view, conflict_original(copy)
+        if not page or page in view.files or view.is_shared(copy):
+            return False
+        return not (view.is_private(page) or private_names(view, "", page))
+
+    def errors(self, busy: Iterable[str]) -> Iterator[str]:
+        found = new_errors(self._view, self._repo, set(busy))
+        return self._listing(((one.path, f"line {one.line}: {one.message}") for one in found), "vault check")
+
+    def activity(self) -> Iterator[str]:
+        week = datetime.datetime.now().astimezone() - datetime.timedelta(days=7)
+        latest: dict[str, str] = {}
+        for commit in history.log(self._repo, since=week):
+            if (agent := commit.trailers.get(AGENT, OWNER)) != OWNER:
+                remark = f"{commit.trailers.get(OPERATION)} by {agent}, {commit.time:%Y-%m-%d}"
+                latest |= {path: remark for path in commit.paths if path not in latest}
+        tier = self._view.settings.tier
+        pages = (
+            entry for entry in latest.items() if entry[0] in self._view.files and tier(entry[0]) != "review"
+        )
+        return self._listing(pages, "vault log --since 7d")
+
+
+def _entry(link: str) -> re.Pattern[str]:
+    """A page's item in a list, with the lines below it."""
+    return re.compile(rf"^- {re.escape(link)}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
+
+
+def strike(work: Workspace, path: str) -> None:
+    """Take a page off the list, as part of the transaction that settles it."""
+    review = work.view.settings.folders.review_page
+    if review in work.view.files and work.view.is_editable(review):
+        item = _entry(mention(work.view, path, review))
+        if item.search(text := region_text(work.content(review), REGION)):
+            work.edit(review, partial(with_region, name=REGION, text=item.sub("", text).strip()))

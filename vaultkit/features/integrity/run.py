@@ -1,0 +1,139 @@
+"""One run: read the pages, ask the network, and only then take the writer's lock."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from vaultkit.checks.selecting import selected
+from vaultkit.checks.view import View
+from vaultkit.disk.files import read_file
+from vaultkit.errors import RefusedError
+from vaultkit.features.integrity.authors import People
+from vaultkit.features.integrity.places import Places, addresses_of
+from vaultkit.features.integrity.problems import Inspection, Problem, Repair, proposed
+from vaultkit.features.integrity.reviewing import MAX_LISTED, list_for_review, listed
+from vaultkit.features.integrity.tweet_search import TweetFinder
+from vaultkit.features.integrity.tweets import Wanted, concluded, is_watched, wanted_in
+from vaultkit.features.integrity.urls import Archive, needs_visit, url_problems, why_withheld
+from vaultkit.features.integrity.visiting import Visitor
+from vaultkit.git.undone import INPUT, undone_inputs
+from vaultkit.markdown.paths import conflict_original, is_markdown
+from vaultkit.markdown.reading.addresses import Address
+from vaultkit.markdown.reading.body import read_body, why_not_text
+from vaultkit.resolvers.registry import Registry
+from vaultkit.wording import counted
+from vaultkit.writer.bisecting import failing
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.validation import causes
+
+CONFIDENCE = 0.8
+PATIENCE = 16 * 60  # seconds to wait for X, whose limits last a quarter of an hour
+
+
+def examine(
+    desk: Desk,
+    resolvers: Registry,
+    names: Iterable[str] = (),
+    *,
+    confidence: float | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+    patience: float = PATIENCE,
+) -> Inspection:
+    """Repair what reaches the confidence, and list the rest. With none, only report, and spend nothing."""
+    mending = confidence is not None
+    if mending:
+        desk.storage.require_repository()
+    view = desk.view()
+    paths = [path for path in selected(view, names) if _is_examined(view, path)]
+    wanted, addresses = _read(desk, view, paths)
+
+    finder = TweetFinder(resolvers, progress, patience)
+    searches = {search: one.problem.path for one in wanted for search in one.searches}
+    finder.recall(searches)
+    if mending and not desk.dry_run:
+        finder.look_up(searches)
+    problems = [concluded(one, finder) for one in wanted]
+
+    public = (one for path, own in addresses.items() for one in own if not why_withheld(view, path, one))
+    urls = dict.fromkeys(address.url for address in public if needs_visit(address))
+    signs, archive = Visitor(resolvers, progress).visit(urls), Archive(resolvers, progress)
+    for path, own in addresses.items():
+        dates = {address.url: address.date for address in own if address.date}
+        for problem in url_problems(view, path, own, signs):
+            wants_copy = mending and problem.kind == "dead-url"
+            problems.append(
+                archive.with_copy(problem, dates.get(problem.subject, "")) if wants_copy else problem
+            )
+
+    problems.sort(key=lambda problem: (problem.path, problem.line))
+    stops = {"X": finder.stopped, "The Wayback Machine": archive.stopped}
+    notes = [
+        f"{name} was asked no more: {why}. The next run goes on from here."
+        for name, why in stops.items()
+        if why
+    ]
+    outcome = Inspection(problems, len(urls), finder.cost, [], notes)
+    return outcome if confidence is None else _mend(desk, outcome, confidence, set(paths))
+
+
+def _is_examined(view: View, path: str) -> bool:
+    is_own = view.settings.tier(path) not in ("template", "review")
+    return is_markdown(path) and is_own and not conflict_original(path)
+
+
+def _read(desk: Desk, view: View, paths: Iterable[str]) -> tuple[list[Wanted], dict[str, list[Address]]]:
+    people, wanted, addresses = People(view), list[Wanted](), {}
+    for path in paths:
+        data, page = read_file(desk.storage.root, path) or b"", view.page(path)
+        if (page.bare_tweets or b"://" in data) and not why_not_text(data):
+            body = read_body(data)
+            wanted += wanted_in(view, people, path, body) if is_watched(view, path) else ()
+            addresses[path] = list(addresses_of(page, body))
+    return wanted, addresses
+
+
+def _mend(desk: Desk, outcome: Inspection, confidence: float, paths: Collection[str]) -> Inspection:
+    view, undone = desk.view(), undone_inputs(desk.storage.require_repository())
+    unwanted = {(entry.path, entry.mark) for entry in listed(desk.sketch(view)) if entry.is_unwanted}
+    sure: dict[str, list[Repair]] = {}
+    for problem in outcome.problems:
+        repair = proposed(problem)
+        is_barred = repair.mark in undone or (problem.path, repair.mark) in unwanted
+        if problem.repair is not None and problem.confidence >= confidence and not is_barred:
+            sure.setdefault(problem.path, []).append(repair)
+    made: set[tuple[str, Repair]] = set()
+    commits: list[str | None] = []
+
+    def land(batch: Sequence[str]) -> None:
+        with desk.work("integrity") as work:
+            places = [(path, Places(work, path)) for path in batch]
+            new = [(path, one) for path, own in places for one in own.make(sure[path])]
+            work.message = f"Repair {counted(len(new), 'reference')}"
+            work.trailers[INPUT] = " ".join(dict.fromkeys(repair.mark for _, repair in new))
+        made.update(new)
+        commits.append(work.result.commit)
+
+    refusals = failing([path for path in sure if path not in desk.busy], land, (RefusedError,))
+    refused = {path: f"the repair was refused: {causes(error)}" for path, error in refusals}
+
+    def settled(problem: Problem) -> Problem:
+        path, repair = problem.path, proposed(problem)
+        if problem.repair is None:
+            return problem
+        if (path, repair) in made:
+            return problem._replace(status="repaired")
+        if (path, repair.mark) in unwanted:
+            return problem._replace(status="dismissed")
+        if path in view.files and not view.is_editable(path):
+            return problem._replace(detail="the page belongs to a plugin or another repository")
+        if repair in sure.get(path, ()):
+            return problem._replace(detail=refused.get(path, "the page was edited meanwhile; run again"))
+        again = "; this repair was undone" if repair.mark in undone else ""
+        return problem._replace(status="review", detail=problem.detail + again)
+
+    problems, notes = list(map(settled, outcome.problems)), outcome.notes
+    if sum(problem.status == "review" for problem in problems) > MAX_LISTED:
+        notes.append(f"The review page lists {MAX_LISTED} repairs at a time. Later runs add the rest.")
+    try:
+        commits.append(list_for_review(desk, problems, paths).commit)
+    except RefusedError as error:
+        notes.append(f"The proposed repairs were not listed: {error}")
+    return outcome._replace(problems=problems, commits=list(filter(None, commits)))

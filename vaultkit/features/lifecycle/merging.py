@@ -1,0 +1,182 @@
+"""`vault merge`: two pages about one thing become one, and no word, value or link is lost."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from vaultkit.checks.backlinks import REGION
+from vaultkit.checks.succession import line_of_successors
+from vaultkit.checks.view import View
+from vaultkit.config import OWNER
+from vaultkit.errors import RefusedError
+from vaultkit.features.intake.promotion import refuse_conflict_markers
+from vaultkit.features.intake.review_page import strike
+from vaultkit.features.intake.vouching import set_claims_aside
+from vaultkit.features.lifecycle.merged_properties import join_properties
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.layout import layout
+from vaultkit.markdown.editing.regions import with_region
+from vaultkit.markdown.editing.relink import relink
+from vaultkit.markdown.merging.joining import joined, kept_apart, taken_apart
+from vaultkit.markdown.model import Link, Page
+from vaultkit.markdown.paths import in_private_folder, is_canvas
+from vaultkit.markdown.resolve import heading_key
+from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.citing import source_citation
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.moves import follow_headings, followed, redirect
+from vaultkit.writer.namesakes import as_meant
+from vaultkit.writer.operations import editable
+from vaultkit.writer.reporting import warn
+from vaultkit.writer.sidecars import move_sidecars
+
+
+def merge(desk: Desk, keep: str, duplicate: str, *, strict: bool = True) -> Result:
+    with desk.work("merge", strict=strict) as work:
+        plan_merge(work, keep, duplicate)
+    return work.result
+
+
+def plan_merge(work: Workspace, keep: str, duplicate: str) -> str:
+    """Put a merge into a workspace, and return the path of the page that stays."""
+    keep, duplicate = editable(work, keep), editable(work, duplicate)
+    _require_mergeable(work, keep, duplicate)
+    work.message = f"Merge {duplicate} into {keep}"
+    strike(work, duplicate)
+    _unlist(work, keep, duplicate)
+    _drop_regions(work, keep, duplicate)
+    set_claims_aside(work, duplicate, reported_at=keep)
+
+    before, moves = as_meant(work.view, duplicate), {duplicate: keep}
+    data, renamed = kept_apart(work.content(duplicate), work.content(keep))
+    work.write(duplicate, data)
+    title = taken_apart(data).heading or plain(fields.title(duplicate, before.page(duplicate)))
+    _follow_anchors(work, before, duplicate, _anchors(work, keep, duplicate, title, renamed))
+
+    # The duplicate's links are respelled while it is still a page of its own, with a folder of its own.
+    before = as_meant(work.view, duplicate)
+    with work.step(keep=False):
+        work.write(duplicate, None)
+        after = work.view
+    follow = partial(followed, before, after, moves, duplicate, keep)
+    work.edit(duplicate, partial(relink, change=follow, keep_words=True))
+    follow_headings(work, duplicate, before.page(duplicate), keep_words=True)
+    data, page = work.content(duplicate), work.view.page(duplicate)
+    work.write(duplicate, None)
+    redirect(work, before, moves, merged=[duplicate], keep_words=True)
+
+    parts, kept_data = taken_apart(data), work.content(keep)
+    # A heading with no text below it goes only if the aliases will hold all of it.
+    is_needed = parts.text or parts.heading not in ("", fields.title(duplicate, page))
+    heading = (parts.heading or title) if is_needed else ""
+    citation = _citation(work.view, keep, duplicate, page)
+    work.edit(keep, partial(joined, parts=parts, title=heading, citation=citation))
+    join_properties(work, keep, duplicate, data, kept_data)
+    work.enriched.add(keep)
+    move_sidecars(work, duplicate, keep, private=work.view.is_private(keep))
+    return keep
+
+
+def _require_mergeable(work: Workspace, keep: str, duplicate: str) -> None:
+    def privacy(path: str) -> tuple[bool, int]:
+        page = work.view.page(path)
+        return in_private_folder(path), fields.secrecy(page) if work.view.is_private(path) else 0
+
+    if not work.actor.is_owner:
+        raise RefusedError("only the owner can merge pages; suggest it with `vault observe`")
+    if keep == duplicate:
+        raise RefusedError(f"both names lead to {keep}; give the duplicate's whole path")
+    for path in (keep, duplicate):
+        refuse_conflict_markers(work.view, path)
+    if duplicate in line_of_successors(work.view, keep):
+        raise RefusedError(
+            f"{keep} is superseded by {duplicate}; keep that one, or unset `superseded_by` first"
+        )
+    if privacy(duplicate) > privacy(keep):
+        raise RefusedError(
+            f"{duplicate} is more private than {keep}; keep that one instead, or make them alike first"
+        )
+    _require_unnamed(as_meant(work.view, duplicate), keep, duplicate)
+
+
+def _require_unnamed(view: View, keep: str, duplicate: str) -> None:
+    """The links to the duplicate will name the kept page, which shared pages may not if it is private."""
+    if view.is_private(keep) and view.is_shared(duplicate):
+        for path in sorted(filter(view.is_shared, view.referrers(duplicate))):
+            if duplicate in view.cited(path):
+                raise RefusedError(
+                    f"{path} is shared and links to {duplicate}, so it would name a private page; "
+                    "take that link out first"
+                )
+
+
+def _drop_regions(work: Workspace, keep: str, duplicate: str) -> None:
+    """Take out the duplicate's generated text. What a person typed there stays, as text of the page."""
+    for name in layout(work.content(duplicate)).regions:
+        work.edit(duplicate, partial(with_region, name=name, text=""))
+        if name != REGION:  # the kept page gains those back-links
+            warn(work, keep, "left-out", f"the duplicate's generated `{name}` region is left out")
+
+
+def _unlist(work: Workspace, keep: str, duplicate: str) -> None:
+    """Drop the duplicate from "Referenced by" lists that name both pages, or one would stand twice."""
+    view = work.view
+    for path in list(view.referrers(duplicate)):
+        listed = {target: link.line for link, target in view.links(path) if link.region == REGION}
+        if keep in listed and listed.get(duplicate, listed[keep]) != listed[keep]:
+            lines = work.content(path).split(b"\n")
+            del lines[listed[duplicate] - 1]
+            work.write(path, b"\n".join(lines))
+
+
+def _anchors(
+    work: Workspace, keep: str, duplicate: str, title: str, renamed: Mapping[str, str]
+) -> dict[str, str]:
+    """How each anchor into the duplicate must read, to lead to the same place in the merged page."""
+    view, parts = work.view, taken_apart(work.content(duplicate))
+    taken = view.anchors(keep)
+    name = " ".join(re.sub(r"[#|^\\\[\]:`]|%%", " ", title).split())
+    namesake = taken.headings(name)
+    # Below a title that reads the same, the new section is named by both.
+    within = {0: [name], 1: [name, name], 2: [name]}.get(namesake[0].level if namesake else 0, [])
+
+    def respelled(anchor: str) -> str:
+        if not view.anchors(duplicate).headings(anchor):
+            return renamed.get(anchor.lower(), anchor)
+        trail = [part for part in anchor.split("#") if part]
+        if parts.heading and heading_key(trail[0]) == heading_key(title):
+            del trail[0]
+        if trail and parts.entries and heading_key(trail[-1]) == "timeline":
+            return trail[-1]
+        if not parts.text:
+            return ""
+        return "#".join([*within, *trail]) if taken.headings(trail[0] if trail else name) else anchor
+
+    pages = (duplicate, *view.referrers(duplicate))
+    used = {link.anchor for path in pages for link, target in view.links(path) if target == duplicate}
+    return {anchor: new for anchor in used if anchor and (new := respelled(anchor)) != anchor}
+
+
+def _follow_anchors(work: Workspace, view: View, duplicate: str, anchors: Mapping[str, str]) -> None:
+    def follow(origin: str, link: Link) -> Link:
+        leads_there = link.anchor in anchors and view.resolver.resolve(link.target, origin) == duplicate
+        return link._replace(anchor=anchors[link.anchor]) if leads_there else link
+
+    for origin in (duplicate, *view.referrers(duplicate)):
+        if any(follow(origin, link) != link for link in view.page(origin).links):
+            respell = partial(relink, canvas=is_canvas(origin), keep_words=True)
+            work.edit(origin, partial(respell, change=partial(follow, origin)))
+
+
+def _citation(view: View, keep: str, duplicate: str, page: Page) -> str | None:
+    """The source that covered the duplicate's uncited text, and that must now be cited below it."""
+    tier = view.settings.tier
+    if tier(duplicate) == "intake" or tier(keep) == "durable" != tier(duplicate):
+        author = fields.text(page, "agent")[:64] or OWNER
+        return source_citation(view, keep, page.properties) or source_citation(view, keep, {"source": author})
+    adopted = view.settings.adoption(duplicate)
+    if fields.is_covered(page, adopted.type if adopted else ""):
+        verified = fields.word(page, "source_status") != "unverified"
+        return source_citation(view, keep, page.properties, verified=verified)
+    return None

@@ -1,0 +1,38 @@
+"""A page's scores as they are today, and what they are made of."""
+
+import datetime
+from typing import NamedTuple
+
+from vaultkit.checks import scores
+from vaultkit.checks.view import View
+from vaultkit.errors import VaultError
+from vaultkit.markdown.model import Evidence
+from vaultkit.markdown.paths import is_markdown
+from vaultkit.writer.access import Actor
+
+
+class Score(NamedTuple):
+    path: str
+    completeness: float
+    criteria: list[scores.Criterion]
+    evidence: Evidence
+    confidence: float | None
+    last_verified: str | None
+
+
+def score(view: View, name: str) -> Score:
+    path, today = Actor().find(view, name), datetime.date.today()
+    page = view.page(path)
+    if not is_markdown(path):
+        raise VaultError(f"{path} is not a markdown page, so it has no score")
+    if page.unreadable:
+        raise VaultError(f"{path}:{page.unreadable.line}: {page.unreadable.what}; mend it in an editor first")
+    verified = scores.verified_on(page)
+    return Score(
+        path,
+        scores.completeness(view, path, today),
+        scores.breakdown(view, path, today),
+        scores.evidence(view, path),
+        scores.confidence(view, path, today),
+        verified.isoformat() if verified else None,
+    )

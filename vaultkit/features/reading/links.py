@@ -1,0 +1,55 @@
+"""A page's links, and the links that lead to it."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from vaultkit.checks.judge import verdicts
+from vaultkit.checks.selecting import selected
+from vaultkit.checks.view import View
+from vaultkit.features.reading.notes import Noted
+from vaultkit.markdown.model import Link
+from vaultkit.markdown.secrets import redact
+from vaultkit.wording import counted
+from vaultkit.writer.access import Actor
+
+
+class ResolvedLink(NamedTuple):
+    path: str
+    line: int
+    target: str  # as written, with its anchor
+    resolved: str | None
+    anchor_ok: bool  # false only when the page exists and lacks the anchor
+
+
+def _resolved(view: View, path: str, link: Link, target: str | None) -> ResolvedLink:
+    return ResolvedLink(path, link.line, redact(str(link)), target, view.anchor_ok(link, target))
+
+
+def links_from(view: View, paths: Iterable[str]) -> Iterator[ResolvedLink]:
+    return (_resolved(view, path, *pair) for path in paths for pair in view.links(path))
+
+
+def links_in(view: View, name: str | None, *, broken: bool) -> Noted[ResolvedLink]:
+    """The links in a page, a folder or the vault. The broken ones are those that `vault check` reports."""
+    paths = selected(view, [] if name is None else [name])
+    found = list(links_from(view, paths))
+    astray = [link.path for link in found if not (link.resolved and link.anchor_ok)]
+    reported = [link for path in dict.fromkeys(astray) for link in _reported(view, path)]
+    note = (
+        f"not counted as broken: {counted(len(astray) - len(reported), 'link')} to nothing in templates, "
+        "comments, generated text or conflict copies, or where the rule is off"
+    )
+    return Noted(reported if broken else found, [note] * (len(astray) > len(reported)))
+
+
+def _reported(view: View, path: str) -> Iterator[ResolvedLink]:
+    flaws = {(one.flaw.line, one.flaw.rule) for one in verdicts(view, path)}
+    for link, target in view.links(path):
+        rule = "broken-link" if target is None else "" if view.anchor_ok(link, target) else "broken-anchor"
+        if link.place in ("body", "property") and (link.line, rule) in flaws:
+            yield _resolved(view, path, link, target)
+
+
+def links_to(view: View, name: str) -> list[ResolvedLink]:
+    path = Actor().find(view, name)
+    return [link for link in links_from(view, sorted(view.referrers(path))) if link.resolved == path]

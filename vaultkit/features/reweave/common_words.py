@@ -1,0 +1,156 @@
+"""Telling a name from an everyday word, by wordfreq's lists for 42 languages.
+
+Frequencies are on the Zipf scale: 3 is once in a million words, and 6 once in a thousand.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from statistics import median
+
+from vaultkit.markdown.reading.phrases import Mention
+from vaultkit.search.words import unspaced_script
+
+LISTED = 3.0  # the lists end here
+RARE_NAME = 3.6  # in a script without capitals, a rarer word is taken for a name
+FAMILIAR = 4.0
+EVERYDAY = 4.5
+GRAMMAR = 5.7  # articles, pronouns and the like
+SAME_EVERYWHERE = 0.55  # a name is about as frequent in other languages, and a word is not
+LONGEST_WORD = 4  # characters, in Chinese and Japanese
+AROUND = 500  # bytes on each side of a mention that tell its language
+
+_WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])*")
+_LAST_WORD = re.compile(r"([^\W\d_]+),? \Z")
+_GERMAN_ARTICLE = re.compile(r"(?i)d(?:e[mnrs]|ie|as)|[kms]?ein(?:e[mnrs]?)?|[aiv]o?m|zu[mr]")
+# What a person does: not `Mark the date`, `Rose early`, `Art is hard` or `Art supplies ran out`.
+_AFTER_A_SUBJECT = re.compile(
+    r" (?:\w+ed|said|says|thinks|wants|told|came|went|met|sent|wrote|made|gave|took|brought|left)\b"
+)
+_CALENDAR = re.compile(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|march|april|may|june|july|august"
+    r"|(?:septem|octo|novem|decem)ber"
+)
+_BY_SCRIPT = {"han": ("zh", "ja"), "hiragana": ("ja",), "katakana": ("ja",), "hangul": ("ko",)}
+_OTHER_LANGUAGES = ("en", "de", "fr", "it", "nl", "sv")
+_NAMED_TYPES = ("person", "organization", "company", "place", "location", "city", "country")
+
+
+class CommonWords:
+    """Reads each language's list when it is first needed. They take memory, so keep this for one run."""
+
+    def __init__(self) -> None:
+        self._lists: dict[str, dict[str, float]] = {}
+
+    def is_common(self, mention: Mention, page: bytes, kind: str) -> bool:
+        """Whether a mention in a page may be ordinary language, and not the name of something of a type."""
+        written, line, start = mention.words, mention.line, mention.column
+        end = start + len(written)
+        around = page[max(mention.start - AROUND, 0) : mention.end + AROUND].decode(errors="ignore")
+        if script := unspaced_script(written[0]):
+            return self._is_common_unspaced(line, start, end, _BY_SCRIPT.get(script, ()), kind)
+        words = _WORD.findall(written)
+        if not words or any(map(str.isdigit, written)) or any(map(str.isupper, written[1:])):
+            return written.isupper() and line.isupper() and self._zipf(written, ["en"]) >= EVERYDAY
+        beside = f"{line[:start][-AROUND:]} {line[end : end + AROUND]}"
+        own = {*self._languages(beside, written), *self._languages(around, written)} or {"en"}
+        languages = {"en", *own}
+        *_, rarest = frequencies = sorted((self._zipf(word, languages) for word in words), reverse=True)
+        if not rarest:
+            return False
+        if len(words) > 1:
+            return rarest >= EVERYDAY or frequencies[-2] >= GRAMMAR
+        if written.lower() == written.upper():
+            return rarest >= RARE_NAME and kind not in _NAMED_TYPES
+        if written.islower() or _CALENDAR.fullmatch(written.lower()) or line[end : end + 2].strip().isupper():
+            return True
+        if _has_a_names_capital(line[:start], languages, kind):
+            return False
+        acts = kind == "person" and ("en" not in own or bool(_AFTER_A_SUBJECT.match(line, end)))
+        return not ((acts or rarest < FAMILIAR) and self._is_international(written, rarest))
+
+    def _is_common_unspaced(
+        self, line: str, start: int, end: int, languages: Iterable[str], kind: str
+    ) -> bool:
+        """Whether the span is a common word, or one of its ends lies inside a common word."""
+        if any(unspaced_script(one) == "hiragana" for one in line):
+            languages = ["ja"]
+        is_name = kind in _NAMED_TYPES and not (kind == "person" and "zh" in languages)
+        if not is_name and self._zipf(line[start:end], languages) >= RARE_NAME:
+            return True
+        crossing = (
+            line[first:last]
+            for edge in (start, end)
+            for first in range(max(edge - LONGEST_WORD + 1, 0), edge)
+            for last in range(edge + 1, min(first + LONGEST_WORD, len(line)) + 1)
+        )
+        in_han = (word for word in crossing if set(map(unspaced_script, word)) == {"han"})
+        return any(
+            self._zipf(word, languages) >= (LISTED if line[start:end] in word else RARE_NAME)
+            for word in in_han
+        )
+
+    def _is_international(self, word: str, frequency: float) -> bool:
+        return frequency - median(self._zipf(word, [one]) for one in _OTHER_LANGUAGES) <= SAME_EVERYWHERE
+
+    def _languages(self, text: str, word: str) -> list[str]:
+        """Those whose commonest words fit a text best. Without any of them, those in the word's script."""
+        words = [_key(one) for one in _WORD.findall(text)]
+        english = sum(self._zipf(one, ["en"]) >= GRAMMAR for one in words)
+        if word.isascii() and english * 3 >= len(words):  # which spares reading the other lists
+            return ["en"]
+        votes = Counter(language for one in words for language in _commonest().get(one, ()))
+        if votes:
+            return [language for language, count in votes.items() if count == max(votes.values())]
+        script = _script(word)
+        own = (one for key, them in _commonest().items() if _script(key) == script for one in them)
+        return [] if script == "LATIN" else sorted(set(own))
+
+    def _zipf(self, word: str, languages: Iterable[str]) -> float:
+        for language in set(languages) - self._lists.keys():
+            self._lists[language] = _read(language, LISTED)
+        return max((self._lists[language].get(_key(word), 0) for language in languages), default=0)
+
+
+@cache
+def _commonest() -> dict[str, list[str]]:
+    """The words of each language's grammar, with their languages."""
+    found: dict[str, list[str]] = {}
+    for language in _files():
+        for word in _read(language, GRAMMAR):
+            found.setdefault(word, []).append(language)
+    return found
+
+
+def _has_a_names_capital(before: str, languages: set[str], kind: str) -> bool:
+    """Whether only a name has a capital after these words: not at a sentence's start, nor in a title."""
+    if (last := _LAST_WORD.search(before[-40:])) is None:
+        return False
+    if "de" in languages:  # German gives every noun one, but a person takes no article
+        return kind == "person" and not _GERMAN_ARTICLE.fullmatch(last[1])
+    opens_sentence = not before.removesuffix(last[0]).rstrip()[-1:].isalpha()
+    return last[1].islower() or opens_sentence
+
+
+def _key(word: str) -> str:
+    return unicodedata.normalize("NFC", word).casefold()
+
+
+def _script(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0]
+
+
+def _files() -> dict[str, str]:
+    from wordfreq import available_languages
+
+    return available_languages("small")
+
+
+def _read(language: str, least: float) -> dict[str, float]:
+    """A language's words down to a frequency. wordfreq's own look-up would keep every list for good."""
+    from wordfreq import cB_to_zipf, read_cBpack
+
+    bands = ((cB_to_zipf(-number), words) for number, words in enumerate(read_cBpack(_files()[language])))
+    return {word: zipf for zipf, words in bands if zipf >= least for word in words}

@@ -1,0 +1,152 @@
+"""Pairs of pages as the review folder lists them.
+
+A pair is written as two links, which follow renames, and as two marks, which are digests of each page's
+title and description. The marks stand in where a link has broken or would name a private page.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.index.snapshots import parse_file
+from vaultkit.markdown import fields
+from vaultkit.markdown.paths import fold
+from vaultkit.review.ticks import DISMISS, REFUSED, copies_of, digest, ticked_box
+from vaultkit.writer.linking import mention
+
+LINK = "Link it"
+
+_PAIR = re.compile(r"<!-- pair (\w+) (\w+) -->")
+_REASON = re.compile(r"\s*[-*+] (.*) <!-- why ([\w ]+) -->")
+_REFUSAL = re.compile(rf"\s*[-*+] {re.escape(REFUSED)} (.*\S)")
+
+Read = Callable[[str], bytes | None]
+
+
+class Entry(NamedTuple):
+    source: str | None  # None: no link leads to it
+    target: str | None
+    marks: tuple[str, str]
+    reason: str = ""  # as markdown
+    words: str = ""  # a digest of the mention
+    via: tuple[str, ...] = ()  # the marks of the other pages that the reason names
+    refusal: str = ""
+    ticks: Mapping[str, str] = MappingProxyType({})  # each ticked box's token, and its label
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.source or self.marks[0], self.target or self.marks[1]
+
+    @property
+    def is_unwanted(self) -> bool:
+        return set(self.ticks.values()) == {DISMISS}
+
+
+def _title_mark(view: View, path: str) -> str:
+    return digest(fold(fields.title(path, view.page(path))))
+
+
+def mark(view: View, path: str) -> str:
+    return _title_mark(view, path) + digest(fields.description(view.page(path)))
+
+
+def _marks(view: View, path: str) -> tuple[str, str]:
+    """Those that may stand for a page. Stored lists also have marks of the title alone."""
+    return mark(view, path), _title_mark(view, path)
+
+
+def pair_mark(view: View, source: str, target: str) -> str:
+    return digest(_title_mark(view, source), _title_mark(view, target))
+
+
+def suggestions_page(view: View) -> str:
+    return f"{view.settings.folders.review}/reweave.md"
+
+
+def dismissed_page(view: View) -> str:
+    return f"{view.settings.folders.review}/dismissed-links.md"
+
+
+def entries_on(view: View, read: Read, page: str) -> Iterator[tuple[str, Entry]]:
+    """The entries on a page and in its conflict copies, each with its file."""
+    for path in (page, *copies_of(view, page)):
+        if path in view.files:
+            yield from ((path, entry) for entry in _parsed(view, path, read(path) or b""))
+
+
+def _parsed(view: View, path: str, data: bytes) -> list[Entry]:
+    linked: dict[int, list[str | None]] = {}
+    for link in parse_file(path, data).links:
+        linked.setdefault(link.line, []).append(view.resolver.resolve(link.target, path))
+    found: list[Entry] = []
+    for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
+        if pair := _PAIR.search(line):
+            source, target = ends[:2] if len(ends := linked.get(number, [])) >= 2 else (None, None)
+            found.append(Entry(source, target, (pair[1], pair[2])))
+        elif found and (ticked := ticked_box(line, LINK)):
+            found[-1] = found[-1]._replace(ticks={**found[-1].ticks, ticked[1]: ticked[0]})
+        elif found and (reason := _REASON.match(line)):
+            words, *via = reason[2].split(" ")
+            found[-1] = found[-1]._replace(reason=reason[1], words=words, via=tuple(via))
+        elif found and (refusal := _REFUSAL.match(line)):
+            found[-1] = found[-1]._replace(refusal=refusal[1])
+    return found
+
+
+def pair_line(view: View, entry: Entry, page: str) -> str:
+    shown = [end for end in (entry.source, entry.target) if end and not view.is_private(end)]
+    text = " → ".join(mention(view, end, page) for end in shown) if shown[1:] else "A private or missing page"
+    return f"- {text} <!-- pair {' '.join(entry.marks)} -->"
+
+
+class Marks:
+    """Finds pages by their marks."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    @cached_property
+    def _pages(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self._view.pages():
+            for its_mark in _marks(self._view, path):
+                found.setdefault(its_mark, []).append(path)
+        return found
+
+    def has_lost_a_page(self, entry: Entry) -> bool:
+        ends = zip((entry.source, entry.target), entry.marks, strict=True)
+        return any(end is None and its_mark not in self._pages for end, its_mark in ends)
+
+    def is_public(self, its_mark: str) -> bool:
+        return not all(map(self._view.is_private, self._pages.get(its_mark, ())))
+
+    def located(self, entry: Entry) -> Entry:
+        """The entry with its pages as they are now."""
+        source, target = (
+            end or (only[0] if len(only := self._pages.get(its_mark, [])) == 1 else None)
+            for end, its_mark in zip((entry.source, entry.target), entry.marks, strict=True)
+        )
+        first = mark(self._view, source) if source else entry.marks[0]
+        second = mark(self._view, target) if target else entry.marks[1]
+        return entry._replace(source=source, target=target, marks=(first, second))
+
+
+class Dismissals:
+    """What a person has turned down, also by a tick that is yet to be carried out."""
+
+    def __init__(self, view: View, read: Read) -> None:
+        self._view = view
+        entries = [entry for _, entry in entries_on(view, read, dismissed_page(view))]
+        listed = entries_on(view, read, suggestions_page(view))
+        entries += (entry for _, entry in listed if entry.is_unwanted)
+        self._pairs = {entry.pair for entry in entries}
+        self._has_marks = not all(entry.source and entry.target for entry in entries)
+
+    def holds(self, source: str, target: str) -> bool:
+        sources, targets = (
+            (end, *_marks(self._view, end)) if self._has_marks else (end,) for end in (source, target)
+        )
+        return any((one, other) in self._pairs for one in sources for other in targets)

@@ -1,0 +1,159 @@
+"""A gist is what ranking needs of a page. It is cached, so an unchanged page is not parsed again."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from vaultkit.checks.view import Overlay, View
+from vaultkit.disk.files import blob_id, read_page
+from vaultkit.disk.progress import counting
+from vaultkit.disk.workers import in_parallel
+from vaultkit.errors import VaultError
+from vaultkit.features.reweave.originals import INSTRUCTIONS
+from vaultkit.index.database import Database
+from vaultkit.index.snapshots import Disk
+from vaultkit.index.versions import PARSER, code_version
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown
+from vaultkit.markdown.reading.body import read_body, why_not_text
+from vaultkit.markdown.reading.mentions import labelled_links, prose_of
+from vaultkit.markdown.reading.phrases import Phrase, is_distinct, phrase_of, terms_of
+from vaultkit.search.scope import searchable
+from vaultkit.writer.manager import Desk
+
+MAX_NAME = 200  # characters
+CUE = 4  # characters
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS gists (path BLOB PRIMARY KEY, key, gist);"
+
+
+class Source(NamedTuple):
+    path: str
+    page: Page
+    data: bytes
+
+
+class Gist(NamedTuple):
+    names: Mapping[Phrase, str]  # each as the page spells it
+    links: Mapping[str, list[Phrase]]  # each target as its authors wrote it, with the words that they linked
+    cues: Mapping[str, int]  # what stands beside those links, and how often
+    text: str  # the prose that is not linked, a run on each line
+    terms: str  # each once, with spaces between
+    headings: str  # one on each line
+    promoted: str  # the day, if there is one
+    is_retired: bool  # superseded or archived
+
+
+def gist_of(path: str, page: Page, data: bytes) -> Gist:
+    links: dict[str, list[Phrase]] = {
+        link.target: [] for link in page.links if link.target and link.place in ("body", "property")
+    }
+    text, cues, own_headings = "", list[str](), page.headings
+    if not (why_not_text(data) or fields.is_plugin_data(path, page)):
+        body = read_body(data)
+        for start, end in body.generated:  # all that have back-links would be alike in "Referenced by"
+            first, last = data.count(b"\n", 0, start), data.count(b"\n", 0, end)
+            own_headings = tuple(one for one in own_headings if not first < one.line <= last)
+        runs = [(start, end, data[start:end].decode()) for start, end, _ in prose_of(body)]
+        ending, starting = {end: run for _, end, run in runs}, {start: run for start, _, run in runs}
+        text, labels = "\n".join(starting.values()), set()
+        for target, words, (start, end) in labelled_links(body):
+            cues += cues_of(ending.get(start, ""), starting.get(end, ""))
+            labels.add((target, words))
+        for target, words in sorted(labels):
+            if _is_name(words):
+                links.setdefault(target, []).append(phrase_of(words))
+    names = list(filter(_is_name, fields.names(path, page)))
+    headings = "\n".join(heading.text for heading in own_headings)
+    terms = " ".join(sorted(set(terms_of("\n".join([*names, headings, text])))))
+    is_retired = fields.is_retired(page)
+    spellings = {phrase_of(name): name for name in reversed(names)}
+    return Gist(spellings, links, Counter(cues), text, terms, headings, promoted_on(page), is_retired)
+
+
+def cues_of(before: str, after: str) -> tuple[str, str]:
+    """What stands on each side of some words. Authors tend to link after "see ", in whatever language."""
+    return f"{before[-CUE:].lower()}[", f"]{after[:CUE].lower()}"
+
+
+def promoted_on(page: Page) -> str:
+    return str(read_date(fields.value(page, "promoted_date")) or "")
+
+
+def _is_name(words: str) -> bool:
+    return len(words) <= MAX_NAME and is_distinct(words)
+
+
+def takes_part(view: View, path: str) -> bool:
+    is_content = view.settings.tier(path) in ("durable", "intake", "journal", "other")
+    return (
+        is_content
+        and is_markdown(path)
+        and not (is_hub(path) or conflict_original(path) or path in INSTRUCTIONS)
+    )
+
+
+def load_gists(desk: Desk, view: View) -> dict[str, Gist]:
+    """The gist of each page that takes part, in order. Only pages that have changed are read."""
+    file, version = (
+        desk.storage.index.file.with_suffix(".gists"),
+        code_version(PARSER, "features/reweave/page_features.py"),
+    )
+    with closing(Database(file, _SCHEMA, version)) as cache:
+        return _load(desk, view, cache)
+
+
+def _load(desk: Desk, view: View, cache: Database) -> dict[str, Gist]:
+    disk = view if isinstance(view, Disk) else desk.storage.disk()
+    rehearsed = view.changes if isinstance(view, Overlay) else {}
+    paths = sorted(path for path in searchable(view) if takes_part(view, path))
+    cached = _cached(cache)
+    gists = {
+        path: gist
+        for path, (key, gist) in cached.items()
+        if path in disk.files and path not in rehearsed and key == disk.key(path)
+    }
+    missing = [path for path in paths if path not in gists]
+    view.load(missing)
+
+    def source(path: str) -> Source:
+        data = b""
+        with suppress(OSError):  # the index has found it unreadable, or will
+            data = (
+                desk.sketch(view).content(path) if path in rehearsed else read_page(desk.storage.root, path)
+            )
+        page = view.page(path)  # whose read-only mappings can't be sent to a worker
+        return Source(path, page._replace(properties=dict(page.properties), property_lines={}), data)
+
+    fresh, sources = {}, map(source, counting("Reading pages", missing))
+    with closing(in_parallel(_keyed, sources, lambda one: len(one.data))) as made:
+        for path, (key, gist) in zip(missing, made, strict=True):
+            gists[path] = gist
+            if path in disk.files and key == disk.key(path):
+                fresh[path] = key, gist
+    _store(cache, fresh, gone=cached.keys() - paths)
+    return {path: gists[path] for path in paths}
+
+
+def _keyed(source: Source) -> tuple[str, Gist]:
+    return blob_id(source.data), gist_of(*source)
+
+
+def _cached(cache: Database) -> dict[str, tuple[str, Gist]]:
+    """Each page's gist, with the key of its bytes. A cache that fails is done without."""
+    with suppress(VaultError), cache.opened() as db:
+        rows = db.execute("SELECT path, key, gist FROM gists").fetchall()
+        return {os.fsdecode(path): (key, Gist._make(json.loads(gist))) for path, key, gist in rows}
+    return {}
+
+
+def _store(cache: Database, fresh: Mapping[str, tuple[str, Gist]], gone: set[str]) -> None:
+    rows = ((os.fsencode(path), key, json.dumps(gist)) for path, (key, gist) in fresh.items())
+    with suppress(VaultError), cache.opened() as db:
+        db.executemany("REPLACE INTO gists VALUES (?, ?, ?)", rows)
+        db.executemany("DELETE FROM gists WHERE path = ?", [(os.fsencode(path),) for path in gone])

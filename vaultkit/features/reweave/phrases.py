@@ -1,0 +1,175 @@
+"""Which pages a phrase may mean, and how often the vault's authors link it or leave it plain."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from vaultkit.features.reweave.graph import Graph
+from vaultkit.features.reweave.page_features import CUE, Gist, cues_of
+from vaultkit.markdown.names import columns
+from vaultkit.markdown.paths import fold
+from vaultkit.markdown.reading.phrases import Phrase, Phrasebook
+
+SAMPLE = 30  # of the pages that hold a common phrase, this many are read and the rest estimated
+SAMPLE_TEXT = 25_000  # characters that are read for their cues, unless everything is
+CUE_DOUBT = 5  # a cue is taken as ordinary until it has been seen about so often
+MAX_MEANINGS = 10  # a phrase that leads to more pages, as "here" does, means none of them
+
+
+class Sighting(NamedTuple):
+    """A phrase that stands plain in a page, as a mention of one other page."""
+
+    words: str  # as the page first has them
+    columns: int
+    is_name: bool  # the target's title or alias, not only words that authors link to it
+    is_exact: bool  # spelled just as the target spells it
+    is_capitalised: bool  # within a sentence
+    is_clear: bool  # it can hardly mean another page
+    is_taken: bool  # this page has that name itself, or links to another that has
+    setting: float  # how much more often than elsewhere authors link between such words, as a logarithm
+    linked: int  # the pages that link the phrase to the target
+    elsewhere: int  # those that link it to another page
+    plain: int  # those that leave it plain, and have no other link to the target
+
+
+class _Use(NamedTuple):
+    """How one page uses a phrase."""
+
+    spellings: dict[str, bool]  # in order, and whether each stands within a sentence
+    cues: list[tuple[str, str]]
+
+
+class Phrases:
+    def __init__(self, gists: Mapping[str, Gist], graph: Graph, is_durable: Callable[[str], bool]) -> None:
+        self._gists, self._graph, self._is_durable = gists, graph, is_durable
+        self._named: dict[Phrase, list[str]] = {}
+        self._linked: dict[Phrase, list[str]] = {}
+        for path, gist in gists.items():
+            for phrase in gist.names:
+                self._named.setdefault(phrase, []).append(path)
+            for phrase in graph.labels[path]:
+                self._linked.setdefault(phrase, []).append(path)
+        # All are looked for, so that `Raku` is not found within `Raku ware`.
+        self.book = Phrasebook(self._named.keys() | self._linked.keys())
+        self._uses = cache(lambda path: self._uses_in(gists[path].text.split("\n")))
+        self._usage = cache(self._count_usage)
+        self._columns = cache(columns)
+        self._users: dict[Phrase, list[str]] | None = None
+
+    def read_everything(self) -> None:
+        """Read each page once, which is quicker than a search for each of very many phrases."""
+        self._users = {}
+        for path in self._gists:
+            for phrase in self._uses(path):
+                self._users.setdefault(phrase, []).append(path)
+
+    @cached_property
+    def _squeezed(self) -> dict[str, str]:
+        return {path: _squeezed(gist.text) for path, gist in self._gists.items()}
+
+    def _uses_among(self, path: str, phrases: Collection[Phrase]) -> dict[Phrase, _Use]:
+        """A page's uses of at least these phrases. Only the lines that may hold one are read."""
+        if self._users is not None:
+            return self._uses(path)
+        clues = [clue for clue in map(_squeezed, phrases) if clue in self._squeezed[path]]
+        pairs = zip(self._gists[path].text.split("\n"), self._squeezed[path].split("\n"), strict=True)
+        return self._uses_in(line for line, squeezed in pairs if any(map(squeezed.__contains__, clues)))
+
+    def _uses_in(self, lines: Iterable[str]) -> dict[Phrase, _Use]:
+        uses: dict[Phrase, _Use] = {}
+        for line in lines:
+            for phrase, start, end in self.book.in_line(line):
+                (spellings, cues), words = uses.setdefault(phrase, _Use({}, [])), line[start:end]
+                cues.append(cues_of(line[max(start - CUE, 0) : start], line[end : end + CUE]))
+                is_within = line[max(start - 2, 0) : start].rstrip()[-1:] not in ".!?。"
+                spellings[words] = spellings.get(words, False) or is_within
+        return uses
+
+    @cached_property
+    def _cue_lifts(self) -> dict[str, float]:
+        size = sum(len(gist.text) for gist in self._gists.values())
+        linked, plain = Counter[str](), Counter[str]()
+        for path in list(self._gists)[:: 1 if self._users is not None else size // SAMPLE_TEXT + 1]:
+            linked.update(self._gists[path].cues)
+            plain.update(cue for use in self._uses(path).values() for sides in use.cues for cue in sides)
+        usual = (linked.total() + 1) / (linked.total() + plain.total() + 1)
+        return {
+            cue: math.log((linked[cue] / usual + CUE_DOUBT) / (times + CUE_DOUBT))
+            for cue, times in (linked + plain).items()
+        }
+
+    def _count_usage(self, phrase: Phrase) -> tuple[Counter[str], dict[str, int]]:
+        """For each page that a phrase may mean: how many pages link it there, and how many leave it plain."""
+        linked, named = Counter(self._linked.get(phrase, ())), self._named.get(phrase, [])
+        meanings = sorted({*named, *linked})
+        if len(meanings) > MAX_MEANINGS:
+            meanings = named if len(named) <= MAX_MEANINGS else []
+        holders = self.holders(phrase) if meanings else []
+        sample = holders if self._users is not None else holders[:: len(holders) // SAMPLE + 1]
+        users = [path for path in sample if phrase in self._uses_among(path, [phrase])]
+        scale = len(holders) / (len(sample) or 1)
+        cited = [(path, self._graph.cited[path]) for path in users if phrase not in self._gists[path].names]
+        return linked, {
+            target: round(scale * sum(target != path and target not in its for path, its in cited)) or 1
+            for target in meanings
+        }
+
+    def phrases_for(self, targets: Iterable[str]) -> set[Phrase]:
+        return {
+            phrase for path in targets for phrase in (*self._gists[path].names, *self._graph.labels[path])
+        }
+
+    def holders(self, phrase: Phrase) -> list[str]:
+        """The pages whose text may contain a phrase."""
+        if self._users is not None:
+            return self._users.get(phrase, [])
+        clue = _squeezed(phrase)
+        return [path for path, text in self._squeezed.items() if clue in text]
+
+    def sightings(self, source: str, only: Collection[Phrase] | None) -> dict[str, list[Sighting]]:
+        """A page's mentions of each other page, in the order of its text."""
+        found: dict[str, list[Sighting]] = {}
+        for phrase, use in (self._uses(source) if only is None else self._uses_among(source, only)).items():
+            if only is None or phrase in only:
+                for target, sighting in self._meanings(source, phrase, use):
+                    found.setdefault(target, []).append(sighting)
+        return found
+
+    def _meanings(self, source: str, phrase: Phrase, use: _Use) -> Iterator[tuple[str, Sighting]]:
+        (linked, plain), named = self._usage(phrase), self._named.get(phrase, [])
+        spellings, lifts = use.spellings, self._cue_lifts
+        setting = max(lifts.get(before, 0) + lifts.get(after, 0) for before, after in use.cues)
+        is_taken = source in named or not self._graph.cited[source].isdisjoint(plain)
+        durable = list(filter(self._is_durable, named)) if plain and len(named) > 1 else []
+        rivals = durable or named
+        for target, left in plain.items():
+            name = self._gists[target].names.get(phrase, "")
+            # An acronym must keep its capitals.
+            usable = [words for words in spellings if words.isupper() or not name.isupper()]
+            elsewhere = linked.total() - linked[target]
+            if usable:
+                yield (
+                    target,
+                    Sighting(
+                        words=usable[0],
+                        columns=self._columns(usable[0]),
+                        is_name=bool(name),
+                        is_exact=name in spellings,
+                        is_capitalised=any(words[0].isupper() and spellings[words] for words in usable),
+                        is_clear=rivals in ([], [target]) and elsewhere <= linked[target] / 2,
+                        is_taken=is_taken,
+                        setting=setting,
+                        linked=linked[target],
+                        elsewhere=elsewhere,
+                        plain=left,
+                    ),
+                )
+
+
+def _squeezed(text: str) -> str:
+    """Text in which a substring test finds a phrase, however the two are spaced."""
+    for space in (" ", "\t", "\u00a0", "\u3000"):
+        text = text.replace(space, "")
+    return fold(text)

@@ -1,0 +1,148 @@
+"""The suggestions for a whole vault, or to and from some of its pages."""
+
+import datetime
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+from typing import NamedTuple
+
+from vaultkit.checks.scores import type_of
+from vaultkit.checks.view import View
+from vaultkit.disk.files import read_file
+from vaultkit.errors import VaultError
+from vaultkit.features.reweave.common_words import CommonWords
+from vaultkit.features.reweave.entries import Dismissals, pair_mark
+from vaultkit.features.reweave.originals import Originals
+from vaultkit.features.reweave.page_features import load_gists, promoted_on
+from vaultkit.features.reweave.phrases import Sighting
+from vaultkit.features.reweave.ranking import Candidate, Ranking
+from vaultkit.features.reweave.scoring import is_confident, is_faint, strength
+from vaultkit.git.undone import undone_inputs
+from vaultkit.markdown.reading.phrases import Mention, phrase_of
+from vaultkit.markdown.secrets import redact
+from vaultkit.writer.manager import Desk
+
+RECENT = datetime.timedelta(days=30)
+FEW_PAGES = 30  # up to here, searching for their phrases is quicker than reading every page
+SLIGHT = 0.01  # of the best score; what is below it would only pad a list
+HABITUAL = 10  # with links in so many pages, a vault has habits
+
+
+class Suggestion(NamedTuple):
+    source: str  # the page that would gain the link
+    target: str
+    score: float
+    kind: str
+    reason: str
+    confident: bool = False
+    words: str = ""  # the mention that would become the link
+    via: tuple[str, ...] = ()  # the other pages that the reason names
+
+
+def _is_recent(promoted: str) -> bool:
+    return bool(promoted) and promoted >= (datetime.date.today() - RECENT).isoformat()
+
+
+def recent_pages(view: View) -> set[str]:
+    return {path for path in view.pages("durable") if _is_recent(promoted_on(view.page(path)))}
+
+
+def suggest(
+    desk: Desk, *, everything: bool, per_page: int, limit: int, among: Collection[str] | None = None
+) -> list[Suggestion]:
+    """Links that are missing, best first. Zero means no limit. `among` narrows the recent pages."""
+    view = desk.view()
+    gists = load_gists(desk, view)
+    recent = {path for path, gist in gists.items() if _is_recent(gist.promoted) and view.is_knowledge(path)}
+    focus = recent if among is None else recent.intersection(among)
+    if not everything and not focus:
+        return []
+    ranking = Ranking(view, gists, recent)
+    if everything or len(focus) > FEW_PAGES:
+        ranking.phrases.read_everything()
+    dismissals = Dismissals(view, partial(read_file, desk.storage.root))
+    work = desk.sketch(view)
+    originals = Originals(view, work.read)
+
+    def may_edit(path: str) -> bool:
+        return view.is_editable(path) and path not in originals
+
+    found: list[Candidate] = []
+    for candidates in (
+        _everywhere(view, ranking, gists, may_edit) if everything else _around(view, ranking, focus, may_edit)
+    ):
+        fair = (one for one in candidates if everything or not is_faint(one.evidence))
+        found += _best((one for one in fair if not dismissals.holds(one.source, one.target)), per_page)
+
+    has_habits = sum(map(bool, ranking.graph.cited.values())) >= HABITUAL
+    undone = cache(partial(_undone, desk))
+
+    common = CommonWords()
+
+    @cache
+    def mentions(path: str) -> tuple[bytes, list[Mention]]:
+        data = work.read(path) or b""
+        return data, list(ranking.phrases.book.mentions(data))
+
+    def as_a_name(one: Candidate, seen: Sighting) -> Sighting | None:
+        """The sighting as it is spelled where it can be linked and is no common word."""
+        (data, found), phrase = mentions(one.source), phrase_of(seen.words)
+        kind = type_of(view.settings, one.target, view.page(one.target))
+        own = (at for at in found if at.phrase == phrase and (at.words.isupper() or not seen.words.isupper()))
+        return next(
+            (seen._replace(words=at.words) for at in own if not common.is_common(at, data, kind)), None
+        )
+
+    def worded(one: Candidate) -> Suggestion:
+        sightings = one.evidence.sightings
+        trusted = partial(is_confident, score=one.score, is_new=one.evidence.is_new, has_habits=has_habits)
+        named = filter(None, (as_a_name(one, seen) for seen in filter(trusted, sightings)))
+        sure = None if one.evidence.is_retired else next(named, None)
+        seen = sure or max(sightings, key=strength, default=None)
+        reason, via = ranking.reason(one, seen)
+        confident = bool(sure) and pair_mark(view, one.source, one.target) not in undone()
+        rounded, words = float(f"{one.score:.3g}"), seen.words if seen else ""
+        return Suggestion(
+            one.source, one.target, rounded, ranking.kind(one), redact(reason), confident, words, via
+        )
+
+    best = _best(found, limit)
+    return [worded(one) for one in best if not limit or one.score >= SLIGHT * best[0].score]
+
+
+def _everywhere(
+    view: View, ranking: Ranking, pages: Collection[str], may_edit: Callable[[str], bool]
+) -> Iterator[Iterable[Candidate]]:
+    view.load(pages)
+    for source in filter(may_edit, pages):
+        yield ranking.candidates(source, ranking.near(source), lambda target: True)
+
+
+def _around(
+    view: View, ranking: Ranking, focus: set[str], may_edit: Callable[[str], bool]
+) -> Iterator[Iterable[Candidate]]:
+    """Candidates to and from the pages in focus. Drafts take no part, and day notes are no targets."""
+    tier = view.settings.tier
+    phrases, sources = ranking.pointing_at(focus)
+    near = {path: ranking.near(path) for path in focus}
+    for target, others in list(near.items()):
+        for source in others - focus:
+            near.setdefault(source, set()).add(target)
+    sources = (sources | near.keys()) & ranking.graph.cited.keys()
+    view.load(sources)
+    for source in filter(may_edit, sorted(sources)):
+        if source in focus:
+            yield ranking.candidates(source, near[source], lambda page: tier(page) in ("durable", "other"))
+        elif tier(source) != "intake":
+            yield ranking.candidates(source, near.get(source, set()), focus.__contains__, phrases)
+
+
+def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:
+    return sorted(candidates, key=lambda one: (-one.score, one.source, one.target))[: limit or None]
+
+
+def _undone(desk: Desk) -> set[str]:
+    with suppress(VaultError):  # reading needs no git
+        if repo := desk.storage.repository:
+            return undone_inputs(repo)
+    return set()

@@ -1,0 +1,85 @@
+"""A new repository, whose first commit holds the whole vault but for what must not enter history."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.ratchet import new_secrets
+from vaultkit.checks.view import View
+from vaultkit.errors import VaultError
+from vaultkit.features.setup import ignores
+from vaultkit.git import run_git, split_paths
+from vaultkit.markdown.model import MAX_ATTACHMENT_BYTES
+
+# No Vault-Op trailer: this is no transaction, and undoing it would empty the vault.
+MESSAGE = "Start the vault"
+
+
+class LeftOut(NamedTuple):
+    path: str
+    reason: str
+
+
+def require_identity(folder: Path) -> None:
+    for role in ("AUTHOR", "COMMITTER"):
+        if not run_git(folder, "var", f"GIT_{role}_IDENT", ok=(0, 128)):
+            raise VaultError(
+                "git doesn't know who you are, so it can't commit; run `git config --global user.name \"Your "
+                'Name"` and `git config --global user.email you@example.org`'
+            )
+
+
+def to_leave_out(root: Path, view: View) -> list[LeftOut]:
+    """What a first commit must leave out. A scratch repository does the listing, so nothing is written."""
+    if not root.is_dir():
+        return []
+    excluded = (f"--exclude={rule}" for rule in ignores.template_rules(ignores.GIT))
+    with tempfile.TemporaryDirectory() as scratch:
+        run_git(Path(scratch), "init", "--quiet")
+        places = {"GIT_DIR": os.path.join(scratch, ".git"), "GIT_WORK_TREE": str(root)}
+        listing = run_git(root, "ls-files", "-z", "--others", "--exclude-standard", *excluded, env=places)
+    return [one for path in split_paths(listing) if (one := _objection(root, view, path))]
+
+
+def _objection(root: Path, view: View, path: str) -> LeftOut | None:
+    file = root / path
+    if file.is_symlink():
+        return None
+    if path.endswith("/"):
+        return LeftOut(path, "it is a git repository of its own")
+    try:
+        if file.stat().st_size > MAX_ATTACHMENT_BYTES:
+            return LeftOut(path, "it is over 10 MB")
+        found = new_secrets((), {path: file.read_bytes()})
+    except OSError as error:
+        return LeftOut(path, f"it cannot be read: {error.strerror}")
+    if found:
+        return LeftOut(path, f"a secret on line {found[0].line}: {found[0].message}")
+    if not view.is_kept_from_git(path):
+        return None
+    return LeftOut(
+        path, "it may be private; see `vault check`" if view.page(path).unreadable else "it is private"
+    )
+
+
+def commit_everything(root: Path, left_out: Sequence[LeftOut]) -> str:
+    """What is left out is ignored from now on, or the next `git add -A` would bring it in."""
+    if patterns := [_pattern(one.path) for one in left_out]:
+        (root / ".git/info").mkdir(exist_ok=True)
+        with (root / ".git/info/exclude").open("ab") as file:
+            file.write(os.fsencode("\n".join(["", "# Left out by `vault init`.", *patterns, ""])))
+    run_git(root, "-c", "core.safecrlf=false", "add", "--all")
+    tree = run_git(root, "write-tree").decode().strip()
+    signs = run_git(root, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).strip() == b"true"
+    signing = "--gpg-sign" if signs else "--no-gpg-sign"
+    commit = run_git(root, "commit-tree", signing, "-m", MESSAGE, tree).decode().strip()
+    run_git(root, "update-ref", "-m", f"commit (initial): {MESSAGE}", "HEAD", commit, "")
+    return commit
+
+
+def _pattern(path: str) -> str:
+    """An ignore rule for just this path. A rule cannot spell a line break, but `?` matches one."""
+    return "/" + re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[]| $", r"\\\g<0>", path))

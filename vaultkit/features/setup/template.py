@@ -1,0 +1,157 @@
+"""What a vault lacks of the template, fitted to the folders and links that it already has."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Folders, Settings, inside
+from vaultkit.config.reading import read_settings
+from vaultkit.disk.atomic import check_writable
+from vaultkit.disk.bundled import bundled, bundled_text
+from vaultkit.disk.files import files_under, read_file
+from vaultkit.disk.settings import hook_is_strict
+from vaultkit.errors import RefusedError
+from vaultkit.features.setup import ignores
+from vaultkit.features.setup.guides import GUIDES, guide
+from vaultkit.git.edits import Edit
+from vaultkit.markdown.editing.yamltext import inline
+from vaultkit.markdown.paths import fold, in_private_folder, is_hidden
+from vaultkit.markdown.resolve import link_name
+
+KEEPER = ".gitkeep"  # git removes a folder along with its last file
+
+_MEANINGS = {
+    "intake": "the intake, from which `vault triage` moves finished drafts to the atlas",
+    "atlas": "the atlas, where new text needs properties, sources and working links",
+    "domains": "durable, so new text there needs properties, sources and working links",
+    "review": "the folder for pages that wait for your review",
+    "agents": "the folder where agents keep their state",
+}
+
+
+class Additions(NamedTuple):
+    edits: list[Edit]
+    notes: list[str]
+
+
+def lacking(root: Path, view: View, *, demo: bool) -> Additions:
+    plan = Additions(list(_ignore_files(root)), [])
+    settings = view.settings
+    if not os.path.lexists(root / SETTINGS_FILE):
+        data = _settings_file(root, settings)
+        settings = read_settings(data, settings.obsidian)
+        plan.edits.append(Edit(SETTINGS_FILE, None, data))
+        plan.notes.extend(_taken_over(view, settings))
+        if not hook_is_strict(root, settings):
+            plan.notes.append(
+                "Obsidian's Git plugin is enabled, so only a secret stops a commit. "
+                f"To refuse every new error, set `hook: always` in {SETTINGS_FILE}."
+            )
+    keepers = (f"{folder}/{KEEPER}" for folder in _folders(settings) if _is_missing(root, folder))
+    plan.edits.extend(Edit(path, None, b"") for path in keepers)
+    for path, text in _pages(view, settings, demo=demo):
+        if not _is_missing(root, path):
+            continue
+        if linking := _captured(view, path):
+            plan.notes.append(f"{path} was not added, because a link in {linking} would then lead to it.")
+        else:
+            plan.edits.append(Edit(path, None, text.encode()))
+    return plan
+
+
+def make_private_folder(root: Path) -> None:
+    if _is_missing(root, PRIVATE_FOLDER):
+        (root / PRIVATE_FOLDER).mkdir()
+
+
+def spelled(root: Path, path: str) -> str:
+    """The path, with those parts that are already there in their own letter case and Unicode form."""
+    parts: list[str] = []
+    for part in path.split("/"):
+        folder = root.joinpath(*parts)
+        names = sorted(os.listdir(folder)) if folder.is_dir() else []
+        alike = (name for name in names if fold(name) == fold(part))
+        parts.append(part if part in names else next(alike, part))
+    return "/".join(parts)
+
+
+def _is_missing(root: Path, path: str) -> bool:
+    """Whether the path can be made: it is free, has no twin, and is ours to write."""
+    try:
+        check_writable(root, path)
+    except RefusedError:
+        return False
+    blocked = any((root / folder).is_file() for folder in Path(path).parents)
+    return not (blocked or os.path.lexists(root / path)) and spelled(root, path) == path
+
+
+def _ignore_files(root: Path) -> Iterator[Edit]:
+    for name in (ignores.SYNCTHING, ignores.GIT):
+        before = read_file(root, name)
+        if (after := ignores.completed(name, before)) != before:
+            check_writable(root, name)
+            yield Edit(name, before, after)
+
+
+def _settings_file(root: Path, usual: Settings) -> bytes:
+    folders = usual.folders._asdict()
+    known = {"journal": (usual.obsidian.daily_folder,), "templates": usual.obsidian.template_folders}
+    for purpose, choices in known.items():
+        taken = {PRIVATE_FOLDER, *map(fold, folders.values())}
+        fitting = (one for one in choices if one and not is_hidden(one) and fold(one) not in taken)
+        folders[purpose] = next(fitting, folders[purpose])
+    values = {purpose: spelled(root, folder) for purpose, folder in folders.items()}
+    for kind, folder in usual.types.items():
+        values[kind] = spelled(root, f"{values['atlas']}/{folder}").rpartition("/")[2]
+
+    setting = re.compile(rf"^( *)({'|'.join(values)}): .*", re.MULTILINE)
+    template = bundled_text(f"vault-template/{SETTINGS_FILE}")
+    return setting.sub(lambda line: f"{line[1]}{line[2]}: {inline(values[line[2]])}", template).encode()
+
+
+def _taken_over(view: View, settings: Settings) -> Iterator[str]:
+    if any(map(in_private_folder, view.files)):
+        yield f"Folders named {PRIVATE_FOLDER} are ignored by git and Syncthing; back them up another way."
+    for purpose, meaning in _MEANINGS.items():
+        folder = getattr(settings.folders, purpose)
+        if any(inside(path, folder) for path in view.files):
+            yield (
+                f"Your folder {folder}/ is now {meaning}. "
+                f"If it should not be, give `{purpose}` another folder in {SETTINGS_FILE}."
+            )
+
+
+def _folders(settings: Settings) -> list[str]:
+    own = settings.folders
+    shelves = (f"{own.atlas}/{folder}" for folder in dict.fromkeys(settings.types.values()))
+    return [own.observations, *shelves, own.domains, own.journal, own.review, own.agents]
+
+
+def _pages(view: View, settings: Settings, *, demo: bool) -> Iterator[tuple[str, str]]:
+    """The template's pages, by their paths in this vault."""
+    for name, path in GUIDES.items():
+        yield path, guide(name, settings)
+
+    own = dict(zip(Folders(), settings.folders, strict=True))
+    usual = Settings()
+    for kind in usual.types.keys() & settings.types.keys():
+        own[f"{usual.folders.atlas}/{usual.types[kind]}"] = f"{settings.folders.atlas}/{settings.types[kind]}"
+    for source in files_under(bundled("vault-template"), "templates") + (
+        files_under(bundled("vault-template"), "demo") if demo else []
+    ):
+        path = source.removeprefix("demo/")
+        folder = max((folder for folder in own if inside(path, folder)), key=len, default="")
+        if not view.resolver.namesakes(path):  # it may have been moved or promoted since
+            yield own.get(folder, "") + path.removeprefix(folder), bundled_text(f"vault-template/{source}")
+
+
+def _captured(view: View, path: str) -> str | None:
+    """A page with a link that would lead elsewhere if this file were added."""
+    resolver = view.resolver.changed([path], [])
+    for page in view.having(link_name(path)):
+        if any(resolver.resolve(link.target, page) != target for link, target in view.links(page)):
+            return page
+    return None

@@ -1,0 +1,140 @@
+"""`vault sync merge`: what a sync service brings that belongs in another page, a commit for each."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from vaultkit.checks.judge import errors, stopping
+from vaultkit.checks.view import View
+from vaultkit.config import Tier
+from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
+from vaultkit.features.sync.conflict_copies import plan_copy
+from vaultkit.features.sync.returned_drafts import Promotion, plan_return, promoted_from, promotion_of
+from vaultkit.git.undone import INPUT, undone_inputs
+from vaultkit.markdown.paths import conflict_original
+from vaultkit.markdown.secrets import redact
+from vaultkit.state.warned import remember_warned
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.uncommitted import new_errors
+from vaultkit.writer.validation import causes, refuse, vet
+
+MERGEABLE = "`vault sync merge` can merge it"
+ICLOUD = (
+    "it looks like iCloud's conflict copy of the page without the number; "
+    "take over what it adds and delete it, or rename it if it is a note of its own"
+)
+
+
+class Merged(NamedTuple):
+    path: str
+    to: str
+    commit: str | None
+
+
+class Unmerged(NamedTuple):
+    path: str
+    reason: str
+    promoted_to: str | None = None  # for a draft that came back
+    passing: bool = False  # it needs no person, only another try
+
+
+class Merges(NamedTuple):
+    merged: list[Merged]
+    waiting: list[Unmerged]
+
+
+class Arrivals:
+    """The conflict copies in a vault, and the drafts that came back after their promotion."""
+
+    def __init__(self, desk: Desk, view: View) -> None:
+        self._desk, self.view = desk, view
+        self._repo = desk.storage.require_repository()
+
+    @cached_property
+    def _promoted(self) -> dict[str, list[str]]:
+        return promoted_from(self.view)
+
+    @cached_property
+    def _undone(self) -> set[str]:
+        return undone_inputs(self._repo)
+
+    def _suspects(self, tier: Tier | None = None) -> list[str]:
+        paths = self.view.pages(tier) if tier else self.view.files
+        return sorted(path for path in paths if self.view.original_of(path) or path in self._promoted)
+
+    def merge(self, tier: Tier | None = None) -> Merges:
+        outcomes = [self._handle(path, land=True) for path in self._suspects(tier)]
+        merged = [one for one in outcomes if isinstance(one, Merged)]
+        return Merges(merged, [one for one in outcomes if isinstance(one, Unmerged)])
+
+    def waiting(self) -> list[Unmerged]:
+        """What is there now, and why. Nothing is written."""
+        return list(filter(None, map(self._assess, self._suspects())))
+
+    def why(self, copy: str) -> str:
+        return found.reason if (found := self._assess(copy)) else ""
+
+    def _assess(self, path: str) -> Unmerged | None:
+        outcome = self._handle(path, land=False)
+        return outcome if isinstance(outcome, Unmerged) else None
+
+    def _handle(self, path: str, *, land: bool) -> Merged | Unmerged | None:
+        """Merge one file or, without `land`, only try to. None for a new note with a promoted one's name."""
+        promotion, original = None, conflict_original(path)
+        try:
+            if self._desk.busy & {path, original}:
+                raise ConflictError("it is being edited")
+            sketch = self._desk.sketch(self.view)
+            if pages := self._promoted.get(original or path):
+                promotion = promotion_of(sketch, self._repo, path, pages)
+            if not (promotion or original):
+                return Unmerged(path, ICLOUD) if self.view.original_of(path) else None
+            plan = partial(self._plan, path=path, promotion=promotion)
+            plan(sketch)  # what must wait then costs neither the lock nor another look at the disk
+            if land:
+                return self._land(path, plan, strict=bool(promotion))
+            refuse(stopping(vet(sketch), strict=bool(promotion)))
+            return Unmerged(path, MERGEABLE, promotion.page if promotion else None, passing=True)
+        except (VaultError, OSError) as error:
+            return self._refused(path, promotion, error)
+
+    def _plan(self, work: Workspace, path: str, promotion: Promotion | None) -> str:
+        page = (
+            plan_return(work, self._repo, path, promotion) if promotion else plan_copy(work, self._repo, path)
+        )
+        if work.trailers[INPUT] in self._undone:
+            raise RefusedError("its merge was undone")
+        return page
+
+    def _land(self, path: str, plan: Callable[[Workspace], str], *, strict: bool) -> Merged:
+        """Commit a merge. A conflict's errors stop nothing, since both sides are in the vault already."""
+        with self._desk.work("sync", strict=strict) as work:
+            page = plan(work)
+            # The commit takes in the page's own edits too, whose errors would then no longer count as new.
+            own = [] if strict else new_errors(work.base, self._repo, self._desk.busy)
+        let_through = [*errors(work.result.findings), *(error for error in own if error.path == page)]
+        if work.result.commit and let_through:
+            remember_warned(self._repo, let_through)
+        self.view = work.view
+        return Merged(path, page, work.result.commit)
+
+    def _refused(self, path: str, promotion: Promotion | None, error: VaultError | OSError) -> Unmerged:
+        reason = causes(error) if isinstance(error, RefusedError) else explain(error)
+        if promotion:
+            page = promotion.page if self.view.may_name(promotion.page, path) else "a private page"
+            reason = f"it came back after its promotion to {page}, and was not merged: {reason}"
+        passing = isinstance(error, ConflictError | FileNotFoundError)
+        return Unmerged(path, redact(reason), promotion.page if promotion else None, passing)
+
+
+def waiting(desk: Desk) -> list[Unmerged]:
+    view = desk.view()
+    if desk.storage.repository:
+        return Arrivals(desk, view).waiting()
+    copies = sorted(filter(view.original_of, view.files))
+    elsewhere = "it is merged on the machine that holds git"
+    return [
+        Unmerged(path, elsewhere, passing=True) if conflict_original(path) else Unmerged(path, ICLOUD)
+        for path in copies
+    ]

@@ -1,0 +1,109 @@
+"""One file's past: its versions under each name that it has had, and where it went."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from vaultkit.git import Repository, history, run_git
+from vaultkit.git.conversion import Converter, git_config
+from vaultkit.git.edits import kept
+from vaultkit.git.messages import OPERATION, parse
+from vaultkit.git.plumbing import open_objects
+
+MAX_VERSIONS = 100  # that are read and compared for one merge
+
+
+class Version(NamedTuple):
+    """What a commit left at a path or, if it deleted the file, what it found there."""
+
+    commit: str
+    time: int
+    status: str  # git's A, M or D
+    path: str
+    blob: str
+    trailers: Mapping[str, str]
+    moved: Mapping[str, str]
+
+
+def changes(repo: Repository, path: str, start: str = "HEAD") -> Iterator[Version]:
+    """Each commit that touched a path, newest first. History is read only as far as it is asked for."""
+    shape = ("-z", "--raw", "--no-abbrev", "--no-renames", "--root", "--format=%H %at %B")
+    plain = ("--no-follow", "--no-show-signature", "--no-color", "--no-notes", "--encoding=UTF-8")
+    log = history.stream(repo, "log", *shape, *plain, "--ignore-missing", start, "--", f":(literal){path}")
+    fields, header = map(os.fsdecode, log), ""
+    for field in fields:
+        if not field.lstrip().startswith(":"):
+            header = field.lstrip()
+        elif next(fields).endswith(path):
+            *_, old, new, status = field.split()
+            commit, time, message = header.split(" ", 2)
+            yield Version(commit, int(time), status, path, old if status == "D" else new, *parse(message)[1:])
+
+
+def lineage(repo: Repository, path: str) -> Iterator[Version]:
+    """The versions of the file that HEAD has at a path, newest first, through its renames."""
+    found = changes(repo, path)
+    while (version := next(found, None)) and version.status != "D":
+        yield version
+        if version.status == "A" or repo.prefix + version.path in version.moved:
+            if not (origin := _origins(repo, version).get(version.path)):
+                return
+            found = changes(repo, origin, f"{version.commit}^")
+
+
+def moved_to(repo: Repository, path: str) -> str | None:
+    """The path that HEAD has for the file that was last here. None if it was deleted, or never committed."""
+    version = next(changes(repo, path), None)
+    while version and version.status == "D":
+        new = next((new for new, old in _origins(repo, version).items() if old == version.path), None)
+        if new is None:
+            return None
+        since = list(changes(repo, new, f"{version.commit}..HEAD"))
+        if not (version := next((one for one in reversed(since) if one.status == "D"), None)):
+            return new
+    return version.path if version else None
+
+
+def _origins(repo: Repository, version: Version) -> dict[str, str]:
+    """Where a commit's moved files came from: as it states or, in a person's commit, as git guesses."""
+    if OPERATION in version.trailers:
+        return {new[len(repo.prefix) :]: old[len(repo.prefix) :] for new, old in version.moved.items()}
+    return history.guessed_origins(repo, version.commit)
+
+
+def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list[Version]:
+    """The versions from before a conflict copy was there. Later ones hold the other side's edits."""
+    arrived = os.stat(repo.root / copy).st_ctime  # its mtime is the sender's
+    later: Sequence[str] = ()
+    if first := _first_commit(repo, copy):
+        later = run_git(repo.root, "rev-list", "HEAD", "--not", f"{first}^@").decode().split()
+    return [version for version in versions if version.time <= arrived and version.commit not in later]
+
+
+def _first_commit(repo: Repository, copy: str) -> str | None:
+    """The commit that first had a conflict copy, if any. An earlier copy may have had the same name."""
+    versions = list(changes(repo, copy))
+    if not versions or versions[0].status == "D":
+        return None
+    for version, earlier in pairwise(versions):
+        if earlier.status == "D" and earlier.blob != version.blob:  # an undo brings the same one back
+            return version.commit
+    return versions[-1].commit
+
+
+def contents(repo: Repository, versions: Sequence[Version]) -> list[bytes]:
+    """The bytes of the newest of some versions, oldest first."""
+    config = git_config(repo)
+    with open_objects(repo, config) as objects:
+        converter = Converter(repo, objects, config, {version.path for version in versions})
+        return [converter.from_blob(one.path, one.blob) for one in reversed(versions[:MAX_VERSIONS])]
+
+
+def kept_contents(repo: Repository, path: str) -> list[bytes]:
+    """The versions of a file that git ignores, oldest first: those that vaultkit kept for undo."""
+    edits = (
+        edit for commit in history.log(repo, path) for edit in kept(repo, commit.kept_as) if edit.path == path
+    )
+    found = [data for edit in edits for data in (edit.after, edit.before) if data is not None]
+    return [*dict.fromkeys(found)][:MAX_VERSIONS][::-1]

@@ -1,0 +1,139 @@
+"""A draft that was edited offline after its promotion comes back, and is an edit of the promoted page."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from itertools import dropwhile, takewhile
+from typing import NamedTuple
+
+from vaultkit.checks.view import View
+from vaultkit.disk.files import blob_id
+from vaultkit.errors import RefusedError
+from vaultkit.features.intake.gates import is_trusted
+from vaultkit.features.sync import past
+from vaultkit.features.sync.ancestor import NO_ANCESTOR, ancestors_of_edit, merged_from_all
+from vaultkit.features.sync.conflict_copies import require_mergeable, take
+from vaultkit.features.sync.starts import lines_of
+from vaultkit.git import Repository
+from vaultkit.git.undone import INPUT, undone_commits
+from vaultkit.index.snapshots import parse_file
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.citations import cite
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.paths import conflict_original
+from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.citing import source_citation
+
+TRAILER = "Vault-Returned"  # the promotion whose draft came back
+
+SAME_NOTE = 0.5  # the share of the promoted draft's prose that an edit of it still has
+SAME_DESPITE_SOURCE = 0.9  # an agent may fill in one form, under one name, for each meeting
+SURELY_AN_EDIT = 0.8  # below this, it may be another note from the same form, and a person decides
+_MAX_CANDIDATES = 3  # of the pages that were promoted from one name, such as Untitled.md
+_SHINGLE, _MAX_PROSE = 8, 50_000
+
+
+class Promotion(NamedTuple):
+    page: str  # where the promoted page is now
+    version: past.Version  # what the promotion made
+    drafts: Sequence[bytes]  # the draft's versions, up to the one that was promoted
+
+
+def promoted_from(view: View) -> dict[str, list[str]]:
+    """The durable pages, by the path that each was promoted from."""
+    found = defaultdict(list)
+    for path, labels in view.labels(view.paths("durable")).items():
+        if labels.promoted_from and not conflict_original(path):
+            found[labels.promoted_from].append(path)
+    return found
+
+
+def promotion_of(work: Workspace, repo: Repository, path: str, pages: Sequence[str]) -> Promotion | None:
+    """The promotion, among those of some pages, whose draft this file is. None for a new note."""
+    data, origin = work.content(path), conflict_original(path) or path
+    likeliest = sorted(pages, key=lambda page: -_likeness(work.read(page) or b"", data))
+    for page in likeliest[:_MAX_CANDIDATES]:
+        lineage = list(past.lineage(repo, page))
+        since = list(takewhile(lambda version: version.path != origin, lineage))
+        drafts = past.contents(repo, list(dropwhile(lambda version: version.path != origin, lineage)))
+        if since and drafts and any(_is_same_note(path, draft, data) for draft in drafts[-3:]):
+            return Promotion(page, since[-1], drafts)
+    return None
+
+
+def _is_same_note(path: str, draft: bytes, data: bytes) -> bool:
+    pages = parse_file(path, draft), parse_file(path, data)
+    sources = {(fields.source_url(page), fields.text(page, "source_date")) for page in pages}
+    needed = SAME_NOTE if len(sources) == 1 else SAME_DESPITE_SOURCE
+    return lines_of(draft) == lines_of(data) or _likeness(draft, data) >= needed
+
+
+def _likeness(one: bytes, other: bytes, shingle: int = _SHINGLE) -> float:
+    """How much of one page's prose the other has."""
+    texts = _prose(one), _prose(other)
+    if not (size := min(shingle, *map(len, texts))):
+        return 0
+    first, second = ({text[at : at + size] for at in range(len(text) - size + 1)} for text in texts)
+    return len(first & second) / len(first)
+
+
+def _prose(data: bytes) -> bytes:
+    """A page's text without properties and headings, which all notes from one template share."""
+    lines = lines_of(data if why_not_text(data) else data[read_frontmatter(data).body_start :])
+    text = b" ".join(line for line in lines if not line.startswith(b"#"))[:_MAX_PROSE]
+    return b" ".join(text.split())
+
+
+def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promotion) -> str:
+    """Put the draft's edits into the promoted page, remove the draft, and return the page's path."""
+    page, data = promotion.page, work.content(path)
+    work.message = f"Take the edits of {path} into {page}"
+    work.trailers |= {INPUT: blob_id(b"returned\0" + data), TRAILER: promotion.version.commit}
+    if lines_of(data) == lines_of(promotion.drafts[-1]):
+        work.message = f"Drop {path}, which was promoted to {page}"
+    else:
+        require_mergeable(work, repo, page, path)
+        _require_trusted(work.view, path)
+        if conflict_original(path) and not past.older_than(repo, path, [promotion.version]):
+            raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
+        take(work, page, _with_edits(work, repo, path, promotion))
+        work.merged[path] = page
+    work.write(path, None)
+    return page
+
+
+def _require_trusted(view: View, path: str) -> None:
+    agent = fields.text(view.page(path), "agent")
+    if agent and not is_trusted(view.settings, agent):
+        raise RefusedError(f"its agent {agent[:64]} is not trusted")
+
+
+def _taken(repo: Repository, promotion: Promotion, origin: str) -> list[bytes]:
+    """The versions in which the draft has come back before, and whose edits the page has."""
+    undone = undone_commits(repo)
+    # A rebase gives the promotion another commit id, so the returns are those that follow it in the log.
+    since = takewhile(lambda version: version.commit != promotion.version.commit, past.changes(repo, origin))
+    return past.contents(repo, [one for one in since if TRAILER in one.trailers and one.commit not in undone])
+
+
+def _with_edits(work: Workspace, repo: Repository, path: str, promotion: Promotion) -> bytes:
+    """The promoted page with a returned draft's edits, whichever plausible version the device had."""
+    data, page = work.content(path), work.content(promotion.page)
+    taken = _taken(repo, promotion, conflict_original(path) or path)
+    bases = ancestors_of_edit([*promotion.drafts, *taken], data)
+    if any(_prose(base) and _likeness(base, data, _SHINGLE // 2) < SURELY_AN_EDIT for base in bases):
+        raise RefusedError("it would take away much of the page's text, and may be another note")
+    promoted = parse_file(promotion.page, past.contents(repo, [promotion.version])[0])
+    # With both drafts cited, the promotion's citation is no edit for new text to clash with.
+    cited = partial(_cited, work.view, promotion.page, promoted=promoted)
+    return merged_from_all((cited(base), page, cited(data)) for base in bases)
+
+
+def _cited(view: View, path: str, draft: bytes, promoted: Page) -> bytes:
+    if fields.is_covered(promoted):
+        return draft
+    own = {key: value for key, value in parse_file(path, draft).properties.items() if value}
+    citation = source_citation(view, path, {**promoted.properties, **own})
+    return cite(draft, citation) if citation else draft

@@ -1,0 +1,155 @@
+"""The git program, run for one vault."""
+
+import hashlib
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from vaultkit.config import PRIVATE_FOLDER
+from vaultkit.errors import VaultError
+from vaultkit.markdown.paths import in_private_folder
+
+# The options overrule a user's settings that would change the output.
+LOG = ("log", "-z", "--encoding=UTF-8", "--no-show-signature", "--no-color", "--no-notes")
+
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+
+
+def git_environment(folder: Path) -> dict[str, str]:
+    """The environment in which git finds the folder's own repository, even under a hook of another."""
+    env = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    if index := env.get("GIT_INDEX_FILE"):  # a pre-commit hook needs it to see what is being committed
+        home = Path(index).parent
+        if (home / "HEAD").is_file() and home.resolve() != _git_dir_of(folder):
+            del env["GIT_INDEX_FILE"]
+    return env
+
+
+def _git_dir_of(folder: Path) -> Path | None:
+    """The nearest `.git` folder, or the one that a `.git` file points to."""
+    folder = Path(folder).resolve()
+    for top in (folder, *folder.parents):
+        if (top / ".git").is_dir():
+            return (top / ".git").resolve()
+        if (top / ".git").is_file():
+            pointer = os.fsdecode((top / ".git").read_bytes())
+            return (top / pointer.removeprefix("gitdir: ").rstrip("\r\n")).resolve()
+    return None
+
+
+def run_git(
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    ok: Iterable[int] = (0,),
+    output: IO[bytes] | int = subprocess.PIPE,
+) -> bytes:
+    """Run git in a folder and return its output, unless that goes to a file. A status outside `ok` raises."""
+    try:
+        whole = {**git_environment(folder), **(env or {})}
+        done = subprocess.run(
+            ["git", *args], cwd=folder, input=stdin, stdout=output, stderr=subprocess.PIPE, env=whole
+        )
+    except FileNotFoundError:
+        raise VaultError("git is not on the PATH; install it from https://git-scm.com") from None
+    if done.returncode not in ok:
+        command = next(word for word in args[::2] if word != "-c")
+        raise VaultError(f"git {command} failed in {folder}: {os.fsdecode(done.stderr).strip()}")
+    return done.stdout or b""
+
+
+def split_paths(output: bytes) -> list[str]:
+    """The fields of git's `-z` output."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_paths(paths: Iterable[str]) -> bytes:
+    """Input for git's `-z --stdin`."""
+    # The leading ./ keeps a name that starts with ':' from being read as pathspec magic.
+    return b"".join(os.fsencode(f"./{path}\0") for path in paths)
+
+
+def _pathspecs(paths: set[str]) -> list[str]:
+    """Many paths get none: they would overflow the command line, and git compares each with every entry."""
+    return [f":(literal){path}" for path in paths] if len(paths) <= 30 else []
+
+
+class Entry(NamedTuple):
+    """What a tree or git's index holds under one name."""
+
+    mode: int
+    id: str
+
+
+class Repository(NamedTuple):
+    """The work tree that holds a vault. Paths given to its methods are relative to the vault."""
+
+    root: Path  # the vault
+    git_dir: Path  # this work tree's own: HEAD, index, and our lock and journal
+    common_dir: Path  # shared between work trees: objects and refs
+    prefix: str  # the vault's path in the work tree: empty, or ending in '/'
+    env: Mapping[str, str] | None = None  # what git needs to know if `root` is in a temporary work tree
+
+    @classmethod
+    def find(cls, root: Path) -> "Repository | None":
+        if not _git_dir_of(root):
+            return None
+        found = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
+        git_dir, common_dir, prefix = os.fsdecode(found).split("\n")[:3]
+        return cls(root, Path(git_dir), (root / common_dir).resolve(), prefix)
+
+    @property
+    def state_dir(self) -> Path:
+        """Local state that Syncthing must never copy."""
+        return self.git_dir / "vaultkit"
+
+    def own_state(self, name: str) -> Path:
+        """A place in `state_dir` for this vault alone, since one repository may hold several."""
+        mark = hashlib.sha256(self.prefix.encode(errors="backslashreplace")).hexdigest()[:8]
+        return self.state_dir / (f"{name}-{mark}" if self.prefix else name)
+
+    @property
+    def top(self) -> Path:
+        """The root of the work tree."""
+        return (self.root / ("../" * self.prefix.count("/"))).resolve()
+
+    def staged(self, paths: Iterable[str]) -> dict[str, Entry]:
+        """The entries in git's index of those paths that it tracks."""
+        wanted = set(paths)
+        rows = (line.split("\t", 1) for line in self._listing(wanted, "--stage"))
+        return {path: Entry(int(entry[:6], 8), entry.split()[1]) for entry, path in rows if path in wanted}
+
+    def never_committed(self, paths: Iterable[str]) -> set[str]:
+        """Those of the paths that HEAD lacks, unless they are ignored or in a nested repository."""
+        wanted = set(paths)
+        command = ("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", *_pathspecs(wanted))
+        wanted -= set(
+            split_paths(run_git(self.root, *command, ok=(0, 128))) if wanted else ()
+        )  # it may be unborn
+        listed = wanted.intersection(self._listing(wanted, "--cached", "--others", "--exclude-standard"))
+        return {path for path in listed if not in_private_folder(path)}
+
+    def _listing(self, wanted: set[str], *options: str) -> list[str]:
+        """What `git ls-files` says of these paths, and perhaps of others."""
+        command = ("ls-files", *options, "-z", "--", *_pathspecs(wanted))
+        return split_paths(run_git(self.root, *command, env=self.env)) if wanted else []
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Those of the paths that git ignores or that are in the private folder, unless they are tracked."""
+        matched = self.ignore_rules(paths).keys()
+        return matched - self.staged(matched).keys()
+
+    def ignore_rules(self, paths: Iterable[str]) -> dict[str, str]:
+        """The pattern that ignores each of the paths that has one, be it tracked or not."""
+        asked = join_paths(paths := list(paths))
+        if not asked:
+            return {}
+        # Given the index, git would take 'a[1].md' for a pattern and call it tracked because 'a1.md' is.
+        command = ("check-ignore", "--no-index", "--verbose", "-z", "--stdin")
+        fields = split_paths(run_git(self.root, *command, stdin=asked, env=self.env, ok=(0, 1)))
+        matches = zip(fields[2::4], fields[3::4], strict=True)
+        rules = {path.removeprefix("./"): rule for rule, path in matches if not rule.startswith("!")}
+        return rules | dict.fromkeys(filter(in_private_folder, paths), f"{PRIVATE_FOLDER}/")

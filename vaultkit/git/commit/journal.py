@@ -1,0 +1,212 @@
+"""The record of a landing under way, from which anyone can finish it or take it back.
+
+It is a folder in the git directory. `plan` is written before anything else exists, and names every lock
+and staging file. `armed` is there while files may have moved. The new index and the new ref wait in the
+folder too, so their absence shows that they were installed.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vaultkit.disk.atomic import await_writers, duplicate, remove, sync_folder, write_new
+from vaultkit.disk.formats import load_state, stamped
+from vaultkit.errors import ConflictError, VaultError
+from vaultkit.git import Repository
+from vaultkit.git.commit.locks import GitLocks
+from vaultkit.git.commit.swaps import Swap
+from vaultkit.git.edits import kept_file
+
+FORMAT = 1  # covers the fields of `Armed` and `Swap` too
+
+
+def pending(repo: Repository) -> bool:
+    """Whether a landing is under way, or was cut off."""
+    return journal_folder(repo).exists()
+
+
+def journal_folder(repo: Repository) -> Path:
+    return repo.state_dir / "landing"
+
+
+class Armed(NamedTuple):
+    """What is known once the commit is built."""
+
+    commit: str
+    reflog: str  # the line to append, if git keeps reflogs
+    had_index: bool
+    in_head: list[str]  # the paths whose old content git already holds
+    kept: Sequence[str] = ()  # the names of the records that are kept for undo
+
+
+class Journal:
+    """One landing: `begin`, lock, `arm`, `confirm` and `commit` it, and `settle` it however far that got."""
+
+    def __init__(self, repo: Repository, token: str, ref: str, swaps: Sequence[Swap]) -> None:
+        self.repo, self.token, self.ref, self.swaps = repo, token, ref, swaps
+        self.folder = journal_folder(repo)
+        self.index, self.old_index = repo.git_dir / "index", self.folder / "old-index"
+        # A git that outlives a killed landing must not write into the next one's index.
+        self.new_index, self.new_ref = self.folder / f"index-{token}", self.folder / "ref"
+        ref_home = repo.git_dir if ref == "HEAD" else repo.common_dir
+        self.ref_file, self.ref_log = ref_home / ref, ref_home / "logs" / ref
+        self.locks = GitLocks(repo, self.ref_file, token)
+
+    def begin(self) -> None:
+        """Record the plan and copy git's index."""
+        self.folder.mkdir(exist_ok=True)
+        swaps = [swap._asdict() for swap in self.swaps]
+        self._record(
+            "plan", {"vault": self.repo.prefix, "token": self.token, "ref": self.ref, "swaps": swaps}
+        )
+        sync_folder(self.repo.state_dir)
+        self.copy_index()
+
+    def copy_index(self) -> None:
+        remove(self.old_index)
+        remove(self.new_index)
+        if self.index.exists():  # git tells from its time which entries to distrust, so that is kept
+            duplicate(self.index, self.old_index)
+            duplicate(self.old_index, self.new_index)
+
+    def index_has_changed(self) -> bool:
+        """Whether git has written its index since it was copied."""
+        if not (self.index.exists() and self.old_index.exists()):
+            return self.index.exists() or self.old_index.exists()
+        return (
+            not self.index.samefile(self.old_index) and self.index.read_bytes() != self.old_index.read_bytes()
+        )
+
+    def arm(self, armed: Armed) -> None:
+        """The last step before files move."""
+        with self.new_index.open("r+b") as index:
+            os.fsync(index.fileno())
+        write_new(self.new_ref, f"{armed.commit}\n".encode())
+        self._record("armed", armed._asdict())
+
+    def confirm(self) -> None:
+        """See the swaps onto the disk, and raise if a displaced file or a lock was touched meanwhile."""
+        for folder in self._vault_folders():
+            sync_folder(folder)
+        self._await_editors()
+        for swap in self.swaps:
+            swap.confirm(self.repo.root)
+        if not self.locks.are_ours():
+            raise ConflictError(f"a lock in {self.repo.git_dir} was deleted while in use; try again")
+
+    def commit(self) -> None:
+        """Install the index and then the ref. The other way round, a `git commit` could revert ours."""
+        self.new_index.replace(self.index)
+        sync_folder(self.repo.git_dir)
+        self.new_ref.replace(self.ref_file)
+
+    def settle(self) -> None:
+        """Leave everything new if the ref was installed, or else everything old, and clear up."""
+        if (self.folder / "armed").exists():
+            with _whole(self.folder / "armed") as fields:
+                armed = Armed(**fields)
+            if self.new_ref.exists():
+                self._take_back(armed)
+            else:
+                self._finish(armed)
+            if not self.new_index.exists():
+                self.locks.outlast_new_git()
+            (self.folder / "armed").unlink()
+            _try_sync(self.folder)
+        for swap in self.swaps:
+            swap.clear(self.repo.root)
+        self.locks.release()
+        _discard(self.folder)
+
+    def _finish(self, armed: Armed) -> None:
+        _try_sync(self.ref_file.parent)
+        for swap in self.swaps:
+            swap.rescue(self.repo.root, before_is_safe=True)
+        if armed.reflog and self.locks.ref.is_ours():
+            for log in {self.repo.git_dir / "logs/HEAD", self.ref_log}:
+                with suppress(OSError):  # a full disk must not keep git locked
+                    _append_once(log, os.fsencode(armed.reflog))
+
+    def _take_back(self, armed: Armed) -> None:
+        # Someone who deleted our lock has used git since, so the index is theirs now. If it was
+        # ours by then, it describes the new files, and they stay.
+        if self.new_index.exists() or self._restore_index(armed):
+            for swap in reversed(self.swaps):
+                swap.undo(self.repo.root)
+        self._await_editors()
+        for swap in self.swaps:
+            swap.rescue(self.repo.root, before_is_safe=swap.path in armed.in_head)
+        for name in armed.kept or [armed.commit]:  # a journal without names has its record under the commit
+            remove(kept_file(self.repo, name))
+        _try_sync(self.repo.git_dir, *self._vault_folders())
+
+    def _restore_index(self, armed: Armed) -> bool:
+        if armed.had_index and not self.old_index.exists():
+            return True
+        if not self.locks.index.is_ours():
+            return False
+        if armed.had_index:
+            self.old_index.replace(self.index)
+        else:
+            remove(self.index)
+        return True
+
+    def _record(self, name: str, fields: Mapping[str, object]) -> None:
+        write_new(self.folder / "draft", stamped(FORMAT, fields))
+        (self.folder / "draft").replace(self.folder / name)
+        sync_folder(self.folder)
+
+    def _vault_folders(self) -> set[Path]:
+        return {folder for swap in self.swaps for folder in swap.folders(self.repo.root) if folder.is_dir()}
+
+    def _await_editors(self) -> None:
+        await_writers(spare for swap in self.swaps for spare in swap.spares(self.repo.root))
+
+
+def settle_pending(repo: Repository) -> None:
+    """Settle a landing that was cut off. The caller holds the vault's lock."""
+    plan = journal_folder(repo) / "plan"
+    if plan.exists():
+        with _whole(plan) as fields:
+            prefix, token, ref = fields["vault"], fields["token"], fields["ref"]
+            swaps = [Swap(**swap) for swap in fields["swaps"]]
+        # Vaults in one work tree share the journal, so it may be another's.
+        Journal(repo._replace(root=repo.top / prefix, prefix=prefix), token, ref, swaps).settle()
+    elif pending(repo):
+        _discard(journal_folder(repo))
+
+
+@contextmanager
+def _whole(file: Path) -> Iterator[dict[str, Any]]:
+    """A record's fields, none of which may be missing."""
+    try:
+        yield load_state(file, FORMAT)
+    except (KeyError, TypeError):
+        raise VaultError(
+            f"{file} is damaged; look over `git status`, then delete {file.parent} and git's .lock files"
+        ) from None
+
+
+def _try_sync(*folders: Path) -> None:
+    """Sync while settling, when a failing disk must not keep git locked."""
+    for folder in folders:
+        with suppress(OSError):
+            sync_folder(folder)
+
+
+def _discard(folder: Path) -> None:
+    if folder.exists():
+        for file in folder.iterdir():
+            file.unlink(missing_ok=True)
+        with suppress(OSError):  # a git that outlived its landing may still be writing here
+            folder.rmdir()
+
+
+def _append_once(log: Path, line: bytes) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a+b") as stream:
+        stream.seek(max(0, stream.tell() - len(line)))
+        if stream.read() != line:
+            stream.write(line)

@@ -1,0 +1,139 @@
+"""The vault's lock, which dies with its process, and git's lock files, which outlive a crash."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vaultkit.disk.atomic import duplicate, explained, place, remove, write_new
+from vaultkit.errors import VaultError
+from vaultkit.git import Repository
+from vaultkit.git.running import running_git
+
+WRITER_PATIENCE = 120.0  # seconds
+GIT_PATIENCE = 10.0
+NEW_GIT_PATIENCE = 1.0
+_POLL_SECONDS = 0.01
+
+_held: set[tuple[int, Path]] = set()
+
+
+def holding(repo: Repository) -> bool:
+    """Whether this thread has the vault's lock."""
+    return (threading.get_ident(), repo.state_dir) in _held
+
+
+@contextmanager
+def vault_lock(repo: Repository, patience: float = WRITER_PATIENCE) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    if holding(repo):
+        raise VaultError(f"a transaction is already open in {repo.root}; finish it before starting another")
+    lock = FileLock(repo.state_dir / "lock")
+    with explained(str(repo.state_dir)):
+        repo.state_dir.mkdir(exist_ok=True)
+        try:
+            lock.acquire(timeout=patience, poll_interval=0.01)
+        except Timeout:
+            raise VaultError(
+                f"another vaultkit process is still writing to {repo.root}; let it finish, then try again"
+            ) from None
+    holder = (threading.get_ident(), repo.state_dir)
+    try:
+        _held.add(holder)
+        yield
+    finally:
+        _held.discard(holder)
+        lock.release()
+
+
+class GitLock:
+    """Git's lock on one of its files. It appears with a token in it, which proves whose it is."""
+
+    def __init__(self, file: Path, proof: bytes) -> None:
+        self.file, self._proof = file.with_name(f"{file.name}.lock"), proof
+
+    def try_take(self, proof_file: Path) -> bool:
+        draft = proof_file.with_name("lock")
+        if not draft.exists():
+            duplicate(proof_file, draft)
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            return place(draft, self.file)
+        except FileNotFoundError:  # packing refs removes their empty folders
+            return False
+
+    def is_ours(self) -> bool:
+        try:
+            return self.file.read_bytes() == self._proof
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def release(self) -> None:
+        if self.is_ours():
+            remove(self.file)
+
+
+class GitLocks:
+    """The locks that keep git out during a landing. They are taken together, and only while no git runs."""
+
+    def __init__(self, repo: Repository, ref_file: Path, token: str) -> None:
+        self._repo, self._token, self._proof = repo, token, f"vaultkit {token}\n".encode()
+        # A merge that meets the lock on ORIG_HEAD ends cleanly. One that meets the index's leaves a
+        # MERGE_HEAD with nothing merged, so that lock is taken last and released first.
+        self.orig_head = GitLock(repo.git_dir / "ORIG_HEAD", self._proof)
+        self.ref, self.index = GitLock(ref_file, self._proof), GitLock(repo.git_dir / "index", self._proof)
+        head = [] if ref_file == repo.git_dir / "HEAD" else [GitLock(repo.git_dir / "HEAD", self._proof)]
+        self._all = [self.orig_head, *head, self.ref, self.index]
+
+    def take(self, scratch: Path) -> None:
+        write_new(scratch / self._token, self._proof)
+        _wait_while(lambda: _git_at_work(self._repo) or self._try_take(scratch / self._token))
+
+    def _try_take(self, proof_file: Path) -> str | None:
+        """Take all the locks, or none and say what is in the way."""
+        for lock in self._all:
+            if not lock.try_take(proof_file):
+                self.release()
+                return f"{lock.file} exists; let git finish and try again, or delete that file if no git runs"
+            if lock is self.orig_head and (obstacle := _git_at_work(self._repo)):  # it got past just now
+                self.release()
+                return obstacle
+        return None
+
+    def are_ours(self) -> bool:
+        return all(lock.is_ours() for lock in self._all)
+
+    def outlast_new_git(self) -> None:
+        """Let a git that started just before HEAD moved fail on the locks, not go on with what it read."""
+        deadline = time.monotonic() + NEW_GIT_PATIENCE
+        while self.orig_head.is_ours() and running_git(self._repo) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+
+    def release(self) -> None:
+        for lock in reversed(self._all):
+            lock.release()
+
+
+def await_git(repo: Repository) -> None:
+    """Wait until no git command is changing the repository."""
+    _wait_while(lambda: _git_at_work(repo))
+
+
+def _git_at_work(repo: Repository) -> str | None:
+    git = running_git(repo)
+    if git and git.is_ancestor:
+        raise VaultError(
+            f"a write now would upset the `git {git.command}` that started vaultkit; "
+            "run it afterwards, or from a post-commit or post-merge hook"
+        )
+    return git and f"`git {git.command}` is running in {repo.top} (process {git.pid}); let it finish first"
+
+
+def _wait_while(obstacle: Callable[[], str | None]) -> None:
+    deadline = time.monotonic() + GIT_PATIENCE
+    while cause := obstacle():
+        if time.monotonic() > deadline:
+            raise VaultError(f"git is busy: {cause}")
+        time.sleep(_POLL_SECONDS)

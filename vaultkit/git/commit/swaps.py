@@ -1,0 +1,188 @@
+"""Swapping one file in, and back out, while a person may be saving it.
+
+Nothing is overwritten: the file in the way is renamed, and only then compared with what was read.
+How far a swap got can be told from the disk alone, so `undo` may start at any point, and start again.
+"""
+
+import os
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from vaultkit.disk.atomic import (
+    copy_metadata,
+    exchange,
+    missing_folders,
+    move,
+    place,
+    remove,
+    remove_empty,
+    staging_name,
+    stays_open,
+    write_new,
+)
+from vaultkit.disk.large import digest_of, file_digest
+from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.git.edits import Edit
+from vaultkit.markdown.paths import name_of
+
+
+class Swap(NamedTuple):
+    """One Edit as the journal holds it: digests for content, and paths relative to the vault."""
+
+    path: str
+    before: str | None
+    after: str | None
+    staging: str  # the new bytes wait here; an exchange leaves the old file here
+    aside: str  # the old file goes here when there is no exchange
+    new_folders: int  # how many of the folders above it did not exist
+
+    @classmethod
+    def plan(cls, root: Path, edit: Edit, home: PurePosixPath) -> "Swap":
+        """`home` is the folder for its staging files."""
+        staging, aside = str(home / staging_name()), str(home / staging_name())
+        new_folders = len(missing_folders(root / edit.path))
+        return cls(edit.path, _digest(edit.before), _digest(edit.after), staging, aside, new_folders)
+
+    def check(self, root: Path) -> None:
+        """Find a conflict before any file has moved."""
+        # A new name may be free only after other swaps, as when just its letter case changes.
+        if self.before and _digest_at(root / self.path) != self.before:
+            raise self._conflict()
+        if self.before and stays_open(
+            root / self.path
+        ):  # what it writes next would be lost with the old file
+            raise ConflictError(f"another program has {self.path} open for writing; close it and try again")
+
+    def prepare(self, root: Path, scratch: Path, edit: Edit, mode: int | None) -> None:
+        """Write the new bytes where no `git add` finds them, with the metadata of the file they replace."""
+        if edit.after is None:
+            return
+        staging, model = scratch / name_of(self.staging), root / (edit.origin or edit.path)
+        if not model.is_file():
+            write_new(staging, edit.after, mode or 0o666)
+            return
+        status = model.stat()
+        write_new(staging, edit.after, 0o600)
+        copy_metadata(model, staging)
+        with suppress(PermissionError):  # FAT has no modes
+            staging.chmod(mode or stat.S_IMODE(status.st_mode))
+        if edit.origin and not self.before and _digest_at(model) == self.after:
+            os.utime(staging, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    def stage(self, root: Path, scratch: Path) -> None:
+        """Bring the prepared file next to its place."""
+        if self.after:
+            try:
+                move(scratch / name_of(self.staging), root / self.staging)
+            except FileNotFoundError:
+                raise self._conflict() from None
+
+    def apply(self, root: Path) -> None:
+        file, staging = root / self.path, root / self.staging
+        if self.before:
+            try:
+                exchanged = self.after is not None and exchange(staging, file)
+                displaced = staging if exchanged else file.rename(root / self.aside)
+            except FileNotFoundError:
+                raise self._conflict() from None
+            if _digest_at(displaced) != self.before:
+                raise self._conflict()
+            if exchanged:
+                return
+        if self.after:
+            self._make_room(file)
+            if not place(staging, file):
+                raise self._conflict()
+
+    def _make_room(self, file: Path) -> None:
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise RefusedError(f"{self.path}: a file has its folder's name; choose another path") from None
+        if file.is_dir():
+            tree = list(os.walk(file, topdown=False))
+            if any(files for _, _, files in tree):
+                raise RefusedError(f"{self.path} is a folder with files in it; choose another name")
+            remove_empty([Path(folder) for folder, _, _ in tree])
+
+    def confirm(self, root: Path) -> None:
+        """Catch an editor that had the old file open, and has written to it since."""
+        if any(_digest_at(spare) not in (None, self.before) for spare in self.spares(root)):
+            raise self._conflict()
+
+    def undo(self, root: Path) -> None:
+        """Put the old file back, unless someone has changed ours since."""
+        file, (staging, aside) = root / self.path, self.spares(root)
+        for spare in (staging, aside):
+            if spare.is_file() and file.is_file() and spare.samefile(file):
+                spare.unlink()  # `place` was cut off between its link and its unlink
+        if self.after and _digest_at(staging) != self.after and _digest_at(file) == self.after:
+            self._withdraw(file, staging)
+        remove_empty(list(file.parents[: self.new_folders]))
+        if os.path.lexists(aside):
+            with suppress(FileExistsError, NotADirectoryError):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                place(aside, file)
+
+    def _withdraw(self, file: Path, staging: Path) -> None:
+        """Take our bytes out. If a save has just replaced them, it goes back in."""
+        if os.path.lexists(staging):
+            exchange(staging, file)
+            if _digest_at(staging) != self.after:
+                exchange(staging, file)
+        else:
+            file.rename(staging)
+            if _digest_at(staging) != self.after:
+                place(staging, file)
+
+    def rescue(self, root: Path, *, before_is_safe: bool) -> None:
+        """Keep displaced text that exists nowhere else, as a conflict copy that `vault check` reports."""
+        expendable = (None, self.after, self.before if before_is_safe else None)
+        file = root / self.path
+        for spare in self.spares(root):
+            if _digest_at(spare) not in expendable:
+                mark = f"sync-conflict-{time.strftime('%Y%m%d-%H%M%S')}-{spare.stem[-7:].upper()}"
+                spare.rename(spare.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
+
+    def clear(self, root: Path) -> None:
+        for spare in self.spares(root):
+            remove(spare)
+
+    def folders(self, root: Path) -> set[Path]:
+        """The folders whose entries this swap changes."""
+        return {(root / self.staging).parent, *(root / self.path).parents[: self.new_folders + 1]}
+
+    def spares(self, root: Path) -> tuple[Path, Path]:
+        return root / self.staging, root / self.aside
+
+    def _conflict(self) -> ConflictError:
+        return ConflictError(f"{self.path} changed after it was read, and keeps its newer text; try again")
+
+
+def plan_swaps(root: Path, edits: list[Edit]) -> dict[Swap, Edit]:
+    """The swaps in the order in which to make them. Deletions lead, since they free names."""
+    touched = {edit.path for edit in edits}
+    swaps = {}
+    for edit in sorted(edits, key=lambda edit: edit.after is not None):
+        # Staging files stay as near as they can, but out of any folder that becomes a file.
+        home = PurePosixPath()
+        for name in edit.path.split("/")[:-1]:
+            if str(home / name) in touched or not (root / home / name).is_dir():
+                break
+            home /= name
+        swaps[Swap.plan(root, edit, home)] = edit
+    return swaps
+
+
+def _digest(data: bytes | None) -> str | None:
+    return None if data is None else digest_of(data)
+
+
+def _digest_at(file: Path) -> str | None:
+    try:
+        return file_digest(file) if stat.S_ISREG(file.lstat().st_mode) else "not a file"
+    except (FileNotFoundError, NotADirectoryError):
+        return None

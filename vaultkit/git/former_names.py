@@ -1,0 +1,114 @@
+"""The names that pages used to have, from git, so that a broken link can be traced to a private page."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vaultkit.checks.view import FormerNames, View
+from vaultkit.git import LOG, Repository, history, messages, run_git, split_paths
+from vaultkit.index.snapshots import Disk
+from vaultkit.markdown import fields
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import is_markdown, stem_of
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
+
+_CHANGE = lazy_pattern(rb"\n?:\d{6} \d{6} \w+ \w+ [DR]\d*")
+_NOTE = "former names"
+_REMOVALS = ("--format=%B", "--raw", "--no-abbrev", "-M", "--diff-filter=DR", "--relative", "--reverse")
+
+
+class _Removal(NamedTuple):
+    """A page that left its path."""
+
+    path: str
+    moved_to: str  # empty if git does not know
+    was_private: bool = False
+    opening: str = ""  # by which the page is recognized in a folder that git ignores
+
+
+def former_names(repo: Repository, disk: Disk) -> FormerNames:
+    """Follow each page that left its path to where it is today."""
+    if not (head := history.commit_named(repo, "HEAD")):
+        return {}
+    ends: dict[str, list[str | None]] = {}  # what became of the page at each path
+    found: dict[str, list[str | None]] = {}
+    removals = [*_committed(repo, disk, head), *_uncommitted(repo, disk, head)]
+    openings = _private_openings(disk) if any(one.opening for one in removals) else set()
+    for path, moved_to, was_private, opening in reversed(removals):
+        if moved_to:
+            ends[path] = ends.get(moved_to, [moved_to])
+        else:
+            ends[path] = [None] if was_private or opening in openings else []
+        found.setdefault(name_key(stem_of(path)), []).extend(ends[path])
+    return found
+
+
+def _opening(page: Page) -> str:
+    return page.first_sentence or page.opening_heading
+
+
+def _private_openings(view: View) -> set[str]:
+    private = [path for path in view.files if is_markdown(path) and view.is_private(path)]
+    view.load(private)
+    return {_opening(view.page(path)) for path in private} - {""}
+
+
+def _committed(repo: Repository, disk: Disk, head: str) -> list[_Removal]:
+    """Oldest first. The index remembers them, so only new commits are read."""
+    last, rows = disk.recall(_NOTE) or ("", [])
+    known = list(map(_Removal._make, rows))
+    if last != head:
+        if not (last and history.commit_named(repo, last)):  # after a rebase, what was known is still true
+            last, known = "", []
+        known += _logged(repo, f"{last}..{head}" if last else head)
+        disk.remember(_NOTE, (head, known))
+    return known
+
+
+def _logged(repo: Repository, commits: str) -> list[_Removal]:
+    found: list[tuple[_Removal, str]] = []
+    stated: dict[str, str] = {}
+    is_move = False
+    parts = history.stream(repo, *LOG, *_REMOVALS, commits, "--")
+    for part in parts:
+        if not _CHANGE.fullmatch(part):
+            _, trailers, origins = messages.parse(part.decode(errors="replace"))
+            stated = {old.removeprefix(repo.prefix): new for new, old in origins.items()}
+            is_move = trailers.get(messages.OPERATION) == "move"
+            continue
+        *_, blob, _, status = part.decode().split()
+        path = os.fsdecode(next(parts))
+        guessed = os.fsdecode(next(parts)) if status.startswith("R") else ""
+        moved_to = stated.get(path, "").removeprefix(repo.prefix) or guessed
+        if is_markdown(path):  # a move that names no destination went where git does not look
+            found.append((_Removal(path, moved_to, was_private=is_move and not moved_to), blob))
+    return list(_described(repo, found))
+
+
+def _uncommitted(repo: Repository, disk: Disk, head: str) -> Iterator[_Removal]:
+    entries = (line.partition("\t") for line in split_paths(run_git(repo.root, "ls-tree", "-r", "-z", head)))
+    gone = [
+        (_Removal(path, ""), about.split()[2])
+        for about, _, path in entries
+        if path not in disk.files and is_markdown(path) and about.startswith("100")
+    ]
+    return _described(repo, [one for one in gone if not (repo.root / one[0].path).exists()])
+
+
+def _described(repo: Repository, removals: list[tuple[_Removal, str]]) -> Iterator[_Removal]:
+    """The removals, with what their last blobs say if it is not known where they went."""
+    asked = "".join(f"{blob}\n" for one, blob in removals if not one.moved_to)
+    output, at = run_git(repo.root, "cat-file", "--batch", stdin=asked.encode()) if asked else b"", 0
+    for one, _ in removals:
+        if one.moved_to:
+            yield one
+            continue
+        start = output.index(b"\n", at) + 1
+        size = output[at:start].split()[-1]
+        at = start + int(size) + 1 if size.isdigit() else start  # a partial clone may lack the blob
+        page = parse(output[start : at - 1])
+        is_private = one.was_private or fields.secrecy(page) >= CONFIDENTIAL
+        yield one._replace(was_private=is_private, opening=_opening(page))

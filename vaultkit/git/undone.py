@@ -1,0 +1,72 @@
+"""What was undone, so that nothing automatic does it again."""
+
+from itertools import zip_longest
+from typing import NamedTuple
+
+from vaultkit.git import Repository
+from vaultkit.git.identity import Identified, identified
+from vaultkit.git.trailers import commits_with, trailer_blocks
+
+UNDOES = "Vault-Undoes"  # commit ids, with spaces between
+UNDOES_IDS = "Vault-Undoes-Ids"  # the identities of the same commits, which a rebase does not change
+INPUT = "Vault-Input"  # the blob ids of what an automatic change was made from; its undo repeats them
+
+
+class Undos(NamedTuple):
+    """What the undos in HEAD's history come to. One that is undone itself counts for nothing."""
+
+    undone_by: dict[str, str]  # each commit that is undone, with the undo that did it
+    inputs: set[str]
+    rebased: dict[str, str]  # the commit that has taken the place of one that an undo names
+
+
+def undone_commits(repo: Repository) -> dict[str, str]:
+    return read_undos(repo).undone_by
+
+
+def undone_inputs(repo: Repository) -> set[str]:
+    return read_undos(repo).inputs
+
+
+def read_undos(repo: Repository) -> Undos:
+    found = Undos({}, set(), {})
+    if not (targets := _targets(repo)):
+        return found
+    commits = identified(repo, ["HEAD"])
+    present = {one.commit for one in commits}
+    sought: dict[str, list[str]] = {}  # by identity, the commits that later undos name
+    for one in commits:  # newest first, so a transaction that is cherry-picked after its undo stands
+        for named in _same_as(one, sought.get(one.identity, []), present):
+            if named not in present:
+                found.rebased[named] = one.commit
+            if named in found.undone_by:
+                found.undone_by[one.commit] = found.undone_by[named]
+        for trailers in trailer_blocks(one.message, UNDOES) if UNDOES in one.message else ():
+            for named in trailers[UNDOES].split():
+                sought.setdefault(targets.get(named, ""), []).append(named)
+            if one.commit not in found.undone_by:
+                found.undone_by.update(dict.fromkeys(trailers[UNDOES].split(), one.commit))
+                found.inputs.update(trailers.get(INPUT, "").split())
+    return found
+
+
+def _same_as(one: Identified, candidates: list[str], present: set[str]) -> list[str]:
+    """Two commits without a `Vault-Id` may share an identity by chance. Each named one is then found once."""
+    if one.is_unique:
+        return candidates
+    lost = [named for named in candidates if named not in present][:1]
+    for named in lost:
+        candidates.remove(named)
+    return lost
+
+
+def _targets(repo: Repository) -> dict[str, str]:
+    """The identity of each commit that an undo names: as the undo states it, or as git still knows it."""
+    stated = {
+        commit: identity or ""
+        for _, trailers in commits_with(repo, UNDOES)
+        for commit, identity in zip_longest(trailers[UNDOES].split(), trailers.get(UNDOES_IDS, "").split())
+        if commit
+    }
+    unstated = [commit for commit, identity in stated.items() if not identity and commit.isalnum()]
+    return stated | {one.commit: one.identity for one in identified(repo, unstated, walk=False)}

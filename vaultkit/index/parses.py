@@ -1,0 +1,193 @@
+"""The index: parses kept under their git blob ids, in SQLite. Deleting it loses nothing."""
+
+import hashlib
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from platformdirs import user_cache_path
+
+from vaultkit.checks.view import terms
+from vaultkit.index.database import Database
+from vaultkit.index.versions import PARSER, code_version
+from vaultkit.markdown.labels import Labels, labels_of
+from vaultkit.markdown.model import Evidence, Heading, Link, Page, Spot
+
+T = TypeVar("T")
+
+BATCH = 500
+SPARE_PARSES = 2000  # those of recent versions, which the hook may need for HEAD
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp INTEGER, key TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS parses (id INTEGER PRIMARY KEY, key TEXT UNIQUE, labels TEXT, page TEXT);
+CREATE TABLE IF NOT EXISTS terms (term BLOB, parse INTEGER, PRIMARY KEY (term, parse)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
+"""
+
+
+class Seen(NamedTuple):
+    """A file as it last was on disk."""
+
+    stamp: int
+    key: str
+
+
+class Packed(NamedTuple):
+    """A parse as it is stored."""
+
+    key: str
+    labels: str
+    page: str
+    terms: list[bytes]
+
+
+def pack(key: str, page: Page) -> Packed:
+    return Packed(key, _json(labels_of(page)), _json(page), list(map(_raw, terms(page))))
+
+
+class Index(Database):
+    def __init__(self, root: Path) -> None:
+        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
+        file = user_cache_path("vaultkit", appauthor=False) / f"{name}.sqlite"
+        super().__init__(file, SCHEMA, code_version(PARSER, "checks/view.py", "index/parses.py"))
+        self.added = 0  # counts the parses that this process has stored
+        self._seen: dict[str, Seen] | None = None
+
+    def close(self) -> None:
+        super().close()
+        self._seen = None
+
+    def seen(self) -> Mapping[str, Seen]:
+        if self._seen is None:
+            with self.opened() as db:
+                rows = db.execute("SELECT path, stamp, key FROM files").fetchall()
+            self._seen = {row[0].decode(errors="surrogatepass"): _seen(row[1:]) for row in rows}
+        return self._seen
+
+    def record(self, changed: Mapping[str, Seen], gone: Collection[str]) -> None:
+        """Note what is on disk now."""
+        if not changed and not gone:
+            return
+        seen = {**self.seen(), **changed}
+        with self.opened() as db:
+            db.executemany(
+                "REPLACE INTO files VALUES (?, ?, ?)", [(_raw(p), *now) for p, now in changed.items()]
+            )
+            db.executemany("DELETE FROM files WHERE path = ?", [(_raw(path),) for path in gone])
+        for path in gone:
+            seen.pop(path, None)
+        self._seen = seen
+
+    def lacking(self, keys: Collection[str]) -> set[str]:
+        with self.opened() as db:  # one row is read much sooner than thousands
+            (held,) = db.execute("SELECT group_concat(key, char(10)) FROM parses").fetchone()
+        return set(keys).difference((held or "").split("\n"))
+
+    def holds(self, key: str) -> bool:
+        with self.opened() as db:
+            return db.execute("SELECT 1 FROM parses WHERE key = ?", [key]).fetchone() is not None
+
+    def add(self, parses: Iterable[Packed]) -> None:
+        """Keep parses. Batches bound the memory, and let an interrupted first index resume."""
+        rest = iter(parses)
+        while batch := list(islice(rest, BATCH)):
+            with self.opened() as db:
+                for *columns, its_terms in batch:
+                    row = db.execute("INSERT OR IGNORE INTO parses VALUES (NULL, ?, ?, ?)", columns)
+                    if row.rowcount:
+                        self.added += 1
+                        rows = [(term, row.lastrowid) for term in its_terms]
+                        db.executemany("INSERT INTO terms VALUES (?, ?)", rows)
+
+    def pages(self, keys: Collection[str]) -> dict[str, Page]:
+        return self._column("page", keys, unpacked)
+
+    def labels(self, keys: Collection[str]) -> dict[str, Labels]:
+        return self._column("labels", keys, lambda text: Labels(*json.loads(text)))
+
+    def _column(self, name: str, keys: Collection[str], read: Callable[[str], T]) -> dict[str, T]:
+        with self.opened() as db:
+            query = f"SELECT key, {name} FROM parses WHERE key IN (SELECT value FROM json_each(?))"
+            found = {key: read(text) for key, text in db.execute(query, [json.dumps(list(keys))])}
+            if len(found) < len(keys):
+                raise sqlite3.DatabaseError("a parse is missing")
+        return found
+
+    def having(self, term: str) -> list[str]:
+        with self.opened() as db:
+            query = "SELECT key FROM terms JOIN parses ON id = parse WHERE term = ?"
+            return [key for (key,) in db.execute(query, [_raw(term)])]
+
+    def note(self, name: str) -> Any:
+        with self.opened() as db:
+            row = db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+            return row and json.loads(row[0])
+
+    def keep_note(self, name: str, value: object) -> None:
+        with self.opened() as db:
+            db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
+
+    def prune(self) -> None:
+        """Forget old versions of pages, once there are many."""
+        with self.opened() as db:
+            if db.execute("SELECT count(*) FROM parses").fetchone()[0] > len(self.seen()) + 2 * SPARE_PARSES:
+                unused = "SELECT id FROM parses WHERE key NOT IN (SELECT key FROM files) ORDER BY id DESC"
+                db.execute(f"DELETE FROM parses WHERE id IN ({unused} LIMIT -1 OFFSET {SPARE_PARSES})")
+                db.execute("DELETE FROM terms WHERE parse NOT IN (SELECT id FROM parses)")
+
+
+def _raw(text: str) -> bytes:
+    """File names need not be valid Unicode, which SQLite's text must be."""
+    return text.encode(errors="surrogatepass")
+
+
+_json = json.JSONEncoder(separators=(",", ":"), default=dict).encode
+
+# As `_make`, without its call into Python: a check makes some ten of these for each page.
+_seen: Callable[[tuple[Any, ...]], Seen] = partial(tuple.__new__, Seen)
+_link: Callable[[list[Any]], Link] = partial(tuple.__new__, Link)
+_heading: Callable[[list[Any]], Heading] = partial(tuple.__new__, Heading)
+
+
+def unpacked(text: str) -> Page:
+    row: list[Any] = json.loads(text)
+    (
+        properties,
+        lines,
+        unreadable,
+        heading,
+        sentence,
+        links,
+        headings,
+        blocks,
+        tags,
+        evidence,
+        tasks,
+        conflicts,
+        query_words,
+        secrecy,
+        *spots,
+    ) = row
+    return Page(
+        properties,
+        lines,
+        unreadable and Spot(*unreadable),
+        heading,
+        sentence,
+        tuple(map(_link, links)),
+        tuple(map(_heading, headings)),
+        tuple(blocks),
+        tuple(tags),
+        Evidence._make(evidence),
+        tasks,
+        tuple(conflicts),
+        tuple(query_words),
+        secrecy,
+        *[tuple(map(Spot._make, group)) if group else () for group in spots],
+    )

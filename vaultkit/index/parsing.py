@@ -1,0 +1,23 @@
+"""Parsing files for the index."""
+
+from collections.abc import Generator, Iterable
+from typing import NamedTuple
+
+from vaultkit.disk.workers import in_parallel
+from vaultkit.index.parses import Packed, pack
+from vaultkit.markdown.parse import parse
+
+
+class Unparsed(NamedTuple):
+    key: str
+    data: bytes
+    canvas: bool
+
+
+def parse_all(files: Iterable[Unparsed]) -> Generator[Packed, None, None]:
+    """Close the result, which ends any workers."""
+    return in_parallel(_parsed, files, lambda file: len(file.data))
+
+
+def _parsed(file: Unparsed) -> Packed:
+    return pack(file.key, parse(file.data, file.canvas))

@@ -1,0 +1,194 @@
+"""Views that the index stands behind: the files on disk, or those of a commit."""
+
+import sys
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vaultkit.checks.view import Overlay, View
+from vaultkit.config import Settings
+from vaultkit.disk.files import UNSETTLED, Sweep, blob_id, read_page, sweep
+from vaultkit.disk.progress import counting
+from vaultkit.errors import VaultError
+from vaultkit.index.database import IndexLostError
+from vaultkit.index.parses import Index, Seen, pack
+from vaultkit.index.parsing import Unparsed, parse_all
+from vaultkit.markdown.labels import Labels
+from vaultkit.markdown.model import Page, Spot
+from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import holds_links, is_canvas
+from vaultkit.markdown.reading.sensitivity import RESTRICTED
+
+T = TypeVar("T")
+
+ATTACHMENT = Page()
+
+
+def parse_file(path: str, data: bytes) -> Page:
+    return parse(data, canvas=is_canvas(path)) if holds_links(path) else ATTACHMENT
+
+
+def parse_key(path: str, blob: str) -> str:
+    """What a parse is kept under: the same bytes mean something else in a canvas."""
+    return f"{blob}.canvas" if is_canvas(path) else blob
+
+
+class Snapshot(View):
+    """A list of files, whose parses are fetched as they are needed. A lost index is refilled on the way."""
+
+    def __init__(
+        self, index: Index, settings: Settings, files: Collection[str], nested: Collection[str]
+    ) -> None:
+        # Links to such names would seem broken, and a repair would drop them.
+        if (encoding := sys.getfilesystemencoding()) != "utf-8" and not all(map(str.isascii, files)):
+            raise VaultError(f"this locale reads file names as {encoding}, not UTF-8; set LC_ALL=C.UTF-8")
+        super().__init__(settings, files, nested)
+        self._index = index
+        self._keys: dict[str, str] = {}
+        self._pages: dict[str, Page] = {}
+        self._having: dict[str, list[str]] = {}
+        self._generation = -1
+        self._ask(lambda: None)
+
+    @abstractmethod
+    def _fill(self, *, trust: bool) -> dict[str, str]:
+        """Have the index hold every page, and return their keys. Without `trust`, it may have lost some."""
+
+    def _store(self, files: Iterable[Unparsed]) -> None:
+        with closing(parse_all(files)) as parses:
+            self._index.add(parses)
+
+    def _ask(self, question: Callable[[], T]) -> T:
+        def answer() -> T:
+            if self._generation != self._index.generation:
+                self._keys = self._fill(trust=self._generation < 0)
+                self._generation = self._index.generation
+                vars(self).pop("_paths_by_key", None)
+            return question()
+
+        try:
+            return answer()
+        except IndexLostError:
+            return answer()
+
+    def load(self, paths: Iterable[str]) -> None:
+        wanted = [path for path in paths if path in self._keys and self._keys[path] not in self._pages]
+        self._pages |= self._ask(lambda: self._index.pages({self._keys[path] for path in wanted}))
+
+    def glance(self, paths: Collection[str]) -> dict[str, Page]:
+        """Parses that are needed once, and so are not kept in memory."""
+        return self._by_path(paths, self._index.pages)
+
+    def labels(self, paths: Collection[str]) -> dict[str, Labels]:
+        return self._by_path(paths, self._index.labels)
+
+    def _by_path(self, paths: Collection[str], by_key: Callable[[set[str]], dict[str, T]]) -> dict[str, T]:
+        found = self._ask(lambda: by_key({self._keys[path] for path in paths}))
+        return {path: found[self._keys[path]] for path in paths}
+
+    def key(self, path: str) -> str:
+        """A name for the page's content."""
+        return self._keys[path]
+
+    def contents(self) -> dict[str, str]:
+        """Each file's key. An attachment's is empty."""
+        return dict.fromkeys(self.files, "") | self._keys
+
+    def as_it_was(self, contents: Mapping[str, str | None]) -> View | None:
+        """The vault with other keys for some files, or none, if the index still holds those parses."""
+        keys = set(filter(None, contents.values()))
+        pages = self._ask(lambda: None if self._index.lacking(keys) else self._index.pages(keys))
+        if pages is None:
+            return None
+        pages[""] = ATTACHMENT
+        return Overlay(self, {path: None if key is None else pages[key] for path, key in contents.items()})
+
+    def recall(self, name: str) -> Any:
+        """What `remember` kept, unless the index has been emptied since."""
+        return self._ask(lambda: self._index.note(name))
+
+    def remember(self, name: str, value: object) -> None:
+        self._ask(lambda: self._index.keep_note(name, value))
+
+    def page(self, path: str) -> Page:
+        if (key := self._keys.get(path)) is None:
+            return ATTACHMENT
+        if key not in self._pages:
+            self.load([path])
+        return self._pages[self._keys[path]]
+
+    def having(self, term: str) -> list[str]:
+        if term not in self._having:
+            keys = self._ask(lambda: self._index.having(term))
+            self._having[term] = sorted(path for key in keys for path in self._paths_by_key.get(key, ()))
+        return self._having[term]
+
+    @cached_property
+    def _paths_by_key(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path, key in self._keys.items():
+            found.setdefault(key, []).append(path)
+        return found
+
+
+class Disk(Snapshot):
+    """The vault as it is now. Only files that changed since the last look are read."""
+
+    def __init__(self, index: Index, settings: Settings, root: Path, found: Sweep | None = None) -> None:
+        self._root, self._found = root, found or sweep(root, settings)
+        self._stamps, attachments, nested, self.symlinks = self._found
+        self._is_settled = UNSETTLED not in self._stamps.values()
+        self._files = {*self._stamps, *attachments}
+        super().__init__(index, settings, self._files, nested)
+
+    def again(self, settings: Settings) -> "Disk":
+        """A new look, which keeps whatever this one has worked out and still holds."""
+        found = sweep(self._root, settings)
+        if self._is_settled and (found, settings) == (self._found, self.settings):
+            self._ask(lambda: None)
+            return self
+        now = Disk(self._index, settings, self._root, found)
+        now._pages = dict(self._pages)
+        for path, key in self._keys.items():
+            if now._keys.get(path) != key:
+                now._pages.pop(key, None)
+        if "resolver" in vars(self):
+            now.resolver = self.resolver.changed(now._files - self._files, self._files - now._files)
+        return now
+
+    def _fill(self, *, trust: bool) -> dict[str, str]:
+        index, seen = self._index, self._index.seen()
+        keys = {
+            path: last.key
+            for path, stamp in self._stamps.items()
+            if trust and (last := seen.get(path)) and stamp == last.stamp != UNSETTLED
+        }
+        changed: dict[str, Seen] = {}
+        added = index.added
+        self._store(self._read(self._stamps.keys() - keys.keys(), changed))
+        keys |= {path: now.key for path, now in changed.items()}
+        index.record(
+            {path: now for path, now in changed.items() if now != seen.get(path)}, seen.keys() - keys
+        )
+        if index.added > added:
+            index.prune()
+        return keys
+
+    def _read(self, paths: Collection[str], changed: dict[str, Seen]) -> Iterator[Unparsed]:
+        """Those of the files whose content is new to the index. All of them are noted in `changed`."""
+        for path in counting("Reading pages", paths):
+            try:
+                data = read_page(self._root, path)
+            except OSError as error:
+                reason = f"the file cannot be opened: {error.strerror}"
+                changed[path] = Seen(UNSETTLED, reason)
+                self._is_settled = False
+                self._index.add([pack(reason, Page(unreadable=Spot(1, reason), secrecy=RESTRICTED))])
+                continue
+            key = parse_key(path, blob_id(data))
+            changed[path] = Seen(self._stamps[path], key)
+            if not self._index.holds(key):
+                yield Unparsed(key, data, is_canvas(path))

@@ -1,0 +1,209 @@
+"""Citations, built by code from validated data. The same source always gives the same bytes."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from vaultkit.config import OWNER
+from vaultkit.errors import VaultError
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.model import Link, Value
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.links import site_in_property
+
+_URL = lazy_pattern(r"(?i)https?://(?:[^\s<>\"()\[\]]|\([^\s<>\"()]*+\))++")
+_WIKILINK = lazy_pattern(r"!?\[\[([^\[\]]+)\]\]")
+_MARKDOWN_LINK = lazy_pattern(r"\[([^\[\]]*)\]\((?:[^()]|\([^()]*+\))*+\)")
+_LINK = lazy_pattern(r"\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\((?:[^()]|\([^()]*+\))*+\)")
+_LABEL_LENGTH = 200
+WITHHELD_SOURCE = "a private note"
+
+
+class Source(NamedTuple):
+    label: str
+    date: str | None = None
+    url: str | None = None
+    verified: bool = True  # false for a URL that an agent supplied and no resolver returned
+
+    @classmethod
+    def tweet(cls, handle: str, status_id: str | int, date: str | None = None) -> "Source":
+        handle = handle.strip().removeprefix("@")
+        if not re.fullmatch(r"[A-Za-z0-9_]{1,15}", handle):
+            raise VaultError("a tweet's handle is 1 to 15 letters, digits or underscores; correct it")
+        if not re.fullmatch(r"[0-9]{1,20}", str(status_id)):
+            raise VaultError("a tweet's id is the number that ends its address; correct it")
+        return cls(f"X/@{handle}", _iso(date), f"https://x.com/{handle}/status/{status_id}")
+
+    @classmethod
+    def email(cls, subject: str, date: str | None = None, sender: str | None = None) -> "Source":
+        """A mailbox has no address that others could open, so this has no link."""
+        words = "email", sender and f"from {sender}", subject.strip() and f'"{subject.strip()}"'
+        return cls(" ".join(filter(None, words)), _iso(date))
+
+    @classmethod
+    def web(cls, url: str, date: str | None = None) -> "Source":
+        url = _safe_url(url)
+        return cls(_site(url), _iso(date), url)
+
+    @classmethod
+    def resolver(cls, resolver_id: str, date: str | None = None, url: str | None = None) -> "Source":
+        if not re.fullmatch(r"\w[\w.-]{0,63}", resolver_id):
+            raise VaultError("a resolver's id is made of letters, digits, '_', '.' and '-'; correct it")
+        return cls(resolver_id, _iso(date), None if url is None else _safe_url(url))
+
+
+def citation(source: Source) -> str:
+    """`[Source: label, date]`, with label and date as a link if there is a URL."""
+    label = plain(source.label)
+    if not label:
+        raise VaultError("a source has no label; say where the words come from, such as 'meeting'")
+    text = f"{label}, {_iso(source.date)}" if source.date else label
+    if not source.url:
+        return f"[Source: {text}]"
+    return f"[Source: [{text}]({_safe_url(source.url)}){'' if source.verified else ', unverified'}]"
+
+
+def draft_source(properties: Mapping[str, Value]) -> Source | None:
+    """What a draft says of its own origin. Values that can't be used are passed over."""
+    given = {name.lower(): value for name, value in properties.items()}
+    url = next((url for name in ("source_url", "source", "url") for url in _urls(given.get(name))), None)
+    labels = filter(None, map(_label, _texts(given.get("source"))))
+    label = ", ".join(labels)[:_LABEL_LENGTH].strip() or (url and _site(url))
+    if not label:
+        return None
+    date = read_date(given.get("source_date"))
+    by_agent = any(agent.lower() != OWNER for agent in _texts(given.get("agent")))
+    verified = not (url and by_agent) or given.get("source_status") == "verified"  # which an import sets
+    return Source(f"via {label}", date.isoformat() if date else None, url, verified)
+
+
+def draft_citation(
+    properties: Mapping[str, Value],
+    *,
+    is_hidden: Callable[[Link], bool],
+    leads_on: Callable[[Link], bool],
+    verified: bool | None = None,
+) -> str | None:
+    """The citation for a draft's text, with the links that its `source` has.
+
+    A link that leads nowhere gives its words. An item that links to a hidden page is left out whole.
+    `verified` overrules what the properties say of the URL.
+    """
+    given = {name.lower(): value for name, value in properties.items()}
+    items = [
+        WITHHELD_SOURCE if any(is_hidden(link) for _, link in _links_in(item)) else item
+        for item in _source_items(given.get("source"))
+    ]
+    items = list(dict.fromkeys(items))
+    if not (source := draft_source(given | {"source": [*items]})):
+        return None
+    if verified is not None:
+        source = source._replace(verified=verified)
+    urls = list(dict.fromkeys(filter(None, [source.url, *_urls([*items])])))
+    if len(urls) < 2 and not any(_live_links(item, leads_on) for item in items):
+        return citation(source)
+    parts = [*(_linked_label(item, leads_on) for item in items), *(f"[{plain(_site(u))}]({u})" for u in urls)]
+    parts += [source.date or "", "" if source.verified else "unverified"]
+    return f"[Source: via {', '.join(filter(None, parts))}]"
+
+
+def _source_items(value: Value) -> Iterator[str]:
+    """The texts in a `source`. YAML reads a wikilink without quotes as a list in a list."""
+    if not isinstance(value, list):
+        yield from _texts(value)
+    elif (
+        len(value) == 1 and isinstance(value[0], list) and not any(isinstance(one, list) for one in value[0])
+    ):
+        yield f"[[{name}]]" if (name := ", ".join(_texts(value))) else ""
+    else:
+        yield from (text for item in value for text in _source_items(item))
+
+
+def _links_in(text: str) -> Iterator[tuple[re.Match[str], Link]]:
+    """The links into the vault, also amid other words."""
+    for written in _LINK.finditer(text):
+        if site := site_in_property(written[0].encode(errors="replace"), 1):
+            yield written, site.link
+
+
+def _live_links(text: str, leads_on: Callable[[Link], bool]) -> list[tuple[re.Match[str], str]]:
+    """Each link that leads somewhere, and how a citation writes it: without its anchor, if that is gone."""
+    found = []
+    for written, link in _links_in(text):
+        if live := next(filter(leads_on, (link, link._replace(anchor=""))), None):
+            if written[0].startswith("[["):
+                _, pipe, words = written[0][2:-2].partition("|")
+                spelled = f"[[{live}{pipe}{plain(words)}]]"
+            else:
+                spelled = f"[{plain(_label(written[0]) or live.target)}]({quote(str(live), safe='/#')})"
+            found.append((written, spelled))
+    return found
+
+
+def _linked_label(text: str, leads_on: Callable[[Link], bool]) -> str:
+    parts, at = [], 0
+    for written, link in _live_links(text, leads_on):
+        parts += [plain(_label(text[at : written.start()].removesuffix("!"))[:_LABEL_LENGTH]), link]
+        at = written.end()
+    return " ".join(filter(None, [*parts, plain(_label(text[at:])[:_LABEL_LENGTH])]))
+
+
+def _iso(date: str | None) -> str | None:
+    if not date:
+        return None
+    if day := read_date(date):
+        return day.isoformat()
+    raise VaultError("a source's date names no single day; write it as YYYY-MM-DD")
+
+
+def _safe_url(url: str) -> str:
+    """Percent-encoded, so that it can't end the link or open other markup. Messages never quote it."""
+    url = url.strip()
+    try:
+        parts = urlsplit(url)
+        host, _ = parts.hostname, parts.port  # reading the port validates it
+    except ValueError:
+        host = None
+    if not host or not re.match("(?i)https?://", url) or re.search(r"[\0-\x1f\x7f\ud800-\udfff]", url):
+        raise VaultError("a source's URL must be a web address that starts with http:// or https://")
+    if "@" in parts.netloc:
+        raise VaultError("a source's URL holds a user name or password; remove what stands before the '@'")
+    if not re.fullmatch(r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\])(?::\d*)?", parts.netloc):
+        raise VaultError("a source's URL has no valid host name; correct it")
+    rest = url[len(f"{parts.scheme}://{parts.netloc}") :]
+    # A stray `%` could pair up into a comment, and `&name;` would be read as a character.
+    rest = re.sub(r"%(?![0-9a-fA-F]{2})", "%25", rest)
+    rest = re.sub(r"(&#?\w+);", r"\1%3B", rest)
+    return f"{parts.scheme}://{parts.netloc}{quote(rest, safe='%/?#&=:@+,;!')}"
+
+
+def _site(url: str) -> str:
+    host = urlsplit(url).hostname or ""
+    return host.removeprefix("www.") or host
+
+
+def _texts(value: Value) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, str | int | float) and not isinstance(value, bool) and str(value).strip():
+        yield str(value).strip()
+
+
+def _urls(value: Value) -> Iterator[str]:
+    for text in _texts(value):
+        for url in _URL.findall(text):
+            try:
+                yield _safe_url(url if url == text else url.rstrip(".,;:!?'"))
+            except VaultError:
+                continue
+
+
+def _label(text: str) -> str:
+    """The words of a `source`, with links as they show and without addresses."""
+    text = _WIKILINK.sub(lambda link: link[1].rpartition("|")[2], text)
+    text = re.sub(r"(?i)[<(]?(?<![a-z])[a-z]+://\S*", "", _MARKDOWN_LINK.sub(r"\1", text))
+    label = " ".join(text.split()).strip(" ,;:-")
+    return label if plain(label) else ""

@@ -1,0 +1,106 @@
+"""Spelling values so that YAML 1.1 and 1.2 read the same thing, and people can too."""
+
+import json
+import math
+import re
+
+import yaml
+
+from vaultkit.errors import VaultError
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.model import Value
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.yamltree import MAX_DEPTH, NUMBER, Unquoted, plain_text, plain_value
+
+_UNPRINTABLE = lazy_pattern(r"[\0-\x1f\x7f-\x9f\u2028\u2029\ufdd0-\ufdef\ufeff\ufffe\uffff]")
+_NEEDS_QUOTES = lazy_pattern(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|^\.\.\.|: | #|[:\s]$|^[yYnN]$""")
+_ISO_DATE = lazy_pattern(r"\d{4}-\d\d-\d\d")
+
+
+def check_value(value: object, depth: int = 0) -> None:
+    """Refuse what a property can't hold."""
+    if depth > MAX_DEPTH:
+        raise VaultError(f"the value is nested more than {MAX_DEPTH} levels deep; flatten it")
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise VaultError("a property's name must be text")
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            check_value(item, depth + 1)
+    elif isinstance(value, str):
+        if re.search(r"[\ud800-\udfff]", value):
+            raise VaultError("the value is not valid Unicode; give it as UTF-8")
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise VaultError("a property can't hold an infinite or undefined number; give it as text")
+    elif not isinstance(value, int | float | None):
+        raise VaultError(f"a property can't hold a {type(value).__name__}; give text, a number or a list")
+
+
+def inline(value: Value, style: str = "", *, in_flow: bool = False) -> str:
+    """A value on one line. Its strings get the quote that `style` names, where that can spell them."""
+    if isinstance(value, str):
+        return _string(value, style, in_flow)
+    if isinstance(value, list):
+        return "[" + ", ".join(inline(item, style, in_flow=True) for item in value) + "]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(flow_entry(key, item, style) for key, item in value.items()) + "}"
+    return plain_text(value)
+
+
+def flow_entry(key: str, value: Value, style: str) -> str:
+    return f"{inline(key, style, in_flow=True)}: {inline(value, style, in_flow=True)}"
+
+
+def takes_lines(value: Value) -> bool:
+    return isinstance(value, list | dict) and bool(value)
+
+
+def block_lines(value: Value, indent: str, style: str = "") -> list[str]:
+    """A value in block style. Lines have no ends."""
+    lines = []
+    if isinstance(value, list) and value:
+        for item in value:
+            first, *rest = block_lines(item, indent + "  ", style)
+            lines += [f"{indent}- {first.lstrip(' ')}", *rest]
+    elif isinstance(value, dict) and value:
+        for key, item in value.items():
+            name = indent + _key(key)
+            if takes_lines(item):
+                lines += [f"{name}:", *block_lines(item, indent + "  ")]
+            else:
+                lines.append(f"{name}:" if item is None else f"{name}: {inline(item)}")
+    return lines or [indent + inline(value, style)]
+
+
+def block_scalar(text: str, style: str, indent: str) -> list[str] | None:
+    """The header and lines of a `|` or `>` scalar, or None if only quotes spell the text safely."""
+    body = text.removesuffix("\n")
+    if not body or body != body.strip() or _UNPRINTABLE.search(body.replace("\n", "")):
+        return None
+    header = ("|" if "\n" in body else style) + ("-" if body == text else "")
+    return [header, *(line and indent + line for line in body.split("\n"))]
+
+
+def _key(key: str) -> str:
+    """Unquoted, a date would be no name to a YAML 1.1 reader."""
+    return _string(key, '"' if _ISO_DATE.fullmatch(key) else "", in_flow=False)
+
+
+def _string(text: str, style: str, in_flow: bool) -> str:
+    if not _UNPRINTABLE.search(text):
+        is_plain = isinstance(text, Unquoted) or (style not in ('"', "'") and _can_be_plain(text))
+        if is_plain and not (in_flow and re.search(r"[,\[\]{}?:]", text)):
+            return text
+        if style == "'":
+            return "'" + text.replace("'", "''") + "'"
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def _can_be_plain(text: str) -> bool:
+    if _NEEDS_QUOTES.search(text) or NUMBER.fullmatch(text) or plain_value(text) != text:
+        return False
+    if _ISO_DATE.fullmatch(text):
+        return read_date(text) is not None
+    lookalikes = yaml.resolver.Resolver.yaml_implicit_resolvers.get(text[0], [])
+    return not any(pattern.match(text) for _, pattern in lookalikes)

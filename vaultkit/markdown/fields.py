@@ -1,0 +1,153 @@
+"""What a page's properties mean, read as people type them."""
+
+import re
+
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.paths import is_daily_note, stem_of
+from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL as CONFIDENTIAL
+from vaultkit.markdown.reading.sensitivity import RESTRICTED
+from vaultkit.markdown.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
+from vaultkit.markdown.titles import heading_title, is_generated, names_otherwise
+
+RETIRED = ("superseded", "archived")  # statuses
+TEMPORAL_TYPES = (
+    "meeting-extract",
+    "meeting",
+    "agent-state",
+    "observation",
+    "daily",
+    "daily-note",
+    "journal",
+)
+
+X_PROFILE = r"(?:https?://)?(?:www\.)?(?:x|twitter)\.com/"
+
+_GAPS = re.compile(r"[\s_]+")
+_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+
+
+def spelling(page: Page, key: str) -> str:
+    """The key as this page writes it: `Status` is `status`."""
+    if key in page.properties:
+        return key
+    lower = key.lower()
+    for own in page.properties:  # this runs several times for every page, and a generator is slower
+        if own.lower() == lower:
+            return own
+    return key
+
+
+def key_for_original(page: Page, key: str) -> str:
+    """The free key under which a person's own value is kept when code replaces it."""
+    key = f"original_{key}"
+    return key_for_original(page, key) if has(page, key) else key
+
+
+def value(page: Page, key: str) -> Value:
+    return page.properties.get(spelling(page, key))
+
+
+def texts(page: Page, key: str) -> list[str]:
+    """A property's items that aren't empty; a single value is one item."""
+    if (held := value(page, key)) is None:
+        return []
+    items = held if isinstance(held, list) else [held]
+    return [word for item in items if item is not None and (word := str(item).strip())]
+
+
+def text(page: Page, key: str) -> str:
+    return ", ".join(texts(page, key))
+
+
+def word(page: Page, key: str) -> str:
+    """A value from a fixed set, so that `Meeting Extract` is `meeting-extract`."""
+    return as_word(text(page, key))
+
+
+def as_word(typed: str) -> str:
+    return typed and _GAPS.sub("-", typed.strip().lower())
+
+
+def title(path: str, page: Page) -> str:
+    """Where a typed page's chosen file name and its heading disagree, the heading may be a section's."""
+    stem, stated = stem_of(path), stated_title(path, page)
+    if stated == stem or has(page, "title") or not has(page, "type"):
+        return stated
+    is_chosen = names_otherwise(stem, stated) and not is_generated(stem, stated, texts(page, "agent"))
+    return stem if is_chosen else stated
+
+
+def stated_title(path: str, page: Page) -> str:
+    """The page's `title`, else an opening heading that may be one, else its file name."""
+    stem = stem_of(path)
+    return text(page, "title") or heading_title(stem, page) or stem
+
+
+def description(page: Page) -> str:
+    return text(page, "description") or page.first_sentence
+
+
+def aliases(page: Page) -> list[str]:
+    typed = value(page, "aliases")
+    if isinstance(typed, str):
+        return [alias.strip() for alias in typed.split(",") if alias.strip()]
+    return texts(page, "aliases")
+
+
+def names(path: str, page: Page) -> list[str]:
+    """All that a page is called, its title first."""
+    return list(dict.fromkeys([title(path, page), stated_title(path, page), *aliases(page), stem_of(path)]))
+
+
+def lookup_names(path: str, page: Page) -> list[str]:
+    """Its names, and its title without the disambiguator."""
+    suffix = f" ({text(page, 'disambiguator')})"
+    return [*names(path, page), stated_title(path, page).removesuffix(suffix)]
+
+
+def identity(typed: str) -> str:
+    """An `email` or `x_handle` as it is compared: `@Ann` and `https://x.com/ann` are `ann`."""
+    return re.sub(rf"^(?:mailto:|{X_PROFILE})?@?|/$", "", typed.strip().lower())
+
+
+def source_url(page: Page) -> str | None:
+    """Web Clipper puts the address in `source` or `url`."""
+    given = (item for key in ("source_url", "source", "url") for item in texts(page, key))
+    return next((item for item in given if _URL.fullmatch(item)), None)
+
+
+def is_covered(page: Page, kind: str = "") -> bool:
+    """Whether it is a reference whose URL cites all its text. A given type overrules the page's own."""
+    return (kind or word(page, "type")) == "reference" and source_url(page) is not None
+
+
+def has(page: Page, key: str) -> bool:
+    return bool(texts(page, key)) or (key in ("source", "source_url") and source_url(page) is not None)
+
+
+def has_score(page: Page) -> bool:
+    """Whether `completeness` holds a score from 0 to 1, and not something of the owner's."""
+    stored = text(page, "completeness")
+    return stored.replace(".", "", 1).isdecimal() and float(stored) <= 1
+
+
+def secrecy(page: Page) -> int:
+    """The page's place in SENSITIVITIES. What can't be read or understood is taken as the highest."""
+    return RESTRICTED if page.unreadable else page.secrecy
+
+
+def is_plugin_data(path: str, page: Page) -> bool:
+    """Whether a plugin owns the page's text, which an edit of ours could corrupt."""
+    marked = "excalidraw-plugin" in page.properties or "kanban-plugin" in page.properties
+    return marked or path.lower().endswith(".excalidraw.md")
+
+
+def temporal_kind(path: str, page: Page) -> str | None:
+    """What the page is, if it belongs to a moment and not to lasting knowledge."""
+    if (kind := word(page, "type")) in TEMPORAL_TYPES:
+        return kind.replace("-", " ")
+    return "daily note" if is_daily_note(path) else None
+
+
+def is_retired(page: Page) -> bool:
+    return word(page, "status") in RETIRED or has(page, "superseded_by")

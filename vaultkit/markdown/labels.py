@@ -1,0 +1,46 @@
+"""What is asked of every durable page before a draft is added or promoted. It is much less than a parse."""
+
+from typing import NamedTuple
+
+from vaultkit.markdown import fields
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.paths import stem_of
+from vaultkit.markdown.titles import has_peers, is_section, is_section_name
+
+IDENTITIES = ("email", "x_handle")
+
+
+class Labels(NamedTuple):
+    names: list[str]  # as `name_key` has them
+    suffix: str  # " (disambiguator)", if the page has one and its title depends on the file's name
+    identities: list[str]
+    promoted_from: str
+    heading: str  # an opening heading that is a title or a section's, depending on the file's name
+    has_peers: bool
+
+    def name_keys(self, path: str) -> set[str]:
+        """The keys of the page's `lookup_names`."""
+        stem = stem_of(path)
+        title = self.heading if self.heading and not is_section(stem, self.heading, self.has_peers) else stem
+        return {*self.names, *map(name_key, {stem, title, title.removesuffix(self.suffix)})}
+
+
+def labels_of(page: Page) -> Labels:
+    """Like a parse, labels depend on the bytes alone, so the file's name is left empty here."""
+    heading, peers = "", has_peers(page)
+    if (peers or is_section_name(page.opening_heading)) and not fields.has(page, "title"):
+        heading, page = page.opening_heading, page._replace(opening_heading="")
+    disambiguator = not fields.title("", page) and fields.text(page, "disambiguator")
+    return Labels(
+        [name_key(name) for name in dict.fromkeys(fields.lookup_names("", page)) if name],
+        f" ({disambiguator})" if disambiguator else "",
+        [identity_label(key, typed) for key in IDENTITIES for typed in fields.texts(page, key)],
+        fields.text(page, "promoted_from"),
+        heading,
+        peers,
+    )
+
+
+def identity_label(key: str, typed: str) -> str:
+    return f"{key} {fields.identity(typed)}"

@@ -1,0 +1,96 @@
+"""From the bytes of a page or a canvas to all that is known of it."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+
+from vaultkit.markdown.model import Link, Page, Spot
+from vaultkit.markdown.reading import outline
+from vaultkit.markdown.reading.body import Body, read_body, why_not_text
+from vaultkit.markdown.reading.canvas import read_canvas
+from vaultkit.markdown.reading.claims import Claims
+from vaultkit.markdown.reading.links import site_in_property, sites_in_body
+from vaultkit.markdown.reading.markdown import Document, Lines, read_comments
+from vaultkit.markdown.reading.markers import conflicts, waivers
+from vaultkit.markdown.reading.passages import Passage
+from vaultkit.markdown.reading.queries import query_words, query_words_in_cards
+from vaultkit.markdown.reading.sensitivity import read_secrecy, unreadable_secrecy
+from vaultkit.markdown.reading.timeline import timeline_faults
+from vaultkit.markdown.secrets import personal_data, secrets
+
+
+def parse(data: bytes, canvas: bool = False) -> Page:
+    """Never raises: what can't be read is told in `unreadable`."""
+    if fault := why_not_text(data):
+        return Page(unreadable=fault, secrets=secrets(data), secrecy=unreadable_secrecy(data))
+    page = _canvas(data) if canvas else _markdown(read_body(data))
+    if page.unreadable:
+        page = page._replace(secrecy=max(page.secrecy, unreadable_secrecy(data)))
+    return page._replace(secrets=secrets(data), personal_data=personal_data(data))
+
+
+def _canvas(data: bytes) -> Page:
+    cards = read_canvas(data)
+    if isinstance(cards, Spot):
+        return Page(unreadable=cards)
+    links = tuple(link for card in cards for link in card.links())
+    return Page(links=links, query_words=query_words_in_cards(cards))
+
+
+def _markdown(body: Body) -> Page:
+    frontmatter, document, claims = body.frontmatter, body.document, body.claims()
+    comments = read_comments(document)
+    title = outline.opening_heading(document)
+    return Page(
+        properties=frontmatter.properties,
+        property_lines=frontmatter.lines,
+        unreadable=frontmatter.error,
+        opening_heading=outline.as_read(document, title.start, title.end, []) if title else "",
+        first_sentence=claims.first_sentence(),
+        links=tuple(_links(body, comments)),
+        headings=tuple(outline.headings(document)),
+        blocks=tuple(outline.block_ids(document)),
+        tags=_tags(body, comments),
+        evidence=claims.evidence(),
+        tasks=outline.open_tasks(document, body.generated),
+        query_words=query_words(document),
+        secrecy=read_secrecy(document.data, frontmatter.properties),
+        conflicts=tuple(conflicts(document)),
+        waivers=tuple(_waivers(document, claims.passages)),
+        uncited=_spots(document, claims, claims.uncited()),
+        bare_tweets=_spots(document, claims, claims.bare_tweets()),
+        timeline_faults=tuple(timeline_faults(document, body.timelines, claims)),
+    )
+
+
+def _links(body: Body, comments: Document | None) -> Iterator[Link]:
+    for scalar in body.frontmatter.strings:
+        if site := site_in_property(scalar.value.encode(errors="replace"), scalar.line):
+            yield site.link
+    for site in sites_in_body(body.document, comments, body.regions):
+        yield site.link
+
+
+def _tags(body: Body, comments: Document | None) -> tuple[str, ...]:
+    """Each tag once, as it is first spelled."""
+    listed = [value for key, value in body.frontmatter.properties.items() if key.lower() == "tags"]
+    tags = [tag for value in listed for tag in outline.tags_in_property(value)]
+    tags += [tag for text in (body.document, comments) if text for tag in outline.tags_in_text(text)]
+    first: dict[str, str] = {}
+    for tag in tags:
+        first.setdefault(tag.casefold(), tag)
+    return tuple(first.values())
+
+
+def _spots(document: Document, claims: Claims, found: Iterable[Passage]) -> tuple[Spot, ...]:
+    lines = Lines(document.data)
+    return tuple(Spot(lines.at(passage.start), passage.what, claims.key(passage)) for passage in found)
+
+
+def _waivers(document: Document, passages: list[Passage]) -> Iterator[Spot]:
+    """A passage is reported at its first line, so a waiver anywhere in it moves there."""
+    found, lines = list(waivers(document)), Lines(document.data)
+    spans = [(lines.at(passage.start), lines.at(passage.end - 1)) for passage in passages] if found else []
+    for waiver in found:
+        after = bisect_right(spans, (waiver.line + 1,))
+        moves = waiver.what in ("uncited", "bare-tweet") and after and waiver.line <= spans[after - 1][1]
+        yield waiver._replace(line=spans[after - 1][0]) if moves else waiver

@@ -1,0 +1,109 @@
+"""What a vault-relative path says about its file."""
+
+import re
+import unicodedata
+
+from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER
+
+STRUCTURE = "_STRUCTURE.md"
+
+_DEVICE = r"(?:[^()/]|\([^()/]*\))*?"  # a user's or device's name, which may hold brackets
+_CONFLICTED_COPY = (
+    "conflicted copy|in Konflikt stehende Kopie|copie en conflit|copia en conflicto|copia conflictiva"
+    "|copia in conflitto|c(?:ó|o\u0301)pia em conflito"
+)
+_CONFLICT = re.compile(
+    r"\.sync-conflict-\d{8}-\d{6}(?:-[A-Z0-9]+)?"  # Syncthing
+    r"|_conflict(?:_[^/]+?)?-\d{8}-\d{6}"  # early ownCloud and Nextcloud
+    # Dropbox, Nextcloud, ownCloud and Obsidian Sync
+    rf"| \({_DEVICE}(?i:{_CONFLICTED_COPY}) {_DEVICE}(?:\d{{4}}-\d\d-\d\d|\d{{12}}){_DEVICE}\)(?: \(\d+\))?"
+    rf"| \((?:{_DEVICE}['\u2019]s )?conflicted copy\)"
+)
+_NUMBERED = re.compile(r"(.*[^/ ]) (?:[2-9]|[1-9]\d)(\.md)", re.IGNORECASE)
+_DAILY = re.compile(r"\d{4}[-._]\d\d[-._]\d\d(?: \w+day)?", re.IGNORECASE)
+
+
+def fold(text: str) -> str:
+    """Text as Obsidian compares it: without letter case or Unicode form."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).lower()
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def is_markdown(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+def is_canvas(path: str) -> bool:
+    return path[-7:].lower() == ".canvas"
+
+
+def holds_links(path: str) -> bool:
+    return path[-7:].lower().endswith((".md", ".canvas"))
+
+
+def without_md(path: str) -> str:
+    return path[:-3] if is_markdown(path) else path
+
+
+def stem_of(path: str) -> str:
+    return without_md(name_of(path))
+
+
+def is_hidden(path: str) -> bool:
+    return path.startswith(".") or "/." in path
+
+
+def in_private_folder(path: str) -> bool:
+    """Whether a folder on the path, at any depth and in any letter case, is named `private`."""
+    return f"/{PRIVATE_FOLDER}/" in f"/{path.lower()}"
+
+
+def is_hub(path: str) -> bool:
+    """Whether the page is a folder's table of contents, not knowledge."""
+    return is_index(path) or is_structure(path)
+
+
+def is_structure(path: str) -> bool:
+    return name_of(path).lower() == STRUCTURE.lower()
+
+
+def is_index(path: str) -> bool:
+    """Whether the page is a folder's `_index.md`, or one of its parts."""
+    name = name_of(path).lower()
+    is_part = name.startswith("_index--") and name.endswith(".md") and not conflict_original(name)
+    return is_part or name == "_index.md"
+
+
+def hub_path(folder: str, part: str = "") -> str:
+    return f"{folder}/_index--{part}.md" if part else f"{folder}/_index.md"
+
+
+def is_daily_note(path: str) -> bool:
+    return bool(_DAILY.fullmatch(stem_of(path)))
+
+
+def conflict_original(path: str) -> str | None:
+    """The file that this one is a conflict copy of, if a sync service's mark in its name says so."""
+    if "onfl" not in path:  # in every mark, and much quicker to look for
+        return None
+    original, marks = _CONFLICT.subn("", path)
+    return original if marks else None
+
+
+def numbered_original(path: str) -> str | None:
+    """`Note.md` for `Note 2.md`. iCloud names its conflict copies so, but people name notes so too."""
+    match = _NUMBERED.fullmatch(path) if path[-4:-3].isdigit() else None
+    return match[1] + match[2] if match else None
+
+
+def sidecar_folder(path: str, *, private: bool) -> str:
+    """Where a page's raw data is kept. It mirrors the page's path, since names alone may repeat."""
+    folder = f"{SIDECAR_FOLDER}/{without_md(path)}"
+    return f"{PRIVATE_FOLDER}/{folder}" if private else folder

@@ -1,0 +1,44 @@
+"""A page's markdown read once, with the landmarks that parsing and editing both start from."""
+
+from typing import NamedTuple
+
+from vaultkit.errors import VaultError
+from vaultkit.markdown.model import MAX_PAGE_BYTES, Spot
+from vaultkit.markdown.reading.claims import Claims
+from vaultkit.markdown.reading.frontmatter import Frontmatter, read_frontmatter
+from vaultkit.markdown.reading.markdown import Document, Span, read_markdown
+from vaultkit.markdown.reading.markers import generated_regions
+from vaultkit.markdown.reading.timeline import Timeline, find_timelines
+
+
+class Body(NamedTuple):
+    frontmatter: Frontmatter
+    document: Document
+    regions: list[tuple[str, Span]]
+    generated: list[Span]
+    timelines: list[Timeline]
+
+    def claims(self) -> Claims:
+        return Claims(self.document, self.generated, self.timelines[0].span if self.timelines else None)
+
+
+def why_not_text(data: bytes) -> Spot | None:
+    if len(data) > MAX_PAGE_BYTES:
+        return Spot(1, f"larger than {MAX_PAGE_BYTES >> 20} MB")
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return Spot(data.count(b"\n", 0, error.start) + 1, "not UTF-8")
+    if (nul := data.find(b"\0")) >= 0:
+        return Spot(data.count(b"\n", 0, nul) + 1, "binary, or not UTF-8: it has a NUL byte")
+    return None
+
+
+def read_body(data: bytes) -> Body:
+    if fault := why_not_text(data):
+        raise VaultError(f"the page can't be edited, as it is {fault.what}; mend that first")
+    frontmatter = read_frontmatter(data)
+    document = read_markdown(data, frontmatter.body_start)
+    regions = generated_regions(document)
+    generated = [span for _, span in regions]
+    return Body(frontmatter, document, regions, generated, find_timelines(document, generated))

@@ -1,0 +1,129 @@
+"""The passages that need a source, and the sources that they have."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from vaultkit.markdown.model import Evidence
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.markdown import Document, Span, within
+from vaultkit.markdown.reading.outline import as_read, first_sentence
+from vaultkit.markdown.reading.passages import (
+    Passage,
+    between,
+    citations,
+    has_words,
+    key_of,
+    passages,
+    statements,
+    states_facts,
+)
+from vaultkit.markdown.reading.repeats import count_repeats
+
+TWEET = lazy_pattern(
+    r"\b(?:re)?tweeted\b|\btweets\s+that\b|\b(?:in|per|to)\s+(?:an?|his|her|their|one)\s+(?:\w+\s+)?tweet\b"
+    r"|\b(?:posted|wrote|said|announced)\s+on\s+(?:twitter|x)(?![\w-])|ツイート(?:し|で|によ)".encode()
+)
+STATUS_URL = lazy_pattern(rb"(?<![\w-])(?:x|twitter)\.com/(?:\w+|i/web)/status(?:es)?/\d", re.IGNORECASE)
+_HEARSAY = lazy_pattern(rb"\A\[[^:]{6,11}:\s*\[?via\s|,\s*unverified\s*\]\Z", re.IGNORECASE)
+_ADDRESS = lazy_pattern(rb"https?://[^\s<>()\[\]]+", re.IGNORECASE)
+_LABEL = lazy_pattern(rb"\[([^\[\]\n]+)\]")
+
+
+class Claims:
+    """What one page states, and what it cites."""
+
+    def __init__(self, document: Document, generated: Sequence[Span], timeline: Span | None) -> None:
+        self._document = document
+        self._generated = generated
+        self._cited = citations(document)
+        self._said = statements(document, self._cited)
+        self._factual: dict[Span, bool] = {}
+        self.passages = list(passages(document, generated, timeline))
+        self._claims = list(filter(self.states_facts, self.passages))
+
+    def is_citation(self, passage: Passage) -> bool:
+        """Whether a passage is a citation that stands alone."""
+        return self._cites(passage) and not has_words(self._said[passage.start : passage.end])
+
+    def states_facts(self, passage: Passage) -> bool:
+        return any(map(self._is_factual, passage.parts))
+
+    def key(self, passage: Passage) -> str:
+        """All that a passage says, without its tasks and quotations."""
+        return key_of(b"\n".join(self._said[start:end] for start, end in passage.parts))
+
+    def facts(self, passage: Passage) -> list[Span]:
+        """The parts of a passage that state something, each up to its last word or link."""
+        parts = filter(self._is_factual, passage.parts)
+        return [(start, start + len(self._said[start:end].rstrip(b"\0\n\v\r\t "))) for start, end in parts]
+
+    def uncited(self) -> list[Passage]:
+        return self._uncovered(self._cited) if self._cited else self._claims
+
+    def evidence(self) -> Evidence:
+        data, claims = self._document.data, self._claims
+        own = (span for span in self._cited if not within(self._generated, span[0]))
+        hearsay = [span for span in self._cited if _HEARSAY.search(data[slice(*span)])]
+        notes = self._footnotes() if self._cited else []
+        unchecked = {span for span in notes if between(hearsay, *span)}
+        marks = {data[slice(*span)].partition(b":")[0].lower() for span in unchecked}
+        marks |= {data[slice(*span)].lower() for span in hearsay}
+        tracing = [span for span in own if data[slice(*span)].lower() not in marks]
+        untraced = self._uncovered(tracing) if tracing else claims
+        sources = [*tracing, *(span for span in notes if span not in unchecked)] if tracing else []
+        return Evidence(
+            len(claims),
+            len(claims) - len(untraced),
+            data.count(b"\n", 0, untraced[0].start) + 1 if untraced else 0,
+            len({url for span in sources for url in _ADDRESS.findall(data, *span)}),
+            sum(passage.what == "timeline entry" for passage in self.passages),
+            *count_repeats(self._said, [part for passage in claims for part in passage.parts]),
+        )
+
+    def _uncovered(self, cited: list[Span]) -> list[Passage]:
+        found, covered = [], None
+        for passage in reversed(self.passages):
+            if between(cited, passage.start, passage.end):
+                covered = passage.section if self.is_citation(passage) else covered
+            elif passage.section != covered and self.states_facts(passage):
+                found.append(passage)
+        return found[::-1]
+
+    def bare_tweets(self) -> list[Passage]:
+        said = self._said.lower()
+        if not any(clue in said for clue in (b"tweet", b" on twitter", b" on x", "ツイート".encode())):
+            return []
+        found, covered, labels = [], None, set(self._labels_of_tweets())
+        for passage in reversed(self.passages):
+            written = self._document.visible[passage.start : passage.end]
+            if STATUS_URL.search(written) or labels.intersection(_LABEL.findall(written.lower())):
+                covered = passage.section if self.is_citation(passage) else covered
+            elif passage.section != covered and any(TWEET.search(said, *part) for part in passage.parts):
+                found.append(passage)
+        return found[::-1]
+
+    def first_sentence(self) -> str:
+        """From the first paragraph that states something, or else the first such item."""
+        for passage in sorted(self.passages, key=lambda passage: passage.what != "paragraph"):
+            if part := next(filter(self._is_factual, passage.parts), None):
+                return first_sentence(as_read(self._document, *part, self._cited))
+        return ""
+
+    def _is_factual(self, part: Span) -> bool:
+        if part not in self._factual:
+            self._factual[part] = states_facts(self._said[slice(*part)])
+        return self._factual[part]
+
+    def _cites(self, passage: Passage) -> bool:
+        return bool(between(self._cited, passage.start, passage.end))
+
+    def _footnotes(self) -> list[Span]:
+        return [(one.start, one.end) for one in self._document.blocks if one.kind == "FootnoteDefinition"]
+
+    def _labels_of_tweets(self) -> Iterator[bytes]:
+        """The footnotes and link references that hold a status URL."""
+        document = self._document
+        for start, end in [*self._footnotes(), *document.definitions().values()]:
+            label = _LABEL.search(document.visible, start, end)
+            if label and STATUS_URL.search(document.visible, start, end):
+                yield label[1].lower()

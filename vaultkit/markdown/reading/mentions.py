@@ -1,0 +1,85 @@
+"""Where in a page a mention may be turned into a link, and which words are links already."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+from vaultkit.markdown.paths import stem_of
+from vaultkit.markdown.reading.body import Body, read_body, why_not_text
+from vaultkit.markdown.reading.links import sites_in_body
+from vaultkit.markdown.reading.markdown import Document, Span, filled, within
+from vaultkit.markdown.reading.outline import BLOCK_ID, TAG
+from vaultkit.markdown.reading.passages import citations
+
+_TEXT = re.compile(rb"[^\x00-\x02\n\v]+")
+_TEMPLATE_TAG = re.compile(rb"<%(?:[^%<]++|%(?!>)|<(?!%))*+%>|\{\{[^{}\n]*+\}\}")
+# A link inside any brackets would change what they mean: callout marks, task boxes, Dataview's fields.
+_NOT_WORDS = re.compile(rb"\[[^\[\]\n]*+\][+-]?|&#?\w++;|\\[!-/:-@\[-`{-~]|!(?=\x01)")
+_ADDRESS = re.compile(rb"(?<![\w.+-])(?:www\.|[\w.+-]++(?:@|://))[!-~]+")
+_ENTRY_DATE = re.compile(rb"^[ \t]*[-*+][ \t]+\*\*[^*\n]*+\*\*[ \t]*\|", re.MULTILINE)
+_FIELD = re.compile(rb"^.*::(?:[ \t].*)?$", re.MULTILINE)  # Dataview's; a link would change key or value
+_JOINED = re.compile(rb"[\\^]\w++")  # part of a Windows path, or what would become an inline footnote
+_ELEMENT = re.compile(rb"<(a|code|kbd|samp)(?:\s[^<>]*+)?>[^<]*+</\1>", re.IGNORECASE)
+_QUOTING_ELEMENT = re.compile(rb"<(q|cite)>[^<]*+</\1>", re.IGNORECASE)
+_CALLOUT = re.compile(rb"[ \t>]*\[!(?!quote\]|cite\])", re.IGNORECASE)
+# A quotation runs to its closing mark or, since it may go on in the next paragraph, to the end of its own.
+_MARKS = {'"': '"', "“": "”", "„": "“", "«": "»", "»": "«", "「": "」", "『": "』"}
+_QUOTATION = re.compile(
+    "|".join(
+        [
+            *(rf"(?<![A-Za-z0-9]){first}(?:(?!{last}).)*+(?:{last})?" for first, last in _MARKS.items()),
+            r"(?<![\w\x80-\xff])(?:‘|')\w(?:(?!‘| ').){0,1000}?(?:’|')(?!\w)",
+        ]
+    ).encode()
+)
+
+
+def prose(data: bytes) -> list[tuple[int, int, bool]]:
+    """The spans of a page's own running text, in which a link may be made: no quotation, nor the timeline."""
+    return [] if why_not_text(data) else prose_of(body := read_body(data), _quoted(body))
+
+
+def prose_of(body: Body, without: Sequence[Span] = ()) -> list[tuple[int, int, bool]]:
+    """The spans of plain running text, each within a line, and whether it is in a table."""
+    document = body.document
+    shadow = filled(document.plain, [*body.generated, *_off_limits(document), *without])
+    tables = [(block.start, block.end) for block in document.blocks if block.kind == "Table"]
+    runs = (run for run in _TEXT.finditer(shadow) if run[0].strip())
+    return [(run.start(), run.end(), within(tables, run.start())) for run in runs]
+
+
+def labelled_links(body: Body) -> Iterator[tuple[str, str, Span]]:
+    """The target of each link that an author wrote in the text, the words that it shows, and its place."""
+    document, data = body.document, body.document.data
+    labels = {link.label_end: link for link in document.markdown_links}
+    ends = sorted(labels)
+    for link, start, end, style in sites_in_body(document, None, body.regions):
+        if link.place != "body" or link.embed or not link.target:
+            continue
+        if style == "wiki":
+            close = data.index(b"]]", end)
+            label = data[end:close].partition(b"|")[2]
+            yield link.target, label.decode() or stem_of(link.target), (start - 2, close + 2)
+        elif (before := bisect_left(ends, start)) and start < (found := labels[ends[before - 1]]).end:
+            yield link.target, data[found.start + 1 : found.label_end].decode(), (found.start, found.end)
+
+
+def _quoted(body: Body) -> list[Span]:
+    document = body.document
+    spans = [timeline.span for timeline in body.timelines]
+    for kind, start, end, *_ in document.blocks:
+        if kind == "FootnoteDefinition" or (
+            kind == "BlockQuote" and not _CALLOUT.match(document.data, start)
+        ):
+            spans.append((start, end))
+    spans += (found.span() for found in _QUOTATION.finditer(document.plain))
+    return spans + [found.span() for found in _QUOTING_ELEMENT.finditer(document.visible)]
+
+
+def _off_limits(document: Document) -> list[Span]:
+    spans = [(block.start, block.end) for block in document.blocks if block.level] + citations(document)
+    for pattern in (_ADDRESS, TAG, BLOCK_ID, _NOT_WORDS):
+        spans += [match.span() for match in pattern.finditer(document.plain)]
+    for pattern in (_TEMPLATE_TAG, _ENTRY_DATE, _ELEMENT, _FIELD, _JOINED):
+        spans += [match.span() for match in pattern.finditer(document.visible)]
+    return spans

@@ -1,0 +1,122 @@
+"""What a page offers to others: its headings, block ids and tags, and the words that introduce it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from vaultkit.markdown.model import Heading, Value
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.markdown import LINK, Block, Document, Lines, Span, filled, within
+
+SENTENCE_LIMIT = 200
+
+BLOCK_ID = lazy_pattern(rb"\^(?<![^\s\x00\x01\x02]\^)([A-Za-z0-9-]++)(?=\x00*+(?:\n|\Z))")
+# Obsidian ends a tag at ASCII punctuation and at U+2000-206F, but for the joiner inside an emoji.
+# U+3000-3002 are the space, comma and full stop of Chinese and Japanese.
+TAG = lazy_pattern(
+    rb"#(?:(?<![^\s\x00]#)|(?<=\xe3\x80\x80#))"
+    rb"((?:[\w/-]|(?!\xe2\x80[^\x8d]|\xe3\x80[\x80-\x82]|\xc2\xa0)[\x80-\xff])++)"
+)
+_ATX = lazy_pattern(rb"#{1,6}(?:[ \t]+|(?=[\r\n])|\Z)")
+_OPEN_TASK = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])[ \t]+\[ \][ \t]+\S")
+_ESCAPE_OR_MARKUP = lazy_pattern(r"\\([!-/:-@\[-`{-~])|[\x00-\x03]+|==")
+_SENTENCE_END = lazy_pattern(r"[。！？।؟][」』）]*|[.!?][\"'”’)]*(?= [^a-z]|$)")
+ABBREVIATION = lazy_pattern(r"(?:^|[ .(])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|No|vs|ca?|cf|e\.g|i\.e)$")
+
+
+def heading_span(document: Document, heading: Block) -> Span:
+    """Where a heading's text stands, without the marks around it."""
+    written = document.data[heading.start : heading.end].rstrip()
+    if marks := _ATX.match(written):
+        start, text = marks.end(), written[marks.end() :]
+        unclosed = text.rstrip(b"#")
+        if not unclosed or unclosed.endswith((b" ", b"\t")):
+            text = unclosed
+    else:
+        start, text = 0, written.rpartition(b"\n")[0]
+    return heading.start + start, heading.start + start + len(text.rstrip())
+
+
+def heading_text(document: Document, heading: Block) -> str:
+    start, end = heading_span(document, heading)
+    return " ".join(line.strip() for line in document.data[start:end].decode().split("\n"))
+
+
+def headings(document: Document) -> Iterator[Heading]:
+    lines = Lines(document.data)
+    for block in document.blocks:
+        if block.level:
+            yield Heading(block.level, heading_text(document, block), lines.at(block.start))
+
+
+def opening_heading(document: Document) -> Block | None:
+    """A level-1 heading with nothing but comments above it."""
+    for block in document.blocks:
+        if not document.data.startswith(b"<!--", block.start):
+            return block if block.level == 1 else None
+    return None
+
+
+def block_ids(document: Document) -> Iterator[str]:
+    return (match[1].decode() for match in BLOCK_ID.finditer(document.plain))
+
+
+def open_tasks(document: Document, generated: Sequence[Span]) -> int:
+    """An empty box with no words beside it, as templates leave them, is no task."""
+    if b"[ ]" not in document.visible:
+        return 0
+    items = (block.start for block in document.blocks if block.kind == "Item")
+    return sum(1 for at in items if _OPEN_TASK.match(document.visible, at) and not within(generated, at))
+
+
+def tags_in_text(document: Document) -> Iterator[str]:
+    for match in TAG.finditer(document.plain):
+        if not match[1].isdigit() and not document.data.endswith(b"\\", 0, match.start()):
+            yield match[1].decode()
+
+
+def tags_in_property(value: Value) -> Iterator[str]:
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str):
+            names = (name.lstrip("#") for name in item.replace(",", " ").split())
+            yield from (name for name in names if name and not name.isdigit())
+
+
+def words(shadow: bytes) -> str:
+    """Part of a shadow as words on one line."""
+    text = _ESCAPE_OR_MARKUP.sub(lambda match: match[1] or "", shadow.decode(errors="ignore"))
+    if "&" in text:
+        from html import unescape  # its table of names is slow to load, and most commits need none
+
+        text = unescape(text)
+    return " ".join(text.split())
+
+
+def as_read(document: Document, start: int, end: int, omit: list[Span]) -> str:
+    """The words that a reader sees there: links give their labels, and embeds nothing."""
+    images = [(link.start, link.end) for link in document.markdown_links if link.embed]
+    ids = [match.span() for match in BLOCK_ID.finditer(document.plain, start, end)]
+    shown = bytearray(filled(document.shown, [*omit, *images, *ids])[start:end])
+    for first, last in document.wikilinks:
+        if start <= first < end and shown[first - start] == LINK[0]:
+            label = _label(document.data[first + 2 : last - 2])
+            if first > start and shown[first - start - 1] == ord("!"):
+                first, label = first - 1, b""
+            shown[first - start : last - start] = label.ljust(last - first, b"\0")
+    return words(bytes(shown))
+
+
+def _label(wikilink: bytes) -> bytes:
+    destination, _, label = wikilink.partition(b"|")
+    target, _, anchor = destination.partition(b"#")
+    return label.strip() or target.rpartition(b"/")[2].strip() or anchor
+
+
+def first_sentence(text: str) -> str:
+    text = re.sub(r" (?=[.,;!?](?: |$))", "", text[: SENTENCE_LIMIT * 2])  # the gap where a citation stood
+    for stop in _SENTENCE_END.finditer(text, 0, SENTENCE_LIMIT + 2):
+        if stop.end() <= SENTENCE_LIMIT and not ABBREVIATION.search(text, 0, stop.start()):
+            return text[: stop.end()]
+    if len(text) <= SENTENCE_LIMIT:
+        return text
+    space = text.rfind(" ", SENTENCE_LIMIT // 2, SENTENCE_LIMIT)
+    return text[: space if space > 0 else SENTENCE_LIMIT - 1] + "…"

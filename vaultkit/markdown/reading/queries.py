@@ -1,0 +1,60 @@
+"""The queries in a page: code that Obsidian or a plugin runs, and that may name files and folders."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from vaultkit.markdown.paths import fold
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.canvas import FileCard, TextCard
+from vaultkit.markdown.reading.markdown import Document, read_markdown
+
+_LANGUAGES = rb"base|dataview(?:js)?|tasks|query|datacore\w*|tracker|button|leaflet|meta-bind[\w-]*|ad-[\w-]+"
+_FENCE = lazy_pattern(rb"(?i)[ \t]*(?:`{3,}|~{3,})[ \t]*(" + _LANGUAGES + rb")(?:[ \t][^\n]*)?\r?\n")
+_CLOSING_FENCE = lazy_pattern(rb"(?m)^[ \t>]*(?:`{3,}|~{3,})\s*\Z")
+_INLINE = lazy_pattern(rb"`+(\$?)=(?!=)")
+_TEMPLATER = lazy_pattern(rb"<%((?:[^%<]++|%(?!>)|<(?!%))*+)%>")
+_QUOTE_MARKS = lazy_pattern(rb"(?m)^[ \t]*>[ \t>]*")
+_WORD = lazy_pattern(r"\w+|[^\w\s\0-\x7f]")
+
+
+class Query(NamedTuple):
+    language: str
+    text: bytes  # as long as in the page, with spaces for the marks of a callout that holds it
+    start: int
+
+
+def is_query_file(path: str) -> bool:
+    """Whether the file is a base or a script."""
+    return path[-5:].lower().endswith((".base", ".js"))
+
+
+def queries_in(document: Document) -> Iterator[Query]:
+    """Code blocks in a query language, Dataview's inline queries, and Templater's commands."""
+    data = document.data
+    for start, end in document.verbatim:
+        if fence := _FENCE.match(data, start, end):
+            closing = _CLOSING_FENCE.search(data, fence.end(), end)
+            text = data[fence.end() : closing.start() if closing else end]
+            if b">" in data[data.rfind(b"\n", 0, start) + 1 : start]:
+                text = _QUOTE_MARKS.sub(lambda marks: b" " * len(marks[0]), text)
+            yield Query(fence[1].decode().lower(), text, fence.end())
+        elif inline := _INLINE.match(data, start, end):
+            language = "dataviewjs" if inline[1] else "dataview"
+            yield Query(language, data[inline.end() : end].rstrip(b"`"), inline.end())
+    for command in _TEMPLATER.finditer(data):
+        yield Query("templater", command[1], command.start(1))
+
+
+def words_of(text: str) -> list[str]:
+    """The words and symbols of a name or a query, folded."""
+    return _WORD.findall(fold(text))
+
+
+def query_words(document: Document) -> tuple[str, ...]:
+    """The words in a page's queries, by which a move finds the queries that may name a file."""
+    return tuple(sorted({word for query in queries_in(document) for word in words_of(query.text.decode())}))
+
+
+def query_words_in_cards(cards: Iterable[TextCard | FileCard]) -> tuple[str, ...]:
+    texts = (card.text.value() for card in cards if isinstance(card, TextCard))
+    return tuple(sorted({word for text in texts for word in query_words(read_markdown(text))}))

@@ -1,0 +1,1 @@
+"""Review pages: a feature lists items with tick boxes, and is told which were ticked."""

@@ -1,0 +1,108 @@
+"""Tick boxes on generated pages. Each carries a token that says which decision it stands for.
+
+A token names its subject and the content that was judged, so a tick means the same in a stale copy of
+the page, and nothing once its subject has changed.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from itertools import count
+
+from vaultkit.checks.view import View
+from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.git import Repository
+from vaultkit.git.trailers import commits_with
+from vaultkit.markdown.editing.regions import with_region
+from vaultkit.markdown.paths import conflict_original, without_md
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.manager import Desk
+from vaultkit.writer.moves import redirect
+
+TRAILER = "Vault-Tick"
+DISMISS = "Dismiss"
+REFUSED = "**Not carried out:**"
+NOTHING_WAITS = "Nothing waits for you."
+
+_TICKED = re.compile(rb"^[ \t]*[-*+] \[[xX]\].*?<!-- tick ([\w.]+) -->", re.MULTILINE)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:8]
+
+
+def box(label: str, token: str, *, ticked: bool) -> str:
+    return f"- [{'x' if ticked else ' '}] {label} <!-- tick {token} -->"
+
+
+def ticked_box(line: str, accept: str) -> tuple[str, str] | None:
+    """The label and the token, if the line is the box that accepts or dismisses, and is ticked."""
+    found = re.match(rf"\s*[-*+] \[[xX]\] +({accept}|{DISMISS})\b.*<!-- tick ([\w.]+) -->", line)
+    return (found[1], found[2]) if found else None
+
+
+def subject_of(token: str) -> str:
+    return token.partition(".")[0]
+
+
+class Tokens:
+    """Issues tokens. One that was carried out is never issued again, so a tick acts once, even if undone."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+
+    @cached_property
+    def _spent(self) -> set[str]:
+        return {
+            token for _, trailers in commits_with(self._repo, TRAILER) for token in trailers[TRAILER].split()
+        }
+
+    def issue(self, subject: str, *decision: object) -> str:
+        tokens = (f"{digest(subject)}.{digest(*decision, turn)}" for turn in count())
+        return next(token for token in tokens if token not in self._spent)
+
+    def is_spent(self, token: str) -> bool:
+        return token in self._spent
+
+
+def copies_of(view: View, path: str) -> Iterator[str]:
+    """The conflict copies of a page."""
+    start = without_md(path)
+    return (
+        other
+        for other in sorted(one for one in view.files if one.startswith(start))
+        if conflict_original(other) == path
+    )
+
+
+def ticked_in(work: Workspace, path: str) -> set[str]:
+    """The tokens that are ticked on a page or in its conflict copies."""
+    texts = (work.read(page) or b"" for page in (path, *copies_of(work.view, path)))
+    return {token.decode() for text in texts for token in _TICKED.findall(text)}
+
+
+def regenerate(work: Workspace, path: str, region: str, text: str, opening: str) -> None:
+    """Rewrite a generated page, whose new text must have taken over the ticks of its conflict copies."""
+    if work.read(path) is None:
+        before = work.view
+        work.create(path, f"{opening}\n".encode())
+        redirect(work, before, {path: path}, keep_words=True)  # or it would take a namesake's links
+    work.edit(path, partial(with_region, name=region, text=text))
+    own_words = with_region(work.content(path), region, "").split()
+    for copy in filter(work.view.is_editable, list(copies_of(work.view, path))):
+        if with_region(work.content(copy), region, "").split() == own_words:
+            work.write(copy, None)
+        else:  # a person's own text differs, which is for `vault sync merge`
+            work.edit(copy, partial(with_region, name=region, text=text))
+
+
+def update_page(desk: Desk, subject: str, write: Callable[[Workspace], None]) -> list[str]:
+    """Bring a page up to date after its ticks were carried out, or say why not. One being edited waits."""
+    try:
+        with suppress(ConflictError), desk.work("review", f"Update {subject}", verbatim=True) as work:
+            write(work)
+    except RefusedError as error:
+        return [f"{subject} were not updated: {error}"]
+    return []

@@ -1,0 +1,84 @@
+"""The pages of a search as its reader may see them."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+from vaultkit.disk.files import blob_id
+from vaultkit.index.snapshots import Disk
+from vaultkit.markdown import fields
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.paths import holds_links, in_private_folder, is_markdown
+from vaultkit.markdown.resolve import link_name
+from vaultkit.privacy.redaction import Sees, private_names
+from vaultkit.search.index import HiddenLinks, TextIndex, key_with, redacted
+from vaultkit.search.sections import written
+
+
+class Sight:
+    """The pages as they are, for a reader with full access. It holds until the vault changes."""
+
+    def __init__(self, disk: Disk, read: Callable[[str], bytes]) -> None:
+        self.disk, self.read = disk, read
+        self.hidden_links: dict[str, HiddenLinks] = {}  # by the page that holds them
+
+    def sees(self, path: str) -> bool:
+        return True
+
+    def find_hidden_links(self, index: TextIndex) -> None:
+        """Bring `hidden_links` up to date with the pages that the index holds."""
+
+    def key(self, path: str) -> str:
+        """A name for the page's content as it is seen."""
+        return self.disk.key(path)
+
+    def page(self, path: str) -> Page:
+        return self.disk.page(path)
+
+    def shown(self, path: str) -> tuple[Page, bytes]:
+        """Its parse, and its bytes to quote from."""
+        return self.disk.page(path), written(self.read(path))
+
+
+class SharedSight(Sight):
+    """The pages that any agent may read, without their links to other files."""
+
+    def __init__(self, disk: Disk, read: Callable[[str], bytes], sees: Sees) -> None:
+        super().__init__(disk, read)
+        self._sees, self._states = cache(sees), disk.settings.folders_of("agent")
+        self._redacted: dict[str, tuple[Page, bytes]] = {}
+
+    def sees(self, path: str) -> bool:
+        return self._sees(path) and not path.startswith(self._states)
+
+    def find_hidden_links(self, index: TextIndex) -> None:
+        """Only links that have a hidden file's name are looked at."""
+        self.hidden_links = {}
+        for path, target in index.links_named(self._hidden_names()):
+            if path in self.disk.files and (names := private_names(self.disk, path, target, self.sees)):
+                self.hidden_links.setdefault(path, {})[target] = names
+
+    def _hidden_names(self) -> set[str]:
+        disk = self.disk
+        files = (path for path in disk.files if holds_links(path) or in_private_folder(path))
+        hidden = [path for path in files if not self.sees(path)]
+        names = set(map(link_name, hidden))
+        for page in disk.glance(list(filter(is_markdown, hidden))).values():
+            names.update(fields.aliases(page), [fields.text(page, "title"), page.opening_heading])
+        return {*map(name_key, names), *disk.former_names}
+
+    def key(self, path: str) -> str:
+        hidden = self.hidden_links.get(path)
+        return key_with(self.disk.key(path), hidden) if hidden else self.disk.key(path)
+
+    def page(self, path: str) -> Page:
+        return self.shown(path)[0] if path in self.hidden_links else self.disk.page(path)
+
+    def shown(self, path: str) -> tuple[Page, bytes]:
+        if path not in self._redacted:
+            data = self.read(path)
+            # A page that was saved just now may have a new link.
+            if path not in self.hidden_links and blob_id(data) == self.disk.key(path):
+                return self.disk.page(path), written(data)
+            self._redacted[path] = redacted(data, partial(private_names, self.disk, path, sees=self.sees))
+        return self._redacted[path]

@@ -1,0 +1,1 @@
+"""Local state: what vaultkit remembers between runs, in the git directory."""

@@ -1,0 +1,47 @@
+"""One vault's places on this machine."""
+
+import weakref
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.checks.view import FormerNames
+from vaultkit.disk.settings import load_settings
+from vaultkit.errors import VaultError
+from vaultkit.git import Repository
+from vaultkit.git.former_names import former_names
+from vaultkit.index.parses import Index
+from vaultkit.index.snapshots import Disk
+
+
+class Storage:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.index = Index(root)
+        self.latest: Disk | None = None  # the last look
+
+    def disk(self) -> Disk:
+        """A fresh look at the files, judged by the settings as they are now."""
+        settings = load_settings(self.root)
+        self.latest = self.latest.again(settings) if self.latest else Disk(self.index, settings, self.root)
+        disk = weakref.proxy(self.latest)  # so that an old look is freed at once
+        self.latest.read_former_names = lambda: self._former_names(disk)
+        return self.latest
+
+    def _former_names(self, disk: Disk) -> FormerNames:
+        try:
+            repo = self.repository
+        except VaultError:  # reading needs no git, so a vault where it can't run has no history
+            return {}
+        return former_names(repo, disk) if repo else {}
+
+    @cached_property
+    def repository(self) -> Repository | None:
+        return Repository.find(self.root)
+
+    def require_repository(self) -> Repository:
+        if self.repository is None:
+            raise VaultError(
+                f"{self.root} has no git repository, and this needs one. Run it on the machine that holds "
+                "git or, if there is none yet, run `vault init`"
+            )
+        return self.repository

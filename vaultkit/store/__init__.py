@@ -1,1 +1,0 @@
-"""Everything that touches the disk: files, the index and git."""

@@ -1,0 +1,203 @@
+"""What a scheduled job can `run`. Each task can be repeated, and then writes nothing twice.
+
+A job has a process of its own, so each task imports only its own workflow. No summary or notice names a page.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from vaultkit.checks import judge
+from vaultkit.disk.machine import machine_file
+from vaultkit.errors import VaultError
+from vaultkit.features.check.whole import check_vault
+from vaultkit.features.reading.index import update_index
+from vaultkit.git import run_git, split_paths
+from vaultkit.git.history import commit_named
+from vaultkit.markdown.paths import holds_links
+from vaultkit.schedule.ledger import digest
+from vaultkit.schedule.tasks import Done, Turn
+from vaultkit.writer.manager import Desk
+
+if TYPE_CHECKING:
+    from vaultkit.resolvers.registry import Registry
+
+
+def keep_off(desk: Desk, busy: Collection[str], since: float) -> None:
+    """Leave alone the pages that a watcher saw being edited, and those saved since it looked."""
+    desk.busy = set(busy)
+    for path in filter(holds_links, desk.view().files):
+        with suppress(OSError):
+            if (desk.storage.root / path).stat().st_ctime >= since:
+                desk.busy.add(path)
+
+
+def _done(turn: Turn, summary: str, waiting: Collection[object], notice: str) -> Done:
+    """The notice is sent only if something waits, and it is not just what waited last time."""
+    content = digest(repr(sorted(map(repr, waiting))))
+    is_news = waiting and content != turn.content_hash
+    return Done(summary, content_hash=content, notice=notice if is_news else "")
+
+
+def _resolvers(desk: Desk) -> Registry:
+    from vaultkit.resolvers.registry import Registry
+
+    return Registry(desk.storage, desk.view)
+
+
+def triage(desk: Desk, turn: Turn) -> Done:
+    from vaultkit.agents.queue import Tray
+    from vaultkit.features.health.status import conflict_copies
+    from vaultkit.features.intake import triage as run
+
+    outcome = run.triage(desk, lambda file: str(file) not in desk.busy)
+    held = [one.path for one in outcome.held]
+    summary = "; ".join([f"{len(outcome.promoted)} promoted, {len(held)} held", *outcome.notes])
+    pages = {*held, *conflict_copies(desk.view())}
+    requests = [one.fingerprint for one in Tray(desk.storage.require_repository(), dry_run=True).waiting()]
+    counts = {
+        "Pages that wait on the review page": len(pages),
+        "Requests that wait for approval": len(requests),
+    }
+    notice = ". ".join(f"{what}: {count}" for what, count in counts.items() if count)
+    return _done(
+        turn, summary, [*pages, *requests], "" if turn.watched else notice
+    )  # a watcher sends its own
+
+
+def reweave(desk: Desk, turn: Turn) -> Done:
+    """Link only to pages that are newer than the watermark's commit, so a removed link stays out."""
+    from vaultkit.features.reweave.reviewing import list_for_review
+    from vaultkit.features.reweave.suggesting import suggest
+    from vaultkit.features.reweave.weaving import weave
+
+    repo = desk.storage.require_repository()
+    head, since = commit_named(repo, "HEAD"), commit_named(repo, turn.watermark)
+    found = [] if since == head else suggest(desk, everything=False, per_page=0, limit=0)
+    if found and since:
+        options = ("--name-only", "--diff-filter=A", "--no-renames", "--relative", "-z")
+        new = set(split_paths(run_git(repo.root, "diff", *options, since, head, "--")))
+        found = [one for one in found if one.target in new or one.source in new]
+    changed = weave(desk, found).changed if found else ()
+    if found:
+        list_for_review(desk, [one for one in found if not one.confident][:50], keep=True)
+    return Done(f"pages changed: {len(changed)}", watermark=head)
+
+
+def fix(desk: Desk, turn: Turn) -> Done:
+    from vaultkit.features.check.fixing import keep_backlinks
+
+    disk = desk.storage.disk()
+    files = [(path, holds_links(path) and disk.key(path)) for path in sorted(disk.files)]
+    content = digest(repr((version("vaultkit-md"), disk.settings, files)))
+    if content == turn.content_hash:
+        return Done("nothing has changed since the last run", content_hash=content)
+    changed = keep_backlinks(desk).changed
+    # After a write the hash is of a vault that is gone, and that would need fixing if it came back.
+    return Done(f"pages changed: {len(changed)}", content_hash="" if changed else content)
+
+
+def check(desk: Desk, turn: Turn) -> Done:
+    findings = check_vault(desk.view())
+    errors = [(error.path, error.rule, error.message) for error in judge.errors(findings)]
+    summary = f"errors: {len(errors)}, warnings: {len(findings) - len(errors)}"
+    return _done(turn, summary, errors, f"{summary}. `vault check` lists them.")
+
+
+def index(desk: Desk, turn: Turn) -> Done:
+    summary = update_index(desk.storage, rebuild=False)
+    return Done(f"pages: {summary.pages}, read just now: {summary.parsed}")
+
+
+def doctor(desk: Desk, turn: Turn) -> Done:
+    """The watermark holds each gate's last status, and the notice names those that are worse now."""
+    from vaultkit.features.health.doctor import survey_of
+    from vaultkit.features.health.gates import gates
+    from vaultkit.features.health.survey import STATUSES
+
+    found = gates(survey_of(desk))
+    last = dict(pair.partition("=")[::2] for pair in turn.watermark.split())
+    worse = [
+        f"{gate.name} {gate.status}"
+        for gate in found
+        if gate.status != "PASS" and last.get(gate.name) not in STATUSES[STATUSES.index(gate.status) :]
+    ]
+    return Done(
+        f"gates that pass: {sum(gate.status == 'PASS' for gate in found)} of {len(found)}",
+        watermark=" ".join(f"{gate.name}={gate.status}" for gate in found),
+        notice=f"The vault's health is worse: {', '.join(worse)}. `vault doctor` says why." if worse else "",
+    )
+
+
+def integrity(desk: Desk, turn: Turn) -> Done:
+    from vaultkit.features.integrity.problems import proposed
+    from vaultkit.features.integrity.run import CONFIDENCE, examine
+
+    outcome = examine(desk, _resolvers(desk), confidence=CONFIDENCE, patience=0)
+    statuses = [problem.status for problem in outcome.problems if problem.kind != "unchecked-url"]
+    tally = ", ".join(f"{status}: {statuses.count(status)}" for status in ("repaired", "review", "open"))
+    waiting = [proposed(problem).mark for problem in outcome.problems if problem.status == "review"]
+    return _done(
+        turn, "; ".join([tally, *outcome.notes]), waiting, f"Repairs that wait for review: {len(waiting)}"
+    )
+
+
+def enrich(desk: Desk, turn: Turn) -> Done:
+    """Begin with the pages that arrived or were mentioned after the watermark's commit."""
+    from vaultkit.features.enrich import run
+    from vaultkit.features.enrich.due import news_since
+    from vaultkit.features.enrich.question import RESOLVER
+    from vaultkit.resolvers.budget import money
+
+    resolvers, repo = _resolvers(desk), desk.storage.require_repository()
+    if not resolvers.available(RESOLVER) or resolvers.budget.today().cap is None:
+        raise VaultError("enrichment needs a key and a cap; see `vault resolvers` and `vault budget`")
+    head, since = commit_named(repo, "HEAD"), commit_named(repo, turn.watermark)
+    report = run.enrich(desk, resolvers, news=news_since(repo, desk.view(), since) if since else {})
+    counts = Counter(one.status for one in report.pages)
+    tally = ", ".join(f"{number} {status}" for status, number in sorted(counts.items())) or "nothing is due"
+    failed = [one.path for one in report.pages if one.status == "failed"]
+    notice = f"Enrichments that failed: {len(failed)}. `vault enrich` tries again."
+    return _done(turn, f"{tally}; spent {money(report.cost)}", failed, notice)._replace(watermark=head)
+
+
+def export(desk: Desk, turn: Turn) -> Done:
+    """Export to each place that the config names. One that fails stops no other."""
+    from vaultkit.features.export import run
+    from vaultkit.features.export.config import section, usual_folder
+    from vaultkit.features.export.folder import Folder
+    from vaultkit.features.export.onyx import Connector
+
+    root = desk.storage.root
+    out = usual_folder(root)
+    places: dict[str, Callable[[], run.Place]] = {"folder": partial(Folder, out, root)} if out else {}
+    if "onyx" in section(root):
+        places["Onyx"] = partial(Connector, desk.storage, _resolvers(desk).state)
+    if not places:
+        raise VaultError(
+            f"there is nowhere to export to; set `export.out` or `export.onyx` in {machine_file()}"
+        )
+    lines, has_failed = [], False
+    for name, place in places.items():
+        try:
+            report = run.export(desk, place())
+        except (VaultError, OSError) as error:
+            lines.append(f"{name}: {error.strerror if isinstance(error, OSError) else error}")
+            has_failed = True
+            continue
+        failures = f", {len(report.failed)} failed (`vault export` lists them)" if report.failed else ""
+        lines.append(f"{name}: {len(report.written)} written, {len(report.removed)} removed{failures}")
+        has_failed |= bool(failures)
+    if has_failed:
+        raise VaultError("; ".join(lines))
+    return Done("; ".join(lines))
+
+
+TASKS = {
+    task.__name__: task for task in (triage, reweave, fix, check, index, doctor, integrity, enrich, export)
+}

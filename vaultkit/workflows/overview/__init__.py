@@ -1,1 +1,0 @@
-"""`vault status` and `vault report`: the vault at a glance."""

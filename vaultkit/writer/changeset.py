@@ -1,0 +1,196 @@
+"""A transaction's overlay: edits held in memory, over the vault as it was found."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.checks.view import Overlay, View, in_view
+from vaultkit.config import Settings
+from vaultkit.disk.atomic import check_writable
+from vaultkit.disk.files import files_under, is_evicted, read_content
+from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.git import Repository
+from vaultkit.git.edits import Edit
+from vaultkit.index.snapshots import parse_file
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.properties import set_property
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.paths import fold, folder_of
+from vaultkit.writer.access import Actor
+
+Check = Callable[[str], Iterator[Finding]]
+
+
+class Result(NamedTuple):
+    """What a write did. There is no commit when nothing changed, in a dry run, or without git."""
+
+    commit: str | None = None
+    changed: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+class Workspace:
+    def __init__(
+        self,
+        root: Path,
+        repository: Repository | None,
+        base: View,
+        actor: Actor,
+        rehearsed: Mapping[str, Edit],
+    ) -> None:
+        self.root = root
+        self.repository = repository
+        self.base = base
+        self.actor = actor
+        self.message = ""
+        self.trailers: dict[str, str] = {}
+        self.origins: dict[str, str] = {}  # where each moved file was at the start
+        self.merged: dict[str, str] = {}  # files whose text went into another file, with that file
+        self.modes: dict[str, int] = {}  # permission bits, for files that get new ones
+        self.vacated: list[str] = []  # folders that were moved, and should not stay behind empty
+        self.checks: list[tuple[str, Check]] = []  # what operations demand of a page in the end
+        self.enriched: set[str] = set()  # pages whose knowledge was written, and that get a new score
+        self.result = Result()
+        self._found: dict[str, bytes | None] = {}
+        self._below: dict[str, list[str]] = {}  # those paths, by each folder above them
+        self._written: dict[str, bytes | None] = {}
+        self._pages: dict[str, Page | None] = {}
+        self._view: Overlay | None = None
+        self._settings = base.settings
+        for path, edit in rehearsed.items():
+            self._note(path, edit.after)
+
+    @property
+    def view(self) -> Overlay:
+        """The vault as it would be now."""
+        self._view = self._view or Overlay(self.base, self._pages, self._settings)
+        return self._view
+
+    def use_settings(self, settings: Settings) -> None:
+        """Judge the rest of the work by settings that it has changed."""
+        self._settings, self._view = settings, None
+
+    @property
+    def pages(self) -> Mapping[str, Page | None]:
+        """The parse of each file that was written; None for one that was deleted."""
+        return self._pages
+
+    def original(self, path: str) -> bytes | None:
+        """The file as it was first read. Landing fails if it has changed since."""
+        if path not in self._found:
+            check_writable(self.root, path)
+            self._note(path, None if (self.root / path).is_dir() else read_content(self.root, path))
+        return self._found[path]
+
+    def _note(self, path: str, data: bytes | None) -> None:
+        self._found[path] = data
+        for folder in _folders_of(path):
+            self._below.setdefault(folder, []).append(path)
+
+    def read(self, path: str) -> bytes | None:
+        return self._written[path] if path in self._written else self.original(path)
+
+    def content(self, path: str) -> bytes:
+        if (data := self.read(path)) is None:
+            raise RefusedError(f"{path} was moved or deleted just now; try again")
+        return data
+
+    def under(self, folder: str) -> list[str]:
+        """Every file below a folder, hidden ones too."""
+        paths = {*files_under(self.root, folder), *self._below.get(folder, ())}
+        return sorted(path for path in paths if path not in self._found or self.read(path) is not None)
+
+    def write(self, path: str, data: bytes | None) -> None:
+        """Set a file's content; None deletes it."""
+        self.original(path)
+        self._written[path] = data
+        self._pages[path] = None if data is None else parse_file(path, data)
+        if in_view(path, self._settings) or path in self.base.files:
+            self._view = None  # only then, since a new view costs as much as all that was written
+        if data is None:
+            self.origins.pop(path, None)
+
+    def edit(self, path: str, change: Callable[[bytes], bytes]) -> None:
+        """Pass a file through a pure edit, whose failure is then told with the file's name."""
+        data = self.content(path)
+        try:
+            edited = change(data)
+        except VaultError as error:
+            where = path if self.actor.sees(self.view, path) else "a private page"
+            raise RefusedError(f"{where}: {error}") from None
+        if edited != data:
+            self.write(path, edited)
+
+    def set_property(self, path: str, key: str, value: Value) -> None:
+        """Set a property under the page's own spelling of its key."""
+        self.edit(path, partial(set_property, key=fields.spelling(self.view.page(path), key), value=value))
+
+    def create(self, path: str, data: bytes) -> None:
+        self._claim([path])
+        self.write(path, data)
+
+    def rename(self, moves: Mapping[str, str]) -> None:
+        """Move files as they are, all at once."""
+        moving = {new: (self.origins.get(old, old), self.content(old)) for old, new in moves.items()}
+        for old in moves:
+            self.write(old, None)
+        self._claim(list(moving))
+        self.checks = [(moves.get(path, path), check) for path, check in self.checks]
+        self.enriched = {moves.get(path, path) for path in self.enriched}
+        self.merged = {source: moves.get(target, target) for source, target in self.merged.items()}
+        for new, (origin, data) in moving.items():
+            self.write(new, data)
+            if origin != new and self.original(origin) is not None:
+                self.origins[new] = origin
+
+    def is_free(self, path: str) -> bool:
+        """Whether a new file can have this path on every device, also where letter case means nothing."""
+        clash = any(fold(other) == fold(path) for other in self.view.resolver.namesakes(path))
+        return not (clash or is_evicted(self.root, path)) and self.read(path) is None and not self.under(path)
+
+    def _claim(self, paths: list[str]) -> None:
+        for path in paths:
+            if not self.is_free(path):
+                raise RefusedError(f"{path} is taken, perhaps in another letter case; choose another name")
+        folders = {folder for path in paths for folder in _folders_of(path)}
+        for folder in sorted(folders):
+            if not (self.root / folder).is_dir():
+                self._claim_folder(folder)
+
+    def _claim_folder(self, folder: str) -> None:
+        if self.read(folder) is not None:
+            raise RefusedError(f"{folder} is a file, not a folder; choose another path")
+        parent = self.root / folder_of(folder)
+        for name in os.listdir(parent) if parent.is_dir() else ():
+            other = posixpath.join(folder_of(folder), name)
+            if fold(other) == fold(folder) and other not in self.vacated:
+                raise RefusedError(f"{folder}/ differs from {other}/ only in case or Unicode form; use that")
+
+    @contextmanager
+    def step(self, *, keep: bool = True) -> Iterator[None]:
+        """Take the block's edits back if it raises or, without `keep`, in any case."""
+        saved = dict(self._written), dict(self._pages), dict(self.origins), [*self.checks], [*self.vacated]
+        enriched, settings, merged, kept = set(self.enriched), self._settings, dict(self.merged), False
+        try:
+            yield
+            kept = keep
+        finally:
+            if not kept:
+                self._written, self._pages, self.origins, self.checks, self.vacated = saved
+                self.enriched, self._settings, self.merged, self._view = enriched, settings, merged, None
+
+    def edits(self) -> list[Edit]:
+        return [
+            Edit(path, self._found[path], data, self.origins.get(path))
+            for path, data in sorted(self._written.items())
+            if data != self._found[path]
+        ]
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    while path := folder_of(path):
+        yield path

@@ -1,0 +1,71 @@
+"""The edits that a person has not committed yet, and the errors that they bring."""
+
+from collections.abc import Collection
+
+from vaultkit.checks.judge import check, errors, findings
+from vaultkit.checks.ratchet import introduced, new_secrets
+from vaultkit.checks.view import Overlay, View, in_view
+from vaultkit.disk.files import is_evicted, read_file
+from vaultkit.errors import Finding
+from vaultkit.git import Repository, run_git, split_paths
+from vaultkit.git.commit import committed
+from vaultkit.git.edits import Edit
+from vaultkit.index.snapshots import parse_file
+from vaultkit.markdown.paths import conflict_original, holds_links, in_private_folder
+from vaultkit.state.warned import warned
+
+
+def uncommitted(view: View, repo: Repository, busy: Collection[str]) -> tuple[list[Edit], set[str]]:
+    """How quiet pages differ from HEAD, and which of them are staged. An unchanged move has its origin."""
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules", ".")
+    entries = split_paths(run_git(repo.root, "status", *options, env={"GIT_OPTIONAL_LOCKS": "0"}))
+    status = {entry[3:].removeprefix(repo.prefix): entry[0] for entry in entries}
+    paths = [
+        path
+        for path in status
+        if holds_links(path)
+        and in_view(path, view.settings)
+        and path not in busy
+        and not (conflict_original(path) or in_private_folder(path) or is_evicted(repo.root, path))
+    ]
+    edits = [
+        Edit(path, before, read_file(repo.root, path) if path in view.files else None)
+        for path, before in committed(repo, paths).items()
+    ]
+    gone = {edit.before: edit.path for edit in edits if edit.before and edit.after is None}
+    edits = [
+        edit._replace(origin=gone.pop(edit.after, None)) if edit.after and edit.before is None else edit
+        for edit in edits
+    ]
+    staged = {path for path in paths if status[path] not in " ?"}
+    return [edit for edit in edits if edit.before != edit.after], staged
+
+
+def errors_brought(before: View, after: Overlay, edits: Collection[Edit], *, guess: bool) -> list[Finding]:
+    """The errors for which the hook would refuse some edits. With `guess`, a hint may offer a name."""
+    origins = {edit.path: edit.origin for edit in edits if edit.origin}
+    old = [edit.before for edit in edits if edit.before]
+    secrets = new_secrets(old, {edit.path: edit.after for edit in edits if edit.after})
+    return errors(findings(introduced(before, after, origins), guess=guess) + secrets)
+
+
+def introduced_by(view: View, edits: Collection[Edit]) -> list[Finding]:
+    """The errors that edits which are on disk already have brought."""
+    return errors_brought(*sides_of(view, edits), edits, guess=True)
+
+
+def sides_of(view: View, edits: Collection[Edit]) -> tuple[View, Overlay]:
+    """The vault without and with some edits that are on disk already."""
+    before = Overlay(
+        view, {path: None if old is None else parse_file(path, old) for path, old, _, _ in edits}
+    )
+    after = Overlay(before, {path: None if new is None else view.page(path) for path, _, new, _ in edits})
+    return before, after
+
+
+def new_errors(view: View, repo: Repository, busy: Collection[str]) -> list[Finding]:
+    """Errors in edits that are not committed, and those that `hook: warn` let through."""
+    let_through = warned(repo)
+    paths = {path for path, _ in let_through if path in view.files}
+    lasting = [one for one in errors(check(view, paths)) if (one.path, one.rule) in let_through]
+    return sorted({*lasting, *introduced_by(view, uncommitted(view, repo, busy)[0])})

@@ -1,0 +1,89 @@
+"""BrainWriter's door to the checks."""
+
+import os
+from collections.abc import Sequence
+
+from vaultkit.checks.judge import errors, findings
+from vaultkit.checks.ratchet import new_secrets
+from vaultkit.errors import Finding, RefusedError
+from vaultkit.git import Repository
+from vaultkit.git.commit import committed
+from vaultkit.git.edits import Edit
+from vaultkit.markdown.editing.regions import typed_in
+from vaultkit.markdown.secrets import secrets
+from vaultkit.writer.backlinks import settle
+from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.derived import renew_notices, store_scores
+from vaultkit.writer.hints import for_an_agent
+
+
+def vet(work: Workspace, *, verbatim: bool = False) -> list[Finding]:
+    """Settle what is generated, and say what the work introduces. `verbatim` answers only to `secret`."""
+    found = []
+    if not verbatim:
+        renew_notices(work)
+        store_scores(work)
+        found = [_excused(work, finding) for finding in findings(settle(work))]
+        reported = {(one.path, one.rule) for one in found if one.severity == "error"}
+        demanded = (one for path, check in work.checks if path in work.view.files for one in check(path))
+        found += (one for one in demanded if (one.path, one.rule) not in reported)
+    edits = work.edits()
+    found += leaks(work.repository, edits)
+    new_names = {edit.path: os.fsencode(edit.path) for edit in edits if edit.before is None}
+    found += new_secrets([], new_names)
+    return sorted({_screened(work, finding) for finding in found})
+
+
+def _excused(work: Workspace, finding: Finding) -> Finding:
+    """Words that a rewritten region gave back to their page are not the work's, so they don't stop it."""
+    old = work.origins.get(finding.path, finding.path)
+    if finding.severity != "error" or not work.pages.get(finding.path) or old not in work.base.files:
+        return finding
+    if not work.base.is_editable(old) or b"<!-- /vault:" not in (before := work.original(old) or b""):
+        return finding
+    line = b"".join(work.content(finding.path).split(b"\n")[finding.line - 1 : finding.line]).strip()
+    is_typed = line and line in map(bytes.strip, typed_in(before).splitlines())
+    return finding._replace(severity="warning") if is_typed else finding
+
+
+def _screened(work: Workspace, finding: Finding) -> Finding:
+    before = work.base.page(work.origins.get(finding.path, finding.path))
+    return work.actor.screened(
+        work.view, finding if work.actor.is_owner else for_an_agent(finding), before.links
+    )
+
+
+def leaks(repo: Repository | None, edits: Sequence[Edit]) -> list[Finding]:
+    """Secrets that would enter history, by the commit or by the checkpoint before it."""
+    if not any(secrets(data) for edit in edits for data in (edit.before, edit.after) if data):
+        return []
+    paths = {edit.path for edit in edits}
+    ignored = repo.ignored(paths) if repo else paths
+    in_head = [data for data in committed(repo, paths - ignored).values() if data] if repo else []
+    before = {edit.path: edit.before for edit in edits if edit.before}
+    after = {edit.path: edit.after for edit in edits if edit.after}
+    found = new_secrets(in_head, {path: after[path] for path in after if path not in ignored})
+    if not found:
+        kept = new_secrets(in_head, {path: before[path] for path in before if path not in ignored})
+        hint = "a checkpoint would commit the page as it is now; remove the secret in an editor first"
+        found = [finding._replace(hint=hint) for finding in kept]
+    # What git ignores has no history to be compared with.
+    return found + new_secrets(before.values(), {path: after[path] for path in after if path in ignored})
+
+
+def refuse(stopping: Sequence[Finding], found: Sequence[Finding] = ()) -> None:
+    """Raise if anything stops the work. The error carries all that was found."""
+    if stopping:
+        first, more = stopping[0], f" (and {len(stopping) - 1} more)" if len(stopping) > 1 else ""
+        message = f"{first.path}:{first.line}: {first.rule}: {first.message}{more}"
+        raise RefusedError(message, found or stopping)
+
+
+def causes(refusal: RefusedError) -> str:
+    """Why a change was refused, in a line that names no other page."""
+    lines = (f"{one.rule}: {one.message}" for one in errors(refusal.findings))
+    found = [
+        f"{one} (remove it by hand)" if one.startswith("secret") else one for one in dict.fromkeys(lines)
+    ]
+    more = f", and {len(found) - 3} more" if found[3:] else ""
+    return ", ".join(found[:3]) + more or str(refusal)
