@@ -133,8 +133,8 @@ def plant(root, seed):
     repository(root, files | shared)
     with Vault.open(root) as vault:
         vault.fix()
-        with vault._desk.work("hubs", strict=False) as work:
-            update_hubs(work)
+        with vault._manager.begin("hubs", strict=False) as changeset:
+            update_hubs(changeset)
         vault.intake.triage()
     for secret in secrets[len(WAYS) :]:
         data = (root / secret.path).read_bytes()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.schedule.process import serve
-from vaultkit.schedule.tasks import Done
+from vaultkit.schedule.tasks import TaskResult
 
 TASKS = ("work", "hang", "stubborn")
 
@@ -71,7 +71,7 @@ def _work(order):
     if mood in ("fail", "busy"):
         raise VaultError("it broke") if mood == "fail" else ConflictError("a page is being edited")
     print("noise on standard output")
-    return Done("fine", order.turn.watermark + "w", "hash", "news" if mood == "tell" else "")
+    return TaskResult("fine", order.turn.watermark + "w", "hash", "news" if mood == "tell" else "")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ from vaultkit.resolvers import config as services
 from vaultkit.resolvers.builtin.tokens import price_of
 from vaultkit.resolvers.plugins.reading import read_plugin
 from vaultkit.resolvers.router import load_models
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 from vaultkit.schedule.config import load_recipients, load_schedule
 from vaultkit.watch.tasks import TASKS
 
@@ -188,7 +188,7 @@ def read_machine_config(text, root):
         assert opened.resolvers.listed() and opened.resolvers.budget() and not opened.resolvers.problems()
         assert price_of("claude-haiku-5-5", opened.resolvers.service("anthropic_model"))
         if "onyx" in sections.get("export", ()):
-            Connector(opened._storage, State(root / "unused.db"))
+            Connector(opened._storage, ResolverState(root / "unused.db"))
 
 
 @pytest.mark.parametrize("text", examples("yaml"))

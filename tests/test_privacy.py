@@ -247,7 +247,7 @@ def test_no_http_route_shows_a_marker(planted):
     from clients import http_client, serving
 
     from vaultkit.server.routes import ENDPOINTS
-    from vaultkit.server.tokens import Tokens
+    from vaultkit.server.tokens import TokenStore
 
     def asked(client):
         def ask(method, path, **given):
@@ -265,7 +265,7 @@ def test_no_http_route_shows_a_marker(planted):
         for name in (near_miss(secret.name) for secret in planted.secrets[::4]):
             yield partial(ask, "POST", "/intake/structured", title=name, text=f"Tea with [[{name}]].")
 
-    token = Tokens(planted.root).make("scout")
+    token = TokenStore(planted.root).make("scout")
     with serving(planted.root) as server, http_client(server.url, token) as client:
         calls = list(asked(client))
         assert {call.args[1] for call in calls} >= set(ENDPOINTS)

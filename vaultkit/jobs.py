@@ -2,18 +2,18 @@
 
 from contextlib import closing
 
-from vaultkit.schedule.process import Order, serve
-from vaultkit.schedule.tasks import Done
+from vaultkit.schedule.process import JobOrder, serve
+from vaultkit.schedule.tasks import TaskResult
 from vaultkit.vault.wiring import Wiring
 from vaultkit.watch.tasks import TASKS, keep_off
 
 
-def _work(order: Order) -> Done:
+def _changeset(order: JobOrder) -> TaskResult:
     with closing(Wiring(order.root)) as wiring:
         if order.turn.watched:
-            keep_off(wiring.desk, order.busy, order.issued)
-        return TASKS[order.task](wiring.desk, order.turn)
+            keep_off(wiring.manager, order.busy, order.issued)
+        return TASKS[order.task](wiring.manager, order.turn)
 
 
 if __name__ == "__main__":
-    serve(_work)
+    serve(_changeset)

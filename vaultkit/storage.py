@@ -10,24 +10,26 @@ from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.git.former_names import former_names
 from vaultkit.index.parses import Index
-from vaultkit.index.snapshots import Disk
+from vaultkit.index.snapshots import DiskView
 
 
 class Storage:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.index = Index(root)
-        self.latest: Disk | None = None  # the last look
+        self.latest: DiskView | None = None  # the last look
 
-    def disk(self) -> Disk:
+    def disk(self) -> DiskView:
         """A fresh look at the files, judged by the settings as they are now."""
         settings = load_settings(self.root)
-        self.latest = self.latest.again(settings) if self.latest else Disk(self.index, settings, self.root)
+        self.latest = (
+            self.latest.again(settings) if self.latest else DiskView(self.index, settings, self.root)
+        )
         disk = weakref.proxy(self.latest)  # so that an old look is freed at once
         self.latest.read_former_names = lambda: self._former_names(disk)
         return self.latest
 
-    def _former_names(self, disk: Disk) -> FormerNames:
+    def _former_names(self, disk: DiskView) -> FormerNames:
         try:
             repo = self.repository
         except VaultError:  # reading needs no git, so a vault where it can't run has no history

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from support import git
 
 from vaultkit import Vault
-from vaultkit.server.tokens import Tokens
+from vaultkit.server.tokens import TokenStore
 
 CLIENTS = 16
 SEARCHES = 100
@@ -29,7 +29,7 @@ def mcp(bench):
         titles = [page.title for page in vault.pages() if any(map(str.isalnum, page.title))]
         queries = random.Random(0).choices(titles, k=SEARCHES + 1)
         vault.search(queries[0])
-    token = Tokens(bench.root).make("bench")
+    token = TokenStore(bench.root).make("bench")
     print("MCP search by stdio:", asyncio.run(searches(mcp_by_stdio(bench.root, "bench"), queries)))
     with serving(bench.root, "--rate", "100000") as server:
         print("MCP search by HTTP:", asyncio.run(searches(mcp_by_http(server.url, token), queries)))
@@ -38,7 +38,7 @@ def mcp(bench):
 def intake(bench):
     from clients import serving
 
-    tokens = [Tokens(bench.root).make(f"bench-{number}") for number in range(CLIENTS)]
+    tokens = [TokenStore(bench.root).make(f"bench-{number}") for number in range(CLIENTS)]
     with serving(bench.root, "--rate", "100000") as server:
         send_drafts(bench.root, server.url, tokens, REQUESTS)
 

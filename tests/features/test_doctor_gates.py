@@ -7,7 +7,7 @@ from support import SECRET, draft, durable, files_in, git, page, vault, write
 from vaultkit import Vault
 from vaultkit.features.health.gates import gates
 from vaultkit.features.health.survey import Survey
-from vaultkit.schedule.tasks import Turn
+from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch.tasks import doctor
 
 NAMES = ["intent", "precision", "materia", "containment", "currency", "cost", "verification"]
@@ -176,7 +176,7 @@ def test_a_draft_that_was_deleted_by_hand_asks_for_no_mending(vault_of):
 def test_a_page_that_is_not_shown_is_counted_and_never_named(vault_of):
     hidden = known("# Wabi\n\n- [[nowhere]]\n", sensitivity="restricted", description="Thin")
     files = {"atlas/concepts/a-merger.md": hidden, WABI: wabi("\n- [[a-merger#Terms]]\n")}
-    view = vault_of(HEALTHY | files)._desk.view()
+    view = vault_of(HEALTHY | files)._manager.view()
     everything = gates(Survey(view, date.today()))
     shared = gates(Survey(view, date.today(), lambda path: not view.is_private(path)))
     assert "merger" in repr(everything) and "merger" not in repr(shared)
@@ -207,7 +207,7 @@ def test_the_task_tells_only_of_what_got_worse(vault_of):
     notices = []
     for text in (wabi(), wabi(description="Thin"), wabi(description="Slim"), wabi(description=None), wabi()):
         write(opened.root, {WABI: text})
-        done = doctor(opened._desk, Turn("key", last, ""))
+        done = doctor(opened._manager, TaskInput("key", last, ""))
         last = done.watermark
         notices.append(done.notice.removeprefix("The vault's health is worse: ").partition(".")[0])
     assert notices == ["", "intent WARN", "", "intent FAIL", ""]

@@ -88,7 +88,7 @@ def test_jobs_are_read_from_the_machines_config_and_a_wrong_one_stops_nothing(in
     ],
 )
 def test_jobs_that_fail_or_are_late(vault_of, job, summary):
-    assert examine(vault_of({})._desk, lambda: [job]).installation[3].summary == summary
+    assert examine(vault_of({})._manager, lambda: [job]).installation[3].summary == summary
 
 
 def test_a_merged_conflict_is_no_bypass(installed):

@@ -28,19 +28,19 @@ def topic(name, size, chance=1.0, **properties):
 
 
 def flaws(vault):
-    view = vault._desk.view()
+    view = vault._manager.view()
     return [(one.path, one.message) for one in check(view, view.pages()) if one.rule == "schema"]
 
 
 def hook_refuses(vault, files):
     write(vault.root, files)
     git(vault.root, "add", "-A")
-    return any(finding.severity == "error" for finding in judge_staged(vault._desk.storage))
+    return any(finding.severity == "error" for finding in judge_staged(vault._manager.storage))
 
 
 def test_clusters_ignore_generated_links(vault_of):
     bridge = durable("<!-- vault:backlinks -->\n- [[tea-1]]\n<!-- /vault:backlinks -->\n")
-    view = vault_of(topic("tea", 4) | topic("zen", 5) | {WABI: bridge})._desk.view()
+    view = vault_of(topic("tea", 4) | topic("zen", 5) | {WABI: bridge})._manager.view()
     assert clusters(view, view.pages()) == [sorted(topic("zen", 5)), sorted(topic("tea", 4)), [WABI]]
 
 
@@ -76,8 +76,8 @@ def test_graduation_is_one_commit_that_keeps_old_errors_and_is_undone_whole(vaul
             "note.md": "[[atlas/concepts/wabi]]",
         }
     )
-    with vault._desk.work("doctor") as work:
-        update_hubs(work)
+    with vault._manager.begin("doctor") as changeset:
+        update_hubs(changeset)
     before = files_in(vault.root)
     vault.domains.graduate("tea", ["wabi", "rikyu", "bare", WABI])
     after = files_in(vault.root)

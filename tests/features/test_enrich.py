@@ -7,7 +7,7 @@ from services.perplexity import KEY, claim, completed, knowing, perplexity
 from support import configure, durable, every_bit, files_in, git, write
 
 from vaultkit.errors import ConflictError
-from vaultkit.schedule.tasks import Turn
+from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch import tasks
 
 RIKYU, ORIBE = "atlas/people/sen-no-rikyu.md", "atlas/people/furuta-oribe.md"
@@ -310,10 +310,10 @@ def test_the_scheduled_task_begins_with_mentions_and_new_pages(setting):
     )
     git(here.root, "add", "-A")
     git(here.root, "commit", "-qm", "Write")
-    done = tasks.enrich(here.vault._desk, Turn("1", start, ""))
+    done = tasks.enrich(here.vault._manager, TaskInput("1", start, ""))
     assert here.asked() == ["Furuta Oribe", "Zeami", "Sen no Rikyu"]
     assert done.summary == "3 skipped; spent $0.009"
-    again = tasks.enrich(here.vault._desk, Turn("2", done.watermark, ""))
+    again = tasks.enrich(here.vault._manager, TaskInput("2", done.watermark, ""))
     assert again.summary == "nothing is due; spent $0.00"
 
 

@@ -127,8 +127,8 @@ def test_a_stale_hub_tells_nothing(vault_of, out):
     opened = vault_of(
         {f"atlas/{name}.md": HEAD for name in names} | {"atlas/b.md": HEAD, "atlas/_index.md": "Hi.\n"}
     )
-    with opened._desk.work("hubs", "Hubs") as work:
-        update_hubs(work)
+    with opened._manager.begin("hubs", "Hubs") as changeset:
+        update_hubs(changeset)
     assert list(opened.root.glob("atlas/_index--zebra*"))
     assert opened.exports.to_folder(out).excluded == 0
     write(opened.root, {f"atlas/{name}.md": durable(sensitivity="restricted") for name in names})

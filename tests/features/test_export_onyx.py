@@ -6,7 +6,7 @@ from support import configure, durable, write
 
 from vaultkit import Vault
 from vaultkit.errors import VaultError
-from vaultkit.schedule.tasks import Turn
+from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch import tasks
 
 PAGES = {"atlas/茶 室.md": durable("Tea.\n", tags="[tea, 1]"), "atlas/b.md": durable("Bowl.\n")}
@@ -131,7 +131,7 @@ def test_the_job_serves_each_place_though_one_fails(vault_of, onyx, server, tmp_
 
     def run(**section):
         configure(vault.root, export=section)
-        return tasks.export(vault._desk, Turn("", "", "")).summary
+        return tasks.export(vault._manager, TaskInput("", "", "")).summary
 
     with pytest.raises(VaultError, match="nowhere"):
         run()

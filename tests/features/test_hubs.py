@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import durable, files_in, git, write
 
-from vaultkit.markdown.names import unportable
+from vaultkit.markdown.names import why_not_portable
 from vaultkit.markdown.paths import fold, hub_path, is_index
-from vaultkit.writer.hubs.parts import MAX_LINKS, Part, split
+from vaultkit.writer.hubs.parts import MAX_LINKS, HubPart, split
 from vaultkit.writer.hubs.updating import update_hubs
 
 CONCEPTS = "atlas/concepts"
@@ -16,9 +16,9 @@ HUB = f"{CONCEPTS}/_index.md"
 
 
 def updated(vault):
-    with vault._desk.work("doctor") as work:
-        update_hubs(work)
-    return work.result
+    with vault._manager.begin("doctor") as changeset:
+        update_hubs(changeset)
+    return changeset.result
 
 
 def hubs(vault):
@@ -32,9 +32,9 @@ def many(count, **properties):
 
 
 def flat(part):
-    found = {part.name: [item.name if isinstance(item, Part) else item for item in part.items]}
+    found = {part.name: [item.name if isinstance(item, HubPart) else item for item in part.items]}
     for item in part.items:
-        if isinstance(item, Part):
+        if isinstance(item, HubPart):
             found |= flat(item)
     return found
 
@@ -43,7 +43,7 @@ def assert_sound(names):
     parts = flat(split(names))
     assert max(map(len, parts.values())) <= MAX_LINKS
     assert sorted(one for items in parts.values() for one in items if one not in parts) == sorted(names)
-    assert not any(unportable(hub_path("atlas", name)) for name in parts)
+    assert not any(why_not_portable(hub_path("atlas", name)) for name in parts)
     assert len(set(map(fold, parts))) == len(parts)
 
 

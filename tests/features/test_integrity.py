@@ -18,7 +18,7 @@ from vaultkit import Vault
 from vaultkit.disk.progress import listening
 from vaultkit.features.integrity import tweet_search, visiting
 from vaultkit.features.integrity.reviewing import carry_out_repair_ticks
-from vaultkit.schedule.tasks import Turn
+from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch.tasks import integrity
 
 PAGE, REVIEW = "atlas/people/potter.md", "_review/integrity.md"
@@ -68,7 +68,7 @@ def world(vault_of, serve, monkeypatch):
 
     world.start, world.set_budget, world.tick = start, set_budget, tick
     world.text = lambda path=PAGE: (world.root / path).read_bytes().decode()
-    world.carry_out = lambda: carry_out_repair_ticks(world.vault._desk)
+    world.carry_out = lambda: carry_out_repair_ticks(world.vault._manager)
     return world
 
 
@@ -206,7 +206,7 @@ def test_a_throttle_is_waited_out_by_hand_and_ends_a_scheduled_run(world, monkey
     url, checks = world.x.tweet("potter", SAID), world.start({PAGE: person(SURE)})
     monkeypatch.setattr(tweet_search, "RETRY_SECONDS", 0.01)
     world.api.answer = lambda _: (429, {}, {"x-rate-limit-reset": int(time.time()) + 900})
-    scheduled = integrity(world.vault._desk, Turn("a", "", ""))
+    scheduled = integrity(world.vault._manager, TaskInput("a", "", ""))
     assert "asks for a pause" in scheduled.summary and len(world.api.requests) == 1
     with listening(lift):
         assert checks.repair().cost == 0.015 and cited(url) in world.text()
@@ -419,12 +419,12 @@ def test_a_redirect_to_a_vanished_host_kills_no_other_url(world, monkeypatch, re
 def test_the_scheduled_task_tells_of_a_queue_once(world):
     world.x.tweet("potter", SAID)
     world.start({PAGE: person(f"{SURE}\n\n{LOOSE}")})
-    first = integrity(world.vault._desk, Turn("a", "", ""))
+    first = integrity(world.vault._manager, TaskInput("a", "", ""))
     assert (first.summary, first.notice) == (
         "repaired: 1, review: 1, open: 0",
         "Repairs that wait for review: 1",
     )
-    assert not integrity(world.vault._desk, Turn("b", "", first.content_hash)).notice
+    assert not integrity(world.vault._manager, TaskInput("b", "", first.content_hash)).notice
 
 
 def test_a_killed_command_resumes_and_repeats_no_finished_look_up(world):

@@ -37,9 +37,9 @@ def entry(vault, name="old", summary="Fired again.", sources=MEETING):
 
 
 def observe_gaps(vault):
-    with vault._desk.work("doctor") as work:
-        file_gaps(work)
-    return work.result
+    with vault._manager.begin("doctor") as changeset:
+        file_gaps(changeset)
+    return changeset.result
 
 
 def test_a_score_is_stored_with_knowledge_and_never_makes_a_commit(vault_of):

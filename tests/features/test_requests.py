@@ -12,8 +12,8 @@ from support import vault as run
 
 from vaultkit import ConflictError, RefusedError, Vault, VaultError
 from vaultkit.agents import gateway
-from vaultkit.agents.policy import rule
-from vaultkit.agents.request import actor_of, seal
+from vaultkit.agents.policy import decide
+from vaultkit.agents.request import actor_of, new_request
 from vaultkit.config import Settings
 from vaultkit.disk.machine import Grant, load_grants
 
@@ -67,13 +67,13 @@ def audit(vault):
     ],
 )
 def test_the_policy(grant, beyond, decision):
-    assert rule(grant, Settings(), "apply", beyond) == decision
+    assert decide(grant, Settings(), "apply", beyond) == decision
 
 
 def test_a_fingerprint_is_of_the_request_and_not_its_spelling():
-    same = seal("Scout", "add", {"text": "b", "title": "a", "properties": {}}, "http")
-    assert seal("scout", "add", {"title": "a", "text": "b"}, "mcp").fingerprint == same.fingerprint
-    assert seal("other", "add", {"title": "a", "text": "b"}, "mcp").fingerprint != same.fingerprint
+    same = new_request("Scout", "add", {"text": "b", "title": "a", "properties": {}}, "http")
+    assert new_request("scout", "add", {"title": "a", "text": "b"}, "mcp").fingerprint == same.fingerprint
+    assert new_request("other", "add", {"title": "a", "text": "b"}, "mcp").fingerprint != same.fingerprint
 
 
 def test_handles_of_several_channels_name_one_actor(vault):

@@ -169,9 +169,9 @@ def test_a_draft_that_is_being_edited_keeps_its_entry_and_its_tick(listed):
     opened = listed(NOTE)
     tick(opened, "Kiln", "Promote as concept")
     before = opened.read(REVIEW).text
-    opened._desk.busy = set(NOTE)
+    opened._manager.busy = set(NOTE)
     assert opened.intake.triage().promoted == [] and opened.read(REVIEW).text == before
-    opened._desk.busy = set()
+    opened._manager.busy = set()
     assert len(opened.intake.triage().promoted) == 1
 
 

@@ -8,7 +8,7 @@ from support import VAULT, draft, durable, git, until, write
 from support import vault as run
 
 from vaultkit import Vault
-from vaultkit.schedule.tasks import Turn
+from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch import tasks
 
 PAGE = "_review/reweave.md"
@@ -153,5 +153,5 @@ def test_a_move_can_be_undone_after_the_page_was_written_anew(vault):
 def test_the_scheduled_job_lists_what_it_is_not_confident_of(vault):
     write(vault.root, {"atlas/tea.md": durable()})
     vault.intake.observe("They belong together.", category="connection", involves=["tea", "wabi"])
-    tasks.reweave(vault._desk, Turn("key", "", ""))
+    tasks.reweave(vault._manager, TaskInput("key", "", ""))
     assert "[[tea]] → [[wabi]]" in text(vault) and "[[note]]" not in text(vault)

@@ -7,7 +7,7 @@ from histories import history, merge_as_returned_draft, merge_in_memory, merge_w
 
 from vaultkit import RefusedError
 from vaultkit.features.sync.ancestor import reconciled
-from vaultkit.markdown.merging.threeway import merged
+from vaultkit.markdown.merging.threeway import three_way_merge
 
 
 @pytest.mark.parametrize("merge", [merge_in_memory, merge_as_returned_draft])
@@ -22,7 +22,7 @@ def test_no_merge_is_wrong_and_most_need_nobody(merge):
 def test_the_oracle_notices_a_merge_from_the_wrong_ancestor():
     def from_the_last_commit(past):
         try:
-            return merged(saved(past.states[past.commits[-1]]), *past.sides)
+            return three_way_merge(saved(past.states[past.commits[-1]]), *past.sides)
         except RefusedError:
             return None
 

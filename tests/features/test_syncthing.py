@@ -100,14 +100,14 @@ class Device:
 
 
 class Pair:
-    def __init__(self, desk, phone):
-        self.desk, self.phone = desk, phone
+    def __init__(self, manager, phone):
+        self.manager, self.phone = manager, phone
 
     def connect(self, desk_role, phone_role):
         # Only one dials: when both do, 1.19 can stall.
         for one, other, role, address in (
-            (self.desk, self.phone, desk_role, "dynamic"),
-            (self.phone, self.desk, phone_role, self.desk.address),
+            (self.manager, self.phone, desk_role, "dynamic"),
+            (self.phone, self.manager, phone_role, self.manager.address),
         ):
             assert vault(one.root, "sync", "setup", "--role", role).returncode == 0
             one.call("POST", "config/devices", {"deviceID": other.id, "addresses": [address]})
@@ -115,7 +115,7 @@ class Pair:
             one.call("POST", "config/folders", share | {"fsWatcherEnabled": False})
 
     def scan(self):
-        for device in (self.desk, self.phone):
+        for device in (self.manager, self.phone):
             device.call("POST", "db/scan?folder=vault")
 
     def until(self, condition):
@@ -128,12 +128,12 @@ class Pair:
 
     @contextmanager
     def apart(self):
-        self.phone.call("POST", f"system/pause?device={self.desk.id}")
-        for one, other in ((self.desk, self.phone), (self.phone, self.desk)):
+        self.phone.call("POST", f"system/pause?device={self.manager.id}")
+        for one, other in ((self.manager, self.phone), (self.phone, self.manager)):
             until(lambda: not one.call("GET", "system/connections")["connections"][other.id]["connected"])  # noqa: B023
         yield
         self.scan()
-        self.phone.call("POST", f"system/resume?device={self.desk.id}")
+        self.phone.call("POST", f"system/resume?device={self.manager.id}")
 
 
 @contextmanager
@@ -152,17 +152,17 @@ def pair(tmp_path):
     if not shutil.which("syncthing"):
         stop = pytest.fail if os.environ.get("VAULTKIT_TEST_SYNCTHING") else pytest.skip
         stop("no `syncthing` is on the PATH; .ci/run installs one")
-    desk, phone = Device(tmp_path / "desk"), Device(tmp_path / "phone")
-    write(desk.root, {"plan.md": PLAN, "private/diary.md": "Mine", ".obsidian/workspace.json": "{}"})
-    assert vault(desk.root, "init").returncode == 0
+    manager, phone = Device(tmp_path / "desk"), Device(tmp_path / "phone")
+    write(manager.root, {"plan.md": PLAN, "private/diary.md": "Mine", ".obsidian/workspace.json": "{}"})
+    assert vault(manager.root, "init").returncode == 0
     with ExitStack() as stack:
-        for context in (desk.running(), phone.running(), watching(desk.root, tmp_path / "log")):
+        for context in (manager.running(), phone.running(), watching(manager.root, tmp_path / "log")):
             stack.enter_context(context)
-        yield Pair(desk, phone)
+        yield Pair(manager, phone)
 
 
 def test_a_second_device_works_with_the_whole_shared_vault(pair):
-    desk, phone = pair.desk, pair.phone
+    manager, phone = pair.manager, pair.phone
     write(phone.root, {"Private/own.md": "Mine too"})
     pair.connect("shared", "all")  # the rules of one side are enough
 
@@ -185,29 +185,29 @@ def test_a_second_device_works_with_the_whole_shared_vault(pair):
     write(phone.root, {"intake/s.md": waiting})
     pair.until(lambda: "[[s]]" in phone.text(REVIEW) and phone.text("plan.md"))
     with pair.apart():
-        write(desk.root, {"plan.md": PLAN.replace("Dig", "Dig deep"), "iron.md": "Iron"})
-        until(lambda: desk.text("atlas/concepts/sabi.md"))
+        write(manager.root, {"plan.md": PLAN.replace("Dig", "Dig deep"), "iron.md": "Iron"})
+        until(lambda: manager.text("atlas/concepts/sabi.md"))
         offline = {"plan.md": f"{PLAN}Glaze\n", "intake/s.md": f"{waiting}\nBasho made much of it.\n"}
         write(phone.root, offline)
     pair.until(lambda: phone.text("plan.md") == PLAN.replace("Dig", "Dig deep") + "Glaze\n")
     pair.until(lambda: "Basho" in phone.text("atlas/concepts/sabi.md"))
-    pair.until(lambda: not (desk.copies() or phone.copies() or phone.text("intake/s.md")))
+    pair.until(lambda: not (manager.copies() or phone.copies() or phone.text("intake/s.md")))
 
-    atlas = git(desk.root, "ls-files", "atlas/*.md").split()
+    atlas = git(manager.root, "ls-files", "atlas/*.md").split()
     assert atlas == [f"atlas/concepts/{name}.md" for name in ("Kiln", "sabi", "wabi")]
-    assert vault(desk.root, "check", "atlas").returncode == 0
+    assert vault(manager.root, "check", "atlas").returncode == 0
     assert not any(
         (phone.root / path).exists() for path in (".git", "private/diary.md", ".obsidian/workspace.json")
     )
-    assert not (desk.root / "Private/own.md").exists()
+    assert not (manager.root / "Private/own.md").exists()
 
 
 def test_an_intake_only_device_sends_drafts_and_gets_nothing_else(pair):
-    desk, phone = pair.desk, pair.phone
+    manager, phone = pair.manager, pair.phone
     write(phone.root, {"other.md": "Not for the vault", "intake/w.md": draft("Wabi")})
-    write(desk.root, {"intake/Kiln.md": "The kiln cools overnight.\n"})
+    write(manager.root, {"intake/Kiln.md": "The kiln cools overnight.\n"})
     pair.connect("all", "intake")
-    pair.until(lambda: desk.text("atlas/concepts/wabi.md") and not phone.text("intake/w.md"))
+    pair.until(lambda: manager.text("atlas/concepts/wabi.md") and not phone.text("intake/w.md"))
     pair.until(lambda: phone.text("intake/Kiln.md"))
     assert sorted(os.listdir(phone.root)) == [".stfolder", ".stignore", "intake", "other.md"]
-    assert not (desk.root / "other.md").exists()
+    assert not (manager.root / "other.md").exists()

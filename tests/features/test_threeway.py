@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from vaultkit.markdown.editing.layout import add_related, append_entry
 from vaultkit.markdown.editing.properties import set_property
 from vaultkit.markdown.editing.regions import region_text, with_region
-from vaultkit.markdown.merging.threeway import OverlapError, merged
+from vaultkit.markdown.merging.threeway import OverlapError, three_way_merge
 
 
 def listed(data, name):
@@ -38,22 +38,24 @@ def test_additions_can_be_taken_back_in_any_order(start, additions, data):
     current = page(left)
     for number in data.draw(st.permutations(sorted(left))):
         left.remove(number)
-        current = merged(page(range(number + 1)), current, page(range(number)))
+        current = three_way_merge(page(range(number + 1)), current, page(range(number)))
         assert current == page(left)
 
 
 @pytest.mark.parametrize("add", ADDITIONS)
 @pytest.mark.parametrize("start", PAGES)
 def test_both_sides_may_add_to_one_list(start, add):
-    assert merged(start, add(start, "ours"), add(start, "theirs")) == add(add(start, "theirs"), "ours")
+    assert three_way_merge(start, add(start, "ours"), add(start, "theirs")) == add(
+        add(start, "theirs"), "ours"
+    )
 
 
 def test_neighbouring_lines_merge():
-    assert merged(b"a\nb\n", b"A\nb\n", b"a\nB\n") == b"A\nB\n"
+    assert three_way_merge(b"a\nb\n", b"A\nb\n", b"a\nB\n") == b"A\nB\n"
 
 
 def test_how_an_editor_saved_the_file_is_kept_and_blocks_nothing():
-    assert merged(b"a\nb\n", b"\xef\xbb\xbfa\r\nb", b"A\nb\n") == b"\xef\xbb\xbfA\r\nb"
+    assert three_way_merge(b"a\nb\n", b"\xef\xbb\xbfa\r\nb", b"A\nb\n") == b"\xef\xbb\xbfA\r\nb"
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,7 @@ def test_how_an_editor_saved_the_file_is_kept_and_blocks_nothing():
 )
 def test_an_overlap_names_our_lines(base, ours, theirs, lines):
     with pytest.raises(OverlapError) as raised:
-        merged(base, ours, theirs)
+        three_way_merge(base, ours, theirs)
     assert list(raised.value.lines) == lines
 
 
@@ -84,7 +86,7 @@ LIKE_LINES = st.lists(st.sampled_from([b"a\n", b"b\n", b"\n", b"- [ ] x\n", b"- 
 def test_like_lines_merge_the_same_from_either_side_or_overlap(base, ours, theirs):
     def lines(one, other):
         try:
-            return sorted(merged(base, one, other).split())
+            return sorted(three_way_merge(base, one, other).split())
         except OverlapError:
             return None
 
@@ -94,11 +96,13 @@ def test_like_lines_merge_the_same_from_either_side_or_overlap(base, ours, their
 def test_an_entry_is_taken_back_from_a_list_whose_heading_was_reworded():
     one = append_entry(PAGES[0], "- **2026-02-26** | one")
     two = append_entry(one, "- **2026-02-27** | two")
-    assert merged(two, two.replace(b"Timeline", b"History"), one) == one.replace(b"Timeline", b"History")
+    assert three_way_merge(two, two.replace(b"Timeline", b"History"), one) == one.replace(
+        b"Timeline", b"History"
+    )
 
 
 def test_a_long_page_of_like_lines_merges():
     base = b"".join(b"line %d\n\n" % (number % 50) for number in range(100_000))
-    assert merged(base, b"top\n" + base + b"end\n", base.replace(b"line 7\n", b"seven\n", 1)) == (
+    assert three_way_merge(base, b"top\n" + base + b"end\n", base.replace(b"line 7\n", b"seven\n", 1)) == (
         b"top\n" + base.replace(b"line 7\n", b"seven\n", 1) + b"end\n"
     )

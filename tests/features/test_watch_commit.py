@@ -7,7 +7,7 @@ from support import durable, git, page, repository, write
 
 from vaultkit.storage import Storage
 from vaultkit.watch.committing import commit_quiet_edits
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 OLD = {"vault.yaml": "format: 1\nhook: warn\n", "kiln.md": "Fired on Fridays.\n"}
 MARKERS = "<<<<<<< HEAD\nFridays.\n=======\nMondays.\n>>>>>>> origin/main\n"
@@ -16,7 +16,7 @@ MARKERS = "<<<<<<< HEAD\nFridays.\n=======\nMondays.\n>>>>>>> origin/main\n"
 def committed_by_a_round(root):
     storage = Storage(root)
     with closing(storage.index):
-        return {path for result in commit_quiet_edits(Desk(storage)) for path in result.changed}
+        return {path for result in commit_quiet_edits(TransactionManager(storage)) for path in result.changed}
 
 
 @pytest.mark.parametrize(

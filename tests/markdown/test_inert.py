@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vaultkit.markdown.editing.defusing import Trust, defuse, defused
-from vaultkit.markdown.editing.inert import defused_value, plain
+from vaultkit.markdown.editing.inert import defused_value, escape_markdown
 
 PIECES = [
     *"`\\<>[]()!#-=*_~$%^&|:;@.+ \t\n\ra語",
@@ -66,10 +66,12 @@ def assert_inert(text):
 @many
 @given(texts)
 def test_plain_text_renders_as_it_was_typed(text):
-    rendered = pyromark.html(plain(text), options=OBSIDIAN).removeprefix("<p>").removesuffix("</p>\n")
+    rendered = (
+        pyromark.html(escape_markdown(text), options=OBSIDIAN).removeprefix("<p>").removesuffix("</p>\n")
+    )
     assert "<" not in rendered
     assert html.unescape(rendered).split() == text.split()
-    assert_inert(plain(text))
+    assert_inert(escape_markdown(text))
 
 
 @many
@@ -105,7 +107,7 @@ def test_text_from_outside_has_no_comments_and_an_agents_are_closed():
 
 
 def test_plain_text_has_no_tag_or_link():
-    assert plain("#tea [[a]] snake_case") == r"\#tea &#91;&#91;a&#93;&#93; snake_case"
+    assert escape_markdown("#tea [[a]] snake_case") == r"\#tea &#91;&#91;a&#93;&#93; snake_case"
 
 
 def test_a_draft_keeps_its_structure_code_links_and_citations():

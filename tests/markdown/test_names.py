@@ -5,7 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vaultkit.errors import VaultError
-from vaultkit.markdown.names import closest, columns, name_key, near_duplicates, slug, title_name, unportable
+from vaultkit.markdown.names import (
+    closest,
+    display_width,
+    name_key,
+    near_duplicates,
+    slug,
+    title_name,
+    why_not_portable,
+)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +37,7 @@ def test_titles_become_file_stems(title, as_slug, as_title):
 @given(st.text(max_size=12), st.sampled_from([1, 90]))
 def test_every_stem_is_portable_visible_and_composed(name, text, repeats):
     stem = name(text * repeats + "a" if repeats == 1 else "a" + text * repeats)
-    assert unportable(f"{stem}.md") is None
+    assert why_not_portable(f"{stem}.md") is None
     assert unicodedata.is_normalized("NFC", stem)
     assert not stem.startswith(".")
     assert "/" not in stem
@@ -43,15 +51,15 @@ def test_a_title_with_nothing_to_keep_is_refused(name):
 
 @pytest.mark.parametrize("path", ["a?.md", "a./b.md", "a /b.md", "x/Nul.md", "C#.md", "a%%.md", "茶" * 90])
 def test_unportable_names_get_a_reason(path):
-    assert unportable(path)
+    assert why_not_portable(path)
 
 
 def test_emoji_and_dots_are_portable():
-    assert unportable("🍵 Tea/v1.2 console 5%.md") is None
+    assert why_not_portable("🍵 Tea/v1.2 console 5%.md") is None
 
 
 def test_wide_characters_take_two_columns_and_accents_none():
-    assert columns("茶か\u3099e\u0301") == 5
+    assert display_width("茶か\u3099e\u0301") == 5
 
 
 @pytest.mark.parametrize(

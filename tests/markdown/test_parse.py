@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultkit.markdown.model import MAX_PAGE_BYTES, Heading, Link, Spot
+from vaultkit.markdown.model import MAX_PAGE_BYTES, Heading, Link, Location
 from vaultkit.markdown.parse import parse
 
 CASES = json.loads((Path(__file__).parents[1] / "cases/obsidian.json").read_text(encoding="utf-8"))
@@ -119,7 +119,7 @@ def test_a_broken_canvas_is_unreadable(data):
 def test_what_is_not_text_is_unreadable_but_scanned_for_secrets():
     key = b"ghp_" + b"aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2lM4"
     latin = parse(b"a\ncaf\xe9 " + key)
-    assert (latin.unreadable, len(latin.secrets)) == (Spot(2, "not UTF-8"), 1)
+    assert (latin.unreadable, len(latin.secrets)) == (Location(2, "not UTF-8"), 1)
     assert "NUL" in parse(b"a\0").unreadable.what
     assert "5 MB" in parse(b"\n" * (MAX_PAGE_BYTES + 1)).unreadable.what
 
@@ -183,7 +183,12 @@ def test_a_waiver_names_its_line_or_the_next():
         "[[a]] <!-- vault:ignore broken-link -->\n\n<!-- vault:ignore a -->\n<!-- vault:ignore b -->\n"
         "one\ntwo <!-- vault:ignore uncited -->\n\n`<!-- vault:ignore no -->`\n"
     )
-    assert page(text).waivers == (Spot(1, "broken-link"), Spot(5, "a"), Spot(5, "b"), Spot(5, "uncited"))
+    assert page(text).waivers == (
+        Location(1, "broken-link"),
+        Location(5, "a"),
+        Location(5, "b"),
+        Location(5, "uncited"),
+    )
 
 
 @pytest.mark.parametrize("unit", ["[[a]] ", "[[", "[a](", "![", "$1", "%% ", "[Source: [a", "> ", "- ", "("])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.properties import compose, replace_scalar, set_property, unset_property
 from vaultkit.markdown.reading.frontmatter import read_frontmatter, read_value
-from vaultkit.markdown.splice import line_end, spliced
+from vaultkit.markdown.splice import apply_splices, line_end
 
 CASES = json.loads((Path(__file__).parents[1] / "cases/obsidian.json").read_bytes())
 LOOKALIKES = ["no", "y", "11:45", "0042", "1e3", "0o7", "~", "=", "<<", "2026-13-45", "---", "a\n---\nb\n"]
@@ -128,7 +128,7 @@ def test_any_value_replaces_any_other(old, value):
 def test_a_replaced_string_reads_back(old, value):
     data = page(f"茶: {old}\nz: 1")
     splice = replace_scalar(data, read_frontmatter(data).strings[0], value)
-    assert read_frontmatter(spliced(data, [splice])).properties == {"茶": value, "z": 1}
+    assert read_frontmatter(apply_splices(data, [splice])).properties == {"茶": value, "z": 1}
 
 
 def test_a_new_page_is_written_as_obsidian_writes_it():

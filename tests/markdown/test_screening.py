@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultkit.markdown.editing.redacting import screened, screened_in_place
+from vaultkit.markdown.editing.redacting import blank_hidden_links, redact_hidden_links
 from vaultkit.markdown.parse import parse
 
 
@@ -13,7 +13,7 @@ def hides(target):
 
 
 def shown(text, **options):
-    return screened(text.encode(), hides, **options).decode()
+    return redact_hidden_links(text.encode(), hides, **options).decode()
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ PIECES += ["[r]: Oribe.md", '<a href="Oribe">', "</a>", *"[]()!`\"'|#é", "%%"]
 @given(st.booleans(), st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_lines_and_offsets_hold_and_no_link_is_left(as_property, text):
     data = (f"---\nkey: {text}\n---\n" if as_property else text).encode()
-    after, in_place = screened(data, hides), screened_in_place(data, hides, b"\0")
+    after, in_place = redact_hidden_links(data, hides), blank_hidden_links(data, hides, b"\0")
     assert after.count(b"\n") == in_place.count(b"\n") == data.count(b"\n")
     assert len(in_place) == len(data) == len(in_place.decode().encode())
     assert not any(hides(link.target) for link in parse(after).links)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.secrets import personal_data, redact, secrets
 
 RANDOM = "q7Zr2Kx9Lm" + "4Tb8Wc1Nv6" + "Hd3Jf5Gs0P" + "yE7uA2iO9k" + "R4tY6wQ8zX"
@@ -44,7 +44,7 @@ def test_a_secret_is_named_by_kind_and_redacted(template, value, kind):
 
 
 def test_escaping_a_url_does_not_hide_its_password():
-    assert secrets(plain("https://ann:" + "hunter22@example.org").encode())
+    assert secrets(escape_markdown("https://ann:" + "hunter22@example.org").encode())
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.tweets.matching import ReportedTweet, Tweet, best_match, search_terms
-from vaultkit.markdown.tweets.parsing import retelling
+from vaultkit.markdown.tweets.parsing import parse_tweet_reference
 from vaultkit.markdown.tweets.reports import references
 
 WORDS = "the kiln will reopen in spring"
@@ -28,7 +28,7 @@ DAY = ("2024-03-05", "2024-03-05")
     ],
 )
 def test_a_sentence_gives_who_when_and_what(sentence, subject, quoted, days):
-    assert retelling(sentence) == (subject, ReportedTweet(WORDS, quoted, *days), ())
+    assert parse_tweet_reference(sentence) == (subject, ReportedTweet(WORDS, quoted, *days), ())
 
 
 @pytest.mark.parametrize(
@@ -44,11 +44,11 @@ def test_a_sentence_gives_who_when_and_what(sentence, subject, quoted, days):
     ],
 )
 def test_some_sentences_leave_doubt(sentence):
-    assert retelling(sentence).doubts
+    assert parse_tweet_reference(sentence).doubts
 
 
 def test_a_date_in_the_tweets_words_is_not_its_date():
-    assert retelling("She tweeted that the kiln reopens on 2025-01-01.").report.since == ""
+    assert parse_tweet_reference("She tweeted that the kiln reopens on 2025-01-01.").report.since == ""
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from support import git, repository, write
 from vaultkit.errors import VaultError
 from vaultkit.storage import Storage
 from vaultkit.watch.committing import commit_quiet_edits
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 FLAWED = pytest.mark.parametrize(
     ("data", "is_committed"),
@@ -38,7 +38,7 @@ def test_the_watcher_commits_it(tmp_path, data, is_committed):
     root = write(repository(tmp_path, {"vault.yaml": "format: 1\nhook: warn\n"}), {"odd.md": data})
     storage = Storage(root)
     with closing(storage.index):
-        list(commit_quiet_edits(Desk(storage)))
+        list(commit_quiet_edits(TransactionManager(storage)))
     assert ("odd.md" in git(root, "ls-files")) == is_committed
 
 
@@ -47,4 +47,4 @@ def test_the_copy_of_a_page_that_cannot_be_opened_stays_out_of_git(vault_of):
     vault = vault_of({"pay.md": "Text."})
     (vault.root / "pay.md").rename(vault.root / ".pay.md.icloud")
     write(vault.root, {copy: "More."})
-    assert vault._desk.view().is_kept_from_git(copy)
+    assert vault._manager.view().is_kept_from_git(copy)

@@ -25,7 +25,7 @@ from vaultkit import Vault
 from vaultkit.cli.catalog import HOMES, SUBCOMMANDS
 from vaultkit.cli.root import app
 from vaultkit.server.mcp import mcp_server
-from vaultkit.server.tokens import Tokens
+from vaultkit.server.tokens import TokenStore
 from vaultkit.server.workers import Workers
 
 COPY = ".sync-conflict-20260301-101500-PHONE77.md"
@@ -263,7 +263,7 @@ class World:
 
     def _shared_lines(self):
         with Vault.open(self.root) as vault:
-            view = vault._desk.view()
+            view = vault._manager.view()
             files = {path: data for path, data in files_in(self.root).items() if view.is_shared(path)}
         lines = {(path, line) for path, data in files.items() for line in data.decode().splitlines()}
         return lines | {(path, path) for path in files}
@@ -353,7 +353,7 @@ def test_no_server_lets_a_marker_out(world):
     with closing(Workers(world.root)) as workers:
         told = asyncio.run(ask(workers))
     assert "at noon" in told[repr(("read", {"page": "atlas/concepts/by-marked-0.md"}))]
-    token = Tokens(world.root).make("a")
+    token = TokenStore(world.root).make("a")
     with serving(world.root) as server, http_client(server.url, token) as client:
         told["/search"] = client.get("/search", params={"query": "tea", "limit": 50}).text
         for kind, one in world.secrets.items():

@@ -116,7 +116,7 @@ def test_a_rule_or_an_example_is_no_misplaced_block(text):
 
 
 def private_in(vault):
-    view = vault._desk.view()
+    view = vault._manager.view()
     return set(filter(view.is_private, view.files))
 
 
@@ -148,7 +148,7 @@ def test_an_observation_is_as_private_as_the_page_that_it_is_about(vault_of):
 
 
 def test_sidecars_and_other_versions(vault_of):
-    view = vault_of({"a.md": SECRET, "b.md": "Text."})._desk.view()
+    view = vault_of({"a.md": SECRET, "b.md": "Text."})._manager.view()
     assert view.is_private(".raw/a/x.json")
     assert not view.is_private(".raw/b/x.json")
     assert view.is_private("b.md", parse(SECRET.encode()))
@@ -158,7 +158,7 @@ def test_sidecars_and_other_versions(vault_of):
 
 
 def shown(vault, text):
-    return redact_links(vault._desk.view(), "note.md", text.encode()).decode()
+    return redact_links(vault._manager.view(), "note.md", text.encode()).decode()
 
 
 def by_hand(vault, to, text=None, commit=False):
@@ -211,8 +211,8 @@ def test_an_agent_reads_a_vault_on_a_machine_without_git(vault_of, monkeypatch):
 def test_an_agent_gets_no_outdated_words_from_a_hub(vault_of):
     files = {"atlas/concepts/a.md": durable(description="Tea with Oribe"), "atlas/concepts/b.md": durable()}
     vault = vault_of(files | {"vault.yaml": "format: 1\n"})
-    with vault._desk.work("hubs") as work:
-        update_hubs(work)
+    with vault._manager.begin("hubs") as changeset:
+        update_hubs(changeset)
     hub = vault.read("concepts/_index").text
     assert vault.read("concepts/_index", agent="scout").text == hub
     copy = f"atlas/concepts/_index{COPY}"

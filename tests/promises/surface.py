@@ -18,7 +18,7 @@ from support import draft, durable, git, write
 import vaultkit
 import vaultkit.sdk
 from vaultkit.cli.root import app
-from vaultkit.config.entries import Entry
+from vaultkit.config.entries import ConfigValue
 
 SNAPSHOT = Path(__file__).with_name("surface.json")
 TOUR = Path(__file__).with_name("tour.txt")
@@ -124,7 +124,7 @@ def _resolvers(world):
 
 def _settings(world):
     """The keys and words that each reader says it knows, while it reads files that have every section."""
-    found, items, choice = {}, Entry.items, Entry.choice
+    found, items, choice = {}, ConfigValue.items, ConfigValue.choice
 
     def subject(entry):
         return f"setting {Path(entry.file).name} {entry.name}".strip()
@@ -143,7 +143,10 @@ def _settings(world):
     others = "".join(f"      {name}: {{}}\n" for name in sorted(backends) if f"  {name}: " not in before[0])
     config.write_text(before[0].replace("    services:\n", f"    services:\n{others}"))
     world.write("vault.yaml", f"{before[1]}# {world.home}\n")  # so that no earlier reading is remembered
-    with mock.patch.object(Entry, "items", noted_items), mock.patch.object(Entry, "choice", noted_choice):
+    with (
+        mock.patch.object(ConfigValue, "items", noted_items),
+        mock.patch.object(ConfigValue, "choice", noted_choice),
+    ):
         for line in SETTINGS_READERS:
             world.attempt(line)
     config.write_text(before[0])

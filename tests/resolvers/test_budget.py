@@ -10,7 +10,7 @@ from support import configure
 from vaultkit import VaultError
 from vaultkit.resolvers.budget import Budget
 from vaultkit.resolvers.config import load_caps
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 from vaultkit.sdk import BudgetError
 
 SPENDER = """
@@ -34,7 +34,7 @@ except BudgetError:
 
 def budget_in(root, clock=lambda: 1e9, **caps):
     configure(root, budget=caps)
-    return Budget(State(root / "state"), lambda: load_caps(root, lambda: ["a", "b"]), clock)
+    return Budget(ResolverState(root / "state"), lambda: load_caps(root, lambda: ["a", "b"]), clock)
 
 
 def test_each_cap_binds_its_own_calls(tmp_path):

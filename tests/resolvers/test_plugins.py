@@ -15,7 +15,7 @@ from support import vault as command
 from vaultkit import VaultError
 from vaultkit.resolvers.config import load_service
 from vaultkit.resolvers.plugins.reading import read_plugin
-from vaultkit.resolvers.schemas import TEXT, misfit, record
+from vaultkit.resolvers.schemas import TEXT, record, validation_error
 from vaultkit.sdk import Answer, Backend, BlockedError, Resolver, ResolverError
 
 MANUAL = (Path(__file__).parents[2] / "docs/resolvers.md").read_text(encoding="utf-8")
@@ -155,8 +155,8 @@ def test_a_fallback_follows_references_in_the_output_schema(setup):
     schema = {"$ref": "#/$defs/sense", "$defs": {"sense": {"type": "string"}}}
     vault, _ = setup(changed(output_schema=schema, fallback="small"))
     asked = vault.resolvers.get("tea_glossary").question({"term": "mu"}).schema
-    assert not misfit({"value": "Nothing"}, asked)
-    assert "is not" in misfit({"value": 1}, asked)
+    assert not validation_error({"value": "Nothing"}, asked)
+    assert "is not" in validation_error({"value": 1}, asked)
 
 
 def test_a_yaml_plugin_may_fall_back_on_a_model(setup, serve):

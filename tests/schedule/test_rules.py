@@ -8,8 +8,8 @@ import pytest
 
 from vaultkit.schedule import rules
 from vaultkit.schedule.config import Job
-from vaultkit.schedule.rules import Outcome, State
-from vaultkit.schedule.tasks import Done
+from vaultkit.schedule.rules import JobState, RunOutcome
+from vaultkit.schedule.tasks import TaskResult
 from vaultkit.schedule.timing import Cron, Every, QuietHours, stagger
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -28,7 +28,7 @@ def job(when, **options):
 
 def starts(job, start, hours, kind="succeeded", step=60, state=None):
     """When the job starts, if the scheduler looks at it every `step` seconds."""
-    found, state = [], state or State()
+    found, state = [], state or JobState()
     for now in range(int(at(start)), int(at(start) + hours * 3600), step):
         state = rules.oriented(state, now)
         if rules.due(job, state) <= now:
@@ -36,7 +36,9 @@ def starts(job, start, hours, kind="succeeded", step=60, state=None):
                 state = held[0]
             else:
                 found.append(now)
-                state = rules.ended(job, rules.started(job, state, now), Outcome(kind, Done("")), now)
+                state = rules.ended(
+                    job, rules.started(job, state, now), RunOutcome(kind, TaskResult("")), now
+                )
     return found
 
 
@@ -60,7 +62,7 @@ def test_a_fixed_time_comes_once_on_the_day_of_a_clock_change(cron, start, expec
 
 def test_a_run_in_the_repeated_hour_does_not_bring_back_its_first_pass():
     daily = job(Cron("30 2 * * *", BERLIN))
-    state = State(origin=at(JUNE), served=at("2026-10-25T02:10+01:00"))
+    state = JobState(origin=at(JUNE), served=at("2026-10-25T02:10+01:00"))
     assert shown([rules.due(daily, state)]) == ["26 02:30+01"]
 
 
@@ -79,7 +81,7 @@ def test_a_clock_change_of_half_an_hour():
 
 @pytest.mark.parametrize("when", [Cron("0 * * * *", BERLIN), Every(3600)], ids=str)
 def test_missed_runs_fold_into_one(when):
-    state = State(origin=at(JUNE), served=at(JUNE))
+    state = JobState(origin=at(JUNE), served=at(JUNE))
     assert shown(starts(job(when), "2026-06-20T08:20+02:00", 1, state=state)) == [
         "20 08:20+02",
         "20 09:00+02",
@@ -131,7 +133,7 @@ def test_skipping_quiet_hours_never_drops_a_retry():
 
 
 def test_a_job_that_ran_while_the_clock_was_years_ahead_does_not_wait_for_years():
-    state = State(origin=at(JUNE), served=at("2036-01-01T00:00Z"), last_run=at("2036-01-01T00:00Z"))
+    state = JobState(origin=at(JUNE), served=at("2036-01-01T00:00Z"), last_run=at("2036-01-01T00:00Z"))
     assert shown(starts(job(Cron("0 13 * * *", BERLIN)), JUNE, 2, state=state)) == ["01 13:00+02"]
 
 

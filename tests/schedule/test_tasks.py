@@ -8,30 +8,30 @@ import time
 from scheduling import settle
 from support import configure, draft, durable, git, repository, vault, write
 
-from vaultkit.schedule.tasks import Turn
+from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch import tasks
 
-FIRST = Turn("key", "", "")
+FIRST = TaskInput("key", "", "")
 MENTION = durable("# Tea\n\nWabi sabi and golden joinery matter here.\n")
 
 
 def after(done):
-    return Turn("next", done.watermark, done.content_hash)
+    return TaskInput("next", done.watermark, done.content_hash)
 
 
 def test_a_link_that_was_taken_out_is_not_woven_again(vault_of):
     opened = vault_of({"atlas/concepts/tea.md": MENTION, "intake/a.md": draft("Wabi Sabi")})
-    tasks.triage(opened._desk, FIRST)
-    done = tasks.reweave(opened._desk, FIRST)
+    tasks.triage(opened._manager, FIRST)
+    done = tasks.reweave(opened._manager, FIRST)
     head = git(opened.root, "rev-parse", "HEAD")
     assert "|Wabi sabi]]" in opened.read("tea").text
-    tasks.reweave(opened._desk, FIRST)  # as after a crash, before the watermark was stored
-    tasks.reweave(opened._desk, Turn("key", "0" * 40, ""))  # as after history was rewritten
+    tasks.reweave(opened._manager, FIRST)  # as after a crash, before the watermark was stored
+    tasks.reweave(opened._manager, TaskInput("key", "0" * 40, ""))  # as after history was rewritten
     assert git(opened.root, "rev-parse", "HEAD") == head
     opened.undo()
     write(opened.root, {"intake/b.md": draft("Golden Joinery", "Lacquer mends a broken bowl.")})
-    tasks.triage(opened._desk, FIRST)
-    tasks.reweave(opened._desk, after(done))
+    tasks.triage(opened._manager, FIRST)
+    tasks.reweave(opened._manager, after(done))
     assert "Wabi sabi and [[" in opened.read("tea").text
 
 
@@ -39,36 +39,36 @@ def test_triage_from_cron_tells_of_requests_and_conflict_copies_once(vault_of):
     opened = vault_of({"a.md": "A"})
     configure(opened.root, agents={"scout": {"actions": {"add": "approve"}}})
     opened.requests.submit("scout", "add", {"title": "Hagi"})
-    done = tasks.triage(opened._desk, FIRST)
+    done = tasks.triage(opened._manager, FIRST)
     assert done.notice == "Requests that wait for approval: 1"
-    assert tasks.triage(opened._desk, after(done)).notice == ""
+    assert tasks.triage(opened._manager, after(done)).notice == ""
     write(opened.root, {"gone.sync-conflict-20260101-101500-ABCDEFG.md": "B"})
-    notice = tasks.triage(opened._desk, after(done)).notice
+    notice = tasks.triage(opened._manager, after(done)).notice
     assert notice == "Pages that wait on the review page: 1. Requests that wait for approval: 1"
 
 
 def test_fix_rests_until_the_vault_changes(vault_of):
     opened = vault_of({"atlas/concepts/a.md": durable("A.\n"), "atlas/concepts/b.md": durable("B.\n")})
-    done = tasks.fix(opened._desk, after(tasks.fix(opened._desk, FIRST)))
+    done = tasks.fix(opened._manager, after(tasks.fix(opened._manager, FIRST)))
     assert done.summary.startswith("nothing has changed")
     write(opened.root, {"atlas/concepts/a.md": durable("See [[b]].\n")})
-    assert tasks.fix(opened._desk, after(done)).summary == "pages changed: 1"
+    assert tasks.fix(opened._manager, after(done)).summary == "pages changed: 1"
 
 
 def test_check_tells_of_the_same_errors_once(vault_of):
     opened = vault_of({"atlas/concepts/a.md": durable("A.\n", status="odd")})
-    done = tasks.check(opened._desk, FIRST)
+    done = tasks.check(opened._manager, FIRST)
     assert done.notice.startswith("errors: 1")
     write(opened.root, {"note.md": "Unrelated.\n"})
-    assert not tasks.check(opened._desk, after(done)).notice
+    assert not tasks.check(opened._manager, after(done)).notice
 
 
 def test_triage_tells_of_the_same_waiting_pages_once(vault_of):
     opened = vault_of({"intake/a.md": "A bare note.\n"})
-    done = tasks.triage(opened._desk, FIRST)
+    done = tasks.triage(opened._manager, FIRST)
     assert done.notice.endswith(": 1")
-    assert not tasks.triage(opened._desk, after(done)).notice
-    assert not tasks.triage(opened._desk, FIRST._replace(watched=True)).notice
+    assert not tasks.triage(opened._manager, after(done)).notice
+    assert not tasks.triage(opened._manager, FIRST._replace(watched=True)).notice
 
 
 def test_a_job_keeps_off_the_pages_that_are_being_edited(vault_of):
@@ -85,8 +85,8 @@ def test_a_page_saved_after_the_watcher_looked_is_busy_too(vault_of):
     looked = time.time()
     time.sleep(0.05)  # a file's time is coarser than the clock's
     write(opened.root, {"intake/b.md": "Half a"})
-    tasks.keep_off(opened._desk, [], looked)
-    assert opened._desk.busy == {"intake/b.md"}
+    tasks.keep_off(opened._manager, [], looked)
+    assert opened._manager.busy == {"intake/b.md"}
 
 
 def test_the_commands(tmp_path, server):

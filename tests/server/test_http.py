@@ -24,7 +24,7 @@ from vaultkit.server import http
 from vaultkit.server.guard import Rate
 from vaultkit.server.http import application
 from vaultkit.server.routes import openapi
-from vaultkit.server.tokens import Tokens
+from vaultkit.server.tokens import TokenStore
 from vaultkit.server.workers import Workers
 
 DRAFT = {"title": "Hagi ware", "text": "Its glaze crazes with use."}
@@ -41,7 +41,7 @@ def root(vault_of):
 
 @pytest.fixture
 def token(root):
-    return Tokens(root).make("scout")
+    return TokenStore(root).make("scout")
 
 
 def as_described(response):
@@ -179,7 +179,7 @@ def test_mcp_acts_as_the_tokens_actor(root, server, client, token):
 
     client.post("/intake/structured", json=DRAFT)
     assert asyncio.run(session(token, "auto")) == (1, "repeated")
-    assert asyncio.run(session(Tokens(root).make("keeper"), "legacy")) == (2, None)
+    assert asyncio.run(session(TokenStore(root).make("keeper"), "legacy")) == (2, None)
 
 
 def test_a_token_is_shown_once_and_ends_when_revoked(root, machine):
@@ -190,7 +190,7 @@ def test_a_token_is_shown_once_and_ends_when_revoked(root, machine):
     assert run(root, "token", "Scout").returncode == 1
     assert [one["agent"] for one in json.loads(run(root, "token", "--json").stdout)["tokens"]] == ["scout"]
     assert not any(token.encode() in data for data in (files_in(machine) | files_in(root)).values())
-    assert Tokens(root.parent).roll().agent_of(token) is None
+    assert TokenStore(root.parent).roll().agent_of(token) is None
     with serving(root) as server, http_client(server.url, token) as client:
         assert client.get("/search?query=tea").status_code == 200
         run(root, "token", "SCOUT", "--revoke")
@@ -199,7 +199,7 @@ def test_a_token_is_shown_once_and_ends_when_revoked(root, machine):
 
 def test_a_damaged_token_fails_alone_and_the_owner_is_told_its_file_once(root, token, machine):
     (sound,) = machine.rglob("tokens/*/*.json")
-    broken = Tokens(root).make("other")
+    broken = TokenStore(root).make("other")
     (file,) = set(machine.rglob("tokens/*/*.json")) - {sound}
     damages = ['{"form', '{"format": 1, "agent": "other", "created": "", "sha256": "é"}', '{"format": 2}']
     with (
@@ -248,7 +248,7 @@ def test_each_actor_has_a_rate_of_its_own(root, token):
     with (
         serving(root, "--rate", "2") as server,
         http_client(server.url, token) as eager,
-        http_client(server.url, Tokens(root).make("other")) as other,
+        http_client(server.url, TokenStore(root).make("other")) as other,
     ):
         replies = [one.get("/openapi.json") for one in (eager, eager, eager, other)]
     assert [reply.status_code for reply in replies] == [200, 200, 429, 200]

@@ -18,7 +18,7 @@ from support import VAULT, git, repository, until, write
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository, running
 from vaultkit.git import commit as landing
-from vaultkit.git.commit import land, locked, locks
+from vaultkit.git.commit import commit_edits, locked, locks
 from vaultkit.git.commit.journal import Journal
 from vaultkit.git.commit.swaps import Swap
 from vaultkit.git.edits import Edit
@@ -108,7 +108,7 @@ def write_a_line(root):
     try:
         with locked(repo):
             before = (root / "ours.md").read_bytes()
-            return bool(land(repo, [Edit("ours.md", before, before + b"ours\n")], "Write", {}))
+            return bool(commit_edits(repo, [Edit("ours.md", before, before + b"ours\n")], "Write", {}))
     except VaultError as error:
         if "git is busy" not in str(error):
             raise
@@ -259,7 +259,7 @@ def test_an_edit_that_is_only_committed_takes_back_no_newer_commit(root):
     repo = Repository.find(root)
     git(write(root, {"typed.md": "typed\nmore\n"}), "commit", "-qam", "Backup")
     with locked(repo), pytest.raises(VaultError, match="committed by someone else"):
-        land(repo, [Edit("typed.md", b"", b"typed\n")], "Edit", {}, on_disk=True)
+        commit_edits(repo, [Edit("typed.md", b"", b"typed\n")], "Edit", {}, on_disk=True)
 
 
 KILLED = """

@@ -7,7 +7,7 @@ from support import git, repository, write
 
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
-from vaultkit.git.commit import land, locked
+from vaultkit.git.commit import commit_edits, locked
 from vaultkit.git.edits import Edit
 from vaultkit.git.history import edits_of, find, log
 
@@ -22,7 +22,7 @@ def repo(tmp_path, request):
 
 def commit(repo, message, *edits):
     with locked(repo):
-        return land(repo, edits, message, {"Vault-Op": "edit", "Vault-Agent": "curator"})
+        return commit_edits(repo, edits, message, {"Vault-Op": "edit", "Vault-Agent": "curator"})
 
 
 def subjects(repo, *args, **options):

@@ -7,7 +7,7 @@ from support import every_bit, files_in, git, repository, write
 
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.git import Repository, history
-from vaultkit.git.commit import committed, land, land_all, locked, locks, recover
+from vaultkit.git.commit import commit_edits, commit_steps, committed, locked, locks, recover
 from vaultkit.git.edits import Edit, Step
 
 PAGES = {"a.md": "a\n", "b.md": "b\n", "dir/c.md": "c\n", ".gitignore": "private/\n"}
@@ -24,7 +24,7 @@ def root(tmp_path):
 def commit(root, *edits, message="Edit", trailers=None, **options):
     repo = Repository.find(root)
     with locked(repo):
-        return land(repo, edits, message, trailers or {"Vault-Op": "edit"}, **options)
+        return commit_edits(repo, edits, message, trailers or {"Vault-Op": "edit"}, **options)
 
 
 def undo(root, id):
@@ -335,7 +335,7 @@ def test_a_commit_made_while_planning_becomes_the_parent(root):
     repo = Repository.find(root)
     with locked(repo):
         git(write(root, {"b.md": "theirs"}), "commit", "-qam", "Theirs")
-        land(repo, [CHANGE], "Ours", {})
+        commit_edits(repo, [CHANGE], "Ours", {})
     assert git(root, "log", "--format=%s") == "Ours\nTheirs\nStart\n"
     assert_clean(root)
 
@@ -428,7 +428,7 @@ def test_steps_land_together_with_a_commit_each(tmp_path, object_format, count):
     moved = [Edit("a.md", b"%d" % count, None), Edit("dir/a.md", None, b"last", "a.md")]
     repo = Repository.find(root)
     with locked(repo):
-        commits = land_all(repo, [*steps, Step(moved, "Move", {})], lambda _: None)
+        commits = commit_steps(repo, [*steps, Step(moved, "Move", {})], lambda _: None)
     assert git(root, "rev-list", "--reverse", f"-{count + 1}", "HEAD").split() == commits
     assert git(root, "reflog", "--format=%H", f"-{count + 1}").split() == commits[::-1]
     assert [blob(root, f"{commits[0]}{back}:a.md") for back in ("", "^", "^^")] == [b"1", b"0", b"a\n"]
@@ -441,5 +441,5 @@ def test_a_conflict_in_one_step_lands_none(root):
     steps = [Step([CHANGE], "Good", {}), Step([Edit("b.md", b"stale", b"new")], "Bad", {})]
     before, repo = every_bit(root), Repository.find(root)
     with locked(repo), pytest.raises(ConflictError):
-        land_all(repo, steps, lambda _: None)
+        commit_steps(repo, steps, lambda _: None)
     assert every_bit(root) == before

@@ -20,7 +20,7 @@ from vaultkit.disk import atomic
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository
 from vaultkit.git import commit as landing
-from vaultkit.git.commit import land, locked, recover
+from vaultkit.git.commit import commit_edits, locked, recover
 from vaultkit.git.commit.journal import pending
 from vaultkit.git.edits import Edit
 
@@ -67,7 +67,7 @@ def copy_of(repo):
 
 def commit(repo, edits=EDITS):
     with locked(repo):
-        return land(repo, edits, "Edit", {"Vault-Op": "edit"})
+        return commit_edits(repo, edits, "Edit", {"Vault-Op": "edit"})
 
 
 def start(work):
@@ -329,7 +329,7 @@ def test_eight_processes_at_once_all_land(original):
         for _ in range(3):
             with locked(original):
                 before = (original.root / "b").read_bytes()
-                land(original, [Edit("b", before, before + b"+")], "Edit", {})
+                commit_edits(original, [Edit("b", before, before + b"+")], "Edit", {})
 
     assert [status(child) for child in [start(work) for _ in range(8)]] == [0] * 8
     assert git(original.root, "show", "HEAD:b") == "b" + "+" * 24
@@ -346,7 +346,9 @@ def test_a_persons_saves_and_adds_racing_landings_are_never_lost(original):
             with locked(original):
                 before = (root / "a.md").read_bytes()
                 try:
-                    landed += bool(land(original, [Edit("a.md", before, before + b"\nours\n")], "Edit", {}))
+                    landed += bool(
+                        commit_edits(original, [Edit("a.md", before, before + b"\nours\n")], "Edit", {})
+                    )
                 except ConflictError:
                     continue
 

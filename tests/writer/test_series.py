@@ -8,37 +8,37 @@ from vaultkit.git import commit as landing
 
 
 @pytest.fixture
-def desk(vault_of):
-    return vault_of({"old.md": "Old."})._desk
+def manager(vault_of):
+    return vault_of({"old.md": "Old."})._manager
 
 
-def create(desk, path, text="Text."):
-    with desk.work("apply") as work:
-        work.create(path, text.encode())
-    return work
+def create(manager, path, text="Text."):
+    with manager.begin("apply") as changeset:
+        changeset.create(path, text.encode())
+    return changeset
 
 
-def test_work_builds_on_earlier_work_and_each_has_its_commit(desk):
-    root = desk.storage.root
-    with desk.series():
-        first = create(desk, "first.md")
+def test_work_builds_on_earlier_work_and_each_has_its_commit(manager):
+    root = manager.storage.root
+    with manager.batch():
+        first = create(manager, "first.md")
         with pytest.raises(RefusedError, match="broken-link"):
-            create(desk, "atlas/concepts/bad.md", durable("[[nowhere]]"))
-        with desk.work("apply") as second:
+            create(manager, "atlas/concepts/bad.md", durable("[[nowhere]]"))
+        with manager.begin("apply") as second:
             second.rename({"first.md": "second.md"})
         assert not (root / "second.md").exists()
     assert git(root, "rev-list", "-2", "HEAD").split() == [second.result.commit, first.result.commit]
-    assert (set(desk.view().files), git(root, "status", "--porcelain")) == ({"old.md", "second.md"}, "")
+    assert (set(manager.view().files), git(root, "status", "--porcelain")) == ({"old.md", "second.md"}, "")
 
 
-def test_a_file_that_appears_meanwhile_is_kept_and_nothing_lands(desk):
-    root = desk.storage.root
-    with pytest.raises(ConflictError), desk.series():
-        create(desk, "first.md")
-        create(desk, "second.md")
+def test_a_file_that_appears_meanwhile_is_kept_and_nothing_lands(manager):
+    root = manager.storage.root
+    with pytest.raises(ConflictError), manager.batch():
+        create(manager, "first.md")
+        create(manager, "second.md")
         before = every_bit(write(root, {"second.md": "Mine."}))
     assert every_bit(root) == before
-    assert set(desk.view().files) == {"old.md", "second.md"}
+    assert set(manager.view().files) == {"old.md", "second.md"}
 
 
 def test_a_draft_that_is_saved_during_triage_holds_up_no_other(vault_of, monkeypatch):

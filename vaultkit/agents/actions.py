@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 from vaultkit.agents import state
 from vaultkit.agents.holds import warn_of_holds
-from vaultkit.agents.request import Envelope
+from vaultkit.agents.request import Request
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import document
 from vaultkit.features.intake import adding
 from vaultkit.features.intake.observations import observe
 from vaultkit.writer.brain import BrainWriter
 from vaultkit.writer.changeset import Result
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.requests import validate
 
 Payload = Mapping[str, Any]
@@ -20,35 +20,35 @@ Payload = Mapping[str, Any]
 
 class Action(NamedTuple):
     schema: Payload
-    run: Callable[[Desk, str, Payload], Result]
+    run: Callable[[TransactionManager, str, Payload], Result]
 
 
-def _add(desk: Desk, agent: str, given: Payload) -> Result:
+def _add(manager: TransactionManager, agent: str, given: Payload) -> Result:
     title, text, properties = given.get("title", ""), given.get("text", ""), given.get("properties", {})
-    return adding.add(desk, title, text, properties, agent=agent, force=given.get("force", False))
+    return adding.add(manager, title, text, properties, agent=agent, force=given.get("force", False))
 
 
-def _observe(desk: Desk, agent: str, given: Payload) -> Result:
+def _observe(manager: TransactionManager, agent: str, given: Payload) -> Result:
     return observe(
-        desk, given.get("text", ""), given.get("category", "gap"), given.get("involves", ()), agent=agent
+        manager, given.get("text", ""), given.get("category", "gap"), given.get("involves", ()), agent=agent
     )
 
 
-def _apply(desk: Desk, agent: str, given: Payload) -> Result:
+def _apply(manager: TransactionManager, agent: str, given: Payload) -> Result:
     request = {"ops": [], **given}  # an envelope has no empty field
-    return BrainWriter(desk, warn_of_holds).apply(request, agent=agent)
+    return BrainWriter(manager, warn_of_holds).apply(request, agent=agent)
 
 
-def _save_state(desk: Desk, agent: str, given: Payload) -> Result:
-    return state.save_state(desk, agent, given.get("text", ""), given.get("status"), given.get("revision"))
+def _save_state(manager: TransactionManager, agent: str, given: Payload) -> Result:
+    return state.save_state(manager, agent, given.get("text", ""), given.get("status"), given.get("revision"))
 
 
-def _import(desk: Desk, agent: str, given: Payload) -> Result:
+def _import(manager: TransactionManager, agent: str, given: Payload) -> Result:
     """Only vaultkit's own normalizers build this payload. No surface may pass a caller's on."""
     from vaultkit.features.imports.writing import write
 
-    documents = [document.Document.from_json(one) for one in given.get("documents", ())]
-    return write(desk, agent, documents, by_owner=given.get("by_owner", False))
+    documents = [document.ImportedDocument.from_json(one) for one in given.get("documents", ())]
+    return write(manager, agent, documents, by_owner=given.get("by_owner", False))
 
 
 def _fields(**schemas: Payload) -> Payload:
@@ -75,8 +75,8 @@ WRITES: Mapping[str, Action] = {
 }
 
 
-def perform(desk: Desk, envelope: Envelope) -> Result:
+def perform(manager: TransactionManager, envelope: Request) -> Result:
     if (action := WRITES.get(envelope.action)) is None:
         raise VaultError(f"`{envelope.action}` writes nothing; use one of: {', '.join(WRITES)}")
     validate(envelope.payload, action.schema, envelope.action)
-    return action.run(desk, envelope.agent, envelope.payload)
+    return action.run(manager, envelope.agent, envelope.payload)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from vaultkit.agents.request import Envelope
+from vaultkit.agents.request import Request
 from vaultkit.checks.lookup import find_page
 from vaultkit.checks.view import View
 from vaultkit.markdown.names import name_key
@@ -37,7 +37,7 @@ class Footprint(NamedTuple):
         return sorted(page for page in self.pages & other.pages if page in clashing or (page, WHOLE) in both)
 
 
-def footprint(view: View, envelope: Envelope) -> Footprint:
+def footprint(view: View, envelope: Request) -> Footprint:
     """The request must have passed its schema. A page that is not in the view goes by its given name."""
     operations = envelope.payload.get("ops", ()) if envelope.action == "apply" else ()
     parts, pinned = set(_new_pages(envelope)), set()
@@ -50,14 +50,14 @@ def footprint(view: View, envelope: Envelope) -> Footprint:
     return Footprint(frozenset(parts), frozenset(pinned), sets_only_properties(envelope))
 
 
-def sets_only_properties(envelope: Envelope) -> bool:
+def sets_only_properties(envelope: Request) -> bool:
     operations = envelope.payload.get("ops") if envelope.action == "apply" else None
     return isinstance(operations, list) and all(
         isinstance(one, dict) and one.get("op") in PROPERTY_OPERATIONS for one in operations
     )
 
 
-def _new_pages(envelope: Envelope) -> Iterator[tuple[str, str]]:
+def _new_pages(envelope: Request) -> Iterator[tuple[str, str]]:
     payload = envelope.payload
     new = [payload] if envelope.action == "add" else payload.get("ops", ())
     for one in new:

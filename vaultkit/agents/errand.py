@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from vaultkit.agents.collisions import sets_only_properties
-from vaultkit.agents.outcome import Outcome, outcome_of
-from vaultkit.agents.policy import proposable
+from vaultkit.agents.outcome import RequestOutcome, outcome_of
+from vaultkit.agents.policy import proposable_folders
 from vaultkit.agents.receipts import TRAILER, Receipts
-from vaultkit.agents.request import Envelope
+from vaultkit.agents.request import Request
 from vaultkit.checks.view import View
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import ConflictError
@@ -18,18 +18,18 @@ from vaultkit.git.edits import Edit
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.privacy.redaction import redact_links
 from vaultkit.writer.access import Actor
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.manager import TransactionManager
 
 
 class RepeatedError(Exception):
     """The request has been carried out before, by this commit."""
 
-    def __init__(self, commit: str, outcome: Outcome) -> None:
+    def __init__(self, commit: str, outcome: RequestOutcome) -> None:
         self.commit, self.outcome = commit, outcome
 
 
-def revision_of(envelope: Envelope, edits: Sequence[Edit]) -> str:
+def revision_of(envelope: Request, edits: Sequence[Edit]) -> str:
     """A name for exactly these changes to exactly these bytes, or to properties above exactly this text."""
     named = _lines_changed if sets_only_properties(envelope) else tuple
     return hashlib.sha256(ascii([named(edit) for edit in edits]).encode()).hexdigest()
@@ -41,35 +41,35 @@ def _lines_changed(edit: Edit) -> tuple[object, ...]:
     return edit.path, edit.origin, before[read_frontmatter(before).body_start :], old - new, new - old
 
 
-class Errand(Desk):
+class Errand(TransactionManager):
     """It sees what the given desk sees and lands through it, so a dry run or a watcher stays one."""
 
-    def __init__(self, desk: Desk, receipts: Receipts, envelope: Envelope) -> None:
-        super().__init__(desk.storage, dry_run=desk.dry_run)
-        self.busy, self.effects, self._rehearsed = desk.busy, desk.effects, desk._rehearsed
-        self._desk, self._receipts, self._envelope = desk, receipts, envelope
+    def __init__(self, manager: TransactionManager, receipts: Receipts, envelope: Request) -> None:
+        super().__init__(manager.storage, dry_run=manager.dry_run)
+        self.busy, self.effects, self._rehearsed = manager.busy, manager.effects, manager._rehearsed
+        self._manager, self._receipts, self._envelope = manager, receipts, envelope
         self.trailers = {TRAILER: receipts.mark(envelope)}
 
     def view(self) -> View:
-        return self._desk.view()
+        return self._manager.view()
 
     @contextmanager
-    def work(self, operation: str, message: str = "", **options: Any) -> Iterator[Workspace]:
-        with super().work(operation, message, **options) as work:
+    def begin(self, operation: str, message: str = "", **options: Any) -> Iterator[Changeset]:
+        with super().begin(operation, message, **options) as changeset:
             if commit := self._receipts.commit_of(self._envelope):  # under the lock, so no twin is under way
-                self._refuse_repeat(work, commit)
-            yield work
+                self._refuse_repeat(changeset, commit)
+            yield changeset
 
-    def _refuse_repeat(self, work: Workspace, commit: str) -> None:
+    def _refuse_repeat(self, changeset: Changeset, commit: str) -> None:
         """An agent may return to what it once wrote, but not over what someone else has done since."""
         is_state = self._envelope.action == "save_state"
-        outcome = outcome_of(work, self.storage.require_repository(), commit, new_text_counts=is_state)
+        outcome = outcome_of(changeset, self.storage.require_repository(), commit, new_text_counts=is_state)
         if not (outcome.lost_by_sender or (outcome.lost and is_state)):
             raise RepeatedError(commit, outcome)
 
-    def _land(self, work: Workspace, edits: list[Edit]) -> str | None:
-        work.trailers |= self.trailers
-        return self._desk._land(work, edits)
+    def _land(self, changeset: Changeset, edits: list[Edit]) -> str | None:
+        changeset.trailers |= self.trailers
+        return self._manager._land(changeset, edits)
 
 
 class Proposal(Errand):
@@ -77,36 +77,38 @@ class Proposal(Errand):
 
     def actor(self, agent: str | None) -> Actor:
         name, grant = super().actor(agent)
-        wider = (*grant.write, *proposable(grant, load_settings(self.storage.root)))
+        wider = (*grant.write, *proposable_folders(grant, load_settings(self.storage.root)))
         return Actor(name, grant._replace(write=wider))
 
 
 class Approved(Proposal):
-    def __init__(self, desk: Desk, receipts: Receipts, envelope: Envelope, revision: str) -> None:
-        super().__init__(desk, receipts, envelope)
+    def __init__(
+        self, manager: TransactionManager, receipts: Receipts, envelope: Request, revision: str
+    ) -> None:
+        super().__init__(manager, receipts, envelope)
         self._revision = revision
 
-    def _land(self, work: Workspace, edits: list[Edit]) -> str | None:
+    def _land(self, changeset: Changeset, edits: list[Edit]) -> str | None:
         if revision_of(self._envelope, edits) != self._revision:
             raise ConflictError("the request would now change something else than was shown; look again")
-        return super()._land(work, edits)
+        return super()._land(changeset, edits)
 
 
 class Rehearsal(Proposal):
     """It lands nothing, and keeps what an approval would land."""
 
-    def __init__(self, desk: Desk, receipts: Receipts, envelope: Envelope) -> None:
-        super().__init__(desk, receipts, envelope)
+    def __init__(self, manager: TransactionManager, receipts: Receipts, envelope: Request) -> None:
+        super().__init__(manager, receipts, envelope)
         self.dry_run, self.busy = True, set()
         self.edits: list[Edit] = []
         self.is_private = False
 
-    def _land(self, work: Workspace, edits: list[Edit]) -> None:
+    def _land(self, changeset: Changeset, edits: list[Edit]) -> None:
         self.edits = edits
         self.is_private = any(
             self._tells_of_private(view, edit.path, data or b"")
             for edit in edits
-            for view, data in ((work.base, edit.before), (work.view, edit.after))
+            for view, data in ((changeset.base, edit.before), (changeset.view, edit.after))
         )
 
     def _tells_of_private(self, view: View, path: str, data: bytes) -> bool:

@@ -7,16 +7,16 @@ from vaultkit.agents.actions import perform
 from vaultkit.agents.approvals import Approvals
 from vaultkit.agents.collisions import footprint
 from vaultkit.agents.errand import Errand, RepeatedError
-from vaultkit.agents.policy import Decision, DeniedError, denial, rule
-from vaultkit.agents.queue import Tray
-from vaultkit.agents.request import Envelope
+from vaultkit.agents.policy import Decision, DeniedError, decide, denial
+from vaultkit.agents.queue import ApprovalQueue
+from vaultkit.agents.request import Request
 from vaultkit.agents.reviewing import show_requests
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git.undone import undone_commits
 from vaultkit.markdown.paths import fold
 from vaultkit.writer.access import BoundsError
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 MAX_WAITING = 20  # for one agent, so that none can bury the review page
 
@@ -34,29 +34,29 @@ class Receipt(NamedTuple):
     findings: tuple[Finding, ...] = ()
 
 
-def admit(desk: Desk, envelope: Envelope, beyond: BoundsError | None = None) -> Decision:
+def admit(manager: TransactionManager, envelope: Request, beyond: BoundsError | None = None) -> Decision:
     """Ask the policy, and raise if it denies. This is all that a read needs."""
-    grant, settings = desk.actor(envelope.agent).grant, load_settings(desk.storage.root)
-    decision = rule(grant, settings, envelope.action, beyond.path if beyond else None)
+    grant, settings = manager.actor(envelope.agent).grant, load_settings(manager.storage.root)
+    decision = decide(grant, settings, envelope.action, beyond.path if beyond else None)
     if decision != "deny":
         return decision
-    if repo := desk.storage.repository:
-        Tray(repo, dry_run=desk.dry_run).audit(envelope, "deny", "refused")
+    if repo := manager.storage.repository:
+        ApprovalQueue(repo, dry_run=manager.dry_run).audit(envelope, "deny", "refused")
     raise DeniedError(str(beyond)) if beyond else denial(envelope.agent, envelope.action)
 
 
 class Gateway:
     def __init__(self, approvals: Approvals) -> None:
-        self._approvals, self._desk = approvals, approvals.desk
+        self._approvals, self._manager = approvals, approvals.manager
 
-    def submit(self, envelope: Envelope) -> Receipt:
+    def submit(self, envelope: Request) -> Receipt:
         """What is acknowledged is on the disk: as a commit, or as a request that waits."""
-        decision = admit(self._desk, envelope)
-        if decision == "allow" and self._desk.storage.repository is None:
+        decision = admit(self._manager, envelope)
+        if decision == "allow" and self._manager.storage.repository is None:
             # A synced copy takes drafts and observations, and has no place for a receipt or an audit.
-            return Receipt("done", envelope.fingerprint, *perform(self._desk, envelope))
-        tray = self._approvals.tray
-        waited = tray.waiting()
+            return Receipt("done", envelope.fingerprint, *perform(self._manager, envelope))
+        queue = self._approvals.queue
+        waited = queue.waiting()
         try:
             receipt = self._carry_out(envelope) if decision == "allow" else self._hold(envelope)
         except RepeatedError as earlier:
@@ -64,67 +64,67 @@ class Gateway:
         except DeniedError:
             raise
         except VaultError:
-            tray.audit(envelope, decision, "refused")
+            queue.audit(envelope, decision, "refused")
             raise
         if receipt.status in ("done", "waiting"):
             receipt = receipt._replace(findings=(*receipt.findings, *self._settle_collisions(envelope)))
-        if not self._desk.dry_run and waited != tray.waiting():  # a dry run's diff is shown to the sender
+        if not self._manager.dry_run and waited != queue.waiting():  # a dry run's diff is shown to the sender
             show_requests(self._approvals)
-        tray.audit(
+        queue.audit(
             envelope, "approve" if receipt.status == "waiting" else decision, receipt.status, receipt.commit
         )
         return receipt
 
-    def _carry_out(self, envelope: Envelope) -> Receipt:
+    def _carry_out(self, envelope: Request) -> Receipt:
         try:
-            result = perform(Errand(self._desk, self._approvals.receipts, envelope), envelope)
+            result = perform(Errand(self._manager, self._approvals.receipts, envelope), envelope)
         except BoundsError as error:
-            admit(self._desk, envelope, error)
+            admit(self._manager, envelope, error)
             return self._hold(envelope)
         return Receipt("done", envelope.fingerprint, *result)
 
-    def _hold(self, envelope: Envelope) -> Receipt:
+    def _hold(self, envelope: Request) -> Receipt:
         """A request waits only if it could land as it is, so that its sender hears of a flaw at once."""
-        tray = self._approvals.tray
-        if tray.is_rejected(envelope):
+        queue = self._approvals.queue
+        if queue.is_rejected(envelope):
             raise RefusedError("the owner has rejected this request; do not send it again")
         try:
             request = self._approvals.rehearse(envelope)
         except BoundsError as error:
-            admit(self._desk, envelope, error)
+            admit(self._manager, envelope, error)
             raise
         if not request.diff:
             return Receipt("done", envelope.fingerprint, findings=request.findings)
-        own = [one for one in tray.waiting() if fold(one.agent) == fold(envelope.agent)]
+        own = [one for one in queue.waiting() if fold(one.agent) == fold(envelope.agent)]
         if envelope.fingerprint not in (one.fingerprint for one in own):
             if len(own) - len(self._corrected_by(envelope, own)) >= MAX_WAITING:
                 raise RefusedError(
                     f"{MAX_WAITING} of your requests wait for the owner already; add a draft instead"
                 )
-            tray.put(envelope)
+            queue.put(envelope)
         return Receipt("waiting", envelope.fingerprint, findings=request.findings)
 
-    def _corrected_by(self, envelope: Envelope, waiting: list[Envelope]) -> list[Envelope]:
+    def _corrected_by(self, envelope: Request, waiting: list[Request]) -> list[Request]:
         """The sender's requests of which this one sets every part anew."""
-        view = self._desk.actor(envelope.agent).visible(self._desk.view())
+        view = self._manager.actor(envelope.agent).visible(self._manager.view())
         new, own = (
             footprint(view, envelope),
             (one for one in waiting if fold(one.agent) == fold(envelope.agent)),
         )
         return [one for one in own if new.covers(footprint(view, one))]
 
-    def _settle_collisions(self, envelope: Envelope) -> Iterator[Finding]:
+    def _settle_collisions(self, envelope: Request) -> Iterator[Finding]:
         """Withdraw the waiting requests that this one corrects, and tell of others that it collides with."""
-        tray = self._approvals.tray
-        if not (others := [one for one in tray.waiting() if one.fingerprint != envelope.fingerprint]):
+        queue = self._approvals.queue
+        if not (others := [one for one in queue.waiting() if one.fingerprint != envelope.fingerprint]):
             return
-        view = self._desk.actor(envelope.agent).visible(self._desk.view())
+        view = self._manager.actor(envelope.agent).visible(self._manager.view())
         new, corrected = footprint(view, envelope), self._corrected_by(envelope, others)
         for other in others:
             name, pages = other.fingerprint[:8], new.collides_in(footprint(view, other))
             if other in corrected:
-                tray.take(other)
-                tray.audit(other, "approve", "replaced")
+                queue.take(other)
+                queue.audit(other, "approve", "replaced")
                 yield Finding(
                     pages[0], 1, "warning", "replaced", f"this replaces your waiting request {name}"
                 )
@@ -135,9 +135,9 @@ class Gateway:
             hint = "send both changes as one request" if is_own else "your state will show if yours can land"
             yield from (Finding(page, 1, "warning", "collision", message, hint) for page in pages)
 
-    def _repeated(self, envelope: Envelope, earlier: RepeatedError) -> Receipt:
+    def _repeated(self, envelope: Request, earlier: RepeatedError) -> Receipt:
         commit, outcome = earlier.commit, earlier.outcome
-        if commit in undone_commits(self._desk.storage.require_repository()):
+        if commit in undone_commits(self._manager.storage.require_repository()):
             return Receipt("undone", envelope.fingerprint, commit)
         if outcome.lost:
             return Receipt("undone", envelope.fingerprint, commit, (), outcome.lost)

@@ -13,29 +13,31 @@ from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.markdown.paths import fold, in_private_folder, is_markdown
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.markdown import filled
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 _LINK_TARGET = re.compile(r"(?<=\[\[)[^\]]*|(?<=\]\()[^)]*")  # which a move may have respelled
 
 
-class Outcome(NamedTuple):
+class RequestOutcome(NamedTuple):
     pages: tuple[str, ...] = ()  # those that it wrote and the agent sees, by their present paths
     moved: tuple[Finding, ...] = ()
     lost: tuple[Finding, ...] = ()  # each says which change is gone
     lost_by_sender: bool = False  # whether only the agent's own later writes took that away
 
 
-def outcome_of(work: Workspace, repo: Repository, commit: str, *, new_text_counts: bool) -> Outcome:
+def outcome_of(
+    changeset: Changeset, repo: Repository, commit: str, *, new_text_counts: bool
+) -> RequestOutcome:
     """A new page stands for as long as it exists or, with `new_text_counts`, as it keeps its text."""
-    return _Tracing(work, repo, commit).outcome(b"" if new_text_counts else None)
+    return _Tracing(changeset, repo, commit).outcome(b"" if new_text_counts else None)
 
 
 class _Tracing:
-    def __init__(self, work: Workspace, repo: Repository, commit: str) -> None:
-        self._work, self._repo, self._commit = work, repo, commit
+    def __init__(self, changeset: Changeset, repo: Repository, commit: str) -> None:
+        self._changeset, self._repo, self._commit = changeset, repo, commit
 
-    def outcome(self, absent: bytes | None) -> Outcome:
-        work, edits = self._work, history.edits_of(self._repo, self._commit)
+    def outcome(self, absent: bytes | None) -> RequestOutcome:
+        changeset, edits = self._changeset, history.edits_of(self._repo, self._commit)
         old = {edit.path: absent if edit.before is None else edit.before for edit in edits}
         origins = {edit.origin for edit in edits}
         pages, moved, lost, lost_at = [], [], [], []
@@ -43,8 +45,8 @@ class _Tracing:
             if (edit.after is None and edit.path in origins) or self._is_hidden(edit):
                 continue
             now = self._present_path(edit)
-            data = work.read(now) if work.actor.sees(work.view, now) else None
-            if data is not None and now in work.view.files:
+            data = changeset.read(now) if changeset.actor.sees(changeset.view, now) else None
+            if data is not None and now in changeset.view.files:
                 pages.append(now)
             if loss := _loss(edit._replace(before=old.get(edit.origin or edit.path)), now, data):
                 hint = "to make the change anew, read the vault as it is now and word the request differently"
@@ -53,10 +55,10 @@ class _Tracing:
             elif data is not None and now != edit.path:
                 moved.append(Finding(now, 1, "warning", "moved", f"{edit.path} has moved here since"))
         is_own = bool(lost) and all(map(self._is_changed_only_by_sender, lost_at))
-        return Outcome(tuple(pages), tuple(moved), tuple(lost), is_own)
+        return RequestOutcome(tuple(pages), tuple(moved), tuple(lost), is_own)
 
     def _is_hidden(self, edit: Edit) -> bool:
-        return in_private_folder(edit.path) and not self._work.actor.sees_private
+        return in_private_folder(edit.path) and not self._changeset.actor.sees_private
 
     @cached_property
     def _later_moves(self) -> list[dict[str, str]]:
@@ -67,27 +69,27 @@ class _Tracing:
         ]
 
     def _present_path(self, edit: Edit) -> str:
-        path, work = edit.path, self._work
-        if edit.after is None or work.read(path) is not None:
+        path, changeset = edit.path, self._changeset
+        if edit.after is None or changeset.read(path) is not None:
             return path
         for moves in self._later_moves:
             path = moves.get(path, path)
         uncommitted = (
-            other for other in work.view.resolver.namesakes(path) if work.read(other) == edit.after
+            other for other in changeset.view.resolver.namesakes(path) if changeset.read(other) == edit.after
         )
-        return path if work.read(path) is not None else next(uncommitted, path)
+        return path if changeset.read(path) is not None else next(uncommitted, path)
 
     def _is_changed_only_by_sender(self, path: str) -> bool:
         """A promotion names the draft's agent too, but is the owner's doing."""
         later = list(takewhile(lambda commit: commit.id != self._commit, history.log(self._repo, path)))
-        sender = fold(self._work.actor.label)
+        sender = fold(self._changeset.actor.label)
         if not later or any(
             fold(one.trailers.get(AGENT, "")) != sender or one.trailers.get(OPERATION) == "promote"
             for one in later
         ):
             return False
         last = {edit.path: edit.after for edit in history.edits_of(self._repo, later[0].id)}
-        return last.get(path) == self._work.read(path)
+        return last.get(path) == self._changeset.read(path)
 
 
 def _loss(edit: Edit, path: str, data: bytes | None) -> str:

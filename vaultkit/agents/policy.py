@@ -10,21 +10,21 @@ from vaultkit.markdown.paths import is_hidden
 Decision = Literal["allow", "approve", "deny"]
 
 
-def proposable(grant: Grant, settings: Settings) -> tuple[str, ...]:
+def proposable_folders(grant: Grant, settings: Settings) -> tuple[str, ...]:
     """The folders in which a person may approve a change: by default, the durable ones."""
     if grant.propose is not None:
         return grant.propose
     return tuple(folder.removesuffix("/") for folder in settings.folders_of("durable"))
 
 
-def rule(grant: Grant, settings: Settings, action: str, beyond: str | None = None) -> Decision:
+def decide(grant: Grant, settings: Settings, action: str, beyond: str | None = None) -> Decision:
     """`beyond` is a path that the request would write and its agent may not."""
     usual = grant.actions.get(action, "allow")
     if usual == "deny":
         return "deny"
     if beyond is None:
         return "approve" if usual == "approve" else "allow"
-    is_proposable = any(inside(beyond, folder) for folder in proposable(grant, settings))
+    is_proposable = any(inside(beyond, folder) for folder in proposable_folders(grant, settings))
     return "approve" if is_proposable and not is_hidden(beyond) else "deny"
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from vaultkit.agents.request import Envelope, seal
+from vaultkit.agents.request import Request, new_request
 from vaultkit.disk.atomic import create_file
 from vaultkit.disk.formats import load_state, stamped
 from vaultkit.errors import ConflictError, VaultError
@@ -13,38 +13,38 @@ from vaultkit.git import Repository
 FORMAT = 1
 
 
-class Tray:
+class ApprovalQueue:
     """In a dry run it writes nothing."""
 
     def __init__(self, repo: Repository, *, dry_run: bool) -> None:
         self._folder, self._dry_run = repo.own_state("requests"), dry_run
         self._taken: set[str] = set()  # in a dry run
 
-    def put(self, envelope: Envelope) -> None:
+    def put(self, envelope: Request) -> None:
         """Keep a request that is not among those that wait. A damaged file of it is replaced."""
         if (file := self._folder / f"{envelope.fingerprint}.json") in self.damaged():
             load_state(file, FORMAT)  # raises if it is of a newer format, and so must stay
             self.take(envelope)
         self._create(file.name, stamped(FORMAT, envelope._asdict()))
 
-    def take(self, envelope: Envelope) -> None:
+    def take(self, envelope: Request) -> None:
         if self._dry_run:
             self._taken.add(envelope.fingerprint)
         else:
             (self._folder / f"{envelope.fingerprint}.json").unlink(missing_ok=True)
 
-    def reject(self, envelope: Envelope) -> None:
+    def reject(self, envelope: Request) -> None:
         """Only its fingerprint stays, so that asking again does not bring it back."""
         self._create(f"{envelope.fingerprint}.rejected", b"")
         self.take(envelope)
 
-    def holds(self, envelope: Envelope) -> bool:
+    def holds(self, envelope: Request) -> bool:
         return (self._folder / f"{envelope.fingerprint}.json").exists()
 
-    def is_rejected(self, envelope: Envelope) -> bool:
+    def is_rejected(self, envelope: Request) -> bool:
         return (self._folder / f"{envelope.fingerprint}.rejected").exists()
 
-    def waiting(self) -> list[Envelope]:
+    def waiting(self) -> list[Request]:
         """Oldest first. A crash can leave the file of one that was rejected."""
         found = filter(None, self._read().values())
         return [one for one in found if one.fingerprint not in self._taken and not self.is_rejected(one)]
@@ -52,7 +52,7 @@ class Tray:
     def damaged(self) -> list[Path]:
         return [file for file, envelope in self._read().items() if envelope is None]
 
-    def audit(self, envelope: Envelope, decision: str, outcome: str, commit: str | None = None) -> None:
+    def audit(self, envelope: Request, decision: str, outcome: str, commit: str | None = None) -> None:
         """One line in the month's file. It holds no word of the request."""
         if self._dry_run:
             return
@@ -70,7 +70,7 @@ class Tray:
             with suppress(ConflictError):  # another process has just done the same
                 create_file(self._folder, name, data)
 
-    def _read(self) -> dict[Path, Envelope | None]:
+    def _read(self) -> dict[Path, Request | None]:
         found = {}
         for file in self._folder.glob("*.json"):
             with suppress(FileNotFoundError):  # another process has just settled it
@@ -78,11 +78,11 @@ class Tray:
         return {file: found[time, file] for time, file in sorted(found)}
 
 
-def _envelope(file: Path) -> Envelope | None:
+def _envelope(file: Path) -> Request | None:
     """None unless the file holds the very request that its name is the fingerprint of."""
     with suppress(TypeError, KeyError, AttributeError, PermissionError, VaultError):
         stored = load_state(file, FORMAT)
-        envelope = seal(stored["agent"], stored["action"], stored["payload"], stored["channel"])
+        envelope = new_request(stored["agent"], stored["action"], stored["payload"], stored["channel"])
         if envelope.fingerprint == file.stem:
             return envelope
     return None

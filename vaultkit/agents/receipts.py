@@ -1,6 +1,6 @@
 """Which requests have been carried out. A request's commit is its receipt, so no crash can part the two."""
 
-from vaultkit.agents.request import Envelope
+from vaultkit.agents.request import Request
 from vaultkit.git import Repository, history
 from vaultkit.git.plumbing import head
 from vaultkit.git.trailers import commits_with
@@ -14,11 +14,11 @@ class Receipts:
         self._read_to: str | None = None
         self._commits: dict[str, str] = {}
 
-    def mark(self, envelope: Envelope) -> str:
+    def mark(self, envelope: Request) -> str:
         """The trailer's value. One repository may hold several vaults."""
         return f"{envelope.fingerprint} {self._repo.prefix}".strip()
 
-    def commit_of(self, envelope: Envelope) -> str | None:
+    def commit_of(self, envelope: Request) -> str | None:
         """An undone request still counts as done, and one whose commit has left the branch does not."""
         self._catch_up()
         commit = self._commits.get(self.mark(envelope))

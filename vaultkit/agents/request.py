@@ -10,7 +10,7 @@ from vaultkit.errors import VaultError
 from vaultkit.markdown.paths import fold
 
 
-class Envelope(NamedTuple):
+class Request(NamedTuple):
     agent: str
     action: str
     payload: Mapping[str, Any]
@@ -18,7 +18,7 @@ class Envelope(NamedTuple):
     fingerprint: str  # the SHA-256 of agent, action and payload
 
 
-def seal(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> Envelope:
+def new_request(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> Request:
     """The order of keys makes no other request, and nor does a field that is left empty."""
     if action not in ACTIONS:
         raise VaultError(f"{action[:40]!r} is not an action; use one of: {', '.join(ACTIONS)}")
@@ -26,7 +26,7 @@ def seal(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> E
     try:
         given = json.loads(json.dumps(given, allow_nan=False))  # as it will read when it has been stored
         text = json.dumps([fold(agent.strip()), action, given], sort_keys=True, ensure_ascii=False)
-        return Envelope(agent.strip(), action, given, channel, hashlib.sha256(text.encode()).hexdigest())
+        return Request(agent.strip(), action, given, channel, hashlib.sha256(text.encode()).hexdigest())
     except (TypeError, ValueError, RecursionError) as error:
         raise VaultError(f"the request cannot be read as JSON: {error}") from None
 

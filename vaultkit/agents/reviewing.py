@@ -7,9 +7,9 @@ from contextlib import suppress
 from vaultkit.agents.approvals import Approvals, WaitingRequest
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, RefusedError, VaultError, printable
-from vaultkit.markdown.editing.inert import defused_value, plain
+from vaultkit.markdown.editing.inert import defused_value, escape_markdown
 from vaultkit.review.ticks import TRAILER, box, digest, regenerate, subject_of, ticked_in
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.withdrawal import REQUESTS_REGION
 
 MAX_LINES = 200  # nobody should approve a diff that is cut short
@@ -30,19 +30,19 @@ def _tokens(request: WaitingRequest) -> tuple[str, str]:
     return f"{subject}.{request.revision[:16]}", f"{subject}.no"
 
 
-def carry_out_request_ticks(desk: Desk, view: View) -> Iterator[str]:
+def carry_out_request_ticks(manager: TransactionManager, view: View) -> Iterator[str]:
     """Settle each request that has one box ticked, say what was done, and bring the page up to date."""
-    approvals = Approvals(desk)
-    for file in approvals.tray.damaged():
+    approvals = Approvals(manager)
+    for file in approvals.queue.damaged():
         yield f"{file} was passed over: it is damaged, or from a newer vaultkit; upgrade, or delete it"
-    work, page = desk.sketch(view), view.settings.folders.review_page
+    changeset, page = manager.scratch(view), view.settings.folders.review_page
     envelopes, is_listed = (
-        approvals.tray.waiting(),
-        f"vault:{REQUESTS_REGION}".encode() in (work.read(page) or b""),
+        approvals.queue.waiting(),
+        f"vault:{REQUESTS_REGION}".encode() in (changeset.read(page) or b""),
     )
     if not envelopes and not is_listed:
         return
-    ticked = set() if page in desk.busy else ticked_in(work, page)
+    ticked = set() if page in manager.busy else ticked_in(changeset, page)
     subjects = set(map(subject_of, ticked))
     is_ticked = any(one.fingerprint[:16] in subjects for one in envelopes)
     for request in filter(_is_shown, approvals.waiting() if is_ticked else ()):
@@ -69,21 +69,21 @@ def show_requests(approvals: Approvals) -> None:
     requests = approvals.waiting()
     with (
         suppress(RefusedError),
-        approvals.desk.work("review", "Update the review page", verbatim=True) as work,
+        approvals.manager.begin("review", "Update the review page", verbatim=True) as changeset,
     ):
-        page = work.view.settings.folders.review_page
-        ticked, old = ticked_in(work, page), work.read(page) or b""
+        page = changeset.view.settings.folders.review_page
+        ticked, old = ticked_in(changeset, page), changeset.read(page) or b""
         entries = ["\n".join(_entry(request, ticked, old)) for request in requests if _is_shown(request)]
         if rest := len(requests) - len(entries):
             entries.append(f"Requests that are private or too long to show: {rest}. See `vault review`.")
         text = "\n\n".join(["## Requests", *entries]) if entries else ""
-        if text or page in work.view.files:
-            regenerate(work, page, REQUESTS_REGION, text, "# Pending review")
+        if text or page in changeset.view.files:
+            regenerate(changeset, page, REQUESTS_REGION, text, "# Pending review")
 
 
 def _entry(request: WaitingRequest, ticked: set[str], old: bytes) -> Iterator[str]:
     yes, no = _tokens(request)
-    yield f"**{plain(request.agent)}** asks to {request.action}:\n"
+    yield f"**{escape_markdown(request.agent)}** asks to {request.action}:\n"
     if request.problem:  # which may name a page that has become private since
         yield "It can no longer be carried out. `vault review` says why.\n"
     else:

@@ -16,9 +16,9 @@ from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.splice import line_end, lines_for
 from vaultkit.wording import counted, shortened
 from vaultkit.writer.access import Actor
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.moves import redirect
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.moves import update_references
 from vaultkit.writer.operations import editable
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.untrusted import defuse_page, harmless_value
@@ -45,15 +45,15 @@ class AgentState(NamedTuple):
     requests: tuple[OwnRequest, ...] = ()
 
 
-def read_state(desk: Desk, name: str) -> AgentState:
-    actor, view = desk.actor(name), desk.view()
+def read_state(manager: TransactionManager, name: str) -> AgentState:
+    actor, view = manager.actor(name), manager.view()
     path = actor.state_page(view.settings)
     if path not in view.files:
         return AgentState(actor.label, path)
     _require_visible(actor, view, path)
     if flaw := view.page(path).unreadable:
         raise VaultError(f"{path}:{flaw.line}: {flaw.what}; mend it in an editor first")
-    stored = desk.sketch(view).content(path)
+    stored = manager.scratch(view).content(path)
     data = actor.shown(view, path, stored)
     page = parse(data)
     status, last_active = fields.text(page, "status"), fields.text(page, "last_active")
@@ -62,42 +62,46 @@ def read_state(desk: Desk, name: str) -> AgentState:
     )
 
 
-def save_state(desk: Desk, name: str, text: str, status: str | None, revision: str | None) -> Result:
+def save_state(
+    manager: TransactionManager, name: str, text: str, status: str | None, revision: str | None
+) -> Result:
     """Replace the state's text, unless none is given, and count one more session.
 
     With a revision, a state that was saved since is not replaced. Without one, the result quotes what goes.
     """
     _require_text(text.encode(errors="surrogatepass"))
-    with desk.work("save_state", f"Save the state of {name}", agent=name) as work:
-        path = work.actor.state_page(work.view.settings)
-        if path not in work.view.files:
-            before = work.view
-            work.create(path, b"")
-            redirect(work, before, {path: path}, keep_words=True)  # so that it takes no other page's links
-        _require_visible(work.actor, work.view, path)
-        page, old = work.view.page(editable(work, path)), work.content(path)
+    with manager.begin("save_state", f"Save the state of {name}", agent=name) as changeset:
+        path = changeset.actor.state_page(changeset.view.settings)
+        if path not in changeset.view.files:
+            before = changeset.view
+            changeset.create(path, b"")
+            update_references(
+                changeset, before, {path: path}, keep_words=True
+            )  # so that it takes no other page's links
+        _require_visible(changeset.actor, changeset.view, path)
+        page, old = changeset.view.page(editable(changeset, path)), changeset.content(path)
         if revision is not None and revision != blob_id(old):
             raise ConflictError(
                 f"that revision is not of the whole of {path} as it is now: another run may have saved. "
                 "Read the state again, add your news to it, and save with its revision"
             )
-        given = harmless_value(work, path, (status or "").strip())
+        given = harmless_value(changeset, path, (status or "").strip())
         properties: dict[str, Value] = {
             "type": "agent-state",
-            "agent": work.actor.label,
+            "agent": changeset.actor.label,
             "last_active": datetime.now().astimezone().isoformat(timespec="seconds"),
             "session_count": _session_count(page) + 1,
             "status": given or fields.value(page, "status") or "active",
         }
         for key, value in properties.items():
-            work.set_property(path, key, value)
+            changeset.set_property(path, key, value)
         if body := with_newlines(text.removeprefix("\ufeff")).strip("\n").rstrip():
-            work.edit(path, partial(_with_body, body=body))
-            defuse_page(work, path, old)
+            changeset.edit(path, partial(_with_body, body=body))
+            defuse_page(changeset, path, old)
             if revision is None:
-                _warn_of_replaced(work, path, old)
-        _require_text(work.content(path))
-    return work.result
+                _warn_of_replaced(changeset, path, old)
+        _require_text(changeset.content(path))
+    return changeset.result
 
 
 def _require_visible(actor: Actor, view: View, path: str) -> None:
@@ -105,14 +109,16 @@ def _require_visible(actor: Actor, view: View, path: str) -> None:
         raise VaultError(f"{path} is private or cannot be read; ask the owner to mend it")
 
 
-def _warn_of_replaced(work: Workspace, path: str, old: bytes) -> None:
+def _warn_of_replaced(changeset: Changeset, path: str, old: bytes) -> None:
     """The caller may never have read the lines that its save removes."""
-    before, after = (_text(work.actor.shown(work.view, path, one)) for one in (old, work.content(path)))
+    before, after = (
+        _text(changeset.actor.shown(changeset.view, path, one)) for one in (old, changeset.content(path))
+    )
     kept = set(after.split("\n"))
     if lost := [line for line in before.split("\n") if line.strip() and line not in kept]:
         quoted = shortened(" / ".join(lost), QUOTED_CHARACTERS)
         message = f"the save removed {counted(len(lost), 'line')} that another run may have written: {quoted}"
-        warn(work, path, "dropped", message, "pass the `revision` of the state that you read")
+        warn(changeset, path, "dropped", message, "pass the `revision` of the state that you read")
 
 
 def _text(page: bytes) -> str:

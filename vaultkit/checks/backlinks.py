@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Flaw
+from vaultkit.checks.violation import Violation
 from vaultkit.markdown.model import NOTICE, Link
 from vaultkit.markdown.paths import folder_of, is_index, name_of
 from vaultkit.markdown.resolve import link_name
@@ -60,19 +60,19 @@ def has_cause(view: View, path: str, link: Link, target: str | None) -> bool:
     return link.region != REGION or (view.is_knowledge(target) and path in view.cited(target))
 
 
-def missing_backlinks(view: View, path: str) -> Iterator[Flaw]:
+def missing_backlinks(view: View, path: str) -> Iterator[Violation]:
     for target, link in debtors(view, path).items():
         who = target if view.may_name(target, path) else "a private page"
-        yield Flaw(
+        yield Violation(
             "missing-backlink", link.line, f"{who} has no link back", "run `vault check --fix`", about=target
         )
 
 
-def stale_backlinks(view: View, path: str) -> Iterator[Flaw]:
+def stale_backlinks(view: View, path: str) -> Iterator[Violation]:
     for link, target in view.links(path):
         if link.place == "generated" and not has_cause(view, path, link, target):
             mendable = link.region in (REGION, HUB_REGION, NOTICE)
             hint = "run `vault check --fix`" if mendable else "it goes when the list is next made"
-            yield Flaw(
+            yield Violation(
                 "stale-backlink", link.line, "this generated link has lost its cause", hint, link.target
             )

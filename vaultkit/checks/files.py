@@ -3,25 +3,25 @@
 from collections.abc import Iterator
 
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Flaw
-from vaultkit.markdown.names import is_utf8, unportable
+from vaultkit.checks.violation import Violation
+from vaultkit.markdown.names import is_utf8, why_not_portable
 from vaultkit.markdown.paths import conflict_original, name_of
 
 
-def file_names(view: View, path: str) -> Iterator[Flaw]:
-    if reason := unportable(path):
+def file_names(view: View, path: str) -> Iterator[Violation]:
+    if reason := why_not_portable(path):
         hint = "rename it with `vault mv`" if is_utf8(path) else "rename it in a file manager"
-        yield Flaw("file-name", 1, reason, hint, "unportable")
+        yield Violation("file-name", 1, reason, hint, "unportable")
     if len(view.resolver.namesakes(path)) > 1:
         for other in view.resolver.spellings(path):
             if other != path:
                 message = f"{other} differs only in letter case or Unicode form"
-                yield Flaw(
+                yield Violation(
                     "file-name", 1, message, "rename one: Windows and macOS keep only one of them", "clash"
                 )
 
 
-def sync_conflict(view: View, path: str) -> Iterator[Flaw]:
+def sync_conflict(view: View, path: str) -> Iterator[Violation]:
     if not (original := view.original_of(path)):
         return
     name, message = name_of(original), "a sync service kept this copy of conflicting edits"
@@ -32,10 +32,10 @@ def sync_conflict(view: View, path: str) -> Iterator[Flaw]:
         hint = f"merge it into {name}, then delete it"
     else:
         hint = f"{name} was moved or deleted; take over what this copy adds, then delete it"
-    yield Flaw("sync-conflict", 1, message, hint)
+    yield Violation("sync-conflict", 1, message, hint)
 
 
-def conflict_markers(view: View, path: str) -> Iterator[Flaw]:
+def conflict_markers(view: View, path: str) -> Iterator[Violation]:
     for line in view.page(path).conflicts:
         hint = "keep the text that you want, and delete the lines of <<<<<<<, ======= and >>>>>>>"
-        yield Flaw("conflict-markers", line, "git left both sides of a conflict here", hint, "markers")
+        yield Violation("conflict-markers", line, "git left both sides of a conflict here", hint, "markers")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultkit.checks import backlinks, content, files, links, properties
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Flaw
+from vaultkit.checks.violation import Violation
 from vaultkit.errors import Finding
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.secrets import redact
@@ -37,7 +37,7 @@ RULES_FOR_CONFLICT_COPIES = (files.sync_conflict, content.sensitive)
 class Verdict(NamedTuple):
     path: str
     severity: str
-    flaw: Flaw
+    flaw: Violation
 
 
 def verdicts(view: View, path: str) -> Iterator[Verdict]:
@@ -49,7 +49,7 @@ def verdicts(view: View, path: str) -> Iterator[Verdict]:
             yield Verdict(path, "warning" if flaw.mild else severity, flaw)
 
 
-def _rules(view: View, path: str) -> Iterable[Callable[[View, str], Iterator[Flaw]]]:
+def _rules(view: View, path: str) -> Iterable[Callable[[View, str], Iterator[Violation]]]:
     if conflict_original(path):
         return RULES_FOR_CONFLICT_COPIES
     return RULES_OUTSIDE_TIERS if view.settings.tier(path) == "other" else RULES
@@ -81,7 +81,7 @@ def check(view: View, paths: Iterable[str]) -> list[Finding]:
     return findings(verdict for path in paths for verdict in verdicts(view, path))
 
 
-def stopping(found: Iterable[Finding], *, strict: bool) -> list[Finding]:
+def blocking_findings(found: Iterable[Finding], *, strict: bool) -> list[Finding]:
     """The findings that refuse a change: every error or, if not strict, only a secret."""
     return [error for error in errors(found) if strict or error.rule == "secret"]
 

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from functools import partial
 
 from vaultkit.checks.view import View, alias_term
-from vaultkit.checks.violation import Flaw
+from vaultkit.checks.violation import Violation
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import fold, stem_of, without_md
 from vaultkit.markdown.resolve import heading_key
 
 
-def broken_links(view: View, path: str) -> Iterator[Flaw]:
+def broken_links(view: View, path: str) -> Iterator[Violation]:
     if view.settings.tier(path) == "template":
         return
     for link, target in view.links(path):
         if link.place in ("comment", "generated"):
             continue
         if target is None:
-            yield Flaw(
+            yield Violation(
                 "broken-link",
                 link.line,
                 f"nothing is named {link.target!r}",
@@ -30,7 +30,7 @@ def broken_links(view: View, path: str) -> Iterator[Flaw]:
         elif not view.anchor_ok(link, target):
             kind = "block" if link.anchor.startswith("^") else "heading"
             where = repr(link.target) if link.target and view.may_name(target, path) else "the page"
-            yield Flaw(
+            yield Violation(
                 "broken-anchor",
                 link.line,
                 f"{where} has no {kind} {link.anchor!r}",

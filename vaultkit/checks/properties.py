@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Flaw
+from vaultkit.checks.violation import Violation
 from vaultkit.config import SCHEMAS, Schema, Settings
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
@@ -18,7 +18,7 @@ DATES = ("source_date", "promoted_date", "last_verified", "observed")
 MAX_LISTED = 12
 
 
-def schema(view: View, path: str) -> Iterator[Flaw]:
+def schema(view: View, path: str) -> Iterator[Violation]:
     if is_structure(path) and view.domain(path) == folder_of(path):
         yield from _wrong_declarations(view, path)
     tier = view.settings.tier(path)
@@ -55,10 +55,10 @@ def is_own_status(settings: Settings, page: Page) -> bool:
     return not closest(word, (*usual, "draft"))
 
 
-def _wrong_declarations(view: View, path: str) -> Iterator[Flaw]:
+def _wrong_declarations(view: View, path: str) -> Iterator[Violation]:
     hint = "declare `types`, `required`, `required_TYPE` and `allowed_PROPERTY`, each as a list of words"
     for spot in read_structure(view.page(path), view.settings.types).faults:
-        yield Flaw("schema", spot.line, spot.what, hint, spot.key)
+        yield Violation("schema", spot.line, spot.what, hint, spot.key)
 
 
 def _extended(
@@ -68,7 +68,7 @@ def _extended(
     return Schema(tuple(keys.values()), {**wanted.values, "type": (*wanted.values["type"], *types)})
 
 
-def _not_allowed(page: Page, structure: Structure) -> Iterator[Flaw]:
+def _not_allowed(page: Page, structure: Structure) -> Iterator[Violation]:
     for key, allowed in structure.allowed.items():
         for typed in fields.texts(page, key):
             word, pieces = value_word(typed), filter(None, map(value_word, typed.split(",")))
@@ -77,7 +77,7 @@ def _not_allowed(page: Page, structure: Structure) -> Iterator[Flaw]:
                 listed = ", ".join(islice(allowed.values(), MAX_LISTED))
                 hint = f"use one that its {STRUCTURE} allows: {listed}{', …' * (len(allowed) > MAX_LISTED)}"
                 guess = partial(closest, word, allowed.values())
-                yield Flaw("schema", _line(page, key), message, hint, f"{key}: {word}", guess)
+                yield Violation("schema", _line(page, key), message, hint, f"{key}: {word}", guess)
 
 
 def _misplaced(page: Page, tier: str) -> tuple[str, ...]:
@@ -92,11 +92,11 @@ def _line(page: Page, key: str) -> int:
     return page.property_lines.get(fields.spelling(page, key), 1)
 
 
-def _missing(page: Page, required: list[str]) -> Iterator[Flaw]:
+def _missing(page: Page, required: list[str]) -> Iterator[Violation]:
     return (lacking([key], _line(page, key)) for key in required if not fields.has(page, key))
 
 
-def lacking(keys: list[str], line: int) -> Flaw:
+def lacking(keys: list[str], line: int) -> Violation:
     *others, last = map(repr, keys)
     if others:
         message = f"the properties {', '.join(others)} and {last} are missing"
@@ -104,32 +104,34 @@ def lacking(keys: list[str], line: int) -> Flaw:
     else:
         message = f"the property {last} is missing"
         hint = f"add it, with `vault set PAGE {keys[0]} VALUE` or in Obsidian"
-    return Flaw("schema", line, message, hint, keys[0], absent=True)
+    return Violation("schema", line, message, hint, keys[0], absent=True)
 
 
-def _unknown_values(page: Page, wanted: Schema, excused: tuple[str, ...]) -> Iterator[Flaw]:
+def _unknown_values(page: Page, wanted: Schema, excused: tuple[str, ...]) -> Iterator[Violation]:
     for key, allowed in {"sensitivity": fields.SENSITIVITIES, **wanted.values}.items():
         word = fields.word(page, key)
         if word and key not in excused and word not in map(fields.as_word, allowed):
             message = f"{key} cannot be {fields.text(page, key)[:60]!r}"
             hint = f"use one of: {', '.join(allowed)}"
-            yield Flaw("schema", _line(page, key), message, hint, key, partial(closest, word, allowed))
+            yield Violation("schema", _line(page, key), message, hint, key, partial(closest, word, allowed))
 
 
-def _wrong_kinds(page: Page) -> Iterator[Flaw]:
+def _wrong_kinds(page: Page) -> Iterator[Violation]:
     for key in DATES:
         if fields.has(page, key) and read_date(fields.value(page, key)) is None:
             message = f"{key} is not a date, or could be read as two"
-            yield Flaw("schema", _line(page, key), message, "write it as YYYY-MM-DD", key)
+            yield Violation("schema", _line(page, key), message, "write it as YYYY-MM-DD", key)
     if isinstance(fields.value(page, "description"), dict):
         line = _line(page, "description")
-        yield Flaw("schema", line, "description is not text", "put it in quotes", "description")
+        yield Violation("schema", line, "description is not text", "put it in quotes", "description")
     if fields.has(page, "completeness") and not fields.has_score(page):
         line = _line(page, "completeness")
-        yield Flaw("schema", line, "completeness is not a number from 0 to 1", "correct it", "completeness")
+        yield Violation(
+            "schema", line, "completeness is not a number from 0 to 1", "correct it", "completeness"
+        )
 
 
-def containment(view: View, path: str) -> Iterator[Flaw]:
+def containment(view: View, path: str) -> Iterator[Violation]:
     if not view.is_knowledge(path):
         return
     folders = view.settings.folders
@@ -137,7 +139,11 @@ def containment(view: View, path: str) -> Iterator[Flaw]:
     if kind := fields.temporal_kind(path, page):
         line = 1 if is_daily_note(path) else _line(page, "type")
         hint = f"move it to {folders.journal}/ or {folders.review}/"
-        yield Flaw("containment", line, f"this is temporal ({kind}), not durable knowledge", hint, "type")
+        yield Violation(
+            "containment", line, f"this is temporal ({kind}), not durable knowledge", hint, "type"
+        )
     if fields.word(page, "status") == "draft":
         hint = f"move it to {folders.intake}/, or set `status: final`"
-        yield Flaw("containment", _line(page, "status"), "a draft is in a durable folder", hint, "status")
+        yield Violation(
+            "containment", _line(page, "status"), "a draft is in a durable folder", hint, "status"
+        )

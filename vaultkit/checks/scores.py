@@ -8,7 +8,7 @@ from vaultkit.checks.view import View
 from vaultkit.config import OWNER, Settings
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.model import Evidence, Page
+from vaultkit.markdown.model import Page, SourceCoverage
 from vaultkit.markdown.paths import conflict_original, is_markdown
 from vaultkit.markdown.resolve import link_name
 
@@ -77,7 +77,7 @@ def type_of(settings: Settings, path: str, page: Page) -> str:
     return adopted.type if adopted else fields.word(page, "type")
 
 
-def evidence(view: View, path: str) -> Evidence:
+def evidence(view: View, path: str) -> SourceCoverage:
     """The page's own evidence, with what its `source_url` adds: that traces all of a reference."""
     page = view.page(path)
     found = page.evidence

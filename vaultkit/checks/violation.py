@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Flaw(NamedTuple):
+class Violation(NamedTuple):
     """A finding before the settings have given it a severity."""
 
     rule: str

@@ -7,7 +7,7 @@ from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.markdown import fields
 from vaultkit.markdown.comparing import comparable
-from vaultkit.markdown.conditions import Term, Values, require_clear_date
+from vaultkit.markdown.conditions import Comparison, Values, require_clear_date
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import fold, folder_of
@@ -39,7 +39,7 @@ def values_of(view: View, path: str, page: Page, key: str) -> list[str]:
 
 
 def unknown_names(
-    view: View, terms: Iterable[Term], likely: Collection[Values], *, is_empty: bool
+    view: View, terms: Iterable[Comparison], likely: Collection[Values], *, is_empty: bool
 ) -> Iterator[str]:
     """Notes on the keys and values that no page has.
 
@@ -72,7 +72,7 @@ def _unknown_key(view: View, key: str) -> str:
     return f"no page has the property {key!r}" + (f"; did you mean {near}?" if near else "")
 
 
-def unknown_value(view: View, term: Term) -> tuple[str, str | None]:
+def unknown_value(view: View, term: Comparison) -> tuple[str, str | None]:
     """What to say if no page has the value that a term asks for, and the one that was probably meant."""
     key = term.key.lower()
     pages = {path: partial(values_of, view, path, view.page(path)) for path in view.pages()}
@@ -89,7 +89,7 @@ def unknown_value(view: View, term: Term) -> tuple[str, str | None]:
     return (f"{unknown}; did you mean {near}?" if near else unknown), near
 
 
-def _is_met(term: Term, pages: Iterable[Values]) -> bool:
+def _is_met(term: Comparison, pages: Iterable[Values]) -> bool:
     return any(term.matches(item) for values in pages for item in values(term.key))
 
 

@@ -53,7 +53,7 @@ def reported(as_json: bool) -> Iterator[Output]:
 def opened(context: typer.Context, as_json: bool, dry_run: bool = False) -> Iterator[tuple[Vault, Output]]:
     with reported(as_json) as output, Vault.open(context.obj, dry_run=dry_run) as vault:
         output.diff = vault.diff if dry_run else None
-        output.effects = vault._desk.effects
+        output.effects = vault._manager.effects
         if agent := context.params.get("agent"):
             _note_misspelt_agent(vault, agent)
         yield vault, output

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import typer
 
 from vaultkit.checks.judge import errors
-from vaultkit.cli.terminal import Progress, cut, is_cut, rendered
+from vaultkit.cli.terminal import ProgressLine, cut, is_cut, rendered
 from vaultkit.errors import Finding, RefusedError, VaultError, explain
 from vaultkit.git.edits import Effect
 from vaultkit.markdown.secrets import redact
@@ -51,7 +51,7 @@ class Output:
         self._as_json = as_json
         self.diff: Callable[[], str] | None = None  # set in a dry run
         self.effects: Mapping[str, Effect] = {}
-        self.progress = Progress()  # ends with the first thing that is said
+        self.progress = ProgressLine()  # ends with the first thing that is said
 
     def show(self, data: object, lines: Iterable[object]) -> None:
         """Print the data as one JSON object, or else the lines."""

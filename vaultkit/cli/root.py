@@ -15,7 +15,7 @@ from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
 from vaultkit.cli.catalog import EVERYDAY, GROUPS, HOMES, SUBCOMMANDS, TAKE_DASHES
-from vaultkit.cli.help import Command, Group, overview
+from vaultkit.cli.help import Command, HelpGroup, overview
 
 PIPE_CLOSED = 141  # as a shell reports it
 NAMES = (*EVERYDAY, *" ".join(GROUPS.values()).split())
@@ -28,7 +28,7 @@ def _build(name: str) -> Any:
         found: Callable[..., None] = module.get(f"{word}_") or module[word]
         return found
 
-    one = typer.Typer(name=name, cls=Group, add_completion=False, rich_markup_mode=None)
+    one = typer.Typer(name=name, cls=HelpGroup, add_completion=False, rich_markup_mode=None)
     if name in SUBCOMMANDS:
         one.callback(invoke_without_command=True)(function(name))
         for word in SUBCOMMANDS[name]:

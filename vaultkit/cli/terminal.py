@@ -76,7 +76,7 @@ def cut(
     yield from (f"{number:>8,}  {kind}" for kind, number in tally)
 
 
-class Progress:
+class ProgressLine:
     """One line on standard error, drawn once the work has taken a moment, and wiped when it ends."""
 
     def __init__(self) -> None:

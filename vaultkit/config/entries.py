@@ -12,7 +12,7 @@ from vaultkit.errors import VaultError
 MAX_BYTES = 256 * 1024
 
 
-class Entry(NamedTuple):
+class ConfigValue(NamedTuple):
     """A value in a settings file, with its place. Scalars are read as text, so `off` is a word.
 
     An empty one reads as its `usual` value, if that is given, and as false, no items or no keys.
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
 
     @classmethod
     @lru_cache(maxsize=8)  # one look-up asks four times what the machine's config says
-    def of(cls, file: str, data: bytes) -> "Entry":
+    def of(cls, file: str, data: bytes) -> "ConfigValue":
         if len(data) > MAX_BYTES:
             raise VaultError(f"{file} is over {MAX_BYTES // 1024} KB; shorten it")
         try:
@@ -83,7 +83,7 @@ class Entry(NamedTuple):
             self.fail(f"should be a whole number from {least} to {most}")
         return int(text)
 
-    def each(self) -> list["Entry"]:
+    def each(self) -> list["ConfigValue"]:
         """The items of a list that have a value. A single value is a list of one."""
         nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
         return [item for node in nodes if not (item := self._replace(node=node)).empty]
@@ -104,10 +104,12 @@ class Entry(NamedTuple):
             self.fail("should be a visible folder inside the vault, such as Notes/People")
         return path
 
-    def section(self, known: Collection[str]) -> "Section":
-        return Section(self, known)
+    def section(self, known: Collection[str]) -> "ConfigSection":
+        return ConfigSection(self, known)
 
-    def items(self, known: Collection[str] = (), *, empty: bool = False) -> Iterator[tuple[str, "Entry"]]:
+    def items(
+        self, known: Collection[str] = (), *, empty: bool = False
+    ) -> Iterator[tuple[str, "ConfigValue"]]:
         """A mapping's keys that have a value, or all with `empty`. With `known`, no other key may appear."""
         if self.empty:
             return
@@ -120,24 +122,24 @@ class Entry(NamedTuple):
             shown = "(a URL)" if "://" in written else written  # it may hold a password
             name = f"{self.name}.{shown}".removeprefix(".")
             if key in seen:
-                Entry(self.file, name, key_node).fail("is given twice; keep one")
+                ConfigValue(self.file, name, key_node).fail("is given twice; keep one")
             if known and key not in known:
                 from difflib import get_close_matches
 
                 near = get_close_matches(key, list(known), 1)
                 hint = f"did you mean {near[0]}?" if near else f"use one of: {', '.join(known)}"
-                Entry(self.file, name, key_node).fail(f"is not a setting; {hint}")
+                ConfigValue(self.file, name, key_node).fail(f"is not a setting; {hint}")
             seen.add(key)
-            if not (entry := Entry(self.file, name, node)).empty or empty:
+            if not (entry := ConfigValue(self.file, name, node)).empty or empty:
                 yield key, entry
 
 
-class Section(dict[str, Entry]):
+class ConfigSection(dict[str, ConfigValue]):
     """A mapping with fixed keys. One that has no value is not `in` it, and gives an empty entry."""
 
-    def __init__(self, entry: Entry, known: Collection[str]) -> None:
+    def __init__(self, entry: ConfigValue, known: Collection[str]) -> None:
         super().__init__(entry.items(known))
         self._entry = entry
 
-    def __missing__(self, key: str) -> Entry:
-        return Entry(self._entry.file, f"{self._entry.name}.{key}".removeprefix("."), None)
+    def __missing__(self, key: str) -> ConfigValue:
+        return ConfigValue(self._entry.file, f"{self._entry.name}.{key}".removeprefix("."), None)

@@ -19,13 +19,13 @@ from vaultkit.config import (
     Schema,
     Settings,
 )
-from vaultkit.config.entries import Entry
+from vaultkit.config.entries import ConfigValue
 
 
 @lru_cache(maxsize=4)  # an open vault reads the file again for every answer
 def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
     """The settings in the bytes of a vault.yaml."""
-    top = Entry.of(SETTINGS_FILE, data)
+    top = ConfigValue.of(SETTINGS_FILE, data)
     top.require_format(FORMAT)
     given = top.section(["format", *(key for key in Settings._fields if key != "obsidian")])
     usual = Settings()
@@ -47,7 +47,7 @@ def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
     )
 
 
-def _folders(entry: Entry) -> Folders:
+def _folders(entry: ConfigValue) -> Folders:
     folders = Folders(**{name: folder.folder() for name, folder in entry.items(Folders._fields)})
     if len({unicodedata.normalize("NFC", folder).lower() for folder in folders}) < len(folders):
         entry.fail("should give each purpose a folder of its own")
@@ -56,21 +56,21 @@ def _folders(entry: Entry) -> Folders:
     return folders
 
 
-def _health(entry: Entry) -> Health:
+def _health(entry: ConfigValue) -> Health:
     def bounds(key: str) -> tuple[int, int]:
         return (0, 100) if key.endswith("_percent") else (1, MOST_DAYS)
 
     return Health(**{key: value.number(*bounds(key)) for key, value in entry.items(Health._fields)})
 
 
-def _rules(entry: Entry) -> dict[str, str]:
+def _rules(entry: ConfigValue) -> dict[str, str]:
     rules = entry.section(RULES)
     if "secret" in rules:
         rules["secret"].fail("cannot be set: a secret is always an error; remove this line")
     return {rule: severity.choice(("error", "warning", "off")) for rule, severity in rules.items()}
 
 
-def _schema(tier: str, entry: Entry) -> Schema:
+def _schema(tier: str, entry: ConfigValue) -> Schema:
     given, usual = entry.section(Schema._fields), SCHEMAS[tier]
     values = given["values"].items()
     return Schema(
@@ -79,7 +79,7 @@ def _schema(tier: str, entry: Entry) -> Schema:
     )
 
 
-def _adopted(entry: Entry, types: Collection[str]) -> Adopted:
+def _adopted(entry: ConfigValue, types: Collection[str]) -> Adopted:
     given = entry.section(Adopted._fields)
     if "type" not in given:
         entry.fail(f"should have a type: one of {', '.join(types)}")

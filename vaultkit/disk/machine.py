@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from platformdirs import user_config_path
 
-from vaultkit.config.entries import Entry
+from vaultkit.config.entries import ConfigValue
 from vaultkit.disk.files import read_file
 from vaultkit.errors import VaultError
 from vaultkit.markdown.paths import fold
@@ -39,10 +39,10 @@ def machine_file() -> Path:
     return user_config_path("vaultkit", appauthor=False) / "config.yaml"
 
 
-def machine_section(root: Path, name: str) -> Entry:
+def machine_section(root: Path, name: str) -> ConfigValue:
     """One section of what the machine's config says about this vault; an empty entry if it says nothing."""
     file = machine_file()
-    config = Entry.of(str(file), read_file(file.parent, file.name) or b"")
+    config = ConfigValue.of(str(file), read_file(file.parent, file.name) or b"")
     config.require_format(FORMAT)
     sections = {
         key: section
@@ -50,7 +50,7 @@ def machine_section(root: Path, name: str) -> Entry:
         if Path(folder).expanduser().resolve() == root
         for key, section in vault.items(SECTIONS.split())
     }
-    return sections.get(name, Entry(str(file), name, None))
+    return sections.get(name, ConfigValue(str(file), name, None))
 
 
 def load_grants(root: Path) -> Mapping[str, Grant]:
@@ -70,7 +70,7 @@ def load_model_name(root: Path) -> str | None:
     return model.matching(r"\w[\w.-]*/[\w.-]+", should)
 
 
-def time_zone(entry: Entry | None) -> tzinfo:
+def time_zone(entry: ConfigValue | None) -> tzinfo:
     """The zone that a `timezone` setting names, or else the machine's own."""
     if entry is None:
         return local_zone()
@@ -95,7 +95,7 @@ def local_zone() -> tzinfo:
         raise VaultError(message) from None
 
 
-def _grant(entry: Entry, root: Path) -> Grant:
+def _grant(entry: ConfigValue, root: Path) -> Grant:
     given = entry.section(Grant._fields)
     outbox = Path(given["outbox"].text()).expanduser() if "outbox" in given else None
     if outbox and (not outbox.is_absolute() or outbox.resolve().is_relative_to(root)):

@@ -20,7 +20,7 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def tell(task: str, done: int = 0, total: int | None = None) -> None:
+def report_progress(task: str, done: int = 0, total: int | None = None) -> None:
     if listener := _listener.get():
         listener(task, done, total)
 
@@ -34,7 +34,7 @@ def remarks() -> Callable[[str], None]:
 def counting(task: str, items: Collection[Item]) -> Iterator[Item]:
     """The items, with each one told as it is taken up."""
     for done, item in enumerate(items):
-        tell(task, done, len(items))
+        report_progress(task, done, len(items))
         yield item
     if items:
-        tell(task, len(items), len(items))
+        report_progress(task, len(items), len(items))

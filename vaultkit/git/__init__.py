@@ -77,7 +77,7 @@ def _pathspecs(paths: set[str]) -> list[str]:
     return [f":(literal){path}" for path in paths] if len(paths) <= 30 else []
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """What a tree or git's index holds under one name."""
 
     mode: int
@@ -116,11 +116,13 @@ class Repository(NamedTuple):
         """The root of the work tree."""
         return (self.root / ("../" * self.prefix.count("/"))).resolve()
 
-    def staged(self, paths: Iterable[str]) -> dict[str, Entry]:
+    def staged(self, paths: Iterable[str]) -> dict[str, TreeEntry]:
         """The entries in git's index of those paths that it tracks."""
         wanted = set(paths)
         rows = (line.split("\t", 1) for line in self._listing(wanted, "--stage"))
-        return {path: Entry(int(entry[:6], 8), entry.split()[1]) for entry, path in rows if path in wanted}
+        return {
+            path: TreeEntry(int(entry[:6], 8), entry.split()[1]) for entry, path in rows if path in wanted
+        }
 
     def never_committed(self, paths: Iterable[str]) -> set[str]:
         """Those of the paths that HEAD lacks, unless they are ignored or in a nested repository."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vaultkit.checks.view import FormerNames, View
 from vaultkit.git import LOG, Repository, history, messages, run_git, split_paths
-from vaultkit.index.snapshots import Disk
+from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
@@ -29,7 +29,7 @@ class _Removal(NamedTuple):
     opening: str = ""  # by which the page is recognized in a folder that git ignores
 
 
-def former_names(repo: Repository, disk: Disk) -> FormerNames:
+def former_names(repo: Repository, disk: DiskView) -> FormerNames:
     """Follow each page that left its path to where it is today."""
     if not (head := history.commit_named(repo, "HEAD")):
         return {}
@@ -56,7 +56,7 @@ def _private_openings(view: View) -> set[str]:
     return {_opening(view.page(path)) for path in private} - {""}
 
 
-def _committed(repo: Repository, disk: Disk, head: str) -> list[_Removal]:
+def _committed(repo: Repository, disk: DiskView, head: str) -> list[_Removal]:
     """Oldest first. The index remembers them, so only new commits are read."""
     last, rows = disk.recall(_NOTE) or ("", [])
     known = list(map(_Removal._make, rows))
@@ -88,7 +88,7 @@ def _logged(repo: Repository, commits: str) -> list[_Removal]:
     return list(_described(repo, found))
 
 
-def _uncommitted(repo: Repository, disk: Disk, head: str) -> Iterator[_Removal]:
+def _uncommitted(repo: Repository, disk: DiskView, head: str) -> Iterator[_Removal]:
     entries = (line.partition("\t") for line in split_paths(run_git(repo.root, "ls-tree", "-r", "-z", head)))
     gone = [
         (_Removal(path, ""), about.split()[2])

@@ -13,14 +13,14 @@ _HEADERS = ("--format=%x00%ct %P%x00%B", "--topo-order")
 _CHANGES = ("--name-status", "-M", "--diff-filter=AR", "--relative", "--root")
 
 
-class Entered(NamedTuple):
+class Arrival(NamedTuple):
     day: date
     at_start: bool  # in the first commit, so it may be much older
 
 
-def entered(
+def arrivals_of_pages(
     repo: Repository, paths: Collection[str], kind: Callable[[str], object], since: date | None = None
-) -> dict[str, Entered]:
+) -> dict[str, Arrival]:
     """The commit that brought each page that HEAD has. A move between paths of one kind brings nothing new.
 
     The log is read back only to the oldest of them, or to `since`, which leaves out those that came before.
@@ -28,7 +28,7 @@ def entered(
     if not paths or not has_commits(repo):
         return {}
     wanted = {path: path for path in committed_paths(repo).intersection(paths)}  # by its name at the time
-    found: dict[str, Entered] = {}
+    found: dict[str, Arrival] = {}
     additions = _additions(repo, since)
     while wanted and (addition := next(additions, None)):
         when, origins = addition
@@ -40,7 +40,7 @@ def entered(
     return {path: when for path, when in found.items() if path not in older}
 
 
-def _additions(repo: Repository, since: date | None) -> Iterator[tuple[Entered, dict[str, str]]]:
+def _additions(repo: Repository, since: date | None) -> Iterator[tuple[Arrival, dict[str, str]]]:
     """Each commit, newest first, with the paths that it added and where each came from, if anywhere."""
     limit = [f"--max-age={datetime.combine(since, time()).timestamp():.0f}"] if since else []
     fields = map(os.fsdecode, stream(repo, *LOG, *_HEADERS, *_CHANGES, *limit, "HEAD", "--"))
@@ -53,4 +53,4 @@ def _additions(repo: Repository, since: date | None) -> Iterator[tuple[Entered, 
             guessed = next(fields) if status.startswith("R") else ""
             path = next(fields)
             origins[path] = stated.get(repo.prefix + path, repo.prefix + guessed).removeprefix(repo.prefix)
-        yield Entered(date.fromtimestamp(int(seconds or 0)), not parents), origins
+        yield Arrival(date.fromtimestamp(int(seconds or 0)), not parents), origins

@@ -32,7 +32,7 @@ class Commit(NamedTuple):
     kept_as: str  # the name of its record in kept/, if it has one
 
 
-class Change(NamedTuple):
+class DiffEntry(NamedTuple):
     """A line of git's raw diff."""
 
     old_mode: str
@@ -44,7 +44,7 @@ class Change(NamedTuple):
 
 class _Record(NamedTuple):
     commit: Commit
-    changes: dict[str, Change]
+    changes: dict[str, DiffEntry]
     moved: dict[str, str]  # each origin that the message states, by paths in the work tree
     kept: list[Edit]
 
@@ -75,12 +75,12 @@ def find(repo: Repository, revision: str) -> Commit:
     return _record(repo, revision).commit
 
 
-def changes_of(repo: Repository, commit_id: str) -> dict[str, Change]:
+def changes_of(repo: Repository, commit_id: str) -> dict[str, DiffEntry]:
     """What a commit changes in git, by path."""
     return _record(repo, commit_id).changes
 
 
-def checksum_of(repo: Repository, changes: Mapping[str, Change]) -> str:
+def checksum_of(repo: Repository, changes: Mapping[str, DiffEntry]) -> str:
     """The `Vault-Checksum` that a commit with these changes would have."""
     from vaultkit.git.plumbing import open_objects
 
@@ -195,7 +195,7 @@ def _records(repo: Repository, *args: str) -> Iterator[_Record]:
         time, author_time, author, message = (next(fields).decode(errors="replace") for _ in range(4))
         changes = {}
         while (field := next(fields, None)) is not None and field.lstrip().startswith(b":"):
-            changes[os.fsdecode(next(fields))] = Change(*field.decode().lstrip("\n:").split())
+            changes[os.fsdecode(next(fields))] = DiffEntry(*field.decode().lstrip("\n:").split())
         subject, trailers, moved = parse(message)
         _, identity, is_unique, _ = identify(id, author_time, message)
         name, edits = identity if is_unique else id, []

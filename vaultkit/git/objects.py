@@ -16,7 +16,7 @@ from dulwich.pack import UnpackedObject, write_pack_data
 from vaultkit.disk.atomic import write_new
 from vaultkit.disk.large import LargeFile, chunks
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.git import Entry, Repository, run_git
+from vaultkit.git import Repository, TreeEntry, run_git
 
 MAX_LOOSE = 100  # more objects than this are one pack, which spares an fsync for each
 
@@ -49,9 +49,9 @@ class Objects:
     def tree_of(self, commit: str | None) -> str | None:
         return self._read(commit, Commit).tree.decode() if commit else None
 
-    def lookup(self, tree: str | None, path: str) -> Entry | None:
+    def lookup(self, tree: str | None, path: str) -> TreeEntry | None:
         """The file at a path in a tree."""
-        entry = Entry(stat.S_IFDIR, tree) if tree else None
+        entry = TreeEntry(stat.S_IFDIR, tree) if tree else None
         for name in os.fsencode(path).split(b"/"):
             if entry is None or not stat.S_ISDIR(entry.mode):
                 return None
@@ -63,14 +63,14 @@ class Objects:
     def add_blob(self, data: bytes) -> str:
         return self._add(Blob.from_string(data))
 
-    def add_tree(self, base: str | None, changes: Mapping[str, Entry | None]) -> str:
+    def add_tree(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> str:
         """A tree like `base`, with files set or, for None, removed."""
         return self._add(self._changed(base, changes))
 
-    def _changed(self, base: str | None, changes: Mapping[str, Entry | None]) -> Tree:
+    def _changed(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> Tree:
         tree = self._read(base, Tree) if base else Tree()
         self._known.pop(base or "", None)  # it is about to be changed in place
-        below: dict[bytes, dict[str, Entry | None]] = defaultdict(dict)
+        below: dict[bytes, dict[str, TreeEntry | None]] = defaultdict(dict)
         for path, entry in changes.items():
             name, _, rest = path.partition("/")
             below[os.fsencode(name)][rest] = entry
@@ -82,7 +82,7 @@ class Objects:
                 del tree[key]
         return tree
 
-    def _changed_child(self, old: Entry | None, inside: dict[str, Entry | None]) -> Entry | None:
+    def _changed_child(self, old: TreeEntry | None, inside: dict[str, TreeEntry | None]) -> TreeEntry | None:
         """`inside` holds the changes below a name and, under '', the change to the name itself."""
         folder = old.id if old and stat.S_ISDIR(old.mode) else None
         file = inside.pop("", None if folder else old)
@@ -90,7 +90,7 @@ class Objects:
             return file
         if inside:
             tree = self._changed(folder, inside)
-            return Entry(stat.S_IFDIR, self._add(tree)) if len(tree) else file
+            return TreeEntry(stat.S_IFDIR, self._add(tree)) if len(tree) else file
         return old if folder else file
 
     def add_commit(self, tree: str, parent: str | None, author: str, committer: str, message: str) -> str:
@@ -168,8 +168,8 @@ class Objects:
         return VaultError(f"git's object {id} in {self._store.path!s} is missing or damaged; run `git fsck`")
 
 
-def _child(tree: Tree, name: bytes) -> Entry | None:
+def _child(tree: Tree, name: bytes) -> TreeEntry | None:
     if name not in tree:
         return None
     mode, id = tree[name]
-    return Entry(mode, id.decode())
+    return TreeEntry(mode, id.decode())

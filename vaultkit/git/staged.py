@@ -19,7 +19,7 @@ SUBMODULE = "160000"
 REGULAR_FILE = "100"  # how the modes of plain and executable files start
 
 
-class Change(NamedTuple):
+class StagedChange(NamedTuple):
     """A staged change to one file, by blob ids."""
 
     path: str
@@ -39,7 +39,7 @@ def parents(repo: Repository, *, amend: bool = False) -> list[str]:
     return (head + merged.read_bytes() if merged.exists() else head).decode().split()
 
 
-def staged_changes(repo: Repository, parent: str) -> list[Change]:
+def staged_changes(repo: Repository, parent: str) -> list[StagedChange]:
     options = ("--cached", "--raw", "-z", "--relative", "--find-renames=20%", "--ita-invisible-in-index")
     fields = iter(split_paths(run_git(repo.root, "diff-index", *options, parent, "--")))
     changes = []
@@ -49,9 +49,9 @@ def staged_changes(repo: Repository, parent: str) -> list[Change]:
         new = new_id if new_mode.startswith(REGULAR_FILE) else None
         path = next(fields)
         if status.startswith("R"):
-            changes += [Change(path, old, None), Change(next(fields), None, new, origin=path)]
+            changes += [StagedChange(path, old, None), StagedChange(next(fields), None, new, origin=path)]
         elif status != "U":  # a file in conflict has nothing staged yet
-            changes.append(Change(path, old, new))
+            changes.append(StagedChange(path, old, new))
     return changes
 
 
@@ -115,7 +115,7 @@ def _described(repo: Repository, names: Sequence[str], field: str) -> list[str]:
     return found.decode().split()
 
 
-class Committed(Snapshot):
+class CommittedView(Snapshot):
     """The vault as a commit has it."""
 
     def __init__(self, index: Index, settings: Settings, repo: Repository, commit: str) -> None:

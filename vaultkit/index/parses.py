@@ -16,7 +16,7 @@ from vaultkit.checks.view import terms
 from vaultkit.index.database import Database
 from vaultkit.index.versions import PARSER, code_version
 from vaultkit.markdown.labels import Labels, labels_of
-from vaultkit.markdown.model import Evidence, Heading, Link, Page, Spot
+from vaultkit.markdown.model import Heading, Link, Location, Page, SourceCoverage
 
 T = TypeVar("T")
 
@@ -31,14 +31,14 @@ CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
 """
 
 
-class Seen(NamedTuple):
+class FileStamp(NamedTuple):
     """A file as it last was on disk."""
 
     stamp: int
     key: str
 
 
-class Packed(NamedTuple):
+class StoredParse(NamedTuple):
     """A parse as it is stored."""
 
     key: str
@@ -47,8 +47,8 @@ class Packed(NamedTuple):
     terms: list[bytes]
 
 
-def pack(key: str, page: Page) -> Packed:
-    return Packed(key, _json(labels_of(page)), _json(page), list(map(_raw, terms(page))))
+def pack(key: str, page: Page) -> StoredParse:
+    return StoredParse(key, _json(labels_of(page)), _json(page), list(map(_raw, terms(page))))
 
 
 class Index(Database):
@@ -57,20 +57,20 @@ class Index(Database):
         file = user_cache_path("vaultkit", appauthor=False) / f"{name}.sqlite"
         super().__init__(file, SCHEMA, code_version(PARSER, "checks/view.py", "index/parses.py"))
         self.added = 0  # counts the parses that this process has stored
-        self._seen: dict[str, Seen] | None = None
+        self._seen: dict[str, FileStamp] | None = None
 
     def close(self) -> None:
         super().close()
         self._seen = None
 
-    def seen(self) -> Mapping[str, Seen]:
+    def seen(self) -> Mapping[str, FileStamp]:
         if self._seen is None:
             with self.opened() as db:
                 rows = db.execute("SELECT path, stamp, key FROM files").fetchall()
             self._seen = {row[0].decode(errors="surrogatepass"): _seen(row[1:]) for row in rows}
         return self._seen
 
-    def record(self, changed: Mapping[str, Seen], gone: Collection[str]) -> None:
+    def record(self, changed: Mapping[str, FileStamp], gone: Collection[str]) -> None:
         """Note what is on disk now."""
         if not changed and not gone:
             return
@@ -93,7 +93,7 @@ class Index(Database):
         with self.opened() as db:
             return db.execute("SELECT 1 FROM parses WHERE key = ?", [key]).fetchone() is not None
 
-    def add(self, parses: Iterable[Packed]) -> None:
+    def add(self, parses: Iterable[StoredParse]) -> None:
         """Keep parses. Batches bound the memory, and let an interrupted first index resume."""
         rest = iter(parses)
         while batch := list(islice(rest, BATCH)):
@@ -150,7 +150,7 @@ def _raw(text: str) -> bytes:
 _json = json.JSONEncoder(separators=(",", ":"), default=dict).encode
 
 # As `_make`, without its call into Python: a check makes some ten of these for each page.
-_seen: Callable[[tuple[Any, ...]], Seen] = partial(tuple.__new__, Seen)
+_seen: Callable[[tuple[Any, ...]], FileStamp] = partial(tuple.__new__, FileStamp)
 _link: Callable[[list[Any]], Link] = partial(tuple.__new__, Link)
 _heading: Callable[[list[Any]], Heading] = partial(tuple.__new__, Heading)
 
@@ -177,17 +177,17 @@ def unpacked(text: str) -> Page:
     return Page(
         properties,
         lines,
-        unreadable and Spot(*unreadable),
+        unreadable and Location(*unreadable),
         heading,
         sentence,
         tuple(map(_link, links)),
         tuple(map(_heading, headings)),
         tuple(blocks),
         tuple(tags),
-        Evidence._make(evidence),
+        SourceCoverage._make(evidence),
         tasks,
         tuple(conflicts),
         tuple(query_words),
         secrecy,
-        *[tuple(map(Spot._make, group)) if group else () for group in spots],
+        *[tuple(map(Location._make, group)) if group else () for group in spots],
     )

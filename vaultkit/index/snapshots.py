@@ -14,10 +14,10 @@ from vaultkit.disk.files import UNSETTLED, Sweep, blob_id, read_page, sweep
 from vaultkit.disk.progress import counting
 from vaultkit.errors import VaultError
 from vaultkit.index.database import IndexLostError
-from vaultkit.index.parses import Index, Seen, pack
+from vaultkit.index.parses import FileStamp, Index, pack
 from vaultkit.index.parsing import Unparsed, parse_all
 from vaultkit.markdown.labels import Labels
-from vaultkit.markdown.model import Page, Spot
+from vaultkit.markdown.model import Location, Page
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import holds_links, is_canvas
 from vaultkit.markdown.reading.sensitivity import RESTRICTED
@@ -134,7 +134,7 @@ class Snapshot(View):
         return found
 
 
-class Disk(Snapshot):
+class DiskView(Snapshot):
     """The vault as it is now. Only files that changed since the last look are read."""
 
     def __init__(self, index: Index, settings: Settings, root: Path, found: Sweep | None = None) -> None:
@@ -144,13 +144,13 @@ class Disk(Snapshot):
         self._files = {*self._stamps, *attachments}
         super().__init__(index, settings, self._files, nested)
 
-    def again(self, settings: Settings) -> "Disk":
+    def again(self, settings: Settings) -> "DiskView":
         """A new look, which keeps whatever this one has worked out and still holds."""
         found = sweep(self._root, settings)
         if self._is_settled and (found, settings) == (self._found, self.settings):
             self._ask(lambda: None)
             return self
-        now = Disk(self._index, settings, self._root, found)
+        now = DiskView(self._index, settings, self._root, found)
         now._pages = dict(self._pages)
         for path, key in self._keys.items():
             if now._keys.get(path) != key:
@@ -166,7 +166,7 @@ class Disk(Snapshot):
             for path, stamp in self._stamps.items()
             if trust and (last := seen.get(path)) and stamp == last.stamp != UNSETTLED
         }
-        changed: dict[str, Seen] = {}
+        changed: dict[str, FileStamp] = {}
         added = index.added
         self._store(self._read(self._stamps.keys() - keys.keys(), changed))
         keys |= {path: now.key for path, now in changed.items()}
@@ -177,18 +177,18 @@ class Disk(Snapshot):
             index.prune()
         return keys
 
-    def _read(self, paths: Collection[str], changed: dict[str, Seen]) -> Iterator[Unparsed]:
+    def _read(self, paths: Collection[str], changed: dict[str, FileStamp]) -> Iterator[Unparsed]:
         """Those of the files whose content is new to the index. All of them are noted in `changed`."""
         for path in counting("Reading pages", paths):
             try:
                 data = read_page(self._root, path)
             except OSError as error:
                 reason = f"the file cannot be opened: {error.strerror}"
-                changed[path] = Seen(UNSETTLED, reason)
+                changed[path] = FileStamp(UNSETTLED, reason)
                 self._is_settled = False
-                self._index.add([pack(reason, Page(unreadable=Spot(1, reason), secrecy=RESTRICTED))])
+                self._index.add([pack(reason, Page(unreadable=Location(1, reason), secrecy=RESTRICTED))])
                 continue
             key = parse_key(path, blob_id(data))
-            changed[path] = Seen(self._stamps[path], key)
+            changed[path] = FileStamp(self._stamps[path], key)
             if not self._index.holds(key):
                 yield Unparsed(key, data, is_canvas(path))

@@ -25,7 +25,7 @@ _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 Values = Callable[[str], list[str]]  # a page's items for a key
 
 
-class Term(NamedTuple):
+class Comparison(NamedTuple):
     key: str
     sign: str  # empty: the page has the property
     value: str
@@ -60,25 +60,27 @@ class Term(NamedTuple):
         """Whether the value is neither a number nor a date."""
         return comparable(self.value).is_text and self.value.lower() not in _DAYS_FROM_TODAY
 
-    def negation(self) -> "Term":
+    def negation(self) -> "Comparison":
         return self._replace(negated=not self.negated)
 
-    def terms(self) -> Iterator["Term"]:
+    def terms(self) -> Iterator["Comparison"]:
         yield self
 
 
-class Group(NamedTuple):
+class ConditionGroup(NamedTuple):
     join: str  # `and` or `or`
-    parts: "tuple[Term | Group, ...]"
+    parts: "tuple[Comparison | ConditionGroup, ...]"
 
     def holds(self, values: Values) -> bool | None:
         answers = (part.holds(values) for part in self.parts)
         return _any(answers) if self.join == "or" else _not(_any(map(_not, answers)))
 
-    def negation(self) -> "Group":
-        return Group("or" if self.join == "and" else "and", tuple(part.negation() for part in self.parts))
+    def negation(self) -> "ConditionGroup":
+        return ConditionGroup(
+            "or" if self.join == "and" else "and", tuple(part.negation() for part in self.parts)
+        )
 
-    def terms(self) -> Iterator[Term]:
+    def terms(self) -> Iterator[Comparison]:
         return (term for part in self.parts for term in part.terms())
 
 
@@ -101,16 +103,16 @@ def _any(answers: Iterable[bool | None]) -> bool | None:
     return True if True in found else None if None in found else False
 
 
-def read_conditions(texts: Iterable[str]) -> Group:
+def read_conditions(texts: Iterable[str]) -> ConditionGroup:
     """Conditions that must all hold. `and` binds tighter than `or`."""
-    return Group("and", tuple(_Parser(text).whole() for text in texts))
+    return ConditionGroup("and", tuple(_Parser(text).whole() for text in texts))
 
 
 class _Parser:
     def __init__(self, text: str) -> None:
         self._text, self._tokens, self._at = text, list(_TOKEN.finditer(text)), 0
 
-    def whole(self) -> Term | Group:
+    def whole(self) -> Comparison | ConditionGroup:
         if any(token[0] in _QUOTES for token in self._tokens):
             self._fail("a quote is never closed")
         found = self._joined("or", 0)
@@ -126,13 +128,13 @@ class _Parser:
         self._at += 1
         return self._tokens[self._at - 1]
 
-    def _joined(self, join: str, depth: int) -> Group:
-        parts: list[Term | Group] = []
+    def _joined(self, join: str, depth: int) -> ConditionGroup:
+        parts: list[Comparison | ConditionGroup] = []
         while not parts or (_JOINS.get(self._next) == join and self._take()):
             parts.append(self._joined("and", depth) if join == "or" else self._single(depth))
-        return Group(join, tuple(parts))
+        return ConditionGroup(join, tuple(parts))
 
-    def _single(self, depth: int) -> Term | Group:
+    def _single(self, depth: int) -> Comparison | ConditionGroup:
         if depth > MAX_DEPTH:
             self._fail("it is nested too deeply")
         if self._next in ("not", "!"):
@@ -147,16 +149,16 @@ class _Parser:
         self._take()
         return inner
 
-    def _term(self) -> Term:
+    def _term(self) -> Comparison:
         if not self._next or self._next in _MARKS:
             self._fail("a property's name is missing")
         key = _unquoted(self._take()[0])
         if self._next not in _SIGNS:
-            return Term(key, "", "")
+            return Comparison(key, "", "")
         sign, value = self._take()[0].lower(), self._value()
-        term = Term(key, _SIGNS[sign], value)
+        term = Comparison(key, _SIGNS[sign], value)
         if not value and term.sign == "=":
-            term = Term(key, "", "", negated=True)
+            term = Comparison(key, "", "", negated=True)
         elif term.sign not in ("=", "contains"):
             require_clear_date(value)
         return term.negation() if sign == "!=" else term

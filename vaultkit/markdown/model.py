@@ -32,7 +32,7 @@ class Heading(NamedTuple):
     line: int
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     """Something on a line that a rule may report."""
 
     line: int
@@ -40,7 +40,7 @@ class Spot(NamedTuple):
     key: str = ""  # identifies it when lines shift
 
 
-class Evidence(NamedTuple):
+class SourceCoverage(NamedTuple):
     """How well a page's text is supported. Generated text counts for nothing."""
 
     claims: int = 0  # paragraphs, lists and timeline entries that state facts
@@ -57,24 +57,24 @@ class Page(NamedTuple):
 
     properties: Mapping[str, Value] = MappingProxyType({})
     property_lines: Mapping[str, int] = MappingProxyType({})
-    unreadable: Spot | None = None
+    unreadable: Location | None = None
     opening_heading: str = ""  # a level-1 heading that opens the body
     first_sentence: str = ""
     links: tuple[Link, ...] = ()
     headings: tuple[Heading, ...] = ()
     blocks: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-    evidence: Evidence = Evidence()
+    evidence: SourceCoverage = SourceCoverage()
     tasks: int = 0  # the open ones
     conflicts: tuple[int, ...] = ()  # the line at which each conflict that git left unresolved opens
     query_words: tuple[str, ...] = ()  # the words in its Dataview, Bases and other queries
     secrecy: int = 1  # its place in SENSITIVITIES
-    waivers: tuple[Spot, ...] = ()  # the line that is waived, and the rule
-    uncited: tuple[Spot, ...] = ()
-    bare_tweets: tuple[Spot, ...] = ()
-    timeline_faults: tuple[Spot, ...] = ()
-    secrets: tuple[Spot, ...] = ()
-    personal_data: tuple[Spot, ...] = ()
+    waivers: tuple[Location, ...] = ()  # the line that is waived, and the rule
+    uncited: tuple[Location, ...] = ()
+    bare_tweets: tuple[Location, ...] = ()
+    timeline_faults: tuple[Location, ...] = ()
+    secrets: tuple[Location, ...] = ()
+    personal_data: tuple[Location, ...] = ()
 
     @property
     def conflict_marker(self) -> int:

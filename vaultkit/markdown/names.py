@@ -40,13 +40,13 @@ def title_name(title: str) -> str:
     return _stem(" ".join(text.split()))
 
 
-def unportable(path: str) -> str | None:
+def why_not_portable(path: str) -> str | None:
     """Why a file or folder name in the path won't sync or can't be linked."""
     folder, _, name = path.rpartition("/")
     return (folder and _unportable_folder(folder)) or _unportable_name(name)
 
 
-_unportable_folder = lru_cache(unportable)  # a folder comes up again for each file in it
+_unportable_folder = lru_cache(why_not_portable)  # a folder comes up again for each file in it
 
 
 def is_utf8(name: str) -> bool:
@@ -72,7 +72,7 @@ def _unportable_name(name: str) -> str | None:
     return None
 
 
-def columns(text: str) -> int:
+def display_width(text: str) -> int:
     """How wide the text is: a CJK character is two, and an accent is none."""
     return sum(
         2 if unicodedata.east_asian_width(character) in "WF" else 1
@@ -194,4 +194,4 @@ def _is_typo(one: str, other: str) -> bool:
         return False
     meant = _ROMAN.fullmatch(short) or long == "a" + short or {one[:5], other[:5]} in _CONTRASTS
     # One character is a whole syllable or word in scripts that are written wide.
-    return not meant and columns(long) <= len(long)
+    return not meant and display_width(long) <= len(long)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-from vaultkit.markdown.model import Link, Page, Spot
+from vaultkit.markdown.model import Link, Location, Page
 from vaultkit.markdown.reading import outline
 from vaultkit.markdown.reading.body import Body, read_body, why_not_text
 from vaultkit.markdown.reading.canvas import read_canvas
@@ -30,7 +30,7 @@ def parse(data: bytes, canvas: bool = False) -> Page:
 
 def _canvas(data: bytes) -> Page:
     cards = read_canvas(data)
-    if isinstance(cards, Spot):
+    if isinstance(cards, Location):
         return Page(unreadable=cards)
     links = tuple(link for card in cards for link in card.links())
     return Page(links=links, query_words=query_words_in_cards(cards))
@@ -81,12 +81,12 @@ def _tags(body: Body, comments: Document | None) -> tuple[str, ...]:
     return tuple(first.values())
 
 
-def _spots(document: Document, claims: Claims, found: Iterable[Passage]) -> tuple[Spot, ...]:
+def _spots(document: Document, claims: Claims, found: Iterable[Passage]) -> tuple[Location, ...]:
     lines = Lines(document.data)
-    return tuple(Spot(lines.at(passage.start), passage.what, claims.key(passage)) for passage in found)
+    return tuple(Location(lines.at(passage.start), passage.what, claims.key(passage)) for passage in found)
 
 
-def _waivers(document: Document, passages: list[Passage]) -> Iterator[Spot]:
+def _waivers(document: Document, passages: list[Passage]) -> Iterator[Location]:
     """A passage is reported at its first line, so a waiver anywhere in it moves there."""
     found, lines = list(waivers(document)), Lines(document.data)
     spans = [(lines.at(passage.start), lines.at(passage.end - 1)) for passage in passages] if found else []

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from vaultkit.markdown.paths import fold, folder_of, name_of, without_md
 
 
-class Names:
+class NameMatcher:
     """Names to look for in text, as whole words and in any letter case."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -62,13 +62,13 @@ class Renaming:
         return any(name in text for name in self.old_names.folded)
 
     @cached_property
-    def old_names(self) -> Names:
+    def old_names(self) -> NameMatcher:
         """What a text must hold to refer to something by a path or name that is gone."""
         paths = {**self.folders, **{without_md(old): without_md(new) for old, new in self._alone.items()}}
         renamed = (name_of(old) for old, new in paths.items() if name_of(old) != name_of(new))
         basenames = (basename_of(old) for old, new in self._alone.items() if name_of(old) != name_of(new))
         endings = (_ending(old) for old, new in paths.items() if _ending(old) != _ending(new))
-        return Names([*paths, *renamed, *basenames, *endings])
+        return NameMatcher([*paths, *renamed, *basenames, *endings])
 
     @cached_property
     def left(self) -> set[str]:

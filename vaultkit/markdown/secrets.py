@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from vaultkit.markdown.model import Spot
+from vaultkit.markdown.model import Location
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 
 class _Hit(NamedTuple):
@@ -22,14 +22,14 @@ class _Hit(NamedTuple):
     what: str
 
 
-def secrets(data: bytes) -> tuple[Spot, ...]:
+def secrets(data: bytes) -> tuple[Location, ...]:
     """Keys, tokens and passwords, in source order."""
     found = _spots(data, _secret_hits(data))
     # Without its zero bytes, the ASCII in UTF-16 or UTF-32 text reads as in UTF-8.
     return found or (secrets(data.replace(b"\0", b"")) if b"\0" in data else ())
 
 
-def personal_data(data: bytes) -> tuple[Spot, ...]:
+def personal_data(data: bytes) -> tuple[Location, ...]:
     """Card, bank account and identity numbers, in source order."""
     return _spots(data, _apart(_personal_hits(data)))
 
@@ -38,7 +38,7 @@ def redact(text: str) -> str:
     """The text with "[secret]" in place of each secret."""
     data = text.encode(errors="surrogatepass")
     hidden = (Splice(hit.start, hit.end, b"[secret]") for hit in _secret_hits(data))
-    return spliced(data, hidden).decode(errors="surrogatepass")
+    return apply_splices(data, hidden).decode(errors="surrogatepass")
 
 
 def _secret_hits(data: bytes) -> list[_Hit]:
@@ -56,13 +56,13 @@ def _apart(hits: Iterable[_Hit]) -> list[_Hit]:
     return kept
 
 
-def _spots(data: bytes, hits: list[_Hit]) -> tuple[Spot, ...]:
+def _spots(data: bytes, hits: list[_Hit]) -> tuple[Location, ...]:
     spots, line, at = [], 1, 0
     for start, end, what in hits:
         line, at = line + data.count(b"\n", at, start), start
         # Without white space, a key block keeps its identity when its line ends change.
         digest = hashlib.sha256(b"".join(data[start:end].split())).hexdigest()
-        spots.append(Spot(line, what, digest[:6]))
+        spots.append(Location(line, what, digest[:6]))
     return tuple(spots)
 
 

@@ -10,7 +10,7 @@ class Splice(NamedTuple):
     text: bytes
 
 
-def spliced(data: bytes, splices: Iterable[Splice]) -> bytes:
+def apply_splices(data: bytes, splices: Iterable[Splice]) -> bytes:
     """Apply splices that do not overlap."""
     parts, at = [], 0
     for start, end, text in sorted(splices):
@@ -19,7 +19,7 @@ def spliced(data: bytes, splices: Iterable[Splice]) -> bytes:
     return b"".join([*parts, data[at:]])
 
 
-def merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+def merge_ranges(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     """The ranges in order, with those that touch or overlap made one."""
     joined: list[tuple[int, int]] = []
     for start, end in sorted(spans):

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from vaultkit.markdown import fields
-from vaultkit.markdown.model import Page, Spot, Value
-from vaultkit.markdown.names import unportable
+from vaultkit.markdown.model import Location, Page, Value
+from vaultkit.markdown.names import why_not_portable
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.patterns import lazy_pattern
 
@@ -20,7 +20,7 @@ class Structure(NamedTuple):
     types: tuple[str, ...]  # beside the vault's
     required: Mapping[str, tuple[str, ...]]  # by type; "" is for every page
     allowed: Mapping[str, Mapping[str, str]]  # by property: each value as a word, and as it was typed
-    faults: tuple[Spot, ...]  # the declarations that count for nothing
+    faults: tuple[Location, ...]  # the declarations that count for nothing
     types_known: bool  # false if they could not be read
 
 
@@ -29,19 +29,19 @@ def read_structure(page: Page, vault_types: Collection[str]) -> Structure:
     types: list[str] = []
     required: dict[str, tuple[str, ...]] = {}
     allowed: dict[str, dict[str, str]] = {}
-    faults: list[Spot] = []
+    faults: list[Location] = []
     types_known = not page.unreadable
     declared = [match for key in page.properties if (match := _DECLARATION.fullmatch(key))]
     for number, match in enumerate(sorted(declared, key=lambda match: not match[1])):
         key, verb, subject = match[0], (match[1] or match[2]).lower(), match[3] or ""
         line = page.property_lines.get(key, 1)
         if number == MAX_ITEMS:
-            faults.append(Spot(line, f"a structure can have {MAX_ITEMS} declarations at most", "limit"))
+            faults.append(Location(line, f"a structure can have {MAX_ITEMS} declarations at most", "limit"))
             break
         items = _items(page.properties[key])
         known = (*vault_types, *types) if types_known else None
         if fault := _fault(verb, subject, items, known):
-            faults.append(Spot(line, f"{key[:60]} {fault}", key))
+            faults.append(Location(line, f"{key[:60]} {fault}", key))
             types_known &= verb != "types"
         elif items and verb == "types":
             types += map(fields.as_word, items)
@@ -83,6 +83,6 @@ def _unfit_type(typed: str) -> str | None:
     kind = fields.as_word(typed)
     if kind in fields.TEMPORAL_TYPES:
         return f"holds {kind!r}, which is temporal and so has no place in a domain"
-    if unportable(kind) or not _TYPE.fullmatch(kind):
+    if why_not_portable(kind) or not _TYPE.fullmatch(kind):
         return f"holds {typed[:60]!r}, which can't be a folder's name"
     return None

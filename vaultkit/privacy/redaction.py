@@ -17,11 +17,11 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import (
     Hides,
     html_targets,
+    names_hidden_file,
     names_in,
-    screened,
-    screened_query,
+    redact_hidden_links,
+    redact_query,
     targets_in,
-    tells_of,
     words_in,
     written_targets,
 )
@@ -65,13 +65,13 @@ def redact_links(
     if why_not_text(data):
         return data
     if is_query_file(path):
-        return screened_query(data, hides)
+        return redact_query(data, hides)
     if not holds_links(path):  # settings, such as bookmarks, name files in ways of their own
         is_settings = path == SETTINGS_FILE or path.startswith(".obsidian/")
         return b"" if is_settings else data
     if _HUB_MARKER in data:
         data = without_hub_quotes(view, path, data, partial(_is_unsafe_quote, view, sees, read))
-    return screened(data, hides, canvas=is_canvas(path))
+    return redact_hidden_links(data, hides, canvas=is_canvas(path))
 
 
 def redact_text(view: View, path: str, text: str, data: bytes = b"") -> str:
@@ -92,7 +92,9 @@ def without_names(text: str, names: Iterable[str], hides: Hides) -> str:
     if longest_first := sorted(filter(str.strip, names), key=len, reverse=True):
         spelled = "|".join("(?:[ ]|%20)".join(map(re.escape, name.split(" "))) for name in longest_first)
         text = re.sub(rf"(?i)(?<![A-Za-z0-9])(?:{spelled})(?![A-Za-z0-9])", WITHHELD, text)
-    return screened(text.encode(errors="replace"), hides).decode()  # for links in HTML and the like
+    return redact_hidden_links(
+        text.encode(errors="replace"), hides
+    ).decode()  # for links in HTML and the like
 
 
 def names_private(view: View, path: str, text: str, sees: Sees | None = None, data: bytes = b"") -> bool:
@@ -103,7 +105,7 @@ def names_private(view: View, path: str, text: str, sees: Sees | None = None, da
     links = _doubtful_links(view, path, sees or view.is_shared)
     if any(mark.search(data) for mark in _INWARD_LINKS) and not why_not_text(data):
         links += html_targets(data)
-    return tells_of(text, links, partial(private_names, view, path, sees=sees))
+    return names_hidden_file(text, links, partial(private_names, view, path, sees=sees))
 
 
 def _doubtful_links(view: View, path: str, sees: Sees) -> list[str]:

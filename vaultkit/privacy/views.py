@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.markdown.editing.redacting import is_unaffected, screened
+from vaultkit.markdown.editing.redacting import is_unaffected, redact_hidden_links
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import (
@@ -18,7 +18,7 @@ from vaultkit.markdown.resolve import LinkResolver
 from vaultkit.privacy.redaction import Sees, private_names
 
 
-class Visible(View):
+class FilteredView(View):
     """Another view without the hidden files. Only to list them all does it look at them all."""
 
     def __init__(self, base: View, sees: Sees) -> None:
@@ -43,7 +43,7 @@ class Visible(View):
         return _VisibleResolver(self.base.resolver, self.sees)
 
 
-class Screening(NamedTuple):
+class RedactedParse(NamedTuple):
     """A screened parse, which holds for as long as the bytes and the answers about its links do."""
 
     digest: bytes
@@ -51,11 +51,11 @@ class Screening(NamedTuple):
     page: Page | None  # None if screening changed nothing
 
 
-class Screened(Visible):
+class RedactedView(FilteredView):
     """The same, and its pages are read as if they had no links to hidden files. `kept` outlives the view."""
 
     def __init__(
-        self, base: View, sees: Sees, read: Callable[[str], bytes], kept: dict[str, Screening]
+        self, base: View, sees: Sees, read: Callable[[str], bytes], kept: dict[str, RedactedParse]
     ) -> None:
         super().__init__(base, sees)
         self._read, self._kept = read, kept
@@ -67,7 +67,7 @@ class Screened(Visible):
             self._pages[path] = (self._screening(path).page if is_text else None) or super().page(path)
         return self._pages[path]
 
-    def _screening(self, path: str) -> Screening:
+    def _screening(self, path: str) -> RedactedParse:
         data, hides = self._read(path), partial(private_names, self.base, path, sees=self.sees)
         digest, last = hashlib.sha256(data).digest(), self._kept.get(path)
         if last and last.digest == digest and all(hides(one) == names for one, names in last.answers.items()):
@@ -81,8 +81,8 @@ class Screened(Visible):
         if not data or why_not_text(data):
             page = parse(data, canvas)
         elif canvas or not is_unaffected(data, self.base.page(path), asking):
-            page = parse(screened(data, asking, canvas=canvas), canvas)
-        self._kept[path] = Screening(digest, answers, page)
+            page = parse(redact_hidden_links(data, asking, canvas=canvas), canvas)
+        self._kept[path] = RedactedParse(digest, answers, page)
         return self._kept[path]
 
 

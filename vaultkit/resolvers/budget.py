@@ -14,7 +14,7 @@ from typing import NamedTuple
 from vaultkit.disk.machine import machine_file
 from vaultkit.resolvers.config import Caps
 from vaultkit.resolvers.errors import BudgetError
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 
 MILLION = 1_000_000
 
@@ -55,7 +55,7 @@ def money(amount: float) -> str:
 
 class Budget:
     def __init__(
-        self, state: State, caps: Callable[[], Caps], clock: Callable[[], float] = time.time
+        self, state: ResolverState, caps: Callable[[], Caps], clock: Callable[[], float] = time.time
     ) -> None:
         self._state, self._caps, self._clock = state, caps, clock
 

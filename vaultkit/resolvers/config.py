@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from vaultkit.config.entries import Entry, Section
+from vaultkit.config.entries import ConfigSection, ConfigValue
 from vaultkit.disk.machine import machine_section, time_zone
 from vaultkit.errors import VaultError
 from vaultkit.markdown.names import closest, suggestion
@@ -25,7 +25,7 @@ class Caps(NamedTuple):
     resolvers: Mapping[str, float]
 
 
-def dollars(entry: Entry) -> float:
+def dollars(entry: ConfigValue) -> float:
     amount = r"\$?\s*(?:[0-9]{1,6}(?:\.[0-9]*)?|\.[0-9]+)"
     return float(entry.matching(amount, "an amount of US dollars, such as 0.50").removeprefix("$"))
 
@@ -62,7 +62,7 @@ def load_service(root: Path, backend: Backend) -> Service:
     known = ["url", "keys", "variables", "prices", *backend.options, *backend.endpoints]
     if backend.self_hosted:
         known.append("hosted")
-    given = entries.get(backend.name, Entry("", "", None)).section(known)
+    given = entries.get(backend.name, ConfigValue("", "", None)).section(known)
     url = base_url(given["url"]) if "url" in given else backend.url
     listed = given["keys"].texts() if "keys" in given else os.environ.get(backend.key, "").split(",")
     keys = tuple(dict.fromkeys(filter(None, map(str.strip, listed))))
@@ -85,20 +85,20 @@ def load_service(root: Path, backend: Backend) -> Service:
     )
 
 
-def _endpoint(given: Section, name: str, usual: str) -> str:
+def _endpoint(given: ConfigSection, name: str, usual: str) -> str:
     """A service that is moved takes its endpoints along, so that nothing goes on to the usual host."""
     if name in given:
         return base_url(given[name])
     return base_url(given["url"]) + urlsplit(usual).path if "url" in given else usual
 
 
-def base_url(entry: Entry) -> str:
+def base_url(entry: ConfigValue) -> str:
     address = r"(?i)https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[^\s?#]*)?"
     should = "an address such as https://example.org/v1, without a password or a query"
     return entry.matching(address, should).rstrip("/")
 
 
-def _variables(backend: Backend, entry: Entry) -> dict[str, str]:
+def _variables(backend: Backend, entry: ConfigValue) -> dict[str, str]:
     given = entry.section([name.lower() for name in backend.variables])
     found = {name: given[name.lower()].text(os.environ.get(name, "").strip()) for name in backend.variables}
     return {name: value for name, value in found.items() if value}

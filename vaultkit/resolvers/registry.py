@@ -19,10 +19,10 @@ from vaultkit.resolvers.config import check_services, load_allowed_hosts, load_c
 from vaultkit.resolvers.contract import VAULT, Answer, Json, Question, Resolution, Resolver, Service
 from vaultkit.resolvers.errors import BlockedError, BudgetError, ResolverError, UnavailableError
 from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.plugins.discovery import Found, discover
+from vaultkit.resolvers.plugins.discovery import Discovered, discover
 from vaultkit.resolvers.running import outcome_of
-from vaultkit.resolvers.schemas import misfit
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.schemas import validation_error
+from vaultkit.resolvers.state import ResolverState
 from vaultkit.storage import Storage
 
 FALLBACK_CONFIDENCE = 0.6  # below what any repair takes as sure
@@ -37,7 +37,7 @@ class ListedResolver(NamedTuple):
     description: str
 
 
-class Terms(NamedTuple):
+class CallOptions(NamedTuple):
     """What a caller says about a call, beside the request."""
 
     entity: str = ""  # the page that it is for, whose cap it counts against
@@ -50,7 +50,7 @@ class Registry:
     def __init__(self, storage: Storage, view: Callable[[], View]) -> None:
         self._storage, self._root, self._view = storage, storage.root, view
         repo = storage.repository
-        self.state = State(
+        self.state = ResolverState(
             repo.own_state("resolvers").with_suffix(".sqlite")
             if repo
             else storage.index.file.with_suffix(".resolvers")
@@ -61,7 +61,7 @@ class Registry:
         return [name for name, resolver in self._found.resolvers.items() if resolver.cost == "paid"]
 
     @cached_property
-    def _found(self) -> Found:
+    def _found(self) -> Discovered:
         return discover(machine_file().parent / "resolvers")
 
     @property
@@ -124,7 +124,7 @@ class Registry:
         fresh: bool = False,
     ) -> Resolution:
         """Resolve a request. `entity` is the page that pays, and `private` keeps it from hosted services."""
-        resolver, terms = self.get(name), Terms(entity, private, at_most, fresh)
+        resolver, terms = self.get(name), CallOptions(entity, private, at_most, fresh)
         request = _checked(request, resolver)
         found = self._direct(resolver, request, terms)
         if found.value is None and resolver.fallback and self.models:
@@ -137,7 +137,7 @@ class Registry:
         allowed = load_allowed_hosts(self._root)
         return Call(self.get(name), self.service(name), self.state, allowed, self._view)
 
-    def _direct(self, resolver: Resolver, request: Json, terms: Terms) -> Resolution:
+    def _direct(self, resolver: Resolver, request: Json, terms: CallOptions) -> Resolution:
         call = self.call(resolver.id)
         service = call.service
         _require_usable(resolver, request, service, terms)
@@ -169,7 +169,7 @@ class Registry:
         outcome.cost = cost
         raise outcome
 
-    def _reserve(self, resolver: Resolver, worst: float, terms: Terms) -> int:
+    def _reserve(self, resolver: Resolver, worst: float, terms: CallOptions) -> int:
         """The reservation's number, or 0 for a call that costs nothing."""
         if resolver.cost != "paid":
             return 0
@@ -179,13 +179,15 @@ class Registry:
         self._storage.require_repository()  # the cache folder is no place for a ledger
         return self.budget.reserve(resolver.id, terms.entity, worst)
 
-    def _fall_back(self, resolver: Resolver, request: Json, direct: Resolution, terms: Terms) -> Resolution:
+    def _fall_back(
+        self, resolver: Resolver, request: Json, direct: Resolution, terms: CallOptions
+    ) -> Resolution:
         outcome = "failed"
         try:
             question = resolver.question(request)._replace(model=router.override() or resolver.fallback)
             found = self.ask(question, **terms._asdict())
             value = resolver.from_model(request, found.value)
-            if value is not None and (problem := misfit(value, resolver.output_schema)):
+            if value is not None and (problem := validation_error(value, resolver.output_schema)):
                 raise ResolverError(f"{resolver.id}: the model's answer is not valid: {problem}")
             outcome = "unanswered" if value is None else "answered"
         except BlockedError:  # private words stay here, so the direct answer stands
@@ -214,7 +216,7 @@ def _checked(request: object, resolver: Resolver) -> Json:
         plain: Json = json.loads(json.dumps(request, allow_nan=False, ensure_ascii=False).encode())
     except (TypeError, ValueError, RecursionError) as error:
         raise VaultError(f"{resolver.id}: the request cannot be read as JSON: {error}") from None
-    if problem := misfit(plain, resolver.input_schema):
+    if problem := validation_error(plain, resolver.input_schema):
         raise VaultError(redact(f"{resolver.id}: {problem}; see `vault resolvers show {resolver.id}`"))
     return plain
 
@@ -231,7 +233,7 @@ def _worst_case(resolver: Resolver, request: Json, service: Service) -> float:
     return worst
 
 
-def _require_usable(resolver: Resolver, request: Json, service: Service, terms: Terms) -> None:
+def _require_usable(resolver: Resolver, request: Json, service: Service, terms: CallOptions) -> None:
     if terms.private and resolver.is_hosted(request, service):
         raise BlockedError(
             f"{resolver.id} uses a hosted service, and words of a private page never go to one"

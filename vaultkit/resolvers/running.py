@@ -10,7 +10,7 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import VAULT, Answer, Json, Resolver
 from vaultkit.resolvers.errors import DeadlineError, ResolverError
 from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.schemas import as_json, misfit
+from vaultkit.resolvers.schemas import as_json, validation_error
 
 GRACE_SECONDS = 0.5  # for a resolver to notice the deadline by itself
 
@@ -52,7 +52,7 @@ def _in_time(resolver: Resolver, request: Json, call: Call) -> Answer:
 
 def _valid(answer: Answer, resolver: Resolver, call: Call) -> Answer:
     value, source, raw = call.scrubbed(json.loads(as_json([answer.value, answer.source, answer.raw])))
-    if value is not None and (problem := misfit(value, resolver.output_schema)):
+    if value is not None and (problem := validation_error(value, resolver.output_schema)):
         raise ResolverError(f"the answer does not fit its schema: {problem}")
     if not 0 <= answer.confidence <= 1:
         raise ResolverError("the answer's confidence is not between 0 and 1")

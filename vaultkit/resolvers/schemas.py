@@ -34,7 +34,7 @@ def as_json(value: object) -> str:
     return json.dumps(value, allow_nan=False, separators=(",", ":"))
 
 
-def flaw(schema: Json) -> SchemaError | None:
+def schema_error(schema: Json) -> SchemaError | None:
     """Why this is no JSON Schema, if it is none."""
     try:
         Draft202012Validator.check_schema(schema)
@@ -43,7 +43,7 @@ def flaw(schema: Json) -> SchemaError | None:
     return None
 
 
-def misfit(value: object, schema: Json) -> str | None:
+def validation_error(value: object, schema: Json) -> str | None:
     """What is wrong with a value, if anything. A `$ref` is never fetched."""
     checker = Draft202012Validator(
         schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
@@ -55,7 +55,7 @@ def misfit(value: object, schema: Json) -> str | None:
     except RecursionError:
         return "the value is nested too deeply, or the schema refers to itself without end"
     except Exception:
-        if not (broken := flaw(schema)):
+        if not (broken := schema_error(schema)):
             raise
         return f"the schema is not valid at {broken.json_path}"
     return f"{error.json_path}: {error.message[-200:]}" if error else None

@@ -21,7 +21,7 @@ _TABLES = (
 _INDEXES = (("charges", "at"), ("answers", "expires"), ("calls", "at"))
 
 
-class State:
+class ResolverState:
     def __init__(self, file: Path) -> None:
         self.file = file
 

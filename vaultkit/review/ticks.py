@@ -17,9 +17,9 @@ from vaultkit.git import Repository
 from vaultkit.git.trailers import commits_with
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.paths import conflict_original, without_md
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.moves import redirect
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.moves import update_references
 
 TRAILER = "Vault-Tick"
 DISMISS = "Dismiss"
@@ -47,7 +47,7 @@ def subject_of(token: str) -> str:
     return token.partition(".")[0]
 
 
-class Tokens:
+class TickTokens:
     """Issues tokens. One that was carried out is never issued again, so a tick acts once, even if undone."""
 
     def __init__(self, repo: Repository) -> None:
@@ -77,32 +77,37 @@ def copies_of(view: View, path: str) -> Iterator[str]:
     )
 
 
-def ticked_in(work: Workspace, path: str) -> set[str]:
+def ticked_in(changeset: Changeset, path: str) -> set[str]:
     """The tokens that are ticked on a page or in its conflict copies."""
-    texts = (work.read(page) or b"" for page in (path, *copies_of(work.view, path)))
+    texts = (changeset.read(page) or b"" for page in (path, *copies_of(changeset.view, path)))
     return {token.decode() for text in texts for token in _TICKED.findall(text)}
 
 
-def regenerate(work: Workspace, path: str, region: str, text: str, opening: str) -> None:
+def regenerate(changeset: Changeset, path: str, region: str, text: str, opening: str) -> None:
     """Rewrite a generated page, whose new text must have taken over the ticks of its conflict copies."""
-    if work.read(path) is None:
-        before = work.view
-        work.create(path, f"{opening}\n".encode())
-        redirect(work, before, {path: path}, keep_words=True)  # or it would take a namesake's links
-    work.edit(path, partial(with_region, name=region, text=text))
-    own_words = with_region(work.content(path), region, "").split()
-    for copy in filter(work.view.is_editable, list(copies_of(work.view, path))):
-        if with_region(work.content(copy), region, "").split() == own_words:
-            work.write(copy, None)
+    if changeset.read(path) is None:
+        before = changeset.view
+        changeset.create(path, f"{opening}\n".encode())
+        update_references(
+            changeset, before, {path: path}, keep_words=True
+        )  # or it would take a namesake's links
+    changeset.edit(path, partial(with_region, name=region, text=text))
+    own_words = with_region(changeset.content(path), region, "").split()
+    for copy in filter(changeset.view.is_editable, list(copies_of(changeset.view, path))):
+        if with_region(changeset.content(copy), region, "").split() == own_words:
+            changeset.write(copy, None)
         else:  # a person's own text differs, which is for `vault sync merge`
-            work.edit(copy, partial(with_region, name=region, text=text))
+            changeset.edit(copy, partial(with_region, name=region, text=text))
 
 
-def update_page(desk: Desk, subject: str, write: Callable[[Workspace], None]) -> list[str]:
+def update_page(manager: TransactionManager, subject: str, write: Callable[[Changeset], None]) -> list[str]:
     """Bring a page up to date after its ticks were carried out, or say why not. One being edited waits."""
     try:
-        with suppress(ConflictError), desk.work("review", f"Update {subject}", verbatim=True) as work:
-            write(work)
+        with (
+            suppress(ConflictError),
+            manager.begin("review", f"Update {subject}", verbatim=True) as changeset,
+        ):
+            write(changeset)
     except RefusedError as error:
         return [f"{subject} were not updated: {error}"]
     return []

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from cronsim import CronSim, CronSimError
 
-from vaultkit.config.entries import Entry
+from vaultkit.config.entries import ConfigValue
 from vaultkit.disk.files import read_file
 from vaultkit.disk.machine import machine_file, machine_section, time_zone
 from vaultkit.schedule.timing import Cron, Every, QuietHours
@@ -39,7 +39,7 @@ class Job(NamedTuple):
     cooldown: float = 6 * 3600
 
 
-class Schedule(NamedTuple):
+class ScheduleConfig(NamedTuple):
     jobs: Mapping[str, Job] = {}
     max_concurrent: int = 2
 
@@ -52,7 +52,7 @@ class Recipients(NamedTuple):
         return f"Recipients({len(self.urls)} secret URLs)"
 
 
-class Current(Generic[T]):
+class ReloadingConfig(Generic[T]):
     """What the config says now. It is parsed again only when its bytes have changed."""
 
     def __init__(self, parse: Callable[[], T]) -> None:
@@ -67,7 +67,7 @@ class Current(Generic[T]):
         return self._last[1]
 
 
-def _seconds(entry: Entry, least: float = 0) -> float:
+def _seconds(entry: ConfigValue, least: float = 0) -> float:
     text = " ".join(entry.text().lower().split())
     seconds = sum(float(number) * _UNITS[unit[0]] for number, unit in _SPAN.findall(text))
     if (text != "0" and _SPAN.sub("", text)) or not least <= seconds <= _YEAR:
@@ -75,7 +75,7 @@ def _seconds(entry: Entry, least: float = 0) -> float:
     return float(seconds)
 
 
-_OPTIONS: dict[str, Callable[[Entry], Any]] = {
+_OPTIONS: dict[str, Callable[[ConfigValue], Any]] = {
     "when_quiet": lambda entry: entry.choice(("skip", "defer", "silent-run")),
     "stagger": _seconds,
     "timeout": lambda entry: _seconds(entry, 1),
@@ -88,7 +88,7 @@ _CLOCK = ("timezone", "quiet_hours")
 _SHARED = (*_CLOCK, *_OPTIONS)  # given beside `jobs`, these hold for each job that does not set them
 
 
-def load_schedule(root: Path, tasks: Collection[str]) -> Schedule:
+def load_schedule(root: Path, tasks: Collection[str]) -> ScheduleConfig:
     given = machine_section(root, "schedule").section(("jobs", "max_concurrent", *_SHARED))
     jobs: dict[str, Job] = {}
     for name, entry in given["jobs"].items(empty=True):
@@ -96,11 +96,11 @@ def load_schedule(root: Path, tasks: Collection[str]) -> Schedule:
             entry.fail("should have a name of its own, of up to 48 letters, digits and hyphens")
         jobs[name.lower()] = _job(name.lower(), entry, given, tasks)
     if "max_concurrent" in given:
-        return Schedule(jobs, given["max_concurrent"].number(1, 64))
-    return Schedule(jobs)
+        return ScheduleConfig(jobs, given["max_concurrent"].number(1, 64))
+    return ScheduleConfig(jobs)
 
 
-def _job(name: str, entry: Entry, shared: Mapping[str, Entry], tasks: Collection[str]) -> Job:
+def _job(name: str, entry: ConfigValue, shared: Mapping[str, ConfigValue], tasks: Collection[str]) -> Job:
     given = {**shared, **entry.section(("run", "cron", "every", *_SHARED))}
     if "run" not in given and name not in tasks:
         entry.fail(f"should say what to `run`: one of {', '.join(tasks)}")
@@ -116,7 +116,7 @@ def _job(name: str, entry: Entry, shared: Mapping[str, Entry], tasks: Collection
     )
 
 
-def _cron(entry: Entry, zone: tzinfo) -> Cron:
+def _cron(entry: ConfigValue, zone: tzinfo) -> Cron:
     fields = _NICKNAMES.get(entry.text().lower(), entry.text()).split()
     should = 'should be minute, hour, day, month and weekday, such as "30 3 * * *"'
     if len(fields) != 5:
@@ -128,7 +128,7 @@ def _cron(entry: Entry, zone: tzinfo) -> Cron:
     return Cron(" ".join(fields), zone)
 
 
-def _quiet_hours(given: Mapping[str, Entry]) -> QuietHours | None:
+def _quiet_hours(given: Mapping[str, ConfigValue]) -> QuietHours | None:
     entry = given.get("quiet_hours")
     if entry is None or entry.text().lower() in ("none", "off"):
         return None

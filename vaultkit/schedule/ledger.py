@@ -131,7 +131,7 @@ def _event(line: bytes, file: Path) -> Event:
         return Event(None, "", "damaged", "a line of the log cannot be read")
 
 
-class Troubles:
+class ErrorReporter:
     """Catches what a long-running process must survive, and tells each trouble once while it lasts."""
 
     def __init__(self, ledger: Ledger, report: Callable[[str], None]) -> None:

@@ -16,8 +16,8 @@ from vaultkit.disk.atomic import sync_folder
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.markdown.secrets import redact
-from vaultkit.schedule.config import Current, load_recipients
-from vaultkit.schedule.ledger import Ledger, Troubles, digest
+from vaultkit.schedule.config import ReloadingConfig, load_recipients
+from vaultkit.schedule.ledger import ErrorReporter, Ledger, digest
 from vaultkit.schedule.timing import NEVER, backoff
 
 if TYPE_CHECKING:
@@ -46,11 +46,11 @@ class Notices:
     def __init__(self, repo: Repository, clock: Callable[[], float] = time.time) -> None:
         self.report: Callable[[str], None] = lambda message: None
         self._clock = clock
-        self._config = Current(lambda: load_recipients(repo.root))
+        self._config = ReloadingConfig(lambda: load_recipients(repo.root))
         self._ledger = Ledger(repo, clock)
         self._outbox, self._sent = self._ledger.folder / "outbox", self._ledger.folder / "sent"
         self._untold: deque[str] = deque()  # `report` is called only in the caller's own thread
-        self._troubles = Troubles(self._ledger, self._untold.append)
+        self._troubles = ErrorReporter(self._ledger, self._untold.append)
         self._sender = threading.Thread()
 
     def post(self, key: str, title: str, body: str, *, not_before: float = 0.0) -> None:

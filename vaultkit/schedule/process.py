@@ -19,17 +19,17 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from vaultkit.errors import ConflictError, VaultError, explain
-from vaultkit.schedule.rules import Outcome
-from vaultkit.schedule.tasks import Done, Turn
+from vaultkit.schedule.rules import RunOutcome
+from vaultkit.schedule.tasks import TaskInput, TaskResult
 from vaultkit.schedule.timing import spelled
 
 GRACE = 2.0  # seconds between asking a job to end and killing it
 
 
-class Order(NamedTuple):
+class JobOrder(NamedTuple):
     root: str
     task: str
-    turn: Turn
+    turn: TaskInput
     timeout: float
     lock: str  # held by the process itself, in case it outlives its scheduler for a moment
     busy: Sequence[str]  # the pages that a watcher sees being edited
@@ -37,7 +37,7 @@ class Order(NamedTuple):
 
 
 class Process:
-    def __init__(self, command: Sequence[str], order: Order) -> None:
+    def __init__(self, command: Sequence[str], order: JobOrder) -> None:
         # Files never fill up as pipes do, so nobody has to keep reading.
         self._answer, self._errors = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
         self._child = subprocess.Popen(
@@ -45,25 +45,25 @@ class Process:
         )
         self._timeout = order.timeout
         self._deadline = time.monotonic() + order.timeout
-        self._ending: Outcome | None = None
-        self._outcome: Outcome | None = None
+        self._ending: RunOutcome | None = None
+        self._outcome: RunOutcome | None = None
         threading.Thread(target=self._send, args=(order,), daemon=True).start()
 
-    def _send(self, order: Order) -> None:
+    def _send(self, order: JobOrder) -> None:
         assert self._child.stdin
         with suppress(OSError, ValueError):  # it has ended already, which `poll` will tell
             self._child.stdin.write(json.dumps(order).encode() + b"\n")
             self._child.stdin.flush()
 
     def stop(self) -> None:
-        self._end(Outcome("stopped", Done("the scheduler was stopped")))
+        self._end(RunOutcome("stopped", TaskResult("the scheduler was stopped")))
 
-    def _end(self, why: Outcome) -> None:
+    def _end(self, why: RunOutcome) -> None:
         if not self._ending and not self._outcome:
             self._ending, self._deadline = why, time.monotonic() + GRACE
             _signal_group(self._child.pid, kill=False)
 
-    def poll(self) -> Outcome | None:
+    def poll(self) -> RunOutcome | None:
         """How it ended, if it has. One that is overdue is asked to end, and then killed."""
         if self._outcome is None and self._child.poll() is not None:
             _signal_group(self._child.pid, kill=True)
@@ -71,10 +71,10 @@ class Process:
         elif self._outcome is None and time.monotonic() >= self._deadline:
             if self._ending:
                 _signal_group(self._child.pid, kill=True)
-            self._end(Outcome("timed-out", Done(f"it took over {spelled(self._timeout)}")))
+            self._end(RunOutcome("timed-out", TaskResult(f"it took over {spelled(self._timeout)}")))
         return self._outcome
 
-    def _collect(self) -> Outcome:
+    def _collect(self) -> RunOutcome:
         assert self._child.stdin
         with suppress(OSError):
             self._child.stdin.close()
@@ -82,12 +82,12 @@ class Process:
             answer.seek(0)
             with suppress(ValueError):
                 kind, done = json.loads(answer.read())
-                return Outcome(kind, Done(*done))
+                return RunOutcome(kind, TaskResult(*done))
             errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4096))
             last_words = errors.read().decode(errors="replace").strip().splitlines()[-1:]
         code = self._child.returncode
         how = f"it was killed by signal {-code}" if code < 0 else f"it ended with status {code}"
-        return self._ending or Outcome("failed", Done(": ".join([how, *last_words])))
+        return self._ending or RunOutcome("failed", TaskResult(": ".join([how, *last_words])))
 
 
 def _signal_group(leader: int, *, kill: bool) -> None:
@@ -98,9 +98,9 @@ def _signal_group(leader: int, *, kill: bool) -> None:
             os.killpg(leader, signal.SIGKILL if kill else signal.SIGTERM)
 
 
-def serve(work: Callable[[Order], Done]) -> None:
+def serve(work: Callable[[JobOrder], TaskResult]) -> None:
     """Be a job's process: take the order, do the work and answer."""
-    order = Order(*json.loads(sys.stdin.buffer.readline()))
+    order = JobOrder(*json.loads(sys.stdin.buffer.readline()))
     lifeline, answer = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -111,7 +111,7 @@ def serve(work: Callable[[Order], Done]) -> None:
     threading.Thread(target=_end_with_scheduler, args=(lifeline, orphaned), daemon=True).start()
     try:
         with FileLock(order.lock):
-            outcome = _attempt(work, order._replace(turn=Turn(*order.turn)))
+            outcome = _attempt(work, order._replace(turn=TaskInput(*order.turn)))
         with open(answer, "w") as stream:
             json.dump(outcome, stream)
     finally:
@@ -119,13 +119,13 @@ def serve(work: Callable[[Order], Done]) -> None:
             _signal_group(os.getpid(), kill=True)
 
 
-def _attempt(work: Callable[[Order], Done], order: Order) -> Outcome:
+def _attempt(work: Callable[[JobOrder], TaskResult], order: JobOrder) -> RunOutcome:
     try:
-        return Outcome("succeeded", work(order))
+        return RunOutcome("succeeded", work(order))
     except ConflictError as error:
-        return Outcome("postponed", Done(str(error)))
+        return RunOutcome("postponed", TaskResult(str(error)))
     except (VaultError, OSError) as error:
-        return Outcome("failed", Done(explain(error)))
+        return RunOutcome("failed", TaskResult(explain(error)))
 
 
 def _end_with_scheduler(lifeline: int, orphaned: threading.Event) -> None:

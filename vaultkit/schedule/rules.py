@@ -4,14 +4,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vaultkit.schedule.config import Job
-from vaultkit.schedule.tasks import Done
+from vaultkit.schedule.tasks import TaskResult
 from vaultkit.schedule.timing import NEVER, Every, backoff, stagger
 
 POSTPONEMENT = 60.0
 CORRECTION = 3 * 3600  # a clock that goes back further than this was wrong before
 
 
-class State(NamedTuple):
+class JobState(NamedTuple):
     """Stored as it is, so a change to its fields needs a new format. An instant of 0 means none."""
 
     origin: float = 0.0  # when the job was first seen
@@ -30,9 +30,9 @@ class State(NamedTuple):
     content_hash: str = ""
 
 
-class Outcome(NamedTuple):
+class RunOutcome(NamedTuple):
     kind: str  # succeeded, failed, timed-out, interrupted, postponed or stopped
-    done: Done
+    done: TaskResult
 
 
 FAILURES = ("failed", "timed-out", "interrupted")
@@ -43,7 +43,7 @@ def offset(job: Job) -> int:
     return stagger(job.id, min(job.stagger, job.when.seconds) if isinstance(job.when, Every) else job.stagger)
 
 
-def oriented(state: State, now: float) -> State:
+def oriented(state: JobState, now: float) -> JobState:
     """The state, counting from now if the job is new or last ran while the clock was far ahead."""
     if state.origin and max(state.origin, state.served, state.last_run) <= now + CORRECTION:
         return state
@@ -52,7 +52,7 @@ def oriented(state: State, now: float) -> State:
     )
 
 
-def due(job: Job, state: State) -> float:
+def due(job: Job, state: JobState) -> float:
     """When the job next wants to run. However many times were missed, they come to one."""
     if state.paused:
         return NEVER
@@ -63,12 +63,12 @@ def due(job: Job, state: State) -> float:
     return max(wanted, _next_trial(job, state))
 
 
-def _next_trial(job: Job, state: State) -> float:
+def _next_trial(job: Job, state: JobState) -> float:
     """When an open circuit lets one run through."""
     return state.opened and state.last_run + job.cooldown
 
 
-def held_back(job: Job, state: State, now: float) -> tuple[State, str, str] | None:
+def held_back(job: Job, state: JobState, now: float) -> tuple[JobState, str, str] | None:
     """If the job may not start now: its next state, what becomes of the run, and why."""
     if state.paused:
         return state, "skipped", "it is paused"
@@ -81,12 +81,12 @@ def held_back(job: Job, state: State, now: float) -> tuple[State, str, str] | No
     return state._replace(again=job.quiet.over(now) + offset(job)), "deferred", "these are quiet hours"
 
 
-def started(job: Job, state: State, now: float) -> State:
+def started(job: Job, state: JobState, now: float) -> JobState:
     key = state.key or f"{job.id}@{now:.6f}"
     return state._replace(running=True, served=now, again=0.0, last_run=now, key=key)
 
 
-def ended(job: Job, state: State, outcome: Outcome, now: float) -> State:
+def ended(job: Job, state: JobState, outcome: RunOutcome, now: float) -> JobState:
     state = state._replace(running=False, last_outcome=outcome.kind)
     if outcome.kind == "succeeded":
         return closed(state)._replace(
@@ -102,7 +102,7 @@ def ended(job: Job, state: State, outcome: Outcome, now: float) -> State:
     return state._replace(attempts=0, failures=failures, opened=opened)
 
 
-def closed(state: State) -> State:
+def closed(state: JobState) -> JobState:
     return state._replace(attempts=0, failures=0, opened=0.0)
 
 

@@ -16,9 +16,9 @@ from vaultkit.schedule import rules
 from vaultkit.schedule.config import Job
 from vaultkit.schedule.ledger import DamagedError, Event, Ledger
 from vaultkit.schedule.notices import Notices
-from vaultkit.schedule.process import Order, Process
-from vaultkit.schedule.rules import Outcome, State
-from vaultkit.schedule.tasks import Done, Turn
+from vaultkit.schedule.process import JobOrder, Process
+from vaultkit.schedule.rules import JobState, RunOutcome
+from vaultkit.schedule.tasks import TaskInput, TaskResult
 from vaultkit.schedule.timing import spelled
 
 
@@ -41,11 +41,11 @@ class Runs:
         self._repo, self._ledger, self._command = repo, ledger, command
         self._notices, self._clock, self._report = notices, clock, report
 
-    def stored(self, job: Job) -> State:
+    def stored(self, job: Job) -> JobState:
         remedy = f"restore it, or start afresh with `vault schedule resume {job.id} --reset`"
-        return self._ledger.read(_file(job), State(), remedy) or State()
+        return self._ledger.read(_file(job), JobState(), remedy) or JobState()
 
-    def save(self, job: Job, state: State) -> State:
+    def save(self, job: Job, state: JobState) -> JobState:
         self._ledger.write(_file(job), state)
         return state
 
@@ -56,12 +56,12 @@ class Runs:
             sync_folder(file.parent)
             self._ledger.log(job.id, "reset", f"its state is kept as {kept}")
 
-    def is_abandoned(self, job: Job, state: State) -> bool:
+    def is_abandoned(self, job: Job, state: JobState) -> bool:
         if lock := state.running and self._ledger.claim(f"{job.id}.job"):
             lock.release()
         return bool(lock)
 
-    def state(self, job: Job) -> State:
+    def state(self, job: Job) -> JobState:
         """The job's state, brought up to date. Call this, and act on it, under the guard."""
         try:
             stored = self.stored(job)
@@ -70,19 +70,19 @@ class Runs:
             self._notices.post(key, f"{self._repo.root.name}: the job {job.id} cannot run", str(error))
             raise
         if self.is_abandoned(job, stored):
-            self._record(job, Outcome("interrupted", Done("its scheduler died in mid-run")))
+            self._record(job, RunOutcome("interrupted", TaskResult("its scheduler died in mid-run")))
             stored = self.stored(job)
         state = rules.oriented(stored, self._clock())
         return state if state == stored else self.save(job, state)
 
-    def hold_back(self, job: Job, state: State) -> Event | None:
+    def hold_back(self, job: Job, state: JobState) -> Event | None:
         """Skip or defer a run that may not start now."""
         if not (held := rules.held_back(job, state, self._clock())):
             return None
         self.save(job, held[0])
         return self._ledger.log(job.id, *held[1:])
 
-    def start(self, job: Job, state: State, slots: int, busy: Collection[str] | None) -> Run | None:
+    def start(self, job: Job, state: JobState, slots: int, busy: Collection[str] | None) -> Run | None:
         """Start a run, unless every slot is taken. `busy` is None where there is no watcher."""
         with ExitStack() as locks:
             for names in ([f"{job.id}.job"], [f"{number}.slot" for number in range(slots)]):
@@ -92,10 +92,10 @@ class Runs:
             issued = time.time()
             state = self.save(job, rules.started(job, state, self._clock()))
             self._ledger.log(job.id, "started", f"retry {state.attempts}" if state.attempts else "")
-            order = Order(
+            order = JobOrder(
                 root=str(self._repo.root),
                 task=job.run,
-                turn=Turn(state.key, state.watermark, state.content_hash, watched=busy is not None),
+                turn=TaskInput(state.key, state.watermark, state.content_hash, watched=busy is not None),
                 timeout=job.timeout,
                 lock=str(self._ledger.folder / "locks" / f"{job.id}.process"),
                 busy=sorted(busy or ()),
@@ -103,11 +103,11 @@ class Runs:
             )
             return Run(job, Process(self._command, order), locks.pop_all())
 
-    def finish(self, run: Run, outcome: Outcome) -> Event:
+    def finish(self, run: Run, outcome: RunOutcome) -> Event:
         with self._ledger.guard(), run.locks:
             return self._record(run.job, outcome)
 
-    def _record(self, job: Job, outcome: Outcome) -> Event:
+    def _record(self, job: Job, outcome: RunOutcome) -> Event:
         """Notices go first: after a crash here the run is repeated, and their keys keep them single."""
         now, before = self._clock(), self.stored(job)
         state, detail = rules.ended(job, before, outcome, now), outcome.done.summary

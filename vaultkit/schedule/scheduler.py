@@ -9,11 +9,11 @@ from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.schedule import rules
-from vaultkit.schedule.config import Current, Job, Schedule, load_schedule
-from vaultkit.schedule.ledger import DamagedError, Event, Ledger, Troubles, moment
+from vaultkit.schedule.config import Job, ReloadingConfig, ScheduleConfig, load_schedule
+from vaultkit.schedule.ledger import DamagedError, ErrorReporter, Event, Ledger, moment
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.process import GRACE
-from vaultkit.schedule.rules import State
+from vaultkit.schedule.rules import JobState
 from vaultkit.schedule.runs import Run, Runs
 from vaultkit.schedule.timing import NEVER
 
@@ -50,11 +50,11 @@ class Scheduler:
         self.report: Callable[[str], None] = lambda message: None
         self.busy: Callable[[], Collection[str]] = tuple
         self._root, self._clock = repo.root, clock
-        self._config = Current(lambda: load_schedule(repo.root, tasks))
-        self._schedule = Schedule()
+        self._config = ReloadingConfig(lambda: load_schedule(repo.root, tasks))
+        self._schedule = ScheduleConfig()
         self._ledger = Ledger(repo, clock)
         self._runs = Runs(repo, self._ledger, command, notices, clock, lambda text: self.report(text))
-        self._troubles = Troubles(self._ledger, lambda text: self.report(text))
+        self._troubles = ErrorReporter(self._ledger, lambda text: self.report(text))
         self._running: dict[str, Run] = {}
 
     def tick(self) -> float:
@@ -85,7 +85,7 @@ class Scheduler:
             return CROWDED
         return LONGEST_WAIT
 
-    def _start(self, job: Job, state: State, busy: Collection[str] | None) -> Run | None:
+    def _start(self, job: Job, state: JobState, busy: Collection[str] | None) -> Run | None:
         if run := self._runs.start(job, state, self._schedule.max_concurrent, busy):
             self._running[job.id] = run
         return run
@@ -178,7 +178,7 @@ class Scheduler:
                 if self._runs.is_abandoned(job, state):
                     state = state._replace(running=False, last_outcome="interrupted", again=now)
         except DamagedError as error:
-            state, problem = State(), str(error)
+            state, problem = JobState(), str(error)
         conditions = {
             "damaged": problem,
             "running": state.running,

@@ -6,14 +6,14 @@ A task that raises ConflictError has met someone's edit. It has not failed, and 
 from typing import NamedTuple
 
 
-class Turn(NamedTuple):
+class TaskInput(NamedTuple):
     key: str  # for idempotency: the same in every attempt, also after a crash, until one succeeds
     watermark: str  # both as the last success left them; empty before the first
     content_hash: str
     watched: bool = False  # whether a watcher started it
 
 
-class Done(NamedTuple):
+class TaskResult(NamedTuple):
     summary: str
     watermark: str = ""
     content_hash: str = ""

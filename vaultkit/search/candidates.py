@@ -9,14 +9,14 @@ from vaultkit.checks.view import View
 from vaultkit.markdown.fields import is_retired
 from vaultkit.markdown.model import Page
 from vaultkit.privacy.redaction import Sees
-from vaultkit.search.filters import Sight
+from vaultkit.search.filters import SearchFilter
 from vaultkit.search.query import Query
 from vaultkit.search.scope import Scope
 
 POOL = 50  # the pages that a rough ranking hands to a finer one
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     query: Query
     mode: str
     limit: int
@@ -28,10 +28,10 @@ class Request(NamedTuple):
 class Candidates(NamedTuple):
     root: Path
     view: View
-    request: Request
+    request: SearchRequest
     paths: Mapping[int, str]  # of every page that the reader sees, by its number
     numbers: Mapping[str, int]
-    sight: Sight
+    sight: SearchFilter
     allowed: set[int]  # by the folder, the phrases and the exclusions
 
     def page(self, page: int) -> Page:

@@ -10,7 +10,7 @@ from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.markdown import Document, Span
 from vaultkit.markdown.reading.passages import between, citations
 from vaultkit.markdown.secrets import redact
-from vaultkit.search.results import Found, marks
+from vaultkit.search.results import RankedPage, marks
 
 PAGES = 20
 SECTIONS_OF_A_PAGE = 3
@@ -69,7 +69,7 @@ def estimate(text: str) -> int:
     return -(-(2 * plain + 3 * (len(text.encode(errors="replace")) - plain)) // 6)
 
 
-def gather(found: Sequence[Found], budget: int, *, light: bool) -> Context:
+def gather(found: Sequence[RankedPage], budget: int, *, light: bool) -> Context:
     excerpts, pointers = [] if light else _excerpts(found, budget), []
     left = budget - sum(estimate(str(excerpt)) for excerpt in excerpts)
     quoted = {excerpt.path for excerpt in excerpts}
@@ -82,11 +82,11 @@ def gather(found: Sequence[Found], budget: int, *, light: bool) -> Context:
     return Context(excerpts, pointers, budget - left, "" if excerpts or pointers else why)
 
 
-def best_text(one: Found) -> str:
+def best_text(one: RankedPage) -> str:
     return "".join(_text(one, one.sections[number][:2]) for number in one.best_sections()[:1])
 
 
-def _excerpts(found: Sequence[Found], budget: int) -> list[Excerpt]:
+def _excerpts(found: Sequence[RankedPage], budget: int) -> list[Excerpt]:
     """In the order of the pages, and within a page in its own."""
     taken: dict[tuple[int, Span], Excerpt] = {}
     documents: dict[int, Document] = {}
@@ -108,7 +108,7 @@ def _excerpts(found: Sequence[Found], budget: int) -> list[Excerpt]:
     return [taken[place] for place in sorted(taken)]
 
 
-def _by_merit(found: Sequence[Found]) -> list[tuple[int, int]]:
+def _by_merit(found: Sequence[RankedPage]) -> list[tuple[int, int]]:
     """Each page's rank with a section's number. A page's second section counts half, and so on."""
     merits = {
         (rank, number): one.score / place
@@ -119,7 +119,7 @@ def _by_merit(found: Sequence[Found]) -> list[tuple[int, int]]:
     return sorted(merits, key=lambda key: -merits[key])
 
 
-def _under_its_heading(one: Found, number: int) -> Span:
+def _under_its_heading(one: RankedPage, number: int) -> Span:
     sections, first, last = one.sections, number, number
     while first > 1 and sections[first - 1].heading == sections[number].heading:
         first -= 1
@@ -128,16 +128,16 @@ def _under_its_heading(one: Found, number: int) -> Span:
     return sections[first].start, sections[last].end
 
 
-def _cost(one: Found, span: Span) -> int:
+def _cost(one: RankedPage, span: Span) -> int:
     return estimate(_text(one, span))
 
 
-def _text(one: Found, span: Span) -> str:
+def _text(one: RankedPage, span: Span) -> str:
     text = _GONE.sub("", one.data[slice(*span)].decode(errors="ignore")).replace("\r\n", "\n")
     return redact(text.strip())
 
 
-def _excerpt(one: Found, document: Document, heading: str, span: Span, whole: Span) -> Excerpt:
+def _excerpt(one: RankedPage, document: Document, heading: str, span: Span, whole: Span) -> Excerpt:
     given = [item for key in ("source", "source_url", "url") for item in fields.texts(one.page, key)]
     sources = dict.fromkeys(
         " ".join(redact(item).split()) for item in [*given, *_cited(one, document, span, whole)]
@@ -149,7 +149,7 @@ def _excerpt(one: Found, document: Document, heading: str, span: Span, whole: Sp
     return Excerpt(one.path, one.title, redact("".join(above)), line, text, cited, retired, one.confidence)
 
 
-def _cited(one: Found, document: Document, span: Span, whole: Span) -> Iterator[str]:
+def _cited(one: RankedPage, document: Document, span: Span, whole: Span) -> Iterator[str]:
     """The citations and outside links in a span. Without a citation, the next under its heading covers it."""
     cited = citations(document)
     inside = between(cited, *span) or between(cited, span[1], whole[1])[:1]

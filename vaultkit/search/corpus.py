@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaultkit.disk.files import blob_id
-from vaultkit.disk.progress import tell
+from vaultkit.disk.progress import report_progress
 from vaultkit.disk.workers import in_parallel
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
 from vaultkit.privacy.redaction import redact_text
-from vaultkit.search.filters import Sight
-from vaultkit.search.index import HiddenLinks, Source, TextIndex, digest, entry_of, searched
+from vaultkit.search.filters import SearchFilter
+from vaultkit.search.index import HiddenLinks, PageSource, TextIndex, digest, entry_of, searched
 from vaultkit.search.scope import Scope, searchable
 
 if TYPE_CHECKING:
@@ -30,11 +30,11 @@ class Corpus:
         self.numbers: dict[str, int] = {}  # each page's, in the order of their paths
         self.paths: dict[int, str] = {}  # the same, the other way round
         self._keys: dict[str, str] = {}  # of the contents that have those numbers
-        self._last: tuple[Sight, object] | None = None  # the pages and the index's state at that time
+        self._last: tuple[SearchFilter, object] | None = None  # the pages and the index's state at that time
         self._scoped: tuple[object, set[int]] | None = None
         self._embedded: object = None  # the numbers by which the vectors are arranged
 
-    def refresh(self, sight: Sight, other: "Corpus") -> None:
+    def refresh(self, sight: SearchFilter, other: "Corpus") -> None:
         """Index what has changed. An empty index starts as a copy of the other, which is mostly the same."""
         state = self.index.state()
         if self._last == (sight, state):
@@ -50,7 +50,7 @@ class Corpus:
         # A page that was saved meanwhile is looked at again by the next search.
         self._last = (sight, state) if keys == self._keys else None
 
-    def _update(self, sight: Sight, keys: dict[str, str]) -> object:
+    def _update(self, sight: SearchFilter, keys: dict[str, str]) -> object:
         state, held = self.index.state(), self.index.held()
         if gone := held.keys() - keys:
             self.index.remove(gone)
@@ -67,22 +67,22 @@ class Corpus:
         self._keys = {path: held[path][1] for path in self.numbers}
         return state
 
-    def _add(self, sight: Sight, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
+    def _add(self, sight: SearchFilter, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
         added: dict[str, tuple[int, str]] = {}
         with closing(in_parallel(entry_of, _sources(sight, paths), lambda one: len(one[0].data))) as entries:
             for at in range(0, len(paths), BATCH):
                 added |= self.index.add(batch := list(islice(entries, BATCH)))
-                tell("Indexing pages", at + len(batch), len(paths))
+                report_progress("Indexing pages", at + len(batch), len(paths))
         return added
 
-    def in_scope(self, sight: Sight, scope: Scope) -> set[int]:
+    def in_scope(self, sight: SearchFilter, scope: Scope) -> set[int]:
         """The pages in the collection and the folder. The next search is likely to ask the same."""
         asked = sight, self.numbers, scope.collection, scope.folder
         if self._scoped is None or self._scoped[0] != asked:
             self._scoped = asked, {self.numbers[path] for path in scope.paths(sight.disk, list(self.numbers))}
         return self._scoped[1]
 
-    def embed(self, sight: Sight, vectors: "Vectors", other: "Corpus") -> int:
+    def embed(self, sight: SearchFilter, vectors: "Vectors", other: "Corpus") -> int:
         """Give every section a vector, and say how many lacked one."""
         if self._embedded is self.numbers and len(vectors.space.pages) == len(self.numbers):
             return 0
@@ -95,19 +95,19 @@ class Corpus:
         return added
 
 
-def _sources(sight: Sight, paths: Sequence[str]) -> Iterator[tuple[Source, HiddenLinks]]:
+def _sources(sight: SearchFilter, paths: Sequence[str]) -> Iterator[tuple[PageSource, HiddenLinks]]:
     for at in range(0, len(paths), BATCH):
         yield from (_source(sight, *pair) for pair in sight.disk.glance(paths[at : at + BATCH]).items())
 
 
-def _source(sight: Sight, path: str, known: Page) -> tuple[Source, HiddenLinks]:
+def _source(sight: SearchFilter, path: str, known: Page) -> tuple[PageSource, HiddenLinks]:
     data = sight.read(path)
     page = known if blob_id(data) == sight.disk.key(path) else parse(data)  # it was saved just now
     page = page._replace(links=())  # less to send
-    return Source.of(path, page, data), sight.hidden_links.get(path, {})
+    return PageSource.of(path, page, data), sight.hidden_links.get(path, {})
 
 
-def _passages(sight: Sight, path: str, *, hosted: bool) -> dict[bytes, str]:
+def _passages(sight: SearchFilter, path: str, *, hosted: bool) -> dict[bytes, str]:
     """What the model is shown of a page, by the digests that its vectors are kept under."""
     disk = sight.disk
     source, hidden = _source(sight, path, disk.page(path))

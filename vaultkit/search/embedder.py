@@ -19,7 +19,7 @@ class Embedder(Protocol):
         """A unit vector of float32. Several threads may ask at once."""
 
 
-class Hosted:
+class HostedEmbedder:
     """A service's model. It is asked for many texts at once, and is never shown a private page."""
 
     WIDTH = 512

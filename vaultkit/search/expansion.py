@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from vaultkit.markdown.resolve import LinkResolver
 from vaultkit.search.candidates import Candidates
 from vaultkit.search.index import TextIndex
-from vaultkit.search.keywords import Match
+from vaultkit.search.keywords import KeywordMatch
 from vaultkit.search.query import WEAK, Term
 from vaultkit.search.words import tokens
 
@@ -27,7 +27,7 @@ def synonyms(index: TextIndex, candidates: Candidates) -> list[Term]:
     return [Term(other, WEAK * longest / len(words) / len(others)) for other in others]
 
 
-def linked(candidates: Candidates, ranked: Mapping[int, Match]) -> dict[int, Match]:
+def linked(candidates: Candidates, ranked: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
     """The pages that the best ones link to gain a little. Generated links are no evidence."""
     resolver = LinkResolver(
         candidates.paths[page] for page in ranked

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 
 from vaultkit.disk.files import blob_id
-from vaultkit.index.snapshots import Disk
+from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
@@ -15,10 +15,10 @@ from vaultkit.search.index import HiddenLinks, TextIndex, key_with, redacted
 from vaultkit.search.sections import written
 
 
-class Sight:
+class SearchFilter:
     """The pages as they are, for a reader with full access. It holds until the vault changes."""
 
-    def __init__(self, disk: Disk, read: Callable[[str], bytes]) -> None:
+    def __init__(self, disk: DiskView, read: Callable[[str], bytes]) -> None:
         self.disk, self.read = disk, read
         self.hidden_links: dict[str, HiddenLinks] = {}  # by the page that holds them
 
@@ -40,10 +40,10 @@ class Sight:
         return self.disk.page(path), written(self.read(path))
 
 
-class SharedSight(Sight):
+class SharedFilter(SearchFilter):
     """The pages that any agent may read, without their links to other files."""
 
-    def __init__(self, disk: Disk, read: Callable[[str], bytes], sees: Sees) -> None:
+    def __init__(self, disk: DiskView, read: Callable[[str], bytes], sees: Sees) -> None:
         super().__init__(disk, read)
         self._sees, self._states = cache(sees), disk.settings.folders_of("agent")
         self._redacted: dict[str, tuple[Page, bytes]] = {}

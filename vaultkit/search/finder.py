@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, TypeVar
 from vaultkit.checks.scores import confidence
 from vaultkit.disk.files import read_page
 from vaultkit.index.database import IndexLostError
-from vaultkit.index.snapshots import Disk
+from vaultkit.index.snapshots import DiskView
 from vaultkit.privacy.redaction import Sees
 from vaultkit.search import keywords
-from vaultkit.search.candidates import Candidates, Request
+from vaultkit.search.candidates import Candidates, SearchRequest
 from vaultkit.search.corpus import Corpus
 from vaultkit.search.embedder import Embedder
-from vaultkit.search.filters import SharedSight, Sight
+from vaultkit.search.filters import SearchFilter, SharedFilter
 from vaultkit.search.index import TextIndex
-from vaultkit.search.keywords import Match
-from vaultkit.search.results import Found
+from vaultkit.search.keywords import KeywordMatch
+from vaultkit.search.results import RankedPage
 from vaultkit.storage import Storage
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Finder:
         self._vector_file = file.with_suffix(".vectors.sqlite")
         self._whole = Corpus(file.with_suffix(".words.sqlite"))
         self._shared = Corpus(file.with_suffix(".shared-words.sqlite"))
-        self._sights: dict[Corpus, Sight] = {}
+        self._sights: dict[Corpus, SearchFilter] = {}
 
     def _vectors(self, corpus: Corpus) -> "Vectors":
         if corpus.vectors is None:
@@ -66,25 +66,25 @@ class Finder:
         if vectors:
             self._vectors(self._whole).empty()
 
-    def embed(self, disk: Disk) -> int:
+    def embed(self, disk: DiskView) -> int:
         """Give every section a vector, and say how many lacked one."""
         return _retried(lambda: self._embed(*self._refreshed(disk, None)))
 
-    def find(self, disk: Disk, request: Request) -> list[Found]:
+    def find(self, disk: DiskView, request: SearchRequest) -> list[RankedPage]:
         return _retried(lambda: self._find(disk, request))
 
-    def _refreshed(self, disk: Disk, sees: Sees | None) -> tuple[Corpus, Sight]:
+    def _refreshed(self, disk: DiskView, sees: Sees | None) -> tuple[Corpus, SearchFilter]:
         corpus = self._shared if sees else self._whole
         if corpus not in self._sights or self._sights[corpus].disk is not disk:
             read = partial(_read, self._root)
-            self._sights[corpus] = SharedSight(disk, read, sees) if sees else Sight(disk, read)
+            self._sights[corpus] = SharedFilter(disk, read, sees) if sees else SearchFilter(disk, read)
         corpus.refresh(self._sights[corpus], self._other(corpus))
         return corpus, self._sights[corpus]
 
-    def _embed(self, corpus: Corpus, sight: Sight) -> int:
+    def _embed(self, corpus: Corpus, sight: SearchFilter) -> int:
         return corpus.embed(sight, self._vectors(corpus), self._other(corpus))
 
-    def _find(self, disk: Disk, request: Request) -> list[Found]:
+    def _find(self, disk: DiskView, request: SearchRequest) -> list[RankedPage]:
         corpus, sight = self._refreshed(disk, request.sees)
         index = corpus.index
         allowed = keywords.with_phrases(index, request.query, corpus.in_scope(sight, request.scope))
@@ -108,13 +108,13 @@ def _read(root: Path, path: str) -> bytes:
         return b""  # it is still found by its name
 
 
-def _found(index: TextIndex, candidates: Candidates, number: int, match: Match) -> Found:
+def _found(index: TextIndex, candidates: Candidates, number: int, match: KeywordMatch) -> RankedPage:
     path = candidates.paths[number]
     sections, trust = index.sections(number), confidence(candidates.view, path, date.today())
-    return Found(path, *candidates.sight.shown(path), match.score, sections, match.sections, trust)
+    return RankedPage(path, *candidates.sight.shown(path), match.score, sections, match.sections, trust)
 
 
-def _retired_last(candidates: Candidates, ranked: Mapping[int, Match]) -> dict[int, Match]:
+def _retired_last(candidates: Candidates, ranked: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
     """Superseded and archived pages after all others, and with no higher score."""
     current = {page: match for page, match in ranked.items() if not candidates.is_retired(page)}
     retired = {page: match for page, match in ranked.items() if page not in current}

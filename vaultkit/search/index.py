@@ -12,14 +12,14 @@ from vaultkit.disk.files import blob_id
 from vaultkit.index.database import Database
 from vaultkit.index.versions import PARSER, code_version
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.redacting import Hides, screened_in_place, targets_in
+from vaultkit.markdown.editing.redacting import Hides, blank_hidden_links, targets_in
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, in_private_folder, stem_of
 from vaultkit.markdown.resolve import link_name
 from vaultkit.search.query import Term
-from vaultkit.search.sections import GONE, LABEL_LENGTH, Cut, Section, cut, written
+from vaultkit.search.sections import GONE, LABEL_LENGTH, SearchableText, TextSection, cut, written
 from vaultkit.search.words import TOKENIZER, indexed, tokens
 
 DIGEST_BYTES = 12
@@ -46,7 +46,7 @@ _PRIVATE_PATH = "/"  # stands for the name in a link that may lead into a privat
 HiddenLinks: TypeAlias = dict[str, list[str]]  # what the file is called that each link target means
 
 
-class Source(NamedTuple):
+class PageSource(NamedTuple):
     """A page as it was read."""
 
     path: str
@@ -54,12 +54,12 @@ class Source(NamedTuple):
     data: bytes
 
     @classmethod
-    def of(cls, path: str, page: Page, data: bytes) -> "Source":
+    def of(cls, path: str, page: Page, data: bytes) -> "PageSource":
         """One that can be sent to a worker, as a parse's read-only mappings can't."""
         return cls(path, page._replace(properties=dict(page.properties), property_lines={}), data)
 
 
-def searched(source: Source, hidden: HiddenLinks) -> tuple[Page, Cut]:
+def searched(source: PageSource, hidden: HiddenLinks) -> tuple[Page, SearchableText]:
     """A page's parse and what is searched of it, both without its hidden links."""
     if not hidden:
         return source.page, cut(*source)
@@ -69,7 +69,7 @@ def searched(source: Source, hidden: HiddenLinks) -> tuple[Page, Cut]:
 
 def redacted(data: bytes, hides: Hides) -> tuple[Page, bytes]:
     """A page without hidden links or generated text: its parse, and bytes that keep the real offsets."""
-    data = screened_in_place(written(data), hides, GONE)
+    data = blank_hidden_links(written(data), hides, GONE)
     return parse(data.replace(GONE, b"")), data
 
 
@@ -78,7 +78,7 @@ def key_with(blob: str, hidden: HiddenLinks) -> str:
     return f"{blob} {digest(json.dumps(hidden, sort_keys=True)).hex()}" if hidden else blob
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """A page as it is put into the index."""
 
     path: str
@@ -91,13 +91,13 @@ class Entry(NamedTuple):
     synonyms: set[tuple[str, str]]
 
 
-def entry_of(job: tuple[Source, HiddenLinks]) -> Entry:
+def entry_of(job: tuple[PageSource, HiddenLinks]) -> IndexEntry:
     """All the work that needs no database, so that other processes can share it."""
     source, hidden = job
     page, its = searched(source, hidden)
     title = indexed(its.title)
     pairs = zip(its.sections, its.texts, strict=True)
-    return Entry(
+    return IndexEntry(
         source.path,
         key_with(blob_id(source.data), hidden),
         b"".join(map(digest, its.passages())),
@@ -146,7 +146,7 @@ class TextIndex:
             rows = db.execute("SELECT path, id, key FROM pages").fetchall()
         return {_text(path): (number, key) for path, number, key in rows}
 
-    def add(self, entries: Collection[Entry]) -> dict[str, tuple[int, str]]:
+    def add(self, entries: Collection[IndexEntry]) -> dict[str, tuple[int, str]]:
         """Returns what `held` now says of them."""
         with self.database.opened(writing=True) as db:
             return {entry.path: (_insert(db, entry), entry.key) for entry in entries}
@@ -189,10 +189,10 @@ class TextIndex:
         with self.database.opened() as db:
             return db.execute(select, [f" {joint} ".join(map(str, terms)), *more]).fetchall() if terms else []
 
-    def sections(self, page: int) -> list[Section]:
+    def sections(self, page: int) -> list[TextSection]:
         with self.database.opened() as db:
             rows = db.execute("SELECT sections FROM cuts WHERE id = ?", [page])
-            return [Section(*section) for (sections,) in rows for section in json.loads(sections)]
+            return [TextSection(*section) for (sections,) in rows for section in json.loads(sections)]
 
     def links_named(self, names: Collection[str]) -> list[tuple[str, str]]:
         """The page and target of each link that has one of these `name_key`s, or a private path."""
@@ -237,7 +237,7 @@ def _remove(db: sqlite3.Connection, path: str) -> None:
         db.execute("DELETE FROM sections WHERE rowid >= ? AND rowid < ?", [page << SHIFT, page + 1 << SHIFT])
 
 
-def _insert(db: sqlite3.Connection, entry: Entry) -> int:
+def _insert(db: sqlite3.Connection, entry: IndexEntry) -> int:
     _remove(db, entry.path)
     page = db.execute("INSERT INTO pages VALUES (NULL, ?, ?)", [_raw(entry.path), entry.key]).lastrowid or 0
     db.execute("INSERT INTO cuts VALUES (?, ?, ?)", [page, entry.digests, entry.cuts])
@@ -249,7 +249,7 @@ def _insert(db: sqlite3.Connection, entry: Entry) -> int:
     return page
 
 
-def _synonyms(page: Page, its: Cut) -> Iterator[tuple[str, str]]:
+def _synonyms(page: Page, its: SearchableText) -> Iterator[tuple[str, str]]:
     """An alias means its title and the reverse. A link's label means its target."""
     pairs = [pair for alias in fields.aliases(page) for pair in ((alias, its.title), (its.title, alias))]
     pairs += [(label, stem_of(target)) for target, label in _LABELLED_LINK.findall(its.whole)]

@@ -13,12 +13,12 @@ from vaultkit.search.words import tokens
 OPENING = 0.5  # the weight of a page's properties, and of its first section, beside its best section
 
 
-class Match(NamedTuple):
+class KeywordMatch(NamedTuple):
     score: float
     sections: Mapping[int, float]  # by their numbers
 
 
-def rank(index: TextIndex, candidates: Candidates) -> dict[int, Match]:
+def rank(index: TextIndex, candidates: Candidates) -> dict[int, KeywordMatch]:
     """The pages that match, the best first."""
     terms = candidates.request.query.terms
     found = refined(index, terms, _pool(index, candidates))
@@ -33,7 +33,7 @@ def _pool(index: TextIndex, candidates: Candidates) -> list[int]:
     return candidates.best(rough | index.rough_scores(scored))
 
 
-def named_first(candidates: Candidates, found: Mapping[int, Match]) -> dict[int, Match]:
+def named_first(candidates: Candidates, found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
     """A page whose title, alias or file name is the query counts double; less as the query says more."""
     asked = f" {' '.join(tokens(candidates.request.query.text))} "
 
@@ -45,7 +45,7 @@ def named_first(candidates: Candidates, found: Mapping[int, Match]) -> dict[int,
     return {page: match._replace(score=match.score * (1 + share(page) ** 4)) for page, match in found.items()}
 
 
-def in_order(found: Mapping[int, Match]) -> dict[int, Match]:
+def in_order(found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
     return dict(sorted(found.items(), key=lambda item: -item[1].score))
 
 
@@ -75,7 +75,7 @@ def information(counted: Mapping[Term, int], pages: int) -> float:
     return max(sum(math.log((pages + 1) / (count + 0.5)) for count in counted.values()), 1)
 
 
-def refined(index: TextIndex, terms: Collection[Term], pages: Collection[int]) -> dict[int, Match]:
+def refined(index: TextIndex, terms: Collection[Term], pages: Collection[int]) -> dict[int, KeywordMatch]:
     """The full scores of a few pages: each as a whole, and by its sections."""
     wholes = dict.fromkeys(pages, 0.0)
     parts: dict[int, dict[int, float]] = {page: {} for page in pages}
@@ -83,7 +83,7 @@ def refined(index: TextIndex, terms: Collection[Term], pages: Collection[int]) -
         _add(wholes, index.page_scores(alike, pages), weight)
         for page, sections in index.section_scores(alike, pages).items():
             _add(parts[page], sections, weight)
-    return {page: Match(wholes[page] + _of_sections(own), own) for page, own in parts.items()}
+    return {page: KeywordMatch(wholes[page] + _of_sections(own), own) for page, own in parts.items()}
 
 
 def _of_sections(scores: Mapping[int, float]) -> float:

@@ -10,7 +10,7 @@ from vaultkit.search import keywords
 from vaultkit.search.candidates import Candidates
 from vaultkit.search.expansion import linked, synonyms
 from vaultkit.search.index import TextIndex
-from vaultkit.search.keywords import Match, in_order
+from vaultkit.search.keywords import KeywordMatch, in_order
 from vaultkit.search.reordering import aged, varied
 from vaultkit.search.vectors import Vectors
 
@@ -20,7 +20,7 @@ AVERAGE = math.exp(-1)  # the nearness of a page that has no vectors, as a priva
 WORDS = 0.2  # the weight of BM25 beside nearness
 
 
-class Nearness:
+class Similarities:
     """The query's cosine with each section, and with each page: its best, its first and its properties."""
 
     def __init__(self, vectors: Vectors, text: str) -> None:
@@ -38,16 +38,16 @@ class Nearness:
         return dict(enumerate(self._cosines[self._rows.get(page, slice(0))].tolist()))
 
 
-def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int, Match]:
+def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int, KeywordMatch]:
     request = candidates.request
     if not request.query.text.strip():
         return {}
     if not vectors.space.pages:
         return keywords.rank(index, candidates) if request.mode == "deep" else {}
-    near, count = Nearness(vectors, request.query.text), max(request.limit, MATCHES)
+    near, count = Similarities(vectors, request.query.text), max(request.limit, MATCHES)
     if request.mode == "vector":
         best = islice(candidates.best(near.pages, count), count)
-        return {page: Match(near.pages[page], near.sections(page)) for page in best}
+        return {page: KeywordMatch(near.pages[page], near.sections(page)) for page in best}
     found = keywords.named_first(candidates, _fused(index, near, candidates))
     found = linked(candidates, in_order(found))
     if request.half_life:
@@ -55,7 +55,7 @@ def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int
     return varied(index, candidates, in_order(found), count)
 
 
-def _fused(index: TextIndex, near: Nearness, candidates: Candidates) -> dict[int, Match]:
+def _fused(index: TextIndex, near: Similarities, candidates: Candidates) -> dict[int, KeywordMatch]:
     """Scores are added, not ranks, so that the few words which match across languages count little."""
     query, total = candidates.request.query, len(candidates.paths)
     others = synonyms(index, candidates)
@@ -69,7 +69,7 @@ def _fused(index: TextIndex, near: Nearness, candidates: Candidates) -> dict[int
         scores[page] += 1 / len(complete) / len(words)
     pool = candidates.best({page: own + 2 * weight * by_words.get(page, 0) for page, own in scores.items()})
     return {
-        page: Match(
+        page: KeywordMatch(
             scores[page] + weight * match.score,
             {at: own + weight * match.sections.get(at, 0) for at, own in near.sections(page).items()}
             or match.sections,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from vaultkit.markdown.conditions import Term
+from vaultkit.markdown.conditions import Comparison
 from vaultkit.search.query import MAX_CHARACTERS
 
 _PHRASE = r'["“„][^"“”„]*["“”]'
@@ -20,13 +20,13 @@ _KEYS = {"tag": ("tags", "="), "path": ("path", "contains"), "file": ("name", "c
 _SUPPORTED = 'search takes words, "phrases", -words, tag:, path: and file:'
 
 
-class Reading(NamedTuple):
+class ParsedOperators(NamedTuple):
     words: str  # the query without its filters
-    filters: list[Term]
+    filters: list[Comparison]
     notes: list[str]  # on what may have been meant as an operator
 
 
-def read_operators(typed: str, plain: Collection[Term] = ()) -> Reading:
+def read_operators(typed: str, plain: Collection[Comparison] = ()) -> ParsedOperators:
     """Any text can be read, since it may be pasted. The filters in `plain` are taken as words."""
     parts = list(_PART.finditer(typed))
     words, filters, notes = [], [], []
@@ -48,12 +48,12 @@ def read_operators(typed: str, plain: Collection[Term] = ()) -> Reading:
         notes.append("the filters' own words were searched for; `vault list --where` lists by tag or path")
     if len(typed) > MAX_CHARACTERS:  # the end is cut off, and only plain words can be spared
         words.sort(key=lambda word: not _STRICT.search(word))
-    return Reading(" ".join(words), filters, notes)
+    return ParsedOperators(" ".join(words), filters, notes)
 
 
-def _filter(text: str) -> Term | None:
+def _filter(text: str) -> Comparison | None:
     found = _FILTER.fullmatch(text)
-    return Term(*_KEYS[found[2].lower()], found[3].strip('"“”„'), bool(found[1])) if found else None
+    return Comparison(*_KEYS[found[2].lower()], found[3].strip('"“”„'), bool(found[1])) if found else None
 
 
 def _is_strict_or(parts: list[re.Match[str]], at: int) -> bool:

@@ -11,14 +11,16 @@ from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.paths import stem_of
 from vaultkit.search.candidates import POOL, Candidates
 from vaultkit.search.index import TextIndex
-from vaultkit.search.keywords import Match, in_order
+from vaultkit.search.keywords import KeywordMatch, in_order
 
 DATES = ("last_verified", "updated", "modified", "date", "source_date", "promoted_date", "created")
 COMPARED = 1200  # characters of each page
 SAMENESS = 0.8  # the share of its score that an exact copy of a better page loses
 
 
-def aged(candidates: Candidates, found: Mapping[int, Match], half_life: float) -> dict[int, Match]:
+def aged(
+    candidates: Candidates, found: Mapping[int, KeywordMatch], half_life: float
+) -> dict[int, KeywordMatch]:
     """Half of each score decays, so an old page that fits still beats a new one that does not."""
 
     def kept(page: int) -> float:
@@ -40,12 +42,12 @@ def _day(candidates: Candidates, path: str) -> date:
 
 
 def varied(
-    index: TextIndex, candidates: Candidates, ranked: Mapping[int, Match], count: int
-) -> dict[int, Match]:
+    index: TextIndex, candidates: Candidates, ranked: Mapping[int, KeywordMatch], count: int
+) -> dict[int, KeywordMatch]:
     """Maximal marginal relevance, where pages are alike by the pairs of words that they share."""
     left = {page: match.score for page, match in islice(ranked.items(), POOL)}
     pairs = {page: set(pairwise(text.split())) for page, text in index.openings(left, COMPARED).items()}
-    chosen: dict[int, Match] = {}
+    chosen: dict[int, KeywordMatch] = {}
     while left and len(chosen) < count:
         best = max(left, key=left.__getitem__)
         chosen[best] = ranked[best]._replace(score=left.pop(best))

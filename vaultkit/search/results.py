@@ -10,7 +10,7 @@ from vaultkit.markdown.model import Page
 from vaultkit.markdown.reading.markdown import Span
 from vaultkit.markdown.secrets import redact
 from vaultkit.search.query import Term
-from vaultkit.search.sections import SECTION_BYTES, Section, readable
+from vaultkit.search.sections import SECTION_BYTES, TextSection, readable
 from vaultkit.search.words import indexed, tokens
 
 SNIPPET_LENGTH = 200
@@ -30,14 +30,14 @@ class Hit(NamedTuple):
     retired: bool  # superseded or archived
 
 
-class Found(NamedTuple):
+class RankedPage(NamedTuple):
     """A page in the results, as its reader may see it."""
 
     path: str
     page: Page
     data: bytes  # without generated text
     score: float
-    sections: list[Section]
+    sections: list[TextSection]
     section_scores: Mapping[int, float]
     confidence: float | None
 

@@ -10,7 +10,7 @@ from vaultkit.checks.counting import is_asked_for, is_bare_hub, is_counted
 from vaultkit.checks.view import View
 from vaultkit.checks.vocabulary import meant_folder, unknown_value, values_of
 from vaultkit.errors import VaultError
-from vaultkit.markdown.conditions import Term
+from vaultkit.markdown.conditions import Comparison
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import suggestion
 from vaultkit.markdown.paths import fold, is_hidden, is_markdown, name_of
@@ -21,7 +21,7 @@ class Scope(NamedTuple):
     folder: str | None = None
     type: str | None = None
     tags: Sequence[str] = ()
-    filters: Sequence[Term] = ()  # from the query's own operators
+    filters: Sequence[Comparison] = ()  # from the query's own operators
 
     @property
     def _folder(self) -> str:
@@ -56,11 +56,11 @@ class Scope(NamedTuple):
         return is_counted(view, path) or is_asked_for(view, path, [self._folder, *places])
 
     @property
-    def _terms(self) -> list[Term]:
-        types = [Term("type", "=", self.type)] if self.type else []
-        return [*types, *(Term("tags", "=", tag) for tag in self.tags), *self.filters]
+    def _terms(self) -> list[Comparison]:
+        types = [Comparison("type", "=", self.type)] if self.type else []
+        return [*types, *(Comparison("tags", "=", tag) for tag in self.tags), *self.filters]
 
-    def unknown(self, readers_view: Callable[[], View]) -> Iterator[tuple[Term, str]]:
+    def unknown(self, readers_view: Callable[[], View]) -> Iterator[tuple[Comparison, str]]:
         """Each type, tag or path that no page in a reader's view has, with what to say of it."""
         for term in (term for term in self._terms if not term.negated):
             view = readers_view()

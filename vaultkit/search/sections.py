@@ -26,19 +26,19 @@ _MARKUP = re.compile(
 )
 
 
-class Section(NamedTuple):
+class TextSection(NamedTuple):
     start: int
     end: int
     heading: str  # with those above it
 
 
-class Cut(NamedTuple):
+class SearchableText(NamedTuple):
     """What is searched of a page."""
 
     title: str
     names: str
     whole: str  # all that its authors wrote, comments and addresses included
-    sections: list[Section]  # the first is the properties, even if there are none
+    sections: list[TextSection]  # the first is the properties, even if there are none
     texts: list[str]  # each section as a reader sees it
 
     def passages(self) -> list[str]:
@@ -47,10 +47,10 @@ class Cut(NamedTuple):
         return [f"{place}\n{text}" for place, text in zip(places, self.texts, strict=True)]
 
 
-def cut(path: str, page: Page, data: bytes) -> Cut:
+def cut(path: str, page: Page, data: bytes) -> SearchableText:
     title, names = fields.title(path, page)[:LABEL_LENGTH], "\n".join(fields.names(path, page))
     if why_not_text(data):
-        return Cut(title, names, "", [Section(0, 0, "")], [""])
+        return SearchableText(title, names, "", [TextSection(0, 0, "")], [""])
     block = find_block(data)
     start = block.body_start if block else 0
     document = read_markdown(data, start)
@@ -58,16 +58,16 @@ def cut(path: str, page: Page, data: bytes) -> Cut:
     values = "\n".join(_values(dict(page.properties))) if not page.unreadable else data[:start].decode()
     visible = blanked(document.visible, generated)
     found = [
-        (Section(first, last, heading), readable(visible[first:last].decode()))
+        (TextSection(first, last, heading), readable(visible[first:last].decode()))
         for heading, span in _under_headings(document, visible, title)
         for first, last in _pieces(visible, *span)
     ]
     summary = "\n".join([fields.text(page, "description"), *fields.aliases(page), values])
-    properties = Section(block.start, block.end, "") if block else Section(0, 0, "")
+    properties = TextSection(block.start, block.end, "") if block else TextSection(0, 0, "")
     lines = dict.fromkeys(summary[:SECTION_BYTES].splitlines())
     found = [(properties, readable("\n".join(lines))), *(pair for pair in found if pair[1])]
     whole = f"{values}\n{blanked(data, generated)[start:].decode()}".replace("\0", " ")
-    return Cut(title, names, whole, [section for section, _ in found], [text for _, text in found])
+    return SearchableText(title, names, whole, [section for section, _ in found], [text for _, text in found])
 
 
 def written(data: bytes) -> bytes:

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vaultkit.disk.progress import tell
+from vaultkit.disk.progress import report_progress
 from vaultkit.index.database import Database
-from vaultkit.search.embedder import Embedder, Hosted
+from vaultkit.search.embedder import Embedder, HostedEmbedder
 from vaultkit.search.index import digest
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -36,7 +36,7 @@ class Space(NamedTuple):
 class Vectors:
     def __init__(self, file: Path, embedder: Embedder) -> None:
         self._embedder = embedder
-        self.hosted = isinstance(embedder, Hosted)
+        self.hosted = isinstance(embedder, HostedEmbedder)
         self._database = Database(file, SCHEMA, int.from_bytes(digest(embedder.identity)[:3]) + 1)
         self._width = len(self.of_query(""))
         self._forget()
@@ -75,7 +75,7 @@ class Vectors:
             with self._database.opened(writing=True) as db:
                 db.executemany("REPLACE INTO vectors VALUES (?, ?)", batch.items())
             known |= batch
-            tell("Embedding sections", min(done * BATCH, len(missing)), len(missing))
+            report_progress("Embedding sections", min(done * BATCH, len(missing)), len(missing))
         rows = {version: own for version, own in self._rows.items() if version in pages}
         for version, page in new.items():
             # A page that was saved again meanwhile waits for the next search.
@@ -110,7 +110,7 @@ class Vectors:
                 texts = list(batch.values())
                 found = (
                     embedder.embed_all(texts)
-                    if isinstance(embedder, Hosted)
+                    if isinstance(embedder, HostedEmbedder)
                     else pool.map(embedder.embed, texts)
                 )
                 halved = (np.frombuffer(vector, np.float32).astype(np.float16).tobytes() for vector in found)

@@ -38,13 +38,13 @@ _REWORDED = {
 _FULL_PATH = re.compile(r"""(?<![^\s'"`(])(?:/|[A-Za-z]:\\|\\\\)[^\s'"`;:,)]+""")
 
 
-class Reply(NamedTuple):
+class ErrorReply(NamedTuple):
     status: int  # HTTP's
     body: Json
 
 
-def refusal(status: int, message: str) -> Reply:
-    return Reply(status, {"error": message, "findings": []})
+def refusal(status: int, message: str) -> ErrorReply:
+    return ErrorReply(status, {"error": message, "findings": []})
 
 
 def check_settings(root: Path) -> None:
@@ -55,7 +55,7 @@ def check_settings(root: Path) -> None:
     load_grants(root)
 
 
-def trouble(error: Exception) -> Reply:
+def trouble(error: Exception) -> ErrorReply:
     """A failure that the caller cannot mend. Its cause is for the owner."""
     if isinstance(error, VaultError | OSError):
         log.error(redact(explain(error)))
@@ -64,7 +64,7 @@ def trouble(error: Exception) -> Reply:
     return refusal(500, "vaultkit failed on this request; have the owner see the server's log")
 
 
-def failure(error: Exception, root: Path, request: str) -> Reply:
+def failure(error: Exception, root: Path, request: str) -> ErrorReply:
     if not isinstance(error, VaultError):
         return trouble(error)
     try:
@@ -74,7 +74,7 @@ def failure(error: Exception, root: Path, request: str) -> Reply:
     status = next(status for kinds, status in _STATUSES if isinstance(error, kinds))
     if isinstance(error, RefusedError) and error.findings:
         message = "refused, and nothing was written; correct each error in `findings`, then send it again"
-        return Reply(status, {"error": message, "findings": worst(error.findings)})
+        return ErrorReply(status, {"error": message, "findings": worst(error.findings)})
     message = redact(str(error))
     own_paths = [path for path in _FULL_PATH.findall(message) if path not in request]
     if status == 400 and (own_paths or isinstance(error.__cause__, OSError)):

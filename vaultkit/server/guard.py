@@ -14,8 +14,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from vaultkit.server.failures import Reply, log, refusal, trouble
-from vaultkit.server.tokens import Tokens
+from vaultkit.server.failures import ErrorReply, log, refusal, trouble
+from vaultkit.server.tokens import TokenStore
 from vaultkit.server.workers import TOO_LARGE
 from vaultkit.writer.requests import MAX_REQUEST_BYTES
 
@@ -24,14 +24,14 @@ BODY_PATIENCE = 30  # seconds
 _MINUTE = 60
 
 
-def response(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
+def response(reply: ErrorReply, headers: Mapping[str, str] | None = None) -> Response:
     usual = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
     text = json.dumps(reply.body, ensure_ascii=False)
     return Response(f"{text}\n", reply.status, {**usual, **(headers or {})}, "application/json")
 
 
 class _TurnedAwayError(Exception):
-    def __init__(self, reply: Reply, headers: Mapping[str, str] | None = None) -> None:
+    def __init__(self, reply: ErrorReply, headers: Mapping[str, str] | None = None) -> None:
         self.response = response(reply, headers)
 
 
@@ -54,7 +54,7 @@ class Rate:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, tokens: Tokens, rate: Rate, names: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, tokens: TokenStore, rate: Rate, names: Collection[str]) -> None:
         self._app, self._tokens, self._rate = app, tokens, rate
         self._names = {"localhost", *map(_host_name, names)}
         self._logged = set(tokens.roll().problems)  # the command has told of these

@@ -22,11 +22,11 @@ from starlette.routing import Route
 from vaultkit.errors import VaultError
 from vaultkit.server.bounds import Json
 from vaultkit.server.calls import Caller
-from vaultkit.server.failures import Reply, check_settings, log_discreetly, refusal
+from vaultkit.server.failures import ErrorReply, check_settings, log_discreetly, refusal
 from vaultkit.server.guard import HEALTH, Guard, Rate, response
 from vaultkit.server.mcp import Context, mcp_server
 from vaultkit.server.routes import ENDPOINTS, MCP, OPENAPI, WRITTEN, Endpoint, openapi
-from vaultkit.server.tokens import Tokens
+from vaultkit.server.tokens import TokenStore
 from vaultkit.server.workers import Workers
 from vaultkit.writer.requests import read_request
 
@@ -54,7 +54,7 @@ async def _answer(workers: Workers, endpoint: Endpoint, request: Request) -> Res
         if not isinstance(given, dict):
             return response(refusal(400, "the request must be a JSON object"))
     status, body = await workers.call(endpoint.tool, Caller(request.state.agent, "http"), given)
-    return response(Reply(WRITTEN.get(body.get("status", ""), status), body))
+    return response(ErrorReply(WRITTEN.get(body.get("status", ""), status), body))
 
 
 def _health(root: Path, _: Request) -> Response:
@@ -62,7 +62,7 @@ def _health(root: Path, _: Request) -> Response:
         check_settings(root)
     except (VaultError, OSError):
         return response(refusal(503, "the vault or its settings cannot be read"))
-    return response(Reply(200, {"status": "ok"}))
+    return response(ErrorReply(200, {"status": "ok"}))
 
 
 def _no_route(_: Request, error: Any) -> Response:
@@ -83,7 +83,7 @@ def application(workers: Workers) -> Starlette:
             for path, one in ENDPOINTS.items()
         ),
         Route(HEALTH, partial(_health, workers.root), methods=["GET"]),
-        Route(OPENAPI, lambda _: response(Reply(200, openapi())), methods=["GET"]),
+        Route(OPENAPI, lambda _: response(ErrorReply(200, openapi())), methods=["GET"]),
         Route(MCP, StreamableHTTPASGIApp(manager), methods=["POST"]),
     ]
     app = Starlette(
@@ -118,7 +118,7 @@ def serve_http(root: Path, listener: socket.socket, *, rate: int, names: Collect
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers get to finish
     with closing(Workers(root)) as workers:
         config = uvicorn.Config(
-            Guard(application(workers), Tokens(root), Rate(rate), names),
+            Guard(application(workers), TokenStore(root), Rate(rate), names),
             log_config=None,
             access_log=False,
             server_header=False,

@@ -19,14 +19,14 @@ FORMAT = 1
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
-class Holder(NamedTuple):
+class TokenRecord(NamedTuple):
     agent: str
     created: str
     sha256: str  # a token is 256 random bits, so a slow hash would add nothing
 
 
-class Roll(NamedTuple):
-    holders: list[Holder]
+class TokenList(NamedTuple):
+    holders: list[TokenRecord]
     problems: list[str]  # for the owner: each names a file whose token does not work
 
     def agent_of(self, token: str) -> str | None:
@@ -39,14 +39,14 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
-class Tokens:
+class TokenStore:
     """A file for each agent, read at every request, so that a change needs no lock and no restart."""
 
     def __init__(self, root: Path, *, dry_run: bool = False) -> None:
         self._folder = machine_file().parent / "tokens" / _digest(os.fspath(root))[:16]
         self._dry_run = dry_run
 
-    def roll(self) -> Roll:
+    def roll(self) -> TokenList:
         """A file that cannot be read costs only its own token."""
         holders, problems = [], []
         for file in sorted(self._folder.glob("*.json")):
@@ -60,7 +60,7 @@ class Tokens:
                 )
             except VaultError as error:
                 problems.append(str(error))
-        return Roll(sorted(holders), problems)
+        return TokenList(sorted(holders), problems)
 
     def make(self, agent: str) -> str | None:
         if (file := self._file(agent)).exists():
@@ -70,7 +70,7 @@ class Tokens:
         if self._dry_run:
             return None
         token = f"vaultkit_{secrets.token_urlsafe(32)}"
-        holder = Holder(agent.strip(), date.today().isoformat(), _digest(token))
+        holder = TokenRecord(agent.strip(), date.today().isoformat(), _digest(token))
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         create_file(self._folder, file.name, stamped(FORMAT, holder._asdict()))
         return token
@@ -86,10 +86,10 @@ class Tokens:
         return self._folder / f"{_digest(fold(agent.strip()))[:16]}.json"
 
 
-def _read(file: Path) -> Holder:
+def _read(file: Path) -> TokenRecord:
     match fields_in(file.read_bytes(), FORMAT, file):
         case {"agent": str(agent), "created": str(created), "sha256": str(digest)} if _SHA256.fullmatch(
             digest
         ):
-            return Holder(agent, created, digest)
+            return TokenRecord(agent, created, digest)
     raise VaultError(f"{file} is damaged, so its token is refused; delete it, and make the token again")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultkit.server.calls import Caller, Calls
-from vaultkit.server.failures import Reply, failure, refusal
+from vaultkit.server.failures import ErrorReply, failure, refusal
 from vaultkit.server.tools import Tool
 from vaultkit.vault import Vault
 from vaultkit.writer.requests import MAX_REQUEST_BYTES
@@ -25,7 +25,7 @@ class Workers:
         self._pools = {kind: ThreadPoolExecutor(count, kind) for kind, count in THREADS.items()}
         self._own = threading.local()  # a vault's SQLite connections belong to the thread that opened it
 
-    async def call(self, tool: Tool, caller: Caller, given: Mapping[str, Any]) -> Reply:
+    async def call(self, tool: Tool, caller: Caller, given: Mapping[str, Any]) -> ErrorReply:
         return await asyncio.wrap_future(self._pools[tool.kind].submit(self._call, tool, caller, given))
 
     def close(self) -> None:
@@ -33,7 +33,7 @@ class Workers:
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
 
-    def _call(self, tool: Tool, caller: Caller, given: Mapping[str, Any]) -> Reply:
+    def _call(self, tool: Tool, caller: Caller, given: Mapping[str, Any]) -> ErrorReply:
         try:
             request = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
             if len(request.encode()) > MAX_REQUEST_BYTES:
@@ -47,4 +47,4 @@ class Workers:
         except Exception as error:
             status, body = failure(error, self.root, request)
         # A file's name need not be valid Unicode, and a reply must be.
-        return Reply(status, json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace")))
+        return ErrorReply(status, json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace")))

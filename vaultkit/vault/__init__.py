@@ -72,9 +72,9 @@ class Vault:
 
     def __init__(self, wiring: Wiring) -> None:
         """Use `Vault.open`."""
-        self._wiring, self._storage, self._desk = wiring, wiring.storage, wiring.desk
+        self._wiring, self._storage, self._manager = wiring, wiring.storage, wiring.manager
         self.root = wiring.storage.root
-        self.writer = BrainWriter(wiring.desk, warn_of_holds)
+        self.writer = BrainWriter(wiring.manager, warn_of_holds)
         self.intake = Intake(wiring)
         self.reweave = Reweave(wiring)
         self.lifecycle = Lifecycle(wiring)
@@ -116,13 +116,13 @@ class Vault:
 
     def diff(self) -> str:
         """What the writes of a dry run would have changed."""
-        return self._desk.diff()
+        return self._manager.diff()
 
     def adopt(self, folder: str, type: str, *, backlinks: bool = False) -> Result:
         """Make a folder durable without editing a page. The result holds the folder's findings."""
         from vaultkit.features.setup import adopting
 
-        return adopting.adopt(self._desk, folder, type, backlinks=backlinks)
+        return adopting.adopt(self._manager, folder, type, backlinks=backlinks)
 
     def index(self, *, rebuild: bool = False, vectors: bool = False) -> IndexSummary:
         """Bring the index up to date, as every other call does too. With `vectors`, embed what is new."""
@@ -135,7 +135,7 @@ class Vault:
 
     def read(self, page: str, *, agent: str | None = None) -> PageText:
         """A page or, for `Page#Heading` and `Page#^block`, that part of it."""
-        return read_page(self.root, self._storage.disk(), self._desk.actor(agent), page)
+        return read_page(self.root, self._storage.disk(), self._manager.actor(agent), page)
 
     def pages(
         self,
@@ -149,16 +149,16 @@ class Vault:
         """The pages that meet every condition, such as `completeness < 0.5`."""
         from vaultkit.features.reading.listing import list_pages
 
-        return list_pages(self._desk.view_for(agent), several(folders), several(where), sort, limit)
+        return list_pages(self._manager.view_for(agent), several(folders), several(where), sort, limit)
 
     def links(
         self, page: str | None = None, *, broken: bool = False, agent: str | None = None
     ) -> Noted[ResolvedLink]:
         """The links in a page, a folder or the whole vault, in source order."""
-        return links_in(self._desk.view_for(agent), page, broken=broken)
+        return links_in(self._manager.view_for(agent), page, broken=broken)
 
     def backlinks(self, page: str, *, agent: str | None = None) -> list[ResolvedLink]:
-        return links_to(self._desk.view_for(agent), page)
+        return links_to(self._manager.view_for(agent), page)
 
     def search(
         self,
@@ -178,8 +178,8 @@ class Vault:
         from vaultkit.search.scope import Scope
 
         scope = Scope(collection, folder, type, several(tags))
-        question = searching.Question(query, mode, scope, agent, half_life)
-        return searching.search(self._desk, self._wiring.finder, question, limit)
+        question = searching.SearchQuestion(query, mode, scope, agent, half_life)
+        return searching.search(self._manager, self._wiring.finder, question, limit)
 
     def context(
         self,
@@ -199,8 +199,8 @@ class Vault:
         from vaultkit.search.scope import Scope
 
         scope = Scope(collection, folder, type, several(tags))
-        question = searching.Question(query, mode, scope, agent)
-        return searching.context(self._desk, self._wiring.finder, question, tokens, light=light)
+        question = searching.SearchQuestion(query, mode, scope, agent)
+        return searching.context(self._manager, self._wiring.finder, question, tokens, light=light)
 
     def check(self, paths: Names = (), *, staged: bool = False, only: Names = ()) -> list[Finding]:
         """What is wrong on disk or, with `staged`, what the next commit would introduce."""
@@ -214,20 +214,20 @@ class Vault:
             names = [path.removeprefix("./").rstrip("/") for path in paths]
             found = judge_staged(self._storage, groups)
             return [one for one in found if not names or any(inside(f"{one.path}/", name) for name in names)]
-        view = self._desk.view()
+        view = self._manager.view()
         return in_groups(check(view, selected(view, paths)) if paths else check_vault(view), groups)
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
         """Add owed back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""
         from vaultkit.features.check import fixing
 
-        return fixing.fix(self._desk, several(paths), cite)
+        return fixing.fix(self._manager, several(paths), cite)
 
     def enrich(self, page: str | None = None, *, again: bool = False, limit: int = 10) -> Enriched:
         """Add cited facts to a page, or to some of those that are due. `again` pays for a new answer."""
         from vaultkit.features.enrich.run import enrich
 
-        return enrich(self._desk, self._wiring.registry, page, again=again, limit=limit)
+        return enrich(self._manager, self._wiring.registry, page, again=again, limit=limit)
 
     def log(
         self,
@@ -240,7 +240,7 @@ class Vault:
         """Who changed what, newest first. `agent` selects its commits. A page is followed through renames."""
         from vaultkit.features.history.log import log
 
-        return log(self._desk, page, agent=agent, since=since, limit=limit)
+        return log(self._manager, page, agent=agent, since=since, limit=limit)
 
     def undo(
         self, commit: str | None = None, *, agent: str | None = None, since: str | datetime | None = None
@@ -248,4 +248,4 @@ class Vault:
         """Take back the last transaction, a named commit, or all that `agent` and `since` select."""
         from vaultkit.features.history.undo import undo
 
-        return undo(self._desk, commit, agent=agent, since=since)
+        return undo(self._manager, commit, agent=agent, since=since)

@@ -17,8 +17,8 @@ class Agents(Part):
         from vaultkit.agents.approvals import Approvals
         from vaultkit.agents.state import OwnRequest, read_state
 
-        state = read_state(self._desk, agent)
-        waiting = Approvals(self._desk).waiting(state.agent) if self._desk.storage.repository else []
+        state = read_state(self._manager, agent)
+        waiting = Approvals(self._manager).waiting(state.agent) if self._manager.storage.repository else []
         return state._replace(
             requests=tuple(OwnRequest(one.fingerprint, one.action, one.problem) for one in waiting)
         )
@@ -29,4 +29,4 @@ class Agents(Part):
         """Write an agent's state as that agent, and count a session. Without text, the old text stays."""
         from vaultkit.agents.state import save_state
 
-        return save_state(self._desk, agent, text, status, revision)
+        return save_state(self._manager, agent, text, status, revision)

@@ -16,10 +16,12 @@ class Doctor(Part):
         """The seven gates, the installation and the findings. A dry run leaves the jobs out."""
         from vaultkit.features.health.doctor import examine
 
-        return examine(self._desk, None if self._desk.dry_run else lambda: self._wiring.scheduler.statuses())
+        return examine(
+            self._manager, None if self._manager.dry_run else lambda: self._wiring.scheduler.statuses()
+        )
 
     def mend(self) -> Mended:
         """Mend all that has one right answer, in one commit."""
         from vaultkit.features.health.mending import mend
 
-        return mend(self._desk)
+        return mend(self._manager)

@@ -17,11 +17,11 @@ class Exports(Part):
         from vaultkit.features.export.folder import Folder
         from vaultkit.features.export.run import export
 
-        return export(self._desk, Folder(Path(out), self._desk.storage.root))
+        return export(self._manager, Folder(Path(out), self._manager.storage.root))
 
     def to_onyx(self) -> Exported:
         """Bring the connector that the machine's config names in step with them, deletions first."""
         from vaultkit.features.export.onyx import Connector
         from vaultkit.features.export.run import export
 
-        return export(self._desk, Connector(self._desk.storage, self._wiring.registry.state))
+        return export(self._manager, Connector(self._manager.storage, self._wiring.registry.state))

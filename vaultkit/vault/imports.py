@@ -18,7 +18,7 @@ class Imports(Part):
         """Import a web page or a PDF, and never a local file. `repeated` names any page that has it."""
         from vaultkit.features.imports.importer import import_url
 
-        return import_url(self._desk, self._wiring.registry, url, agent, channel)
+        return import_url(self._manager, self._wiring.registry, url, agent, channel)
 
     def run(
         self,
@@ -35,4 +35,4 @@ class Imports(Part):
 
         named = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
         selection = Selection(several(channels), thread, all, again, shared)
-        return import_sources(self._desk, self._wiring.registry, named, selection)
+        return import_sources(self._manager, self._wiring.registry, named, selection)

@@ -34,4 +34,4 @@ class Integrity(Part):
         from vaultkit.features.integrity.run import examine
 
         registry = self._wiring.registry
-        return examine(self._desk, registry, several(paths), confidence=confidence, progress=remarks())
+        return examine(self._manager, registry, several(paths), confidence=confidence, progress=remarks())

@@ -16,28 +16,28 @@ class Lifecycle(Part):
         """A page's completeness and confidence today, and what they are made of."""
         from vaultkit.features.lifecycle.scoring import score
 
-        return score(self._desk.view(), page)
+        return score(self._manager.view(), page)
 
     def verify(self, pages: Names) -> Result:
         """Record that the pages are still true today."""
         from vaultkit.features.lifecycle.ageing import verify
 
-        return verify(self._desk, several(pages))
+        return verify(self._manager, several(pages))
 
     def supersede(self, old: str, new: str) -> Result:
         """Send the readers of one page to another. Links to the old one go on working."""
         from vaultkit.features.lifecycle.ageing import supersede
 
-        return supersede(self._desk, old, new)
+        return supersede(self._manager, old, new)
 
     def archive(self, pages: Names) -> Result:
         """Retire pages that have no successor, or close observations."""
         from vaultkit.features.lifecycle.ageing import archive
 
-        return archive(self._desk, several(pages))
+        return archive(self._manager, several(pages))
 
     def merge(self, keep: str, duplicate: str, *, strict: bool = True) -> Result:
         """Join two pages about one thing, and redirect every link."""
         from vaultkit.features.lifecycle.merging import merge
 
-        return merge(self._desk, keep, duplicate, strict=strict)
+        return merge(self._manager, keep, duplicate, strict=strict)

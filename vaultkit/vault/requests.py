@@ -19,23 +19,23 @@ class Requests(Part):
     def _approvals(self) -> Approvals:
         from vaultkit.agents.approvals import Approvals
 
-        return Approvals(self._desk)
+        return Approvals(self._manager)
 
     def admit(self, agent: str, *, action: str = "read", channel: str = "library") -> None:
         """Raise if the policy denies an agent this kind of request."""
         from vaultkit.agents.gateway import admit
-        from vaultkit.agents.request import seal
+        from vaultkit.agents.request import new_request
 
-        admit(self._desk, seal(agent, action, {}, channel))
+        admit(self._manager, new_request(agent, action, {}, channel))
 
     def submit(
         self, agent: str, action: str, payload: Mapping[str, Any], *, channel: str = "library"
     ) -> Receipt:
         """Carry a write out once, have it wait for approval, or refuse it."""
         from vaultkit.agents.gateway import Gateway
-        from vaultkit.agents.request import seal
+        from vaultkit.agents.request import new_request
 
-        return Gateway(self._approvals).submit(seal(agent, action, payload, channel))
+        return Gateway(self._approvals).submit(new_request(agent, action, payload, channel))
 
     def waiting(self) -> list[WaitingRequest]:
         """The requests that need approval, each with the diff that it would land now."""

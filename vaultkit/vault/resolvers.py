@@ -10,7 +10,7 @@ from vaultkit.vault.wiring import Part
 if TYPE_CHECKING:
     from vaultkit.resolvers.budget import Spending
     from vaultkit.resolvers.contract import Question, Resolution, Resolver, Service
-    from vaultkit.resolvers.plugins.conformance import Verdict
+    from vaultkit.resolvers.plugins.conformance import ContractResult
     from vaultkit.resolvers.records import Usage
     from vaultkit.resolvers.registry import ListedResolver
 
@@ -63,15 +63,19 @@ class Resolvers(Part):
             question, fresh=again, private=private, entity=entity, at_most=at_most
         )
 
-    def test(self, id: str | None = None, *, offline: bool = False, paid: bool = False) -> list[Verdict]:
+    def test(
+        self, id: str | None = None, *, offline: bool = False, paid: bool = False
+    ) -> list[ContractResult]:
         """Hold one resolver to the contract, or all. `offline` sends nothing, and only `paid` spends."""
-        from vaultkit.resolvers.plugins.conformance import Verdict, check_contract
+        from vaultkit.resolvers.plugins.conformance import ContractResult, check_contract
 
         registry = self._wiring.registry
         if id is not None:
             return check_contract(registry, id, offline=offline, paid=paid)
         own = [one for row in self.listed() for one in self.test(row.id, offline=offline, paid=paid)]
-        return own + [Verdict("plugins", "loading", "failed", why) for why in registry.problems.values()]
+        return own + [
+            ContractResult("plugins", "loading", "failed", why) for why in registry.problems.values()
+        ]
 
     def usage(self) -> list[Usage]:
         """How often each one was asked lately, and with what outcome."""

@@ -16,16 +16,16 @@ class Sync(Part):
         """Write this device's Syncthing rules, for the role `all`, `shared` or `intake`."""
         from vaultkit.features.sync.roles import setup
 
-        return setup(self._desk, role)
+        return setup(self._manager, role)
 
     def status(self) -> SyncStatus:
         """The rules that are not in effect, and the conflicts that wait."""
         from vaultkit.features.sync.roles import status
 
-        return status(self._desk)
+        return status(self._manager)
 
     def merge(self) -> Merges:
         """Merge conflict copies, and drafts that came back after their promotion, a commit for each."""
         from vaultkit.features.sync.arrivals import Arrivals
 
-        return Arrivals(self._desk, self._desk.view()).merge()
+        return Arrivals(self._manager, self._manager.view()).merge()

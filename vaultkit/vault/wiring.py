@@ -14,7 +14,7 @@ from vaultkit.disk.files import find_root
 from vaultkit.errors import VaultError
 from vaultkit.git.commit import recover
 from vaultkit.storage import Storage
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.registry import Registry
@@ -39,7 +39,7 @@ class Wiring:
                 f"{root} is not a folder; check the path, or make a vault there with `vault init`"
             )
         self.storage = Storage(root.resolve())
-        self.desk = Desk(self.storage, dry_run=dry_run)
+        self.manager = TransactionManager(self.storage, dry_run=dry_run)
         with suppress(VaultError):  # reading needs no git
             if not dry_run and (repository := self.storage.repository):
                 recover(repository)
@@ -54,19 +54,19 @@ class Wiring:
         from vaultkit.features.search.embedder import load_embedder
         from vaultkit.search.finder import Finder
 
-        return Finder(self.storage, lambda: load_embedder(self.desk, lambda: self.registry))
+        return Finder(self.storage, lambda: load_embedder(self.manager, lambda: self.registry))
 
     @cached_property
     def registry(self) -> Registry:
         from vaultkit.resolvers.registry import Registry
 
-        return Registry(self.storage, self.desk.view)
+        return Registry(self.storage, self.manager.view)
 
     @cached_property
     def notices(self) -> Notices:
         from vaultkit.schedule.notices import Notices
 
-        if self.desk.dry_run:
+        if self.manager.dry_run:
             raise VaultError("jobs and notices have no dry run; open the vault without one")
         return Notices(self.storage.require_repository())
 
@@ -83,4 +83,4 @@ class Part:
     """The calls of one feature, such as `vault.sync`."""
 
     def __init__(self, wiring: Wiring) -> None:
-        self._wiring, self._desk = wiring, wiring.desk
+        self._wiring, self._manager = wiring, wiring.manager

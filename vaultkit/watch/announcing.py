@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from vaultkit.agents.queue import Tray
+from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.disk.formats import load_state, save_state
 from vaultkit.features.health.status import conflict_copies
 from vaultkit.features.intake.choices import Held
 from vaultkit.review.ticks import digest
 from vaultkit.schedule.notices import Notices
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 FORMAT = 1
 MAX_NAMED = 10
 
 
-def announce(desk: Desk, notices: Notices, held: Sequence[Held]) -> None:
+def announce(manager: TransactionManager, notices: Notices, held: Sequence[Held]) -> None:
     """Send notices of the held drafts, conflict copies and agents' requests that are not announced yet."""
-    repo, view = desk.storage.require_repository(), desk.view()
+    repo, view = manager.storage.require_repository(), manager.view()
     file = repo.own_state("announced").with_suffix(".json")
     stored = load_state(file, FORMAT)
     # A serial that each notice changes, and a digest of each page and request that is known to wait.
@@ -26,15 +26,18 @@ def announce(desk: Desk, notices: Notices, held: Sequence[Held]) -> None:
         title = f"{len(new)} new {f'{kind} waits' if len(new) == 1 else f'{kind}s wait'}"
         body = [*lines[:MAX_NAMED], f"Decide in {view.settings.folders.review_page}, or with `vault review`."]
         # After a crash between this and the saving below the key is the same, so nothing is sent twice.
-        notices.post(f"held {serial} {digest(*new)}", f"{title} in {desk.storage.root.name}", "\n".join(body))
+        notices.post(
+            f"held {serial} {digest(*new)}", f"{title} in {manager.storage.root.name}", "\n".join(body)
+        )
 
     copies = conflict_copies(view)
-    quiet = {*(one.path for one in held), *copies} - desk.busy
+    quiet = {*(one.path for one in held), *copies} - manager.busy
     # A notice leaves the machine, so it only counts private pages, and has no word of a request.
     if pages := sorted(path for path in quiet if digest(path) not in known):
         post("page", pages, [path for path in pages if view.is_shared(path)])
     asked = {
-        one.fingerprint: f"{one.agent} asks to {one.action}" for one in Tray(repo, dry_run=True).waiting()
+        one.fingerprint: f"{one.agent} asks to {one.action}"
+        for one in ApprovalQueue(repo, dry_run=True).waiting()
     }
     if requests := [one for one in asked if digest(one) not in known]:
         post("request", requests, [asked[one] for one in requests])

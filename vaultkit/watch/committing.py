@@ -3,34 +3,34 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from vaultkit.checks.judge import stopping
+from vaultkit.checks.judge import blocking_findings
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.disk.files import read_file
 from vaultkit.disk.settings import hook_is_strict
 from vaultkit.errors import ConflictError
 from vaultkit.git import Repository
-from vaultkit.git.commit import committed, land, locked
+from vaultkit.git.commit import commit_edits, committed, locked
 from vaultkit.git.edits import Edit
 from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.state.warned import remember_warned
 from vaultkit.writer.attachments import attached, new_to_git
 from vaultkit.writer.changeset import Result
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import introduced_by, uncommitted
 
 
-def commit_quiet_edits(desk: Desk) -> Iterator[Result]:
+def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
     """Commit each edited page by itself, if the hook would. One that is staged is left to its owner."""
-    repo = desk.storage.require_repository()
+    repo = manager.storage.require_repository()
     with locked(repo):
-        view = desk.view()
-        edits, staged = uncommitted(view, repo, desk.busy)
+        view = manager.view()
+        edits, staged = uncommitted(view, repo, manager.busy)
     for group in _page_by_page(edits):
         if any(edit.after is not None and _is_held_back(view, edit.path) for edit in group):
             continue
         found = introduced_by(view, group)
-        refused = stopping(found, strict=hook_is_strict(repo.root, view.settings))
+        refused = blocking_findings(found, strict=hook_is_strict(repo.root, view.settings))
         if refused or any(edit.path in staged for edit in group):
             continue
         with suppress(ConflictError), locked(repo):
@@ -38,8 +38,8 @@ def commit_quiet_edits(desk: Desk) -> Iterator[Result]:
             if all(_is_as_found(repo, edit) for edit in group):
                 trailers = {OPERATION: "edit", AGENT: OWNER}
                 files = attached(view, (edit.path for edit in group if edit.after))
-                along = new_to_git(repo, files - desk.busy)
-                commit = land(repo, group, _message(group[0]), trailers, on_disk=True, along=along)
+                along = new_to_git(repo, files - manager.busy)
+                commit = commit_edits(repo, group, _message(group[0]), trailers, on_disk=True, along=along)
                 remember_warned(repo, found)
                 yield Result(commit, tuple(edit.path for edit in group), tuple(found))
 

@@ -40,8 +40,8 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 
 
 class Watcher:
-    def __init__(self, desk: PatientDesk, complain: Callable[[str], None]) -> None:
-        self._desk, self._root, self._complain = desk, desk.storage.root, complain
+    def __init__(self, manager: PatientDesk, complain: Callable[[str], None]) -> None:
+        self._manager, self._root, self._complain = manager, manager.storage.root, complain
         self._wake = threading.Event()
         self._outboxes = [grant.outbox for grant in load_grants(self._root).values() if grant.outbox]
         self._due_at = 0.0  # so what happened while it was off is caught up on
@@ -51,12 +51,12 @@ class Watcher:
     def is_ready(self, file: Path) -> bool:
         """Whether a page in an outbox has settled."""
         status = file.stat()
-        self._desk.outside.see(str(file), f"{status.st_size} {status.st_mtime_ns}")
-        return not self._desk.outside.is_restless(str(file))
+        self._manager.outside.see(str(file), f"{status.st_size} {status.st_mtime_ns}")
+        return not self._manager.outside.is_restless(str(file))
 
     def run(self, steps: Iterable[Step], chores: Iterable[Chore], started: Step) -> None:
         """Go on until the process is interrupted."""
-        with _only_watcher(self._desk.storage.require_repository()), self._observing():
+        with _only_watcher(self._manager.storage.require_repository()), self._observing():
             started()
             look_at = 0.0
             while True:
@@ -70,7 +70,7 @@ class Watcher:
 
     def _turn(self, steps: Iterable[Step]) -> float:
         """Look, work if something has settled, and say in how many seconds to look again."""
-        quiets = (self._desk.quiet, self._desk.outside)
+        quiets = (self._manager.quiet, self._manager.outside)
         troubles = set(self._failures([self._look]))
         if sum(quiet.take_settled() for quiet in quiets):
             self._due_at = 0.0
@@ -84,11 +84,11 @@ class Watcher:
         return min(self._retry if troubles else RESCAN_SECONDS, *(quiet.wait() for quiet in quiets))
 
     def _look(self) -> None:
-        self._desk.view()
-        self._desk.outside.see(SETTINGS_FILE, repr(read_file(self._root, SETTINGS_FILE)))
+        self._manager.view()
+        self._manager.outside.see(SETTINGS_FILE, repr(read_file(self._root, SETTINGS_FILE)))
         waiting = {str(file) for outbox in self._outboxes for file in outbox.glob("*.[mM][dD]")}
-        for name in self._desk.outside.names() - waiting - {SETTINGS_FILE}:
-            self._desk.outside.see(name, GONE, settled=True)
+        for name in self._manager.outside.names() - waiting - {SETTINGS_FILE}:
+            self._manager.outside.see(name, GONE, settled=True)
         for name in waiting:
             self.is_ready(Path(name))
 

@@ -10,14 +10,14 @@ from vaultkit.git.edits import Edit
 from vaultkit.index.snapshots import parse_key
 from vaultkit.markdown.paths import holds_links
 from vaultkit.storage import Storage
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.manager import BusyError, Desk
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.manager import BusyError, TransactionManager
 
 GONE = ""
 PRESENT = "present"  # all that matters of an attachment
 
 
-class Quiet:
+class EditTracker:
     """When each file's present content was first seen. Its mtime may be that of another device."""
 
     def __init__(self, settle: float) -> None:
@@ -58,13 +58,13 @@ class Quiet:
         return max(first + self._settle - time.monotonic(), 0)
 
 
-class PatientDesk(Desk):
+class PatientDesk(TransactionManager):
     """A desk that writes to no page until it has been quiet, and takes its own writes as settled."""
 
     def __init__(self, storage: Storage, settle: float) -> None:
         super().__init__(storage)
-        self.quiet = Quiet(settle)
-        self.outside = Quiet(settle)  # of what is no page: the settings, and outboxes
+        self.quiet = EditTracker(settle)
+        self.outside = EditTracker(settle)  # of what is no page: the settings, and outboxes
 
     def restless(self) -> set[str]:
         return self.quiet.restless() | self.outside.restless()
@@ -75,15 +75,15 @@ class PatientDesk(Desk):
         self.busy = self.quiet.restless()
         return disk
 
-    def _land(self, work: Workspace, edits: list[Edit]) -> str | None:
+    def _land(self, changeset: Changeset, edits: list[Edit]) -> str | None:
         watched = [
-            edit for edit in edits if holds_links(edit.path) and in_view(edit.path, work.base.settings)
+            edit for edit in edits if holds_links(edit.path) and in_view(edit.path, changeset.base.settings)
         ]
         for edit in watched:
             self.quiet.see(edit.path, _key(edit.path, edit.before))
             if self.quiet.is_restless(edit.path):
                 raise BusyError(f"{edit.path} is being edited; this waits until it is quiet")
-        commit = super()._land(work, edits)
+        commit = super()._land(changeset, edits)
         for edit in watched:
             self.quiet.see(edit.path, _key(edit.path, edit.after), settled=True)
         return commit

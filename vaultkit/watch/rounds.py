@@ -27,10 +27,10 @@ class Rounds:
     def __init__(
         self, storage: Storage, notices: Notices, settle: float, report: Callable[[Event], None]
     ) -> None:
-        self.desk = PatientDesk(storage, settle)
+        self.manager = PatientDesk(storage, settle)
         self._notices, self._report = notices, report
         self._greeting = f"Watching {storage.root}, for pages that are quiet for {settle:g} s."
-        self._watcher = Watcher(self.desk, report)
+        self._watcher = Watcher(self.manager, report)
         self._last = Triage([], [], [], [])
         self._rewoven: set[str] = set()
         notices.report = report
@@ -42,7 +42,7 @@ class Rounds:
         steps = [self._merge, self._backlinks, self._triage, self._reweave]
         if commit:
             steps.append(self._commit)
-        scheduler.report, scheduler.busy = self._report, self.desk.restless
+        scheduler.report, scheduler.busy = self._report, self.manager.restless
         try:
             self._watch(steps, scheduler.tick)
         finally:
@@ -56,7 +56,7 @@ class Rounds:
         )
 
     def _triage(self) -> None:
-        outcome, last = triage(self.desk, self._watcher.is_ready), self._last
+        outcome, last = triage(self.manager, self._watcher.is_ready), self._last
         self._last = outcome
         news = outcome._replace(
             held=[one for one in outcome.held if one not in last.held],
@@ -64,16 +64,16 @@ class Rounds:
         )
         if any(news):
             self._report(news)
-        announce(self.desk, self._notices, outcome.held)
+        announce(self.manager, self._notices, outcome.held)
 
     def _reweave(self) -> None:
         """List links for the pages that were promoted since the last time, by whomever."""
-        recent = recent_pages(self.desk.view())
+        recent = recent_pages(self.manager.view())
         if new := recent - self._rewoven:
-            found = suggest(self.desk, everything=False, per_page=5, limit=50, among=new)
+            found = suggest(self.manager, everything=False, per_page=5, limit=50, among=new)
             gc.collect()  # a ranking is large, its memos refer back to it, and the command seldom collects
             try:
-                result = list_for_review(self.desk, found, keep=True)
+                result = list_for_review(self.manager, found, keep=True)
             except ConflictError:
                 return  # someone is at the page; the next turn writes it
             if result.commit:
@@ -81,13 +81,13 @@ class Rounds:
         self._rewoven = recent
 
     def _merge(self) -> None:
-        for one in Arrivals(self.desk, self.desk.view()).merge().merged:
+        for one in Arrivals(self.manager, self.manager.view()).merge().merged:
             self._report(("sync", Result(one.commit, (one.path, one.to))))
 
     def _backlinks(self) -> None:
-        if (result := keep_backlinks(self.desk)).commit:
+        if (result := keep_backlinks(self.manager)).commit:
             self._report(("backlinks", result))
 
     def _commit(self) -> None:
-        for result in commit_quiet_edits(self.desk):
+        for result in commit_quiet_edits(self.manager):
             self._report(("edit", result))

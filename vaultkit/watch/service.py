@@ -39,7 +39,7 @@ WantedBy=default.target
 """
 
 
-class Service(NamedTuple):
+class ServiceFile(NamedTuple):
     file: str
     text: str
     explanation: str
@@ -47,7 +47,7 @@ class Service(NamedTuple):
 
 def install_service(
     root: Path, arguments: Sequence[str], *, dry_run: bool, platform: str = sys.platform
-) -> Service:
+) -> ServiceFile:
     """Write the systemd user unit or launchd agent that runs `vault -C ROOT watch ARGUMENTS`."""
     root = root.resolve()
     command = [_program(), "-C", str(root), "watch", *arguments]
@@ -92,7 +92,7 @@ def _environment() -> dict[str, str]:
     }
 
 
-def _systemd(name: str, command: Sequence[str], environment: Mapping[str, str]) -> Service:
+def _systemd(name: str, command: Sequence[str], environment: Mapping[str, str]) -> ServiceFile:
     unit = f"vaultkit-{name}.service"
     # systemd refuses quotes and backslashes in a program's path, but not in an argument.
     words = ["/usr/bin/env", *command] if re.search(r"""["'\\$]""", command[0]) else command
@@ -111,7 +111,7 @@ def _systemd(name: str, command: Sequence[str], environment: Mapping[str, str]) 
         "Turn it off": f"systemctl --user disable --now {unit}",
     }
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return Service(str(config / "systemd/user" / unit), text, _explained(steps))
+    return ServiceFile(str(config / "systemd/user" / unit), text, _explained(steps))
 
 
 def _quoted(word: str) -> str:
@@ -119,7 +119,7 @@ def _quoted(word: str) -> str:
     return f'"{escaped}"'
 
 
-def _launchd(name: str, command: Sequence[str], environment: Mapping[str, str]) -> Service:
+def _launchd(name: str, command: Sequence[str], environment: Mapping[str, str]) -> ServiceFile:
     label = f"vaultkit.{name}"
     file = Path.home() / f"Library/LaunchAgents/{label}.plist"
     log = Path.home() / f"Library/Logs/{label}.log"
@@ -139,7 +139,7 @@ def _launchd(name: str, command: Sequence[str], environment: Mapping[str, str]) 
         "Turn it off": f"launchctl bootout gui/$(id -u)/{label} && rm {shlex.quote(str(file))}",
     }
     access = f"For a vault in Documents, Desktop or iCloud Drive, give Full Disk Access to {sys.executable}."
-    return Service(str(file), plistlib.dumps(agent).decode(), f"{_explained(steps)}\n{access}")
+    return ServiceFile(str(file), plistlib.dumps(agent).decode(), f"{_explained(steps)}\n{access}")
 
 
 def _explained(steps: Mapping[str, str]) -> str:

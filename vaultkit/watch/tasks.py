@@ -21,45 +21,47 @@ from vaultkit.git import run_git, split_paths
 from vaultkit.git.history import commit_named
 from vaultkit.markdown.paths import holds_links
 from vaultkit.schedule.ledger import digest
-from vaultkit.schedule.tasks import Done, Turn
-from vaultkit.writer.manager import Desk
+from vaultkit.schedule.tasks import TaskInput, TaskResult
+from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.registry import Registry
 
 
-def keep_off(desk: Desk, busy: Collection[str], since: float) -> None:
+def keep_off(manager: TransactionManager, busy: Collection[str], since: float) -> None:
     """Leave alone the pages that a watcher saw being edited, and those saved since it looked."""
-    desk.busy = set(busy)
-    for path in filter(holds_links, desk.view().files):
+    manager.busy = set(busy)
+    for path in filter(holds_links, manager.view().files):
         with suppress(OSError):
-            if (desk.storage.root / path).stat().st_ctime >= since:
-                desk.busy.add(path)
+            if (manager.storage.root / path).stat().st_ctime >= since:
+                manager.busy.add(path)
 
 
-def _done(turn: Turn, summary: str, waiting: Collection[object], notice: str) -> Done:
+def _done(turn: TaskInput, summary: str, waiting: Collection[object], notice: str) -> TaskResult:
     """The notice is sent only if something waits, and it is not just what waited last time."""
     content = digest(repr(sorted(map(repr, waiting))))
     is_news = waiting and content != turn.content_hash
-    return Done(summary, content_hash=content, notice=notice if is_news else "")
+    return TaskResult(summary, content_hash=content, notice=notice if is_news else "")
 
 
-def _resolvers(desk: Desk) -> Registry:
+def _resolvers(manager: TransactionManager) -> Registry:
     from vaultkit.resolvers.registry import Registry
 
-    return Registry(desk.storage, desk.view)
+    return Registry(manager.storage, manager.view)
 
 
-def triage(desk: Desk, turn: Turn) -> Done:
-    from vaultkit.agents.queue import Tray
+def triage(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+    from vaultkit.agents.queue import ApprovalQueue
     from vaultkit.features.health.status import conflict_copies
     from vaultkit.features.intake import triage as run
 
-    outcome = run.triage(desk, lambda file: str(file) not in desk.busy)
+    outcome = run.triage(manager, lambda file: str(file) not in manager.busy)
     held = [one.path for one in outcome.held]
     summary = "; ".join([f"{len(outcome.promoted)} promoted, {len(held)} held", *outcome.notes])
-    pages = {*held, *conflict_copies(desk.view())}
-    requests = [one.fingerprint for one in Tray(desk.storage.require_repository(), dry_run=True).waiting()]
+    pages = {*held, *conflict_copies(manager.view())}
+    requests = [
+        one.fingerprint for one in ApprovalQueue(manager.storage.require_repository(), dry_run=True).waiting()
+    ]
     counts = {
         "Pages that wait on the review page": len(pages),
         "Requests that wait for approval": len(requests),
@@ -70,75 +72,75 @@ def triage(desk: Desk, turn: Turn) -> Done:
     )  # a watcher sends its own
 
 
-def reweave(desk: Desk, turn: Turn) -> Done:
+def reweave(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     """Link only to pages that are newer than the watermark's commit, so a removed link stays out."""
     from vaultkit.features.reweave.reviewing import list_for_review
     from vaultkit.features.reweave.suggesting import suggest
     from vaultkit.features.reweave.weaving import weave
 
-    repo = desk.storage.require_repository()
+    repo = manager.storage.require_repository()
     head, since = commit_named(repo, "HEAD"), commit_named(repo, turn.watermark)
-    found = [] if since == head else suggest(desk, everything=False, per_page=0, limit=0)
+    found = [] if since == head else suggest(manager, everything=False, per_page=0, limit=0)
     if found and since:
         options = ("--name-only", "--diff-filter=A", "--no-renames", "--relative", "-z")
         new = set(split_paths(run_git(repo.root, "diff", *options, since, head, "--")))
         found = [one for one in found if one.target in new or one.source in new]
-    changed = weave(desk, found).changed if found else ()
+    changed = weave(manager, found).changed if found else ()
     if found:
-        list_for_review(desk, [one for one in found if not one.confident][:50], keep=True)
-    return Done(f"pages changed: {len(changed)}", watermark=head)
+        list_for_review(manager, [one for one in found if not one.confident][:50], keep=True)
+    return TaskResult(f"pages changed: {len(changed)}", watermark=head)
 
 
-def fix(desk: Desk, turn: Turn) -> Done:
+def fix(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     from vaultkit.features.check.fixing import keep_backlinks
 
-    disk = desk.storage.disk()
+    disk = manager.storage.disk()
     files = [(path, holds_links(path) and disk.key(path)) for path in sorted(disk.files)]
     content = digest(repr((version("vaultkit-md"), disk.settings, files)))
     if content == turn.content_hash:
-        return Done("nothing has changed since the last run", content_hash=content)
-    changed = keep_backlinks(desk).changed
+        return TaskResult("nothing has changed since the last run", content_hash=content)
+    changed = keep_backlinks(manager).changed
     # After a write the hash is of a vault that is gone, and that would need fixing if it came back.
-    return Done(f"pages changed: {len(changed)}", content_hash="" if changed else content)
+    return TaskResult(f"pages changed: {len(changed)}", content_hash="" if changed else content)
 
 
-def check(desk: Desk, turn: Turn) -> Done:
-    findings = check_vault(desk.view())
+def check(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+    findings = check_vault(manager.view())
     errors = [(error.path, error.rule, error.message) for error in judge.errors(findings)]
     summary = f"errors: {len(errors)}, warnings: {len(findings) - len(errors)}"
     return _done(turn, summary, errors, f"{summary}. `vault check` lists them.")
 
 
-def index(desk: Desk, turn: Turn) -> Done:
-    summary = update_index(desk.storage, rebuild=False)
-    return Done(f"pages: {summary.pages}, read just now: {summary.parsed}")
+def index(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+    summary = update_index(manager.storage, rebuild=False)
+    return TaskResult(f"pages: {summary.pages}, read just now: {summary.parsed}")
 
 
-def doctor(desk: Desk, turn: Turn) -> Done:
+def doctor(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     """The watermark holds each gate's last status, and the notice names those that are worse now."""
     from vaultkit.features.health.doctor import survey_of
     from vaultkit.features.health.gates import gates
     from vaultkit.features.health.survey import STATUSES
 
-    found = gates(survey_of(desk))
+    found = gates(survey_of(manager))
     last = dict(pair.partition("=")[::2] for pair in turn.watermark.split())
     worse = [
         f"{gate.name} {gate.status}"
         for gate in found
         if gate.status != "PASS" and last.get(gate.name) not in STATUSES[STATUSES.index(gate.status) :]
     ]
-    return Done(
+    return TaskResult(
         f"gates that pass: {sum(gate.status == 'PASS' for gate in found)} of {len(found)}",
         watermark=" ".join(f"{gate.name}={gate.status}" for gate in found),
         notice=f"The vault's health is worse: {', '.join(worse)}. `vault doctor` says why." if worse else "",
     )
 
 
-def integrity(desk: Desk, turn: Turn) -> Done:
+def integrity(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     from vaultkit.features.integrity.problems import proposed
     from vaultkit.features.integrity.run import CONFIDENCE, examine
 
-    outcome = examine(desk, _resolvers(desk), confidence=CONFIDENCE, patience=0)
+    outcome = examine(manager, _resolvers(manager), confidence=CONFIDENCE, patience=0)
     statuses = [problem.status for problem in outcome.problems if problem.kind != "unchecked-url"]
     tally = ", ".join(f"{status}: {statuses.count(status)}" for status in ("repaired", "review", "open"))
     waiting = [proposed(problem).mark for problem in outcome.problems if problem.status == "review"]
@@ -147,18 +149,18 @@ def integrity(desk: Desk, turn: Turn) -> Done:
     )
 
 
-def enrich(desk: Desk, turn: Turn) -> Done:
+def enrich(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     """Begin with the pages that arrived or were mentioned after the watermark's commit."""
     from vaultkit.features.enrich import run
     from vaultkit.features.enrich.due import news_since
     from vaultkit.features.enrich.question import RESOLVER
     from vaultkit.resolvers.budget import money
 
-    resolvers, repo = _resolvers(desk), desk.storage.require_repository()
+    resolvers, repo = _resolvers(manager), manager.storage.require_repository()
     if not resolvers.available(RESOLVER) or resolvers.budget.today().cap is None:
         raise VaultError("enrichment needs a key and a cap; see `vault resolvers` and `vault budget`")
     head, since = commit_named(repo, "HEAD"), commit_named(repo, turn.watermark)
-    report = run.enrich(desk, resolvers, news=news_since(repo, desk.view(), since) if since else {})
+    report = run.enrich(manager, resolvers, news=news_since(repo, manager.view(), since) if since else {})
     counts = Counter(one.status for one in report.pages)
     tally = ", ".join(f"{number} {status}" for status, number in sorted(counts.items())) or "nothing is due"
     failed = [one.path for one in report.pages if one.status == "failed"]
@@ -166,18 +168,18 @@ def enrich(desk: Desk, turn: Turn) -> Done:
     return _done(turn, f"{tally}; spent {money(report.cost)}", failed, notice)._replace(watermark=head)
 
 
-def export(desk: Desk, turn: Turn) -> Done:
+def export(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     """Export to each place that the config names. One that fails stops no other."""
     from vaultkit.features.export import run
     from vaultkit.features.export.config import section, usual_folder
     from vaultkit.features.export.folder import Folder
     from vaultkit.features.export.onyx import Connector
 
-    root = desk.storage.root
+    root = manager.storage.root
     out = usual_folder(root)
-    places: dict[str, Callable[[], run.Place]] = {"folder": partial(Folder, out, root)} if out else {}
+    places: dict[str, Callable[[], run.Destination]] = {"folder": partial(Folder, out, root)} if out else {}
     if "onyx" in section(root):
-        places["Onyx"] = partial(Connector, desk.storage, _resolvers(desk).state)
+        places["Onyx"] = partial(Connector, manager.storage, _resolvers(manager).state)
     if not places:
         raise VaultError(
             f"there is nowhere to export to; set `export.out` or `export.onyx` in {machine_file()}"
@@ -185,7 +187,7 @@ def export(desk: Desk, turn: Turn) -> Done:
     lines, has_failed = [], False
     for name, place in places.items():
         try:
-            report = run.export(desk, place())
+            report = run.export(manager, place())
         except (VaultError, OSError) as error:
             lines.append(f"{name}: {error.strerror if isinstance(error, OSError) else error}")
             has_failed = True
@@ -195,7 +197,7 @@ def export(desk: Desk, turn: Turn) -> Done:
         has_failed |= bool(failures)
     if has_failed:
         raise VaultError("; ".join(lines))
-    return Done("; ".join(lines))
+    return TaskResult("; ".join(lines))
 
 
 TASKS = {

@@ -14,13 +14,13 @@ from vaultkit.config import OWNER, Settings, inside
 from vaultkit.disk.machine import Grant
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.redacting import screened
+from vaultkit.markdown.editing.redacting import redact_hidden_links
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.names import title_name
 from vaultkit.markdown.paths import conflict_original, fold, is_hidden, is_index, is_markdown
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.privacy.redaction import Read, private_names, redact_links
-from vaultkit.privacy.views import Visible
+from vaultkit.privacy.views import FilteredView
 
 _AGENT_NAME = lazy_pattern(r"\w[\w .@-]{0,63}")
 _URL = lazy_pattern(r"\w://|\]\(\s*<?//|\bwww\.\w", re.IGNORECASE)
@@ -95,7 +95,7 @@ class Actor(NamedTuple):
 
     def visible(self, view: View) -> View:
         """The vault without the files that it may not see."""
-        return view if self.sees_private else Visible(view, partial(self.sees, view))
+        return view if self.sees_private else FilteredView(view, partial(self.sees, view))
 
     def shown(self, view: View, path: str, data: bytes, read: Read | None = None) -> bytes:
         """A page's text without its links to such files."""
@@ -148,7 +148,7 @@ class Actor(NamedTuple):
         on_line = (link.target for link in page.links if link.line == finding.line)
         if (
             any(target in old and hides(target) for target in on_line)
-            or screened(quotable, hides) != quotable
+            or redact_hidden_links(quotable, hides) != quotable
             or not all(self.sees(view, other) for other in namesakes)
         ):
             return finding._replace(message="it concerns a private page", hint="ask the owner")

@@ -12,7 +12,7 @@ from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import conflict_original, holds_links, is_markdown
 from vaultkit.markdown.resolve import Anchors
 from vaultkit.markdown.secrets import secrets
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 
 def attached(view: View, pages: Iterable[str]) -> set[str]:
@@ -55,19 +55,19 @@ def _lacking_anchors(repo: Repository, anchors: Sequence[tuple[str, str]]) -> se
     }
 
 
-def refuse_links_to_uncommittable(work: Workspace, pages: Iterable[str]) -> None:
+def refuse_links_to_uncommittable(changeset: Changeset, pages: Iterable[str]) -> None:
     """Refuse a durable page's new link to a file that is not in git, and can't come along."""
-    view, base, repo = work.view, work.base, work.repository
+    view, base, repo = changeset.view, changeset.base, changeset.repository
     if repo is None:
         return
     for path in filter(view.is_shared, pages):
-        old = work.origins.get(path, path)
+        old = changeset.origins.get(path, path)
         was_durable = old in base.files and base.settings.tier(old) == "durable"
         known = base.linked(old) if was_durable else set()
         obstacles = {
             origin: obstacle
             for target in view.linked(path) - {path}
-            if (origin := work.origins.get(target, target)) not in known
+            if (origin := changeset.origins.get(target, target)) not in known
             if (obstacle := _obstacle(repo, view, target))
         }
         if missing := repo.never_committed(obstacles):

@@ -7,7 +7,7 @@ Item = TypeVar("Item")
 Error = TypeVar("Error", bound=Exception)
 
 
-def failing(
+def bisect_failures(
     items: Sequence[Item], attempt: Callable[[Sequence[Item]], None], errors: tuple[type[Error], ...]
 ) -> Iterator[tuple[Item, Error]]:
     """Attempt all the items together, and yield those that fail even alone. A failure must leave no trace.
@@ -19,7 +19,7 @@ def failing(
             attempt(items)
     except errors as error:
         if half := len(items) // 2:
-            yield from failing(items[:half], attempt, errors)
-            yield from failing(items[half:], attempt, errors)
+            yield from bisect_failures(items[:half], attempt, errors)
+            yield from bisect_failures(items[half:], attempt, errors)
         else:
             yield items[0], error

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from vaultkit.git.messages import OPERATION
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.requests import checked_request
 from vaultkit.writer.transaction import Transaction
 
@@ -14,22 +14,24 @@ from vaultkit.writer.transaction import Transaction
 class BrainWriter:
     """Every transaction lands as one validated commit, or not at all."""
 
-    def __init__(self, desk: Desk, advise: Callable[[Workspace], None] = lambda work: None) -> None:
+    def __init__(
+        self, manager: TransactionManager, advise: Callable[[Changeset], None] = lambda changeset: None
+    ) -> None:
         """`advise` may add warnings to a transaction's result, once its operations have run."""
-        self._desk, self._advise = desk, advise
+        self._manager, self._advise = manager, advise
 
     @contextmanager
     def transaction(
         self, message: str = "", *, agent: str | None = None, strict: bool = True
     ) -> Iterator[Transaction]:
         """Land the block's operations as one commit. With `strict=False`, only a secret refuses it."""
-        with self._desk.work("apply", message, agent=agent, strict=strict) as work:
-            transaction = Transaction(work)
+        with self._manager.begin("apply", message, agent=agent, strict=strict) as changeset:
+            transaction = Transaction(changeset)
             try:
                 yield transaction
             finally:
-                work.trailers[OPERATION] = transaction._close()
-            self._advise(work)
+                changeset.trailers[OPERATION] = transaction._close()
+            self._advise(changeset)
 
     def apply(self, request: Mapping[str, Any], *, agent: str | None = None, strict: bool = True) -> Result:
         """Run a request of the form `{"message": …, "ops": […]}` as one transaction."""

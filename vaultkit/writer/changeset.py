@@ -33,7 +33,7 @@ class Result(NamedTuple):
     findings: tuple[Finding, ...] = ()
 
 
-class Workspace:
+class Changeset:
     def __init__(
         self,
         root: Path,

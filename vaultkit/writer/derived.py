@@ -13,21 +13,21 @@ from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.editing.properties import set_property
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.model import NOTICE
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_to
 
 NOTICE_MARKER = f"<!-- vault:{NOTICE} -->".encode()
 
 
-def store_scores(work: Workspace) -> None:
+def store_scores(changeset: Changeset) -> None:
     """Score the pages whose knowledge the work has changed, so that a score never makes a commit."""
-    view, today = work.view, datetime.date.today()
-    edited = {edit.path for edit in work.edits() if edit.after is not None}
-    for path in sorted(edited & work.enriched):
+    view, today = changeset.view, datetime.date.today()
+    edited = {edit.path for edit in changeset.edits() if edit.after is not None}
+    for path in sorted(edited & changeset.enriched):
         if _takes_score(view, path):
             key = fields.spelling(view.page(path), "completeness")
             with suppress(RefusedError):  # properties that allow no splice must not stop the work itself
-                work.edit(path, partial(set_property, key=key, value=completeness(view, path, today)))
+                changeset.edit(path, partial(set_property, key=key, value=completeness(view, path, today)))
 
 
 def _takes_score(view: View, path: str) -> bool:
@@ -38,9 +38,9 @@ def _takes_score(view: View, path: str) -> bool:
     return fields.has_score(page) or not (fields.has(page, "completeness") or view.settings.adoption(path))
 
 
-def post_notice(work: Workspace, path: str) -> None:
+def post_notice(changeset: Changeset, path: str) -> None:
     """Tell the reader what the page's properties say of its retirement, if anything."""
-    work.edit(path, partial(with_region, name=NOTICE, text=_notice(work.view, path), on_top=True))
+    changeset.edit(path, partial(with_region, name=NOTICE, text=_notice(changeset.view, path), on_top=True))
 
 
 def _notice(view: View, path: str) -> str:
@@ -57,21 +57,21 @@ def _notice(view: View, path: str) -> str:
     return f"> [!warning] {'Archived' if status == 'archived' else 'Superseded'}\n> {advice}"
 
 
-def renew_notices(work: Workspace) -> None:
+def renew_notices(changeset: Changeset) -> None:
     """Keep notices true when their page changes, or its successor goes or turns private."""
-    view, base = work.view, work.base
-    written = [path for path in work.pages if path in view.files]
-    suspects = {path for path in written if NOTICE_MARKER in work.content(path)}
-    for path in work.pages:
+    view, base = changeset.view, changeset.base
+    written = [path for path in changeset.pages if path in view.files]
+    suspects = {path for path in written if NOTICE_MARKER in changeset.content(path)}
+    for path in changeset.pages:
         if path in base.files and (path not in view.files or view.is_private(path) != base.is_private(path)):
             links = ((other, base.page(other).links) for other in base.referrers(path))
             suspects |= {other for other, own in links if any(link.region == NOTICE for link in own)}
     for path in sorted(suspects):
         if path in view.files:
-            renew_notice(work, path)
+            renew_notice(changeset, path)
 
 
-def renew_notice(work: Workspace, path: str) -> None:
+def renew_notice(changeset: Changeset, path: str) -> None:
     """A page without a notice gets none: its owner may have taken it out."""
-    if work.view.is_editable(path) and NOTICE in layout(work.content(path)).regions:
-        post_notice(work, path)
+    if changeset.view.is_editable(path) and NOTICE in layout(changeset.content(path)).regions:
+        post_notice(changeset, path)

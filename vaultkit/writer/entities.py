@@ -5,21 +5,21 @@ from functools import partial
 
 from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.layout import replace_truth
 from vaultkit.markdown.editing.properties import compose, set_property
 from vaultkit.markdown.labels import IDENTITIES
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import fold
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.homes import home
-from vaultkit.writer.names import add_page, file_stem, known_to
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.homes import folder_for_type
+from vaultkit.writer.names import add_page, file_stem, visible_names
 from vaultkit.writer.scaffold import Json, Scaffolder
 from vaultkit.writer.untrusted import harmless_value
 
 
 def create_entity(
-    work: Workspace,
+    changeset: Changeset,
     type: str,
     title: str,
     description: str,
@@ -27,14 +27,14 @@ def create_entity(
     **details: Value,
 ) -> str:
     """The owner, and an agent that may write there, get a durable page. Other agents get a draft."""
-    view, actor, settings = work.view, work.actor, work.view.settings
+    view, actor, settings = changeset.view, changeset.actor, changeset.view.settings
     kind = fields.as_word(type)
     if kind not in view.types:
         raise RefusedError(f"{type!r} is not a type of page here; use one of: {', '.join(view.types)}")
-    registry = known_to(actor, view)
+    registry = visible_names(actor, view)
     for key in IDENTITIES:
         if key in details and (same := registry.holder(key, str(details[key]))):
-            return _add_to(work, same, paragraphs, title, details)
+            return _add_to(changeset, same, paragraphs, title, details)
 
     name = f"{title.strip()} ({details['disambiguator']})" if "disambiguator" in details else title.strip()
     stem = file_stem(settings, name)
@@ -50,44 +50,46 @@ def create_entity(
         "description": " ".join(description.split()),
         "status": "final",
     }
-    folder = home(view, kind)
+    folder = folder_for_type(view, kind)
     if not actor.may_write(view, f"{folder}/{stem}.md"):
         folder = settings.folders.intake
         properties |= {"status": "draft", "source": _first_label(paragraphs) or actor.label}
     if not actor.is_owner:
         properties["agent"] = actor.label
     actor.require_no_url(view, f"{folder}/{stem}.md", (description, details))
-    path = add_page(work, folder, stem, b"")
-    safe = {key: harmless_value(work, path, value) for key, value in (properties | details).items()}
-    work.write(path, compose(safe, f"# {plain(name)}\n"))
-    scaffolder = Scaffolder(work, path)
+    path = add_page(changeset, folder, stem, b"")
+    safe = {key: harmless_value(changeset, path, value) for key, value in (properties | details).items()}
+    changeset.write(path, compose(safe, f"# {escape_markdown(name)}\n"))
+    scaffolder = Scaffolder(changeset, path)
     text = scaffolder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
     scaffolder.edit(partial(replace_truth, text=text))
     return path
 
 
-def _add_to(work: Workspace, path: str, paragraphs: Sequence[Json | str], title: str, details: Json) -> str:
+def _add_to(
+    changeset: Changeset, path: str, paragraphs: Sequence[Json | str], title: str, details: Json
+) -> str:
     """The entity has a page already, which gains the paragraphs, names, tags and addresses that it lacks."""
-    scaffolder, page, before = Scaffolder(work, path), work.view.page(path), work.content(path)
-    work.actor.require_no_url(work.view, path, (title, details))
+    scaffolder, page, before = Scaffolder(changeset, path), changeset.view.page(path), changeset.content(path)
+    changeset.actor.require_no_url(changeset.view, path, (title, details))
     known = {"aliases": fields.names(path, page), "tags": page.tags}
     given = {"aliases": [title, *details.get("aliases", ())], "tags": details.get("tags", ())}
     for key in given:
         if new := [one for one in given[key] if fold(one) not in map(fold, known[key])]:
             own = fields.aliases(page) if key == "aliases" else fields.texts(page, key)
-            _set(work, path, fields.spelling(page, key), [*own, *new])
+            _set(changeset, path, fields.spelling(page, key), [*own, *new])
     for key in IDENTITIES:
         if key in details and not fields.has(page, key):
-            _set(work, path, fields.spelling(page, key), details[key])
+            _set(changeset, path, fields.spelling(page, key), details[key])
     for paragraph in paragraphs:
         scaffolder.extend(paragraph)
-    if work.content(path) != before:
-        work.actor.require_write(work.view, path)
+    if changeset.content(path) != before:
+        changeset.actor.require_write(changeset.view, path)
     return path
 
 
-def _set(work: Workspace, path: str, key: str, value: Value) -> None:
-    work.edit(path, partial(set_property, key=key, value=harmless_value(work, path, value)))
+def _set(changeset: Changeset, path: str, key: str, value: Value) -> None:
+    changeset.edit(path, partial(set_property, key=key, value=harmless_value(changeset, path, value)))
 
 
 def _first_label(paragraphs: Sequence[Json | str]) -> str | None:

@@ -12,8 +12,8 @@ from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown.editing.settings_file import respell_entries, set_entries
 from vaultkit.markdown.reading.canvas import JsonString, json_strings
 from vaultkit.markdown.renaming import Renaming
-from vaultkit.markdown.splice import spliced
-from vaultkit.writer.changeset import Workspace
+from vaultkit.markdown.splice import apply_splices
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.queries import content_of, is_writable, stale
 
 _BOOKMARKS = "bookmarks.json"
@@ -42,9 +42,9 @@ _PATH_KEY = re.compile(r"(?i)folder|path|file|dir|template|note|page|location|ho
 _ADOPT = "change that, or make the moved folder durable with `vault adopt`"
 
 
-def follow_vault_settings(work: Workspace, renaming: Renaming) -> list[Finding]:
+def follow_vault_settings(changeset: Changeset, renaming: Renaming) -> list[Finding]:
     """Respell the moved folders in vault.yaml."""
-    old, moved = work.view.settings, renaming.folder
+    old, moved = changeset.view.settings, renaming.folder
     folders = {key: new for key, folder in old.folders._asdict().items() if (new := moved(folder))}
     atlas = folders.get("atlas", old.folders.atlas)
     homes = {kind: moved(f"{old.folders.atlas}/{folder}") for kind, folder in old.types.items()}
@@ -56,29 +56,29 @@ def follow_vault_settings(work: Workspace, renaming: Renaming) -> list[Finding]:
         for kind, home in homes.items()
         if home and kind not in types
     ]
-    if (data := work.read(SETTINGS_FILE)) is None:
+    if (data := changeset.read(SETTINGS_FILE)) is None:
         hint = "to name other folders, run `vault init` and edit vault.yaml"
         defaults = (f"{getattr(old.folders, key)}/ is the default {key} folder" for key in folders)
         warnings += (stale(SETTINGS_FILE, 1, what, hint) for what in defaults)
     else:
-        work.edit(SETTINGS_FILE, partial(_respelled, old=old, moved=moved, folders=folders, types=types))
-        if not work.actor.is_owner and work.read(SETTINGS_FILE) != data:
+        changeset.edit(SETTINGS_FILE, partial(_respelled, old=old, moved=moved, folders=folders, types=types))
+        if not changeset.actor.is_owner and changeset.read(SETTINGS_FILE) != data:
             raise RefusedError(f"{SETTINGS_FILE} names that folder, so only the owner can move it")
     try:
-        use_moved_settings(work, renaming)
+        use_moved_settings(changeset, renaming)
     except VaultError as error:
         raise RefusedError(f"the settings could not follow the move: {error}") from None
     return warnings
 
 
-def use_moved_settings(work: Workspace, renaming: Renaming) -> None:
+def use_moved_settings(changeset: Changeset, renaming: Renaming) -> None:
     """Judge the rest of the work by its own vault.yaml, and by Obsidian's folders in their new places."""
-    old = work.view.settings.obsidian
+    old = changeset.view.settings.obsidian
     obsidian = old._replace(
         template_folders=tuple(renaming.folder(folder) or folder for folder in old.template_folders),
         daily_folder=renaming.folder(old.daily_folder) or old.daily_folder,
     )
-    work.use_settings(read_settings(work.read(SETTINGS_FILE) or b"", obsidian))
+    changeset.use_settings(read_settings(changeset.read(SETTINGS_FILE) or b"", obsidian))
 
 
 def _respelled(
@@ -106,13 +106,13 @@ def _respelled(
 
 
 def follow_obsidian_settings(
-    work: Workspace, renaming: Renaming, spared: Callable[[str], bytes]
+    changeset: Changeset, renaming: Renaming, spared: Callable[[str], bytes]
 ) -> Iterator[Finding]:
     """Respell the paths in the settings whose format is known, and warn of those in any other.
 
     `spared` is as for `follow_queries`.
     """
-    for name, path, data in _obsidian_files(work):
+    for name, path, data in _obsidian_files(changeset):
         if b"\\" not in data and not renaming.may_concern(data.decode(errors="replace")):
             continue
         splices, unsure = [], []
@@ -121,19 +121,19 @@ def follow_obsidian_settings(
             text = string.value().decode()
             is_known = key in _PATH_KEYS.get(name, ())
             if new := renaming.path(text, extension=is_known and key not in _PAGE_KEYS):
-                if is_known and is_writable(work, path):
+                if is_known and is_writable(changeset, path):
                     splices.append(string.replaced(new))
                 elif is_known or "/" in text or _PATH_KEY.search(key):
                     unsure.append(stale(path, string.line, f"`{key}` names what was moved"))
             elif key in _SEARCH_KEYS and renaming.old_names.first_in(text):
                 unsure.append(stale(path, string.line, f"`{key}` mentions what was moved"))
         if splices:
-            work.write(path, spliced(data, splices))
+            changeset.write(path, apply_splices(data, splices))
         yield from unsure
 
 
-def follow_bookmarked_headings(work: Workspace, page: str, anchor: Callable[[str], str]) -> None:
-    for name, path, data in _obsidian_files(work):
+def follow_bookmarked_headings(changeset: Changeset, page: str, anchor: Callable[[str], str]) -> None:
+    for name, path, data in _obsidian_files(changeset):
         splices, bookmarked = [], ""
         for key, string in _strings(data) if name == _BOOKMARKS else ():
             text = string.value().decode()
@@ -141,18 +141,20 @@ def follow_bookmarked_headings(work: Workspace, page: str, anchor: Callable[[str
                 bookmarked = text
             elif key == "subpath" and bookmarked == page and (new := f"#{anchor(text[1:])}") != text:
                 splices.append(string.replaced(new))
-        if splices and is_writable(work, path):
-            work.write(path, spliced(data, splices))
+        if splices and is_writable(changeset, path):
+            changeset.write(path, apply_splices(data, splices))
 
 
-def _obsidian_files(work: Workspace) -> Iterator[tuple[str, str, bytes]]:
+def _obsidian_files(changeset: Changeset) -> Iterator[tuple[str, str, bytes]]:
     """Each file's name in its settings folder, its path and its bytes. A device may have its own folder."""
-    marked = (file.parent for mark in ("app", "core-plugins") for file in work.root.glob(f".*/{mark}.json"))
-    for folder in sorted({work.root / ".obsidian", *marked}):
+    marked = (
+        file.parent for mark in ("app", "core-plugins") for file in changeset.root.glob(f".*/{mark}.json")
+    )
+    for folder in sorted({changeset.root / ".obsidian", *marked}):
         for file in sorted([*folder.glob("*.json"), *folder.glob("plugins/*/data.json")]):
-            name, path = file.relative_to(folder).as_posix(), file.relative_to(work.root).as_posix()
+            name, path = file.relative_to(folder).as_posix(), file.relative_to(changeset.root).as_posix()
             if not name.startswith(_HISTORIES):
-                yield name, path, content_of(work, path)
+                yield name, path, content_of(changeset, path)
 
 
 def _strings(data: bytes) -> list[tuple[str, JsonString]]:

@@ -9,7 +9,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.paths import folder_of, is_markdown
 
 
-def home(view: View, kind: str) -> str:
+def folder_for_type(view: View, kind: str) -> str:
     """The folder for a new page: in the atlas or, for a type that a domain declares, in that domain."""
     settings = view.settings
     if kind in settings.types:
@@ -20,10 +20,10 @@ def home(view: View, kind: str) -> str:
             f"{first}/ and {others[0]}/ both have the type {kind!r}; give the page one of the vault's "
             "types, move it with `vault graduate NAME PAGE`, and then set its type"
         )
-    return shelf(view, first, kind)
+    return domain_folder(view, first, kind)
 
 
-def shelf(view: View, domain: str, kind: str) -> str:
+def domain_folder(view: View, domain: str, kind: str) -> str:
     """A type's folder in a domain. For a type of the domain's own, the one that holds most such pages."""
     if kind in view.settings.types:
         return f"{domain}/{view.settings.types[kind]}"

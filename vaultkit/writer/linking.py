@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, printable
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.names import is_utf8
 from vaultkit.markdown.paths import folder_of, is_hidden, name_of, stem_of, without_md
 from vaultkit.markdown.patterns import lazy_pattern
@@ -22,23 +22,23 @@ def link_to(
     obsidian = view.settings.obsidian
     style = "absolute" if full and obsidian.link_format == "shortest" else obsidian.link_format
     if not obsidian.markdown_links:
-        target = spell(view, path, origin, style)
+        target = link_target(view, path, origin, style)
         if not _BREAKS_WIKILINK.search(target + words):
             pipe = "\\|" if in_table else "|"
             return f"[[{target}]]" if words in ("", target) else f"[[{target}{pipe}{words}]]"
-    target = spell(view, path, origin, style, extension=True)
+    target = link_target(view, path, origin, style, extension=True)
     destination = _BREAKS_DESTINATION.sub(lambda found: quote(found[0]), target)
-    return f"[{plain(words or stem_of(path))}]({destination})"
+    return f"[{escape_markdown(words or stem_of(path))}]({destination})"
 
 
-def mention(view: View, path: str, origin: str, words: str = "", *, full: bool = False) -> str:
+def link_or_path(view: View, path: str, origin: str, words: str = "", *, full: bool = False) -> str:
     """A file in a generated list: a link or, where none can lead to it, plain text."""
     if is_hidden(path) or not is_utf8(path):
-        return plain(printable(words or path))
+        return escape_markdown(printable(words or path))
     return link_to(view, path, origin, words, full=full)
 
 
-def spell(view: View, path: str, origin: str, style: str, *, extension: bool = False) -> str:
+def link_target(view: View, path: str, origin: str, style: str, *, extension: bool = False) -> str:
     """A link target that leads to the file, in the given style as far as that is unambiguous."""
     if not is_utf8(path):
         raise RefusedError(

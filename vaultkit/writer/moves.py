@@ -10,16 +10,16 @@ from vaultkit.errors import Finding, RefusedError
 from vaultkit.markdown.editing.relink import relink, rename_heading
 from vaultkit.markdown.model import Heading, Link, Page
 from vaultkit.markdown.paths import fold, folder_of, holds_links, is_canvas, is_markdown, without_md
-from vaultkit.markdown.reading.references import UNKNOWN, Reference
-from vaultkit.markdown.renaming import Names, Renaming
+from vaultkit.markdown.reading.references import UNKNOWN, QueryReference
+from vaultkit.markdown.renaming import NameMatcher, Renaming
 from vaultkit.markdown.resolve import Anchors, heading_key, is_relative, link_name
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.folder_settings import (
     follow_bookmarked_headings,
     follow_obsidian_settings,
     follow_vault_settings,
 )
-from vaultkit.writer.linking import spell
+from vaultkit.writer.linking import link_target
 from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.outside_names import behind_symlinks, first_mention, in_machine_config, in_rule_files
 from vaultkit.writer.queries import (
@@ -36,7 +36,7 @@ _NO_FOLDERS: Mapping[str, str] = MappingProxyType({})
 
 
 def move_files(
-    work: Workspace,
+    changeset: Changeset,
     moves: Mapping[str, str],
     folders: Mapping[str, str] = _NO_FOLDERS,
     *,
@@ -47,18 +47,20 @@ def move_files(
 
     `before` says where links lead now, if the work's own view doesn't. `keep_words` is as for `relink`.
     """
-    before = before or (as_meant(work.view, *moves) if len(moves) == 1 and not folders else work.view)
-    warnings = follow_vault_settings(work, Renaming(moves, folders)) if folders else []
-    work.rename(moves)
+    before = before or (
+        as_meant(changeset.view, *moves) if len(moves) == 1 and not folders else changeset.view
+    )
+    warnings = follow_vault_settings(changeset, Renaming(moves, folders)) if folders else []
+    changeset.rename(moves)
     for old, new in moves.items():
         if is_markdown(old):
-            move_sidecars(work, old, new, private=work.view.is_private(new))
-    redirect(work, before, moves, folders=folders, keep_words=keep_words)
-    _warn(work, moves.values(), warnings)
+            move_sidecars(changeset, old, new, private=changeset.view.is_private(new))
+    update_references(changeset, before, moves, folders=folders, keep_words=keep_words)
+    _warn(changeset, moves.values(), warnings)
 
 
-def redirect(
-    work: Workspace,
+def update_references(
+    changeset: Changeset,
     before: View,
     moves: Mapping[str, str],
     merged: Collection[str] = (),
@@ -71,21 +73,21 @@ def redirect(
     Those are links to a moved file, a moved page's own, and those that a new name would capture.
     The pages in `merged` are gone, and only the links to them need care.
     """
-    after = work.view
-    work.merged |= {old: moves[old] for old in merged}
-    pages = sorted(concerned(before, [*moves, *moves.values()]).difference(merged))
+    after = changeset.view
+    changeset.merged |= {old: moves[old] for old in merged}
+    pages = sorted(affected_pages(before, [*moves, *moves.values()]).difference(merged))
     for old in pages:
         new = moves.get(old, old)
-        follow = partial(followed, before, after, moves, old, new)
+        follow = partial(moved_link, before, after, moves, old, new)
         if any(follow(link) != link for link in before.page(old).links):
-            work.edit(new, partial(relink, change=follow, canvas=is_canvas(new), keep_words=keep_words))
+            changeset.edit(new, partial(relink, change=follow, canvas=is_canvas(new), keep_words=keep_words))
     for old in pages:
-        follow_headings(work, moves.get(old, old), before.page(old), keep_words=keep_words)
-    _warn(work, moves.values(), follow_references(work, before, moves, folders, merged))
+        follow_headings(changeset, moves.get(old, old), before.page(old), keep_words=keep_words)
+    _warn(changeset, moves.values(), follow_references(changeset, before, moves, folders, merged))
 
 
 def follow_references(
-    work: Workspace,
+    changeset: Changeset,
     before: View,
     moves: Mapping[str, str],
     folders: Mapping[str, str],
@@ -93,55 +95,55 @@ def follow_references(
     spared: Callable[[str], bytes] = lambda _: b"",
 ) -> list[Finding]:
     """Carry queries and Obsidian's settings along, and warn of whatever else names an old path."""
-    after, origins = work.view, {new: old for old, new in moves.items() if old not in merged}
+    after, origins = changeset.view, {new: old for old, new in moves.items() if old not in merged}
 
     def link(path: str, link: Link) -> Link:
-        return followed(before, after, moves, origins.get(path, path), path, link)
+        return moved_link(before, after, moves, origins.get(path, path), path, link)
 
     renaming = Renaming(moves, folders)
     change = after_move(before, after, renaming, link)
     names = {*change.old_names.all, *map(link_name, [*moves, *moves.values()])}
-    found = list(follow_queries(work, holding_queries(work, names, origins), change, spared))
+    found = list(follow_queries(changeset, holding_queries(changeset, names, origins), change, spared))
     if renaming.files:
-        found += _unreadable_mentions(work, renaming)
-        found += follow_obsidian_settings(work, renaming, spared)
-        found += in_rule_files(work, renaming)
-    if renaming.files and work.actor.is_owner:  # these lie outside the vault
-        found += in_machine_config(work.root, renaming)
-        found += behind_symlinks(work, renaming)
+        found += _unreadable_mentions(changeset, renaming)
+        found += follow_obsidian_settings(changeset, renaming, spared)
+        found += in_rule_files(changeset, renaming)
+    if renaming.files and changeset.actor.is_owner:  # these lie outside the vault
+        found += in_machine_config(changeset.root, renaming)
+        found += behind_symlinks(changeset, renaming)
     return found
 
 
-def concerned(view: View, paths: Iterable[str]) -> set[str]:
+def affected_pages(view: View, paths: Iterable[str]) -> set[str]:
     """The pages whose links may lead elsewhere when files come to these paths, or leave them."""
     own = set(paths)
     linking = {path for name in set(map(link_name, own)) for path in view.having(name)}
     return {path for path in linking | own if holds_links(path) and path in view.files}
 
 
-def _unreadable_mentions(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
+def _unreadable_mentions(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
     """A warning for each unreadable page that holds an old name, since its links can't be respelled."""
-    paths = list(work.view.having(UNREADABLE_TERM))
-    names = Names([*map(link_name, renaming.files), *renaming.old_names.all] if paths else ())
+    paths = list(changeset.view.having(UNREADABLE_TERM))
+    names = NameMatcher([*map(link_name, renaming.files), *renaming.old_names.all] if paths else ())
     for path in paths:
-        if (name := first_mention(names, content_of(work, path))) and (
-            flaw := work.view.page(path).unreadable
+        if (name := first_mention(names, content_of(changeset, path))) and (
+            flaw := changeset.view.page(path).unreadable
         ):
             message = f"it mentions {name!r}, and its links could not follow the move: {flaw.what}"
             yield Finding(path, flaw.line, "warning", "unreadable", message, "mend it, then check its links")
 
 
-def _warn(work: Workspace, moved: Iterable[str], warnings: Iterable[Finding]) -> None:
+def _warn(changeset: Changeset, moved: Iterable[str], warnings: Iterable[Finding]) -> None:
     """Add warnings to the work's findings. One about a file outside the view is filed under a moved file."""
-    files = work.view.files
+    files = changeset.view.files
     holder = next((path for path in moved if path in files), "")
     for warning in dict.fromkeys(warnings):
-        if warning.rule == STALE and not work.actor.sees(work.view, warning.path):
+        if warning.rule == STALE and not changeset.actor.sees(changeset.view, warning.path):
             continue  # it would tell an agent what a private page mentions
         if warning.path in files:
-            work.checks.append((warning.path, partial(_at_path, warning)))
+            changeset.checks.append((warning.path, partial(_at_path, warning)))
         else:
-            work.checks.append((holder, partial(_as_it_is, warning)))
+            changeset.checks.append((holder, partial(_as_it_is, warning)))
 
 
 def _at_path(warning: Finding, path: str) -> Iterator[Finding]:
@@ -152,7 +154,7 @@ def _as_it_is(warning: Finding, _: str) -> Iterator[Finding]:
     yield warning
 
 
-def followed(before: View, after: View, moves: Mapping[str, str], old: str, new: str, link: Link) -> Link:
+def moved_link(before: View, after: View, moves: Mapping[str, str], old: str, new: str, link: Link) -> Link:
     """A link that stood in the page `old`, as it must be written in the page `new`."""
     led_to = before.resolver.resolve(link.target, old)
     if led_to is None:
@@ -163,7 +165,7 @@ def followed(before: View, after: View, moves: Mapping[str, str], old: str, new:
     if after.resolver.resolve(link.target, new) == wanted and not (exact and wanted != led_to):
         return link
     style = _style(link.target, led_to, old)
-    return link._replace(target=spell(after, wanted, new, style, extension=is_markdown(link.target)))
+    return link._replace(target=link_target(after, wanted, new, style, extension=is_markdown(link.target)))
 
 
 def _style(target: str, led_to: str, origin: str) -> str:
@@ -177,29 +179,33 @@ def _style(target: str, led_to: str, origin: str) -> str:
     return "relative" if from_here else "absolute"
 
 
-def move_heading(work: Workspace, path: str, anchor: str, text: str) -> None:
-    view = work.view
+def move_heading(changeset: Changeset, path: str, anchor: str, text: str) -> None:
+    view = changeset.view
     trail = view.anchors(path).headings(anchor)
     if not trail:
         raise RefusedError(f"{path} has no heading {anchor!r}; check its spelling")
     heading = trail[-1]
     if (other := view.anchors(path).headings(text.replace("#", " "))) and other != [heading]:
         raise RefusedError(f"{path} already has a heading {text!r}, so links could not tell them apart")
-    work.edit(path, partial(rename_heading, line=heading.line, text=text))
-    _follow_anchors(work, path, view.anchors(path), {heading: text})
+    changeset.edit(path, partial(rename_heading, line=heading.line, text=text))
+    _follow_anchors(changeset, path, view.anchors(path), {heading: text})
 
 
-def follow_headings(work: Workspace, path: str, before: Page, *, keep_words: bool = False) -> None:
+def follow_headings(changeset: Changeset, path: str, before: Page, *, keep_words: bool = False) -> None:
     """To respell a link in a heading is to rename that heading, so its anchors must follow."""
-    pairs = zip(before.headings, work.view.page(path).headings, strict=False)
+    pairs = zip(before.headings, changeset.view.page(path).headings, strict=False)
     if renamed := {old: new.text for old, new in pairs if heading_key(old.text) != heading_key(new.text)}:
-        _follow_anchors(work, path, Anchors(before), renamed, keep_words)
+        _follow_anchors(changeset, path, Anchors(before), renamed, keep_words)
 
 
 def _follow_anchors(
-    work: Workspace, path: str, anchors: Anchors, renamed: Mapping[Heading, str], keep_words: bool = False
+    changeset: Changeset,
+    path: str,
+    anchors: Anchors,
+    renamed: Mapping[Heading, str],
+    keep_words: bool = False,
 ) -> None:
-    view = work.view
+    view = changeset.view
     # As Obsidian writes a heading in a link.
     written = {old: " ".join(re.sub(r"[#|^\\\[\]:`]|%%", " ", new).split()) for old, new in renamed.items()}
 
@@ -213,21 +219,21 @@ def _follow_anchors(
         return link._replace(anchor="#".join(written.get(one, part) for part, one in parts))
 
     for origin in (path, *view.referrers(path)):
-        page = work.view.page(origin)
+        page = changeset.view.page(origin)
         if any(follow(origin, link) != link for link in page.links):
             respell = partial(relink, canvas=is_canvas(origin), keep_words=keep_words)
-            work.edit(origin, partial(respell, change=partial(follow, origin)))
-            follow_headings(work, origin, page, keep_words=keep_words)
+            changeset.edit(origin, partial(respell, change=partial(follow, origin)))
+            follow_headings(changeset, origin, page, keep_words=keep_words)
 
-    names = Names(old.text for old in renamed)
+    names = NameMatcher(old.text for old in renamed)
 
-    def other(one: Reference) -> str | None:
+    def other(one: QueryReference) -> str | None:
         return None if one.test == UNKNOWN and names.first_in(one.text) else one.text
 
     change = QueryChange(follow, other, names)
     _warn(
-        work,
+        changeset,
         [path],
-        follow_queries(work, holding_queries(work, [link_name(path), *names.all], [path]), change),
+        follow_queries(changeset, holding_queries(changeset, [link_name(path), *names.all], [path]), change),
     )
-    follow_bookmarked_headings(work, path, lambda anchor: follow(path, Link("", anchor, 0)).anchor)
+    follow_bookmarked_headings(changeset, path, lambda anchor: follow(path, Link("", anchor, 0)).anchor)

@@ -13,10 +13,10 @@ from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown, stem
 from vaultkit.markdown.resolve import link_name
 from vaultkit.privacy.redaction import Sees
 from vaultkit.writer.access import Actor
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 
-class Registry:
+class NameIndex:
     """The titles, aliases and file names of some pages. `sees` is asked only about those that match."""
 
     def __init__(self, view: View, paths: Iterable[str], sees: Sees = lambda path: True) -> None:
@@ -56,20 +56,22 @@ class Registry:
         return list(filter(self._sees, self._named.get(key, ())))
 
 
-def known_to(actor: Actor, view: View, *others: str) -> Registry:
+def visible_names(actor: Actor, view: View, *others: str) -> NameIndex:
     """The durable pages and the drafts that someone sees."""
     paths = [*view.paths("durable"), *view.paths("intake"), *others]
-    return Registry(view, paths, partial(actor.sees, view))
+    return NameIndex(view, paths, partial(actor.sees, view))
 
 
-def covering(actor: Actor, view: View, names: Sequence[str]) -> list[str]:
+def duplicates_of(actor: Actor, view: View, names: Sequence[str]) -> list[str]:
     """The pages that a new draft with these names would repeat: durable ones, drafts, and notes so named."""
     seen = actor.visible(view)
-    notes = [path for name in names for path in holders(seen, name) if view.settings.tier(path) == "other"]
-    return list(dict.fromkeys(known_to(actor, view, *notes).duplicates(names)))
+    notes = [
+        path for name in names for path in pages_named(seen, name) if view.settings.tier(path) == "other"
+    ]
+    return list(dict.fromkeys(visible_names(actor, view, *notes).duplicates(names)))
 
 
-def holders(view: View, name: str) -> list[str]:
+def pages_named(view: View, name: str) -> list[str]:
     """The pages that `[[name]]` means: those with that file name and, if it is linked, title or alias."""
     if "/" in name:
         return []
@@ -83,9 +85,9 @@ def file_stem(settings: Settings, title: str) -> str:
     return title_name(title) if settings.naming == "title" else slug(title)
 
 
-def free_path(work: Workspace, folder: str, stem: str) -> str:
+def free_path(changeset: Changeset, folder: str, stem: str) -> str:
     """A path in the folder that nothing has: the stem, or the stem with a number."""
-    return next(path for path in _numbered(folder, stem) if work.is_free(path))
+    return next(path for path in _numbered(folder, stem) if changeset.is_free(path))
 
 
 def _numbered(folder: str, stem: str) -> Iterator[str]:
@@ -93,15 +95,17 @@ def _numbered(folder: str, stem: str) -> Iterator[str]:
     yield from (f"{folder}/{stem}-{number}.md" for number in count(2))
 
 
-def add_page(work: Workspace, folder: str, stem: str, data: bytes) -> str:
+def add_page(changeset: Changeset, folder: str, stem: str, data: bytes) -> str:
     """Create a page under a file name that captures no link to another."""
-    work.create(path := unused_path(work, folder, stem), data)
+    changeset.create(path := unused_path(changeset, folder, stem), data)
     return path
 
 
-def unused_path(work: Workspace, folder: str, stem: str, moving: str = "") -> str:
+def unused_path(changeset: Changeset, folder: str, stem: str, moving: str = "") -> str:
     """A free path whose name means no page, other than one that is `moving` there."""
     unused = (
-        path for path in _numbered(folder, stem) if {moving}.issuperset(holders(work.view, stem_of(path)))
+        path
+        for path in _numbered(folder, stem)
+        if {moving}.issuperset(pages_named(changeset.view, stem_of(path)))
     )
-    return next(filter(work.is_free, unused))
+    return next(filter(changeset.is_free, unused))

@@ -13,8 +13,8 @@ from vaultkit.disk.machine import machine_file, machine_section
 from vaultkit.errors import Finding, VaultError
 from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.reading.references import is_base
-from vaultkit.markdown.renaming import Names, Renaming
-from vaultkit.writer.changeset import Workspace
+from vaultkit.markdown.renaming import NameMatcher, Renaming
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.queries import content_of, stale
 
 MAX_LINKED_FILES = 2000  # that are read behind one symbolic link
@@ -24,16 +24,16 @@ _PATTERN_MARKS = re.compile(r"^(?:!|\(\?[id]\)|\*\*/)+|/\*.*|\\")
 _ATTRIBUTES = re.compile(r'^"([^"]*)".*|^(\S*).*')
 
 
-def first_mention(names: Names, data: bytes) -> str | None:
+def first_mention(names: NameMatcher, data: bytes) -> str | None:
     """The first of the names that a file holds, whichever way it is encoded."""
     texts = (unquote(data.decode(code, "replace")) for code in ("utf-8", "cp1252", "utf-16"))
     return next(filter(None, map(names.first_in, texts)), None)
 
 
-def in_rule_files(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
+def in_rule_files(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
     """The lines of git's and Syncthing's rules that name an old path, unless another names the new one."""
     for path in _RULE_FILES:
-        lines = content_of(work, path).decode("utf-8-sig", "replace").splitlines()
+        lines = content_of(changeset, path).decode("utf-8-sig", "replace").splitlines()
         if path == ".gitattributes":
             lines = [_ATTRIBUTES.sub(r"\1\2", line).replace("[[:space:]]", " ") for line in lines]
         patterns = [_PATTERN_MARKS.sub("", line.strip()).strip("/") for line in lines]
@@ -54,10 +54,10 @@ def in_machine_config(root: Path, renaming: Renaming) -> Iterator[Finding]:
                         yield stale(str(machine_file()), line, f"{entry.name} names {folder}", hint)
 
 
-def behind_symlinks(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
+def behind_symlinks(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
     """The symbolic links that lead to what moved, or to pages that mention it. Obsidian shows those."""
-    root = work.root.resolve()
-    for link in sorted(work.view.symlinks):
+    root = changeset.root.resolve()
+    for link in sorted(changeset.view.symlinks):
         target = Path(os.path.realpath(root / link))
         if not target.is_relative_to(root):
             yield from _mentions_behind(root, link, renaming.old_names)
@@ -65,7 +65,7 @@ def behind_symlinks(work: Workspace, renaming: Renaming) -> Iterator[Finding]:
             yield stale(link, 1, "this symbolic link leads to what was moved", "make it anew")
 
 
-def _mentions_behind(root: Path, link: str, names: Names) -> Iterator[Finding]:
+def _mentions_behind(root: Path, link: str, names: NameMatcher) -> Iterator[Finding]:
     below = (Path(at, name).relative_to(root).as_posix() for at, name in _visible_files(root / link))
     paths = list(islice(below, MAX_LINKED_FILES + 1)) or [link]
     if len(paths) > MAX_LINKED_FILES:

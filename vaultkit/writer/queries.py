@@ -20,12 +20,12 @@ from vaultkit.markdown.reading.references import (
     LINK,
     SOURCE,
     UNKNOWN,
-    Reference,
+    QueryReference,
     references_in,
 )
-from vaultkit.markdown.renaming import Names, Renaming, basename_of
-from vaultkit.markdown.splice import Splice, spliced
-from vaultkit.writer.changeset import Workspace
+from vaultkit.markdown.renaming import NameMatcher, Renaming, basename_of
+from vaultkit.markdown.splice import Splice, apply_splices
+from vaultkit.writer.changeset import Changeset
 
 STALE = "stale-reference"  # the rule of a warning about something that could not follow a move
 
@@ -50,8 +50,10 @@ class QueryChange(NamedTuple):
     """How a move affects queries."""
 
     link: Callable[[str, Link], Link]  # how a link in this file must be written
-    other: Callable[[Reference], str | None]  # the text that another reference needs; None if that is unsure
-    old_names: Names
+    other: Callable[
+        [QueryReference], str | None
+    ]  # the text that another reference needs; None if that is unsure
+    old_names: NameMatcher
 
 
 def after_move(
@@ -64,7 +66,7 @@ def after_move(
         if before.settings.tier(f"{folder}/") != "intake"  # which is meant to be emptied
         and not any(inside(path, folder) for path in after.files)
     )
-    names = Names([*renaming.old_names.all, *emptied])
+    names = NameMatcher([*renaming.old_names.all, *emptied])
 
     @cache
     def respelled(test: str, field: str, text: str) -> str | None:
@@ -79,7 +81,7 @@ def after_move(
             (one for one in (new, text) if one and selected_by(after, test, field, one) == wanted), None
         )
 
-    def other(one: Reference) -> str | None:
+    def other(one: QueryReference) -> str | None:
         if not names.first_in(one.text):
             return one.text
         return None if one.test == UNKNOWN else respelled(one.test, one.field, one.text)
@@ -92,46 +94,53 @@ def selected_by(view: View, test: str, field: str, text: str) -> set[str]:
     return {path for path in view.files for read in _FIELDS[field] if holds(fold(read(path)), text)}
 
 
-def holding_queries(work: Workspace, names: Iterable[str], moved: Collection[str] = ()) -> list[str]:
+def holding_queries(changeset: Changeset, names: Iterable[str], moved: Collection[str] = ()) -> list[str]:
     """The files whose queries may hold one of the names, and the moved files that have any query."""
-    view, words = work.view, {max(words, key=len) for name in names if (words := words_of(name))}
+    view, words = changeset.view, {max(words, key=len) for name in names if (words := words_of(name))}
     found = {path for word in words for path in view.having(query_term(word))}
     found.update(path for path in moved if path in view.files and view.page(path).query_words)
     for path in view.query_files:
-        if path in moved or not words.isdisjoint(words_of(content_of(work, path).decode(errors="replace"))):
+        if path in moved or not words.isdisjoint(
+            words_of(content_of(changeset, path).decode(errors="replace"))
+        ):
             found.add(path)
     return sorted(found)
 
 
-def is_writable(work: Workspace, path: str) -> bool:
+def is_writable(changeset: Changeset, path: str) -> bool:
     """False for a file in a nested repository, behind a symbolic link, or evicted by iCloud."""
     with suppress(RefusedError):
-        check_writable(work.root, path)
-        return not is_evicted(work.root, path)
+        check_writable(changeset.root, path)
+        return not is_evicted(changeset.root, path)
     return False
 
 
-def content_of(work: Workspace, path: str) -> bytes:
+def content_of(changeset: Changeset, path: str) -> bytes:
     """A file as the work has left it, also one that it can't write. Empty if it can't be read."""
     with suppress(VaultError):
-        if work.repository and is_evicted(work.root, path):  # by iCloud; HEAD's version is the best guess
-            return committed(work.repository, [path])[path] or b""
+        if changeset.repository and is_evicted(
+            changeset.root, path
+        ):  # by iCloud; HEAD's version is the best guess
+            return committed(changeset.repository, [path])[path] or b""
         try:
-            return work.read(path) or b""
+            return changeset.read(path) or b""
         except RefusedError:
-            return read_file(work.root, path) or b""
+            return read_file(changeset.root, path) or b""
     return b""
 
 
 def follow_queries(
-    work: Workspace, paths: Iterable[str], change: QueryChange, spared: Callable[[str], bytes] = lambda _: b""
+    changeset: Changeset,
+    paths: Iterable[str],
+    change: QueryChange,
+    spared: Callable[[str], bytes] = lambda _: b"",
 ) -> Iterator[Finding]:
     """Respell the queries in these files, and warn of the rest.
 
     `spared` gives an earlier text of a file, whose references are to stay as they are.
     """
     for path in paths:
-        data = content_of(work, path)
+        data = content_of(changeset, path)
         wanted = {one: _wanted(change, path, one) for one in references_in(path, data)}
         changed = {one: text for one, text in wanted.items() if text != one.text}
         old = {(one.test, one.text) for one in references_in(path, spared(path))} if changed else set()
@@ -139,20 +148,20 @@ def follow_queries(
         for one, text in reversed(changed.items()):
             if (one.test, one.text) in old:
                 continue
-            if text and is_writable(work, path) and (respelled := _respelled(path, edited, one, text)):
+            if text and is_writable(changeset, path) and (respelled := _respelled(path, edited, one, text)):
                 edited = respelled
             else:
                 name = change.old_names.first_in(one.text) or one.text
                 yield stale(path, data.count(b"\n", 0, one.start) + 1, f"a query mentions {name!r}")
         if edited != data:
-            work.write(path, edited)
+            changeset.write(path, edited)
 
 
 def stale(path: str, line: int, what: str, hint: str = "if that means what was moved, correct it") -> Finding:
     return Finding(path, line, "warning", STALE, f"{what}, and was left as it is", hint)
 
 
-def _wanted(change: QueryChange, path: str, one: Reference) -> str | None:
+def _wanted(change: QueryChange, path: str, one: QueryReference) -> str | None:
     if one.test != LINK:
         return change.other(one)
     written, bar, label = one.text.partition("|")
@@ -167,9 +176,9 @@ def _wanted(change: QueryChange, path: str, one: Reference) -> str | None:
     return None
 
 
-def _respelled(path: str, data: bytes, one: Reference, text: str) -> bytes | None:
+def _respelled(path: str, data: bytes, one: QueryReference, text: str) -> bytes | None:
     """The file with one reference changed, or None if the new text would not be read back there."""
-    edited = spliced(data, [Splice(one.start, one.end, one.encoded(text))])
+    edited = apply_splices(data, [Splice(one.start, one.end, one.encoded(text))])
     wanted = [
         (other.test, text if other.start == one.start else other.text) for other in references_in(path, data)
     ]

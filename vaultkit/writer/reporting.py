@@ -8,21 +8,21 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.merging.comments import property_comments, with_comments
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.secrets import redact
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 SET_ASIDE = "set-aside"  # the rule of a warning that a value has moved to another key
 MAX_QUOTED = 60
 
 
-def warn(work: Workspace, path: str, rule: str, message: str, hint: str = "", near: bytes = b"") -> None:
+def warn(changeset: Changeset, path: str, rule: str, message: str, hint: str = "", near: bytes = b"") -> None:
     """Add a warning to the work's result, on the line of the page that holds `near` in the end."""
 
     def finding(path: str) -> Iterator[Finding]:
-        data = work.content(path)
+        data = changeset.content(path)
         line = data.count(b"\n", 0, max(data.find(near.strip()), 0)) + 1
         yield Finding(path, line, "warning", rule, redact(message), hint)
 
-    work.checks.append((path, finding))
+    changeset.checks.append((path, finding))
 
 
 def quoted(page: Page, key: str) -> str:
@@ -31,11 +31,11 @@ def quoted(page: Page, key: str) -> str:
     return repr(text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…")
 
 
-def replace_value(work: Workspace, path: str, key: str, value: str) -> None:
+def replace_value(changeset: Changeset, path: str, key: str, value: str) -> None:
     """Set a property whose value is the owner's own. That is kept as `original_KEY`, with a warning."""
-    page, comments = work.view.page(path), property_comments(work.content(path))
+    page, comments = changeset.view.page(path), property_comments(changeset.content(path))
     original = fields.key_for_original(page, key)
-    work.set_property(path, original, fields.value(page, key))
-    work.set_property(path, key, value)
-    work.edit(path, partial(with_comments, comments=comments))  # those on a list's items went with them
-    warn(work, path, SET_ASIDE, f"`{key}` is now {value!r}; {quoted(page, key)} is kept as `{original}`")
+    changeset.set_property(path, original, fields.value(page, key))
+    changeset.set_property(path, key, value)
+    changeset.edit(path, partial(with_comments, comments=comments))  # those on a list's items went with them
+    warn(changeset, path, SET_ASIDE, f"`{key}` is now {value!r}; {quoted(page, key)} is kept as `{original}`")

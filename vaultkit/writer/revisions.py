@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 
-class Seen(NamedTuple):
+class SeenText(NamedTuple):
     data: bytes  # the whole page as it was then
     lines: range | None  # None for all of them
 
@@ -18,10 +18,10 @@ def partial_revision(revision: str, first: int, last: int) -> str:
     return f"{revision.partition(':')[0]}:{first}-{last}"
 
 
-def seen_with(work: Workspace, path: str, revision: str) -> Seen:
+def seen_with(changeset: Changeset, path: str, revision: str) -> SeenText:
     """What was read. It must be the page as the transaction found it, or as it has it now."""
     named = re.fullmatch(r"(\w+)(?::([0-9]{1,9})-([0-9]{1,9}))?", revision)
-    for data in (work.read(path), work.original(work.origins.get(path, path))):
+    for data in (changeset.read(path), changeset.original(changeset.origins.get(path, path))):
         if named and data is not None and blob_id(data) == named[1]:
-            return Seen(data, range(int(named[2]), int(named[3]) + 1) if named[2] else None)
+            return SeenText(data, range(int(named[2]), int(named[3]) + 1) if named[2] else None)
     raise ConflictError(f"{path} has changed since that revision; read it again, and then retry")

@@ -13,9 +13,9 @@ from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.reading.markdown import Lines, read_markdown, within
 from vaultkit.wording import shortened
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import warn
-from vaultkit.writer.revisions import Seen
+from vaultkit.writer.revisions import SeenText
 from vaultkit.writer.scaffold import Json, Scaffolder
 
 REWORDED = 60  # percent of likeness from which a new sentence is an old one in other words
@@ -23,8 +23,8 @@ QUOTED_CHARACTERS = 60
 MOST_COMPARED = 250_000  # pairs of sentences
 
 
-def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | None) -> None:
-    before, scaffolder = work.content(path), Scaffolder(work, path)
+def rewrite(changeset: Changeset, path: str, sections: Sequence[Json], seen: SeenText | None) -> None:
+    before, scaffolder = changeset.content(path), Scaffolder(changeset, path)
     old, fixed = _chunks(before), _spared(before)
     text = scaffolder.body(_without_properties(sections, before), old, fixed)
     if old and text == with_newlines(before[old[0].start : old[-1].end].decode()).removesuffix("\n"):
@@ -34,9 +34,9 @@ def rewrite(work: Workspace, path: str, sections: Sequence[Json], seen: Seen | N
         scaffolder.edit(partial(_replace_seen, text=text, seen=seen))
     else:
         scaffolder.edit(partial(replace_truth, text=text))
-    for loss in _losses(old, _chunks(work.content(path))):
+    for loss in _losses(old, _chunks(changeset.content(path))):
         hint = "give it back with the rest if it should stay"
-        warn(work, path, "dropped", f"the rewrite removed {loss}", hint)
+        warn(changeset, path, "dropped", f"the rewrite removed {loss}", hint)
 
 
 def _chunks(page: bytes) -> list[Chunk]:
@@ -83,7 +83,7 @@ def _without_surroundings(text: str, page: bytes, old: Sequence[Chunk]) -> str:
     return text.encode()[new[0].start : new[-1].end].decode() if new else ""
 
 
-def _unread(seen: Seen) -> list[Chunk]:
+def _unread(seen: SeenText) -> list[Chunk]:
     """The text that a rewrite would replace, and that the caller did not see whole."""
     if seen.lines is None:
         return []
@@ -94,7 +94,7 @@ def _unread(seen: Seen) -> list[Chunk]:
     ]
 
 
-def _replace_seen(page: bytes, text: str, seen: Seen) -> bytes:
+def _replace_seen(page: bytes, text: str, seen: SeenText) -> bytes:
     """Replace only the section that was read, if the text is plainly meant to take its place."""
     unread, spared, new = set(_unread(seen)), set(_spared(seen.data)), _chunks_of(text)
     read = [chunk for chunk in _chunks(seen.data) if chunk not in unread and chunk not in spared]

@@ -15,7 +15,7 @@ from vaultkit.markdown.editing.properties import unset_property
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.markdown import read_markdown
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import quoted, warn
 from vaultkit.writer.untrusted import defuse_body, harmless
 
@@ -27,31 +27,31 @@ OWN_HEADINGS = ("related", "timeline", "referenced by")
 class Scaffolder:
     """Builds text for one page, and holds the transaction to what that text needs there."""
 
-    def __init__(self, work: Workspace, path: str) -> None:
-        self._work = work
+    def __init__(self, changeset: Changeset, path: str) -> None:
+        self._changeset = changeset
         self._path = path
-        self._durable = work.view.settings.tier(path) == "durable"
+        self._durable = changeset.view.settings.tier(path) == "durable"
         self._built: set[str] = set()  # the citations, which alone may be new in the text
 
     def edit(self, change: Callable[[bytes], bytes]) -> None:
         """Put a `body` into the page and defuse it. HTML that is made text may lay a forged timeline bare."""
-        work, path = self._work, self._path
-        old = work.content(path)
-        work.edit(path, change)
-        defuse_body(work, path, old, self._built)
-        work.edit(path, partial(with_same_parts, old))
-        if not work.actor.is_owner and fields.has(page := work.view.page(path), "last_verified"):
+        changeset, path = self._changeset, self._path
+        old = changeset.content(path)
+        changeset.edit(path, change)
+        defuse_body(changeset, path, old, self._built)
+        changeset.edit(path, partial(with_same_parts, old))
+        if not changeset.actor.is_owner and fields.has(page := changeset.view.page(path), "last_verified"):
             key = fields.spelling(page, "last_verified")
-            if not set(work.content(path).splitlines()) <= set(old.splitlines()):
-                work.edit(path, partial(unset_property, key=key))
+            if not set(changeset.content(path).splitlines()) <= set(old.splitlines()):
+                changeset.edit(path, partial(unset_property, key=key))
                 message = f"`{key}` ({quoted(page, key)}) was removed: nobody has checked the new text"
-                warn(work, path, "dropped", message, "the owner can run `vault verify`")
+                warn(changeset, path, "dropped", message, "the owner can run `vault verify`")
 
     def extend(self, paragraph: Json | str) -> None:
         """Add a paragraph to the page's opening text, unless the page has it."""
         text = self.body([{"paragraphs": [paragraph]}], is_appended=True)
-        safe = harmless(self._work, self._path, text.encode(), citations=self._built)
-        if safe not in self._work.content(self._path).replace(b"\r\n", b"\n"):
+        safe = harmless(self._changeset, self._path, text.encode(), citations=self._built)
+        if safe not in self._changeset.content(self._path).replace(b"\r\n", b"\n"):
             self.edit(partial(extend_truth, text=text))
 
     def body(
@@ -97,7 +97,9 @@ class Scaffolder:
         """A list item, in which further lines are indented."""
         require_closed(text)
         item = "- " + indent(with_newlines(text), "  ").lstrip()
-        return self._resolving(harmless(self._work, self._path, item.encode(), b"", self._built).decode())
+        return self._resolving(
+            harmless(self._changeset, self._path, item.encode(), b"", self._built).decode()
+        )
 
     def _paragraph(self, given: Json | str) -> Paragraph:
         if isinstance(given, str):
@@ -111,24 +113,28 @@ class Scaffolder:
 
     def _source(self, given: Json) -> Source:
         date = given.get("date") and _iso_date(given["date"])
-        verified = self._work.actor.is_owner and given.get("verified", True)
+        verified = self._changeset.actor.is_owner and given.get("verified", True)
         return Source(given["label"], date, given.get("url"), verified or not given.get("url"))
 
     def _require_sources(self, are_lacking: bool) -> None:
         if self._durable and are_lacking:
-            self._work.checks.append((self._path, _unsourced))
+            self._changeset.checks.append((self._path, _unsourced))
 
     def _resolving(self, text: str) -> str:
         if self._durable:
             links = (link for link in parse(f"\n{text}".encode()).links if link.place != "comment")
-            old = self._work.view.page(self._path).links if self._path in self._work.view.files else ()
+            old = (
+                self._changeset.view.page(self._path).links
+                if self._path in self._changeset.view.files
+                else ()
+            )
             if written := {link.target for link in links} - {link.target for link in old}:
-                self._work.checks.append((self._path, partial(self._unresolved, written)))
+                self._changeset.checks.append((self._path, partial(self._unresolved, written)))
         return text
 
     def _unresolved(self, written: set[str], path: str) -> Iterator[Finding]:
         """Asked at the end, since a later operation may yet create the target."""
-        view, actor = self._work.view, self._work.actor
+        view, actor = self._changeset.view, self._changeset.actor
         for link, target in view.links(path):
             if link.target in written and not (target and actor.sees(view, target)):
                 message, hint = f"nothing is named {link.target!r}", "create it or correct the link"

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import Finding, VaultError
 from vaultkit.markdown.editing.sources import Source
-from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.operations import OPERATIONS
 from vaultkit.writer.requests import checked_operation
-from vaultkit.writer.validation import vet
+from vaultkit.writer.validation import validate_changes
 
 Cited: TypeAlias = Source | Mapping[str, Any]
 Paragraph: TypeAlias = str | Mapping[str, Any]
@@ -19,24 +19,24 @@ Paragraph: TypeAlias = str | Mapping[str, Any]
 class Transaction:
     """Operations on an overlay. Each sees what the earlier ones did, and returns the path that it wrote."""
 
-    def __init__(self, work: Workspace) -> None:
-        self._work = work
+    def __init__(self, changeset: Changeset) -> None:
+        self._changeset = changeset
         self._done: list[str] = []
         self._open = True
 
     @property
     def result(self) -> Result:
         """What landed, once the `with` block has ended."""
-        return self._work.result
+        return self._changeset.result
 
     def validate(self) -> list[Finding]:
         """What the transaction would introduce if it ended now."""
-        with self._work.step(keep=False):
-            return vet(self._work)
+        with self._changeset.step(keep=False):
+            return validate_changes(self._changeset)
 
     def revision(self, page: str) -> str:
         """The git blob id of a page's text as this transaction sees it."""
-        return blob_id(self._work.content(self._work.actor.find(self._work.view, page)))
+        return blob_id(self._changeset.content(self._changeset.actor.find(self._changeset.view, page)))
 
     def apply(self, operation: Mapping[str, Any]) -> str:
         """Run one operation, given as in a `vault apply` request."""
@@ -45,8 +45,8 @@ class Transaction:
         given = checked_operation(_with_plain_sources(operation))
         name = given.pop("op")
         arguments = {"from_" if key == "from" else key: value for key, value in given.items()}
-        with self._work.step():
-            path = OPERATIONS[name](self._work, **arguments)
+        with self._changeset.step():
+            path = OPERATIONS[name](self._changeset, **arguments)
         self._done.append(name)
         return path
 

@@ -11,49 +11,57 @@ from vaultkit.git.commit import committed
 from vaultkit.git.edits import Edit
 from vaultkit.markdown.editing.regions import typed_in
 from vaultkit.markdown.secrets import secrets
-from vaultkit.writer.backlinks import settle
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.backlinks import update_backlinks
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.derived import renew_notices, store_scores
 from vaultkit.writer.hints import for_an_agent
 
 
-def vet(work: Workspace, *, verbatim: bool = False) -> list[Finding]:
+def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Finding]:
     """Settle what is generated, and say what the work introduces. `verbatim` answers only to `secret`."""
     found = []
     if not verbatim:
-        renew_notices(work)
-        store_scores(work)
-        found = [_excused(work, finding) for finding in findings(settle(work))]
+        renew_notices(changeset)
+        store_scores(changeset)
+        found = [_excused(changeset, finding) for finding in findings(update_backlinks(changeset))]
         reported = {(one.path, one.rule) for one in found if one.severity == "error"}
-        demanded = (one for path, check in work.checks if path in work.view.files for one in check(path))
+        demanded = (
+            one for path, check in changeset.checks if path in changeset.view.files for one in check(path)
+        )
         found += (one for one in demanded if (one.path, one.rule) not in reported)
-    edits = work.edits()
-    found += leaks(work.repository, edits)
+    edits = changeset.edits()
+    found += committed_secrets(changeset.repository, edits)
     new_names = {edit.path: os.fsencode(edit.path) for edit in edits if edit.before is None}
     found += new_secrets([], new_names)
-    return sorted({_screened(work, finding) for finding in found})
+    return sorted({_screened(changeset, finding) for finding in found})
 
 
-def _excused(work: Workspace, finding: Finding) -> Finding:
+def _excused(changeset: Changeset, finding: Finding) -> Finding:
     """Words that a rewritten region gave back to their page are not the work's, so they don't stop it."""
-    old = work.origins.get(finding.path, finding.path)
-    if finding.severity != "error" or not work.pages.get(finding.path) or old not in work.base.files:
+    old = changeset.origins.get(finding.path, finding.path)
+    if (
+        finding.severity != "error"
+        or not changeset.pages.get(finding.path)
+        or old not in changeset.base.files
+    ):
         return finding
-    if not work.base.is_editable(old) or b"<!-- /vault:" not in (before := work.original(old) or b""):
+    if not changeset.base.is_editable(old) or b"<!-- /vault:" not in (
+        before := changeset.original(old) or b""
+    ):
         return finding
-    line = b"".join(work.content(finding.path).split(b"\n")[finding.line - 1 : finding.line]).strip()
+    line = b"".join(changeset.content(finding.path).split(b"\n")[finding.line - 1 : finding.line]).strip()
     is_typed = line and line in map(bytes.strip, typed_in(before).splitlines())
     return finding._replace(severity="warning") if is_typed else finding
 
 
-def _screened(work: Workspace, finding: Finding) -> Finding:
-    before = work.base.page(work.origins.get(finding.path, finding.path))
-    return work.actor.screened(
-        work.view, finding if work.actor.is_owner else for_an_agent(finding), before.links
+def _screened(changeset: Changeset, finding: Finding) -> Finding:
+    before = changeset.base.page(changeset.origins.get(finding.path, finding.path))
+    return changeset.actor.screened(
+        changeset.view, finding if changeset.actor.is_owner else for_an_agent(finding), before.links
     )
 
 
-def leaks(repo: Repository | None, edits: Sequence[Edit]) -> list[Finding]:
+def committed_secrets(repo: Repository | None, edits: Sequence[Edit]) -> list[Finding]:
     """Secrets that would enter history, by the commit or by the checkpoint before it."""
     if not any(secrets(data) for edit in edits for data in (edit.before, edit.after) if data):
         return []
@@ -79,7 +87,7 @@ def refuse(stopping: Sequence[Finding], found: Sequence[Finding] = ()) -> None:
         raise RefusedError(message, found or stopping)
 
 
-def causes(refusal: RefusedError) -> str:
+def refusal_summary(refusal: RefusedError) -> str:
     """Why a change was refused, in a line that names no other page."""
     lines = (f"{one.rule}: {one.message}" for one in errors(refusal.findings))
     found = [

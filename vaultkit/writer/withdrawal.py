@@ -6,11 +6,11 @@ from functools import partial
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_file
-from vaultkit.markdown.editing.redacting import tells_of
+from vaultkit.markdown.editing.redacting import names_hidden_file
 from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.paths import is_index
 from vaultkit.privacy.redaction import names_private, private_names, without_hub_quotes
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 REQUESTS_REGION = "requests"
 
@@ -20,22 +20,22 @@ _ITEM = re.compile(r"^- (?P<first>.*)(?:\n[ \t]+\S.*)*\n?", re.MULTILINE)
 _KEY = re.compile(r"<!--(?:(?!<!--).)*-->$")  # by which a list knows an item that has no link
 
 
-def withdraw_newly_private(work: Workspace) -> None:
+def withdraw_newly_private(changeset: Changeset) -> None:
     """Mend the generated text that names a page which this work made private."""
-    view, base = work.view, work.base
-    olds = {path: work.origins.get(path, path) for path in work.pages if path in view.files}
+    view, base = changeset.view, changeset.base
+    olds = {path: changeset.origins.get(path, path) for path in changeset.pages if path in view.files}
     turned = (
         view.is_private(path) and old in base.files and base.is_shared(old) for path, old in olds.items()
     )
     # A merge into a private page leads the lists' links there.
     relinked = (view.linked(path) for path in olds if view.settings.tier(path) == "review")
     if any(turned) or any(view.is_private(target) for targets in relinked for target in targets):
-        withdraw_private(work)
+        withdraw_private(changeset)
 
 
-def withdraw_private(work: Workspace) -> None:
+def withdraw_private(changeset: Changeset) -> None:
     """Mend all hubs and review pages."""
-    view = work.view
+    view = changeset.view
     for path in sorted({*filter(is_index, view.files), *view.paths("review")}):
         if view.is_private(path) or not view.is_editable(path):
             continue
@@ -43,24 +43,24 @@ def withdraw_private(work: Workspace) -> None:
         if path == view.settings.folders.review_page:
             regions.add(REQUESTS_REGION)
         for region in sorted(regions):
-            old = new = region_text(work.content(path), region)
+            old = new = region_text(changeset.content(path), region)
             if region == HUB_REGION:
                 new = without_hub_quotes(
-                    view, path, old.encode(), partial(_quotes_private, work), ""
+                    view, path, old.encode(), partial(_quotes_private, changeset), ""
                 ).decode()
             elif region == REQUESTS_REGION:
-                new = _QUOTED_DIFF.sub(partial(_shared_diff, work, path), old)
+                new = _QUOTED_DIFF.sub(partial(_shared_diff, changeset, path), old)
             elif not is_index(path):
                 new = _ITEM.sub(partial(_shared_item, view, path), old)
             if new != old:
-                work.edit(path, partial(with_region, name=region, text=new.strip()))
+                changeset.edit(path, partial(with_region, name=region, text=new.strip()))
 
 
-def _quotes_private(work: Workspace, listed: str, line: str) -> bool:
-    if not work.view.is_editable(listed):
+def _quotes_private(changeset: Changeset, listed: str, line: str) -> bool:
+    if not changeset.view.is_editable(listed):
         return False
     # Not through the workspace, which would then stop for an edit to any listed page.
-    return names_private(work.view, listed, line, data=read_file(work.root, listed) or b"")
+    return names_private(changeset.view, listed, line, data=read_file(changeset.root, listed) or b"")
 
 
 def _shared_item(view: View, path: str, item: re.Match[str]) -> str:
@@ -70,14 +70,14 @@ def _shared_item(view: View, path: str, item: re.Match[str]) -> str:
     return f"- A private page {key[0]}\n" if key else ""
 
 
-def _shared_diff(work: Workspace, path: str, diff: re.Match[str]) -> str:
+def _shared_diff(changeset: Changeset, path: str, diff: re.Match[str]) -> str:
     """The diff was made before this work, so it knows a moved page by its old path."""
-    hidden = {old for new, old in work.origins.items() if work.view.is_private(new)}
+    hidden = {old for new, old in changeset.origins.items() if changeset.view.is_private(new)}
 
     def hides(target: str) -> list[str]:
-        was_moved = work.base.resolver.resolve(target, path) in hidden
-        return [target] if was_moved else private_names(work.view, path, target)
+        was_moved = changeset.base.resolver.resolve(target, path) in hidden
+        return [target] if was_moved else private_names(changeset.view, path, target)
 
-    if any(map(hides, _DIFF_PATH.findall(diff[0]))) or tells_of(diff[0], (), hides):
+    if any(map(hides, _DIFF_PATH.findall(diff[0]))) or names_hidden_file(diff[0], (), hides):
         return "It concerns a private page. See `vault review`.\n"
     return diff[0]

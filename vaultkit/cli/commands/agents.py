@@ -55,12 +55,12 @@ def serve(
     """
     from ipaddress import ip_address
 
-    from vaultkit.server.tokens import Tokens
+    from vaultkit.server.tokens import TokenStore
 
     with opened(context, False) as (vault, output), suppress(KeyboardInterrupt):
         output.progress.stop()
         _require_ready(vault)
-        holders, problems = Tokens(vault.root).roll()
+        holders, problems = TokenStore(vault.root).roll()
         for problem in problems:
             note(f"Warning: {problem}")
         if not holders:
@@ -90,10 +90,10 @@ def token(
 
     vault token curator
     """
-    from vaultkit.server.tokens import Tokens
+    from vaultkit.server.tokens import TokenStore
 
     with opened(context, as_json, dry_run) as (vault, output):
-        tokens = Tokens(vault.root, dry_run=dry_run)
+        tokens = TokenStore(vault.root, dry_run=dry_run)
         if agent is None:
             if revoke:
                 raise VaultError("say whose token to revoke: `vault token NAME --revoke`")

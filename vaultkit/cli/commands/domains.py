@@ -12,7 +12,7 @@ from vaultkit.markdown.paths import stem_of
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.features.domains.proposing import Proposal
+    from vaultkit.features.domains.proposing import DomainProposal
 
 
 MOST_PROPOSALS = 8
@@ -47,7 +47,7 @@ def graduate(
             output.show({"proposals": found}, _lines(found))
 
 
-def _described(one: "Proposal") -> str:
+def _described(one: "DomainProposal") -> str:
     inside = counted(one.links_inside, "link")
     tags = ", ".join(f"#{tag} ({number:,})" for tag, number in one.tags.items())
     lines = [
@@ -59,7 +59,7 @@ def _described(one: "Proposal") -> str:
     return "\n".join(lines)
 
 
-def _lines(found: "Sequence[Proposal]") -> Iterator[object]:
+def _lines(found: "Sequence[DomainProposal]") -> Iterator[object]:
     from vaultkit.features.domains.proposing import MIN_PAGES
 
     yield from cut(found, _described, most=MOST_PROPOSALS)

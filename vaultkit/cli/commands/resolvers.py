@@ -18,7 +18,7 @@ from vaultkit.wording import counted
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.budget import Spending
-    from vaultkit.resolvers.plugins.conformance import Verdict
+    from vaultkit.resolvers.plugins.conformance import ContractResult
     from vaultkit.resolvers.registry import ListedResolver
 
 MAX_REQUEST = 1024 * 1024
@@ -177,7 +177,7 @@ def test(
     raise typer.Exit(int(any(check.status == "failed" for check in checks)))
 
 
-def _verdict_lines(checks: Sequence["Verdict"]) -> Iterator[str]:
+def _verdict_lines(checks: Sequence["ContractResult"]) -> Iterator[str]:
     for name in dict.fromkeys(check.resolver for check in checks):
         own = [check for check in checks if check.resolver == name]
         yield f"{name}: {_tally(own)}"
@@ -187,7 +187,7 @@ def _verdict_lines(checks: Sequence["Verdict"]) -> Iterator[str]:
     yield f"{counted(len(checks), 'check')}: {_tally(checks)}"
 
 
-def _tally(checks: Sequence["Verdict"]) -> str:
+def _tally(checks: Sequence["ContractResult"]) -> str:
     return ", ".join(f"{count} {status}" for status, count in Counter(one.status for one in checks).items())
 
 

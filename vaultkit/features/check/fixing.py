@@ -16,24 +16,24 @@ from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.editing.inline_citations import cite_inline
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.resolve import link_name
-from vaultkit.writer.backlinks import mend
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.backlinks import repair_backlinks
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import sides_of, uncommitted
 from vaultkit.writer.withdrawal import withdraw_private
 
 
-def fix(desk: Desk, names: Iterable[str], label: str | None) -> Result:
+def fix(manager: TransactionManager, names: Iterable[str], label: str | None) -> Result:
     """Mend the back-links and, given a label, cite to it what is uncited and not yet committed."""
     source = None if label is None else _citation(label)
-    with desk.work("fix", "Add the back-links that are owed, and drop stale ones") as work:
-        paths = list(selected(work.view, names))
-        if source and _cite_new_text(work, desk.storage.require_repository(), set(paths), source):
-            work.message = "Cite new text, and mend the back-links"
-        view = work.view
-        mend(work, [verdict for path in paths for verdict in verdicts(view, path)])
-        withdraw_private(work)
-    return work.result
+    with manager.begin("fix", "Add the back-links that are owed, and drop stale ones") as changeset:
+        paths = list(selected(changeset.view, names))
+        if source and _cite_new_text(changeset, manager.storage.require_repository(), set(paths), source):
+            changeset.message = "Cite new text, and mend the back-links"
+        view = changeset.view
+        repair_backlinks(changeset, [verdict for path in paths for verdict in verdicts(view, path)])
+        withdraw_private(changeset)
+    return changeset.result
 
 
 def _citation(label: str) -> str:
@@ -41,40 +41,40 @@ def _citation(label: str) -> str:
     return f"[Source: {label.strip()}]" if is_link else citation(Source(label))
 
 
-def _cite_new_text(work: Workspace, repo: Repository, paths: set[str], source: str) -> bool:
+def _cite_new_text(changeset: Changeset, repo: Repository, paths: set[str], source: str) -> bool:
     """Whether there was any. What is new is what the hook would call new."""
-    edits = {edit.path: edit for edit in uncommitted(work.view, repo, ())[0]}
+    edits = {edit.path: edit for edit in uncommitted(changeset.view, repo, ())[0]}
     origins = {edit.path: edit.origin for edit in edits.values() if edit.origin}
     origins |= {one.path: one.origin for one in staged_changes(repo, parents(repo)[0]) if one.origin}
     lines: dict[str, set[int]] = {}
-    for path, _, flaw in introduced(*sides_of(work.view, edits.values()), origins):
+    for path, _, flaw in introduced(*sides_of(changeset.view, edits.values()), origins):
         if flaw.rule == "uncited" and path in paths and path in edits:
             lines.setdefault(path, set()).add(flaw.line)
     for path, starts in lines.items():
-        if work.read(path) != edits[path].after:
+        if changeset.read(path) != edits[path].after:
             raise ConflictError(f"{path} changed just now; try again")
         old = edits.get(origins.get(path, path))
         committed = (old and old.before) or b""
-        work.edit(path, partial(cite_inline, lines=starts, citation=source, old=committed))
+        changeset.edit(path, partial(cite_inline, lines=starts, citation=source, old=committed))
     return bool(lines)
 
 
-def keep_backlinks(desk: Desk) -> Result:
+def keep_backlinks(manager: TransactionManager) -> Result:
     """`check --fix`, but it waits for both ends of a link to be quiet, and repeats nothing undone."""
-    with desk.work("backlinks", "Update back-links") as work:
-        view, restless = work.view, set(map(link_name, desk.busy))
-        quiet = [path for path in view.pages("durable") if path not in desk.busy]
-        mend(work, [verdict for path in quiet for verdict in verdicts(view, path)])
-        withdraw_private(work)
-        edits = work.edits()
-        undone = undone_inputs(desk.storage.require_repository()) if edits else set()
+    with manager.begin("backlinks", "Update back-links") as changeset:
+        view, restless = changeset.view, set(map(link_name, manager.busy))
+        quiet = [path for path in view.pages("durable") if path not in manager.busy]
+        repair_backlinks(changeset, [verdict for path in quiet for verdict in verdicts(view, path)])
+        withdraw_private(changeset)
+        edits = changeset.edits()
+        undone = undone_inputs(manager.storage.require_repository()) if edits else set()
         inputs = []
         for path, before, after, _ in edits:
             listed = {link_name(link.target) for link in view.page(path).links if link.region == REGION}
             change = blob_id((before or b"") + (after or b""))
-            if path in desk.busy or listed & restless or change in undone:
-                work.write(path, before)
+            if path in manager.busy or listed & restless or change in undone:
+                changeset.write(path, before)
             else:
                 inputs.append(change)
-        work.trailers[INPUT] = " ".join(inputs)
-    return work.result
+        changeset.trailers[INPUT] = " ".join(inputs)
+    return changeset.result

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checks.judge import errors, stopping
+from vaultkit.checks.judge import blocking_findings, errors
 from vaultkit.config import SETTINGS_FILE
 from vaultkit.disk.settings import hook_is_strict, is_vault
 from vaultkit.errors import Finding
@@ -40,7 +40,7 @@ def _judge(storage: Storage, groups: Collection[str]) -> Judgement:
     try:
         found = sorted([*secrets, *in_groups(commit.flaws(), groups)])
         wrong = errors(found)
-        refusing = wrong and stopping(wrong, strict=hook_is_strict(root, commit.settings))
+        refusing = wrong and blocking_findings(wrong, strict=hook_is_strict(root, commit.settings))
         if wrong and not refusing:
             commit.unstage_evicted()
             remember_warned(repo, wrong)

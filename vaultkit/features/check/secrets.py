@@ -9,7 +9,7 @@ from vaultkit.checks.ratchet import new_secrets, secrets_in
 from vaultkit.errors import Finding, VaultError
 from vaultkit.git import Repository
 from vaultkit.git.filters import Filters
-from vaultkit.git.staged import Change, blob_sizes, read_versions, stream_version
+from vaultkit.git.staged import StagedChange, blob_sizes, read_versions, stream_version
 from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.secrets import secrets
 
@@ -18,7 +18,7 @@ OVERLAP = 64 * 1024  # longer than any secret
 
 
 def staged_secrets(
-    repo: Repository, parent: str, changes: Sequence[Change], drivers: Mapping[str, str]
+    repo: Repository, parent: str, changes: Sequence[StagedChange], drivers: Mapping[str, str]
 ) -> list[Finding]:
     """The secrets that no changed file held in the parent. `drivers` has the staged files' filters."""
     new = {change.path: change.new for change in changes if change.new}

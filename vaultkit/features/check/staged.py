@@ -13,8 +13,8 @@ from vaultkit.errors import Finding, VaultError
 from vaultkit.features.check.secrets import staged_secrets
 from vaultkit.git import Repository, join_paths, run_git
 from vaultkit.git.filters import Filters
-from vaultkit.git.staged import Change, Committed, parents, read_versions, staged_changes
-from vaultkit.index.snapshots import ATTACHMENT, Disk, parse_file
+from vaultkit.git.staged import CommittedView, StagedChange, parents, read_versions, staged_changes
+from vaultkit.index.snapshots import ATTACHMENT, DiskView, parse_file
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.patterns import lazy_pattern
@@ -65,7 +65,7 @@ class StagedCommit:
         deleted = ({one.path for one in changes if not one.new} for _, changes, _ in self._changes)
         return sorted(path for path in set.intersection(*deleted) if is_evicted(self._repo.root, path))
 
-    def _changes_since(self, commits: Iterable[str]) -> list[tuple[str, list[Change], dict[str, str]]]:
+    def _changes_since(self, commits: Iterable[str]) -> list[tuple[str, list[StagedChange], dict[str, str]]]:
         """Each commit, with what is staged against it and the filters of those files."""
         found = ((commit, staged_changes(self._repo, commit)) for commit in commits)
         return [
@@ -73,7 +73,9 @@ class StagedCommit:
             for commit, changes in found
         ]
 
-    def _against(self, parent: str, changes: Sequence[Change], drivers: Mapping[str, str]) -> list[Finding]:
+    def _against(
+        self, parent: str, changes: Sequence[StagedChange], drivers: Mapping[str, str]
+    ) -> list[Finding]:
         if not changes:
             return []
         storage, repo = self._storage, self._repo
@@ -82,7 +84,7 @@ class StagedCommit:
         staged = {change.path: ATTACHMENT if change.new else None for change in changes}
         staged |= {path: parse_file(path, data or b"") for (path, _), data in contents}
         origins = {change.path: change.origin for change in changes if change.origin}
-        before: View = Committed(storage.index, self.settings, repo, parent)
+        before: View = CommittedView(storage.index, self.settings, repo, parent)
         found = introduced(before, Overlay(before, staged), origins)
         # Listing the disk is the dearest step, and can only matter when something was found.
         if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):
@@ -127,7 +129,7 @@ def _staged_settings(repo: Repository, filters: Filters) -> tuple[Settings, list
 
 def _beyond_git(storage: Storage, repo: Repository, staged: View) -> dict[str, Page]:
     """The files that no commit will ever hold, and that links may still lead to."""
-    disk = Disk(storage.index, staged.settings, storage.root)
+    disk = DiskView(storage.index, staged.settings, storage.root)
     absent = [path for path in disk.files if path not in staged.files]
     nested = {path for path in absent if any(inside(path, folder) for folder in disk.nested)}
     return {path: disk.page(path) for path in nested | repo.ignored(set(absent) - nested)}

@@ -7,14 +7,14 @@ from vaultkit.config import inside
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.promotion import make_durable
 from vaultkit.markdown import fields
-from vaultkit.markdown.names import unportable
+from vaultkit.markdown.names import why_not_portable
 from vaultkit.markdown.paths import STRUCTURE, fold, name_of
 from vaultkit.wording import counted
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.homes import shelf
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.homes import domain_folder
 from vaultkit.writer.hubs.updating import has_hubs, update_hubs
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.moves import move_files, redirect
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.moves import move_files, update_references
 from vaultkit.writer.operations import writable
 
 NEW_STRUCTURE = b"""---
@@ -33,44 +33,46 @@ This page's properties are the domain's schema, on top of the vault's. Each but 
 """
 
 
-def graduate(desk: Desk, name: str, pages: Iterable[str], *, strict: bool) -> Result:
-    with desk.work("graduate", strict=strict) as work:
-        view = work.view
+def graduate(manager: TransactionManager, name: str, pages: Iterable[str], *, strict: bool) -> Result:
+    with manager.begin("graduate", strict=strict) as changeset:
+        view = changeset.view
         domain = _folder(view, name)
-        paths = sorted({_durable(work, page) for page in pages})
+        paths = sorted({_durable(changeset, page) for page in pages})
         if not paths:
             raise VaultError("no page was given; name the pages to move, or see `vault graduate`")
         moves = {path: _destination(view, domain, path) for path in paths if not inside(path, domain)}
         _require_apart(moves)
-        work.message = f"Graduate {counted(len(moves), 'page')} to {domain}"
+        changeset.message = f"Graduate {counted(len(moves), 'page')} to {domain}"
         for path in moves:
-            _leave_adoption(work, path)
-        move_files(work, moves, keep_words=True)
+            _leave_adoption(changeset, path)
+        move_files(changeset, moves, keep_words=True)
         if view.structure(structure := f"{domain}/{STRUCTURE}") is None:
-            before = work.view
-            work.create(structure, NEW_STRUCTURE)
-            redirect(work, before, {structure: structure}, keep_words=True)
+            before = changeset.view
+            changeset.create(structure, NEW_STRUCTURE)
+            update_references(changeset, before, {structure: structure}, keep_words=True)
         if moves and has_hubs(view):
-            update_hubs(work)
-    return work.result
+            update_hubs(changeset)
+    return changeset.result
 
 
 def _folder(view: View, name: str) -> str:
     """The domain that has this name in any letter case, or else a new one."""
     top = view.settings.folders.domains
     own = name.strip().removeprefix(f"{top}/").rstrip("/")
-    reason = "it must be one visible folder" if not own or own[0] == "." or "/" in own else unportable(own)
+    reason = (
+        "it must be one visible folder" if not own or own[0] == "." or "/" in own else why_not_portable(own)
+    )
     if reason:
         raise VaultError(f"{name!r} cannot be a domain's name: {reason}; write `vault graduate NAME PAGE…`")
     existing = filter(None, (view.domain(path) for path in view.files))
     return min((one for one in set(existing) if fold(name_of(one)) == fold(own)), default=f"{top}/{own}")
 
 
-def _durable(work: Workspace, name: str) -> str:
-    path = writable(work, name)
-    if work.view.settings.tier(path) != "durable":
+def _durable(changeset: Changeset, name: str) -> str:
+    path = writable(changeset, name)
+    if changeset.view.settings.tier(path) != "durable":
         raise RefusedError(f"{path} is not durable; `vault promote` it first")
-    if not work.view.is_knowledge(path):
+    if not changeset.view.is_knowledge(path):
         raise RefusedError(f"{path} is a hub, a conflict copy or no ordinary page; leave it out")
     return path
 
@@ -84,14 +86,14 @@ def _destination(view: View, domain: str, path: str) -> str:
     below = path.removeprefix(f"{top}/") if inside(path, top) else name_of(path)
     if kind not in settings.types and domain not in view.domain_types.get(kind, ()):
         return f"{domain}/{below}"
-    folder = shelf(view, domain, kind)
+    folder = domain_folder(view, domain, kind)
     return f"{domain}/{below}" if inside(f"{domain}/{below}", folder) else f"{folder}/{name_of(path)}"
 
 
-def _leave_adoption(work: Workspace, path: str) -> None:
+def _leave_adoption(changeset: Changeset, path: str) -> None:
     """What an adopted folder said for its page, the page must now say itself."""
-    if (adopted := work.view.settings.adoption(path)) and work.view.is_editable(path):
-        make_durable(work, path, adopted.type)
+    if (adopted := changeset.view.settings.adoption(path)) and changeset.view.is_editable(path):
+        make_durable(changeset, path, adopted.type)
 
 
 def _require_apart(moves: dict[str, str]) -> None:

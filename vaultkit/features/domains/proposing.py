@@ -23,7 +23,7 @@ JOIN_LARGE = 0.5  # of the greater, so that a large topic does not swallow its n
 Pair = tuple[str, str]
 
 
-class Proposal(NamedTuple):
+class DomainProposal(NamedTuple):
     name: str
     size: int
     links_inside: int
@@ -34,14 +34,14 @@ class Proposal(NamedTuple):
     command: str
 
 
-def proposals(view: View) -> list[Proposal]:
+def proposals(view: View) -> list[DomainProposal]:
     """The clusters that are large enough and have more links inside than out, the largest first."""
     durable = {path for path in view.pages("durable") if view.is_knowledge(path)}
     shared = {path for path in durable if not view.is_private(path)}
     atlas = {path for path in shared if _is_movable(view, path)}
     pairs = {(min(path, to), max(path, to)) for path in shared for to in view.cited(path) if to in shared}
     everywhere = _tags(view, sorted(atlas))
-    found: list[Proposal] = []
+    found: list[DomainProposal] = []
     for pages in _topics(clusters(view, atlas), pairs):
         members = set(pages)
         touching = [pair for pair in pairs if not members.isdisjoint(pair)]
@@ -58,11 +58,13 @@ def proposals(view: View) -> list[Proposal]:
         name = next(name for name in names if all(name != other.name for other in found))
         command = shlex.join(["vault", "graduate", name, "--cluster", central[0]])
         outside = len(touching) - len(own)
-        found.append(Proposal(name, len(pages), len(own), outside, central, tags, tuple(pages), command))
+        found.append(
+            DomainProposal(name, len(pages), len(own), outside, central, tags, tuple(pages), command)
+        )
     return found
 
 
-def proposal_with(view: View, name: str) -> Proposal:
+def proposal_with(view: View, name: str) -> DomainProposal:
     path = Actor().find(view, name)
     if found := next((one for one in proposals(view) if path in one.pages), None):
         return found

@@ -14,7 +14,7 @@ from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.phrases import terms_of
 from vaultkit.resolvers.contract import Json, Resolution
-from vaultkit.resolvers.schemas import misfit
+from vaultkit.resolvers.schemas import validation_error
 
 MAX_CLAIMS = 2 * SIZES[0].claims
 LONGEST = {"event": 400, "role": 100, "organization": 100, "website": 400}
@@ -41,16 +41,16 @@ class Claim(NamedTuple):
         return self.text if self.kind == "event" else f"{self.kind.capitalize()}: {self.text}"
 
 
-class Findings(NamedTuple):
+class ExtractedClaims(NamedTuple):
     sure: bool  # that the sources are about the subject, and not about a namesake
     claims: list[Claim]
     dropped: int
 
 
-def read_findings(found: Resolution) -> Findings:
+def read_findings(found: Resolution) -> ExtractedClaims:
     """Claims are judged one by one, so that a bad one costs only itself."""
     if found.value is None:
-        return Findings(True, [], 0)
+        return ExtractedClaims(True, [], 0)
     try:
         answer = json.loads(found.value["text"])
     except (ValueError, RecursionError):
@@ -58,14 +58,14 @@ def read_findings(found: Resolution) -> Findings:
     if not isinstance(answer, dict) or not isinstance(given := answer.get("claims"), list):
         raise VaultError("the model's answer is not the JSON that was asked for; try --again")
     if answer.get("sure") is not True:
-        return Findings(False, [], len(given))
+        return ExtractedClaims(False, [], len(given))
     sources = {_address(source["url"]): source for source in found.value["sources"]}
     claims = [claim for one in given[:MAX_CLAIMS] if (claim := _claim(one, sources, found.time.date()))]
-    return Findings(True, claims, len(given) - len(claims))
+    return ExtractedClaims(True, claims, len(given) - len(claims))
 
 
 def _claim(given: Any, sources: Mapping[str, Json], today: datetime.date) -> Claim | None:
-    if misfit(given, CLAIM) or not (returned := sources.get(_address(given["url"]))):
+    if validation_error(given, CLAIM) or not (returned := sources.get(_address(given["url"]))):
         return None
     seen = min(read_date(returned["date"]) or today, today).isoformat()
     try:
@@ -103,7 +103,7 @@ def _address(url: str) -> str:
     return re.sub(r"(?i)^https?://(www\.)?", "", unquote(url.strip().partition("#")[0])).rstrip("/")
 
 
-class Timeline:
+class KnownEntries:
     """A page's timeline, reduced to dates, words and URLs, to tell whether it has a claim already."""
 
     def __init__(self, entries: Iterable[str], subject: str) -> None:

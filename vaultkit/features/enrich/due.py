@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from vaultkit.checks.view import View
-from vaultkit.features.enrich.privacy import Privacy
-from vaultkit.features.enrich.progress import REST_DAYS, SWEEP_DAYS, Progress
+from vaultkit.features.enrich.privacy import PrivateNames
+from vaultkit.features.enrich.progress import REST_DAYS, SWEEP_DAYS, EnrichmentState
 from vaultkit.features.enrich.question import Subject, subject_of
 from vaultkit.features.enrich.tiers import TIERS, is_complete, is_entity, tier_of, vouches, why_never
 from vaultkit.git import Repository, run_git, split_paths
@@ -15,7 +15,9 @@ from vaultkit.markdown.paths import is_markdown
 TRIGGERS = ("mention", "stub", "sweep")  # the most urgent first
 
 
-def why_not_now(view: View, path: str, subject: Subject, saved: Progress, rest: int = REST_DAYS) -> str:
+def why_not_now(
+    view: View, path: str, subject: Subject, saved: EnrichmentState, rest: int = REST_DAYS
+) -> str:
     """Why a page is left alone unless the owner insists."""
     if subject.mark in saved.undone:
         return "its enrichment was undone"
@@ -25,9 +27,9 @@ def why_not_now(view: View, path: str, subject: Subject, saved: Progress, rest: 
     return f"it was looked up on {day}" if day else ""
 
 
-def due(view: View, saved: Progress, news: Mapping[str, str]) -> list[tuple[str, str]]:
+def due(view: View, saved: EnrichmentState, news: Mapping[str, str]) -> list[tuple[str, str]]:
     """People and organizations, each with its trigger: first those in the news, then by importance."""
-    privacy, found = Privacy(view), []
+    privacy, found = PrivateNames(view), []
     for path in view.pages("durable"):
         if is_entity(view, path) and not why_never(view, path):
             subject, trigger = subject_of(view, path, privacy), news.get(path, "sweep")

@@ -10,7 +10,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.reading.phrases import is_distinct, phrase_of
 from vaultkit.privacy.redaction import private_names
-from vaultkit.writer.names import Registry
+from vaultkit.writer.names import NameIndex
 
 BLANK = "…"
 
@@ -19,7 +19,7 @@ _LINK = re.compile(
 )
 
 
-class Privacy:
+class PrivateNames:
     def __init__(self, view: View) -> None:
         self._view = view
 
@@ -33,8 +33,8 @@ class Privacy:
         return {_words(name) for name in names if is_distinct(name)}
 
     @cached_property
-    def _registry(self) -> Registry:
-        return Registry(self._view, self._pages)
+    def _registry(self) -> NameIndex:
+        return NameIndex(self._view, self._pages)
 
     def has_page_like(self, name: str) -> bool:
         return self._registry.duplicate([name]) is not None

@@ -8,7 +8,7 @@ from functools import cached_property
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.git.undone import undone_inputs
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 
 NOTE = "enrich"  # with no slash, so that no resolver can have a note of this name
 FORMAT = 1
@@ -17,7 +17,7 @@ SWEEP_DAYS = 90  # before a sweep does that with no other cause
 
 
 @dataclass
-class Job:
+class EnrichmentJob:
     """One page's enrichment with its cascade."""
 
     page: str
@@ -33,13 +33,13 @@ class Job:
         return next((path for path in self.steps if path not in self.done), None)
 
 
-class Progress:
-    def __init__(self, state: State, repo: Repository, today: datetime.date) -> None:
+class EnrichmentState:
+    def __init__(self, state: ResolverState, repo: Repository, today: datetime.date) -> None:
         self._state, self._repo, self.today = state, repo, today
         stored = json.loads(state.recall(NOTE) or "{}")
         if stored.get("format", FORMAT) > FORMAT:
             raise VaultError(f"{state.file} was written by a newer vaultkit; upgrade this one")
-        self.jobs = {job["page"]: Job(**job) for job in stored.get("jobs", ())}
+        self.jobs = {job["page"]: EnrichmentJob(**job) for job in stored.get("jobs", ())}
         self._asked: dict[str, str] = stored.get("asked", {})
 
     @cached_property

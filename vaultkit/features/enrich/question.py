@@ -5,7 +5,7 @@ from typing import NamedTuple
 from vaultkit.checks.scores import type_of
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
-from vaultkit.features.enrich.privacy import Privacy
+from vaultkit.features.enrich.privacy import PrivateNames
 from vaultkit.features.enrich.tiers import ENTITIES
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import stem_of
@@ -69,7 +69,7 @@ class Subject(NamedTuple):
         return {"query": self.question, "instructions": instructions, "schema": ANSWER, **limits}
 
 
-def subject_of(view: View, path: str, privacy: Privacy) -> Subject:
+def subject_of(view: View, path: str, privacy: PrivateNames) -> Subject:
     page = view.page(path)
     heading = "" if _heading_hides(view, path) else page.opening_heading
     name = privacy.unlinked(fields.text(page, "title") or heading or stem_of(path), path)

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from vaultkit.checks.scores import completeness
-from vaultkit.disk.progress import tell
+from vaultkit.disk.progress import report_progress
 from vaultkit.errors import ConflictError, VaultError, explain
-from vaultkit.features.enrich.claims import Findings, read_findings
+from vaultkit.features.enrich.claims import ExtractedClaims, read_findings
 from vaultkit.features.enrich.due import due, why_not_now
-from vaultkit.features.enrich.privacy import Privacy
-from vaultkit.features.enrich.progress import Job, Progress
+from vaultkit.features.enrich.privacy import PrivateNames
+from vaultkit.features.enrich.progress import EnrichmentJob, EnrichmentState
 from vaultkit.features.enrich.question import RESOLVER, SIZES, Subject, subject_of
 from vaultkit.features.enrich.tiers import ENRICHER, TIERS, Tier, is_stub, tier_of, why_never
 from vaultkit.features.enrich.writing import add_claims
@@ -30,7 +30,7 @@ from vaultkit.resolvers.contract import Json, Resolution
 from vaultkit.resolvers.errors import BudgetError, ResolverError, UnavailableError
 from vaultkit.resolvers.registry import Registry
 from vaultkit.writer.access import Actor
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 LIMIT = 10  # pages that one run starts from
 MAX_CASCADE = 20  # pages that one of them may lead to
@@ -69,7 +69,7 @@ class Enriched(NamedTuple):
 
 
 def enrich(
-    desk: Desk,
+    manager: TransactionManager,
     resolvers: Registry,
     page: str | None = None,
     *,
@@ -80,15 +80,15 @@ def enrich(
     """Enrich one page, or else finish what was cut short and go on to the pages that are due."""
     if again and page is None:
         raise VaultError("--again pays for a new answer, so it needs a page; name one")
-    repo = desk.storage.require_repository()
-    with nullcontext() if desk.dry_run else _alone(repo):
-        saved = Progress(resolvers.state, repo, datetime.date.today())
+    repo = manager.storage.require_repository()
+    with nullcontext() if manager.dry_run else _alone(repo):
+        saved = EnrichmentState(resolvers.state, repo, datetime.date.today())
         if page is None:
             unfinished = {job.page: job.trigger for job in saved.jobs.values()}
-            starts = [*(unfinished | dict(due(desk.view(), saved, news or {}))).items()]
+            starts = [*(unfinished | dict(due(manager.view(), saved, news or {}))).items()]
         else:
-            starts = [(Actor().find(desk.view(), page), "hand")]
-        run, outcomes, waiting = _Run(desk, resolvers, saved), list[PageOutcome](), len(starts)
+            starts = [(Actor().find(manager.view(), page), "hand")]
+        run, outcomes, waiting = _Run(manager, resolvers, saved), list[PageOutcome](), len(starts)
         for path, trigger in starts[: limit or None]:
             if run.failures >= MAX_FAILURES:
                 break
@@ -97,7 +97,7 @@ def enrich(
                 is_repeat = any(one.path == outcome.path for one in outcomes)
                 if outcome.status != "skipped" or outcome.cost or not is_repeat:
                     outcomes.append(outcome)
-                    tell(f"Enriching pages: {len(outcomes):,} done")
+                    report_progress(f"Enriching pages: {len(outcomes):,} done")
     return Enriched(outcomes, round(sum(one.cost for one in outcomes), 6), waiting)
 
 
@@ -114,14 +114,16 @@ def _alone(repo: Repository) -> Iterator[None]:
 
 
 class _Run:
-    def __init__(self, desk: Desk, resolvers: Registry, saved: Progress) -> None:
-        self._desk, self._resolvers, self._saved = desk, resolvers, saved
+    def __init__(self, manager: TransactionManager, resolvers: Registry, saved: EnrichmentState) -> None:
+        self._manager, self._resolvers, self._saved = manager, resolvers, saved
         self.failures = 0
 
     def job(self, page: str, trigger: str, again: bool) -> Iterator[PageOutcome]:
         jobs = self._saved.jobs
         fresh = again and page not in jobs  # an unfinished job may have paid for its new answer
-        job = jobs.get(page) or Job(page, trigger, tier_of(self._desk.view(), page).name, steps={page: 0})
+        job = jobs.get(page) or EnrichmentJob(
+            page, trigger, tier_of(self._manager.view(), page).name, steps={page: 0}
+        )
         job.again |= again
         while path := job.next_page():
             outcome = self._page(job, path, fresh and path == page)
@@ -131,21 +133,21 @@ class _Run:
                 job.failures = 0
                 if not job.next_page():
                     jobs.pop(page, None)
-            if not self._desk.dry_run:
+            if not self._manager.dry_run:
                 self._saved.save()
             yield outcome
             if retry_later:
                 return
 
-    def _page(self, job: Job, path: str, fresh: bool) -> PageOutcome:
-        view, is_first = self._desk.view(), path == job.page
+    def _page(self, job: EnrichmentJob, path: str, fresh: bool) -> PageOutcome:
+        view, is_first = self._manager.view(), path == job.page
         outcome = PageOutcome(path, "skipped", why_never(view, path), job.trigger if is_first else "cascade")
         if outcome.reason:
             return outcome
         tier = TIERS[job.tier] if is_first else tier_of(view, path)
         score = completeness(view, path, self._saved.today)
         outcome = outcome._replace(tier=tier.name, before=score, after=score)
-        subject = subject_of(view, path, Privacy(view))
+        subject = subject_of(view, path, PrivateNames(view))
         if not subject.description:
             return outcome._replace(
                 reason="nothing tells it from a namesake; give it a `description` that holds nothing private"
@@ -158,7 +160,7 @@ class _Run:
         outcome = outcome._replace(question=subject.question, at_most=allowed)
         return (
             self._plan(subject, tier, outcome)
-            if self._desk.dry_run
+            if self._manager.dry_run
             else self._ask(job, subject, tier, outcome, fresh)
         )
 
@@ -178,7 +180,9 @@ class _Run:
             needs.append("a cap (see `vault budget`)")
         return outcome._replace(status="planned", reason=f"it needs {' and '.join(needs)}" if needs else "")
 
-    def _ask(self, job: Job, subject: Subject, tier: Tier, outcome: PageOutcome, fresh: bool) -> PageOutcome:
+    def _ask(
+        self, job: EnrichmentJob, subject: Subject, tier: Tier, outcome: PageOutcome, fresh: bool
+    ) -> PageOutcome:
         saved, request = self._saved, self._request(subject, tier)[0]
         saved.jobs[job.page] = job
         saved.save()
@@ -199,7 +203,7 @@ class _Run:
         return outcome
 
     def _failed(
-        self, job: Job, subject: Subject, outcome: PageOutcome, error: VaultError | OSError
+        self, job: EnrichmentJob, subject: Subject, outcome: PageOutcome, error: VaultError | OSError
     ) -> PageOutcome:
         """Count a failure. An outage or someone's edit does not count against the page."""
         if isinstance(error, ResolverError):
@@ -213,23 +217,28 @@ class _Run:
         return outcome._replace(status="failed", reason=redact(explain(error)))
 
     def _write(
-        self, job: Job, subject: Subject, found: Resolution, read: Findings, outcome: PageOutcome
+        self,
+        job: EnrichmentJob,
+        subject: Subject,
+        found: Resolution,
+        read: ExtractedClaims,
+        outcome: PageOutcome,
     ) -> PageOutcome:
         path = outcome.path
         if not read.sure:
             reason = "the service is not sure who is meant; make the `description` more exact"
             return outcome._replace(reason=reason, dropped=read.dropped)
-        with self._desk.work("enrich", f"Enrich {path}") as work:
-            view, privacy = work.view, Privacy(work.view)
+        with self._manager.begin("enrich", f"Enrich {path}") as changeset:
+            view, privacy = changeset.view, PrivateNames(changeset.view)
             if why_never(view, path) or subject_of(view, path, privacy) != subject:
                 return outcome._replace(
                     reason=why_never(view, path) or "its name or description changed meanwhile"
                 )
-            work.trailers |= {AGENT: ENRICHER, INPUT: subject.mark}
+            changeset.trailers |= {AGENT: ENRICHER, INPUT: subject.mark}
             goes_on = job.steps[path] < TIERS[job.tier].steps
             # Stubs that always made stubs would fill the vault with strangers.
             new = add_claims(
-                work, path, subject, read.claims, privacy, stubs=goes_on or not is_stub(view, path)
+                changeset, path, subject, read.claims, privacy, stubs=goes_on or not is_stub(view, path)
             )
             if new.added:
                 new.keep_evidence(found)
@@ -240,9 +249,9 @@ class _Run:
         return outcome._replace(
             status="enriched" if new.added else "skipped",
             reason="" if new.added else "nothing new with a source was found",
-            after=completeness(work.view, path, self._saved.today),
+            after=completeness(changeset.view, path, self._saved.today),
             added=new.added,
             dropped=read.dropped + new.dropped,
             stubs=tuple(new.stubs),
-            commit=work.result.commit,
+            commit=changeset.result.commit,
         )

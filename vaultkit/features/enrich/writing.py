@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 
-from vaultkit.checks.judge import stopping
+from vaultkit.checks.judge import blocking_findings
 from vaultkit.checks.scores import PROPERTIES, RUBRICS, type_of
 from vaultkit.errors import RefusedError
-from vaultkit.features.enrich.claims import Claim, Timeline
-from vaultkit.features.enrich.privacy import Privacy
+from vaultkit.features.enrich.claims import Claim, KnownEntries
+from vaultkit.features.enrich.privacy import PrivateNames
 from vaultkit.features.enrich.question import Subject
 from vaultkit.features.enrich.tiers import ENRICHER
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.layout import append_entry, layout
 from vaultkit.markdown.editing.sources import citation
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import Resolution
 from vaultkit.writer.access import Actor
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.names import Registry, known_to
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.names import NameIndex, visible_names
 from vaultkit.writer.transaction import Transaction
 from vaultkit.writer.validation import refuse
 
@@ -28,38 +28,51 @@ MAX_STUBS = 5
 
 
 def add_claims(
-    work: Workspace, path: str, subject: Subject, claims: Sequence[Claim], privacy: Privacy, *, stubs: bool
-) -> "Additions":
+    changeset: Changeset,
+    path: str,
+    subject: Subject,
+    claims: Sequence[Claim],
+    privacy: PrivateNames,
+    *,
+    stubs: bool,
+) -> "ClaimWriter":
     """Add all the claims, and check once. Only if that is refused is each part checked by itself."""
-    start = partial(Additions, work, path, subject, privacy, stubs=stubs)
-    with suppress(RefusedError), work.step():
+    start = partial(ClaimWriter, changeset, path, subject, privacy, stubs=stubs)
+    with suppress(RefusedError), changeset.step():
         new = start(careful=False).take(claims)
-        _require_clean(work)
+        _require_clean(changeset)
         return new
     return start(careful=True).take(claims)
 
 
-def _require_clean(work: Workspace) -> None:
-    refuse(stopping(Transaction(work).validate(), strict=True))
+def _require_clean(changeset: Changeset) -> None:
+    refuse(blocking_findings(Transaction(changeset).validate(), strict=True))
 
 
-class Additions:
+class ClaimWriter:
     """What one answer adds to one page."""
 
     def __init__(
-        self, work: Workspace, path: str, subject: Subject, privacy: Privacy, *, stubs: bool, careful: bool
+        self,
+        changeset: Changeset,
+        path: str,
+        subject: Subject,
+        privacy: PrivateNames,
+        *,
+        stubs: bool,
+        careful: bool,
     ) -> None:
         self.added = self.dropped = 0
         self.stubs: list[str] = []
         self.named: list[str] = []  # the pages that the new claims name, stubs included
-        self._work, self._path, self._subject, self._privacy = work, path, subject, privacy
-        self._transaction, self._careful = Transaction(work), careful
+        self._changeset, self._path, self._subject, self._privacy = changeset, path, subject, privacy
+        self._transaction, self._careful = Transaction(changeset), careful
         self._most_stubs = MAX_STUBS if stubs else 0
-        data = work.content(path)
+        data = changeset.content(path)
         entries = (data[start:end].decode() for _, start, end in layout(data).entries)
-        self._timeline = Timeline(entries, subject.name)
+        self._timeline = KnownEntries(entries, subject.name)
 
-    def take(self, claims: Sequence[Claim]) -> "Additions":
+    def take(self, claims: Sequence[Claim]) -> "ClaimWriter":
         for claim in claims:
             self._take(claim)
         return self
@@ -97,26 +110,26 @@ class Additions:
         return claim.kind == "event" or claim.kind in RUBRICS.get(self._subject.type, ())
 
     def _is_known(self, claim: Claim) -> bool:
-        page = self._work.view.page(self._path)
+        page = self._changeset.view.page(self._path)
         return any(fields.has(page, key) for key in PROPERTIES.get(claim.kind, ())) or self._timeline.holds(
             claim
         )
 
     def _append(self, path: str, sentence: str, claim: Claim) -> None:
         """Add a timeline entry. `append_timeline` won't do, since it takes only a whole day."""
-        entry = f"- **{claim.date}** | {plain(sentence)} {citation(claim.source)}"
-        self._work.edit(path, partial(append_entry, entry=entry))
-        self._work.enriched.add(path)
+        entry = f"- **{claim.date}** | {escape_markdown(sentence)} {citation(claim.source)}"
+        self._changeset.edit(path, partial(append_entry, entry=entry))
+        self._changeset.enriched.add(path)
 
     @cached_property
-    def _known(self) -> Registry:
-        return known_to(Actor(), self._work.view)
+    def _known(self) -> NameIndex:
+        return visible_names(Actor(), self._changeset.view)
 
     def _relate(self, name: str, kind: str, claim: Claim) -> None:
         """A name that is nearly a page's, or is several pages', gets neither a link nor a stub."""
         if not self._known.duplicate([name]) and len(self.stubs) < self._most_stubs:
             self._stub(name, kind, claim)
-        view = self._work.view
+        view = self._changeset.view
         match self._known.named(name):
             case [other] if other != self._path and view.is_knowledge(other) and not view.is_private(other):
                 if type_of(view.settings, other, view.page(other)) == kind:
@@ -132,14 +145,14 @@ class Additions:
             path = self._transaction.create_entity(type=kind, title=name, description=text)
             self._append(path, text, claim)
             self._transaction.set_frontmatter_field(path, "agent", ENRICHER)
-        if path in self._work.view.files:
+        if path in self._changeset.view.files:
             self.stubs.append(path)
-            self._known.add(self._work.view, path)
+            self._known.add(self._changeset.view, path)
 
     @contextmanager
     def _if_allowed(self) -> Iterator[None]:
         """A part that the vault's rules refuse, as a stricter schema may, is left out."""
-        with suppress(RefusedError), self._work.step():
+        with suppress(RefusedError), self._changeset.step():
             yield
             if self._careful:
-                _require_clean(self._work)
+                _require_clean(self._changeset)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from vaultkit.config.entries import Entry
+from vaultkit.config.entries import ConfigValue
 from vaultkit.disk.machine import machine_section
 
 PROPERTIES = "title aliases type description status tags source_url source_date last_verified superseded_by"
 
 
-def section(root: Path) -> dict[str, Entry]:
+def section(root: Path) -> dict[str, ConfigValue]:
     return dict(machine_section(root, "export").items(("properties", "out", "onyx")))
 
 

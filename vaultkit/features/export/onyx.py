@@ -28,7 +28,7 @@ from vaultkit.resolvers.contract import Answer, Backend, Json, Resolver, Service
 from vaultkit.resolvers.errors import ResolverError
 from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.network.http import Reply
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 from vaultkit.storage import Storage
 
 ONYX = Backend("onyx", key="ONYX_API_KEY")
@@ -53,7 +53,7 @@ class _Ingestion(Resolver):
 
 
 class Connector:
-    def __init__(self, storage: Storage, state: State) -> None:
+    def __init__(self, storage: Storage, state: ResolverState) -> None:
         self._storage, self._state = storage, state
         if not (entry := section(storage.root).get("onyx")):
             raise VaultError(

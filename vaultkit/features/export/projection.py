@@ -11,7 +11,7 @@ from vaultkit.features.export.cache import Cache
 from vaultkit.features.export.text import assembled, with_strings, without_comments, without_dead_ends
 from vaultkit.index.parses import pack, unpacked
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.redacting import Hides, screened
+from vaultkit.markdown.editing.redacting import Hides, redact_hidden_links
 from vaultkit.markdown.model import Link, Page, Value
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import is_hub, is_index, name_of
@@ -122,7 +122,7 @@ def _cleaned(
     properties = {key: value for key, value in properties.items() if key in allowed}
     body = without_comments(body, lambda link: keeps(link.target))
     try:
-        data = screened(assembled(with_strings(properties, without_comments), body), hides)
+        data = redact_hidden_links(assembled(with_strings(properties, without_comments), body), hides)
     except VaultError:  # YAML's aliases can stand for more than a page may hold
         return "its properties are too large", "", ""
     page = parse(data)

@@ -17,10 +17,10 @@ from vaultkit.git.commit.locks import WRITER_PATIENCE
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
 from vaultkit.storage import Storage
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 
-class Place(Protocol):
+class Destination(Protocol):
     def takes(self, path: str) -> bool: ...
 
     def update(self, files: Mapping[str, bytes], *, dry_run: bool) -> Changes: ...
@@ -35,14 +35,14 @@ class Exported(NamedTuple):
     failed: dict[str, str]
 
 
-def export(desk: Desk, place: Place) -> Exported:
+def export(manager: TransactionManager, place: Destination) -> Exported:
     """Exports take turns, so that an older look at the vault never lands after a newer one."""
-    lock = desk.storage.index.file.with_suffix(".export-lock")
+    lock = manager.storage.index.file.with_suffix(".export-lock")
     try:
         with FileLock(lock, timeout=WRITER_PATIENCE):
-            found = _projection(desk.storage)
+            found = _projection(manager.storage)
             files = {path: data for path, data in found.files.items() if place.takes(path)}
-            written, removed, failed = place.update(files, dry_run=desk.dry_run)
+            written, removed, failed = place.update(files, dry_run=manager.dry_run)
     except Timeout:
         raise VaultError("another export of this vault is running; let it finish, then try again") from None
     withheld = {path: reason for path, reason in sorted(found.withheld.items()) if reason != PRIVATE}

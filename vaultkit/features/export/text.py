@@ -8,7 +8,7 @@ from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.frontmatter import find_block
-from vaultkit.markdown.reading.links import Site, markdown_sites, sites_in_body
+from vaultkit.markdown.reading.links import LinkSpan, markdown_sites, sites_in_body
 from vaultkit.markdown.reading.markdown import (
     Document,
     MarkdownLink,
@@ -19,7 +19,7 @@ from vaultkit.markdown.reading.markdown import (
     within,
 )
 from vaultkit.markdown.reading.markers import generated_regions
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 _HTML_OPENER = re.compile(rb"<!--")
 _PERCENT_COMMENT = re.compile(rb"%%.*?%%", re.DOTALL)
@@ -75,7 +75,7 @@ def without_comments(data: bytes, keeps: Callable[[Link], bool] = bool) -> bytes
             cuts.append(
                 Splice(first, last, b"\n---\n" if _TIMELINE_MARK.fullmatch(data, start, end) else b"")
             )
-    return spliced(data, cuts)
+    return apply_splices(data, cuts)
 
 
 def _comments(document: Document) -> Iterator[Span]:
@@ -144,16 +144,16 @@ def without_dead_ends(
     for cut in sorted(cuts):
         if not apart or cut.start >= apart[-1].end:
             apart.append(cut)
-    return spliced(data, apart)
+    return apply_splices(data, apart)
 
 
-def _sites(document: Document) -> Iterator[tuple[Site, MarkdownLink | None]]:
+def _sites(document: Document) -> Iterator[tuple[LinkSpan, MarkdownLink | None]]:
     """Each link, and all of its spelling if that is markdown's."""
     yield from ((site, None) for site in sites_in_body(document._replace(markdown_links=[]), None, ()))
     yield from markdown_sites(document)
 
 
-def _as_words(data: bytes, site: Site, start: int, end: int) -> Splice:
+def _as_words(data: bytes, site: LinkSpan, start: int, end: int) -> Splice:
     if site.link.embed:
         return Splice(start - 1, end, b"")
     label = data[start : end - 2].partition(b"|")[2].strip()

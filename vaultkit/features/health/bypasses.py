@@ -9,7 +9,7 @@ from vaultkit.checks.view import Overlay
 from vaultkit.config import SETTINGS_FILE, Settings
 from vaultkit.git import Repository, history
 from vaultkit.git.messages import OPERATION
-from vaultkit.git.staged import Committed
+from vaultkit.git.staged import CommittedView
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown.resolve import link_name
 from vaultkit.state.warned import warned
@@ -49,7 +49,7 @@ def _brought(storage: Storage, repo: Repository, settings: Settings, commit: str
     if history.is_first(repo, commit):
         return set()
     edits = history.edits_of(repo, commit)
-    before = Committed(storage.index, settings, repo, f"{commit}^")
+    before = CommittedView(storage.index, settings, repo, f"{commit}^")
     after = Overlay(
         before, {path: None if data is None else parse_file(path, data) for path, _, data, _ in edits}
     )

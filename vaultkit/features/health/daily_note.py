@@ -9,12 +9,12 @@ from vaultkit.disk.settings import ObsidianFiles
 from vaultkit.errors import VaultError
 from vaultkit.features.health.status import Figures, in_words
 from vaultkit.markdown.date_format import formatted
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.paths import is_daily_note, stem_of, without_md
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.moves import redirect
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.moves import update_references
 
 REGION = "status"
 
@@ -35,44 +35,46 @@ class _DailyNotes(NamedTuple):
         return f"{self.folder}/{without_md(formatted(day, self.format))}.md".lstrip("/")
 
 
-def write_status(desk: Desk, now: datetime) -> Result:
-    with desk.work("status", f"Write the status of {now:%Y-%m-%d}") as work:
-        options = ObsidianFiles(work.root)
-        daily = _daily_notes(work, options)
-        if work.read(path := daily.path(now)) is None:
-            _require_english_names(work, daily, now)
-            before = work.view
-            work.create(path, _from_template(work, options, daily.template, path, now))
-            redirect(work, before, {path: path}, keep_words=True)  # it takes no namesake's links
-        if not work.view.is_editable(path):
+def write_status(manager: TransactionManager, now: datetime) -> Result:
+    with manager.begin("status", f"Write the status of {now:%Y-%m-%d}") as changeset:
+        options = ObsidianFiles(changeset.root)
+        daily = _daily_notes(changeset, options)
+        if changeset.read(path := daily.path(now)) is None:
+            _require_english_names(changeset, daily, now)
+            before = changeset.view
+            changeset.create(path, _from_template(changeset, options, daily.template, path, now))
+            update_references(
+                changeset, before, {path: path}, keep_words=True
+            )  # it takes no namesake's links
+        if not changeset.view.is_editable(path):
             raise VaultError(f"{path} can't take the status: it is unreadable, or not this vault's to write")
-        status = Figures(work.view, work.repository, now.date(), work.view.is_shared).status()
+        status = Figures(changeset.view, changeset.repository, now.date(), changeset.view.is_shared).status()
         # Names and not links: a draft is soon gone, and the note stays for years.
-        lines = "\n".join(f"- **{heading}:** {plain(text)}" for heading, text in in_words(status))
-        work.edit(path, partial(with_region, name=REGION, text=f"## Vault status\n\n{lines}"))
-    return work.result
+        lines = "\n".join(f"- **{heading}:** {escape_markdown(text)}" for heading, text in in_words(status))
+        changeset.edit(path, partial(with_region, name=REGION, text=f"## Vault status\n\n{lines}"))
+    return changeset.result
 
 
-def _daily_notes(work: Workspace, options: ObsidianFiles) -> _DailyNotes:
+def _daily_notes(changeset: Changeset, options: ObsidianFiles) -> _DailyNotes:
     """The settings of Periodic Notes if it keeps the daily notes, and otherwise Obsidian's own."""
-    settings, given = work.view.settings, options.stored(_OPTIONS)
+    settings, given = changeset.view.settings, options.stored(_OPTIONS)
     match options.stored(f"plugins/{_PERIODIC}/data.json"):
         case {"daily": {"enabled": True} as daily} if _PERIODIC in settings.obsidian.plugins:
             given = daily
     own = given if isinstance(given, dict) else {}
     folder, pattern, template = (str(own.get(key) or "").strip("/ ") for key in _DailyNotes._fields)
-    at_top = own or any("/" not in path and is_daily_note(path) for path in work.view.files)
+    at_top = own or any("/" not in path and is_daily_note(path) for path in changeset.view.files)
     return _DailyNotes(
         folder or ("" if at_top else settings.folders.journal), pattern or "YYYY-MM-DD", template
     )
 
 
-def _require_english_names(work: Workspace, daily: _DailyNotes, now: datetime) -> None:
+def _require_english_names(changeset: Changeset, daily: _DailyNotes, now: datetime) -> None:
     """The vault doesn't say which language Obsidian uses, so the notes that are there have to show it."""
     if not re.search("MMM|dd", re.sub(r"\[.*?\]", "", daily.format)):
         return
     start = f"{daily.folder}/".lstrip("/")
-    notes = {path for path in work.view.paths() if path.startswith(start) and _YEAR.search(path)}
+    notes = {path for path in changeset.view.paths() if path.startswith(start) and _YEAR.search(path)}
     if notes and notes.isdisjoint(daily.path(now - timedelta(days=days)) for days in range(_RECENT_DAYS)):
         raise VaultError(
             f"no recent daily note is named like {daily.path(now)}, and months and weekdays can be "
@@ -80,15 +82,17 @@ def _require_english_names(work: Workspace, daily: _DailyNotes, now: datetime) -
         )
 
 
-def _from_template(work: Workspace, options: ObsidianFiles, name: str, path: str, now: datetime) -> bytes:
+def _from_template(
+    changeset: Changeset, options: ObsidianFiles, name: str, path: str, now: datetime
+) -> bytes:
     """Obsidian applies the template only to a note that it creates, so a new one gets it here."""
     if not name:
         return b""
-    if not (template := work.view.find(name)):
+    if not (template := changeset.view.find(name)):
         raise VaultError(
             f"the daily notes' template {name!r} is missing; correct that in Obsidian's settings"
         )
-    if b"<%" in (text := work.content(template)):
+    if b"<%" in (text := changeset.content(template)):
         raise VaultError(f"{template} needs Templater, which runs only in Obsidian; {_OPEN_IT_FIRST}")
     usual = {
         "date": options.option("templates.json", "dateFormat") or "YYYY-MM-DD",

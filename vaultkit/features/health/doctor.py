@@ -8,15 +8,15 @@ from vaultkit.checks.judge import findings
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import Finding
 from vaultkit.features.health.gates import Gate, gates
-from vaultkit.features.health.installation import Part, installation
+from vaultkit.features.health.installation import InstallationCheck, installation
 from vaultkit.features.health.survey import Survey
 from vaultkit.schedule.scheduler import JobStatus
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 
 class Examination(NamedTuple):
     gates: list[Gate]
-    installation: list[Part]
+    installation: list[InstallationCheck]
     findings: list[Finding]  # as `check` gives them, without "did you mean"
     how_to_start: str  # empty once a page is durable
 
@@ -25,22 +25,22 @@ class Examination(NamedTuple):
         return "FAIL" in [*(gate.status for gate in self.gates), *(part.status for part in self.installation)]
 
 
-def examine(desk: Desk, jobs: Callable[[], list[JobStatus]] | None) -> Examination:
-    survey = survey_of(desk)
+def examine(manager: TransactionManager, jobs: Callable[[], list[JobStatus]] | None) -> Examination:
+    survey = survey_of(manager)
     return Examination(
         gates(survey),
-        installation(desk, survey, jobs, datetime.now().astimezone()),
+        installation(manager, survey, jobs, datetime.now().astimezone()),
         findings(survey.verdicts, guess=False),
-        "" if survey.durable else _how_to_start(desk),
+        "" if survey.durable else _how_to_start(manager),
     )
 
 
-def survey_of(desk: Desk) -> Survey:
-    return Survey(desk.view(), date.today(), repo=desk.storage.repository)
+def survey_of(manager: TransactionManager) -> Survey:
+    return Survey(manager.view(), date.today(), repo=manager.storage.repository)
 
 
-def _how_to_start(desk: Desk) -> str:
-    first = "" if is_vault(desk.storage.root) else "run `vault init`, then "
+def _how_to_start(manager: TransactionManager) -> str:
+    first = "" if is_vault(manager.storage.root) else "run `vault init`, then "
     return (
         "No page is durable yet, so your notes were judged as they are. "
         f"To start, {first}make a folder durable with `vault adopt FOLDER --type TYPE`, "

@@ -35,7 +35,7 @@ def gates(survey: Survey) -> list[Gate]:
     return [_gate(look.__name__, look(survey), survey.shown) for look in LOOKS]
 
 
-def _gate(name: str, look: symptoms.Look, shown: Callable[[str], bool]) -> Gate:
+def _gate(name: str, look: symptoms.GateInspection, shown: Callable[[str], bool]) -> Gate:
     found = [one for one in look.symptoms if one.number]
     found.sort(key=lambda one: -STATUSES.index(one.status))
     troubling = [one for one in found if one.status != "PASS"]

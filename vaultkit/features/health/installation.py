@@ -16,14 +16,14 @@ from vaultkit.git.hook_install import hook_problem
 from vaultkit.markdown.secrets import redact
 from vaultkit.schedule.scheduler import JobStatus
 from vaultkit.wording import some
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 MAX_FAILURES = 3
 MAX_MISSED = 3  # intervals
 MAX_NAMED = 3
 
 
-class Part(NamedTuple):
+class InstallationCheck(NamedTuple):
     name: str
     status: Status
     summary: str
@@ -31,61 +31,65 @@ class Part(NamedTuple):
 
 
 def installation(
-    desk: Desk, survey: Survey, jobs: Callable[[], list[JobStatus]] | None, now: datetime
-) -> list[Part]:
+    manager: TransactionManager, survey: Survey, jobs: Callable[[], list[JobStatus]] | None, now: datetime
+) -> list[InstallationCheck]:
     """Examine each part. One that cannot be examined gets a warning, and the others go on."""
-    repo = desk.storage.repository
-    looks: dict[str, Callable[[], Part]] = {"syncthing": lambda: _syncthing(desk)}
+    repo = manager.storage.repository
+    looks: dict[str, Callable[[], InstallationCheck]] = {"syncthing": lambda: _syncthing(manager)}
     if repo:
         looks = {"git": lambda: _git(repo), "hook": lambda: _hook(repo), **looks}
         looks |= {"jobs": lambda: _jobs(jobs(), now)} if jobs else {}
-        looks["commits"] = lambda: _commits(desk, repo, survey, now)
+        looks["commits"] = lambda: _commits(manager, repo, survey, now)
     step = "`vault init`, unless another machine holds git"
-    parts = [] if repo else [Part("git", "WARN", "no repository, so no history, undo or hook", step)]
+    parts = (
+        [] if repo else [InstallationCheck("git", "WARN", "no repository, so no history, undo or hook", step)]
+    )
     for name, look in looks.items():
         try:
             parts.append(look())
         except (VaultError, OSError) as error:
-            parts.append(Part(name, "WARN", explain(error)))
+            parts.append(InstallationCheck(name, "WARN", explain(error)))
     return [part._replace(summary=redact(part.summary)) for part in parts]
 
 
-def _git(repo: Repository) -> Part:
+def _git(repo: Repository) -> InstallationCheck:
     pattern = f":(glob,icase)**/{PRIVATE_FOLDER}/**"
     if tracked := split_paths(run_git(repo.root, "ls-files", "-z", "--", pattern)):
         step = f"`git rm -r --cached '{pattern}'`; what was committed stays in history"
-        return Part("git", "FAIL", f"files in {PRIVATE_FOLDER}/ that git tracks: {len(tracked):,}", step)
-    return Part("git", "PASS", f"nothing in {PRIVATE_FOLDER}/ is tracked")
+        return InstallationCheck(
+            "git", "FAIL", f"files in {PRIVATE_FOLDER}/ that git tracks: {len(tracked):,}", step
+        )
+    return InstallationCheck("git", "PASS", f"nothing in {PRIVATE_FOLDER}/ is tracked")
 
 
-def _hook(repo: Repository) -> Part:
+def _hook(repo: Repository) -> InstallationCheck:
     if problem := hook_problem(repo):
-        return Part("hook", "WARN", problem, "`vault init`")
-    return Part("hook", "PASS", "installed")
+        return InstallationCheck("hook", "WARN", problem, "`vault init`")
+    return InstallationCheck("hook", "PASS", "installed")
 
 
-def _syncthing(desk: Desk) -> Part:
-    root = desk.storage.root
+def _syncthing(manager: TransactionManager) -> InstallationCheck:
+    root = manager.storage.root
     is_shared = any((folder / ".stfolder").exists() for folder in (root, *root.parents))
     if not is_shared and not (root / SYNCTHING).exists() and not is_vault(root):
-        return Part("syncthing", "PASS", "not in use")
-    found = roles.status(desk)
+        return InstallationCheck("syncthing", "PASS", "not in use")
+    found = roles.status(manager)
     status: Status = "FAIL" if is_shared else "WARN"
     if idle := [*found.missing, *found.shadowed]:
         summary = f"{SYNCTHING} lacks or overrides {some(idle, MAX_NAMED)}"
-        return Part("syncthing", status, summary, "`vault sync setup`")
+        return InstallationCheck("syncthing", status, summary, "`vault sync setup`")
     if found.problems:
-        return Part("syncthing", status, some(found.problems, MAX_NAMED, "; "))
-    return Part("syncthing", "PASS", f"the rules for the role {found.role} are in place")
+        return InstallationCheck("syncthing", status, some(found.problems, MAX_NAMED, "; "))
+    return InstallationCheck("syncthing", "PASS", f"the rules for the role {found.role} are in place")
 
 
-def _jobs(jobs: list[JobStatus], now: datetime) -> Part:
+def _jobs(jobs: list[JobStatus], now: datetime) -> InstallationCheck:
     if troubles := [f"{job.id} {trouble}" for job in jobs for trouble in _troubles(job, now)]:
         step = "`vault schedule tail ID` says why; jobs run only in `vault watch` or from cron"
-        return Part("jobs", "WARN", some(troubles, MAX_NAMED, "; "), step)
+        return InstallationCheck("jobs", "WARN", some(troubles, MAX_NAMED, "; "), step)
     fresh = sum(job.last_run is None for job in jobs)
     summary = f"{len(jobs)} set up" + (f", of which {fresh} never ran yet" if fresh else "")
-    return Part("jobs", "PASS", summary if jobs else "none set up")
+    return InstallationCheck("jobs", "PASS", summary if jobs else "none set up")
 
 
 def _troubles(job: JobStatus, now: datetime) -> Iterator[str]:
@@ -103,12 +107,14 @@ def _troubles(job: JobStatus, now: datetime) -> Iterator[str]:
             yield f"has not run for {(now - since) // interval:,} intervals"
 
 
-def _commits(desk: Desk, repo: Repository, survey: Survey, now: datetime) -> Part:
-    if found := list(bypasses(desk.storage, repo, survey.view.settings, survey.verdicts, now)):
-        return Part(
+def _commits(
+    manager: TransactionManager, repo: Repository, survey: Survey, now: datetime
+) -> InstallationCheck:
+    if found := list(bypasses(manager.storage, repo, survey.view.settings, survey.verdicts, now)):
+        return InstallationCheck(
             "commits",
             "WARN",
             f"bypassed the checks: {some(found, MAX_NAMED, '; ')}",
             "`vault check` lists the errors",
         )
-    return Part("commits", "PASS", f"no sign of bypassed checks in {DAYS} days")
+    return InstallationCheck("commits", "PASS", f"no sign of bypassed checks in {DAYS} days")

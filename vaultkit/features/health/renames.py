@@ -27,11 +27,11 @@ from vaultkit.markdown.paths import (
     stem_of,
 )
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
-from vaultkit.markdown.reading.references import LINK, UNKNOWN, Reference, references_in
-from vaultkit.markdown.renaming import Names
+from vaultkit.markdown.reading.references import LINK, UNKNOWN, QueryReference, references_in
+from vaultkit.markdown.renaming import NameMatcher
 from vaultkit.markdown.resolve import LinkResolver, link_name
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.moves import follow_headings, followed
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.moves import follow_headings, moved_link
 from vaultkit.writer.queries import QueryChange, follow_queries, holding_queries, selected_by
 from vaultkit.writer.sidecars import move_sidecars, sidecars_of
 
@@ -40,7 +40,7 @@ SAME_TEXT = 0.6  # the share of its words that a page must keep through a rename
 STAGED = ""
 
 
-class Change(NamedTuple):
+class FileEvent(NamedTuple):
     """A file that was added, deleted or renamed."""
 
     commit: str
@@ -55,24 +55,24 @@ class Departure(NamedTuple):
 
     path: str
     now: str | None  # None if it is gone, or if git could not tell it from a twin
-    steps: tuple[Change, ...]  # the renames from there to here
+    steps: tuple[FileEvent, ...]  # the renames from there to here
 
 
 class Renames:
-    def __init__(self, work: Workspace, repo: Repository) -> None:
-        self._work, self._repo, self._view = work, repo, work.view
-        self._believed: dict[Change, bool] = {}
+    def __init__(self, changeset: Changeset, repo: Repository) -> None:
+        self._changeset, self._repo, self._view = changeset, repo, changeset.view
+        self._believed: dict[FileEvent, bool] = {}
 
     def mend_links(self, pages: Iterable[tuple[str, dict[Link, Link]]]) -> None:
         for path, respelled in pages:
-            self._work.edit(
+            self._changeset.edit(
                 path, partial(relink, change=partial(_looked_up, respelled), canvas=is_canvas(path))
             )
-            follow_headings(self._work, path, self._view.page(path))
+            follow_headings(self._changeset, path, self._view.page(path))
 
     def mend_sidecars(self, moves: Iterable[tuple[str, str]]) -> None:
         for old, new in moves:
-            move_sidecars(self._work, old, new, private=self._view.is_private(new))
+            move_sidecars(self._changeset, old, new, private=self._view.is_private(new))
 
     def mend_queries(self, paths: Iterable[str]) -> list[Finding]:
         """Respell the queries' links, and warn of their other references to a name that is gone."""
@@ -81,18 +81,18 @@ class Renames:
         def link(path: str, one: Link) -> Link:
             return one if view.resolver.resolve(one.target, path) else self._respelled(path, one) or one
 
-        def other(one: Reference) -> str | None:
+        def other(one: QueryReference) -> str | None:
             is_stale = self._gone.first_in(one.text) and (
                 one.test == UNKNOWN or not selected_by(view, one.test, one.field, one.text)
             )
             return None if is_stale else one.text
 
-        return list(follow_queries(self._work, paths, QueryChange(link, other, self._gone)))
+        return list(follow_queries(self._changeset, paths, QueryChange(link, other, self._gone)))
 
     def queries(self) -> list[str]:
         """The files whose queries may name something that was renamed."""
         names = [*self._gone.all, *(link_name(one.path) for one in self._renamed)]
-        return [path for path in holding_queries(self._work, names) if not conflict_original(path)]
+        return [path for path in holding_queries(self._changeset, names) if not conflict_original(path)]
 
     @cached_property
     def _renamed(self) -> list[Departure]:
@@ -100,12 +100,12 @@ class Renames:
         return [one for now, own in self._moves_to.items() if now in files for one in own]
 
     @cached_property
-    def _gone(self) -> Names:
+    def _gone(self) -> NameMatcher:
         """The old names of files and folders that nothing has today."""
         present = {fold(name) for path in self._view.files for name in _names(path)}
         old = (name for one in self._renamed for name in _names(one.path))
-        return Names(
-            name for name in old if fold(name) not in present and not (self._work.root / name).exists()
+        return NameMatcher(
+            name for name in old if fold(name) not in present and not (self._changeset.root / name).exists()
         )
 
     def links(self) -> Iterator[tuple[str, dict[Link, Link]]]:
@@ -122,7 +122,7 @@ class Renames:
         """The old and the present path of each page whose sidecars stayed."""
         for departures in self._departures.values():
             for old in sorted({one.path for one in departures if is_markdown(one.path)}):
-                if old not in self._view.files and any(sidecars_of(self._work, old)):
+                if old not in self._view.files and any(sidecars_of(self._changeset, old)):
                     own = [one for one in departures if one.path == old]
                     if (now := self._sole_end(own)) and is_markdown(now):
                         yield old, now
@@ -147,7 +147,9 @@ class Renames:
             return None
         for origin, one in leads:
             if self._stood(link, origins, one.steps[0].commit):
-                return followed(Overlay(view, {one.path: Page()}), view, {one.path: now}, origin, path, link)
+                return moved_link(
+                    Overlay(view, {one.path: Page()}), view, {one.path: now}, origin, path, link
+                )
         return None
 
     def _sole_end(self, departures: list[Departure]) -> str | None:
@@ -166,7 +168,7 @@ class Renames:
                 self._repo.root, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--"
             )
             with suppress(OSError):
-                if int((self._work.root / paths[0]).stat().st_mtime) <= int(renamed):
+                if int((self._changeset.root / paths[0]).stat().st_mtime) <= int(renamed):
                     return True
         names = [
             (path, f"{when}:./{path}")
@@ -179,7 +181,7 @@ class Renames:
             fold(link.target) in map(fold, _targets(path, data or b"")) for (path, _), data in versions
         )
 
-    def _is_believed(self, step: Change) -> bool:
+    def _is_believed(self, step: FileEvent) -> bool:
         """Whether the text survived the rename. Git also pairs short pages that share only properties."""
         if step.old_blob == step.new_blob or not is_markdown(step.old or ""):
             return True
@@ -230,7 +232,7 @@ def _looked_up(respelled: dict[Link, Link], link: Link) -> Link:
     return respelled.get(link, link)
 
 
-def _left(changes: list[Change], fates: dict[str, Departure]) -> Iterator[Departure]:
+def _left(changes: list[FileEvent], fates: dict[str, Departure]) -> Iterator[Departure]:
     sources = Counter(change.old_blob for change in changes)
     copies = Counter(change.new_blob for change in changes)
     for change in changes:
@@ -244,7 +246,7 @@ def _left(changes: list[Change], fates: dict[str, Departure]) -> Iterator[Depart
             yield Departure(change.old, later.now, (change, *later.steps))
 
 
-def _history(repo: Repository) -> Iterator[list[Change]]:
+def _history(repo: Repository) -> Iterator[list[FileEvent]]:
     """What is staged, then each commit's changes, newest first."""
     options = (
         "--raw",
@@ -259,7 +261,7 @@ def _history(repo: Repository) -> Iterator[list[Change]]:
     order = ("--format=%H", "--topo-order", "--no-show-signature", f"--max-count={MAX_COMMITS}")
     committed = run_git(repo.root, "log", *order, *options, "HEAD", "--", ok=(0, 128))
     commit, fields = STAGED, iter(split_paths(staged + committed))
-    changes: list[Change] = []
+    changes: list[FileEvent] = []
     for field in fields:
         if not field.lstrip().startswith(":"):
             yield changes
@@ -268,7 +270,7 @@ def _history(repo: Repository) -> Iterator[list[Change]]:
         _, _, old_blob, new_blob, status = field.split()
         path = next(fields)
         old, new = (None, path) if status == "A" else (path, None if status == "D" else next(fields))
-        changes.append(Change(commit, old, new, old_blob, new_blob))
+        changes.append(FileEvent(commit, old, new, old_blob, new_blob))
     yield changes
 
 

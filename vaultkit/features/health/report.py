@@ -24,7 +24,7 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import names_private
 from vaultkit.serialize import as_json
 from vaultkit.storage import Storage
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 OPENING = b'<!doctype html>\n<meta name="generator" content="vaultkit report">\n'
 SCRIPTS = ("drawing.js", "layout.js", "graph.js", "report.js")
@@ -38,20 +38,20 @@ class Report(NamedTuple):
     excluded: int  # private pages
 
 
-def write_report(desk: Desk, out: Path | None, today: date, *, private: bool) -> Report:
-    file = _destination(desk.storage, out, private=private)
-    view = desk.view()
+def write_report(manager: TransactionManager, out: Path | None, today: date, *, private: bool) -> Report:
+    file = _destination(manager.storage, out, private=private)
+    view = manager.view()
 
     def shown(path: str) -> bool:
         return private or view.is_shared(path)
 
-    figures = Figures(view, desk.storage.repository, today, shown)
+    figures = Figures(view, manager.storage.repository, today, shown)
     data: dict[str, Any] = {
-        "vault": desk.storage.root.name,
+        "vault": manager.storage.root.name,
         "private": private,
-        **_contents(view, desk.storage, figures, shown),
+        **_contents(view, manager.storage, figures, shown),
     }
-    if not desk.dry_run:
+    if not manager.dry_run:
         with explained(str(file)):
             overwrite(file, _page(data), 0o600)
     linked = sum(cluster["linked"] for cluster in data["clusters"])

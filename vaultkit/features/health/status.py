@@ -6,13 +6,13 @@ from datetime import date, timedelta
 from itertools import accumulate
 from typing import NamedTuple
 
-from vaultkit.agents.queue import Tray
+from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.checks import counting
 from vaultkit.checks.view import Overlay, View
 from vaultkit.features.health.survey import Survey
 from vaultkit.features.intake.observations import waiting
 from vaultkit.git import Repository
-from vaultkit.git.growth import Entered, entered
+from vaultkit.git.growth import Arrival, arrivals_of_pages
 from vaultkit.markdown.paths import fold, is_markdown
 from vaultkit.markdown.secrets import redact
 from vaultkit.state.triaged import last_triage
@@ -74,8 +74,8 @@ class Figures:
         self.survey = Survey(self.view, today, repo=repo)
         self._repo = repo
 
-    def _entered(self, paths: list[str], since: date | None = None) -> dict[str, Entered]:
-        return entered(self._repo, paths, self.view.settings.tier, since) if self._repo else {}
+    def _entered(self, paths: list[str], since: date | None = None) -> dict[str, Arrival]:
+        return arrivals_of_pages(self._repo, paths, self.view.settings.tier, since) if self._repo else {}
 
     def drafts(self) -> list[Draft]:
         """The queue, oldest first."""
@@ -120,7 +120,7 @@ class Figures:
         return Tasks(counts.total(), len(counts), max(counts, key=counts.__getitem__, default=None))
 
     def _requests(self, sender: str | None) -> int:
-        envelopes = Tray(self._repo, dry_run=True).waiting() if self._repo else []
+        envelopes = ApprovalQueue(self._repo, dry_run=True).waiting() if self._repo else []
         return sum(sender is None or fold(one.agent) == fold(sender) for one in envelopes)
 
     def status(self, sender: str | None = None) -> Status:

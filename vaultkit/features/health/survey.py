@@ -10,7 +10,7 @@ from vaultkit.checks.counting import drafts
 from vaultkit.checks.judge import Verdict, verdicts
 from vaultkit.checks.view import View
 from vaultkit.git import Repository
-from vaultkit.git.growth import entered
+from vaultkit.git.growth import arrivals_of_pages
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.paths import conflict_original, is_daily_note, is_hub
@@ -96,7 +96,7 @@ class Survey:
 
     @cached_property
     def _arrivals(self) -> dict[str, date]:
-        came = entered(self._repo, self.drafts, self.view.settings.tier) if self._repo else {}
+        came = arrivals_of_pages(self._repo, self.drafts, self.view.settings.tier) if self._repo else {}
         return {path: one.day for path, one in came.items()}
 
     def _notes(self, paths: Iterable[str]) -> list[str]:

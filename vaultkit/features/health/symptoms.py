@@ -21,13 +21,13 @@ SHORT_LIVED_DAYS = 365  # a type with a half-life up to this is time-sensitive
 SMALLEST_PILE = 10  # drafts; fewer are no pile, however small the atlas
 
 
-class Look(NamedTuple):
+class GateInspection(NamedTuple):
     scope: str  # what was judged, in words
     figures: dict[str, int]
     symptoms: list[Symptom]
 
 
-def intent(survey: Survey) -> Look:
+def intent(survey: Survey) -> GateInspection:
     view = survey.view
     pages, drafts = [*survey.subjects, *survey.drafts], survey.drafts
     missing = [verdict for verdict in survey.breaking("schema") if _is_about_intent(survey, verdict)]
@@ -42,7 +42,7 @@ def intent(survey: Survey) -> Look:
             thin.append(Case(path, reason))
     step = 'say why one would search for the page: `vault set PAGE description "…"`'
     kinds = {key: [one for one in missing if one.flaw.key == key] for key in ("type", "description")}
-    return Look(
+    return GateInspection(
         f"{counted(len(pages) - len(drafts), survey.noun)} and {counted(len(drafts), 'draft')}",
         {"pages": len(pages)},
         [
@@ -59,11 +59,11 @@ def _is_about_intent(survey: Survey, verdict: Verdict) -> bool:
     return key in ("type", "description") and not fields.has(survey.view.page(verdict.path), key)
 
 
-def precision(survey: Survey) -> Look:
+def precision(survey: Survey) -> GateInspection:
     wrong = [verdict for verdict in survey.breaking("schema") if not _is_about_intent(survey, verdict)]
     pages = len(counted_pages(survey.view))
     step = "`vault check PAGE` says what to write"
-    return Look(
+    return GateInspection(
         counted(pages, "page"),
         {"pages": pages},
         [
@@ -79,7 +79,7 @@ def precision(survey: Survey) -> Look:
     )
 
 
-def materia(survey: Survey) -> Look:
+def materia(survey: Survey) -> GateInspection:
     view, uncited = survey.view, survey.breaking("uncited", "bare-tweet")
     asked = [
         path
@@ -95,7 +95,7 @@ def materia(survey: Survey) -> Look:
         for path, one in sorted(evidence.items(), key=lambda item: item[1].traced - item[1].claims)
         if one.traced < one.claims and path not in reported
     ]
-    return Look(
+    return GateInspection(
         f"{traced:,} of {counted(claims, 'claim')} traced" if survey.durable else "no durable page to judge",
         {"claims": claims, "traced": traced},
         [
@@ -113,7 +113,7 @@ def materia(survey: Survey) -> Look:
     )
 
 
-def containment(survey: Survey) -> Look:
+def containment(survey: Survey) -> GateInspection:
     view = survey.view
     shared = [path for path in counted_pages(view) if not in_private_folder(path)]
     # An unreadable page is private only as a precaution, and `precision` reports it.
@@ -125,7 +125,7 @@ def containment(survey: Survey) -> Look:
     ]
     hide = f"`vault mv PAGE {PRIVATE_FOLDER}/`; what was committed stays in git's history"
     folders = view.settings.folders
-    return Look(
+    return GateInspection(
         counted(len(shared), "shared page"),
         {"pages": len(shared)},
         [
@@ -142,7 +142,7 @@ def containment(survey: Survey) -> Look:
     )
 
 
-def currency(survey: Survey) -> Look:
+def currency(survey: Survey) -> GateInspection:
     view, most = survey.view, survey.limits.verified_days
     pages = [path for path in survey.current if _is_time_sensitive(survey, path)]
     ages = {path: scores.days_since_verified(view.page(path), survey.today) for path in pages}
@@ -150,7 +150,7 @@ def currency(survey: Survey) -> Look:
     undated = [path for path in pages if ages[path] is None and view.is_knowledge(path)]
     never = [Case(path, "never verified") for path in sorted(undated, key=lambda one: -survey.referrers[one])]
     step = "read the page, and if it still holds, `vault verify PAGE`"
-    return Look(
+    return GateInspection(
         counted(len(pages), "time-sensitive page"),
         {"pages": len(pages)},
         [
@@ -170,14 +170,14 @@ def _is_time_sensitive(survey: Survey, path: str) -> bool:
     return short_lived or kind in ("person", "organization")
 
 
-def cost(survey: Survey) -> Look:
+def cost(survey: Survey) -> GateInspection:
     limits, drafts, durable = survey.limits, survey.drafts, len(survey.durable)
     ages = _ages(survey, {path: survey.arrival(path) for path in drafts})
     old = _older(ages, limits.intake_days, "{:,} days old")
     allowed = max(durable * limits.intake_percent // 100, SMALLEST_PILE - 1)
     excess = max(len(drafts) - allowed, 0)
     step = "`vault triage` promotes what is ready, and `vault review` goes through the rest"
-    return Look(
+    return GateInspection(
         f"{counted(len(drafts), 'draft')} against {counted(durable, 'durable page')}",
         {"drafts": len(drafts), "durable": durable},
         [
@@ -187,7 +187,7 @@ def cost(survey: Survey) -> Look:
     )
 
 
-def verification(survey: Survey) -> Look:
+def verification(survey: Survey) -> GateInspection:
     view, pages, most = survey.view, survey.current, survey.limits.observation_days
     broken = survey.breaking("broken-link", "broken-anchor")
     # The review page is made anew by each triage, and no mending touches it.
@@ -197,7 +197,7 @@ def verification(survey: Survey) -> Look:
     ages = _ages(survey, {path: read_date(fields.value(view.page(path), "observed")) for path in pending})
     overdue = _older(ages, most, "has waited {:,} days")
     scope = counted(len(pages), f"current {survey.noun}" if pages != survey.subjects else survey.noun)
-    return Look(
+    return GateInspection(
         f"{scope} and {counted(len(pending), 'pending observation')}" if pending else scope,
         {"pages": len(pages), "pending_observations": len(pending)},
         [

@@ -17,9 +17,9 @@ from vaultkit.markdown.editing.relink import relink
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.paths import folder_of, is_canvas, is_hidden, name_of
 from vaultkit.markdown.renaming import Renaming
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.folder_settings import use_moved_settings
-from vaultkit.writer.moves import concerned, follow_headings, follow_references, followed
+from vaultkit.writer.moves import affected_pages, follow_headings, follow_references, moved_link
 
 KEPT_EVERY_LINK = {"move", "promote"}
 
@@ -34,29 +34,31 @@ class Reverted(NamedTuple):
     paths_then: Mapping[str, str]  # of the files that were moved since
 
 
-def keep_later_links(work: Workspace, repo: Repository, reverted: Reverted, paths: set[str]) -> list[Finding]:
+def keep_later_links(
+    changeset: Changeset, repo: Repository, reverted: Reverted, paths: set[str]
+) -> list[Finding]:
     """Respell what files coming to or leaving these paths would mislead, and warn where that can't be."""
-    moves, after = reverted.moves, work.view
+    moves, after = reverted.moves, changeset.view
     pages = {
-        moves.get(path, path): _Page(work, repo, reverted, after, path)
-        for path in sorted(concerned(reverted.before, paths | {*moves, *moves.values()}))
+        moves.get(path, path): _Page(changeset, repo, reverted, after, path)
+        for path in sorted(affected_pages(reverted.before, paths | {*moves, *moves.values()}))
         if moves.get(path, path) in after.files and not any(inside(path, folder) for folder in after.nested)
     }
     warnings = [warning for page in pages.values() for warning in page.keep_links()]
     for path in pages:
-        follow_headings(work, path, after.page(path))
+        follow_headings(changeset, path, after.page(path))
     if not moves:
         return warnings
     origins = {new: old for old, new in moves.items()}
     folders = _moved_back(reverted, after) if "move" in reverted.entry.operations and len(moves) > 1 else {}
 
     with suppress(VaultError):  # the next command names the fault in vault.yaml
-        use_moved_settings(work, Renaming(moves, folders))
+        use_moved_settings(changeset, Renaming(moves, folders))
 
     def text_then(path: str) -> bytes:
         return _text_then(repo, reverted, origins.get(path, path))
 
-    return warnings + follow_references(work, reverted.before, moves, folders, spared=text_then)
+    return warnings + follow_references(changeset, reverted.before, moves, folders, spared=text_then)
 
 
 def _moved_back(reverted: Reverted, after: View) -> dict[str, str]:
@@ -79,8 +81,10 @@ def _text_then(repo: Repository, reverted: Reverted, path: str) -> bytes:
 
 
 class _Page:
-    def __init__(self, work: Workspace, repo: Repository, reverted: Reverted, after: View, path: str) -> None:
-        self._work, self._repo, self._reverted, self._after = work, repo, reverted, after
+    def __init__(
+        self, changeset: Changeset, repo: Repository, reverted: Reverted, after: View, path: str
+    ) -> None:
+        self._changeset, self._repo, self._reverted, self._after = changeset, repo, reverted, after
         self._old, self._new = path, reverted.moves.get(path, path)
 
     def keep_links(self) -> Iterator[Finding]:
@@ -95,7 +99,7 @@ class _Page:
             astray[link] = now
             if moves.get(was, was) in self._after.files and self._is_later(was, now):
                 with suppress(VaultError):
-                    respelled[link] = followed(before, self._after, moves, self._old, self._new, link)
+                    respelled[link] = moved_link(before, self._after, moves, self._old, self._new, link)
         if respelled and not self._respell(respelled):
             respelled = {}
         for link, now in astray.items():
@@ -106,7 +110,9 @@ class _Page:
     def _respell(self, links: Mapping[Link, Link]) -> bool:
         with suppress(VaultError):
             canvas = is_canvas(self._new)
-            self._work.edit(self._new, lambda data: relink(data, lambda link: links.get(link, link), canvas))
+            self._changeset.edit(
+                self._new, lambda data: relink(data, lambda link: links.get(link, link), canvas)
+            )
             return True
         return False
 
@@ -121,12 +127,12 @@ class _Page:
 
     @cached_property
     def _is_committed(self) -> bool:
-        path = self._work.origins.get(self._new, self._new)
-        return committed(self._repo, [path])[path] == self._work.original(path)
+        path = self._changeset.origins.get(self._new, self._new)
+        return committed(self._repo, [path])[path] == self._changeset.original(path)
 
     @cached_property
     def _lines(self) -> list[bytes]:
-        return _lines_of(self._work.content(self._new))
+        return _lines_of(self._changeset.content(self._new))
 
     @cached_property
     def _lines_then(self) -> set[bytes]:

@@ -15,7 +15,7 @@ from vaultkit.markdown.paths import fold
 from vaultkit.markdown.resolve import LinkResolver, typed_target
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer.access import Actor
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 UNATTRIBUTED = "unattributed"
 
@@ -33,12 +33,17 @@ class LogEntry(NamedTuple):
 
 
 def log(
-    desk: Desk, page: str | None, *, agent: str | None, since: str | datetime | None, limit: int
+    manager: TransactionManager,
+    page: str | None,
+    *,
+    agent: str | None,
+    since: str | datetime | None,
+    limit: int,
 ) -> list[LogEntry]:
     if limit < 0:
         raise VaultError("the limit cannot be negative; 0 is no limit")
-    repo = desk.storage.require_repository()
-    path = None if page is None else _path_named(repo, desk.view(), page)
+    repo = manager.storage.require_repository()
+    path = None if page is None else _path_named(repo, manager.view(), page)
     return list(islice(entries(repo, path, agent=agent, since=since), limit or None))
 
 

@@ -22,10 +22,10 @@ from vaultkit.git.edits import DamagedRecordError, Edit
 from vaultkit.git.filters import Filters
 from vaultkit.git.undone import INPUT, UNDOES, UNDOES_IDS, read_undos
 from vaultkit.index.snapshots import parse_file
-from vaultkit.markdown.merging.threeway import OverlapError, merged
+from vaultkit.markdown.merging.threeway import OverlapError, three_way_merge
 from vaultkit.markdown.paths import fold, folder_of, in_private_folder
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.manager import TransactionManager
 
 ONLY_BY_ID = {"checkpoint", "undo", "review", "init"}
 
@@ -46,20 +46,24 @@ class _Change(NamedTuple):
     new: bytes | None
 
 
-def undo(desk: Desk, commit: str | None, *, agent: str | None, since: str | datetime | None) -> Undo:
+def undo(
+    manager: TransactionManager, commit: str | None, *, agent: str | None, since: str | datetime | None
+) -> Undo:
     if commit is not None and (agent is not None or since is not None):
         raise VaultError("name either a commit, or an agent and a time; not both")
-    repo = desk.storage.require_repository()
-    with desk.work("undo", verbatim=True) as work:
+    repo = manager.storage.require_repository()
+    with manager.begin("undo", verbatim=True) as changeset:
         chosen = _latest(repo, agent, since) if commit is None else [_named(repo, commit)]
-        misled = _Rewind(work, repo).take_back(chosen)
-        _describe(work, repo, chosen)
-        tier = work.view.settings.tier  # the review pages are made anew by themselves
+        misled = _Rewind(changeset, repo).take_back(chosen)
+        _describe(changeset, repo, chosen)
+        tier = changeset.view.settings.tier  # the review pages are made anew by themselves
         left = findings(
-            one for one in introduced(work.base, work.view, work.origins) if tier(one.path) != "review"
+            one
+            for one in introduced(changeset.base, changeset.view, changeset.origins)
+            if tier(one.path) != "review"
         )
     warnings = tuple(finding._replace(severity="warning") for finding in sorted({*left, *misled}))
-    return Undo(work.result.commit, work.result.changed, warnings, tuple(chosen))
+    return Undo(changeset.result.commit, changeset.result.changed, warnings, tuple(chosen))
 
 
 def _latest(repo: Repository, agent: str | None, since: str | datetime | None) -> list[LogEntry]:
@@ -86,27 +90,27 @@ def _named(repo: Repository, revision: str) -> LogEntry:
     return entry
 
 
-def _describe(work: Workspace, repo: Repository, chosen: Sequence[LogEntry]) -> None:
+def _describe(changeset: Changeset, repo: Repository, chosen: Sequence[LogEntry]) -> None:
     subjects = [f'Undo "{entry.subject}"' for entry in chosen]
-    work.message = "\n".join([f"Undo {len(chosen)} transactions", *subjects] if chosen[1:] else subjects)
-    work.trailers[UNDOES] = " ".join(entry.commit for entry in chosen)
+    changeset.message = "\n".join([f"Undo {len(chosen)} transactions", *subjects] if chosen[1:] else subjects)
+    changeset.trailers[UNDOES] = " ".join(entry.commit for entry in chosen)
     commits = [history.find(repo, entry.commit) for entry in chosen]
-    work.trailers[UNDOES_IDS] = " ".join(commit.identity for commit in commits)
+    changeset.trailers[UNDOES_IDS] = " ".join(commit.identity for commit in commits)
     # An undo's own inputs stop counting when it is undone.
     made = (commit for commit in commits if UNDOES not in commit.trailers)
     if inputs := [commit.trailers[INPUT] for commit in made if INPUT in commit.trailers]:
-        work.trailers[INPUT] = " ".join(inputs)
+        changeset.trailers[INPUT] = " ".join(inputs)
 
 
 class _Rewind:
     """Walks back through the history, and keeps track of where each file of that time is now."""
 
-    def __init__(self, work: Workspace, repo: Repository) -> None:
-        self._work = work
+    def __init__(self, changeset: Changeset, repo: Repository) -> None:
+        self._changeset = changeset
         self._repo = repo
         self._now: dict[str, str] = {}
         self._warnings: list[Finding] = []
-        self._review = work.view.settings.folders.review_page
+        self._review = changeset.view.settings.folders.review_page
 
     def take_back(self, chosen: Sequence[LogEntry]) -> list[Finding]:
         waiting = {entry.commit: entry for entry in chosen}
@@ -127,12 +131,12 @@ class _Rewind:
             require_whole(self._repo, commit, in_git)
             self._apply(entry, list(_changes(edits)))
             for path, mode in old_modes(self._repo, commit, in_git).items():
-                self._work.modes[self._now.get(path, path)] = mode
+                self._changeset.modes[self._now.get(path, path)] = mode
         except (RefusedError, DamagedRecordError) as error:
             raise RefusedError(f'cannot undo {entry.commit[:10]} "{entry.subject}": {error}') from None
 
     def _apply(self, entry: LogEntry, changes: Sequence[_Change]) -> None:
-        work, before = self._work, self._work.view
+        changeset, before = self._changeset, self._changeset.view
         present = [(change, self._locate(change)) for change in changes if change.new is not None]
         contents = {path: self._reverted(change, path) for change, path in present}
         moves = {
@@ -141,25 +145,26 @@ class _Rewind:
             if change.old_path not in (change.new_path, path) and contents[path] is not None
         }
         for path, data in contents.items():
-            if data != work.read(path):
-                work.write(path, data)
+            if data != changeset.read(path):
+                changeset.write(path, data)
         missing = {
             change.old_path: change.old
             for change in changes
-            if change.new is None and (change.old_path in moves or work.read(change.old_path) != change.old)
+            if change.new is None
+            and (change.old_path in moves or changeset.read(change.old_path) != change.old)
         }
         self._require_free([path for path in moves.values() if path not in moves])
-        work.vacated += self._respelled_folders(moves)
-        work.rename(moves)
-        if work.read(self._review) is not None:
+        changeset.vacated += self._respelled_folders(moves)
+        changeset.rename(moves)
+        if changeset.read(self._review) is not None:
             missing.pop(self._review, None)
         self._require_free(list(missing))
         for path, data in missing.items():
-            work.write(path, data)
+            changeset.write(path, data)
         restored = {path: change.old for change, path in present}
         reverted = Reverted(entry, before, moves, restored, {now: then for then, now in self._now.items()})
         gone = {path for path, data in contents.items() if data is None}
-        self._warnings += keep_later_links(work, self._repo, reverted, {*gone, *missing})
+        self._warnings += keep_later_links(changeset, self._repo, reverted, {*gone, *missing})
         for change in changes:
             self._now.pop(change.new_path, None)
         self._now |= {old.old_path: moves.get(path, path) for old, path in present if old.old is not None}
@@ -174,25 +179,27 @@ class _Rewind:
             )
             if old != new and fold(str(old)) == fold(str(new))
         }
-        return [folder for folder in sorted(folders) if moves.keys() >= set(self._work.under(folder))]
+        return [folder for folder in sorted(folders) if moves.keys() >= set(self._changeset.under(folder))]
 
     def _require_free(self, paths: Sequence[str]) -> None:
         for path in paths:
-            if self._work.read(path) is not None or self._work.under(path):
+            if self._changeset.read(path) is not None or self._changeset.under(path):
                 raise RefusedError(f"another {path} was made since; move it out of the way first")
 
     def _locate(self, change: _Change) -> str:
         """Where the file is now. It may have been moved, and that not even committed."""
-        work, path = self._work, self._now.get(change.new_path, change.new_path)
-        if work.read(path) is not None or work.original(path) is not None:
+        changeset, path = self._changeset, self._now.get(change.new_path, change.new_path)
+        if changeset.read(path) is not None or changeset.original(path) is not None:
             return path
         if not self._uncommitted:
             return path
         in_head = committed(self._repo, [path])[path]
-        found = [other for other in self._uncommitted if work.read(other) == (in_head or change.new) != b""]
+        found = [
+            other for other in self._uncommitted if changeset.read(other) == (in_head or change.new) != b""
+        ]
         # Without the same bytes, only the name speaks for it: too little to delete a file by.
         if not found and in_head and change.old is not None:
-            namesakes = work.view.resolver.namesakes(path)
+            namesakes = changeset.view.resolver.namesakes(path)
             found = [
                 other for other in namesakes if other in self._uncommitted and not in_private_folder(other)
             ]
@@ -200,15 +207,15 @@ class _Rewind:
 
     @cached_property
     def _uncommitted(self) -> set[str]:
-        base = self._work.base
+        base = self._changeset.base
         return set(filter(base.is_editable, set(base.files) - history.committed_paths(self._repo)))
 
     def _reverted(self, change: _Change, path: str) -> bytes | None:
-        current = self._work.read(path)
+        current = self._changeset.read(path)
         try:
             reverted = _without(change, path, current)
         except RefusedError:
-            if path not in (self._review, suggestions_page(self._work.view)):
+            if path not in (self._review, suggestions_page(self._changeset.view)):
                 raise
             return current  # the next triage writes it anew
         if current is not None and reverted is not None and (path, current) != (change.new_path, change.new):
@@ -219,7 +226,7 @@ class _Rewind:
     def _keep_hidden(self, path: str, current: bytes, destination: str, reverted: bytes) -> None:
         """What was written while a page was private, ignored or encrypted must not come out by an undo."""
 
-        view, paths = self._work.view, [path, destination]
+        view, paths = self._changeset.view, [path, destination]
         if view.is_private(path):
             after = Overlay(view, {path: None} | {destination: parse_file(destination, reverted)})
             if not after.is_private(destination):
@@ -232,14 +239,14 @@ class _Rewind:
 
     def _vacate(self) -> None:
         """Folders that are left empty go, but for those that the settings name."""
-        work, settings = self._work, self._work.view.settings
+        changeset, settings = self._changeset, self._changeset.view.settings
         atlas = (f"{settings.folders.atlas}/{folder}" for folder in settings.types.values())
         named = {"", PRIVATE_FOLDER, settings.folders.observations, *settings.folders, *atlas}
-        for folder in {folder_of(edit.path) for edit in work.edits() if edit.after is None}:
+        for folder in {folder_of(edit.path) for edit in changeset.edits() if edit.after is None}:
             while folder not in named and settings.tier(f"{folder}/") == settings.tier(folder):
-                if work.under(folder):
+                if changeset.under(folder):
                     break
-                work.vacated.append(folder)
+                changeset.vacated.append(folder)
                 folder = folder_of(folder)
 
 
@@ -265,7 +272,7 @@ def _without(change: _Change, path: str, current: bytes | None) -> bytes | None:
     if change.old is None or change.new is None:
         raise RefusedError(f"it made {path}, which was edited since; undo those edits, or delete the page")
     try:
-        result = merged(change.new, current, change.old)
+        result = three_way_merge(change.new, current, change.old)
     except OverlapError as overlap:
         raise RefusedError(
             f"later edits to {path} overlap it at {overlap.where}; undo those first, or edit by hand"

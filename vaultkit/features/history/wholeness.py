@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from vaultkit.errors import RefusedError
 from vaultkit.git import Repository, history, run_git
 from vaultkit.git.edits import kept, kept_file, kept_modes
-from vaultkit.git.history import Change, Commit
+from vaultkit.git.history import Commit, DiffEntry
 from vaultkit.git.identity import CHECKSUM, ID, OUTSIDE_GIT, identified
 from vaultkit.git.messages import OPERATION
 from vaultkit.git.trailers import commits_with
@@ -16,7 +16,7 @@ _PRIVATE_SUBJECT = "Change private pages"  # in commits without a Vault-Id, the 
 _PERMISSIONS = {"100755": 0o755, "100644": 0o644}
 
 
-def require_whole(repo: Repository, commit: Commit, changes: Mapping[str, Change]) -> None:
+def require_whole(repo: Repository, commit: Commit, changes: Mapping[str, DiffEntry]) -> None:
     """Refuse a commit of which undo would take back only a part, or more than its transaction."""
     # Beside the commit's own trailers, these are those of a squash and of the commits that a merge brings.
     inside = list(commits_with(repo, OPERATION, commit.id, f"^{commit.id}^"))
@@ -33,7 +33,7 @@ def require_whole(repo: Repository, commit: Commit, changes: Mapping[str, Change
         raise RefusedError(f"it changed only the permissions of {unchanged[0]}; {_REVERT}")
 
 
-def old_modes(repo: Repository, commit: Commit, changes: Mapping[str, Change]) -> dict[str, int]:
+def old_modes(repo: Repository, commit: Commit, changes: Mapping[str, DiffEntry]) -> dict[str, int]:
     """The permission bits that come back, for executables that a commit deleted and modes that it changed."""
     in_git = {
         path: _PERMISSIONS[one.old_mode]
@@ -51,13 +51,13 @@ def _first_checksum(repo: Repository, commit: Commit) -> str | None:
     return history.checksum_of(repo, history.changes_of(repo, commit.kept_as))
 
 
-def _has_part_outside_git(repo: Repository, commit: Commit, changes: Mapping[str, Change]) -> bool:
+def _has_part_outside_git(repo: Repository, commit: Commit, changes: Mapping[str, DiffEntry]) -> bool:
     if ID in commit.trailers:
         return OUTSIDE_GIT in commit.trailers
     return _shows_a_gap(repo, commit, changes) or _may_own_a_stray_record(repo, commit, changes)
 
 
-def _shows_a_gap(repo: Repository, commit: Commit, changes: Mapping[str, Change]) -> bool:
+def _shows_a_gap(repo: Repository, commit: Commit, changes: Mapping[str, DiffEntry]) -> bool:
     """Whether a transaction that does not say so must have had a part outside git."""
     if OPERATION not in commit.trailers:
         return False
@@ -69,7 +69,7 @@ def _shows_a_gap(repo: Repository, commit: Commit, changes: Mapping[str, Change]
     return commit.trailers[OPERATION] == "move" and statuses.count("A") != statuses.count("D")
 
 
-def _may_own_a_stray_record(repo: Repository, commit: Commit, changes: Mapping[str, Change]) -> bool:
+def _may_own_a_stray_record(repo: Repository, commit: Commit, changes: Mapping[str, DiffEntry]) -> bool:
     """Whether ignored files were changed in this commit's time, by a transaction that is not in history.
 
     A new message or a squash takes a transaction's trailers away, and its work stays in the commit.

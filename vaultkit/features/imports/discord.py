@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.document import Document, Message, key_of, message_time
+from vaultkit.features.imports.document import ImportedDocument, Message, key_of, message_time
 from vaultkit.features.imports.files import expecting, parse_json
 
 _PRIVATE = ("DirectTextChat", "DirectGroupTextChat", "GuildPrivateThread")
 _HOUSEKEEPING = ("GuildMemberJoin", "ThreadCreated", "RecipientAdd", "RecipientRemove", "Call")
 
 
-def thread(data: bytes, *, shared: bool) -> Document:
+def thread(data: bytes, *, shared: bool) -> ImportedDocument:
     """An export doesn't say who may read its channel, so it is private unless the owner calls it shared."""
     export = parse_json(data)
     with expecting("JSON from DiscordChatExporter"):
@@ -21,7 +21,7 @@ def thread(data: bytes, *, shared: bool) -> Document:
         messages = [said[number] for number in sorted(said) if said[number].text or said[number].attachments]
         if not messages:
             raise VaultError("it holds no messages; export a longer span of time")
-        return Document(
+        return ImportedDocument(
             [key_of("discord", f"{channel['id']}")],
             f"{channel['name'] or channel['id']}",
             ", ".join(filter(None, ["Discord", guild.get("name"), channel.get("category")])),

@@ -24,7 +24,7 @@ class Message(NamedTuple):
     attachments: Sequence[str] = ()  # their names
 
 
-class Document(NamedTuple):
+class ImportedDocument(NamedTuple):
     keys: Sequence[str]  # two documents that share one are the same thing
     title: str
     source: str
@@ -51,7 +51,7 @@ class Document(NamedTuple):
         return {field: _redacted(value) for field, value in whole.items() if value or field in REQUIRED}
 
     @classmethod
-    def from_json(cls, given: Mapping[str, Any]) -> "Document":
+    def from_json(cls, given: Mapping[str, Any]) -> "ImportedDocument":
         messages = [Message(**one) for one in given.get("messages", ())]
         people = [Person(*one) for one in given.get("participants", ())]
         return cls(**{**given, "messages": messages, "participants": people})
@@ -76,7 +76,7 @@ _MESSAGE = {
 }
 SCHEMA = {
     "type": "object",
-    "properties": dict.fromkeys(Document._fields, _TEXT)
+    "properties": dict.fromkeys(ImportedDocument._fields, _TEXT)
     | {"keys": {**_TEXTS, "minItems": 1}, "messages": {"type": "array", "items": _MESSAGE}}
     | {"participants": {"type": "array", "items": _TEXTS}}
     | {"fetched": _FLAG, "private": _FLAG, "raw": _OBJECT, "properties": _OBJECT},

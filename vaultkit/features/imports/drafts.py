@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from vaultkit.features.imports.document import Document, Message
+from vaultkit.features.imports.document import ImportedDocument, Message
 from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, noted
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.defusing import defused
-from vaultkit.markdown.editing.inert import defused_value, plain
+from vaultkit.markdown.editing.inert import defused_value, escape_markdown
 from vaultkit.markdown.editing.layout import insert_block, layout
 from vaultkit.markdown.editing.properties import compose, set_property
 from vaultkit.markdown.model import Page, Value
@@ -16,7 +16,7 @@ from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.links import sites_in_body
 from vaultkit.markdown.secrets import redact
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 from vaultkit.wording import shortened
 
 MAX_WORDS = 200  # characters of a title, a name or a description
@@ -31,7 +31,7 @@ def words(text: str) -> str:
     return shortened(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", line), MAX_WORDS)
 
 
-def draft(document: Document, asker: str, continues: str) -> bytes:
+def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:
     """A new page. `continues` is a link to the page that has the start of a thread."""
     title = words(document.title)
     if document.name:
@@ -39,7 +39,7 @@ def draft(document: Document, asker: str, continues: str) -> bytes:
     else:
         text = re.sub(rf"\A\s*# {re.escape(title)}[ \t]*(?:\n|\Z)", "", document.text)
         parts = continues and f"Continues {continues}.", _foreign(text), _conversation(document.messages)
-        body = "\n\n".join(filter(None, [f"# {plain(title)}", *parts]))
+        body = "\n\n".join(filter(None, [f"# {escape_markdown(title)}", *parts]))
     properties: dict[str, Value] = {
         "type": "meeting-extract" if document.messages else "reference",
         "description": "" if document.name else _description(document, body),
@@ -59,7 +59,7 @@ def draft(document: Document, asker: str, continues: str) -> bytes:
     return compose(safe, body.strip("\n") + "\n")
 
 
-def extended(data: bytes, document: Document) -> bytes:
+def extended(data: bytes, document: ImportedDocument) -> bytes:
     """A thread's page with more messages below its text."""
     page, at = parse(data), layout(data).truth[1]
     data = data[:at] + insert_block(data, at, _conversation(document.messages)) + data[at:]
@@ -69,12 +69,12 @@ def extended(data: bytes, document: Document) -> bytes:
     return data
 
 
-def _description(document: Document, body: str) -> str:
+def _description(document: ImportedDocument, body: str) -> str:
     opening = _foreign(document.messages[0].text[:20_000]) if document.messages else body[:20_000]
     return words(document.description or parse(opening.encode()).first_sentence or document.title)
 
 
-def _bookkeeping(page: Page, document: Document) -> Mapping[str, Value]:
+def _bookkeeping(page: Page, document: ImportedDocument) -> Mapping[str, Value]:
     """The properties that grow with a thread: what the page has, and what the document adds."""
 
     def joined(key: str, more: Sequence[str], most: int | None = None) -> list[Value]:
@@ -102,9 +102,11 @@ def _conversation(messages: Sequence[Message]) -> str:
 
 def _quoted(message: Message) -> str:
     """As a quotation, a message can neither pose as another nor leave a code block open for the next."""
-    heading = ", ".join(filter(None, [plain(words(message.author)), message.time and f"{message.time} UTC"]))
+    heading = ", ".join(
+        filter(None, [escape_markdown(words(message.author)), message.time and f"{message.time} UTC"])
+    )
     quote = "\n".join(f"> {line}".rstrip() for line in message.text.strip().splitlines())
-    names = ", ".join(plain(words(name)) for name in message.attachments)
+    names = ", ".join(escape_markdown(words(name)) for name in message.attachments)
     return "\n\n".join(filter(None, [f"## {heading}", quote, names and f"Attached, and not saved: {names}"]))
 
 
@@ -114,5 +116,5 @@ def _foreign(markdown: str) -> str:
     body = read_body(b"\n" + data)  # the text may open with what looks like properties
     starts = {site.start - 1 for site in sites_in_body(body.document, None, ())}
     if openers := {max(data.rfind(mark, max(at - 200, 0), at) for mark in b"[(:") for at in starts} - {-1}:
-        data = defused(spliced(data, [Splice(at, at, b"\\") for at in openers]).decode()).encode()
+        data = defused(apply_splices(data, [Splice(at, at, b"\\") for at in openers]).decode()).encode()
     return redact(data.decode()).strip("\n")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from vaultkit.checks.view import View
-from vaultkit.features.imports.document import Document, Message, key_of
+from vaultkit.features.imports.document import ImportedDocument, Message, key_of
 from vaultkit.git import Repository
 from vaultkit.git.messages import AGENT
 from vaultkit.git.trailers import commits_with
@@ -49,7 +49,7 @@ def noted(page: Page, key: str) -> list[str]:
     return " ".join([*fields.texts(page, key), *fields.texts(page, f"merged_{key}")]).split()
 
 
-class Known:
+class ImportIndex:
     """An index from import keys to the pages that hold them, among those that an actor sees."""
 
     def __init__(self, view: View, actor: Actor) -> None:
@@ -68,12 +68,12 @@ class Known:
     def holders(self, keys: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(path for key in keys for path in self._holders.get(key, ())))
 
-    def unseen(self, document: Document) -> list[Message]:
+    def unseen(self, document: ImportedDocument) -> list[Message]:
         """The messages that none of a thread's pages has had, even if a person has since cut them."""
         had = {key for path in self.holders(document.keys) for key in noted(self.view.page(path), MESSAGES)}
         return [message for message in document.messages if message.key not in had]
 
-    def holds(self, document: Document) -> bool:
+    def holds(self, document: ImportedDocument) -> bool:
         return bool(self.holders(document.keys)) and not self.unseen(document)
 
 

@@ -13,7 +13,7 @@ from html.parser import HTMLParser
 import webencodings
 
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.document import Document, Message, Person, key_of, message_time
+from vaultkit.features.imports.document import ImportedDocument, Message, Person, key_of, message_time
 from vaultkit.features.imports.files import expecting
 
 _ID = re.compile(r"<([^<>]+)>")
@@ -23,7 +23,7 @@ _UNSEEN = ("script", "style", "title", "template")
 _LOST_PARTS = (NoBoundaryInMultipartDefect, StartBoundaryNotFoundDefect)
 
 
-def mail(data: bytes) -> Document:
+def mail(data: bytes) -> ImportedDocument:
     """One message, as a thread of its own."""
     with expecting("an e-mail"):
         parsed = email.message_from_bytes(
@@ -42,7 +42,7 @@ def mail(data: bytes) -> Document:
         subject = _header(parsed["subject"] or "")
     own = _ids(parsed, "message-id")[:1] or [key_of("mail", address, time, subject, *text.split())]
     message = Message(own[0], name or address or "unknown", f"email:{address}", time, text, attachments)
-    return Document(
+    return ImportedDocument(
         [*dict.fromkeys([*_ids(parsed, "references"), *_ids(parsed, "in-reply-to"), *own])],
         _REPLY.sub("", subject).strip() or f"Mail from {message.author}",
         "email",
@@ -53,7 +53,7 @@ def mail(data: bytes) -> Document:
     )
 
 
-def threads(mails: Iterable[Document]) -> list[Document]:
+def threads(mails: Iterable[ImportedDocument]) -> list[ImportedDocument]:
     """Mails that name a common message are one thread, whether or not that message is among them."""
     from networkx.utils import UnionFind
 
@@ -61,7 +61,7 @@ def threads(mails: Iterable[Document]) -> list[Document]:
     joined = UnionFind()  # type: ignore[var-annotated]
     for one in ordered:
         joined.union(*one.keys)
-    groups: dict[str, list[Document]] = {}
+    groups: dict[str, list[ImportedDocument]] = {}
     for one in ordered:
         groups.setdefault(joined[one.keys[0]], []).append(one)
     return [

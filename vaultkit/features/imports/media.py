@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.document import Document
+from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.markdown.dates import read_date
 from vaultkit.resolvers.builtin.media import open_pdf
 from vaultkit.resolvers.contract import Json
@@ -30,7 +30,7 @@ class Services:
         self.registry, self._dry_run = registry, dry_run
         self.cost = 0.0
 
-    def read(self, name: str, request: Json, document: Document) -> Document:
+    def read(self, name: str, request: Json, document: ImportedDocument) -> ImportedDocument:
         """The document, with the text that a paid service finds in a file."""
         if self._dry_run:
             worst = self.registry.get(name).worst_case(request, self.registry.service(name))
@@ -69,7 +69,7 @@ def is_pdf(data: bytes) -> bool:
     return data[:1024].removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"%PDF-")
 
 
-def web_page(data: bytes, document: Document, content_type: str = "") -> Document:
+def web_page(data: bytes, document: ImportedDocument, content_type: str = "") -> ImportedDocument:
     try:
         import trafilatura
         from w3lib.encoding import html_to_unicode
@@ -96,7 +96,7 @@ def web_page(data: bytes, document: Document, content_type: str = "") -> Documen
     )
 
 
-def pdf(data: bytes, document: Document, services: Services) -> Document:
+def pdf(data: bytes, document: ImportedDocument, services: Services) -> ImportedDocument:
     """Read by OCR if there is a key and the file may leave this machine, and else from its own text."""
     reader = open_pdf(data)
     by_ocr = not document.private and services.registry.available(OCR)
@@ -115,7 +115,9 @@ def pdf(data: bytes, document: Document, services: Services) -> Document:
     return document._replace(text="\n\n".join(text or gap.format(n) for n, text in enumerate(pages, 1)))
 
 
-def recording(data: bytes, extension: str, document: Document, services: Services) -> Document:
+def recording(
+    data: bytes, extension: str, document: ImportedDocument, services: Services
+) -> ImportedDocument:
     if not (name := next(filter(services.registry.available, TRANSCRIBERS), None)):
         raise VaultError("a recording needs a transcription service; set GROQ_API_KEY or OPENAI_API_KEY")
     return services.read(name, {"data": base64.b64encode(data).decode(), "format": extension}, document)

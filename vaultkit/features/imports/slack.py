@@ -6,7 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.document import Document, Message, key_of, message_time, without_secrets
+from vaultkit.features.imports.document import (
+    ImportedDocument,
+    Message,
+    key_of,
+    message_time,
+    without_secrets,
+)
 from vaultkit.features.imports.files import Bundle, expecting
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import fold, folder_of, name_of
@@ -30,7 +36,7 @@ class Channel(NamedTuple):
     private: bool
 
 
-class Export:
+class SlackExport:
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
         lists = [name for name in bundle.names if name_of(name) in (PUBLIC, *PRIVATE)]
@@ -52,7 +58,7 @@ class Export:
             if _DAY.fullmatch(name_of(name)):
                 self._days.setdefault(fold(folder_of(name)), []).append(name)
 
-    def threads(self, channels: Sequence[str], thread: str | None) -> list[Document]:
+    def threads(self, channels: Sequence[str], thread: str | None) -> list[ImportedDocument]:
         """A private channel or a direct conversation is read only if it is named."""
         chosen = [*map(self._channel, channels)] or [one for one in self._channels if not one.private]
         wanted = thread and _timestamp(thread)
@@ -75,7 +81,7 @@ class Export:
         hint = f"did you mean {near}?" if near else "each has a folder in the export"
         raise VaultError(f"it has no channel {name[:80]!r}; {hint}")
 
-    def _threads(self, channel: Channel, wanted: str | None) -> Iterator[Document]:
+    def _threads(self, channel: Channel, wanted: str | None) -> Iterator[ImportedDocument]:
         groups: dict[str, dict[str, Message]] = {}
         for day in self._days.get(fold(self._at(channel.name)), ()):
             with expecting(f"a Slack export, at {day}"):
@@ -88,7 +94,7 @@ class Export:
             messages = [said[ts] for ts in sorted(said, key=float) if said[ts].text or said[ts].attachments]
             if messages and (wanted is None or wanted == start or wanted in said):
                 is_day = _DAY.fullmatch(f"{start}.json")
-                yield Document(
+                yield ImportedDocument(
                     [key_of("slack", channel.id, start)],
                     f"{channel.name} {start}" if is_day else _title(channel, messages[0]),
                     f"Slack #{channel.name}",

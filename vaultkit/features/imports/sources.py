@@ -13,13 +13,13 @@ from vaultkit.disk.progress import counting
 from vaultkit.errors import RefusedError, VaultError, explain
 from vaultkit.features.export.folder import MANIFEST
 from vaultkit.features.imports import discord, files, mail, media, slack, vaults
-from vaultkit.features.imports.document import Document, Skipped, key_of
+from vaultkit.features.imports.document import ImportedDocument, Skipped, key_of
 from vaultkit.features.imports.importer import Importer, ItemOutcome
 from vaultkit.markdown.paths import in_private_folder
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.builtin.media import AUDIO_FORMATS
 from vaultkit.resolvers.registry import Registry
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 MAX_THREADS = 50  # new ones in a run, unless all are asked for
 
@@ -40,9 +40,11 @@ class Imported(NamedTuple):
     cost: float  # US dollars
 
 
-def import_sources(desk: Desk, registry: Registry, sources: Sequence[str], choice: Selection) -> Imported:
+def import_sources(
+    manager: TransactionManager, registry: Registry, sources: Sequence[str], choice: Selection
+) -> Imported:
     """A lone source's failure is raised. Among others it is told, and stops none of them."""
-    run = _Run(Importer(desk, registry, None, "owner"), desk.storage.root, choice)
+    run = _Run(Importer(manager, registry, None, "owner"), manager.storage.root, choice)
     if (choice.channels or choice.thread) and not any(map(_may_be_slack, sources)):
         raise VaultError("--channel and --thread choose from a Slack export; name its folder or zip")
     for source in counting("Importing", sources):
@@ -70,8 +72,8 @@ class _Run:
     def __init__(self, importer: Importer, root: Path, choice: Selection) -> None:
         self.importer, self._root, self._choice = importer, root, choice
         self.items: list[ItemOutcome] = []
-        self._mails: list[Document] = []
-        self._threads: list[Document] = []
+        self._mails: list[ImportedDocument] = []
+        self._threads: list[ImportedDocument] = []
         self._is_bulk = False  # whether threads came from an export, and were not named one by one
 
     def take(self, source: str) -> None:
@@ -108,11 +110,11 @@ class _Run:
             )
         self.items += [*old, *self.importer.land(new)]
 
-    def _land(self, documents: Sequence[Document], *, again: bool) -> None:
+    def _land(self, documents: Sequence[ImportedDocument], *, again: bool) -> None:
         new, old = self.importer.sift(documents, again=again)
         self.items += [*old, *self.importer.land(new)]
 
-    def _placed(self, path: Path, documents: Sequence[Document]) -> list[Document]:
+    def _placed(self, path: Path, documents: Sequence[ImportedDocument]) -> list[ImportedDocument]:
         """Mark documents as private if their file is in the private folder, directly or by a link."""
         places = (path.resolve(), *(folder.resolve() / "x" for folder in path.absolute().parents))
         root = f"{self._root.as_posix().lower().rstrip('/')}/"
@@ -120,9 +122,9 @@ class _Run:
         private = any(one.startswith(root) and in_private_folder(one.removeprefix(root)) for one in inner)
         return [one._replace(private=one.private or private) for one in documents]
 
-    def _single(self, path: Path, kind: str) -> Document:
+    def _single(self, path: Path, kind: str) -> ImportedDocument:
         data = files.read(path)
-        outline = Document(
+        outline = ImportedDocument(
             [key_of("file", data)], path.stem, f"file {path.name}", date=date.today().isoformat()
         )
         (document,) = self._placed(path, [outline])
@@ -157,7 +159,7 @@ class _Run:
     def _slack(self, path: Path) -> None:
         self._is_bulk |= not self._choice.thread
         with closing(files.Bundle(path)) as bundle:
-            found = slack.Export(bundle).threads(self._choice.channels, self._choice.thread)
+            found = slack.SlackExport(bundle).threads(self._choice.channels, self._choice.thread)
         self._threads += self._placed(path, found)
 
     def _vault(self, folder: Path) -> None:
@@ -172,9 +174,9 @@ class _Run:
         self.items += (ItemOutcome(redact(what), "skipped", note=reason) for what, reason in parts)
 
 
-def _joined(threads: Sequence[Document]) -> Iterator[Document]:
+def _joined(threads: Sequence[ImportedDocument]) -> Iterator[ImportedDocument]:
     """One document for each thread, which may have been exported in several files."""
-    parts: dict[str, list[Document]] = {}
+    parts: dict[str, list[ImportedDocument]] = {}
     for one in sorted(threads, key=lambda one: one.messages[0].time):
         parts.setdefault(one.keys[0], []).append(one)
     for group in parts.values():

@@ -12,7 +12,7 @@ from vaultkit.checks.view import View
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.export.folder import FORMAT, MANIFEST
 from vaultkit.features.imports import files
-from vaultkit.features.imports.document import Document, Skipped, key_of
+from vaultkit.features.imports.document import ImportedDocument, Skipped, key_of
 from vaultkit.features.imports.known import KEYS, MESSAGES
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
@@ -35,7 +35,7 @@ _DROPPED = (
 )
 
 
-class Export(NamedTuple):
+class VaultExport(NamedTuple):
     vault: str
     pages: Mapping[str, bytes]  # by path, without generated text
     skipped: Sequence[Skipped]
@@ -44,12 +44,12 @@ class Export(NamedTuple):
         """A page's import key. It covers the content, so a page that changed there is new here."""
         return key_of("vault", self.vault, path, self.pages[path])
 
-    def outlines(self) -> list[Document]:
+    def outlines(self) -> list[ImportedDocument]:
         """Enough of each page to tell whether it is new, with its path as the title."""
-        return [Document([self.key(path)], path, self.vault) for path in self.pages]
+        return [ImportedDocument([self.key(path)], path, self.vault) for path in self.pages]
 
 
-def read_export(folder: Path) -> Export:
+def read_export(folder: Path) -> VaultExport:
     manifest = files.parse_json(files.read(files.inside(folder, MANIFEST), files.MAX_JSON_MB))
     with files.expecting("a vault's export"):
         if manifest["format"] != FORMAT:
@@ -62,7 +62,7 @@ def read_export(folder: Path) -> Export:
                 pages[path] = _page(folder, path, f"{digest}".lower())
         except (VaultError, OSError) as error:
             skipped.append(Skipped(path, explain(error)))
-    return Export(vault, pages, skipped)
+    return VaultExport(vault, pages, skipped)
 
 
 def _page(folder: Path, path: str, digest: str) -> bytes:
@@ -77,7 +77,9 @@ def _page(folder: Path, path: str, digest: str) -> bytes:
     return data.rstrip() + b"\n"
 
 
-def documents(export: Export, new: Sequence[str], view: View) -> tuple[list[Document], list[Skipped]]:
+def documents(
+    export: VaultExport, new: Sequence[str], view: View
+) -> tuple[list[ImportedDocument], list[Skipped]]:
     """The new pages, each with a file name that nothing here has, and with links that follow those names."""
     names = _earlier(export.vault, view) | _unused(new, view)
     resolver = LinkResolver(export.pages)
@@ -124,7 +126,7 @@ def _unused(paths: Sequence[str], view: View) -> dict[str, str]:
     return names
 
 
-def _document(export: Export, path: str, data: bytes, name: str, view: View) -> Document:
+def _document(export: VaultExport, path: str, data: bytes, name: str, view: View) -> ImportedDocument:
     page = parse(data)
     if page.unreadable:
         raise VaultError(f"line {page.unreadable.line}: {page.unreadable.what}; mend it in its own vault")
@@ -138,7 +140,7 @@ def _document(export: Export, path: str, data: bytes, name: str, view: View) -> 
             properties[key.lower() if key.lower() in ("type", "description") else key] = value
     if (title := fields.title(path, page)) == stem_of(path) != name:
         properties["title"] = title  # by which triage finds its duplicate
-    return Document(
+    return ImportedDocument(
         [export.key(path)],
         title,
         f"vault {export.vault}",

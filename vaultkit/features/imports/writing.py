@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.document import Document
+from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.drafts import draft, extended, words
-from vaultkit.features.imports.known import LABEL, TRAILER, Known, mark
+from vaultkit.features.imports.known import LABEL, TRAILER, ImportIndex, mark
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import MAX_PAGE_BYTES
 from vaultkit.markdown.names import title_name
 from vaultkit.markdown.paths import fold, in_private_folder
 from vaultkit.wording import counted
 from vaultkit.writer.access import Actor
-from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import link_to
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.names import add_page, file_stem
 from vaultkit.writer.sidecars import put_sidecar
 
@@ -27,28 +27,32 @@ class UnfitError(VaultError):
     """One document cannot be made into a page."""
 
 
-def write(desk: Desk, agent: str, documents: Sequence[Document], *, by_owner: bool) -> Result:
+def write(
+    manager: TransactionManager, agent: str, documents: Sequence[ImportedDocument], *, by_owner: bool
+) -> Result:
     """Write the documents that no page holds yet. With `by_owner`, private pages are looked at too."""
-    with desk.work("import", agent=agent) as work:
-        viewer = Actor() if by_owner else work.actor
-        known = Known(work.base, viewer)
+    with manager.begin("import", agent=agent) as changeset:
+        viewer = Actor() if by_owner else changeset.actor
+        known = ImportIndex(changeset.base, viewer)
         new = [document for document in documents if not known.holds(document)]
         try:
-            paths = [_put(work, known, viewer, document) for document in new]
+            paths = [_put(changeset, known, viewer, document) for document in new]
         except VaultError as error:
             raise UnfitError(str(error)) from None
-        is_named = len(paths) == 1 and not work.view.is_private(paths[0])
-        work.message = f"Import {paths[0]}" if is_named else f"Import {counted(len(paths), 'page')}"
-        work.trailers[TRAILER] = " ".join(mark(work.repository, document.version) for document in new)
-    return work.result
+        is_named = len(paths) == 1 and not changeset.view.is_private(paths[0])
+        changeset.message = f"Import {paths[0]}" if is_named else f"Import {counted(len(paths), 'page')}"
+        changeset.trailers[TRAILER] = " ".join(
+            mark(changeset.repository, document.version) for document in new
+        )
+    return changeset.result
 
 
-def _put(work: Workspace, known: Known, viewer: Actor, document: Document) -> str:
+def _put(changeset: Changeset, known: ImportIndex, viewer: Actor, document: ImportedDocument) -> str:
     _require_fitting(len(document.text.encode()), len(document.messages))
-    view, earlier = work.base, known.holders(document.keys)
+    view, earlier = changeset.base, known.holders(document.keys)
     document = document._replace(messages=known.unseen(document))
     if path := next((path for path in reversed(earlier) if _takes_more(view, path, document)), None):
-        work.edit(path, lambda data: extended(data, document))
+        changeset.edit(path, lambda data: extended(data, document))
     else:
         continues = link_to(view, earlier[0], "") if earlier else ""
         if earlier:
@@ -56,15 +60,18 @@ def _put(work: Workspace, known: Known, viewer: Actor, document: Document) -> st
             document = document._replace(title=f"{document.title} (continued)", private=private)
         folder = PRIVATE_FOLDER if document.private else view.settings.folders.intake
         path = add_page(
-            work, folder, _stem(view, viewer, document), draft(document, work.actor.label, continues)
+            changeset,
+            folder,
+            _stem(view, viewer, document),
+            draft(document, changeset.actor.label, continues),
         )
-    _require_fitting(len(work.content(path)), 0)
+    _require_fitting(len(changeset.content(path)), 0)
     for resolver, reply in document.raw.items():
-        put_sidecar(work, path, resolver, reply)
+        put_sidecar(changeset, path, resolver, reply)
     return path
 
 
-def _takes_more(view: View, path: str, document: Document) -> bool:
+def _takes_more(view: View, path: str, document: ImportedDocument) -> bool:
     """Messages are added only to a draft that an import made, and private ones only in the private folder."""
     page = view.page(path)
     is_ours = fold(fields.text(page, "agent")) == LABEL and fields.word(page, "status") == "draft"
@@ -72,7 +79,7 @@ def _takes_more(view: View, path: str, document: Document) -> bool:
     return is_ours and view.is_editable(path) and (in_intake or in_private_folder(path))
 
 
-def _stem(view: View, viewer: Actor, document: Document) -> str:
+def _stem(view: View, viewer: Actor, document: ImportedDocument) -> str:
     """A file name. An agent's has a hash, since a number would reveal a hidden page of that name."""
     if document.name:
         return title_name(document.name)

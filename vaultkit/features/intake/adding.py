@@ -9,7 +9,7 @@ from vaultkit.features.intake.gates import Gates
 from vaultkit.features.intake.promotion import plan_promotion
 from vaultkit.git.edits import Edit
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.properties import compose, set_property
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.parse import parse
@@ -17,49 +17,57 @@ from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer.access import Actor
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.names import add_page, covering, file_stem
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.names import add_page, duplicates_of, file_stem
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.untrusted import defuse_draft
-from vaultkit.writer.validation import causes, refuse, vet
+from vaultkit.writer.validation import refusal_summary, refuse, validate_changes
 
 MAX_NAME_CHARACTERS = 60  # of a file name that is taken from a sentence
 
 
 def add(
-    desk: Desk, title: str, text: str, given: Mapping[str, Value], *, agent: str | None, force: bool
+    manager: TransactionManager,
+    title: str,
+    text: str,
+    given: Mapping[str, Value],
+    *,
+    agent: str | None,
+    force: bool,
 ) -> Result:
     """Write a draft. The text may be a whole page, whose own properties yield to the given ones."""
-    with desk.work("add", agent=agent, needs_git=False) as work:
-        data = as_draft(work.actor, text.encode(errors="surrogatepass"), title, given)
+    with manager.begin("add", agent=agent, needs_git=False) as changeset:
+        data = as_draft(changeset.actor, text.encode(errors="surrogatepass"), title, given)
         page = parse(data)
         name = fields.text(page, "title") or page.opening_heading or page.first_sentence[:MAX_NAME_CHARACTERS]
         if not name:
             raise VaultError("there is nothing to add; give a title, some text, or both")
         if not force:
-            _refuse_duplicate(work, [name, *fields.aliases(page)])
-        settings = work.view.settings
-        path = add_page(work, settings.folders.intake, file_stem(settings, redact(name)), data)
-        defuse_draft(work, path)
-        for reason in reasons_to_hold(work, path, check_duplicates=force):
-            warn(work, path, "held", f"triage will hold this draft: {reason}")
-        work.message = f"Add the draft {name}"
-    return work.result
+            _refuse_duplicate(changeset, [name, *fields.aliases(page)])
+        settings = changeset.view.settings
+        path = add_page(changeset, settings.folders.intake, file_stem(settings, redact(name)), data)
+        defuse_draft(changeset, path)
+        for reason in reasons_to_hold(changeset, path, check_duplicates=force):
+            warn(changeset, path, "held", f"triage will hold this draft: {reason}")
+        changeset.message = f"Add the draft {name}"
+    return changeset.result
 
 
-def reasons_to_hold(work: Workspace, path: str, *, check_duplicates: bool = True) -> list[str]:
+def reasons_to_hold(changeset: Changeset, path: str, *, check_duplicates: bool = True) -> list[str]:
     """Why triage would not promote a draft that the work has made, as far as its author may know."""
-    view, data = work.view, work.content(path)
-    gates = Gates(work.root, view, partial(work.actor.sees, view))
+    view, data = changeset.view, changeset.content(path)
+    gates = Gates(changeset.root, view, partial(changeset.actor.sees, view))
     reasons = [reason for _, reason in gates.failed(view, path, data, check_duplicates=check_duplicates)]
-    trial = Workspace(work.root, work.repository, view, work.actor, {path: Edit(path, None, data)})
+    trial = Changeset(
+        changeset.root, changeset.repository, view, changeset.actor, {path: Edit(path, None, data)}
+    )
     try:
-        if work.actor.sees(view, path):  # an agent loses sight of a draft that it marks as private
+        if changeset.actor.sees(view, path):  # an agent loses sight of a draft that it marks as private
             plan_promotion(trial, path)
-            refuse(errors(vet(trial)))
+            refuse(errors(validate_changes(trial)))
     except RefusedError as error:
-        reasons.append(causes(error))
+        reasons.append(refusal_summary(error))
     return list(filter(None, reasons))
 
 
@@ -69,7 +77,7 @@ def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) 
     own = read_frontmatter(data)
     body = data[own.body_start :].decode().replace("\r\n", "\n").strip("\n")
     if title.strip() and parse(data).opening_heading != title.strip():
-        body = f"# {plain(title)}\n\n{body}".rstrip("\n")
+        body = f"# {escape_markdown(title)}\n\n{body}".rstrip("\n")
     if own.properties and actor.is_owner:  # the owner's own block stays as it was typed
         draft = data[: own.body_start].replace(b"\r\n", b"\n").rstrip(b"\n") + f"\n{body}\n".encode()
     else:
@@ -85,8 +93,8 @@ def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) 
     return draft
 
 
-def _refuse_duplicate(work: Workspace, names: Sequence[str]) -> None:
-    if existing := covering(work.actor, work.view, names):
+def _refuse_duplicate(changeset: Changeset, names: Sequence[str]) -> None:
+    if existing := duplicates_of(changeset.actor, changeset.view, names):
         raise RefusedError(
             f"{existing[0]} already covers {names[0]!r}. Enrich that page or, if this is something else, "
             "add it with --force"

@@ -22,7 +22,7 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.review.ticks import digest
 from vaultkit.wording import shortened
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.contract import Question
@@ -54,14 +54,14 @@ class _Case(NamedTuple):
     record: dict[str, Any]  # the ledger's own
 
 
-def advise(desk: Desk, held: Sequence[Held]) -> tuple[dict[str, Advice], list[str]]:
+def advise(manager: TransactionManager, held: Sequence[Held]) -> tuple[dict[str, Advice], list[str]]:
     """The advice by page, and what went wrong. A dry run asks nothing."""
-    if not held or machine_section(desk.storage.root, "models").empty:
+    if not held or machine_section(manager.storage.root, "models").empty:
         return {}, []
     adviser, notes = None, []
     try:
-        adviser = _Adviser(desk, held)
-        if not desk.dry_run:
+        adviser = _Adviser(manager, held)
+        if not manager.dry_run:
             adviser.ask()
     except (VaultError, OSError) as error:
         notes.append(f"the model gave no advice: {redact(str(error))}")
@@ -93,9 +93,9 @@ class _Ledger:
 
 
 class _Adviser:
-    def __init__(self, desk: Desk, held: Sequence[Held]) -> None:
-        self._desk, self._view = desk, desk.view()
-        self._ledger = ledger = _Ledger(desk.storage.require_repository())
+    def __init__(self, manager: TransactionManager, held: Sequence[Held]) -> None:
+        self._manager, self._view = manager, manager.view()
+        self._ledger = ledger = _Ledger(manager.storage.require_repository())
         ledger.pages = {path: own for path, own in ledger.pages.items() if path in self._view.files}
         self._cases = [case for one in held if (case := self._case(one))]
 
@@ -106,7 +106,7 @@ class _Adviser:
         if len(held.choices) < 2 or any(one not in view.files or view.is_private(one) for one in named):
             return None
         try:
-            data = read_page(self._desk.storage.root, path)
+            data = read_page(self._manager.storage.root, path)
         except OSError:
             return None
         if parse_file(path, data) != view.page(path):  # it was saved just now, perhaps as a private page
@@ -137,7 +137,7 @@ class _Adviser:
             raise VaultError("its last question is still unanswered, so a later run will ask again")
         from vaultkit.resolvers.registry import Registry
 
-        registry, until = Registry(self._desk.storage, self._desk.view), time.monotonic() + PATIENCE
+        registry, until = Registry(self._manager.storage, self._manager.view), time.monotonic() + PATIENCE
         for case in sorted(cases, key=lambda one: one.record["tries"])[:PER_RUN]:
             if self._is_unchanged(case):
                 self._ask(registry, case)
@@ -146,7 +146,7 @@ class _Adviser:
 
     def _is_unchanged(self, case: _Case) -> bool:
         """While the last question was out, the page may have been made private."""
-        return read_file(self._desk.storage.root, case.held.path) == case.data
+        return read_file(self._manager.storage.root, case.held.path) == case.data
 
     def _ask(self, registry: Registry, case: _Case) -> None:
         """Ask about one page. It is saved as a paid failure first, so a killed run backs off too."""
@@ -178,7 +178,7 @@ class _Adviser:
         lines = [f"Choices: {'; '.join(labels)}", f"Held because: {screened(held.reason)}"]
         for other in (choice.argument for choice in held.choices if choice.verb == "merge"):
             about = fields.description(view.page(other))
-            safe = partial(redact_text, view, other, data=read_page(self._desk.storage.root, other))
+            safe = partial(redact_text, view, other, data=read_page(self._manager.storage.root, other))
             lines.append(f"{other} is about: {safe(about)[:REASON]}")
         lines += [f"The draft {held.path}:", screened(case.data.decode("utf-8-sig"))[:EXCERPT]]
         reason = {**TEXT, "maxLength": 3 * REASON}  # one that is a little long is shortened, not refused

@@ -10,11 +10,11 @@ from vaultkit.features.intake.choices import Choice
 from vaultkit.features.intake.promotion import plan_promotion
 from vaultkit.features.intake.review_page import offers, strike
 from vaultkit.features.lifecycle.merging import plan_merge
-from vaultkit.review.ticks import TRAILER, Tokens, digest, subject_of, ticked_in
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.manager import Desk
+from vaultkit.review.ticks import TRAILER, TickTokens, digest, subject_of, ticked_in
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.operations import delete, writable
-from vaultkit.writer.validation import causes
+from vaultkit.writer.validation import refusal_summary
 
 
 class Decided(NamedTuple):
@@ -24,37 +24,37 @@ class Decided(NamedTuple):
     commit: str | None
 
 
-def decide(desk: Desk, name: str, choice: Choice, revision: str | None = None) -> Result:
-    with desk.work(choice.verb) as work:
-        _plan(work, writable(work, name, revision), choice)
-    return work.result
+def decide(manager: TransactionManager, name: str, choice: Choice, revision: str | None = None) -> Result:
+    with manager.begin(choice.verb) as changeset:
+        _plan(changeset, writable(changeset, name, revision), choice)
+    return changeset.result
 
 
-def _plan(work: Workspace, path: str, choice: Choice) -> str | None:
+def _plan(changeset: Changeset, path: str, choice: Choice) -> str | None:
     """Put a decision into a workspace, and say where the page's text goes."""
     if choice.verb == "promote":
-        return plan_promotion(work, path, choice.argument)
+        return plan_promotion(changeset, path, choice.argument)
     if choice.verb == "merge":
-        plan_merge(work, choice.argument, path)
+        plan_merge(changeset, choice.argument, path)
         return choice.argument
     if choice.verb != "discard":
         raise VaultError(f"{choice.verb!r} is not a choice; use promote, merge or discard")
-    if work.view.settings.tier(path) != "intake":
+    if changeset.view.settings.tier(path) != "intake":
         raise RefusedError(f"{path} is not in intake, and only a draft can be discarded")
-    work.message = f"Discard {path}"
-    strike(work, path)
-    delete(work, path)
+    changeset.message = f"Discard {path}"
+    strike(changeset, path)
+    delete(changeset, path)
     return None
 
 
 def carry_out_ticks(
-    desk: Desk, view: View, drafts: Iterable[str], choices: Callable[[str], Sequence[Choice]]
+    manager: TransactionManager, view: View, drafts: Iterable[str], choices: Callable[[str], Sequence[Choice]]
 ) -> tuple[list[Decided], dict[str, str], list[Finding]]:
     """Make one commit of each tick. Returns what was done, by page why a tick was refused, and warnings."""
-    found = desk.sketch(view)
+    found = manager.scratch(view)
     review = found.view.settings.folders.review_page
-    ticked = set() if review in desk.busy else ticked_in(found, review)
-    tokens, subjects = Tokens(desk.storage.require_repository()), set(map(subject_of, ticked))
+    ticked = set() if review in manager.busy else ticked_in(found, review)
+    tokens, subjects = TickTokens(manager.storage.require_repository()), set(map(subject_of, ticked))
     picks = {
         path: [offer for offer in offers(found, tokens, path, choices(path)).items() if offer[0] in ticked]
         for path in drafts
@@ -70,21 +70,23 @@ def carry_out_ticks(
         path = queue.popleft()
         ((token, choice),) = picks[path]
         try:
-            with desk.work(choice.verb) as work:
-                if work.read(path) != judged[path]:
+            with manager.begin(choice.verb) as changeset:
+                if changeset.read(path) != judged[path]:
                     raise ConflictError(f"{path} has changed")
-                destination = _plan(work, path, choice)
-                work.trailers[TRAILER] = token
+                destination = _plan(changeset, path, choice)
+                changeset.trailers[TRAILER] = token
         except ConflictError:
             continue  # the tick stays, and the next run looks again
         except RefusedError as error:
-            refused[path] = causes(error)
+            refused[path] = refusal_summary(error)
         else:
-            decided.append(Decided(path, choice.verb, destination, work.result.commit))
-            findings += work.result.findings
+            decided.append(Decided(path, choice.verb, destination, changeset.result.commit))
+            findings += changeset.result.findings
             # A refused page may have been waiting for the name that this one now has.
             for other in judged.keys() & refused.keys():
                 del refused[other]
                 queue.append(other)
-            judged |= {edit.path: edit.after for edit in work.edits() if edit.before == judged.get(edit.path)}
+            judged |= {
+                edit.path: edit.after for edit in changeset.edits() if edit.before == judged.get(edit.path)
+            }
     return decided, refused, findings

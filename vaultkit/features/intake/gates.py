@@ -11,12 +11,12 @@ from vaultkit.disk.files import read_page
 from vaultkit.features.intake.promotion import promoted_stem
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.names import columns, name_key
+from vaultkit.markdown.names import display_width, name_key
 from vaultkit.markdown.paths import fold, stem_of
 from vaultkit.markdown.reading.blanks import is_placeholder, is_unfilled, template_lines
 from vaultkit.markdown.titles import is_section_name, is_untitled, names_otherwise
 from vaultkit.privacy.redaction import Sees
-from vaultkit.writer.names import Registry, holders
+from vaultkit.writer.names import NameIndex, pages_named
 
 MIN_DESCRIPTION_COLUMNS = 30
 MIN_COLUMNS_BEYOND_TITLE = 10
@@ -29,8 +29,8 @@ class Gates:
         self._root, self._view, self._sees = root, view, sees
 
     @cached_property
-    def durable(self) -> Registry:
-        return Registry(self._view, self._view.paths("durable"), self._sees)
+    def durable(self) -> NameIndex:
+        return NameIndex(self._view, self._view.paths("durable"), self._sees)
 
     @cached_property
     def _prompts(self) -> set[str]:
@@ -86,7 +86,7 @@ class Gates:
         )
         if twin := next(named_alike, None) or self.durable.duplicate([stem, *fields.aliases(page)]):
             return twin
-        notes = (one for one in holders(view, stem) if view.is_shared(one))
+        notes = (one for one in pages_named(view, stem) if view.is_shared(one))
         return next((one for one in notes if view.settings.tier(one) in ("durable", "other")), None)
 
 
@@ -106,11 +106,11 @@ def is_trusted(settings: Settings, agent: str) -> bool:
 def thinness(path: str, page: Page) -> str | None:
     """Why the description would help nobody to find the page."""
     description = fields.text(page, "description")
-    if columns(description) < MIN_DESCRIPTION_COLUMNS:
+    if display_width(description) < MIN_DESCRIPTION_COLUMNS:
         return f"its description is too short: give it {MIN_DESCRIPTION_COLUMNS} characters"
     title = name_key(fields.title(path, page))
     words = name_key(description)
     rest = words.split() if title.isascii() else words.replace(title, " ").split()
-    if columns("".join(set(rest) - set(title.split()))) < MIN_COLUMNS_BEYOND_TITLE:
+    if display_width("".join(set(rest) - set(title.split()))) < MIN_COLUMNS_BEYOND_TITLE:
         return "its description says little more than its title"
     return None

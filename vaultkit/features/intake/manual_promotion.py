@@ -7,7 +7,7 @@ from vaultkit.features.intake.adding import MAX_NAME_CHARACTERS
 from vaultkit.features.intake.observations import observation_named, status_of
 from vaultkit.features.intake.promotion import plan_promotion, refuse_conflict_markers
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.editing.relink import relink
 from vaultkit.markdown.model import Value
@@ -17,27 +17,27 @@ from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
 from vaultkit.markdown.titles import is_generated
 from vaultkit.privacy.redaction import names_private
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.moves import followed
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.moves import moved_link
 from vaultkit.writer.names import add_page, file_stem
 from vaultkit.writer.operations import editable
 
 NOT_CARRIED = ("type", "status", "category", "observed", "missing_page", "description")
 
 
-def promote(desk: Desk, name: str, as_type: str | None) -> Result:
-    with desk.work("promote") as work:
-        if observation := observation_named(work.view, name):
-            _make_draft(work, editable(work, observation), fields.as_word(as_type or "idea"))
+def promote(manager: TransactionManager, name: str, as_type: str | None) -> Result:
+    with manager.begin("promote") as changeset:
+        if observation := observation_named(changeset.view, name):
+            _make_draft(changeset, editable(changeset, observation), fields.as_word(as_type or "idea"))
         else:
-            plan_promotion(work, name, as_type)
-    return work.result
+            plan_promotion(changeset, name, as_type)
+    return changeset.result
 
 
-def _make_draft(work: Workspace, path: str, kind: str) -> None:
+def _make_draft(changeset: Changeset, path: str, kind: str) -> None:
     """The draft has no description, so triage holds it until someone has worked on it."""
-    view, data = work.view, work.content(path)
+    view, data = changeset.view, changeset.content(path)
     page, settings = view.page(path), view.settings
     if status_of(view, path) == "promoted":
         raise RefusedError(f"{path} is promoted already; `vault log {path}` shows what became of it")
@@ -54,17 +54,20 @@ def _make_draft(work: Workspace, path: str, kind: str) -> None:
     if missing := fields.text(page, "missing_page"):
         if taken := view.resolver.resolve(missing, ""):
             raise RefusedError(f"{taken} fills that gap already; archive the observation")
-        stem, body = title_name(missing), f"# {plain(missing)}\n"  # the name that the links wait for
-        properties["agent"] = work.actor.label
+        stem, body = (
+            title_name(missing),
+            f"# {escape_markdown(missing)}\n",
+        )  # the name that the links wait for
+        properties["agent"] = changeset.actor.label
     else:
         words = fields.text(page, "title") or page.opening_heading or page.first_sentence
         if is_generated(stem := stem_of(path), words) and not names_private(view, path, words):
             stem = file_stem(settings, words[:MAX_NAME_CHARACTERS] or stem)
         body = data[read_frontmatter(data).body_start :].decode().replace("\r\n", "\n")
-    draft = add_page(work, settings.folders.intake, stem, compose(properties, body))
+    draft = add_page(changeset, settings.folders.intake, stem, compose(properties, body))
     # The draft is one folder up, from where its relative links must lead to the same files.
-    follow = partial(followed, view, work.view, {}, path, draft)
-    work.edit(draft, partial(relink, change=follow, keep_words=True))
-    work.merged[path] = draft
-    work.set_property(path, "status", "promoted")
-    work.message = f"Promote an observation to {draft}"
+    follow = partial(moved_link, view, changeset.view, {}, path, draft)
+    changeset.edit(draft, partial(relink, change=follow, keep_words=True))
+    changeset.merged[path] = draft
+    changeset.set_property(path, "status", "promoted")
+    changeset.message = f"Promote an observation to {draft}"

@@ -11,7 +11,7 @@ from vaultkit.features.intake.adding import MAX_NAME_CHARACTERS
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.editing.drafting import with_newlines
-from vaultkit.markdown.editing.inert import defused_value, plain
+from vaultkit.markdown.editing.inert import defused_value, escape_markdown
 from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.model import MAX_PAGE_BYTES, Value
 from vaultkit.markdown.names import slug
@@ -19,10 +19,10 @@ from vaultkit.markdown.paths import conflict_original, fold, is_daily_note, is_h
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import private_names
-from vaultkit.writer.changeset import Result, Workspace
-from vaultkit.writer.linking import spell
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.names import Registry, add_page
+from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.linking import link_target
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.names import NameIndex, add_page
 from vaultkit.writer.untrusted import defuse_page
 
 OFTEN = 3  # pages that link to a name
@@ -42,10 +42,12 @@ class Observation(NamedTuple):
     summary: str
 
 
-def observe(desk: Desk, text: str, category: str, involves: Sequence[str], *, agent: str | None) -> Result:
+def observe(
+    manager: TransactionManager, text: str, category: str, involves: Sequence[str], *, agent: str | None
+) -> Result:
     """Write down a remark about the vault itself."""
-    with desk.work("observe", agent=agent, needs_git=False) as work:
-        view, today = work.view, datetime.date.today().isoformat()
+    with manager.begin("observe", agent=agent, needs_git=False) as changeset:
+        view, today = changeset.view, datetime.date.today().isoformat()
         categories = view.settings.schemas["observation"].values["category"]
         if (category := fields.as_word(category)) not in categories:
             raise VaultError(f"{category!r} is not a category; use one of: {', '.join(categories)}")
@@ -53,18 +55,20 @@ def observe(desk: Desk, text: str, category: str, involves: Sequence[str], *, ag
             raise VaultError(f"line {flaw.line} of the text: {flaw.what}; correct it and try again")
         if not (body := with_newlines(text).strip("\n").rstrip()):
             raise VaultError("there is nothing to observe; give some text")
-        properties = _pending(category, today, work.actor.label)
-        if pages := [work.actor.find(view, name) for name in involves]:
-            properties["involves"] = [f"[[{spell(view, path, '', 'shortest')}]]" for path in pages]
+        properties = _pending(category, today, changeset.actor.label)
+        if pages := [changeset.actor.find(view, name) for name in involves]:
+            properties["involves"] = [f"[[{link_target(view, path, '', 'shortest')}]]" for path in pages]
         words = redact(text)[:MAX_NAME_CHARACTERS]
         if any(map(view.is_private, pages)):
             raise RefusedError("an observation is shared and committed, so it cannot involve a private page")
         data = compose(properties, f"{body}\n")
         if len(data) > MAX_PAGE_BYTES:
             raise VaultError("the observation is over 5 MB; shorten it")
-        defuse_page(work, add_page(work, view.settings.folders.observations, slug(f"{today} {words}"), data))
-        work.message = f"Observe a {category}"
-    return work.result
+        defuse_page(
+            changeset, add_page(changeset, view.settings.folders.observations, slug(f"{today} {words}"), data)
+        )
+        changeset.message = f"Observe a {category}"
+    return changeset.result
 
 
 def _pending(category: str, day: str, agent: str) -> dict[str, Value]:
@@ -113,17 +117,17 @@ def _observation(view: View, path: str) -> Observation:
     )
 
 
-def file_gaps(work: Workspace) -> None:
+def file_gaps(changeset: Changeset) -> None:
     """Archive the gaps that were filled, and observe the most wanted names.
 
     The cap is on the gaps that wait, so a second run adds none.
     """
-    view, names = work.view, _names(work.view)
+    view, names = changeset.view, _names(changeset.view)
     filed = {path: name for path in _all(view) if (name := fields.text(view.page(path), "missing_page"))}
     for path, name in filed.items():
         if status_of(view, path) == "pending" and _is_taken(view, names, name):
-            work.set_property(path, "status", "archived")
-    room = MOST_GAPS - sum(status_of(work.view, path) == "pending" for path in filed)
+            changeset.set_property(path, "status", "archived")
+    room = MOST_GAPS - sum(status_of(changeset.view, path) == "pending" for path in filed)
     if room <= 0:
         return
     known = set(map(fold, filed.values()))
@@ -135,15 +139,15 @@ def file_gaps(work: Workspace) -> None:
     today = datetime.date.today().isoformat()
     for name, count in gaps[:room]:
         properties = _pending("gap", today, FILER) | {"missing_page": name}
-        data = compose(properties, f"{count} pages link to “{plain(name)}”, which has no page.\n")
-        add_page(work, view.settings.folders.observations, slug(f"{today} gap {name}"), data)
+        data = compose(properties, f"{count} pages link to “{escape_markdown(name)}”, which has no page.\n")
+        add_page(changeset, view.settings.folders.observations, slug(f"{today} gap {name}"), data)
 
 
-def _names(view: View) -> Registry:
-    return Registry(view, (path for path in view.paths() if view.settings.tier(path) != "observation"))
+def _names(view: View) -> NameIndex:
+    return NameIndex(view, (path for path in view.paths() if view.settings.tier(path) != "observation"))
 
 
-def _is_taken(view: View, names: Registry, name: str) -> bool:
+def _is_taken(view: View, names: NameIndex, name: str) -> bool:
     """Whether a page has the name. A link to `Sen no Rikyū` is broken, yet `sen-no-rikyu.md` is that page."""
     return bool(view.resolver.resolve(name, "") or names.named(name))
 

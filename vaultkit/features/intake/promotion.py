@@ -20,9 +20,9 @@ from vaultkit.markdown.paths import conflict_original, in_private_folder, name_o
 from vaultkit.markdown.reading.blanks import is_placeholder
 from vaultkit.markdown.titles import is_generated
 from vaultkit.privacy.redaction import names_private
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.citing import source_citation
-from vaultkit.writer.homes import home
+from vaultkit.writer.homes import folder_for_type
 from vaultkit.writer.moves import move_files
 from vaultkit.writer.names import file_stem, free_path, unused_path
 from vaultkit.writer.namesakes import as_meant
@@ -30,10 +30,10 @@ from vaultkit.writer.operations import editable
 from vaultkit.writer.reporting import replace_value, warn
 
 
-def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> str:
+def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) -> str:
     """Put a promotion into a workspace, and return the page's new path."""
-    path = editable(work, name)
-    page, settings = work.view.page(path), work.view.settings
+    path = editable(changeset, name)
+    page, settings = changeset.view.page(path), changeset.view.settings
     if settings.tier(path) == "durable":
         raise RefusedError(f"{path} is durable already")
     if in_private_folder(path):
@@ -42,23 +42,23 @@ def plan_promotion(work: Workspace, name: str, as_type: str | None = None) -> st
         )
     if conflict_original(path):
         raise RefusedError(f"{path} is a conflict copy; merge it into its original first")
-    refuse_conflict_markers(work.view, path)
-    kind = _type_for(page, work.view.types, as_type)
-    destination = _destination(work, path, home(work.view, kind))
+    refuse_conflict_markers(changeset.view, path)
+    kind = _type_for(page, changeset.view.types, as_type)
+    destination = _destination(changeset, path, folder_for_type(changeset.view, kind))
 
-    work.message = f"Promote {name_of(path)} to {destination}"
-    work.trailers[AGENT] = fields.text(page, "agent")[:64] or work.actor.label
-    work.trailers[INPUT] = blob_id(work.content(path))
-    strike(work, path)
-    set_claims_aside(work, path, reported_at=path)
-    make_durable(work, path, kind)
+    changeset.message = f"Promote {name_of(path)} to {destination}"
+    changeset.trailers[AGENT] = fields.text(page, "agent")[:64] or changeset.actor.label
+    changeset.trailers[INPUT] = blob_id(changeset.content(path))
+    strike(changeset, path)
+    set_claims_aside(changeset, path, reported_at=path)
+    make_durable(changeset, path, kind)
     if not fields.has(page, "source"):
-        work.set_property(path, "source", fields.text(page, "agent")[:64] or OWNER)
-    _set(work, path, "promoted_from", path)
-    _set(work, path, "promoted_date", datetime.date.today().isoformat())
-    _cite(work, path, kind)
-    move_files(work, {path: destination}, before=as_meant(work.view, path), keep_words=True)
-    work.enriched.add(destination)
+        changeset.set_property(path, "source", fields.text(page, "agent")[:64] or OWNER)
+    _set(changeset, path, "promoted_from", path)
+    _set(changeset, path, "promoted_date", datetime.date.today().isoformat())
+    _cite(changeset, path, kind)
+    move_files(changeset, {path: destination}, before=as_meant(changeset.view, path), keep_words=True)
+    changeset.enriched.add(destination)
     return destination
 
 
@@ -81,13 +81,13 @@ def promoted_stem(view: View, path: str) -> str:
     return stem if is_secret else file_stem(view.settings, title)
 
 
-def _destination(work: Workspace, path: str, folder: str) -> str:
-    if (stem := promoted_stem(work.view, path)) != stem_of(path):
-        return unused_path(work, folder, stem, moving=path)
-    destination = free_path(work, folder, stem)
+def _destination(changeset: Changeset, path: str, folder: str) -> str:
+    if (stem := promoted_stem(changeset.view, path)) != stem_of(path):
+        return unused_path(changeset, folder, stem, moving=path)
+    destination = free_path(changeset, folder, stem)
     if stem_of(destination) != stem:
-        destination = unused_path(work, folder, stem, moving=path)
-        warn(work, path, "renamed", f"{folder}/ has a page of this name, so this one got a number")
+        destination = unused_path(changeset, folder, stem, moving=path)
+        warn(changeset, path, "renamed", f"{folder}/ has a page of this name, so this one got a number")
     return destination
 
 
@@ -100,35 +100,35 @@ def _type_for(page: Page, types: list[str], as_type: str | None) -> str:
     return next(kind for kind in likely if kind in types)
 
 
-def make_durable(work: Workspace, path: str, kind: str) -> None:
+def make_durable(changeset: Changeset, path: str, kind: str) -> None:
     """Give a page what a durable one must have: a description, this type and a status."""
-    page = work.view.page(path)
+    page = changeset.view.page(path)
     if not fields.has(page, "description"):
         choices = filter(None, [page.first_sentence, fields.title(path, page)])
-        shared = (words for words in choices if not names_private(work.view, path, words))
-        work.set_property(path, "description", next(shared, stem_of(path)))
-    _set(work, path, "type", kind)
-    status, settings = fields.word(page, "status"), work.view.settings
+        shared = (words for words in choices if not names_private(changeset.view, path, words))
+        changeset.set_property(path, "description", next(shared, stem_of(path)))
+    _set(changeset, path, "type", kind)
+    status, settings = fields.word(page, "status"), changeset.view.settings
     if status == "draft":
-        work.set_property(path, "status", "final")
+        changeset.set_property(path, "status", "final")
     elif is_own_status(settings, page):
-        _set(work, path, "promoted_from", path)  # by which the checks know to allow it
+        _set(changeset, path, "promoted_from", path)  # by which the checks know to allow it
     elif status not in map(fields.as_word, settings.schemas["durable"].values["status"]):
-        _set(work, path, "status", "final")
+        _set(changeset, path, "status", "final")
 
 
-def _set(work: Workspace, path: str, key: str, value: str) -> None:
+def _set(changeset: Changeset, path: str, key: str, value: str) -> None:
     """Give a property this value, unless it has it in another spelling. One that it replaces is kept."""
-    if not (own := fields.word(work.view.page(path), key)):
-        work.set_property(path, key, value)
+    if not (own := fields.word(changeset.view.page(path), key)):
+        changeset.set_property(path, key, value)
     elif own != fields.as_word(value):
-        replace_value(work, path, key, value)
+        replace_value(changeset, path, key, value)
 
 
-def _cite(work: Workspace, path: str, kind: str) -> None:
-    page = work.view.page(path)
+def _cite(changeset: Changeset, path: str, kind: str) -> None:
+    page = changeset.view.page(path)
     if not fields.is_covered(page, kind):
-        if citation := source_citation(as_meant(work.view, path), path, page.properties):
-            work.edit(path, partial(cite, citation=citation))
+        if citation := source_citation(as_meant(changeset.view, path), path, page.properties):
+            changeset.edit(path, partial(cite, citation=citation))
     elif (source := draft_source(page.properties)) and not source.verified:
-        work.set_property(path, "source_status", "unverified")  # there is no citation to carry the mark
+        changeset.set_property(path, "source_status", "unverified")  # there is no citation to carry the mark

@@ -11,7 +11,7 @@ from vaultkit.features.intake.advice import Advice
 from vaultkit.features.intake.choices import Choice, Held
 from vaultkit.git import Repository, history
 from vaultkit.git.messages import AGENT, OPERATION
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.secrets import redact
@@ -19,16 +19,16 @@ from vaultkit.privacy.redaction import names_private, private_names
 from vaultkit.review.ticks import (
     NOTHING_WAITS,
     REFUSED,
-    Tokens,
+    TickTokens,
     box,
     digest,
     regenerate,
     subject_of,
     ticked_in,
 )
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.linking import mention
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.linking import link_or_path
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import new_errors
 
 REGION = "pending"
@@ -37,53 +37,55 @@ MAX_LISTED = 30  # of what is there only to be read
 _CHANGED = "It has changed since you ticked it. Look again, then tick."
 
 
-def offers(work: Workspace, tokens: Tokens, path: str, choices: Iterable[Choice]) -> dict[str, Choice]:
+def offers(
+    changeset: Changeset, tokens: TickTokens, path: str, choices: Iterable[Choice]
+) -> dict[str, Choice]:
     """A held page's choices, by the tokens of their boxes."""
-    if path not in work.view.files or work.view.is_private(path):
+    if path not in changeset.view.files or changeset.view.is_private(path):
         return {}
-    revision = blob_id(work.read(path) or b"")
+    revision = blob_id(changeset.read(path) or b"")
     return {tokens.issue(path, revision, *choice): choice for choice in choices}
 
 
 def write_review(
-    desk: Desk,
+    manager: TransactionManager,
     held: Sequence[Held],
     refused: Mapping[str, str],
     advice: Mapping[str, Advice],
     why: Callable[[str], str],
 ) -> None:
     """`why` says what keeps a conflict copy from being merged."""
-    with desk.work("review", "Update the review page", verbatim=True) as work:
-        page = _ReviewPage(work, desk.storage.require_repository())
+    with manager.begin("review", "Update the review page", verbatim=True) as changeset:
+        page = _ReviewPage(changeset, manager.storage.require_repository())
         sections = {
             "Held in intake": page.held(held, refused, advice),
             "Sync conflicts": page.conflicts(why),
-            "New errors": page.errors(desk.busy),
+            "New errors": page.errors(manager.busy),
             "Changed by agents this week": page.activity(),
         }
         listed = {title: "\n".join(lines) for title, lines in sections.items()}
         text = "\n\n".join(f"## {title}\n\n{lines}" for title, lines in listed.items() if lines)
         if text or page.exists:
-            regenerate(work, page.path, REGION, text or NOTHING_WAITS, "# Pending review")
+            regenerate(changeset, page.path, REGION, text or NOTHING_WAITS, "# Pending review")
 
 
 class _ReviewPage:
-    def __init__(self, work: Workspace, repo: Repository) -> None:
-        self._work, self._view, self._repo = work, work.view, repo
-        self.path = work.view.settings.folders.review_page
-        self._old = work.read(self.path) or b""
-        self._ticked = ticked_in(work, self.path)
-        self._tokens = Tokens(repo)
+    def __init__(self, changeset: Changeset, repo: Repository) -> None:
+        self._changeset, self._view, self._repo = changeset, changeset.view, repo
+        self.path = changeset.view.settings.folders.review_page
+        self._old = changeset.read(self.path) or b""
+        self._ticked = ticked_in(changeset, self.path)
+        self._tokens = TickTokens(repo)
         self.exists = bool(self._old or self._ticked)
 
     def _link(self, path: str) -> str:
-        return mention(self._view, path, self.path)
+        return link_or_path(self._view, path, self.path)
 
     def _about(self, path: str, remark: str) -> str:
         """A remark that is safe to show. One that quotes a broken link may hold a private page's alias."""
         if names_private(self._view, path, remark):
             return "the reason names a private page; see `vault review` or `vault check`"
-        return plain(redact(remark))
+        return escape_markdown(redact(remark))
 
     def _listing(self, entries: Iterable[tuple[str, str]], command: str) -> Iterator[str]:
         """A line for each page with its remark, but only a count of the private ones."""
@@ -104,8 +106,8 @@ class _ReviewPage:
         for one in shown:
             yield f"- {self._link(one.path)}: {self._about(one.path, one.reason)}"
             given = advice.get(one.path)
-            if given and given.revision == blob_id(self._work.read(one.path) or b""):
-                yield f"\t- A model suggests **{self._label(given.choice)}**: {plain(given.reason)}"
+            if given and given.revision == blob_id(self._changeset.read(one.path) or b""):
+                yield f"\t- A model suggests **{self._label(given.choice)}**: {escape_markdown(given.reason)}"
             yield from (f"\t{line}" for line in self._boxes(one, refused.get(one.path)))
         yield from unjudged
         if hidden := len(present) - len(shown):
@@ -121,7 +123,7 @@ class _ReviewPage:
                 yield entry[0].rstrip("\n")
 
     def _boxes(self, held: Held, refusal: str | None) -> Iterator[str]:
-        offered = offers(self._work, self._tokens, held.path, held.choices)
+        offered = offers(self._changeset, self._tokens, held.path, held.choices)
         mine = {token for token in self._ticked if subject_of(token) == digest(held.path)}
         outdated = [token for token in mine - offered.keys() if not self._tokens.is_spent(token)]
         notice = f"- **{_CHANGED}** <!-- {digest(*offered)} -->"  # stays until the page changes again
@@ -135,14 +137,14 @@ class _ReviewPage:
     def _label(self, choice: Choice) -> str:
         if choice.verb == "merge":
             return f"Merge into {self._link(choice.argument)}"
-        return "Discard" if choice.verb == "discard" else f"Promote as {plain(choice.argument)}"
+        return "Discard" if choice.verb == "discard" else f"Promote as {escape_markdown(choice.argument)}"
 
     def conflicts(self, why: Callable[[str], str]) -> Iterator[str]:
         view = self._view
         waiting = sorted(filter(view.original_of, view.files))
         waiting = [path for path in waiting if view.settings.tier(path) != "review"]
         strays = list(filter(self._is_harmless_stray, waiting))[:MAX_LISTED]
-        yield from (f"- {plain(redact(path))}: {self._about(path, why(path))}" for path in strays)
+        yield from (f"- {escape_markdown(redact(path))}: {self._about(path, why(path))}" for path in strays)
         shown = list(filter(view.is_shared, waiting))[:MAX_LISTED]
         entries = ((path, why(path) if path in shown else "") for path in waiting if path not in strays)
         yield from self._listing(entries, "vault sync status")
@@ -179,10 +181,10 @@ def _entry(link: str) -> re.Pattern[str]:
     return re.compile(rf"^- {re.escape(link)}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
 
 
-def strike(work: Workspace, path: str) -> None:
+def strike(changeset: Changeset, path: str) -> None:
     """Take a page off the list, as part of the transaction that settles it."""
-    review = work.view.settings.folders.review_page
-    if review in work.view.files and work.view.is_editable(review):
-        item = _entry(mention(work.view, path, review))
-        if item.search(text := region_text(work.content(review), REGION)):
-            work.edit(review, partial(with_region, name=REGION, text=item.sub("", text).strip()))
+    review = changeset.view.settings.folders.review_page
+    if review in changeset.view.files and changeset.view.is_editable(review):
+        item = _entry(link_or_path(changeset.view, path, review))
+        if item.search(text := region_text(changeset.content(review), REGION)):
+            changeset.edit(review, partial(with_region, name=REGION, text=item.sub("", text).strip()))

@@ -11,7 +11,7 @@ from vaultkit.checks.judge import errors
 from vaultkit.checks.view import View
 from vaultkit.config import RULES
 from vaultkit.disk.files import blob_id
-from vaultkit.disk.progress import tell
+from vaultkit.disk.progress import report_progress
 from vaultkit.errors import ConflictError, Finding, RefusedError
 from vaultkit.features.intake.advice import advise
 from vaultkit.features.intake.choices import Choice, Held, choices_for
@@ -29,9 +29,9 @@ from vaultkit.markdown.paths import is_hub
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.state.triaged import remember_triage
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.validation import causes, refuse, vet
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.validation import refusal_summary, refuse, validate_changes
 
 SERIES = 50  # promotions that land together, while other writers wait
 
@@ -49,25 +49,27 @@ class Triage(NamedTuple):
     notes: list[str]  # what else was done, or could not be
 
 
-def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
-    repo = desk.storage.require_repository()
-    notes = list(collect_outboxes(desk, outbox_ready))
-    notes += carry_out_link_ticks(desk)  # first, so that no new page inherits the dismissals of a deleted one
+def triage(manager: TransactionManager, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
+    repo = manager.storage.require_repository()
+    notes = list(collect_outboxes(manager, outbox_ready))
+    notes += carry_out_link_ticks(
+        manager
+    )  # first, so that no new page inherits the dismissals of a deleted one
     # What belongs in another page must not pass the gates as a page of its own.
-    arrivals = Arrivals(desk, desk.view())
+    arrivals = Arrivals(manager, manager.view())
     merged, unmerged = arrivals.merge("intake")
-    run = _Run(desk, arrivals.view, unmerged)
+    run = _Run(manager, arrivals.view, unmerged)
     # Ticks come first: a promotion may respell links in a ticked page, which would void its tick.
-    ticked, refused, findings = carry_out_ticks(desk, run.view, run.drafts, run.choices)
-    run = _Run(desk, desk.view(), unmerged) if ticked else run
+    ticked, refused, findings = carry_out_ticks(manager, run.view, run.drafts, run.choices)
+    run = _Run(manager, manager.view(), unmerged) if ticked else run
     held = run.promote_all(undecided=refused)
     notes += _notes(run.view, [*findings, *run.findings])
-    notes += carry_out_repair_ticks(desk)
-    notes += carry_out_request_ticks(desk, run.view)
-    advice, troubles = advise(desk, held)
+    notes += carry_out_repair_ticks(manager)
+    notes += carry_out_request_ticks(manager, run.view)
+    advice, troubles = advise(manager, held)
     notes += troubles
     try:
-        write_review(desk, held, refused, advice, Arrivals(desk, run.view).why)
+        write_review(manager, held, refused, advice, Arrivals(manager, run.view).why)
     except ConflictError:
         pass  # someone is at the page; the next run writes it
     except RefusedError as error:
@@ -76,7 +78,7 @@ def triage(desk: Desk, outbox_ready: Callable[[Path], bool] = lambda file: True)
     by_tick = [Promoted(one.path, one.to or "", one.commit) for one in ticked if one.verb == "promote"]
     decided = [Decided(one.path, "merge", one.to, one.commit) for one in merged]
     decided += (one for one in ticked if one.verb != "promote")
-    if not desk.dry_run:
+    if not manager.dry_run:
         remember_triage(repo, date.today())
     return Triage(by_tick + run.promoted, held, decided, notes)
 
@@ -89,21 +91,21 @@ def _notes(view: View, findings: Iterable[Finding]) -> Iterator[str]:
 
 
 class _Run:
-    def __init__(self, desk: Desk, view: View, unmerged: Sequence[Unmerged]) -> None:
-        self._desk, self.view = desk, view
+    def __init__(self, manager: TransactionManager, view: View, unmerged: Sequence[Unmerged]) -> None:
+        self._manager, self.view = manager, view
         # A draft waits with its conflict copy.
         self._unmerged = {view.original_of(one.path): one for one in unmerged if not one.promoted_to}
         self._unmerged |= {one.path: one for one in unmerged}
-        later = desk.busy | {path for path, one in self._unmerged.items() if one.passing}
+        later = manager.busy | {path for path, one in self._unmerged.items() if one.passing}
         self.drafts = [path for path in view.pages("intake") if not is_hub(path) and path not in later]
-        self._moves: list[tuple[str, str, Workspace]] = []  # since the last series began
-        self._gates = Gates(desk.storage.root, view)
+        self._moves: list[tuple[str, str, Changeset]] = []  # since the last series began
+        self._gates = Gates(manager.storage.root, view)
         self.promoted: list[Promoted] = []
         self.findings: list[Finding] = []  # of the promotions
 
     @cached_property
     def _undone(self) -> set[str]:
-        return undone_inputs(self._desk.storage.require_repository())
+        return undone_inputs(self._manager.storage.require_repository())
 
     def choices(self, path: str) -> tuple[Choice, ...]:
         if unmerged := self._unmerged.get(path):
@@ -118,7 +120,7 @@ class _Run:
             count = len(self.promoted)
             held = []
             for at in range(0, len(waiting), SERIES):
-                tell("Judging drafts", at, len(waiting))
+                report_progress("Judging drafts", at, len(waiting))
                 held += self._consider_all(waiting[at : at + SERIES], undecided)
             waiting = [one.path for one in held]
             if len(self.promoted) == count or not waiting:
@@ -133,13 +135,13 @@ class _Run:
 
         view = self.view
         try:
-            with self._desk.series():
+            with self._manager.batch():
                 held = consider()
         except RefusedError:
-            self.view, self._gates = view, Gates(self._desk.storage.root, view)
+            self.view, self._gates = view, Gates(self._manager.storage.root, view)
             held = consider()
-        self.promoted += (Promoted(old, new, work.result.commit) for old, new, work in self._moves)
-        self.findings += (finding for _, _, work in self._moves for finding in work.result.findings)
+        self.promoted += (Promoted(old, new, changeset.result.commit) for old, new, changeset in self._moves)
+        self.findings += (finding for _, _, changeset in self._moves for finding in changeset.result.findings)
         return held
 
     def _consider(self, path: str, is_ticked: bool) -> Held | None:
@@ -153,7 +155,7 @@ class _Run:
         try:
             if not self.view.page(path).unreadable:
                 failed |= self._gates.failed(
-                    self.view, path, self._judged(self._desk.sketch(self.view), path)
+                    self.view, path, self._judged(self._manager.scratch(self.view), path)
                 )
             if failed:
                 self._try_out(path)
@@ -165,28 +167,28 @@ class _Run:
         except ConflictError:
             pass  # it, or a page that it links to, is being edited; the next run looks again
         except RefusedError as error:
-            failed["checks"] = causes(error)
+            failed["checks"] = refusal_summary(error)
         reason = redact("; ".join(filter(None, failed.values())))
         return Held(path, tuple(failed), reason, self.choices(path)) if failed else None
 
     def _try_out(self, path: str) -> None:
-        work = self._desk.sketch(self.view)
-        plan_promotion(work, path)
-        refuse(errors(vet(work)))
+        changeset = self._manager.scratch(self.view)
+        plan_promotion(changeset, path)
+        refuse(errors(validate_changes(changeset)))
 
     def _promote(self, path: str) -> bool:
-        with self._desk.work("promote") as work:
-            if blob_id(self._judged(work, path)) in self._undone:
+        with self._manager.begin("promote") as changeset:
+            if blob_id(self._judged(changeset, path)) in self._undone:
                 return False
-            destination = plan_promotion(work, path)
-        self._moves.append((path, destination, work))
-        self.view = work.view
+            destination = plan_promotion(changeset, path)
+        self._moves.append((path, destination, changeset))
+        self.view = changeset.view
         self._gates.durable.add(self.view, destination)
         return True
 
-    def _judged(self, work: Workspace, path: str) -> bytes:
+    def _judged(self, changeset: Changeset, path: str) -> bytes:
         """A draft's bytes, if they are still those that this run knows."""
-        data = work.read(path)
+        data = changeset.read(path)
         if data is None or parse_file(path, data) != self.view.page(path):
             raise ConflictError(f"{path} changed while it was being judged")
         return data

@@ -10,7 +10,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.editing.properties import unset_property
 from vaultkit.markdown.merging.comments import property_comments, with_comments
 from vaultkit.markdown.paths import fold
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import SET_ASIDE, warn
 
 _IMPORT = "import"  # the `agent` of a page that vaultkit fetched itself
@@ -18,26 +18,30 @@ _LEAVING = ("promote", "merge", "discard")  # after these, a file at the same pa
 _VOUCHING = ("verify", "set_frontmatter_field")
 
 
-def set_claims_aside(work: Workspace, path: str, reported_at: str) -> None:
+def set_claims_aside(changeset: Changeset, path: str, reported_at: str) -> None:
     """Rename what says that an agent's draft or its URL was verified, unless the owner set that."""
-    page = work.view.page(path)
+    page = changeset.view.page(path)
     agent = fold(fields.text(page, "agent"))
     claims = ["last_verified"] * fields.has(page, "last_verified")
     if fields.word(page, "source_status") == "verified" and agent != _IMPORT:
         claims.append("source_status")
-    is_agents_draft = agent not in ("", OWNER) and work.view.settings.tier(path) == "intake"
-    if not (claims and is_agents_draft) or _owner_vouched(work, path):
+    is_agents_draft = agent not in ("", OWNER) and changeset.view.settings.tier(path) == "intake"
+    if not (claims and is_agents_draft) or _owner_vouched(changeset, path):
         return
-    comments = property_comments(work.content(path))
+    comments = property_comments(changeset.content(path))
     for key in claims:
-        work.set_property(path, original := fields.key_for_original(page, key), fields.value(page, key))
-        work.edit(path, partial(unset_property, key=fields.spelling(page, key)))
+        changeset.set_property(path, original := fields.key_for_original(page, key), fields.value(page, key))
+        changeset.edit(path, partial(unset_property, key=fields.spelling(page, key)))
         message = f"`{key}` is kept as `{original}`: an agent cannot vouch for its own draft"
-        warn(work, reported_at, SET_ASIDE, message, "check the page, then run `vault verify PAGE`")
-    work.edit(path, partial(with_comments, comments=comments))
+        warn(changeset, reported_at, SET_ASIDE, message, "check the page, then run `vault verify PAGE`")
+    changeset.edit(path, partial(with_comments, comments=comments))
 
 
-def _owner_vouched(work: Workspace, path: str) -> bool:
-    trailers = (commit.trailers for commit in history.log(work.repository, path)) if work.repository else ()
+def _owner_vouched(changeset: Changeset, path: str) -> bool:
+    trailers = (
+        (commit.trailers for commit in history.log(changeset.repository, path))
+        if changeset.repository
+        else ()
+    )
     own = takewhile(lambda one: one.get(OPERATION) not in _LEAVING, trailers)
     return any(one.get(AGENT) == OWNER and one.get(OPERATION) in _VOUCHING for one in own)

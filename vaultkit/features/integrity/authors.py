@@ -8,7 +8,7 @@ from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.markdown import Document
-from vaultkit.markdown.tweets.reports import Reference
+from vaultkit.markdown.tweets.reports import TweetReference
 from vaultkit.markdown.tweets.wording import FILLERS
 from vaultkit.privacy.redaction import names_private
 
@@ -31,7 +31,7 @@ class People:
     def __init__(self, view: View) -> None:
         self._view = view
 
-    def authors(self, path: str, reference: Reference, subject: str) -> Authors:
+    def authors(self, path: str, reference: TweetReference, subject: str) -> Authors:
         if handle := self._certain(path, reference, subject):
             return Authors((handle,), True)
         guesses = [*self._among(path, reference, subject), self._handle(path)]
@@ -57,7 +57,7 @@ class People:
             found |= {fold(handle[1]) for handle in handles if handle}
         return found
 
-    def _certain(self, path: str, reference: Reference, subject: str) -> str | None:
+    def _certain(self, path: str, reference: TweetReference, subject: str) -> str | None:
         if named := re.fullmatch(
             r"(?a)@(\w{1,15})|(?:[\ue000-\uf8ff]|(?:[A-Z]\S* ?){1,4}) ?\(@(\w{1,15})\)", subject
         ):
@@ -71,7 +71,7 @@ class People:
         handles = self._by_name.get(fold(subject), set())
         return next(iter(handles)) if len(handles) == 1 else None
 
-    def _names_another(self, path: str, reference: Reference) -> bool:
+    def _names_another(self, path: str, reference: TweetReference) -> bool:
         """Whether a pronoun could mean anyone but the page's own person."""
         earlier = reference.lead + re.split('(?i)tweet|on twitter|on x|["“]', reference.sentence)[0]
         linked = (self._view.resolver.resolve(link.target, path) for link in reference.links_in(earlier))
@@ -94,7 +94,7 @@ class People:
         names = list(map(fold, fields.names(path, self._view.page(path))))
         return {*names, *names[0].split()}
 
-    def _among(self, path: str, reference: Reference, text: str) -> list[str | None]:
+    def _among(self, path: str, reference: TweetReference, text: str) -> list[str | None]:
         linked = (self._view.resolver.resolve(link.target, path) for link in reference.links_in(text))
         return [*filter(None, map(self._handle, linked)), *map(fold, _MENTION.findall(text))]
 

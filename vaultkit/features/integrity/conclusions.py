@@ -6,13 +6,13 @@ from typing import Any
 
 from vaultkit.resolvers import records
 from vaultkit.resolvers.contract import Resolution
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 
 PREFIX = "integrity/1/"  # the number is that of the values' format
 
 
 class Conclusions:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: ResolverState) -> None:
         self._state = state
 
     def recall(self, names: Iterable[str]) -> dict[str, Any]:

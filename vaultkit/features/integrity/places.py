@@ -10,16 +10,16 @@ from vaultkit.markdown.editing.properties import set_property, unset_property
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.reading.addresses import Address, addresses
 from vaultkit.markdown.reading.body import Body, read_body
-from vaultkit.markdown.splice import Splice, spliced
-from vaultkit.markdown.tweets.reports import Reference, references
+from vaultkit.markdown.splice import Splice, apply_splices
+from vaultkit.markdown.tweets.reports import TweetReference, references
 from vaultkit.privacy.redaction import names_private
 from vaultkit.review.ticks import digest
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 ARCHIVED, STATUS = "archived_url", "source_status"
 
 
-def key_of(reference: Reference) -> str:
+def key_of(reference: TweetReference) -> str:
     """A digest of everything that decides which tweet a reference means."""
     targets = [link.target for link in reference.links_in(reference.lead + reference.sentence)]
     return digest(
@@ -44,16 +44,16 @@ def archive_link(url: str, date: str) -> str:
     return f"[(archived {date})]({url})"
 
 
-class Places:
+class RepairSites:
     """Where a page, as it is now, can take repairs."""
 
-    def __init__(self, work: Workspace, path: str) -> None:
-        self._work, self._path = work, path
+    def __init__(self, changeset: Changeset, path: str) -> None:
+        self._changeset, self._path = changeset, path
         self._splices: dict[tuple[str, str], list[tuple[int, int] | None]] = {}  # None is a property
-        view = work.view
+        view = changeset.view
         if path not in view.files or not view.is_editable(path) or view.is_private(path):
             return
-        body = read_body(work.content(path))
+        body = read_body(changeset.content(path))
         for reference in references(body):
             if not is_private_text(view, path, reference.written):
                 self._add("bare-tweet", key_of(reference), (reference.end, reference.end))
@@ -77,13 +77,13 @@ class Places:
         made = list({repair[:2]: repair for repair in repairs if self.takes(repair)}.values())
         places = [(repair, span) for repair in made for span in self._splices[repair[:2]]]
         if made:
-            self._work.edit(self._path, lambda data: self._repaired(data, places))
+            self._changeset.edit(self._path, lambda data: self._repaired(data, places))
         return made
 
     def _repaired(self, data: bytes, places: list[tuple[Repair, tuple[int, int] | None]]) -> bytes:
-        page = self._work.view.page(self._path)
+        page = self._changeset.view.page(self._path)
         added = (Splice(*span, f" {repair.text}".rstrip().encode()) for repair, span in places if span)
-        data = spliced(data, added)
+        data = apply_splices(data, added)
         for repair in (repair for repair, span in places if not span):
             if repair.kind == "unverified":
                 data = unset_property(data, fields.spelling(page, STATUS))

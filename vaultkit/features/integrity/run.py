@@ -7,29 +7,29 @@ from vaultkit.checks.view import View
 from vaultkit.disk.files import read_file
 from vaultkit.errors import RefusedError
 from vaultkit.features.integrity.authors import People
-from vaultkit.features.integrity.places import Places, addresses_of
+from vaultkit.features.integrity.places import RepairSites, addresses_of
 from vaultkit.features.integrity.problems import Inspection, Problem, Repair, proposed
 from vaultkit.features.integrity.reviewing import MAX_LISTED, list_for_review, listed
 from vaultkit.features.integrity.tweet_search import TweetFinder
-from vaultkit.features.integrity.tweets import Wanted, concluded, is_watched, wanted_in
+from vaultkit.features.integrity.tweets import TweetLookup, concluded, is_watched, wanted_in
 from vaultkit.features.integrity.urls import Archive, needs_visit, url_problems, why_withheld
-from vaultkit.features.integrity.visiting import Visitor
+from vaultkit.features.integrity.visiting import UrlChecker
 from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.paths import conflict_original, is_markdown
 from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.resolvers.registry import Registry
 from vaultkit.wording import counted
-from vaultkit.writer.bisecting import failing
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.validation import causes
+from vaultkit.writer.bisecting import bisect_failures
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.validation import refusal_summary
 
 CONFIDENCE = 0.8
 PATIENCE = 16 * 60  # seconds to wait for X, whose limits last a quarter of an hour
 
 
 def examine(
-    desk: Desk,
+    manager: TransactionManager,
     resolvers: Registry,
     names: Iterable[str] = (),
     *,
@@ -40,21 +40,21 @@ def examine(
     """Repair what reaches the confidence, and list the rest. With none, only report, and spend nothing."""
     mending = confidence is not None
     if mending:
-        desk.storage.require_repository()
-    view = desk.view()
+        manager.storage.require_repository()
+    view = manager.view()
     paths = [path for path in selected(view, names) if _is_examined(view, path)]
-    wanted, addresses = _read(desk, view, paths)
+    wanted, addresses = _read(manager, view, paths)
 
     finder = TweetFinder(resolvers, progress, patience)
     searches = {search: one.problem.path for one in wanted for search in one.searches}
     finder.recall(searches)
-    if mending and not desk.dry_run:
+    if mending and not manager.dry_run:
         finder.look_up(searches)
     problems = [concluded(one, finder) for one in wanted]
 
     public = (one for path, own in addresses.items() for one in own if not why_withheld(view, path, one))
     urls = dict.fromkeys(address.url for address in public if needs_visit(address))
-    signs, archive = Visitor(resolvers, progress).visit(urls), Archive(resolvers, progress)
+    signs, archive = UrlChecker(resolvers, progress).visit(urls), Archive(resolvers, progress)
     for path, own in addresses.items():
         dates = {address.url: address.date for address in own if address.date}
         for problem in url_problems(view, path, own, signs):
@@ -71,7 +71,7 @@ def examine(
         if why
     ]
     outcome = Inspection(problems, len(urls), finder.cost, [], notes)
-    return outcome if confidence is None else _mend(desk, outcome, confidence, set(paths))
+    return outcome if confidence is None else _mend(manager, outcome, confidence, set(paths))
 
 
 def _is_examined(view: View, path: str) -> bool:
@@ -79,10 +79,12 @@ def _is_examined(view: View, path: str) -> bool:
     return is_markdown(path) and is_own and not conflict_original(path)
 
 
-def _read(desk: Desk, view: View, paths: Iterable[str]) -> tuple[list[Wanted], dict[str, list[Address]]]:
-    people, wanted, addresses = People(view), list[Wanted](), {}
+def _read(
+    manager: TransactionManager, view: View, paths: Iterable[str]
+) -> tuple[list[TweetLookup], dict[str, list[Address]]]:
+    people, wanted, addresses = People(view), list[TweetLookup](), {}
     for path in paths:
-        data, page = read_file(desk.storage.root, path) or b"", view.page(path)
+        data, page = read_file(manager.storage.root, path) or b"", view.page(path)
         if (page.bare_tweets or b"://" in data) and not why_not_text(data):
             body = read_body(data)
             wanted += wanted_in(view, people, path, body) if is_watched(view, path) else ()
@@ -90,9 +92,11 @@ def _read(desk: Desk, view: View, paths: Iterable[str]) -> tuple[list[Wanted], d
     return wanted, addresses
 
 
-def _mend(desk: Desk, outcome: Inspection, confidence: float, paths: Collection[str]) -> Inspection:
-    view, undone = desk.view(), undone_inputs(desk.storage.require_repository())
-    unwanted = {(entry.path, entry.mark) for entry in listed(desk.sketch(view)) if entry.is_unwanted}
+def _mend(
+    manager: TransactionManager, outcome: Inspection, confidence: float, paths: Collection[str]
+) -> Inspection:
+    view, undone = manager.view(), undone_inputs(manager.storage.require_repository())
+    unwanted = {(entry.path, entry.mark) for entry in listed(manager.scratch(view)) if entry.is_unwanted}
     sure: dict[str, list[Repair]] = {}
     for problem in outcome.problems:
         repair = proposed(problem)
@@ -103,16 +107,16 @@ def _mend(desk: Desk, outcome: Inspection, confidence: float, paths: Collection[
     commits: list[str | None] = []
 
     def land(batch: Sequence[str]) -> None:
-        with desk.work("integrity") as work:
-            places = [(path, Places(work, path)) for path in batch]
+        with manager.begin("integrity") as changeset:
+            places = [(path, RepairSites(changeset, path)) for path in batch]
             new = [(path, one) for path, own in places for one in own.make(sure[path])]
-            work.message = f"Repair {counted(len(new), 'reference')}"
-            work.trailers[INPUT] = " ".join(dict.fromkeys(repair.mark for _, repair in new))
+            changeset.message = f"Repair {counted(len(new), 'reference')}"
+            changeset.trailers[INPUT] = " ".join(dict.fromkeys(repair.mark for _, repair in new))
         made.update(new)
-        commits.append(work.result.commit)
+        commits.append(changeset.result.commit)
 
-    refusals = failing([path for path in sure if path not in desk.busy], land, (RefusedError,))
-    refused = {path: f"the repair was refused: {causes(error)}" for path, error in refusals}
+    refusals = bisect_failures([path for path in sure if path not in manager.busy], land, (RefusedError,))
+    refused = {path: f"the repair was refused: {refusal_summary(error)}" for path, error in refusals}
 
     def settled(problem: Problem) -> Problem:
         path, repair = problem.path, proposed(problem)
@@ -133,7 +137,7 @@ def _mend(desk: Desk, outcome: Inspection, confidence: float, paths: Collection[
     if sum(problem.status == "review" for problem in problems) > MAX_LISTED:
         notes.append(f"The review page lists {MAX_LISTED} repairs at a time. Later runs add the rest.")
     try:
-        commits.append(list_for_review(desk, problems, paths).commit)
+        commits.append(list_for_review(manager, problems, paths).commit)
     except RefusedError as error:
         notes.append(f"The proposed repairs were not listed: {error}")
     return outcome._replace(problems=problems, commits=list(filter(None, commits)))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from vaultkit.features.integrity.conclusions import Conclusions
-from vaultkit.markdown.tweets.matching import Match, ReportedTweet, Tweet, best_match
+from vaultkit.markdown.tweets.matching import ReportedTweet, Tweet, TweetMatch, best_match
 from vaultkit.resolvers.budget import MILLION, micros
 from vaultkit.resolvers.contract import DAY, Json, Resolution
 from vaultkit.resolvers.errors import BudgetError, ResolverError, ThrottledError, UnavailableError
@@ -40,7 +40,7 @@ class TweetFinder:
         self._resolvers, self._progress, self._patience = resolvers, progress, patience
         self._conclusions = Conclusions(resolvers.state)
         self._failures = self._micros = 0
-        self.found: dict[Search, Match | None] = {}
+        self.found: dict[Search, TweetMatch | None] = {}
         self.failed: dict[Search, str] = {}
         self.stopped = ""
         self._unpaid: set[str] = set()
@@ -101,7 +101,9 @@ class TweetFinder:
             self.failed[search] = str(error)
         else:
             tweet = found.value
-            self._keep({search: tweet and Match(_tweet(tweet), found.confidence, tuple(tweet["doubts"]))})
+            self._keep(
+                {search: tweet and TweetMatch(_tweet(tweet), found.confidence, tuple(tweet["doubts"]))}
+            )
 
     def _run(self, name: str, request: Json, page: str = "") -> Resolution:
         gives_up = time.monotonic() + self._patience
@@ -126,7 +128,7 @@ class TweetFinder:
             raise _StopError(error)
         raise error
 
-    def _keep(self, found: Mapping[Search, Match | None]) -> None:
+    def _keep(self, found: Mapping[Search, TweetMatch | None]) -> None:
         if found:
             self._conclusions.keep({search.name: match for search, match in found.items()}, KEPT_SECONDS)
             self.found |= found
@@ -136,5 +138,5 @@ def _tweet(given: Json) -> Tweet:
     return Tweet._make(given[field] for field in Tweet._fields)
 
 
-def _match(kept: Any) -> Match | None:
-    return Match(Tweet._make(kept[0]), kept[1], tuple(kept[2])) if kept else None
+def _match(kept: Any) -> TweetMatch | None:
+    return TweetMatch(Tweet._make(kept[0]), kept[1], tuple(kept[2])) if kept else None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from vaultkit.checks.view import View
 from vaultkit.features.integrity.places import archive_link, is_private_text
 from vaultkit.features.integrity.problems import Kind, Problem
-from vaultkit.features.integrity.visiting import Sign, host_of, is_uncheckable
+from vaultkit.features.integrity.visiting import UrlStatus, host_of, is_uncheckable
 from vaultkit.markdown import fields
 from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.secrets import redact
@@ -33,12 +33,12 @@ def why_withheld(view: View, path: str, address: Address) -> str:
 
 
 def url_problems(
-    view: View, path: str, addresses: Sequence[Address], signs: Mapping[str, Sign]
+    view: View, path: str, addresses: Sequence[Address], signs: Mapping[str, UrlStatus]
 ) -> Iterator[Problem]:
     for address in addresses:
         withheld = why_withheld(view, path, address)
         sign = signs[address.url] if needs_visit(address) and not withheld else None
-        state, reason = sign or Sign("unsure", withheld or "X answers alike for any address")
+        state, reason = sign or UrlStatus("unsure", withheld or "X answers alike for any address")
         kind: Kind = "unverified" if address.unverified else "unchecked-url"
         problem = Problem(kind, path, address.line, redact(address.url), digest(address.url), redact(reason))
         if state in ("dead", "vanished"):

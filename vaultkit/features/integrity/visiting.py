@@ -34,19 +34,19 @@ _RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{12,}|[\da-f]{8}-
 _ALWAYS_ANSWERS = re.compile(r"(?:.*\.)?(?:x|twitter)\.com")
 
 
-class Sign(NamedTuple):
+class UrlStatus(NamedTuple):
     state: str  # alive, dead, vanished or unsure; while a run lasts also no-host
     reason: str
 
 
 class _Look(NamedTuple):
-    sign: Sign
+    sign: UrlStatus
     was_sent: bool
     answered: bool = False
     wait: float | None = None  # what a throttle asks for
 
 
-_RESTING = Sign("unsure", "its host asks for a pause")
+_RESTING = UrlStatus("unsure", "its host asks for a pause")
 
 
 def host_of(url: str) -> str:
@@ -59,20 +59,20 @@ def is_uncheckable(url: str) -> bool:
     return bool(_ALWAYS_ANSWERS.fullmatch(host_of(url)))
 
 
-class Visitor:
+class UrlChecker:
     def __init__(self, resolvers: Registry, progress: Callable[[str], None]) -> None:
         self._resolvers, self._progress = resolvers, progress
         self._conclusions = Conclusions(resolvers.state)
         self._stop = threading.Event()
-        self._signs: dict[str, Sign] = {}
+        self._signs: dict[str, UrlStatus] = {}
         self._answering: set[str] = set()  # the URLs that answered just now
         self._total = 0
 
-    def visit(self, urls: Collection[str]) -> dict[str, Sign]:
+    def visit(self, urls: Collection[str]) -> dict[str, UrlStatus]:
         by_host: dict[str, list[str]] = {}
         for url in urls:
             if reason := _why_not(url):
-                self._signs[url] = Sign("unsure", reason)
+                self._signs[url] = UrlStatus("unsure", reason)
             else:
                 by_host.setdefault(host_of(url), []).append(url)
         self._total = len(urls)
@@ -111,12 +111,12 @@ class Visitor:
             found = self._resolvers.run("url_reachable", {"url": url}, private=False)
         except ResolverError as error:
             reason = str(error).removeprefix("url_reachable: ")
-            return _Look(Sign("unsure", reason), was_sent=not isinstance(error, BlockedError))
+            return _Look(UrlStatus("unsure", reason), was_sent=not isinstance(error, BlockedError))
         reply = found.value
         if "status" in reply and not found.cached:
             self._answering.add(url)
         wait = reply.get("retry_after", HOUR) if reply["state"] == "throttled" else None
-        return _Look(Sign(reply["state"], reply["reason"]), not found.cached, "status" in reply, wait)
+        return _Look(UrlStatus(reply["state"], reply["reason"]), not found.cached, "status" in reply, wait)
 
     def _judge_missing_hosts(self) -> None:
         """A name that has no address is gone only if two looks agree, and the network worked at both."""
@@ -130,11 +130,15 @@ class Visitor:
             self._conclusions.keep({name: first.get(name, now) for name in missing.values()}, 90 * DAY)
         for url, name in missing.items():
             if not is_online:
-                self._signs[url] = Sign("unsure", "its host has no address, but this machine may be offline")
+                self._signs[url] = UrlStatus(
+                    "unsure", "its host has no address, but this machine may be offline"
+                )
             elif now - first.get(name, now) < LOOKS_APART:
-                self._signs[url] = Sign("unsure", "its host has no address; a look a day later will decide")
+                self._signs[url] = UrlStatus(
+                    "unsure", "its host has no address; a look a day later will decide"
+                )
             else:
-                self._signs[url] = Sign("vanished", "its host has had no address for over a day")
+                self._signs[url] = UrlStatus("vanished", "its host has had no address for over a day")
 
     def _archive_answers(self) -> bool:
         try:

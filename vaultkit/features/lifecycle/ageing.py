@@ -9,33 +9,33 @@ from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.observations import observation_named
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown
-from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.derived import post_notice
-from vaultkit.writer.linking import spell
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.linking import link_target
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.operations import editable
 from vaultkit.writer.reporting import replace_value
 
 STATUSES = ("", "final", *fields.RETIRED)
 
 
-def verify(desk: Desk, names: Sequence[str]) -> Result:
+def verify(manager: TransactionManager, names: Sequence[str]) -> Result:
     today = datetime.date.today().isoformat()
-    with desk.work("verify") as work:
-        paths = list(dict.fromkeys(editable(work, name) for name in names))
+    with manager.begin("verify") as changeset:
+        paths = list(dict.fromkeys(editable(changeset, name) for name in names))
         for path in paths:
-            if not _is_note(work.view, path) or is_hub(path):
+            if not _is_note(changeset.view, path) or is_hub(path):
                 raise RefusedError(
                     f"{path} is not a page of knowledge, so it cannot be verified; leave it out"
                 )
-            work.set_property(path, "last_verified", today)
-        work.message = f"Verify {_subject(paths)}"
-    return work.result
+            changeset.set_property(path, "last_verified", today)
+        changeset.message = f"Verify {_subject(paths)}"
+    return changeset.result
 
 
-def supersede(desk: Desk, old: str, new: str) -> Result:
-    with desk.work("supersede") as work:
-        old, new, view = _retirable(work, old), work.actor.find(work.view, new), work.view
+def supersede(manager: TransactionManager, old: str, new: str) -> Result:
+    with manager.begin("supersede") as changeset:
+        old, new, view = _retirable(changeset, old), changeset.actor.find(changeset.view, new), changeset.view
         if not is_markdown(new):
             raise RefusedError(f"{new} is not a markdown page, so it cannot take the place of one")
         if not _is_note(view, new):
@@ -48,32 +48,32 @@ def supersede(desk: Desk, old: str, new: str) -> Result:
             raise RefusedError(f"{new} is itself superseded by {old}; first unset its `superseded_by`")
         if not view.may_name(new, old):
             raise RefusedError(f"{old} is not private, so it cannot name a private page; archive it instead")
-        _set_status(work, old, "superseded")
+        _set_status(changeset, old, "superseded")
         if named_in(view, old, "superseded_by") != [new]:
-            target = spell(view, new, old, view.settings.obsidian.link_format)
+            target = link_target(view, new, old, view.settings.obsidian.link_format)
             if fields.has(view.page(old), "superseded_by") and not named_in(view, old, "superseded_by"):
-                replace_value(work, old, "superseded_by", f"[[{target}]]")
+                replace_value(changeset, old, "superseded_by", f"[[{target}]]")
             else:
-                work.set_property(old, "superseded_by", f"[[{target}]]")
-            if named_in(work.view, old, "superseded_by") != [new]:
+                changeset.set_property(old, "superseded_by", f"[[{target}]]")
+            if named_in(changeset.view, old, "superseded_by") != [new]:
                 raise RefusedError(f"no wikilink can spell {new}; give it a plainer name with `vault mv`")
-        post_notice(work, old)
-        work.message = f"Supersede {old} by {new}"
-    return work.result
+        post_notice(changeset, old)
+        changeset.message = f"Supersede {old} by {new}"
+    return changeset.result
 
 
-def archive(desk: Desk, names: Sequence[str]) -> Result:
-    with desk.work("archive") as work:
+def archive(manager: TransactionManager, names: Sequence[str]) -> Result:
+    with manager.begin("archive") as changeset:
         paths = []
         for name in names:
-            if path := observation_named(work.view, name):
-                work.set_property(editable(work, path), "status", "archived")
+            if path := observation_named(changeset.view, name):
+                changeset.set_property(editable(changeset, path), "status", "archived")
             else:
-                _set_status(work, path := _retirable(work, name), "archived")
-                post_notice(work, path)
+                _set_status(changeset, path := _retirable(changeset, name), "archived")
+                post_notice(changeset, path)
             paths.append(path)
-        work.message = f"Archive {_subject(paths)}"
-    return work.result
+        changeset.message = f"Archive {_subject(paths)}"
+    return changeset.result
 
 
 def _is_note(view: View, path: str) -> bool:
@@ -82,22 +82,22 @@ def _is_note(view: View, path: str) -> bool:
     return not (is_machinery or conflict_original(path))
 
 
-def _retirable(work: Workspace, name: str) -> str:
-    path = editable(work, name)
-    if work.view.settings.tier(path) == "intake":
+def _retirable(changeset: Changeset, name: str) -> str:
+    path = editable(changeset, name)
+    if changeset.view.settings.tier(path) == "intake":
         raise RefusedError(f"{path} is a draft; promote it, merge it into another page, or delete it")
-    if not _is_note(work.view, path) or is_hub(path):
+    if not _is_note(changeset.view, path) or is_hub(path):
         raise RefusedError(f"{path} is not a page of knowledge, so it cannot be retired; name one that is")
     return path
 
 
-def _set_status(work: Workspace, path: str, status: str) -> None:
+def _set_status(changeset: Changeset, path: str, status: str) -> None:
     """Set the status. One that the owner made up is kept as `original_status`."""
-    page = work.view.page(path)
+    page = changeset.view.page(path)
     if fields.word(page, "status") not in STATUSES:
-        replace_value(work, path, "status", status)
+        replace_value(changeset, path, "status", status)
     elif fields.word(page, "status") != status:
-        work.set_property(path, "status", status)
+        changeset.set_property(path, "status", status)
 
 
 def _subject(paths: Sequence[str]) -> str:

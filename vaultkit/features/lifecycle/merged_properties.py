@@ -14,7 +14,7 @@ from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, stem_of
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.titles import is_generated
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import SET_ASIDE, quoted, warn
 
 PREFIX = "merged_"  # before the key of a value that the kept page cannot take as its own
@@ -38,24 +38,26 @@ _OF_THE_PAGE = (
 _DATED_BY = (f"{PREFIX}source_date", "last_verified", "updated", "modified")
 
 
-def join_properties(work: Workspace, keep: str, duplicate: str, data: bytes, kept_data: bytes) -> None:
+def join_properties(changeset: Changeset, keep: str, duplicate: str, data: bytes, kept_data: bytes) -> None:
     """Give the kept page the properties in `data`. `kept_data` is that page before it gained any text."""
     other = parse(data)
-    _join_names(work, keep, duplicate, other)
+    _join_names(changeset, keep, duplicate, other)
     is_newer = _is_newer(other, kept_data)
     origins = []
     for key in other.properties:
-        if _is_news(_as_spelled(work, keep), other, key) and _join_value(work, keep, other, key, is_newer):
+        if _is_news(_as_spelled(changeset, keep), other, key) and _join_value(
+            changeset, keep, other, key, is_newer
+        ):
             origins.append(f"`{PREFIX}{key}`")
     if origins:
-        warn(work, keep, SET_ASIDE, f"the duplicate's origin is kept as {', '.join(origins)}")
+        warn(changeset, keep, SET_ASIDE, f"the duplicate's origin is kept as {', '.join(origins)}")
     comments = [*property_comments(kept_data), *property_comments(data)]
-    work.edit(keep, partial(with_comments, comments=comments))
+    changeset.edit(keep, partial(with_comments, comments=comments))
 
 
-def _as_spelled(work: Workspace, path: str) -> Page:
+def _as_spelled(changeset: Changeset, path: str) -> Page:
     """The page with its properties read afresh, since the index forgets which had no quotes."""
-    return work.view.page(path)._replace(properties=read_frontmatter(work.content(path)).properties)
+    return changeset.view.page(path)._replace(properties=read_frontmatter(changeset.content(path)).properties)
 
 
 def _is_newer(other: Page, kept_data: bytes) -> bool:
@@ -67,8 +69,8 @@ def _is_newer(other: Page, kept_data: bytes) -> bool:
     return bool(day and known and max(known) < day <= datetime.date.today())
 
 
-def _join_names(work: Workspace, keep: str, duplicate: str, other: Page) -> None:
-    own, title, stem = _as_spelled(work, keep), fields.title(duplicate, other), stem_of(duplicate)
+def _join_names(changeset: Changeset, keep: str, duplicate: str, other: Page) -> None:
+    own, title, stem = _as_spelled(changeset, keep), fields.title(duplicate, other), stem_of(duplicate)
     aliases = [title, *_names(other, "aliases")]
     known = map(name_key, [*fields.names(keep, own), *map(str, aliases)])
     if name_key(stem).rstrip("0123456789 ") not in set(known) | {""} and not is_generated(stem, title):
@@ -79,7 +81,7 @@ def _join_names(work: Workspace, keep: str, duplicate: str, other: Page) -> None
     }.items():
         held = _names(own, key)
         if (union := _union(held, more, partial(_name_key, key))) != held:
-            work.set_property(keep, key, union)
+            changeset.set_property(keep, key, union)
 
 
 def _names(page: Page, key: str) -> list[Value]:
@@ -105,27 +107,27 @@ def _is_news(own: Page, other: Page, key: str) -> bool:
     return not is_score and other.properties[key] != fields.value(own, key)
 
 
-def _join_value(work: Workspace, keep: str, other: Page, key: str, is_newer: bool) -> bool:
+def _join_value(changeset: Changeset, keep: str, other: Page, key: str, is_newer: bool) -> bool:
     """Take a value in. True if it was set aside as part of the duplicate's origin, without a warning."""
-    own, name = _as_spelled(work, keep), key.lower()
+    own, name = _as_spelled(changeset, keep), key.lower()
     held, value, aside = fields.value(own, key), other.properties[key], PREFIX + key
     is_foreign = _speaks_for_page(name, own, other)
     if not is_foreign and not fields.texts(own, key):
-        work.set_property(keep, key, value)
+        changeset.set_property(keep, key, value)
     elif name.startswith(PREFIX) or (not is_foreign and isinstance(held, list) and isinstance(value, list)):
-        work.set_property(keep, key, _union(held, value))
+        changeset.set_property(keep, key, _union(held, value))
     elif is_newer and not is_foreign and name not in _OF_THE_PAGE:
-        _set_aside(work, keep, own, aside, held)
-        work.set_property(keep, key, value)
+        _set_aside(changeset, keep, own, aside, held)
+        changeset.set_property(keep, key, value)
         message = f"`{key}` is now {quoted(other, key)}, from the newer source"
-        warn(work, keep, SET_ASIDE, f"{message}; {quoted(own, key)} is kept as `{aside}`")
+        warn(changeset, keep, SET_ASIDE, f"{message}; {quoted(own, key)} is kept as `{aside}`")
     else:
-        _set_aside(work, keep, own, aside, value)
+        _set_aside(changeset, keep, own, aside, value)
         if name in _ORIGINS:
             return True
         stays = f"stays {quoted(own, key)}" if fields.texts(own, key) else "stays unset"
         warn(
-            work,
+            changeset,
             keep,
             SET_ASIDE,
             f"`{key}` {stays}; the duplicate's {quoted(other, key)} is kept as `{aside}`",
@@ -133,9 +135,9 @@ def _join_value(work: Workspace, keep: str, other: Page, key: str, is_newer: boo
     return False
 
 
-def _set_aside(work: Workspace, keep: str, own: Page, key: str, value: Value) -> None:
+def _set_aside(changeset: Changeset, keep: str, own: Page, key: str, value: Value) -> None:
     earlier = fields.value(own, key)
-    work.set_property(keep, key, value if earlier in (None, value) else _union(earlier, value))
+    changeset.set_property(keep, key, value if earlier in (None, value) else _union(earlier, value))
 
 
 def _speaks_for_page(key: str, own: Page, other: Page) -> bool:

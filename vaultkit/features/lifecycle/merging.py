@@ -14,82 +14,82 @@ from vaultkit.features.intake.review_page import strike
 from vaultkit.features.intake.vouching import set_claims_aside
 from vaultkit.features.lifecycle.merged_properties import join_properties
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.editing.relink import relink
-from vaultkit.markdown.merging.joining import joined, kept_apart, taken_apart
+from vaultkit.markdown.merging.joining import join_pages, kept_apart, split_page
 from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.paths import in_private_folder, is_canvas
 from vaultkit.markdown.resolve import heading_key
-from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.citing import source_citation
-from vaultkit.writer.manager import Desk
-from vaultkit.writer.moves import follow_headings, followed, redirect
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.moves import follow_headings, moved_link, update_references
 from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.operations import editable
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.sidecars import move_sidecars
 
 
-def merge(desk: Desk, keep: str, duplicate: str, *, strict: bool = True) -> Result:
-    with desk.work("merge", strict=strict) as work:
-        plan_merge(work, keep, duplicate)
-    return work.result
+def merge(manager: TransactionManager, keep: str, duplicate: str, *, strict: bool = True) -> Result:
+    with manager.begin("merge", strict=strict) as changeset:
+        plan_merge(changeset, keep, duplicate)
+    return changeset.result
 
 
-def plan_merge(work: Workspace, keep: str, duplicate: str) -> str:
+def plan_merge(changeset: Changeset, keep: str, duplicate: str) -> str:
     """Put a merge into a workspace, and return the path of the page that stays."""
-    keep, duplicate = editable(work, keep), editable(work, duplicate)
-    _require_mergeable(work, keep, duplicate)
-    work.message = f"Merge {duplicate} into {keep}"
-    strike(work, duplicate)
-    _unlist(work, keep, duplicate)
-    _drop_regions(work, keep, duplicate)
-    set_claims_aside(work, duplicate, reported_at=keep)
+    keep, duplicate = editable(changeset, keep), editable(changeset, duplicate)
+    _require_mergeable(changeset, keep, duplicate)
+    changeset.message = f"Merge {duplicate} into {keep}"
+    strike(changeset, duplicate)
+    _unlist(changeset, keep, duplicate)
+    _drop_regions(changeset, keep, duplicate)
+    set_claims_aside(changeset, duplicate, reported_at=keep)
 
-    before, moves = as_meant(work.view, duplicate), {duplicate: keep}
-    data, renamed = kept_apart(work.content(duplicate), work.content(keep))
-    work.write(duplicate, data)
-    title = taken_apart(data).heading or plain(fields.title(duplicate, before.page(duplicate)))
-    _follow_anchors(work, before, duplicate, _anchors(work, keep, duplicate, title, renamed))
+    before, moves = as_meant(changeset.view, duplicate), {duplicate: keep}
+    data, renamed = kept_apart(changeset.content(duplicate), changeset.content(keep))
+    changeset.write(duplicate, data)
+    title = split_page(data).heading or escape_markdown(fields.title(duplicate, before.page(duplicate)))
+    _follow_anchors(changeset, before, duplicate, _anchors(changeset, keep, duplicate, title, renamed))
 
     # The duplicate's links are respelled while it is still a page of its own, with a folder of its own.
-    before = as_meant(work.view, duplicate)
-    with work.step(keep=False):
-        work.write(duplicate, None)
-        after = work.view
-    follow = partial(followed, before, after, moves, duplicate, keep)
-    work.edit(duplicate, partial(relink, change=follow, keep_words=True))
-    follow_headings(work, duplicate, before.page(duplicate), keep_words=True)
-    data, page = work.content(duplicate), work.view.page(duplicate)
-    work.write(duplicate, None)
-    redirect(work, before, moves, merged=[duplicate], keep_words=True)
+    before = as_meant(changeset.view, duplicate)
+    with changeset.step(keep=False):
+        changeset.write(duplicate, None)
+        after = changeset.view
+    follow = partial(moved_link, before, after, moves, duplicate, keep)
+    changeset.edit(duplicate, partial(relink, change=follow, keep_words=True))
+    follow_headings(changeset, duplicate, before.page(duplicate), keep_words=True)
+    data, page = changeset.content(duplicate), changeset.view.page(duplicate)
+    changeset.write(duplicate, None)
+    update_references(changeset, before, moves, merged=[duplicate], keep_words=True)
 
-    parts, kept_data = taken_apart(data), work.content(keep)
+    parts, kept_data = split_page(data), changeset.content(keep)
     # A heading with no text below it goes only if the aliases will hold all of it.
     is_needed = parts.text or parts.heading not in ("", fields.title(duplicate, page))
     heading = (parts.heading or title) if is_needed else ""
-    citation = _citation(work.view, keep, duplicate, page)
-    work.edit(keep, partial(joined, parts=parts, title=heading, citation=citation))
-    join_properties(work, keep, duplicate, data, kept_data)
-    work.enriched.add(keep)
-    move_sidecars(work, duplicate, keep, private=work.view.is_private(keep))
+    citation = _citation(changeset.view, keep, duplicate, page)
+    changeset.edit(keep, partial(join_pages, parts=parts, title=heading, citation=citation))
+    join_properties(changeset, keep, duplicate, data, kept_data)
+    changeset.enriched.add(keep)
+    move_sidecars(changeset, duplicate, keep, private=changeset.view.is_private(keep))
     return keep
 
 
-def _require_mergeable(work: Workspace, keep: str, duplicate: str) -> None:
+def _require_mergeable(changeset: Changeset, keep: str, duplicate: str) -> None:
     def privacy(path: str) -> tuple[bool, int]:
-        page = work.view.page(path)
-        return in_private_folder(path), fields.secrecy(page) if work.view.is_private(path) else 0
+        page = changeset.view.page(path)
+        return in_private_folder(path), fields.secrecy(page) if changeset.view.is_private(path) else 0
 
-    if not work.actor.is_owner:
+    if not changeset.actor.is_owner:
         raise RefusedError("only the owner can merge pages; suggest it with `vault observe`")
     if keep == duplicate:
         raise RefusedError(f"both names lead to {keep}; give the duplicate's whole path")
     for path in (keep, duplicate):
-        refuse_conflict_markers(work.view, path)
-    if duplicate in line_of_successors(work.view, keep):
+        refuse_conflict_markers(changeset.view, path)
+    if duplicate in line_of_successors(changeset.view, keep):
         raise RefusedError(
             f"{keep} is superseded by {duplicate}; keep that one, or unset `superseded_by` first"
         )
@@ -97,7 +97,7 @@ def _require_mergeable(work: Workspace, keep: str, duplicate: str) -> None:
         raise RefusedError(
             f"{duplicate} is more private than {keep}; keep that one instead, or make them alike first"
         )
-    _require_unnamed(as_meant(work.view, duplicate), keep, duplicate)
+    _require_unnamed(as_meant(changeset.view, duplicate), keep, duplicate)
 
 
 def _require_unnamed(view: View, keep: str, duplicate: str) -> None:
@@ -111,30 +111,30 @@ def _require_unnamed(view: View, keep: str, duplicate: str) -> None:
                 )
 
 
-def _drop_regions(work: Workspace, keep: str, duplicate: str) -> None:
+def _drop_regions(changeset: Changeset, keep: str, duplicate: str) -> None:
     """Take out the duplicate's generated text. What a person typed there stays, as text of the page."""
-    for name in layout(work.content(duplicate)).regions:
-        work.edit(duplicate, partial(with_region, name=name, text=""))
+    for name in layout(changeset.content(duplicate)).regions:
+        changeset.edit(duplicate, partial(with_region, name=name, text=""))
         if name != REGION:  # the kept page gains those back-links
-            warn(work, keep, "left-out", f"the duplicate's generated `{name}` region is left out")
+            warn(changeset, keep, "left-out", f"the duplicate's generated `{name}` region is left out")
 
 
-def _unlist(work: Workspace, keep: str, duplicate: str) -> None:
+def _unlist(changeset: Changeset, keep: str, duplicate: str) -> None:
     """Drop the duplicate from "Referenced by" lists that name both pages, or one would stand twice."""
-    view = work.view
+    view = changeset.view
     for path in list(view.referrers(duplicate)):
         listed = {target: link.line for link, target in view.links(path) if link.region == REGION}
         if keep in listed and listed.get(duplicate, listed[keep]) != listed[keep]:
-            lines = work.content(path).split(b"\n")
+            lines = changeset.content(path).split(b"\n")
             del lines[listed[duplicate] - 1]
-            work.write(path, b"\n".join(lines))
+            changeset.write(path, b"\n".join(lines))
 
 
 def _anchors(
-    work: Workspace, keep: str, duplicate: str, title: str, renamed: Mapping[str, str]
+    changeset: Changeset, keep: str, duplicate: str, title: str, renamed: Mapping[str, str]
 ) -> dict[str, str]:
     """How each anchor into the duplicate must read, to lead to the same place in the merged page."""
-    view, parts = work.view, taken_apart(work.content(duplicate))
+    view, parts = changeset.view, split_page(changeset.content(duplicate))
     taken = view.anchors(keep)
     name = " ".join(re.sub(r"[#|^\\\[\]:`]|%%", " ", title).split())
     namesake = taken.headings(name)
@@ -158,7 +158,7 @@ def _anchors(
     return {anchor: new for anchor in used if anchor and (new := respelled(anchor)) != anchor}
 
 
-def _follow_anchors(work: Workspace, view: View, duplicate: str, anchors: Mapping[str, str]) -> None:
+def _follow_anchors(changeset: Changeset, view: View, duplicate: str, anchors: Mapping[str, str]) -> None:
     def follow(origin: str, link: Link) -> Link:
         leads_there = link.anchor in anchors and view.resolver.resolve(link.target, origin) == duplicate
         return link._replace(anchor=anchors[link.anchor]) if leads_there else link
@@ -166,7 +166,7 @@ def _follow_anchors(work: Workspace, view: View, duplicate: str, anchors: Mappin
     for origin in (duplicate, *view.referrers(duplicate)):
         if any(follow(origin, link) != link for link in view.page(origin).links):
             respell = partial(relink, canvas=is_canvas(origin), keep_words=True)
-            work.edit(origin, partial(respell, change=partial(follow, origin)))
+            changeset.edit(origin, partial(respell, change=partial(follow, origin)))
 
 
 def _citation(view: View, keep: str, duplicate: str, page: Page) -> str | None:

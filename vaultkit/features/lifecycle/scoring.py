@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vaultkit.checks import scores
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
-from vaultkit.markdown.model import Evidence
+from vaultkit.markdown.model import SourceCoverage
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.access import Actor
 
@@ -15,7 +15,7 @@ class Score(NamedTuple):
     path: str
     completeness: float
     criteria: list[scores.Criterion]
-    evidence: Evidence
+    evidence: SourceCoverage
     confidence: float | None
     last_verified: str | None
 

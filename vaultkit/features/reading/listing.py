@@ -16,7 +16,7 @@ from vaultkit.errors import VaultError
 from vaultkit.features.reading.notes import Noted
 from vaultkit.markdown import fields
 from vaultkit.markdown.comparing import comparable, sort_keys
-from vaultkit.markdown.conditions import TEXT_KEYS, Term, Values, read_conditions
+from vaultkit.markdown.conditions import TEXT_KEYS, Comparison, Values, read_conditions
 from vaultkit.markdown.model import Page, Value
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.markdown.secrets import redact
@@ -75,7 +75,7 @@ def list_pages(
     answers = {path: condition.holds(values[path]) for path in pages}
     found = [path for path, answer in answers.items() if answer]
     notes = [
-        *unknown_names(view, [*terms, Term(order, "", "")], values.values(), is_empty=not found),
+        *unknown_names(view, [*terms, Comparison(order, "", "")], values.values(), is_empty=not found),
         *_uncompared(terms, values, [path for path, answer in answers.items() if answer is None]),
     ]
     firsts = {path: comparable(items[0]) for path in found if (items := values[path](order))}
@@ -91,7 +91,7 @@ def list_pages(
     return Noted((_listed(path, pages[path]) for path in chosen), notes)
 
 
-def _candidates(view: View, folders: list[str], terms: list[Term]) -> list[str]:
+def _candidates(view: View, folders: list[str], terms: list[Comparison]) -> list[str]:
     """The pages in the folders. Templates and the like are among them only if they were asked for."""
     wanted = [(term.key.lower(), term.value) for term in terms if not term.negated]
     places = [*folders, *(value for key, value in wanted if key in ("path", "folder"))]
@@ -105,7 +105,7 @@ def _candidates(view: View, folders: list[str], terms: list[Term]) -> list[str]:
     ]
 
 
-def _uncompared(terms: list[Term], values: Mapping[str, Values], undecided: list[str]) -> Iterator[str]:
+def _uncompared(terms: list[Comparison], values: Mapping[str, Values], undecided: list[str]) -> Iterator[str]:
     """A note for each comparison that left pages out. Words in place of a date or number are an error."""
     for term in terms if undecided else ():
         if paths := [path for path in undecided if term.holds(values[path]) is None]:

@@ -15,7 +15,7 @@ from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import fold
 from vaultkit.review.ticks import DISMISS, REFUSED, copies_of, digest, ticked_box
-from vaultkit.writer.linking import mention
+from vaultkit.writer.linking import link_or_path
 
 LINK = "Link it"
 
@@ -26,7 +26,7 @@ _REFUSAL = re.compile(rf"\s*[-*+] {re.escape(REFUSED)} (.*\S)")
 Read = Callable[[str], bytes | None]
 
 
-class Entry(NamedTuple):
+class LinkEntry(NamedTuple):
     source: str | None  # None: no link leads to it
     target: str | None
     marks: tuple[str, str]
@@ -70,22 +70,22 @@ def dismissed_page(view: View) -> str:
     return f"{view.settings.folders.review}/dismissed-links.md"
 
 
-def entries_on(view: View, read: Read, page: str) -> Iterator[tuple[str, Entry]]:
+def entries_on(view: View, read: Read, page: str) -> Iterator[tuple[str, LinkEntry]]:
     """The entries on a page and in its conflict copies, each with its file."""
     for path in (page, *copies_of(view, page)):
         if path in view.files:
             yield from ((path, entry) for entry in _parsed(view, path, read(path) or b""))
 
 
-def _parsed(view: View, path: str, data: bytes) -> list[Entry]:
+def _parsed(view: View, path: str, data: bytes) -> list[LinkEntry]:
     linked: dict[int, list[str | None]] = {}
     for link in parse_file(path, data).links:
         linked.setdefault(link.line, []).append(view.resolver.resolve(link.target, path))
-    found: list[Entry] = []
+    found: list[LinkEntry] = []
     for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
         if pair := _PAIR.search(line):
             source, target = ends[:2] if len(ends := linked.get(number, [])) >= 2 else (None, None)
-            found.append(Entry(source, target, (pair[1], pair[2])))
+            found.append(LinkEntry(source, target, (pair[1], pair[2])))
         elif found and (ticked := ticked_box(line, LINK)):
             found[-1] = found[-1]._replace(ticks={**found[-1].ticks, ticked[1]: ticked[0]})
         elif found and (reason := _REASON.match(line)):
@@ -96,9 +96,13 @@ def _parsed(view: View, path: str, data: bytes) -> list[Entry]:
     return found
 
 
-def pair_line(view: View, entry: Entry, page: str) -> str:
+def pair_line(view: View, entry: LinkEntry, page: str) -> str:
     shown = [end for end in (entry.source, entry.target) if end and not view.is_private(end)]
-    text = " → ".join(mention(view, end, page) for end in shown) if shown[1:] else "A private or missing page"
+    text = (
+        " → ".join(link_or_path(view, end, page) for end in shown)
+        if shown[1:]
+        else "A private or missing page"
+    )
     return f"- {text} <!-- pair {' '.join(entry.marks)} -->"
 
 
@@ -116,14 +120,14 @@ class Marks:
                 found.setdefault(its_mark, []).append(path)
         return found
 
-    def has_lost_a_page(self, entry: Entry) -> bool:
+    def has_lost_a_page(self, entry: LinkEntry) -> bool:
         ends = zip((entry.source, entry.target), entry.marks, strict=True)
         return any(end is None and its_mark not in self._pages for end, its_mark in ends)
 
     def is_public(self, its_mark: str) -> bool:
         return not all(map(self._view.is_private, self._pages.get(its_mark, ())))
 
-    def located(self, entry: Entry) -> Entry:
+    def located(self, entry: LinkEntry) -> LinkEntry:
         """The entry with its pages as they are now."""
         source, target = (
             end or (only[0] if len(only := self._pages.get(its_mark, [])) == 1 else None)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 
-from vaultkit.features.reweave.page_features import Gist
+from vaultkit.features.reweave.page_features import PageFeatures
 from vaultkit.markdown.reading.phrases import Phrase
 from vaultkit.markdown.resolve import LinkResolver
 
@@ -12,7 +12,7 @@ MAX_FANOUT = 100  # a page with more neighbours says next to nothing about any t
 
 
 class Graph:
-    def __init__(self, gists: Mapping[str, Gist], resolver: LinkResolver) -> None:
+    def __init__(self, gists: Mapping[str, PageFeatures], resolver: LinkResolver) -> None:
         self.cited: dict[str, set[str]] = {path: set() for path in gists}
         self.neighbours: dict[str, set[str]] = {path: set() for path in gists}
         self.labels: dict[str, list[Phrase]] = {path: [] for path in gists}  # once for each page that uses it

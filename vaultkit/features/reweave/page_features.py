@@ -14,7 +14,7 @@ from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import VaultError
 from vaultkit.features.reweave.originals import INSTRUCTIONS
 from vaultkit.index.database import Database
-from vaultkit.index.snapshots import Disk
+from vaultkit.index.snapshots import DiskView
 from vaultkit.index.versions import PARSER, code_version
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
@@ -24,7 +24,7 @@ from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.mentions import labelled_links, prose_of
 from vaultkit.markdown.reading.phrases import Phrase, is_distinct, phrase_of, terms_of
 from vaultkit.search.scope import searchable
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 MAX_NAME = 200  # characters
 CUE = 4  # characters
@@ -32,13 +32,13 @@ CUE = 4  # characters
 _SCHEMA = "CREATE TABLE IF NOT EXISTS gists (path BLOB PRIMARY KEY, key, gist);"
 
 
-class Source(NamedTuple):
+class PageInput(NamedTuple):
     path: str
     page: Page
     data: bytes
 
 
-class Gist(NamedTuple):
+class PageFeatures(NamedTuple):
     names: Mapping[Phrase, str]  # each as the page spells it
     links: Mapping[str, list[Phrase]]  # each target as its authors wrote it, with the words that they linked
     cues: Mapping[str, int]  # what stands beside those links, and how often
@@ -49,7 +49,7 @@ class Gist(NamedTuple):
     is_retired: bool  # superseded or archived
 
 
-def gist_of(path: str, page: Page, data: bytes) -> Gist:
+def gist_of(path: str, page: Page, data: bytes) -> PageFeatures:
     links: dict[str, list[Phrase]] = {
         link.target: [] for link in page.links if link.target and link.place in ("body", "property")
     }
@@ -73,7 +73,7 @@ def gist_of(path: str, page: Page, data: bytes) -> Gist:
     terms = " ".join(sorted(set(terms_of("\n".join([*names, headings, text])))))
     is_retired = fields.is_retired(page)
     spellings = {phrase_of(name): name for name in reversed(names)}
-    return Gist(spellings, links, Counter(cues), text, terms, headings, promoted_on(page), is_retired)
+    return PageFeatures(spellings, links, Counter(cues), text, terms, headings, promoted_on(page), is_retired)
 
 
 def cues_of(before: str, after: str) -> tuple[str, str]:
@@ -98,18 +98,18 @@ def takes_part(view: View, path: str) -> bool:
     )
 
 
-def load_gists(desk: Desk, view: View) -> dict[str, Gist]:
+def load_page_features(manager: TransactionManager, view: View) -> dict[str, PageFeatures]:
     """The gist of each page that takes part, in order. Only pages that have changed are read."""
     file, version = (
-        desk.storage.index.file.with_suffix(".gists"),
+        manager.storage.index.file.with_suffix(".gists"),
         code_version(PARSER, "features/reweave/page_features.py"),
     )
     with closing(Database(file, _SCHEMA, version)) as cache:
-        return _load(desk, view, cache)
+        return _load(manager, view, cache)
 
 
-def _load(desk: Desk, view: View, cache: Database) -> dict[str, Gist]:
-    disk = view if isinstance(view, Disk) else desk.storage.disk()
+def _load(manager: TransactionManager, view: View, cache: Database) -> dict[str, PageFeatures]:
+    disk = view if isinstance(view, DiskView) else manager.storage.disk()
     rehearsed = view.changes if isinstance(view, Overlay) else {}
     paths = sorted(path for path in searchable(view) if takes_part(view, path))
     cached = _cached(cache)
@@ -121,14 +121,16 @@ def _load(desk: Desk, view: View, cache: Database) -> dict[str, Gist]:
     missing = [path for path in paths if path not in gists]
     view.load(missing)
 
-    def source(path: str) -> Source:
+    def source(path: str) -> PageInput:
         data = b""
         with suppress(OSError):  # the index has found it unreadable, or will
             data = (
-                desk.sketch(view).content(path) if path in rehearsed else read_page(desk.storage.root, path)
+                manager.scratch(view).content(path)
+                if path in rehearsed
+                else read_page(manager.storage.root, path)
             )
         page = view.page(path)  # whose read-only mappings can't be sent to a worker
-        return Source(path, page._replace(properties=dict(page.properties), property_lines={}), data)
+        return PageInput(path, page._replace(properties=dict(page.properties), property_lines={}), data)
 
     fresh, sources = {}, map(source, counting("Reading pages", missing))
     with closing(in_parallel(_keyed, sources, lambda one: len(one.data))) as made:
@@ -140,19 +142,19 @@ def _load(desk: Desk, view: View, cache: Database) -> dict[str, Gist]:
     return {path: gists[path] for path in paths}
 
 
-def _keyed(source: Source) -> tuple[str, Gist]:
+def _keyed(source: PageInput) -> tuple[str, PageFeatures]:
     return blob_id(source.data), gist_of(*source)
 
 
-def _cached(cache: Database) -> dict[str, tuple[str, Gist]]:
+def _cached(cache: Database) -> dict[str, tuple[str, PageFeatures]]:
     """Each page's gist, with the key of its bytes. A cache that fails is done without."""
     with suppress(VaultError), cache.opened() as db:
         rows = db.execute("SELECT path, key, gist FROM gists").fetchall()
-        return {os.fsdecode(path): (key, Gist._make(json.loads(gist))) for path, key, gist in rows}
+        return {os.fsdecode(path): (key, PageFeatures._make(json.loads(gist))) for path, key, gist in rows}
     return {}
 
 
-def _store(cache: Database, fresh: Mapping[str, tuple[str, Gist]], gone: set[str]) -> None:
+def _store(cache: Database, fresh: Mapping[str, tuple[str, PageFeatures]], gone: set[str]) -> None:
     rows = ((os.fsencode(path), key, json.dumps(gist)) for path, (key, gist) in fresh.items())
     with suppress(VaultError), cache.opened() as db:
         db.executemany("REPLACE INTO gists VALUES (?, ?, ?)", rows)

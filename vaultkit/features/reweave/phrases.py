@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from vaultkit.features.reweave.graph import Graph
-from vaultkit.features.reweave.page_features import CUE, Gist, cues_of
-from vaultkit.markdown.names import columns
+from vaultkit.features.reweave.page_features import CUE, PageFeatures, cues_of
+from vaultkit.markdown.names import display_width
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.phrases import Phrase, Phrasebook
 
@@ -42,7 +42,9 @@ class _Use(NamedTuple):
 
 
 class Phrases:
-    def __init__(self, gists: Mapping[str, Gist], graph: Graph, is_durable: Callable[[str], bool]) -> None:
+    def __init__(
+        self, gists: Mapping[str, PageFeatures], graph: Graph, is_durable: Callable[[str], bool]
+    ) -> None:
         self._gists, self._graph, self._is_durable = gists, graph, is_durable
         self._named: dict[Phrase, list[str]] = {}
         self._linked: dict[Phrase, list[str]] = {}
@@ -55,7 +57,7 @@ class Phrases:
         self.book = Phrasebook(self._named.keys() | self._linked.keys())
         self._uses = cache(lambda path: self._uses_in(gists[path].text.split("\n")))
         self._usage = cache(self._count_usage)
-        self._columns = cache(columns)
+        self._columns = cache(display_width)
         self._users: dict[Phrase, list[str]] | None = None
 
     def read_everything(self) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.features.reweave.graph import Graph
-from vaultkit.features.reweave.page_features import Gist
+from vaultkit.features.reweave.page_features import PageFeatures
 from vaultkit.features.reweave.phrases import Phrases, Sighting
-from vaultkit.features.reweave.scoring import CROWDED, Evidence, score
+from vaultkit.features.reweave.scoring import CROWDED, LinkSignals, score
 from vaultkit.features.reweave.similarity import Similarity
 from vaultkit.features.reweave.stated import Stated, observed, successors, supersession
 from vaultkit.markdown import fields
@@ -29,12 +29,12 @@ class Candidate(NamedTuple):
     source: str
     target: str
     score: float
-    evidence: Evidence
+    evidence: LinkSignals
     stated: Stated | None
 
 
 class Ranking:
-    def __init__(self, view: View, gists: Mapping[str, Gist], recent: set[str]) -> None:
+    def __init__(self, view: View, gists: Mapping[str, PageFeatures], recent: set[str]) -> None:
         self._view, self._gists, self._recent = view, gists, recent
         self.graph = Graph(gists, view.resolver)
         self.phrases = Phrases(gists, self.graph, view.is_knowledge)
@@ -86,10 +86,10 @@ class Ranking:
         whole = sum(likeness for likeness, _ in peers)
         return [(likeness / whole, self.graph.cited[peer]) for likeness, peer in peers]
 
-    def _evidence(self, source: str, target: str, sightings: list[Sighting], is_stated: bool) -> Evidence:
+    def _evidence(self, source: str, target: str, sightings: list[Sighting], is_stated: bool) -> LinkSignals:
         popularity = len(self.graph.labels[target])
         peers = self._peers(source) if popularity else []
-        return Evidence(
+        return LinkSignals(
             sightings=sightings,
             echo=0 if sightings else self._similarity.echo(source, target),
             hints=self._similarity.hints(source, target),

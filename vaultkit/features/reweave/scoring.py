@@ -38,7 +38,7 @@ WEIGHTS = {
 }
 
 
-class Evidence(NamedTuple):
+class LinkSignals(NamedTuple):
     sightings: list[Sighting]
     echo: float  # how nearly the target is mentioned, where it is not
     hints: float
@@ -72,7 +72,7 @@ def strength(seen: Sighting) -> float:
     return sum(WEIGHTS[name] * value for name, value in _of_mention(seen))
 
 
-def signals(evidence: Evidence) -> Iterator[tuple[str, float]]:
+def signals(evidence: LinkSignals) -> Iterator[tuple[str, float]]:
     if evidence.sightings:
         yield from _of_mention(max(evidence.sightings, key=strength))
     yield "echo", evidence.echo**2
@@ -88,12 +88,12 @@ def signals(evidence: Evidence) -> Iterator[tuple[str, float]]:
     yield "retired", evidence.is_retired
 
 
-def score(evidence: Evidence) -> float:
+def score(evidence: LinkSignals) -> float:
     """From 0 to 1."""
     return 1 / (1 + math.exp(-BASE - sum(WEIGHTS[name] * value for name, value in signals(evidence))))
 
 
-def is_faint(evidence: Evidence) -> bool:
+def is_faint(evidence: LinkSignals) -> bool:
     """Whether only a few words in common speak for a link, which is too little to ask a person about."""
     return not (
         evidence.sightings or evidence.is_stated or evidence.shared > 1 or evidence.similarity >= ALIKE

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from sys import intern
 
-from vaultkit.features.reweave.page_features import Gist
+from vaultkit.features.reweave.page_features import PageFeatures
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.phrases import Phrase, terms_of
 
@@ -19,7 +19,7 @@ Terms = frozenset[str]
 
 
 class Similarity:
-    def __init__(self, gists: Mapping[str, Gist], labels: Mapping[str, list[Phrase]]) -> None:
+    def __init__(self, gists: Mapping[str, PageFeatures], labels: Mapping[str, list[Phrase]]) -> None:
         self._gists, self._labels = gists, labels
         self._holders: dict[str, list[str]] = {}
         for path, gist in gists.items():

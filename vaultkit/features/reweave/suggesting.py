@@ -13,14 +13,14 @@ from vaultkit.errors import VaultError
 from vaultkit.features.reweave.common_words import CommonWords
 from vaultkit.features.reweave.entries import Dismissals, pair_mark
 from vaultkit.features.reweave.originals import Originals
-from vaultkit.features.reweave.page_features import load_gists, promoted_on
+from vaultkit.features.reweave.page_features import load_page_features, promoted_on
 from vaultkit.features.reweave.phrases import Sighting
 from vaultkit.features.reweave.ranking import Candidate, Ranking
 from vaultkit.features.reweave.scoring import is_confident, is_faint, strength
 from vaultkit.git.undone import undone_inputs
 from vaultkit.markdown.reading.phrases import Mention, phrase_of
 from vaultkit.markdown.secrets import redact
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 RECENT = datetime.timedelta(days=30)
 FEW_PAGES = 30  # up to here, searching for their phrases is quicker than reading every page
@@ -48,11 +48,16 @@ def recent_pages(view: View) -> set[str]:
 
 
 def suggest(
-    desk: Desk, *, everything: bool, per_page: int, limit: int, among: Collection[str] | None = None
+    manager: TransactionManager,
+    *,
+    everything: bool,
+    per_page: int,
+    limit: int,
+    among: Collection[str] | None = None,
 ) -> list[Suggestion]:
     """Links that are missing, best first. Zero means no limit. `among` narrows the recent pages."""
-    view = desk.view()
-    gists = load_gists(desk, view)
+    view = manager.view()
+    gists = load_page_features(manager, view)
     recent = {path for path, gist in gists.items() if _is_recent(gist.promoted) and view.is_knowledge(path)}
     focus = recent if among is None else recent.intersection(among)
     if not everything and not focus:
@@ -60,9 +65,9 @@ def suggest(
     ranking = Ranking(view, gists, recent)
     if everything or len(focus) > FEW_PAGES:
         ranking.phrases.read_everything()
-    dismissals = Dismissals(view, partial(read_file, desk.storage.root))
-    work = desk.sketch(view)
-    originals = Originals(view, work.read)
+    dismissals = Dismissals(view, partial(read_file, manager.storage.root))
+    changeset = manager.scratch(view)
+    originals = Originals(view, changeset.read)
 
     def may_edit(path: str) -> bool:
         return view.is_editable(path) and path not in originals
@@ -75,13 +80,13 @@ def suggest(
         found += _best((one for one in fair if not dismissals.holds(one.source, one.target)), per_page)
 
     has_habits = sum(map(bool, ranking.graph.cited.values())) >= HABITUAL
-    undone = cache(partial(_undone, desk))
+    undone = cache(partial(_undone, manager))
 
     common = CommonWords()
 
     @cache
     def mentions(path: str) -> tuple[bytes, list[Mention]]:
-        data = work.read(path) or b""
+        data = changeset.read(path) or b""
         return data, list(ranking.phrases.book.mentions(data))
 
     def as_a_name(one: Candidate, seen: Sighting) -> Sighting | None:
@@ -141,8 +146,8 @@ def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:
     return sorted(candidates, key=lambda one: (-one.score, one.source, one.target))[: limit or None]
 
 
-def _undone(desk: Desk) -> set[str]:
+def _undone(manager: TransactionManager) -> set[str]:
     with suppress(VaultError):  # reading needs no git
-        if repo := desk.storage.repository:
+        if repo := manager.storage.repository:
             return undone_inputs(repo)
     return set()

@@ -8,85 +8,89 @@ from vaultkit.features.reweave.common_words import CommonWords
 from vaultkit.features.reweave.entries import pair_mark
 from vaultkit.features.reweave.graph import Graph
 from vaultkit.features.reweave.originals import Originals
-from vaultkit.features.reweave.page_features import load_gists
+from vaultkit.features.reweave.page_features import load_page_features
 from vaultkit.features.reweave.phrases import Phrases
 from vaultkit.features.reweave.suggesting import Suggestion
 from vaultkit.git.undone import INPUT
 from vaultkit.markdown.editing.layout import add_related
 from vaultkit.markdown.reading.phrases import Mention, Phrasebook
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 from vaultkit.review.ticks import digest
 from vaultkit.wording import counted
-from vaultkit.writer.changeset import Result, Workspace
+from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import link_to
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 
-def phrasebook(desk: Desk) -> Phrasebook:
-    gists = load_gists(desk, view := desk.view())
+def phrasebook(manager: TransactionManager) -> Phrasebook:
+    gists = load_page_features(manager, view := manager.view())
     return Phrases(gists, Graph(gists, view.resolver), view.is_knowledge).book
 
 
-def weave(desk: Desk, suggestions: Iterable[Suggestion]) -> Result:
+def weave(manager: TransactionManager, suggestions: Iterable[Suggestion]) -> Result:
     """Link the mention behind each confident suggestion, in one commit."""
     wanted: dict[str, dict[str, str]] = {}
     for one in suggestions:
         if one.confident:
             wanted.setdefault(one.source, {})[one.target] = digest(one.words)
-    book = phrasebook(desk) if wanted else Phrasebook(())
+    book = phrasebook(manager) if wanted else Phrasebook(())
     common = CommonWords()
-    with desk.work("reweave") as work:
+    with manager.begin("reweave") as changeset:
         made = [
             (source, target)
             for source in sorted(wanted)
-            for target in _link(work, book, source, wanted[source], common)
+            for target in _link(changeset, book, source, wanted[source], common)
         ]
-        work.message = f"Link {counted(len(made), 'mention')}"
-        work.trailers[INPUT] = " ".join(pair_mark(work.base, *pair) for pair in made)
-    return work.result
+        changeset.message = f"Link {counted(len(made), 'mention')}"
+        changeset.trailers[INPUT] = " ".join(pair_mark(changeset.base, *pair) for pair in made)
+    return changeset.result
 
 
 def link_anyhow(
-    work: Workspace, book: Callable[[], Phrasebook], source: str, target: str, words: str
+    changeset: Changeset, book: Callable[[], Phrasebook], source: str, target: str, words: str
 ) -> None:
     """Link the mention that has this digest or, if there is none, list the target under `## Related`."""
-    if may_link(work, source, target):
-        tries = (_link(work, book(), source, {target: words}, common) for common in (CommonWords(), None))
-        if not any(tries):
-            work.edit(source, partial(add_related, item=link_to(work.base, target, source)))
-        work.message = (
-            f"Link {source} to {target}" if not work.base.is_private(source) else "Link a private page"
+    if may_link(changeset, source, target):
+        tries = (
+            _link(changeset, book(), source, {target: words}, common) for common in (CommonWords(), None)
         )
-        work.trailers[INPUT] = pair_mark(work.base, source, target)
+        if not any(tries):
+            changeset.edit(source, partial(add_related, item=link_to(changeset.base, target, source)))
+        changeset.message = (
+            f"Link {source} to {target}" if not changeset.base.is_private(source) else "Link a private page"
+        )
+        changeset.trailers[INPUT] = pair_mark(changeset.base, source, target)
 
 
-def may_link(work: Workspace, source: str, target: str) -> bool:
-    view = work.base
+def may_link(changeset: Changeset, source: str, target: str) -> bool:
+    view = changeset.base
     if source == target or source not in view.files or target not in view.files:
         return False
     is_missing = view.may_name(target, source) and target not in view.cited(source)
-    return is_missing and view.is_editable(source) and source not in Originals(view, work.read)
+    return is_missing and view.is_editable(source) and source not in Originals(view, changeset.read)
 
 
 def _link(
-    work: Workspace, book: Phrasebook, source: str, wanted: Mapping[str, str], common: CommonWords | None
+    changeset: Changeset, book: Phrasebook, source: str, wanted: Mapping[str, str], common: CommonWords | None
 ) -> list[str]:
     """Link to each target at the first mention with its digest that is not `common`. Say which were found."""
-    targets = {words: target for target, words in wanted.items() if may_link(work, source, target)}
+    targets = {words: target for target, words in wanted.items() if may_link(changeset, source, target)}
     if not targets:
         return []
-    data = work.content(source)
+    data = changeset.content(source)
     first: dict[str, Mention] = {}
     for mention in book.mentions(data):
         if (target := targets.get(digest(mention.words))) and target not in first:
-            kind = type_of(work.base.settings, target, work.base.page(target))
+            kind = type_of(changeset.base.settings, target, changeset.base.page(target))
             if not (common and common.is_common(mention, data, kind)):
                 first[target] = mention
     splices = [
         Splice(
-            one.start, one.end, link_to(work.base, target, source, one.words, in_table=one.in_table).encode()
+            one.start,
+            one.end,
+            link_to(changeset.base, target, source, one.words, in_table=one.in_table).encode(),
         )
         for target, one in first.items()
     ]
-    work.write(source, spliced(data, splices))
+    changeset.write(source, apply_splices(data, splices))
     return list(first)

@@ -7,34 +7,34 @@ from vaultkit.config import FORMAT, SETTINGS_FILE, Adopted, Settings, inside
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.setup.template import spelled
-from vaultkit.index.snapshots import Disk
+from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.settings_file import set_entries
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import in_private_folder, is_hidden
 from vaultkit.writer.changeset import Result
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 
-def adopt(desk: Desk, name: str, kind: str, *, backlinks: bool) -> Result:
+def adopt(manager: TransactionManager, name: str, kind: str, *, backlinks: bool) -> Result:
     """The result's findings are all that the folder has, now that it is durable."""
-    root = desk.storage.root
-    with desk.work("adopt", verbatim=True) as work:
-        settings = work.view.settings
+    root = manager.storage.root
+    with manager.begin("adopt", verbatim=True) as changeset:
+        settings = changeset.view.settings
         folder, how = _folder(root, settings, name), Adopted(fields.as_word(kind), backlinks)
         if how.type not in settings.types:
             raise VaultError(f"{kind!r} is not a durable type; use one of: {', '.join(settings.types)}")
-        if work.read(SETTINGS_FILE) is None:
-            work.create(SETTINGS_FILE, f"format: {FORMAT}\n".encode())
+        if changeset.read(SETTINGS_FILE) is None:
+            changeset.create(SETTINGS_FILE, f"format: {FORMAT}\n".encode())
         if settings.adopted.get(folder) != how:
             entry: dict[str, Value] = {"type": how.type, **({"backlinks": True} if backlinks else {})}
-            work.edit(SETTINGS_FILE, lambda data: set_entries(data, "adopted", {folder: entry}))
-        adopting = load_settings(root, work.content(SETTINGS_FILE))
-        work.message = f"Adopt {folder} as {how.type} pages"
-    view = Disk(desk.storage.index, adopting, root)
+            changeset.edit(SETTINGS_FILE, lambda data: set_entries(data, "adopted", {folder: entry}))
+        adopting = load_settings(root, changeset.content(SETTINGS_FILE))
+        changeset.message = f"Adopt {folder} as {how.type} pages"
+    view = DiskView(manager.storage.index, adopting, root)
     paths = sorted(path for path in view.files if inside(path, folder))
     view.load(paths)
-    return work.result._replace(findings=tuple(check(view, paths)))
+    return changeset.result._replace(findings=tuple(check(view, paths)))
 
 
 def _folder(root: Path, settings: Settings, name: str) -> str:

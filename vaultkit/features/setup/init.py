@@ -23,7 +23,7 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.storage import Storage
 from vaultkit.wording import some
 from vaultkit.writer.diffs import unified_diff
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 MAX_NAMED = 10
 
@@ -109,12 +109,12 @@ def _syncthing_notes(root: Path, repo: Repository | None) -> list[str]:
 
 
 def _commit_own_files(storage: Storage, edits: list[Edit]) -> str | None:
-    with Desk(storage).work("init", "Set up the vault", verbatim=True) as work:
+    with TransactionManager(storage).begin("init", "Set up the vault", verbatim=True) as changeset:
         for path, before, after, _ in edits:
-            if work.read(path) != before:
+            if changeset.read(path) != before:
                 raise VaultError(f"{path} changed just now; run `vault init` again")
-            work.write(path, after)
-    return work.result.commit
+            changeset.write(path, after)
+    return changeset.result.commit
 
 
 def _start(root: Path, edits: list[Edit], left_out: list[LeftOut]) -> str:

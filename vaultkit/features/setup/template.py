@@ -32,13 +32,13 @@ _MEANINGS = {
 }
 
 
-class Additions(NamedTuple):
+class MissingFiles(NamedTuple):
     edits: list[Edit]
     notes: list[str]
 
 
-def lacking(root: Path, view: View, *, demo: bool) -> Additions:
-    plan = Additions(list(_ignore_files(root)), [])
+def lacking(root: Path, view: View, *, demo: bool) -> MissingFiles:
+    plan = MissingFiles(list(_ignore_files(root)), [])
     settings = view.settings
     if not os.path.lexists(root / SETTINGS_FILE):
         data = _settings_file(root, settings)

@@ -12,7 +12,7 @@ from vaultkit.features.sync.starts import History, Lines, lines_of
 from vaultkit.markdown.merging.diff import hunks
 from vaultkit.markdown.merging.rewording import extends, may_be_one_line, usual_words
 from vaultkit.markdown.merging.stamps import with_later_times
-from vaultkit.markdown.merging.threeway import OverlapError, merged
+from vaultkit.markdown.merging.threeway import OverlapError, three_way_merge
 
 NO_ANCESTOR = "no committed version is known to lie behind both sides"
 UNCLEAR = "one side lacks committed changes, and may have either missed them or taken them back"
@@ -84,7 +84,7 @@ def merged_from_all(merges: Iterable[tuple[bytes, bytes, bytes]]) -> bytes:
 
 def _merged(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     try:
-        result = merged(*with_later_times(base, ours, theirs))
+        result = three_way_merge(*with_later_times(base, ours, theirs))
     except OverlapError as overlap:
         raise RefusedError(f"both sides changed {overlap.where} of the page") from None
     old, one, other, now = map(lines_of, (base, ours, theirs, result))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from vaultkit.checks.judge import errors, stopping
+from vaultkit.checks.judge import blocking_findings, errors
 from vaultkit.checks.view import View
 from vaultkit.config import Tier
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
@@ -14,10 +14,10 @@ from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.secrets import redact
 from vaultkit.state.warned import remember_warned
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import new_errors
-from vaultkit.writer.validation import causes, refuse, vet
+from vaultkit.writer.validation import refusal_summary, refuse, validate_changes
 
 MERGEABLE = "`vault sync merge` can merge it"
 ICLOUD = (
@@ -47,9 +47,9 @@ class Merges(NamedTuple):
 class Arrivals:
     """The conflict copies in a vault, and the drafts that came back after their promotion."""
 
-    def __init__(self, desk: Desk, view: View) -> None:
-        self._desk, self.view = desk, view
-        self._repo = desk.storage.require_repository()
+    def __init__(self, manager: TransactionManager, view: View) -> None:
+        self._manager, self.view = manager, view
+        self._repo = manager.storage.require_repository()
 
     @cached_property
     def _promoted(self) -> dict[str, list[str]]:
@@ -83,9 +83,9 @@ class Arrivals:
         """Merge one file or, without `land`, only try to. None for a new note with a promoted one's name."""
         promotion, original = None, conflict_original(path)
         try:
-            if self._desk.busy & {path, original}:
+            if self._manager.busy & {path, original}:
                 raise ConflictError("it is being edited")
-            sketch = self._desk.sketch(self.view)
+            sketch = self._manager.scratch(self.view)
             if pages := self._promoted.get(original or path):
                 promotion = promotion_of(sketch, self._repo, path, pages)
             if not (promotion or original):
@@ -94,33 +94,35 @@ class Arrivals:
             plan(sketch)  # what must wait then costs neither the lock nor another look at the disk
             if land:
                 return self._land(path, plan, strict=bool(promotion))
-            refuse(stopping(vet(sketch), strict=bool(promotion)))
+            refuse(blocking_findings(validate_changes(sketch), strict=bool(promotion)))
             return Unmerged(path, MERGEABLE, promotion.page if promotion else None, passing=True)
         except (VaultError, OSError) as error:
             return self._refused(path, promotion, error)
 
-    def _plan(self, work: Workspace, path: str, promotion: Promotion | None) -> str:
+    def _plan(self, changeset: Changeset, path: str, promotion: Promotion | None) -> str:
         page = (
-            plan_return(work, self._repo, path, promotion) if promotion else plan_copy(work, self._repo, path)
+            plan_return(changeset, self._repo, path, promotion)
+            if promotion
+            else plan_copy(changeset, self._repo, path)
         )
-        if work.trailers[INPUT] in self._undone:
+        if changeset.trailers[INPUT] in self._undone:
             raise RefusedError("its merge was undone")
         return page
 
-    def _land(self, path: str, plan: Callable[[Workspace], str], *, strict: bool) -> Merged:
+    def _land(self, path: str, plan: Callable[[Changeset], str], *, strict: bool) -> Merged:
         """Commit a merge. A conflict's errors stop nothing, since both sides are in the vault already."""
-        with self._desk.work("sync", strict=strict) as work:
-            page = plan(work)
+        with self._manager.begin("sync", strict=strict) as changeset:
+            page = plan(changeset)
             # The commit takes in the page's own edits too, whose errors would then no longer count as new.
-            own = [] if strict else new_errors(work.base, self._repo, self._desk.busy)
-        let_through = [*errors(work.result.findings), *(error for error in own if error.path == page)]
-        if work.result.commit and let_through:
+            own = [] if strict else new_errors(changeset.base, self._repo, self._manager.busy)
+        let_through = [*errors(changeset.result.findings), *(error for error in own if error.path == page)]
+        if changeset.result.commit and let_through:
             remember_warned(self._repo, let_through)
-        self.view = work.view
-        return Merged(path, page, work.result.commit)
+        self.view = changeset.view
+        return Merged(path, page, changeset.result.commit)
 
     def _refused(self, path: str, promotion: Promotion | None, error: VaultError | OSError) -> Unmerged:
-        reason = causes(error) if isinstance(error, RefusedError) else explain(error)
+        reason = refusal_summary(error) if isinstance(error, RefusedError) else explain(error)
         if promotion:
             page = promotion.page if self.view.may_name(promotion.page, path) else "a private page"
             reason = f"it came back after its promotion to {page}, and was not merged: {reason}"
@@ -128,10 +130,10 @@ class Arrivals:
         return Unmerged(path, redact(reason), promotion.page if promotion else None, passing)
 
 
-def waiting(desk: Desk) -> list[Unmerged]:
-    view = desk.view()
-    if desk.storage.repository:
-        return Arrivals(desk, view).waiting()
+def waiting(manager: TransactionManager) -> list[Unmerged]:
+    view = manager.view()
+    if manager.storage.repository:
+        return Arrivals(manager, view).waiting()
     copies = sorted(filter(view.original_of, view.files))
     elsewhere = "it is merged on the machine that holds git"
     return [

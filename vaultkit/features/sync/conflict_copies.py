@@ -11,18 +11,18 @@ from vaultkit.git.undone import INPUT
 from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.paths import conflict_original, is_daily_note, is_markdown, stem_of
 from vaultkit.review.ticks import ticked_in
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 
 
-def plan_copy(work: Workspace, repo: Repository, copy: str) -> str:
+def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:
     """Put the merge into a workspace, and return the page's path."""
     if not is_markdown(copy):
         raise RefusedError("only pages are merged; keep one of the two files")
-    page, committed_as = _original(work, repo, conflict_original(copy) or copy)
-    require_mergeable(work, repo, page, copy)
-    ours, theirs = work.content(page), work.content(copy)
-    work.message = f"Merge a sync conflict in {page}"
-    work.trailers[INPUT] = blob_id(ours + b"\0" + theirs)
+    page, committed_as = _original(changeset, repo, conflict_original(copy) or copy)
+    require_mergeable(changeset, repo, page, copy)
+    ours, theirs = changeset.content(page), changeset.content(copy)
+    changeset.message = f"Merge a sync conflict in {page}"
+    changeset.trailers[INPUT] = blob_id(ours + b"\0" + theirs)
 
     # Two devices may each begin the day's note.
     may_be_older = is_daily_note(page) or stem_of(page).startswith("Untitled")
@@ -33,45 +33,45 @@ def plan_copy(work: Workspace, repo: Repository, copy: str) -> str:
         versions = past.contents(repo, past.older_than(repo, copy, lineage))
         edited = min((repo.root / side).stat().st_mtime for side in (page, copy))
         may_be_older |= len(lineage) > past.MAX_VERSIONS or all(edited < one.time - 1 for one in lineage)
-    ticks = ticked_in(work, copy)
-    work.write(copy, None)
-    if not ticks <= ticked_in(work, page):
+    ticks = ticked_in(changeset, copy)
+    changeset.write(copy, None)
+    if not ticks <= ticked_in(changeset, page):
         raise ConflictError(f"{copy} holds a tick, which triage takes over first")
-    if page == work.view.settings.folders.review_page:  # only a person's own text there needs merging
+    if page == changeset.view.settings.folders.review_page:  # only a person's own text there needs merging
         listing = region_text(ours, REGION)
         theirs, *versions = (with_region(data, REGION, listing) for data in (theirs, *versions))
-    take(work, page, reconciled(versions, ours, theirs, may_be_older=may_be_older))
-    work.merged[copy] = page
+    take(changeset, page, reconciled(versions, ours, theirs, may_be_older=may_be_older))
+    changeset.merged[copy] = page
     return page
 
 
-def _original(work: Workspace, repo: Repository, path: str) -> tuple[str, str]:
+def _original(changeset: Changeset, repo: Repository, path: str) -> tuple[str, str]:
     """Where a copy's page is now, and where HEAD has it."""
-    if path in work.view.files:
+    if path in changeset.view.files:
         return path, path
     if known := past.moved_to(repo, path):
-        if known in work.view.files:
+        if known in changeset.view.files:
             return known, known
         # Obsidian moves a page without a commit.
-        fresh = set(work.view.resolver.namesakes(known)) - committed_paths(repo)
+        fresh = set(changeset.view.resolver.namesakes(known)) - committed_paths(repo)
         if len(fresh) == 1:
             return fresh.pop(), known
     raise RefusedError("its page is gone; rename the copy to keep it, or delete it")
 
 
-def require_mergeable(work: Workspace, repo: Repository, page: str, other: str) -> None:
+def require_mergeable(changeset: Changeset, repo: Repository, page: str, other: str) -> None:
     for name, path in (("the page", page), ("this file", other)):
-        if flaw := work.view.page(path).unreadable:
+        if flaw := changeset.view.page(path).unreadable:
             raise RefusedError(f"{name} is unreadable at line {flaw.line}; mend that first")
-        if line := work.view.page(path).conflict_marker:
+        if line := changeset.view.page(path).conflict_marker:
             raise RefusedError(f"{name} holds git's conflict markers at line {line}; settle those first")
-        if not work.view.is_editable(path):
+        if not changeset.view.is_editable(path):
             raise RefusedError("a plugin's data, or a file in another repository, is never merged")
     if len(repo.ignored([page, other])) == 1:
         raise RefusedError("a merge would commit text that is meant to stay out of git; see .gitignore")
 
 
-def take(work: Workspace, page: str, data: bytes) -> None:
-    work.edit(page, lambda _: data)
-    if flaw := work.view.page(page).unreadable:
+def take(changeset: Changeset, page: str, data: bytes) -> None:
+    changeset.edit(page, lambda _: data)
+    if flaw := changeset.view.page(page).unreadable:
         raise RefusedError(f"with both sides' edits the page would be unreadable at line {flaw.line}")

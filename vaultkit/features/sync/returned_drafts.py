@@ -23,7 +23,7 @@ from vaultkit.markdown.model import Page
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
-from vaultkit.writer.changeset import Workspace
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.citing import source_citation
 
 TRAILER = "Vault-Returned"  # the promotion whose draft came back
@@ -50,10 +50,10 @@ def promoted_from(view: View) -> dict[str, list[str]]:
     return found
 
 
-def promotion_of(work: Workspace, repo: Repository, path: str, pages: Sequence[str]) -> Promotion | None:
+def promotion_of(changeset: Changeset, repo: Repository, path: str, pages: Sequence[str]) -> Promotion | None:
     """The promotion, among those of some pages, whose draft this file is. None for a new note."""
-    data, origin = work.content(path), conflict_original(path) or path
-    likeliest = sorted(pages, key=lambda page: -_likeness(work.read(page) or b"", data))
+    data, origin = changeset.content(path), conflict_original(path) or path
+    likeliest = sorted(pages, key=lambda page: -_likeness(changeset.read(page) or b"", data))
     for page in likeliest[:_MAX_CANDIDATES]:
         lineage = list(past.lineage(repo, page))
         since = list(takewhile(lambda version: version.path != origin, lineage))
@@ -86,21 +86,21 @@ def _prose(data: bytes) -> bytes:
     return b" ".join(text.split())
 
 
-def plan_return(work: Workspace, repo: Repository, path: str, promotion: Promotion) -> str:
+def plan_return(changeset: Changeset, repo: Repository, path: str, promotion: Promotion) -> str:
     """Put the draft's edits into the promoted page, remove the draft, and return the page's path."""
-    page, data = promotion.page, work.content(path)
-    work.message = f"Take the edits of {path} into {page}"
-    work.trailers |= {INPUT: blob_id(b"returned\0" + data), TRAILER: promotion.version.commit}
+    page, data = promotion.page, changeset.content(path)
+    changeset.message = f"Take the edits of {path} into {page}"
+    changeset.trailers |= {INPUT: blob_id(b"returned\0" + data), TRAILER: promotion.version.commit}
     if lines_of(data) == lines_of(promotion.drafts[-1]):
-        work.message = f"Drop {path}, which was promoted to {page}"
+        changeset.message = f"Drop {path}, which was promoted to {page}"
     else:
-        require_mergeable(work, repo, page, path)
-        _require_trusted(work.view, path)
+        require_mergeable(changeset, repo, page, path)
+        _require_trusted(changeset.view, path)
         if conflict_original(path) and not past.older_than(repo, path, [promotion.version]):
             raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
-        take(work, page, _with_edits(work, repo, path, promotion))
-        work.merged[path] = page
-    work.write(path, None)
+        take(changeset, page, _with_edits(changeset, repo, path, promotion))
+        changeset.merged[path] = page
+    changeset.write(path, None)
     return page
 
 
@@ -118,16 +118,16 @@ def _taken(repo: Repository, promotion: Promotion, origin: str) -> list[bytes]:
     return past.contents(repo, [one for one in since if TRAILER in one.trailers and one.commit not in undone])
 
 
-def _with_edits(work: Workspace, repo: Repository, path: str, promotion: Promotion) -> bytes:
+def _with_edits(changeset: Changeset, repo: Repository, path: str, promotion: Promotion) -> bytes:
     """The promoted page with a returned draft's edits, whichever plausible version the device had."""
-    data, page = work.content(path), work.content(promotion.page)
+    data, page = changeset.content(path), changeset.content(promotion.page)
     taken = _taken(repo, promotion, conflict_original(path) or path)
     bases = ancestors_of_edit([*promotion.drafts, *taken], data)
     if any(_prose(base) and _likeness(base, data, _SHINGLE // 2) < SURELY_AN_EDIT for base in bases):
         raise RefusedError("it would take away much of the page's text, and may be another note")
     promoted = parse_file(promotion.page, past.contents(repo, [promotion.version])[0])
     # With both drafts cited, the promotion's citation is no edit for new text to clash with.
-    cited = partial(_cited, work.view, promotion.page, promoted=promoted)
+    cited = partial(_cited, changeset.view, promotion.page, promoted=promoted)
     return merged_from_all((cited(base), page, cited(data)) for base in bases)
 
 

@@ -12,7 +12,7 @@ from vaultkit.errors import ConflictError, VaultError
 from vaultkit.features.setup import ignores
 from vaultkit.features.setup.ignores import ROLES, SYNCTHING
 from vaultkit.features.sync.arrivals import Unmerged, waiting
-from vaultkit.writer.manager import Desk
+from vaultkit.writer.manager import TransactionManager
 
 
 class SyncSetup(NamedTuple):
@@ -30,28 +30,28 @@ class SyncStatus(NamedTuple):
     waiting: list[Unmerged]
 
 
-def setup(desk: Desk, role: str | None) -> SyncSetup:
+def setup(manager: TransactionManager, role: str | None) -> SyncSetup:
     """Without a role, the device keeps the one that it has."""
     if role is not None and role not in ROLES:
         raise VaultError(f"{role!r} is not a role; use one of: {', '.join(ROLES)}")
-    root = desk.storage.root
+    root = manager.storage.root
     before = read_file(root, SYNCTHING)
     role = role or ignores.role_of(before or b"")
     after = _ruled(root, before or b"", role)
-    commit = None if after == before else _write(desk, before, after, role)
+    commit = None if after == before else _write(manager, before, after, role)
     return SyncSetup(
         role, commit, () if after == before else (SYNCTHING,), list(_problems(root, after, role))
     )
 
 
-def status(desk: Desk) -> SyncStatus:
-    root = desk.storage.root
+def status(manager: TransactionManager) -> SyncStatus:
+    root = manager.storage.root
     data = read_file(root, SYNCTHING) or b""
     role = ignores.role_of(data)
     idle = ignores.idle_rules(data, _rules(root, role))
     shadowed = [rule for rule in idle if rule.encode() in ignores.lines_in(data)]
     missing = [rule for rule in idle if rule not in shadowed]
-    return SyncStatus(role, missing, shadowed, list(_problems(root, data, role)), waiting(desk))
+    return SyncStatus(role, missing, shadowed, list(_problems(root, data, role)), waiting(manager))
 
 
 def _rules(root: Path, role: str) -> list[str]:
@@ -77,14 +77,14 @@ def _ruled(root: Path, data: bytes, role: str) -> bytes:
     return ignores.with_role(own, role, _rules(root, role))
 
 
-def _write(desk: Desk, before: bytes | None, after: bytes, role: str) -> str | None:
-    if desk.storage.repository or desk.dry_run or before is None:
-        with desk.work("sync-setup", f"Sync as {role}", verbatim=True, needs_git=False) as work:
-            if work.read(SYNCTHING) != before:
+def _write(manager: TransactionManager, before: bytes | None, after: bytes, role: str) -> str | None:
+    if manager.storage.repository or manager.dry_run or before is None:
+        with manager.begin("sync-setup", f"Sync as {role}", verbatim=True, needs_git=False) as changeset:
+            if changeset.read(SYNCTHING) != before:
                 raise ConflictError(f"{SYNCTHING} changed just now; run the command again")
-            work.write(SYNCTHING, after)
-        return work.result.commit
-    replace_file(desk.storage.root, SYNCTHING, before, after)
+            changeset.write(SYNCTHING, after)
+        return changeset.result.commit
+    replace_file(manager.storage.root, SYNCTHING, before, after)
     return None
 
 

@@ -70,7 +70,7 @@ def committed(repo: Repository, paths: Iterable[str]) -> dict[str, bytes | None]
     return found
 
 
-def land(
+def commit_edits(
     repo: Repository,
     edits: Sequence[Edit],
     message: str,
@@ -83,10 +83,10 @@ def land(
     """Write and commit the edits, under `locked`. Returns the commit, or None if nothing changes."""
     if all(edit.before == edit.after for edit in edits):
         return None
-    return land_all(repo, [Step(edits, message, trailers)], check_staged, on_disk=on_disk, along=along)[0]
+    return commit_steps(repo, [Step(edits, message, trailers)], check_staged, on_disk=on_disk, along=along)[0]
 
 
-def land_all(
+def commit_steps(
     repo: Repository,
     steps: Sequence[Step],
     check_staged: Callable[[Edit], object],

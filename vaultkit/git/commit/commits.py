@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.disk.files import read_content
 from vaultkit.errors import ConflictError, VaultError
-from vaultkit.git import Entry, Repository, identity, run_git
+from vaultkit.git import Repository, TreeEntry, identity, run_git
 from vaultkit.git.commit.journal import journal_folder
 from vaultkit.git.commit.protection import flows, ignored_paths, is_undo, private_paths, rules_after
 from vaultkit.git.conversion import Converter, is_in_git, is_off, without_filters
@@ -19,7 +19,7 @@ from vaultkit.git.messages import FOLDER, OPERATION, compose, path_digest, quote
 if TYPE_CHECKING:
     from vaultkit.git.objects import Objects
 
-Entries = dict[str, Entry | None]
+Entries = dict[str, TreeEntry | None]
 
 _FILE, _EXECUTABLE = 0o100644, 0o100755
 
@@ -39,10 +39,10 @@ class Plan(NamedTuple):
         return list((untouched | changed).values())
 
 
-class Built(NamedTuple):
+class BuiltCommits(NamedTuple):
     commits: list[str]  # one for each step
     reflog: str
-    staged: dict[str, Entry]  # what git's index held for the paths
+    staged: dict[str, TreeEntry]  # what git's index held for the paths
     entries: Entries  # what it is to hold
     in_head: list[str]  # the paths whose old content HEAD holds
     kept: dict[str, list[Edit]]  # by transaction id, what undo could not get from the commit
@@ -50,7 +50,7 @@ class Built(NamedTuple):
 
 def build(
     repo: Repository, objects: "Objects", config: Mapping[str, str], parent: str | None, plan: Plan
-) -> Built:
+) -> BuiltCommits:
     """The commits of a plan on top of a parent. No ref, index or file changes."""
     with rules_after(repo, plan.total()) as later:
         return _Builder(repo, later, objects, config, parent, plan).build()
@@ -80,7 +80,7 @@ class _Builder:
         self._entries: Entries = {}  # the last commit's version of each path that git doesn't ignore
         self._withheld: Entries = {}  # files whose text stays out of git, with what the index has for them
 
-    def build(self) -> Built:
+    def build(self) -> BuiltCommits:
         parent = self._tip
         in_head = self._save_uncommitted()
         commits, reflog, kept = list[str](), "", {}
@@ -98,7 +98,7 @@ class _Builder:
             for path, entry in (self._entries | self._withheld).items()
             if path not in self._withheld or entry != self._staged.get(path)
         }
-        return Built(commits, reflog, self._staged, entries, in_head, kept)
+        return BuiltCommits(commits, reflog, self._staged, entries, in_head, kept)
 
     def _save_uncommitted(self) -> list[str]:
         """Add the checkpoints. Returns the paths that are on disk as they are in HEAD."""
@@ -190,12 +190,12 @@ class _Builder:
         return self._commit(compose(step.message, trailers, moves), after), trailers[identity.ID]
 
     def _entry(
-        self, converter: Converter, path: str, data: bytes | None, previous: Entry | None
-    ) -> Entry | None:
+        self, converter: Converter, path: str, data: bytes | None, previous: TreeEntry | None
+    ) -> TreeEntry | None:
         if data is None:
             return None
         mode = previous.mode if previous and stat.S_ISREG(previous.mode) else self._mode_on_disk(path)
-        return Entry(mode, converter.to_blob(path, data, _id(previous)))
+        return TreeEntry(mode, converter.to_blob(path, data, _id(previous)))
 
     def _mode_on_disk(self, path: str) -> int:
         file = self._repo.root / path
@@ -212,7 +212,7 @@ class _Builder:
             and entry.id not in [placeholder, *(other.id for other in (head[path], before[path]) if other)]
         }
 
-    def _content(self, path: str, entry: Entry | None) -> bytes | None:
+    def _content(self, path: str, entry: TreeEntry | None) -> bytes | None:
         return self._old.from_blob(path, entry.id) if entry else None
 
     def _exact(self, edit: Edit) -> bool:
@@ -251,7 +251,7 @@ class _Builder:
         return f"{parent or self._objects.null_id} {commit} {self._committer}\tcommit: {subject}\n"
 
 
-def _id(entry: Entry | None) -> str | None:
+def _id(entry: TreeEntry | None) -> str | None:
     return entry.id if entry else None
 
 
@@ -259,7 +259,7 @@ def update_index(
     repo: Repository, config: Mapping[str, str], index: Path, entries: Entries, null_id: str
 ) -> None:
     """Have git set the entries in a copy of its index. It runs no filter or hook, as git may be locked."""
-    rows = [(entry or Entry(0, null_id), repo.prefix + path) for path, entry in entries.items()]
+    rows = [(entry or TreeEntry(0, null_id), repo.prefix + path) for path, entry in entries.items()]
     listing = os.fsencode("".join(f"{entry.mode:o} {entry.id}\t{path}\0" for entry, path in sorted(rows)))
     command = ("update-index", "--force-write-index", "-z", "--index-info")
     # A running `git status` tells by the index's hash that it is not the one that it read.

@@ -5,7 +5,7 @@ import re
 from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.layout import insert_block
 from vaultkit.markdown.reading.body import read_body
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 _BLOCK_ID_BELOW = re.compile(rb"\s*+\^[A-Za-z0-9-]++[ \t\r]*+(?:\n|\Z)(?=[ \t\r]*(?:\n|\Z)|#+ )")
 
@@ -22,7 +22,7 @@ def cite(data: bytes, citation: str) -> bytes:
         if block_id := _BLOCK_ID_BELOW.match(body.document.visible, at):
             at = block_id.end()
         splices.append(Splice(at, at, insert_block(data, at, citation)))
-    cited = spliced(data, splices)
+    cited = apply_splices(data, splices)
     if read_body(cited).claims().uncited():
         raise VaultError("the citation would not count: it should be one line, `[Source: …]`")
     return cited

@@ -24,7 +24,7 @@ from vaultkit.markdown.reading.markdown import (
     within,
 )
 from vaultkit.markdown.reading.passages import citations
-from vaultkit.markdown.splice import Splice, merged, spliced
+from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
 # An escape can change what is code, so defusing repeats. After these rounds nothing counts as code.
 CAREFUL_ROUNDS = 4
@@ -108,7 +108,7 @@ def defuse(new: bytes, old: bytes, trust: Trust) -> Defused:
             return Defused(new, sorted(set(changes)))
         lines, fixes = Lines(new), list(_apart(fixes))
         changes += [(lines.at(fix.splice.start), fix.what) for fix in fixes]
-        new = spliced(new, (fix.splice for fix in fixes))
+        new = apply_splices(new, (fix.splice for fix in fixes))
     raise VaultError("the text's markup is too tangled to be made harmless; simplify it")
 
 
@@ -117,7 +117,7 @@ def _given_back(document: Document, known: Counter[_Key]) -> list[Span]:
     found = [(key, span) for key, span in _constructs(document) if key in known]
     copied = Counter(key for key, _ in found) - known
     forged = {(kind, text) for kind, text in copied if kind == "citation" or _MARKER.search(text)}
-    return merged([span for key, span in found if key not in forged])
+    return merge_ranges([span for key, span in found if key not in forged])
 
 
 def _constructs(document: Document) -> Iterator[tuple[_Key, Span]]:
@@ -204,7 +204,9 @@ class _Scan:
 
     def _in_citations(self) -> Iterator[_Fix]:
         allowed, cited = self._trust.citations, citations(self.document)
-        footnotes = merged([one[1:3] for one in self.document.blocks if one.kind == "FootnoteDefinition"])
+        footnotes = merge_ranges(
+            [one[1:3] for one in self.document.blocks if one.kind == "FootnoteDefinition"]
+        )
         for start, end in cited:
             text = self._data[start:end]
             is_footnote = text.startswith((b"[^", b"^[")) or within(footnotes, start)
@@ -218,7 +220,7 @@ class _Scan:
             elif not _UNVERIFIED.search(text):
                 yield _fix(end - 1, end - 1, ", unverified", _MARKED)
         if footnotes and not self._trust.addresses:
-            yield from self._in_footnotes(footnotes, merged(cited))
+            yield from self._in_footnotes(footnotes, merge_ranges(cited))
 
     def _in_footnotes(self, footnotes: list[Span], cited: list[Span]) -> Iterator[_Fix]:
         """An address becomes a citation, which can carry the mark."""
@@ -260,7 +262,7 @@ class _Scan:
         spans = [span for span in spans if not _is_split_span(self._data[slice(*span)])]
         if self._trust.comments and b"%%" in self._data:
             read = read_markdown(self._masked.encode())
-            literal = merged([*read.verbatim, *read.comments])
+            literal = merge_ranges([*read.verbatim, *read.comments])
             return [span for span in spans if within(literal, span[0]) and within(literal, span[1] - 1)]
         return spans
 
@@ -304,7 +306,7 @@ class _Scan:
 
     @cached_property
     def _links(self) -> list[Span]:
-        return merged([(link.label_end, link.end) for link in self.document.markdown_links])
+        return merge_ranges([(link.label_end, link.end) for link in self.document.markdown_links])
 
     def _is_harmless_html(self, match: re.Match[str], start: int, end: int) -> bool:
         """A bare tag that styles text, or a comment, unless it turns the text after it into raw HTML."""

@@ -37,7 +37,7 @@ _ANY_MARKUP = lazy_pattern(
 _HEADING_OR_FENCE = lazy_pattern(r"#{1,6}(?!\S)|~~~|=(?!=)")
 
 
-def plain(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """The words on one line, with no markup at all. A file name's bytes that aren't UTF-8 show as escapes."""
     text = text.encode(errors="backslashreplace").decode()
     return _outside_containers(_opening_no_block(_as_text(_one_line(text))))

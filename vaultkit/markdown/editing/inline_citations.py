@@ -6,7 +6,7 @@ from vaultkit.errors import VaultError
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.markdown import Lines, end_of_line
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 # What must stay last on its line: a block id, or a hard line break.
 _LINE_END = lazy_pattern(rb"(?:[ \t]\^[A-Za-z0-9-]+|\\)?[ \t\r\n]*\Z")
@@ -29,7 +29,7 @@ def cite_inline(data: bytes, lines: Collection[int], citation: str, old: bytes) 
             last = _LINE_END.search(visible, end, end_of_line(data, end))
             at = last.start() if last else end
             splices.append(Splice(at, at, f" {citation}".encode()))
-    cited = spliced(data, splices)
+    cited = apply_splices(data, splices)
     if len(read_body(cited).claims().uncited()) != len(uncited) - len(chosen):
         raise VaultError("a citation would not count where the text ends; add `[Source: …]` by hand")
     return cited

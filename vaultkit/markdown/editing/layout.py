@@ -11,14 +11,14 @@ from vaultkit.markdown.reading.body import Body, read_body
 from vaultkit.markdown.reading.markdown import Block, Span, start_of_line, within
 from vaultkit.markdown.reading.outline import heading_text, opening_heading
 from vaultkit.markdown.reading.timeline import written_date
-from vaultkit.markdown.splice import line_end, lines_for, merged
+from vaultkit.markdown.splice import line_end, lines_for, merge_ranges
 
 _BLANK_LINES = lazy_pattern(rb"(?:[ \t\r]*+\n)*+")
 _INDENTED = lazy_pattern(rb"(?:(?:[ \t\r]*+\n)*+(?:\t|  )[^\n]++(?:\n|\Z))*+")
 _BULLET = lazy_pattern(rb"[ \t]*[-*+][ \t]+")
 
 
-class Entry(NamedTuple):
+class TimelineEntry(NamedTuple):
     date: str  # YYYY-MM-DD; empty if the entry has none that can be read
     start: int
     end: int
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
     truth: Span
     timeline: Span | None
-    entries: tuple[Entry, ...]
+    entries: tuple[TimelineEntry, ...]
     sections: tuple[Section, ...]
     regions: dict[str, Span]  # markers included
 
@@ -114,7 +114,7 @@ def spared_spans(data: bytes) -> list[Span]:
     body = read_body(data)
     parts = _layout(body)
     (start, end), inner = parts.truth, _inner_spared(body, parts)
-    return merged([(0, start), *inner, (end, len(data))])
+    return merge_ranges([(0, start), *inner, (end, len(data))])
 
 
 def _inner_spared(body: Body, parts: Layout) -> list[Span]:
@@ -201,7 +201,7 @@ def _layout(body: Body) -> Layout:
         if name == NOTICE and start <= first <= end and not data[start:first].strip():
             start, end, closing = last, max(end, last), max(closing, last)
     entries = tuple(
-        Entry(str(read_date(written_date(document, item)) or ""), item.start, _end(body, item))
+        TimelineEntry(str(read_date(written_date(document, item)) or ""), item.start, _end(body, item))
         for item in (timeline.items if timeline else [])
     )
     return Layout(

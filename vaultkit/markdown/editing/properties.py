@@ -26,7 +26,7 @@ from vaultkit.markdown.reading.frontmatter import (
     read_frontmatter,
 )
 from vaultkit.markdown.reading.yamltree import Node, read_tree
-from vaultkit.markdown.splice import Splice, line_end, lines_for, spliced
+from vaultkit.markdown.splice import Splice, apply_splices, line_end, lines_for
 
 _COLON = lazy_pattern(r"\s*:")
 _COMMENT = lazy_pattern(r"(?<![ \t])[ \t]+#[^\r\n]*")
@@ -42,7 +42,9 @@ def set_property(data: bytes, key: str, value: Value) -> bytes:
     if key in before.properties and _same(before.properties[key], value):
         return data
     if find_block(data) is None:
-        data = spliced(data, [Splice(before.body_start, before.body_start, lines_for(data, _EMPTY_BLOCK))])
+        data = apply_splices(
+            data, [Splice(before.body_start, before.body_start, lines_for(data, _EMPTY_BLOCK))]
+        )
     source = _Source.of(data)
     edits = source.changing(key, value) if key in before.properties else [source.adding(key, value)]
     return _verified(map(source.edited, edits), {**before.properties, key: value}, key)
@@ -179,7 +181,7 @@ class _Source(NamedTuple):
 
     def edited(self, edit: _Edit) -> bytes:
         start, end = (self.offset + len(self.text[:at].encode()) for at in (edit.start, edit.end))
-        return spliced(self.data, [Splice(start, end, edit.text.encode())])
+        return apply_splices(self.data, [Splice(start, end, edit.text.encode())])
 
     def adding(self, key: str, value: Value) -> _Edit:
         if self.root.style == "block":

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from urllib.parse import parse_qs, unquote
 
 from vaultkit.markdown.editing.yamltext import inline
-from vaultkit.markdown.model import Page, Spot, Value
+from vaultkit.markdown.model import Location, Page, Value
 from vaultkit.markdown.paths import fold, name_of
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.canvas import FileCard, JsonString, read_canvas
@@ -28,7 +28,7 @@ from vaultkit.markdown.reading.markdown import (
 )
 from vaultkit.markdown.reading.markers import generated_regions
 from vaultkit.markdown.reading.yamltree import Node, read_tree
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 # For a link's target, what the hidden file is called. Nothing, if it is not hidden.
 Hides: TypeAlias = Callable[[str], Sequence[str]]
@@ -65,16 +65,16 @@ class _Mention(NamedTuple):
     label: Span | None = None
 
 
-def screened(data: bytes, hides: Hides, *, canvas: bool = False) -> bytes:
+def redact_hidden_links(data: bytes, hides: Hides, *, canvas: bool = False) -> bytes:
     """UTF-8 text without its links to hidden files. Properties stay valid, and lines keep their numbers.
 
     Display text that repeats the file's name goes too. So does a generated line with such a link.
     """
     cuts = _cuts(data, hides, canvas)
-    return spliced(data, (cut._replace(text=cut.text + _line_ends(data, cut)) for cut in cuts))
+    return apply_splices(data, (cut._replace(text=cut.text + _line_ends(data, cut)) for cut in cuts))
 
 
-def screened_in_place(data: bytes, hides: Hides, filler: bytes) -> bytes:
+def blank_hidden_links(data: bytes, hides: Hides, filler: bytes) -> bytes:
     """The same, but filled up so that offsets hold. The page may have such filler already."""
 
     def filled(cut: Splice) -> Splice:
@@ -83,7 +83,7 @@ def screened_in_place(data: bytes, hides: Hides, filler: bytes) -> bytes:
         text = cut.text if len(cut.text) <= room else b""
         return cut._replace(text=text.ljust(room, filler) + ends)
 
-    return spliced(data, map(filled, _cuts(data.replace(filler, b" "), hides, canvas=False)))
+    return apply_splices(data, map(filled, _cuts(data.replace(filler, b" "), hides, canvas=False)))
 
 
 def targets_in(data: bytes, filler: bytes = b"\0") -> set[str]:
@@ -94,13 +94,15 @@ def targets_in(data: bytes, filler: bytes = b"\0") -> set[str]:
         asked.add(target)
         return ()
 
-    screened_in_place(data, hides, filler)
+    blank_hidden_links(data, hides, filler)
     return asked
 
 
-def screened_query(data: bytes, hides: Hides) -> bytes:
+def redact_query(data: bytes, hides: Hides) -> bytes:
     """A file that is one query, as a base is, without the names of hidden files."""
-    return spliced(data, _merged(_taken(data, [*_in_query(data, 0, len(data)), *_anywhere(data, 0)], hides)))
+    return apply_splices(
+        data, _merged(_taken(data, [*_in_query(data, 0, len(data)), *_anywhere(data, 0)], hides))
+    )
 
 
 def written_targets(data: bytes) -> list[str]:
@@ -132,7 +134,7 @@ def _texts(value: Value, key: str = "") -> Iterator[tuple[str, str]]:
             yield from ((key, name), *_texts(item, name.lower()))
 
 
-def tells_of(words: str, links: Iterable[str], hides: Hides) -> bool:
+def names_hidden_file(words: str, links: Iterable[str], hides: Hides) -> bool:
     """Whether words from a page with these links name a hidden file, also where its link has become text."""
     data = words.encode(errors="replace")
     return bool(_in_text(data, hides)) or any(_repeats(words, names_in(link, hides)) for link in links)
@@ -143,7 +145,7 @@ def _line_ends(data: bytes, cut: Splice) -> bytes:
 
 
 def _cuts(data: bytes, hides: Hides, canvas: bool) -> list[Splice]:
-    if canvas and not isinstance(cards := read_canvas(data), Spot):
+    if canvas and not isinstance(cards := read_canvas(data), Location):
         return list(_in_canvas(data, [card for card in cards if isinstance(card, FileCard)], hides))
     block = find_block(data)
     if not block:
@@ -174,9 +176,9 @@ def _in_properties(data: bytes, start: int, end: int, hides: Hides) -> list[Spli
         if (shown := _shown(key, value, hides)) != value:
             cuts.append(Splice(*span, inline(shown, '"').encode()))
     blanks = (Splice(first, last, b" " * (last - first)) for first, last in strings)
-    rest = b" " * start + spliced(data, blanks)[start:end]
+    rest = b" " * start + apply_splices(data, blanks)[start:end]
     cuts += _merged(_taken(rest, _anywhere(rest, start), hides))
-    if root and cuts and read_frontmatter(spliced(data, cuts)).error:  # two names have become one
+    if root and cuts and read_frontmatter(apply_splices(data, cuts)).error:  # two names have become one
         return [Splice(start, end, b"")]
     return cuts
 
@@ -196,7 +198,7 @@ def _strings(text: str, node: Node, key: str = "") -> Iterator[tuple[str, Node, 
 def _shown(key: str, value: str, hides: Hides) -> str:
     data = value.encode(errors="replace")
     if cuts := _in_text(data, hides):
-        return spliced(data, cuts).decode()
+        return apply_splices(data, cuts).decode()
     is_name = key in _NAMING_PROPERTIES or (len(value) < 1000 and _PATH.fullmatch(value))
     names = {value, *value.split(",")} if key in _NAMING_PROPERTIES else {value}
     return "" if is_name and any(names_in(_decoded(name), hides) for name in names) else value

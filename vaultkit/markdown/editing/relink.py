@@ -7,16 +7,16 @@ from urllib.parse import quote
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.properties import replace_scalar
-from vaultkit.markdown.model import Link, Spot
+from vaultkit.markdown.model import Link, Location
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import is_markdown, name_of
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.canvas import FileCard, TextCard, read_canvas
-from vaultkit.markdown.reading.links import Site, site_in_property, sites_in_body, sites_in_card
+from vaultkit.markdown.reading.links import LinkSpan, site_in_property, sites_in_body, sites_in_card
 from vaultkit.markdown.reading.markdown import Lines, Span, read_comments, read_markdown, within
 from vaultkit.markdown.reading.outline import heading_span, heading_text
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 Change = Callable[[Link], Link]
 
@@ -43,7 +43,7 @@ def relink(data: bytes, change: Change, canvas: bool = False, *, keep_words: boo
 
     if why_not_text(data):
         return data
-    edited = spliced(data, set((_in_canvas if canvas else _in_page)(data, ask, keep_words)))
+    edited = apply_splices(data, set((_in_canvas if canvas else _in_page)(data, ask, keep_words)))
     if changed:
         _verify(parse(edited, canvas).links, wanted, changed[0])
     return edited
@@ -58,7 +58,7 @@ def rename_heading(data: bytes, line: int, text: str) -> bytes:
         raise VaultError(f"line {line} is not a heading")
     start, end = heading_span(document, headings[index])
     gap = b" " if data.endswith(b"#", 0, start) else b""
-    edited = spliced(data, [Splice(start, end, gap + text.encode())])
+    edited = apply_splices(data, [Splice(start, end, gap + text.encode())])
     document = read_body(edited).document
     after = [heading_text(document, block) for block in document.blocks if block.level]
     if not text or len(after) != len(headings) or after[index] != text:
@@ -84,14 +84,14 @@ def _in_page(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
         value = scalar.value.encode(errors="replace")
         site = site_in_property(value, scalar.line)
         if site and (splices := list(_respelled(value, [site], ask, keep_words))):
-            yield replace_scalar(data, scalar, spliced(value, splices).decode())
+            yield replace_scalar(data, scalar, apply_splices(value, splices).decode())
     sites = sites_in_body(body.document, read_comments(body.document), body.regions)
     yield from _respelled(data, sites, ask, keep_words, body.frontmatter.body_start)
 
 
 def _in_canvas(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
     cards = read_canvas(data)
-    for card in [] if isinstance(cards, Spot) else cards:
+    for card in [] if isinstance(cards, Location) else cards:
         if isinstance(card, TextCard):
             text = card.text.value()
             sites = sites_in_card(text, card.text.line)
@@ -110,7 +110,7 @@ def _in_file_card(card: FileCard, ask: Change) -> Iterator[Splice]:
 
 
 def _respelled(
-    text: bytes, sites: Iterable[Site], ask: Change, keep_words: bool, body_start: int = 0
+    text: bytes, sites: Iterable[LinkSpan], ask: Change, keep_words: bool, body_start: int = 0
 ) -> Iterator[Splice]:
     tables = cache(partial(_tables, text, body_start))
     for site in sites:
@@ -132,7 +132,7 @@ def _respelled(
         yield Splice(site.start, site.end, spelled)
 
 
-def _shows_its_target(text: bytes, site: Site) -> bool:
+def _shows_its_target(text: bytes, site: LinkSpan) -> bool:
     """Whether a person's wikilink has no words of its own. An embedded attachment shows none at all."""
     link = site.link
     is_attachment = link.embed and "." in name_of(link.target) and not is_markdown(link.target)
@@ -146,7 +146,7 @@ def _tables(text: bytes, body_start: int) -> list[Span]:
     ]
 
 
-def _spelled(name: str, old: bytes, site: Site) -> bytes:
+def _spelled(name: str, old: bytes, site: LinkSpan) -> bytes:
     """A target or anchor, written as the old one was, between the same spaces."""
     if site.style != "wiki":
         encoded = [_ALWAYS_ENCODED]

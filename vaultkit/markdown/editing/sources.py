@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from vaultkit.config import OWNER
 from vaultkit.errors import VaultError
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.links import site_in_property
@@ -56,7 +56,7 @@ class Source(NamedTuple):
 
 def citation(source: Source) -> str:
     """`[Source: label, date]`, with label and date as a link if there is a URL."""
-    label = plain(source.label)
+    label = escape_markdown(source.label)
     if not label:
         raise VaultError("a source has no label; say where the words come from, such as 'meeting'")
     text = f"{label}, {_iso(source.date)}" if source.date else label
@@ -104,7 +104,10 @@ def draft_citation(
     urls = list(dict.fromkeys(filter(None, [source.url, *_urls([*items])])))
     if len(urls) < 2 and not any(_live_links(item, leads_on) for item in items):
         return citation(source)
-    parts = [*(_linked_label(item, leads_on) for item in items), *(f"[{plain(_site(u))}]({u})" for u in urls)]
+    parts = [
+        *(_linked_label(item, leads_on) for item in items),
+        *(f"[{escape_markdown(_site(u))}]({u})" for u in urls),
+    ]
     parts += [source.date or "", "" if source.verified else "unverified"]
     return f"[Source: via {', '.join(filter(None, parts))}]"
 
@@ -135,9 +138,11 @@ def _live_links(text: str, leads_on: Callable[[Link], bool]) -> list[tuple[re.Ma
         if live := next(filter(leads_on, (link, link._replace(anchor=""))), None):
             if written[0].startswith("[["):
                 _, pipe, words = written[0][2:-2].partition("|")
-                spelled = f"[[{live}{pipe}{plain(words)}]]"
+                spelled = f"[[{live}{pipe}{escape_markdown(words)}]]"
             else:
-                spelled = f"[{plain(_label(written[0]) or live.target)}]({quote(str(live), safe='/#')})"
+                spelled = (
+                    f"[{escape_markdown(_label(written[0]) or live.target)}]({quote(str(live), safe='/#')})"
+                )
             found.append((written, spelled))
     return found
 
@@ -145,9 +150,9 @@ def _live_links(text: str, leads_on: Callable[[Link], bool]) -> list[tuple[re.Ma
 def _linked_label(text: str, leads_on: Callable[[Link], bool]) -> str:
     parts, at = [], 0
     for written, link in _live_links(text, leads_on):
-        parts += [plain(_label(text[at : written.start()].removesuffix("!"))[:_LABEL_LENGTH]), link]
+        parts += [escape_markdown(_label(text[at : written.start()].removesuffix("!"))[:_LABEL_LENGTH]), link]
         at = written.end()
-    return " ".join(filter(None, [*parts, plain(_label(text[at:])[:_LABEL_LENGTH])]))
+    return " ".join(filter(None, [*parts, escape_markdown(_label(text[at:])[:_LABEL_LENGTH])]))
 
 
 def _iso(date: str | None) -> str | None:
@@ -206,4 +211,4 @@ def _label(text: str) -> str:
     text = _WIKILINK.sub(lambda link: link[1].rpartition("|")[2], text)
     text = re.sub(r"(?i)[<(]?(?<![a-z])[a-z]+://\S*", "", _MARKDOWN_LINK.sub(r"\1", text))
     label = " ".join(text.split()).strip(" ,;:-")
-    return label if plain(label) else ""
+    return label if escape_markdown(label) else ""

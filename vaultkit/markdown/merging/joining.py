@@ -12,7 +12,7 @@ from vaultkit.markdown.reading.body import Body, read_body
 from vaultkit.markdown.reading.links import reference_key
 from vaultkit.markdown.reading.markdown import Document, Span, end_of_line, start_of_line, within
 from vaultkit.markdown.reading.outline import BLOCK_ID, heading_text, opening_heading
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 _FOOTNOTE = re.compile(rb"\[\^([^\[\]\s]++)\]")
 _NUMBERED = re.compile(rb"-\d++(?![\w*-])")
@@ -21,17 +21,17 @@ _LINE_END = re.compile(rb"(?: \^[A-Za-z0-9-]++)?\r?(?:\n|\Z)")  # with the block
 _FRAME = re.compile(rb"\s*+(?:-{3,}|<!--\s*timeline\s*-->|## +timeline[ #]*)\s*+", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class EntryText(NamedTuple):
     text: bytes  # without its bullet
     citations: list[bytes]  # those that stood alone below it
 
 
-class Parts(NamedTuple):
+class PageParts(NamedTuple):
     """A page without its properties and generated regions."""
 
     heading: str  # the one that opened it, as written
     text: bytes
-    entries: list[Entry]
+    entries: list[EntryText]
 
 
 def kept_apart(data: bytes, other: bytes) -> tuple[bytes, dict[str, str]]:
@@ -45,7 +45,7 @@ def kept_apart(data: bytes, other: bytes) -> tuple[bytes, dict[str, str]]:
     splices = [Splice(end, end, suffix) for _, end in [*ids, *labels]]
     anchors = {f"^{id.decode().lower()}": f"^{(id + suffix).decode()}" for id, _ in ids}
     anchors |= {f"[^{label.decode().lower()}]": f"[^{(label + suffix).decode()}]" for label, _ in labels}
-    return spliced(data, [*splices, *_references_apart(own, theirs, suffix)]), anchors
+    return apply_splices(data, [*splices, *_references_apart(own, theirs, suffix)]), anchors
 
 
 def _clashing_ids(own: Document, theirs: Document) -> list[tuple[bytes, int]]:
@@ -82,7 +82,7 @@ def _references_apart(own: Document, theirs: Document, suffix: bytes) -> Iterato
             yield Splice(link.label_end, end, b"][%b%b]" % (link.reference.encode(), suffix))
 
 
-def taken_apart(data: bytes) -> Parts:
+def split_page(data: bytes) -> PageParts:
     body = read_body(data)
     document, title = body.document, opening_heading(body.document)
     cuts = [(0, body.frontmatter.body_start), *body.generated]
@@ -94,17 +94,17 @@ def taken_apart(data: bytes) -> Parts:
         if piece := data[at:start].lstrip(b"\r\n").rstrip():
             pieces.append(piece + b"\n")
         at = max(at, end)
-    return Parts(heading_text(document, title) if title else "", b"\n".join(pieces), entries)
+    return PageParts(heading_text(document, title) if title else "", b"\n".join(pieces), entries)
 
 
-def _timeline(body: Body) -> tuple[list[Entry], list[Span]]:
+def _timeline(body: Body) -> tuple[list[EntryText], list[Span]]:
     """The entries, and the spans that they and their frame take. Whatever else stands there is text."""
     if not body.timelines:
         return [], []
     document, data, timeline, claims = body.document, body.document.data, body.timelines[0], body.claims()
     citations = {passage.start for passage in claims.passages if claims.is_citation(passage)}
     items = {item.start for item in timeline.items}
-    entries: list[Entry] = []
+    entries: list[EntryText] = []
     spans: list[Span] = []
     below: list[bytes] = []  # shared by the entries that the next citation will cover
     for block in document.blocks:
@@ -113,7 +113,7 @@ def _timeline(body: Body) -> tuple[list[Entry], list[Span]]:
         span = start_of_line(data, block.start), document.end_of(block)
         text = data[span[0] : span[1]].strip()
         if block.start in items and block.kind == "Item":
-            entries.append(Entry(b"".join(text.split(maxsplit=1)[1:]), below))
+            entries.append(EntryText(b"".join(text.split(maxsplit=1)[1:]), below))
         elif not block.depth and block.start in citations and entries:
             entries[-1].citations.append(b" ".join(text.split()))
             below = []
@@ -123,7 +123,7 @@ def _timeline(body: Body) -> tuple[list[Entry], list[Span]]:
     return entries, spans
 
 
-def joined(data: bytes, parts: Parts, title: str, citation: str | None) -> bytes:
+def join_pages(data: bytes, parts: PageParts, title: str, citation: str | None) -> bytes:
     """A page with the parts of another: the text under a heading, and the entries that it lacks.
 
     The citation goes to whatever among them has none. Without a title there is no text to add.
@@ -154,7 +154,7 @@ def _demoted(text: bytes) -> bytes:
     for block in headings if deeper else ():
         line = f"{'#' * min(6, block.level + deeper)} {heading_text(document, block)}\n"
         splices.append(Splice(block.start, end_of_line(document.data, block.end - 1), line.encode()))
-    return spliced(document.data, splices)[1:]
+    return apply_splices(document.data, splices)[1:]
 
 
 def _with_section(data: bytes, section: bytes) -> bytes:
@@ -170,7 +170,7 @@ def _landmarks(body: Body) -> tuple[int, int, int]:
     return sum(1 for block in body.document.blocks if block.level), len(body.regions), len(body.timelines)
 
 
-def _cited(entry: Entry, citation: str | None) -> bytes:
+def _cited(entry: EntryText, citation: str | None) -> bytes:
     """The entry with its sources on its own line, since it leaves the section that covered it."""
     citations = entry.citations
     if citation and not citations and read_body(b"- " + entry.text).claims().uncited():

@@ -14,7 +14,7 @@ from vaultkit.markdown.merging.linemerge import OverlapError, merged_lines
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 
-__all__ = ["OverlapError", "merged"]
+__all__ = ["OverlapError", "three_way_merge"]
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ class _Version(NamedTuple):
         return [*accumulate((self.text(line).count(b"\n") for line in self.lines), initial=1)]
 
 
-def merged(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+def three_way_merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     """The base with both sides' changes. Where they clash, OverlapError names our lines."""
     if base in (ours, theirs) or ours == theirs:
         return _pick(base, ours, theirs)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
-from vaultkit.markdown.model import MAX_PAGE_BYTES, Spot
+from vaultkit.markdown.model import MAX_PAGE_BYTES, Location
 from vaultkit.markdown.reading.claims import Claims
 from vaultkit.markdown.reading.frontmatter import Frontmatter, read_frontmatter
 from vaultkit.markdown.reading.markdown import Document, Span, read_markdown
@@ -22,15 +22,15 @@ class Body(NamedTuple):
         return Claims(self.document, self.generated, self.timelines[0].span if self.timelines else None)
 
 
-def why_not_text(data: bytes) -> Spot | None:
+def why_not_text(data: bytes) -> Location | None:
     if len(data) > MAX_PAGE_BYTES:
-        return Spot(1, f"larger than {MAX_PAGE_BYTES >> 20} MB")
+        return Location(1, f"larger than {MAX_PAGE_BYTES >> 20} MB")
     try:
         data.decode()
     except UnicodeDecodeError as error:
-        return Spot(data.count(b"\n", 0, error.start) + 1, "not UTF-8")
+        return Location(data.count(b"\n", 0, error.start) + 1, "not UTF-8")
     if (nul := data.find(b"\0")) >= 0:
-        return Spot(data.count(b"\n", 0, nul) + 1, "binary, or not UTF-8: it has a NUL byte")
+        return Location(data.count(b"\n", 0, nul) + 1, "binary, or not UTF-8: it has a NUL byte")
     return None
 
 

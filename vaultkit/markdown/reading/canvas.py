@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from vaultkit.markdown.model import Link, Spot
+from vaultkit.markdown.model import Link, Location
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.links import sites_in_card
 from vaultkit.markdown.reading.markdown import Lines
@@ -74,18 +74,18 @@ class FileCard(NamedTuple):
         return [Link("/" + self.file.value().decode().removeprefix("/"), anchor, self.file.line, embed=True)]
 
 
-def read_canvas(data: bytes) -> list[TextCard | FileCard] | Spot:
+def read_canvas(data: bytes) -> list[TextCard | FileCard] | Location:
     """The cards of a canvas that is known to be UTF-8, or what is wrong with it."""
     text = data.decode("utf-8-sig")
     try:
         canvas = json.loads(text) if text.strip() else {}
         if not isinstance(canvas, dict) or not isinstance(canvas.get("nodes") or [], list):
-            return Spot(1, "not a canvas: it should be a JSON object with a list of nodes")
+            return Location(1, "not a canvas: it should be a JSON object with a list of nodes")
         return _cards(data) if canvas.get("nodes") else []
     except json.JSONDecodeError as error:
-        return Spot(error.lineno, f"invalid JSON: {error.msg}")
+        return Location(error.lineno, f"invalid JSON: {error.msg}")
     except (RecursionError, ValueError):
-        return Spot(1, "the JSON is nested too deeply, or has too long a number")
+        return Location(1, "the JSON is nested too deeply, or has too long a number")
 
 
 def _cards(data: bytes) -> list[TextCard | FileCard]:

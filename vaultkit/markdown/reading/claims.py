@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from vaultkit.markdown.model import Evidence
+from vaultkit.markdown.model import SourceCoverage
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.markdown import Document, Span, within
 from vaultkit.markdown.reading.outline import as_read, first_sentence
@@ -60,7 +60,7 @@ class Claims:
     def uncited(self) -> list[Passage]:
         return self._uncovered(self._cited) if self._cited else self._claims
 
-    def evidence(self) -> Evidence:
+    def evidence(self) -> SourceCoverage:
         data, claims = self._document.data, self._claims
         own = (span for span in self._cited if not within(self._generated, span[0]))
         hearsay = [span for span in self._cited if _HEARSAY.search(data[slice(*span)])]
@@ -71,7 +71,7 @@ class Claims:
         tracing = [span for span in own if data[slice(*span)].lower() not in marks]
         untraced = self._uncovered(tracing) if tracing else claims
         sources = [*tracing, *(span for span in notes if span not in unchecked)] if tracing else []
-        return Evidence(
+        return SourceCoverage(
             len(claims),
             len(claims) - len(untraced),
             data.count(b"\n", 0, untraced[0].start) + 1 if untraced else 0,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
-from vaultkit.markdown.model import Spot, Value
+from vaultkit.markdown.model import Location, Value
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.yamltree import MAX_BYTES, Node, YamlError, plain_value, read_tree
 
@@ -37,10 +37,10 @@ class Frontmatter(NamedTuple):
     properties: dict[str, Value]
     lines: dict[str, int]
     strings: tuple[Scalar, ...] = ()
-    error: Spot | None = None
+    error: Location | None = None
 
 
-class Block(NamedTuple):
+class FrontmatterSpan(NamedTuple):
     """Byte offsets of the YAML between the fences, and of what follows them."""
 
     start: int
@@ -48,11 +48,11 @@ class Block(NamedTuple):
     body_start: int
 
 
-def find_block(data: bytes) -> Block | None:
+def find_block(data: bytes) -> FrontmatterSpan | None:
     """A `---` that is never closed is a rule, as in Obsidian."""
     opening = _OPENING.match(data)
     closing = opening and _CLOSING.search(data, opening.end() - 1)
-    return Block(opening.end(), closing.start() + 1, closing.end()) if opening and closing else None
+    return FrontmatterSpan(opening.end(), closing.start() + 1, closing.end()) if opening and closing else None
 
 
 def has_misplaced_block(data: bytes) -> bool:
@@ -66,7 +66,7 @@ def read_frontmatter(data: bytes) -> Frontmatter:
     if block is None:
         return Frontmatter(len(BOM_UTF8) if data.startswith(BOM_UTF8) else 0, {}, {})
     if block.end - block.start > MAX_BYTES:
-        return Frontmatter(block.body_start, {}, {}, error=Spot(1, "properties take more than 256 KB"))
+        return Frontmatter(block.body_start, {}, {}, error=Location(1, "properties take more than 256 KB"))
     text = data[block.start : block.end].decode()
     try:
         root = read_tree(text)
@@ -76,7 +76,7 @@ def read_frontmatter(data: bytes) -> Frontmatter:
             raise YamlError("properties must be lines of `name: value`", root.start)
     except YamlError as error:
         line = 2 + text.count("\n", 0, min(error.at, len(text) - 1))
-        return Frontmatter(block.body_start, {}, {}, error=Spot(line, error.cause))
+        return Frontmatter(block.body_start, {}, {}, error=Location(line, error.cause))
     lines = dict(zip(root.value, _key_lines(text, root), strict=True))
     return Frontmatter(block.body_start, root.value, lines, tuple(_scalars(text, root, block.start)))
 

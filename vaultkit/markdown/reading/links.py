@@ -25,7 +25,7 @@ _DELIMITER = lazy_pattern(rb"\\[()\\]|[()\s]")
 _DEFINITION_LABEL = lazy_pattern(rb"\s*\[(?:[^\]\\]|\\.)*+\]:", re.DOTALL)
 
 
-class Site(NamedTuple):
+class LinkSpan(NamedTuple):
     """A link, and the bytes that spell its target and anchor."""
 
     link: Link
@@ -36,7 +36,7 @@ class Site(NamedTuple):
 
 def sites_in_body(
     document: Document, comments: Document | None, regions: Sequence[tuple[str, Span]]
-) -> list[Site]:
+) -> list[LinkSpan]:
     """In source order. A reference-style link stands where it is used, and is spelled in its definition."""
     found = list(_sites(document, "body"))
     if comments:
@@ -50,14 +50,14 @@ def sites_in_body(
     return sites
 
 
-def sites_in_card(text: bytes, line: int) -> list[Site]:
+def sites_in_card(text: bytes, line: int) -> list[LinkSpan]:
     """The links in a canvas's text card, which is all on one line of its file."""
     document = read_markdown(text)
     sites = sites_in_body(document, read_comments(document), ())
     return [site._replace(link=site.link._replace(line=line)) for site in sites]
 
 
-def site_in_property(value: bytes, line: int) -> Site | None:
+def site_in_property(value: bytes, line: int) -> LinkSpan | None:
     """A property's value counts only when the whole of it is one link."""
     text = value.strip()
     if not text.startswith((b"[", b"![")):
@@ -68,7 +68,7 @@ def site_in_property(value: bytes, line: int) -> Site | None:
     return _markdown_site(value, whole[0], {}, line, "property") if whole else None
 
 
-def _sites(document: Document, place: Place) -> Iterator[tuple[int, Site]]:
+def _sites(document: Document, place: Place) -> Iterator[tuple[int, LinkSpan]]:
     data, lines = document.data, Lines(document.data)
     for start, end in document.wikilinks:
         if site := _wiki_site(data, start, end, lines.at(start), place):
@@ -76,7 +76,7 @@ def _sites(document: Document, place: Place) -> Iterator[tuple[int, Site]]:
     yield from ((link.start, site) for site, link in markdown_sites(document, place))
 
 
-def markdown_sites(document: Document, place: Place = "body") -> Iterator[tuple[Site, MarkdownLink]]:
+def markdown_sites(document: Document, place: Place = "body") -> Iterator[tuple[LinkSpan, MarkdownLink]]:
     """The links into the vault that are written as markdown's, each with all of its spelling."""
     data, lines = document.data, Lines(document.data)
     links = [link for link in document.markdown_links if not EXTERNAL.match(link.destination)]
@@ -92,19 +92,19 @@ def reference_key(reference: str) -> str:
     return " ".join(reference.split()).casefold()
 
 
-def _wiki_site(data: bytes, start: int, end: int, line: int, place: Place) -> Site | None:
+def _wiki_site(data: bytes, start: int, end: int, line: int, place: Place) -> LinkSpan | None:
     written, pipe, _ = data[start + 2 : end - 2].partition(b"|")
     if pipe:
         written = written.removesuffix(b"\\")
     target, _, anchor = written.decode().partition("#")
     embed = data.endswith(b"!", 0, start) and not data.endswith(b"\\!", 0, start)
     link = Link(target.strip(), anchor.strip(), line, place, embed)
-    return Site(link, start + 2, start + 2 + len(written), "wiki") if link.target or link.anchor else None
+    return LinkSpan(link, start + 2, start + 2 + len(written), "wiki") if link.target or link.anchor else None
 
 
 def _markdown_site(
     data: bytes, found: MarkdownLink, definitions: dict[str, Span], line: int, place: Place
-) -> Site | None:
+) -> LinkSpan | None:
     target, _, anchor = found.destination.partition("#")
     link = Link(unquote(target).strip(), unquote(anchor).strip(), line, place, found.embed)
     if EXTERNAL.match(found.destination) or not (link.target or link.anchor):
@@ -116,8 +116,8 @@ def _markdown_site(
         at = _skip(_DEFINITION_LABEL, data, at, limit)
     at = _skip(_BEFORE_DESTINATION, data, at, limit)
     if bracketed := _IN_ANGLE_BRACKETS.match(data, at, limit):
-        return Site(link, *bracketed.span(1), "angle")
-    return Site(link, at, _end_of_bare_destination(data, at, limit), "bare")
+        return LinkSpan(link, *bracketed.span(1), "angle")
+    return LinkSpan(link, at, _end_of_bare_destination(data, at, limit), "bare")
 
 
 def _skip(pattern: re.Pattern[bytes], data: bytes, at: int, limit: int) -> int:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pyromark
 
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.splice import Splice, spliced
+from vaultkit.markdown.splice import Splice, apply_splices
 
 Span: TypeAlias = tuple[int, int]
 
@@ -220,7 +220,7 @@ def _read(data: bytes, body: bytes, hidden: list[Span]) -> Document:
     walk = _Walk(visible, filled(visible, candidates, LINK))
     walk.run()
     text = bytes(walk.shadow).replace(_HIDDEN, MARKUP)
-    shown = spliced(text, walk.code) if walk.code else text
+    shown = apply_splices(text, walk.code) if walk.code else text
     plain = filled(text, [link[:2] for link in walk.links], LINK)
     wikilinks = [span for span in candidates if text.startswith(LINK, span[0])]
     comments = [span for span in hidden if body.startswith(b"%%", span[0])]

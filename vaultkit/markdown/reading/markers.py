@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from vaultkit.markdown.model import Spot
+from vaultkit.markdown.model import Location
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.markdown import Document, Lines, Span, within
 
@@ -49,7 +49,7 @@ def generated_regions(document: Document) -> list[tuple[str, Span]]:
     return regions
 
 
-def waivers(document: Document) -> Iterator[Spot]:
+def waivers(document: Document) -> Iterator[Location]:
     """The line that each waiver names: its own, or the one below if it stands alone."""
     if b"vault:ignore" not in document.visible:
         return
@@ -61,4 +61,4 @@ def waivers(document: Document) -> Iterator[Spot]:
         if within(document.html, waiver.start()):
             line = lines.at(waiver.start())
             for rule in waiver[1].decode().lower().replace(",", " ").split():
-                yield Spot(below.get(line, line), rule)
+                yield Location(below.get(line, line), rule)

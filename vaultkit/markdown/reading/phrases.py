@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from vaultkit.markdown.names import columns
+from vaultkit.markdown.names import display_width
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.mentions import prose
 
@@ -49,8 +49,8 @@ def terms_of(text: str) -> list[str]:
 
 def is_distinct(name: str) -> bool:
     """Whether a name says enough to be looked for: not `a`, `2024` or `→`."""
-    is_wide = not name.isascii() and columns(name) > len(name)
-    return any(map(str.isalpha, name)) and (is_wide or columns(name) >= 3)
+    is_wide = not name.isascii() and display_width(name) > len(name)
+    return any(map(str.isalpha, name)) and (is_wide or display_width(name) >= 3)
 
 
 class Phrasebook:

@@ -17,7 +17,7 @@ _QUOTE_MARKS = lazy_pattern(rb"(?m)^[ \t]*>[ \t>]*")
 _WORD = lazy_pattern(r"\w+|[^\w\s\0-\x7f]")
 
 
-class Query(NamedTuple):
+class EmbeddedQuery(NamedTuple):
     language: str
     text: bytes  # as long as in the page, with spaces for the marks of a callout that holds it
     start: int
@@ -28,7 +28,7 @@ def is_query_file(path: str) -> bool:
     return path[-5:].lower().endswith((".base", ".js"))
 
 
-def queries_in(document: Document) -> Iterator[Query]:
+def queries_in(document: Document) -> Iterator[EmbeddedQuery]:
     """Code blocks in a query language, Dataview's inline queries, and Templater's commands."""
     data = document.data
     for start, end in document.verbatim:
@@ -37,12 +37,12 @@ def queries_in(document: Document) -> Iterator[Query]:
             text = data[fence.end() : closing.start() if closing else end]
             if b">" in data[data.rfind(b"\n", 0, start) + 1 : start]:
                 text = _QUOTE_MARKS.sub(lambda marks: b" " * len(marks[0]), text)
-            yield Query(fence[1].decode().lower(), text, fence.end())
+            yield EmbeddedQuery(fence[1].decode().lower(), text, fence.end())
         elif inline := _INLINE.match(data, start, end):
             language = "dataviewjs" if inline[1] else "dataview"
-            yield Query(language, data[inline.end() : end].rstrip(b"`"), inline.end())
+            yield EmbeddedQuery(language, data[inline.end() : end].rstrip(b"`"), inline.end())
     for command in _TEMPLATER.finditer(data):
-        yield Query("templater", command[1], command.start(1))
+        yield EmbeddedQuery("templater", command[1], command.start(1))
 
 
 def words_of(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.canvas import TextCard, read_canvas
 from vaultkit.markdown.reading.markdown import WIKILINK, filled, read_markdown
-from vaultkit.markdown.reading.queries import Query, queries_in
+from vaultkit.markdown.reading.queries import EmbeddedQuery, queries_in
 from vaultkit.markdown.reading.yamltree import Node, YamlError, read_tree
 from vaultkit.markdown.splice import Splice
 
@@ -51,7 +51,7 @@ _TASKS_LINE = lazy_pattern(rb"(?im)^.*(?:\b(?:path|folder|root|filename|heading|
 _LINE_WITH_LINK = lazy_pattern(rb"(?m)^.*(?:\[\[|\]\().*")
 
 
-class Reference(NamedTuple):
+class QueryReference(NamedTuple):
     """A string in a query. With the test UNKNOWN, it is any text whose meaning can't be told."""
 
     text: str
@@ -70,7 +70,7 @@ def is_base(path: str) -> bool:
     return path[-5:].lower() == ".base"
 
 
-def references_in(path: str, data: bytes) -> list[Reference]:
+def references_in(path: str, data: bytes) -> list[QueryReference]:
     """Those of a page, a canvas, a base or a script, in order."""
     if why_not_text(data):
         return list(_unknown(_LINE, data))
@@ -79,11 +79,11 @@ def references_in(path: str, data: bytes) -> list[Reference]:
     if is_markdown(path):
         queries = list(queries_in(read_body(data).document))
     else:
-        queries = [Query("base" if is_base(path) else "js", data, 0)]
+        queries = [EmbeddedQuery("base" if is_base(path) else "js", data, 0)]
     return sorted((one for query in queries for one in _in_query(query)), key=lambda one: one.start)
 
 
-def _in_canvas(data: bytes) -> Iterator[Reference]:
+def _in_canvas(data: bytes) -> Iterator[QueryReference]:
     cards = read_canvas(data)
     texts = [card.text for card in cards if isinstance(card, TextCard)] if isinstance(cards, list) else []
     for text in texts:
@@ -93,7 +93,7 @@ def _in_canvas(data: bytes) -> Iterator[Reference]:
                 yield one._replace(start=start, end=end)
 
 
-def _in_query(query: Query) -> Iterator[Reference]:
+def _in_query(query: EmbeddedQuery) -> Iterator[QueryReference]:
     language, text, start = query
     if language == "base":
         found = _in_base(text)
@@ -108,15 +108,17 @@ def _in_query(query: Query) -> Iterator[Reference]:
     return _shifted(found, start)
 
 
-def _shifted(references: Iterator[Reference], by: int) -> Iterator[Reference]:
+def _shifted(references: Iterator[QueryReference], by: int) -> Iterator[QueryReference]:
     return (one._replace(start=one.start + by, end=one.end + by) for one in references)
 
 
-def _unknown(pattern: re.Pattern[bytes], text: bytes) -> Iterator[Reference]:
-    return (Reference(found[0].decode(errors="replace"), *found.span()) for found in pattern.finditer(text))
+def _unknown(pattern: re.Pattern[bytes], text: bytes) -> Iterator[QueryReference]:
+    return (
+        QueryReference(found[0].decode(errors="replace"), *found.span()) for found in pattern.finditer(text)
+    )
 
 
-def _in_base(data: bytes) -> Iterator[Reference]:
+def _in_base(data: bytes) -> Iterator[QueryReference]:
     text = data.decode()
     try:
         tree = read_tree(text.replace("\ufeff", "\n", 1) if text.startswith("\ufeff") else text)
@@ -127,7 +129,7 @@ def _in_base(data: bytes) -> Iterator[Reference]:
         quote = value.style if value.style in ("'", '"') else ""
         start, end = value.start + len(quote), value.end - len(quote)
         written = text[start:end].encode()
-        found: Iterator[Reference] = (
+        found: Iterator[QueryReference] = (
             one for string in _STRINGS[quote].finditer(written) for one in _in_string(string, quote)
         )
         if _OPAQUE_KEY.search(key) or b".matches(" in written or written.startswith(b"[["):
@@ -146,22 +148,22 @@ def _texts(key: str, node: Node) -> Iterator[tuple[str, Node]]:
             yield from _texts(str(name.value), value)
 
 
-def _in_dataview(text: bytes) -> Iterator[Reference]:
+def _in_dataview(text: bytes) -> Iterator[QueryReference]:
     parts = list(_DATAVIEW_PART.finditer(text))
     sources = _FROM.search(filled(text, [part.span() for part in parts], b"_"))
     for part in parts:
         if not part[1]:
-            yield Reference(part[0][2:-2].decode(), part.start() + 2, part.end() - 2, LINK)
+            yield QueryReference(part[0][2:-2].decode(), part.start() + 2, part.end() - 2, LINK)
             continue
         for one in _in_string(part, ""):
             is_source = one.test == UNKNOWN and sources and sources.start() < one.start < sources.end()
             yield one._replace(test=SOURCE) if is_source and "\\" not in one.text else one
 
 
-def _in_string(string: re.Match[bytes], yaml_quote: str) -> Iterator[Reference]:
+def _in_string(string: re.Match[bytes], yaml_quote: str) -> Iterator[QueryReference]:
     code, (start, end) = string.string, string.span(string.lastindex or 0)
     before, after = code[max(string.start() - _CONTEXT, 0) : string.start()], code[string.end() :]
-    one = Reference(code[start:end].decode(), start, end, yaml_quote=yaml_quote)
+    one = QueryReference(code[start:end].decode(), start, end, yaml_quote=yaml_quote)
     if yaml_quote == "'":
         one = one._replace(text=one.text.replace("''", "'"))
     if _NO_FILE.search(before):

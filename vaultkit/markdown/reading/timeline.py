@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.model import Spot
+from vaultkit.markdown.model import Location
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.claims import Claims
 from vaultkit.markdown.reading.markdown import Block, Document, Lines, Span, within
@@ -71,10 +71,10 @@ def written_date(document: Document, item: Block) -> str:
     return entry[1].decode().strip() if entry else ""
 
 
-def timeline_faults(document: Document, timelines: list[Timeline], claims: Claims) -> list[Spot]:
+def timeline_faults(document: Document, timelines: list[Timeline], claims: Claims) -> list[Location]:
     lines = Lines(document.data)
     faults = sorted(_faults(document, timelines, claims)) if timelines else []
-    return [Spot(lines.at(offset), message, key) for offset, message, key in faults]
+    return [Location(lines.at(offset), message, key) for offset, message, key in faults]
 
 
 def _faults(document: Document, timelines: list[Timeline], claims: Claims) -> Iterator[tuple[int, str, str]]:

@@ -55,16 +55,16 @@ class ReportedTweet(NamedTuple):
         return first, self.until and (datetime.date.fromisoformat(self.until) + SLACK).isoformat()
 
 
-class Match(NamedTuple):
+class TweetMatch(NamedTuple):
     tweet: Tweet
     confidence: float
     doubts: tuple[str, ...] = ()
 
-    def doubting(self, doubt: str, factor: float = DOUBT) -> "Match":
-        return Match(self.tweet, round(self.confidence * factor, 2), (*self.doubts, doubt))
+    def doubting(self, doubt: str, factor: float = DOUBT) -> "TweetMatch":
+        return TweetMatch(self.tweet, round(self.confidence * factor, 2), (*self.doubts, doubt))
 
 
-def best_match(report: ReportedTweet, tweets: Iterable[Tweet], *, complete: bool = True) -> Match | None:
+def best_match(report: ReportedTweet, tweets: Iterable[Tweet], *, complete: bool = True) -> TweetMatch | None:
     """The tweets must be `complete`, all that could fit, for the best of them to be sure."""
     fits = (_fit(report, tweet) for tweet in {tweet.id: tweet for tweet in tweets}.values())
     ranked = sorted(filter(None, fits), key=lambda match: (-match.confidence, match.tweet.date))
@@ -86,13 +86,13 @@ def search_terms(report: ReportedTweet) -> str:
     return f"({pairs})" if pairs else "".join(longest)
 
 
-def _fit(report: ReportedTweet, tweet: Tweet) -> Match | None:
+def _fit(report: ReportedTweet, tweet: Tweet) -> TweetMatch | None:
     told, said = [word.stem for word in _words(report.text)], _words(tweet.text)
     topics = set(told) - {NOT, MAYBE}
     shared = len(topics & {word.stem for word in said}) / max(len(topics), 1)
     if shared < LEAST_SHARED:
         return None
-    match = Match(tweet, BEST)
+    match = TweetMatch(tweet, BEST)
     if shared < 1:
         match = match.doubting("the tweet lacks some of the words", DOUBT * (1 + shared) / 2)
     if not report.quoted and {tense(report.text), tense(tweet.text)} == {"future", "past"}:

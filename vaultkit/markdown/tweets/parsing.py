@@ -43,19 +43,19 @@ _OPEN_ENDED = re.compile(rf"(?i)\b(?:since|before|after|until|by|around) (?:{_DA
 _TOPIC = re.compile(r"(?i)(?:about|on|of|regarding|against|at|to|an? (?:link|photo|picture|video))\b")
 
 
-class Retelling(NamedTuple):
+class ParsedReference(NamedTuple):
     subject: str  # empty where it is left out, as in a timeline's "Tweeted that…"
     report: ReportedTweet
     doubts: tuple[str, ...]
 
 
-def retelling(sentence: str, date: str = "") -> Retelling:
+def parse_tweet_reference(sentence: str, date: str = "") -> ParsedReference:
     """A link stands in the sentence as one private-use character. `date` is that of its timeline entry."""
     quotes = list(_QUOTATION.finditer(sentence))
     quotations = [quote.span() for quote in quotes]
     triggers = [one for one in _TRIGGER.finditer(sentence) if not within(quotations, one.start())]
     if not triggers:
-        return Retelling("", ReportedTweet(""), ())
+        return ParsedReference("", ReportedTweet(""), ())
     trigger = triggers[0]
     before, after, words, quoted = _divided(sentence, trigger, quotes)
     frame = f"{before}, {trigger['kind'] or ''}, {after}"
@@ -70,7 +70,7 @@ def retelling(sentence: str, date: str = "") -> Retelling:
     }
     subject = _subject(_WHEN.sub(" ", before), _WHEN.sub(" ", after)) or trigger["whose"] or ""
     report = ReportedTweet(words, quoted, *(days or ()))
-    return Retelling(subject, report, tuple(doubt for doubt, holds in doubts.items() if holds))
+    return ParsedReference(subject, report, tuple(doubt for doubt, holds in doubts.items() if holds))
 
 
 def _divided(

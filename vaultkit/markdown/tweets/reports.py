@@ -20,20 +20,20 @@ _OWN_CITATION = re.compile(rb" \[Source: \[X/@[^\]\n]+\]\(https://x\.com/\w+/sta
 _ENTRY_DATE = re.compile(r"^[^|]{1,200}\| ?")
 
 
-class Named(NamedTuple):
+class Wikilink(NamedTuple):
     """A wikilink."""
 
     target: str
     label: str
 
 
-class Reference(NamedTuple):
+class TweetReference(NamedTuple):
     line: int
     passage_line: int  # where a waiver counts
     end: int  # where its citation belongs
     sentence: str  # in this and in `lead`, the nth of `links` stands as the character FIRST_LINK + n
     lead: str  # what the paragraph says before it
-    links: tuple[Named, ...]
+    links: tuple[Wikilink, ...]
     date: str  # of its timeline entry
     nearby: tuple[str, ...]  # the link targets and @mentions just above its paragraph
     written: str  # the sentence with its markup
@@ -42,11 +42,11 @@ class Reference(NamedTuple):
         """Some of its text as a reader sees it."""
         return text.translate({FIRST_LINK + at: link.label for at, link in enumerate(self.links)})
 
-    def links_in(self, text: str) -> list[Named]:
+    def links_in(self, text: str) -> list[Wikilink]:
         return [link for at, link in enumerate(self.links) if chr(FIRST_LINK + at) in text]
 
 
-def references(body: Body) -> Iterator[Reference]:
+def references(body: Body) -> Iterator[TweetReference]:
     """One URL satisfies the check for a whole list. Here a repair covers only its own sentence."""
     document, claims = body.document, body.claims()
     bare = {passage.start for passage in claims.bare_tweets()}
@@ -67,7 +67,7 @@ def references(body: Body) -> Iterator[Reference]:
 
 def _in_part(
     document: Document, shadow: bytes, passage: Passage, part: Span, lines: Lines
-) -> Iterator[Reference]:
+) -> Iterator[TweetReference]:
     first, last = part
     if last - first > MAX_PART or not TWEET.search(document.plain[first:last].lower()):
         return
@@ -91,7 +91,7 @@ def _in_part(
             opening = end - len(shadow[start:end].lstrip(b" \0\n\v"))
             where = lines.at(opening), lines.at(passage.start), _after(document, shadow, end, last)
             written = document.data[start : where[2]].decode(errors="replace")
-            yield Reference(*where, text(start, end), text(first, start), links, date, nearby, written)
+            yield TweetReference(*where, text(start, end), text(first, start), links, date, nearby, written)
 
 
 def _nearby(document: Document, shadow: bytes, end: int) -> tuple[str, ...]:
@@ -103,10 +103,10 @@ def _nearby(document: Document, shadow: bytes, end: int) -> tuple[str, ...]:
     return (*targets, *(name.decode() for name in re.findall(rb"(?<![\w/])@\w+", shadow[start:end])))
 
 
-def _named(wikilink: str) -> Named:
+def _named(wikilink: str) -> Wikilink:
     destination, _, label = wikilink.partition("|")
     target = destination.removesuffix("\\").partition("#")[0].strip()
-    return Named(target, label.strip() or target.rpartition("/")[2])
+    return Wikilink(target, label.strip() or target.rpartition("/")[2])
 
 
 def _sentences(document: Document, shadow: bytes, first: int, last: int) -> Iterator[Span]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from vaultkit.resolvers.contract import Json
-from vaultkit.resolvers.schemas import as_json, misfit, record
+from vaultkit.resolvers.schemas import as_json, record, validation_error
 
 WRAPPER = "answer"  # providers want an object at the top
 
@@ -80,7 +80,7 @@ def _without_fillers(value: Any, schema: Any, top: Json) -> Any:
         target = top if reference == "#" else shared["$defs"].get(reference.removeprefix("#/$defs/"))
         return _without_fillers(value, target, top)
     for option in [*schema.get("anyOf", ()), *schema.get("oneOf", ())]:
-        if not misfit(tried := _without_fillers(value, option, top), {"allOf": [option], **shared}):
+        if not validation_error(tried := _without_fillers(value, option, top), {"allOf": [option], **shared}):
             return tried
     if isinstance(value, list):
         return [_without_fillers(item, schema.get("items"), top) for item in value]

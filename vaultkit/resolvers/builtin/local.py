@@ -27,7 +27,7 @@ _HANDLE = r"(?<![A-Za-z0-9_@/.])@[A-Za-z0-9_]{1,15}(?![A-Za-z0-9_@]|[./-][A-Za-z
 _ADDRESS = re.compile(rf"(?a)(?P<url>https?://\S+)|(?P<email>{_EMAIL})|(?P<x_handle>{_HANDLE})")
 
 
-class Names:
+class PublicNames:
     """What the pages that aren't private are called."""
 
     def __init__(self, view: View) -> None:
@@ -72,7 +72,7 @@ class BrainSlugLookup(Resolver):
     examples = ({"name": "Sen no Rikyū"}, {"name": "@urasenke", "type": "organization"})
 
     def resolve(self, request: Json, call: Call) -> Answer:
-        names = Names(view_of(call))
+        names = PublicNames(view_of(call))
         if "type" in request:
             kind = fields.as_word(request["type"])
             names.paths = [path for path in names.paths if names.type(path) == kind]
@@ -97,7 +97,7 @@ class TextToEntities(Resolver):
     examples = ({"text": "Sen no Rikyū served tea in Kyoto. Write to tea@example.org or @urasenke."},)
 
     def resolve(self, request: Json, call: Call) -> Answer:
-        names, text = Names(view_of(call)), request["text"]
+        names, text = PublicNames(view_of(call)), request["text"]
         entities: dict[str, Json] = {}
         for _, name, kind, paths in sorted([*_addresses(names, text), *_known_names(names, text)]):
             path, *others = names.foremost(paths) or [""]
@@ -129,7 +129,7 @@ def _is_subject(view: View, path: str) -> bool:
     return not (apart or is_hub(path) or conflict_original(path) or view.is_private(path))
 
 
-def _matches(names: Names, name: str) -> Iterator[tuple[str, list[str]]]:
+def _matches(names: PublicNames, name: str) -> Iterator[tuple[str, list[str]]]:
     """The pages that each kind of match gives, surest first. An address is never matched loosely."""
     yield "path", [path for path in names.paths if name == path or ("/" in name and f"{name}.md" == path)]
     identity = fields.identity(name)
@@ -146,14 +146,14 @@ def _matches(names: Names, name: str) -> Iterator[tuple[str, list[str]]]:
         yield "similar", named.get(next(near_duplicates(name, named), ""), [])
 
 
-def _addresses(names: Names, text: str) -> Iterator[tuple[int, str, str, list[str]]]:
+def _addresses(names: PublicNames, text: str) -> Iterator[tuple[int, str, str, list[str]]]:
     holders = {kind: names.holders(kind) for kind in IDENTITIES}
     for found in _ADDRESS.finditer(text):
         if (kind := found.lastgroup or "") in holders:
             yield found.start(), found[0], kind, holders[kind].get(fields.identity(found[0]), [])
 
 
-def _known_names(names: Names, text: str) -> Iterator[tuple[int, str, str, list[str]]]:
+def _known_names(names: PublicNames, text: str) -> Iterator[tuple[int, str, str, list[str]]]:
     """Only durable pages count: the names of other notes are too often everyday words."""
     known = defaultdict(list)
     for path in filter(names.view.is_knowledge, names.paths):

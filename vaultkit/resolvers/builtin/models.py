@@ -12,7 +12,7 @@ from vaultkit.resolvers.contract import Answer, Backend, Json, Resolver, Service
 from vaultkit.resolvers.errors import ResolverError
 from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.router import SIZES
-from vaultkit.resolvers.schemas import TEXT, WORDS, as_json, flaw, misfit, record
+from vaultkit.resolvers.schemas import TEXT, WORDS, as_json, record, schema_error, validation_error
 
 ANTHROPIC = Backend(
     "anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", options={"token_prices": ""}
@@ -70,13 +70,13 @@ class LanguageModel(Resolver):
         if self.cost == "paid" and (used := tokens_used(reply, *self.usage)):
             call.charge(price_of(model, call.service).of(*used))
         value = self.dialect.received(_parsed(self.said(reply)), schema)
-        if problem := misfit(value, schema):
+        if problem := validation_error(value, schema):
             raise ResolverError(f"the model's answer does not fit the schema: {problem}")
         return Answer(value, CONFIDENCE, f"{self.backend.name}/{model}", reply)
 
     def _complete(self, request: Json) -> Json:
         """The request with its defaults, and with a model's name in place of a size."""
-        if error := flaw(request["schema"]):
+        if error := schema_error(request["schema"]):
             raise ResolverError(f"`schema` is no JSON Schema: {error.message[:200]}; correct it")
         wanted = request.get("model", SIZES[0]).strip()
         length = int(request.get("max_tokens", ANSWER_TOKENS))

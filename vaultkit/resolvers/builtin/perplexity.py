@@ -8,7 +8,7 @@ from typing import Any
 from vaultkit.resolvers.contract import DAY, Answer, Backend, Json, Resolver, Service
 from vaultkit.resolvers.errors import ResolverError
 from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.schemas import TEXT, WORDS, as_json, listing, misfit, record
+from vaultkit.resolvers.schemas import TEXT, WORDS, as_json, listing, record, validation_error
 
 PERPLEXITY = Backend(
     "perplexity",
@@ -69,7 +69,7 @@ class PerplexityQuery(Resolver):
         value: dict[str, Any] = {"text": text, "sources": list(_sources(reply["output"]))}
         with suppress(ValueError, RecursionError):
             data = json.loads(text, parse_constant=lambda _: None)
-            if "schema" in request and not misfit(data, request["schema"]):
+            if "schema" in request and not validation_error(data, request["schema"]):
                 value["data"] = data
         return Answer(value, 0.7 if value["sources"] else 0.3, raw=reply)
 

@@ -22,7 +22,7 @@ from vaultkit.resolvers.errors import (
 from vaultkit.resolvers.network import http as wire
 from vaultkit.resolvers.network.http import BrokenError, Reply
 from vaultkit.resolvers.network.keys import Keys
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class Call:
         self,
         resolver: Resolver,
         service: Service,
-        state: State,
+        state: ResolverState,
         allowed: Collection[str],
         view: Callable[[], View],
     ) -> None:

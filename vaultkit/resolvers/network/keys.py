@@ -4,13 +4,13 @@ import hashlib
 import time
 from collections.abc import Collection, Sequence
 
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 
 SUSPECT_SECONDS = 3600  # a key that was refused is tried last for this long
 
 
 class Keys:
-    def __init__(self, state: State, service: str, resolver: str, keys: Sequence[str]) -> None:
+    def __init__(self, state: ResolverState, service: str, resolver: str, keys: Sequence[str]) -> None:
         self._state = state
         self._scope = resolver  # services throttle each endpoint by itself
         self._hashes = {key: hashlib.sha256(f"{service}\0{key}".encode()).hexdigest() for key in keys or [""]}

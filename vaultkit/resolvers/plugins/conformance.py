@@ -9,12 +9,12 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import Json, Resolver, Service
 from vaultkit.resolvers.errors import BudgetError
 from vaultkit.resolvers.registry import Registry
-from vaultkit.resolvers.schemas import flaw, misfit
+from vaultkit.resolvers.schemas import schema_error, validation_error
 
 MOST_DOLLARS = 100  # for one example; more is a price in the wrong unit
 
 
-class Verdict(NamedTuple):
+class ContractResult(NamedTuple):
     resolver: str
     check: str
     status: Literal["passed", "failed", "skipped"]
@@ -27,7 +27,7 @@ class _SkipError(Exception):
 
 def check_contract(
     registry: Registry, name: str, *, offline: bool = False, paid: bool = False
-) -> list[Verdict]:
+) -> list[ContractResult]:
     """`offline` runs nothing of the resolver that could send. Money is spent only with `paid`."""
     resolver, service = registry.get(name), registry.service(name)
     checks: dict[str, Callable[[], None]] = {
@@ -44,20 +44,20 @@ def check_contract(
     return [_verdict(name, check, work) for check, work in checks.items()]
 
 
-def _verdict(name: str, check: str, work: Callable[[], None]) -> Verdict:
+def _verdict(name: str, check: str, work: Callable[[], None]) -> ContractResult:
     try:
         work()
     except (_SkipError, BudgetError) as reason:
-        return Verdict(name, check, "skipped", str(reason))
+        return ContractResult(name, check, "skipped", str(reason))
     except Exception as error:  # a plugin's own code runs here
         said = str(error) if isinstance(error, VaultError) else f"{type(error).__name__}: {error}"
-        return Verdict(name, check, "failed", redact(said.removeprefix(f"{name}: ")))
-    return Verdict(name, check, "passed")
+        return ContractResult(name, check, "failed", redact(said.removeprefix(f"{name}: ")))
+    return ContractResult(name, check, "passed")
 
 
 def _schemas(resolver: Resolver) -> None:
     for end, schema in (("input", resolver.input_schema), ("output", resolver.output_schema)):
-        if error := flaw(schema):
+        if error := schema_error(schema):
             raise VaultError(f"the {end} schema is not valid at {error.json_path}: {error.message}")
 
 
@@ -65,7 +65,7 @@ def _examples(resolver: Resolver) -> None:
     if not resolver.description.strip() or not resolver.examples:
         raise VaultError("it needs a description and at least one example")
     for number, example in enumerate(resolver.examples, 1):
-        if problem := misfit(example, resolver.input_schema):
+        if problem := validation_error(example, resolver.input_schema):
             raise VaultError(f"example {number} does not fit the input schema: {problem}")
 
 
@@ -77,7 +77,7 @@ def _bad_requests(resolver: Resolver) -> Iterator[tuple[str, object]]:
 
 def _bad_input(resolver: Resolver) -> None:
     for what, request in _bad_requests(resolver):
-        if not misfit(request, resolver.input_schema):
+        if not validation_error(request, resolver.input_schema):
             raise VaultError(
                 f"the input schema accepts {what}; give it `type: object` and `additionalProperties: false`"
             )

@@ -18,7 +18,7 @@ from vaultkit.resolvers.plugins.templates import (
 from vaultkit.resolvers.schemas import record
 
 
-class Asking(NamedTuple):
+class RequestTemplate(NamedTuple):
     """The templates of a request."""
 
     method: str
@@ -28,7 +28,7 @@ class Asking(NamedTuple):
     body: Any
 
 
-class Reading(NamedTuple):
+class ReplyPointers(NamedTuple):
     """Where things lie in a reply, as JSON pointers."""
 
     value: str | Mapping[str, str]
@@ -37,9 +37,9 @@ class Reading(NamedTuple):
     confidence: float
 
 
-class Declared(Resolver):
-    asking: Asking
-    reading: Reading
+class YamlResolver(Resolver):
+    asking: RequestTemplate
+    reading: ReplyPointers
 
     def resolve(self, request: Json, call: Call) -> Answer:
         call.charge(0)

@@ -14,7 +14,7 @@ from vaultkit.resolvers.contract import ID, VAULT, WEB, Backend, Cost, Resolver
 GROUP = "vaultkit.resolvers"
 
 
-class Found:
+class Discovered:
     def __init__(self) -> None:
         self.resolvers: dict[str, Resolver] = {}
         self.backends = {backend.name: backend for backend in (VAULT, WEB)}
@@ -38,9 +38,9 @@ class Found:
         self.resolvers[resolver.id] = resolver
 
 
-def discover(folder: Path) -> Found:
+def discover(folder: Path) -> Discovered:
     """One plugin that is broken takes no other with it, and none can replace a built-in."""
-    found = Found()
+    found = Discovered()
     points = sorted(entry_points(group=GROUP), key=lambda point: not point.module.startswith("vaultkit."))
     files = sorted(file for file in folder.glob("[!.]*") if file.suffix.lower() in (".yaml", ".yml"))
     sources: list[EntryPoint | Path] = [*points, *files]

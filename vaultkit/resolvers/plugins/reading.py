@@ -10,14 +10,14 @@ from typing import Any, get_args
 
 import yaml
 
-from vaultkit.config.entries import MAX_BYTES, Entry, Section
+from vaultkit.config.entries import MAX_BYTES, ConfigSection, ConfigValue
 from vaultkit.resolvers.config import base_url, dollars
 from vaultkit.resolvers.contract import DAY, ID, Backend, Cost, Json, Resolver
-from vaultkit.resolvers.plugins.declared import Asking, Declared, Reading
+from vaultkit.resolvers.plugins.declared import ReplyPointers, RequestTemplate, YamlResolver
 from vaultkit.resolvers.plugins.templates import (
     names_in,
 )
-from vaultkit.resolvers.schemas import flaw, misfit
+from vaultkit.resolvers.schemas import schema_error, validation_error
 
 FORMAT = 1
 MAX_NODES = 20_000  # after aliases expand
@@ -33,12 +33,12 @@ _LITERAL = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?(?:e[-+]
 
 def read_plugin(path: Path) -> Resolver:
     with path.open("rb") as file:
-        top = Entry.of(str(path), file.read(MAX_BYTES + 1))
+        top = ConfigValue.of(str(path), file.read(MAX_BYTES + 1))
     top.require_format(FORMAT)
     given = top.section([*_REQUIRED, *_OPTIONAL, *_SECONDS])
     if lacking := [key for key in _REQUIRED if key not in given]:
         top.fail(f"should have {', '.join(lacking)}")
-    plugin = Declared()
+    plugin = YamlResolver()
     plugin.id = given["id"].matching(ID, "made of small letters, digits and '_'")
     plugin.description = " ".join(given["description"].text().split())
     plugin.cost = given["cost"].choice(get_args(Cost))  # type: ignore[assignment]
@@ -55,11 +55,11 @@ def read_plugin(path: Path) -> Resolver:
     return plugin
 
 
-def _path(entry: Entry) -> str:
+def _path(entry: ConfigValue) -> str:
     return entry.matching(r"/[^\s?#\\]*", "a path that starts with '/', and has no query or space")
 
 
-def _backend(plugin: Resolver, given: Section) -> Backend:
+def _backend(plugin: Resolver, given: ConfigSection) -> Backend:
     """Each plugin is a service of its own, named as the plugin is."""
     prices = {"call": dollars(given["price"])} if "price" in given else {}
     if (plugin.cost == "paid") != bool(prices.get("call")):
@@ -75,11 +75,11 @@ def _backend(plugin: Resolver, given: Section) -> Backend:
     return Backend(plugin.id, url, key, variables, prices, self_hosted=given["self_hosted"].flag())
 
 
-def _schema(entry: Entry) -> Json:
+def _schema(entry: ConfigValue) -> Json:
     schema = _data(entry)
     if not isinstance(schema, dict):
         entry.fail("should be a JSON Schema, such as `type: string`")
-    if error := flaw(schema):
+    if error := schema_error(schema):
         for step in error.absolute_path:  # down to the line that is at fault
             if entry.is_mapping:
                 entry = dict(entry.items(empty=True)).get(str(step), entry)
@@ -87,15 +87,15 @@ def _schema(entry: Entry) -> Json:
     return schema
 
 
-def _examples(entry: Entry, schema: Json) -> list[Json]:
+def _examples(entry: ConfigValue, schema: Json) -> list[Json]:
     for example in entry.each():
-        if problem := misfit(_data(example), schema):
+        if problem := validation_error(_data(example), schema):
             example.fail(f"has one that does not fit input_schema: {problem}")
     return [_data(example) for example in entry.each()]
 
 
-def _asking(entry: Entry, fields: Collection[str], backend: Backend) -> Asking:
-    given = entry.section(Asking._fields)
+def _asking(entry: ConfigValue, fields: Collection[str], backend: Backend) -> RequestTemplate:
+    given = entry.section(RequestTemplate._fields)
     if clash := set(fields) & set(backend.secrets):
         entry.fail(f"can't tell the field {min(clash)} from the variable; rename one")
     known = [*fields, *backend.variables]
@@ -110,7 +110,7 @@ def _asking(entry: Entry, fields: Collection[str], backend: Backend) -> Asking:
         if not re.fullmatch(r"(?a)[\w-]+", name) or name.lower() in _RESERVED_HEADERS:
             header.fail("is not a header that a plugin can set")
 
-    def keyed(entries: Mapping[str, Entry]) -> Json:
+    def keyed(entries: Mapping[str, ConfigValue]) -> Json:
         found = {
             name: _template(one, [*fields, *backend.secrets], as_text=True) for name, one in entries.items()
         }
@@ -119,10 +119,10 @@ def _asking(entry: Entry, fields: Collection[str], backend: Backend) -> Asking:
                 entries[name].fail("should hold the key or a field of the request, and not both")
         return found
 
-    return Asking(method.upper(), (path or "").strip(), keyed(query), keyed(headers), body)
+    return RequestTemplate(method.upper(), (path or "").strip(), keyed(query), keyed(headers), body)
 
 
-def _template(entry: Entry, known: Collection[str], *, as_text: bool = False) -> Any:
+def _template(entry: ConfigValue, known: Collection[str], *, as_text: bool = False) -> Any:
     template = _data(entry, as_text=as_text)
     if isinstance(template, dict | list):
         for part in dict(entry.items()).values() if entry.is_mapping else entry.each():
@@ -137,11 +137,11 @@ def _template(entry: Entry, known: Collection[str], *, as_text: bool = False) ->
     return template
 
 
-def _reading(entry: Entry) -> Reading:
-    def pointer(one: Entry) -> str:
+def _reading(entry: ConfigValue) -> ReplyPointers:
+    def pointer(one: ConfigValue) -> str:
         return one.matching(r"(?:/(?:[^~/]|~[01])*)+", "a JSON pointer, such as /results/0/title")
 
-    given = entry.section(Reading._fields)
+    given = entry.section(ReplyPointers._fields)
     value: str | Mapping[str, str] = ""
     if where := given.get("value"):
         value = {name: pointer(one) for name, one in where.items()} if where.is_mapping else pointer(where)
@@ -150,17 +150,17 @@ def _reading(entry: Entry) -> Reading:
         given["nothing"].fail("should list some of: absent, 400, 404, 410, 422")
     sure = given.get("confidence")
     confidence = float(sure.matching(r"0|0?\.[0-9]+|1(?:\.0*)?", "a number from 0 to 1")) if sure else 1.0
-    return Reading(value, pointer(given["source"]) if "source" in given else None, nothing, confidence)
+    return ReplyPointers(value, pointer(given["source"]) if "source" in given else None, nothing, confidence)
 
 
-def _data(top: Entry, *, as_text: bool = False) -> Any:
+def _data(top: ConfigValue, *, as_text: bool = False) -> Any:
     """YAML as JSON. What JSON would not take for a number or a truth value, such as `no`, is text.
 
     With `as_text` everything is, so that a version such as 2.10 is sent as it was typed.
     """
     count = itertools.count()
 
-    def read(entry: Entry, depth: int) -> Any:
+    def read(entry: ConfigValue, depth: int) -> Any:
         node = entry.node
         if next(count) > MAX_NODES or depth > MAX_DEPTH:
             entry.fail(f"is past the limit of {MAX_NODES:,} values or {MAX_DEPTH} levels")

@@ -20,15 +20,15 @@ _FOLDER, _END = "+", "_"
 _RANGES = (("0", "9"), ("a", "e"), ("f", "j"), ("k", "o"), ("p", "t"), ("u", "z"))
 
 
-class Part(NamedTuple):
+class HubPart(NamedTuple):
     name: str  # valid in a file name and in a link; empty for the whole
     label: str
-    items: "Sequence[str | Part]"
+    items: "Sequence[str | HubPart]"
 
 
-def split(names: Sequence[str]) -> Part:
+def split(names: Sequence[str]) -> HubPart:
     """Names of files, and of folders with a final slash, with at most MAX_LINKS items in each part."""
-    return Part("", "", _items(sorted((_key(name), name) for name in names)))
+    return HubPart("", "", _items(sorted((_key(name), name) for name in names)))
 
 
 def _key(name: str) -> str:
@@ -39,7 +39,7 @@ def _key(name: str) -> str:
     return f"{_FOLDER if name.endswith('/') else ''}{start}{_END}{digest}"
 
 
-def _items(keyed: Sequence[tuple[str, str]]) -> "list[str | Part]":
+def _items(keyed: Sequence[tuple[str, str]]) -> "list[str | HubPart]":
     if len(keyed) <= MAX_LINKS:
         return [name for _, name in sorted(keyed, key=_reading_order)]
     first, last = keyed[0][0], keyed[-1][0]
@@ -51,10 +51,10 @@ def _items(keyed: Sequence[tuple[str, str]]) -> "list[str | Part]":
     groups: dict[str, list[tuple[str, str]]] = {}
     for key, name in keyed:
         groups.setdefault(ranges[key[at]][depth], []).append((key, name))
-    items: list[str | Part] = []
+    items: list[str | HubPart] = []
     for span, group in sorted(groups.items(), key=lambda pair: _reading_order(pair[1][0])):
         label = _label(shared, span, group[0][0][at], group[-1][0][at])
-        items.append(Part(shared + span, label, _items(group)) if len(group) > 1 else group[0][1])
+        items.append(HubPart(shared + span, label, _items(group)) if len(group) > 1 else group[0][1])
     return items
 
 

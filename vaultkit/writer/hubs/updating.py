@@ -10,10 +10,10 @@ from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.files import read_file
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import plain
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.names import unportable
+from vaultkit.markdown.names import why_not_portable
 from vaultkit.markdown.paths import (
     STRUCTURE,
     fold,
@@ -28,10 +28,10 @@ from vaultkit.markdown.resolve import link_name
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import Read, names_private
 from vaultkit.wording import shortened
-from vaultkit.writer.changeset import Workspace
-from vaultkit.writer.hubs.parts import Part, split
-from vaultkit.writer.linking import link_to, mention
-from vaultkit.writer.moves import redirect
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.hubs.parts import HubPart, split
+from vaultkit.writer.linking import link_or_path, link_to
+from vaultkit.writer.moves import update_references
 
 MAX_DESCRIPTION = 300  # characters
 
@@ -49,25 +49,25 @@ class _Hub(NamedTuple):
     items: list[_Item]
 
 
-def update_hubs(work: Workspace) -> None:
+def update_hubs(changeset: Changeset) -> None:
     """Make every hub true, and take away those that have nothing to list. Twice is the same as once."""
-    before = work.view
-    hubs = {path: hub for path, hub in _planned(before) if _may_write(work, path)}
+    before = changeset.view
+    hubs = {path: hub for path, hub in _planned(before) if _may_write(changeset, path)}
     new = [path for path in hubs if path not in before.files]
-    for path in _capturing(work, new):
+    for path in _capturing(changeset, new):
         del hubs[path]
     if arrived := {path: path for path in new if path in hubs}:
         for path in arrived:
-            work.write(path, b"")
-        redirect(work, before, arrived)
-    view = work.view
-    texts = {path: _text(view, path, hub, partial(read_file, work.root)) for path, hub in hubs.items()}
+            changeset.write(path, b"")
+        update_references(changeset, before, arrived)
+    view = changeset.view
+    texts = {path: _text(view, path, hub, partial(read_file, changeset.root)) for path, hub in hubs.items()}
     spare = [path for path in view.pages("durable") if is_index(path) and path not in hubs]
     for path, text in texts.items():
-        work.edit(path, partial(with_region, name=HUB_REGION, text=text))
+        changeset.edit(path, partial(with_region, name=HUB_REGION, text=text))
     for path in spare:
-        if _may_write(work, path) and region_text(work.content(path), HUB_REGION):
-            work.write(path, _retired(view, path, work.content(path)))
+        if _may_write(changeset, path) and region_text(changeset.content(path), HUB_REGION):
+            changeset.write(path, _retired(view, path, changeset.content(path)))
 
 
 def has_hubs(view: View) -> bool:
@@ -105,14 +105,14 @@ def _wants_hub(view: View, folder: str) -> bool:
     return (
         view.settings.tier(path) == "durable"
         and (adopted is None or adopted.backlinks)
-        and not (is_hidden(path) or unportable(path))
+        and not (is_hidden(path) or why_not_portable(path))
     )
 
 
-def _hubs_of(view: View, folder: str, part: Part) -> Iterator[tuple[str, _Hub]]:
+def _hubs_of(view: View, folder: str, part: HubPart) -> Iterator[tuple[str, _Hub]]:
     items = []
     for item in part.items:
-        if isinstance(item, Part):
+        if isinstance(item, HubPart):
             items.append(_Item(_as_spelled(view, hub_path(folder, item.name)), item.label))
             yield from _hubs_of(view, folder, item)
         elif item.endswith("/"):
@@ -130,20 +130,20 @@ def _as_spelled(view: View, path: str) -> str:
     return min((one for one in view.resolver.namesakes(path) if fold(one) == fold(path)), default=path)
 
 
-def _may_write(work: Workspace, path: str) -> bool:
+def _may_write(changeset: Changeset, path: str) -> bool:
     try:
-        if path not in work.view.files:
-            return work.is_free(path)
-        return work.view.is_editable(path) and work.read(path) is not None
+        if path not in changeset.view.files:
+            return changeset.is_free(path)
+        return changeset.view.is_editable(path) and changeset.read(path) is not None
     except VaultError:  # a nested repository or a symbolic link
         return False
 
 
-def _capturing(work: Workspace, new: list[str]) -> set[str]:
+def _capturing(changeset: Changeset, new: list[str]) -> set[str]:
     """The new hubs that would capture a link in a page where it can't be respelled."""
-    view = work.view
+    view = changeset.view
     linking = {path for name in set(map(link_name, new)) for path in view.having(name)}
-    fixed = [path for path in linking if not _may_relink(work, path)]
+    fixed = [path for path in linking if not _may_relink(changeset, path)]
     links = [(path, link.target) for path in fixed for link, target in view.links(path) if target]
     left = set(new)
     while links:
@@ -154,9 +154,9 @@ def _capturing(work: Workspace, new: list[str]) -> set[str]:
     return set(new) - left
 
 
-def _may_relink(work: Workspace, path: str) -> bool:
+def _may_relink(changeset: Changeset, path: str) -> bool:
     try:
-        return work.read(path) is not None and not work.view.page(path).unreadable
+        return changeset.read(path) is not None and not changeset.view.page(path).unreadable
     except VaultError:
         return False
 
@@ -177,24 +177,24 @@ def _text(view: View, path: str, hub: _Hub, read: Read) -> str:
         _hub_line(view, path, item) if item.label else _page_line(view, path, item, read)
         for item in hub.items
     ]
-    return "\n".join([f"## {plain(redact(hub.heading))}", "", *(f"- {line}" for line in lines)])
+    return "\n".join([f"## {escape_markdown(redact(hub.heading))}", "", *(f"- {line}" for line in lines)])
 
 
 def _hub_line(view: View, origin: str, item: _Item) -> str:
     if item.path not in view.files or view.is_private(item.path):
-        return plain(item.label)
+        return escape_markdown(item.label)
     about = (item.path, _as_spelled(view, f"{folder_of(item.path)}/{STRUCTURE}"))
     readable = (one for one in about if one in view.files and not view.is_private(one))
     given = (_shareable(view, one, fields.text(view.page(one), "description")) for one in readable)
     description = next(filter(None, given), "") if item.label.endswith("/") else ""
-    return _described(mention(view, item.path, origin, item.label, full=True), description)
+    return _described(link_or_path(view, item.path, origin, item.label, full=True), description)
 
 
 def _page_line(view: View, origin: str, item: _Item, read: Read) -> str:
     path, page = item.path, view.page(item.path)
     data = read(path) or b""
     title = _shareable(view, path, fields.title(path, page), data) or stem_of(path)
-    name = plain(title) if _UNLINKABLE.search(path) else link_to(view, path, origin, title)
+    name = escape_markdown(title) if _UNLINKABLE.search(path) else link_to(view, path, origin, title)
     return _described(name + _mark(view, path, page), _shareable(view, path, fields.description(page), data))
 
 
@@ -206,7 +206,7 @@ def _mark(view: View, path: str, page: Page) -> str:
 
 
 def _described(name: str, description: str) -> str:
-    return f"{name}: {plain(description)}" if description else name
+    return f"{name}: {escape_markdown(description)}" if description else name
 
 
 def _shareable(view: View, path: str, text: str, data: bytes = b"") -> str:
