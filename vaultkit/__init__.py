@@ -33,11 +33,11 @@ __all__ = [
 # Imported on first use, so that the pre-commit hook does not pay for them.
 _HOMES = {
     "BrainWriter": "writer.brain",
-    "Choice": "workflows.review.choices",
+    "Choice": "features.intake.choices",
     "Hit": "search.results",
-    "Result": "writer.workspace",
-    "Source": "pages.editing.sources",
-    "Suggestion": "workflows.reweave.suggesting",
+    "Result": "writer.changeset",
+    "Source": "markdown.editing.sources",
+    "Suggestion": "features.reweave.suggesting",
     "Transaction": "writer.transaction",
     "Vault": "vault",
 }

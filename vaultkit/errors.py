@@ -1,4 +1,4 @@
-"""What can go wrong: a flaw in a page is a Finding, and an operation that cannot proceed raises."""
+"""Findings, which report problems in pages, and the exceptions of operations that cannot proceed."""
 
 import errno
 import re
@@ -9,7 +9,7 @@ _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]
 
 
 class Finding(NamedTuple):
-    """One flaw in one file."""
+    """One problem at one line of a file."""
 
     path: str
     line: int
@@ -24,23 +24,53 @@ class Finding(NamedTuple):
 
 
 class VaultError(Exception):
-    """An operation could not run. The message names the file, the cause and the next step."""
+    """An operation could not run. The message names the file, the cause and the next step.
+
+    Programs tell errors apart by `code`, never by the message. Each class has one, and `code=` narrows it.
+    A `hint` ends the message. It is kept apart from `cause` so that a server can give its own, by code.
+    """
+
+    code = "failed"
+
+    def __init__(self, message: str, *, code: str | None = None, hint: str = "") -> None:
+        super().__init__(f"{message} {hint}" if hint else message)
+        self.cause = message
+        self.code = code or self.code
 
 
 class RefusedError(VaultError):
     """A write was understood and turned down. Nothing changed."""
 
-    def __init__(self, message: str, findings: Iterable[Finding] = ()) -> None:
-        super().__init__(message)
+    code = "refused"
+
+    def __init__(
+        self, message: str, findings: Iterable[Finding] = (), *, code: str | None = None, hint: str = ""
+    ) -> None:
+        super().__init__(message, code=code, hint=hint)
         self.findings = tuple(findings)
 
 
 class ConflictError(RefusedError):
     """A file changed after it was read, and keeps its newer text."""
 
+    code = "conflict"
+
+
+class ConfigError(VaultError):
+    """A line of a settings file is wrong."""
+
+    code = "config"
+
+    def __init__(self, file: str, line: int, problem: str) -> None:
+        super().__init__(f"{file}:{line}: {problem}")
+        self.file, self.line, self.problem = file, line, problem
+
+    def __reduce__(self) -> tuple[type["ConfigError"], tuple[str, int, str]]:
+        return ConfigError, (self.file, self.line, self.problem)  # it may be raised in a worker process
+
 
 def explain(error: VaultError | OSError) -> str:
-    """A failure in one message, with its next step."""
+    """Return the message for a failure, including the next step."""
     if isinstance(error, VaultError):
         return str(error)
     steps = {errno.ENOSPC: "free some space", errno.EDQUOT: "free some space", errno.ENOENT: "check the path"}
@@ -49,5 +79,5 @@ def explain(error: VaultError | OSError) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal: control characters are shown as escapes."""
+    """Escape control characters, so that the text cannot send commands to a terminal."""
     return re.sub(_CONTROL, lambda found: ascii(found[0])[1:-1], text)

@@ -167,6 +167,7 @@ def test_json_is_one_object_a_dry_run_writes_nothing_and_a_failure_exits_2(
 
     failed = run("-C", tmp_path / "letter.eml", *words, stdin=REQUEST)
     assert failed.exit_code == 2 and json.loads(failed.stdout)["error"] in failed.stderr
+    assert json.loads(failed.stdout)["code"] == "failed"
 
 
 def reference():

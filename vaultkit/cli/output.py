@@ -92,4 +92,5 @@ class Output:
         note("vault: refused, and nothing was written" if findings else f"vault: {message}")
         if self._as_json:
             refusal = Result(findings=findings)._asdict() if isinstance(error, RefusedError) else {}
-            typer.echo(json.dumps(as_json({**refusal, "error": message})))
+            code = error.code if isinstance(error, VaultError) else "io"
+            typer.echo(json.dumps(as_json({**refusal, "error": message, "code": code})))

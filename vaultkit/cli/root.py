@@ -83,7 +83,7 @@ class _Root(TyperGroup):
             return super().invoke(ctx)
         except UsageError as error:
             if as_json:
-                typer.echo(json.dumps({"error": error.format_message()}))
+                typer.echo(json.dumps({"error": error.format_message(), "code": "usage"}))
             raise
 
 
