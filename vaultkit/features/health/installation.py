@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from vaultkit.config import PRIVATE_FOLDER
+from vaultkit.disk.files import read_file
+from vaultkit.disk.ignores import SYNCTHING, sync_rules
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.health.bypasses import DAYS, bypasses
 from vaultkit.features.health.survey import Status, Survey
-from vaultkit.features.setup.ignores import SYNCTHING
-from vaultkit.features.sync import roles
 from vaultkit.git import Repository, run_git, split_paths
 from vaultkit.git.hook_install import hook_problem
 from vaultkit.markdown.secrets import redact
@@ -73,7 +73,7 @@ def _syncthing(manager: TransactionManager) -> InstallationCheck:
     is_shared = any((folder / ".stfolder").exists() for folder in (root, *root.parents))
     if not is_shared and not (root / SYNCTHING).exists() and not is_vault(root):
         return InstallationCheck("syncthing", "PASS", "not in use")
-    found = roles.status(manager)
+    found = sync_rules(root, read_file(root, SYNCTHING) or b"")
     status: Status = "FAIL" if is_shared else "WARN"
     if idle := [*found.missing, *found.shadowed]:
         summary = f"{SYNCTHING} lacks or overrides {some(idle, MAX_NAMED)}"

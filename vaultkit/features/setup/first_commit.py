@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from vaultkit.checks.ratchet import new_secrets
 from vaultkit.checks.view import View
+from vaultkit.disk import ignores
 from vaultkit.errors import VaultError
-from vaultkit.features.setup import ignores
 from vaultkit.git import run_git, split_paths
 from vaultkit.markdown.model import MAX_ATTACHMENT_BYTES
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE
+from vaultkit.disk import ignores
 from vaultkit.disk.atomic import create_file, explained, replace_file
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import Finding, VaultError
-from vaultkit.features.setup import ignores
 from vaultkit.features.setup.first_commit import LeftOut, commit_everything, require_identity, to_leave_out
 from vaultkit.features.setup.template import lacking, make_private_folder
 from vaultkit.git import Repository, run_git, split_paths
