@@ -5,7 +5,7 @@ import pytest
 from support import SECRET, draft, durable, files_in, git, page, vault, write
 
 from vaultkit import Vault
-from vaultkit.features.health.gates import gates
+from vaultkit.features.health.gates import check_gates
 from vaultkit.features.health.survey import Survey
 from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch.tasks import doctor
@@ -177,8 +177,8 @@ def test_a_page_that_is_not_shown_is_counted_and_never_named(vault_of):
     hidden = known("# Wabi\n\n- [[nowhere]]\n", sensitivity="restricted", description="Thin")
     files = {"atlas/concepts/a-merger.md": hidden, WABI: wabi("\n- [[a-merger#Terms]]\n")}
     view = vault_of(HEALTHY | files)._manager.view()
-    everything = gates(Survey(view, date.today()))
-    shared = gates(Survey(view, date.today(), lambda path: not view.is_private(path)))
+    everything = check_gates(Survey(view, date.today()))
+    shared = check_gates(Survey(view, date.today(), lambda path: not view.is_private(path)))
     assert "merger" in repr(everything) and "merger" not in repr(shared)
     assert [gate.figures for gate in shared] == [gate.figures for gate in everything]
 
@@ -210,7 +210,7 @@ def test_the_task_tells_only_of_what_got_worse(vault_of):
         done = doctor(opened._manager, TaskInput("key", last, ""))
         last = done.watermark
         notices.append(done.notice.removeprefix("The vault's health is worse: ").partition(".")[0])
-    assert notices == ["", "intent WARN", "", "intent FAIL", ""]
+    assert notices == ["", "Descriptions WARN", "", "Descriptions FAIL", ""]
 
 
 def test_no_real_vault_is_failed_for_lacking_our_properties(real_copy):

@@ -40,6 +40,15 @@ def test_it_replaces_a_report_and_nothing_else(vault_of, tmp_path):
     assert len(data_of(opened.overview.report(tmp_path / "r.html"))["pages"]) == 2
 
 
+def test_the_gates_show_code_and_the_users_markup_stays_text(vault_of):
+    target = "<img src=x> ![a](b.png) *c* &amp;"
+    opened = vault_of({"atlas/a & <b>.md": durable("See [[Note]].\n", status=f'"{target}"')})
+    gates = re.search(r'(?s)<div id="gates">(.*?)</section>', text_of(opened.overview.report()))[1]
+    assert "<code>vault check PAGE</code>" in gates and "<img" not in gates
+    assert "&lt;img src=x&gt; ![a](b.png) *c* &amp;amp;" in gates
+    assert 'file=atlas%2Fa%20%26%20%3Cb%3E.md">atlas/a &amp; &lt;b&gt;.md</a>' in gates
+
+
 def test_a_dry_run_writes_no_file(vault_of):
     assert not Path(vault_of({"a.md": ""}, dry_run=True).overview.report().file).exists()
 

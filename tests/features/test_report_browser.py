@@ -78,7 +78,7 @@ def test_the_demo_shows_every_part_in_light_and_dark_and_on_a_phone(browser, sho
     papers = []
     for width, scheme in [(1200, "light"), (340, "dark")]:
         show(vault.root, width, scheme)
-        gates = ["intent", "precision", "materia", "containment", "currency", "cost", "verification"]
+        gates = ["Descriptions", "Properties", "Sources", "Privacy", "Freshness", "Backlog", "Links"]
         assert each(browser, "#gates b") == gates
         assert each(browser, "#growth .value") == [str(status.atlas.pages)]
         assert each(browser, "#queue .value") == [str(status.queue.pages)]

@@ -119,13 +119,13 @@ def index(manager: TransactionManager, turn: TaskInput) -> TaskResult:
 def doctor(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     """The watermark holds each gate's last status, and the notice names those that are worse now."""
     from vaultkit.features.health.doctor import survey_of
-    from vaultkit.features.health.gates import gates
+    from vaultkit.features.health.gates import check_gates
     from vaultkit.features.health.survey import STATUSES
 
-    found = gates(survey_of(manager))
+    found = check_gates(survey_of(manager))
     last = dict(pair.partition("=")[::2] for pair in turn.watermark.split())
     worse = [
-        f"{gate.name} {gate.status}"
+        f"{gate.title} {gate.status}"
         for gate in found
         if gate.status != "PASS" and last.get(gate.name) not in STATUSES[STATUSES.index(gate.status) :]
     ]

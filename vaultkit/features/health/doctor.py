@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vaultkit.checks.judge import findings
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import Finding
-from vaultkit.features.health.gates import Gate, gates
+from vaultkit.features.health.gates import Gate, check_gates
 from vaultkit.features.health.installation import InstallationCheck, installation
 from vaultkit.features.health.survey import Survey
 from vaultkit.schedule.scheduler import JobStatus
@@ -28,7 +28,7 @@ class Examination(NamedTuple):
 def examine(manager: TransactionManager, jobs: Callable[[], list[JobStatus]] | None) -> Examination:
     survey = survey_of(manager)
     return Examination(
-        gates(survey),
+        check_gates(survey),
         installation(manager, survey, jobs, datetime.now().astimezone()),
         findings(survey.verdicts, guess=False),
         "" if survey.durable else _how_to_start(manager),

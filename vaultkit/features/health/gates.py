@@ -11,15 +11,16 @@ from vaultkit.markdown.secrets import redact
 
 MAX_WORST = 3
 
-LOOKS = (
-    symptoms.intent,
-    symptoms.precision,
-    symptoms.materia,
-    symptoms.containment,
-    symptoms.currency,
-    symptoms.cost,
-    symptoms.verification,
-)
+# Each gate's name in JSON, and the function that checks it. The function's name is the gate's title.
+GATES = {
+    "intent": symptoms.descriptions,
+    "precision": symptoms.properties,
+    "materia": symptoms.sources,
+    "containment": symptoms.privacy,
+    "currency": symptoms.freshness,
+    "cost": symptoms.backlog,
+    "verification": symptoms.links,
+}
 
 
 class Gate(NamedTuple):
@@ -30,9 +31,15 @@ class Gate(NamedTuple):
     worst: tuple[Case, ...]
     next_step: str  # empty when it passes
 
+    @property
+    def title(self) -> str:
+        """The name shown to people, such as "Sources" for `materia`."""
+        return GATES[self.name].__name__.capitalize()
 
-def gates(survey: Survey) -> list[Gate]:
-    return [_gate(look.__name__, look(survey), survey.shown) for look in LOOKS]
+
+def check_gates(survey: Survey) -> list[Gate]:
+    """Run every gate, and return the results in the order in which they are shown."""
+    return [_gate(name, check(survey), survey.shown) for name, check in GATES.items()]
 
 
 def _gate(name: str, look: symptoms.GateInspection, shown: Callable[[str], bool]) -> Gate:

@@ -5,21 +5,25 @@ import hashlib
 import json
 from collections.abc import Callable
 from datetime import date
+from html import escape
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
+
+import mistune
 
 from vaultkit.checks.clusters import clusters
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.atomic import explained, overwrite
 from vaultkit.disk.files import read_page
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.health.gates import Gate, gates
+from vaultkit.features.health.gates import Gate, check_gates
 from vaultkit.features.health.status import Figures
-from vaultkit.features.health.survey import Survey
+from vaultkit.features.health.survey import Case, Survey
 from vaultkit.markdown import fields
-from vaultkit.markdown.paths import in_private_folder, stem_of
+from vaultkit.markdown.paths import in_private_folder, is_hidden, stem_of
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import names_private
 from vaultkit.serialize import as_json
@@ -29,6 +33,12 @@ from vaultkit.writer.manager import TransactionManager
 OPENING = b'<!doctype html>\n<meta name="generator" content="vaultkit report">\n'
 SCRIPTS = ("drawing.js", "layout.js", "graph.js", "report.js")
 MAX_WORDS = 160  # characters of a title or a description
+
+_GATE = """
+<details>
+  <summary><span class="status {status}">{status}</span><b>{title}</b><span>{summary}</span></summary>
+  <div class="more"><span class="quiet">{figures}</span>{cases}{step}</div>
+</details>"""
 
 
 class Report(NamedTuple):
@@ -51,9 +61,10 @@ def write_report(manager: TransactionManager, out: Path | None, today: date, *, 
         "private": private,
         **_contents(view, manager.storage, figures, shown),
     }
+    gates = _redacted_gates(Survey(view, today, shown, manager.storage.repository))
     if not manager.dry_run:
         with explained(str(file)):
-            overwrite(file, _page(data), 0o600)
+            overwrite(file, _page(data, gates), 0o600)
     linked = sum(cluster["linked"] for cluster in data["clusters"])
     return Report(str(file), len(data["pages"]), linked, len(view.pages()) - len(figures.view.pages()))
 
@@ -90,22 +101,11 @@ def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[s
             return redact(stem_of(path)), ""
         return redact(title)[:MAX_WORDS], redact(description)[:MAX_WORDS]
 
-    def safe(gate: Gate) -> Gate:
-        """A remark may quote a link."""
-        worst = (
-            case._replace(remark="it concerns a private page")
-            if names_private(view, case.path, case.remark, shown)
-            else case
-            for case in gate.worst
-        )
-        return gate._replace(worst=tuple(worst))
-
     numbers = {path: number for number, path in enumerate(_notes(figures))}
     groups = [[numbers[path] for path in group] for group in clusters(figures.view, numbers)]
     alone = [group[0] for group in groups if len(group) == 1]
     return {
         "status": as_json(figures.status()),
-        "gates": as_json(list(map(safe, gates(Survey(view, figures.today, shown, storage.repository))))),
         "growth": figures.growth(),
         "intake_days": view.settings.health.intake_days,
         "queue": [
@@ -127,7 +127,50 @@ def _notes(figures: Figures) -> list[str]:
     return sorted([*durable, *ordinary])
 
 
-def _page(data: object) -> bytes:
+def _redacted_gates(survey: Survey) -> list[Gate]:
+    """Return the gates, without the remarks that quote a link to a private page."""
+
+    def redacted(case: Case) -> Case:
+        is_private = names_private(survey.view, case.path, case.remark, survey.shown)
+        return case._replace(remark="it concerns a private page") if is_private else case
+
+    return [gate._replace(worst=tuple(map(redacted, gate.worst))) for gate in check_gates(survey)]
+
+
+def _gate_html(gate: Gate, vault: str) -> str:
+    figures = [f"{name.replace('_', ' ')}: {value:,}" for name, value in gate.figures.items() if value]
+    cases = "".join(
+        f'<li>{_page_link(vault, path)} <span class="quiet">{_render(remark)}</span></li>'
+        for path, remark in gate.worst
+    )
+    return _GATE.format(
+        status=gate.status,
+        title=gate.title,
+        summary=_render(gate.summary),
+        figures=" · ".join(figures) or "Nothing to count.",
+        cases=cases and f"<ul>{cases}</ul>",
+        step=gate.next_step and f"<p>{_render(gate.next_step)}</p>",
+    )
+
+
+def _page_link(vault: str, path: str) -> str:
+    if is_hidden(path):  # Obsidian opens no hidden file
+        return escape(path)
+    query = urlencode({"vault": vault, "file": path}, errors="replace", quote_via=quote)
+    return f'<a href="obsidian://open?{escape(query)}">{escape(path)}</a>'
+
+
+def _render(text: str) -> str:
+    """Render a message's Markdown to HTML.
+
+    Messages quote the user's text, so only code spans count: links, images and tags stay text.
+    """
+    parser = mistune.InlineParser()
+    parser.rules = ["codespan"]
+    return mistune.HTMLRenderer(escape=True)(parser(text, {}), mistune.BlockState())
+
+
+def _page(data: dict[str, Any], gates: list[Gate]) -> bytes:
     def source(name: str) -> str:
         return (files(__package__) / "page" / name).read_text(encoding="utf-8")
 
@@ -141,5 +184,12 @@ def _page(data: object) -> bytes:
     )
     # Without a `<`, no text can end the element that holds it.
     held = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    page = Template(source("report.html")).substitute(policy=policy, style=style, script=script, data=held)
+    page = Template(source("report.html")).substitute(
+        policy=policy,
+        style=style,
+        script=script,
+        data=held,
+        verdict=f"{sum(gate.status == 'PASS' for gate in gates)} of {len(gates)} pass",
+        gates="".join(_gate_html(gate, data["vault"]) for gate in gates),
+    )
     return page.encode(errors="replace")  # a file's name need not be UTF-8

@@ -27,7 +27,7 @@ class GateInspection(NamedTuple):
     symptoms: list[Symptom]
 
 
-def intent(survey: Survey) -> GateInspection:
+def descriptions(survey: Survey) -> GateInspection:
     view = survey.view
     pages, drafts = [*survey.subjects, *survey.drafts], survey.drafts
     missing = [verdict for verdict in survey.breaking("schema") if _is_about_intent(survey, verdict)]
@@ -59,7 +59,7 @@ def _is_about_intent(survey: Survey, verdict: Verdict) -> bool:
     return key in ("type", "description") and not fields.has(survey.view.page(verdict.path), key)
 
 
-def precision(survey: Survey) -> GateInspection:
+def properties(survey: Survey) -> GateInspection:
     wrong = [verdict for verdict in survey.breaking("schema") if not _is_about_intent(survey, verdict)]
     pages = len(counted_pages(survey.view))
     step = "`vault check PAGE` says what to write"
@@ -79,7 +79,7 @@ def precision(survey: Survey) -> GateInspection:
     )
 
 
-def materia(survey: Survey) -> GateInspection:
+def sources(survey: Survey) -> GateInspection:
     view, uncited = survey.view, survey.breaking("uncited", "bare-tweet")
     asked = [
         path
@@ -113,7 +113,7 @@ def materia(survey: Survey) -> GateInspection:
     )
 
 
-def containment(survey: Survey) -> GateInspection:
+def privacy(survey: Survey) -> GateInspection:
     view = survey.view
     shared = [path for path in counted_pages(view) if not in_private_folder(path)]
     # An unreadable page is private only as a precaution, and `precision` reports it.
@@ -142,7 +142,7 @@ def containment(survey: Survey) -> GateInspection:
     )
 
 
-def currency(survey: Survey) -> GateInspection:
+def freshness(survey: Survey) -> GateInspection:
     view, most = survey.view, survey.limits.verified_days
     pages = [path for path in survey.current if _is_time_sensitive(survey, path)]
     ages = {path: scores.days_since_verified(view.page(path), survey.today) for path in pages}
@@ -170,7 +170,7 @@ def _is_time_sensitive(survey: Survey, path: str) -> bool:
     return short_lived or kind in ("person", "organization")
 
 
-def cost(survey: Survey) -> GateInspection:
+def backlog(survey: Survey) -> GateInspection:
     limits, drafts, durable = survey.limits, survey.drafts, len(survey.durable)
     ages = _ages(survey, {path: survey.arrival(path) for path in drafts})
     old = _older(ages, limits.intake_days, "{:,} days old")
@@ -187,7 +187,7 @@ def cost(survey: Survey) -> GateInspection:
     )
 
 
-def verification(survey: Survey) -> GateInspection:
+def links(survey: Survey) -> GateInspection:
     view, pages, most = survey.view, survey.current, survey.limits.observation_days
     broken = survey.breaking("broken-link", "broken-anchor")
     # The review page is made anew by each triage, and no mending touches it.

@@ -20,8 +20,7 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const quiet = (text) => html("span", { class: "quiet" }, text);
-const empty = (text) => html("p", { class: "empty" }, withCode(text));
-const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part));
+const empty = (text) => html("p", { class: "empty" }, text);
 
 const address = (path) =>
   `obsidian://open?vault=${encodeURIComponent(data.vault)}&file=${encodeURIComponent(path)}`;

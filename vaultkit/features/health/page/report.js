@@ -1,4 +1,4 @@
-// The figures, the gates and the two charts.
+// The figures and the two charts.
 
 const DAY = 24 * 60 * 60 * 1000;
 const { status } = data;
@@ -19,18 +19,6 @@ function showHeading() {
   ];
   byId("figures").append(...figures.map(([name, value, remark]) =>
     html("div", {}, html("dt", {}, name), html("dd", {}, `${value}`), html("dd", {}, remark))));
-}
-
-function showGates() {
-  const passed = data.gates.filter((gate) => gate.status === "PASS").length;
-  byId("verdict").textContent = `${passed} of ${data.gates.length} pass`;
-  for (const gate of data.gates) {
-    const figures = Object.entries(gate.figures).filter(([, value]) => value).map(([name, value]) => `${name.replaceAll("_", " ")}: ${number(value)}`);
-    const cases = gate.worst.map(({ path, remark }) => html("li", {}, pageLink(path, path), " ", quiet(remark)));
-    byId("gates").append(html("details", {},
-      html("summary", {}, html("span", { class: "status", tone: gate.status }, gate.status), html("b", {}, gate.name), html("span", {}, withCode(gate.summary))),
-      html("div", { class: "more" }, quiet(figures.join(" · ") || "Nothing to count."), cases.length && html("ul", {}, cases), gate.next_step && html("p", {}, withCode(gate.next_step)))));
-  }
 }
 
 function drawGrowth() {
@@ -88,7 +76,6 @@ function drawAll() {
 }
 
 showHeading();
-showGates();
 showGraph();
 drawAll();
 new ResizeObserver(() => requestAnimationFrame(drawAll)).observe(document.body);
