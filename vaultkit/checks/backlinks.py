@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from vaultkit.checks import Violation
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Violation
 from vaultkit.markdown.model import NOTICE, Link
 from vaultkit.markdown.paths import folder_of, is_index, name_of
 from vaultkit.markdown.resolve import link_name

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from vaultkit.checks import Violation
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Violation
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Location
 from vaultkit.markdown.paths import is_markdown

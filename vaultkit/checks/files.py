@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from vaultkit.checks import Violation
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Violation
 from vaultkit.markdown.names import is_utf8, why_not_portable
 from vaultkit.markdown.paths import conflict_original, name_of
 

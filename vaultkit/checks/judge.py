@@ -2,36 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from importlib import import_module
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from vaultkit.checks import backlinks, content, files, links, properties
+from vaultkit.checks import Violation, properties
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Violation
+from vaultkit.config import RULES, Rule
 from vaultkit.errors import Finding
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.secrets import redact
 
 MAX_GUESSES = 100  # each "did you mean" searches the whole vault
 
-RULES = (
-    content.unreadable,
-    content.sensitive,
-    content.evidence,
-    properties.schema,
-    properties.containment,
-    links.broken_links,
-    files.file_names,
-    files.sync_conflict,
-    files.conflict_markers,
-    backlinks.missing_backlinks,
-    backlinks.stale_backlinks,
-)
-# Most pages of a large vault are in no tier, where these have nothing to say.
-_OF_TIERS = (properties.schema, properties.containment, backlinks.missing_backlinks)
-RULES_OUTSIDE_TIERS = tuple(rule for rule in RULES if rule not in _OF_TIERS)
-# A conflict copy repeats its original, whose findings are reported there.
-RULES_FOR_CONFLICT_COPIES = (files.sync_conflict, content.sensitive)
+Check: TypeAlias = Callable[[View, str], Iterator[Violation]]
+
+
+def _load(rules: Iterable[Rule]) -> list[Check]:
+    """Import the functions that the rules name, each once."""
+    names = dict.fromkeys(rule.check.rpartition(".") for rule in rules)
+    return [getattr(import_module(f"vaultkit.checks.{module}"), name) for module, _, name in names]
+
+
+_IN_TIERS = _load(RULES.values())
+_OUTSIDE_TIERS = _load(rule for rule in RULES.values() if not rule.tiers_only)
+# Reversed, so that the finding that a file is a conflict copy comes before those about its text.
+_FOR_COPIES = _load(rule for rule in RULES.values() if rule.copies)[::-1]
 
 
 class Verdict(NamedTuple):
@@ -41,7 +37,7 @@ class Verdict(NamedTuple):
 
 
 def verdicts(view: View, path: str) -> Iterator[Verdict]:
-    flaws = [flaw for rule in _rules(view, path) for flaw in rule(view, path)]
+    flaws = [flaw for run in _checks_for(view, path) for flaw in run(view, path)]
     waived = {(spot.line, spot.what) for spot in view.page(path).waivers} if flaws else ()
     for flaw in flaws:
         severity = view.settings.severity(flaw.rule, path)
@@ -49,10 +45,10 @@ def verdicts(view: View, path: str) -> Iterator[Verdict]:
             yield Verdict(path, "warning" if flaw.mild else severity, flaw)
 
 
-def _rules(view: View, path: str) -> Iterable[Callable[[View, str], Iterator[Violation]]]:
+def _checks_for(view: View, path: str) -> list[Check]:
     if conflict_original(path):
-        return RULES_FOR_CONFLICT_COPIES
-    return RULES_OUTSIDE_TIERS if view.settings.tier(path) == "other" else RULES
+        return _FOR_COPIES
+    return _OUTSIDE_TIERS if view.settings.tier(path) == "other" else _IN_TIERS
 
 
 def _gathered(found: Iterable[Verdict]) -> Iterator[Verdict]:

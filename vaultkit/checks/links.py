@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
+from vaultkit.checks import Violation
 from vaultkit.checks.view import View, alias_term
-from vaultkit.checks.violation import Violation
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import fold, stem_of, without_md

@@ -1,13 +1,83 @@
-"""Finding a page by its title or alias, which no link resolves."""
+"""Finding pages by name: by title, alias, file name, e-mail address or X handle."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from vaultkit.checks.links import meant_file
 from vaultkit.checks.view import View, alias_term
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
-from vaultkit.markdown.paths import conflict_original, fold, stem_of
+from vaultkit.markdown.labels import identity_label
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.names import name_key, near_duplicates
+from vaultkit.markdown.paths import conflict_original, fold, is_hub, stem_of
 from vaultkit.markdown.resolve import typed_target
 from vaultkit.markdown.titles import heading_title, title_term
 
 MAX_LISTED = 5
+
+
+class NameIndex:
+    """Index of pages by `name_key` and by identity, built without parses. It omits hubs and conflict copies.
+
+    Results are filtered by `sees`, which is called only for pages that match.
+    """
+
+    def __init__(
+        self, view: View, paths: Iterable[str], sees: Callable[[str], bool] = lambda path: True
+    ) -> None:
+        self._sees = sees
+        self._by_key: dict[str, list[str]] = {}
+        self._by_identity: dict[str, list[str]] = {}
+        self.add(view, *paths)
+
+    def add(self, view: View, *paths: str) -> None:
+        proper = [path for path in paths if not (is_hub(path) or conflict_original(path))]
+        for path, labels in view.labels(proper).items():
+            for key in labels.name_keys(path):
+                self._by_key.setdefault(key, []).append(path)
+            for identity in labels.identities:
+                self._by_identity.setdefault(identity, []).append(path)
+
+    def named(self, name: str) -> list[str]:
+        """Return the pages with this title, alias or file name, ignoring case, accents and punctuation."""
+        return self._visible(self._by_key.get(name_key(name), ()))
+
+    def duplicate(self, names: Iterable[str]) -> str | None:
+        """Return the first page that has one of the names, or nearly the same name."""
+        return next(self.duplicates(names), None)
+
+    def duplicates(self, names: Iterable[str]) -> Iterator[str]:
+        """Yield the visible pages with the closest match to each name. A hidden page masks no other."""
+        for name in names:
+            for key in near_duplicates(name, self._by_key):
+                if paths := self._visible(self._by_key[key]):
+                    yield from paths
+                    break
+
+    def holders(self, key: str, identity: str) -> list[str]:
+        """Return the pages whose property `key`, `email` or `x_handle`, has this value."""
+        return self._visible(self._by_identity.get(identity_label(key, identity), ()))
+
+    def holder(self, key: str, identity: str) -> str | None:
+        """Return the first page whose `email` or `x_handle` has this value."""
+        return next(iter(self.holders(key, identity)), None)
+
+    def _visible(self, paths: Iterable[str]) -> list[str]:
+        return list(filter(self._sees, paths))
+
+
+def pages_by_name(
+    view: View,
+    paths: Iterable[str],
+    key: Callable[[str], str],
+    names: Callable[[str, Page], Sequence[str]] = fields.names,
+) -> dict[str, list[str]]:
+    """Group parsed pages by `key` of each name as written, for matching in prose. Empty keys are dropped."""
+    found: dict[str, list[str]] = {}
+    for path in paths:
+        for one in filter(None, map(key, names(path, view.page(path)))):
+            found.setdefault(one, []).append(path)
+    return found
 
 
 def pages_called(view: View, name: str) -> list[str]:
@@ -33,3 +103,11 @@ def find_page(view: View, name: str) -> str | None:
         listed = ", ".join(found[:MAX_LISTED]) + ", …" * (len(found) > MAX_LISTED)
         raise VaultError(f"{len(found)} pages are called {name!r}: {listed}; give the path of one")
     return found[0] if found else None
+
+
+def require_page(view: View, name: str) -> str:
+    """Return the file that a PAGE argument means, or raise an error that suggests a similar name."""
+    if path := find_page(view, name):
+        return path
+    hint = f"did you mean {meant}?" if (meant := meant_file(view, "", name)) else "check the name"
+    raise VaultError(f"nothing is named {name!r}; {hint}")

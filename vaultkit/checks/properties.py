@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
 
+from vaultkit.checks import Violation
 from vaultkit.checks.view import View
-from vaultkit.checks.violation import Violation
 from vaultkit.config import SCHEMAS, Schema, Settings
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date

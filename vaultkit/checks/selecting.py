@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from vaultkit.checks.lookup import require_page
 from vaultkit.checks.view import View
 from vaultkit.checks.vocabulary import meant_folder
 from vaultkit.config import inside
 from vaultkit.errors import VaultError
-from vaultkit.writer.access import Actor
 
 
 def selected(view: View, names: Iterable[str]) -> list[str]:
@@ -20,6 +20,6 @@ def selected(view: View, names: Iterable[str]) -> list[str]:
                 continue  # it is empty
             if near := meant_folder(view.files, folder):
                 raise VaultError(f"nothing is named {name!r}; did you mean {near}/?")
-        paths.update(below or [Actor().find(view, name)])
+        paths.update(below or [require_page(view, name)])
     view.load(paths)
     return sorted(paths)

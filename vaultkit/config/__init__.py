@@ -18,29 +18,33 @@ Tier: TypeAlias = Literal[
 
 
 class Rule(NamedTuple):
-    """A rule's group, and its severity inside and outside the durable tiers."""
+    """A rule of `vault check`: the function that finds its violations, its group and default severities."""
 
+    check: str  # MODULE.FUNCTION in vaultkit.checks, which imports this package; rules may share one
     group: str
-    durable: str
+    durable: str  # the severity in the durable tier
     elsewhere: str
+    tiers_only: bool = False  # skipped for files in no tier, which are most of a large vault
+    copies: bool = False  # also run on conflict copies, whose other findings would repeat the original's
 
 
+# Findings on one line are reported in this order.
 RULES: Mapping[str, Rule] = {
-    "unreadable": Rule("integrity", "error", "warning"),
-    "schema": Rule("integrity", "error", "warning"),
-    "broken-link": Rule("integrity", "error", "warning"),
-    "broken-anchor": Rule("integrity", "error", "warning"),
-    "timeline": Rule("integrity", "error", "off"),
-    "containment": Rule("integrity", "error", "off"),
-    "file-name": Rule("integrity", "warning", "warning"),
-    "sync-conflict": Rule("integrity", "warning", "warning"),
-    "conflict-markers": Rule("integrity", "error", "warning"),
-    "secret": Rule("integrity", "error", "error"),
-    "personal-data": Rule("integrity", "warning", "warning"),
-    "missing-backlink": Rule("backlinks", "error", "off"),
-    "stale-backlink": Rule("backlinks", "warning", "warning"),
-    "uncited": Rule("citations", "error", "off"),
-    "bare-tweet": Rule("citations", "error", "off"),
+    "unreadable": Rule("content.unreadable", "integrity", "error", "warning"),
+    "secret": Rule("content.sensitive", "integrity", "error", "error", copies=True),
+    "personal-data": Rule("content.sensitive", "integrity", "warning", "warning", copies=True),
+    "timeline": Rule("content.evidence", "integrity", "error", "off"),
+    "bare-tweet": Rule("content.evidence", "citations", "error", "off"),
+    "uncited": Rule("content.evidence", "citations", "error", "off"),
+    "schema": Rule("properties.schema", "integrity", "error", "warning", tiers_only=True),
+    "containment": Rule("properties.containment", "integrity", "error", "off", tiers_only=True),
+    "broken-link": Rule("links.broken_links", "integrity", "error", "warning"),
+    "broken-anchor": Rule("links.broken_links", "integrity", "error", "warning"),
+    "file-name": Rule("files.file_names", "integrity", "warning", "warning"),
+    "sync-conflict": Rule("files.sync_conflict", "integrity", "warning", "warning", copies=True),
+    "conflict-markers": Rule("files.conflict_markers", "integrity", "error", "warning"),
+    "missing-backlink": Rule("backlinks.missing_backlinks", "backlinks", "error", "off", tiers_only=True),
+    "stale-backlink": Rule("backlinks.stale_backlinks", "backlinks", "warning", "warning"),
 }
 GROUPS = ("integrity", "backlinks", "citations")
 

@@ -1,59 +1,18 @@
 """The slug registry: which page has a name, and what a new page's file is called."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
 
+from vaultkit.checks.lookup import NameIndex as NameIndex
 from vaultkit.checks.lookup import pages_called
 from vaultkit.checks.view import View
 from vaultkit.config import Settings
-from vaultkit.markdown.labels import identity_label
-from vaultkit.markdown.names import name_key, near_duplicates, slug, title_name
-from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown, stem_of
+from vaultkit.markdown.names import slug, title_name
+from vaultkit.markdown.paths import is_markdown, stem_of
 from vaultkit.markdown.resolve import link_name
-from vaultkit.privacy.redaction import Sees
 from vaultkit.writer.access import Actor
 from vaultkit.writer.changeset import Changeset
-
-
-class NameIndex:
-    """The titles, aliases and file names of some pages. `sees` is asked only about those that match."""
-
-    def __init__(self, view: View, paths: Iterable[str], sees: Sees = lambda path: True) -> None:
-        self._sees = sees
-        self._named: dict[str, list[str]] = {}
-        self._holding: dict[str, list[str]] = {}
-        self.add(view, *paths)
-
-    def add(self, view: View, *paths: str) -> None:
-        proper = [path for path in paths if not (is_hub(path) or conflict_original(path))]
-        for path, labels in view.labels(proper).items():
-            for key in labels.name_keys(path):
-                self._named.setdefault(key, []).append(path)
-            for identity in labels.identities:
-                self._holding.setdefault(identity, []).append(path)
-
-    def named(self, name: str) -> list[str]:
-        return self._seen(name_key(name))
-
-    def duplicate(self, names: Iterable[str]) -> str | None:
-        """A page that has one of the names, or nearly so."""
-        return next(self.duplicates(names), None)
-
-    def duplicates(self, names: Iterable[str]) -> Iterator[str]:
-        """For each name, the pages of the nearest key that has one in sight. A hidden page masks none."""
-        for name in names:
-            for key in near_duplicates(name, self._named):
-                if paths := self._seen(key):
-                    yield from paths
-                    break
-
-    def holder(self, key: str, identity: str) -> str | None:
-        """The page whose `email` or `x_handle` this is."""
-        return next(filter(self._sees, self._holding.get(identity_label(key, identity), ())), None)
-
-    def _seen(self, key: str) -> list[str]:
-        return list(filter(self._sees, self._named.get(key, ())))
 
 
 def visible_names(actor: Actor, view: View, *others: str) -> NameIndex:

@@ -1,15 +1,15 @@
 """Look-ups in the vault itself. To them a private page does not exist."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from vaultkit.checks.lookup import NameIndex, pages_by_name
 from vaultkit.checks.scores import type_of
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.labels import IDENTITIES
-from vaultkit.markdown.names import name_key, near_duplicates
+from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import conflict_original, is_hidden, is_hub
 from vaultkit.markdown.reading.phrases import Phrasebook, is_distinct, phrase_of
 from vaultkit.resolvers.contract import VAULT, Answer, Json, Question, Resolver
@@ -27,40 +27,6 @@ _HANDLE = r"(?<![A-Za-z0-9_@/.])@[A-Za-z0-9_]{1,15}(?![A-Za-z0-9_@]|[./-][A-Za-z
 _ADDRESS = re.compile(rf"(?a)(?P<url>https?://\S+)|(?P<email>{_EMAIL})|(?P<x_handle>{_HANDLE})")
 
 
-class PublicNames:
-    """What the pages that aren't private are called."""
-
-    def __init__(self, view: View) -> None:
-        self.view = view
-        self.paths = [path for path in view.pages() if _is_subject(view, path)]
-
-    def of(self, path: str) -> list[str]:
-        return fields.lookup_names(path, self.view.page(path))
-
-    def is_alias(self, name: str, path: str) -> bool:
-        page = self.view.page(path)
-        key, title = name_key(name), name_key(fields.title(path, page))
-        return key != title and key in map(name_key, fields.aliases(page))
-
-    def holders(self, key: str) -> dict[str, list[str]]:
-        """The pages by their `email` or `x_handle`."""
-        found = defaultdict(list)
-        for path in self.paths:
-            for identity in fields.texts(self.view.page(path), key):
-                found[fields.identity(identity)].append(path)
-        return found
-
-    def foremost(self, paths: Sequence[str]) -> list[str]:
-        """A durable page comes before any draft or note of the same name."""
-        once = list(dict.fromkeys(paths))
-        return [path for path in once if self.view.settings.tier(path) == "durable"] or once
-
-    def type(self, path: str) -> str:
-        """Some vaults list types, or link to a page for each. The first counts, by its name."""
-        typed = type_of(self.view.settings, path, self.view.page(path))
-        return re.sub(r"^\[\[(?:[^\]|#]*/)?|[\]|#,].*", "", typed)
-
-
 class BrainSlugLookup(Resolver):
     id = "brain_slug_lookup"
     description = "The page that has a name, an alias, an e-mail address or an X handle"
@@ -72,17 +38,18 @@ class BrainSlugLookup(Resolver):
     examples = ({"name": "Sen no Rikyū"}, {"name": "@urasenke", "type": "organization"})
 
     def resolve(self, request: Json, call: Call) -> Answer:
-        names = PublicNames(view_of(call))
+        view = view_of(call)
+        public = _public_pages(view)
         if "type" in request:
             kind = fields.as_word(request["type"])
-            names.paths = [path for path in names.paths if names.type(path) == kind]
-        for matched, paths in _matches(names, request["name"].strip()):
+            public = [path for path in public if _type(view, path) == kind]
+        for matched, paths in _matches(view, public, request["name"].strip()):
             if paths:
-                path, *others = names.foremost(paths)
-                if matched == "name" and names.is_alias(request["name"], path):
+                path, *others = _prefer_durable(view, paths)
+                if matched == "name" and _is_alias(view, request["name"], path):
                     matched = "alias"
-                title = fields.title(path, names.view.page(path))
-                found = {"path": path, "title": title, "type": names.type(path), "matched": matched}
+                title = fields.title(path, view.page(path))
+                found = {"path": path, "title": title, "type": _type(view, path), "matched": matched}
                 return Answer(found | {"others": others}, SURE[matched] / (1 + len(others)))
         return Answer(None)
 
@@ -97,12 +64,12 @@ class TextToEntities(Resolver):
     examples = ({"text": "Sen no Rikyū served tea in Kyoto. Write to tea@example.org or @urasenke."},)
 
     def resolve(self, request: Json, call: Call) -> Answer:
-        names, text = PublicNames(view_of(call)), request["text"]
+        view, text = view_of(call), request["text"]
         entities: dict[str, Json] = {}
-        for _, name, kind, paths in sorted([*_addresses(names, text), *_known_names(names, text)]):
-            path, *others = names.foremost(paths) or [""]
+        for _, name, kind, paths in sorted(_mentions(view, text)):
+            path, *others = _prefer_durable(view, paths) or [""]
             own = path if path and not others else None  # of namesakes, none is picked
-            entity = {"name": name, "type": (own and names.type(own)) or kind, "path": own}
+            entity = {"name": name, "type": (own and _type(view, own)) or kind, "path": own}
             entities.setdefault(own or phrase_of(name), entity)
         return Answer(list(entities.values()) or None, IN_TEXT)
 
@@ -124,41 +91,57 @@ class TextToEntities(Resolver):
         return list(found.values()) or None
 
 
-def _is_subject(view: View, path: str) -> bool:
-    apart = view.settings.tier(path) in ("review", "template") or is_hidden(path)
-    return not (apart or is_hub(path) or conflict_original(path) or view.is_private(path))
+def _public_pages(view: View) -> list[str]:
+    """Return the pages that a look-up may find."""
+    pages = (path for path in view.pages() if view.settings.tier(path) not in ("review", "template"))
+    return [p for p in pages if not (is_hidden(p) or is_hub(p) or conflict_original(p) or view.is_private(p))]
 
 
-def _matches(names: PublicNames, name: str) -> Iterator[tuple[str, list[str]]]:
-    """The pages that each kind of match gives, surest first. An address is never matched loosely."""
-    yield "path", [path for path in names.paths if name == path or ("/" in name and f"{name}.md" == path)]
-    identity = fields.identity(name)
-    if re.fullmatch(_EMAIL, identity):
-        yield "email", names.holders("email").get(identity, [])
+def _is_alias(view: View, name: str, path: str) -> bool:
+    page = view.page(path)
+    key, title = name_key(name), name_key(fields.title(path, page))
+    return key != title and key in map(name_key, fields.aliases(page))
+
+
+def _prefer_durable(view: View, paths: Sequence[str]) -> list[str]:
+    """Drop drafts and notes if a durable page has the same name."""
+    once = list(dict.fromkeys(paths))
+    return [path for path in once if view.settings.tier(path) == "durable"] or once
+
+
+def _type(view: View, path: str) -> str:
+    """Return the name of the page's first type. Some vaults list several, or link to a page for each."""
+    return re.sub(r"^\[\[(?:[^\]|#]*/)?|[\]|#,].*", "", type_of(view.settings, path, view.page(path)))
+
+
+def _matches(view: View, paths: list[str], name: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each kind of match with its pages, most certain first. An address is never matched loosely."""
+    yield "path", [path for path in paths if name == path or ("/" in name and f"{name}.md" == path)]
+    index = NameIndex(view, paths)
+    if re.fullmatch(_EMAIL, fields.identity(name)):
+        yield "email", index.holders("email", name)
     elif name.startswith("@") or re.match(fields.X_PROFILE, name, re.IGNORECASE):
-        yield "x_handle", names.holders("x_handle").get(identity, [])
+        yield "x_handle", index.holders("x_handle", name)
     else:
-        named = defaultdict(list)
-        for path in names.paths:
-            for key in map(name_key, names.of(path)):
-                named[key].append(path)
-        yield "name", sorted(named.get(name_key(name), []), key=lambda path: names.is_alias(name, path))
-        yield "similar", named.get(next(near_duplicates(name, named), ""), [])
+        yield "name", sorted(index.named(name), key=lambda path: _is_alias(view, name, path))
+        yield "similar", list(index.duplicates([name]))
 
 
-def _addresses(names: PublicNames, text: str) -> Iterator[tuple[int, str, str, list[str]]]:
-    holders = {kind: names.holders(kind) for kind in IDENTITIES}
-    for found in _ADDRESS.finditer(text):
-        if (kind := found.lastgroup or "") in holders:
-            yield found.start(), found[0], kind, holders[kind].get(fields.identity(found[0]), [])
+def _mentions(view: View, text: str) -> Iterator[tuple[int, str, str, list[str]]]:
+    """Yield the offset, words, kind and pages of each address and known name in a text.
 
-
-def _known_names(names: PublicNames, text: str) -> Iterator[tuple[int, str, str, list[str]]]:
-    """Only durable pages count: the names of other notes are too often everyday words."""
-    known = defaultdict(list)
-    for path in filter(names.view.is_knowledge, names.paths):
-        for name in filter(is_distinct, names.of(path)):
-            known[phrase_of(name)].append(path)
+    Only durable pages' names count: those of other notes are too often everyday words.
+    """
+    paths = _public_pages(view)
+    if addresses := [found for found in _ADDRESS.finditer(text) if found.lastgroup in IDENTITIES]:
+        index = NameIndex(view, paths)
+        for found in addresses:
+            kind = found.lastgroup or ""
+            yield found.start(), found[0], kind, index.holders(kind, found[0])
+    durable = filter(view.is_knowledge, paths)
+    known = pages_by_name(
+        view, durable, lambda name: phrase_of(name) if is_distinct(name) else "", fields.lookup_names
+    )
     prose = _ADDRESS.sub(lambda found: "\0" * len(found[0]), _flat(text))
     for phrase, start, end in Phrasebook(known).in_line(prose):
         yield start, _words(text[start:end]), "", known[phrase]
