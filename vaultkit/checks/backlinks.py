@@ -14,6 +14,8 @@ HUB_REGION = "hub"
 MAX_REFERRERS = 40  # beyond this, a list of them helps no reader
 
 _UNLINKABLE = frozenset("#^[]|")
+_FIX = "run `vault check --fix`"
+_AGENT_FIX = "this text is generated, so leave it to the owner"
 
 
 def citing(view: View, path: str) -> Iterator[str]:
@@ -63,16 +65,14 @@ def has_cause(view: View, path: str, link: Link, target: str | None) -> bool:
 def missing_backlinks(view: View, path: str) -> Iterator[Violation]:
     for target, link in debtors(view, path).items():
         who = target if view.may_name(target, path) else "a private page"
-        yield Violation(
-            "missing-backlink", link.line, f"{who} has no link back", "run `vault check --fix`", about=target
-        )
+        message = f"{who} has no link back"
+        yield Violation("missing-backlink", link.line, message, _FIX, about=target, agent_hint=_AGENT_FIX)
 
 
 def stale_backlinks(view: View, path: str) -> Iterator[Violation]:
     for link, target in view.links(path):
         if link.place == "generated" and not has_cause(view, path, link, target):
-            mendable = link.region in (REGION, HUB_REGION, NOTICE)
-            hint = "run `vault check --fix`" if mendable else "it goes when the list is next made"
-            yield Violation(
-                "stale-backlink", link.line, "this generated link has lost its cause", hint, link.target
-            )
+            fixable = link.region in (REGION, HUB_REGION, NOTICE)
+            hint, for_agent = (_FIX, _AGENT_FIX) if fixable else ("it goes when the list is next made", "")
+            message = "this generated link has lost its cause"
+            yield Violation("stale-backlink", link.line, message, hint, link.target, agent_hint=for_agent)

@@ -15,14 +15,16 @@ def unreadable(view: View, path: str) -> Iterator[Violation]:
     spot = view.page(path).unreadable
     # A template's properties are often not YAML until its placeholders are filled in.
     if spot and view.settings.tier(path) != "template":
-        yield Violation(
-            "unreadable", spot.line, spot.what, "mend it in a text editor; until then it counts as private"
-        )
+        hint = "mend it in a text editor; until then it counts as private"
+        yield Violation("unreadable", spot.line, spot.what, hint, agent_hint="ask the owner to mend the page")
 
 
 def secret_flaw(spot: Location) -> Violation:
     hint = "remove it and revoke it; if it is no secret, add <!-- vault:ignore secret --> to the line"
-    return Violation("secret", spot.line, f"this looks like {spot.what}", hint, spot.key)
+    for_agent = "leave it out of the request; only the owner can let it through"
+    return Violation(
+        "secret", spot.line, f"this looks like {spot.what}", hint, spot.key, agent_hint=for_agent
+    )
 
 
 def sensitive(view: View, path: str) -> Iterator[Violation]:
@@ -31,7 +33,8 @@ def sensitive(view: View, path: str) -> Iterator[Violation]:
     if page.personal_data and not view.is_private(path):
         hint = "move the page to private/, or set `sensitivity: confidential`"
         for spot in page.personal_data:
-            yield Violation("personal-data", spot.line, f"this looks like {spot.what}", hint, spot.key)
+            message, for_agent = f"this looks like {spot.what}", "leave it out of the request"
+            yield Violation("personal-data", spot.line, message, hint, spot.key, agent_hint=for_agent)
 
 
 def evidence(view: View, path: str) -> Iterator[Violation]:
@@ -45,16 +48,18 @@ def evidence(view: View, path: str) -> Iterator[Violation]:
     page = view.page(path)
     for spot in page.timeline_faults:
         hint = "below `---` and `## Timeline`, write each entry as `- **YYYY-MM-DD** | what happened`"
-        yield Violation("timeline", spot.line, spot.what, hint, next(iter(sentences(spot.key)), spot.what))
+        key, for_agent = next(iter(sentences(spot.key)), spot.what), "add each entry with `append_timeline`"
+        yield Violation("timeline", spot.line, spot.what, hint, key, agent_hint=for_agent)
     for spot in page.bare_tweets:
         hint = "cite it with its https://x.com/HANDLE/status/ID address"
         reports = "\n".join(one for one in sentences(spot.key) if TWEET.search(one.lower().encode()))
-        yield Violation(
-            "bare-tweet", spot.line, "a tweet is reported without its URL", hint, reports or spot.key
-        )
+        for_agent = "give its https://x.com/HANDLE/status/ID address as a source's `url`"
+        message = "a tweet is reported without its URL"
+        yield Violation("bare-tweet", spot.line, message, hint, reports or spot.key, agent_hint=for_agent)
     adopted = settings.adoption(path)
     if fields.is_covered(page, adopted.type if adopted else ""):
         return
     for spot in page.uncited:
         hint = "add [Source: who or what, YYYY-MM-DD] or a footnote"
-        yield Violation("uncited", spot.line, f"this {spot.what} has no source", hint, spot.key)
+        message, for_agent = f"this {spot.what} has no source", "give the text `sources`, each with a `label`"
+        yield Violation("uncited", spot.line, message, hint, spot.key, agent_hint=for_agent)

@@ -11,14 +11,13 @@ from vaultkit.markdown.paths import conflict_original, name_of
 def file_names(view: View, path: str) -> Iterator[Violation]:
     if reason := why_not_portable(path):
         hint = "rename it with `vault mv`" if is_utf8(path) else "rename it in a file manager"
-        yield Violation("file-name", 1, reason, hint, "unportable")
+        yield Violation("file-name", 1, reason, hint, "unportable", agent_hint="choose another name")
     if len(view.resolver.namesakes(path)) > 1:
         for other in view.resolver.spellings(path):
             if other != path:
                 message = f"{other} differs only in letter case or Unicode form"
-                yield Violation(
-                    "file-name", 1, message, "rename one: Windows and macOS keep only one of them", "clash"
-                )
+                hint = "rename one: Windows and macOS keep only one of them"
+                yield Violation("file-name", 1, message, hint, "clash", agent_hint="choose another name")
 
 
 def sync_conflict(view: View, path: str) -> Iterator[Violation]:

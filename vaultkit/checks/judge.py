@@ -62,11 +62,11 @@ def _gathered(found: Iterable[Verdict]) -> Iterator[Verdict]:
             yield from run
 
 
-def findings(found: Iterable[Verdict], *, guess: bool = True) -> list[Finding]:
+def findings(found: Iterable[Verdict], *, guess: bool = True, for_agent: bool = False) -> list[Finding]:
     """Verdicts in the order of the files, with their hints worked out."""
     shown, guesses, safe = [], 0, cache(redact)  # paths, messages and hints recur
     for path, severity, flaw in sorted(_gathered(found), key=lambda one: (one.path, one.flaw.line)):
-        hint = flaw.hint
+        hint = (for_agent and flaw.agent_hint) or flaw.hint
         if guess and flaw.guess and (guesses := guesses + 1) <= MAX_GUESSES and (meant := flaw.guess()):
             hint = f"did you mean {meant}?"
         shown.append(Finding(safe(path), flaw.line, severity, flaw.rule, safe(flaw.message), safe(hint)))

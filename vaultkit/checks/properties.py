@@ -98,13 +98,14 @@ def _missing(page: Page, required: list[str]) -> Iterator[Violation]:
 
 def lacking(keys: list[str], line: int) -> Violation:
     *others, last = map(repr, keys)
+    for_agent = "" if others else "give it when you create the page, or set it with `set_frontmatter_field`"
     if others:
         message = f"the properties {', '.join(others)} and {last} are missing"
         hint = "add them, with `vault set PAGE KEY VALUE` or in Obsidian"
     else:
         message = f"the property {last} is missing"
         hint = f"add it, with `vault set PAGE {keys[0]} VALUE` or in Obsidian"
-    return Violation("schema", line, message, hint, keys[0], absent=True)
+    return Violation("schema", line, message, hint, keys[0], agent_hint=for_agent, absent=True)
 
 
 def _unknown_values(page: Page, wanted: Schema, excused: tuple[str, ...]) -> Iterator[Violation]:
@@ -135,15 +136,14 @@ def containment(view: View, path: str) -> Iterator[Violation]:
     if not view.is_knowledge(path):
         return
     folders = view.settings.folders
+    for_agent = "keep it out of the durable folders: send it as a draft, and leave it in intake"
     page = Page() if view.settings.adoption(path) else view.page(path)
     if kind := fields.temporal_kind(path, page):
         line = 1 if is_daily_note(path) else _line(page, "type")
         hint = f"move it to {folders.journal}/ or {folders.review}/"
-        yield Violation(
-            "containment", line, f"this is temporal ({kind}), not durable knowledge", hint, "type"
-        )
+        message = f"this is temporal ({kind}), not durable knowledge"
+        yield Violation("containment", line, message, hint, "type", agent_hint=for_agent)
     if fields.word(page, "status") == "draft":
         hint = f"move it to {folders.intake}/, or set `status: final`"
-        yield Violation(
-            "containment", _line(page, "status"), "a draft is in a durable folder", hint, "status"
-        )
+        line, message = _line(page, "status"), "a draft is in a durable folder"
+        yield Violation("containment", line, message, hint, "status", agent_hint=for_agent)

@@ -128,11 +128,11 @@ def _hardened(verdict: Verdict, before: View) -> Verdict:
     return verdict
 
 
-def new_secrets(old: Iterable[bytes], new: Mapping[str, bytes]) -> list[Finding]:
+def new_secrets(old: Iterable[bytes], new: Mapping[str, bytes], *, for_agent: bool = False) -> list[Finding]:
     """Secrets in the new content of any files, pages or not, that none of their old content held."""
     found = [verdict for path, data in new.items() for verdict in secrets_in(path, data)]
     known = {spot.key for data in old for spot in secrets(data)} if found else set()
-    return findings(verdict for verdict in found if verdict.flaw.key not in known)
+    return findings((one for one in found if one.flaw.key not in known), for_agent=for_agent)
 
 
 def secrets_in(path: str, data: bytes) -> Iterator[Verdict]:

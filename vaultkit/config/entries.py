@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 
 import yaml
 
-from vaultkit.errors import VaultError
+from vaultkit.errors import ConfigError, VaultError
 
 MAX_BYTES = 256 * 1024
 
@@ -31,13 +31,13 @@ class ConfigValue(NamedTuple):
             return cls(file, "", yaml.compose(data, Loader=yaml.SafeLoader))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise VaultError(f"{file}:{line}: invalid YAML: {error.problem}; correct that line") from None
+            raise ConfigError(file, line, f"invalid YAML: {error.problem}; correct that line") from None
         except (yaml.YAMLError, RecursionError):
             raise VaultError(f"{file} is not readable YAML; save it as plain UTF-8 text") from None
 
     def fail(self, should: str) -> NoReturn:
         line = self.node.start_mark.line + 1 if self.node else 1
-        raise VaultError(f"{self.file}:{line}: {self.name or 'the file'} {should}")
+        raise ConfigError(self.file, line, f"{self.name or 'the file'} {should}")
 
     def require_format(self, number: int) -> None:
         """To be asked first, since a newer format may have keys that are unknown here."""
