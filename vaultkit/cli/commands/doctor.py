@@ -43,7 +43,7 @@ def doctor(
 
 def _told(found: "Examination") -> Iterator[object]:
     for gate in found.gates:
-        yield Marked("", gate.status, f"  {gate.name:<13}{gate.summary}")
+        yield Marked("", gate.status, f"  {gate.title:<13}{gate.summary}")
         for path, remark in gate.worst:
             yield _one_line(f"{INDENT}{path}: {remark[:MAX_REMARK]}{'…' * (len(remark) > MAX_REMARK)}")
         yield from _next(gate.next_step)

@@ -7,7 +7,7 @@ import typer
 
 from vaultkit.cli.common import DryRunFlag, JsonFlag, opened, require_subcommand
 from vaultkit.cli.terminal import cut
-from vaultkit.features.setup.ignores import ROLES, SYNCTHING
+from vaultkit.disk.ignores import ROLES, SYNCTHING
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
