@@ -1,28 +1,31 @@
 """A request that waits: what it would change today, and the owner's yes or no."""
 
-from collections.abc import Mapping
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from vaultkit.agents.actions import perform
 from vaultkit.agents.collisions import sets_only_properties
-from vaultkit.agents.errand import Approved, Proposal, Rehearsal, RepeatedError, revision_of
-from vaultkit.agents.policy import decide, denial
+from vaultkit.agents.policy import decide, denial, proposable_folders
 from vaultkit.agents.queue import ApprovalQueue
-from vaultkit.agents.receipts import Receipts
+from vaultkit.agents.receipts import Receipts, RepeatedError
 from vaultkit.agents.request import Request
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.settings import load_settings
-from vaultkit.errors import Finding, RefusedError, VaultError
+from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 from vaultkit.git import run_git
+from vaultkit.git.edits import Edit
 from vaultkit.markdown import fields
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
-from vaultkit.writer.changeset import Result
+from vaultkit.privacy.redaction import redact_links
+from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.diffs import unified_diff
-from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.manager import Hooks, TransactionManager
 
 _CHANGED_SINCE = "the same request was carried out before, and someone else has changed its page since"
 
@@ -50,14 +53,21 @@ class Approvals:
     def receipts(self) -> Receipts:
         return Receipts(self.manager.storage.require_repository())
 
-    def rehearse(self, envelope: Request) -> WaitingRequest:
-        """Raises what the request would raise, and RepeatedError if it has been carried out."""
-        rehearsal = Rehearsal(self.manager, self.receipts, envelope)
-        result = self._perform(rehearsal, envelope)
+    def preview(self, envelope: Request) -> WaitingRequest:
+        """Return what approving would commit. Raise as the request would, or RepeatedError if it is done."""
+        begun: list[Changeset] = []
+        with self.manager.hooked(Hooks(on_begin=begun.append), preview=True):
+            result = self._run_as_approved(envelope)
+        changeset, edits = begun[-1], begun[-1].edits()
+        private = any(
+            view.is_private(edit.path) or redact_links(view, edit.path, data, read=self.manager.read) != data
+            for edit in edits
+            for view, data in ((changeset.base, edit.before or b""), (changeset.view, edit.after or b""))
+        )
         return _waiting(envelope)._replace(
-            diff=unified_diff(rehearsal.edits),
-            revision=revision_of(envelope, rehearsal.edits),
-            private=rehearsal.is_private,
+            diff=unified_diff(edits),
+            revision=_revision_of(envelope, edits),
+            private=private,
             findings=result.findings,
         )
 
@@ -68,7 +78,7 @@ class Approvals:
             if sender and fold(sender) != fold(envelope.agent):
                 continue
             try:
-                found.append(self.rehearse(envelope))
+                found.append(self.preview(envelope))
             except RepeatedError as earlier:
                 if earlier.outcome.lost:
                     found.append(_waiting(envelope)._replace(problem=_CHANGED_SINCE))
@@ -81,10 +91,14 @@ class Approvals:
     def approve(self, fingerprint: str, revision: str, trailers: Mapping[str, str] | None = None) -> Result:
         """Land the diff that has this revision, or nothing."""
         envelope = self._find(fingerprint)
-        approved = Approved(self.manager, self.receipts, envelope, revision)
-        approved.trailers |= trailers or {}
+
+        def require_revision(changeset: Changeset) -> None:
+            if _revision_of(envelope, changeset.edits()) != revision:
+                raise ConflictError("the request would now change something else than was shown; look again")
+
         try:
-            result = self._perform(approved, envelope)
+            with self.manager.hooked(Hooks(before_commit=require_revision)):
+                result = self._run_as_approved(envelope, trailers)
         except RepeatedError as earlier:
             if earlier.outcome.lost:
                 raise RefusedError(_CHANGED_SINCE) from None
@@ -98,15 +112,22 @@ class Approvals:
         self.queue.reject(envelope)
         self.queue.audit(envelope, "approve", "rejected")
 
-    def _perform(self, proposal: Proposal, envelope: Request) -> Result:
-        """The config may have changed while the request waited."""
+    def _run_as_approved(self, envelope: Request, trailers: Mapping[str, str] | None = None) -> Result:
+        """Run a request, letting it write where its agent may propose. The policy may have changed since."""
         grant, settings = self.manager.actor(envelope.agent).grant, load_settings(self.manager.storage.root)
         if decide(grant, settings, envelope.action) == "deny":
             raise denial(envelope.agent, envelope.action)
         if sets_only_properties(envelope) and self.queue.holds(envelope):
             operations = [self._renewed(envelope.agent, one) for one in envelope.payload["ops"]]
             envelope = envelope._replace(payload={**envelope.payload, "ops": operations})
-        return perform(proposal, envelope)
+        once_only = self.receipts.once_only(envelope, trailers)
+        wider = grant._replace(write=(*grant.write, *proposable_folders(grant, settings)))
+
+        def widen(changeset: Changeset) -> None:
+            changeset.actor = changeset.actor._replace(grant=wider)
+
+        with self.manager.hooked(Hooks(on_begin=widen)), self.manager.hooked(once_only):
+            return perform(self.manager, envelope)
 
     def _renewed(self, agent: str, operation: Mapping[str, Any]) -> Mapping[str, Any]:
         """The operation with its page's present revision, if only other properties have changed since."""
@@ -125,6 +146,18 @@ class Approvals:
             if envelope.fingerprint == fingerprint:
                 return envelope
         raise VaultError("no such request waits; `vault review` lists those that do")
+
+
+def _revision_of(envelope: Request, edits: Sequence[Edit]) -> str:
+    """Hash the edits. For a request that only sets properties, the other properties do not count."""
+    named = _lines_changed if sets_only_properties(envelope) else tuple
+    return hashlib.sha256(ascii([named(edit) for edit in edits]).encode()).hexdigest()
+
+
+def _lines_changed(edit: Edit) -> tuple[object, ...]:
+    before, after = edit.before or b"", edit.after or b""
+    old, new = Counter(before.splitlines()), Counter(after.splitlines())
+    return edit.path, edit.origin, before[read_frontmatter(before).body_start :], old - new, new - old
 
 
 def _property_and_text(page: bytes, key: str) -> tuple[str, list[bytes]]:

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from vaultkit.agents.actions import perform
 from vaultkit.agents.approvals import Approvals
 from vaultkit.agents.collisions import footprint
-from vaultkit.agents.errand import Errand, RepeatedError
 from vaultkit.agents.policy import Decision, DeniedError, decide, denial
 from vaultkit.agents.queue import ApprovalQueue
+from vaultkit.agents.receipts import RepeatedError
 from vaultkit.agents.request import Request
 from vaultkit.agents.reviewing import show_requests
 from vaultkit.disk.settings import load_settings
@@ -77,7 +77,8 @@ class Gateway:
 
     def _carry_out(self, envelope: Request) -> Receipt:
         try:
-            result = perform(Errand(self._manager, self._approvals.receipts, envelope), envelope)
+            with self._manager.hooked(self._approvals.receipts.once_only(envelope)):
+                result = perform(self._manager, envelope)
         except BoundsError as error:
             admit(self._manager, envelope, error)
             return self._hold(envelope)
@@ -89,7 +90,7 @@ class Gateway:
         if queue.is_rejected(envelope):
             raise RefusedError("the owner has rejected this request; do not send it again")
         try:
-            request = self._approvals.rehearse(envelope)
+            request = self._approvals.preview(envelope)
         except BoundsError as error:
             admit(self._manager, envelope, error)
             raise

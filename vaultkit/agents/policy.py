@@ -29,7 +29,9 @@ def decide(grant: Grant, settings: Settings, action: str, beyond: str | None = N
 
 
 class DeniedError(RefusedError):
-    """The policy said no."""
+    """The policy denies the request."""
+
+    code = "denied"
 
 
 def denial(agent: str, action: str) -> DeniedError:

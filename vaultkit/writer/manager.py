@@ -1,16 +1,17 @@
-"""The desk: it hands out workspaces, vets what was done in them, and lands it."""
+"""The transaction manager: every write is begun, validated and committed here."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
+from typing import NamedTuple
 
 from vaultkit.checks.judge import blocking_findings
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.atomic import create_file
 from vaultkit.disk.files import read_page
 from vaultkit.disk.machine import Grant, load_grants
-from vaultkit.errors import ConflictError
+from vaultkit.errors import ConflictError, Finding
 from vaultkit.git import Repository
 from vaultkit.git.commit import commit_steps, locked
 from vaultkit.git.commit.protection import refuse_exposure
@@ -29,11 +30,26 @@ from vaultkit.writer.validation import committed_secrets, refuse, validate_chang
 
 
 class BusyError(ConflictError):
-    """The work would touch a page that someone is still editing."""
+    """The transaction would write to a page that someone is still editing."""
+
+    code = "busy"
 
 
-class _Series:
-    """Work that waits to land together. It takes the lock, and looks at the disk, when the first begins."""
+def _ignore(_: object) -> None:
+    pass
+
+
+class Hooks(NamedTuple):
+    """Callbacks around each transaction. `on_begin` and `before_commit` may raise to abort it."""
+
+    on_view: Callable[[View], None] = _ignore  # gets each fresh view of the disk
+    on_begin: Callable[[Changeset], None] = _ignore  # under the lock, before the first edit
+    before_commit: Callable[[Changeset], None] = _ignore  # after validation
+    after_commit: Callable[[Changeset], None] = _ignore
+
+
+class _Batch:
+    """Changesets that are committed together. The first one takes the lock and reads the disk."""
 
     def __init__(self, stack: ExitStack) -> None:
         self.stack = stack
@@ -42,83 +58,89 @@ class _Series:
 
 
 class TransactionManager:
-    """Hands out workspaces, and lands them. In a dry run, what would land is only remembered."""
+    """Begins, validates and commits transactions. In a dry run, their edits are only kept in memory."""
 
     def __init__(self, storage: Storage, *, dry_run: bool = False) -> None:
         self.storage = storage
         self.dry_run = dry_run
+        self.hooks: list[Hooks] = []
         self.busy: set[str] = set()  # pages that a watcher sees being edited
         self.effects: dict[str, Effect] = {}  # what was last done to each file
-        self._rehearsed: dict[str, Edit] = {}  # the edits of a dry run or a series, not yet landed
-        self._rehearsed_pages: dict[str, Page | None] = {}
-        self._withheld: set[str] = set()  # rehearsed files that their agent may not read
-        self._screenings: dict[str, RedactedParse] = {}
-        self._series: _Series | None = None
+        self._pending: dict[str, Edit] = {}  # the uncommitted edits of a dry run or a batch
+        self._pending_pages: dict[str, Page | None] = {}
+        self._withheld: set[str] = set()  # pending files that their agent may not read
+        self._redacted: dict[str, RedactedParse] = {}
+        self._batch: _Batch | None = None
+        self._preview = False
 
     def view(self) -> View:
-        """The vault as a new workspace would find it."""
+        """Return the vault as a new transaction would find it."""
         disk = self.storage.disk()
-        return Overlay(disk, self._rehearsed_pages) if self._rehearsed_pages else disk
+        for hooks in self.hooks:
+            hooks.on_view(disk)
+        return Overlay(disk, self._pending_pages) if self._pending_pages else disk
 
     def view_for(self, agent: str | None) -> View:
-        """The vault as a reader may know it. For most agents it has no private page, nor a link to one."""
+        """Return the vault as a reader may see it. Most agents get no private page, nor a link to one."""
         actor, view = self.actor(agent), self.view()
         if actor.sees_private:
             return view
-        return RedactedView(view, partial(actor.sees, view), self._read, self._screenings)
+        return RedactedView(view, partial(actor.sees, view), self.read, self._redacted)
 
-    def _read(self, path: str) -> bytes:
-        if path in self._rehearsed:
-            return self._rehearsed[path].after or b""
+    def read(self, path: str) -> bytes:
+        """Return a file's bytes with pending edits applied, or nothing if it cannot be read."""
+        if path in self._pending:
+            return self._pending[path].after or b""
         try:
             return read_page(self.storage.root, path)
         except OSError:
             return b""
 
-    @contextmanager
-    def batch(self) -> Iterator[None]:
-        """Land all the work in the block at its end, with a commit each: all of it, or none.
-
-        That is far quicker than one by one. An edit elsewhere in the vault goes unseen meanwhile, so keep
-        it short. One to a touched file is a conflict. A result has its commit once the block has ended.
-        """
-        with ExitStack() as stack:
-            series = self._series = _Series(stack)
-            try:
-                yield
-                for changeset, commit in zip(series.changesets, _commit(series.changesets), strict=True):
-                    changeset.result = changeset.result._replace(commit=commit)
-            finally:
-                self._series = None
-                if not self.dry_run:
-                    self._rehearsed, self._rehearsed_pages = {}, {}
-
-    @contextmanager
-    def _turn(self, repo: Repository | None) -> Iterator[View]:
-        """Be the only writer, and see the vault as the last one left it."""
-        lock, series = locked(repo) if repo and not self.dry_run else nullcontext(), self._series
-        if series is None:
-            with lock:
-                yield self.view()
-            return
-        if series.disk is None:
-            series.stack.enter_context(lock)
-            series.disk = self.view()
-        yield Overlay(series.disk, self._rehearsed_pages)
-
     def actor(self, agent: str | None) -> Actor:
+        """Return the named agent with its permissions, or the owner for None."""
         if agent is None:
             return Actor()
         name = agent_name(agent)
         return Actor(name, load_grants(self.storage.root).get(fold(name), Grant()))
 
     def scratch(self, view: View) -> Changeset:
-        """A workspace for trying something out, which never lands."""
-        return Changeset(self.storage.root, self.storage.repository, view, Actor(), self._rehearsed)
+        """Return a changeset for trying edits out. It is never committed."""
+        return Changeset(self.storage.root, self.storage.repository, view, Actor(), self._pending)
 
     def diff(self) -> str:
-        """All that a dry run would have changed."""
-        return unified_diff([edit for path, edit in self._rehearsed.items() if path not in self._withheld])
+        """Return the diff of all that a dry run would have changed."""
+        return unified_diff([edit for path, edit in self._pending.items() if path not in self._withheld])
+
+    @contextmanager
+    def hooked(self, hooks: Hooks, *, preview: bool = False) -> Iterator[None]:
+        """Add hooks for the transactions in the block.
+
+        With `preview` they are validated and then dropped: they take no lock, and ignore busy pages.
+        """
+        before = self.hooks, self._preview
+        self.hooks, self._preview = [*self.hooks, hooks], self._preview or preview
+        try:
+            yield
+        finally:
+            self.hooks, self._preview = before
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Commit the block's transactions at its end, with a commit each: all of them, or none.
+
+        That is far quicker than one by one. An edit elsewhere in the vault goes unseen meanwhile, so keep
+        it short. One to a touched file is a conflict. A result has its commit once the block has ended.
+        """
+        with ExitStack() as stack:
+            batch = self._batch = _Batch(stack)
+            try:
+                yield
+                for changeset, commit in zip(batch.changesets, _commit(batch.changesets), strict=True):
+                    changeset.result = changeset.result._replace(commit=commit)
+            finally:
+                self._batch = None
+                if not self.dry_run:
+                    self._pending, self._pending_pages = {}, {}
 
     @contextmanager
     def begin(
@@ -131,36 +153,51 @@ class TransactionManager:
         verbatim: bool = False,
         needs_git: bool = True,
     ) -> Iterator[Changeset]:
-        """A workspace that lands when the block ends, and leaves its `result`.
+        """Yield a changeset, then validate and commit it when the block ends, and set its `result`.
 
-        `verbatim` work gets no back-links and answers only to `secret`. Work that does not need git
+        A `verbatim` one gets no back-links and is checked only for secrets. One that does not need git
         may only create one file, so that a synced copy can still take a draft.
         """
         repo = self.storage.require_repository() if needs_git else self.storage.repository
         actor = self.actor(agent)
-        with self._turn(repo) as base:
-            changeset = Changeset(self.storage.root, repo, base, actor, self._rehearsed)
+        with self._locked_view(repo) as base:
+            changeset = Changeset(self.storage.root, repo, base, actor, self._pending)
             changeset.message, changeset.trailers = message, {OPERATION: operation, AGENT: actor.label}
+            for hooks in self.hooks:
+                hooks.on_begin(changeset)
             yield changeset
-            found = validate_changes(changeset, verbatim=verbatim)
-            refuse(blocking_findings(found, strict=strict), found)
-            if not strict:
-                changeset.trailers["Vault-Strict"] = "false"
-            if repo and (changeset.origins or changeset.merged):
-                refuse_exposure(repo, _step(changeset))
-            if strict and not verbatim:
-                refuse_links_to_uncommittable(changeset, _durable(changeset))
-            edits = changeset.edits()
-            if busy := sorted(self.busy.intersection(edit.path for edit in edits)):
-                raise BusyError(f"{busy[0]} is being edited; this waits until it is quiet")
+            findings, edits = _validate(changeset, strict=strict, verbatim=verbatim), changeset.edits()
+            actor = changeset.actor  # a hook may have changed it
             seen = [edit.path for edit in edits if actor.sees(changeset.view, edit.path)]
             changed = tuple(path for path in seen if path not in base.files or actor.sees(base, path))
-            changeset.result = Result(self._land(changeset, edits), changed, tuple(found))
+            commit = None
+            if not self._preview:
+                if busy := sorted(self.busy.intersection(edit.path for edit in edits)):
+                    raise BusyError(f"{busy[0]} is being edited; this waits until it is quiet")
+                for hooks in self.hooks:
+                    hooks.before_commit(changeset)
+                commit = self._land(changeset, edits)
+                for hooks in self.hooks:
+                    hooks.after_commit(changeset)
+            changeset.result = Result(commit, changed, findings)
             self.effects |= {edit.path: effect(edit) for edit in edits}
 
+    @contextmanager
+    def _locked_view(self, repo: Repository | None) -> Iterator[View]:
+        """Take the write lock, and yield the vault as the last writer left it."""
+        lock = locked(repo) if repo and not (self.dry_run or self._preview) else nullcontext()
+        if (batch := self._batch) is None or self._preview:
+            with lock:
+                yield self.view()
+            return
+        if batch.disk is None:
+            batch.stack.enter_context(lock)
+            batch.disk = self.view()
+        yield Overlay(batch.disk, self._pending_pages)
+
     def _land(self, changeset: Changeset, edits: list[Edit]) -> str | None:
-        if self.dry_run or self._series:
-            self._rehearse(changeset, edits)
+        if self.dry_run or self._batch:
+            self._keep_pending(changeset, edits)
         elif changeset.repository is None:
             for edit in edits:
                 create_file(changeset.root, edit.path, edit.after or b"")
@@ -168,16 +205,29 @@ class TransactionManager:
             return _commit([changeset])[0]
         return None
 
-    def _rehearse(self, changeset: Changeset, edits: list[Edit]) -> None:
-        self._rehearsed_pages |= changeset.pages
-        sees_all_of = partial(changeset.actor.sees_all_of, read=self._read)
+    def _keep_pending(self, changeset: Changeset, edits: list[Edit]) -> None:
+        self._pending_pages |= changeset.pages
+        sees_all_of = partial(changeset.actor.sees_all_of, read=self.read)
         for edit in edits:
             sides = (changeset.base, edit.before), (changeset.view, edit.after)
             if not all(sees_all_of(view, edit.path, data or b"") for view, data in sides):
                 self._withheld.add(edit.path)
-        self._rehearsed = followed_by(self._rehearsed, edits)
-        if self._series and edits and not self.dry_run:
-            self._series.changesets.append(changeset)
+        self._pending = followed_by(self._pending, edits)
+        if self._batch and edits and not self.dry_run:
+            self._batch.changesets.append(changeset)
+
+
+def _validate(changeset: Changeset, *, strict: bool, verbatim: bool) -> tuple[Finding, ...]:
+    """Raise if the changeset may not be committed. Otherwise return its findings."""
+    found = validate_changes(changeset, verbatim=verbatim)
+    refuse(blocking_findings(found, strict=strict), found)
+    if not strict:
+        changeset.trailers["Vault-Strict"] = "false"
+    if changeset.repository and (changeset.origins or changeset.merged):
+        refuse_exposure(changeset.repository, _step(changeset))
+    if strict and not verbatim:
+        refuse_links_to_uncommittable(changeset, _durable(changeset))
+    return tuple(found)
 
 
 def _commit(changesets: Sequence[Changeset]) -> list[str]:
