@@ -18,10 +18,10 @@ import os, sys
 from pathlib import Path
 from vaultkit.resolvers.budget import Budget, BudgetError
 from vaultkit.resolvers.config import load_caps
-from vaultkit.resolvers.state import State
+from vaultkit.resolvers.state import ResolverState
 
 root = Path(sys.argv[1])
-budget = Budget(State(root / "state"), lambda: load_caps(root, lambda: ["a", "b"]))
+budget = Budget(ResolverState(root / "state"), lambda: load_caps(root, lambda: ["a", "b"]))
 print(flush=True)
 input()
 try:

@@ -2,9 +2,9 @@ import pytest
 from services.google import VARIABLES, Google, failure
 from support import configure
 
+from vaultkit.resolvers import contract
 from vaultkit.resolvers.builtin import google
 from vaultkit.resolvers.errors import ThrottledError
-from vaultkit.resolvers.network import call
 from vaultkit.sdk import ResolverError, UnavailableError
 
 
@@ -24,8 +24,8 @@ def event(name, start, end, **more):
 
 @pytest.fixture
 def setup(vault_of, serve, monkeypatch):
-    monkeypatch.setattr(call, "FIRST_WAIT", 0.001)
-    monkeypatch.setattr(call, "THROTTLE_SECONDS", 0.001)
+    monkeypatch.setattr(contract, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(contract, "THROTTLE_SECONDS", 0.001)
     for name, value in VARIABLES.items():
         monkeypatch.setenv(name, value)
 

@@ -6,9 +6,8 @@ from serving import in_turn
 from support import configure
 
 from vaultkit import VaultError
-from vaultkit.resolvers import router
-from vaultkit.resolvers.network import call
-from vaultkit.resolvers.schemas import TEXT, listing, record
+from vaultkit.resolvers import contract, router
+from vaultkit.schema import TEXT, listing, record
 from vaultkit.sdk import BlockedError, BudgetError, Question, ResolverError, UnavailableError
 
 CITY = Question("Name the city.", "The tea room is in Kyoto.", record({"city": TEXT}))
@@ -20,7 +19,7 @@ each_provider = pytest.mark.parametrize("provider", REPLY)
 
 @pytest.fixture
 def setup(vault_of, serve, monkeypatch):
-    monkeypatch.setattr(call, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(contract, "FIRST_WAIT", 0.001)
 
     def make(provider, *replies, models=(), **settings):
         stand_in, usual = {

@@ -15,7 +15,7 @@ from support import vault as command
 from vaultkit import VaultError
 from vaultkit.resolvers.config import load_service
 from vaultkit.resolvers.plugins.reading import read_plugin
-from vaultkit.resolvers.schemas import TEXT, record, validation_error
+from vaultkit.schema import TEXT, record, validation_error
 from vaultkit.sdk import Answer, Backend, BlockedError, Resolver, ResolverError
 
 MANUAL = (Path(__file__).parents[2] / "docs/resolvers.md").read_text(encoding="utf-8")

@@ -9,9 +9,10 @@ from serving import in_turn
 from support import configure
 
 from vaultkit import Vault, VaultError
+from vaultkit.resolvers import contract
 from vaultkit.resolvers.errors import DeadlineError, ThrottledError
-from vaultkit.resolvers.network import call, http
-from vaultkit.resolvers.schemas import TEXT, record
+from vaultkit.resolvers.network import http
+from vaultkit.schema import TEXT, record
 from vaultkit.sdk import Answer, Backend, BlockedError, BudgetError, Resolver, ResolverError, TransientError
 
 KEYS = ["first-key/0001", "second-key/0002"]
@@ -35,7 +36,7 @@ class Dictionary(Resolver):
 
 @pytest.fixture(autouse=True)
 def quick_backoff(monkeypatch):
-    monkeypatch.setattr(call, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(contract, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture
@@ -122,7 +123,7 @@ def test_retries_end_and_do_not_multiply(setup):
     vault, server = setup((503, b""))
     with pytest.raises(ResolverError, match="answered 503; try again later"):
         define(vault)
-    assert len(server.requests) == call.ATTEMPTS + 1
+    assert len(server.requests) == contract.ATTEMPTS + 1
 
 
 def test_a_reply_that_drips_meets_the_deadline(setup):

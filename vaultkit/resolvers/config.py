@@ -12,8 +12,7 @@ from vaultkit.disk.machine import machine_section, time_zone
 from vaultkit.errors import VaultError
 from vaultkit.markdown.names import closest, suggestion
 from vaultkit.resolvers.contract import VAULT, Backend, Service
-
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+from vaultkit.resolvers.network.guard import LOOPBACK
 
 
 class Caps(NamedTuple):

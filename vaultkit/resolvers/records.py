@@ -8,8 +8,7 @@ from collections import Counter, defaultdict
 from statistics import median
 from typing import NamedTuple
 
-from vaultkit.resolvers.contract import DAY, Resolution
-from vaultkit.resolvers.schemas import as_json
+from vaultkit.resolvers.contract import DAY, Resolution, compact_json
 
 LOG_DAYS = 90
 
@@ -37,7 +36,7 @@ def cached(db: sqlite3.Connection, request: str) -> Resolution | None:
 def keep(db: sqlite3.Connection, request: str, resolution: Resolution, seconds: float) -> None:
     again = resolution._replace(cost=0.0, cached=True)._asdict() | {"time": resolution.time.isoformat()}
     db.execute("DELETE FROM answers WHERE expires < ?", (time.time(),))
-    db.execute("REPLACE INTO answers VALUES (?, ?, ?)", (request, time.time() + seconds, as_json(again)))
+    db.execute("REPLACE INTO answers VALUES (?, ?, ?)", (request, time.time() + seconds, compact_json(again)))
 
 
 def log(db: sqlite3.Connection, resolver: str, path: str, outcome: str, seconds: float = 0) -> None:

@@ -16,13 +16,12 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers import records, router
 from vaultkit.resolvers.budget import MILLION, Budget, micros, money
 from vaultkit.resolvers.config import check_services, load_allowed_hosts, load_caps, load_service
-from vaultkit.resolvers.contract import VAULT, Answer, Json, Question, Resolution, Resolver, Service
+from vaultkit.resolvers.contract import VAULT, Answer, Call, Question, Resolution, Resolver, Service
 from vaultkit.resolvers.errors import BlockedError, BudgetError, ResolverError, UnavailableError
-from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.plugins.discovery import Discovered, discover
 from vaultkit.resolvers.running import outcome_of
-from vaultkit.resolvers.schemas import validation_error
 from vaultkit.resolvers.state import ResolverState
+from vaultkit.schema import Json, validation_error
 from vaultkit.storage import Storage
 
 FALLBACK_CONFIDENCE = 0.6  # below what any repair takes as sure

@@ -7,10 +7,9 @@ from concurrent.futures import Future, wait
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.secrets import redact
-from vaultkit.resolvers.contract import VAULT, Answer, Json, Resolver
+from vaultkit.resolvers.contract import VAULT, Answer, Call, Resolver, compact_json
 from vaultkit.resolvers.errors import DeadlineError, ResolverError
-from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.schemas import as_json, validation_error
+from vaultkit.schema import Json, validation_error
 
 GRACE_SECONDS = 0.5  # for a resolver to notice the deadline by itself
 
@@ -51,7 +50,7 @@ def _in_time(resolver: Resolver, request: Json, call: Call) -> Answer:
 
 
 def _valid(answer: Answer, resolver: Resolver, call: Call) -> Answer:
-    value, source, raw = call.scrubbed(json.loads(as_json([answer.value, answer.source, answer.raw])))
+    value, source, raw = call.scrubbed(json.loads(compact_json([answer.value, answer.source, answer.raw])))
     if value is not None and (problem := validation_error(value, resolver.output_schema)):
         raise ResolverError(f"the answer does not fit its schema: {problem}")
     if not 0 <= answer.confidence <= 1:

@@ -8,7 +8,7 @@ from jsonschema.exceptions import SchemaError, best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from vaultkit.resolvers.contract import Json
+from vaultkit.schema import Json
 
 TEXT: Json = {"type": "string"}
 WORDS: Json = {"type": "string", "pattern": r"\S"}

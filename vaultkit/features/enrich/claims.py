@@ -13,8 +13,8 @@ from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.phrases import terms_of
-from vaultkit.resolvers.contract import Json, Resolution
-from vaultkit.resolvers.schemas import validation_error
+from vaultkit.resolvers.contract import Resolution
+from vaultkit.schema import Json, validation_error
 
 MAX_CLAIMS = 2 * SIZES[0].claims
 LONGEST = {"event": 400, "role": 100, "organization": 100, "website": 400}

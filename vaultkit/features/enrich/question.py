@@ -11,8 +11,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.secrets import personal_data, secrets
 from vaultkit.privacy.redaction import private_names
-from vaultkit.resolvers.contract import Json
-from vaultkit.resolvers.schemas import TEXT, listing, record
+from vaultkit.schema import TEXT, Json, listing, record
 
 RESOLVER = "perplexity_query"
 NAME_BYTES, DESCRIPTION_BYTES = 120, 300  # so that the lowest tier can afford any question

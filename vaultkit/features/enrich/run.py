@@ -26,9 +26,10 @@ from vaultkit.git.messages import AGENT
 from vaultkit.git.undone import INPUT
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.budget import micros, money
-from vaultkit.resolvers.contract import Json, Resolution
+from vaultkit.resolvers.contract import Resolution
 from vaultkit.resolvers.errors import BudgetError, ResolverError, UnavailableError
 from vaultkit.resolvers.registry import Registry
+from vaultkit.schema import Json
 from vaultkit.writer.access import Actor
 from vaultkit.writer.manager import TransactionManager
 

@@ -24,11 +24,11 @@ from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import is_index
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.resolvers.config import base_url
-from vaultkit.resolvers.contract import Answer, Backend, Json, Resolver, Service, Trouble
+from vaultkit.resolvers.contract import Answer, Backend, Call, Resolver, Service, Trouble
 from vaultkit.resolvers.errors import ResolverError
-from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.network.http import Reply
 from vaultkit.resolvers.state import ResolverState
+from vaultkit.schema import Json
 from vaultkit.storage import Storage
 
 ONYX = Backend("onyx", key="ONYX_API_KEY")

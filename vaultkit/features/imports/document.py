@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from vaultkit.markdown.secrets import redact
+from vaultkit.schema import FLAG, OBJECT, TEXT, TEXTS, listing, record
 
 
 class Person(NamedTuple):
@@ -64,25 +65,15 @@ class Skipped(NamedTuple):
     reason: str
 
 
-REQUIRED = ("keys", "title", "source")
+REQUIRED = {"keys": listing(TEXT, minItems=1), "title": TEXT, "source": TEXT}
 
-_TEXT, _FLAG, _OBJECT = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
-_TEXTS = {"type": "array", "items": _TEXT}
-_MESSAGE = {
-    "type": "object",
-    "properties": dict.fromkeys(Message._fields, _TEXT) | {"attachments": _TEXTS},
-    "required": [*Message._fields],
-    "additionalProperties": False,
-}
-SCHEMA = {
-    "type": "object",
-    "properties": dict.fromkeys(ImportedDocument._fields, _TEXT)
-    | {"keys": {**_TEXTS, "minItems": 1}, "messages": {"type": "array", "items": _MESSAGE}}
-    | {"participants": {"type": "array", "items": _TEXTS}}
-    | {"fetched": _FLAG, "private": _FLAG, "raw": _OBJECT, "properties": _OBJECT},
-    "required": [*REQUIRED],
-    "additionalProperties": False,
-}
+_MESSAGE = record(dict.fromkeys(Message._fields, TEXT) | {"attachments": TEXTS})
+SCHEMA = record(
+    REQUIRED,
+    dict.fromkeys(("text", "url", "date", "description", "name"), TEXT)
+    | {"messages": listing(_MESSAGE), "participants": listing(TEXTS)}
+    | {"fetched": FLAG, "private": FLAG, "raw": OBJECT, "properties": OBJECT},
+)
 
 
 def key_of(*parts: str | bytes) -> str:

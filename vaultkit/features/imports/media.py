@@ -9,9 +9,9 @@ from vaultkit.errors import VaultError
 from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.markdown.dates import read_date
 from vaultkit.resolvers.builtin.media import open_pdf
-from vaultkit.resolvers.contract import Json
 from vaultkit.resolvers.errors import UnavailableError
 from vaultkit.resolvers.registry import Registry
+from vaultkit.schema import Json
 
 OCR = "mistral_ocr_pdf"
 TRANSCRIBERS = ("transcribe_audio_groq", "transcribe_audio")  # the cheaper first

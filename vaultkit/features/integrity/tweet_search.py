@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from vaultkit.features.integrity.conclusions import Conclusions
 from vaultkit.markdown.tweets.matching import ReportedTweet, Tweet, TweetMatch, best_match
 from vaultkit.resolvers.budget import MILLION, micros
-from vaultkit.resolvers.contract import DAY, Json, Resolution
+from vaultkit.resolvers.contract import DAY, Resolution
 from vaultkit.resolvers.errors import BudgetError, ResolverError, ThrottledError, UnavailableError
 from vaultkit.resolvers.registry import Registry
+from vaultkit.schema import Json
 
 KEPT_SECONDS = 30 * DAY
 PER_PAGE = 20  # so many searches could cost several times what a page of the timeline does

@@ -7,8 +7,8 @@ the caller's own schema, so nothing here can let a wrong one through.
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
-from vaultkit.resolvers.contract import Json
-from vaultkit.resolvers.schemas import as_json, record, validation_error
+from vaultkit.resolvers.contract import compact_json
+from vaultkit.schema import Json, record, validation_error
 
 WRAPPER = "answer"  # providers want an object at the top
 
@@ -39,7 +39,7 @@ class Dialect(NamedTuple):
         given = {"anyOf" if key == "oneOf" else key: value for key, value in schema.items()}
         kept = {key: value for key, value in given.items() if key in _SHAPE or key in self.bounds}
         if rest := {key: value for key, value in given.items() if key not in kept and key not in _UNSAID}:
-            kept["description"] = f"{kept.get('description', '')} {as_json(rest)}".strip()
+            kept["description"] = f"{kept.get('description', '')} {compact_json(rest)}".strip()
         kept |= _each_part(kept, self._adapted)
         if "properties" in kept or kept.get("type") == "object":
             kept |= self._closed(kept.get("properties", {}), kept.get("required", []))

@@ -2,10 +2,9 @@
 
 from vaultkit.resolvers.builtin.openai import OpenAiResolver
 from vaultkit.resolvers.builtin.tokens import most_tokens, price_of, tokens_used
-from vaultkit.resolvers.contract import Answer, Json, Service
+from vaultkit.resolvers.contract import Answer, Call, Service
 from vaultkit.resolvers.errors import ResolverError
-from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.schemas import WORDS, listing, record
+from vaultkit.schema import WORDS, Json, listing, record
 
 MAX_TEXTS = 128  # whose longest vectors still fit into one reply
 MAX_TEXT_BYTES = 8192  # so no text can have more tokens than the service takes

@@ -10,12 +10,11 @@ from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
 from vaultkit.disk.machine import local_zone, named_zone
-from vaultkit.resolvers.contract import Answer, Backend, Json, Resolver, Trouble
+from vaultkit.resolvers.contract import Answer, Backend, Call, Resolver, Trouble
 from vaultkit.resolvers.errors import ResolverError, UnavailableError
-from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.network.http import Reply
 from vaultkit.resolvers.plugins.templates import path_of
-from vaultkit.resolvers.schemas import DATE, TEXT, WORDS, listing, record
+from vaultkit.schema import DATE, FLAG, INTEGER, TEXT, TEXTS, WORDS, Json, listing, record
 
 GOOGLE = Backend(
     "google",
@@ -94,7 +93,7 @@ class GmailThreads(_Google):
     output_schema = listing(
         record(
             dict.fromkeys(("id", "subject", "date", "snippet", "url"), TEXT)
-            | {"senders": listing(TEXT), "messages": {"type": "integer"}}
+            | {"senders": TEXTS, "messages": INTEGER}
         )
     )
     examples = ({"query": "newer_than:30d", "limit": 1},)
@@ -147,7 +146,7 @@ class CalendarEvents(_Google):
     output_schema = listing(
         record(
             dict.fromkeys(("id", "title", "start", "end", "location", "url"), TEXT)
-            | {"all_day": {"type": "boolean"}, "attendees": listing(record({"name": TEXT, "email": TEXT}))}
+            | {"all_day": FLAG, "attendees": listing(record({"name": TEXT, "email": TEXT}))}
         )
     )
     examples = ({"date": "2026-02-26"},)

@@ -14,10 +14,9 @@ import re
 from typing import TYPE_CHECKING
 
 from vaultkit.resolvers.builtin.openai import OpenAiResolver
-from vaultkit.resolvers.contract import DAY, HOUR, WEB, Answer, Backend, Json, Resolver, Service
+from vaultkit.resolvers.contract import DAY, HOUR, WEB, Answer, Backend, Call, Resolver, Service
 from vaultkit.resolvers.errors import ResolverError
-from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.schemas import TEXT, WORDS, record
+from vaultkit.schema import INTEGER, TEXT, WORDS, Json, record
 
 if TYPE_CHECKING:
     from pypdf import PdfReader
@@ -61,7 +60,7 @@ class UrlFetch(Resolver):
     description = "What a URL serves: its status, type and bytes, and where its redirects end"
     backend = WEB
     input_schema = record({"url": WORDS})
-    output_schema = record({"url": TEXT, "status": {"type": "integer"}, "type": TEXT, "data": TEXT})
+    output_schema = record({"url": TEXT, "status": INTEGER, "type": TEXT, "data": TEXT})
     examples = ({"url": "https://example.org/"},)
     cache_seconds = 0
     deadline_seconds = 60

@@ -8,11 +8,18 @@ from typing import Any
 from vaultkit.resolvers.builtin.dialects import Dialect
 from vaultkit.resolvers.builtin.openai import OpenAiResolver
 from vaultkit.resolvers.builtin.tokens import most_tokens, price_of, tokens_used
-from vaultkit.resolvers.contract import Answer, Backend, Json, Resolver, Service
+from vaultkit.resolvers.contract import Answer, Backend, Call, Resolver, Service, compact_json
 from vaultkit.resolvers.errors import ResolverError
-from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.router import SIZES
-from vaultkit.resolvers.schemas import TEXT, WORDS, as_json, record, schema_error, validation_error
+from vaultkit.schema import (
+    OBJECT,
+    TEXT,
+    WORDS,
+    Json,
+    record,
+    schema_error,
+    validation_error,
+)
 
 ANTHROPIC = Backend(
     "anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", options={"token_prices": ""}
@@ -27,7 +34,7 @@ MAX_PAID_TOKENS = 100_000  # a longer question may be billed at a higher rate
 
 class LanguageModel(Resolver):
     input_schema = record(
-        {"instructions": WORDS, "text": WORDS, "schema": {"type": "object"}},
+        {"instructions": WORDS, "text": WORDS, "schema": OBJECT},
         {"max_tokens": {"type": "integer", "minimum": 1, "maximum": 64_000}, "model": WORDS},
     )
     output_schema: Json = {}  # the request brings its own  # noqa: RUF012
@@ -56,7 +63,7 @@ class LanguageModel(Resolver):
 
     def worst_case(self, request: Json, service: Service) -> float:
         request = self._complete(request)
-        schema = as_json(self.dialect.sent(request["schema"]))
+        schema = compact_json(self.dialect.sent(request["schema"]))
         sent = most_tokens(request["instructions"], request["text"], schema) + FRAME_TOKENS
         if sent > MAX_PAID_TOKENS:
             raise ResolverError(f"{self.id}: the question is over {MAX_PAID_TOKENS // 1000} KB; shorten it")
@@ -166,7 +173,7 @@ class LocalModel(ChatModel):
 
     def body(self, request: Json, schema: Json) -> Json:
         """These servers hold the model to the schema, but don't show it to the model."""
-        told = f"{request['instructions']}\n\nAnswer with JSON that fits this schema: {as_json(schema)}"
+        told = f"{request['instructions']}\n\nAnswer with JSON that fits this schema: {compact_json(schema)}"
         return {**super().body({**request, "instructions": told}, schema), "temperature": 0}
 
     def resolve(self, request: Json, call: Call) -> Answer:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from vaultkit.resolvers.contract import DAY, Answer, Backend, Json, Resolver, Service
+from vaultkit.resolvers.contract import DAY, Answer, Backend, Call, Resolver, Service, compact_json
 from vaultkit.resolvers.errors import ResolverError
-from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.schemas import TEXT, WORDS, as_json, listing, record, validation_error
+from vaultkit.schema import TEXT, WORDS, Json, listing, record, validation_error
 
 PERPLEXITY = Backend(
     "perplexity",
@@ -47,7 +46,7 @@ class PerplexityQuery(Resolver):
     def worst_case(self, request: Json, service: Service) -> float:
         """Each turn is billed for the prompt, at a token a byte, and for all earlier search results."""
         searches, found, written = (request.get(key, usual) for key, usual in USUAL.items())
-        prompt = request["query"] + request.get("instructions", "") + as_json(request.get("schema", ""))
+        prompt = request["query"] + request.get("instructions", "") + compact_json(request.get("schema", ""))
         read = (searches + 1) * (len(prompt.encode()) + found * searches / 2)
         prices = service.prices
         tokens = (read * prices["input"] + written * prices["output"]) / 1e6

@@ -4,11 +4,10 @@ import re
 from urllib.parse import urlsplit
 
 from vaultkit.markdown.editing.sources import Source
-from vaultkit.resolvers.contract import WEB, Answer, Backend, Json, Resolver
+from vaultkit.resolvers.contract import WEB, Answer, Backend, Call, Resolver
 from vaultkit.resolvers.errors import BlockedError, DeadlineError, ResolverError, UnknownHostError
-from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.network.http import Reply
-from vaultkit.resolvers.schemas import DATE, TEXT, record
+from vaultkit.schema import DATE, INTEGER, TEXT, Json, record
 
 WAYBACK = Backend("wayback", "https://archive.org")
 
@@ -26,7 +25,7 @@ class UrlReachable(Resolver):
     input_schema = record({"url": _URL})
     output_schema = record(
         {"state": {"enum": ["alive", "dead", "throttled", "no-host", "unsure"]}, "reason": TEXT},
-        {"status": {"type": "integer"}, "retry_after": {"type": "number"}},
+        {"status": INTEGER, "retry_after": {"type": "number"}},
     )
     examples = ({"url": "https://example.org/"},)
     deadline_seconds = 20

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 from vaultkit.markdown.editing.sources import Source
 from vaultkit.markdown.tweets.matching import ReportedTweet, Tweet, best_match, search_terms
-from vaultkit.resolvers.contract import DAY, Answer, Backend, Json, Resolver, Service
+from vaultkit.resolvers.contract import DAY, Answer, Backend, Call, Resolver, Service
 from vaultkit.resolvers.errors import ResolverError
-from vaultkit.resolvers.network.call import Call
-from vaultkit.resolvers.schemas import DATE, TEXT, WORDS, listing, record
+from vaultkit.schema import DATE, FLAG, TEXT, TEXTS, WORDS, Json, listing, record
 
 X = Backend("x", "https://api.x.com/2", "X_BEARER_TOKEN", prices={"post": 0.005, "user": 0.01})
 
@@ -100,9 +99,9 @@ class HandleToTweet(_X):
     id = "x_handle_to_tweet"
     description = "The tweet in which a user said something, with the reasons to doubt it"
     input_schema = record(
-        {"handle": _HANDLE, "text": {**WORDS, "maxLength": 2000}}, {"quoted": {"type": "boolean"}, **_DAYS}
+        {"handle": _HANDLE, "text": {**WORDS, "maxLength": 2000}}, {"quoted": FLAG, **_DAYS}
     )
-    output_schema = record({**_TWEET, "doubts": listing(TEXT)})
+    output_schema = record({**_TWEET, "doubts": TEXTS})
     examples = ({"handle": "jack", "text": "just setting up my twttr", "quoted": True},)
     interval_seconds = 1
 

@@ -8,6 +8,8 @@ import httpx
 
 from vaultkit.resolvers.errors import BlockedError, ResolverError, TransientError, UnknownHostError
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
 _NAT64 = IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 

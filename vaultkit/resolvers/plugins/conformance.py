@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.secrets import redact
-from vaultkit.resolvers.contract import Json, Resolver, Service
+from vaultkit.resolvers.contract import Resolver, Service
 from vaultkit.resolvers.errors import BudgetError
 from vaultkit.resolvers.registry import Registry
-from vaultkit.resolvers.schemas import schema_error, validation_error
+from vaultkit.schema import Json, schema_error, validation_error
 
 MOST_DOLLARS = 100  # for one example; more is a price in the wrong unit
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vaultkit.resolvers.contract import Answer, Json, Question, Resolver
+from vaultkit.resolvers.contract import Answer, Call, Question, Resolver
 from vaultkit.resolvers.errors import ResolverError
-from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.plugins.templates import (
     ABSENT,
     filled,
@@ -15,7 +14,7 @@ from vaultkit.resolvers.plugins.templates import (
     pointed,
     query_of,
 )
-from vaultkit.resolvers.schemas import record
+from vaultkit.schema import Json, record
 
 
 class RequestTemplate(NamedTuple):

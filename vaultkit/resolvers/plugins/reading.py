@@ -12,12 +12,12 @@ import yaml
 
 from vaultkit.config.entries import MAX_BYTES, ConfigSection, ConfigValue
 from vaultkit.resolvers.config import base_url, dollars
-from vaultkit.resolvers.contract import DAY, ID, Backend, Cost, Json, Resolver
+from vaultkit.resolvers.contract import DAY, ID, Backend, Cost, Resolver
 from vaultkit.resolvers.plugins.declared import ReplyPointers, RequestTemplate, YamlResolver
 from vaultkit.resolvers.plugins.templates import (
     names_in,
 )
-from vaultkit.resolvers.schemas import schema_error, validation_error
+from vaultkit.schema import Json, schema_error, validation_error
 
 FORMAT = 1
 MAX_NODES = 20_000  # after aliases expand

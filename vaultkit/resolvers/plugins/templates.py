@@ -7,8 +7,8 @@ from string import Template
 from typing import Any
 from urllib.parse import quote
 
-from vaultkit.resolvers.contract import Json
 from vaultkit.resolvers.errors import ResolverError
+from vaultkit.schema import Json
 
 ABSENT: Any = object()
 
