@@ -6,7 +6,7 @@ from support import draft, durable, every_bit, files_in, page
 from support import vault as run
 
 from vaultkit import RefusedError, VaultError
-from vaultkit.features.intake.observations import MOST_GAPS, file_gaps
+from vaultkit.features.health.gaps import MOST_GAPS, file_gaps
 from vaultkit.markdown.parse import parse
 
 TODAY = date.today().isoformat()

@@ -38,6 +38,6 @@ class Lifecycle(Part):
 
     def merge(self, keep: str, duplicate: str, *, strict: bool = True) -> Result:
         """Join two pages about one thing, and redirect every link."""
-        from vaultkit.features.lifecycle.merging import merge
+        from vaultkit.writer.merging import merge
 
         return merge(self._manager, keep, duplicate, strict=strict)

@@ -11,7 +11,9 @@ from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.paths import is_index
 from vaultkit.privacy.redaction import names_private, private_names, without_hub_quotes
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.linking import link_or_path
 
+PENDING_REGION = "pending"
 REQUESTS_REGION = "requests"
 
 _QUOTED_DIFF = re.compile(r"(?:^>.*\n)+", re.MULTILINE)
@@ -81,3 +83,17 @@ def _shared_diff(changeset: Changeset, path: str, diff: re.Match[str]) -> str:
     if any(map(hides, _DIFF_PATH.findall(diff[0]))) or names_hidden_file(diff[0], (), hides):
         return "It concerns a private page. See `vault review`.\n"
     return diff[0]
+
+
+def list_item(link: str) -> re.Pattern[str]:
+    """A page's item in a list, with the lines below it."""
+    return re.compile(rf"^- {re.escape(link)}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
+
+
+def unlist_draft(changeset: Changeset, path: str) -> None:
+    """Take a page off the list, as part of the transaction that settles it."""
+    review = changeset.view.settings.folders.review_page
+    if review in changeset.view.files and changeset.view.is_editable(review):
+        item = list_item(link_or_path(changeset.view, path, review))
+        if item.search(text := region_text(changeset.content(review), PENDING_REGION)):
+            changeset.edit(review, partial(with_region, name=PENDING_REGION, text=item.sub("", text).strip()))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from vaultkit.checks.view import View
 from vaultkit.config import inside
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.intake.promotion import make_durable
 from vaultkit.markdown import fields
 from vaultkit.markdown.names import why_not_portable
 from vaultkit.markdown.paths import STRUCTURE, fold, name_of
@@ -16,6 +15,7 @@ from vaultkit.writer.hubs.updating import has_hubs, update_hubs
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.moves import move_files, update_references
 from vaultkit.writer.operations import writable
+from vaultkit.writer.promotion import make_durable
 
 NEW_STRUCTURE = b"""---
 description:

@@ -6,7 +6,6 @@ from functools import partial
 from vaultkit.checks.judge import errors
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.gates import Gates
-from vaultkit.features.intake.promotion import plan_promotion
 from vaultkit.git.edits import Edit
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.inert import escape_markdown
@@ -20,6 +19,7 @@ from vaultkit.writer.access import Actor
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.names import add_page, duplicates_of, file_stem
+from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.untrusted import defuse_draft
 from vaultkit.writer.validation import refusal_summary, refuse, validate_changes

@@ -168,7 +168,7 @@ class _Adviser:
 
     def _question(self, case: _Case) -> Question:
         from vaultkit.resolvers.contract import Question
-        from vaultkit.resolvers.schemas import TEXT, record
+        from vaultkit.schema import TEXT, record
 
         held, view = case.held, self._view
         screened, labels = (

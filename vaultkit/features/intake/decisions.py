@@ -7,14 +7,15 @@ from typing import NamedTuple
 from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 from vaultkit.features.intake.choices import Choice
-from vaultkit.features.intake.promotion import plan_promotion
-from vaultkit.features.intake.review_page import offers, strike
-from vaultkit.features.lifecycle.merging import plan_merge
+from vaultkit.features.intake.review_page import offers
 from vaultkit.review.ticks import TRAILER, TickTokens, digest, subject_of, ticked_in
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.merging import plan_merge
 from vaultkit.writer.operations import delete, writable
+from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.validation import refusal_summary
+from vaultkit.writer.withdrawal import unlist_draft
 
 
 class Decided(NamedTuple):
@@ -42,7 +43,7 @@ def _plan(changeset: Changeset, path: str, choice: Choice) -> str | None:
     if changeset.view.settings.tier(path) != "intake":
         raise RefusedError(f"{path} is not in intake, and only a draft can be discarded")
     changeset.message = f"Discard {path}"
-    strike(changeset, path)
+    unlist_draft(changeset, path)
     delete(changeset, path)
     return None
 

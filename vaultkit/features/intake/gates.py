@@ -5,21 +5,19 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from vaultkit.checks.intake import is_trusted
+from vaultkit.checks.intake import thinness as thinness
 from vaultkit.checks.view import View
-from vaultkit.config import Settings
 from vaultkit.disk.files import read_page
-from vaultkit.features.intake.promotion import promoted_stem
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.names import display_width, name_key
-from vaultkit.markdown.paths import fold, stem_of
+from vaultkit.markdown.names import name_key
+from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.blanks import is_placeholder, is_unfilled, template_lines
 from vaultkit.markdown.titles import is_section_name, is_untitled, names_otherwise
 from vaultkit.privacy.redaction import Sees
 from vaultkit.writer.names import NameIndex, pages_named
-
-MIN_DESCRIPTION_COLUMNS = 30
-MIN_COLUMNS_BEYOND_TITLE = 10
+from vaultkit.writer.promotion import promoted_stem
 
 
 class Gates:
@@ -97,20 +95,3 @@ def _share_a_section(view: View, *paths: str) -> bool:
         page.opening_heading and not fields.has(page, "title") and names_otherwise(stem, page.opening_heading)
         for stem, page in pages.items()
     )
-
-
-def is_trusted(settings: Settings, agent: str) -> bool:
-    return fold(agent) in map(fold, settings.trusted_agents)
-
-
-def thinness(path: str, page: Page) -> str | None:
-    """Why the description would help nobody to find the page."""
-    description = fields.text(page, "description")
-    if display_width(description) < MIN_DESCRIPTION_COLUMNS:
-        return f"its description is too short: give it {MIN_DESCRIPTION_COLUMNS} characters"
-    title = name_key(fields.title(path, page))
-    words = name_key(description)
-    rest = words.split() if title.isascii() else words.replace(title, " ").split()
-    if display_width("".join(set(rest) - set(title.split()))) < MIN_COLUMNS_BEYOND_TITLE:
-        return "its description says little more than its title"
-    return None

@@ -2,10 +2,9 @@
 
 from functools import partial
 
+from vaultkit.checks.intake import find_observation, observation_status
 from vaultkit.errors import RefusedError
 from vaultkit.features.intake.adding import MAX_NAME_CHARACTERS
-from vaultkit.features.intake.observations import observation_named, status_of
-from vaultkit.features.intake.promotion import plan_promotion, refuse_conflict_markers
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.properties import compose
@@ -22,13 +21,14 @@ from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.moves import moved_link
 from vaultkit.writer.names import add_page, file_stem
 from vaultkit.writer.operations import editable
+from vaultkit.writer.promotion import plan_promotion, refuse_conflict_markers
 
 NOT_CARRIED = ("type", "status", "category", "observed", "missing_page", "description")
 
 
 def promote(manager: TransactionManager, name: str, as_type: str | None) -> Result:
     with manager.begin("promote") as changeset:
-        if observation := observation_named(changeset.view, name):
+        if observation := find_observation(changeset.view, name):
             _make_draft(changeset, editable(changeset, observation), fields.as_word(as_type or "idea"))
         else:
             plan_promotion(changeset, name, as_type)
@@ -39,7 +39,7 @@ def _make_draft(changeset: Changeset, path: str, kind: str) -> None:
     """The draft has no description, so triage holds it until someone has worked on it."""
     view, data = changeset.view, changeset.content(path)
     page, settings = view.page(path), view.settings
-    if status_of(view, path) == "promoted":
+    if observation_status(view, path) == "promoted":
         raise RefusedError(f"{path} is promoted already; `vault log {path}` shows what became of it")
     refuse_conflict_markers(view, path)
     if kind not in (kinds := ("idea", *view.types)):

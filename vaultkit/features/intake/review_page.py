@@ -1,9 +1,7 @@
 """The review page: what waits for a person, with a box for each decision. It only counts private pages."""
 
 import datetime
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
 
 from vaultkit.config import OWNER
 from vaultkit.disk.files import blob_id
@@ -12,7 +10,7 @@ from vaultkit.features.intake.choices import Choice, Held
 from vaultkit.git import Repository, history
 from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.markdown.editing.inert import escape_markdown
-from vaultkit.markdown.editing.regions import region_text, with_region
+from vaultkit.markdown.editing.regions import region_text
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import names_private, private_names
@@ -30,8 +28,8 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_or_path
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import new_errors
+from vaultkit.writer.withdrawal import PENDING_REGION, list_item
 
-REGION = "pending"
 MAX_LISTED = 30  # of what is there only to be read
 
 _CHANGED = "It has changed since you ticked it. Look again, then tick."
@@ -66,7 +64,7 @@ def write_review(
         listed = {title: "\n".join(lines) for title, lines in sections.items()}
         text = "\n\n".join(f"## {title}\n\n{lines}" for title, lines in listed.items() if lines)
         if text or page.exists:
-            regenerate(changeset, page.path, REGION, text or NOTHING_WAITS, "# Pending review")
+            regenerate(changeset, page.path, PENDING_REGION, text or NOTHING_WAITS, "# Pending review")
 
 
 class _ReviewPage:
@@ -116,9 +114,9 @@ class _ReviewPage:
     def _unjudged(self, judged: set[str]) -> Iterator[str]:
         """A draft that is being edited keeps its entry, and its tick, until triage can look at it again."""
         drafts = [path for path in self._view.pages("intake") if path not in judged]
-        text = region_text(self._old, REGION) if drafts and self._view.is_editable(self.path) else ""
+        text = region_text(self._old, PENDING_REGION) if drafts and self._view.is_editable(self.path) else ""
         for path in drafts:
-            entry = _entry(self._link(path)).search(text)
+            entry = list_item(self._link(path)).search(text)
             if entry and "<!-- tick" in entry[0] and not self._view.is_private(path):
                 yield entry[0].rstrip("\n")
 
@@ -174,17 +172,3 @@ class _ReviewPage:
             entry for entry in latest.items() if entry[0] in self._view.files and tier(entry[0]) != "review"
         )
         return self._listing(pages, "vault log --since 7d")
-
-
-def _entry(link: str) -> re.Pattern[str]:
-    """A page's item in a list, with the lines below it."""
-    return re.compile(rf"^- {re.escape(link)}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
-
-
-def strike(changeset: Changeset, path: str) -> None:
-    """Take a page off the list, as part of the transaction that settles it."""
-    review = changeset.view.settings.folders.review_page
-    if review in changeset.view.files and changeset.view.is_editable(review):
-        item = _entry(link_or_path(changeset.view, path, review))
-        if item.search(text := region_text(changeset.content(review), REGION)):
-            changeset.edit(review, partial(with_region, name=REGION, text=item.sub("", text).strip()))

@@ -18,7 +18,6 @@ from vaultkit.features.intake.choices import Choice, Held, choices_for
 from vaultkit.features.intake.decisions import Decided, carry_out_ticks
 from vaultkit.features.intake.gates import Gates
 from vaultkit.features.intake.outboxes import collect_outboxes
-from vaultkit.features.intake.promotion import plan_promotion
 from vaultkit.features.intake.review_page import write_review
 from vaultkit.features.integrity.reviewing import carry_out_repair_ticks
 from vaultkit.features.reweave.reviewing import carry_out_link_ticks
@@ -31,6 +30,7 @@ from vaultkit.privacy.redaction import redact_text
 from vaultkit.state.triaged import remember_triage
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.validation import refusal_summary, refuse, validate_changes
 
 SERIES = 50  # promotions that land together, while other writers wait

@@ -3,10 +3,10 @@
 import datetime
 from collections.abc import Sequence
 
+from vaultkit.checks.intake import find_observation
 from vaultkit.checks.succession import line_of_successors, named_in
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.intake.observations import observation_named
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown
 from vaultkit.writer.changeset import Changeset, Result
@@ -66,7 +66,7 @@ def archive(manager: TransactionManager, names: Sequence[str]) -> Result:
     with manager.begin("archive") as changeset:
         paths = []
         for name in names:
-            if path := observation_named(changeset.view, name):
+            if path := find_observation(changeset.view, name):
                 changeset.set_property(editable(changeset, path), "status", "archived")
             else:
                 _set_status(changeset, path := _retirable(changeset, name), "archived")

@@ -2,7 +2,6 @@
 
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, RefusedError
-from vaultkit.features.intake.review_page import REGION
 from vaultkit.features.sync import past
 from vaultkit.features.sync.ancestor import reconciled
 from vaultkit.git import Repository
@@ -12,6 +11,7 @@ from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.paths import conflict_original, is_daily_note, is_markdown, stem_of
 from vaultkit.review.ticks import ticked_in
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.withdrawal import PENDING_REGION
 
 
 def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:
@@ -38,8 +38,8 @@ def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:
     if not ticks <= ticked_in(changeset, page):
         raise ConflictError(f"{copy} holds a tick, which triage takes over first")
     if page == changeset.view.settings.folders.review_page:  # only a person's own text there needs merging
-        listing = region_text(ours, REGION)
-        theirs, *versions = (with_region(data, REGION, listing) for data in (theirs, *versions))
+        listing = region_text(ours, PENDING_REGION)
+        theirs, *versions = (with_region(data, PENDING_REGION, listing) for data in (theirs, *versions))
     take(changeset, page, reconciled(versions, ours, theirs, may_be_older=may_be_older))
     changeset.merged[copy] = page
     return page

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
+from vaultkit.checks.intake import is_trusted
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import RefusedError
-from vaultkit.features.intake.gates import is_trusted
 from vaultkit.features.sync import past
 from vaultkit.features.sync.ancestor import NO_ANCESTOR, ancestors_of_edit, merged_from_all
 from vaultkit.features.sync.conflict_copies import require_mergeable, take

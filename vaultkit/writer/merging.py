@@ -9,10 +9,6 @@ from vaultkit.checks.succession import line_of_successors
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.errors import RefusedError
-from vaultkit.features.intake.promotion import refuse_conflict_markers
-from vaultkit.features.intake.review_page import strike
-from vaultkit.features.intake.vouching import set_claims_aside
-from vaultkit.features.lifecycle.merged_properties import join_properties
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.layout import layout
@@ -25,11 +21,14 @@ from vaultkit.markdown.resolve import heading_key
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.citing import source_citation
 from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.merged_properties import join_properties
 from vaultkit.writer.moves import follow_headings, moved_link, update_references
 from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.operations import editable
+from vaultkit.writer.promotion import refuse_conflict_markers, set_claims_aside
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.sidecars import move_sidecars
+from vaultkit.writer.withdrawal import unlist_draft
 
 
 def merge(manager: TransactionManager, keep: str, duplicate: str, *, strict: bool = True) -> Result:
@@ -43,7 +42,7 @@ def plan_merge(changeset: Changeset, keep: str, duplicate: str) -> str:
     keep, duplicate = editable(changeset, keep), editable(changeset, duplicate)
     _require_mergeable(changeset, keep, duplicate)
     changeset.message = f"Merge {duplicate} into {keep}"
-    strike(changeset, duplicate)
+    unlist_draft(changeset, duplicate)
     _unlist(changeset, keep, duplicate)
     _drop_regions(changeset, keep, duplicate)
     set_claims_aside(changeset, duplicate, reported_at=keep)

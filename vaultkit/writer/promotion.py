@@ -2,21 +2,23 @@
 
 import datetime
 from functools import partial
+from itertools import takewhile
 
 from vaultkit.checks.properties import is_own_status
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import RefusedError
-from vaultkit.features.intake.review_page import strike
-from vaultkit.features.intake.vouching import set_claims_aside
-from vaultkit.git.messages import AGENT
+from vaultkit.git import history
+from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.git.undone import INPUT
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.citations import cite
+from vaultkit.markdown.editing.properties import unset_property
 from vaultkit.markdown.editing.sources import draft_source
+from vaultkit.markdown.merging.comments import property_comments, with_comments
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.paths import conflict_original, in_private_folder, name_of, stem_of
+from vaultkit.markdown.paths import conflict_original, fold, in_private_folder, name_of, stem_of
 from vaultkit.markdown.reading.blanks import is_placeholder
 from vaultkit.markdown.titles import is_generated
 from vaultkit.privacy.redaction import names_private
@@ -27,7 +29,12 @@ from vaultkit.writer.moves import move_files
 from vaultkit.writer.names import file_stem, free_path, unused_path
 from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.operations import editable
-from vaultkit.writer.reporting import replace_value, warn
+from vaultkit.writer.reporting import SET_ASIDE, replace_value, warn
+from vaultkit.writer.withdrawal import unlist_draft
+
+_IMPORT = "import"  # the `agent` of a page that vaultkit fetched itself
+_LEAVING = ("promote", "merge", "discard")  # after these, a file at the same path is another draft
+_VOUCHING = ("verify", "set_frontmatter_field")
 
 
 def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) -> str:
@@ -49,7 +56,7 @@ def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) 
     changeset.message = f"Promote {name_of(path)} to {destination}"
     changeset.trailers[AGENT] = fields.text(page, "agent")[:64] or changeset.actor.label
     changeset.trailers[INPUT] = blob_id(changeset.content(path))
-    strike(changeset, path)
+    unlist_draft(changeset, path)
     set_claims_aside(changeset, path, reported_at=path)
     make_durable(changeset, path, kind)
     if not fields.has(page, "source"):
@@ -132,3 +139,32 @@ def _cite(changeset: Changeset, path: str, kind: str) -> None:
             changeset.edit(path, partial(cite, citation=citation))
     elif (source := draft_source(page.properties)) and not source.verified:
         changeset.set_property(path, "source_status", "unverified")  # there is no citation to carry the mark
+
+
+def set_claims_aside(changeset: Changeset, path: str, reported_at: str) -> None:
+    """Rename what says that an agent's draft or its URL was verified, unless the owner set that."""
+    page = changeset.view.page(path)
+    agent = fold(fields.text(page, "agent"))
+    claims = ["last_verified"] * fields.has(page, "last_verified")
+    if fields.word(page, "source_status") == "verified" and agent != _IMPORT:
+        claims.append("source_status")
+    is_agents_draft = agent not in ("", OWNER) and changeset.view.settings.tier(path) == "intake"
+    if not (claims and is_agents_draft) or _owner_vouched(changeset, path):
+        return
+    comments = property_comments(changeset.content(path))
+    for key in claims:
+        changeset.set_property(path, original := fields.key_for_original(page, key), fields.value(page, key))
+        changeset.edit(path, partial(unset_property, key=fields.spelling(page, key)))
+        message = f"`{key}` is kept as `{original}`: an agent cannot vouch for its own draft"
+        warn(changeset, reported_at, SET_ASIDE, message, "check the page, then run `vault verify PAGE`")
+    changeset.edit(path, partial(with_comments, comments=comments))
+
+
+def _owner_vouched(changeset: Changeset, path: str) -> bool:
+    trailers = (
+        (commit.trailers for commit in history.log(changeset.repository, path))
+        if changeset.repository
+        else ()
+    )
+    own = takewhile(lambda one: one.get(OPERATION) not in _LEAVING, trailers)
+    return any(one.get(AGENT) == OWNER and one.get(OPERATION) in _VOUCHING for one in own)
