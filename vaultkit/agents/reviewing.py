@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property, partial
 
 from vaultkit.agents.approvals import Approvals, WaitingRequest
-from vaultkit.checks.view import View
 from vaultkit.errors import ConflictError, RefusedError, VaultError, printable
 from vaultkit.markdown.editing.inert import defused_value, escape_markdown
+from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import TRAILER, box, digest, regenerate, subject_of, ticked_in
-from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.withdrawal import REQUESTS_REGION
 
 MAX_LINES = 200  # nobody should approve a diff that is cut short
@@ -30,38 +30,54 @@ def _tokens(request: WaitingRequest) -> tuple[str, str]:
     return f"{subject}.{request.revision[:16]}", f"{subject}.no"
 
 
-def carry_out_request_ticks(manager: TransactionManager, view: View) -> Iterator[str]:
-    """Settle each request that has one box ticked, say what was done, and bring the page up to date."""
-    approvals = Approvals(manager)
-    for file in approvals.queue.damaged():
-        yield f"{file} was passed over: it is damaged, or from a newer vaultkit; upgrade, or delete it"
-    changeset, page = manager.scratch(view), view.settings.folders.review_page
-    envelopes, is_listed = (
-        approvals.queue.waiting(),
-        f"vault:{REQUESTS_REGION}".encode() in (changeset.read(page) or b""),
-    )
-    if not envelopes and not is_listed:
-        return
-    ticked = set() if page in manager.busy else ticked_in(changeset, page)
-    subjects = set(map(subject_of, ticked))
-    is_ticked = any(one.fingerprint[:16] in subjects for one in envelopes)
-    for request in filter(_is_shown, approvals.waiting() if is_ticked else ()):
-        yes, no = _tokens(request)
-        told = f"{request.agent}'s request to {request.action} ({request.fingerprint[:8]})"
+class RequestReview(Review):
+    """Agents' requests: a tick approves or rejects one."""
+
+    ambiguous = "both boxes are ticked; clear one"
+
+    @property
+    def page(self) -> str:
+        return self.view.settings.folders.review_page
+
+    @cached_property
+    def _approvals(self) -> Approvals:
+        return Approvals(self.manager)
+
+    @cached_property
+    def _queued(self) -> set[str]:
+        return {request.fingerprint[:16] for request in self._approvals.queue.waiting()}
+
+    def run(self) -> list[str]:
+        damaged = [
+            f"{file} was passed over: it is damaged, or from a newer vaultkit; upgrade, or delete it"
+            for file in self._approvals.queue.damaged()
+        ]
+        is_listed = f"vault:{REQUESTS_REGION}".encode() in (self.scratch.read(self.page) or b"")
+        return damaged + super().run() if self._queued or is_listed else damaged
+
+    def items(self, ticked: set[str]) -> Iterator[Item]:
+        if self._queued & set(map(subject_of, ticked)):  # listing costs a dry run of every request
+            for request in filter(_is_shown, self._approvals.waiting()):
+                yes, no = _tokens(request)
+                choices = {yes: True, no: False} if request.revision else {no: False}
+                name = f"{request.agent}'s request to {request.action} ({request.fingerprint[:8]})"
+                yield Item(request.fingerprint, name, choices, partial(self._decide, request, name))
+
+    def _decide(self, request: WaitingRequest, name: str, approve: bool, token: str) -> str:
         try:
-            if yes in ticked and no in ticked:
-                yield f"the tick on {told} was not carried out: both boxes are ticked; clear one"
-            elif no in ticked:
-                approvals.reject(request.fingerprint)
-                yield f"rejected {told}"
-            elif yes in ticked and request.revision:
-                approvals.approve(request.fingerprint, request.revision, {TRAILER: yes})
-                yield f"approved {told}"
+            if not approve:
+                self._approvals.reject(request.fingerprint)
+                return f"rejected {name}"
+            self._approvals.approve(request.fingerprint, request.revision, {TRAILER: token})
+            return f"approved {name}"
         except ConflictError:
-            continue  # the page tells what has changed, or the next run looks again
-        except VaultError as error:
-            yield f"the tick on {told} was not carried out: {error}"
-    show_requests(approvals)
+            raise
+        except VaultError as error:  # one request's failure must not stop triage
+            raise RefusedError(str(error)) from error
+
+    def update(self) -> list[str]:
+        show_requests(self._approvals)
+        return []
 
 
 def show_requests(approvals: Approvals) -> None:

@@ -6,19 +6,16 @@ the page, and nothing once its subject has changed.
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from itertools import count
 
 from vaultkit.checks.view import View
-from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.git import Repository
 from vaultkit.git.trailers import commits_with
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.paths import conflict_original, without_md
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.moves import update_references
 
 TRAILER = "Vault-Tick"
@@ -66,8 +63,14 @@ class TickTokens:
     def is_spent(self, token: str) -> bool:
         return token in self._spent
 
+    def boxes(self, accept: str, ticks: Mapping[str, str], subject: str, *decision: object) -> Iterator[str]:
+        """Yield an entry's accept and dismiss boxes. `ticks` has the tokens of the ticked ones, by label."""
+        for label in (accept, DISMISS):
+            token = ticks.get(label) or self.issue(subject, *decision, label)
+            yield f"\t{box(label, token, ticked=label in ticks)}"
 
-def copies_of(view: View, path: str) -> Iterator[str]:
+
+def _copies_of(view: View, path: str) -> Iterator[str]:
     """The conflict copies of a page."""
     start = without_md(path)
     return (
@@ -77,9 +80,14 @@ def copies_of(view: View, path: str) -> Iterator[str]:
     )
 
 
+def versions_of(view: View, path: str) -> list[str]:
+    """Return a page, if it exists, and its conflict copies."""
+    return [one for one in (path, *_copies_of(view, path)) if one in view.files]
+
+
 def ticked_in(changeset: Changeset, path: str) -> set[str]:
     """The tokens that are ticked on a page or in its conflict copies."""
-    texts = (changeset.read(page) or b"" for page in (path, *copies_of(changeset.view, path)))
+    texts = (changeset.read(page) or b"" for page in (path, *_copies_of(changeset.view, path)))
     return {token.decode() for text in texts for token in _TICKED.findall(text)}
 
 
@@ -93,21 +101,8 @@ def regenerate(changeset: Changeset, path: str, region: str, text: str, opening:
         )  # or it would take a namesake's links
     changeset.edit(path, partial(with_region, name=region, text=text))
     own_words = with_region(changeset.content(path), region, "").split()
-    for copy in filter(changeset.view.is_editable, list(copies_of(changeset.view, path))):
+    for copy in filter(changeset.view.is_editable, list(_copies_of(changeset.view, path))):
         if with_region(changeset.content(copy), region, "").split() == own_words:
             changeset.write(copy, None)
         else:  # a person's own text differs, which is for `vault sync merge`
             changeset.edit(copy, partial(with_region, name=region, text=text))
-
-
-def update_page(manager: TransactionManager, subject: str, write: Callable[[Changeset], None]) -> list[str]:
-    """Bring a page up to date after its ticks were carried out, or say why not. One being edited waits."""
-    try:
-        with (
-            suppress(ConflictError),
-            manager.begin("review", f"Update {subject}", verbatim=True) as changeset,
-        ):
-            write(changeset)
-    except RefusedError as error:
-        return [f"{subject} were not updated: {error}"]
-    return []

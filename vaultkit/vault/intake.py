@@ -39,13 +39,13 @@ class Intake(Part):
 
     def triage(self) -> Triage:
         """Carry out ticks, promote the drafts that pass every gate, and hold the rest."""
-        from vaultkit.features.intake.triage import triage
+        from vaultkit.watch.triage import triage
 
         return triage(self._manager)
 
     def held(self) -> list[Held]:
         """The pages that triage would hold, each with what can be decided about it."""
-        from vaultkit.features.intake.triage import triage
+        from vaultkit.watch.triage import triage
 
         return triage(TransactionManager(self._manager.storage, dry_run=True)).held
 

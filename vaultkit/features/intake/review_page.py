@@ -1,7 +1,7 @@
 """The review page: what waits for a person, with a box for each decision. It only counts private pages."""
 
 import datetime
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from vaultkit.config import OWNER
 from vaultkit.disk.files import blob_id
@@ -48,7 +48,7 @@ def offers(
 def write_review(
     manager: TransactionManager,
     held: Sequence[Held],
-    refused: Mapping[str, str],
+    refused: Mapping[Hashable, str],
     advice: Mapping[str, Advice],
     why: Callable[[str], str],
 ) -> None:
@@ -94,7 +94,7 @@ class _ReviewPage:
             yield f"- {rest} not shown here: see `{command}`"
 
     def held(
-        self, held: Sequence[Held], refused: Mapping[str, str], advice: Mapping[str, Advice]
+        self, held: Sequence[Held], refused: Mapping[Hashable, str], advice: Mapping[str, Advice]
     ) -> Iterator[str]:
         present = [one for one in held if one.path in self._view.files]
         shown = [one for one in present if not self._view.is_private(one.path)]

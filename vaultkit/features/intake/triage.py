@@ -1,33 +1,21 @@
 """Triage: carry out a person's ticks, promote the drafts that pass every gate, and hold the rest."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import date
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.agents.reviewing import carry_out_request_ticks
 from vaultkit.checks.judge import errors
 from vaultkit.checks.view import View
-from vaultkit.config import RULES
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.progress import report_progress
 from vaultkit.errors import ConflictError, Finding, RefusedError
-from vaultkit.features.intake.advice import advise
 from vaultkit.features.intake.choices import Choice, Held, choices_for
-from vaultkit.features.intake.decisions import Decided, carry_out_ticks
 from vaultkit.features.intake.gates import Gates
-from vaultkit.features.intake.outboxes import collect_outboxes
-from vaultkit.features.intake.review_page import write_review
-from vaultkit.features.integrity.reviewing import carry_out_repair_ticks
-from vaultkit.features.reweave.reviewing import carry_out_link_ticks
-from vaultkit.features.sync.arrivals import Arrivals, Unmerged
 from vaultkit.git.undone import undone_inputs
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown.paths import is_hub
 from vaultkit.markdown.secrets import redact
-from vaultkit.privacy.redaction import redact_text
-from vaultkit.state.triaged import remember_triage
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.promotion import plan_promotion
@@ -42,6 +30,13 @@ class Promoted(NamedTuple):
     commit: str | None
 
 
+class Decided(NamedTuple):
+    path: str
+    verb: str
+    to: str | None
+    commit: str | None
+
+
 class Triage(NamedTuple):
     promoted: list[Promoted]  # by the gates, or by a tick
     held: list[Held]
@@ -49,54 +44,20 @@ class Triage(NamedTuple):
     notes: list[str]  # what else was done, or could not be
 
 
-def triage(manager: TransactionManager, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
-    repo = manager.storage.require_repository()
-    notes = list(collect_outboxes(manager, outbox_ready))
-    notes += carry_out_link_ticks(
-        manager
-    )  # first, so that no new page inherits the dismissals of a deleted one
-    # What belongs in another page must not pass the gates as a page of its own.
-    arrivals = Arrivals(manager, manager.view())
-    merged, unmerged = arrivals.merge("intake")
-    run = _Run(manager, arrivals.view, unmerged)
-    # Ticks come first: a promotion may respell links in a ticked page, which would void its tick.
-    ticked, refused, findings = carry_out_ticks(manager, run.view, run.drafts, run.choices)
-    run = _Run(manager, manager.view(), unmerged) if ticked else run
-    held = run.promote_all(undecided=refused)
-    notes += _notes(run.view, [*findings, *run.findings])
-    notes += carry_out_repair_ticks(manager)
-    notes += carry_out_request_ticks(manager, run.view)
-    advice, troubles = advise(manager, held)
-    notes += troubles
-    try:
-        write_review(manager, held, refused, advice, Arrivals(manager, run.view).why)
-    except ConflictError:
-        pass  # someone is at the page; the next run writes it
-    except RefusedError as error:
-        notes.append(f"the review page was not updated: {error}")
-    notes += (f"the tick on {path} was not carried out: {why}" for path, why in refused.items())
-    by_tick = [Promoted(one.path, one.to or "", one.commit) for one in ticked if one.verb == "promote"]
-    decided = [Decided(one.path, "merge", one.to, one.commit) for one in merged]
-    decided += (one for one in ticked if one.verb != "promote")
-    if not manager.dry_run:
-        remember_triage(repo, date.today())
-    return Triage(by_tick + run.promoted, held, decided, notes)
+class SyncHold(NamedTuple):
+    """Why a file in intake waits for a sync conflict to be merged."""
+
+    reason: str
+    promoted_to: str | None  # for a draft that came back after its promotion
+    passing: bool  # it needs no person, only another try
 
 
-def _notes(view: View, findings: Iterable[Finding]) -> Iterator[str]:
-    """The warnings of promotions and merges that no later check repeats. The watcher logs them."""
-    for one in findings:
-        if (one.rule not in RULES or one.rule == "unreadable") and view.is_shared(one.path):
-            yield f"{one.path}: {redact_text(view, one.path, one.message)}"
+class Promoter:
+    """Promotes the drafts that pass every gate, and says why the others are held."""
 
-
-class _Run:
-    def __init__(self, manager: TransactionManager, view: View, unmerged: Sequence[Unmerged]) -> None:
-        self._manager, self.view = manager, view
-        # A draft waits with its conflict copy.
-        self._unmerged = {view.original_of(one.path): one for one in unmerged if not one.promoted_to}
-        self._unmerged |= {one.path: one for one in unmerged}
-        later = manager.busy | {path for path, one in self._unmerged.items() if one.passing}
+    def __init__(self, manager: TransactionManager, view: View, unmerged: Mapping[str, SyncHold]) -> None:
+        self._manager, self.view, self._unmerged = manager, view, unmerged
+        later = manager.busy | {path for path, one in unmerged.items() if one.passing}
         self.drafts = [path for path in view.pages("intake") if not is_hub(path) and path not in later]
         self._moves: list[tuple[str, str, Changeset]] = []  # since the last series began
         self._gates = Gates(manager.storage.root, view)
@@ -113,7 +74,7 @@ class _Run:
             return tuple(choice for choice in offered if choice.verb != "promote")
         return tuple(choices_for(self.view, path, self._gates.duplicate_of(self.view, path)))
 
-    def promote_all(self, undecided: Collection[str]) -> list[Held]:
+    def promote_all(self, undecided: Collection[object]) -> list[Held]:
         """Promote in passes: a new name may mend another draft's link. Returns the drafts that are held."""
         waiting = self.drafts
         while True:
@@ -126,7 +87,7 @@ class _Run:
             if len(self.promoted) == count or not waiting:
                 return held
 
-    def _consider_all(self, paths: Sequence[str], undecided: Collection[str]) -> list[Held]:
+    def _consider_all(self, paths: Sequence[str], undecided: Collection[object]) -> list[Held]:
         """Promotions land together. If one can't, none has, and then each has a try of its own."""
 
         def consider() -> list[Held]:
@@ -149,8 +110,7 @@ class _Run:
         if path not in self.view.files:
             return None
         if unmerged := self._unmerged.get(path):
-            reason = unmerged.reason if unmerged.path == path else "its conflict copy could not be merged"
-            return Held(path, ("sync",), reason, self.choices(path))
+            return Held(path, ("sync",), unmerged.reason, self.choices(path))
         failed: dict[str, str] = {}
         try:
             if not self.view.page(path).unreadable:
@@ -192,3 +152,9 @@ class _Run:
         if data is None or parse_file(path, data) != self.view.page(path):
             raise ConflictError(f"{path} changed while it was being judged")
         return data
+
+
+def triage(manager: TransactionManager, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
+    from vaultkit.watch.triage import triage
+
+    return triage(manager, outbox_ready)

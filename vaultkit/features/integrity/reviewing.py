@@ -2,33 +2,31 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from types import MappingProxyType
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.errors import ConflictError, RefusedError
+from vaultkit.errors import RefusedError
 from vaultkit.features.integrity.places import RepairSites
 from vaultkit.features.integrity.problems import Problem, Repair, proposed
 from vaultkit.git.undone import INPUT
 from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.secrets import redact
+from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import (
     DISMISS,
     NOTHING_WAITS,
     REFUSED,
     TRAILER,
     TickTokens,
-    box,
-    copies_of,
     regenerate,
     ticked_box,
-    update_page,
+    versions_of,
 )
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import link_or_path
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.validation import refusal_summary
 
 MAX_LISTED = 500
 REPAIR = "Repair it"
@@ -67,7 +65,7 @@ def listed(changeset: Changeset) -> list[RepairEntry]:
     view, page = changeset.view, repairs_page(changeset.view)
     found: dict[tuple[str, str, str], RepairEntry] = {}
     tokens = changeset.repository and TickTokens(changeset.repository)
-    for path in filter(view.files.__contains__, (page, *copies_of(view, page))):
+    for path in versions_of(view, page):
         for entry in _parsed(changeset, path):
             ticks = {label: one for label, one in entry.ticks.items() if tokens and not tokens.is_spent(one)}
             known = found.get(entry.place)
@@ -124,50 +122,50 @@ def _entry(problem: Problem) -> RepairEntry:
     return RepairEntry(problem.path, proposed(problem), proposed(problem).mark, notes)
 
 
-def carry_out_repair_ticks(manager: TransactionManager) -> list[str]:
-    """Make one commit of each ticked repair, take what is settled off the page, and say what was done."""
-    view = manager.view()
-    page = repairs_page(view)
-    if page in manager.busy or not any(path in view.files for path in (page, *copies_of(view, page))):
-        return []
-    scratch = manager.scratch(view)
-    entries, places = listed(scratch), cache(partial(RepairSites, scratch))
-    if not any(entry.ticks or not places(entry.path).takes(entry.repair) for entry in entries):
-        return []
-    notes, refused = [], {}
-    for entry in (entry for entry in entries if REPAIR in entry.ticks):
-        try:
-            if _carry_out(manager, entry):
-                notes.append(f"repaired {entry.path}: {entry.repair.kind}")
-        except ConflictError:
-            continue  # the tick stays, and the next run looks again
-        except RefusedError as error:
-            refused[entry.place] = f"{REFUSED} {escape_markdown(redact(refusal_summary(error)))}"
-            notes.append(f"the tick on {entry.path} was not carried out: {refusal_summary(error)}")
-    return notes + update_page(manager, "the proposed repairs", partial(_settle, refused))
+class RepairReview(Review):
+    """Proposed repairs: a tick makes the repair, or dismisses it."""
 
+    @property
+    def page(self) -> str:
+        return repairs_page(self.view)
 
-def _settle(refused: Mapping[tuple[str, str, str], str], changeset: Changeset) -> None:
-    entries = [_settled(entry, refused.get(entry.place)) for entry in listed(changeset)]
-    if spent := [entry.ticks[DISMISS] for entry in entries if entry.dismissed and DISMISS in entry.ticks]:
-        changeset.trailers[TRAILER] = " ".join(spent)
-    _write(changeset, entries)
+    @cached_property
+    def _entries(self) -> list[RepairEntry]:
+        return listed(self.scratch)
 
+    def items(self, ticked: set[str]) -> Iterator[Item]:
+        for entry in self._entries:
+            choices = {token: label for label, token in entry.ticks.items()}
+            yield Item(entry.place, entry.path, choices, partial(self._repair, entry))
 
-def _carry_out(manager: TransactionManager, entry: RepairEntry) -> bool:
-    if DISMISS in entry.ticks:
-        raise RefusedError("both boxes are ticked")
-    if entry.repair.mark != entry.mark:
-        raise RefusedError("the repair was edited here; untick it, and edit the page itself")
-    with manager.begin("integrity", f"Repair {entry.path}") as changeset:
-        RepairSites(changeset, entry.path).make([entry.repair])
-        changeset.trailers |= {TRAILER: entry.ticks[REPAIR], INPUT: entry.mark}
-    return bool(changeset.result.changed)
+    def _repair(self, entry: RepairEntry, label: str, token: str) -> str:
+        if label == DISMISS:
+            return ""  # `update` records it, since the page itself holds the dismissals
+        if entry.repair.mark != entry.mark:
+            raise RefusedError("the repair was edited here; untick it, and edit the page itself")
+        with self.manager.begin("integrity", f"Repair {entry.path}") as changeset:
+            RepairSites(changeset, entry.path).make([entry.repair])
+            changeset.trailers |= {TRAILER: token, INPUT: entry.mark}
+        return f"repaired {entry.path}: {entry.repair.kind}" if changeset.result.changed else ""
 
+    def update(self) -> list[str]:
+        sites = cache(partial(RepairSites, self.scratch))
+        is_stale = self.page not in self.manager.busy and any(
+            entry.ticks or not sites(entry.path).takes(entry.repair) for entry in self._entries
+        )
+        return self.rewrite("the proposed repairs", self._record_outcomes) if is_stale else []
 
-def _settled(entry: RepairEntry, refusal: str | None) -> RepairEntry:
-    notes = [*(note for note in entry.notes if not note.startswith(REFUSED)), *filter(None, [refusal])]
-    return entry._replace(notes=tuple(notes), dismissed=entry.dismissed or [*entry.ticks] == [DISMISS])
+    def _record_outcomes(self, changeset: Changeset) -> None:
+        entries = []
+        for entry in listed(changeset):
+            notes = [note for note in entry.notes if not note.startswith(REFUSED)]
+            if reason := self.refused.get(entry.place):
+                notes.append(f"{REFUSED} {escape_markdown(redact(reason))}")
+            dismissed = entry.dismissed or [*entry.ticks] == [DISMISS]
+            entries.append(entry._replace(notes=tuple(notes), dismissed=dismissed))
+        if spent := [entry.ticks[DISMISS] for entry in entries if entry.dismissed and DISMISS in entry.ticks]:
+            changeset.trailers[TRAILER] = " ".join(spent)
+        _write(changeset, entries)
 
 
 def _write(changeset: Changeset, entries: Sequence[RepairEntry]) -> None:
@@ -196,6 +194,4 @@ def _lines(view: View, entry: RepairEntry, tokens: TickTokens) -> Iterator[str]:
     yield from (f"\t- {note}" for note in entry.notes)
     if entry.repair.text:
         yield f"\t- Adds: {entry.repair.text}"
-    for label in (REPAIR, DISMISS):
-        token = entry.ticks.get(label) or tokens.issue(entry.path, entry.mark, label)
-        yield f"\t{box(label, token, ticked=label in entry.ticks)}"
+    yield from tokens.boxes(REPAIR, entry.ticks, entry.path, entry.mark)

@@ -14,7 +14,7 @@ from vaultkit.checks.view import View
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import fold
-from vaultkit.review.ticks import DISMISS, REFUSED, copies_of, digest, ticked_box
+from vaultkit.review.ticks import DISMISS, REFUSED, digest, ticked_box, versions_of
 from vaultkit.writer.linking import link_or_path
 
 LINK = "Link it"
@@ -72,9 +72,8 @@ def dismissed_page(view: View) -> str:
 
 def entries_on(view: View, read: Read, page: str) -> Iterator[tuple[str, LinkEntry]]:
     """The entries on a page and in its conflict copies, each with its file."""
-    for path in (page, *copies_of(view, page)):
-        if path in view.files:
-            yield from ((path, entry) for entry in _parsed(view, path, read(path) or b""))
+    for path in versions_of(view, page):
+        yield from ((path, entry) for entry in _parsed(view, path, read(path) or b""))
 
 
 def _parsed(view: View, path: str, data: bytes) -> list[LinkEntry]:

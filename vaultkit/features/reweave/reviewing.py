@@ -1,10 +1,9 @@
 """The page of suggested links: writing it, and carrying out its ticks."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, partial
 
-from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.features.reweave.entries import (
     LINK,
     LinkEntry,
@@ -20,21 +19,18 @@ from vaultkit.features.reweave.weaving import link_anyhow, may_link, phrasebook
 from vaultkit.git import Repository
 from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.secrets import redact
+from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import (
-    DISMISS,
     NOTHING_WAITS,
     REFUSED,
     TRAILER,
     TickTokens,
-    box,
-    copies_of,
     digest,
     regenerate,
-    update_page,
+    versions_of,
 )
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.validation import refusal_summary
 
 MAX_KEPT = 100  # earlier suggestions stay listed while the page is shorter than this
 
@@ -51,42 +47,41 @@ def list_for_review(manager: TransactionManager, suggestions: Sequence[Suggestio
     return changeset.result
 
 
-def carry_out_link_ticks(manager: TransactionManager) -> list[str]:
-    """Make one commit of each tick, take what is settled off the page, and say what was done."""
-    view, repo = manager.view(), manager.storage.require_repository()
-    page = suggestions_page(view)
-    if not any(path in view.files for path in (page, dismissed_page(view), *copies_of(view, page))):
-        return []
-    notes: list[str] = []
-    refused: dict[Pair, str] = {}
-    book = cache(partial(phrasebook, manager))
-    listed = [] if page in manager.busy else _Pages(manager.scratch(view), repo).listed()
-    for entry in (entry for entry in listed if entry.ticks):
-        labels, (source, target) = set(entry.ticks.values()), entry.pair
-        try:
-            if len(labels) > 1:
-                raise RefusedError("both boxes are ticked")
-            with manager.begin(
-                "reweave" if LINK in labels else "dismiss", verbatim=DISMISS in labels
-            ) as changeset:
-                if LINK in labels:
-                    link_anyhow(changeset, book, source, target, entry.words)
+class LinkReview(Review):
+    """Suggested links: a tick adds the link, or dismisses it."""
+
+    @property
+    def page(self) -> str:
+        return suggestions_page(self.view)
+
+    @cached_property
+    def _repo(self) -> Repository:
+        return self.manager.storage.require_repository()
+
+    def items(self, ticked: set[str]) -> Iterator[Item]:
+        book = cache(partial(phrasebook, self.manager))
+
+        def apply(entry: LinkEntry, label: str, tokens: str) -> str:
+            links = label == LINK
+            with self.manager.begin("reweave" if links else "dismiss", verbatim=not links) as changeset:
+                if links:
+                    link_anyhow(changeset, book, *entry.pair, entry.words)
                 else:
-                    _Pages(changeset, repo).dismiss(entry)
-                changeset.trailers[TRAILER] = " ".join(entry.ticks)
-        except ConflictError:
-            continue  # the tick stays, and the next run looks again
-        except RefusedError as error:
-            refused[entry.pair] = refusal_summary(error)
-            notes.append(f"the tick on {source} -> {target} was not carried out: {refusal_summary(error)}")
-        else:
-            if changeset.result.changed:
-                notes.append(f"{'linked  ' if LINK in labels else 'dismissed'} {source} -> {target}")
-    return notes + update_page(
-        manager,
-        "the suggested links",
-        lambda changeset: _Pages(changeset, repo).write(None, refused, keep=True),
-    )
+                    _Pages(changeset, self._repo).dismiss(entry)
+                changeset.trailers[TRAILER] = tokens
+            note = f"{'linked  ' if links else 'dismissed'} {' -> '.join(entry.pair)}"
+            return note if changeset.result.changed else ""
+
+        for entry in _Pages(self.scratch, self._repo).listed():
+            yield Item(entry.pair, " -> ".join(entry.pair), entry.ticks, partial(apply, entry))
+
+    def update(self) -> list[str]:
+        if not versions_of(self.view, self.page) and dismissed_page(self.view) not in self.view.files:
+            return []
+        return self.rewrite(
+            "the suggested links",
+            lambda changeset: _Pages(changeset, self._repo).write(None, self.refused, keep=True),
+        )
 
 
 class _Pages:
@@ -124,7 +119,9 @@ class _Pages:
             opening = "# Dismissed links\n\nDelete a line, and its link may be suggested again."
             regenerate(self._changeset, self._dismissed_page, "dismissed", text or "None.", opening)
 
-    def write(self, fresh: Sequence[Suggestion] | None, refused: Mapping[Pair, str], *, keep: bool) -> None:
+    def write(
+        self, fresh: Sequence[Suggestion] | None, refused: Mapping[Hashable, str], *, keep: bool
+    ) -> None:
         old = {entry.pair: entry for entry in self.listed()}
         new = {one[:2]: self._entry(one, old.get(one[:2])) for one in fresh or ()}
         dismissed = self._dismissed()
@@ -165,9 +162,7 @@ class _Pages:
         if entry.ticks and entry.refusal:
             yield f"\t- {REFUSED} {entry.refusal}"
         ticked = {label: token for token, label in entry.ticks.items()}
-        for label in (LINK, DISMISS):
-            token = ticked.get(label) or self._tokens.issue(repr(entry.pair), label)
-            yield f"\t{box(label, token, ticked=label in ticked)}"
+        yield from self._tokens.boxes(LINK, ticked, repr(entry.pair))
 
     def _count_private(self, fresh: Sequence[Suggestion] | None) -> int:
         if fresh is None:
