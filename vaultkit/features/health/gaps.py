@@ -4,6 +4,7 @@ import datetime
 import re
 
 from vaultkit.checks.intake import all_observations, new_observation, observation_status
+from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.inert import defused_value, escape_markdown
@@ -13,7 +14,7 @@ from vaultkit.markdown.paths import conflict_original, fold, is_daily_note, is_h
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import private_names
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.names import NameIndex, add_page
+from vaultkit.writer.names import add_page
 
 OFTEN = 3  # pages that link to a name
 MOST_GAPS = 10  # that wait at one time

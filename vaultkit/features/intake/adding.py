@@ -96,6 +96,7 @@ def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) 
 def _refuse_duplicate(changeset: Changeset, names: Sequence[str]) -> None:
     if existing := duplicates_of(changeset.actor, changeset.view, names):
         raise RefusedError(
-            f"{existing[0]} already covers {names[0]!r}. Enrich that page or, if this is something else, "
-            "add it with --force"
+            f"{existing[0]} already covers {names[0]!r}. Enrich that page or, if this is something else,",
+            code="duplicate",
+            hint="add it with --force",
         )

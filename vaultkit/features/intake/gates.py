@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vaultkit.checks.intake import is_trusted
 from vaultkit.checks.intake import thinness as thinness
+from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_page
 from vaultkit.markdown import fields
@@ -16,7 +17,7 @@ from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.blanks import is_placeholder, is_unfilled, template_lines
 from vaultkit.markdown.titles import is_section_name, is_untitled, names_otherwise
 from vaultkit.privacy.redaction import Sees
-from vaultkit.writer.names import NameIndex, pages_named
+from vaultkit.writer.names import pages_named
 from vaultkit.writer.promotion import promoted_stem
 
 

@@ -26,7 +26,11 @@ def score(view: View, name: str) -> Score:
     if not is_markdown(path):
         raise VaultError(f"{path} is not a markdown page, so it has no score")
     if page.unreadable:
-        raise VaultError(f"{path}:{page.unreadable.line}: {page.unreadable.what}; mend it in an editor first")
+        raise VaultError(
+            f"{path}:{page.unreadable.line}: {page.unreadable.what};",
+            code="unreadable",
+            hint="mend it in an editor first",
+        )
     verified = scores.verified_on(page)
     return Score(
         path,
