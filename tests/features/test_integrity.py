@@ -17,7 +17,7 @@ from tweet_corpus import evaluate
 from vaultkit import Vault
 from vaultkit.disk.progress import listening
 from vaultkit.features.integrity import tweet_search, visiting
-from vaultkit.features.integrity.reviewing import RepairReview
+from vaultkit.features.integrity.reviewing import carry_out_repair_ticks
 from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch.tasks import integrity
 
@@ -68,7 +68,7 @@ def world(vault_of, serve, monkeypatch):
 
     world.start, world.set_budget, world.tick = start, set_budget, tick
     world.text = lambda path=PAGE: (world.root / path).read_bytes().decode()
-    world.carry_out = lambda: RepairReview(world.vault._manager, world.vault._manager.view()).run()
+    world.carry_out = lambda: carry_out_repair_ticks(world.vault._manager)
     return world
 
 

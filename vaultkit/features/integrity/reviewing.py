@@ -195,3 +195,7 @@ def _lines(view: View, entry: RepairEntry, tokens: TickTokens) -> Iterator[str]:
     if entry.repair.text:
         yield f"\t- Adds: {entry.repair.text}"
     yield from tokens.boxes(REPAIR, entry.ticks, entry.path, entry.mark)
+
+
+def carry_out_repair_ticks(manager: TransactionManager) -> list[str]:
+    return RepairReview(manager, manager.view()).run()
