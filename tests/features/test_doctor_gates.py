@@ -199,7 +199,7 @@ def test_the_command_is_short_and_exits_1_when_a_gate_fails(vault_of):
     broken = {f"atlas/concepts/p{n}.md": known("- [[nowhere]]\n") for n in range(50)}
     done = vault(vault_of(HEALTHY | broken).root, "doctor")
     assert done.returncode == 1 and len(done.stdout.splitlines()) < 25
-    assert "FAIL  verification" in done.stdout and "50 broken links" in done.stdout
+    assert "FAIL  Links" in done.stdout and "50 broken links" in done.stdout
 
 
 def test_the_task_tells_only_of_what_got_worse(vault_of):

@@ -5,7 +5,7 @@ import pytest
 from support import draft, durable, files_in, git, page, write
 from support import vault as run
 
-from vaultkit.features.reweave.page_features import gist_of
+from vaultkit.features.reweave.page_features import features_of
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import stem_of
 
@@ -234,7 +234,7 @@ def test_obsidians_excluded_files_are_left_alone(vault_of):
 
 def test_generated_headings_make_no_pages_alike():
     data = b"## Glazes\n\n<!-- vault:backlinks -->\n## Referenced by\n<!-- /vault:backlinks -->\n## Kilns\n"
-    assert gist_of("a.md", parse(data), data).headings == "Glazes\nKilns"
+    assert features_of("a.md", parse(data), data).headings == "Glazes\nKilns"
 
 
 def test_a_list_is_not_padded_with_what_scores_far_below_its_best(vault_of):

@@ -1,4 +1,4 @@
-"""Completing the ignore files of git and Syncthing. The owner's lines stay as they are."""
+"""Reading and completing .gitignore and .stignore, and Syncthing's roles. The owner's lines are kept."""
 
 import codecs
 from collections.abc import Iterator, Sequence
@@ -32,6 +32,7 @@ class SyncRules(NamedTuple):
 
 
 def template_rules(name: str) -> list[str]:
+    """Return the rules of the template's .gitignore or .stignore, without its comments."""
     return [line for line in _template(name).splitlines() if line and not line.startswith(_COMMENTS[name])]
 
 
@@ -41,7 +42,7 @@ def _template(name: str) -> str:
 
 
 def completed(name: str, data: bytes | None) -> bytes:
-    """An ignore file with the rules that it lacks, put where they take effect."""
+    """Return an ignore file with the rules that it lacks, inserted where they take effect."""
     if not data:
         return _template(name).encode()
     _require_text(name, data)
@@ -69,7 +70,7 @@ def _lines(data: bytes) -> list[bytes]:
 
 
 def role_of(data: bytes) -> str:
-    """The role that a .stignore was set up for. What `init` writes is that of `shared`."""
+    """Return the role that a .stignore was set up for. `init` writes the rules of `shared`."""
     _require_text(SYNCTHING, data)
     lines = _lines(data.removeprefix(codecs.BOM_UTF8))
     return next((role for role in ROLES if _heading(role).encode() in lines), "shared")
@@ -80,12 +81,12 @@ def _heading(role: str) -> str:
 
 
 def _base_rules(role: str) -> list[str]:
-    """The rules for what never syncs in a role."""
+    """Return the template's rules for what never syncs in a role."""
     return [rule for rule in template_rules(SYNCTHING) if role != "all" or PRIVATE_FOLDER not in rule]
 
 
 def _ineffective(data: bytes, rules: Sequence[str]) -> list[str]:
-    """Those of Syncthing's rules that are absent, or that an earlier line could defeat."""
+    """Return the Syncthing rules that are absent, or that an earlier line could override."""
     subset = _subset(rules)
     at = _first_exception(data, subset)
     above = _lines(data[:at])
@@ -97,12 +98,12 @@ def _ineffective(data: bytes, rules: Sequence[str]) -> list[str]:
 
 
 def _subset(rules: Sequence[str]) -> Sequence[str]:
-    """The closing `!/folder` and `*`, which only work together and in that order."""
+    """Return the closing `!/folder` and `*`, which only work together and in that order."""
     return rules[-2:] if rules[-1] == "*" else ()
 
 
 def _first_exception(data: bytes, subset: Sequence[str] = ()) -> int:
-    """Syncthing obeys the first match, so ours go above any line that could decide otherwise."""
+    """Return the offset of the first line that could override ours. Syncthing obeys the first match."""
     at = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
     for line in data[at:].splitlines(keepends=True):
         pattern = line.replace(b"(?i)", b"").replace(b"(?d)", b"").strip()
@@ -114,7 +115,7 @@ def _first_exception(data: bytes, subset: Sequence[str] = ()) -> int:
 
 
 def _add_role(data: bytes, role: str, rules: Sequence[str]) -> bytes:
-    """A .stignore that has no role yet, with a role's rules."""
+    """Add a role's rules to a .stignore that has no role yet."""
     subset = _subset(rules)
     missing = [*(rule for rule in _ineffective(data, rules) if rule not in subset), *subset]
     if role == "shared" and not missing:
@@ -123,7 +124,7 @@ def _add_role(data: bytes, role: str, rules: Sequence[str]) -> bytes:
 
 
 def _without_ours(data: bytes, rules: Sequence[str]) -> bytes:
-    """A .stignore without our comments, and without the rules that stand under them."""
+    """Return a .stignore without vaultkit's comments and the rules under them."""
     headings = {*map(_heading, ROLES), f"// {_BY_INIT}", _template(SYNCTHING).splitlines()[0]}
     text = data.removeprefix(codecs.BOM_UTF8)
     kept, ours = [data[: len(data) - len(text)]], set[str]()
@@ -140,7 +141,7 @@ def _without_ours(data: bytes, rules: Sequence[str]) -> bytes:
 
 
 def exposed_share(root: Path) -> str | None:
-    """What to do if Syncthing shares a folder above the vault, where the vault's own rules mean nothing."""
+    """Return advice if Syncthing shares a folder above the vault, and so ignores the vault's rules."""
     share = next((folder for folder in (root, *root.parents) if (folder / ".stfolder").exists()), root)
     if share == root:
         return None
@@ -165,11 +166,12 @@ def _role_rules(root: Path, role: str) -> list[str]:
 
 
 def _literal(name: str) -> str:
-    """A name as a pattern. Syncthing's escape differs between systems, so `?` stands for special marks."""
+    """Return a name as a pattern. Syncthing's escape differs by system, so `?` replaces special marks."""
     return "".join("?" if character in "*[]{}\\|" else character for character in name)
 
 
 def with_role(root: Path, data: bytes, role: str) -> bytes:
+    """Return a .stignore whose rules are those of a role, with the owner's own lines kept."""
     present = role_of(data)
     if role == present and not _ineffective(data, _role_rules(root, role)):
         return data

@@ -1,1 +1,1 @@
-"""What `vault check` does beyond running the rules: judging staged and uncommitted edits, and `--fix`."""
+"""`vault check` and the pre-commit hook: checking the vault or a staged commit, and `--fix`."""

@@ -1,4 +1,4 @@
-"""`vault check --fix`: the findings that have one right answer."""
+"""`vault check --fix`: repairing back-links, and citing new text."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ from vaultkit.writer.withdrawal import withdraw_private
 
 
 def fix(manager: TransactionManager, names: Iterable[str], label: str | None) -> Result:
-    """Mend the back-links and, given a label, cite to it what is uncited and not yet committed."""
+    """Repair back-links and, given a label, cite it as the source of uncited, uncommitted text."""
     source = None if label is None else _citation(label)
     with manager.begin("fix", "Add the back-links that are owed, and drop stale ones") as changeset:
         paths = list(selected(changeset.view, names))
@@ -42,14 +42,14 @@ def _citation(label: str) -> str:
 
 
 def _cite_new_text(changeset: Changeset, repo: Repository, paths: set[str], source: str) -> bool:
-    """Whether there was any. What is new is what the hook would call new."""
+    """Cite the claims that the hook would call new, and return whether there were any."""
     edits = {edit.path: edit for edit in uncommitted(changeset.view, repo, ())[0]}
     origins = {edit.path: edit.origin for edit in edits.values() if edit.origin}
     origins |= {one.path: one.origin for one in staged_changes(repo, parents(repo)[0]) if one.origin}
     lines: dict[str, set[int]] = {}
-    for path, _, flaw in introduced(*sides_of(changeset.view, edits.values()), origins):
-        if flaw.rule == "uncited" and path in paths and path in edits:
-            lines.setdefault(path, set()).add(flaw.line)
+    for path, _, violation in introduced(*sides_of(changeset.view, edits.values()), origins):
+        if violation.rule == "uncited" and path in paths and path in edits:
+            lines.setdefault(path, set()).add(violation.line)
     for path, starts in lines.items():
         if changeset.read(path) != edits[path].after:
             raise ConflictError(f"{path} changed just now; try again")
@@ -60,9 +60,12 @@ def _cite_new_text(changeset: Changeset, repo: Repository, paths: set[str], sour
 
 
 def keep_backlinks(manager: TransactionManager) -> Result:
-    """`check --fix`, but it waits for both ends of a link to be quiet, and repeats nothing undone."""
+    """Update back-links for the watcher and jobs.
+
+    Unlike `fix`, it waits until neither end of a link is being edited, and repeats nothing that was undone.
+    """
     with manager.begin("backlinks", "Update back-links") as changeset:
-        view, restless = changeset.view, set(map(link_name, manager.busy))
+        view, editing = changeset.view, set(map(link_name, manager.busy))
         quiet = [path for path in view.pages("durable") if path not in manager.busy]
         repair_backlinks(changeset, [verdict for path in quiet for verdict in verdicts(view, path)])
         withdraw_private(changeset)
@@ -72,7 +75,7 @@ def keep_backlinks(manager: TransactionManager) -> Result:
         for path, before, after, _ in edits:
             listed = {link_name(link.target) for link in view.page(path).links if link.region == REGION}
             change = blob_id((before or b"") + (after or b""))
-            if path in manager.busy or listed & restless or change in undone:
+            if path in manager.busy or listed & editing or change in undone:
                 changeset.write(path, before)
             else:
                 inputs.append(change)

@@ -1,4 +1,4 @@
-"""Guarding a commit, from within git's pre-commit hook."""
+"""The pre-commit hook's decision: check the staged commit, and accept or refuse it."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -18,6 +18,8 @@ from vaultkit.storage import Storage
 
 
 class Judgement(NamedTuple):
+    """The hook's findings for one vault."""
+
     root: Path
     findings: list[Finding]
     refusing: list[Finding]  # those that stop the commit
@@ -25,20 +27,20 @@ class Judgement(NamedTuple):
 
 
 def guard(top: Path, groups: Collection[str]) -> Iterator[Judgement]:
-    """Judge each vault in a work tree. Errors that are let through are remembered."""
+    """Check the staged commit for each vault in a work tree. Errors that are let through are recorded."""
     if index := os.environ.get("GIT_INDEX_FILE"):  # relative to the top, and a vault may lie below it
         os.environ["GIT_INDEX_FILE"] = os.path.abspath(top / index)
     for root in _vaults(top):
         storage = Storage(root.resolve())
         with closing(storage.index):
-            yield _judge(storage, groups)
+            yield _check_staged(storage, groups)
 
 
-def _judge(storage: Storage, groups: Collection[str]) -> Judgement:
+def _check_staged(storage: Storage, groups: Collection[str]) -> Judgement:
     root, repo, commit = storage.root, storage.require_repository(), StagedCommit(storage)
     secrets = in_groups(commit.secrets(amend=is_amending(repo)), groups)
     try:
-        found = sorted([*secrets, *in_groups(commit.flaws(), groups)])
+        found = sorted([*secrets, *in_groups(commit.violations(), groups)])
         wrong = errors(found)
         refusing = wrong and blocking_findings(wrong, strict=hook_is_strict(root, commit.settings))
         if wrong and not refusing:

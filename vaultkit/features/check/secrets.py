@@ -20,7 +20,7 @@ OVERLAP = 64 * 1024  # longer than any secret
 def staged_secrets(
     repo: Repository, parent: str, changes: Sequence[StagedChange], drivers: Mapping[str, str]
 ) -> list[Finding]:
-    """The secrets that no changed file held in the parent. `drivers` has the staged files' filters."""
+    """Return the secrets that no changed file held in the parent. `drivers` has the files' filters."""
     new = {change.path: change.new for change in changes if change.new}
     old = {change.path: change.old for change in changes if change.old}
     in_names = new_secrets(map(os.fsencode, old), {path: os.fsencode(path) for path in new})
@@ -43,18 +43,18 @@ def staged_secrets(
 
 
 def _known(repo: Repository, commit: str, blobs: Mapping[str, str]) -> set[tuple[str, bool]]:
-    """The key of each secret in a commit's files that can be read, and whether its file is filtered."""
+    """Return the key of each secret in a commit's readable files, and whether its file is filtered."""
     drivers, known = Filters(repo, commit).drivers(blobs), set[tuple[str, bool]]()
     with suppress(VaultError):
         for path, _, data in _pieces(repo, blobs, drivers):
-            known.update((spot.key, path in drivers) for spot in secrets(data))
+            known.update((secret.key, path in drivers) for secret in secrets(data))
     return known
 
 
 def _pieces(
     repo: Repository, blobs: Mapping[str, str], drivers: Mapping[str, str]
 ) -> Iterator[tuple[str, int, bytes]]:
-    """Each file's path and text or, for a large one, overlapping pieces with the number of lines above."""
+    """Yield each file's path, first line offset and text. A large file comes in overlapping pieces."""
     attachments = [path for path in blobs if not holds_links(path)]
     sizes = zip(attachments, blob_sizes(repo, [blobs[path] for path in attachments]), strict=True)
     large = {path for path, size in sizes if size > PIECE or path in drivers}  # a filter may make it so

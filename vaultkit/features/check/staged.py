@@ -1,4 +1,4 @@
-"""Judging a commit that is about to be made."""
+"""Checking the staged commit for the findings that it would introduce."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -25,17 +25,18 @@ _HOOK_SETTING = lazy_pattern(rb"(?im)^(?:\xef\xbb\xbf)?hook *:\W*(warn|refuse|al
 
 
 def in_groups(found: Iterable[Finding], groups: Collection[str]) -> list[Finding]:
+    """Return the findings whose rule is in one of the groups, or all if no group is given."""
     return [finding for finding in found if not groups or RULES[finding.rule].group in groups]
 
 
 def judge_staged(storage: Storage, groups: Collection[str] = ()) -> list[Finding]:
-    """What the next commit would introduce."""
+    """Return the findings that the next commit would introduce."""
     commit = StagedCommit(storage)
-    return in_groups(sorted([*commit.secrets(), *commit.flaws()]), groups)
+    return in_groups(sorted([*commit.secrets(), *commit.violations()]), groups)
 
 
 class StagedCommit:
-    """The commit in the making. In a merge, it introduces only what no parent had."""
+    """The commit that is staged. A merge introduces only the findings that no parent had."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage, self._repo = storage, storage.require_repository()
@@ -44,17 +45,17 @@ class StagedCommit:
         self._changes = self._changes_since(parents(self._repo))
 
     def secrets(self, *, amend: bool = False) -> list[Finding]:
-        """An amend replaces HEAD, so it would commit anew any secret that HEAD brought."""
+        """Return the new secrets. An amend replaces HEAD, so those that HEAD brought count too."""
         changes = self._changes_since(parents(self._repo, amend=True)) if amend else self._changes
         return _common(staged_secrets(self._repo, *one) for one in changes)
 
-    def flaws(self) -> list[Finding]:
-        """What all the other rules find."""
+    def violations(self) -> list[Finding]:
+        """Return the new findings of every rule except `secret`."""
         found = _common(self._against(*one) for one in self._changes)
         return [*self._wrong_settings, *found, *map(_eviction, self._evicted())]
 
     def unstage_evicted(self) -> None:
-        """A commit that must go through keeps HEAD's version of the files that iCloud has evicted."""
+        """Unstage the deletion of files that iCloud has evicted, so that HEAD's version is kept."""
         if paths := self._evicted():
             listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
             run_git(
@@ -66,7 +67,7 @@ class StagedCommit:
         return sorted(path for path in set.intersection(*deleted) if is_evicted(self._repo.root, path))
 
     def _changes_since(self, commits: Iterable[str]) -> list[tuple[str, list[StagedChange], dict[str, str]]]:
-        """Each commit, with what is staged against it and the filters of those files."""
+        """Return each commit, with the changes staged against it and those files' filters."""
         found = ((commit, staged_changes(self._repo, commit)) for commit in commits)
         return [
             (commit, changes, self._filters.drivers([change.path for change in changes]))
@@ -86,7 +87,7 @@ class StagedCommit:
         origins = {change.path: change.origin for change in changes if change.origin}
         before: View = CommittedView(storage.index, self.settings, repo, parent)
         found = introduced(before, Overlay(before, staged), origins)
-        # Listing the disk is the dearest step, and can only matter when something was found.
+        # Listing the disk is the slowest step, and can only matter when something was found.
         if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):
             before = Overlay(before, unseen)
             found = introduced(before, Overlay(before, staged | unseen), origins)
@@ -108,7 +109,10 @@ def _common(by_parent: Iterable[list[Finding]]) -> list[Finding]:
 
 
 def _staged_settings(repo: Repository, filters: Filters) -> tuple[Settings, list[Finding]]:
-    """Wrong settings are an error, judged by the last good ones, and by what they say of the hook."""
+    """Return the staged settings or, if they are invalid, the last valid ones and a finding.
+
+    Even invalid settings decide how strict the hook is.
+    """
     versions = [(SETTINGS_FILE, f"{revision}:./{SETTINGS_FILE}") for revision in ("", "HEAD")]
     staged, committed = read_versions(repo, versions, filters.drivers([SETTINGS_FILE]))
     try:
@@ -128,7 +132,7 @@ def _staged_settings(repo: Repository, filters: Filters) -> tuple[Settings, list
 
 
 def _beyond_git(storage: Storage, repo: Repository, staged: View) -> dict[str, Page]:
-    """The files that no commit will ever hold, and that links may still lead to."""
+    """Return the files that no commit will hold, and that links may still lead to."""
     disk = DiskView(storage.index, staged.settings, storage.root)
     absent = [path for path in disk.files if path not in staged.files]
     nested = {path for path in absent if any(inside(path, folder) for folder in disk.nested)}

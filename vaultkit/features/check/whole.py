@@ -1,4 +1,4 @@
-"""Checking the whole vault at the cost of what has changed since it was last checked.
+"""Incremental check of the whole vault, at the cost of what has changed since the last one.
 
 A file that was clean then, and that no change since can affect, is not judged again.
 """
@@ -21,23 +21,24 @@ MANY_CHANGES = 500  # tracing what more than these affect takes longer than judg
 class _Check(NamedTuple):
     rules: str  # all that the verdicts depend on, beside the files
     contents: Mapping[str, str]
-    flawed: Collection[str]
+    with_findings: Collection[str]
 
 
 def check_vault(view: View) -> list[Finding]:
+    """Return every finding in the vault."""
     if not isinstance(view, Snapshot):  # a dry run's
         return check(view, view.files)
     rules = repr((code_version("checks/*.py", "config/*.py"), view.settings, sorted(view.nested)))
     now = _Check(rules, view.contents(), [])
     last = _Check(*view.recall(NOTE) or ("", {}, []))
-    view.load(paths := sorted(_suspects(view, last, now)))
+    view.load(paths := sorted(_paths_to_check(view, last, now)))
     found = [verdict for path in paths for verdict in verdicts(view, path)]
-    if (now := now._replace(flawed=sorted({verdict.path for verdict in found}))) != last:
+    if (now := now._replace(with_findings=sorted({verdict.path for verdict in found}))) != last:
         view.remember(NOTE, now)
     return findings(found)
 
 
-def _suspects(view: Snapshot, last: _Check, now: _Check) -> Collection[str]:
+def _paths_to_check(view: Snapshot, last: _Check, now: _Check) -> Collection[str]:
     changed = {path for path, _ in last.contents.items() ^ now.contents.items()}
     if last.rules != now.rules or len(changed) > MANY_CHANGES or any(map(is_structure, changed)):
         return view.files
@@ -45,4 +46,4 @@ def _suspects(view: Snapshot, last: _Check, now: _Check) -> Collection[str]:
     if before is None:
         return view.files
     after = Overlay(before, {path: view.page(path) if path in view.files else None for path in changed})
-    return affected(before, after).union(path for path in last.flawed if path in view.files)
+    return affected(before, after).union(path for path in last.with_findings if path in view.files)

@@ -1,4 +1,4 @@
-"""Telling a name from an everyday word, by wordfreq's lists for 42 languages.
+"""Distinguishing names from everyday words, by wordfreq's lists for 42 languages.
 
 Frequencies are on the Zipf scale: 3 is once in a million words, and 6 once in a thousand.
 """
@@ -20,7 +20,7 @@ EVERYDAY = 4.5
 GRAMMAR = 5.7  # articles, pronouns and the like
 SAME_EVERYWHERE = 0.55  # a name is about as frequent in other languages, and a word is not
 LONGEST_WORD = 4  # characters, in Chinese and Japanese
-AROUND = 500  # bytes on each side of a mention that tell its language
+AROUND = 500  # bytes on each side of a mention from which its language is guessed
 
 _WORD = re.compile(r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])*")
 _LAST_WORD = re.compile(r"([^\W\d_]+),? \Z")
@@ -39,7 +39,7 @@ _NAMED_TYPES = ("person", "organization", "company", "place", "location", "city"
 
 
 class CommonWords:
-    """Reads each language's list when it is first needed. They take memory, so keep this for one run."""
+    """Word frequencies, read for each language on first use. They take memory, so keep this for one run."""
 
     def __init__(self) -> None:
         self._lists: dict[str, dict[str, float]] = {}
@@ -96,7 +96,7 @@ class CommonWords:
         return frequency - median(self._zipf(word, [one]) for one in _OTHER_LANGUAGES) <= SAME_EVERYWHERE
 
     def _languages(self, text: str, word: str) -> list[str]:
-        """Those whose commonest words fit a text best. Without any of them, those in the word's script."""
+        """Guess a text's languages by their commonest words or, failing that, by the word's script."""
         words = [_key(one) for one in _WORD.findall(text)]
         english = sum(self._zipf(one, ["en"]) >= GRAMMAR for one in words)
         if word.isascii() and english * 3 >= len(words):  # which spares reading the other lists
@@ -116,7 +116,7 @@ class CommonWords:
 
 @cache
 def _commonest() -> dict[str, list[str]]:
-    """The words of each language's grammar, with their languages."""
+    """Return the function words of every language, each with its languages."""
     found: dict[str, list[str]] = {}
     for language in _files():
         for word in _read(language, GRAMMAR):
@@ -149,7 +149,7 @@ def _files() -> dict[str, str]:
 
 
 def _read(language: str, least: float) -> dict[str, float]:
-    """A language's words down to a frequency. wordfreq's own look-up would keep every list for good."""
+    """Read a language's words down to a frequency. wordfreq's own look-up would cache every list."""
     from wordfreq import cB_to_zipf, read_cBpack
 
     bands = ((cB_to_zipf(-number), words) for number, words in enumerate(read_cBpack(_files()[language])))

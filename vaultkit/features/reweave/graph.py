@@ -1,4 +1,4 @@
-"""The links that authors wrote: which pages they join, and with which words."""
+"""The graph of the links that authors wrote."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -11,27 +11,30 @@ from vaultkit.markdown.resolve import LinkResolver
 MAX_FANOUT = 100  # a page with more neighbours says next to nothing about any two of them
 
 
-class Graph:
-    def __init__(self, gists: Mapping[str, PageFeatures], resolver: LinkResolver) -> None:
-        self.cited: dict[str, set[str]] = {path: set() for path in gists}
-        self.neighbours: dict[str, set[str]] = {path: set() for path in gists}
-        self.labels: dict[str, list[Phrase]] = {path: [] for path in gists}  # once for each page that uses it
+class LinkGraph:
+    """Which pages link to which, and with which words."""
+
+    def __init__(self, pages: Mapping[str, PageFeatures], resolver: LinkResolver) -> None:
+        self.cited: dict[str, set[str]] = {path: set() for path in pages}
+        self.neighbours: dict[str, set[str]] = {path: set() for path in pages}
+        self.labels: dict[str, list[Phrase]] = {path: [] for path in pages}  # once for each page that uses it
         # Where a link leads depends only on its page's folder, and many are written alike.
         resolve = cache(resolver.resolve)
-        for source, gist in gists.items():
+        for source, features in pages.items():
             origin = source[: source.rfind("/") + 1]
-            for written, phrases in gist.links.items():
-                if (target := resolve(written, origin)) and target != source and target in gists:
+            for written, phrases in features.links.items():
+                if (target := resolve(written, origin)) and target != source and target in pages:
                     self.cited[source].add(target)
                     self.neighbours[source].add(target)
                     self.neighbours[target].add(source)
                     self.labels[target] += phrases
 
     def shared(self, one: str, other: str) -> set[str]:
+        """Return the neighbours that two pages have in common."""
         return self.neighbours[one] & self.neighbours[other]
 
     def near(self, path: str) -> Counter[str]:
-        """The pages that share neighbours with this one, and how many."""
+        """Return the pages that share neighbours with this one, and how many."""
         found: Counter[str] = Counter()
         for neighbour in self.neighbours[path]:
             if len(self.neighbours[neighbour]) <= MAX_FANOUT:
@@ -40,7 +43,7 @@ class Graph:
         return found
 
     def is_bridge(self, one: str, other: str) -> bool:
-        """Whether each page has a circle of its own, and at most one link runs between the two circles."""
+        """Whether two pages lie in separate neighbourhoods, with at most one link between those."""
         small, large = sorted((self.neighbours[one], self.neighbours[other]), key=len)
         if len(small) < 2 or other in self.neighbours[one] or not small.isdisjoint(large):
             return False

@@ -1,4 +1,4 @@
-"""The pages that hold someone else's words, which reweave links to and never edits."""
+"""Recognising pages that hold someone else's words. Reweave links to them and never edits them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -18,28 +18,32 @@ _MARKS = ("import_id", "imported_by", "clipped")  # properties
 _LOCKS = ("immutable", "readonly", "read_only", "locked")
 # On such a page a URL says where the facts come from. The page is no copy of what is there.
 _OWN_WORDS = ("concept", "person", "organization", "idea", "meeting-extract")
-_UNCHANGING = re.compile(
+_READ_ONLY = re.compile(
     r"(?i)\b(?:immutable|read-only|(?:never|do not|don['’]t) (?:edit|modify))\b(?!.*\b(?:directly|by hand))"
 )
 _CLAUSE_END = re.compile(r"[.;] |(?<![/`]), |(?<=[/`]), (?=but|so)")
 _FOLDER = re.compile(r"`/?([^`\n]+?)/`|(?<![\w/`])(\w[\w/-]*)/(?!\w)")
 
 
-def _unchanging(instructions: str) -> Iterator[str]:
-    """The folders that are not to be edited: those in the clause that says so, its line or its heading."""
+def _read_only_folders(instructions: str) -> Iterator[str]:
+    """Yield the folders that a text says not to edit: in that clause, its line or its heading."""
     heading = ""
     for line in instructions.splitlines():
         heading = line if line.startswith("#") else heading
-        for clause in filter(_UNCHANGING.search, _CLAUSE_END.split(line)):
+        for clause in filter(_READ_ONLY.search, _CLAUSE_END.split(line)):
             named = _FOLDER.findall(clause) or _FOLDER.findall(f"{line} {heading}")[:1]
             yield from map("".join, named)
 
 
 class Originals:
+    """The set of sources, clippings, imports and read-only pages in a vault."""
+
     def __init__(self, view: View, read: Callable[[str], bytes | None]) -> None:
         self._view = view
         texts = (read(path) or b"" for path in INSTRUCTIONS if path in view.files)
-        named = (folder for text in texts for folder in _unchanging(text.decode("utf-8-sig", "replace")))
+        named = (
+            folder for text in texts for folder in _read_only_folders(text.decode("utf-8-sig", "replace"))
+        )
         self._immutable = tuple(fold(f"{folder}/") for folder in named)
 
     def __contains__(self, path: str) -> bool:

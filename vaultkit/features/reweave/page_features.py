@@ -1,4 +1,4 @@
-"""A gist is what ranking needs of a page. It is cached, so an unchanged page is not parsed again."""
+"""The features of each page that ranking needs, cached so that an unchanged page is not parsed again."""
 
 import json
 import os
@@ -29,17 +29,21 @@ from vaultkit.writer.manager import TransactionManager
 MAX_NAME = 200  # characters
 CUE = 4  # characters
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS gists (path BLOB PRIMARY KEY, key, gist);"
+_SCHEMA = "CREATE TABLE IF NOT EXISTS pages (path BLOB PRIMARY KEY, key, features);"
 
 
 class PageInput(NamedTuple):
+    """A page to extract features from, in a form that can be sent to a worker process."""
+
     path: str
     page: Page
     data: bytes
 
 
 class PageFeatures(NamedTuple):
-    names: Mapping[Phrase, str]  # each as the page spells it
+    """A page's names, links and words, as ranking uses them."""
+
+    names: Mapping[Phrase, str]  # each as the page writes it
     links: Mapping[str, list[Phrase]]  # each target as its authors wrote it, with the words that they linked
     cues: Mapping[str, int]  # what stands beside those links, and how often
     text: str  # the prose that is not linked, a run on each line
@@ -49,7 +53,8 @@ class PageFeatures(NamedTuple):
     is_retired: bool  # superseded or archived
 
 
-def gist_of(path: str, page: Page, data: bytes) -> PageFeatures:
+def features_of(path: str, page: Page, data: bytes) -> PageFeatures:
+    """Extract the features of a page."""
     links: dict[str, list[Phrase]] = {
         link.target: [] for link in page.links if link.target and link.place in ("body", "property")
     }
@@ -77,11 +82,12 @@ def gist_of(path: str, page: Page, data: bytes) -> PageFeatures:
 
 
 def cues_of(before: str, after: str) -> tuple[str, str]:
-    """What stands on each side of some words. Authors tend to link after "see ", in whatever language."""
+    """Return the characters on each side of a phrase. Authors tend to link after cues such as "see "."""
     return f"{before[-CUE:].lower()}[", f"]{after[:CUE].lower()}"
 
 
 def promoted_on(page: Page) -> str:
+    """Return a page's promotion date in ISO form, or ""."""
     return str(read_date(fields.value(page, "promoted_date")) or "")
 
 
@@ -89,7 +95,7 @@ def _is_name(words: str) -> bool:
     return len(words) <= MAX_NAME and is_distinct(words)
 
 
-def takes_part(view: View, path: str) -> bool:
+def _is_ranked(view: View, path: str) -> bool:
     is_content = view.settings.tier(path) in ("durable", "intake", "journal", "other")
     return (
         is_content
@@ -99,7 +105,7 @@ def takes_part(view: View, path: str) -> bool:
 
 
 def load_page_features(manager: TransactionManager, view: View) -> dict[str, PageFeatures]:
-    """The gist of each page that takes part, in order. Only pages that have changed are read."""
+    """Return the features of each page that is ranked, by path. Only changed pages are read."""
     file, version = (
         manager.storage.index.file.with_suffix(".gists"),
         code_version(PARSER, "features/reweave/page_features.py"),
@@ -110,15 +116,15 @@ def load_page_features(manager: TransactionManager, view: View) -> dict[str, Pag
 
 def _load(manager: TransactionManager, view: View, cache: Database) -> dict[str, PageFeatures]:
     disk = view if isinstance(view, DiskView) else manager.storage.disk()
-    rehearsed = view.changes if isinstance(view, Overlay) else {}
-    paths = sorted(path for path in searchable(view) if takes_part(view, path))
+    unsaved = view.changes if isinstance(view, Overlay) else {}
+    paths = sorted(path for path in searchable(view) if _is_ranked(view, path))
     cached = _cached(cache)
-    gists = {
-        path: gist
-        for path, (key, gist) in cached.items()
-        if path in disk.files and path not in rehearsed and key == disk.key(path)
+    pages = {
+        path: features
+        for path, (key, features) in cached.items()
+        if path in disk.files and path not in unsaved and key == disk.key(path)
     }
-    missing = [path for path in paths if path not in gists]
+    missing = [path for path in paths if path not in pages]
     view.load(missing)
 
     def source(path: str) -> PageInput:
@@ -126,7 +132,7 @@ def _load(manager: TransactionManager, view: View, cache: Database) -> dict[str,
         with suppress(OSError):  # the index has found it unreadable, or will
             data = (
                 manager.scratch(view).content(path)
-                if path in rehearsed
+                if path in unsaved
                 else read_page(manager.storage.root, path)
             )
         page = view.page(path)  # whose read-only mappings can't be sent to a worker
@@ -134,28 +140,30 @@ def _load(manager: TransactionManager, view: View, cache: Database) -> dict[str,
 
     fresh, sources = {}, map(source, counting("Reading pages", missing))
     with closing(in_parallel(_keyed, sources, lambda one: len(one.data))) as made:
-        for path, (key, gist) in zip(missing, made, strict=True):
-            gists[path] = gist
+        for path, (key, features) in zip(missing, made, strict=True):
+            pages[path] = features
             if path in disk.files and key == disk.key(path):
-                fresh[path] = key, gist
+                fresh[path] = key, features
     _store(cache, fresh, gone=cached.keys() - paths)
-    return {path: gists[path] for path in paths}
+    return {path: pages[path] for path in paths}
 
 
 def _keyed(source: PageInput) -> tuple[str, PageFeatures]:
-    return blob_id(source.data), gist_of(*source)
+    return blob_id(source.data), features_of(*source)
 
 
 def _cached(cache: Database) -> dict[str, tuple[str, PageFeatures]]:
-    """Each page's gist, with the key of its bytes. A cache that fails is done without."""
+    """Return each page's cached features, with the key of its bytes. A cache that fails is ignored."""
     with suppress(VaultError), cache.opened() as db:
-        rows = db.execute("SELECT path, key, gist FROM gists").fetchall()
-        return {os.fsdecode(path): (key, PageFeatures._make(json.loads(gist))) for path, key, gist in rows}
+        rows = db.execute("SELECT path, key, features FROM pages").fetchall()
+        return {
+            os.fsdecode(path): (key, PageFeatures._make(json.loads(features))) for path, key, features in rows
+        }
     return {}
 
 
 def _store(cache: Database, fresh: Mapping[str, tuple[str, PageFeatures]], gone: set[str]) -> None:
-    rows = ((os.fsencode(path), key, json.dumps(gist)) for path, (key, gist) in fresh.items())
+    rows = ((os.fsencode(path), key, json.dumps(features)) for path, (key, features) in fresh.items())
     with suppress(VaultError), cache.opened() as db:
-        db.executemany("REPLACE INTO gists VALUES (?, ?, ?)", rows)
-        db.executemany("DELETE FROM gists WHERE path = ?", [(os.fsencode(path),) for path in gone])
+        db.executemany("REPLACE INTO pages VALUES (?, ?, ?)", rows)
+        db.executemany("DELETE FROM pages WHERE path = ?", [(os.fsencode(path),) for path in gone])

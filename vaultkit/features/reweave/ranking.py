@@ -1,4 +1,4 @@
-"""Gathering the evidence for the links that a page lacks, and putting it into words."""
+"""Collecting and scoring candidates for the links that a page lacks, and explaining each."""
 
 import re
 from collections import Counter
@@ -8,12 +8,12 @@ from heapq import nlargest, nsmallest
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.features.reweave.graph import Graph
+from vaultkit.features.reweave.graph import LinkGraph
 from vaultkit.features.reweave.page_features import PageFeatures
-from vaultkit.features.reweave.phrases import Phrases, Sighting
+from vaultkit.features.reweave.phrases import PhraseIndex, PlainMention
 from vaultkit.features.reweave.scoring import CROWDED, LinkSignals, score
 from vaultkit.features.reweave.similarity import Similarity
-from vaultkit.features.reweave.stated import Stated, observed, successors, supersession
+from vaultkit.features.reweave.stated import StatedRelation, observed, successors, supersession
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import fold, folder_of
 from vaultkit.markdown.reading.phrases import STEM_LETTERS, Phrase
@@ -26,21 +26,25 @@ NAMED = 3  # the neighbours and words that a reason gives
 
 
 class Candidate(NamedTuple):
+    """A possible link, with its score and the evidence for it."""
+
     source: str
     target: str
     score: float
     evidence: LinkSignals
-    stated: Stated | None
+    stated: StatedRelation | None
 
 
-class Ranking:
-    def __init__(self, view: View, gists: Mapping[str, PageFeatures], recent: set[str]) -> None:
-        self._view, self._gists, self._recent = view, gists, recent
-        self.graph = Graph(gists, view.resolver)
-        self.phrases = Phrases(gists, self.graph, view.is_knowledge)
-        self._similarity = Similarity(gists, self.graph.labels)
-        self._successors = successors(view, [path for path, gist in gists.items() if gist.is_retired])
-        self._observed: dict[str, dict[str, Stated]] = {}
+class LinkRanker:
+    """Finds and scores the missing links among a set of pages."""
+
+    def __init__(self, view: View, pages: Mapping[str, PageFeatures], recent: set[str]) -> None:
+        self._view, self._pages, self._recent = view, pages, recent
+        self.graph = LinkGraph(pages, view.resolver)
+        self.phrases = PhraseIndex(pages, self.graph, view.is_knowledge)
+        self._similarity = Similarity(pages, self.graph.labels)
+        self._successors = successors(view, [path for path, features in pages.items() if features.is_retired])
+        self._observed: dict[str, dict[str, StatedRelation]] = {}
         for source, target, stated in sorted(observed(view), key=lambda one: one[2].is_correction):
             self._observed.setdefault(source, {})[target] = stated
         self._is_private = cache(view.is_private)
@@ -48,12 +52,12 @@ class Ranking:
         self._peers = lru_cache(1)(self._find_peers)
 
     def near(self, path: str) -> set[str]:
-        """The pages that are worth weighing as partners of this one, even if neither mentions the other."""
+        """Return the pages related to this one by neighbours, words or an observation."""
         by_neighbours = _most(self.graph.near(path), FEWEST_NEIGHBOURS)
         return {*by_neighbours, *self._alike(path), *self._observed.get(path, ())}
 
     def pointing_at(self, targets: set[str]) -> tuple[set[Phrase], set[str]]:
-        """The phrases for some pages and those that they supersede, and the pages that may use them."""
+        """Return the phrases for some pages and their predecessors, and the pages that may use them."""
         superseded = [old for old, new in self._successors.items() if new in targets]
         phrases = self.phrases.phrases_for([*targets, *superseded])
         citing = (self.graph.neighbours[old] for old in superseded)
@@ -62,36 +66,38 @@ class Ranking:
     def candidates(
         self, source: str, near: set[str], wanted: Callable[[str], bool], phrases: set[Phrase] | None = None
     ) -> Iterator[Candidate]:
-        """The wanted pages that the source has some reason to link to, and does not."""
-        cited, sightings = self.graph.cited[source], self.phrases.sightings(source, phrases)
+        """Yield the `wanted` pages that the source has a reason to link to, and does not."""
+        cited, mentions = self.graph.cited[source], self.phrases.mentions(source, phrases)
         stated = dict(self._observed.get(source, {}))
-        for verb, pages in (("mentions", sightings), ("links to", cited), ("is", [source])):
+        for verb, pages in (("mentions", mentions), ("links to", cited), ("is", [source])):
             for old in sorted(filter(self._successors.__contains__, pages)):
                 stated[self._successors[old]] = supersession(self._view, source, old, verb)
-        for target in {*sightings, *near, *stated} - cited - {source}:
-            if target in self._gists and wanted(target) and self._may_name(target, source):
-                evidence = self._evidence(source, target, sightings.get(target, []), target in stated)
+        for target in {*mentions, *near, *stated} - cited - {source}:
+            if target in self._pages and wanted(target) and self._may_name(target, source):
+                evidence = self._evidence(source, target, mentions.get(target, []), target in stated)
                 yield Candidate(source, target, score(evidence), evidence, stated.get(target))
 
     def _all_words(self, path: str) -> str:
-        gist = self._gists[path]
-        return fold("\n".join([gist.text, gist.headings, *gist.names]))
+        features = self._pages[path]
+        return fold("\n".join([features.text, features.headings, *features.names]))
 
     def _may_name(self, path: str, source: str) -> bool:
         return not self._is_private(path) or self._is_private(source)
 
     def _find_peers(self, path: str) -> list[tuple[float, set[str]]]:
-        """The pages most like this one: each one's share of the likeness, and what it links to."""
+        """Return, for the pages most like this one, each one's share of the similarity and its links."""
         peers = nlargest(PEERS, ((self._similarity.cosine(path, peer), peer) for peer in self._alike(path)))
         whole = sum(likeness for likeness, _ in peers)
         return [(likeness / whole, self.graph.cited[peer]) for likeness, peer in peers]
 
-    def _evidence(self, source: str, target: str, sightings: list[Sighting], is_stated: bool) -> LinkSignals:
+    def _evidence(
+        self, source: str, target: str, mentions: list[PlainMention], is_stated: bool
+    ) -> LinkSignals:
         popularity = len(self.graph.labels[target])
         peers = self._peers(source) if popularity else []
         return LinkSignals(
-            sightings=sightings,
-            echo=0 if sightings else self._similarity.echo(source, target),
+            mentions=mentions,
+            echo=0 if mentions else self._similarity.echo(source, target),
             hints=self._similarity.hints(source, target),
             similarity=self._similarity.cosine(source, target),
             shared=len(self.graph.shared(source, target)),
@@ -101,16 +107,17 @@ class Ranking:
             is_sibling=folder_of(source) == folder_of(target),
             is_new=target in self._recent,
             is_stated=is_stated,
-            is_retired=self._gists[target].is_retired,
+            is_retired=self._pages[target].is_retired,
         )
 
     def kind(self, one: Candidate) -> str:
+        """Classify a candidate as a correction, a bridge or an enrichment."""
         if one.stated and one.stated.is_correction:
             return "correction"
         return "bridge" if self.graph.is_bridge(one.source, one.target) else "enrichment"
 
-    def reason(self, one: Candidate, seen: Sighting | None) -> tuple[str, tuple[str, ...]]:
-        """Why the source should link, and which other pages that names."""
+    def reason(self, one: Candidate, seen: PlainMention | None) -> tuple[str, tuple[str, ...]]:
+        """Return why the source should link, in words, and the other pages that those words name."""
         parts, via = ([one.stated.reason], one.stated.via) if one.stated else ([], ())
         if seen:
             usage = f" (linked there in {seen.linked} of {seen.linked + seen.elsewhere + seen.plain} pages)"

@@ -1,4 +1,4 @@
-"""What pages say outright about which others belong together: observations, and `superseded_by`."""
+"""Relations between pages that the vault states explicitly: observations, and `superseded_by`."""
 
 from collections.abc import Collection, Iterator
 from itertools import permutations
@@ -14,20 +14,22 @@ from vaultkit.markdown.dates import read_date
 MAX_INVOLVED = 10  # an observation about more pages is not about any two of them
 
 
-class Stated(NamedTuple):
+class StatedRelation(NamedTuple):
+    """An explicit reason for one page to link to another."""
+
     reason: str
     is_correction: bool
     via: tuple[str, ...] = ()  # the other pages that the reason names
 
 
-def observed(view: View) -> Iterator[tuple[str, str, Stated]]:
-    """Each two pages that a pending observation involves. Its own words are not passed on."""
+def observed(view: View) -> Iterator[tuple[str, str, StatedRelation]]:
+    """Yield each pair of pages that a pending observation involves. Its text is not passed on."""
     for path in waiting(view):
         page, involved = view.page(path), named_in(view, path, "involves")
         if not view.is_private(path):
             category, day = fields.word(page, "category"), read_date(fields.value(page, "observed"))
             what = f"{category} observation" if category in CATEGORIES else "observation"
-            stated = Stated(
+            stated = StatedRelation(
                 f"a pending {what}{f' of {day}' if day else ''} involves both", category == "contradiction"
             )
             for source, target in permutations(involved if len(involved) <= MAX_INVOLVED else (), 2):
@@ -35,14 +37,15 @@ def observed(view: View) -> Iterator[tuple[str, str, Stated]]:
 
 
 def successors(view: View, superseded: Collection[str]) -> dict[str, str]:
-    """For each superseded page, the last in its line of successors. A line that goes round has none."""
+    """Map each superseded page to its last successor. A cycle has none."""
     last = {path: line[-1] for path in superseded if (line := line_of_successors(view, path))}
     return {path: new for path, new in last.items() if not named_in(view, new, "superseded_by")}
 
 
-def supersession(view: View, source: str, old: str, verb: str) -> Stated:
+def supersession(view: View, source: str, old: str, verb: str) -> StatedRelation:
+    """Return the reason for a source to link to the successor of `old`."""
     if old == source:
-        return Stated("is superseded by it", True)
+        return StatedRelation("is superseded by it", True)
     if not view.may_name(old, source):
-        return Stated(f"{verb} a page that it supersedes", True)
-    return Stated(f"{verb} {fields.title(old, view.page(old))!r}, which it supersedes", True, (old,))
+        return StatedRelation(f"{verb} a page that it supersedes", True)
+    return StatedRelation(f"{verb} {fields.title(old, view.page(old))!r}, which it supersedes", True, (old,))

@@ -1,4 +1,4 @@
-"""The suggestions for a whole vault, or to and from some of its pages."""
+"""Suggesting missing links, for the whole vault or to and from recently promoted pages."""
 
 import datetime
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -14,9 +14,9 @@ from vaultkit.features.reweave.common_words import CommonWords
 from vaultkit.features.reweave.entries import Dismissals, pair_mark
 from vaultkit.features.reweave.originals import Originals
 from vaultkit.features.reweave.page_features import load_page_features, promoted_on
-from vaultkit.features.reweave.phrases import Sighting
-from vaultkit.features.reweave.ranking import Candidate, Ranking
-from vaultkit.features.reweave.scoring import is_confident, is_faint, strength
+from vaultkit.features.reweave.phrases import PlainMention
+from vaultkit.features.reweave.ranking import Candidate, LinkRanker
+from vaultkit.features.reweave.scoring import is_confident, is_weak, strength
 from vaultkit.git.undone import undone_inputs
 from vaultkit.markdown.reading.phrases import Mention, phrase_of
 from vaultkit.markdown.secrets import redact
@@ -25,10 +25,12 @@ from vaultkit.writer.manager import TransactionManager
 RECENT = datetime.timedelta(days=30)
 FEW_PAGES = 30  # up to here, searching for their phrases is quicker than reading every page
 SLIGHT = 0.01  # of the best score; what is below it would only pad a list
-HABITUAL = 10  # with links in so many pages, a vault has habits
+WELL_LINKED = 10  # with links in so many pages, a vault's link rates mean something
 
 
 class Suggestion(NamedTuple):
+    """A link that a page lacks. A `confident` one can be made without asking."""
+
     source: str  # the page that would gain the link
     target: str
     score: float
@@ -44,6 +46,7 @@ def _is_recent(promoted: str) -> bool:
 
 
 def recent_pages(view: View) -> set[str]:
+    """Return the durable pages that were promoted in the last 30 days."""
     return {path for path in view.pages("durable") if _is_recent(promoted_on(view.page(path)))}
 
 
@@ -55,14 +58,16 @@ def suggest(
     limit: int,
     among: Collection[str] | None = None,
 ) -> list[Suggestion]:
-    """Links that are missing, best first. Zero means no limit. `among` narrows the recent pages."""
+    """Return the missing links, best first. A limit of 0 means none. `among` narrows the recent pages."""
     view = manager.view()
-    gists = load_page_features(manager, view)
-    recent = {path for path, gist in gists.items() if _is_recent(gist.promoted) and view.is_knowledge(path)}
+    pages = load_page_features(manager, view)
+    recent = {
+        path for path, features in pages.items() if _is_recent(features.promoted) and view.is_knowledge(path)
+    }
     focus = recent if among is None else recent.intersection(among)
     if not everything and not focus:
         return []
-    ranking = Ranking(view, gists, recent)
+    ranking = LinkRanker(view, pages, recent)
     if everything or len(focus) > FEW_PAGES:
         ranking.phrases.read_everything()
     dismissals = Dismissals(view, partial(read_file, manager.storage.root))
@@ -74,36 +79,38 @@ def suggest(
 
     found: list[Candidate] = []
     for candidates in (
-        _everywhere(view, ranking, gists, may_edit) if everything else _around(view, ranking, focus, may_edit)
+        _everywhere(view, ranking, pages, may_edit) if everything else _around(view, ranking, focus, may_edit)
     ):
-        fair = (one for one in candidates if everything or not is_faint(one.evidence))
+        fair = (one for one in candidates if everything or not is_weak(one.evidence))
         found += _best((one for one in fair if not dismissals.holds(one.source, one.target)), per_page)
 
-    has_habits = sum(map(bool, ranking.graph.cited.values())) >= HABITUAL
+    is_well_linked = sum(map(bool, ranking.graph.cited.values())) >= WELL_LINKED
     undone = cache(partial(_undone, manager))
 
     common = CommonWords()
 
     @cache
-    def mentions(path: str) -> tuple[bytes, list[Mention]]:
+    def occurrences(path: str) -> tuple[bytes, list[Mention]]:
         data = changeset.read(path) or b""
         return data, list(ranking.phrases.book.mentions(data))
 
-    def as_a_name(one: Candidate, seen: Sighting) -> Sighting | None:
-        """The sighting as it is spelled where it can be linked and is no common word."""
-        (data, found), phrase = mentions(one.source), phrase_of(seen.words)
+    def as_a_name(one: Candidate, seen: PlainMention) -> PlainMention | None:
+        """Return the mention as it is written where it can be linked and is no common word."""
+        (data, found), phrase = occurrences(one.source), phrase_of(seen.words)
         kind = type_of(view.settings, one.target, view.page(one.target))
         own = (at for at in found if at.phrase == phrase and (at.words.isupper() or not seen.words.isupper()))
         return next(
             (seen._replace(words=at.words) for at in own if not common.is_common(at, data, kind)), None
         )
 
-    def worded(one: Candidate) -> Suggestion:
-        sightings = one.evidence.sightings
-        trusted = partial(is_confident, score=one.score, is_new=one.evidence.is_new, has_habits=has_habits)
-        named = filter(None, (as_a_name(one, seen) for seen in filter(trusted, sightings)))
+    def as_suggestion(one: Candidate) -> Suggestion:
+        mentions = one.evidence.mentions
+        trusted = partial(
+            is_confident, score=one.score, is_new=one.evidence.is_new, is_well_linked=is_well_linked
+        )
+        named = filter(None, (as_a_name(one, seen) for seen in filter(trusted, mentions)))
         sure = None if one.evidence.is_retired else next(named, None)
-        seen = sure or max(sightings, key=strength, default=None)
+        seen = sure or max(mentions, key=strength, default=None)
         reason, via = ranking.reason(one, seen)
         confident = bool(sure) and pair_mark(view, one.source, one.target) not in undone()
         rounded, words = float(f"{one.score:.3g}"), seen.words if seen else ""
@@ -112,11 +119,11 @@ def suggest(
         )
 
     best = _best(found, limit)
-    return [worded(one) for one in best if not limit or one.score >= SLIGHT * best[0].score]
+    return [as_suggestion(one) for one in best if not limit or one.score >= SLIGHT * best[0].score]
 
 
 def _everywhere(
-    view: View, ranking: Ranking, pages: Collection[str], may_edit: Callable[[str], bool]
+    view: View, ranking: LinkRanker, pages: Collection[str], may_edit: Callable[[str], bool]
 ) -> Iterator[Iterable[Candidate]]:
     view.load(pages)
     for source in filter(may_edit, pages):
@@ -124,9 +131,9 @@ def _everywhere(
 
 
 def _around(
-    view: View, ranking: Ranking, focus: set[str], may_edit: Callable[[str], bool]
+    view: View, ranking: LinkRanker, focus: set[str], may_edit: Callable[[str], bool]
 ) -> Iterator[Iterable[Candidate]]:
-    """Candidates to and from the pages in focus. Drafts take no part, and day notes are no targets."""
+    """Yield candidates to and from the pages in focus. Drafts take no part; daily notes are no targets."""
     tier = view.settings.tier
     phrases, sources = ranking.pointing_at(focus)
     near = {path: ranking.near(path) for path in focus}

@@ -1,4 +1,4 @@
-"""Making links. A sentence keeps its words."""
+"""Turning mentions into links, without changing the words of the sentence."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -6,10 +6,10 @@ from functools import partial
 from vaultkit.checks.scores import type_of
 from vaultkit.features.reweave.common_words import CommonWords
 from vaultkit.features.reweave.entries import pair_mark
-from vaultkit.features.reweave.graph import Graph
+from vaultkit.features.reweave.graph import LinkGraph
 from vaultkit.features.reweave.originals import Originals
 from vaultkit.features.reweave.page_features import load_page_features
-from vaultkit.features.reweave.phrases import Phrases
+from vaultkit.features.reweave.phrases import PhraseIndex
 from vaultkit.features.reweave.suggesting import Suggestion
 from vaultkit.git.undone import INPUT
 from vaultkit.markdown.editing.layout import add_related
@@ -23,8 +23,9 @@ from vaultkit.writer.manager import TransactionManager
 
 
 def phrasebook(manager: TransactionManager) -> Phrasebook:
-    gists = load_page_features(manager, view := manager.view())
-    return Phrases(gists, Graph(gists, view.resolver), view.is_knowledge).book
+    """Return the names and link texts of all pages, for finding their mentions."""
+    pages = load_page_features(manager, view := manager.view())
+    return PhraseIndex(pages, LinkGraph(pages, view.resolver), view.is_knowledge).book
 
 
 def weave(manager: TransactionManager, suggestions: Iterable[Suggestion]) -> Result:
@@ -63,6 +64,7 @@ def link_anyhow(
 
 
 def may_link(changeset: Changeset, source: str, target: str) -> bool:
+    """Whether a link from source to target is missing, and reweave may add it."""
     view = changeset.base
     if source == target or source not in view.files or target not in view.files:
         return False
@@ -73,7 +75,7 @@ def may_link(changeset: Changeset, source: str, target: str) -> bool:
 def _link(
     changeset: Changeset, book: Phrasebook, source: str, wanted: Mapping[str, str], common: CommonWords | None
 ) -> list[str]:
-    """Link to each target at the first mention with its digest that is not `common`. Say which were found."""
+    """Link each target at its first mention that has the digest and is not `common`. Return those linked."""
     targets = {words: target for target, words in wanted.items() if may_link(changeset, source, target)}
     if not targets:
         return []

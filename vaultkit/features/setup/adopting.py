@@ -6,7 +6,7 @@ from vaultkit.checks.judge import check
 from vaultkit.config import FORMAT, SETTINGS_FILE, Adopted, Settings, inside
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.setup.template import spelled
+from vaultkit.features.setup.template import existing_spelling
 from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.settings_file import set_entries
@@ -17,7 +17,7 @@ from vaultkit.writer.manager import TransactionManager
 
 
 def adopt(manager: TransactionManager, name: str, kind: str, *, backlinks: bool) -> Result:
-    """The result's findings are all that the folder has, now that it is durable."""
+    """Make a folder durable. The result's findings are all those of the folder under its new rules."""
     root = manager.storage.root
     with manager.begin("adopt", verbatim=True) as changeset:
         settings = changeset.view.settings
@@ -41,7 +41,7 @@ def _folder(root: Path, settings: Settings, name: str) -> str:
     place = root / name.replace("\\", "/")
     if place.resolve() == root or not place.resolve().is_relative_to(root):
         raise VaultError(f"{name!r} is not a folder inside the vault; name one such as Notes/People")
-    folder = spelled(root, place.resolve().relative_to(root).as_posix())
+    folder = existing_spelling(root, place.resolve().relative_to(root).as_posix())
     if not (root / folder).is_dir() or is_hidden(folder):
         raise VaultError(f"there is no visible folder {folder} in {root}; give its path from there")
     if in_private_folder(f"{folder}/"):

@@ -1,4 +1,4 @@
-"""A new repository, whose first commit holds the whole vault but for what must not enter history."""
+"""The first commit of a new repository: the whole vault, except what must not enter history."""
 
 import os
 import re
@@ -19,11 +19,14 @@ MESSAGE = "Start the vault"
 
 
 class LeftOut(NamedTuple):
+    """A file that the first commit excludes, and why."""
+
     path: str
     reason: str
 
 
 def require_identity(folder: Path) -> None:
+    """Raise unless git knows the author and the committer."""
     for role in ("AUTHOR", "COMMITTER"):
         if not run_git(folder, "var", f"GIT_{role}_IDENT", ok=(0, 128)):
             raise VaultError(
@@ -32,8 +35,8 @@ def require_identity(folder: Path) -> None:
             )
 
 
-def to_leave_out(root: Path, view: View) -> list[LeftOut]:
-    """What a first commit must leave out. A scratch repository does the listing, so nothing is written."""
+def files_to_exclude(root: Path, view: View) -> list[LeftOut]:
+    """Return the files to keep out of the first commit. A temporary repository lists them."""
     if not root.is_dir():
         return []
     excluded = (f"--exclude={rule}" for rule in ignores.template_rules(ignores.GIT))
@@ -41,10 +44,10 @@ def to_leave_out(root: Path, view: View) -> list[LeftOut]:
         run_git(Path(scratch), "init", "--quiet")
         places = {"GIT_DIR": os.path.join(scratch, ".git"), "GIT_WORK_TREE": str(root)}
         listing = run_git(root, "ls-files", "-z", "--others", "--exclude-standard", *excluded, env=places)
-    return [one for path in split_paths(listing) if (one := _objection(root, view, path))]
+    return [one for path in split_paths(listing) if (one := _exclusion(root, view, path))]
 
 
-def _objection(root: Path, view: View, path: str) -> LeftOut | None:
+def _exclusion(root: Path, view: View, path: str) -> LeftOut | None:
     file = root / path
     if file.is_symlink():
         return None
@@ -66,7 +69,7 @@ def _objection(root: Path, view: View, path: str) -> LeftOut | None:
 
 
 def commit_everything(root: Path, left_out: Sequence[LeftOut]) -> str:
-    """What is left out is ignored from now on, or the next `git add -A` would bring it in."""
+    """Make the first commit. What is left out is ignored, or `git add -A` would bring it in."""
     if patterns := [_pattern(one.path) for one in left_out]:
         (root / ".git/info").mkdir(exist_ok=True)
         with (root / ".git/info/exclude").open("ab") as file:
@@ -81,5 +84,5 @@ def commit_everything(root: Path, left_out: Sequence[LeftOut]) -> str:
 
 
 def _pattern(path: str) -> str:
-    """An ignore rule for just this path. A rule cannot spell a line break, but `?` matches one."""
+    """Return an ignore rule for just this path. A rule cannot hold a line break, but `?` matches one."""
     return "/" + re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[]| $", r"\\\g<0>", path))

@@ -1,4 +1,4 @@
-"""What agents are told about a vault, with its own folder names."""
+"""The instructions for agents (AGENTS.md and the skill), filled in with a vault's folder names."""
 
 import re
 
@@ -10,11 +10,15 @@ GUIDES = {"AGENTS.md": "AGENTS.md", "SKILL.md": ".claude/skills/vault/SKILL.md"}
 
 
 def guide(name: str, settings: Settings) -> str:
+    """Return a guide of the template, with the vault's own folder names."""
     own = dict(zip(Folders(), settings.folders, strict=True))
     text = bundled_text(f"vault-template/{name}")
     return re.sub(r"(?<=`)\w+(?=/`)", lambda folder: own.get(folder[0], folder[0]), text)
 
 
 def routing_tree(settings: Settings) -> str:
-    """The first section of the template's AGENTS.md. The vault's own can be edited by any synced device."""
+    """Return the guide's section on where each kind of note belongs.
+
+    It comes from the template, since any synced device can edit the vault's own AGENTS.md.
+    """
     return "## " + guide("AGENTS.md", settings).split("\n## ")[1].strip()

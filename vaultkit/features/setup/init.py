@@ -13,8 +13,13 @@ from vaultkit.disk import ignores
 from vaultkit.disk.atomic import create_file, explained, replace_file
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import Finding, VaultError
-from vaultkit.features.setup.first_commit import LeftOut, commit_everything, require_identity, to_leave_out
-from vaultkit.features.setup.template import lacking, make_private_folder
+from vaultkit.features.setup.first_commit import (
+    LeftOut,
+    commit_everything,
+    files_to_exclude,
+    require_identity,
+)
+from vaultkit.features.setup.template import make_private_folder, missing_files
 from vaultkit.git import Repository, run_git, split_paths
 from vaultkit.git.edits import Edit
 from vaultkit.git.hook_install import install_hook
@@ -42,18 +47,21 @@ class Setup(NamedTuple):
 
 
 def init(root: Path, *, demo: bool, dry_run: bool) -> Setup:
+    """Make a folder a vault: add the missing files, a repository and the hook."""
     repo = _repository_for(root)
     storage = Storage(root)
     with closing(storage.index):
         view = storage.disk()
-        edits, notes = lacking(root, view, demo=demo)
+        edits, notes = missing_files(root, view, demo=demo)
         notes += _syncthing_notes(root, repo)
-        left_out = [] if repo else to_leave_out(root, view)
+        left_out = [] if repo else files_to_exclude(root, view)
         commit = None
         if not dry_run:
             with explained(str(root)):
                 root.mkdir(parents=True, exist_ok=True)
-                commit = _commit_own_files(storage, edits) if repo else _start(root, edits, left_out)
+                commit = (
+                    _commit_own_files(storage, edits) if repo else _create_repository(root, edits, left_out)
+                )
                 make_private_folder(root)
         if holder := repo if dry_run else storage.repository:
             notes += [*install_hook(holder, dry_run=dry_run), *_tracked_private_pages(holder, view)]
@@ -63,7 +71,7 @@ def init(root: Path, *, demo: bool, dry_run: bool) -> Setup:
 
 
 def _repository_for(root: Path) -> Repository | None:
-    """The repository that will hold the vault, if there is one. What would fail later is refused here."""
+    """Return the repository that will hold the vault, if any. Refuse now what would fail later."""
     nearest = next(folder for folder in (root, *root.parents) if folder.exists())
     if not nearest.is_dir():
         raise VaultError(f"{nearest} is a file; name a folder for the vault")
@@ -90,7 +98,7 @@ def _prefix(top: Path, root: Path) -> str:
 
 
 def _ignores_whole(repo: Repository, root: Path) -> bool:
-    """A repository that would never commit the vault's files is not the vault's."""
+    """Whether a repository ignores the vault's files, and so cannot be the vault's."""
     probes = {(root / name).relative_to(repo.root).as_posix() for name in (SETTINGS_FILE, "page.md")}
     return repo.ignored(probes) == probes
 
@@ -117,7 +125,7 @@ def _commit_own_files(storage: Storage, edits: list[Edit]) -> str | None:
     return changeset.result.commit
 
 
-def _start(root: Path, edits: list[Edit], left_out: list[LeftOut]) -> str:
+def _create_repository(root: Path, edits: list[Edit], left_out: list[LeftOut]) -> str:
     """Make the repository and its first commit. After a failure none is left, so a retry starts afresh."""
     for edit in edits:
         if edit.path == ignores.SYNCTHING:  # before there is a .git for Syncthing to copy

@@ -1,4 +1,4 @@
-"""What a vault lacks of the template, fitted to the folders and links that it already has."""
+"""The files of the template that a vault lacks, adapted to its existing folders and links."""
 
 import os
 import re
@@ -33,18 +33,21 @@ _MEANINGS = {
 
 
 class MissingFiles(NamedTuple):
+    """The edits that complete a vault, with notes for its owner."""
+
     edits: list[Edit]
     notes: list[str]
 
 
-def lacking(root: Path, view: View, *, demo: bool) -> MissingFiles:
+def missing_files(root: Path, view: View, *, demo: bool) -> MissingFiles:
+    """Plan the files that `init` adds. Nothing is written."""
     plan = MissingFiles(list(_ignore_files(root)), [])
     settings = view.settings
     if not os.path.lexists(root / SETTINGS_FILE):
         data = _settings_file(root, settings)
         settings = read_settings(data, settings.obsidian)
         plan.edits.append(Edit(SETTINGS_FILE, None, data))
-        plan.notes.extend(_taken_over(view, settings))
+        plan.notes.extend(_reused_folder_notes(view, settings))
         if not hook_is_strict(root, settings):
             plan.notes.append(
                 "Obsidian's Git plugin is enabled, so only a secret stops a commit. "
@@ -55,7 +58,7 @@ def lacking(root: Path, view: View, *, demo: bool) -> MissingFiles:
     for path, text in _pages(view, settings, demo=demo):
         if not _is_missing(root, path):
             continue
-        if linking := _captured(view, path):
+        if linking := _page_with_captured_link(view, path):
             plan.notes.append(f"{path} was not added, because a link in {linking} would then lead to it.")
         else:
             plan.edits.append(Edit(path, None, text.encode()))
@@ -63,12 +66,13 @@ def lacking(root: Path, view: View, *, demo: bool) -> MissingFiles:
 
 
 def make_private_folder(root: Path) -> None:
+    """Create private/, unless it exists in some letter case."""
     if _is_missing(root, PRIVATE_FOLDER):
         (root / PRIVATE_FOLDER).mkdir()
 
 
-def spelled(root: Path, path: str) -> str:
-    """The path, with those parts that are already there in their own letter case and Unicode form."""
+def existing_spelling(root: Path, path: str) -> str:
+    """Return a path whose existing parts have the letter case and Unicode form found on disk."""
     parts: list[str] = []
     for part in path.split("/"):
         folder = root.joinpath(*parts)
@@ -79,13 +83,13 @@ def spelled(root: Path, path: str) -> str:
 
 
 def _is_missing(root: Path, path: str) -> bool:
-    """Whether the path can be made: it is free, has no twin, and is ours to write."""
+    """Whether a path can be created: it is writable, and free in every letter case."""
     try:
         check_writable(root, path)
     except RefusedError:
         return False
     blocked = any((root / folder).is_file() for folder in Path(path).parents)
-    return not (blocked or os.path.lexists(root / path)) and spelled(root, path) == path
+    return not (blocked or os.path.lexists(root / path)) and existing_spelling(root, path) == path
 
 
 def _ignore_files(root: Path) -> Iterator[Edit]:
@@ -103,16 +107,16 @@ def _settings_file(root: Path, usual: Settings) -> bytes:
         taken = {PRIVATE_FOLDER, *map(fold, folders.values())}
         fitting = (one for one in choices if one and not is_hidden(one) and fold(one) not in taken)
         folders[purpose] = next(fitting, folders[purpose])
-    values = {purpose: spelled(root, folder) for purpose, folder in folders.items()}
+    values = {purpose: existing_spelling(root, folder) for purpose, folder in folders.items()}
     for kind, folder in usual.types.items():
-        values[kind] = spelled(root, f"{values['atlas']}/{folder}").rpartition("/")[2]
+        values[kind] = existing_spelling(root, f"{values['atlas']}/{folder}").rpartition("/")[2]
 
     setting = re.compile(rf"^( *)({'|'.join(values)}): .*", re.MULTILINE)
     template = bundled_text(f"vault-template/{SETTINGS_FILE}")
     return setting.sub(lambda line: f"{line[1]}{line[2]}: {inline(values[line[2]])}", template).encode()
 
 
-def _taken_over(view: View, settings: Settings) -> Iterator[str]:
+def _reused_folder_notes(view: View, settings: Settings) -> Iterator[str]:
     if any(map(in_private_folder, view.files)):
         yield f"Folders named {PRIVATE_FOLDER} are ignored by git and Syncthing; back them up another way."
     for purpose, meaning in _MEANINGS.items():
@@ -126,12 +130,12 @@ def _taken_over(view: View, settings: Settings) -> Iterator[str]:
 
 def _folders(settings: Settings) -> list[str]:
     own = settings.folders
-    shelves = (f"{own.atlas}/{folder}" for folder in dict.fromkeys(settings.types.values()))
-    return [own.observations, *shelves, own.domains, own.journal, own.review, own.agents]
+    type_folders = (f"{own.atlas}/{folder}" for folder in dict.fromkeys(settings.types.values()))
+    return [own.observations, *type_folders, own.domains, own.journal, own.review, own.agents]
 
 
 def _pages(view: View, settings: Settings, *, demo: bool) -> Iterator[tuple[str, str]]:
-    """The template's pages, by their paths in this vault."""
+    """Yield the template's pages, by their paths in this vault."""
     for name, path in GUIDES.items():
         yield path, guide(name, settings)
 
@@ -148,8 +152,8 @@ def _pages(view: View, settings: Settings, *, demo: bool) -> Iterator[tuple[str,
             yield own.get(folder, "") + path.removeprefix(folder), bundled_text(f"vault-template/{source}")
 
 
-def _captured(view: View, path: str) -> str | None:
-    """A page with a link that would lead elsewhere if this file were added."""
+def _page_with_captured_link(view: View, path: str) -> str | None:
+    """Return a page with a link that would lead elsewhere if this file were added."""
     resolver = view.resolver.changed([path], [])
     for page in view.having(link_name(path)):
         if any(resolver.resolve(link.target, page) != target for link, target in view.links(page)):

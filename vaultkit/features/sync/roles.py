@@ -11,6 +11,8 @@ from vaultkit.writer.manager import TransactionManager
 
 
 class SyncSetup(NamedTuple):
+    """The result of `vault sync setup`."""
+
     role: str
     commit: str | None
     changed: tuple[str, ...]
@@ -18,6 +20,8 @@ class SyncSetup(NamedTuple):
 
 
 class SyncStatus(NamedTuple):
+    """The result of `vault sync status`."""
+
     role: str
     missing: list[str]
     shadowed: list[str]  # there, but below a line that may match first
@@ -26,7 +30,7 @@ class SyncStatus(NamedTuple):
 
 
 def setup(manager: TransactionManager, role: str | None) -> SyncSetup:
-    """Without a role, the device keeps the one that it has."""
+    """Write the device's .stignore for a role. Without a role, it keeps the one that it has."""
     if role is not None and role not in ROLES:
         raise VaultError(f"{role!r} is not a role; use one of: {', '.join(ROLES)}")
     root = manager.storage.root

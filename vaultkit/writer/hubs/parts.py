@@ -21,18 +21,20 @@ _RANGES = (("0", "9"), ("a", "e"), ("f", "j"), ("k", "o"), ("p", "t"), ("u", "z"
 
 
 class HubPart(NamedTuple):
+    """A node of the trie: a list of names and of smaller parts."""
+
     name: str  # valid in a file name and in a link; empty for the whole
     label: str
     items: "Sequence[str | HubPart]"
 
 
 def split(names: Sequence[str]) -> HubPart:
-    """Names of files, and of folders with a final slash, with at most MAX_LINKS items in each part."""
+    """Split names into parts of at most MAX_LINKS items. A folder's name has a final slash."""
     return HubPart("", "", _items(sorted((_key(name), name) for name in names)))
 
 
 def _key(name: str) -> str:
-    """The name's words, then a hash to part the names that have the same words."""
+    """Return the sort key: the name's words, then a hash to separate names with the same words."""
     words = re.sub(r"[^0-9a-z\xa1-\ud7ff\ue000-\U0010ffff]+", "-", name_key(without_md(name))).strip("-")
     digest = hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
     start = words.encode()[:MAX_STEM_BYTES].decode(errors="ignore")
@@ -63,7 +65,7 @@ def _reading_order(keyed: tuple[str, str]) -> tuple[bool, str]:
 
 
 def _ranges(character: str) -> Iterator[str]:
-    """Ever narrower ranges that hold the character. No range, nor the whole, has more than 40 in it."""
+    """Yield ever narrower ranges that hold the character. None has more than 40 subranges."""
     if character.isascii():
         yield from (f"({low}-{high})" for low, high in _RANGES if low <= character <= high)
     else:

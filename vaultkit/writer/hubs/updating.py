@@ -1,4 +1,4 @@
-"""Writing the hubs: which folders get one, what each lists, and which are taken away."""
+"""Updating hubs: which folders get one, what each lists, and which are removed."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ class _Hub(NamedTuple):
 
 
 def update_hubs(changeset: Changeset) -> None:
-    """Make every hub true, and take away those that have nothing to list. Twice is the same as once."""
+    """Bring every hub up to date, and remove those that have nothing to list. Idempotent."""
     before = changeset.view
     hubs = {path: hub for path, hub in _planned(before) if _may_write(changeset, path)}
     new = [path for path in hubs if path not in before.files]
@@ -67,16 +67,17 @@ def update_hubs(changeset: Changeset) -> None:
         changeset.edit(path, partial(with_region, name=HUB_REGION, text=text))
     for path in spare:
         if _may_write(changeset, path) and region_text(changeset.content(path), HUB_REGION):
-            changeset.write(path, _retired(view, path, changeset.content(path)))
+            changeset.write(path, _emptied(view, path, changeset.content(path)))
 
 
 def has_hubs(view: View) -> bool:
+    """Whether the vault has a generated hub."""
     indexes = filter(is_index, view.files)
     return any(link.region == HUB_REGION for path in indexes for link in view.page(path).links)
 
 
 def hub_texts(view: View) -> dict[str, str]:
-    """The list that each hub should hold, whatever the hubs hold now."""
+    """Return the list that each hub should hold, whatever it holds now."""
     hubs = dict(_planned(view))
     whole = Overlay(view, {path: Page() for path in hubs if path not in view.files})
     return {path: _text(whole, path, hub, lambda _: None) for path, hub in hubs.items()}
@@ -88,7 +89,7 @@ def _planned(view: View) -> Iterator[tuple[str, _Hub]]:
 
 
 def _contents(view: View) -> dict[str, set[str]]:
-    """What each folder lists. Private pages have no part in it, so no hub's name or shape tells of one."""
+    """Return the names that each folder lists. Private pages affect no hub's name or shape."""
     contents: dict[str, set[str]] = {}
     for path in view.pages("durable"):
         if view.is_knowledge(path) and not view.is_private(path):
@@ -113,18 +114,18 @@ def _hubs_of(view: View, folder: str, part: HubPart) -> Iterator[tuple[str, _Hub
     items = []
     for item in part.items:
         if isinstance(item, HubPart):
-            items.append(_Item(_as_spelled(view, hub_path(folder, item.name)), item.label))
+            items.append(_Item(_existing_path(view, hub_path(folder, item.name)), item.label))
             yield from _hubs_of(view, folder, item)
         elif item.endswith("/"):
-            items.append(_Item(_as_spelled(view, hub_path(f"{folder}/{item[:-1]}")), item))
+            items.append(_Item(_existing_path(view, hub_path(f"{folder}/{item[:-1]}")), item))
         else:
             items.append(_Item(f"{folder}/{item}"))
     heading = f"{name_of(folder)}: {part.label}" if part.name else name_of(folder)
-    yield _as_spelled(view, hub_path(folder, part.name)), _Hub(heading, items)
+    yield _existing_path(view, hub_path(folder, part.name)), _Hub(heading, items)
 
 
-def _as_spelled(view: View, path: str) -> str:
-    """The file that has this name in any letter case, such as a person's `_Index.md`."""
+def _existing_path(view: View, path: str) -> str:
+    """Return the file that has this name in any letter case, such as a person's `_Index.md`."""
     if path in view.files:
         return path
     return min((one for one in view.resolver.namesakes(path) if fold(one) == fold(path)), default=path)
@@ -140,7 +141,7 @@ def _may_write(changeset: Changeset, path: str) -> bool:
 
 
 def _capturing(changeset: Changeset, new: list[str]) -> set[str]:
-    """The new hubs that would capture a link in a page where it can't be respelled."""
+    """Return the new hubs that would capture a link in a page that can't be rewritten."""
     view = changeset.view
     linking = {path for name in set(map(link_name, new)) for path in view.having(name)}
     fixed = [path for path in linking if not _may_relink(changeset, path)]
@@ -161,8 +162,8 @@ def _may_relink(changeset: Changeset, path: str) -> bool:
         return False
 
 
-def _retired(view: View, path: str, data: bytes) -> bytes | None:
-    """What is left of a hub with nothing to list: a person's text, or a place for their links to lead."""
+def _emptied(view: View, path: str, data: bytes) -> bytes | None:
+    """Return what remains of an empty hub: a person's text, a stub for their links, or None."""
     rest = with_region(data, HUB_REGION, "")
     if rest.decode("utf-8-sig").strip():
         return rest
@@ -183,7 +184,7 @@ def _text(view: View, path: str, hub: _Hub, read: Read) -> str:
 def _hub_line(view: View, origin: str, item: _Item) -> str:
     if item.path not in view.files or view.is_private(item.path):
         return escape_markdown(item.label)
-    about = (item.path, _as_spelled(view, f"{folder_of(item.path)}/{STRUCTURE}"))
+    about = (item.path, _existing_path(view, f"{folder_of(item.path)}/{STRUCTURE}"))
     readable = (one for one in about if one in view.files and not view.is_private(one))
     given = (_shareable(view, one, fields.text(view.page(one), "description")) for one in readable)
     description = next(filter(None, given), "") if item.label.endswith("/") else ""
@@ -195,10 +196,12 @@ def _page_line(view: View, origin: str, item: _Item, read: Read) -> str:
     data = read(path) or b""
     title = _shareable(view, path, fields.title(path, page), data) or stem_of(path)
     name = escape_markdown(title) if _UNLINKABLE.search(path) else link_to(view, path, origin, title)
-    return _described(name + _mark(view, path, page), _shareable(view, path, fields.description(page), data))
+    return _described(
+        name + _status_suffix(view, path, page), _shareable(view, path, fields.description(page), data)
+    )
 
 
-def _mark(view: View, path: str, page: Page) -> str:
+def _status_suffix(view: View, path: str, page: Page) -> str:
     status = fields.word(page, "status")
     if status in fields.RETIRED:
         return f" ({status})"
@@ -210,7 +213,7 @@ def _described(name: str, description: str) -> str:
 
 
 def _shareable(view: View, path: str, text: str, data: bytes = b"") -> str:
-    """A page's words on one line, with links as they read. Nothing, if they name a private page."""
+    """Return text from a page on one line, with links as plain words; "" if it names a private page."""
     if names_private(view, path, text, data=data):
         return ""
     return shortened(redact(_WIKILINK.sub(lambda link: link[2] or link[1], text)), MAX_DESCRIPTION)
