@@ -24,7 +24,7 @@ _NICKNAMES = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * *
 
 
 class Job(NamedTuple):
-    """One entry under `jobs`. Spans are in seconds."""
+    """One entry under `jobs`. Durations are in seconds."""
 
     id: str
     run: str  # the name of its task
@@ -40,11 +40,15 @@ class Job(NamedTuple):
 
 
 class ScheduleConfig(NamedTuple):
+    """The jobs of a vault, and how many may run at once."""
+
     jobs: Mapping[str, Job] = {}
     max_concurrent: int = 2
 
 
 class Recipients(NamedTuple):
+    """The apprise URLs that notices go to, and the hours in which none is sent."""
+
     urls: tuple[str, ...] = ()
     quiet: QuietHours | None = None
 
@@ -53,7 +57,7 @@ class Recipients(NamedTuple):
 
 
 class ReloadingConfig(Generic[T]):
-    """What the config says now. It is parsed again only when its bytes have changed."""
+    """A callable that returns the current config, parsed again only when the file has changed."""
 
     def __init__(self, parse: Callable[[], T]) -> None:
         self._parse = parse
@@ -89,6 +93,7 @@ _SHARED = (*_CLOCK, *_OPTIONS)  # given beside `jobs`, these hold for each job t
 
 
 def load_schedule(root: Path, tasks: Collection[str]) -> ScheduleConfig:
+    """Read a vault's jobs from the machine's config. `tasks` names what a job can run."""
     given = machine_section(root, "schedule").section(("jobs", "max_concurrent", *_SHARED))
     jobs: dict[str, Job] = {}
     for name, entry in given["jobs"].items(empty=True):
@@ -140,6 +145,7 @@ def _quiet_hours(given: Mapping[str, ConfigValue]) -> QuietHours | None:
 
 
 def load_recipients(root: Path) -> Recipients:
+    """Read from the machine's config where a vault's notices go."""
     own = machine_section(root, "notices").section(("urls", *_CLOCK))
     if "urls" not in own:
         return Recipients()

@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     from apprise import Apprise
 
 SEND_TIMEOUT = 30.0
-SOON = 2.0  # seconds between looks while someone is sending
+SOON = 2.0  # seconds between polls while someone is sending
 FIRST_RETRY = 30.0
 LONGEST_WAIT = 60.0
 MAX_TRIES = 175  # about a week
 
 
 class Notice(NamedTuple):
-    """Stored as it is, so a change to its fields needs a new format."""
+    """A notice in the outbox. A change to its fields needs a new format."""
 
     title: str = ""
     body: str = ""
@@ -43,18 +43,20 @@ class Notice(NamedTuple):
 
 
 class Notices:
+    """The outbox: `post` stores a notice, and `flush` sends those that are due."""
+
     def __init__(self, repo: Repository, clock: Callable[[], float] = time.time) -> None:
         self.report: Callable[[str], None] = lambda message: None
         self._clock = clock
         self._config = ReloadingConfig(lambda: load_recipients(repo.root))
         self._ledger = Ledger(repo, clock)
         self._outbox, self._sent = self._ledger.folder / "outbox", self._ledger.folder / "sent"
-        self._untold: deque[str] = deque()  # `report` is called only in the caller's own thread
-        self._troubles = ErrorReporter(self._ledger, self._untold.append)
+        self._unreported: deque[str] = deque()  # `report` is called only in the caller's own thread
+        self._errors = ErrorReporter(self._ledger, self._unreported.append)
         self._sender = threading.Thread()
 
     def post(self, key: str, title: str, body: str, *, not_before: float = 0.0) -> None:
-        """Put a notice in the outbox, unless its key was ever there or there is nobody to tell."""
+        """Put a notice in the outbox, unless its key was ever there or there is no recipient."""
         with suppress(VaultError):  # under a wrong config it is kept, and `flush` says what is wrong
             if not self._config().urls:
                 return
@@ -69,14 +71,14 @@ class Notices:
         A slow service goes on in the background once `patience` has run out.
         """
         wait = LONGEST_WAIT
-        with self._troubles.caught("notices"):
+        with self._errors.caught("notices"):
             if not self._sender.is_alive() and not self._wait():
                 self._sender = threading.Thread(target=self._send_due, daemon=True)
                 self._sender.start()
                 self._sender.join(patience)
             wait = SOON if self._sender.is_alive() else self._wait() or SOON
-        while self._untold:
-            self.report(self._untold.popleft())
+        while self._unreported:
+            self.report(self._unreported.popleft())
         return wait
 
     def _wait(self) -> float:
@@ -89,7 +91,7 @@ class Notices:
     def _waiting(self) -> list[tuple[str, Notice]]:
         found = []
         for file in self._outbox.glob("*.json"):
-            with self._troubles.caught(file.name):
+            with self._errors.caught(file.name):
                 if notice := self._ledger.read(f"outbox/{file.name}", Notice(), "read it, and delete it"):
                     found.append((file.name, notice))
         return sorted(found, key=lambda one: one[1].posted)
@@ -99,7 +101,7 @@ class Notices:
         return notice
 
     def _send_due(self) -> None:
-        with self._troubles.caught("outbox"):
+        with self._errors.caught("outbox"):
             if not (lock := self._ledger.claim("outbox.sender")):
                 return
             try:
@@ -112,19 +114,19 @@ class Notices:
 
     def _send(self, name: str, notice: Notice, urls: tuple[str, ...], failing: set[str]) -> None:
         if notice.sending:
-            self._doubt(notice, "the process that was sending it ended")
+            self._report_uncertain(notice, "the process that was sending it ended")
             notice = self._save(name, notice._replace(sending=False))
         for number, url in enumerate(urls, 1):
             if digest(url) not in notice.reached and url not in failing:
                 failing.add(url)  # so that a service which is down costs one try, however many notices wait
-                with self._troubles.caught(f"url {number}"):
+                with self._errors.caught(f"url {number}"):
                     notice = self._deliver(name, notice, url, f"notices.urls, number {number}")
                     failing.remove(url)
         tries = notice.tries + 1
         if all(digest(url) in notice.reached for url in urls):
             self._close(name, "notice-sent", notice)
         elif tries >= MAX_TRIES:
-            self._untold.append(f"gave up on the notice {notice.title!r} after {tries} tries")
+            self._unreported.append(f"gave up on the notice {notice.title!r} after {tries} tries")
             self._close(name, "notice-dropped", notice)
         else:
             again = self._clock() + backoff(FIRST_RETRY, tries)
@@ -136,7 +138,7 @@ class Notices:
         self._save(name, reached._replace(sending=True))
         status = service.notify(notice.body or notice.title, notice.title, timeout=SEND_TIMEOUT).status.name
         if status == "TIMEOUT":
-            self._doubt(notice, f"{label} did not answer in time")
+            self._report_uncertain(notice, f"{label} did not answer in time")
         elif status != "SUCCESS":
             self._save(name, notice)
             raise VaultError(
@@ -144,12 +146,12 @@ class Notices:
             )
         return self._save(name, reached)
 
-    def _doubt(self, notice: Notice, why: str) -> None:
+    def _report_uncertain(self, notice: Notice, why: str) -> None:
         message = f"the notice {notice.title!r} may not have arrived, and is not sent again: {why}"
-        self._untold.append(self._ledger.log("", "notice-in-doubt", message).detail)
+        self._unreported.append(self._ledger.log("", "notice-in-doubt", message).detail)
 
     def _close(self, name: str, event: str, notice: Notice) -> None:
-        """An empty file remembers the key."""
+        """Remove a notice from the outbox, and leave an empty file that remembers its key."""
         with self._ledger.guard():
             self._sent.mkdir(exist_ok=True)
             (self._sent / name).touch()

@@ -1,4 +1,4 @@
-"""A job's process, seen from both ends: one line of JSON in, and one out.
+"""Running a job in a child process, from both sides: one line of JSON in, and one out.
 
 It leads a process group, so that whatever it starts ends with it. Its standard input stays open as a
 lifeline: if the scheduler is killed, the job sees that and ends too.
@@ -21,12 +21,14 @@ from filelock import FileLock
 from vaultkit.errors import ConflictError, VaultError, explain
 from vaultkit.schedule.rules import RunOutcome
 from vaultkit.schedule.tasks import TaskInput, TaskResult
-from vaultkit.schedule.timing import spelled
+from vaultkit.schedule.timing import format_duration
 
 GRACE = 2.0  # seconds between asking a job to end and killing it
 
 
 class JobOrder(NamedTuple):
+    """What the scheduler sends to a job's process."""
+
     root: str
     task: str
     turn: TaskInput
@@ -37,6 +39,8 @@ class JobOrder(NamedTuple):
 
 
 class Process:
+    """The scheduler's handle on a job's process."""
+
     def __init__(self, command: Sequence[str], order: JobOrder) -> None:
         # Files never fill up as pipes do, so nobody has to keep reading.
         self._answer, self._errors = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
@@ -51,11 +55,12 @@ class Process:
 
     def _send(self, order: JobOrder) -> None:
         assert self._child.stdin
-        with suppress(OSError, ValueError):  # it has ended already, which `poll` will tell
+        with suppress(OSError, ValueError):  # it has ended already, which `poll` will report
             self._child.stdin.write(json.dumps(order).encode() + b"\n")
             self._child.stdin.flush()
 
     def stop(self) -> None:
+        """Ask the process to end. `poll` kills it if it does not."""
         self._end(RunOutcome("stopped", TaskResult("the scheduler was stopped")))
 
     def _end(self, why: RunOutcome) -> None:
@@ -64,14 +69,14 @@ class Process:
             _signal_group(self._child.pid, kill=False)
 
     def poll(self) -> RunOutcome | None:
-        """How it ended, if it has. One that is overdue is asked to end, and then killed."""
+        """Return the outcome if the process has ended. An overdue one is terminated, and then killed."""
         if self._outcome is None and self._child.poll() is not None:
             _signal_group(self._child.pid, kill=True)
             self._outcome = self._collect()
         elif self._outcome is None and time.monotonic() >= self._deadline:
             if self._ending:
                 _signal_group(self._child.pid, kill=True)
-            self._end(RunOutcome("timed-out", TaskResult(f"it took over {spelled(self._timeout)}")))
+            self._end(RunOutcome("timed-out", TaskResult(f"it took over {format_duration(self._timeout)}")))
         return self._outcome
 
     def _collect(self) -> RunOutcome:
@@ -99,7 +104,7 @@ def _signal_group(leader: int, *, kill: bool) -> None:
 
 
 def serve(work: Callable[[JobOrder], TaskResult]) -> None:
-    """Be a job's process: take the order, do the work and answer."""
+    """Run in the job's process: read the order, do the work and write the outcome."""
     order = JobOrder(*json.loads(sys.stdin.buffer.readline()))
     lifeline, answer = os.dup(0), os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

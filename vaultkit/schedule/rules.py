@@ -1,4 +1,4 @@
-"""A job's state, and the pure rules that lead from one state to the next."""
+"""A job's state machine, as pure functions."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,7 +12,7 @@ CORRECTION = 3 * 3600  # a clock that goes back further than this was wrong befo
 
 
 class JobState(NamedTuple):
-    """Stored as it is, so a change to its fields needs a new format. An instant of 0 means none."""
+    """A job's stored state. A change to its fields needs a new format. An instant of 0 means none."""
 
     origin: float = 0.0  # when the job was first seen
     served: float = 0.0  # every time up to here has been run or skipped
@@ -31,6 +31,8 @@ class JobState(NamedTuple):
 
 
 class RunOutcome(NamedTuple):
+    """How one run of a job ended."""
+
     kind: str  # succeeded, failed, timed-out, interrupted, postponed or stopped
     done: TaskResult
 
@@ -39,12 +41,12 @@ FAILURES = ("failed", "timed-out", "interrupted")
 
 
 def offset(job: Job) -> int:
-    """How long after its time a job starts, so that jobs with one schedule don't start at once."""
+    """Return a job's delay after its scheduled time, so that jobs with one schedule don't start at once."""
     return stagger(job.id, min(job.stagger, job.when.seconds) if isinstance(job.when, Every) else job.stagger)
 
 
 def oriented(state: JobState, now: float) -> JobState:
-    """The state, counting from now if the job is new or last ran while the clock was far ahead."""
+    """Restart the state's timing from now, if the job is new or last ran while the clock was far ahead."""
     if state.origin and max(state.origin, state.served, state.last_run) <= now + CORRECTION:
         return state
     return state._replace(
@@ -53,7 +55,7 @@ def oriented(state: JobState, now: float) -> JobState:
 
 
 def due(job: Job, state: JobState) -> float:
-    """When the job next wants to run. However many times were missed, they come to one."""
+    """Return when the job is next due. Any number of missed runs counts as one."""
     if state.paused:
         return NEVER
     wanted = state.again or NEVER
@@ -64,12 +66,12 @@ def due(job: Job, state: JobState) -> float:
 
 
 def _next_trial(job: Job, state: JobState) -> float:
-    """When an open circuit lets one run through."""
+    """Return when an open circuit lets one run through."""
     return state.opened and state.last_run + job.cooldown
 
 
 def held_back(job: Job, state: JobState, now: float) -> tuple[JobState, str, str] | None:
-    """If the job may not start now: its next state, what becomes of the run, and why."""
+    """If the job may not start now, return its next state, the event to log, and the reason."""
     if state.paused:
         return state, "skipped", "it is paused"
     if now < _next_trial(job, state):
@@ -82,11 +84,13 @@ def held_back(job: Job, state: JobState, now: float) -> tuple[JobState, str, str
 
 
 def started(job: Job, state: JobState, now: float) -> JobState:
+    """Return the state once a run has started."""
     key = state.key or f"{job.id}@{now:.6f}"
     return state._replace(running=True, served=now, again=0.0, last_run=now, key=key)
 
 
 def ended(job: Job, state: JobState, outcome: RunOutcome, now: float) -> JobState:
+    """Return the state after a run, with a retry scheduled or the circuit opened if it failed."""
     state = state._replace(running=False, last_outcome=outcome.kind)
     if outcome.kind == "succeeded":
         return closed(state)._replace(
@@ -103,11 +107,12 @@ def ended(job: Job, state: JobState, outcome: RunOutcome, now: float) -> JobStat
 
 
 def closed(state: JobState) -> JobState:
+    """Return the state with its circuit closed and its failures forgotten."""
     return state._replace(attempts=0, failures=0, opened=0.0)
 
 
 def period(job: Job, now: float) -> float | None:
-    """The longest of the gaps between its next runs: a job that is silent for much longer is stuck."""
+    """Return the longest gap between a job's next runs. A job that is silent much longer is stuck."""
     if job.when is None:
         return None
     times = [job.when.after(now, now)]

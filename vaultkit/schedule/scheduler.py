@@ -22,14 +22,16 @@ from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.process import GRACE, JobOrder, Process
 from vaultkit.schedule.rules import JobState, RunOutcome
 from vaultkit.schedule.tasks import TaskInput, TaskResult
-from vaultkit.schedule.timing import NEVER, spelled
+from vaultkit.schedule.timing import NEVER, format_duration
 
-POLL = 0.1  # seconds between looks at a running job
-CROWDED = 1.0  # between looks at a job or a slot that another process has
+POLL = 0.1  # seconds between polls of a running job
+CROWDED = 1.0  # between polls of a job or a slot that another process has
 LONGEST_WAIT = 60.0  # a laptop sleeps, clocks are set, and other processes pause and resume jobs
 
 
 class JobStatus(NamedTuple):
+    """A job as `vault schedule` lists it."""
+
     id: str
     run: str
     schedule: str | None
@@ -70,17 +72,17 @@ class Scheduler:
         self._config = ReloadingConfig(lambda: load_schedule(repo.root, tasks))
         self._schedule = ScheduleConfig()
         self._ledger = Ledger(repo, clock)
-        self._troubles = ErrorReporter(self._ledger, lambda text: self.report(text))
+        self._errors = ErrorReporter(self._ledger, lambda text: self.report(text))
         self._running: dict[str, Run] = {}
 
     def tick(self) -> float:
-        """Reap and start jobs without waiting for any. Returns the seconds until the next tick is wanted."""
+        """Reap and start jobs without waiting for any. Return the seconds until the next tick."""
         self._reap()
-        with self._troubles.caught("schedule"):  # while it is wrong, the last good one holds
+        with self._errors.caught("schedule"):  # while it is wrong, the last good one holds
             self._schedule = self._config()
         idle = [job for job in self._schedule.jobs.values() if job.id not in self._running]
         # Whichever has waited longest goes first, so that none starves behind the cap.
-        waits = [self._attend(job) for job in sorted(idle, key=self._last_run)]
+        waits = [self._start_if_due(job) for job in sorted(idle, key=self._last_run)]
         return POLL if self._running else min(waits, default=NEVER)
 
     def _last_run(self, job: Job) -> float:
@@ -89,8 +91,8 @@ class Scheduler:
         except (VaultError, OSError):
             return 0
 
-    def _attend(self, job: Job) -> float:
-        with self._troubles.caught(f"start {job.id}", job.id), self._ledger.guard():
+    def _start_if_due(self, job: Job) -> float:
+        with self._errors.caught(f"start {job.id}", job.id), self._ledger.guard():
             state = self._current_state(job)
             if state.running:
                 return CROWDED
@@ -105,7 +107,7 @@ class Scheduler:
         for name, run in list(self._running.items()):
             if outcome := run.process.poll():
                 del self._running[name]
-                with self._troubles.caught(f"end {name}", name), run.locks:
+                with self._errors.caught(f"end {name}", name), run.locks:
                     self._finish(run, outcome)
 
     def stop(self) -> None:
@@ -172,13 +174,14 @@ class Scheduler:
             return self._ledger.log(job.id, "resumed")
 
     def events(self, name: str | None = None) -> list[Event]:
-        """The log, oldest first. It also remembers jobs that have left the config."""
+        """Return the log, oldest first. It includes jobs that have left the config."""
         found = [event for event in self._ledger.events() if name is None or event.job == name.lower()]
         if name is not None and not found:
             self._job(name)
         return found
 
     def statuses(self) -> list[JobStatus]:
+        """Return the status of every job in the config."""
         return [self._status(job) for job in self._config().jobs.values()]
 
     def _status(self, job: Job) -> JobStatus:
@@ -242,7 +245,7 @@ class Scheduler:
         return bool(lock)
 
     def _current_state(self, job: Job) -> JobState:
-        """The job's state, brought up to date. Call this, and act on it, under the guard."""
+        """Return a job's state, after recording an abandoned run. Call this under the guard."""
         try:
             stored = self._read_state(job)
         except DamagedError as error:
@@ -292,14 +295,17 @@ class Scheduler:
             return self._record(run.job, outcome)
 
     def _record(self, job: Job, outcome: RunOutcome) -> Event:
-        """Notices go first: after a crash here the run is repeated, and their keys keep them single."""
+        """Store and log a run's outcome.
+
+        Notices go first: after a crash here the run is repeated, and their keys prevent duplicates.
+        """
         now, before = self._clock(), self._read_state(job)
         state, detail = rules.ended(job, before, outcome, now), outcome.done.summary
         if outcome.done.notice:
             self._notify(job, f"run {before.key}", job.id, outcome.done.notice)
         if has_opened := state.opened and not before.opened:
             advice = (
-                f"It is now tried only every {spelled(job.cooldown)}. "
+                f"It is now tried only every {format_duration(job.cooldown)}. "
                 f"`vault schedule tail {job.id}` says why, and `vault schedule resume {job.id}` restarts it."
             )
             self._notify(
@@ -307,7 +313,7 @@ class Scheduler:
             )
         self._save_state(job, state)
         if outcome.kind in rules.FAILURES and state.again:
-            detail += f"; it is tried again in {spelled(round(state.again - now, 3))}"
+            detail += f"; it is tried again in {format_duration(round(state.again - now, 3))}"
         event = self._ledger.log(job.id, outcome.kind, detail)
         if outcome.kind in rules.FAILURES:
             self.report(f"job {job.id} {event.event}: {event.detail}")

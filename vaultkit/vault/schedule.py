@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 
 
 class Schedule(Part):
+    """The scheduled jobs of a vault."""
+
     def jobs(self) -> list[JobStatus]:
+        """Return the status of every job."""
         return self._wiring.scheduler.statuses()
 
     def run(self, job: str, *, force: bool = False, report: Callable[[str], None] | None = None) -> Event:
-        """Run a job now, send its notices, and return its last event. `report` is told of troubles."""
+        """Run a job now, send its notices, and return its last event. `report` receives error messages."""
         from vaultkit.schedule.notices import SEND_TIMEOUT
 
         scheduler, notices = self._wiring.scheduler, self._wiring.notices
@@ -40,5 +43,5 @@ class Schedule(Part):
         return self._wiring.scheduler.resume(job, reset=reset)
 
     def events(self, job: str | None = None, *, limit: int = 20) -> list[Event]:
-        """The latest events, oldest first."""
+        """Return the latest events of one job or all, oldest first."""
         return self._wiring.scheduler.events(job)[-limit:]

@@ -1,6 +1,5 @@
 """Checking the staged commit for the findings that it would introduce."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from vaultkit.checks.judge import findings
@@ -9,7 +8,7 @@ from vaultkit.checks.view import Overlay, View
 from vaultkit.config import RULES, SETTINGS_FILE, Settings, inside
 from vaultkit.disk.files import is_evicted, read_file
 from vaultkit.disk.settings import load_settings
-from vaultkit.errors import Finding, VaultError
+from vaultkit.errors import ConfigError, Finding, VaultError
 from vaultkit.features.check.secrets import staged_secrets
 from vaultkit.git import Repository, join_paths, run_git
 from vaultkit.git.filters import Filters
@@ -118,8 +117,7 @@ def _staged_settings(repo: Repository, filters: Filters) -> tuple[Settings, list
     try:
         return load_settings(repo.root, staged), []
     except VaultError as error:
-        place = re.match(rf"{SETTINGS_FILE}:(\d+): ", str(error))
-        line, message = (int(place[1]), str(error)[place.end() :]) if place else (1, str(error))
+        line, message = (error.line, error.problem) if isinstance(error, ConfigError) else (1, str(error))
         severity = "warning" if staged == committed else "error"
         finding = Finding(SETTINGS_FILE, line, severity, "unreadable", message, "correct the setting")
     try:

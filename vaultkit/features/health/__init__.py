@@ -1,1 +1,1 @@
-"""`vault doctor`: how healthy a vault is, and mending what has one right answer."""
+"""The vault's health: `vault doctor`, `vault status` and the HTML report."""

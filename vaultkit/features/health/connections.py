@@ -1,4 +1,4 @@
-"""Pages that stand alone, and pages that stand twice."""
+"""Finding orphans and likely duplicates among the pages."""
 
 import re
 
@@ -14,7 +14,7 @@ _PLACEHOLDER = re.compile(r"\{\{|<%")  # a template's title, wherever it is kept
 
 
 def orphans(survey: Survey) -> list[Case]:
-    """The pages that no written link joins to another, in either direction."""
+    """Return the pages that have no written link to or from another page."""
     view, joined = survey.view, set[str]()
     for path in filter(holds_links, view.files):
         if view.settings.tier(path) not in ("review", "observation", "agent") and not conflict_original(path):
@@ -25,7 +25,7 @@ def orphans(survey: Survey) -> list[Case]:
 
 
 def duplicates(survey: Survey) -> list[Case]:
-    """Each page that has the name of an earlier one of its type, or nearly so.
+    """Return each page that has the same name as an earlier page of its type, or nearly so.
 
     People keep namesakes apart by folders. So among their own notes, it takes one title in one folder.
     """
@@ -38,8 +38,8 @@ def duplicates(survey: Survey) -> list[Case]:
             continue
         twins = []
         for key in map(name_key, fields.names(path, page) if bound else [title]):
-            shelf = (type_of(view.settings, path, page), _letters(key)) if bound else (folder_of(path), key)
-            alike = met.setdefault(shelf, [])
+            group = (type_of(view.settings, path, page), _letters(key)) if bound else (folder_of(path), key)
+            alike = met.setdefault(group, [])
             twins += [other for other, its in alike[:MAX_COMPARED] if other != path and nearly_same(key, its)]
             alike.append((path, key))
         if twins:
@@ -51,5 +51,5 @@ def duplicates(survey: Survey) -> list[Case]:
 
 
 def _letters(key: str) -> str:
-    """A key shared by names that differ in spacing, word order, 'the', a plural's s or swapped letters."""
+    """Return a key that ignores spacing, word order, 'the', a plural's s and swapped letters."""
     return "".join(sorted(key.removeprefix("the ").replace(" ", "").replace("s", "")))

@@ -1,4 +1,4 @@
-"""The status in the day's note, which is found or made as Obsidian's Daily notes would."""
+"""Writing the status into today's daily note, which is found or created as Obsidian would."""
 
 import re
 from datetime import datetime, timedelta
@@ -36,6 +36,7 @@ class _DailyNotes(NamedTuple):
 
 
 def write_status(manager: TransactionManager, now: datetime) -> Result:
+    """Write the status into today's note, replacing an earlier one. Private pages are left out."""
     with manager.begin("status", f"Write the status of {now:%Y-%m-%d}") as changeset:
         options = ObsidianFiles(changeset.root)
         daily = _daily_notes(changeset, options)
@@ -56,7 +57,7 @@ def write_status(manager: TransactionManager, now: datetime) -> Result:
 
 
 def _daily_notes(changeset: Changeset, options: ObsidianFiles) -> _DailyNotes:
-    """The settings of Periodic Notes if it keeps the daily notes, and otherwise Obsidian's own."""
+    """Return the settings of Periodic Notes if it keeps the daily notes, or else Obsidian's own."""
     settings, given = changeset.view.settings, options.stored(_OPTIONS)
     match options.stored(f"plugins/{_PERIODIC}/data.json"):
         case {"daily": {"enabled": True} as daily} if _PERIODIC in settings.obsidian.plugins:
@@ -70,7 +71,7 @@ def _daily_notes(changeset: Changeset, options: ObsidianFiles) -> _DailyNotes:
 
 
 def _require_english_names(changeset: Changeset, daily: _DailyNotes, now: datetime) -> None:
-    """The vault doesn't say which language Obsidian uses, so the notes that are there have to show it."""
+    """Raise if existing notes name months or weekdays in another language. No setting tells us."""
     if not re.search("MMM|dd", re.sub(r"\[.*?\]", "", daily.format)):
         return
     start = f"{daily.folder}/".lstrip("/")
@@ -85,7 +86,7 @@ def _require_english_names(changeset: Changeset, daily: _DailyNotes, now: dateti
 def _from_template(
     changeset: Changeset, options: ObsidianFiles, name: str, path: str, now: datetime
 ) -> bytes:
-    """Obsidian applies the template only to a note that it creates, so a new one gets it here."""
+    """Return a new note's text. Obsidian applies the template only to a note that it creates itself."""
     if not name:
         return b""
     if not (template := changeset.view.find(name)):

@@ -1,4 +1,4 @@
-"""`vault doctor`: the gates, the installation and the findings, from one look at the vault."""
+"""`vault doctor`: the gates, the installation checks and the findings, from one survey of the vault."""
 
 from collections.abc import Callable
 from datetime import date, datetime
@@ -15,6 +15,8 @@ from vaultkit.writer.manager import TransactionManager
 
 
 class Examination(NamedTuple):
+    """The result of `vault doctor`."""
+
     gates: list[Gate]
     installation: list[InstallationCheck]
     findings: list[Finding]  # as `check` gives them, without "did you mean"
@@ -22,10 +24,12 @@ class Examination(NamedTuple):
 
     @property
     def failed(self) -> bool:
+        """Whether a gate or an installation check has the status FAIL."""
         return "FAIL" in [*(gate.status for gate in self.gates), *(part.status for part in self.installation)]
 
 
 def examine(manager: TransactionManager, jobs: Callable[[], list[JobStatus]] | None) -> Examination:
+    """Run the gates and the installation checks. Without `jobs`, scheduled jobs are not checked."""
     survey = survey_of(manager)
     return Examination(
         check_gates(survey),
@@ -36,6 +40,7 @@ def examine(manager: TransactionManager, jobs: Callable[[], list[JobStatus]] | N
 
 
 def survey_of(manager: TransactionManager) -> Survey:
+    """Return today's survey of the whole vault."""
     return Survey(manager.view(), date.today(), repo=manager.storage.repository)
 
 

@@ -1,4 +1,4 @@
-"""The seven gates, judged from a survey of the vault."""
+"""The doctor's seven gates: each sums up its symptoms in a status, the worst cases and a next step."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -24,6 +24,8 @@ GATES = {
 
 
 class Gate(NamedTuple):
+    """The result of one gate."""
+
     name: str
     status: Status
     summary: str
@@ -42,24 +44,24 @@ def check_gates(survey: Survey) -> list[Gate]:
     return [_gate(name, check(survey), survey.shown) for name, check in GATES.items()]
 
 
-def _gate(name: str, look: symptoms.GateInspection, shown: Callable[[str], bool]) -> Gate:
-    found = [one for one in look.symptoms if one.number]
+def _gate(name: str, inspection: symptoms.GateInspection, shown: Callable[[str], bool]) -> Gate:
+    found = [one for one in inspection.symptoms if one.number]
     found.sort(key=lambda one: -STATUSES.index(one.status))
     troubling = [one for one in found if one.status != "PASS"]
-    # The symptoms take turns, so that a frequent one hides no other.
-    turns = zip_longest(*((case for case in one.cases if shown(case.path)) for one in troubling))
-    worst = islice(filter(None, chain.from_iterable(turns)), MAX_WORST)
+    # Take cases from each symptom in rotation, so that a frequent one hides no other.
+    rounds = zip_longest(*((case for case in one.cases if shown(case.path)) for one in troubling))
+    worst = islice(filter(None, chain.from_iterable(rounds)), MAX_WORST)
     return Gate(
         name=name,
         status=troubling[0].status if troubling else "PASS",
-        summary=f"{look.scope}: {', '.join(map(_phrase, found))}" if found else look.scope,
-        figures=look.figures | {one.figure: one.number for one in look.symptoms},
+        summary=f"{inspection.scope}: {', '.join(map(_phrase, found))}" if found else inspection.scope,
+        figures=inspection.figures | {one.figure: one.number for one in inspection.symptoms},
         worst=tuple(Case(redact(path), redact(remark)) for path, remark in worst),
         next_step=troubling[0].step if troubling else "",
     )
 
 
 def _phrase(symptom: Symptom) -> str:
-    """The number with its label, in which `(singular|plural)` gives the endings."""
+    """Format a symptom's count and label, in which `(singular|plural)` gives the endings."""
     label = re.sub(r"\((\w*)\|(\w*)\)", r"\1" if symptom.number == 1 else r"\2", symptom.label)
     return f"{symptom.number:,} {label}"

@@ -1,29 +1,43 @@
-"""Whether the machinery around the vault is in order."""
+"""The doctor's checks of the installation: git, the hook, Syncthing, jobs and bypassed commits."""
 
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import NamedTuple
 
-from vaultkit.config import PRIVATE_FOLDER
+from vaultkit.checks.judge import Verdict
+from vaultkit.checks.view import Overlay
+from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Settings
 from vaultkit.disk.files import read_file
 from vaultkit.disk.ignores import SYNCTHING, sync_rules
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import VaultError, explain
-from vaultkit.features.health.bypasses import DAYS, bypasses
 from vaultkit.features.health.survey import Status, Survey
-from vaultkit.git import Repository, run_git, split_paths
+from vaultkit.git import Repository, history, run_git, split_paths
 from vaultkit.git.hook_install import hook_problem
+from vaultkit.git.messages import OPERATION
+from vaultkit.git.staged import CommittedView
+from vaultkit.index.snapshots import parse_file
+from vaultkit.markdown.resolve import link_name
 from vaultkit.markdown.secrets import redact
 from vaultkit.schedule.scheduler import JobStatus
+from vaultkit.state.warned import warned
+from vaultkit.storage import Storage
 from vaultkit.wording import some
 from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.uncommitted import errors_brought
 
 MAX_FAILURES = 3
 MAX_MISSED = 3  # intervals
 MAX_NAMED = 3
+DAYS = 30
+MAX_READ = 500  # commits
+MAX_CHECKED = 10  # each costs what the hook would have
 
 
 class InstallationCheck(NamedTuple):
+    """The result of checking one part of the installation."""
+
     name: str
     status: Status
     summary: str
@@ -35,18 +49,18 @@ def installation(
 ) -> list[InstallationCheck]:
     """Examine each part. One that cannot be examined gets a warning, and the others go on."""
     repo = manager.storage.repository
-    looks: dict[str, Callable[[], InstallationCheck]] = {"syncthing": lambda: _syncthing(manager)}
+    checks: dict[str, Callable[[], InstallationCheck]] = {"syncthing": lambda: _syncthing(manager)}
     if repo:
-        looks = {"git": lambda: _git(repo), "hook": lambda: _hook(repo), **looks}
-        looks |= {"jobs": lambda: _jobs(jobs(), now)} if jobs else {}
-        looks["commits"] = lambda: _commits(manager, repo, survey, now)
+        checks = {"git": lambda: _git(repo), "hook": lambda: _hook(repo), **checks}
+        checks |= {"jobs": lambda: _jobs(jobs(), now)} if jobs else {}
+        checks["commits"] = lambda: _commits(manager, repo, survey, now)
     step = "`vault init`, unless another machine holds git"
     parts = (
         [] if repo else [InstallationCheck("git", "WARN", "no repository, so no history, undo or hook", step)]
     )
-    for name, look in looks.items():
+    for name, check in checks.items():
         try:
-            parts.append(look())
+            parts.append(check())
         except (VaultError, OSError) as error:
             parts.append(InstallationCheck(name, "WARN", explain(error)))
     return [part._replace(summary=redact(part.summary)) for part in parts]
@@ -84,15 +98,15 @@ def _syncthing(manager: TransactionManager) -> InstallationCheck:
 
 
 def _jobs(jobs: list[JobStatus], now: datetime) -> InstallationCheck:
-    if troubles := [f"{job.id} {trouble}" for job in jobs for trouble in _troubles(job, now)]:
+    if problems := [f"{job.id} {problem}" for job in jobs for problem in _job_problems(job, now)]:
         step = "`vault schedule tail ID` says why; jobs run only in `vault watch` or from cron"
-        return InstallationCheck("jobs", "WARN", some(troubles, MAX_NAMED, "; "), step)
+        return InstallationCheck("jobs", "WARN", some(problems, MAX_NAMED, "; "), step)
     fresh = sum(job.last_run is None for job in jobs)
     summary = f"{len(jobs)} set up" + (f", of which {fresh} never ran yet" if fresh else "")
     return InstallationCheck("jobs", "PASS", summary if jobs else "none set up")
 
 
-def _troubles(job: JobStatus, now: datetime) -> Iterator[str]:
+def _job_problems(job: JobStatus, now: datetime) -> Iterator[str]:
     if job.problem:
         yield f"has a damaged state: {job.problem}"
     elif job.circuit == "open":
@@ -110,7 +124,7 @@ def _troubles(job: JobStatus, now: datetime) -> Iterator[str]:
 def _commits(
     manager: TransactionManager, repo: Repository, survey: Survey, now: datetime
 ) -> InstallationCheck:
-    if found := list(bypasses(manager.storage, repo, survey.view.settings, survey.verdicts, now)):
+    if found := list(_bypasses(manager.storage, repo, survey.view.settings, survey.verdicts, now)):
         return InstallationCheck(
             "commits",
             "WARN",
@@ -118,3 +132,43 @@ def _commits(
             "`vault check` lists the errors",
         )
     return InstallationCheck("commits", "PASS", f"no sign of bypassed checks in {DAYS} days")
+
+
+def _bypasses(
+    storage: Storage, repo: Repository, settings: Settings, verdicts: list[Verdict], now: datetime
+) -> Iterator[str]:
+    """Describe recent non-strict writes, and commits made by hand whose errors remain.
+
+    Git keeps no record of a skipped hook, so this looks for its effects.
+    """
+    let_through = warned(repo)
+    wrong = [
+        one for one in verdicts if one.severity == "error" and (one.path, one.flaw.rule) not in let_through
+    ]
+    standing = {(one.path, one.flaw.rule) for one in wrong}
+    names = {link_name(name) for one in wrong for name in (one.path, one.flaw.about, one.flaw.key)}
+    left = MAX_CHECKED
+    for commit in islice(history.log(repo, since=now - timedelta(days=DAYS)), MAX_READ):
+        # A conflict's merge is never strict, and leaves what is wrong to the review page.
+        if commit.trailers.get("Vault-Strict") == "false" and commit.trailers.get(OPERATION) != "sync":
+            yield f"{commit.id[:10]} was written with the checks relaxed"
+        elif left and OPERATION not in commit.trailers and not names.isdisjoint(map(link_name, commit.paths)):
+            left -= 1
+            if brought := sorted(standing & _errors_introduced(storage, repo, settings, commit.id)):
+                yield f"{commit.id[:10]} brought an error ({brought[0][1]}) to {brought[0][0]}"
+        if SETTINGS_FILE in commit.paths:  # earlier commits answered to other rules
+            left = 0
+
+
+def _errors_introduced(
+    storage: Storage, repo: Repository, settings: Settings, commit: str
+) -> set[tuple[str, str]]:
+    """Return each page and rule for which the hook would have refused the commit."""
+    if history.is_first(repo, commit):
+        return set()
+    edits = history.edits_of(repo, commit)
+    before = CommittedView(storage.index, settings, repo, f"{commit}^")
+    after = Overlay(
+        before, {path: None if data is None else parse_file(path, data) for path, _, data, _ in edits}
+    )
+    return {(one.path, one.rule) for one in errors_brought(before, after, edits, guess=False)}

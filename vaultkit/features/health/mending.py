@@ -1,4 +1,4 @@
-"""`vault doctor --apply`: all that has one right answer, in one commit."""
+"""`vault doctor --apply`: repair everything that has one right answer, in one commit."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -25,17 +25,20 @@ T = TypeVar("T")
 
 
 class Mended(NamedTuple):
+    """The result of `vault doctor --apply`."""
+
     commit: str | None
     changed: tuple[str, ...]
     findings: tuple[Finding, ...]
-    skipped: tuple[str, ...]  # what could not be mended, and why
+    skipped: tuple[str, ...]  # what could not be repaired, and why
 
 
 def mend(manager: TransactionManager) -> Mended:
+    """Repair links, queries, sidecars, notices, back-links and hubs. A repair that fails is skipped."""
     with manager.begin("doctor", "Mend links, back-links and hubs") as changeset:
         changeset.view.load(changeset.view.files)
         renames = Renames(changeset, manager.storage.require_repository())
-        links = [(f"the links in {path}", (path, respelled)) for path, respelled in renames.links()]
+        links = [(f"the links in {path}", (path, rewritten)) for path, rewritten in renames.links()]
         sidecars = [(f"the sidecars of {new}", (old, new)) for old, new in renames.sidecars()]
         queries = [(f"the queries in {path}", path) for path in renames.queries()]
         stale: set[Finding] = set()
@@ -58,9 +61,9 @@ def mend(manager: TransactionManager) -> Mended:
 
 
 def _notices(changeset: Changeset) -> Iterator[tuple[str, str]]:
-    """The pages that may have a notice. One without a link is not in the index."""
+    """Yield the pages that may have a notice. One without a link is not in the index."""
     for path in changeset.view.pages():
-        with suppress(OSError):  # `precision` reports a page that cannot be read
+        with suppress(OSError):  # the Properties gate reports a page that cannot be read
             if changeset.view.settings.tier(path) != "template" and NOTICE_MARKER in read_page(
                 changeset.root, path
             ):
@@ -73,7 +76,7 @@ def _renew_notices(changeset: Changeset, paths: list[str]) -> None:
 
 
 def _back_links(view: View) -> list[tuple[str, list[Verdict]]]:
-    """The verdicts on back-links, by the page that has to change."""
+    """Return the missing and stale back-links, by the page that has to change."""
     wanting: dict[str, list[Verdict]] = {}
     for path in view.pages():
         for verdict in verdicts(view, path):
@@ -85,9 +88,9 @@ def _back_links(view: View) -> list[tuple[str, list[Verdict]]]:
 def _attempt(
     changeset: Changeset, repairs: list[tuple[str, T]], make: Callable[[list[T]], None]
 ) -> list[str]:
-    """Make those of the named repairs that the checks accept, and say why not the others."""
+    """Make the named repairs that pass validation, and return a message for each of the others."""
 
-    def vetted(batch: Sequence[tuple[str, T]]) -> None:
+    def validated(batch: Sequence[tuple[str, T]]) -> None:
         with changeset.step():
             edits = changeset.edits()
             make([repair for _, repair in batch])
@@ -95,4 +98,4 @@ def _attempt(
                 refuse(blocking_findings(validate_changes(changeset), strict=True))
 
     errors: tuple[type[VaultError | OSError], ...] = (VaultError, OSError)
-    return [f"{name}: {explain(error)}" for (name, _), error in bisect_failures(repairs, vetted, errors)]
+    return [f"{name}: {explain(error)}" for (name, _), error in bisect_failures(repairs, validated, errors)]

@@ -1,4 +1,4 @@
-"""The report: one HTML file that holds its data, its style and its script, and may load nothing."""
+"""`vault report`: one HTML file that holds its data, style and script, and may load nothing."""
 
 import base64
 import hashlib
@@ -42,6 +42,8 @@ _GATE = """
 
 
 class Report(NamedTuple):
+    """Where a report was written, and how much it shows."""
+
     file: str
     pages: int  # in the graph
     clusters: int
@@ -49,6 +51,7 @@ class Report(NamedTuple):
 
 
 def write_report(manager: TransactionManager, out: Path | None, today: date, *, private: bool) -> Report:
+    """Write the HTML report. Private pages are left out unless `private` is set."""
     file = _destination(manager.storage, out, private=private)
     view = manager.view()
 
@@ -88,7 +91,7 @@ def _destination(storage: Storage, out: Path | None, *, private: bool) -> Path:
 
 def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[str], bool]) -> dict[str, Any]:
     def words(path: str) -> tuple[str, str]:
-        """The title and the description. Either may hold the words of a link to a private page."""
+        """Return the title and the description. Either may hold the words of a link to a private page."""
         page = view.page(path)
         title, description = fields.title(path, page), fields.description(page)
         try:
@@ -121,7 +124,7 @@ def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[s
 
 
 def _notes(figures: Figures) -> list[str]:
-    """The durable pages and the ordinary notes that the gates would judge if there were none."""
+    """Return the durable pages, and the ordinary notes that the gates would check if there were none."""
     durable = figures.survey.durable
     ordinary = Survey(Overlay(figures.view, dict.fromkeys(durable)), figures.today).subjects
     return sorted([*durable, *ordinary])

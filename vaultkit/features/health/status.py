@@ -1,4 +1,4 @@
-"""The status: a vault's figures for one day."""
+"""`vault status`: a vault's figures for one day."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -20,16 +20,22 @@ from vaultkit.wording import counted
 
 
 class Draft(NamedTuple):
+    """A draft in the intake, and its age."""
+
     path: str
     days: int
 
 
 class Queue(NamedTuple):
+    """The number of drafts in the intake, and the oldest one."""
+
     pages: int
     oldest: Draft | None
 
 
 class Atlas(NamedTuple):
+    """The number, growth and links of the durable pages."""
+
     tiered: bool  # if not, there is no durable page yet, and these are the ordinary notes
     pages: int
     new_in_week: int | None  # unknown without git
@@ -39,12 +45,16 @@ class Atlas(NamedTuple):
 
 
 class Tasks(NamedTuple):
+    """The open tasks, and the page that has the most."""
+
     open: int
     pages: int
     most_in: str | None
 
 
 class Status(NamedTuple):
+    """The result of `vault status`."""
+
     date: str
     queue: Queue
     observations: int
@@ -57,12 +67,12 @@ class Status(NamedTuple):
 
 
 def conflict_copies(view: View) -> list[str]:
-    """Those that may need a person. A copy of a generated review page never does."""
+    """Return the conflict copies that may need a person. A generated review page's never does."""
     return [path for path in counting.conflict_copies(view) if view.settings.tier(path) != "review"]
 
 
 class Figures:
-    """The vault as it would be without the files that are not `shown`."""
+    """Statistics of a vault, as it would be without the files that are not `shown`."""
 
     def __init__(
         self, view: View, repo: Repository | None, today: date, shown: Callable[[str], bool]
@@ -78,7 +88,7 @@ class Figures:
         return arrivals_of_pages(self._repo, paths, self.view.settings.tier, since) if self._repo else {}
 
     def drafts(self) -> list[Draft]:
-        """The queue, oldest first."""
+        """Return the drafts in the intake, oldest first."""
         ages = (
             Draft(path, self._days_since(self.survey.arrival(path) or self.today))
             for path in self.survey.drafts
@@ -89,7 +99,7 @@ class Figures:
         return max((self.today - day).days, 0)
 
     def growth(self) -> list[tuple[str, int]]:
-        """How many of today's committed pages there were, after each day that brought some."""
+        """Return the running total of today's committed pages, after each day that added some."""
         known = self._entered(self.survey.subjects).values()
         # The first commit has a point of its own, so that the rest of its day shows as growth.
         steps = sorted(Counter((min(one.day, self.today), not one.at_start) for one in known).items())
@@ -140,7 +150,7 @@ class Figures:
 
 
 def in_words(status: Status) -> Iterator[tuple[str, str]]:
-    """Each line's heading and text, for the terminal and for the day's note."""
+    """Yield a heading and a text for each line of the status, for the terminal and the daily note."""
     queue, atlas, tasks = status.queue, status.atlas, status.tasks
     if oldest := queue.oldest:
         yield (

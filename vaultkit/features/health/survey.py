@@ -1,4 +1,4 @@
-"""What the gates share: the pages that they judge, and how cases become a status."""
+"""The data that the gates share: the pages that they check, and how cases become a status."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
@@ -20,6 +20,8 @@ STATUSES: tuple[Status, ...] = ("PASS", "WARN", "FAIL")
 
 
 class Case(NamedTuple):
+    """A page that shows a symptom, and what is wrong with it."""
+
     path: str
     remark: str
 
@@ -36,7 +38,11 @@ class Symptom(NamedTuple):
 
 
 class Survey:
-    """A page that is not `shown` is counted and never named. A repository dates the drafts."""
+    """The pages and findings of a vault on one day, computed on first use.
+
+    A page that is not `shown` is counted and never named. With a repository, drafts are dated by their
+    commits.
+    """
 
     def __init__(
         self,
@@ -68,11 +74,11 @@ class Survey:
     def subjects(self) -> list[str]:
         """The durable pages or, until there is one, the owner's ordinary notes."""
         ordinary = (path for path in self.view.pages() if self.view.settings.tier(path) == "other")
-        return self.durable or self._notes(path for path in ordinary if not _is_furniture(path))
+        return self.durable or self._notes(path for path in ordinary if not _is_daily_note_or_guide(path))
 
     @property
     def noun(self) -> str:
-        """What one of the subjects is called."""
+        """The name for one of the `subjects`, in messages."""
         return "durable page" if self.durable else "ordinary note"
 
     @cached_property
@@ -90,7 +96,7 @@ class Survey:
         return Counter(target for path in self.view.files for target in self.view.cited(path))
 
     def arrival(self, draft: str) -> date | None:
-        """The day on which a draft was committed or, failing that, the one that it states."""
+        """Return the day on which a draft was committed or, failing that, the day that it states."""
         stated = (read_date(fields.value(self.view.page(draft), key)) for key in ("created", "source_date"))
         return self._arrivals.get(draft) or next(filter(None, stated), None)
 
@@ -123,7 +129,7 @@ class Survey:
         *,
         can_fail: bool = True,
     ) -> Symptom:
-        """A symptom with a case for each page, judged by their share of the pages that could have it."""
+        """Build a symptom whose status depends on the cases' share of the pages `among` which they are."""
         bound = sum(self.is_bound(case.path) for case in cases)
         status: Status = "WARN" if len(cases) * 100 > self.limits.warn_percent * len(among) else "PASS"
         if (
@@ -134,8 +140,8 @@ class Survey:
             status = "FAIL"
         return Symptom(figure, label, len(cases), cases, status, step)
 
-    def flawed(self, figure: str, label: str, found: list[Verdict], step: str) -> Symptom:
-        """A symptom made of the checks' findings, whose severities decide."""
+    def from_findings(self, figure: str, label: str, found: list[Verdict], step: str) -> Symptom:
+        """Build a symptom from the checks' findings. Its status depends on their severity."""
         number, found = len(found), [verdict for verdict in found if not verdict.flaw.mild]
         if number > len(found):  # such as the links to authors who have no page, which Web Clipper writes
             label += f", {number - len(found):,} of them harmless ones in properties"
@@ -152,15 +158,20 @@ class Survey:
             status = "WARN"
         return Symptom(figure, label, number, cases, status, step)
 
-    def breaking(self, *rules: str) -> list[Verdict]:
+    def violations_of(self, *rules: str) -> list[Verdict]:
+        """Return the vault's violations of these rules."""
         return [verdict for verdict in self.verdicts if verdict.flaw.rule in rules]
 
     def _remark(self, verdict: Verdict, count: int) -> str:
-        flaw = verdict.flaw
-        said = flaw.message if not flaw.about or self.shown(flaw.about) else flaw.rule.replace("-", " ")
-        said = f"line {flaw.line}: {said}" if flaw.line > 1 else said
+        violation = verdict.flaw
+        said = (
+            violation.message
+            if not violation.about or self.shown(violation.about)
+            else violation.rule.replace("-", " ")
+        )
+        said = f"line {violation.line}: {said}" if violation.line > 1 else said
         return f"{said} (and {count - 1:,} more)" if count > 1 else said
 
 
-def _is_furniture(path: str) -> bool:
+def _is_daily_note_or_guide(path: str) -> bool:
     return is_daily_note(path) or path.lower() in ("agents.md", "readme.md")

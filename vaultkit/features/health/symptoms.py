@@ -1,4 +1,4 @@
-"""What each gate looks for."""
+"""The checks behind the doctor's gates: one function for each, which returns its symptoms."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -22,15 +22,20 @@ SMALLEST_PILE = 10  # drafts; fewer are no pile, however small the atlas
 
 
 class GateInspection(NamedTuple):
+    """What one gate examined, and the symptoms that it found."""
+
     scope: str  # what was judged, in words
     figures: dict[str, int]
     symptoms: list[Symptom]
 
 
 def descriptions(survey: Survey) -> GateInspection:
+    """Find pages without a type, or without a useful description."""
     view = survey.view
     pages, drafts = [*survey.subjects, *survey.drafts], survey.drafts
-    missing = [verdict for verdict in survey.breaking("schema") if _is_about_intent(survey, verdict)]
+    missing = [
+        verdict for verdict in survey.violations_of("schema") if _lacks_type_or_description(survey, verdict)
+    ]
     thin, blank = [], []
     for path in pages:
         if (page := view.page(path)).unreadable:
@@ -46,41 +51,47 @@ def descriptions(survey: Survey) -> GateInspection:
         f"{counted(len(pages) - len(drafts), survey.noun)} and {counted(len(drafts), 'draft')}",
         {"pages": len(pages)},
         [
-            survey.flawed("no_type", "without a type", kinds["type"], "`vault set PAGE type TYPE`"),
-            survey.flawed("no_description", "without a description", kinds["description"], step),
+            survey.from_findings("no_type", "without a type", kinds["type"], "`vault set PAGE type TYPE`"),
+            survey.from_findings("no_description", "without a description", kinds["description"], step),
             survey.symptom("thin_description", "with a thin description", thin, pages, step),
             survey.symptom("blank", "with nothing for a listing to show", blank, pages, step),
         ],
     )
 
 
-def _is_about_intent(survey: Survey, verdict: Verdict) -> bool:
+def _lacks_type_or_description(survey: Survey, verdict: Verdict) -> bool:
     key = verdict.flaw.key
     return key in ("type", "description") and not fields.has(survey.view.page(verdict.path), key)
 
 
 def properties(survey: Survey) -> GateInspection:
-    wrong = [verdict for verdict in survey.breaking("schema") if not _is_about_intent(survey, verdict)]
+    """Find unreadable pages, invalid properties and faulty timelines."""
+    wrong = [
+        verdict
+        for verdict in survey.violations_of("schema")
+        if not _lacks_type_or_description(survey, verdict)
+    ]
     pages = len(counted_pages(survey.view))
     step = "`vault check PAGE` says what to write"
     return GateInspection(
         counted(pages, "page"),
         {"pages": pages},
         [
-            survey.flawed(
+            survey.from_findings(
                 "unreadable",
                 "that cannot be read",
-                survey.breaking("unreadable"),
-                "mend each in a text editor; until then it counts as private",
+                survey.violations_of("unreadable"),
+                "repair each in a text editor; until then it counts as private",
             ),
-            survey.flawed("schema", "missing or wrong propert(y|ies)", wrong, step),
-            survey.flawed("timeline", "timeline fault(|s)", survey.breaking("timeline"), step),
+            survey.from_findings("schema", "missing or wrong propert(y|ies)", wrong, step),
+            survey.from_findings("timeline", "timeline fault(|s)", survey.violations_of("timeline"), step),
         ],
     )
 
 
 def sources(survey: Survey) -> GateInspection:
-    view, uncited = survey.view, survey.breaking("uncited", "bare-tweet")
+    """Find claims without a source, or with only a second-hand one."""
+    view, uncited = survey.view, survey.violations_of("uncited", "bare-tweet")
     asked = [
         path
         for path in survey.current
@@ -99,7 +110,7 @@ def sources(survey: Survey) -> GateInspection:
         f"{traced:,} of {counted(claims, 'claim')} traced" if survey.durable else "no durable page to judge",
         {"claims": claims, "traced": traced},
         [
-            survey.flawed(
+            survey.from_findings(
                 "uncited", "without a source", uncited, "add [Source: who or what, YYYY-MM-DD] or a footnote"
             ),
             survey.symptom(
@@ -114,9 +125,10 @@ def sources(survey: Survey) -> GateInspection:
 
 
 def privacy(survey: Survey) -> GateInspection:
+    """Find secrets, personal numbers, and private or temporary pages in the wrong folder."""
     view = survey.view
     shared = [path for path in counted_pages(view) if not in_private_folder(path)]
-    # An unreadable page is private only as a precaution, and `precision` reports it.
+    # An unreadable page is private only as a precaution, and `properties` reports it.
     exposed = [
         Case(path, "its `sensitivity` makes it private, but git and Syncthing copy it")
         for path in view.pages()
@@ -129,20 +141,25 @@ def privacy(survey: Survey) -> GateInspection:
         counted(len(shared), "shared page"),
         {"pages": len(shared)},
         [
-            survey.flawed("secrets", "secret(|s)", survey.breaking("secret"), "remove each, and revoke it"),
-            survey.flawed(
+            survey.from_findings(
+                "secrets", "secret(|s)", survey.violations_of("secret"), "remove each, and revoke it"
+            ),
+            survey.from_findings(
                 "misplaced",
                 "temporal or draft page(|s) in a durable folder",
-                survey.breaking("containment"),
+                survey.violations_of("containment"),
                 f"`vault mv` it to {folders.journal}/, or a draft to {folders.intake}/",
             ),
             survey.symptom("exposed", f"private page(|s) outside {PRIVATE_FOLDER}/", exposed, shared, hide),
-            survey.flawed("personal_data", "personal number(|s)", survey.breaking("personal-data"), hide),
+            survey.from_findings(
+                "personal_data", "personal number(|s)", survey.violations_of("personal-data"), hide
+            ),
         ],
     )
 
 
 def freshness(survey: Survey) -> GateInspection:
+    """Find time-sensitive pages that were never verified, or too long ago."""
     view, most = survey.view, survey.limits.verified_days
     pages = [path for path in survey.current if _is_time_sensitive(survey, path)]
     ages = {path: scores.days_since_verified(view.page(path), survey.today) for path in pages}
@@ -171,6 +188,7 @@ def _is_time_sensitive(survey: Survey, path: str) -> bool:
 
 
 def backlog(survey: Survey) -> GateInspection:
+    """Find old drafts, and too many drafts for the number of durable pages."""
     limits, drafts, durable = survey.limits, survey.drafts, len(survey.durable)
     ages = _ages(survey, {path: survey.arrival(path) for path in drafts})
     old = _older(ages, limits.intake_days, "{:,} days old")
@@ -188,10 +206,11 @@ def backlog(survey: Survey) -> GateInspection:
 
 
 def links(survey: Survey) -> GateInspection:
+    """Find broken links and back-links, orphans, duplicates, conflicts and overdue observations."""
     view, pages, most = survey.view, survey.current, survey.limits.observation_days
-    broken = survey.breaking("broken-link", "broken-anchor")
-    # The review page is made anew by each triage, and no mending touches it.
-    backlinks = survey.breaking("missing-backlink", "stale-backlink")
+    broken = survey.violations_of("broken-link", "broken-anchor")
+    # The review page is made anew by each triage, and no repair touches it.
+    backlinks = survey.violations_of("missing-backlink", "stale-backlink")
     backlinks = [one for one in backlinks if view.settings.tier(one.path) != "review"]
     observed, pending = view.pages("observation"), waiting(view)
     ages = _ages(survey, {path: read_date(fields.value(view.page(path), "observed")) for path in pending})
@@ -201,16 +220,19 @@ def links(survey: Survey) -> GateInspection:
         f"{scope} and {counted(len(pending), 'pending observation')}" if pending else scope,
         {"pages": len(pages), "pending_observations": len(pending)},
         [
-            survey.flawed(
+            survey.from_findings(
                 "backlinks",
                 "back-link(|s) missing or stale",
                 backlinks,
                 "`vault doctor --apply`",
             ),
-            survey.flawed(
-                "sync_conflicts", "sync conflict(|s)", survey.breaking("sync-conflict"), "`vault sync merge`"
+            survey.from_findings(
+                "sync_conflicts",
+                "sync conflict(|s)",
+                survey.violations_of("sync-conflict"),
+                "`vault sync merge`",
             ),
-            survey.flawed(
+            survey.from_findings(
                 "broken_links",
                 "broken link(|s) in the vault",
                 broken,
@@ -233,8 +255,8 @@ def links(survey: Survey) -> GateInspection:
                 observed,
                 "`vault observations` lists them, to promote or archive",
             ),
-            survey.flawed(
-                "file_names", "unportable name(|s)", survey.breaking("file-name"), "`vault mv FROM TO`"
+            survey.from_findings(
+                "file_names", "unportable name(|s)", survey.violations_of("file-name"), "`vault mv FROM TO`"
             ),
         ],
     )
