@@ -13,7 +13,7 @@ from support import configure, files_in, page, write
 from vaultkit import Vault
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import VaultError
-from vaultkit.writer.operations import OPERATIONS
+from vaultkit.writer.operations.table import OPERATIONS
 
 SOURCES = [{"label": "meeting", "date": "2026-02-26"}]
 

@@ -7,8 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.backlinks import HUB_REGION
-from vaultkit.checks.links import meant_file
-from vaultkit.checks.lookup import find_page
+from vaultkit.checks.lookup import require_page
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER, Settings, inside
 from vaultkit.disk.machine import Grant
@@ -24,11 +23,12 @@ from vaultkit.privacy.views import FilteredView
 
 _AGENT_NAME = lazy_pattern(r"\w[\w .@-]{0,63}")
 _URL = lazy_pattern(r"\w://|\]\(\s*<?//|\bwww\.\w", re.IGNORECASE)
-_GUESS = lazy_pattern(r"did you mean \[\[([^#|\]]+)")
 
 
 class BoundsError(RefusedError):
     """An agent would write where it may not."""
+
+    code = "out-of-bounds"
 
     def __init__(self, message: str, path: str) -> None:
         super().__init__(message)
@@ -124,11 +124,7 @@ class Actor(NamedTuple):
 
     def find(self, view: View, name: str) -> str:
         """The file that is meant by a name. To an agent without the grant, a private one does not exist."""
-        view = self.visible(view)
-        if path := find_page(view, name):
-            return path
-        hint = f"did you mean {meant}?" if (meant := meant_file(view, "", name)) else "check the name"
-        raise VaultError(f"nothing is named {name!r}; {hint}")
+        return require_page(self.visible(view), name)
 
     def screened(self, view: View, finding: Finding, old_links: Iterable[Link]) -> Finding:
         """The finding as it may be told. `old_links` are those that its page had before this work."""
@@ -152,6 +148,6 @@ class Actor(NamedTuple):
             or not all(self.sees(view, other) for other in namesakes)
         ):
             return finding._replace(message="it concerns a private page", hint="ask the owner")
-        if any(map(hides, _GUESS.findall(finding.hint))):
+        if redact_hidden_links(hint := finding.hint.encode(errors="replace"), hides) != hint:
             return finding._replace(hint="create it or correct the link")
         return finding

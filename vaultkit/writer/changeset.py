@@ -48,6 +48,7 @@ class Changeset:
         self.actor = actor
         self.message = ""
         self.trailers: dict[str, str] = {}
+        self.operations: list[str] = []  # the names of those that have run
         self.origins: dict[str, str] = {}  # where each moved file was at the start
         self.merged: dict[str, str] = {}  # files whose text went into another file, with that file
         self.modes: dict[str, int] = {}  # permission bits, for files that get new ones

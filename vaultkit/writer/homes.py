@@ -17,8 +17,9 @@ def folder_for_type(view: View, kind: str) -> str:
     first, *others = view.domain_types[kind]
     if others:
         raise RefusedError(
-            f"{first}/ and {others[0]}/ both have the type {kind!r}; give the page one of the vault's "
-            "types, move it with `vault graduate NAME PAGE`, and then set its type"
+            f"{first}/ and {others[0]}/ both have the type {kind!r}; give the page one of the vault's types,",
+            code="ambiguous-type",
+            hint="move it with `vault graduate NAME PAGE`, and then set its type",
         )
     return domain_folder(view, first, kind)
 

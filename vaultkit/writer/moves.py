@@ -130,7 +130,9 @@ def _unreadable_mentions(changeset: Changeset, renaming: Renaming) -> Iterator[F
             flaw := changeset.view.page(path).unreadable
         ):
             message = f"it mentions {name!r}, and its links could not follow the move: {flaw.what}"
-            yield Finding(path, flaw.line, "warning", "unreadable", message, "mend it, then check its links")
+            is_owner = changeset.actor.is_owner
+            hint = "mend it, then check its links" if is_owner else "ask the owner to mend the page"
+            yield Finding(path, flaw.line, "warning", "unreadable", message, hint)
 
 
 def _warn(changeset: Changeset, moved: Iterable[str], warnings: Iterable[Finding]) -> None:

@@ -2,15 +2,16 @@
 
 import datetime
 import json
-from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.names import suggestion
-from vaultkit.writer.operations import OPERATIONS
+from vaultkit.schema import TEXT, described, listing, record
+from vaultkit.schema import validate as validate
+from vaultkit.writer.operations.field_types import DEFINITIONS
+from vaultkit.writer.operations.table import OPERATIONS
 
 MAX_REQUEST_BYTES = 1024 * 1024
 
@@ -19,8 +20,14 @@ _SEE_SCHEMA = "see `vault apply --schema`"
 
 @cache
 def schema() -> dict[str, Any]:
-    loaded: dict[str, Any] = json.loads(files(__package__).joinpath("operations.json").read_bytes())
-    return loaded
+    """Return the JSON Schema of an `apply` request."""
+    ops = listing({"oneOf": [{"$ref": f"#/$defs/{name}"} for name in OPERATIONS]})
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "A vaultkit transaction",
+        **record({"ops": ops}, {"message": described(TEXT, "The commit's message.")}),
+        "$defs": {name: declared.schema() for name, declared in OPERATIONS.items()} | DEFINITIONS,
+    }
 
 
 def read_request(data: bytes) -> Any:
@@ -65,13 +72,3 @@ def _as_json(value: object) -> Any:
         raise VaultError("a name or a text in the request is not UTF-8; correct it") from None
     except (TypeError, ValueError, RecursionError) as error:
         raise VaultError(f"the request cannot be read as JSON: {error}") from None
-
-
-def validate(value: object, part: Mapping[str, Any], where: str, hint: str = "correct it") -> None:
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-
-    if error := best_match(Draft202012Validator(part).iter_errors(value)):
-        blank = error.validator == "pattern" and error.validator_value == r"\S"
-        problem = "must not be empty" if blank else error.message[-200:]
-        raise VaultError(f"{where}{error.json_path[1:]}: {problem}; {hint}")

@@ -1,10 +1,9 @@
 """The scaffolder: an operation's Markdown, with the citations that code builds from its sources."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from textwrap import indent
-from typing import Any
 
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.markdown import fields
@@ -15,11 +14,10 @@ from vaultkit.markdown.editing.properties import unset_property
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.markdown import read_markdown
+from vaultkit.schema import Json
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import quoted, warn
 from vaultkit.writer.untrusted import defuse_body, harmless
-
-Json = Mapping[str, Any]
 
 OWN_HEADINGS = ("related", "timeline", "referenced by")
 

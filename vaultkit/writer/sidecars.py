@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from vaultkit.markdown.names import slug
-from vaultkit.markdown.paths import folder_of, name_of, sidecar_folder
+from vaultkit.markdown.paths import folder_of, is_markdown, name_of, sidecar_folder
 from vaultkit.writer.changeset import Changeset
 
 ALWAYS_PRIVATE = {"mail", "email", "gmail", "calendar"}
@@ -24,6 +24,14 @@ def put_sidecar(changeset: Changeset, page: str, source: str, data: object) -> s
     path = _place(changeset, f"{sidecar_folder(page, private=private)}/{name}.json", content)
     changeset.write(path, content)
     return path
+
+
+def delete_with_sidecars(changeset: Changeset, path: str) -> None:
+    """Delete a file and those of its sidecars that the actor can see."""
+    for sidecar in list(sidecars_of(changeset, path)) if is_markdown(path) else ():
+        if changeset.actor.sees(changeset.view, sidecar):
+            changeset.write(sidecar, None)
+    changeset.write(path, None)
 
 
 def move_sidecars(changeset: Changeset, old: str, new: str, *, private: bool) -> None:

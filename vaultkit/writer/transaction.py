@@ -1,27 +1,25 @@
 """A transaction as Python callers see it."""
 
-import datetime
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import Finding, VaultError
+from vaultkit.git.messages import OPERATION
 from vaultkit.markdown.editing.sources import Source
 from vaultkit.writer.changeset import Changeset, Result
-from vaultkit.writer.operations import OPERATIONS
-from vaultkit.writer.requests import checked_operation
+from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.operations.table import OPERATIONS, OperationMethods
+from vaultkit.writer.requests import checked_operation, checked_request
 from vaultkit.writer.validation import validate_changes
 
-Cited: TypeAlias = Source | Mapping[str, Any]
-Paragraph: TypeAlias = str | Mapping[str, Any]
 
-
-class Transaction:
+class Transaction(OperationMethods):
     """Operations on an overlay. Each sees what the earlier ones did, and returns the path that it wrote."""
 
     def __init__(self, changeset: Changeset) -> None:
         self._changeset = changeset
-        self._done: list[str] = []
         self._open = True
 
     @property
@@ -43,98 +41,39 @@ class Transaction:
         if not self._open:
             raise VaultError("this transaction has ended; start another")
         given = checked_operation(_with_plain_sources(operation))
-        name = given.pop("op")
-        arguments = {"from_" if key == "from" else key: value for key, value in given.items()}
-        with self._changeset.step():
-            path = OPERATIONS[name](self._changeset, **arguments)
-        self._done.append(name)
-        return path
+        return OPERATIONS[given["op"]].run(self._changeset, given)
 
-    def _run(self, name: str, **given: object) -> str:
-        arguments = {
-            key.rstrip("_"): value
-            for key, value in given.items()
-            if value is not None or key in ("value", "data")
-        }
-        return self.apply({"op": name, **arguments})
 
-    def _close(self) -> str:
-        """End it, and name what it did."""
-        self._open = False
-        return ", ".join(dict.fromkeys(self._done))
+class BrainWriter:
+    """Every transaction lands as one validated commit, or not at all."""
 
-    def create_entity(
-        self,
-        *,
-        type: str,
-        title: str,
-        description: str,
-        paragraphs: Iterable[Paragraph] = (),
-        aliases: Iterable[str] | None = None,
-        tags: Iterable[str] | None = None,
-        email: str | None = None,
-        x_handle: str | None = None,
-        disambiguator: str | None = None,
-    ) -> str:
-        return self._run(
-            "create_entity",
-            type=type,
-            title=title,
-            description=description,
-            paragraphs=paragraphs,
-            aliases=aliases,
-            tags=tags,
-            email=email,
-            x_handle=x_handle,
-            disambiguator=disambiguator,
-        )
+    def __init__(
+        self, manager: TransactionManager, advise: Callable[[Changeset], None] = lambda changeset: None
+    ) -> None:
+        """`advise` may add warnings to a transaction's result, once its operations have run."""
+        self._manager, self._advise = manager, advise
 
-    def set_compiled_truth(
-        self, page: str, sections: Iterable[Mapping[str, Any]], *, revision: str | None = None
-    ) -> str:
-        return self._run("set_compiled_truth", page=page, sections=sections, revision=revision)
+    @contextmanager
+    def transaction(
+        self, message: str = "", *, agent: str | None = None, strict: bool = True
+    ) -> Iterator[Transaction]:
+        """Land the block's operations as one commit. With `strict=False`, only a secret refuses it."""
+        with self._manager.begin("apply", message, agent=agent, strict=strict) as changeset:
+            transaction = Transaction(changeset)
+            try:
+                yield transaction
+            finally:
+                transaction._open = False
+            changeset.trailers[OPERATION] = ", ".join(dict.fromkeys(changeset.operations))
+            self._advise(changeset)
 
-    def append_timeline(
-        self,
-        page: str,
-        date: str | datetime.date,
-        summary: str,
-        sources: Iterable[Cited] = (),
-        *,
-        detail: str | None = None,
-        revision: str | None = None,
-    ) -> str:
-        return self._run(
-            "append_timeline",
-            page=page,
-            date=date,
-            summary=summary,
-            sources=sources,
-            detail=detail,
-            revision=revision,
-        )
-
-    def set_frontmatter_field(
-        self, page: str, key: str, value: object, *, revision: str | None = None
-    ) -> str:
-        return self._run("set_frontmatter_field", page=page, key=key, value=value, revision=revision)
-
-    def unset_frontmatter_field(self, page: str, key: str, *, revision: str | None = None) -> str:
-        return self._run("unset_frontmatter_field", page=page, key=key, revision=revision)
-
-    def put_raw_data(self, page: str, source: str, data: object, *, revision: str | None = None) -> str:
-        return self._run("put_raw_data", page=page, source=source, data=data, revision=revision)
-
-    def add_link(
-        self, from_: str, to: str, context: str | None = None, *, revision: str | None = None
-    ) -> str:
-        return self._run("add_link", from_=from_, to=to, context=context, revision=revision)
-
-    def move(self, from_: str, to: str, *, revision: str | None = None) -> str:
-        return self._run("move", from_=from_, to=to, revision=revision)
-
-    def delete(self, page: str, *, revision: str | None = None) -> str:
-        return self._run("delete", page=page, revision=revision)
+    def apply(self, request: Mapping[str, Any], *, agent: str | None = None, strict: bool = True) -> Result:
+        """Run a request of the form `{"message": …, "ops": […]}` as one transaction."""
+        checked = checked_request(request)
+        with self.transaction(checked.get("message", ""), agent=agent, strict=strict) as transaction:
+            for given in checked["ops"]:
+                OPERATIONS[given["op"]].run(transaction._changeset, given)
+        return transaction.result
 
 
 def _with_plain_sources(value: Any, depth: int = 8) -> Any:

@@ -14,25 +14,25 @@ from vaultkit.markdown.secrets import secrets
 from vaultkit.writer.backlinks import update_backlinks
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.derived import renew_notices, store_scores
-from vaultkit.writer.hints import for_an_agent
 
 
 def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Finding]:
     """Settle what is generated, and say what the work introduces. `verbatim` answers only to `secret`."""
-    found = []
+    found, for_agent = [], not changeset.actor.is_owner
     if not verbatim:
         renew_notices(changeset)
         store_scores(changeset)
-        found = [_excused(changeset, finding) for finding in findings(update_backlinks(changeset))]
+        introduced = findings(update_backlinks(changeset), for_agent=for_agent)
+        found = [_excused(changeset, finding) for finding in introduced]
         reported = {(one.path, one.rule) for one in found if one.severity == "error"}
         demanded = (
             one for path, check in changeset.checks if path in changeset.view.files for one in check(path)
         )
         found += (one for one in demanded if (one.path, one.rule) not in reported)
     edits = changeset.edits()
-    found += committed_secrets(changeset.repository, edits)
+    found += committed_secrets(changeset.repository, edits, for_agent=for_agent)
     new_names = {edit.path: os.fsencode(edit.path) for edit in edits if edit.before is None}
-    found += new_secrets([], new_names)
+    found += new_secrets([], new_names, for_agent=for_agent)
     return sorted({_screened(changeset, finding) for finding in found})
 
 
@@ -56,12 +56,12 @@ def _excused(changeset: Changeset, finding: Finding) -> Finding:
 
 def _screened(changeset: Changeset, finding: Finding) -> Finding:
     before = changeset.base.page(changeset.origins.get(finding.path, finding.path))
-    return changeset.actor.screened(
-        changeset.view, finding if changeset.actor.is_owner else for_an_agent(finding), before.links
-    )
+    return changeset.actor.screened(changeset.view, finding, before.links)
 
 
-def committed_secrets(repo: Repository | None, edits: Sequence[Edit]) -> list[Finding]:
+def committed_secrets(
+    repo: Repository | None, edits: Sequence[Edit], *, for_agent: bool = False
+) -> list[Finding]:
     """Secrets that would enter history, by the commit or by the checkpoint before it."""
     if not any(secrets(data) for edit in edits for data in (edit.before, edit.after) if data):
         return []
@@ -70,13 +70,17 @@ def committed_secrets(repo: Repository | None, edits: Sequence[Edit]) -> list[Fi
     in_head = [data for data in committed(repo, paths - ignored).values() if data] if repo else []
     before = {edit.path: edit.before for edit in edits if edit.before}
     after = {edit.path: edit.after for edit in edits if edit.after}
-    found = new_secrets(in_head, {path: after[path] for path in after if path not in ignored})
+    tracked = {path: after[path] for path in after if path not in ignored}
+    found = new_secrets(in_head, tracked, for_agent=for_agent)
     if not found:
         kept = new_secrets(in_head, {path: before[path] for path in before if path not in ignored})
         hint = "a checkpoint would commit the page as it is now; remove the secret in an editor first"
+        if for_agent:
+            hint = "it is in the page already; ask the owner to remove it"
         found = [finding._replace(hint=hint) for finding in kept]
     # What git ignores has no history to be compared with.
-    return found + new_secrets(before.values(), {path: after[path] for path in after if path in ignored})
+    untracked = {path: after[path] for path in after if path in ignored}
+    return found + new_secrets(before.values(), untracked, for_agent=for_agent)
 
 
 def refuse(stopping: Sequence[Finding], found: Sequence[Finding] = ()) -> None:
@@ -89,9 +93,7 @@ def refuse(stopping: Sequence[Finding], found: Sequence[Finding] = ()) -> None:
 
 def refusal_summary(refusal: RefusedError) -> str:
     """Why a change was refused, in a line that names no other page."""
-    lines = (f"{one.rule}: {one.message}" for one in errors(refusal.findings))
-    found = [
-        f"{one} (remove it by hand)" if one.startswith("secret") else one for one in dict.fromkeys(lines)
-    ]
+    distinct = dict.fromkeys((one.rule, one.message) for one in errors(refusal.findings))
+    found = [f"{rule}: {what}{' (remove it by hand)' if rule == 'secret' else ''}" for rule, what in distinct]
     more = f", and {len(found) - 3} more" if found[3:] else ""
     return ", ".join(found[:3]) + more or str(refusal)

@@ -1,10 +1,11 @@
-"""Rewriting a page's text: what is given back stays, what was never read is spared, and losses are named."""
+"""The `set_compiled_truth` operation: rewrite a page's text, keep what was not read, report what is lost."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
+from typing import Annotated, Any
 
 from vaultkit.errors import RefusedError
 from vaultkit.markdown.editing.drafting import Chunk, chunks, with_newlines
@@ -12,18 +13,52 @@ from vaultkit.markdown.editing.layout import layout, replace_section, replace_tr
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.reading.markdown import Lines, read_markdown, within
+from vaultkit.schema import TEXT, Json
 from vaultkit.wording import shortened
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.operations.declaration import Operation
+from vaultkit.writer.operations.field_types import (
+    PageName,
+    Paragraph,
+    Revision,
+    Schema,
+    schema_of,
+)
+from vaultkit.writer.operations.rights import editable
 from vaultkit.writer.reporting import warn
-from vaultkit.writer.revisions import SeenText
-from vaultkit.writer.scaffold import Json, Scaffolder
+from vaultkit.writer.revisions import SeenText, seen_with
+from vaultkit.writer.scaffold import Scaffolder
 
 REWORDED = 60  # percent of likeness from which a new sentence is an old one in other words
 QUOTED_CHARACTERS = 60
 MOST_COMPARED = 250_000  # pairs of sentences
 
 
-def rewrite(changeset: Changeset, path: str, sections: Sequence[Json], seen: SeenText | None) -> None:
+_SECTION = {
+    "type": "object",
+    "properties": {"heading": TEXT, "paragraphs": schema_of(Iterable[Paragraph])},
+    "additionalProperties": False,
+}
+Section = Annotated[Mapping[str, Any], Schema(_SECTION)]
+
+
+def _replaced_part(given: Json) -> str:
+    return f"text {given.get('revision', '').partition(':')[2]}"  # one section's lines, or all
+
+
+def _set_compiled_truth(
+    changeset: Changeset, page: PageName, sections: Iterable[Section], *, revision: Revision = None
+) -> str:
+    """Replace all that a page says now: give back what should stay. Its properties, title, Related section
+    and timeline stay. With the revision from reading one section, it replaces that section.
+    """
+    _rewrite(
+        changeset, page, list(sections), None if revision is None else seen_with(changeset, page, revision)
+    )
+    return page
+
+
+def _rewrite(changeset: Changeset, path: str, sections: Sequence[Json], seen: SeenText | None) -> None:
     before, scaffolder = changeset.content(path), Scaffolder(changeset, path)
     old, fixed = _chunks(before), _spared(before)
     text = scaffolder.body(_without_properties(sections, before), old, fixed)
@@ -151,3 +186,8 @@ def _by_section(page: Sequence[Chunk]) -> list[tuple[Chunk | None, list[Chunk]]]
 
 def _sentences(text: str) -> list[str]:
     return [part.strip() for part in re.split(r"\n|(?<=[.!?]) |(?<=[。！？])", text) if part.strip()]
+
+
+set_compiled_truth = Operation(
+    _set_compiled_truth, rights=editable, erases=True, rescores=True, sets=_replaced_part
+)

@@ -1,7 +1,8 @@
-"""Creating a page for a concept, person, organization or reference, once."""
+"""The `create_entity` operation: create a page for a concept, person, organization or reference, once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Annotated
 
 from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
@@ -11,22 +12,49 @@ from vaultkit.markdown.editing.properties import compose, set_property
 from vaultkit.markdown.labels import IDENTITIES
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import fold
+from vaultkit.schema import TEXT, Json
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.homes import folder_for_type
 from vaultkit.writer.names import add_page, file_stem, visible_names
-from vaultkit.writer.scaffold import Json, Scaffolder
+from vaultkit.writer.operations.declaration import Operation
+from vaultkit.writer.operations.field_types import (
+    Paragraph,
+    Schema,
+    Text,
+)
+from vaultkit.writer.scaffold import Scaffolder
 from vaultkit.writer.untrusted import harmless_value
 
+Email = Annotated[str, Schema({**TEXT, "pattern": r"^[^@\s]+@[^@\s]+$"})]
+Handle = Annotated[str, Schema({**TEXT, "pattern": "^@?[A-Za-z0-9_]{1,15}$"})]
 
-def create_entity(
+
+def _create_entity(
     changeset: Changeset,
-    type: str,
-    title: str,
-    description: str,
-    paragraphs: Sequence[Json | str] = (),
-    **details: Value,
+    *,
+    type: Text,
+    title: Text,
+    description: Text,
+    paragraphs: Iterable[Paragraph] = (),
+    aliases: Iterable[Text] | None = None,
+    tags: Iterable[Text] | None = None,
+    email: Email | None = None,
+    x_handle: Handle | None = None,
+    disambiguator: Text | None = None,
 ) -> str:
-    """The owner, and an agent that may write there, get a durable page. Other agents get a draft."""
+    """Create a page: in the atlas for the owner or an agent granted that folder, else as a draft in intake.
+    Fails if the name is taken, unless email or x_handle shows the same entity or a disambiguator shows
+    another.
+    """
+    optional = {
+        "aliases": aliases,
+        "tags": tags,
+        "email": email,
+        "x_handle": x_handle,
+        "disambiguator": disambiguator,
+    }
+    details: Json = {key: value for key, value in optional.items() if value is not None}
+    paragraphs = list(paragraphs)
     view, actor, settings = changeset.view, changeset.actor, changeset.view.settings
     kind = fields.as_word(type)
     if kind not in view.types:
@@ -58,7 +86,7 @@ def create_entity(
         properties["agent"] = actor.label
     actor.require_no_url(view, f"{folder}/{stem}.md", (description, details))
     path = add_page(changeset, folder, stem, b"")
-    safe = {key: harmless_value(changeset, path, value) for key, value in (properties | details).items()}
+    safe = {key: harmless_value(changeset, path, value) for key, value in {**properties, **details}.items()}
     changeset.write(path, compose(safe, f"# {escape_markdown(name)}\n"))
     scaffolder = Scaffolder(changeset, path)
     text = scaffolder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
@@ -95,3 +123,6 @@ def _set(changeset: Changeset, path: str, key: str, value: Value) -> None:
 def _first_label(paragraphs: Sequence[Json | str]) -> str | None:
     cited = (paragraph.get("sources", ()) for paragraph in paragraphs if not isinstance(paragraph, str))
     return next((str(source["label"]) for sources in cited for source in sources), None)
+
+
+create_entity = Operation(_create_entity, rights=None, rescores=True)

@@ -1,0 +1,73 @@
+"""The operations that set and remove a property."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import cast
+
+from vaultkit.errors import RefusedError
+from vaultkit.markdown import fields
+from vaultkit.markdown.editing.properties import set_property, unset_property
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.paths import fold
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.operations.declaration import Operation, one_property
+from vaultkit.writer.operations.field_types import PageName, Revision, Text
+from vaultkit.writer.operations.rights import editable, require_revision
+from vaultkit.writer.sidecars import move_sidecars
+from vaultkit.writer.untrusted import harmless_value, is_stamp, vouches_for_draft
+
+
+def _set_frontmatter_field(
+    changeset: Changeset, page: PageName, key: Text, value: object, *, revision: Revision = None
+) -> str:
+    """Set one property, and change no other line."""
+    new = cast(Value, value)
+    if not changeset.actor.is_owner:
+        changeset.actor.require_no_url(changeset.view, page, (key, new))
+        key, new = str(harmless_value(changeset, page, key)), harmless_value(changeset, page, new)
+    return _change_property(changeset, page, key, partial(set_property, value=new), revision)
+
+
+def _unset_frontmatter_field(
+    changeset: Changeset, page: PageName, key: Text, *, revision: Revision = None
+) -> str:
+    """Remove one property."""
+    return _change_property(changeset, page, key, unset_property, revision)
+
+
+def _change_property(
+    changeset: Changeset, path: str, key: str, change: Callable[..., bytes], revision: str | None
+) -> str:
+    before = changeset.view.page(path)
+    key = fields.spelling(before, key)
+    if not changeset.actor.sees_private:
+        seen = read_frontmatter(
+            changeset.actor.shown(changeset.view, path, changeset.content(path))
+        ).properties
+        if key in before.properties and seen.get(key) != before.properties[key]:
+            raise RefusedError(f"{path}: that property holds a link that {changeset.actor.label} cannot see")
+    changeset.edit(path, partial(change, key=key))
+    after = changeset.view.page(path)
+    if not changeset.actor.is_owner and repr(before.properties) != repr(after.properties):  # true is not 1
+        _require_right_to_change(changeset, path, key, before, after)
+        if fields.texts(changeset.base.page(changeset.origins.get(path, path)), key):
+            require_revision(changeset, path, revision)
+    if changeset.view.is_private(path):
+        move_sidecars(changeset, path, path, private=True)
+    return path
+
+
+def _require_right_to_change(changeset: Changeset, path: str, key: str, before: Page, after: Page) -> None:
+    """Refuse an agent's change that makes a page look less private or more trustworthy."""
+    if fields.secrecy(after) < fields.secrecy(before):
+        raise RefusedError(f"{path}: only the owner can lower a page's sensitivity")
+    is_draft = changeset.view.settings.tier(path) == "intake"
+    if is_stamp(key) or (is_draft and vouches_for_draft(key, after.properties.get(key))):
+        raise RefusedError(f"{path}: `{key}` vouches for the page; it is stamped by vaultkit or the owner")
+    if fields.word(before, "source_status") == "verified" and fold(key) in ("source", "source_url", "url"):
+        raise RefusedError(f"{path}: its source was verified, so only the owner can change `{key}`")
+
+
+set_frontmatter_field = Operation(_set_frontmatter_field, rights=editable, sets=one_property)
+unset_frontmatter_field = Operation(_unset_frontmatter_field, rights=editable, sets=one_property)

@@ -1,0 +1,21 @@
+"""The list of operations, in the order that the schema and the manual show them."""
+
+from vaultkit.writer.operations.declaration import Operation
+
+
+class OperationMethods:
+    """Base class of Transaction. Importing an operation here adds it to the table and makes it a method."""
+
+    # isort: off
+    from vaultkit.writer.operations.create_entity import create_entity
+    from vaultkit.writer.operations.set_compiled_truth import set_compiled_truth
+    from vaultkit.writer.operations.append_timeline import append_timeline
+    from vaultkit.writer.operations.frontmatter import set_frontmatter_field, unset_frontmatter_field
+    from vaultkit.writer.operations.put_raw_data import put_raw_data
+    from vaultkit.writer.operations.add_link import add_link
+    from vaultkit.writer.operations.move import move
+    from vaultkit.writer.operations.deletion import delete
+    # isort: on
+
+
+OPERATIONS = {one.name: one for one in vars(OperationMethods).values() if isinstance(one, Operation)}
