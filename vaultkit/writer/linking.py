@@ -1,15 +1,18 @@
 """Links built by code, in the style that the vault's Obsidian settings ask for."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, printable
 from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.sources import draft_citation
+from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.names import is_utf8
 from vaultkit.markdown.paths import folder_of, is_hidden, name_of, stem_of, without_md
 from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.privacy.redaction import private_names
 
 _BREAKS_WIKILINK = lazy_pattern(r"[#^\[\]|`$]|%%|<[%!]")
 _BREAKS_DESTINATION = lazy_pattern(r"[\s()<>\[\]#%^|`$\\&]")
@@ -62,3 +65,18 @@ def _spellings(view: View, path: str, origin: str, style: str) -> Iterator[str]:
     if style != "rooted":
         yield path
     yield f"/{path}"
+
+
+def source_citation(
+    view: View, path: str, properties: Mapping[str, Value], *, verified: bool | None = None
+) -> str | None:
+    """The citation for a page, from a draft's properties. It names no private page in a shared one."""
+
+    def is_hidden(link: Link) -> bool:
+        return view.is_shared(path) and bool(private_names(view, path, link.target))
+
+    def leads_on(link: Link) -> bool:
+        target = view.resolver.resolve(link.target, path)
+        return target not in (None, path) and view.anchor_ok(link, target)
+
+    return draft_citation(properties, is_hidden=is_hidden, leads_on=leads_on, verified=verified)

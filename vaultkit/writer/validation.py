@@ -1,7 +1,8 @@
 """BrainWriter's door to the checks."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from vaultkit.checks.judge import errors, findings
 from vaultkit.checks.ratchet import new_secrets
@@ -11,9 +12,11 @@ from vaultkit.git.commit import committed
 from vaultkit.git.edits import Edit
 from vaultkit.markdown.editing.regions import typed_in
 from vaultkit.markdown.secrets import secrets
-from vaultkit.writer.backlinks import update_backlinks
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.derived import renew_notices, store_scores
+from vaultkit.writer.derived import renew_notices, store_scores, update_backlinks
+
+Item = TypeVar("Item")
+Error = TypeVar("Error", bound=Exception)
 
 
 def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Finding]:
@@ -97,3 +100,21 @@ def refusal_summary(refusal: RefusedError) -> str:
     found = [f"{rule}: {what}{' (remove it by hand)' if rule == 'secret' else ''}" for rule, what in distinct]
     more = f", and {len(found) - 3} more" if found[3:] else ""
     return ", ".join(found[:3]) + more or str(refusal)
+
+
+def bisect_failures(
+    items: Sequence[Item], attempt: Callable[[Sequence[Item]], None], errors: tuple[type[Error], ...]
+) -> Iterator[tuple[Item, Error]]:
+    """Attempt all the items together, and yield those that fail even alone. A failure must leave no trace.
+
+    Checking is slow and refusals are rare, so a batch is halved only when it fails.
+    """
+    try:
+        if items:
+            attempt(items)
+    except errors as error:
+        if half := len(items) // 2:
+            yield from bisect_failures(items[:half], attempt, errors)
+            yield from bisect_failures(items[half:], attempt, errors)
+        else:
+            yield items[0], error
