@@ -11,9 +11,6 @@ from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import VaultError
 from vaultkit.markdown.paths import in_private_folder
 
-# The options overrule a user's settings that would change the output.
-LOG = ("log", "-z", "--encoding=UTF-8", "--no-show-signature", "--no-color", "--no-notes")
-
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 
 

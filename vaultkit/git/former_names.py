@@ -1,23 +1,21 @@
 """The names that pages used to have, from git, so that a broken link can be traced to a private page."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from vaultkit.checks.view import FormerNames, View
-from vaultkit.git import LOG, Repository, history, messages, run_git, split_paths
+from vaultkit.git import Repository, history, messages, run_git, split_paths
+from vaultkit.git.log import WITH_RENAMES, read_log
+from vaultkit.git.staged import read_blobs
 from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import is_markdown, stem_of
-from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
 
-_CHANGE = lazy_pattern(rb"\n?:\d{6} \d{6} \w+ \w+ [DR]\d*")
 _NOTE = "former names"
-_REMOVALS = ("--format=%B", "--raw", "--no-abbrev", "-M", "--diff-filter=DR", "--relative", "--reverse")
 
 
 class _Removal(NamedTuple):
@@ -70,21 +68,15 @@ def _committed(repo: Repository, disk: DiskView, head: str) -> list[_Removal]:
 
 def _logged(repo: Repository, commits: str) -> list[_Removal]:
     found: list[tuple[_Removal, str]] = []
-    stated: dict[str, str] = {}
-    is_move = False
-    parts = history.stream(repo, *LOG, *_REMOVALS, commits, "--")
-    for part in parts:
-        if not _CHANGE.fullmatch(part):
-            _, trailers, origins = messages.parse(part.decode(errors="replace"))
-            stated = {old.removeprefix(repo.prefix): new for new, old in origins.items()}
-            is_move = trailers.get(messages.OPERATION) == "move"
-            continue
-        *_, blob, _, status = part.decode().split()
-        path = os.fsdecode(next(parts))
-        guessed = os.fsdecode(next(parts)) if status.startswith("R") else ""
-        moved_to = stated.get(path, "").removeprefix(repo.prefix) or guessed
-        if is_markdown(path):  # a move that names no destination went where git does not look
-            found.append((_Removal(path, moved_to, was_private=is_move and not moved_to), blob))
+    for record in read_log(repo, *WITH_RENAMES, "--diff-filter=DR", "--reverse", commits):
+        _, trailers, origins = messages.parse(record.message)
+        stated = {old.removeprefix(repo.prefix): new for new, old in origins.items()}
+        is_move = trailers.get(messages.OPERATION) == "move"
+        for change in record.changes:
+            path, guessed = (change.origin, change.path) if change.origin else (change.path, "")
+            moved_to = stated.get(path, "").removeprefix(repo.prefix) or guessed
+            if is_markdown(path):  # a move that names no destination went to a folder that git ignores
+                found.append((_Removal(path, moved_to, was_private=is_move and not moved_to), change.old))
     return list(_described(repo, found))
 
 
@@ -100,15 +92,11 @@ def _uncommitted(repo: Repository, disk: DiskView, head: str) -> Iterator[_Remov
 
 def _described(repo: Repository, removals: list[tuple[_Removal, str]]) -> Iterator[_Removal]:
     """The removals, with what their last blobs say if it is not known where they went."""
-    asked = "".join(f"{blob}\n" for one, blob in removals if not one.moved_to)
-    output, at = run_git(repo.root, "cat-file", "--batch", stdin=asked.encode()) if asked else b"", 0
+    blobs = read_blobs(repo, [blob for one, blob in removals if not one.moved_to])
     for one, _ in removals:
         if one.moved_to:
             yield one
             continue
-        start = output.index(b"\n", at) + 1
-        size = output[at:start].split()[-1]
-        at = start + int(size) + 1 if size.isdigit() else start  # a partial clone may lack the blob
-        page = parse(output[start : at - 1])
+        page = parse(next(blobs) or b"")  # a partial clone may lack the blob
         is_private = one.was_private or fields.secrecy(page) >= CONFIDENTIAL
         yield one._replace(was_private=is_private, opening=_opening(page))

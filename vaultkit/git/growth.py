@@ -1,16 +1,13 @@
 """When today's pages came to be where they are, by one pass over git's log."""
 
-import os
 from collections.abc import Callable, Collection, Iterator
 from datetime import date, datetime, time
 from typing import NamedTuple
 
-from vaultkit.git import LOG, Repository
-from vaultkit.git.history import committed_paths, has_commits, stream
+from vaultkit.git import Repository
+from vaultkit.git.history import committed_paths, has_commits
+from vaultkit.git.log import WITH_RENAMES, read_log
 from vaultkit.git.messages import parse
-
-_HEADERS = ("--format=%x00%ct %P%x00%B", "--topo-order")
-_CHANGES = ("--name-status", "-M", "--diff-filter=AR", "--relative", "--root")
 
 
 class Arrival(NamedTuple):
@@ -43,14 +40,10 @@ def arrivals_of_pages(
 def _additions(repo: Repository, since: date | None) -> Iterator[tuple[Arrival, dict[str, str]]]:
     """Each commit, newest first, with the paths that it added and where each came from, if anywhere."""
     limit = [f"--max-age={datetime.combine(since, time()).timestamp():.0f}"] if since else []
-    fields = map(os.fsdecode, stream(repo, *LOG, *_HEADERS, *_CHANGES, *limit, "HEAD", "--"))
-    next(fields, None)
-    for header in fields:
-        seconds, *parents = header.split()
-        stated = parse(next(fields))[2]
-        origins = {}
-        while status := next(fields, "").strip():
-            guessed = next(fields) if status.startswith("R") else ""
-            path = next(fields)
-            origins[path] = stated.get(repo.prefix + path, repo.prefix + guessed).removeprefix(repo.prefix)
-        yield Arrival(date.fromtimestamp(int(seconds or 0)), not parents), origins
+    for record in read_log(repo, *WITH_RENAMES, "--diff-filter=AR", "--topo-order", *limit, "HEAD"):
+        stated = parse(record.message)[2]
+        origins = {
+            one.path: stated.get(repo.prefix + one.path, "").removeprefix(repo.prefix) or one.origin or ""
+            for one in record.changes
+        }
+        yield Arrival(date.fromtimestamp(record.commit_time), record.is_root), origins

@@ -1,27 +1,25 @@
 """What was committed in a vault, by vaultkit or by anyone else."""
 
 import os
-import subprocess
-import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from vaultkit.errors import VaultError
-from vaultkit.git import LOG, Repository, git_environment, run_git, split_paths
+from vaultkit.git import Repository, run_git, split_paths
 from vaultkit.git.conversion import Converter, git_config
 from vaultkit.git.edits import DamagedRecordError, Edit, kept, kept_file, kept_folder
-from vaultkit.git.identity import checksum, identified, identify
+from vaultkit.git.identity import checksum, identify
+from vaultkit.git.log import WITH_CHANGES, DiffEntry, existing_commits, read_diff, read_log
 from vaultkit.git.messages import FOLDER, OPERATION, parse, path_digest, quoted
-
-_FORMAT = "--format=%H%x00%cI%x00%at%x00%an%x00%B"
-_RAW = (_FORMAT, "--raw", "--no-abbrev", "--no-renames", "--relative", "--root")
 
 
 class Commit(NamedTuple):
+    """A commit with its parsed message, and with what vaultkit kept of it outside git."""
+
     id: str
     time: datetime
     author: str
@@ -29,24 +27,10 @@ class Commit(NamedTuple):
     trailers: Mapping[str, str]
     paths: tuple[str, ...]  # with the ignored ones, if the commit was made in this work tree
     identity: str  # what a rebase keeps; see identity.py
+    changes: Mapping[str, DiffEntry]  # what it changes in git, by path
+    moved: Mapping[str, str]  # each origin that the message states, by paths in the work tree
     kept_as: str  # the name of its record in kept/, if it has one
-
-
-class DiffEntry(NamedTuple):
-    """A line of git's raw diff."""
-
-    old_mode: str
-    new_mode: str
-    old: str
-    new: str
-    status: str
-
-
-class _Record(NamedTuple):
-    commit: Commit
-    changes: dict[str, DiffEntry]
-    moved: dict[str, str]  # each origin that the message states, by paths in the work tree
-    kept: list[Edit]
+    kept: Sequence[Edit]
 
 
 def log(
@@ -61,23 +45,22 @@ def log(
     limit = [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
     if saying and path is None:
         limit += ["--fixed-strings", "--regexp-ignore-case", f"--grep={saying}"]
-    for record in _records(repo, *limit, "HEAD"):
+    for commit in _commits(repo, *limit, "HEAD"):
         if path is None:
-            if record.commit.paths or _is_empty_transaction(repo, record.commit):
-                yield record.commit
-        elif path in record.commit.paths:
-            yield record.commit
-            path = _origins(repo, record).get(path, path)
+            if commit.paths or _is_empty_transaction(repo, commit):
+                yield commit
+        elif path in commit.paths:
+            yield commit
+            path = _origins(repo, commit).get(path, path)
 
 
 def find(repo: Repository, revision: str) -> Commit:
-    """The commit that an id, or anything else git understands, names."""
-    return _record(repo, revision).commit
-
-
-def changes_of(repo: Repository, commit_id: str) -> dict[str, DiffEntry]:
-    """What a commit changes in git, by path."""
-    return _record(repo, commit_id).changes
+    """Return the commit that a revision names. A merge is compared with its first parent."""
+    id = commit_named(repo, revision)
+    if not id.isalnum():
+        raise VaultError(f"no single commit is named {revision[:80]!r}; `vault log` lists the commits")
+    [commit] = _commits(repo, "-1", "-m", "--first-parent", id)
+    return commit
 
 
 def checksum_of(repo: Repository, changes: Mapping[str, DiffEntry]) -> str:
@@ -96,19 +79,19 @@ def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
     """What a commit did to the vault's files. A merge is compared with its first parent."""
     from vaultkit.git.plumbing import open_objects
 
-    record = _record(repo, commit_id)
-    _refuse_shallow(repo, record.commit.id)
-    edits = {edit.path: edit for edit in record.kept}
-    origins, config = _origins(repo, record), git_config(repo)
+    commit = find(repo, commit_id)
+    _refuse_shallow(repo, commit.id)
+    edits = {edit.path: edit for edit in commit.kept}
+    origins, config = _origins(repo, commit), git_config(repo)
     with open_objects(repo, config) as objects:
-        converter = Converter(repo, objects, config, record.changes)
+        converter = Converter(repo, objects, config, commit.changes)
 
         def content(path: str, mode: str, blob: str) -> bytes | None:
             if int(mode) and not mode.startswith("100"):
                 raise VaultError(f"{path} is a symbolic link or a submodule in that commit; use git for it")
             return converter.from_blob(path, blob) if int(mode) else None
 
-        for path, change in record.changes.items():
+        for path, change in commit.changes.items():
             if path not in edits:
                 before = content(path, change.old_mode, change.old)
                 after = content(path, change.new_mode, change.new)
@@ -118,8 +101,8 @@ def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
 
 def moves_back_to(repo: Repository, commit_id: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Each commit from HEAD back to this one, with the origin of each path that it moved."""
-    for record in _records(repo, "--topo-order", "HEAD", "--not", f"{commit_id}^@"):
-        yield record.commit.id, _origins(repo, record)
+    for commit in _commits(repo, "--topo-order", "HEAD", "--not", f"{commit_id}^@"):
+        yield commit.id, _origins(repo, commit)
 
 
 def is_in_history(repo: Repository, commit_id: str) -> bool:
@@ -151,23 +134,22 @@ def _is_empty_transaction(repo: Repository, commit: Commit) -> bool:
     return OPERATION in commit.trailers
 
 
-def _origins(repo: Repository, record: _Record) -> dict[str, str]:
+def _origins(repo: Repository, commit: Commit) -> dict[str, str]:
     """Where each moved path came from: as the commit states or, in a person's commit, as git guesses."""
-    names = {repo.prefix + path: path for path in record.commit.paths}
-    if record.moved:  # a private page's paths are stated as digests
+    names = {repo.prefix + path: path for path in commit.paths}
+    if commit.moved:  # a private page's paths are stated as digests
         names |= {path_digest(name): path for name, path in names.items()}
-    origins = {names[new]: names[old] for new, old in record.moved.items() if new in names and old in names}
-    statuses = {change.status for change in record.changes.values()}
-    if OPERATION not in record.commit.trailers and statuses >= {"A", "D"}:
-        origins |= guessed_origins(repo, f"{record.commit.id}^", record.commit.id)
-    return origins | {edit.path: edit.origin for edit in record.kept if edit.origin}
+    origins = {names[new]: names[old] for new, old in commit.moved.items() if new in names and old in names}
+    statuses = {change.status for change in commit.changes.values()}
+    if OPERATION not in commit.trailers and statuses >= {"A", "D"}:
+        origins |= guessed_origins(repo, f"{commit.id}^", commit.id)
+    return origins | {edit.path: edit.origin for edit in commit.kept if edit.origin}
 
 
 def guessed_origins(repo: Repository, *commits: str) -> dict[str, str]:
     """The old path of each file that git takes as moved, in one commit or between two."""
-    options = ("-r", "-z", "-M", "--relative", "--no-commit-id", "--name-status", "--diff-filter=R")
-    fields = split_paths(run_git(repo.root, "diff-tree", *options, *commits))
-    return dict(zip(fields[2::3], fields[1::3], strict=True))
+    renames = read_diff(repo, "diff-tree", "-r", "-M", "--no-commit-id", "--diff-filter=R", *commits)
+    return {one.path: one.origin for one in renames if one.origin}
 
 
 def commit_named(repo: Repository, revision: str) -> str:
@@ -178,26 +160,12 @@ def commit_named(repo: Repository, revision: str) -> str:
     return run_git(repo.root, *options, f"{revision}^{{commit}}", ok=(0, 1, 128)).decode().strip()
 
 
-def _record(repo: Repository, revision: str) -> _Record:
-    commit = commit_named(repo, revision)
-    if not commit or not commit.isalnum():
-        raise VaultError(f"no single commit is named {revision[:80]!r}; `vault log` lists the commits")
-    [record] = _records(repo, "-1", "-m", "--first-parent", commit)
-    return record
-
-
-def _records(repo: Repository, *args: str) -> Iterator[_Record]:
-    fields = stream(repo, *LOG, *_RAW, *args, "--")
-    field = next(fields, None)
+def _commits(repo: Repository, *args: str) -> Iterator[Commit]:
     old_names = cache(partial(_kept_by_commit_id, repo))
-    while field is not None:
-        id = field.decode().strip()
-        time, author_time, author, message = (next(fields).decode(errors="replace") for _ in range(4))
-        changes = {}
-        while (field := next(fields, None)) is not None and field.lstrip().startswith(b":"):
-            changes[os.fsdecode(next(fields))] = DiffEntry(*field.decode().lstrip("\n:").split())
-        subject, trailers, moved = parse(message)
-        _, identity, is_unique, _ = identify(id, author_time, message)
+    for record in read_log(repo, *WITH_CHANGES, *args):
+        id, changes = record.id, {change.path: change for change in record.changes}
+        subject, trailers, moved = parse(record.message)
+        identity, is_unique = identify(record)
         name, edits = identity if is_unique else id, []
         if OPERATION in trailers:
             if not (is_unique or kept_file(repo, id).exists()):
@@ -205,9 +173,8 @@ def _records(repo: Repository, *args: str) -> Iterator[_Record]:
             with suppress(DamagedRecordError):  # the log is still of use; undo reads it again, and refuses
                 edits = kept(repo, name)
         paths = tuple(sorted({*changes, *(edit.path for edit in edits)}))
-        when = datetime.fromisoformat(time or "1970-01-01T00:00Z")
-        commit = Commit(id, when, author, subject, trailers, paths, identity, name)
-        yield _Record(commit, changes, moved, edits)
+        when = datetime.fromisoformat(record.iso_time or "1970-01-01T00:00Z")
+        yield Commit(id, when, record.author, subject, trailers, paths, identity, changes, moved, name, edits)
 
 
 def kept_names(repo: Repository) -> list[str]:
@@ -221,30 +188,7 @@ def _kept_by_commit_id(repo: Repository) -> dict[str, str]:
     rebased = run_git(
         repo.root, "rev-list", "--ignore-missing", "--stdin", stdin="\n".join([*names, "^HEAD", ""]).encode()
     )
-    found = identified(repo, [*set(names).intersection(rebased.decode().split())], walk=False)
-    counts = Counter(one.identity for one in found)
-    return {one.identity: one.commit for one in found if counts[one.identity] == 1}
-
-
-def stream(repo: Repository, *args: str) -> Iterator[bytes]:
-    """The fields of git's `-z` output as they come. Git is stopped when the reader stops."""
-    command, env = ["git", *args], git_environment(repo.root)
-    with (
-        tempfile.TemporaryFile() as complaints,
-        subprocess.Popen(command, cwd=repo.root, env=env, stdout=subprocess.PIPE, stderr=complaints) as git,
-    ):
-        assert git.stdout
-        try:
-            yield from _fields(git.stdout)
-            if git.wait():
-                complaints.seek(0)
-                raise VaultError(f"git log failed in {repo.root}: {os.fsdecode(complaints.read()).strip()}")
-        finally:
-            git.kill()
-
-
-def _fields(stream: IO[bytes]) -> Iterator[bytes]:
-    rest = b""
-    while chunk := os.read(stream.fileno(), 1 << 16):
-        *whole, rest = (rest + chunk).split(b"\0")
-        yield from whole
+    records = existing_commits(repo, [*set(names).intersection(rebased.decode().split())])
+    identities = {record.id: identify(record)[0] for record in records}
+    counts = Counter(identities.values())
+    return {identity: id for id, identity in identities.items() if counts[identity] == 1}

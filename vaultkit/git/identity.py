@@ -3,10 +3,9 @@
 import hashlib
 import os
 import zlib
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
-from vaultkit.git import LOG, Repository, run_git
+from vaultkit.git.log import LogRecord
 from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.patterns import lazy_pattern
 
@@ -47,25 +46,11 @@ def checksum(changes: Iterable[BlobChange], read_blob: Callable[[str], bytes]) -
     return f"{total % 2**32:08x}"
 
 
-class Identified(NamedTuple):
-    commit: str
-    identity: str
-    is_unique: bool  # whether the identity is a `Vault-Id`
-    message: str
+def identify(record: LogRecord) -> tuple[str, bool]:
+    """Return a commit's identity, which a rebase keeps, and whether that is unique.
 
-
-def identify(commit: str, author_time: str, message: str) -> Identified:
-    """A commit's `Vault-Id` or else a hash of what a rebase keeps: its author time and message."""
-    if stated := _STATED_ID.search(message):
-        return Identified(commit, stated[1], True, message)
-    digest = hashlib.sha256(f"{author_time} {message.strip()}".encode()).hexdigest()
-    return Identified(commit, digest[:16], False, message)
-
-
-def identified(repo: Repository, revisions: Sequence[str], *, walk: bool = True) -> list[Identified]:
-    """Those of the commits that git has and, with `walk`, all their ancestors, newest first."""
-    if not revisions:
-        return []
-    options = ("--topo-order" if walk else "--no-walk", "--ignore-missing", "--format=%H %at %B", "--stdin")
-    found = run_git(repo.root, *LOG, *options, stdin="".join(f"{one}\n" for one in revisions).encode())
-    return [identify(*record.split(" ", 2)) for record in found.decode(errors="replace").split("\0")[:-1]]
+    It is the `Vault-Id`, which is unique, or else a hash of the author time and the message.
+    """
+    if stated := _STATED_ID.search(record.message):
+        return stated[1], True
+    return hashlib.sha256(f"{record.author_time} {record.message.strip()}".encode()).hexdigest()[:16], False

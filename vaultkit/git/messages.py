@@ -56,6 +56,13 @@ def parse(message: str) -> tuple[str, dict[str, str], dict[str, str]]:
     return _one_line(paragraphs[0].partition("\n")[0]), trailers, origins
 
 
+def trailer_blocks(message: str, trailer: str) -> list[dict[str, str]]:
+    """Return each paragraph of trailers that has this one, last first. A squash leaves several."""
+    _, *paragraphs = message.replace("\r\n", "\n").strip().split("\n\n")
+    blocks = (parse(f"Subject\n\n{one}")[1] for one in reversed(paragraphs) if f"{trailer}: " in one)
+    return [block for block in blocks if trailer in block]
+
+
 def _origin(value: str) -> dict[str, str]:
     try:
         match json.loads(value):

@@ -10,6 +10,7 @@ from vaultkit.config import Settings
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository, git_environment, run_git, split_paths
 from vaultkit.git.filters import Filters, default_filter, smudged
+from vaultkit.git.log import read_diff
 from vaultkit.index.parses import BATCH, Index
 from vaultkit.index.parsing import Unparsed
 from vaultkit.index.snapshots import Snapshot, parse_key
@@ -40,18 +41,18 @@ def parents(repo: Repository, *, amend: bool = False) -> list[str]:
 
 
 def staged_changes(repo: Repository, parent: str) -> list[StagedChange]:
-    options = ("--cached", "--raw", "-z", "--relative", "--find-renames=20%", "--ita-invisible-in-index")
-    fields = iter(split_paths(run_git(repo.root, "diff-index", *options, parent, "--")))
+    options = ("--cached", "--find-renames=20%", "--ita-invisible-in-index")
     changes = []
-    for field in fields:
-        old_mode, new_mode, old_id, new_id, status = field[1:].split()
-        old = old_id if old_mode.startswith(REGULAR_FILE) else None
-        new = new_id if new_mode.startswith(REGULAR_FILE) else None
-        path = next(fields)
-        if status.startswith("R"):
-            changes += [StagedChange(path, old, None), StagedChange(next(fields), None, new, origin=path)]
-        elif status != "U":  # a file in conflict has nothing staged yet
-            changes.append(StagedChange(path, old, new))
+    for entry in read_diff(repo, "diff-index", *options, parent):
+        old = entry.old if entry.old_mode.startswith(REGULAR_FILE) else None
+        new = entry.new if entry.new_mode.startswith(REGULAR_FILE) else None
+        if entry.origin:
+            changes += [
+                StagedChange(entry.origin, old, None),
+                StagedChange(entry.path, None, new, entry.origin),
+            ]
+        elif entry.status != "U":  # a file in conflict has nothing staged yet
+            changes.append(StagedChange(entry.path, old, new))
     return changes
 
 

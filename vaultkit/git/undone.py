@@ -4,8 +4,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from vaultkit.git import Repository
-from vaultkit.git.identity import Identified, identified
-from vaultkit.git.trailers import commits_with, trailer_blocks
+from vaultkit.git.identity import identify
+from vaultkit.git.log import commits_with, existing_commits, read_log
+from vaultkit.git.messages import trailer_blocks
 
 UNDOES = "Vault-Undoes"  # commit ids, with spaces between
 UNDOES_IDS = "Vault-Undoes-Ids"  # the identities of the same commits, which a rebase does not change
@@ -32,28 +33,31 @@ def read_undos(repo: Repository) -> Undos:
     found = Undos({}, set(), {})
     if not (targets := _targets(repo)):
         return found
-    commits = identified(repo, ["HEAD"])
-    present = {one.commit for one in commits}
+    commits = list(read_log(repo, "--topo-order", "HEAD"))
+    present = {one.id for one in commits}
     sought: dict[str, list[str]] = {}  # by identity, the commits that later undos name
     for one in commits:  # newest first, so a transaction that is cherry-picked after its undo stands
-        for named in _same_as(one, sought.get(one.identity, []), present):
+        identity, is_unique = identify(one)
+        candidates = sought.get(identity, [])
+        for named in candidates if is_unique else _take_missing(candidates, present):
             if named not in present:
-                found.rebased[named] = one.commit
+                found.rebased[named] = one.id
             if named in found.undone_by:
-                found.undone_by[one.commit] = found.undone_by[named]
+                found.undone_by[one.id] = found.undone_by[named]
         for trailers in trailer_blocks(one.message, UNDOES) if UNDOES in one.message else ():
             for named in trailers[UNDOES].split():
                 sought.setdefault(targets.get(named, ""), []).append(named)
-            if one.commit not in found.undone_by:
-                found.undone_by.update(dict.fromkeys(trailers[UNDOES].split(), one.commit))
+            if one.id not in found.undone_by:
+                found.undone_by.update(dict.fromkeys(trailers[UNDOES].split(), one.id))
                 found.inputs.update(trailers.get(INPUT, "").split())
     return found
 
 
-def _same_as(one: Identified, candidates: list[str], present: set[str]) -> list[str]:
-    """Two commits without a `Vault-Id` may share an identity by chance. Each named one is then found once."""
-    if one.is_unique:
-        return candidates
+def _take_missing(candidates: list[str], present: set[str]) -> list[str]:
+    """Remove and return the first candidate that is not in history, if any.
+
+    Two commits without a `Vault-Id` may share an identity by chance, so each candidate matches only once.
+    """
     lost = [named for named in candidates if named not in present][:1]
     for named in lost:
         candidates.remove(named)
@@ -69,4 +73,4 @@ def _targets(repo: Repository) -> dict[str, str]:
         if commit
     }
     unstated = [commit for commit, identity in stated.items() if not identity and commit.isalnum()]
-    return stated | {one.commit: one.identity for one in identified(repo, unstated, walk=False)}
+    return stated | {one.id: identify(one)[0] for one in existing_commits(repo, unstated)}

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from vaultkit.checks.view import Overlay
 from vaultkit.config import inside
 from vaultkit.errors import Finding
-from vaultkit.git import Repository, run_git, split_paths
+from vaultkit.git import Repository
+from vaultkit.git.log import WITH_RENAMES, DiffEntry, read_diff, read_log
 from vaultkit.git.staged import read_versions
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown.editing.relink import relink
@@ -164,11 +165,9 @@ class Renames:
         if commit == STAGED:
             return True
         if in_private_folder(paths[0]):  # git has no version of it, so it must be older than the rename
-            renamed = run_git(
-                self._repo.root, "log", "-1", "--no-show-signature", "--format=%ct", commit, "--"
-            )
+            [renamed] = read_log(self._repo, "-1", commit)
             with suppress(OSError):
-                if int((self._changeset.root / paths[0]).stat().st_mtime) <= int(renamed):
+                if int((self._changeset.root / paths[0]).stat().st_mtime) <= renamed.commit_time:
                     return True
         names = [
             (path, f"{when}:./{path}")
@@ -248,30 +247,20 @@ def _left(changes: list[FileEvent], fates: dict[str, Departure]) -> Iterator[Dep
 
 def _history(repo: Repository) -> Iterator[list[FileEvent]]:
     """What is staged, then each commit's changes, newest first."""
-    options = (
-        "--raw",
-        "-z",
-        "--no-abbrev",
-        "--relative",
-        "--find-renames",
-        "--diff-filter=ADR",
-        "--no-color",
-    )
-    staged = run_git(repo.root, "diff-index", "--cached", *options, "HEAD", "--", ok=(0, 128))
-    order = ("--format=%H", "--topo-order", "--no-show-signature", f"--max-count={MAX_COMMITS}")
-    committed = run_git(repo.root, "log", *order, *options, "HEAD", "--", ok=(0, 128))
-    commit, fields = STAGED, iter(split_paths(staged + committed))
-    changes: list[FileEvent] = []
-    for field in fields:
-        if not field.lstrip().startswith(":"):
-            yield changes
-            commit, changes = field.strip(), []
-            continue
-        _, _, old_blob, new_blob, status = field.split()
-        path = next(fields)
-        old, new = (None, path) if status == "A" else (path, None if status == "D" else next(fields))
-        changes.append(FileEvent(commit, old, new, old_blob, new_blob))
-    yield changes
+    statuses = "--diff-filter=ADR"
+    yield _events(STAGED, read_diff(repo, "diff-index", "--cached", "-M", statuses, "HEAD", ok=(0, 128)))
+    order = ("--topo-order", f"--max-count={MAX_COMMITS}", "--ignore-missing")
+    for record in read_log(repo, *WITH_RENAMES, statuses, *order, "HEAD"):
+        yield _events(record.id, record.changes)
+
+
+def _events(commit: str, changes: Iterable[DiffEntry]) -> list[FileEvent]:
+    return [
+        FileEvent(
+            commit, None if status == "A" else origin or path, None if status == "D" else path, old, new
+        )
+        for _, _, old, new, status, path, origin in changes
+    ]
 
 
 def _words(data: bytes) -> set[bytes]:

@@ -127,10 +127,9 @@ class _Rewind:
     def _revert(self, entry: LogEntry) -> None:
         try:
             edits, commit = history.edits_of(self._repo, entry.commit), history.find(self._repo, entry.commit)
-            in_git = history.changes_of(self._repo, commit.id)
-            require_whole(self._repo, commit, in_git)
+            require_whole(self._repo, commit)
             self._apply(entry, list(_changes(edits)))
-            for path, mode in old_modes(self._repo, commit, in_git).items():
+            for path, mode in old_modes(self._repo, commit).items():
                 self._changeset.modes[self._now.get(path, path)] = mode
         except (RefusedError, DamagedRecordError) as error:
             raise RefusedError(f'cannot undo {entry.commit[:10]} "{entry.subject}": {error}') from None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vaultkit.git import Repository, history, run_git
 from vaultkit.git.conversion import Converter, git_config
 from vaultkit.git.edits import kept
+from vaultkit.git.log import WITH_CHANGES, LogRecord, log_items
 from vaultkit.git.messages import OPERATION, parse
 from vaultkit.git.plumbing import open_objects
 
@@ -28,17 +29,13 @@ class Version(NamedTuple):
 
 def changes(repo: Repository, path: str, start: str = "HEAD") -> Iterator[Version]:
     """Each commit that touched a path, newest first. History is read only as far as it is asked for."""
-    shape = ("-z", "--raw", "--no-abbrev", "--no-renames", "--root", "--format=%H %at %B")
-    plain = ("--no-follow", "--no-show-signature", "--no-color", "--no-notes", "--encoding=UTF-8")
-    log = history.stream(repo, "log", *shape, *plain, "--ignore-missing", start, "--", f":(literal){path}")
-    fields, header = map(os.fsdecode, log), ""
-    for field in fields:
-        if not field.lstrip().startswith(":"):
-            header = field.lstrip()
-        elif next(fields).endswith(path):
-            *_, old, new, status = field.split()
-            commit, time, message = header.split(" ", 2)
-            yield Version(commit, int(time), status, path, old if status == "D" else new, *parse(message)[1:])
+    for item in log_items(repo, *WITH_CHANGES, "--ignore-missing", start, path=path):
+        if isinstance(item, LogRecord):
+            commit = item
+        elif item.path == path:
+            blob = item.old if item.status == "D" else item.new
+            _, trailers, moved = parse(commit.message)
+            yield Version(commit.id, int(commit.author_time or 0), item.status, path, blob, trailers, moved)
 
 
 def lineage(repo: Repository, path: str) -> Iterator[Version]:
