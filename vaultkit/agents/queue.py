@@ -5,12 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from vaultkit.agents.request import Request, new_request
-from vaultkit.disk.atomic import create_file
-from vaultkit.disk.formats import load_state, stamped
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository
-
-FORMAT = 1
+from vaultkit.state.store import StateFile
 
 
 class ApprovalQueue:
@@ -20,29 +17,29 @@ class ApprovalQueue:
         self._folder, self._dry_run = repo.own_state("requests"), dry_run
         self._taken: set[str] = set()  # in a dry run
 
-    def put(self, envelope: Request) -> None:
+    def put(self, request: Request) -> None:
         """Keep a request that is not among those that wait. A damaged file of it is replaced."""
-        if (file := self._folder / f"{envelope.fingerprint}.json") in self.damaged():
-            load_state(file, FORMAT)  # raises if it is of a newer format, and so must stay
-            self.take(envelope)
-        self._create(file.name, stamped(FORMAT, envelope._asdict()))
+        if (file := self._folder / f"{request.fingerprint}.json") in self.damaged():
+            StateFile(file).read()  # raises if it is of a newer format, and so must stay
+            self.take(request)
+        self._create(file.name, request._asdict())
 
-    def take(self, envelope: Request) -> None:
+    def take(self, request: Request) -> None:
         if self._dry_run:
-            self._taken.add(envelope.fingerprint)
+            self._taken.add(request.fingerprint)
         else:
-            (self._folder / f"{envelope.fingerprint}.json").unlink(missing_ok=True)
+            (self._folder / f"{request.fingerprint}.json").unlink(missing_ok=True)
 
-    def reject(self, envelope: Request) -> None:
+    def reject(self, request: Request) -> None:
         """Only its fingerprint stays, so that asking again does not bring it back."""
-        self._create(f"{envelope.fingerprint}.rejected", b"")
-        self.take(envelope)
+        self._create(f"{request.fingerprint}.rejected", None)
+        self.take(request)
 
-    def holds(self, envelope: Request) -> bool:
-        return (self._folder / f"{envelope.fingerprint}.json").exists()
+    def holds(self, request: Request) -> bool:
+        return (self._folder / f"{request.fingerprint}.json").exists()
 
-    def is_rejected(self, envelope: Request) -> bool:
-        return (self._folder / f"{envelope.fingerprint}.rejected").exists()
+    def is_rejected(self, request: Request) -> bool:
+        return (self._folder / f"{request.fingerprint}.rejected").exists()
 
     def waiting(self) -> list[Request]:
         """Oldest first. A crash can leave the file of one that was rejected."""
@@ -50,39 +47,37 @@ class ApprovalQueue:
         return [one for one in found if one.fingerprint not in self._taken and not self.is_rejected(one)]
 
     def damaged(self) -> list[Path]:
-        return [file for file, envelope in self._read().items() if envelope is None]
+        return [file for file, request in self._read().items() if request is None]
 
-    def audit(self, envelope: Request, decision: str, outcome: str, commit: str | None = None) -> None:
+    def audit(self, request: Request, decision: str, outcome: str, commit: str | None = None) -> None:
         """One line in the month's file. It holds no word of the request."""
         if self._dry_run:
             return
-        now, told = datetime.now().astimezone(), envelope._asdict()
-        del told["payload"]
-        entry = {"time": now.isoformat(timespec="seconds"), **told}
+        now, fields = datetime.now().astimezone(), request._asdict()
+        del fields["payload"]
+        entry = {"time": now.isoformat(timespec="seconds"), **fields}
         entry |= {"decision": decision, "outcome": outcome, "commit": commit}
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with (self._folder / f"audit-{now:%Y-%m}.jsonl").open("ab", buffering=0) as file:
-            file.write(stamped(FORMAT, entry))
+        StateFile(self._folder / f"audit-{now:%Y-%m}.jsonl").append(entry)
 
-    def _create(self, name: str, data: bytes) -> None:
+    def _create(self, name: str, fields: dict[str, object] | None) -> None:
         if not self._dry_run:
-            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             with suppress(ConflictError):  # another process has just done the same
-                create_file(self._folder, name, data)
+                StateFile(self._folder / name).create(fields)
 
     def _read(self) -> dict[Path, Request | None]:
         found = {}
         for file in self._folder.glob("*.json"):
             with suppress(FileNotFoundError):  # another process has just settled it
-                found[file.stat().st_mtime_ns, file] = _envelope(file)
+                found[file.stat().st_mtime_ns, file] = _read_request(file)
         return {file: found[time, file] for time, file in sorted(found)}
 
 
-def _envelope(file: Path) -> Request | None:
+def _read_request(file: Path) -> Request | None:
     """None unless the file holds the very request that its name is the fingerprint of."""
     with suppress(TypeError, KeyError, AttributeError, PermissionError, VaultError):
-        stored = load_state(file, FORMAT)
-        envelope = new_request(stored["agent"], stored["action"], stored["payload"], stored["channel"])
-        if envelope.fingerprint == file.stem:
-            return envelope
+        stored = StateFile(file).read() or {}
+        request = new_request(stored["agent"], stored["action"], stored["payload"], stored["channel"])
+        if request.fingerprint == file.stem:
+            return request
     return None

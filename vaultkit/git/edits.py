@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from vaultkit.disk.atomic import overwrite
-from vaultkit.disk.formats import fields_in, stamped
+from vaultkit.disk.formats import decode_record, encode_record
 from vaultkit.disk.large import LargeFile
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
@@ -81,7 +81,7 @@ def pack(repo: Repository, edits: Sequence[Edit]) -> bytes:
             overwrite(file, content, 0o600)
     deleted = {edit.path: repo.root / edit.path for edit in edits if edit.after is None}
     modes = {path: stat.S_IMODE(file.stat().st_mode) for path, file in deleted.items() if file.is_file()}
-    return zlib.compress(stamped(FORMAT, {"vault": repo.prefix, "edits": rows, "modes": modes}), 1)
+    return zlib.compress(encode_record(FORMAT, {"vault": repo.prefix, "edits": rows, "modes": modes}), 1)
 
 
 def _large_losses(edits: Sequence[Edit]) -> set[LargeFile]:
@@ -112,7 +112,7 @@ def kept_modes(repo: Repository, name: str) -> dict[str, int]:
 def _record(repo: Repository, name: str) -> dict[str, Any]:
     file = kept_file(repo, name)
     try:
-        record = fields_in(zlib.decompress(file.read_bytes()), FORMAT, file)
+        record = decode_record(zlib.decompress(file.read_bytes()), FORMAT, file)
         return record if record["vault"] == repo.prefix else {}
     except FileNotFoundError:
         return {}

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from vaultkit.disk.formats import require_format
 from vaultkit.errors import VaultError
 
 FORMAT = 1
@@ -47,8 +48,7 @@ class ResolverState:
 
     def _prepare(self, db: sqlite3.Connection) -> None:
         (stored,) = db.execute("PRAGMA user_version").fetchone()
-        if stored > FORMAT:
-            raise VaultError(f"{self.file} was written by a newer vaultkit; upgrade this one")
+        require_format(stored, FORMAT, self.file)
         if not stored:
             for table in _TABLES:
                 db.execute(f"CREATE TABLE {table}")

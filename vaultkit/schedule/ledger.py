@@ -1,33 +1,28 @@
 """What the scheduler and the outbox keep in the git directory: records, locks and the event log."""
 
 import hashlib
-import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from vaultkit.disk.atomic import explained, remove, sync_folder, write_new
-from vaultkit.disk.formats import fields_in
+from vaultkit.disk.atomic import explained
+from vaultkit.disk.formats import UnreadableStateError, encode_record
 from vaultkit.errors import VaultError, explain
 from vaultkit.git import Repository
 from vaultkit.markdown.secrets import redact
+from vaultkit.state.store import MAX_NUMBER, StateFile
 
 R = TypeVar("R", bound=NamedTuple)
 
-FORMAT = 1
 LOG_BYTES = 256 * 1024  # for each of the log's two files
 MAX_DETAIL = 500
 PATIENCE = 5.0
-_LARGEST = 1e11  # no date that can be shown lies beyond
 
 
-class DamagedError(VaultError):
-    """A record cannot be read. It is left as it is."""
+DamagedError = UnreadableStateError
 
 
 class Event(NamedTuple):
@@ -42,7 +37,7 @@ def digest(text: str) -> str:
 
 
 def moment(instant: float) -> datetime | None:
-    return datetime.fromtimestamp(int(instant), UTC).astimezone() if 0 < instant < _LARGEST else None
+    return datetime.fromtimestamp(int(instant), UTC).astimezone() if 0 < instant < MAX_NUMBER else None
 
 
 class Ledger:
@@ -51,7 +46,7 @@ class Ledger:
         self._clock = clock
         # One for the whole process, since the scheduler posts notices while it holds this.
         self._guard = FileLock(self.folder / "ledger.lock", timeout=PATIENCE, is_singleton=True)
-        self._logs = self.folder / "events.1.jsonl", self.folder / "events.jsonl"
+        self._logs = StateFile(self.folder / "events.1.jsonl"), StateFile(self.folder / "events.jsonl")
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -77,54 +72,32 @@ class Ledger:
             return None
 
     def read(self, name: str, blank: R, remedy: str) -> R | None:
-        """The record in a file, which must have the fields and types of a blank one."""
-        file = self.folder / name
-        try:
-            fields = fields_in(file.read_bytes(), FORMAT, file)
-        except FileNotFoundError:
-            return None
-        except VaultError as newer:
-            raise DamagedError(str(newer)) from None
-        if not all(_fits(fields.get(key), like) for key, like in blank._asdict().items()):
-            raise DamagedError(f"{file} is damaged; {remedy}")
-        return blank._make(fields[key] for key in blank._fields)
+        """Return a record, if there is one. It must have the fields and types of `blank`."""
+        return StateFile(self.folder / name).read_as(blank, remedy)
 
     def write(self, name: str, record: NamedTuple) -> None:
-        file, draft = self.folder / name, self.folder / "draft"
+        """Replace a record."""
         with self.guard():
-            file.parent.mkdir(exist_ok=True)
-            remove(draft)
-            write_new(draft, json.dumps({"format": FORMAT, **record._asdict()}, indent=1).encode() + b"\n")
-            os.replace(draft, file)
-            sync_folder(file.parent)
+            StateFile(self.folder / name).write(record._asdict())
 
     def log(self, job: str, event: str, detail: str = "") -> Event:
+        """Append an event, with secrets redacted. A full log is rotated first."""
         now, detail = self._clock(), " ".join(redact(detail).split())[:MAX_DETAIL]
-        line = json.dumps({"format": FORMAT, "at": now, "job": job, "event": event, "detail": detail})
-        older, newer = self._logs
+        fields, (older, newer) = {"at": now, "job": job, "event": event, "detail": detail}, self._logs
         with self.guard():
-            if newer.exists() and newer.stat().st_size + len(line) >= LOG_BYTES:
-                os.replace(newer, older)
-            with newer.open("a+b") as file:
-                file.seek(max(0, file.tell() - 1))
-                is_torn = file.read() not in (b"", b"\n")
-                file.write(b"\n" * is_torn + line.encode() + b"\n")
-        return Event(moment(now), job, event, detail)
+            size = newer.path.stat().st_size if newer.path.exists() else 0
+            if size + len(encode_record(newer.format, fields)) > LOG_BYTES:
+                newer.path.replace(older.path)
+            newer.append(fields)
+        return _event(fields)
 
     def events(self) -> list[Event]:
+        """Return the logged events, oldest first."""
         with self.guard():
-            logs = {file: file.read_bytes() for file in self._logs if file.exists()}
-        return [_event(line, file) for file, data in logs.items() for line in data.splitlines()]
+            return [_event(fields) for log in self._logs for fields in log.read_lines()]
 
 
-def _fits(value: object, like: object) -> bool:
-    if type(like) in (int, float):
-        return isinstance(value, int | float) and type(value) in (int, type(like)) and 0 <= value < _LARGEST
-    return type(value) is type(like)
-
-
-def _event(line: bytes, file: Path) -> Event:
-    fields = fields_in(line, FORMAT, file)
+def _event(fields: dict[str, Any]) -> Event:
     try:
         return Event(moment(fields["at"]), *(str(fields[key]) for key in Event._fields[1:]))
     except (ValueError, LookupError, TypeError):

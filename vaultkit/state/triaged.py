@@ -1,28 +1,25 @@
-"""The day on which triage last ran here. A triage that changes nothing makes no commit to tell by."""
+"""The day on which triage last ran. It is not in git: a triage that changes nothing makes no commit."""
 
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
 
-from vaultkit.disk.formats import load_state, save_state
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
+from vaultkit.state.store import state_file
 
-FORMAT = 1
+_FILE = "triaged.json"
 
 
 def remember_triage(repo: Repository, day: date) -> None:
-    with suppress(OSError, VaultError):  # the triage itself is done
+    """Record the day. A failure is ignored, since the triage itself is done."""
+    with suppress(OSError, VaultError):
         if last_triage(repo) != day:
-            save_state(_file(repo), FORMAT, {"day": day.isoformat()})
+            state_file(repo, _FILE).write({"day": day.isoformat()})
 
 
 def last_triage(repo: Repository) -> date | None:
+    """Return the recorded day, if any."""
     try:
-        return date.fromisoformat(str(load_state(_file(repo), FORMAT).get("day")))
+        return date.fromisoformat(str((state_file(repo, _FILE).read() or {}).get("day")))
     except (OSError, ValueError):
         return None
-
-
-def _file(repo: Repository) -> Path:
-    return repo.own_state("triaged").with_suffix(".json")
