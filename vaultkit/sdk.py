@@ -1,6 +1,6 @@
 """All that a resolver written in Python needs. Like the package's own exports, this is public API."""
 
-from vaultkit.resolvers.contract import WEB, Answer, Backend, Question, Resolution, Resolver, Service
+from vaultkit.resolvers.contract import WEB, Answer, Backend, Call, Question, Resolution, Resolver, Service
 from vaultkit.resolvers.errors import (
     BlockedError,
     BudgetError,
@@ -8,7 +8,6 @@ from vaultkit.resolvers.errors import (
     TransientError,
     UnavailableError,
 )
-from vaultkit.resolvers.network.call import Call
 from vaultkit.resolvers.network.http import Reply
 
 __all__ = [

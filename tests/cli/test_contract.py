@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 from typer.testing import CliRunner
 
 from vaultkit.cli.catalog import EVERYDAY, GROUPS, HOMES
-from vaultkit.cli.help import arguments, description, examples, options, spelled
+from vaultkit.cli.help import arguments, description, examples, options, usage
 from vaultkit.cli.root import app
 
 ROOT = typer.main.get_command(app)
@@ -176,9 +176,9 @@ def reference():
         for name in (one for top in names.split() for one in COMMANDS if one.split()[0] == top):
             command = COMMANDS[name]
             if command.params:
-                usage = " ".join(["vault", name, *map(spelled, arguments(command))])
-                own = [f"`{spelled(one)}`" for one in options(command) if one.opts != ["--json"]]
-                cells = (f"`{usage}`", description(command), " ".join(own))
+                line = " ".join(["vault", name, *map(usage, arguments(command))])
+                own = [f"`{usage(one)}`" for one in options(command) if one.opts != ["--json"]]
+                cells = (f"`{line}`", description(command), " ".join(own))
                 yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
         yield ""
 

@@ -110,23 +110,54 @@ def test_colour_is_for_verdicts_at_a_terminal_that_wants_it(root, monkeypatch):
     shown = at_terminal(root, "check")
     assert ": \x1b[31merror\x1b[0m: " in shown and ": \x1b[33mwarning\x1b[0m: " in shown
     assert "\x1b[32mPASS\x1b[0m" in at_terminal(root, "doctor")
-    assert "\x1b" not in at_terminal(root, "show", "a") + vault(root, "check").stdout
+    assert "\x1b[31m" not in at_terminal(root, "show", "a") and "\x1b" not in vault(root, "check").stdout
     monkeypatch.setenv("NO_COLOR", "1")
     assert at_terminal(root, "check") == re.sub(r"\x1b\[\d+m", "", shown)
+
+
+def uncoloured(shown):
+    return re.sub(r"\x1b\[[\d;]+m", "", shown)
+
+
+HOSTILE = "[bold red]a[/] [/x] :smile: [link=http://x]b[/link] [c](http://x) \x1b]0;title\x07 \u202e"
+
+
+@pytest.mark.parametrize(
+    "words", [["show", "a"], ["mv", "a", "b.md", "--dry-run"], ["show", "empty"]], ids=str
+)
+def test_highlighting_adds_colour_and_changes_no_character(root, words):
+    text = f"---\ntags: [x]\n---\n# A\n\n\t- tab [[a]]  \n{HOSTILE}\n<!-- c -->\n```py\n1\n```\n"
+    text += f"{'long ' * 60}\n\n"
+    write(root, {"a.md": text, "empty.md": ""})
+    shown, piped = at_terminal(root, *words), vault(root, *words).stdout
+    assert uncoloured(shown) == piped and (shown != piped) == bool(piped) and "\x1b" not in piped
+
+
+def test_a_table_fits_the_terminal_and_its_cells_stay_text(root, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    write(root, {"[red]:smile:\x1b.md": "- [ ] Fire the kiln."})
+    shown, piped = uncoloured(at_terminal(root, "status")), vault(root, "status").stdout
+    assert max(map(len, shown.splitlines())) <= 40 < max(map(len, piped.splitlines()))
+    assert shown.split() == piped.split() and "[red]:smile:\\x1b.md" in shown
+
+
+ERASED = "\x1b[1A\x1b[2K"  # up a line, and clear it
 
 
 def test_progress_shows_while_work_lasts_and_is_wiped_before_the_result(root):
     with Terminal(VAULT, "-C", root, "add", "Kiln", stdin=subprocess.PIPE) as terminal:
         terminal.read(lambda shown: b"Working (" in shown)
         terminal.process.communicate(b"Hot.")
-        assert re.fullmatch(r"(\r[^\r\n]+ \(\d+ s\) *\r)+\r +\r[^\r]*Committed [^\r]+", terminal.read())
+        progress, _, result = terminal.read().partition(ERASED)
+        assert progress.count("\n") == 1 and "Committed " in result and " s)" not in result
+        assert "\x1b[?25l" not in progress  # a killed command would leave the cursor hidden
 
 
 def test_ctrl_c_leaves_a_clean_line_and_no_traceback(root):
     with Terminal(VAULT, "-C", root, "add", "Kiln", stdin=subprocess.PIPE) as terminal:
         terminal.read(lambda shown: b"Working (" in shown)
         terminal.process.send_signal(signal.SIGINT)
-        assert re.search(r"\r +\r\Z", terminal.read()) and terminal.process.wait() == 130
+        assert terminal.read().endswith(ERASED) and terminal.process.wait() == 130
 
 
 def test_long_work_says_how_far_it_is_but_not_to_a_pipe(tmp_path):

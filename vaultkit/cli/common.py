@@ -38,7 +38,7 @@ def reported(as_json: bool) -> Iterator[Output]:
     output = Output(as_json)
     try:
         output.progress.start()
-        with listening(output.progress.count):
+        with listening(output.progress.update):
             yield output
     except BrokenPipeError:
         raise  # no failure, and nobody to tell

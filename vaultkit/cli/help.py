@@ -1,18 +1,17 @@
-"""How help is laid out. The lines of a command's docstring that run `vault` are its examples."""
+"""The layout of `--help`. The lines of a command's docstring that run `vault` are its examples.
 
-from __future__ import annotations
+Typer's own layout rewraps examples, and imports every command to list them.
+"""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from vaultkit.cli.catalog import EVERYDAY, GROUPS
-from vaultkit.cli.places import PLACES, in_vault
+from vaultkit.cli.paths import PATH_METAVARS, vault_path
 
-if TYPE_CHECKING:
-    from typer._click import Command as AnyCommand
-    from typer._click import Context, HelpFormatter
+AnyCommand = TyperCommand | TyperGroup  # typer keeps its contexts and formatters private, so they are Any
 
 _EXAMPLE = re.compile(r"(?m)^(?:.*[|(] ?)?vault .*$")
 
@@ -33,28 +32,28 @@ def options(command: AnyCommand) -> list[TyperOption]:
     return [one for one in command.params if isinstance(one, TyperOption) and not one.hidden]
 
 
-def spelled(parameter: TyperArgument | TyperOption) -> str:
-    """As it stands in a usage line: `[PAGE]`, `PATH...` or `--limit N`."""
+def usage(parameter: TyperArgument | TyperOption) -> str:
+    """Return a parameter as a usage line shows it: `[PAGE]`, `PATH...` or `--limit N`."""
     if isinstance(parameter, TyperOption):
         return parameter.opts[0] + ("" if parameter.is_flag else f" {parameter.metavar}")
     name = f"{parameter.metavar}{'...' * (parameter.nargs != 1)}"
     return name if parameter.required else f"[{name}]"
 
 
-def _explained(option: TyperOption) -> str:
+def _option_help(option: TyperOption) -> str:
     default = f" By default, {option.default}." if option.default and not option.is_flag else ""
     return f"{option.help}{default}{' May be repeated.' * option.multiple}"
 
 
-def _write_help(command: AnyCommand, context: Context, formatter: HelpFormatter) -> None:
+def _write_help(command: AnyCommand, context: Any, formatter: Any) -> None:
     command.format_usage(context, formatter)
     formatter.write_paragraph()
     formatter.write_text(description(command))
-    inner = command.commands if isinstance(command, TyperGroup) else {}
+    inner: dict[str, Any] = dict(command.commands) if isinstance(command, TyperGroup) else {}
     sections = {
         "Commands": [(name, description(one)) for name, one in inner.items()],
         "Arguments": [(str(one.metavar), one.help or "") for one in arguments(command)],
-        "Options": [(spelled(one), _explained(one)) for one in options(command)],
+        "Options": [(usage(one), _option_help(one)) for one in options(command)],
     }
     for heading, rows in sections.items():
         if rows:
@@ -65,33 +64,37 @@ def _write_help(command: AnyCommand, context: Context, formatter: HelpFormatter)
 
 
 class Command(TyperCommand):
+    """A command with our help layout, whose path arguments are made relative to the vault's root."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         for parameter in self.params:
             parameter.metavar = parameter.metavar or str(parameter.name).upper()
 
-    def invoke(self, ctx: Context) -> Any:
-        for key in (str(one.name) for one in self.params if one.metavar in PLACES):
+    def invoke(self, ctx: Any) -> Any:
+        for key in (str(one.name) for one in self.params if one.metavar in PATH_METAVARS):
             if isinstance(given := ctx.params[key], str):
-                ctx.params[key] = in_vault(given, ctx.obj)
+                ctx.params[key] = vault_path(given, ctx.obj)
             elif given:
-                ctx.params[key] = [in_vault(name, ctx.obj) for name in given]
+                ctx.params[key] = [vault_path(name, ctx.obj) for name in given]
         return super().invoke(ctx)
 
-    def collect_usage_pieces(self, ctx: Context) -> list[str]:
-        return [*map(spelled, arguments(self)), "[OPTIONS]"]
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*map(usage, arguments(self)), "[OPTIONS]"]
 
-    def format_help(self, ctx: Context, formatter: HelpFormatter) -> None:
+    def format_help(self, ctx: Any, formatter: Any) -> None:
         _write_help(self, ctx, formatter)
 
 
 class HelpGroup(TyperGroup):
-    def format_help(self, ctx: Context, formatter: HelpFormatter) -> None:
+    """A command with subcommands, and our help layout."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
         _write_help(self, ctx, formatter)
 
 
 def overview(program: str, purpose: str) -> str:
-    """The help of `vault` itself, for a screen of 80 by 24."""
+    """Return the help of `vault` itself, for a screen of 80 by 24."""
     lines = [
         f"Usage: {program} [-C DIR] COMMAND [ARGUMENTS]",
         purpose,

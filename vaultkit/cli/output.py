@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import typer
 
 from vaultkit.checks.judge import errors
-from vaultkit.cli.terminal import ProgressLine, cut, is_cut, rendered
+from vaultkit.cli.terminal import Highlighted, ProgressLine, cut, is_cut, rendered
 from vaultkit.errors import Finding, RefusedError, VaultError, explain
 from vaultkit.git.edits import Effect
 from vaultkit.markdown.secrets import redact
@@ -62,8 +62,9 @@ class Output:
             self.progress.stop()
             typer.echo(json.dumps(whole))
         elif self.diff:
-            diff = cut(self.diff().split("\n")[:-1], most=MOST_DIFF_LINES)
-            self.say(*diff, *lines, "Dry run: nothing was written.")
+            diff = [*map(str, cut(self.diff().split("\n")[:-1], most=MOST_DIFF_LINES))]
+            shown = [Highlighted("\n".join(diff), "diff")] if diff else []
+            self.say(*shown, *lines, "Dry run: nothing was written.")
         else:
             self.say(*lines)
 

@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer._click import Context
-from typer._click.exceptions import UsageError
 from typer.core import TyperGroup
 
 from vaultkit.cli.catalog import EVERYDAY, GROUPS, HOMES, SUBCOMMANDS, TAKE_DASHES
@@ -68,20 +66,20 @@ class _Root(TyperGroup):
         settings["commands"] = _Commands()
         super().__init__(**settings)
 
-    def get_help(self, ctx: Context) -> str:
+    def get_help(self, ctx: Any) -> str:
         return overview(ctx.command_path, self.help or "")
 
     @_while_read()
-    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         return super().parse_args(ctx, args)
 
     @_while_read()
-    def invoke(self, ctx: Context) -> Any:
+    def invoke(self, ctx: Any) -> Any:
         """A program that asked for JSON gets it for a mistyped command line too."""
         as_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)
-        except UsageError as error:
+        except typer.TyperException as error:
             if as_json:
                 typer.echo(json.dumps({"error": error.format_message(), "code": "usage"}))
             raise

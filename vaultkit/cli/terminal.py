@@ -1,4 +1,4 @@
-"""What only a terminal gets: progress, colour, and long reports cut short. A pipe gets the plain whole."""
+"""Output that differs at a terminal: progress, colour and truncated reports. A pipe gets all, plain."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import NamedTuple, TextIO, TypeVar
+from typing import Literal, NamedTuple, TextIO, TypeVar
 
 import typer
 
@@ -18,8 +18,8 @@ Item = TypeVar("Item")
 
 MOST_ITEMS = 20
 MOST_KINDS = 8
-PATIENCE = 1.0  # seconds before progress shows
-REDRAW = 0.2
+PROGRESS_DELAY = 1.0  # seconds
+REDRAW_INTERVAL = 0.2
 COLOURS = {"error": "red", "FAIL": "red", "warning": "yellow", "WARN": "yellow", "PASS": "green"}
 
 
@@ -27,34 +27,60 @@ def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 
 
-class Marked(NamedTuple):
-    """A line with one word that may be coloured."""
+class StatusLine(NamedTuple):
+    """A line with one word, such as a severity, that a terminal shows in colour."""
 
     before: str
     word: str
     after: str
 
+    def __str__(self) -> str:
+        return "".join(self)
+
+
+class Table(NamedTuple):
+    """Rows that a terminal shows as a table, and a pipe as padded columns."""
+
+    rows: Sequence[Sequence[object]]
+    header: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        rows = [self.header, *self.rows] if self.header else self.rows
+        widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, map(str, row), widths)).rstrip() for row in rows)
+
+
+class Highlighted(NamedTuple):
+    """Text that a terminal shows with syntax highlighting."""
+
+    text: str
+    language: Literal["diff", "markdown"]
+
+    def __str__(self) -> str:
+        return self.text
+
 
 def rendered(lines: Iterable[object], stream: TextIO | None) -> str:
-    """Lines as text. The only escape sequences in it are our own colours."""
+    """Return the text to print to a stream. The only escape sequences in it are our own colours."""
     in_colour = is_terminal(stream) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return "".join(f"{_coloured(line) if in_colour else printable(str(line))}\n" for line in lines)
 
-    def render(line: object) -> str:
-        if in_colour and isinstance(line, Finding):
-            place = f"{line.path}:{line.line}: "
-            line = Marked(place, line.severity, str(line).removeprefix(place + line.severity))
-        if not isinstance(line, Marked):
-            return printable(str(line))
-        before, word, after = map(printable, line)
-        return (
-            before + (typer.style(word, fg=COLOURS[word]) if in_colour and word in COLOURS else word) + after
-        )
 
-    return "".join(f"{render(line)}\n" for line in lines)
+def _coloured(line: object) -> str:
+    if isinstance(line, Table | Highlighted):
+        from vaultkit.cli import pretty
+
+        return pretty.table(*line) if isinstance(line, Table) else pretty.highlighted(*line)
+    if isinstance(line, Finding):
+        place = f"{line.path}:{line.line}: "
+        line = StatusLine(place, line.severity, str(line).removeprefix(place + line.severity))
+    if isinstance(line, StatusLine) and line.word in COLOURS:
+        return printable(line.before) + typer.style(line.word, fg=COLOURS[line.word]) + printable(line.after)
+    return printable(str(line))
 
 
 def is_cut(items: Sequence[object], most: int = MOST_ITEMS) -> bool:
-    """A few more are shown too, since saying that they are left out takes as much room."""
+    """Return whether `cut` truncates the items. A few too many are shown: the notice would be as long."""
     return len(items) > most + most // 4 and is_terminal(sys.stdout)
 
 
@@ -64,7 +90,7 @@ def cut(
     kinds: Callable[[Item], Iterable[str]] = lambda item: (),
     most: int = MOST_ITEMS,
 ) -> Iterator[object]:
-    """A line for each item. A terminal gets the first of many, and a count of all by kind."""
+    """Yield a line for each item. A terminal gets only the first of many, and a count of all by kind."""
     if not is_cut(items, most):
         yield from map(line, items)
         return
@@ -77,26 +103,19 @@ def cut(
 
 
 class ProgressLine:
-    """One line on standard error, drawn once the work has taken a moment, and wiped when it ends."""
+    """Progress on a terminal's standard error. It appears once the work has taken a second."""
 
     def __init__(self) -> None:
-        self._text = "Working"
-        self._width = 0  # of what is on the screen
+        self._state: tuple[str, int, int | None] = ("Working", 0, None)
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._keep_drawing, daemon=True)
 
     def start(self) -> None:
-        if is_terminal(sys.stderr):
+        if is_terminal(sys.stderr) and os.environ.get("TERM") != "dumb":
             self._thread.start()
 
-    def say(self, text: str) -> None:
-        self._text = text
-
-    def count(self, task: str, done: int, total: int | None) -> None:
-        if total is None:
-            self.say(task)
-        else:
-            self.say(f"{task}: {done:,} of {total:,}" if done < total else "Working")
+    def update(self, task: str, done: int = 0, total: int | None = None) -> None:
+        self._state = (task, done, total) if total is None or done < total else ("Working", 0, None)
 
     def stop(self) -> None:
         self._ended.set()
@@ -105,14 +124,11 @@ class ProgressLine:
 
     def _keep_drawing(self) -> None:
         began = time.monotonic()
-        with suppress(OSError):  # the terminal is gone, and the work goes on
-            while not self._ended.wait(REDRAW if self._width else PATIENCE):
-                self._draw(f"{self._text} ({time.monotonic() - began:.0f} s)")
-            if self._width:
-                self._draw("")
+        if self._ended.wait(PROGRESS_DELAY):
+            return
+        from vaultkit.cli.pretty import progress_line
 
-    def _draw(self, text: str) -> None:
-        screen = sys.stderr.fileno()
-        text = text[: (os.get_terminal_size(screen).columns or 80) - 1]
-        os.write(screen, f"\r{text:{self._width}}\r".encode())
-        self._width = len(text)
+        with suppress(OSError), progress_line(began) as draw:  # if the terminal is gone, the work goes on
+            while not self._ended.is_set():
+                draw(*self._state)
+                self._ended.wait(REDRAW_INTERVAL)

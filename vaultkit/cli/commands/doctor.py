@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vaultkit.cli.common import DryRunFlag, JsonFlag, opened
-from vaultkit.cli.terminal import Marked, cut
+from vaultkit.cli.terminal import StatusLine, cut
 from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
@@ -37,19 +37,19 @@ def doctor(
             lines = output.changes(Result(mended.commit, mended.changed))
             lines += [*cut(mended.skipped, lambda what: f"Could not mend {what}"), ""]
         found = vault.doctor.examine()
-        output.show(data | found._asdict(), [*lines, *_told(found)])
+        output.show(data | found._asdict(), [*lines, *_report_lines(found)])
     raise typer.Exit(1 if found.failed else 0)
 
 
-def _told(found: "Examination") -> Iterator[object]:
+def _report_lines(found: "Examination") -> Iterator[object]:
     for gate in found.gates:
-        yield Marked("", gate.status, f"  {gate.title:<13}{gate.summary}")
+        yield StatusLine("", gate.status, f"  {gate.title:<13}{gate.summary}")
         for path, remark in gate.worst:
             yield _one_line(f"{INDENT}{path}: {remark[:MAX_REMARK]}{'…' * (len(remark) > MAX_REMARK)}")
         yield from _next(gate.next_step)
     yield ""
     for part in found.installation:
-        yield Marked("", part.status, _one_line(f"  {part.name:<13}{part.summary}"))
+        yield StatusLine("", part.status, _one_line(f"  {part.name:<13}{part.summary}"))
         yield from _next(part.next_step)
     if found.how_to_start:
         yield f"\n{found.how_to_start}"

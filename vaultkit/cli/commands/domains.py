@@ -37,12 +37,12 @@ def graduate(
     with opened(context, as_json, dry_run) as (vault, output):
         if name is not None:
             proposed = vault.domains.proposal_with(cluster).pages if cluster else ()
-            output.progress.say("Moving pages")
+            output.progress.update("Moving pages")
             output.result(vault.domains.graduate(name, [*proposed, *(pages or ())], strict=not lenient))
         elif cluster:
             raise VaultError("the domain has no name; write `vault graduate NAME --cluster PAGE`")
         else:
-            output.progress.say("Looking for clusters")
+            output.progress.update("Looking for clusters")
             found = vault.domains.proposals()
             output.show({"proposals": found}, _lines(found))
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from vaultkit.cli.common import DryRunFlag, JsonFlag, opened
+from vaultkit.cli.terminal import Table
 from vaultkit.wording import counted
 
 
@@ -24,7 +25,7 @@ def status(
     with opened(context, as_json, dry_run and note) as (vault, output):
         result = vault.overview.write_status() if note else None
         found = vault.overview.status()
-        lines = [f"{heading:14}{text}" for heading, text in in_words(found)]
+        lines = [Table([*in_words(found)])]
         if result is None:
             output.show(found, lines)
         else:

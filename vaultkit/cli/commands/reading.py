@@ -13,7 +13,7 @@ from vaultkit.cli.common import (
     opened,
 )
 from vaultkit.cli.output import note
-from vaultkit.cli.terminal import MOST_ITEMS, cut
+from vaultkit.cli.terminal import MOST_ITEMS, Highlighted, cut
 from vaultkit.features.reading.links import ResolvedLink
 from vaultkit.wording import counted
 
@@ -105,4 +105,5 @@ def show(
     """
     with opened(context, as_json) as (vault, output):
         found = vault.read(page, agent=agent)
-        output.show(found, found.text.removeprefix("\ufeff").splitlines())
+        lines = found.text.removeprefix("\ufeff").splitlines()
+        output.show(found, [Highlighted("\n".join(lines), "markdown")] if lines else [])

@@ -11,7 +11,7 @@ import typer
 import yaml
 
 from vaultkit.cli.common import JsonFlag, opened, piped
-from vaultkit.cli.terminal import cut
+from vaultkit.cli.terminal import Table, cut
 from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
 from vaultkit.wording import counted
@@ -47,8 +47,8 @@ def resolvers(context: typer.Context, as_json: JsonFlag = False) -> None:
     raise typer.Exit(int(bool(problems)))
 
 
-def _listing(rows: Sequence["ListedResolver"], is_capped: bool) -> Iterator[str]:
-    yield from _table(
+def _listing(rows: Sequence["ListedResolver"], is_capped: bool) -> Iterator[object]:
+    yield Table(
         [
             (row.id, row.cost, row.backend, "ready" if row.available else f"needs {', '.join(row.needs)}")
             for row in rows
@@ -59,11 +59,6 @@ def _listing(rows: Sequence["ListedResolver"], is_capped: bool) -> Iterator[str]
         yield f"{machine_file()}. `vault resolvers show ID` prints the lines for that."
     if not is_capped:
         yield "\nPaid resolvers spend nothing until you set a cap; `vault budget` says how."
-
-
-def _table(rows: Sequence[Sequence[object]]) -> list[str]:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, map(str, row), widths)).rstrip() for row in rows]
 
 
 def _config_lines(root: Path, section: dict[str, Any]) -> Iterator[str]:
@@ -154,8 +149,8 @@ def log(context: typer.Context, as_json: JsonFlag = False) -> None:
     with opened(context, as_json) as (vault, output):
         rows = vault.resolvers.usage()
         head = f"last {LOG_DAYS} days", "direct", "cached", "fallback", "empty", "failed", "median"
-        table = _table([head, *((*row[:-1], f"{row.median_seconds:.2f} s") for row in rows)])
-        output.show({"days": LOG_DAYS, "resolvers": rows}, table if rows else ["No calls are logged."])
+        table = Table([(*row[:-1], f"{row.median_seconds:.2f} s") for row in rows], head)
+        output.show({"days": LOG_DAYS, "resolvers": rows}, [table if rows else "No calls are logged."])
 
 
 def test(
@@ -217,4 +212,6 @@ def _spending_lines(today: "Spending") -> Iterator[object]:
     for title, accounts in (("By resolver", today.resolvers), ("By page", today.entities)):
         if accounts:
             yield f"{title}:"
-            yield from cut(_table([("", key, against(*one)) for key, one in accounts.items()]))
+            yield from cut(
+                str(Table([("", key, against(*one)) for key, one in accounts.items()])).split("\n")
+            )

@@ -7,6 +7,7 @@ import typer
 
 from vaultkit.cli.common import DryRunFlag, JsonFlag, PageArgument, opened
 from vaultkit.cli.output import Output, finding_lines
+from vaultkit.cli.terminal import Highlighted
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.choices import Held
 from vaultkit.vault import Vault
@@ -64,7 +65,8 @@ def review(context: typer.Context, dry_run: DryRunFlag = False, as_json: JsonFla
 def _ask(vault: Vault, output: Output, fingerprint: str) -> None:
     """The diff is worked out now, since the last answer may have changed it."""
     for request in (one for one in vault.requests.waiting() if one.fingerprint == fingerprint):
-        output.say(f"\n{request.agent} asks to {request.action}:\n{request.diff or request.problem}")
+        change = Highlighted(request.diff, "diff") if request.diff else request.problem
+        output.say(f"\n{request.agent} asks to {request.action}:", change)
         offer = f"{'a to approve, ' * bool(request.revision)}r to reject, s to skip or q to quit"
         answer = typer.prompt(offer, default="s").strip().lower()
         if answer == "q":
