@@ -12,6 +12,9 @@ FORMAT = 1
 PRIVATE_FOLDER = "private"
 SIDECAR_FOLDER = ".raw"
 
+EXPORT_MANIFEST = ".vaultkit-export.json"  # lists the files of an exported folder
+EXPORT_FORMAT = 1  # the version of that manifest
+
 Tier: TypeAlias = Literal[
     "durable", "intake", "observation", "agent", "template", "journal", "review", "other"
 ]
@@ -65,6 +68,10 @@ class Folders(NamedTuple):
     @property
     def review_page(self) -> str:
         return f"{self.review}/pending.md"
+
+    @property
+    def suggestions_page(self) -> str:
+        return f"{self.review}/reweave.md"
 
 
 class Adopted(NamedTuple):
