@@ -20,7 +20,7 @@ from typing import NamedTuple
 from support import git, repository, write
 
 from vaultkit import RefusedError
-from vaultkit.features.sync.ancestor import ancestors_of_edit, merged_from_all, reconciled
+from vaultkit.features.sync.ancestor import ancestors_of_edit, merge_sides, merge_unanimously
 
 PAGE, COPY = "Studio.md", "Studio.sync-conflict-20260301-101500-PHONE77.md"
 VOCABULARY = """
@@ -238,7 +238,7 @@ def verdict(past, result):
 
 def merge_in_memory(past):
     try:
-        return reconciled(past.versions, *past.sides)
+        return merge_sides(past.versions, *past.sides)
     except RefusedError:
         return None
 
@@ -247,7 +247,7 @@ def merge_as_returned_draft(past):
     """The laptop's last state is promoted, which commits it, and then the phone's comes back."""
     versions, phone = [saved(past.states[at]) for at in (*past.commits, -1)], saved(past.phone)
     try:
-        return merged_from_all((base, versions[-1], phone) for base in ancestors_of_edit(versions, phone))
+        return merge_unanimously((base, versions[-1], phone) for base in ancestors_of_edit(versions, phone))
     except RefusedError:
         return None
 

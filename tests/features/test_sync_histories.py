@@ -6,7 +6,7 @@ import pytest
 from histories import history, merge_as_returned_draft, merge_in_memory, merge_with_git, saved, verdict
 
 from vaultkit import RefusedError
-from vaultkit.features.sync.ancestor import reconciled
+from vaultkit.features.sync.ancestor import merge_sides
 from vaultkit.markdown.merging.threeway import three_way_merge
 
 
@@ -45,7 +45,7 @@ def outcome(versions, one, other):
     for sides in ((one, other), (other, one)):
         try:
             found.append(
-                sorted(reconciled([page(*v) for v in versions], *(page(*s) for s in sides)).splitlines())
+                sorted(merge_sides([page(*v) for v in versions], *(page(*s) for s in sides)).splitlines())
             )
         except RefusedError:
             found.append(None)
@@ -136,12 +136,12 @@ def test_the_later_stamp_is_kept(key, old, earlier, later, eol):
     for laptops, phones in ((earlier, later), (later, earlier)):
         laptop, phone = stamped(laptops, B, A, END), stamped(phones, A, END, C)
         for versions in ([stamped(old, A, END)], [stamped(old, A, END), laptop]):
-            assert reconciled(versions, laptop, phone) == stamped(later, B, A, END, C)
-        assert reconciled([], laptop, stamped(phones, B, A, END)) == stamped(later, B, A, END)
+            assert merge_sides(versions, laptop, phone) == stamped(later, B, A, END, C)
+        assert merge_sides([], laptop, stamped(phones, B, A, END)) == stamped(later, B, A, END)
 
 
 @pytest.mark.parametrize("lines", ["due: 2026-03-0{}", "updated: by shift {}"])
 def test_what_is_no_stamp_is_a_conflict(lines):
     base, ours, theirs = (f"---\n{lines.format(n)}\n---\nText.\n".encode() for n in (1, 2, 3))
     with pytest.raises(RefusedError, match="both sides changed line 2"):
-        reconciled([base], ours, theirs)
+        merge_sides([base], ours, theirs)

@@ -1,4 +1,4 @@
-"""Waiting requests on the review page, each with its diff and two boxes."""
+"""Agents' requests on the review page, each with its diff and boxes to approve or reject it."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def _is_shown(request: WaitingRequest) -> bool:
 
 
 def _tokens(request: WaitingRequest) -> tuple[str, str]:
-    """Of the boxes that approve and reject it. The first holds only for this very diff."""
+    """Return the tokens of the approve and reject boxes. The first is valid only for this exact diff."""
     subject = request.fingerprint[:16]
     return f"{subject}.{request.revision[:16]}", f"{subject}.no"
 
@@ -81,7 +81,7 @@ class RequestReview(Review):
 
 
 def show_requests(approvals: Approvals) -> None:
-    """If someone is at the page, or it cannot be written, the next triage tries again."""
+    """List the waiting requests on the review page. If that fails, the next triage tries again."""
     requests = approvals.waiting()
     with (
         suppress(RefusedError),
@@ -113,7 +113,7 @@ def _entry(request: WaitingRequest, ticked: set[str], old: bytes) -> Iterator[st
 
 
 def _quoted(diff: str) -> str:
-    """Fenced so that it is text, and quoted so that no line of it can pass for a ticked box."""
+    """Fence a diff so that it stays text, and quote it so that no line can pass for a ticked box."""
     text = str(defused_value(printable(diff))).rstrip("\n")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return "\n".join(f"> {line}" for line in (f"{fence}diff", *text.split("\n"), fence))

@@ -1,4 +1,4 @@
-"""Tick boxes on generated pages. Each carries a token that says which decision it stands for.
+"""Tick boxes on generated pages. Each has a token, in a comment, that identifies its decision.
 
 A token names its subject and the content that was judged, so a tick means the same in a stale copy of
 the page, and nothing once its subject has changed.
@@ -27,25 +27,28 @@ _TICKED = re.compile(rb"^[ \t]*[-*+] \[[xX]\].*?<!-- tick ([\w.]+) -->", re.MULT
 
 
 def digest(*parts: object) -> str:
+    """Return a short, stable hash of some values."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:8]
 
 
 def box(label: str, token: str, *, ticked: bool) -> str:
+    """Format a task list item that carries a token."""
     return f"- [{'x' if ticked else ' '}] {label} <!-- tick {token} -->"
 
 
 def ticked_box(line: str, accept: str) -> tuple[str, str] | None:
-    """The label and the token, if the line is the box that accepts or dismisses, and is ticked."""
+    """Return the label and token of a line that is a ticked `accept` or dismiss box, or None."""
     found = re.match(rf"\s*[-*+] \[[xX]\] +({accept}|{DISMISS})\b.*<!-- tick ([\w.]+) -->", line)
     return (found[1], found[2]) if found else None
 
 
 def subject_of(token: str) -> str:
+    """Return the part of a token that all boxes of one item share."""
     return token.partition(".")[0]
 
 
 class TickTokens:
-    """Issues tokens. One that was carried out is never issued again, so a tick acts once, even if undone."""
+    """Issuer of tokens. An applied token is never issued again, so a tick acts once, even if undone."""
 
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
@@ -57,10 +60,12 @@ class TickTokens:
         }
 
     def issue(self, subject: str, *decision: object) -> str:
+        """Return the token for a decision about a subject: the same each time, until it is spent."""
         tokens = (f"{digest(subject)}.{digest(*decision, turn)}" for turn in count())
         return next(token for token in tokens if token not in self._spent)
 
     def is_spent(self, token: str) -> bool:
+        """Return whether a commit records this token as applied."""
         return token in self._spent
 
     def boxes(self, accept: str, ticks: Mapping[str, str], subject: str, *decision: object) -> Iterator[str]:
@@ -71,7 +76,7 @@ class TickTokens:
 
 
 def _copies_of(view: View, path: str) -> Iterator[str]:
-    """The conflict copies of a page."""
+    """Yield the paths of a page's conflict copies."""
     start = without_md(path)
     return (
         other
@@ -86,13 +91,13 @@ def versions_of(view: View, path: str) -> list[str]:
 
 
 def ticked_in(changeset: Changeset, path: str) -> set[str]:
-    """The tokens that are ticked on a page or in its conflict copies."""
+    """Return the tokens that are ticked on a page or in its conflict copies."""
     texts = (changeset.read(page) or b"" for page in (path, *_copies_of(changeset.view, path)))
     return {token.decode() for text in texts for token in _TICKED.findall(text)}
 
 
 def regenerate(changeset: Changeset, path: str, region: str, text: str, opening: str) -> None:
-    """Rewrite a generated page, whose new text must have taken over the ticks of its conflict copies."""
+    """Rewrite a page's generated region. `text` must include the ticks of the page's conflict copies."""
     if changeset.read(path) is None:
         before = changeset.view
         changeset.create(path, f"{opening}\n".encode())

@@ -1,4 +1,4 @@
-"""`vault.intake`: drafts and observations, and their way to the atlas."""
+"""`vault.intake`: adding drafts and observations, and promoting them to durable pages."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Intake(Part):
+    """Drafts and observations: add, triage, promote or discard them."""
+
     def add(
         self,
         title: str = "",
@@ -32,37 +34,37 @@ class Intake(Part):
         return adding.add(self._manager, title, text, properties or {}, agent=agent, force=force)
 
     def duplicates(self, title: str, *, agent: str | None = None) -> list[str]:
-        """The paths of the pages for whose sake `add` would refuse this title."""
+        """Return the paths of the existing pages that would make `add` refuse this title."""
         from vaultkit.writer.names import duplicates_of
 
         return duplicates_of(self._manager.actor(agent), self._manager.view(), [title])
 
     def triage(self) -> Triage:
-        """Carry out ticks, promote the drafts that pass every gate, and hold the rest."""
+        """Apply ticked boxes, promote the drafts that pass every gate, and hold the rest."""
         from vaultkit.watch.triage import triage
 
         return triage(self._manager)
 
     def held(self) -> list[Held]:
-        """The pages that triage would hold, each with what can be decided about it."""
+        """Return the drafts that triage would hold, each with its choices."""
         from vaultkit.watch.triage import triage
 
         return triage(TransactionManager(self._manager.storage, dry_run=True)).held
 
     def decide(self, page: str, choice: Choice, *, revision: str | None = None) -> Result:
-        """Settle a held page by one of its choices, unless it has changed since the given revision."""
+        """Apply one of a held draft's choices, unless it has changed since the given revision."""
         from vaultkit.features.intake.decisions import decide
 
         return decide(self._manager, page, choice, revision)
 
     def promote(self, page: str, *, as_type: str | None = None) -> Result:
         """Make a draft of an observation, or a durable page of a draft whatever the gates say."""
-        from vaultkit.features.intake.manual_promotion import promote
+        from vaultkit.features.intake.decisions import promote
 
         return promote(self._manager, page, as_type)
 
     def discard(self, page: str) -> Result:
-        """Drop a draft. Its text stays in history."""
+        """Delete a draft. Its text stays in history."""
         from vaultkit.features.intake.choices import Choice
 
         return self.decide(page, Choice("discard"))
@@ -76,7 +78,7 @@ class Intake(Part):
         return observe(self._manager, text, category, several(involves), agent=agent)
 
     def observations(self, *, status: str = "pending") -> list[Observation]:
-        """Those that are `pending`, `promoted` or `archived`, or `all`, oldest first."""
+        """Return the observations that are `pending`, `promoted` or `archived`, or `all`, oldest first."""
         from vaultkit.features.intake.observations import list_observations
 
         return list_observations(self._manager.view(), status)

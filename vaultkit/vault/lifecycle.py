@@ -1,4 +1,4 @@
-"""`vault.lifecycle`: what becomes of pages as they age."""
+"""`vault.lifecycle`: scoring, verifying, retiring and merging pages."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ if TYPE_CHECKING:
 
 
 class Lifecycle(Part):
+    """Score, verify, supersede, archive or merge pages."""
+
     def score(self, page: str) -> Score:
-        """A page's completeness and confidence today, and what they are made of."""
+        """Return a page's completeness and confidence today, with the criteria behind them."""
         from vaultkit.features.lifecycle.scoring import score
 
         return score(self._manager.view(), page)
@@ -25,7 +27,7 @@ class Lifecycle(Part):
         return verify(self._manager, several(pages))
 
     def supersede(self, old: str, new: str) -> Result:
-        """Send the readers of one page to another. Links to the old one go on working."""
+        """Mark a page as superseded by another. Links to the old one go on working."""
         from vaultkit.features.lifecycle.ageing import supersede
 
         return supersede(self._manager, old, new)

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Sync(Part):
+    """Set up Syncthing's ignore rules, and merge its conflict copies."""
+
     def setup(self, *, role: str | None = None) -> SyncSetup:
         """Write this device's Syncthing rules, for the role `all`, `shared` or `intake`."""
         from vaultkit.features.sync.roles import setup
@@ -19,7 +21,7 @@ class Sync(Part):
         return setup(self._manager, role)
 
     def status(self) -> SyncStatus:
-        """The rules that are not in effect, and the conflicts that wait."""
+        """Return the rules that are not in effect, and the conflicts that are not merged."""
         from vaultkit.features.sync.roles import status
 
         return status(self._manager)

@@ -39,13 +39,13 @@ _DATED_BY = (f"{PREFIX}source_date", "last_verified", "updated", "modified")
 
 
 def join_properties(changeset: Changeset, keep: str, duplicate: str, data: bytes, kept_data: bytes) -> None:
-    """Give the kept page the properties in `data`. `kept_data` is that page before it gained any text."""
+    """Add the properties in `data` to the kept page. `kept_data` is that page before the merge."""
     other = parse(data)
     _join_names(changeset, keep, duplicate, other)
     is_newer = _is_newer(other, kept_data)
     origins = []
     for key in other.properties:
-        if _is_news(_as_spelled(changeset, keep), other, key) and _join_value(
+        if _is_new_value(_reparsed(changeset, keep), other, key) and _join_value(
             changeset, keep, other, key, is_newer
         ):
             origins.append(f"`{PREFIX}{key}`")
@@ -55,8 +55,8 @@ def join_properties(changeset: Changeset, keep: str, duplicate: str, data: bytes
     changeset.edit(keep, partial(with_comments, comments=comments))
 
 
-def _as_spelled(changeset: Changeset, path: str) -> Page:
-    """The page with its properties read afresh, since the index forgets which had no quotes."""
+def _reparsed(changeset: Changeset, path: str) -> Page:
+    """Return the page with its properties parsed again, since the index forgets which had no quotes."""
     return changeset.view.page(path)._replace(properties=read_frontmatter(changeset.content(path)).properties)
 
 
@@ -70,7 +70,7 @@ def _is_newer(other: Page, kept_data: bytes) -> bool:
 
 
 def _join_names(changeset: Changeset, keep: str, duplicate: str, other: Page) -> None:
-    own, title, stem = _as_spelled(changeset, keep), fields.title(duplicate, other), stem_of(duplicate)
+    own, title, stem = _reparsed(changeset, keep), fields.title(duplicate, other), stem_of(duplicate)
     aliases = [title, *_names(other, "aliases")]
     known = map(name_key, [*fields.names(keep, own), *map(str, aliases)])
     if name_key(stem).rstrip("0123456789 ") not in set(known) | {""} and not is_generated(stem, title):
@@ -85,7 +85,7 @@ def _join_names(changeset: Changeset, keep: str, duplicate: str, other: Page) ->
 
 
 def _names(page: Page, key: str) -> list[Value]:
-    """Aliases or tags as they are written. Only a single text is split, and never a list's item."""
+    """Return the aliases or tags as written. A single string is split, a list's item never."""
     held = fields.value(page, key)
     if not isinstance(held, str):
         return _items(held)
@@ -96,7 +96,7 @@ def _name_key(key: str, name: Value) -> str:
     return fold(str(name).strip().lstrip("#" if key == "tags" else ""))
 
 
-def _is_news(own: Page, other: Page, key: str) -> bool:
+def _is_new_value(own: Page, other: Page, key: str) -> bool:
     """Whether the duplicate's property has a value that the kept page lacks, and that is not derived."""
     name, word = key.lower(), fields.word(other, key)
     if name in ("type", "status", "sensitivity") and word == fields.word(own, key):
@@ -108,8 +108,8 @@ def _is_news(own: Page, other: Page, key: str) -> bool:
 
 
 def _join_value(changeset: Changeset, keep: str, other: Page, key: str, is_newer: bool) -> bool:
-    """Take a value in. True if it was set aside as part of the duplicate's origin, without a warning."""
-    own, name = _as_spelled(changeset, keep), key.lower()
+    """Merge one property. Return True if it was set aside, unreported, as the duplicate's origin."""
+    own, name = _reparsed(changeset, keep), key.lower()
     held, value, aside = fields.value(own, key), other.properties[key], PREFIX + key
     is_foreign = _speaks_for_page(name, own, other)
     if not is_foreign and not fields.texts(own, key):
@@ -150,7 +150,7 @@ def _speaks_for_page(key: str, own: Page, other: Page) -> bool:
 
 
 def _union(held: Value, more: Value, identity: Callable[[Value], str] = repr) -> list[Value]:
-    """Every item that is held, and then those that it lacks."""
+    """Return the items of `held`, followed by those of `more` that it lacks."""
     known = set(map(identity, _items(held)))
     new = {identity(item): item for item in _items(more) if item not in (None, "")}
     return [*_items(held), *(item for name, item in new.items() if name not in known)]

@@ -1,4 +1,4 @@
-"""`vault merge`: two pages about one thing become one, and no word, value or link is lost."""
+"""`vault merge`: joining two pages about one thing, so that no word, value or link is lost."""
 
 import re
 from collections.abc import Mapping
@@ -25,27 +25,28 @@ from vaultkit.writer.merged_properties import join_properties
 from vaultkit.writer.moves import follow_headings, moved_link, update_references
 from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.operations import editable
-from vaultkit.writer.promotion import refuse_conflict_markers, set_claims_aside
+from vaultkit.writer.promotion import refuse_conflict_markers, rename_verification_claims
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.sidecars import move_sidecars
 from vaultkit.writer.withdrawal import unlist_draft
 
 
 def merge(manager: TransactionManager, keep: str, duplicate: str, *, strict: bool = True) -> Result:
+    """Merge a duplicate into the page to keep, in one commit."""
     with manager.begin("merge", strict=strict) as changeset:
         plan_merge(changeset, keep, duplicate)
     return changeset.result
 
 
 def plan_merge(changeset: Changeset, keep: str, duplicate: str) -> str:
-    """Put a merge into a workspace, and return the path of the page that stays."""
+    """Add a merge to a changeset, and return the path of the kept page."""
     keep, duplicate = editable(changeset, keep), editable(changeset, duplicate)
     _require_mergeable(changeset, keep, duplicate)
     changeset.message = f"Merge {duplicate} into {keep}"
     unlist_draft(changeset, duplicate)
     _unlist(changeset, keep, duplicate)
     _drop_regions(changeset, keep, duplicate)
-    set_claims_aside(changeset, duplicate, reported_at=keep)
+    rename_verification_claims(changeset, duplicate, reported_at=keep)
 
     before, moves = as_meant(changeset.view, duplicate), {duplicate: keep}
     data, renamed = kept_apart(changeset.content(duplicate), changeset.content(keep))
@@ -53,7 +54,7 @@ def plan_merge(changeset: Changeset, keep: str, duplicate: str) -> str:
     title = split_page(data).heading or escape_markdown(fields.title(duplicate, before.page(duplicate)))
     _follow_anchors(changeset, before, duplicate, _anchors(changeset, keep, duplicate, title, renamed))
 
-    # The duplicate's links are respelled while it is still a page of its own, with a folder of its own.
+    # The duplicate's links are rewritten while it is still a page of its own, with a folder of its own.
     before = as_meant(changeset.view, duplicate)
     with changeset.step(keep=False):
         changeset.write(duplicate, None)
@@ -100,7 +101,7 @@ def _require_mergeable(changeset: Changeset, keep: str, duplicate: str) -> None:
 
 
 def _require_unnamed(view: View, keep: str, duplicate: str) -> None:
-    """The links to the duplicate will name the kept page, which shared pages may not if it is private."""
+    """Refuse a merge that would make a shared page link to a private one."""
     if view.is_private(keep) and view.is_shared(duplicate):
         for path in sorted(filter(view.is_shared, view.referrers(duplicate))):
             if duplicate in view.cited(path):
@@ -132,7 +133,7 @@ def _unlist(changeset: Changeset, keep: str, duplicate: str) -> None:
 def _anchors(
     changeset: Changeset, keep: str, duplicate: str, title: str, renamed: Mapping[str, str]
 ) -> dict[str, str]:
-    """How each anchor into the duplicate must read, to lead to the same place in the merged page."""
+    """Map each anchor into the duplicate to the anchor of the same place in the merged page."""
     view, parts = changeset.view, split_page(changeset.content(duplicate))
     taken = view.anchors(keep)
     name = " ".join(re.sub(r"[#|^\\\[\]:`]|%%", " ", title).split())
@@ -140,7 +141,7 @@ def _anchors(
     # Below a title that reads the same, the new section is named by both.
     within = {0: [name], 1: [name, name], 2: [name]}.get(namesake[0].level if namesake else 0, [])
 
-    def respelled(anchor: str) -> str:
+    def rewritten(anchor: str) -> str:
         if not view.anchors(duplicate).headings(anchor):
             return renamed.get(anchor.lower(), anchor)
         trail = [part for part in anchor.split("#") if part]
@@ -154,7 +155,7 @@ def _anchors(
 
     pages = (duplicate, *view.referrers(duplicate))
     used = {link.anchor for path in pages for link, target in view.links(path) if target == duplicate}
-    return {anchor: new for anchor in used if anchor and (new := respelled(anchor)) != anchor}
+    return {anchor: new for anchor in used if anchor and (new := rewritten(anchor)) != anchor}
 
 
 def _follow_anchors(changeset: Changeset, view: View, duplicate: str, anchors: Mapping[str, str]) -> None:
@@ -164,12 +165,12 @@ def _follow_anchors(changeset: Changeset, view: View, duplicate: str, anchors: M
 
     for origin in (duplicate, *view.referrers(duplicate)):
         if any(follow(origin, link) != link for link in view.page(origin).links):
-            respell = partial(relink, canvas=is_canvas(origin), keep_words=True)
-            changeset.edit(origin, partial(respell, change=partial(follow, origin)))
+            rewrite = partial(relink, canvas=is_canvas(origin), keep_words=True)
+            changeset.edit(origin, partial(rewrite, change=partial(follow, origin)))
 
 
 def _citation(view: View, keep: str, duplicate: str, page: Page) -> str | None:
-    """The source that covered the duplicate's uncited text, and that must now be cited below it."""
+    """Return the citation of the source that covered the duplicate's uncited text, if any."""
     tier = view.settings.tier
     if tier(duplicate) == "intake" or tier(keep) == "durable" != tier(duplicate):
         author = fields.text(page, "agent")[:64] or OWNER

@@ -1,4 +1,4 @@
-"""Promotion: a draft becomes a durable page, in one commit."""
+"""Promotion: turning a draft into a durable page, in one commit."""
 
 import datetime
 from functools import partial
@@ -38,7 +38,7 @@ _VOUCHING = ("verify", "set_frontmatter_field")
 
 
 def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) -> str:
-    """Put a promotion into a workspace, and return the page's new path."""
+    """Add a draft's promotion to a changeset, and return the page's new path."""
     path = editable(changeset, name)
     page, settings = changeset.view.page(path), changeset.view.settings
     if settings.tier(path) == "durable":
@@ -57,7 +57,7 @@ def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) 
     changeset.trailers[AGENT] = fields.text(page, "agent")[:64] or changeset.actor.label
     changeset.trailers[INPUT] = blob_id(changeset.content(path))
     unlist_draft(changeset, path)
-    set_claims_aside(changeset, path, reported_at=path)
+    rename_verification_claims(changeset, path, reported_at=path)
     make_durable(changeset, path, kind)
     if not fields.has(page, "source"):
         changeset.set_property(path, "source", fields.text(page, "agent")[:64] or OWNER)
@@ -70,12 +70,13 @@ def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) 
 
 
 def refuse_conflict_markers(view: View, path: str) -> None:
+    """Raise RefusedError if the page holds git's conflict markers."""
     if line := view.page(path).conflict_marker:
         raise RefusedError(f"{path} holds git's conflict markers at line {line}; keep one side first")
 
 
 def promoted_stem(view: View, path: str) -> str:
-    """The file name that a draft will have: its own, unless that was generated and the title can replace it.
+    """Return a draft's file name after promotion: its own or, if that was generated, its title.
 
     A title that is private, or names a private page, would enter other pages' links.
     """
@@ -125,7 +126,7 @@ def make_durable(changeset: Changeset, path: str, kind: str) -> None:
 
 
 def _set(changeset: Changeset, path: str, key: str, value: str) -> None:
-    """Give a property this value, unless it has it in another spelling. One that it replaces is kept."""
+    """Set a property, unless it has this value in another spelling. A replaced value is kept."""
     if not (own := fields.word(changeset.view.page(path), key)):
         changeset.set_property(path, key, value)
     elif own != fields.as_word(value):
@@ -141,8 +142,8 @@ def _cite(changeset: Changeset, path: str, kind: str) -> None:
         changeset.set_property(path, "source_status", "unverified")  # there is no citation to carry the mark
 
 
-def set_claims_aside(changeset: Changeset, path: str, reported_at: str) -> None:
-    """Rename what says that an agent's draft or its URL was verified, unless the owner set that."""
+def rename_verification_claims(changeset: Changeset, path: str, reported_at: str) -> None:
+    """Rename the properties by which an agent's draft claims to be verified, unless the owner set them."""
     page = changeset.view.page(path)
     agent = fold(fields.text(page, "agent"))
     claims = ["last_verified"] * fields.has(page, "last_verified")

@@ -1,4 +1,4 @@
-"""Taking a page that has turned private out of the review pages and the hubs' descriptions."""
+"""Removing entries from the review pages and hubs: pages that became private, and drafts that left intake."""
 
 import re
 from functools import partial
@@ -23,7 +23,7 @@ _KEY = re.compile(r"<!--(?:(?!<!--).)*-->$")  # by which a list knows an item th
 
 
 def withdraw_newly_private(changeset: Changeset) -> None:
-    """Mend the generated text that names a page which this work made private."""
+    """Redact the generated text that names a page which this changeset made private."""
     view, base = changeset.view, changeset.base
     olds = {path: changeset.origins.get(path, path) for path in changeset.pages if path in view.files}
     turned = (
@@ -36,7 +36,7 @@ def withdraw_newly_private(changeset: Changeset) -> None:
 
 
 def withdraw_private(changeset: Changeset) -> None:
-    """Mend all hubs and review pages."""
+    """Redact private pages from all hubs and review pages."""
     view = changeset.view
     for path in sorted({*filter(is_index, view.files), *view.paths("review")}):
         if view.is_private(path) or not view.is_editable(path):
@@ -61,7 +61,7 @@ def withdraw_private(changeset: Changeset) -> None:
 def _quotes_private(changeset: Changeset, listed: str, line: str) -> bool:
     if not changeset.view.is_editable(listed):
         return False
-    # Not through the workspace, which would then stop for an edit to any listed page.
+    # Not through the changeset, which would then stop for an edit to any listed page.
     return names_private(changeset.view, listed, line, data=read_file(changeset.root, listed) or b"")
 
 
@@ -73,7 +73,7 @@ def _shared_item(view: View, path: str, item: re.Match[str]) -> str:
 
 
 def _shared_diff(changeset: Changeset, path: str, diff: re.Match[str]) -> str:
-    """The diff was made before this work, so it knows a moved page by its old path."""
+    """Redact a request's diff. It predates this changeset, so it names a moved page by its old path."""
     hidden = {old for new, old in changeset.origins.items() if changeset.view.is_private(new)}
 
     def hides(target: str) -> list[str]:
@@ -86,12 +86,12 @@ def _shared_diff(changeset: Changeset, path: str, diff: re.Match[str]) -> str:
 
 
 def list_item(link: str) -> re.Pattern[str]:
-    """A page's item in a list, with the lines below it."""
+    """Return a pattern for the list item that starts with this link, and the lines indented below it."""
     return re.compile(rf"^- {re.escape(link)}.*\n?(?:[ \t]+\S.*\n?)*", re.MULTILINE)
 
 
 def unlist_draft(changeset: Changeset, path: str) -> None:
-    """Take a page off the list, as part of the transaction that settles it."""
+    """Remove a draft's entry from the review page, in the changeset that decides about it."""
     review = changeset.view.settings.folders.review_page
     if review in changeset.view.files and changeset.view.is_editable(review):
         item = list_item(link_or_path(changeset.view, path, review))

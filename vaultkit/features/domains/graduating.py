@@ -1,4 +1,4 @@
-"""Graduation: pages move to a domain of their own, in one commit."""
+"""`vault graduate`: moving durable pages into a domain folder of their own."""
 
 from collections.abc import Iterable
 
@@ -34,6 +34,7 @@ This page's properties are the domain's schema, on top of the vault's. Each but 
 
 
 def graduate(manager: TransactionManager, name: str, pages: Iterable[str], *, strict: bool) -> Result:
+    """Move pages into a domain in one commit, and create the domain if it is new."""
     with manager.begin("graduate", strict=strict) as changeset:
         view = changeset.view
         domain = _folder(view, name)
@@ -56,7 +57,7 @@ def graduate(manager: TransactionManager, name: str, pages: Iterable[str], *, st
 
 
 def _folder(view: View, name: str) -> str:
-    """The domain that has this name in any letter case, or else a new one."""
+    """Return the folder of the domain with this name in any letter case, or else of a new one."""
     top = view.settings.folders.domains
     own = name.strip().removeprefix(f"{top}/").rstrip("/")
     reason = (
@@ -78,7 +79,7 @@ def _durable(changeset: Changeset, name: str) -> str:
 
 
 def _destination(view: View, domain: str, path: str) -> str:
-    """A page's path in the domain: in its type's folder, or as it was if the domain lacks that type."""
+    """Return a page's path in the domain: in its type's folder, or as before if the type has none."""
     settings = view.settings
     adopted = settings.adoption(path)
     kind = adopted.type if adopted else fields.word(view.page(path), "type")
@@ -91,7 +92,7 @@ def _destination(view: View, domain: str, path: str) -> str:
 
 
 def _leave_adoption(changeset: Changeset, path: str) -> None:
-    """What an adopted folder said for its page, the page must now say itself."""
+    """Write into a page the type and status that its adopted folder implied."""
     if (adopted := changeset.view.settings.adoption(path)) and changeset.view.is_editable(path):
         make_durable(changeset, path, adopted.type)
 

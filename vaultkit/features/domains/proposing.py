@@ -1,4 +1,4 @@
-"""Topics that have outgrown the atlas: clusters of its pages, with the evidence for each."""
+"""Proposing domains: finding large clusters of closely linked pages in the atlas."""
 
 import shlex
 from collections import Counter
@@ -24,6 +24,8 @@ Pair = tuple[str, str]
 
 
 class DomainProposal(NamedTuple):
+    """A cluster of pages that could become a domain, with the evidence and the command to do it."""
+
     name: str
     size: int
     links_inside: int
@@ -35,7 +37,7 @@ class DomainProposal(NamedTuple):
 
 
 def proposals(view: View) -> list[DomainProposal]:
-    """The clusters that are large enough and have more links inside than out, the largest first."""
+    """Return the clusters that are large enough and have more links inside than out, largest first."""
     durable = {path for path in view.pages("durable") if view.is_knowledge(path)}
     shared = {path for path in durable if not view.is_private(path)}
     atlas = {path for path in shared if _is_movable(view, path)}
@@ -65,6 +67,7 @@ def proposals(view: View) -> list[DomainProposal]:
 
 
 def proposal_with(view: View, name: str) -> DomainProposal:
+    """Return the proposal that includes a page, or raise VaultError."""
     path = Actor().find(view, name)
     if found := next((one for one in proposals(view) if path in one.pages), None):
         return found
@@ -76,7 +79,7 @@ def _is_movable(view: View, path: str) -> bool:
 
 
 def _topics(parts: Sequence[list[str]], pairs: set[Pair]) -> list[list[str]]:
-    """Clustering cuts up even a close-knit topic when it is much of the graph, so join such pieces."""
+    """Join closely linked clusters, since clustering splits even a tight topic that is much of the graph."""
     groups = dict(enumerate(parts))
     group_of = {path: number for number, pages in groups.items() for path in pages}
     ends = ((group_of[a], group_of[b]) for a, b in pairs if a in group_of and b in group_of)

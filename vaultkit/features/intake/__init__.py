@@ -1,1 +1,1 @@
-"""`vault add` and `vault triage`: how drafts get into intake, and from there to the atlas."""
+"""Drafts and observations: adding them, and promoting them to durable pages."""

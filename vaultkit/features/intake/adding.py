@@ -1,4 +1,4 @@
-"""`vault add`: text becomes a draft in intake."""
+"""`vault add`: saving text as a draft in the intake folder."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -36,7 +36,7 @@ def add(
     agent: str | None,
     force: bool,
 ) -> Result:
-    """Write a draft. The text may be a whole page, whose own properties yield to the given ones."""
+    """Write a draft. The text may be a whole page, whose own properties `given` overrides."""
     with manager.begin("add", agent=agent, needs_git=False) as changeset:
         data = as_draft(changeset.actor, text.encode(errors="surrogatepass"), title, given)
         page = parse(data)
@@ -55,7 +55,7 @@ def add(
 
 
 def reasons_to_hold(changeset: Changeset, path: str, *, check_duplicates: bool = True) -> list[str]:
-    """Why triage would not promote a draft that the work has made, as far as its author may know."""
+    """Return why triage would not promote a new draft, as far as its author may know."""
     view, data = changeset.view, changeset.content(path)
     gates = Gates(changeset.root, view, partial(changeset.actor.sees, view))
     reasons = [reason for _, reason in gates.failed(view, path, data, check_duplicates=check_duplicates)]
@@ -63,7 +63,7 @@ def reasons_to_hold(changeset: Changeset, path: str, *, check_duplicates: bool =
         changeset.root, changeset.repository, view, changeset.actor, {path: Edit(path, None, data)}
     )
     try:
-        if changeset.actor.sees(view, path):  # an agent loses sight of a draft that it marks as private
+        if changeset.actor.sees(view, path):  # an agent cannot read a draft that it marks as private
             plan_promotion(trial, path)
             refuse(errors(validate_changes(trial)))
     except RefusedError as error:
@@ -72,8 +72,9 @@ def reasons_to_hold(changeset: Changeset, path: str, *, check_duplicates: bool =
 
 
 def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) -> bytes:
-    if flaw := why_not_text(data) or read_frontmatter(data).error:
-        raise VaultError(f"line {flaw.line} of the text: {flaw.what}; correct it and try again")
+    """Return the text as a draft page, with its heading and the given and default properties."""
+    if problem := why_not_text(data) or read_frontmatter(data).error:
+        raise VaultError(f"line {problem.line} of the text: {problem.what}; correct it and try again")
     own = read_frontmatter(data)
     body = data[own.body_start :].decode().replace("\r\n", "\n").strip("\n")
     if title.strip() and parse(data).opening_heading != title.strip():

@@ -1,4 +1,4 @@
-"""A model's recommendation for each held page. It is only shown: a person decides.
+"""A language model's recommendation for each held draft. It is only shown: a person decides.
 
 Each revision of a page is asked about once, and the answer is kept in the git directory.
 """
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 PER_RUN = 5
-PATIENCE = 20  # seconds, after which a run asks no further question
+TIME_LIMIT = 20  # seconds, after which a run asks no further question
 FIRST_PAUSE, LONGEST_PAUSE = 300, 86400  # seconds; each failure in a row doubles it
 PAID_FAILURES = 3  # after so many, a revision is given up
 EXCERPT, REASON = 4000, 200  # characters
@@ -43,6 +43,8 @@ _INSTRUCTIONS = (
 
 
 class Advice(NamedTuple):
+    """A model's recommended choice for one revision of a draft."""
+
     revision: str  # of the page that it is about
     choice: Choice
     reason: str
@@ -51,11 +53,11 @@ class Advice(NamedTuple):
 class _Case(NamedTuple):
     held: Held
     data: bytes
-    record: dict[str, Any]  # the ledger's own
+    record: dict[str, Any]  # the entry in the ledger, changed in place
 
 
 def advise(manager: TransactionManager, held: Sequence[Held]) -> tuple[dict[str, Advice], list[str]]:
-    """The advice by page, and what went wrong. A dry run asks nothing."""
+    """Return the advice by page, and notes on failures. A dry run asks the model nothing."""
     if not held or machine_section(manager.storage.root, "models").empty:
         return {}, []
     adviser, notes = None, []
@@ -69,7 +71,7 @@ def advise(manager: TransactionManager, held: Sequence[Held]) -> tuple[dict[str,
 
 
 class _Ledger:
-    """The answers and failures by page, and the pause that follows a failure."""
+    """Stored answers and failures by page, and the back-off after a failure."""
 
     def __init__(self, repo: Repository) -> None:
         self._file = repo.own_state("advice").with_suffix(".json")
@@ -100,7 +102,7 @@ class _Adviser:
         self._cases = [case for one in held if (case := self._case(one))]
 
     def _case(self, held: Held) -> _Case | None:
-        """What to ask about a held page. None if it has one choice, or a private page is involved."""
+        """Return what to ask about a draft, or None if it has one choice or involves a private page."""
         view, path = self._view, held.path
         named = [path, *(choice.argument for choice in held.choices if choice.verb == "merge")]
         if len(held.choices) < 2 or any(one not in view.files or view.is_private(one) for one in named):
@@ -137,7 +139,7 @@ class _Adviser:
             raise VaultError("its last question is still unanswered, so a later run will ask again")
         from vaultkit.resolvers.registry import Registry
 
-        registry, until = Registry(self._manager.storage, self._manager.view), time.monotonic() + PATIENCE
+        registry, until = Registry(self._manager.storage, self._manager.view), time.monotonic() + TIME_LIMIT
         for case in sorted(cases, key=lambda one: one.record["tries"])[:PER_RUN]:
             if self._is_unchanged(case):
                 self._ask(registry, case)
@@ -145,7 +147,7 @@ class _Adviser:
                 return
 
     def _is_unchanged(self, case: _Case) -> bool:
-        """While the last question was out, the page may have been made private."""
+        """Return whether the draft is unchanged. It may have been made private during the last question."""
         return read_file(self._manager.storage.root, case.held.path) == case.data
 
     def _ask(self, registry: Registry, case: _Case) -> None:
@@ -171,16 +173,16 @@ class _Adviser:
         from vaultkit.schema import TEXT, record
 
         held, view = case.held, self._view
-        screened, labels = (
+        redacted, labels = (
             partial(redact_text, view, held.path, data=case.data),
             list(map(_label, held.choices)),
         )
-        lines = [f"Choices: {'; '.join(labels)}", f"Held because: {screened(held.reason)}"]
+        lines = [f"Choices: {'; '.join(labels)}", f"Held because: {redacted(held.reason)}"]
         for other in (choice.argument for choice in held.choices if choice.verb == "merge"):
             about = fields.description(view.page(other))
             safe = partial(redact_text, view, other, data=read_page(self._manager.storage.root, other))
             lines.append(f"{other} is about: {safe(about)[:REASON]}")
-        lines += [f"The draft {held.path}:", screened(case.data.decode("utf-8-sig"))[:EXCERPT]]
+        lines += [f"The draft {held.path}:", redacted(case.data.decode("utf-8-sig"))[:EXCERPT]]
         reason = {**TEXT, "maxLength": 3 * REASON}  # one that is a little long is shortened, not refused
         schema = record({"choice": {**TEXT, "enum": labels}, "reason": reason})
         return Question(_INSTRUCTIONS, "\n".join(lines), schema, task="judge")

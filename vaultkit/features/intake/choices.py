@@ -1,4 +1,4 @@
-"""What a person can decide about a page that triage holds."""
+"""Drafts that triage holds for review, and the choices that a person has about each."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,11 +9,15 @@ from vaultkit.markdown.paths import conflict_original
 
 
 class Choice(NamedTuple):
+    """A decision about a held draft: promote it as a type, merge it into a page, or discard it."""
+
     verb: str  # promote, merge or discard
     argument: str = ""  # the type, or the page to merge into
 
 
 class Held(NamedTuple):
+    """A draft that triage did not promote, with the gates that it failed and the choices on offer."""
+
     path: str
     gates: tuple[str, ...]
     reason: str
@@ -21,6 +25,7 @@ class Held(NamedTuple):
 
 
 def choices_for(view: View, path: str, duplicate: str | None) -> Iterator[Choice]:
+    """Yield the choices for a held draft. `duplicate` is the page that it could be merged into."""
     types, kind = view.settings.types, fields.word(view.page(path), "type")
     if view.is_editable(path) and not (conflict_original(path) or view.page(path).conflict_marker):
         yield from (Choice("promote", one) for one in ([kind] if kind in view.types else types))

@@ -1,30 +1,34 @@
-"""Carrying out a person's decision about a held page, from a tick or from the terminal."""
+"""Applying a person's decision about a draft, given by a tick or by a command."""
 
 from collections.abc import Iterator
 from functools import partial
 
+from vaultkit.checks.intake import find_observation
 from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 from vaultkit.features.intake.choices import Choice
+from vaultkit.features.intake.observations import plan_draft
 from vaultkit.features.intake.review_page import offers
 from vaultkit.features.intake.triage import Decided, Promoter
+from vaultkit.markdown import fields
 from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import TRAILER, TickTokens, digest, subject_of
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.merging import plan_merge
-from vaultkit.writer.operations import delete, writable
+from vaultkit.writer.operations import delete, editable, writable
 from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.withdrawal import unlist_draft
 
 
 def decide(manager: TransactionManager, name: str, choice: Choice, revision: str | None = None) -> Result:
+    """Apply a choice to a draft in one commit, unless the draft has changed since `revision`."""
     with manager.begin(choice.verb) as changeset:
         _plan(changeset, writable(changeset, name, revision), choice)
     return changeset.result
 
 
 def _plan(changeset: Changeset, path: str, choice: Choice) -> str | None:
-    """Put a decision into a workspace, and say where the page's text goes."""
+    """Add a decision to a changeset, and return the path of the page that gets the draft's text."""
     if choice.verb == "promote":
         return plan_promotion(changeset, path, choice.argument)
     if choice.verb == "merge":
@@ -77,3 +81,13 @@ class DraftReview(Review):
             if edit.before == self._judged.get(edit.path):
                 self._judged[edit.path] = edit.after
         return ""
+
+
+def promote(manager: TransactionManager, name: str, as_type: str | None) -> Result:
+    """Turn an observation into a draft, or a draft into a durable page whatever the gates say."""
+    with manager.begin("promote") as changeset:
+        if observation := find_observation(changeset.view, name):
+            plan_draft(changeset, editable(changeset, observation), fields.as_word(as_type or "idea"))
+        else:
+            plan_promotion(changeset, name, as_type)
+    return changeset.result

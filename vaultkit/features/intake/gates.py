@@ -22,13 +22,14 @@ from vaultkit.writer.promotion import promoted_stem
 
 
 class Gates:
-    """The gates of judgement. The last gate, `checks`, is the promotion's own transaction."""
+    """The checks of a draft's quality. The last gate, `checks`, is the promotion's own validation."""
 
     def __init__(self, root: Path, view: View, sees: Sees = lambda path: True) -> None:
         self._root, self._view, self._sees = root, view, sees
 
     @cached_property
     def durable(self) -> NameIndex:
+        """The index of the durable pages' names."""
         return NameIndex(self._view, self._view.paths("durable"), self._sees)
 
     @cached_property
@@ -42,7 +43,7 @@ class Gates:
     def failed(
         self, view: View, path: str, data: bytes, *, check_duplicates: bool = True
     ) -> Iterator[tuple[str, str]]:
-        """Each gate that a draft fails, and why. A reason is empty if the missing properties give it."""
+        """Yield each gate that a draft fails, and why. The reason is "" if `required-fields` gives it."""
         page, settings = view.page(path), view.settings
         missing = [key for key in settings.schemas["intake"].required if not fields.has(page, key)]
         if (kind := fields.word(page, "type")) not in settings.types:
@@ -77,7 +78,7 @@ class Gates:
         return None
 
     def duplicate_of(self, view: View, path: str) -> str | None:
-        """A durable page with one of the draft's names, or nearly, or a note whose links it would take."""
+        """Return a durable page with (nearly) the draft's name, or a note whose links it would take."""
         page = view.page(path)
         stem, title = promoted_stem(view, path), fields.stated_title(path, page)
         named_alike = (

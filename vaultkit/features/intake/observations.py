@@ -1,10 +1,16 @@
-"""Observations: writing and listing them, and filing one for an often linked name that has no page."""
+"""Observations: remarks about the vault itself, such as a gap or a contradiction."""
 
 import datetime
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from vaultkit.checks.intake import all_observations, new_observation, observation_status, pending_observations
+from vaultkit.checks.intake import (
+    all_observations,
+    new_observation,
+    observation_status,
+    pending_observations,
+)
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.health.gaps import file_gaps as file_gaps
@@ -12,19 +18,32 @@ from vaultkit.features.intake.adding import MAX_NAME_CHARACTERS
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.editing.drafting import with_newlines
+from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.properties import compose
-from vaultkit.markdown.model import MAX_PAGE_BYTES
-from vaultkit.markdown.names import slug
+from vaultkit.markdown.editing.relink import relink
+from vaultkit.markdown.model import MAX_PAGE_BYTES, Value
+from vaultkit.markdown.names import slug, title_name
+from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
 from vaultkit.markdown.secrets import redact
-from vaultkit.writer.changeset import Result
+from vaultkit.markdown.titles import is_generated
+from vaultkit.privacy.redaction import names_private
+from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import link_target
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.names import add_page
+from vaultkit.writer.moves import moved_link
+from vaultkit.writer.names import add_page, file_stem
+from vaultkit.writer.promotion import refuse_conflict_markers
 from vaultkit.writer.untrusted import defuse_page
+
+NOT_CARRIED = ("type", "status", "category", "observed", "missing_page", "description")  # into a draft
 
 
 class Observation(NamedTuple):
+    """One row of the list of observations."""
+
     path: str
     status: str
     category: str
@@ -36,14 +55,14 @@ class Observation(NamedTuple):
 def observe(
     manager: TransactionManager, text: str, category: str, involves: Sequence[str], *, agent: str | None
 ) -> Result:
-    """Write down a remark about the vault itself."""
+    """Write a new observation."""
     with manager.begin("observe", agent=agent, needs_git=False) as changeset:
         view, today = changeset.view, datetime.date.today().isoformat()
         categories = view.settings.schemas["observation"].values["category"]
         if (category := fields.as_word(category)) not in categories:
             raise VaultError(f"{category!r} is not a category; use one of: {', '.join(categories)}")
-        if flaw := why_not_text(text.encode(errors="surrogatepass")):
-            raise VaultError(f"line {flaw.line} of the text: {flaw.what}; correct it and try again")
+        if problem := why_not_text(text.encode(errors="surrogatepass")):
+            raise VaultError(f"line {problem.line} of the text: {problem.what}; correct it and try again")
         if not (body := with_newlines(text).strip("\n").rstrip()):
             raise VaultError("there is nothing to observe; give some text")
         properties = new_observation(category, today, changeset.actor.label)
@@ -63,7 +82,7 @@ def observe(
 
 
 def list_observations(view: View, status: str) -> list[Observation]:
-    """Those with a status, or `all`, oldest first."""
+    """Return the observations that have a status, or `all`, oldest first."""
     if (status := fields.as_word(status)) not in (known := ("pending", "promoted", "archived", "all")):
         raise VaultError(f"{status!r} is not a status of observations; use one of: {', '.join(known)}")
     found = (
@@ -88,3 +107,41 @@ def _observation(view: View, path: str) -> Observation:
 
 
 waiting = pending_observations
+
+
+def plan_draft(changeset: Changeset, path: str, kind: str) -> None:
+    """Turn an observation into a draft. That has no description, so triage holds it until it is edited."""
+    view, data = changeset.view, changeset.content(path)
+    page, settings = view.page(path), view.settings
+    if observation_status(view, path) == "promoted":
+        raise RefusedError(f"{path} is promoted already; `vault log {path}` shows what became of it")
+    refuse_conflict_markers(view, path)
+    if kind not in (kinds := ("idea", *view.types)):
+        raise RefusedError(f"{kind!r} is not a type for a draft; use one of: {', '.join(kinds)}")
+    properties: dict[str, Value] = {"type": kind, "source": "observation", "status": "draft"}
+    if fields.has(page, "observed"):
+        properties["source_date"] = fields.value(page, "observed")
+    own = read_frontmatter(data).properties
+    properties |= {key: own[key] for key in own if key.lower() not in NOT_CARRIED and fields.has(page, key)}
+    if view.is_private(path) and fields.secrecy(page) < CONFIDENTIAL:
+        properties[fields.spelling(page, "sensitivity")] = "confidential"
+    if missing := fields.text(page, "missing_page"):
+        if taken := view.resolver.resolve(missing, ""):
+            raise RefusedError(f"{taken} fills that gap already; archive the observation")
+        stem, body = (
+            title_name(missing),
+            f"# {escape_markdown(missing)}\n",
+        )  # the name that the links wait for
+        properties["agent"] = changeset.actor.label
+    else:
+        words = fields.text(page, "title") or page.opening_heading or page.first_sentence
+        if is_generated(stem := stem_of(path), words) and not names_private(view, path, words):
+            stem = file_stem(settings, words[:MAX_NAME_CHARACTERS] or stem)
+        body = data[read_frontmatter(data).body_start :].decode().replace("\r\n", "\n")
+    draft = add_page(changeset, settings.folders.intake, stem, compose(properties, body))
+    # The draft is one folder up, from where its relative links must lead to the same files.
+    follow = partial(moved_link, view, changeset.view, {}, path, draft)
+    changeset.edit(draft, partial(relink, change=follow, keep_words=True))
+    changeset.merged[path] = draft
+    changeset.set_property(path, "status", "promoted")
+    changeset.message = f"Promote an observation to {draft}"

@@ -18,7 +18,7 @@ from vaultkit.writer.untrusted import defuse_draft
 
 
 def collect_outboxes(manager: TransactionManager, is_ready: Callable[[Path], bool]) -> Iterator[str]:
-    """Move the pages in agents' outboxes to intake, and say what was taken out of them or why they stay."""
+    """Move the pages in agents' outboxes to intake. Yield notes on what was removed or had to stay."""
     for agent, grant in load_grants(manager.storage.root).items():
         for file in sorted(grant.outbox.glob("*")) if grant.outbox else ():
             if is_markdown(file.name) and file.name[0] != "." and file.is_file() and not file.is_symlink():

@@ -1,4 +1,4 @@
-"""The review page: what waits for a person, with a box for each decision. It only counts private pages."""
+"""Writing the review page: held drafts, sync conflicts, new errors and agents' changes."""
 
 import datetime
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -38,7 +38,7 @@ _CHANGED = "It has changed since you ticked it. Look again, then tick."
 def offers(
     changeset: Changeset, tokens: TickTokens, path: str, choices: Iterable[Choice]
 ) -> dict[str, Choice]:
-    """A held page's choices, by the tokens of their boxes."""
+    """Return a held draft's choices, by the tokens of their boxes."""
     if path not in changeset.view.files or changeset.view.is_private(path):
         return {}
     revision = blob_id(changeset.read(path) or b"")
@@ -52,7 +52,7 @@ def write_review(
     advice: Mapping[str, Advice],
     why: Callable[[str], str],
 ) -> None:
-    """`why` says what keeps a conflict copy from being merged."""
+    """Rewrite the review page. `why` returns the reason that a conflict copy is not merged."""
     with manager.begin("review", "Update the review page", verbatim=True) as changeset:
         page = _ReviewPage(changeset, manager.storage.require_repository())
         sections = {
@@ -68,6 +68,8 @@ def write_review(
 
 
 class _ReviewPage:
+    """Renderer of the review page, with a method for each section. Private pages are only counted."""
+
     def __init__(self, changeset: Changeset, repo: Repository) -> None:
         self._changeset, self._view, self._repo = changeset, changeset.view, repo
         self.path = changeset.view.settings.folders.review_page
@@ -80,13 +82,13 @@ class _ReviewPage:
         return link_or_path(self._view, path, self.path)
 
     def _about(self, path: str, remark: str) -> str:
-        """A remark that is safe to show. One that quotes a broken link may hold a private page's alias."""
+        """Make a remark safe to show. One that quotes a broken link may hold a private page's alias."""
         if names_private(self._view, path, remark):
             return "the reason names a private page; see `vault review` or `vault check`"
         return escape_markdown(redact(remark))
 
     def _listing(self, entries: Iterable[tuple[str, str]], command: str) -> Iterator[str]:
-        """A line for each page with its remark, but only a count of the private ones."""
+        """Yield a line for each page with its remark, but only a count of the private ones."""
         entries = list(entries)
         shown = [(path, remark) for path, remark in entries if not self._view.is_private(path)][:MAX_LISTED]
         yield from (f"- {self._link(path)}: {self._about(path, remark)}" for path, remark in shown)
@@ -112,7 +114,7 @@ class _ReviewPage:
             yield f"- Private or unreadable pages that wait: {hidden}. See `vault review`."
 
     def _unjudged(self, judged: set[str]) -> Iterator[str]:
-        """A draft that is being edited keeps its entry, and its tick, until triage can look at it again."""
+        """Yield the old entries of drafts that are being edited, so that their ticks are kept."""
         drafts = [path for path in self._view.pages("intake") if path not in judged]
         text = region_text(self._old, PENDING_REGION) if drafts and self._view.is_editable(self.path) else ""
         for path in drafts:

@@ -1,4 +1,4 @@
-"""Triage: carry out a person's ticks, promote the drafts that pass every gate, and hold the rest."""
+"""Promoting the drafts that pass every gate, and the results that triage reports."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
@@ -21,16 +21,20 @@ from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.validation import refusal_summary, refuse, validate_changes
 
-SERIES = 50  # promotions that land together, while other writers wait
+BATCH_SIZE = 50  # promotions that are committed together, while other writers wait
 
 
 class Promoted(NamedTuple):
+    """A draft that triage promoted."""
+
     from_: str
     to: str
     commit: str | None
 
 
 class Decided(NamedTuple):
+    """A decision that triage applied. `to` is the page that got the draft's text."""
+
     path: str
     verb: str
     to: str | None
@@ -38,6 +42,8 @@ class Decided(NamedTuple):
 
 
 class Triage(NamedTuple):
+    """The result of one run of triage."""
+
     promoted: list[Promoted]  # by the gates, or by a tick
     held: list[Held]
     decided: list[Decided]  # the other ticks that were carried out, and what Syncthing brought to merge
@@ -59,7 +65,7 @@ class Promoter:
         self._manager, self.view, self._unmerged = manager, view, unmerged
         later = manager.busy | {path for path, one in unmerged.items() if one.passing}
         self.drafts = [path for path in view.pages("intake") if not is_hub(path) and path not in later]
-        self._moves: list[tuple[str, str, Changeset]] = []  # since the last series began
+        self._moves: list[tuple[str, str, Changeset]] = []  # since the last batch began
         self._gates = Gates(manager.storage.root, view)
         self.promoted: list[Promoted] = []
         self.findings: list[Finding] = []  # of the promotions
@@ -69,26 +75,27 @@ class Promoter:
         return undone_inputs(self._manager.storage.require_repository())
 
     def choices(self, path: str) -> tuple[Choice, ...]:
+        """Return the choices to offer for a held draft."""
         if unmerged := self._unmerged.get(path):
             offered = choices_for(self.view, path, unmerged.promoted_to)
             return tuple(choice for choice in offered if choice.verb != "promote")
         return tuple(choices_for(self.view, path, self._gates.duplicate_of(self.view, path)))
 
     def promote_all(self, undecided: Collection[object]) -> list[Held]:
-        """Promote in passes: a new name may mend another draft's link. Returns the drafts that are held."""
+        """Promote in passes, as a new name may repair another draft's link. Return the held drafts."""
         waiting = self.drafts
         while True:
             count = len(self.promoted)
             held = []
-            for at in range(0, len(waiting), SERIES):
+            for at in range(0, len(waiting), BATCH_SIZE):
                 report_progress("Judging drafts", at, len(waiting))
-                held += self._consider_all(waiting[at : at + SERIES], undecided)
+                held += self._consider_all(waiting[at : at + BATCH_SIZE], undecided)
             waiting = [one.path for one in held]
             if len(self.promoted) == count or not waiting:
                 return held
 
     def _consider_all(self, paths: Sequence[str], undecided: Collection[object]) -> list[Held]:
-        """Promotions land together. If one can't, none has, and then each has a try of its own."""
+        """Commit the promotions as one batch or, if that is refused, one by one."""
 
         def consider() -> list[Held]:
             self._moves = []
@@ -106,7 +113,7 @@ class Promoter:
         return held
 
     def _consider(self, path: str, is_ticked: bool) -> Held | None:
-        """Promote a draft, or say why it is held."""
+        """Promote a draft, or return why it is held."""
         if path not in self.view.files:
             return None
         if unmerged := self._unmerged.get(path):
@@ -118,20 +125,20 @@ class Promoter:
                     self.view, path, self._judged(self._manager.scratch(self.view), path)
                 )
             if failed:
-                self._try_out(path)
+                self._dry_run(path)
             elif is_ticked:
-                self._try_out(path)
+                self._dry_run(path)
                 failed["tick"] = "it has a tick that was not carried out"
             elif not self._promote(path):
                 failed["undone"] = "its promotion was undone"
         except ConflictError:
-            pass  # it, or a page that it links to, is being edited; the next run looks again
+            pass  # it, or a page that it links to, is being edited; the next run tries again
         except RefusedError as error:
             failed["checks"] = refusal_summary(error)
         reason = redact("; ".join(filter(None, failed.values())))
         return Held(path, tuple(failed), reason, self.choices(path)) if failed else None
 
-    def _try_out(self, path: str) -> None:
+    def _dry_run(self, path: str) -> None:
         changeset = self._manager.scratch(self.view)
         plan_promotion(changeset, path)
         refuse(errors(validate_changes(changeset)))
@@ -147,7 +154,7 @@ class Promoter:
         return True
 
     def _judged(self, changeset: Changeset, path: str) -> bytes:
-        """A draft's bytes, if they are still those that this run knows."""
+        """Return a draft's bytes. Raise ConflictError if it has changed since this run read it."""
         data = changeset.read(path)
         if data is None or parse_file(path, data) != self.view.page(path):
             raise ConflictError(f"{path} changed while it was being judged")

@@ -1,4 +1,4 @@
-"""The page of proposed repairs, which holds all that a tick needs: writing it, and carrying ticks out."""
+"""The review page of proposed repairs. The page itself stores all that is needed to apply a tick."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -40,6 +40,8 @@ _NOTE = re.compile(r"\s*[-*+] (?:Adds: (.*\S)|((?:The page|Found|\*\*Not carried
 
 
 class RepairEntry(NamedTuple):
+    """One proposed or dismissed repair, as the page lists it."""
+
     path: str
     repair: Repair
     mark: str  # of the repair as it was proposed
@@ -57,11 +59,12 @@ class RepairEntry(NamedTuple):
 
 
 def repairs_page(view: View) -> str:
+    """Return the path of the page of proposed repairs."""
     return f"{view.settings.folders.review}/integrity.md"
 
 
 def listed(changeset: Changeset) -> list[RepairEntry]:
-    """Each place once, with its unspent ticks. A conflict copy adds only what is ticked in it."""
+    """Parse the page's entries, with their unspent ticks. A conflict copy adds only what is ticked in it."""
     view, page = changeset.view, repairs_page(changeset.view)
     found: dict[tuple[str, str, str], RepairEntry] = {}
     tokens = changeset.repository and TickTokens(changeset.repository)
@@ -96,15 +99,15 @@ def _parsed(changeset: Changeset, path: str) -> list[RepairEntry]:
 
 
 def list_for_review(
-    manager: TransactionManager, problems: Sequence[Problem], looked_at: Collection[str]
+    manager: TransactionManager, problems: Sequence[Problem], checked: Collection[str]
 ) -> Result:
-    """List what waits for review. A page that was looked at loses the entries whose cause is gone."""
+    """List the problems that need review, and drop the solved ones of the pages that were checked."""
     with manager.begin("review", "Update the proposed repairs", verbatim=True) as changeset:
         present = {(one.path, one.kind, one.key) for one in problems}
         entries = {
             entry.place: entry
             for entry in listed(changeset)
-            if entry.is_unwanted or entry.ticks or entry.path not in looked_at or entry.place in present
+            if entry.is_unwanted or entry.ticks or entry.path not in checked or entry.place in present
         }
         for entry in (_entry(one) for one in problems if one.status == "review"):
             if not (entry.place in entries and entries[entry.place].ticks):  # that stays as it was judged

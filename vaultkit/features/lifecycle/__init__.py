@@ -1,1 +1,1 @@
-"""A page after it is written: promoting by hand, verifying, merging, retiring; and observations."""
+"""Scoring, verifying, superseding and archiving pages."""

@@ -20,6 +20,7 @@ STATUSES = ("", "final", *fields.RETIRED)
 
 
 def verify(manager: TransactionManager, names: Sequence[str]) -> Result:
+    """Set the pages' `last_verified` to today."""
     today = datetime.date.today().isoformat()
     with manager.begin("verify") as changeset:
         paths = list(dict.fromkeys(editable(changeset, name) for name in names))
@@ -34,6 +35,7 @@ def verify(manager: TransactionManager, names: Sequence[str]) -> Result:
 
 
 def supersede(manager: TransactionManager, old: str, new: str) -> Result:
+    """Mark a page as superseded by another, with a notice that links there."""
     with manager.begin("supersede") as changeset:
         old, new, view = _retirable(changeset, old), changeset.actor.find(changeset.view, new), changeset.view
         if not is_markdown(new):
@@ -63,6 +65,7 @@ def supersede(manager: TransactionManager, old: str, new: str) -> Result:
 
 
 def archive(manager: TransactionManager, names: Sequence[str]) -> Result:
+    """Set the status of pages or observations to `archived`."""
     with manager.begin("archive") as changeset:
         paths = []
         for name in names:
@@ -101,7 +104,7 @@ def _set_status(changeset: Changeset, path: str, status: str) -> None:
 
 
 def _subject(paths: Sequence[str]) -> str:
-    """How the commit's message names the pages."""
+    """Return the words that name the pages in the commit message."""
     if not paths:
         raise VaultError("no page is named; name at least one")
     return paths[0] if len(paths) == 1 else f"{len(paths)} pages"

@@ -1,4 +1,4 @@
-"""A page's scores as they are today, and what they are made of."""
+"""`vault score`: a page's completeness and confidence."""
 
 import datetime
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from vaultkit.writer.access import Actor
 
 
 class Score(NamedTuple):
+    """A page's scores, with the criteria and evidence behind them."""
+
     path: str
     completeness: float
     criteria: list[scores.Criterion]
@@ -21,6 +23,7 @@ class Score(NamedTuple):
 
 
 def score(view: View, name: str) -> Score:
+    """Compute a page's scores as of today."""
     path, today = Actor().find(view, name), datetime.date.today()
     page = view.page(path)
     if not is_markdown(path):

@@ -1,4 +1,4 @@
-"""Pairs of pages as the review folder lists them.
+"""The stored format of suggested and dismissed links on the review pages.
 
 A pair is written as two links, which follow renames, and as two marks, which are digests of each page's
 title and description. The marks stand in where a link has broken or would name a private page.
@@ -27,6 +27,8 @@ Read = Callable[[str], bytes | None]
 
 
 class LinkEntry(NamedTuple):
+    """One suggested or dismissed link, as a review page lists it."""
+
     source: str | None  # None: no link leads to it
     target: str | None
     marks: tuple[str, str]
@@ -50,28 +52,32 @@ def _title_mark(view: View, path: str) -> str:
 
 
 def mark(view: View, path: str) -> str:
+    """Return a digest of a page's title and description, which identifies it without naming it."""
     return _title_mark(view, path) + digest(fields.description(view.page(path)))
 
 
 def _marks(view: View, path: str) -> tuple[str, str]:
-    """Those that may stand for a page. Stored lists also have marks of the title alone."""
+    """Return the marks that may identify a page. Stored lists also have marks of the title alone."""
     return mark(view, path), _title_mark(view, path)
 
 
 def pair_mark(view: View, source: str, target: str) -> str:
+    """Return a digest that identifies a link by the titles of its two pages."""
     return digest(_title_mark(view, source), _title_mark(view, target))
 
 
 def suggestions_page(view: View) -> str:
+    """Return the path of the page of suggested links."""
     return f"{view.settings.folders.review}/reweave.md"
 
 
 def dismissed_page(view: View) -> str:
+    """Return the path of the page of dismissed links."""
     return f"{view.settings.folders.review}/dismissed-links.md"
 
 
 def entries_on(view: View, read: Read, page: str) -> Iterator[tuple[str, LinkEntry]]:
-    """The entries on a page and in its conflict copies, each with its file."""
+    """Yield the entries on a page and in its conflict copies, each with its file's path."""
     for path in versions_of(view, page):
         yield from ((path, entry) for entry in _parsed(view, path, read(path) or b""))
 
@@ -96,6 +102,7 @@ def _parsed(view: View, path: str, data: bytes) -> list[LinkEntry]:
 
 
 def pair_line(view: View, entry: LinkEntry, page: str) -> str:
+    """Format the first line of an entry. A private or missing page is not named."""
     shown = [end for end in (entry.source, entry.target) if end and not view.is_private(end)]
     text = (
         " → ".join(link_or_path(view, end, page) for end in shown)
@@ -106,7 +113,7 @@ def pair_line(view: View, entry: LinkEntry, page: str) -> str:
 
 
 class Marks:
-    """Finds pages by their marks."""
+    """Index of pages by their marks."""
 
     def __init__(self, view: View) -> None:
         self._view = view
@@ -120,14 +127,16 @@ class Marks:
         return found
 
     def has_lost_a_page(self, entry: LinkEntry) -> bool:
+        """Return whether one of the entry's two pages no longer exists."""
         ends = zip((entry.source, entry.target), entry.marks, strict=True)
         return any(end is None and its_mark not in self._pages for end, its_mark in ends)
 
     def is_public(self, its_mark: str) -> bool:
+        """Return whether a page that is not private has this mark."""
         return not all(map(self._view.is_private, self._pages.get(its_mark, ())))
 
     def located(self, entry: LinkEntry) -> LinkEntry:
-        """The entry with its pages as they are now."""
+        """Return the entry with the current paths and marks of its pages."""
         source, target = (
             end or (only[0] if len(only := self._pages.get(its_mark, [])) == 1 else None)
             for end, its_mark in zip((entry.source, entry.target), entry.marks, strict=True)
@@ -138,7 +147,7 @@ class Marks:
 
 
 class Dismissals:
-    """What a person has turned down, also by a tick that is yet to be carried out."""
+    """The links that a person has dismissed, including by a tick that is not yet applied."""
 
     def __init__(self, view: View, read: Read) -> None:
         self._view = view
@@ -149,6 +158,7 @@ class Dismissals:
         self._has_marks = not all(entry.source and entry.target for entry in entries)
 
     def holds(self, source: str, target: str) -> bool:
+        """Return whether the link from `source` to `target` was dismissed."""
         sources, targets = (
             (end, *_marks(self._view, end)) if self._has_marks else (end,) for end in (source, target)
         )

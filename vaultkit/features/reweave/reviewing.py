@@ -1,4 +1,4 @@
-"""The page of suggested links: writing it, and carrying out its ticks."""
+"""The review pages of suggested and dismissed links."""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -85,7 +85,7 @@ class LinkReview(Review):
 
 
 class _Pages:
-    """The suggestions and the dismissals, as one workspace finds them."""
+    """Reader and writer of the suggestions page and the dismissals page, within one changeset."""
 
     def __init__(self, changeset: Changeset, repo: Repository) -> None:
         self._changeset, self._view = changeset, changeset.view
@@ -93,7 +93,7 @@ class _Pages:
         self._tokens, self._marks = TickTokens(repo), Marks(changeset.view)
 
     def listed(self) -> list[LinkEntry]:
-        """Each pair once, with its unspent ticks. A conflict copy adds only what is ticked in it."""
+        """Parse the entries, with their unspent ticks. A conflict copy adds only what is ticked in it."""
         found: dict[Pair, LinkEntry] = {}
         for path, entry in entries_on(self._view, self._changeset.read, self._page):
             ticks = {token: label for token, label in entry.ticks.items() if not self._tokens.is_spent(token)}
@@ -104,12 +104,13 @@ class _Pages:
         return list(found.values())
 
     def _dismissed(self) -> dict[Pair, LinkEntry]:
-        """A dismissal goes with its page, so that no later page of that name inherits it."""
+        """Return the dismissals. Those of a deleted page are dropped, so no namesake inherits them."""
         entries = entries_on(self._view, self._changeset.read, self._dismissed_page)
         located = (self._marks.located(entry) for _, entry in entries)
         return {one.pair: one for one in located if not self._marks.has_lost_a_page(one)}
 
     def dismiss(self, entry: LinkEntry) -> None:
+        """Add an entry to the dismissals page."""
         self._changeset.message = "Dismiss a suggested link"
         self._write_dismissed({**self._dismissed(), entry.pair: entry}.values())
 
@@ -122,6 +123,7 @@ class _Pages:
     def write(
         self, fresh: Sequence[Suggestion] | None, refused: Mapping[Hashable, str], *, keep: bool
     ) -> None:
+        """Rewrite both pages. `fresh` is None if no new suggestions were computed."""
         old = {entry.pair: entry for entry in self.listed()}
         new = {one[:2]: self._entry(one, old.get(one[:2])) for one in fresh or ()}
         dismissed = self._dismissed()
@@ -141,7 +143,7 @@ class _Pages:
         self._write_dismissed(dismissed.values())
 
     def _entry(self, one: Suggestion, old: LinkEntry | None) -> LinkEntry:
-        """A ticked entry stays as it was judged."""
+        """Return the entry for a suggestion. A ticked entry stays as the person saw it."""
         if old and old.ticks:
             return old
         source, target, *via = (mark(self._view, path) for path in (one.source, one.target, *one.via))

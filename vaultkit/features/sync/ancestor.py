@@ -1,4 +1,4 @@
-"""Merging two sides whose common ancestor nobody recorded, from the versions that were committed.
+"""Three-way merges without a recorded common ancestor, which is inferred from the committed versions.
 
 An ancestor that is too new drops a side's additions, and one that is too old its deletions. So the sides
 are merged from every plausible ancestor, and the merge stands only if all give the same text.
@@ -19,8 +19,10 @@ UNCLEAR = "one side lacks committed changes, and may have either missed them or 
 REWORDED = "the sides have similar new lines, which may be two lines or two wordings of one"
 
 
-def reconciled(versions: Sequence[bytes], ours: bytes, theirs: bytes, *, may_be_older: bool = False) -> bytes:
-    """Both sides' edits in one text. `versions` are oldest first.
+def merge_sides(
+    versions: Sequence[bytes], ours: bytes, theirs: bytes, *, may_be_older: bool = False
+) -> bytes:
+    """Merge both sides' edits, or raise RefusedError. `versions` are oldest first.
 
     A side `may_be_older` than them all if they are only the newest, or each device may have begun the page.
     """
@@ -31,7 +33,7 @@ def reconciled(versions: Sequence[bytes], ours: bytes, theirs: bytes, *, may_be_
     if not history.versions:
         raise RefusedError(NO_ANCESTOR)
     bases = _ancestors(history, *sides, share=1 if may_be_older else 0.5)
-    result = merged_from_all((history.versions[base], ours, theirs) for base in sorted(bases))
+    result = merge_unanimously((history.versions[base], ours, theirs) for base in sorted(bases))
     for side, other in ((ours, theirs), (theirs, ours)):
         are_committed = history.lines[-2:] == [lines_of(side), lines_of(other)]
         if history.is_reverted(side) and (lines_of(result) == lines_of(other) or not are_committed):
@@ -40,7 +42,7 @@ def reconciled(versions: Sequence[bytes], ours: bytes, theirs: bytes, *, may_be_
 
 
 def _ancestors(history: History, ours: Lines, theirs: Lines, share: float) -> set[int]:
-    """The indexes of the plausible common ancestors."""
+    """Return the indexes of the plausible common ancestors."""
     last = len(history.lines) - 1
     starts = {side: history.starts(side) for side in (ours, theirs)}
     for side, other in permutations(starts):
@@ -64,7 +66,7 @@ def _ancestors(history: History, ours: Lines, theirs: Lines, share: float) -> se
 
 
 def ancestors_of_edit(versions: Sequence[bytes], edited: bytes) -> list[bytes]:
-    """The plausible common ancestors of an edited text and a page that descends from the last version."""
+    """Return the plausible common ancestors of an edited text and a descendant of the last version."""
     history, side = History(versions), lines_of(edited)
     starts = history.starts(side)
     if not starts or (0 in starts and history.may_predate(side, 0)):
@@ -74,8 +76,8 @@ def ancestors_of_edit(versions: Sequence[bytes], edited: bytes) -> list[bytes]:
     return [history.versions[at] for at in sorted(starts)]
 
 
-def merged_from_all(merges: Iterable[tuple[bytes, bytes, bytes]]) -> bytes:
-    """The one result of several merges, each given as ancestor, our side and theirs."""
+def merge_unanimously(merges: Iterable[tuple[bytes, bytes, bytes]]) -> bytes:
+    """Run several merges, each (ancestor, ours, theirs), and return the result if they all agree."""
     result, *others = (_merged(*merge) for merge in merges)
     if any(lines_of(other) != lines_of(result) for other in others):
         raise RefusedError(UNCLEAR)
@@ -95,7 +97,7 @@ def _merged(base: bytes, ours: bytes, theirs: bytes) -> bytes:
 
 
 def _rival_lines(base: Lines, ours: Lines, theirs: Lines, result: Lines) -> Iterator[tuple[bytes, bytes]]:
-    """Pairs of a line that only we added and one that only they added, where they came to stand together.
+    """Yield pairs of a line that only we added and one that only they added, in one run of new lines.
 
     The true ancestor may be an uncommitted one that had one of them, which the other side reworded.
     """
@@ -107,7 +109,7 @@ def _rival_lines(base: Lines, ours: Lines, theirs: Lines, result: Lines) -> Iter
 
 
 def _added(base: Lines, side: Lines, other: Lines) -> set[bytes]:
-    """The lines that only this side has, except those that tick or continue a line of the base."""
+    """Return the lines that only this side has, except those that tick or continue a line of the base."""
     return {
         line
         for hunk in hunks(base, side)

@@ -1,4 +1,4 @@
-"""`vault sync merge`: what a sync service brings that belongs in another page, a commit for each."""
+"""`vault sync merge`: merging conflict copies and returned drafts into their pages, a commit for each."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -27,12 +27,16 @@ ICLOUD = (
 
 
 class Merged(NamedTuple):
+    """A file that was merged into the page `to`."""
+
     path: str
     to: str
     commit: str | None
 
 
 class Unmerged(NamedTuple):
+    """A file that is not merged yet, and why."""
+
     path: str
     reason: str
     promoted_to: str | None = None  # for a draft that came back
@@ -40,12 +44,14 @@ class Unmerged(NamedTuple):
 
 
 class Merges(NamedTuple):
+    """The result of `vault sync merge`."""
+
     merged: list[Merged]
     waiting: list[Unmerged]
 
 
 class Arrivals:
-    """The conflict copies in a vault, and the drafts that came back after their promotion."""
+    """Merges conflict copies, and drafts that a device synced back after their promotion."""
 
     def __init__(self, manager: TransactionManager, view: View) -> None:
         self._manager, self.view = manager, view
@@ -64,37 +70,39 @@ class Arrivals:
         return sorted(path for path in paths if self.view.original_of(path) or path in self._promoted)
 
     def merge(self, tier: Tier | None = None) -> Merges:
-        outcomes = [self._handle(path, land=True) for path in self._suspects(tier)]
+        """Merge every file that can be merged, in one tier or in the whole vault."""
+        outcomes = [self._handle(path, commit=True) for path in self._suspects(tier)]
         merged = [one for one in outcomes if isinstance(one, Merged)]
         return Merges(merged, [one for one in outcomes if isinstance(one, Unmerged)])
 
     def waiting(self) -> list[Unmerged]:
-        """What is there now, and why. Nothing is written."""
+        """Return the files that are not merged, and why. Nothing is written."""
         return list(filter(None, map(self._assess, self._suspects())))
 
     def why(self, copy: str) -> str:
+        """Return the reason that a conflict copy is not merged."""
         return found.reason if (found := self._assess(copy)) else ""
 
     def _assess(self, path: str) -> Unmerged | None:
-        outcome = self._handle(path, land=False)
+        outcome = self._handle(path, commit=False)
         return outcome if isinstance(outcome, Unmerged) else None
 
-    def _handle(self, path: str, *, land: bool) -> Merged | Unmerged | None:
-        """Merge one file or, without `land`, only try to. None for a new note with a promoted one's name."""
+    def _handle(self, path: str, *, commit: bool) -> Merged | Unmerged | None:
+        """Merge one file, or dry-run that. Return None for a new note with a promoted draft's name."""
         promotion, original = None, conflict_original(path)
         try:
             if self._manager.busy & {path, original}:
                 raise ConflictError("it is being edited")
-            sketch = self._manager.scratch(self.view)
+            scratch = self._manager.scratch(self.view)
             if pages := self._promoted.get(original or path):
-                promotion = promotion_of(sketch, self._repo, path, pages)
+                promotion = promotion_of(scratch, self._repo, path, pages)
             if not (promotion or original):
                 return Unmerged(path, ICLOUD) if self.view.original_of(path) else None
             plan = partial(self._plan, path=path, promotion=promotion)
-            plan(sketch)  # what must wait then costs neither the lock nor another look at the disk
-            if land:
-                return self._land(path, plan, strict=bool(promotion))
-            refuse(blocking_findings(validate_changes(sketch), strict=bool(promotion)))
+            plan(scratch)  # what must wait then costs neither the lock nor another scan of the disk
+            if commit:
+                return self._commit(path, plan, strict=bool(promotion))
+            refuse(blocking_findings(validate_changes(scratch), strict=bool(promotion)))
             return Unmerged(path, MERGEABLE, promotion.page if promotion else None, passing=True)
         except (VaultError, OSError) as error:
             return self._refused(path, promotion, error)
@@ -109,7 +117,7 @@ class Arrivals:
             raise RefusedError("its merge was undone")
         return page
 
-    def _land(self, path: str, plan: Callable[[Changeset], str], *, strict: bool) -> Merged:
+    def _commit(self, path: str, plan: Callable[[Changeset], str], *, strict: bool) -> Merged:
         """Commit a merge. A conflict's errors stop nothing, since both sides are in the vault already."""
         with self._manager.begin("sync", strict=strict) as changeset:
             page = plan(changeset)
@@ -131,6 +139,7 @@ class Arrivals:
 
 
 def waiting(manager: TransactionManager) -> list[Unmerged]:
+    """Return the files that are not merged, and why, also on a device without git."""
     view = manager.view()
     if manager.storage.repository:
         return Arrivals(manager, view).waiting()

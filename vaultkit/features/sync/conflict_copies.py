@@ -3,7 +3,7 @@
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.features.sync import past
-from vaultkit.features.sync.ancestor import reconciled
+from vaultkit.features.sync.ancestor import merge_sides
 from vaultkit.git import Repository
 from vaultkit.git.history import committed_paths
 from vaultkit.git.undone import INPUT
@@ -15,7 +15,7 @@ from vaultkit.writer.withdrawal import PENDING_REGION
 
 
 def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:
-    """Put the merge into a workspace, and return the page's path."""
+    """Add a conflict copy's merge to a changeset, and return the page's path."""
     if not is_markdown(copy):
         raise RefusedError("only pages are merged; keep one of the two files")
     page, committed_as = _original(changeset, repo, conflict_original(copy) or copy)
@@ -40,13 +40,13 @@ def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:
     if page == changeset.view.settings.folders.review_page:  # only a person's own text there needs merging
         listing = region_text(ours, PENDING_REGION)
         theirs, *versions = (with_region(data, PENDING_REGION, listing) for data in (theirs, *versions))
-    take(changeset, page, reconciled(versions, ours, theirs, may_be_older=may_be_older))
+    write_merged(changeset, page, merge_sides(versions, ours, theirs, may_be_older=may_be_older))
     changeset.merged[copy] = page
     return page
 
 
 def _original(changeset: Changeset, repo: Repository, path: str) -> tuple[str, str]:
-    """Where a copy's page is now, and where HEAD has it."""
+    """Return the current path of a copy's page, and its path in HEAD."""
     if path in changeset.view.files:
         return path, path
     if known := past.moved_to(repo, path):
@@ -60,9 +60,10 @@ def _original(changeset: Changeset, repo: Repository, path: str) -> tuple[str, s
 
 
 def require_mergeable(changeset: Changeset, repo: Repository, page: str, other: str) -> None:
+    """Raise RefusedError unless both files are readable, editable and alike in being git-ignored."""
     for name, path in (("the page", page), ("this file", other)):
-        if flaw := changeset.view.page(path).unreadable:
-            raise RefusedError(f"{name} is unreadable at line {flaw.line}; mend that first")
+        if problem := changeset.view.page(path).unreadable:
+            raise RefusedError(f"{name} is unreadable at line {problem.line}; mend that first")
         if line := changeset.view.page(path).conflict_marker:
             raise RefusedError(f"{name} holds git's conflict markers at line {line}; settle those first")
         if not changeset.view.is_editable(path):
@@ -71,7 +72,8 @@ def require_mergeable(changeset: Changeset, repo: Repository, page: str, other: 
         raise RefusedError("a merge would commit text that is meant to stay out of git; see .gitignore")
 
 
-def take(changeset: Changeset, page: str, data: bytes) -> None:
+def write_merged(changeset: Changeset, page: str, data: bytes) -> None:
+    """Write a merge's result to the page. Raise RefusedError if that is unreadable."""
     changeset.edit(page, lambda _: data)
-    if flaw := changeset.view.page(page).unreadable:
-        raise RefusedError(f"with both sides' edits the page would be unreadable at line {flaw.line}")
+    if problem := changeset.view.page(page).unreadable:
+        raise RefusedError(f"with both sides' edits the page would be unreadable at line {problem.line}")

@@ -1,4 +1,4 @@
-"""A draft that was edited offline after its promotion comes back, and is an edit of the promoted page."""
+"""Merging a draft that an offline device edited after its promotion into the promoted page."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import RefusedError
 from vaultkit.features.sync import past
-from vaultkit.features.sync.ancestor import NO_ANCESTOR, ancestors_of_edit, merged_from_all
-from vaultkit.features.sync.conflict_copies import require_mergeable, take
+from vaultkit.features.sync.ancestor import NO_ANCESTOR, ancestors_of_edit, merge_unanimously
+from vaultkit.features.sync.conflict_copies import require_mergeable, write_merged
 from vaultkit.features.sync.starts import lines_of
 from vaultkit.git import Repository
 from vaultkit.git.undone import INPUT, undone_commits
@@ -36,13 +36,15 @@ _SHINGLE, _MAX_PROSE = 8, 50_000
 
 
 class Promotion(NamedTuple):
+    """The past promotion of a draft that has come back."""
+
     page: str  # where the promoted page is now
     version: past.Version  # what the promotion made
     drafts: Sequence[bytes]  # the draft's versions, up to the one that was promoted
 
 
 def promoted_from(view: View) -> dict[str, list[str]]:
-    """The durable pages, by the path that each was promoted from."""
+    """Return the durable pages, by the path that each was promoted from."""
     found = defaultdict(list)
     for path, labels in view.labels(view.paths("durable")).items():
         if labels.promoted_from and not conflict_original(path):
@@ -51,7 +53,7 @@ def promoted_from(view: View) -> dict[str, list[str]]:
 
 
 def promotion_of(changeset: Changeset, repo: Repository, path: str, pages: Sequence[str]) -> Promotion | None:
-    """The promotion, among those of some pages, whose draft this file is. None for a new note."""
+    """Return the promotion, among those of `pages`, whose draft this file is. None for a new note."""
     data, origin = changeset.content(path), conflict_original(path) or path
     likeliest = sorted(pages, key=lambda page: -_likeness(changeset.read(page) or b"", data))
     for page in likeliest[:_MAX_CANDIDATES]:
@@ -71,7 +73,7 @@ def _is_same_note(path: str, draft: bytes, data: bytes) -> bool:
 
 
 def _likeness(one: bytes, other: bytes, shingle: int = _SHINGLE) -> float:
-    """How much of one page's prose the other has."""
+    """Return the share of the first page's prose that the other has."""
     texts = _prose(one), _prose(other)
     if not (size := min(shingle, *map(len, texts))):
         return 0
@@ -80,7 +82,7 @@ def _likeness(one: bytes, other: bytes, shingle: int = _SHINGLE) -> float:
 
 
 def _prose(data: bytes) -> bytes:
-    """A page's text without properties and headings, which all notes from one template share."""
+    """Return a page's text without properties and headings, which all notes from one template share."""
     lines = lines_of(data if why_not_text(data) else data[read_frontmatter(data).body_start :])
     text = b" ".join(line for line in lines if not line.startswith(b"#"))[:_MAX_PROSE]
     return b" ".join(text.split())
@@ -98,7 +100,7 @@ def plan_return(changeset: Changeset, repo: Repository, path: str, promotion: Pr
         _require_trusted(changeset.view, path)
         if conflict_original(path) and not past.older_than(repo, path, [promotion.version]):
             raise RefusedError(NO_ANCESTOR)  # the draft as it was promoted is the conflict's other side
-        take(changeset, page, _with_edits(changeset, repo, path, promotion))
+        write_merged(changeset, page, _with_edits(changeset, repo, path, promotion))
         changeset.merged[path] = page
     changeset.write(path, None)
     return page
@@ -111,7 +113,7 @@ def _require_trusted(view: View, path: str) -> None:
 
 
 def _taken(repo: Repository, promotion: Promotion, origin: str) -> list[bytes]:
-    """The versions in which the draft has come back before, and whose edits the page has."""
+    """Return the versions of the draft that came back earlier and were merged."""
     undone = undone_commits(repo)
     # A rebase gives the promotion another commit id, so the returns are those that follow it in the log.
     since = takewhile(lambda version: version.commit != promotion.version.commit, past.changes(repo, origin))
@@ -119,7 +121,7 @@ def _taken(repo: Repository, promotion: Promotion, origin: str) -> list[bytes]:
 
 
 def _with_edits(changeset: Changeset, repo: Repository, path: str, promotion: Promotion) -> bytes:
-    """The promoted page with a returned draft's edits, whichever plausible version the device had."""
+    """Return the promoted page with the draft's edits, whichever plausible version the device had."""
     data, page = changeset.content(path), changeset.content(promotion.page)
     taken = _taken(repo, promotion, conflict_original(path) or path)
     bases = ancestors_of_edit([*promotion.drafts, *taken], data)
@@ -128,7 +130,7 @@ def _with_edits(changeset: Changeset, repo: Repository, path: str, promotion: Pr
     promoted = parse_file(promotion.page, past.contents(repo, [promotion.version])[0])
     # With both drafts cited, the promotion's citation is no edit for new text to clash with.
     cited = partial(_cited, changeset.view, promotion.page, promoted=promoted)
-    return merged_from_all((cited(base), page, cited(data)) for base in bases)
+    return merge_unanimously((cited(base), page, cited(data)) for base in bases)
 
 
 def _cited(view: View, path: str, draft: bytes, promoted: Page) -> bytes:

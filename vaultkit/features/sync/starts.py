@@ -1,4 +1,4 @@
-"""From which of a page's committed versions a device may have started."""
+"""Inferring from which of a page's committed versions a device started its edit."""
 
 import re
 from codecs import BOM_UTF8
@@ -17,12 +17,12 @@ Lines = tuple[bytes, ...]
 
 
 def lines_of(data: bytes) -> Lines:
-    """A page's lines, whatever its byte order mark, line ends and modified-time stamps."""
+    """Split a page into lines, ignoring its byte order mark, line ends and modified-time stamps."""
     return tuple(without_times(data).removeprefix(BOM_UTF8).splitlines())
 
 
 def _text(lines: Iterable[bytes]) -> set[bytes]:
-    """The lines that say something, whether or not they are ticked."""
+    """Return the lines that are not blank, with their task boxes cleared."""
     return set(map(bytes.rstrip, map(unticked, lines))) - {b""}
 
 
@@ -37,7 +37,7 @@ class History:
         self._written = {line: at for at, text in reversed([*enumerate(self._texts)]) for line in text}
 
     def starts(self, side: Lines, before: int | None = None) -> set[int]:
-        """The versions from which a side plausibly started, itself or by way of uncommitted edits."""
+        """Return the versions from which a side plausibly started, directly or via uncommitted edits."""
         end = len(self.lines) if before is None else before
         if same := {at for at in range(end) if self.lines[at] == side}:
             return same
@@ -84,7 +84,7 @@ class History:
         return not all(map(_PROPERTY.match, kept - self._texts[new]))
 
     def parents(self, at: int) -> set[int]:
-        """The versions from which a version plausibly started. It may be another device's text."""
+        """Return the versions from which a version plausibly started. It may be another device's text."""
         return {at - 1, *self.starts(self.lines[at], before=at)} if at else {0}
 
     def has_deleted_since(self, starts: Iterable[int], side: Lines, other: Lines) -> bool:
@@ -122,7 +122,7 @@ def _lies_between(start: Lines, middle: Lines, end: Lines) -> bool:
 
 
 def _without_extensions(side: Lines, old: Lines, new: Lines) -> Lines:
-    """A side with a commit's new lines as they were committed, where it has ticked or continued them."""
+    """Return a side in which the commit's new lines that it ticked or continued are as committed."""
     if not (lacking := set(new).difference(old, side)) or not (own := set(side).difference(old, new)):
         return side
     originals = {
