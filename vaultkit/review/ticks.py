@@ -12,7 +12,7 @@ from itertools import count
 
 from vaultkit.checks.view import View
 from vaultkit.git import Repository
-from vaultkit.git.trailers import commits_with
+from vaultkit.git.log import commits_with
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.paths import conflict_original, without_md
 from vaultkit.writer.changeset import Changeset

@@ -19,7 +19,7 @@ from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.paths import in_private_folder, is_canvas
 from vaultkit.markdown.resolve import heading_key
 from vaultkit.writer.changeset import Changeset, Result
-from vaultkit.writer.citing import source_citation
+from vaultkit.writer.linking import source_citation
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.merged_properties import join_properties
 from vaultkit.writer.moves import follow_headings, moved_link, update_references

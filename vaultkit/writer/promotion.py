@@ -23,8 +23,8 @@ from vaultkit.markdown.reading.blanks import is_placeholder
 from vaultkit.markdown.titles import is_generated
 from vaultkit.privacy.redaction import names_private
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.citing import source_citation
 from vaultkit.writer.homes import folder_for_type
+from vaultkit.writer.linking import source_citation
 from vaultkit.writer.moves import move_files
 from vaultkit.writer.names import file_stem, free_path, unused_path
 from vaultkit.writer.namesakes import as_meant

@@ -11,7 +11,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultkit.disk.files import blob_id, read_file, read_page
-from vaultkit.disk.formats import load_state, save_state
 from vaultkit.disk.machine import machine_section
 from vaultkit.errors import VaultError
 from vaultkit.features.intake.choices import Choice, Held
@@ -21,6 +20,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.review.ticks import digest
+from vaultkit.state.store import state_file
 from vaultkit.wording import shortened
 from vaultkit.writer.manager import TransactionManager
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from vaultkit.resolvers.contract import Question
     from vaultkit.resolvers.registry import Registry
 
-FORMAT = 1
 PER_RUN = 5
 TIME_LIMIT = 20  # seconds, after which a run asks no further question
 FIRST_PAUSE, LONGEST_PAUSE = 300, 86400  # seconds; each failure in a row doubles it
@@ -74,10 +73,10 @@ class _Ledger:
     """Stored answers and failures by page, and the back-off after a failure."""
 
     def __init__(self, repo: Repository) -> None:
-        self._file = repo.own_state("advice").with_suffix(".json")
+        self._file = state_file(repo, "advice.json")
         self.pages: dict[str, dict[str, Any]] = {}
         self.failures, self.failed_at = 0, 0.0
-        match load_state(self._file, FORMAT):
+        match self._file.read():
             case {"pages": dict(pages), "failures": int(failures), "failed_at": float(at)}:
                 self.pages = {path: own for path, own in pages.items() if isinstance(own, dict)}
                 self.failures, self.failed_at = failures, at
@@ -89,9 +88,7 @@ class _Ledger:
 
     def save(self, failures: int) -> None:
         self.failures, self.failed_at = failures, time.time()
-        save_state(
-            self._file, FORMAT, {"pages": self.pages, "failures": failures, "failed_at": self.failed_at}
-        )
+        self._file.write({"pages": self.pages, "failures": failures, "failed_at": self.failed_at})
 
 
 class _Adviser:

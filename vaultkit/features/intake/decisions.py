@@ -15,8 +15,9 @@ from vaultkit.review.ticks import TRAILER, TickTokens, digest, subject_of
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.merging import plan_merge
-from vaultkit.writer.operations import delete, editable, writable
+from vaultkit.writer.operations import editable, writable
 from vaultkit.writer.promotion import plan_promotion
+from vaultkit.writer.sidecars import delete_with_sidecars
 from vaultkit.writer.withdrawal import unlist_draft
 
 
@@ -40,7 +41,7 @@ def _plan(changeset: Changeset, path: str, choice: Choice) -> str | None:
         raise RefusedError(f"{path} is not in intake, and only a draft can be discarded")
     changeset.message = f"Discard {path}"
     unlist_draft(changeset, path)
-    delete(changeset, path)
+    delete_with_sidecars(changeset, writable(changeset, path))
     return None
 
 

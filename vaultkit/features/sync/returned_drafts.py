@@ -24,7 +24,7 @@ from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.citing import source_citation
+from vaultkit.writer.linking import source_citation
 
 TRAILER = "Vault-Returned"  # the promotion whose draft came back
 
