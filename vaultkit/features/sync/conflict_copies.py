@@ -63,9 +63,9 @@ def require_mergeable(changeset: Changeset, repo: Repository, page: str, other: 
     """Raise RefusedError unless both files are readable, editable and alike in being git-ignored."""
     for name, path in (("the page", page), ("this file", other)):
         if problem := changeset.view.page(path).unreadable:
-            raise RefusedError(f"{name} is unreadable at line {problem.line}; mend that first")
+            raise RefusedError(f"{name} is unreadable at line {problem.line}; fix that first")
         if line := changeset.view.page(path).conflict_marker:
-            raise RefusedError(f"{name} holds git's conflict markers at line {line}; settle those first")
+            raise RefusedError(f"{name} holds git's conflict markers at line {line}; resolve those first")
         if not changeset.view.is_editable(path):
             raise RefusedError("a plugin's data, or a file in another repository, is never merged")
     if len(repo.ignored([page, other])) == 1:

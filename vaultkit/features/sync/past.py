@@ -1,4 +1,4 @@
-"""The git history of one file, through its renames."""
+"""One file's past: its versions under each name that it has had, and where it went."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ MAX_VERSIONS = 100  # that are read and compared for one merge
 
 
 class Version(NamedTuple):
-    """A file as a commit left it or, if the commit deleted it, as it was before."""
+    """What a commit left at a path or, if it deleted the file, what it found there."""
 
     commit: str
     time: int
@@ -28,7 +28,7 @@ class Version(NamedTuple):
 
 
 def changes(repo: Repository, path: str, start: str = "HEAD") -> Iterator[Version]:
-    """Yield a version for each commit that touched a path, newest first. The log is read lazily."""
+    """Each commit that touched a path, newest first. History is read only as far as it is asked for."""
     for item in log_items(repo, *WITH_CHANGES, "--ignore-missing", start, path=path):
         if isinstance(item, LogRecord):
             commit = item
@@ -39,7 +39,7 @@ def changes(repo: Repository, path: str, start: str = "HEAD") -> Iterator[Versio
 
 
 def lineage(repo: Repository, path: str) -> Iterator[Version]:
-    """Yield the versions of the file that HEAD has at a path, newest first, through its renames."""
+    """The versions of the file that HEAD has at a path, newest first, through its renames."""
     found = changes(repo, path)
     while (version := next(found, None)) and version.status != "D":
         yield version
@@ -50,7 +50,7 @@ def lineage(repo: Repository, path: str) -> Iterator[Version]:
 
 
 def moved_to(repo: Repository, path: str) -> str | None:
-    """Return HEAD's path for the file that was last at `path`, or None if deleted or never committed."""
+    """The path that HEAD has for the file that was last here. None if it was deleted, or never committed."""
     version = next(changes(repo, path), None)
     while version and version.status == "D":
         new = next((new for new, old in _origins(repo, version).items() if old == version.path), None)
@@ -63,14 +63,14 @@ def moved_to(repo: Repository, path: str) -> str | None:
 
 
 def _origins(repo: Repository, version: Version) -> dict[str, str]:
-    """Map a commit's moved files to their old paths: by its trailers or, for a person's, git's guess."""
+    """Where a commit's moved files came from: as it states or, in a person's commit, as git guesses."""
     if OPERATION in version.trailers:
         return {new[len(repo.prefix) :]: old[len(repo.prefix) :] for new, old in version.moved.items()}
     return history.guessed_origins(repo, version.commit)
 
 
 def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list[Version]:
-    """Return the versions from before a conflict copy arrived. Later ones hold the other side's edits."""
+    """The versions from before a conflict copy was there. Later ones hold the other side's edits."""
     arrived = os.stat(repo.root / copy).st_ctime  # its mtime is the sender's
     later: Sequence[str] = ()
     if first := _first_commit(repo, copy):
@@ -79,7 +79,7 @@ def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list
 
 
 def _first_commit(repo: Repository, copy: str) -> str | None:
-    """Return the commit that added a conflict copy, if any. An earlier copy may have had its name."""
+    """The commit that first had a conflict copy, if any. An earlier copy may have had the same name."""
     versions = list(changes(repo, copy))
     if not versions or versions[0].status == "D":
         return None
@@ -90,7 +90,7 @@ def _first_commit(repo: Repository, copy: str) -> str | None:
 
 
 def contents(repo: Repository, versions: Sequence[Version]) -> list[bytes]:
-    """Return the bytes of the newest `MAX_VERSIONS` of these versions, oldest first."""
+    """The bytes of the newest of some versions, oldest first."""
     config = git_config(repo)
     with open_objects(repo, config) as objects:
         converter = Converter(repo, objects, config, {version.path for version in versions})
@@ -98,7 +98,7 @@ def contents(repo: Repository, versions: Sequence[Version]) -> list[bytes]:
 
 
 def kept_contents(repo: Repository, path: str) -> list[bytes]:
-    """Return the versions of a git-ignored file that vaultkit kept for undo, oldest first."""
+    """The versions of a file that git ignores, oldest first: those that vaultkit kept for undo."""
     edits = (
         edit for commit in history.log(repo, path) for edit in kept(repo, commit.kept_as) if edit.path == path
     )
