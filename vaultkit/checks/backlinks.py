@@ -1,4 +1,4 @@
-"""Durable pages link both ways, and a generated link goes when its cause goes."""
+"""Checks of back-links: durable pages link both ways, and no generated link is out of date."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -19,13 +19,13 @@ _AGENT_FIX = "this text is generated, so leave it to the owner"
 
 
 def citing(view: View, path: str) -> Iterator[str]:
-    """The durable pages whose own words link to this one."""
+    """Yield the durable pages that link to this one, outside generated text and comments."""
     candidates = view.having(link_name(path))
     return (other for other in candidates if view.is_knowledge(other) and path in view.cited(other))
 
 
 def lists_referrers(view: View, path: str) -> bool:
-    """Whether the page can owe back-links."""
+    """Whether the page is one that must link back to the pages that link to it."""
     adopted = view.settings.adoption(path)
     return (
         (adopted is None or adopted.backlinks)
@@ -43,7 +43,7 @@ def is_owed(view: View, source: str) -> bool:
 
 
 def debtors(view: View, source: str) -> dict[str, Link]:
-    """The pages that owe this one a back-link, each with the link that calls for it."""
+    """Return the pages that lack a back-link to this one, each with the link that calls for it."""
     if not is_owed(view, source):
         return {}
     return {
@@ -54,7 +54,7 @@ def debtors(view: View, source: str) -> dict[str, Link]:
 
 
 def has_cause(view: View, path: str, link: Link, target: str | None) -> bool:
-    """Whether a generated link should stay."""
+    """Whether a generated link is still justified, and should stay."""
     if target is None or not view.may_name(target, path):
         return False
     if link.region == HUB_REGION:
@@ -63,6 +63,7 @@ def has_cause(view: View, path: str, link: Link, target: str | None) -> bool:
 
 
 def missing_backlinks(view: View, path: str) -> Iterator[Violation]:
+    """Report each page that this one links to and that does not link back."""
     for target, link in debtors(view, path).items():
         who = target if view.may_name(target, path) else "a private page"
         message = f"{who} has no link back"
@@ -70,6 +71,7 @@ def missing_backlinks(view: View, path: str) -> Iterator[Violation]:
 
 
 def stale_backlinks(view: View, path: str) -> Iterator[Violation]:
+    """Report generated links that are no longer justified."""
     for link, target in view.links(path):
         if link.place == "generated" and not has_cause(view, path, link, target):
             fixable = link.region in (REGION, HUB_REGION, NOTICE)

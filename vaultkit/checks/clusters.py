@@ -1,4 +1,4 @@
-"""Communities of the link graph: pages that link to each other more than to the rest."""
+"""Clustering pages by their links, with Louvain community detection."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from vaultkit.checks.view import View
 
 
 def clusters(view: View, paths: Iterable[str]) -> list[list[str]]:
-    """Each page in one cluster, the largest first. A page with no link to the others is its own.
+    """Partition pages into clusters, the largest first. A page with no link to the others is its own.
 
     Only a page's own links count, in either direction. The same pages and links give the same answer.
     """

@@ -1,4 +1,4 @@
-"""Which files count as pages, drafts and conflicts. Every list, count and search asks here."""
+"""Which files count as pages, drafts and conflict copies, for every list, count and search."""
 
 from collections.abc import Iterable
 
@@ -9,12 +9,12 @@ _NOT_NOTES = ("template", "review", "observation")  # tiers
 
 
 def is_counted(view: View, path: str) -> bool:
-    """False for a template, a review page, an observation, a conflict copy or a hub with nobody's words."""
+    """Whether a page counts: not a template, review page, observation, conflict copy or bare hub."""
     return not (view.settings.tier(path) in _NOT_NOTES or conflict_original(path) or is_bare_hub(view, path))
 
 
 def is_asked_for(view: View, path: str, places: Iterable[str]) -> bool:
-    """Whether one of the paths, or parts of paths, that a person gave names a page that is not counted."""
+    """Whether the paths, or parts of paths, that a person gave select a page that is not counted."""
     tier, places = view.settings.tier(path), [fold(place) for place in places]
     if conflict_original(path) or tier not in _NOT_NOTES:
         return any("conflict" in place or fold(name_of(path)) == name_of(place) for place in places)
@@ -23,15 +23,17 @@ def is_asked_for(view: View, path: str, places: Iterable[str]) -> bool:
 
 
 def counted_pages(view: View) -> list[str]:
+    """Return the paths of all pages that count."""
     return [path for path in view.paths() if is_counted(view, path)]
 
 
 def drafts(view: View) -> list[str]:
+    """Return the paths of the drafts in intake."""
     return [path for path in view.pages("intake") if is_counted(view, path) and not is_hub(path)]
 
 
 def conflict_copies(view: View) -> list[str]:
-    """Also those that only look like iCloud's. They may be notes, so they count as pages too."""
+    """Return the conflict copies, including likely iCloud ones, which also count as pages."""
     return sorted(filter(view.original_of, view.files))
 
 

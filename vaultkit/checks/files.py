@@ -1,4 +1,4 @@
-"""Rules about syncing: a name works on every device, and no conflict is left unsettled."""
+"""Checks for syncing: file names work on every device, and no conflict is left unresolved."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from vaultkit.markdown.paths import conflict_original, name_of
 
 
 def file_names(view: View, path: str) -> Iterator[Violation]:
+    """Report a name that is not portable, or that differs from another only in case or Unicode form."""
     if reason := why_not_portable(path):
         hint = "rename it with `vault mv`" if is_utf8(path) else "rename it in a file manager"
         yield Violation("file-name", 1, reason, hint, "unportable", agent_hint="choose another name")
@@ -21,6 +22,7 @@ def file_names(view: View, path: str) -> Iterator[Violation]:
 
 
 def sync_conflict(view: View, path: str) -> Iterator[Violation]:
+    """Report a sync service's conflict copy."""
     if not (original := view.original_of(path)):
         return
     name, message = name_of(original), "a sync service kept this copy of conflicting edits"
@@ -35,6 +37,7 @@ def sync_conflict(view: View, path: str) -> Iterator[Violation]:
 
 
 def conflict_markers(view: View, path: str) -> Iterator[Violation]:
+    """Report git's conflict markers."""
     for line in view.page(path).conflicts:
         hint = "keep the text that you want, and delete the lines of <<<<<<<, ======= and >>>>>>>"
         yield Violation("conflict-markers", line, "git left both sides of a conflict here", hint, "markers")

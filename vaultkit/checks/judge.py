@@ -1,4 +1,4 @@
-"""Running the rules: severities, waivers, and findings as people read them."""
+"""Running the checks: applying severities and waivers, and turning violations into findings."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -31,12 +31,15 @@ _FOR_COPIES = _load(rule for rule in RULES.values() if rule.copies)[::-1]
 
 
 class Verdict(NamedTuple):
+    """A violation with its file and severity."""
+
     path: str
     severity: str
     flaw: Violation
 
 
 def verdicts(view: View, path: str) -> Iterator[Verdict]:
+    """Run the checks on one file, and yield the violations that are neither turned off nor waived."""
     flaws = [flaw for run in _checks_for(view, path) for flaw in run(view, path)]
     waived = {(spot.line, spot.what) for spot in view.page(path).waivers} if flaws else ()
     for flaw in flaws:
@@ -52,7 +55,7 @@ def _checks_for(view: View, path: str) -> list[Check]:
 
 
 def _gathered(found: Iterable[Verdict]) -> Iterator[Verdict]:
-    """The properties that a page lacks become one verdict. The ratchet needs them apart, and people don't."""
+    """Combine a page's missing properties into one verdict. Only the ratchet needs them apart."""
     for (path, line, severity, absent), run in groupby(
         found, lambda one: (one.path, one.flaw.line, one.severity, one.flaw.absent)
     ):
@@ -63,7 +66,7 @@ def _gathered(found: Iterable[Verdict]) -> Iterator[Verdict]:
 
 
 def findings(found: Iterable[Verdict], *, guess: bool = True, for_agent: bool = False) -> list[Finding]:
-    """Verdicts in the order of the files, with their hints worked out."""
+    """Turn verdicts into findings for display: sorted, with hints worked out and secrets redacted."""
     shown, guesses, safe = [], 0, cache(redact)  # paths, messages and hints recur
     for path, severity, flaw in sorted(_gathered(found), key=lambda one: (one.path, one.flaw.line)):
         hint = (for_agent and flaw.agent_hint) or flaw.hint
@@ -74,13 +77,15 @@ def findings(found: Iterable[Verdict], *, guess: bool = True, for_agent: bool = 
 
 
 def check(view: View, paths: Iterable[str]) -> list[Finding]:
+    """Check the files, and return the findings."""
     return findings(verdict for path in paths for verdict in verdicts(view, path))
 
 
 def blocking_findings(found: Iterable[Finding], *, strict: bool) -> list[Finding]:
-    """The findings that refuse a change: every error or, if not strict, only a secret."""
+    """Return the findings that refuse a change: every error or, if not strict, only a secret."""
     return [error for error in errors(found) if strict or error.rule == "secret"]
 
 
 def errors(found: Iterable[Finding]) -> list[Finding]:
+    """Return the findings whose severity is `error`."""
     return [finding for finding in found if finding.severity == "error"]

@@ -1,4 +1,4 @@
-"""Every link leads somewhere."""
+"""Check for broken links and anchors, with suggestions."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,6 +12,7 @@ from vaultkit.markdown.resolve import heading_key
 
 
 def broken_links(view: View, path: str) -> Iterator[Violation]:
+    """Report links to a file, heading or block that does not exist."""
     if view.settings.tier(path) == "template":
         return
     for link, target in view.links(path):
@@ -42,7 +43,7 @@ def broken_links(view: View, path: str) -> Iterator[Violation]:
 
 
 def meant_file(view: View, origin: str, target: str) -> str | None:
-    """The link that was probably meant: by an alias, in another folder, or nearly so spelled."""
+    """Return the link that was probably meant: by an alias, in another folder, or by a similar name."""
     for path in sorted(view.having(alias_term(target))):
         if view.may_name(path, origin):
             return f"[[{stem_of(path)}|{target}]]"

@@ -81,7 +81,7 @@ def pages_by_name(
 
 
 def pages_called(view: View, name: str) -> list[str]:
-    """The pages that have exactly this title or alias, in any letter case."""
+    """Return the pages that have exactly this title or alias, in any letter case."""
     name = " ".join(name.split())
 
     def is_called_so(path: str) -> bool:
@@ -95,7 +95,7 @@ def pages_called(view: View, name: str) -> list[str]:
 
 
 def find_page(view: View, name: str) -> str | None:
-    """The file that a PAGE argument means: a path, a wikilink's target, or a unique title or alias."""
+    """Return the file that a PAGE argument means: a path, a link target, or a unique title or alias."""
     if path := view.find(name):
         return path
     found = pages_called(view, name) or pages_called(view, typed_target(name))

@@ -1,4 +1,4 @@
-"""A page's properties fit the tier and the domain that it is in."""
+"""Checks that a page's properties fit the schema of its tier and domain."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -19,6 +19,7 @@ MAX_LISTED = 12
 
 
 def schema(view: View, path: str) -> Iterator[Violation]:
+    """Report missing properties, invalid values, and errors in a domain's `_STRUCTURE.md`."""
     if is_structure(path) and view.domain(path) == folder_of(path):
         yield from _wrong_declarations(view, path)
     tier = view.settings.tier(path)
@@ -57,8 +58,8 @@ def is_own_status(settings: Settings, page: Page) -> bool:
 
 def _wrong_declarations(view: View, path: str) -> Iterator[Violation]:
     hint = "declare `types`, `required`, `required_TYPE` and `allowed_PROPERTY`, each as a list of words"
-    for spot in read_structure(view.page(path), view.settings.types).faults:
-        yield Violation("schema", spot.line, spot.what, hint, spot.key)
+    for fault in read_structure(view.page(path), view.settings.types).faults:
+        yield Violation("schema", fault.line, fault.what, hint, fault.key)
 
 
 def _extended(
@@ -97,6 +98,7 @@ def _missing(page: Page, required: list[str]) -> Iterator[Violation]:
 
 
 def lacking(keys: list[str], line: int) -> Violation:
+    """Return one violation for these missing properties."""
     *others, last = map(repr, keys)
     for_agent = "" if others else "give it when you create the page, or set it with `set_frontmatter_field`"
     if others:
@@ -133,6 +135,7 @@ def _wrong_kinds(page: Page) -> Iterator[Violation]:
 
 
 def containment(view: View, path: str) -> Iterator[Violation]:
+    """Report a draft or a time-bound page, such as a meeting, in a durable folder."""
     if not view.is_knowledge(path):
         return
     folders = view.settings.folders

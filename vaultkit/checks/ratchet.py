@@ -1,4 +1,4 @@
-"""The ratchet: only what a change introduces counts against it, anywhere in the vault."""
+"""The ratchet: a change is blamed only for the violations that it introduces, anywhere in the vault."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from vaultkit.checks.backlinks import citing, lists_referrers
-from vaultkit.checks.content import secret_flaw
+from vaultkit.checks.content import secret_violation
 from vaultkit.checks.judge import Verdict, findings, verdicts
 from vaultkit.checks.rewording import add_a_sentence
 from vaultkit.checks.view import Overlay, View, anchor_term
@@ -20,7 +20,7 @@ PROSE_RULES = ("uncited", "bare-tweet", "timeline")
 
 
 def introduced(before: View, after: Overlay, origins: Mapping[str, str]) -> list[Verdict]:
-    """What is wrong after a change and was not before, secrets aside. `origins` has the old paths."""
+    """Return the violations that a change adds, except secrets. `origins` maps new paths to old ones."""
     destinations = {old: new for new, old in origins.items()}
     past = _under_new_structures(before, after, destinations)
     new: list[Verdict] = []
@@ -34,7 +34,7 @@ def introduced(before: View, after: Overlay, origins: Mapping[str, str]) -> list
 
 
 def _under_new_structures(before: View, after: Overlay, destinations: Mapping[str, str]) -> View:
-    """Both sides answer to what the domains declare now, so tightening a schema introduces nothing."""
+    """Return the old view with the new domain schemas, so that tightening one introduces nothing."""
     changed = [path for path in after.changes if is_structure(path)]
     if not changed:
         return before
@@ -47,13 +47,13 @@ def _under_new_structures(before: View, after: Overlay, destinations: Mapping[st
 
 
 def affected(before: View, after: Overlay) -> set[str]:
-    """The files whose findings the change may have altered."""
+    """Return the files whose findings the change may have altered."""
     paths: set[str] = set()
     for path in after.changes:
         paths.add(path)
-        if _face(before, path) != _face(after, path):
+        if _link_state(before, path) != _link_state(after, path):
             paths.update(after.having(link_name(path)), after.resolver.namesakes(path))
-        elif path in after.files and _places(before, path) != _places(after, path):
+        elif path in after.files and _anchor_state(before, path) != _anchor_state(after, path):
             paths.update(after.having(anchor_term(path)))
     # A page's links may lead elsewhere now, which alters what their old and new targets owe.
     for path in list(paths):
@@ -67,13 +67,13 @@ def affected(before: View, after: Overlay) -> set[str]:
     return {path for path in paths if path in after.files}
 
 
-def _face(view: View, path: str) -> object:
-    """All that a link without an anchor can tell about this page."""
+def _link_state(view: View, path: str) -> object:
+    """Return what a link without an anchor depends on in this page."""
     return path in view.files and (view.is_private(path), view.is_editable(path))
 
 
-def _places(view: View, path: str) -> object:
-    """What more a link with an anchor can tell."""
+def _anchor_state(view: View, path: str) -> object:
+    """Return what a link with an anchor also depends on."""
     page = view.page(path)
     return [(heading.level, heading.text) for heading in page.headings], page.blocks, bool(page.unreadable)
 
@@ -86,7 +86,7 @@ def _citations(view: View, path: str) -> set[tuple[str, bool]]:
 
 
 def _has_past(before: View, old_path: str, path: str) -> bool:
-    """A page that is created in or moved into a durable tier must be clean."""
+    """Whether a page's old violations are excused. A page that is new to the durable tier has none."""
     tier = before.settings.tier
     return old_path in before.files and (tier(old_path) == "durable" or tier(path) != "durable")
 
@@ -111,7 +111,7 @@ def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mappin
             old[identity] -= 1
         else:
             left.append(verdict)
-    # To mend a typo in a passage that never had a source, or to split it, introduces nothing.
+    # To fix a typo in a passage that never had a source, or to split it, introduces nothing.
     new = [verdict for verdict in left if verdict.flaw.rule not in PROSE_RULES]
     for kind in {(one.flaw.rule, one.severity) for one in left if one.flaw.rule in PROSE_RULES}:
         edited = [verdict for verdict in left if (verdict.flaw.rule, verdict.severity) == kind]
@@ -121,7 +121,7 @@ def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mappin
 
 
 def _hardened(verdict: Verdict, before: View) -> Verdict:
-    """A property may link to a page that was never written, but not lose one that was."""
+    """Give a property's broken link full severity if its target existed before the change."""
     path, _, flaw = verdict
     if flaw.mild and before.resolver.resolve(flaw.key, path):
         return verdict._replace(severity=before.settings.severity(flaw.rule, path))
@@ -129,14 +129,19 @@ def _hardened(verdict: Verdict, before: View) -> Verdict:
 
 
 def new_secrets(old: Iterable[bytes], new: Mapping[str, bytes], *, for_agent: bool = False) -> list[Finding]:
-    """Secrets in the new content of any files, pages or not, that none of their old content held."""
+    """Return the secrets in the new content of any files that none of their old content held."""
     found = [verdict for path, data in new.items() for verdict in secrets_in(path, data)]
-    known = {spot.key for data in old for spot in secrets(data)} if found else set()
+    known = {location.key for data in old for location in secrets(data)} if found else set()
     return findings((one for one in found if one.flaw.key not in known), for_agent=for_agent)
 
 
 def secrets_in(path: str, data: bytes) -> Iterator[Verdict]:
-    spots = secrets(data)
-    waivers = parse(data).waivers if spots and is_markdown(path) else ()
+    """Yield the secrets in a file's bytes that are not waived."""
+    locations = secrets(data)
+    waivers = parse(data).waivers if locations and is_markdown(path) else ()
     waived = {waiver.line for waiver in waivers if waiver.what == "secret"}
-    return (Verdict(path, "error", secret_flaw(spot)) for spot in spots if spot.line not in waived)
+    return (
+        Verdict(path, "error", secret_violation(location))
+        for location in locations
+        if location.line not in waived
+    )

@@ -1,4 +1,4 @@
-"""Telling a passage that was reworded, split or joined from one that says something new."""
+"""Distinguishing a passage that was reworded, split or joined from one that says something new."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ MAX_COMPARISONS = 200
 
 
 def add_a_sentence(old: list[str], new: list[str]) -> list[bool]:
-    """For each new passage, whether it has a sentence that the old passages do not account for.
+    """Return, for each new passage, whether it has a sentence that the old ones do not account for.
 
     Each old word accounts for one new word, so a sentence that is repeated is new too.
     """
@@ -28,7 +28,7 @@ def add_a_sentence(old: list[str], new: list[str]) -> list[bool]:
 
 
 def _changed(passage: list[str], unused: Counter[str]) -> Iterator[str]:
-    """The sentences that are not among the unused old ones. Fragments count only where there is no more."""
+    """Yield the sentences that match no unused old one. Fragments count only if there is no claim."""
     claims = {one for one in passage if states_facts(one.encode())}
     for sentence in passage:
         if unused[plain := _plain(sentence)]:
@@ -38,7 +38,7 @@ def _changed(passage: list[str], unused: Counter[str]) -> Iterator[str]:
 
 
 def _without_verbatim(old: list[str], changed: list[list[str]]) -> list[str]:
-    """Strike from both sides the words that only break at other places, and return what is left of `old`."""
+    """Remove from both sides the text that was only split differently. Return the rest of `old`."""
     # Of one length, so that an offset in the first holds in the second.
     running, broken = (f" {gap.join(old)} " for gap in " \n")
     for passage in changed:
@@ -51,7 +51,7 @@ def _without_verbatim(old: list[str], changed: list[list[str]]) -> list[str]:
 
 
 class _OldSentence:
-    """The trigrams and the number of words that no new sentence has taken yet."""
+    """An old sentence's trigrams and word count that no new sentence has used yet."""
 
     def __init__(self, plain: str) -> None:
         self.trigrams, self.words = _trigrams(plain), word_count(plain)
@@ -59,7 +59,7 @@ class _OldSentence:
 
 
 class _Vanished:
-    """Old sentences that are gone, in order."""
+    """The old sentences that are gone, in order, against which new ones are matched."""
 
     def __init__(self, old: Iterable[str], max_added_words: int) -> None:
         self._left, self._max_added_words = list(map(_OldSentence, old)), max_added_words

@@ -1,4 +1,4 @@
-"""How complete a page is, and how far it can still be believed."""
+"""Scoring a page's completeness, and the confidence left since it was last verified."""
 
 import datetime
 from collections.abc import Callable, Mapping
@@ -67,18 +67,21 @@ PROPERTIES = {
 
 
 class Criterion(NamedTuple):
+    """One item of a completeness rubric, with its weight and how far the page meets it."""
+
     name: str
     weight: float
     met: float  # from 0 to 1
 
 
 def type_of(settings: Settings, path: str, page: Page) -> str:
+    """Return the page's type: that of its adopted folder, or else its `type` property."""
     adopted = settings.adoption(path)
     return adopted.type if adopted else fields.word(page, "type")
 
 
 def evidence(view: View, path: str) -> SourceCoverage:
-    """The page's own evidence, with what its `source_url` adds: that traces all of a reference."""
+    """Return the page's citation counts, crediting its `source_url`, which covers all of a reference."""
     page = view.page(path)
     found = page.evidence
     if not fields.source_url(page) or fields.word(page, "source_status") == "unverified":
@@ -90,7 +93,7 @@ def evidence(view: View, path: str) -> SourceCoverage:
 
 
 def breakdown(view: View, path: str, today: datetime.date) -> list[Criterion]:
-    """The rubric of the page's type, filled in. A type without one is judged as a concept."""
+    """Score each criterion in the rubric of the page's type. Other types use the concept rubric."""
     page, found = view.page(path), evidence(view, path)
     age = days_since_verified(page, today)
     tests: dict[str, Callable[[], float]] = {
@@ -111,7 +114,7 @@ def breakdown(view: View, path: str, today: datetime.date) -> list[Criterion]:
 
 
 def completeness(view: View, path: str, today: datetime.date) -> float:
-    """From 0 to 1, and never more than the share of the page that is not repetition."""
+    """Return a score from 0 to 1, at most the share of the page that is not repetition."""
     found = view.page(path).evidence
     earned = sum(one.weight * one.met for one in breakdown(view, path, today))
     return round(min(earned, 1 - found.repeats / (found.blocks or 1)), 2)
@@ -128,17 +131,18 @@ def _is_referred_to(view: View, path: str) -> bool:
 
 
 def verified_on(page: Page) -> datetime.date | None:
+    """Return the date in `last_verified`, if it is valid."""
     return read_date(fields.value(page, "last_verified"))
 
 
 def days_since_verified(page: Page, today: datetime.date) -> int | None:
-    """None if it never was. Tomorrow is today in another time zone; a later date is a slip of the hand."""
+    """Return the age of `last_verified`, or None. Tomorrow is a time zone away; later is a typo."""
     day = verified_on(page)
     return max((today - day).days, 0) if day and (day - today).days <= 1 else None
 
 
 def confidence(view: View, path: str, today: datetime.date) -> float | None:
-    """1 on the day of `last_verified`, and half as much after each half-life. None if never verified."""
+    """Return 1 on the day of `last_verified`, halving with each half-life. None if never verified."""
     page = view.page(path)
     if (age := days_since_verified(page, today)) is None:
         return None

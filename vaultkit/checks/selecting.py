@@ -1,4 +1,4 @@
-"""The files that the names on a command line stand for."""
+"""Expanding the page and folder arguments of a command into files."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from vaultkit.errors import VaultError
 
 
 def selected(view: View, names: Iterable[str]) -> list[str]:
-    """The files that pages and folders stand for, loaded and in order. No names means every file."""
+    """Return the files that the pages and folders name, loaded and sorted. No names means every file."""
     paths = set() if (names := list(names)) else set(view.files)
     for name in names:
         folder = name.removeprefix("./").rstrip("/")

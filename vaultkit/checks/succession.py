@@ -1,11 +1,11 @@
-"""Which page has taken the place of which."""
+"""Following `superseded_by` from a page to those that replaced it."""
 
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 
 
 def named_in(view: View, path: str, key: str) -> list[str]:
-    """The pages in a property, as links or as bare names."""
+    """Return the pages that a property names, as links or as bare names."""
     found: list[str | None] = []
     for item in fields.texts(view.page(path), key):
         bare = item.strip("[]'\"")  # YAML reads an unquoted link as a list
@@ -16,7 +16,7 @@ def named_in(view: View, path: str, key: str) -> list[str]:
 
 
 def line_of_successors(view: View, path: str) -> list[str]:
-    """The page's successor, that one's, and so on, up to where they would go round."""
+    """Return the chain of pages that superseded this one, stopping before a cycle."""
     line = [path]
     while (named := named_in(view, line[-1], "superseded_by")) and named[0] not in line:
         line.append(named[0])

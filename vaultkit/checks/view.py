@@ -1,4 +1,4 @@
-"""A vault as the checks see it. The disk, a commit and a transaction's result are all views."""
+"""Read-only views of a vault. The disk, a commit and a transaction's result are all views."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -40,19 +40,22 @@ FormerNames: TypeAlias = Mapping[str, Sequence[str | None]]
 
 
 def alias_term(alias: str) -> str:
+    """Return the index term of the pages that have this alias."""
     return f"/{fold(alias)}"  # no link name holds a slash
 
 
 def anchor_term(target: str) -> str:
+    """Return the index term of the pages that link to a heading or block in this target."""
     return f"{link_name(target)}/"
 
 
 def query_term(word: str) -> str:
+    """Return the index term of the pages whose queries hold this word."""
     return f"//{word}"
 
 
 def terms(page: Page) -> set[str]:
-    """What a page is looked up by: the names in its links and queries, its own, and two marks."""
+    """Return a page's index terms: link targets, query words, its own names, and two status marks."""
     names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
     names.update(map(query_term, page.query_words))
@@ -63,18 +66,20 @@ def terms(page: Page) -> set[str]:
 
 
 def sidecar_page(path: str) -> str | None:
-    """The page whose raw data this file is."""
+    """Return the page whose raw data this file is, or None."""
     shared = path.removeprefix(f"{PRIVATE_FOLDER}/")
     is_sidecar = shared.startswith(f"{SIDECAR_FOLDER}/")
     return f"{folder_of(shared).removeprefix(f'{SIDECAR_FOLDER}/')}.md" if is_sidecar else None
 
 
 def in_view(path: str, settings: Settings) -> bool:
-    """Views hold what Obsidian shows, and the observations."""
+    """Whether views include the file: they hold what Obsidian shows, and the observations."""
     return not is_hidden(path) or not is_hidden(path.removeprefix(f"{settings.folders.observations}/"))
 
 
 class View(ABC):
+    """A read-only snapshot of a vault: its settings, files, parsed pages, links and privacy."""
+
     symlinks: Collection[str] = ()  # which Obsidian follows, and views don't
 
     def __init__(self, settings: Settings, files: Collection[str], nested: Collection[str]) -> None:
@@ -91,15 +96,15 @@ class View(ABC):
 
     @abstractmethod
     def page(self, path: str) -> Page:
-        """The parse of a file in the view. An attachment's is empty."""
+        """Return the parse of a file in the view. An attachment's is empty."""
 
     @abstractmethod
     def load(self, paths: Iterable[str]) -> None:
-        """Get many pages ready at once, which is quicker than one by one."""
+        """Preload many pages at once, which is quicker than one by one."""
 
     @abstractmethod
     def having(self, term: str) -> Iterable[str]:
-        """The pages that have this among their `terms`."""
+        """Return the pages that have this among their `terms`."""
 
     @cached_property
     def resolver(self) -> LinkResolver:
@@ -107,7 +112,7 @@ class View(ABC):
 
     @cached_property
     def stems(self) -> list[str]:
-        """The names that links may use, in order."""
+        """The case-folded file stems that links may use, sorted."""
         return sorted({fold(stem_of(path)) for path in self.files if not is_hidden(path)})
 
     @cached_property
@@ -116,42 +121,42 @@ class View(ABC):
         return list(filter(is_query_file, self.files))
 
     def paths(self, tier: Tier | None = None) -> list[str]:
-        """The markdown pages, in order."""
+        """Return the sorted paths of the Markdown pages, in one tier or in all."""
         folders = self.settings.folders_of(tier) if tier else ("",)
         found = [path for path in self.files if path.startswith(folders) and is_markdown(path)]
         return sorted(path for path in found if tier is None or self.settings.tier(path) == tier)
 
     def pages(self, tier: Tier | None = None) -> list[str]:
-        """The same, loaded."""
+        """Return the sorted paths of the Markdown pages, and preload their parses."""
         self.load(found := self.paths(tier))
         return found
 
     def labels(self, paths: Collection[str]) -> dict[str, Labels]:
-        """The labels of some of the view's pages, in order. The index gives them without the parses."""
+        """Return the labels of some pages, in order. The index gives them without loading parses."""
         return {path: labels_of(self.page(path)) for path in paths}
 
     def find(self, name: str) -> str | None:
-        """The file that a person means: by its path, or by anything that a wikilink would resolve."""
+        """Return the file with this path, or that a wikilink with this name would resolve to."""
         if name in self.files:
             return name
         target = typed_target(name)
         return (target and self.resolver.resolve(target, "")) or None
 
     def links(self, path: str) -> Iterator[tuple[Link, str | None]]:
-        """A page's links, each with the file that it leads to."""
+        """Yield a page's links, each with the file that it resolves to."""
         links = self.page(path).links
         if path not in self._targets:
             self._targets[path] = [self.resolver.resolve(link.target, path) for link in links]
         return zip(links, self._targets[path], strict=True)
 
     def linked(self, path: str) -> set[str]:
-        """Every file that a page links to."""
+        """Return every file that a page links to."""
         if path not in self._linked:
             self._linked[path] = {target for _, target in self.links(path) if target}
         return self._linked[path]
 
     def cited(self, path: str) -> dict[str, Link]:
-        """The other files that a page's own words link to, each with its first link."""
+        """Return the files that a page links to outside comments and regions, each with its first link."""
         if path not in self._cited:
             found = self._cited[path] = {}
             for link, target in self.links(path):
@@ -160,7 +165,7 @@ class View(ABC):
         return self._cited[path]
 
     def referrers(self, path: str) -> Iterator[str]:
-        """The other pages that link to a file."""
+        """Yield the other pages that link to a file."""
         return (
             other for other in self.having(link_name(path)) if other != path and path in self.linked(other)
         )
@@ -171,27 +176,27 @@ class View(ABC):
         return self._anchors[path]
 
     def anchor_ok(self, link: Link, target: str | None) -> bool:
-        """False only when the page is there and lacks the anchor. On other files an anchor is an option."""
+        """Whether a link's anchor is valid. False only if the target is a page that lacks it."""
         if not link.anchor or target is None or not is_markdown(target):
             return True
         page = self.page(target)
         return link.anchor in self.anchors(target) or bool(page.unreadable and not page.headings)
 
     def domain(self, path: str) -> str | None:
-        """The folder of the domain that holds a file."""
+        """Return the folder of the domain that holds a file."""
         top = f"{self.settings.folders.domains}/"
         name, slash, _ = path.removeprefix(top).partition("/")
         return top + name if slash and path.startswith(top) else None
 
     @cached_property
     def structures(self) -> dict[str, Structure]:
-        """What each domain declares, by its folder."""
+        """The schema of each domain, by its folder."""
         found = (path for path in self.resolver.namesakes(STRUCTURE) if self.domain(path) == folder_of(path))
         types = self.settings.types
         return {folder_of(path): read_structure(self.page(path), types) for path in sorted(found)}
 
     def structure(self, path: str) -> Structure | None:
-        """What the domain that holds a file declares."""
+        """Return the schema of the domain that holds a file."""
         domain = self.domain(path)
         return self.structures.get(domain) if domain else None
 
@@ -210,7 +215,7 @@ class View(ABC):
         return [*self.settings.types, *self.domain_types]
 
     def original_of(self, path: str) -> str | None:
-        """The file that this one is a conflict copy of: by its name or, for iCloud, probably by content."""
+        """Return the file that this is a conflict copy of: by name or, for iCloud, by likely content."""
         return conflict_original(path) or icloud_original(path, self.files, self.page)
 
     def is_private(self, path: str, version: Page | None = None) -> bool:
@@ -240,7 +245,7 @@ class View(ABC):
 
     @cached_property
     def _marked_private(self) -> set[str]:
-        """The pages that say so or can't be read, and those that have such a conflict copy."""
+        """The pages that are marked confidential or can't be read, or have such a conflict copy."""
         marked = set(self.having(SECRET_TERM))
         return marked.union(filter(None, map(self.original_of, marked)))
 
@@ -268,15 +273,16 @@ class View(ABC):
         return self.read_former_names()
 
     def is_kept_from_git(self, path: str) -> bool:
-        """Whether a file is private for another reason than a flaw, which must not cost it its backup."""
-        return self.is_private(path) and self._mended.is_private(path)
+        """Whether a file is private, and not only for being unreadable, which must not stop its backup."""
+        return self.is_private(path) and self._as_if_readable.is_private(path)
 
     @cached_property
-    def _mended(self) -> "View":
-        flawed = self.having(UNREADABLE_TERM)
-        return Overlay(self, {path: self.page(path)._replace(unreadable=None) for path in flawed})
+    def _as_if_readable(self) -> "View":
+        unreadable = self.having(UNREADABLE_TERM)
+        return Overlay(self, {path: self.page(path)._replace(unreadable=None) for path in unreadable})
 
     def is_shared(self, path: str) -> bool:
+        """Whether a file is not private."""
         return not self.is_private(path)
 
     def may_name(self, path: str, within: str) -> bool:
@@ -302,7 +308,7 @@ class View(ABC):
 
 
 class _Files(Collection[str]):
-    """A list of files with a few more and a few less. Each write makes an overlay, so this is no copy."""
+    """A file list with some added and removed. It is not a copy, since each write makes an overlay."""
 
     def __init__(self, base: Collection[str], added: set[str], removed: set[str]) -> None:
         self._base, self._added, self._removed = base, added, removed
@@ -318,7 +324,7 @@ class _Files(Collection[str]):
 
 
 class Overlay(View):
-    """Another view with some files replaced, added, or (None) taken away."""
+    """A view on top of another, with some files replaced, added or (None) removed."""
 
     def __init__(
         self, base: View, changes: Mapping[str, Page | None], settings: Settings | None = None

@@ -1,4 +1,4 @@
-"""The properties, tags, types and folders that a vault has, and what to say of a query that names others."""
+"""Explaining a query that names a property, tag, type or folder which the vault does not have."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
@@ -21,7 +21,7 @@ _NAMES = ("tags", "type", "folder", "path", "agent")  # keys whose values name s
 
 
 def values_of(view: View, path: str, page: Page, key: str) -> list[str]:
-    """A property's items. `tags` has the body's too, and `type` that of an adopted folder."""
+    """Return a property's items for a query. `tags` includes the body's, `type` an adopted folder's."""
     match key.lower():
         case "path":
             return [path]
@@ -41,7 +41,7 @@ def values_of(view: View, path: str, page: Page, key: str) -> list[str]:
 def unknown_names(
     view: View, terms: Iterable[Comparison], likely: Collection[Values], *, is_empty: bool
 ) -> Iterator[str]:
-    """Notes on the keys and values that no page has.
+    """Yield a note for each key or value in the query that no page has.
 
     The `likely` pages are tried first, so that a query which finds something loads no others.
     """
@@ -60,7 +60,7 @@ def unknown_names(
 
 
 def _unknown_key(view: View, key: str) -> str:
-    """What to say if neither a page nor a schema has the property."""
+    """Return a note if neither a page nor a schema has the property, or else ""."""
     if key.lower() in _OWN_KEYS.split():
         return ""
     schemas = view.settings.schemas.values()
@@ -73,7 +73,7 @@ def _unknown_key(view: View, key: str) -> str:
 
 
 def unknown_value(view: View, term: Comparison) -> tuple[str, str | None]:
-    """What to say if no page has the value that a term asks for, and the one that was probably meant."""
+    """Return a note if no page has the term's value, and the value that was probably meant."""
     key = term.key.lower()
     pages = {path: partial(values_of, view, path, view.page(path)) for path in view.pages()}
     usual = list(_usual_values(view, key))
@@ -94,7 +94,7 @@ def _is_met(term: Comparison, pages: Iterable[Values]) -> bool:
 
 
 def _usual_values(view: View, key: str) -> Iterator[str]:
-    """Those that the settings provide for."""
+    """Yield the values that the settings define for a key."""
     settings = view.settings
     for schema in filter(None, map(settings.schema, settings.schemas)):
         yield from schema.values.get(key, ())
@@ -103,7 +103,7 @@ def _usual_values(view: View, key: str) -> Iterator[str]:
 
 
 def meant_folder(files: Iterable[str], name: str) -> str | None:
-    """The folder that was probably meant: one of that name elsewhere, or one that is nearly so spelled."""
+    """Return the folder that was probably meant: one of that name elsewhere, or of a similar name."""
     folders = {
         path[:at]
         for path in set(map(folder_of, files))

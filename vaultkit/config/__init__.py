@@ -1,4 +1,4 @@
-"""A vault's conventions, as plain values that every layer shares."""
+"""A vault's settings and their defaults, as plain values that every layer shares."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -53,6 +53,8 @@ GROUPS = ("integrity", "backlinks", "citations")
 
 
 class Folders(NamedTuple):
+    """The folder for each purpose, relative to the vault's root."""
+
     intake: str = "intake"
     atlas: str = "atlas"
     domains: str = "domains"
@@ -75,13 +77,15 @@ class Folders(NamedTuple):
 
 
 class Adopted(NamedTuple):
-    """A folder of the owner's that counts as durable."""
+    """How one of the owner's existing folders counts as durable: its pages' type, and back-links."""
 
     type: str
     backlinks: bool = False
 
 
 class Schema(NamedTuple):
+    """The required properties of a tier's pages, and the allowed values."""
+
     required: tuple[str, ...]
     values: Mapping[str, tuple[str, ...]]
 
@@ -99,7 +103,7 @@ class Health(NamedTuple):
 
 
 class Obsidian(NamedTuple):
-    """What Obsidian's own settings say."""
+    """The settings that are read from Obsidian's own configuration."""
 
     link_format: str = "shortest"
     markdown_links: bool = False
@@ -131,6 +135,7 @@ TRUSTED_AGENTS = (OWNER, "curator", "meeting-prep", "deep-meeting-process", "boo
 
 
 def inside(path: str, folder: str) -> bool:
+    """Whether the path is below the folder."""
     return path.startswith(f"{folder}/")
 
 
@@ -150,7 +155,7 @@ class _Values(NamedTuple):
 
 
 class Settings(_Values):
-    """A subclass, so that it can cache. As a dataclass it would make every commit import `inspect`."""
+    """A vault's settings, with cached look-ups. As a dataclass it would make each commit import `inspect`."""
 
     @cached_property
     def _tiers(self) -> dict[str, Tier]:
@@ -171,14 +176,14 @@ class Settings(_Values):
         return {"": "other"}
 
     def tier(self, path: str) -> Tier:
-        """What a file is for, by the deepest known folder that holds it."""
+        """Return a file's tier (its purpose), by the deepest known folder that holds it."""
         folder = path.rpartition("/")[0]
         if folder not in self._tiers_met:
             self._tiers_met[folder] = self._tiers.get(folder) or self.tier(folder)
         return self._tiers_met[folder]
 
     def folders_of(self, tier: Tier) -> tuple[str, ...]:
-        """How the paths in a tier start."""
+        """Return a tier's folders, each with a trailing slash."""
         return tuple(f"{folder}/" for folder, its_tier in self._tiers.items() if its_tier == tier)
 
     @cached_property
@@ -186,21 +191,21 @@ class Settings(_Values):
         return {"": None}
 
     def adoption(self, path: str) -> Adopted | None:
-        """How the deepest adopted folder that holds a file was adopted."""
+        """Return the settings of the deepest adopted folder that holds a file."""
         folder = path.rpartition("/")[0]
         if folder not in self._adoptions_met:
             self._adoptions_met[folder] = self.adopted.get(folder) or self.adoption(folder)
         return self._adoptions_met[folder]
 
     def schema(self, tier: str) -> Schema | None:
-        """The schema of a tier. Unless it lists types of its own, it takes the vault's."""
+        """Return the schema of a tier. Unless it lists types of its own, it takes the vault's."""
         if (schema := self.schemas.get(tier)) is None:
             return None
         types = (*self.types, "idea", "meeting-extract") if tier == "intake" else tuple(self.types)
         return schema._replace(values={"type": types, **schema.values})
 
     def severity(self, rule: str, path: str) -> str:
-        """'error', 'warning' or 'off'. The deepest folder that names the rule decides."""
+        """Return 'error', 'warning' or 'off'. The deepest folder that names the rule decides."""
         holders = [
             folder for folder, rules in self.folder_rules.items() if rule in rules and inside(path, folder)
         ]

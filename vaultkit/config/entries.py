@@ -1,4 +1,4 @@
-"""Values in a settings file. A wrong one gets a message that names its line and what it should be."""
+"""Typed access to a YAML settings file, with errors that name the line and the expected value."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -13,7 +13,7 @@ MAX_BYTES = 256 * 1024
 
 
 class ConfigValue(NamedTuple):
-    """A value in a settings file, with its place. Scalars are read as text, so `off` is a word.
+    """A value in a settings file, with its position. Scalars are read as text, so `off` is a word.
 
     An empty one reads as its `usual` value, if that is given, and as false, no items or no keys.
     """
@@ -25,6 +25,7 @@ class ConfigValue(NamedTuple):
     @classmethod
     @lru_cache(maxsize=8)  # one look-up asks four times what the machine's config says
     def of(cls, file: str, data: bytes) -> "ConfigValue":
+        """Parse a settings file, and return its top-level value."""
         if len(data) > MAX_BYTES:
             raise VaultError(f"{file} is over {MAX_BYTES // 1024} KB; shorten it")
         try:
@@ -36,11 +37,12 @@ class ConfigValue(NamedTuple):
             raise VaultError(f"{file} is not readable YAML; save it as plain UTF-8 text") from None
 
     def fail(self, should: str) -> NoReturn:
+        """Raise an error that names this value's file, line and key."""
         line = self.node.start_mark.line + 1 if self.node else 1
         raise ConfigError(self.file, line, f"{self.name or 'the file'} {should}")
 
     def require_format(self, number: int) -> None:
-        """To be asked first, since a newer format may have keys that are unknown here."""
+        """Check the `format` number. Call it first, since a newer format may have unknown keys."""
         if (version := dict(self.items()).get("format")) and version.text() != str(number):
             version.fail(f"should be {number}; a newer format needs a newer vaultkit")
 
@@ -84,12 +86,12 @@ class ConfigValue(NamedTuple):
         return int(text)
 
     def each(self) -> list["ConfigValue"]:
-        """The items of a list that have a value. A single value is a list of one."""
+        """Return a list's non-empty items. A single value is a list of one."""
         nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
         return [item for node in nodes if not (item := self._replace(node=node)).empty]
 
     def texts(self) -> tuple[str, ...]:
-        """A list of names, also when typed as `a, b`."""
+        """Return a list of names, also when typed as `a, b`."""
         if self.is_mapping:
             self.fail("should be a list of names")
         items = [item.text() for item in self.each()]
@@ -98,7 +100,7 @@ class ConfigValue(NamedTuple):
         return tuple(name.strip() for name in items if name.strip())
 
     def folder(self, text: str | None = None) -> str:
-        """A folder in the vault: the value, or else the given key."""
+        """Validate and return a folder in the vault: `text` if given, or else the value."""
         path = (text or self.text()).replace("\\", "/").removeprefix("./").rstrip("/")
         if any(not part or part.startswith(".") for part in path.split("/")):
             self.fail("should be a visible folder inside the vault, such as Notes/People")
@@ -110,7 +112,7 @@ class ConfigValue(NamedTuple):
     def items(
         self, known: Collection[str] = (), *, empty: bool = False
     ) -> Iterator[tuple[str, "ConfigValue"]]:
-        """A mapping's keys that have a value, or all with `empty`. With `known`, no other key may appear."""
+        """Yield a mapping's non-empty entries, or all with `empty`. With `known`, refuse other keys."""
         if self.empty:
             return
         if not isinstance(self.node, yaml.MappingNode):
@@ -135,7 +137,7 @@ class ConfigValue(NamedTuple):
 
 
 class ConfigSection(dict[str, ConfigValue]):
-    """A mapping with fixed keys. One that has no value is not `in` it, and gives an empty entry."""
+    """A mapping with fixed keys. A key without a value is not `in` it, and gives an empty value."""
 
     def __init__(self, entry: ConfigValue, known: Collection[str]) -> None:
         super().__init__(entry.items(known))

@@ -1,4 +1,4 @@
-"""Reading vault.yaml."""
+"""Parsing and validating vault.yaml."""
 
 import unicodedata
 from collections.abc import Collection
@@ -24,7 +24,7 @@ from vaultkit.config.entries import ConfigValue
 
 @lru_cache(maxsize=4)  # an open vault reads the file again for every answer
 def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
-    """The settings in the bytes of a vault.yaml."""
+    """Parse the bytes of a vault.yaml into settings."""
     top = ConfigValue.of(SETTINGS_FILE, data)
     top.require_format(FORMAT)
     given = top.section(["format", *(key for key in Settings._fields if key != "obsidian")])

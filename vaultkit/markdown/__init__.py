@@ -1,1 +1,1 @@
-"""Pure functions over the bytes of pages: reading them, resolving their links, splicing edits in."""
+"""Pure functions over a page's bytes: parsing, link resolution, byte-exact editing and merging."""

@@ -25,7 +25,7 @@ _ORDERS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.
 
 
 class Period(NamedTuple):
-    """A year, month, day, minute or second, in seconds of the clock on which it was written."""
+    """A year, month, day, minute or second, as a range of seconds in the time zone it was written in."""
 
     start: int
     end: int
@@ -36,7 +36,7 @@ class Period(NamedTuple):
 
 
 class Comparable(NamedTuple):
-    """A value in each way that it can be read. 2026 is both a number and a year."""
+    """A property value, parsed as text, number and period at once. 2026 is both a number and a year."""
 
     text: str
     number: float | None = None
@@ -53,6 +53,7 @@ class Comparable(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def comparable(typed: str) -> Comparable:
+    """Parse a property value for comparison. A wikilink counts as its target's name."""
     text = typed.strip()
     if text.startswith("[[") and text.endswith("]]"):
         text = stem_of(re.split("[|#]", text[2:-2])[0])
@@ -89,7 +90,7 @@ def _offset(zone: str) -> int:
 
 
 def compare(value: Comparable, sign: str, wanted: Comparable) -> bool | None:
-    """Whether `value SIGN wanted` holds. None if the two can't be compared."""
+    """Return whether `value SIGN wanted` holds, or None if the two can't be compared."""
     if value.number is not None and wanted.number is not None:
         return bool(_ORDERS[sign](value.number, wanted.number))
     if value.period and wanted.period:
@@ -102,7 +103,7 @@ def compare(value: Comparable, sign: str, wanted: Comparable) -> bool | None:
 
 
 def _compare_periods(value: Period, sign: str, wanted: Period) -> bool | None:
-    """A value lies before the wanted period, within it or after it. A longer one may do several."""
+    """Compare two periods. Return None if `value` is so long that its parts give different answers."""
     if value.zone is not None and wanted.zone is not None:
         value, wanted = value.in_utc(), wanted.in_utc()
     first, last = ((at >= wanted.end) - (at < wanted.start) for at in (value.start, value.end - 1))
@@ -112,7 +113,7 @@ def _compare_periods(value: Period, sign: str, wanted: Period) -> bool | None:
 
 
 def _natural(text: str) -> tuple[tuple[int, str], ...]:
-    """A key by which `9:00` comes before `10:00`."""
+    """Return a natural sort key, by which `9:00` comes before `10:00`."""
     parts = re.split(r"([0-9]+)", text)
     return tuple(
         (len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part) for at, part in enumerate(parts)
@@ -120,7 +121,7 @@ def _natural(text: str) -> tuple[tuple[int, str], ...]:
 
 
 def sort_keys(values: list[Comparable]) -> list[tuple[float, tuple[tuple[int, str], ...]] | None]:
-    """A key for each value, by the kind that most of them have. One of another kind has none."""
+    """Return a sort key for each value, as the kind that most values have. Other kinds get None."""
     readings: list[list[float | None]] = [
         [one.number for one in values],
         [one.period.in_utc().start if one.period else None for one in values],

@@ -26,18 +26,21 @@ Values = Callable[[str], list[str]]  # a page's items for a key
 
 
 class Comparison(NamedTuple):
+    """One `KEY SIGN VALUE` term of a condition."""
+
     key: str
     sign: str  # empty: the page has the property
     value: str
     negated: bool = False
 
     def holds(self, values: Values) -> bool | None:
-        """None if it depends on a value that can't be compared."""
+        """Evaluate the term for a page. Return None if it depends on a value that can't be compared."""
         items = values(self.key)
         found = _any(map(self.matches, items)) if self.sign else any(fold(item) != "false" for item in items)
         return None if found is None else found != self.negated
 
     def matches(self, item: str) -> bool | None:
+        """Compare one item of the property with the term's value, ignoring negation."""
         key, value = self.key.lower(), self.value
         if key == "tags":
             value = value.removeprefix("#")
@@ -68,6 +71,8 @@ class Comparison(NamedTuple):
 
 
 class ConditionGroup(NamedTuple):
+    """Conditions joined by `and` or by `or`, evaluated in three-valued logic."""
+
     join: str  # `and` or `or`
     parts: "tuple[Comparison | ConditionGroup, ...]"
 
@@ -85,11 +90,12 @@ class ConditionGroup(NamedTuple):
 
 
 def is_under_tag(tag: str, parent: str) -> bool:
-    """Whether a tag is the other, or is nested below it."""
+    """Whether `tag` is `parent` or is nested below it."""
     return fold(f"{tag}/").startswith(fold(f"{parent.strip().strip('#/')}/"))
 
 
 def require_clear_date(value: str) -> None:
+    """Raise an error if the value looks like a date but is ambiguous or impossible."""
     if comparable(value).is_unclear_date:
         raise VaultError(f"{value!r} is not one certain date; write it as YEAR-MONTH-DAY, like 2026-03-04")
 
@@ -104,11 +110,13 @@ def _any(answers: Iterable[bool | None]) -> bool | None:
 
 
 def read_conditions(texts: Iterable[str]) -> ConditionGroup:
-    """Conditions that must all hold. `and` binds tighter than `or`."""
+    """Parse conditions that must all hold. `and` binds tighter than `or`."""
     return ConditionGroup("and", tuple(_Parser(text).whole() for text in texts))
 
 
 class _Parser:
+    """Recursive-descent parser for one condition."""
+
     def __init__(self, text: str) -> None:
         self._text, self._tokens, self._at = text, list(_TOKEN.finditer(text)), 0
 
@@ -164,7 +172,7 @@ class _Parser:
         return term.negation() if sign == "!=" else term
 
     def _value(self) -> str:
-        """The words up to the next mark. Parentheses that open within them are theirs: Mercury (planet)."""
+        """Read words up to the next operator. Parentheses among them are kept: Mercury (planet)."""
         parts: list[str] = []
         opened = end = 0
         while self._next:

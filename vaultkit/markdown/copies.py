@@ -1,4 +1,4 @@
-"""iCloud's conflict copies. `Note 2.md` is an ordinary name too, so only the content can point to one."""
+"""Detecting iCloud's conflict copies by content, since `Note 2.md` is also an ordinary name."""
 
 from collections.abc import Callable, Collection
 
@@ -10,7 +10,7 @@ SHARED_UNDER_ONE_TITLE, SHARED_WITHOUT_TITLE = 0.4, 0.6  # of the longer page's 
 
 
 def icloud_original(path: str, files: Collection[str], page: Callable[[str], Page]) -> str | None:
-    """The page that this one probably is iCloud's conflict copy of. Never enough to merge or delete it."""
+    """Return the page that this is probably iCloud's conflict copy of. Too unsure to merge or delete on."""
     original = numbered_original(path)
     if original is None or original not in files or path not in files:
         return None
@@ -35,6 +35,6 @@ def _is_same_note(original: Page, numbered: Page) -> bool:
 
 
 def _words(page: Page) -> set[str]:
-    """The words of its prose that a parse keeps: description, first sentence and the passages' keys."""
+    """Return the prose words that a parse keeps: description, first sentence and uncited passages."""
     texts = fields.text(page, "description"), page.first_sentence, *(one.key for one in page.uncited)
     return set(" ".join(texts).split())

@@ -1,4 +1,4 @@
-"""Dates in Moment's format tokens, which is how Obsidian names daily notes. Names are English."""
+"""Formatting dates with Moment.js tokens, as Obsidian does for daily notes. Names are in English."""
 
 import re
 from datetime import datetime, timedelta
@@ -14,6 +14,7 @@ _TOKEN = re.compile(
 
 
 def formatted(when: datetime, pattern: str) -> str:
+    """Format a date with a Moment.js pattern such as `YYYY-MM-DD`."""
     values = _values(when)
 
     def value(match: re.Match[str]) -> str:

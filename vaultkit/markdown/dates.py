@@ -1,4 +1,4 @@
-"""Dates as people type them."""
+"""Parsing dates in the many forms that people type."""
 
 import datetime
 import re
@@ -10,14 +10,14 @@ _MONTHS = "january february march april may june july august september october n
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _TIME = r"(?:(?:t|,? |,? at )?(?<!\d)\d\d?[:時]\d\d.*|t\d{4}.*| ?\(\w+\)|,? [a-z]+day)?"
-_SPELLINGS = (
+_FORMATS = (
     r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)[日일.]?",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
     rf"{_DAY}(?: of |\.? |-)(?P<month>[a-z]+)\.?,?[ -](?P<year>\d{{4}})",
     rf"(?P<month>[a-z]+)\.? {_DAY},? (?P<year>\d{{4}})",
     r"(?P<either>\d\d?)[-/.](?P<other>\d\d?)[-/.](?P<year>\d{4})",
 )
-_MONTH_SPELLINGS = (
+_MONTH_FORMATS = (
     r"(?P<year>[12]\d{3}) ?[-/年년] ?(?P<month>\d\d?)[月월]?",
     r"(?P<month>\d\d?)[-/](?P<year>[12]\d{3})",
     r"(?P<month>[a-z]+)\.?,?[ -](?P<year>[12]\d{3})",
@@ -26,14 +26,14 @@ _MONTH_SPELLINGS = (
 
 
 def read_month(text: str) -> datetime.date | None:
-    """The first day of the month that a text names without a day, or None."""
+    """Parse a month without a day, such as `March 2026`. Return its first day, or None."""
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
-    match = next(filter(None, (re.fullmatch(spelling, text) for spelling in _MONTH_SPELLINGS)), None)
+    match = next(filter(None, (re.fullmatch(pattern, text) for pattern in _MONTH_FORMATS)), None)
     return _date({**match.groupdict(), "day": "1"}) if match else None
 
 
 def read_date(value: Value) -> datetime.date | None:
-    """The one day that a value names, or None. 03/04/2026 could be two days, so it names none."""
+    """Parse a date. Return None if it is none, or is ambiguous like 03/04/2026."""
     if isinstance(value, list):
         items = [item for item in value if item is not None]
         return read_date(items[0]) if len(items) == 1 else None
@@ -43,8 +43,8 @@ def read_date(value: Value) -> datetime.date | None:
     text = re.sub("[‐-―−]", "-", text)
     if link := re.fullmatch(r"\[\[(?:[^|#]*/)?([^|#/]+)(?:[|#].*)?\]\]", text):
         text = link[1].strip()
-    for spelling in _SPELLINGS:
-        if match := re.fullmatch(_WEEKDAY + spelling + _TIME, text):
+    for pattern in _FORMATS:
+        if match := re.fullmatch(_WEEKDAY + pattern + _TIME, text):
             return _date(match.groupdict())
     return None
 
@@ -63,7 +63,7 @@ def _date(parts: dict[str, str]) -> datetime.date | None:
 
 
 def _month(text: str) -> int:
-    """Zero if it is no month."""
+    """Return a month's number from its name or digits, or 0."""
     if text.isdecimal():
         return int(text)
     names = enumerate(_MONTHS.split(), 1)

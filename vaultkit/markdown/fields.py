@@ -1,4 +1,4 @@
-"""What a page's properties mean, read as people type them."""
+"""Reading a parsed page's properties, tolerating the ways that people type them."""
 
 import re
 
@@ -27,7 +27,7 @@ _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 
 
 def spelling(page: Page, key: str) -> str:
-    """The key as this page writes it: `Status` is `status`."""
+    """Return the key in the letter case that this page uses: `Status` for `status`."""
     if key in page.properties:
         return key
     lower = key.lower()
@@ -38,17 +38,18 @@ def spelling(page: Page, key: str) -> str:
 
 
 def key_for_original(page: Page, key: str) -> str:
-    """The free key under which a person's own value is kept when code replaces it."""
+    """Return an unused `original_KEY`, to keep a person's value when vaultkit replaces it."""
     key = f"original_{key}"
     return key_for_original(page, key) if has(page, key) else key
 
 
 def value(page: Page, key: str) -> Value:
+    """Return a property's value, matching the key in any letter case."""
     return page.properties.get(spelling(page, key))
 
 
 def texts(page: Page, key: str) -> list[str]:
-    """A property's items that aren't empty; a single value is one item."""
+    """Return a property's non-empty items as text. A single value is one item."""
     if (held := value(page, key)) is None:
         return []
     items = held if isinstance(held, list) else [held]
@@ -56,20 +57,22 @@ def texts(page: Page, key: str) -> list[str]:
 
 
 def text(page: Page, key: str) -> str:
+    """Return a property's items, joined by commas."""
     return ", ".join(texts(page, key))
 
 
 def word(page: Page, key: str) -> str:
-    """A value from a fixed set, so that `Meeting Extract` is `meeting-extract`."""
+    """Return a property as a keyword, so that `Meeting Extract` is `meeting-extract`."""
     return as_word(text(page, key))
 
 
 def as_word(typed: str) -> str:
+    """Normalize text to a keyword: lower case, with hyphens for spaces and underscores."""
     return typed and _GAPS.sub("-", typed.strip().lower())
 
 
 def title(path: str, page: Page) -> str:
-    """Where a typed page's chosen file name and its heading disagree, the heading may be a section's."""
+    """Return the page's title. If it has a `type`, a chosen file name wins over an unrelated heading."""
     stem, stated = stem_of(path), stated_title(path, page)
     if stated == stem or has(page, "title") or not has(page, "type"):
         return stated
@@ -78,16 +81,18 @@ def title(path: str, page: Page) -> str:
 
 
 def stated_title(path: str, page: Page) -> str:
-    """The page's `title`, else an opening heading that may be one, else its file name."""
+    """Return the page's `title`, else an opening heading that may be one, else its file name."""
     stem = stem_of(path)
     return text(page, "title") or heading_title(stem, page) or stem
 
 
 def description(page: Page) -> str:
+    """Return the page's `description`, or else its first sentence."""
     return text(page, "description") or page.first_sentence
 
 
 def aliases(page: Page) -> list[str]:
+    """Return the page's aliases, from a list or from comma-separated text."""
     typed = value(page, "aliases")
     if isinstance(typed, str):
         return [alias.strip() for alias in typed.split(",") if alias.strip()]
@@ -95,33 +100,34 @@ def aliases(page: Page) -> list[str]:
 
 
 def names(path: str, page: Page) -> list[str]:
-    """All that a page is called, its title first."""
+    """Return the page's title, aliases and file name, the title first."""
     return list(dict.fromkeys([title(path, page), stated_title(path, page), *aliases(page), stem_of(path)]))
 
 
 def lookup_names(path: str, page: Page) -> list[str]:
-    """Its names, and its title without the disambiguator."""
+    """Return the page's names, and its title without the disambiguator."""
     suffix = f" ({text(page, 'disambiguator')})"
     return [*names(path, page), stated_title(path, page).removesuffix(suffix)]
 
 
 def identity(typed: str) -> str:
-    """An `email` or `x_handle` as it is compared: `@Ann` and `https://x.com/ann` are `ann`."""
+    """Normalize an `email` or `x_handle`: `@Ann` and `https://x.com/ann` are `ann`."""
     return re.sub(rf"^(?:mailto:|{X_PROFILE})?@?|/$", "", typed.strip().lower())
 
 
 def source_url(page: Page) -> str | None:
-    """Web Clipper puts the address in `source` or `url`."""
+    """Return the URL in `source_url`, or in `source` or `url`, where Web Clipper puts it."""
     given = (item for key in ("source_url", "source", "url") for item in texts(page, key))
     return next((item for item in given if _URL.fullmatch(item)), None)
 
 
 def is_covered(page: Page, kind: str = "") -> bool:
-    """Whether it is a reference whose URL cites all its text. A given type overrules the page's own."""
+    """Whether the page is a reference whose URL cites all its text. `kind` overrides its type."""
     return (kind or word(page, "type")) == "reference" and source_url(page) is not None
 
 
 def has(page: Page, key: str) -> bool:
+    """Whether the page has a non-empty value for the property."""
     return bool(texts(page, key)) or (key in ("source", "source_url") and source_url(page) is not None)
 
 
@@ -132,7 +138,7 @@ def has_score(page: Page) -> bool:
 
 
 def secrecy(page: Page) -> int:
-    """The page's place in SENSITIVITIES. What can't be read or understood is taken as the highest."""
+    """Return the page's index in SENSITIVITIES. An unreadable page gets the highest."""
     return RESTRICTED if page.unreadable else page.secrecy
 
 
@@ -143,11 +149,12 @@ def is_plugin_data(path: str, page: Page) -> bool:
 
 
 def temporal_kind(path: str, page: Page) -> str | None:
-    """What the page is, if it belongs to a moment and not to lasting knowledge."""
+    """Return the kind of a time-bound page, such as a meeting or daily note. None for any other."""
     if (kind := word(page, "type")) in TEMPORAL_TYPES:
         return kind.replace("-", " ")
     return "daily note" if is_daily_note(path) else None
 
 
 def is_retired(page: Page) -> bool:
+    """Whether the page is superseded or archived."""
     return word(page, "status") in RETIRED or has(page, "superseded_by")

@@ -1,4 +1,4 @@
-"""What is asked of every durable page before a draft is added or promoted. It is much less than a parse."""
+"""A page's names and identities, cached apart from its parse so that duplicate checks are fast."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ IDENTITIES = ("email", "x_handle")
 
 
 class Labels(NamedTuple):
+    """The part of a parse that is needed to find a page by name, identity or original draft."""
+
     names: list[str]  # as `name_key` has them
     suffix: str  # " (disambiguator)", if the page has one and its title depends on the file's name
     identities: list[str]
@@ -20,14 +22,14 @@ class Labels(NamedTuple):
     has_peers: bool
 
     def name_keys(self, path: str) -> set[str]:
-        """The keys of the page's `lookup_names`."""
+        """Return the `name_key` of each of the page's `lookup_names`."""
         stem = stem_of(path)
         title = self.heading if self.heading and not is_section(stem, self.heading, self.has_peers) else stem
         return {*self.names, *map(name_key, {stem, title, title.removesuffix(self.suffix)})}
 
 
 def labels_of(page: Page) -> Labels:
-    """Like a parse, labels depend on the bytes alone, so the file's name is left empty here."""
+    """Extract a page's labels. Like a parse, they depend on the bytes alone, not on the file name."""
     heading, peers = "", has_peers(page)
     if (peers or is_section_name(page.opening_heading)) and not fields.has(page, "title"):
         heading, page = page.opening_heading, page._replace(opening_heading="")
@@ -43,4 +45,5 @@ def labels_of(page: Page) -> Labels:
 
 
 def identity_label(key: str, typed: str) -> str:
+    """Return the index key for an `email` or `x_handle`."""
     return f"{key} {fields.identity(typed)}"

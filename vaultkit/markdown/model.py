@@ -1,4 +1,4 @@
-"""What is known of a page from its bytes alone, so that one parse serves any path and any door."""
+"""The result of parsing a page. It depends on the bytes alone, so it can be cached for any path."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -27,13 +27,15 @@ class Link(NamedTuple):
 
 
 class Heading(NamedTuple):
+    """A heading's level, text and line number."""
+
     level: int
     text: str
     line: int
 
 
 class Location(NamedTuple):
-    """Something on a line that a rule may report."""
+    """A line, and what was found on it, for a check to report."""
 
     line: int
     what: str  # safe to show: never a secret or the page's own prose
@@ -41,7 +43,7 @@ class Location(NamedTuple):
 
 
 class SourceCoverage(NamedTuple):
-    """How well a page's text is supported. Generated text counts for nothing."""
+    """Counts of a page's claims, citations and repetitions. Generated text is not counted."""
 
     claims: int = 0  # paragraphs, lists and timeline entries that state facts
     traced: int = 0  # claims with a citation that is neither `via …` nor `unverified`
@@ -53,7 +55,7 @@ class SourceCoverage(NamedTuple):
 
 
 class Page(NamedTuple):
-    """A markdown page or a canvas. Lines count from 1, frontmatter included."""
+    """A parsed Markdown page or canvas. Lines count from 1, frontmatter included."""
 
     properties: Mapping[str, Value] = MappingProxyType({})
     property_lines: Mapping[str, int] = MappingProxyType({})

@@ -1,4 +1,4 @@
-"""File names made from titles, and titles compared with each other."""
+"""Making portable file names from titles, and comparing names loosely."""
 
 import re
 import unicodedata
@@ -27,13 +27,13 @@ _CONTRASTS = ({"micro", "macro"}, {"absor", "adsor"}, {"affer", "effer"}, {"affe
 
 
 def slug(title: str) -> str:
-    """A file stem in lower case, with hyphens between words. Letters of every script stay."""
-    text = re.sub("['’ʼ]", "", _symbols_spelled(_visible(title)).lower())
+    """Return a file stem in lower case, with hyphens between words. Letters of every script stay."""
+    text = re.sub("['’ʼ]", "", _symbols_as_words(_visible(title)).lower())
     return _stem("-".join(_words(text, _JOINERS)))
 
 
 def title_name(title: str) -> str:
-    """A file stem that is the title, as far as a name that syncs and can be linked may be."""
+    """Return the title as a file stem, changing only what would not sync or could not be linked."""
     text = _SHARP.sub("♯", _visible(title))
     text = re.sub(r":(?= )", " -", text).translate(str.maketrans('"[]/\\|:', "'()----"))
     text = re.sub("%+", "%", re.sub(r"[<>?*#^]", " ", text))
@@ -41,7 +41,7 @@ def title_name(title: str) -> str:
 
 
 def why_not_portable(path: str) -> str | None:
-    """Why a file or folder name in the path won't sync or can't be linked."""
+    """Return why a file or folder name in the path won't sync or can't be linked, or None."""
     folder, _, name = path.rpartition("/")
     return (folder and _unportable_folder(folder)) or _unportable_name(name)
 
@@ -50,7 +50,7 @@ _unportable_folder = lru_cache(why_not_portable)  # a folder comes up again for 
 
 
 def is_utf8(name: str) -> bool:
-    """Python reads a file name's other bytes as lone surrogates, which no page can hold."""
+    """Whether a file name is valid UTF-8. Python reads other bytes as surrogates, which no page can hold."""
     return name.isascii() or not _SURROGATE.search(name)
 
 
@@ -73,7 +73,7 @@ def _unportable_name(name: str) -> str | None:
 
 
 def display_width(text: str) -> int:
-    """How wide the text is: a CJK character is two, and an accent is none."""
+    """Return the text's width in columns: a CJK character is two, and an accent is none."""
     return sum(
         2 if unicodedata.east_asian_width(character) in "WF" else 1
         for character in unicodedata.normalize("NFC", text)
@@ -82,13 +82,13 @@ def display_width(text: str) -> int:
 
 
 def name_key(name: str) -> str:
-    """A title's words without case, accents, width or punctuation, with one space between them.
+    """Normalize a name to its words, without case, accents, width or punctuation.
 
     The spaces let `nearly_same` see word order and numerals. It ignores where they fall.
     """
     if name.isascii():
-        return " ".join(re.findall("[a-z0-9]+", _symbols_spelled(name).lower().replace("'", ""))) or name
-    text = unicodedata.normalize("NFKD", _symbols_spelled(unicodedata.normalize("NFKC", name)).casefold())
+        return " ".join(re.findall("[a-z0-9]+", _symbols_as_words(name).lower().replace("'", ""))) or name
+    text = unicodedata.normalize("NFKD", _symbols_as_words(unicodedata.normalize("NFKC", name)).casefold())
     text = unicodedata.normalize("NFC", _ACCENTS.sub("", text)).translate(_STROKED)
     return " ".join(_words(re.sub("['’ʼ]", "", text))) or name.strip()
 
@@ -110,7 +110,7 @@ def nearly_same(a_key: str, b_key: str) -> bool:
 
 
 def near_duplicates(name: str, keys: Collection[str]) -> Iterator[str]:
-    """The one of the keys that is the name's own, and then those that are nearly so."""
+    """Yield the name's own key if it is among `keys`, and then those that are nearly the same."""
     key = name_key(name)
     if key in keys:
         yield key
@@ -126,7 +126,7 @@ def near_duplicates(name: str, keys: Collection[str]) -> Iterator[str]:
 
 
 def closest(name: str, candidates: Iterable[str], *, folded: bool = False) -> str | None:
-    """The candidate that was probably meant, for "did you mean". It is quicker if all are `folded`."""
+    """Return the most similar candidate, for "did you mean". It is quicker if all are `folded`."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
@@ -141,24 +141,24 @@ def closest(name: str, candidates: Iterable[str], *, folded: bool = False) -> st
 
 
 def suggestion(name: str, known: Collection[str], otherwise: str = "") -> str:
-    """The next step after an unknown name: the one that was probably meant, or else the choice."""
+    """Return the hint for an unknown name: the one that was probably meant, or else the choices."""
     near = closest(name, known)
     return f"did you mean {near}?" if near else otherwise or f"use one of: {', '.join(known)}"
 
 
 def _visible(text: str) -> str:
-    """Without control characters, direction marks and the like."""
+    """Remove control characters, direction marks and the like."""
     spaced = unicodedata.normalize("NFC", " ".join(text.split()))
     return "".join(c for c in spaced if c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
 
 
-def _symbols_spelled(text: str) -> str:
-    """So that C, C# and C++ stay three names."""
+def _symbols_as_words(text: str) -> str:
+    """Write `#` and `+` as words, so that C, C# and C++ stay three names."""
     return _PLUS.sub(" plus ", _SHARP.sub(" sharp ", text)) if re.search("[+#♯]", text) else text
 
 
 def _words(text: str, also: str = "") -> list[str]:
-    """Runs of letters and digits, with the marks that follow them."""
+    """Return the runs of letters and digits, with the combining marks that follow them."""
     kept = [" "]
     for character in text:
         kind = unicodedata.category(character)[0]
@@ -178,14 +178,14 @@ def _stem(text: str) -> str:
 
 
 def _same_word(one: str, other: str) -> bool:
-    """The same but for an English plural."""
+    """Whether two words are equal but for an English plural."""
     short, long = sorted((one, other), key=len)
     plurals = (short + "s", re.sub("y$", "ies", short), re.sub("([sxzo]|[cs]h)$", r"\1es", short))
     return one == other or (len(short) > 2 and short.isascii() and long in plurals)
 
 
 def _is_typo(one: str, other: str) -> bool:
-    """One slip. In a short word only swapped letters count, since another slip makes another word."""
+    """Whether words differ by one typo. In short words only a swap counts: other edits make new words."""
     from rapidfuzz.distance import OSA
 
     short, long = sorted((one, other), key=len)

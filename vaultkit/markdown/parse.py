@@ -1,4 +1,4 @@
-"""From the bytes of a page or a canvas to all that is known of it."""
+"""Parsing the bytes of a page or canvas into a `Page`."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ from vaultkit.markdown.secrets import personal_data, secrets
 
 
 def parse(data: bytes, canvas: bool = False) -> Page:
-    """Never raises: what can't be read is told in `unreadable`."""
+    """Parse a page or canvas. Never raises: the reason why it can't be read goes in `unreadable`."""
     if fault := why_not_text(data):
         return Page(unreadable=fault, secrets=secrets(data), secrecy=unreadable_secrecy(data))
     page = _canvas(data) if canvas else _markdown(read_body(data))
@@ -56,8 +56,8 @@ def _markdown(body: Body) -> Page:
         secrecy=read_secrecy(document.data, frontmatter.properties),
         conflicts=tuple(conflicts(document)),
         waivers=tuple(_waivers(document, claims.passages)),
-        uncited=_spots(document, claims, claims.uncited()),
-        bare_tweets=_spots(document, claims, claims.bare_tweets()),
+        uncited=_locations(document, claims, claims.uncited()),
+        bare_tweets=_locations(document, claims, claims.bare_tweets()),
         timeline_faults=tuple(timeline_faults(document, body.timelines, claims)),
     )
 
@@ -71,7 +71,7 @@ def _links(body: Body, comments: Document | None) -> Iterator[Link]:
 
 
 def _tags(body: Body, comments: Document | None) -> tuple[str, ...]:
-    """Each tag once, as it is first spelled."""
+    """Return each tag once, in the letter case of its first use."""
     listed = [value for key, value in body.frontmatter.properties.items() if key.lower() == "tags"]
     tags = [tag for value in listed for tag in outline.tags_in_property(value)]
     tags += [tag for text in (body.document, comments) if text for tag in outline.tags_in_text(text)]
@@ -81,13 +81,13 @@ def _tags(body: Body, comments: Document | None) -> tuple[str, ...]:
     return tuple(first.values())
 
 
-def _spots(document: Document, claims: Claims, found: Iterable[Passage]) -> tuple[Location, ...]:
+def _locations(document: Document, claims: Claims, found: Iterable[Passage]) -> tuple[Location, ...]:
     lines = Lines(document.data)
     return tuple(Location(lines.at(passage.start), passage.what, claims.key(passage)) for passage in found)
 
 
 def _waivers(document: Document, passages: list[Passage]) -> Iterator[Location]:
-    """A passage is reported at its first line, so a waiver anywhere in it moves there."""
+    """Yield the waivers. One inside a passage moves to its first line, where the passage is reported."""
     found, lines = list(waivers(document)), Lines(document.data)
     spans = [(lines.at(passage.start), lines.at(passage.end - 1)) for passage in passages] if found else []
     for waiver in found:

@@ -1,4 +1,4 @@
-"""What a vault-relative path says about its file."""
+"""Helpers for vault-relative paths: their parts, and what kind of file a name indicates."""
 
 import re
 import unicodedata
@@ -24,15 +24,17 @@ _DAILY = re.compile(r"\d{4}[-._]\d\d[-._]\d\d(?: \w+day)?", re.IGNORECASE)
 
 
 def fold(text: str) -> str:
-    """Text as Obsidian compares it: without letter case or Unicode form."""
+    """Normalize letter case and Unicode form, as Obsidian does to compare names."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).lower()
 
 
 def name_of(path: str) -> str:
+    """Return the file name, with its extension."""
     return path.rpartition("/")[2]
 
 
 def folder_of(path: str) -> str:
+    """Return the parent folder, or "" at the vault's root."""
     return path.rpartition("/")[0]
 
 
@@ -45,6 +47,7 @@ def is_canvas(path: str) -> bool:
 
 
 def holds_links(path: str) -> bool:
+    """Whether the file is a Markdown page or a canvas."""
     return path[-7:].lower().endswith((".md", ".canvas"))
 
 
@@ -53,10 +56,12 @@ def without_md(path: str) -> str:
 
 
 def stem_of(path: str) -> str:
+    """Return the file name without `.md`. Other extensions stay."""
     return without_md(name_of(path))
 
 
 def is_hidden(path: str) -> bool:
+    """Whether any part of the path starts with a dot."""
     return path.startswith(".") or "/." in path
 
 
@@ -71,6 +76,7 @@ def is_hub(path: str) -> bool:
 
 
 def is_structure(path: str) -> bool:
+    """Whether the page is a `_STRUCTURE.md`, which declares a domain's schema."""
     return name_of(path).lower() == STRUCTURE.lower()
 
 
@@ -82,15 +88,17 @@ def is_index(path: str) -> bool:
 
 
 def hub_path(folder: str, part: str = "") -> str:
+    """Return the path of a folder's `_index.md`, or of one of its parts."""
     return f"{folder}/_index--{part}.md" if part else f"{folder}/_index.md"
 
 
 def is_daily_note(path: str) -> bool:
+    """Whether the file is named after a date."""
     return bool(_DAILY.fullmatch(stem_of(path)))
 
 
 def conflict_original(path: str) -> str | None:
-    """The file that this one is a conflict copy of, if a sync service's mark in its name says so."""
+    """Return the original's path if a sync service's mark in the name shows a conflict copy."""
     if "onfl" not in path:  # in every mark, and much quicker to look for
         return None
     original, marks = _CONFLICT.subn("", path)
@@ -98,12 +106,12 @@ def conflict_original(path: str) -> str | None:
 
 
 def numbered_original(path: str) -> str | None:
-    """`Note.md` for `Note 2.md`. iCloud names its conflict copies so, but people name notes so too."""
+    """Return `Note.md` for `Note 2.md`. iCloud names its conflict copies so, but people do too."""
     match = _NUMBERED.fullmatch(path) if path[-4:-3].isdigit() else None
     return match[1] + match[2] if match else None
 
 
 def sidecar_folder(path: str, *, private: bool) -> str:
-    """Where a page's raw data is kept. It mirrors the page's path, since names alone may repeat."""
+    """Return the folder for a page's raw data. It mirrors the page's path, since names may repeat."""
     folder = f"{SIDECAR_FOLDER}/{without_md(path)}"
     return f"{PRIVATE_FOLDER}/{folder}" if private else folder

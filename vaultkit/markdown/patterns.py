@@ -1,4 +1,4 @@
-"""Regular expressions that cost nothing until they are used. To compile them all would slow every command."""
+"""Regular expressions compiled at first use, since compiling all at import would slow every command."""
 
 import re
 from functools import partial
@@ -16,5 +16,5 @@ class _Deferred:
 
 
 def lazy_pattern(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
-    """As `re.compile`. Use its methods: the functions of `re` do not take it."""
+    """Like `re.compile`, but deferred. Call its methods: the functions of `re` do not accept it."""
     return cast("re.Pattern[AnyStr]", _Deferred(source, flags))

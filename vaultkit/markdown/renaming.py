@@ -1,4 +1,4 @@
-"""What a move does to paths and names that are written as plain text."""
+"""Updating paths and names that are written as plain text, after a move."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,7 @@ from vaultkit.markdown.paths import fold, folder_of, name_of, without_md
 
 
 class NameMatcher:
-    """Names to look for in text, as whole words and in any letter case."""
+    """Finds any of some names in text, as whole words and in any letter case."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.all = sorted(set(filter(None, names)), key=lambda name: (-len(name), name))
@@ -24,14 +24,14 @@ class NameMatcher:
 
 
 class Renaming:
-    """Old paths with their new ones. `folders` has those that moved whole, and `files` their files too."""
+    """A move's map of old to new paths. `folders` moved whole; `files` includes their files."""
 
     def __init__(self, files: Mapping[str, str], folders: Mapping[str, str]) -> None:
         self.files = {old: new for old, new in files.items() if old != new}
         self.folders = {old: new for old, new in folders.items() if old != new}
 
     def folder(self, text: str) -> str | None:
-        """The new spelling of a path at or below a moved folder, between the same slashes."""
+        """Return the new form of a path at or below a moved folder, keeping its outer slashes."""
         slash, parts = "/" * text.startswith("/"), text.removeprefix("/").split("/")
         for old, new in self.folders.items():
             depth = old.count("/") + 1
@@ -40,7 +40,7 @@ class Renaming:
         return None
 
     def path(self, text: str, *, extension: bool = False) -> str | None:
-        """The new spelling of a folder's or a file's path. Without `extension`, a page may lack its `.md`."""
+        """Return the new form of a folder's or file's path. Without `extension`, `.md` is optional."""
         slash, folded = "/" * text.startswith("/"), fold(text.removeprefix("/"))
         if new := self._by_folded_path.get(folded):
             return slash + new
@@ -49,7 +49,7 @@ class Renaming:
         return self.folder(text)
 
     def name(self, text: str, *, extension: bool = False) -> str | None:
-        """The new spelling of a file's or a folder's name. Without `extension`, a file's may lack that."""
+        """Return the new form of a file's or folder's name. Without `extension`, that is optional."""
         for old, new in (self._alone | self.folders).items():
             for form in (name_of,) if extension else (name_of, basename_of):
                 if fold(form(old)) == fold(text) and form(old) != form(new):
@@ -57,13 +57,13 @@ class Renaming:
         return None
 
     def may_concern(self, text: str) -> bool:
-        """A quick test that is false for most texts which hold no old path or name."""
+        """Whether text may hold an old path or name. A quick filter, with false positives."""
         text = fold(text)
         return any(name in text for name in self.old_names.folded)
 
     @cached_property
     def old_names(self) -> NameMatcher:
-        """What a text must hold to refer to something by a path or name that is gone."""
+        """A matcher for the paths and names that no longer exist after the move."""
         paths = {**self.folders, **{without_md(old): without_md(new) for old, new in self._alone.items()}}
         renamed = (name_of(old) for old, new in paths.items() if name_of(old) != name_of(new))
         basenames = (basename_of(old) for old, new in self._alone.items() if name_of(old) != name_of(new))
@@ -72,7 +72,7 @@ class Renaming:
 
     @cached_property
     def left(self) -> set[str]:
-        """The folders that single files have left."""
+        """The folders that individual files were moved out of."""
         return {folder_of(old) for old, new in self._alone.items() if folder_of(old) != folder_of(new)} - {""}
 
     @cached_property
@@ -85,10 +85,10 @@ class Renaming:
 
 
 def _ending(path: str) -> str:
-    """A name with its folder's, as a link may have it."""
+    """Return the last two parts of a path, as a link may have them."""
     return "/".join(path.split("/")[-2:])
 
 
 def basename_of(path: str) -> str:
-    """A file's name without its extension."""
+    """Return a file's name without its extension."""
     return name_of(path).rpartition(".")[0] or name_of(path)

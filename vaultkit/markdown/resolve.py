@@ -1,4 +1,4 @@
-"""Which file a link leads to, and which heading or block, by Obsidian's rules."""
+"""Resolving links to files, headings and blocks by Obsidian's rules."""
 
 import posixpath
 import re
@@ -14,12 +14,12 @@ _PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\\s]+""")
 
 
 def typed_target(name: str) -> str:
-    """The target in a name that a person gives, which may be a whole wikilink."""
+    """Return the target in a name that a person typed, which may be a whole wikilink."""
     return name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
 
 
 def link_name(target: str) -> str:
-    """What a file's path shares with every link that could lead to it."""
+    """Return the key that a file's path shares with every link to it: its folded name without `.md`."""
     name = fold(name_of(target))
     while name.endswith(".md"):
         name = name[:-3]
@@ -31,7 +31,7 @@ def is_relative(target: str) -> bool:
 
 
 class LinkResolver:
-    """Finds files by name. Hidden files are never targets."""
+    """Resolves link targets to files. Hidden files are never targets."""
 
     def __init__(self, paths: Iterable[str] = ()) -> None:
         self._named: dict[str, list[str]] = {}
@@ -42,6 +42,7 @@ class LinkResolver:
                 self._named.setdefault(fold(name_of(path)), []).append(path)
 
     def changed(self, added: Iterable[str], removed: Iterable[str]) -> "LinkResolver":
+        """Return a resolver with some files added and removed."""
         other, gone = LinkResolver(added), set(removed)
         if not other._named and not gone:
             return self
@@ -52,11 +53,11 @@ class LinkResolver:
         return other
 
     def namesakes(self, path: str) -> list[str]:
-        """The files, in any folder, that have this file name."""
+        """Return the files, in any folder, that have this file name."""
         return self._named.get(fold(name_of(path)), [])
 
     def spellings(self, path: str) -> list[str]:
-        """The files whose paths differ from this one at most in letter case or Unicode form."""
+        """Return the files whose paths equal this one, ignoring letter case and Unicode form."""
         return self._namesakes(fold(name_of(path))).at.get(fold(path), [])
 
     def _namesakes(self, name: str) -> "_Namesakes":
@@ -65,6 +66,7 @@ class LinkResolver:
         return self._arranged[name]
 
     def resolve(self, target: str, origin: str) -> str | None:
+        """Return the file that a link in the page `origin` leads to, or None."""
         if not target:
             return origin
         if found := self._sole.get(target):
@@ -97,7 +99,7 @@ def _is_anchored(target: str) -> bool:
 
 
 class _Namesakes:
-    """Files of one name, arranged so that a link costs no more when each of 5,000 folders has an index.md."""
+    """Index of the files with one name, so that links stay fast when 5,000 folders have an index.md."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = sorted(paths, key=lambda path: (len(path), path))
@@ -107,7 +109,7 @@ class _Namesakes:
 
     @cached_property
     def nearest(self) -> dict[tuple[str, str], str]:
-        """The shortest path, by its folded ending and a folder that it lies below."""
+        """The shortest path for each pair of a folded path suffix and an ancestor folder."""
         found: dict[tuple[str, str], str] = {}
         for path in self._paths:
             names, folded = path.split("/"), fold(path).split("/")
@@ -119,12 +121,12 @@ class _Namesakes:
 
 
 def heading_key(text: str) -> str:
-    """A heading as anchors match it: without case, punctuation or repeated spaces."""
+    """Normalize a heading as anchors match it: without case, punctuation or repeated spaces."""
     return fold(_PUNCTUATION.sub(" ", text).strip())
 
 
 class Anchors:
-    """The places in one page that a link can point at."""
+    """The headings and block ids of one page. `anchor in anchors` tests a link's anchor."""
 
     def __init__(self, page: Page) -> None:
         self._blocks = {block.lower() for block in page.blocks}
@@ -133,7 +135,7 @@ class Anchors:
             self._headings.setdefault(heading_key(heading.text), []).append(heading)
 
     def headings(self, anchor: str) -> list[Heading] | None:
-        """The heading that each part of `Parent#Child` names, or None if one is missing."""
+        """Return the heading that each part of `Parent#Child` names, or None if one is missing."""
         trail = [Heading(0, "", 0)]
         for part in filter(None, anchor.split("#")):
             named = self._headings.get(heading_key(part), ())

@@ -1,4 +1,4 @@
-"""Secrets and personal data in any bytes. What is found is named by its kind, never shown.
+"""Scanning bytes for secrets and personal data. A match is reported by its kind, never quoted.
 
 A secret refuses a commit whatever the settings say, so every pattern here would rather miss than guess.
 Each starts from a literal or from a cheap search for runs of characters, so prose costs little.
@@ -23,30 +23,30 @@ class _Hit(NamedTuple):
 
 
 def secrets(data: bytes) -> tuple[Location, ...]:
-    """Keys, tokens and passwords, in source order."""
-    found = _spots(data, _secret_hits(data))
+    """Find keys, tokens and passwords, in source order."""
+    found = _locations(data, _secret_hits(data))
     # Without its zero bytes, the ASCII in UTF-16 or UTF-32 text reads as in UTF-8.
     return found or (secrets(data.replace(b"\0", b"")) if b"\0" in data else ())
 
 
 def personal_data(data: bytes) -> tuple[Location, ...]:
-    """Card, bank account and identity numbers, in source order."""
-    return _spots(data, _apart(_personal_hits(data)))
+    """Find card, bank account and identity numbers, in source order."""
+    return _locations(data, _merged(_personal_hits(data)))
 
 
 def redact(text: str) -> str:
-    """The text with "[secret]" in place of each secret."""
+    """Replace each secret in the text with "[secret]"."""
     data = text.encode(errors="surrogatepass")
     hidden = (Splice(hit.start, hit.end, b"[secret]") for hit in _secret_hits(data))
     return apply_splices(data, hidden).decode(errors="surrogatepass")
 
 
 def _secret_hits(data: bytes) -> list[_Hit]:
-    return _apart([*_tokens(data), *_private_keys(data), *_url_passwords(data), *_assigned(data)])
+    return _merged([*_tokens(data), *_private_keys(data), *_url_passwords(data), *_assigned(data)])
 
 
-def _apart(hits: Iterable[_Hit]) -> list[_Hit]:
-    """Hits that overlap become one, named after the first."""
+def _merged(hits: Iterable[_Hit]) -> list[_Hit]:
+    """Merge overlapping hits, keeping the kind of the first."""
     kept: list[_Hit] = []
     for hit in sorted(hits, key=lambda hit: hit.start):
         if kept and hit.start < kept[-1].end:
@@ -56,23 +56,23 @@ def _apart(hits: Iterable[_Hit]) -> list[_Hit]:
     return kept
 
 
-def _spots(data: bytes, hits: list[_Hit]) -> tuple[Location, ...]:
-    spots, line, at = [], 1, 0
+def _locations(data: bytes, hits: list[_Hit]) -> tuple[Location, ...]:
+    found, line, at = [], 1, 0
     for start, end, what in hits:
         line, at = line + data.count(b"\n", at, start), start
         # Without white space, a key block keeps its identity when its line ends change.
         digest = hashlib.sha256(b"".join(data[start:end].split())).hexdigest()
-        spots.append(Location(line, what, digest[:6]))
-    return tuple(spots)
+        found.append(Location(line, what, digest[:6]))
+    return tuple(found)
 
 
 def _mask(characters: str) -> bytes:
-    """A table for `bytes.translate` that turns these characters into 'x' and the rest into spaces."""
+    """Build a `bytes.translate` table that turns these characters into 'x' and the rest into spaces."""
     return bytes(ord("x" if chr(byte) in characters else " ") for byte in range(256))
 
 
 def _runs(data: bytes, mask: bytes, length: int) -> Iterator[tuple[int, int]]:
-    """Where at least `length` of the mask's characters stand together."""
+    """Yield the spans of at least `length` consecutive characters of the mask."""
     masked, run, end = data.translate(mask) + b" ", b"x" * length, 0
     while (start := masked.find(run, end)) >= 0:
         end = masked.index(b" ", start)
@@ -156,7 +156,7 @@ def _is_made_up(token: bytes) -> bool:
 
 
 def _private_keys(data: bytes) -> Iterator[_Hit]:
-    """The header alone is only talk about a key."""
+    """Yield private key blocks. A header with no key after it does not count."""
     for match in _PRIVATE_KEY.finditer(data) if b"PRIVATE KEY" in data else ():
         if len(set(match[1])) > 10:
             yield _Hit(*match.span(), "a private key")
@@ -184,7 +184,7 @@ def _assigned(data: bytes) -> Iterator[_Hit]:
 
 
 def _is_random(value: bytes) -> bool:
-    """Letters and digits in no order: not words, a name in code, a path, a date or an address."""
+    """Whether a value looks random: not words, a name in code, a path, a date or an address."""
     if _PLACEHOLDER.search(value) or re.fullmatch(rb"\$[A-Z0-9_]+|0x[0-9a-fA-F]{40}", value):
         return False
     kinds = [(chr(byte).isdigit(), chr(byte).isupper()) for byte in value if chr(byte).isalnum()]
@@ -227,7 +227,7 @@ def _personal_hits(data: bytes) -> Iterator[_Hit]:
 
 
 def _near_digits(data: bytes) -> Iterator[tuple[int, int]]:
-    """Each of these numbers has four digits in a row within its first 16 bytes."""
+    """Yield the ranges where a number may start: each kind has four digits in its first 16 bytes."""
     at = 0
     for start, end in _runs(data, _DIGITS, 4):
         yield max(at, start - 16), start + 1
@@ -255,7 +255,7 @@ def _passes_luhn(number: str) -> bool:
 
 
 def _is_iban(text: str) -> bool:
-    """The match may run on into a short word, such as a currency."""
+    """Whether the text starts with a valid IBAN. A short word, such as a currency, may follow."""
     length = _IBAN_LENGTH.get(text[:2], 0)
     digits = "".join(str(int(character, 36)) for character in text[4:length] + text[:4])
     return 0 < length <= len(text) and int(digits) % 97 == 1

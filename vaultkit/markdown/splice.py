@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Splice(NamedTuple):
+    """An edit that replaces the bytes from `start` to `end` with `text`."""
+
     start: int
     end: int
     text: bytes
@@ -20,7 +22,7 @@ def apply_splices(data: bytes, splices: Iterable[Splice]) -> bytes:
 
 
 def merge_ranges(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The ranges in order, with those that touch or overlap made one."""
+    """Sort ranges, and merge those that touch or overlap."""
     joined: list[tuple[int, int]] = []
     for start, end in sorted(spans):
         if joined and start <= joined[-1][1]:
@@ -31,11 +33,11 @@ def merge_ranges(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def line_end(data: bytes) -> bytes:
-    """The line end that new lines in this page should have: that of its first line."""
+    """Return the line end for new lines in this page: that of its first line."""
     first = data.find(b"\n")
     return b"\r\n" if first > 0 and data[first - 1 : first] == b"\r" else b"\n"
 
 
 def lines_for(data: bytes, text: str) -> bytes:
-    """New text, encoded with the page's own line ends."""
+    """Encode new text with the page's line ends."""
     return text.encode().replace(b"\n", line_end(data))

@@ -1,4 +1,4 @@
-"""What a domain's `_STRUCTURE.md` declares. Each declaration is a flat list, which Obsidian can edit."""
+"""Parsing a domain's schema from `_STRUCTURE.md`. Declarations are flat lists, which Obsidian can edit."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -17,6 +17,8 @@ _TYPE = lazy_pattern(r"[^./]{1,50}")
 
 
 class Structure(NamedTuple):
+    """A domain's schema: its page types, required properties and allowed values."""
+
     types: tuple[str, ...]  # beside the vault's
     required: Mapping[str, tuple[str, ...]]  # by type; "" is for every page
     allowed: Mapping[str, Mapping[str, str]]  # by property: each value as a word, and as it was typed
@@ -25,7 +27,7 @@ class Structure(NamedTuple):
 
 
 def read_structure(page: Page, vault_types: Collection[str]) -> Structure:
-    """A declaration that is at fault is left out, and the others hold."""
+    """Parse a domain's schema. An invalid declaration is skipped, and listed in `faults`."""
     types: list[str] = []
     required: dict[str, tuple[str, ...]] = {}
     allowed: dict[str, dict[str, str]] = {}
@@ -54,12 +56,12 @@ def read_structure(page: Page, vault_types: Collection[str]) -> Structure:
 
 
 def value_word(typed: str) -> str:
-    """A value as it is compared: `[[Edo Period]]` and `#edo-period` are `edo-period`."""
+    """Normalize a value for comparison: `[[Edo Period]]` and `#edo-period` are `edo-period`."""
     return fields.as_word(fold(typed.strip().strip("[]#").partition("|")[0]))
 
 
 def _items(value: Value) -> list[str] | None:
-    """The items of a list, or of `a, b`. None if it holds more than words."""
+    """Return the items of a list, or of `a, b`. None if it holds nested values."""
     held = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else [value]
     if any(isinstance(item, list | dict) for item in held):
         return None

@@ -1,4 +1,4 @@
-"""Which of a page's names is its title, and which file names nobody chose."""
+"""Heuristics for whether a heading is a page's title, and whether a file name was auto-generated."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.patterns import lazy_pattern
 
-# Headings that open a section, as `name_key` spells them.
+# Headings that open a section, as `name_key` normalizes them.
 _SECTION_WORDS = """
 about about_her about_him about_them abstract agenda background basics bio biography career contact content
 contents context definition description details early_life executive_summary facts general goal goals
@@ -51,11 +51,12 @@ def is_generated(stem: str, title: str, agents: Iterable[str] = ()) -> bool:
 
 
 def is_untitled(name: str) -> bool:
+    """Whether the name is an editor's default for a new note, such as `Untitled 2`."""
     return bool(_UNTITLED.fullmatch(name_key(name)))
 
 
 def heading_title(stem: str, page: Page) -> str:
-    """The heading that opens a page, unless it opens a section and the file name is the title."""
+    """Return the page's opening heading, or "" if it only opens a section."""
     return "" if is_section(stem, page.opening_heading, has_peers(page)) else page.opening_heading
 
 
@@ -74,6 +75,7 @@ def is_section(stem: str, heading: str, peers: bool) -> bool:
 
 
 def is_section_name(heading: str) -> bool:
+    """Whether a heading is a common section name, such as `Overview`."""
     return len(heading) < 30 and name_key(heading).lstrip("0123456789 ") in _SECTIONS
 
 
@@ -86,11 +88,11 @@ def names_otherwise(stem: str, heading: str) -> bool:
 
 
 def _chosen_words(stem: str) -> list[str]:
-    """The words of a file name, without its numbers, its hash and "Untitled"."""
+    """Return the words of a file name, without its numbers, its hash and "Untitled"."""
     words = [word for word in name_key(_HASHED.sub("", stem)).split() if not word.isdigit()]
     return [] if is_untitled(" ".join(words)) else words
 
 
 def title_term(title: str) -> str:
-    """What the index finds a page under by its title."""
+    """Return the index term for a title."""
     return f"//title/{fold(' '.join(title.split()))}"

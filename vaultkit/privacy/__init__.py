@@ -1,1 +1,1 @@
-"""Keeping private pages out of what others get. `View.is_private` says which pages those are."""
+"""Keeping private pages out of what agents and others get. `View.is_private` decides what is private."""

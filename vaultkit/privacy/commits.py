@@ -1,4 +1,4 @@
-"""What a commit message may say. History is pushed and shared, and can't be taken back."""
+"""Keeping private pages' names out of commit messages, since pushed history can't be taken back."""
 
 from collections.abc import Collection
 from functools import partial
@@ -14,7 +14,7 @@ PRIVATE_CHANGE = "Change private pages"
 def commit_message(
     before: View, after: View, paths: Collection[str], message: str, *, relinks: bool = False
 ) -> str:
-    """The message for a change to these files. With `relinks`, a page that stays only had links respelled."""
+    """Return a message that is safe for this change. `relinks` means that edits only rewrote links."""
     pages = {sidecar_page(path) or path for path in paths}
     touched = [path for path in pages if path in before.files or path in after.files]
     private = [
@@ -24,8 +24,8 @@ def commit_message(
         stay = all(path in before.files and path in after.files for path in private)
         # A private page that changes along with shared ones has gained or lost a back-link, or the like.
         is_side_effect = len(private) < len(touched) and (relinks or not any(map(in_private_folder, private)))
-        turned = any(before.is_private(path) != after.is_private(path) for path in private)
-        if turned or not (stay and is_side_effect):
+        switched = any(before.is_private(path) != after.is_private(path) for path in private)
+        if switched or not (stay and is_side_effect):
             return PRIVATE_CHANGE
     names = set()
     for view in (before, after):

@@ -1,4 +1,4 @@
-"""Taking the names of private pages out of other pages' text.
+"""Redacting the names of private pages from other pages' text.
 
 Each function hides the pages that `View.is_private` names. With `sees`, it hides what that rules out.
 """
@@ -60,7 +60,7 @@ _PART_LINK = lazy_pattern(r"\[\[.*?\]\]|\[.*?\]\(.*?\)")  # its words are a fold
 def redact_links(
     view: View, path: str, data: bytes, sees: Sees | None = None, read: Read | None = None
 ) -> bytes:
-    """A file's bytes without their links to private files. `read` gives the pages that a hub quotes."""
+    """Remove a file's links to private files. `read` gives the bytes of the pages that a hub quotes."""
     hides = partial(private_names, view, path, sees=sees)
     if why_not_text(data):
         return data
@@ -75,7 +75,7 @@ def redact_links(
 
 
 def redact_text(view: View, path: str, text: str, data: bytes = b"") -> str:
-    """Words from or about a page, without secrets or the names of the private pages that it links to.
+    """Remove secrets, and the names of private pages that a page links to, from text about that page.
 
     With the page's bytes in `data`, a link in its code or HTML counts as well.
     """
@@ -87,11 +87,11 @@ def redact_text(view: View, path: str, text: str, data: bytes = b"") -> str:
 
 
 def without_names(text: str, names: Iterable[str], hides: Hides) -> str:
-    """Text without secrets, these names, or links to hidden files."""
+    """Remove secrets, these names, and links to hidden files from text."""
     text = redact(text)
     if longest_first := sorted(filter(str.strip, names), key=len, reverse=True):
-        spelled = "|".join("(?:[ ]|%20)".join(map(re.escape, name.split(" "))) for name in longest_first)
-        text = re.sub(rf"(?i)(?<![A-Za-z0-9])(?:{spelled})(?![A-Za-z0-9])", WITHHELD, text)
+        pattern = "|".join("(?:[ ]|%20)".join(map(re.escape, name.split(" "))) for name in longest_first)
+        text = re.sub(rf"(?i)(?<![A-Za-z0-9])(?:{pattern})(?![A-Za-z0-9])", WITHHELD, text)
     return redact_hidden_links(
         text.encode(errors="replace"), hides
     ).decode()  # for links in HTML and the like
@@ -109,7 +109,7 @@ def names_private(view: View, path: str, text: str, sees: Sees | None = None, da
 
 
 def _doubtful_links(view: View, path: str, sees: Sees) -> list[str]:
-    """A page's links that may mean a hidden file, with what only looks like a link in its description."""
+    """Return a page's links that may mean a hidden file, and link-like text in its description."""
     page = view.page(path)
     words = f"{fields.text(page, 'title')}\n{fields.description(page)}".encode(errors="replace")
     links = [str(link) for link, target in view.links(path) if not (target and sees(target))]
@@ -117,7 +117,7 @@ def _doubtful_links(view: View, path: str, sees: Sees) -> list[str]:
 
 
 def private_names(view: View, origin: str, target: str, sees: Sees | None = None) -> list[str]:
-    """The names of the private file that a link means; none for any other link.
+    """Return the names of the private file that a link means, or [] for any other link.
 
     A broken link can mean one too: by its title, an alias or an old path, or on a copy that lacks it.
     """
@@ -135,7 +135,7 @@ def private_names(view: View, origin: str, target: str, sees: Sees | None = None
 
 
 def _possibly_meant(view: View, target: str) -> Iterator[str | None]:
-    """The files that have or had the name in a broken link. None is a private one."""
+    """Yield the files that have or had the name in a broken link. None stands for a private one."""
     for name in filter(None, dict.fromkeys([target, stem_of(target)])):
         yield from view.having(alias_term(name))
         yield from view.having(title_term(name))
@@ -147,7 +147,7 @@ def _possibly_meant(view: View, target: str) -> Iterator[str | None]:
 def without_hub_quotes(
     view: View, path: str, data: bytes, is_unwanted: Callable[[str, str], bool], region: str = HUB_REGION
 ) -> bytes:
-    """A hub with a bare link in place of each line for which `is_unwanted(listed page, line)`.
+    """Reduce each line of a hub to a bare link if `is_unwanted(listed page, line)`.
 
     For the hub's list alone, without its markers, `region` is empty.
     """

@@ -1,4 +1,4 @@
-"""Views for a reader from whom some files are hidden, so that code which reads one needs no checks."""
+"""Views that hide some files from a reader, so that code which uses them needs no access checks."""
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -19,7 +19,7 @@ from vaultkit.privacy.redaction import Sees, private_names
 
 
 class FilteredView(View):
-    """Another view without the hidden files. Only to list them all does it look at them all."""
+    """A view without the files that `sees` rejects. It tests every file only when all are listed."""
 
     def __init__(self, base: View, sees: Sees) -> None:
         self.base, self.sees = base, cache(sees)
@@ -44,15 +44,15 @@ class FilteredView(View):
 
 
 class RedactedParse(NamedTuple):
-    """A screened parse, which holds for as long as the bytes and the answers about its links do."""
+    """A cached parse of a redacted page, valid while its bytes and its links' visibility are unchanged."""
 
     digest: bytes
     answers: dict[str, list[str]]
-    page: Page | None  # None if screening changed nothing
+    page: Page | None  # None if redaction changed nothing
 
 
 class RedactedView(FilteredView):
-    """The same, and its pages are read as if they had no links to hidden files. `kept` outlives the view."""
+    """A filtered view whose pages have no links to hidden files. `kept` is a cache that outlives it."""
 
     def __init__(
         self, base: View, sees: Sees, read: Callable[[str], bytes], kept: dict[str, RedactedParse]
@@ -64,10 +64,10 @@ class RedactedView(FilteredView):
     def page(self, path: str) -> Page:
         if path not in self._pages:
             is_text = holds_links(path) and path in self.files
-            self._pages[path] = (self._screening(path).page if is_text else None) or super().page(path)
+            self._pages[path] = (self._redacted(path).page if is_text else None) or super().page(path)
         return self._pages[path]
 
-    def _screening(self, path: str) -> RedactedParse:
+    def _redacted(self, path: str) -> RedactedParse:
         data, hides = self._read(path), partial(private_names, self.base, path, sees=self.sees)
         digest, last = hashlib.sha256(data).digest(), self._kept.get(path)
         if last and last.digest == digest and all(hides(one) == names for one, names in last.answers.items()):
@@ -102,7 +102,7 @@ class _Files(Collection[str]):
 
 
 class _VisibleResolver(LinkResolver):
-    """Where a hidden file would win a name, a namesake in sight does."""
+    """Link resolver that falls back to a visible file of the same name when a hidden one would win."""
 
     def __init__(self, base: LinkResolver, sees: Sees) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The slug registry: which page has a name, and what a new page's file is called."""
+"""Choosing file names for new pages, and finding the pages that a new one would duplicate."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -16,13 +16,13 @@ from vaultkit.writer.changeset import Changeset
 
 
 def visible_names(actor: Actor, view: View, *others: str) -> NameIndex:
-    """The durable pages and the drafts that someone sees."""
+    """Index the durable pages, drafts and `others` that the actor may see."""
     paths = [*view.paths("durable"), *view.paths("intake"), *others]
     return NameIndex(view, paths, partial(actor.sees, view))
 
 
 def duplicates_of(actor: Actor, view: View, names: Sequence[str]) -> list[str]:
-    """The pages that a new draft with these names would repeat: durable ones, drafts, and notes so named."""
+    """Return the durable pages, drafts and notes that a new draft with these names would duplicate."""
     seen = actor.visible(view)
     notes = [
         path for name in names for path in pages_named(seen, name) if view.settings.tier(path) == "other"
@@ -31,7 +31,7 @@ def duplicates_of(actor: Actor, view: View, names: Sequence[str]) -> list[str]:
 
 
 def pages_named(view: View, name: str) -> list[str]:
-    """The pages that `[[name]]` means: those with that file name and, if it is linked, title or alias."""
+    """Return the pages that `[[name]]` means: by file name and, if it is linked, by title or alias."""
     if "/" in name:
         return []
     found = list(filter(is_markdown, view.resolver.namesakes(f"{name}.md")))
@@ -41,11 +41,12 @@ def pages_named(view: View, name: str) -> list[str]:
 
 
 def file_stem(settings: Settings, title: str) -> str:
+    """Return the file stem for a title, in the vault's naming style."""
     return title_name(title) if settings.naming == "title" else slug(title)
 
 
 def free_path(changeset: Changeset, folder: str, stem: str) -> str:
-    """A path in the folder that nothing has: the stem, or the stem with a number."""
+    """Return an unused path in the folder: the stem, or the stem with a number."""
     return next(path for path in _numbered(folder, stem) if changeset.is_free(path))
 
 
@@ -61,7 +62,7 @@ def add_page(changeset: Changeset, folder: str, stem: str, data: bytes) -> str:
 
 
 def unused_path(changeset: Changeset, folder: str, stem: str, moving: str = "") -> str:
-    """A free path whose name means no page, other than one that is `moving` there."""
+    """Return an unused path whose name means no page, other than one that is `moving` there."""
     unused = (
         path
         for path in _numbered(folder, stem)

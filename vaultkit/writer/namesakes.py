@@ -1,4 +1,4 @@
-"""Giving links back to the note that a draft took them from.
+"""Resolving links that a draft captured from an existing note of the same name.
 
 A link leads to the shortest path of its name, so a draft captures links just by arriving in intake.
 """
@@ -11,7 +11,7 @@ from vaultkit.markdown.resolve import LinkResolver
 
 
 def as_meant(view: View, path: str) -> View:
-    """The vault with links leading where they were meant to, which for a draft's name may be another page."""
+    """Return a view in which links that the draft at `path` captured lead to their intended page."""
     return _AsMeant(view, path) if view.settings.tier(path) == "intake" else view
 
 
@@ -43,7 +43,7 @@ class _Resolver(LinkResolver):
         return found if any(fits(link, found) and not fits(link, other) for link in anchored) else other
 
     def _other(self, target: str, origin: str) -> str | None:
-        """The page that has the name besides the draft: as its file name, else as its title or alias."""
+        """Return the other page with the draft's name: as its file name, else as its title or alias."""
         view, tier = self._view, self._view.settings.tier
         namesakes = (path for path in self.namesakes(self._draft) if tier(path) != "intake")
         if found := LinkResolver(namesakes).resolve(target, origin):

@@ -1,1 +1,1 @@
-"""Edits by splice, and the text that they put in."""
+"""Edits to a page that change only the bytes concerned, and builders of the text they insert."""

@@ -1,4 +1,4 @@
-"""Promotion's step: citing whatever a page states without a source."""
+"""Adding a citation to everything that a page states without a source, as promotion does."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Markdown from outside the vault keeps its form, but nothing in it runs or loads in Obsidian."""
+"""Sanitizing untrusted Markdown: it keeps its formatting, but nothing in it runs or loads in Obsidian."""
 
 import re
 from bisect import bisect_right
@@ -26,7 +26,7 @@ from vaultkit.markdown.reading.markdown import (
 from vaultkit.markdown.reading.passages import citations
 from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
-# An escape can change what is code, so defusing repeats. After these rounds nothing counts as code.
+# An escape can change what is code, so sanitizing repeats. After these rounds nothing counts as code.
 CAREFUL_ROUNDS = 4
 MAX_ROUNDS = 12
 
@@ -75,12 +75,14 @@ _Key = tuple[str, bytes]  # a construct's kind and text
 
 
 class Defused(NamedTuple):
+    """Sanitized text, with a list of what was changed."""
+
     data: bytes
     changes: list[tuple[int, str]]  # each with its line, in words for whoever wrote the text
 
 
 class Trust(NamedTuple):
-    """What new text may keep."""
+    """Options for sanitizing: which comments, addresses and citations new text may keep."""
 
     comments: bool = True
     addresses: bool = False  # whether those in its citations and footnotes go without `unverified`
@@ -93,27 +95,27 @@ class _Fix(NamedTuple):
 
 
 def defused(markdown: str) -> str:
-    """Text from outside the vault, in which nothing runs or loads, and no comment hides words."""
+    """Sanitize imported text, so that nothing in it runs or loads and no comment hides words."""
     text = re.sub(r"\r\n?", "\n", CONTROL.sub("", markdown))
     return defuse(text.encode(), b"", Trust(comments=False, addresses=True)).data.decode()
 
 
 def defuse(new: bytes, old: bytes, trust: Trust) -> Defused:
-    """Defuse what a page's body has gained. What the old body held stays, also where it has moved."""
+    """Sanitize what a page's body has gained. What the old body held is kept, even if it has moved."""
     known = Counter(key for key, _ in _constructs(read_markdown(old)))
     changes: list[tuple[int, str]] = []
     for number in range(MAX_ROUNDS):
         fixes = sorted(_Scan(new, known, trust, spare_code=number < CAREFUL_ROUNDS).fixes())
         if not fixes:
             return Defused(new, sorted(set(changes)))
-        lines, fixes = Lines(new), list(_apart(fixes))
+        lines, fixes = Lines(new), list(_non_overlapping(fixes))
         changes += [(lines.at(fix.splice.start), fix.what) for fix in fixes]
         new = apply_splices(new, (fix.splice for fix in fixes))
     raise VaultError("the text's markup is too tangled to be made harmless; simplify it")
 
 
-def _given_back(document: Document, known: Counter[_Key]) -> list[Span]:
-    """Where the known constructs stand. A citation or vault marker that was multiplied is not among them."""
+def _known_spans(document: Document, known: Counter[_Key]) -> list[Span]:
+    """Return the spans of constructs that the old text had, except duplicated citations and markers."""
     found = [(key, span) for key, span in _constructs(document) if key in known]
     copied = Counter(key for key, _ in found) - known
     forged = {(kind, text) for kind, text in copied if kind == "citation" or _MARKER.search(text)}
@@ -121,7 +123,7 @@ def _given_back(document: Document, known: Counter[_Key]) -> list[Span]:
 
 
 def _constructs(document: Document) -> Iterator[tuple[_Key, Span]]:
-    """Each block, tag, span of code, link, citation and comment."""
+    """Yield each block, HTML tag, code span, link, citation and comment, with its span."""
     data = document.data
     kinds = {
         "html": document.html,
@@ -142,8 +144,8 @@ def _constructs(document: Document) -> Iterator[tuple[_Key, Span]]:
         yield (kind, text.replace(b"\r\n", b"\n")), (start, end)
 
 
-def _apart(fixes: list[_Fix]) -> Iterator[_Fix]:
-    """Those that don't touch the one before. The next round finds the others, if they are still needed."""
+def _non_overlapping(fixes: list[_Fix]) -> Iterator[_Fix]:
+    """Yield fixes that don't touch the one before. The next round finds the rest, if still needed."""
     reached = -1
     for fix in fixes:
         if fix.splice.start > reached:
@@ -156,7 +158,7 @@ def _fix(start: int, end: int, text: str, what: str) -> _Fix:
 
 
 class _Scan:
-    """One reading of a text, for all that would act in it."""
+    """One pass over a text that finds everything that would run or load, and a fix for each."""
 
     def __init__(self, data: bytes, known: Counter[_Key], trust: Trust, *, spare_code: bool) -> None:
         self._data, self._known, self._trust, self._spare_code = data, known, trust, spare_code
@@ -168,7 +170,7 @@ class _Scan:
 
     @cached_property
     def _kept(self) -> list[Span]:
-        return _given_back(self.document, self._known) if self._known else []
+        return _known_spans(self.document, self._known) if self._known else []
 
     def _is_new(self, at: int) -> bool:
         return not within(self._kept, at)
@@ -196,7 +198,7 @@ class _Scan:
     def _matches(
         self, pattern: re.Pattern[str], start: int = 0, end: int | None = None, group: int = 0
     ) -> Iterator[tuple[re.Match[str], int, int]]:
-        """Each match in a range of the text, with its range in bytes."""
+        """Yield each match in a range of the text, with its byte offsets."""
         text, read = self._data[start:end].decode(), 0
         for match in pattern.finditer(text):
             start, read = start + len(text[read : match.start(group)].encode()), match.start(group)
@@ -223,7 +225,7 @@ class _Scan:
             yield from self._in_footnotes(footnotes, merge_ranges(cited))
 
     def _in_footnotes(self, footnotes: list[Span], cited: list[Span]) -> Iterator[_Fix]:
-        """An address becomes a citation, which can carry the mark."""
+        """Turn each bare address in a footnote into a citation, so that it can be marked unverified."""
         for start, end, _ in written_addresses(self.document):
             if within(footnotes, start) and not within(cited, start):
                 yield _fix(start, end, f"[Source: {self._data[start:end].decode()}, unverified]", _MARKED)
@@ -232,7 +234,7 @@ class _Scan:
         return any(("citation", one) in self._known for one in (citation, _UNVERIFIED.sub(b"]", citation)))
 
     def _is_harmless(self, language: str, at: int) -> bool:
-        """A diagram is, unless it could fetch an image or a style."""
+        """Whether a code block's language is safe. Mermaid is, unless it could fetch an image or style."""
         if language != "mermaid":
             return language in _LANGUAGES.split()
         blocks = self.document.verbatim
@@ -244,7 +246,7 @@ class _Scan:
 
     @cached_property
     def _masked(self) -> str:
-        """With `<` masked, a parser sees the page as it will be once its HTML is text."""
+        """The text with `<` masked, which parses as the page will once its HTML is escaped."""
         return self._data.decode().replace("<", ";")
 
     @cached_property
@@ -253,7 +255,7 @@ class _Scan:
 
     @cached_property
     def _code(self) -> list[Span]:
-        """What is code with Obsidian's extensions and without them, and once comments are taken out.
+        """The spans that are code with and without Obsidian's extensions, and with comments removed.
 
         A span over two lines is not, since HTML that opens the second line would end it.
         """
@@ -309,7 +311,7 @@ class _Scan:
         return merge_ranges([(link.label_end, link.end) for link in self.document.markdown_links])
 
     def _is_harmless_html(self, match: re.Match[str], start: int, end: int) -> bool:
-        """A bare tag that styles text, or a comment, unless it turns the text after it into raw HTML."""
+        """Whether HTML is a bare style tag or a comment that doesn't start a raw HTML block."""
         if match["html"] or (match["remark"] and not self._trust.comments):
             return False
         data = self._data
@@ -330,7 +332,7 @@ def _is_split_span(code: bytes) -> bool:
 
 
 def _literals(text: str, options: pyromark.Options) -> Iterator[tuple[int, int, str]]:
-    """The byte range of each piece of math, of code, and of code that Dataview takes for a query."""
+    """Yield the byte range and kind of each formula, piece of code, and inline Dataview query."""
     event: Any
     in_block = opening = False
     for event, span in pyromark.events_with_range(text, options=options):

@@ -1,4 +1,4 @@
-"""Paragraphs joined into one text as they were given, with citations where they harm nothing."""
+"""Joining an agent's paragraphs into one text, with citations placed where they break no markup."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -26,12 +26,14 @@ _STATEMENTS = ("Paragraph", "List", "Table", "BlockQuote", "HtmlBlock")
 
 
 class Paragraph(NamedTuple):
+    """A piece of submitted text, with its formatted citations."""
+
     text: str  # any Markdown, or a part of a block that goes on in the next
     citations: Sequence[str] = ()
 
 
 class Chunk(NamedTuple):
-    """Whole lines: an outermost block, or what lies between two, such as a comment or a formula."""
+    """A run of whole lines: a top-level block, or what lies between two, such as a comment."""
 
     kind: str
     start: int
@@ -44,17 +46,19 @@ class Chunk(NamedTuple):
 
     @property
     def takes_citation(self) -> bool:
-        """Whether a citation can end its last line."""
+        """Whether a citation can be appended to its last line."""
         return self.kind == "Paragraph" and self.states_something and not _TAKES_NO_CITATION.search(self.text)
 
 
 class Joined(NamedTuple):
+    """The joined text, and the new statements in it that lack a source."""
+
     text: str
     unsourced: list[Chunk]  # the new statements that came without a source
 
 
 def chunks(document: Document, start: int = 0) -> list[Chunk]:
-    """All of a page's text from an offset on, but for the blank lines."""
+    """Split a page's text into chunks from an offset on, leaving out blank lines."""
     data, spans = document.data, []
     for block in document.top_blocks():
         first, last = max(start, start_of_line(data, block.start)), document.end_of(block)
@@ -73,12 +77,12 @@ def chunks(document: Document, start: int = 0) -> list[Chunk]:
 
 
 def with_newlines(text: str) -> str:
-    """The text with Unix line ends."""
+    """Convert line ends to LF."""
     return re.sub(r"\r\n?", "\n", text)
 
 
 def require_closed(text: str) -> None:
-    """Refuse text that would swallow whatever follows it."""
+    """Refuse text that ends inside a code fence, comment or HTML block."""
     data = f"{text}\n\nx".encode()
     if [block.start for block in read_markdown(data).top_blocks()[-1:]] != [len(data) - 1]:
         raise RefusedError("the text ends inside a code fence, a comment or HTML; close it")
@@ -87,7 +91,7 @@ def require_closed(text: str) -> None:
 def joined(
     paragraphs: Sequence[Paragraph], old: Sequence[Chunk], fixed: Sequence[Chunk], *, is_appended: bool
 ) -> Joined:
-    """`old` is the page's text so far, whose spacing is kept. `fixed` chunks of it take no citation."""
+    """Join paragraphs and cite them, keeping the spacing of `old`. `fixed` chunks get no citation."""
     texts = [with_newlines(one.text).removeprefix("\ufeff").encode() for one in paragraphs]
     data, starts = b"\n\n".join(texts), list(accumulate((len(text) + 2 for text in texts), initial=0))
     parts, known = chunks(read_markdown(data)), {chunk.text for chunk in old}
@@ -116,7 +120,7 @@ def joined(
 
 
 class _Citing:
-    """A citation ends a new paragraph of prose. Below anything else it gets a line of its own.
+    """Places citations: at the end of a new prose paragraph, or on a line below any other block.
 
     Such a line covers all above it in its section, so it is avoided below a passage that has no source.
     """
@@ -129,7 +133,7 @@ class _Citing:
         self.below: dict[int, list[str]] = {}  # by the chunk's number
 
     def add(self, numbers: range, citations: Sequence[str]) -> None:
-        """Where only some of the chunks are new, the sources are for those."""
+        """Cite a range of chunks. If only some of them are new, cite only those."""
         parts = self._parts
         new = {number for number in numbers if parts[number].text not in self._known}
         own = {one for one in new or numbers if parts[one].kind != "Heading"}
@@ -159,7 +163,7 @@ class _Citing:
                 self._texts[number] = " ".join([self._texts[number].rstrip(), *lacking])
 
     def _cite_inside(self, number: int, citations: Sequence[str]) -> bool:
-        """Whether the chunk is prose or a list, and has the citations now."""
+        """Try to cite within a paragraph or list. Return whether it now has all the citations."""
         text, part = self._texts[number], self._parts[number]
         if part.takes_citation or (part.kind == "HtmlBlock" and not text.endswith("-->")):  # soon to be prose
             self._end_with([number], citations)

@@ -1,4 +1,4 @@
-"""Names, labels and property values stay text: they can't become markup. For Markdown, see `defusing`.
+"""Escaping names, labels and property values so that they can't become markup.
 
 Escapes are backslashes where that is enough. Plugins and checks search a page's raw text for
 `<%`, `<!--` and `[Source:`, so `<` and `[` become character references.
@@ -38,13 +38,13 @@ _HEADING_OR_FENCE = lazy_pattern(r"#{1,6}(?!\S)|~~~|=(?!=)")
 
 
 def escape_markdown(text: str) -> str:
-    """The words on one line, with no markup at all. A file name's bytes that aren't UTF-8 show as escapes."""
+    """Escape all markup and join the lines. A file name's non-UTF-8 bytes show as escapes."""
     text = text.encode(errors="backslashreplace").decode()
     return _outside_containers(_opening_no_block(_as_text(_one_line(text))))
 
 
 def defused_value(value: Value) -> Value:
-    """A property's value with no Templater tag, vault marker or inline Dataview script."""
+    """Disable Templater tags, vault markers and inline Dataview scripts in a property's value."""
     if isinstance(value, list):
         return [defused_value(item) for item in value]
     if isinstance(value, dict):
@@ -58,6 +58,7 @@ def _one_line(text: str) -> str:
 
 
 def escaped(character: str) -> str:
+    """Return the Markdown escape for one character."""
     return _REFERENCES.get(character, "\\" + character)
 
 

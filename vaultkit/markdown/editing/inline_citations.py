@@ -1,4 +1,4 @@
-"""Citing chosen passages where they stand, and leaving the rest of their section uncited."""
+"""Adding a citation to chosen passages only, leaving the rest of their section uncited."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Where the parts of a durable page lie, and the edits that add to one part or replace it."""
+"""Locating and editing the parts of a durable page: compiled truth, sections, `## Related`, timeline."""
 
 from codecs import BOM_UTF8
 from typing import NamedTuple
@@ -19,13 +19,15 @@ _BULLET = lazy_pattern(rb"[ \t]*[-*+][ \t]+")
 
 
 class TimelineEntry(NamedTuple):
+    """The date and byte span of one timeline entry."""
+
     date: str  # YYYY-MM-DD; empty if the entry has none that can be read
     start: int
     end: int
 
 
 class Section(NamedTuple):
-    """A heading, and all below it up to the next of its level, the timeline or the closing regions."""
+    """A heading and its text, up to the next heading of its level, the timeline or the last regions."""
 
     level: int
     text: str
@@ -34,7 +36,7 @@ class Section(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Byte spans, each of whole lines."""
+    """The byte spans of a page's parts, each of whole lines. `truth` is the main text below the title."""
 
     truth: Span
     timeline: Span | None
@@ -44,6 +46,7 @@ class Layout(NamedTuple):
 
 
 def layout(data: bytes) -> Layout:
+    """Locate the parts of a page."""
     return _layout(read_body(data))
 
 
@@ -110,7 +113,7 @@ def replace_section(data: bytes, start: int, text: str) -> bytes:
 
 
 def spared_spans(data: bytes) -> list[Span]:
-    """All that `replace_truth` leaves as it is, in order."""
+    """Return the spans that `replace_truth` leaves unchanged, in order."""
     body = read_body(data)
     parts = _layout(body)
     (start, end), inner = parts.truth, _inner_spared(body, parts)
@@ -123,7 +126,7 @@ def _inner_spared(body: Body, parts: Layout) -> list[Span]:
 
 
 def with_same_parts(data: bytes, edited: bytes) -> bytes:
-    """The edited page, unless it has gained or lost a timeline, a generated region or `## Related`."""
+    """Return `edited`, or raise if it gained or lost a timeline, generated region or `## Related`."""
 
     def parts(page: bytes) -> tuple[int, int, int]:
         body = read_body(page)
@@ -147,7 +150,7 @@ def extend_truth(data: bytes, text: str) -> bytes:
 
 
 def insert_block(data: bytes, at: int, text: str) -> bytes:
-    """The bytes that make text a block of its own at the start of a line, or at the end of the page."""
+    """Return the bytes to insert at a line's start, or the page's end, to make `text` its own block."""
     return _as_block(data, at, text, line_end(data))
 
 
@@ -182,7 +185,7 @@ def _add_item(body: Body, at: int, item: str) -> bytes:
 
 
 def _checked(data: bytes, at: int, added: bytes) -> bytes:
-    """The page with new text, which must begin a block there and not be swallowed by one above."""
+    """Insert text, and raise if it does not start a block because an open one above swallows it."""
     edited = data[:at] + added + data[at:]
     document = read_body(edited).document
     if not any(at <= block.start < at + len(added) for block in document.blocks):
@@ -214,14 +217,14 @@ def _layout(body: Body) -> Layout:
 
 
 def _end(body: Body, block: Block) -> int:
-    """Where a block ends. A list or an item takes along the comments and formulas indented below it."""
+    """Return a block's end. A list or item includes the comments and formulas indented below it."""
     end = body.document.end_of(block)
     below = _INDENTED.match(body.document.data, end) if block.kind in ("List", "Item") else None
     return below.end() if below else end
 
 
 def _closing_regions(body: Body) -> int:
-    """Where the generated regions begin that only blank lines follow."""
+    """Return the offset of the generated regions that end the page."""
     data, end = body.document.data, len(body.document.data)
     for start, last in reversed(body.generated):
         if data[last:end].strip():
@@ -231,7 +234,7 @@ def _closing_regions(body: Body) -> int:
 
 
 def _own_blocks(body: Body) -> list[Block]:
-    """The outermost blocks and their items, outside generated regions."""
+    """Return the top-level blocks and their items, outside generated regions."""
     blocks = [b for b in body.document.blocks if not b.depth or (b.depth == 1 and b.kind == "Item")]
     return [block for block in blocks if not within(body.generated, block.start)]
 
@@ -259,7 +262,7 @@ def _same_item(written: bytes, item: str) -> bool:
 
 
 def _after_text(data: bytes, start: int, end: int) -> int:
-    """The end of the last line in a range that is not blank."""
+    """Return the end of the last non-blank line in a range."""
     length = len(data[start:end].rstrip())
     return data.find(b"\n", start + length, end) + 1 or end if length else start
 

@@ -1,4 +1,4 @@
-"""Editing properties by splice. Each edit is read back before it is returned."""
+"""Editing frontmatter in place, keeping its style and comments. Each edit is verified by a re-parse."""
 
 import json
 import re
@@ -36,7 +36,7 @@ _EMPTY_BLOCK = "---\n---\n"
 
 
 def set_property(data: bytes, key: str, value: Value) -> bytes:
-    """The page with one top-level property set. A new one goes last."""
+    """Return the page with one top-level property set. A new property goes last."""
     check_value({key: value})
     before = _readable(data)
     if key in before.properties and _same(before.properties[key], value):
@@ -51,7 +51,7 @@ def set_property(data: bytes, key: str, value: Value) -> bytes:
 
 
 def unset_property(data: bytes, key: str) -> bytes:
-    """The page without one top-level property, and without its block if nothing else is in it."""
+    """Return the page without one top-level property, and without frontmatter if that is then empty."""
     before = _readable(data)
     if key not in before.properties:
         return data
@@ -61,7 +61,7 @@ def unset_property(data: bytes, key: str) -> bytes:
 
 
 def replace_scalar(data: bytes, scalar: Scalar, value: str) -> Splice:
-    """The splice that gives a string another value, in the same style where that can spell it."""
+    """Return the splice that replaces a YAML string, keeping its quoting style if possible."""
     check_value(value)
     if scalar.style not in ("|", ">"):
         return Splice(scalar.start, scalar.end, inline(value, scalar.style).encode())
@@ -70,7 +70,7 @@ def replace_scalar(data: bytes, scalar: Scalar, value: str) -> Splice:
 
 
 def compose(properties: Mapping[str, Value], body: str) -> bytes:
-    """A new page."""
+    """Build a new page from its properties and body."""
     values = dict(properties)
     check_value(values)
     lines = ["---", *(block_lines(values, "") if values else []), "---", body]
@@ -99,7 +99,7 @@ def _readable(data: bytes) -> Frontmatter:
 
 
 def _identity(value: Value) -> str:
-    """Python alone would take 1, 1.0 and true for one value."""
+    """Return a key for comparing values. Python alone would take 1, 1.0 and true for one value."""
     return json.dumps(value, sort_keys=True)
 
 
@@ -118,7 +118,7 @@ def _verified(pages: Iterable[bytes], expected: dict[str, Value], key: str) -> b
 
 
 def _without_empty_block(data: bytes) -> bytes:
-    """Only a block just as `set_property` makes it goes, and not if the body would pass for one."""
+    """Remove empty frontmatter as `set_property` writes it, unless the body would then parse as such."""
     start = len(BOM_UTF8) if data.startswith(BOM_UTF8) else 0
     empty = lines_for(data, _EMPTY_BLOCK)
     if not data.startswith(empty, start):
@@ -128,7 +128,7 @@ def _without_empty_block(data: bytes) -> bytes:
 
 
 def _entries(value: Value) -> list[Value]:
-    """A list or mapping, cut into lists or mappings of one entry each."""
+    """Split a list or mapping into lists or mappings of one entry each."""
     if isinstance(value, dict):
         return [{key: item} for key, item in value.items()]
     return [[item] for item in value] if isinstance(value, list) else []
@@ -151,13 +151,13 @@ def _like_block_scalar(written: str, value: str) -> list[str]:
 
 
 def _quote_of(items: Iterable[Node]) -> str:
-    """The quote that all of a list's strings share, unless they are links, which had no choice."""
+    """Return the quote that all strings in a list share, ignoring links, which must be quoted."""
     styles = {item.style for item in items if isinstance(item.value, str) and item.value[:1] != "["}
     return styles.pop() if styles in ({'"'}, {"'"}) else ""
 
 
 class _Edit(NamedTuple):
-    """A splice that counts the characters of the YAML."""
+    """A splice whose offsets count characters of the YAML, not bytes of the page."""
 
     start: int
     end: int
@@ -165,7 +165,7 @@ class _Edit(NamedTuple):
 
 
 class _Source(NamedTuple):
-    """The YAML of a page whose properties can be read."""
+    """A page's valid frontmatter, with methods that compute edits to it."""
 
     data: bytes
     offset: int
@@ -203,7 +203,7 @@ class _Source(NamedTuple):
         return _Edit(name.start, comma.end() if comma else old.end, "")
 
     def changing(self, key: str, value: Value) -> Iterator[_Edit]:
-        """Ways to make the change, the gentlest first."""
+        """Yield candidate edits that change a property, the smallest first."""
         at = self.place(key)
         name, old = self.root.children[at : at + 2]
         in_flow = self.root.style == "flow"
@@ -224,7 +224,7 @@ class _Source(NamedTuple):
             yield self.rewriting(name, old, value)
 
     def rewriting(self, name: Node, old: Node, value: Value) -> _Edit:
-        """Everything after the colon is new, but for the comments."""
+        """Replace everything after the colon, keeping comments."""
         colon = _COLON.match(self.text, name.end)
         start, end = colon.end() if colon else name.end, self.next_line(old.end)
         tail = (
@@ -245,7 +245,7 @@ class _Source(NamedTuple):
         return above + "".join(comments for comments, _ in self.entries(old))
 
     def block(self, old: Node, value: Value) -> _Edit:
-        """Entries that stay keep their lines, and every comment line stays."""
+        """Edit a block-style collection, keeping the lines of unchanged entries and all comments."""
         indent, style = self.indent(old.start), _quote_of(old.children)
         before, after = _entries(old.value), _entries(value)
         had, staying = set(map(_identity, before)), set(map(_identity, after))
@@ -266,7 +266,7 @@ class _Source(NamedTuple):
         return _Edit(self.line_start(old.start), self.next_line(old.end), "".join(parts) + above)
 
     def entries(self, old: Node) -> Iterator[tuple[str, str]]:
-        """For each entry in block style, the comments and blank lines above it, and its own lines."""
+        """Yield, for each block-style entry, the comments and blank lines above it and its own lines."""
         at = self.line_start(old.start)
         for last in old.children[1::2] if isinstance(old.value, dict) else old.children:
             first = _CONTENT.search(self.text, at)
@@ -275,7 +275,7 @@ class _Source(NamedTuple):
             at = end
 
     def flow_list(self, old: Node, values: list[Value]) -> _Edit:
-        """Items that stay keep their spelling, and those that stay neighbours keep what is between them."""
+        """Edit a list in brackets, keeping unchanged items and the text between them as written."""
         items = old.children
         style = '"' if self.root.style == "flow" and not items else _quote_of(items)
         if not items:
@@ -294,7 +294,7 @@ class _Source(NamedTuple):
         return _Edit(items[0].start, items[-1].end, "".join(parts[1:]))
 
     def separator(self, last: Node) -> str:
-        """What goes before another entry in brackets: it gets its own line if the last one has."""
+        """Return the separator for a new entry in brackets: a new line if the last entry has its own."""
         before = self.text[self.line_start(last.start) : last.start]
         return ", " if before.strip() else f",{self.newline}{before}"
 

@@ -1,4 +1,4 @@
-"""A page for a reader who may not know of some files: a link to one leaves only its display text.
+"""Redacting links to hidden files from a page, leaving only their display text.
 
 Links are sought everywhere, since one in code, a comment or a property's sentence names a page as well.
 """
@@ -28,9 +28,9 @@ from vaultkit.markdown.reading.markdown import (
 )
 from vaultkit.markdown.reading.markers import generated_regions
 from vaultkit.markdown.reading.yamltree import Node, read_tree
-from vaultkit.markdown.splice import Splice, apply_splices
+from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
-# For a link's target, what the hidden file is called. Nothing, if it is not hidden.
+# Maps a link's target to the names of its file if that is hidden, and else to no names.
 Hides: TypeAlias = Callable[[str], Sequence[str]]
 
 _NAMING_PROPERTIES = ("superseded_by", "involves")  # these name a page even without brackets
@@ -58,7 +58,7 @@ _LONGEST_ELEMENT = 2000
 
 
 class _Mention(NamedTuple):
-    """Something that may lead to a file."""
+    """Text that may be a link to a file."""
 
     span: Span
     written: str  # the target, with its anchor
@@ -66,7 +66,7 @@ class _Mention(NamedTuple):
 
 
 def redact_hidden_links(data: bytes, hides: Hides, *, canvas: bool = False) -> bytes:
-    """UTF-8 text without its links to hidden files. Properties stay valid, and lines keep their numbers.
+    """Remove links to hidden files from UTF-8 text. Properties stay valid; line numbers are kept.
 
     Display text that repeats the file's name goes too. So does a generated line with such a link.
     """
@@ -75,7 +75,7 @@ def redact_hidden_links(data: bytes, hides: Hides, *, canvas: bool = False) -> b
 
 
 def blank_hidden_links(data: bytes, hides: Hides, filler: bytes) -> bytes:
-    """The same, but filled up so that offsets hold. The page may have such filler already."""
+    """Redact links to hidden files, padding with `filler` to keep offsets. The page may hold filler."""
 
     def filled(cut: Splice) -> Splice:
         ends = _line_ends(data, cut)
@@ -87,7 +87,7 @@ def blank_hidden_links(data: bytes, hides: Hides, filler: bytes) -> bytes:
 
 
 def targets_in(data: bytes, filler: bytes = b"\0") -> set[str]:
-    """All that `screened_in_place` asks about. If none of them is hidden, it changes nothing."""
+    """Return every target that redaction would test. If none is hidden, redaction changes nothing."""
     asked: set[str] = set()
 
     def hides(target: str) -> Sequence[str]:
@@ -99,27 +99,27 @@ def targets_in(data: bytes, filler: bytes = b"\0") -> set[str]:
 
 
 def redact_query(data: bytes, hides: Hides) -> bytes:
-    """A file that is one query, as a base is, without the names of hidden files."""
+    """Remove the names of hidden files from a file that is one query, such as a base."""
     return apply_splices(
-        data, _merged(_taken(data, [*_in_query(data, 0, len(data)), *_anywhere(data, 0)], hides))
+        data, _merged(_spans_to_cut(data, [*_in_query(data, 0, len(data)), *_anywhere(data, 0)], hides))
     )
 
 
 def written_targets(data: bytes) -> list[str]:
-    """The targets, with their anchors, of all that looks like a link."""
+    """Return the target and anchor of everything that looks like a link."""
     return [one.written for one in _anywhere(data, 0)] if _MARK.search(data) else []
 
 
 def html_targets(data: bytes) -> list[str]:
-    """The same, but only of the links that a parse lacks although it keeps their words."""
+    """Return the targets of HTML and `obsidian://` links, whose text a parse keeps without the link."""
     return [one.written for one in _in_html(data, 0)]
 
 
 def is_unaffected(data: bytes, page: Page, hides: Hides) -> bool:
-    """Whether screening would leave this parse of the bytes as it is. It is far quicker than screening."""
+    """Whether redaction would leave this parse unchanged. Far quicker than redacting."""
     written = {link.target for link in page.links} | {found.written for found in _anywhere(data, 0)}
     return not any(names_in(one, hides) for one in written) and all(
-        _shown(key, text, hides) == text for key, text in _texts(dict(page.properties))
+        _redacted_value(key, text, hides) == text for key, text in _texts(dict(page.properties))
     )
 
 
@@ -135,7 +135,7 @@ def _texts(value: Value, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 def names_hidden_file(words: str, links: Iterable[str], hides: Hides) -> bool:
-    """Whether words from a page with these links name a hidden file, also where its link has become text."""
+    """Whether text from a page with these links names a hidden file, as a link or as plain words."""
     data = words.encode(errors="replace")
     return bool(_in_text(data, hides)) or any(_repeats(words, names_in(link, hides)) for link in links)
 
@@ -165,7 +165,7 @@ def _in_canvas(data: bytes, cards: Iterable[FileCard], hides: Hides) -> Iterator
 
 
 def _in_properties(data: bytes, start: int, end: int, hides: Hides) -> list[Splice]:
-    """A string is spelled anew, as cutting its bytes could leave other YAML. Comments are only text."""
+    """Redact frontmatter. Strings are rewritten whole, since cutting bytes could change the YAML."""
     text, cuts, strings = data[start:end].decode(), [], []
     root = None if read_frontmatter(data).error else read_tree(text)
     at, offset = 0, start
@@ -173,18 +173,18 @@ def _in_properties(data: bytes, start: int, end: int, hides: Hides) -> list[Spli
         offset += len(text[at : node.start].encode())
         at, span = node.start, (offset, offset + len(text[node.start : node.end].encode()))
         strings.append(span)
-        if (shown := _shown(key, value, hides)) != value:
+        if (shown := _redacted_value(key, value, hides)) != value:
             cuts.append(Splice(*span, inline(shown, '"').encode()))
     blanks = (Splice(first, last, b" " * (last - first)) for first, last in strings)
     rest = b" " * start + apply_splices(data, blanks)[start:end]
-    cuts += _merged(_taken(rest, _anywhere(rest, start), hides))
+    cuts += _merged(_spans_to_cut(rest, _anywhere(rest, start), hides))
     if root and cuts and read_frontmatter(apply_splices(data, cuts)).error:  # two names have become one
         return [Splice(start, end, b"")]
     return cuts
 
 
 def _strings(text: str, node: Node, key: str = "") -> Iterator[tuple[str, Node, str]]:
-    """Each with the property that holds it. To YAML a link without quotes is a list, but not to people."""
+    """Yield each string with its property. An unquoted wikilink counts, though YAML reads a list."""
     if node.style == "flow" and WIKILINK.fullmatch((typed := text[node.start : node.end]).encode()):
         yield key, node, typed
         return
@@ -195,7 +195,7 @@ def _strings(text: str, node: Node, key: str = "") -> Iterator[tuple[str, Node, 
         yield from _strings(text, child, str(node.children[number - 1].value).lower() if is_value else key)
 
 
-def _shown(key: str, value: str, hides: Hides) -> str:
+def _redacted_value(key: str, value: str, hides: Hides) -> str:
     data = value.encode(errors="replace")
     if cuts := _in_text(data, hides):
         return apply_splices(data, cuts).decode()
@@ -207,11 +207,11 @@ def _shown(key: str, value: str, hides: Hides) -> str:
 def _in_text(data: bytes, hides: Hides, start: int = 0) -> list[Splice]:
     if not _MARK.search(data, start):
         return []
-    spans = list(_taken(data, _anywhere(data, start), hides))
+    spans = list(_spans_to_cut(data, _anywhere(data, start), hides))
     if not spans and not _INNER_DESTINATION.search(data, start):
         return []
     document = read_markdown(data, start)
-    spans += _taken(data, _parsed(document), hides)
+    spans += _spans_to_cut(data, _parsed(document), hides)
     generated = [span for _, span in generated_regions(document)] if spans else []
 
     def widened(first: int, last: int) -> Span:
@@ -222,7 +222,7 @@ def _in_text(data: bytes, hides: Hides, start: int = 0) -> list[Splice]:
 
 
 def _parsed(document: Document) -> Iterator[_Mention]:
-    """Markdown links in all their spellings, which takes a parser."""
+    """Yield the Markdown links that only a parser finds in all their forms."""
     data = document.data
     for part in filter(None, (document, read_comments(document))):
         for link in part.markdown_links:
@@ -237,7 +237,7 @@ def _parsed(document: Document) -> Iterator[_Mention]:
 
 
 def _anywhere(data: bytes, start: int) -> Iterator[_Mention]:
-    """What looks like a link, whether or not it is read as one."""
+    """Yield everything that looks like a link, even in code or comments."""
     for found in WIKILINK.finditer(data, start):
         target, pipe, _ = found[0][2:-2].partition(b"|")
         label = (found.start() + len(target) + 3, found.end() - 2) if pipe else None
@@ -258,7 +258,7 @@ def _in_query(data: bytes, start: int, end: int) -> Iterator[_Mention]:
 
 
 def _in_html(data: bytes, start: int) -> Iterator[_Mention]:
-    """Links that leave Markdown: HTML's, and Obsidian's own addresses."""
+    """Yield HTML links and `obsidian://` addresses."""
     for found in _APP_LINK.finditer(data, start):
         yield _Mention(found.span(), _decoded(found[0].decode()))
     for tag in _TAG.finditer(data, start):
@@ -276,7 +276,7 @@ def _destination(found: re.Match[bytes]) -> str:
 
 
 def _decoded(address: str) -> str:
-    """The target and anchor in an address. Nothing, if it leads out of the vault."""
+    """Return the target and anchor in an address, or "" if it leads out of the vault."""
     if address.startswith("obsidian://"):
         asked = parse_qs(address.partition("?")[2])
         return next((asked[key][0] for key in ("file", "filepath", "path") if key in asked), "")
@@ -284,13 +284,13 @@ def _decoded(address: str) -> str:
 
 
 def names_in(written: str, hides: Hides) -> list[str]:
-    """All that a link gives away if its file is hidden: that file's names, and the anchors."""
+    """Return what a link reveals if its file is hidden: the file's names, and the anchors."""
     target, *anchors = (part.strip() for part in written.split("#"))
     names = hides(target) if target else ()
     return [*names, target, _EXTENSION.sub("", name_of(target)), *anchors] if names else []
 
 
-def _taken(data: bytes, mentions: Iterable[_Mention], hides: Hides) -> Iterator[Span]:
+def _spans_to_cut(data: bytes, mentions: Iterable[_Mention], hides: Hides) -> Iterator[Span]:
     for (start, end), written, label in mentions:
         if not (names := names_in(written, hides)):
             continue
@@ -304,21 +304,15 @@ def _taken(data: bytes, mentions: Iterable[_Mention], hides: Hides) -> Iterator[
 
 
 def _repeats(label: str, names: Iterable[str]) -> bool:
-    """Whether it holds one of the names: as whole words or, since not every script has spaces, at all."""
-    spelled = filter(str.strip, map(words_in, names))
-    return any((name if name.isascii() else name.strip()) in words_in(unquote(label)) for name in spelled)
+    """Whether a label contains one of the names: as whole words if ASCII, since some scripts lack spaces."""
+    phrases = filter(str.strip, map(words_in, names))
+    return any((name if name.isascii() else name.strip()) in words_in(unquote(label)) for name in phrases)
 
 
 def words_in(text: str) -> str:
-    """The folded words, each between spaces."""
+    """Return the text's case-folded words, each with a space on both sides."""
     return " {} ".format(" ".join(re.findall(r"[^\W_]+", fold(text))))
 
 
 def _merged(spans: Iterable[Span]) -> list[Splice]:
-    cuts: list[Splice] = []
-    for start, end in sorted(spans):
-        if cuts and start <= cuts[-1].end:
-            cuts[-1] = cuts[-1]._replace(end=max(end, cuts[-1].end))
-        else:
-            cuts.append(Splice(start, end, b""))
-    return cuts
+    return [Splice(start, end, b"") for start, end in merge_ranges(spans)]

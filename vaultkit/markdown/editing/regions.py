@@ -1,4 +1,4 @@
-"""The text that code owns: what stands between <!-- vault:NAME --> and <!-- /vault:NAME -->."""
+"""Reading and writing generated regions: the text between <!-- vault:NAME --> and <!-- /vault:NAME -->."""
 
 import re
 from collections.abc import Collection
@@ -13,7 +13,7 @@ _LINE_END = re.compile(rb"\r?\n")
 
 
 def region_text(data: bytes, name: str) -> str:
-    """The generated text between a region's markers; nothing if the page has no such region."""
+    """Return the generated text of a region, or "" if the page has no such region."""
     start, end = layout(data).regions.get(name, (0, 0))
     lines = [line for line in _lines(data[start:end], name) if not line.is_checksums]
     return (
@@ -22,13 +22,13 @@ def region_text(data: bytes, name: str) -> str:
 
 
 def typed_in(data: bytes) -> bytes:
-    """What a person wrote in a page's regions, or after a closing marker. Editors hide the markers."""
+    """Return what a person typed in a page's regions or after a closing marker, which editors hide."""
     regions = layout(data).regions.items()
     return b"\n".join(_typed(data[start:end], name) for name, (start, end) in regions)
 
 
 def without_lines(data: bytes, name: str, numbers: Collection[int]) -> bytes:
-    """The page without some lines of a region, given by their numbers. What was typed on them stays."""
+    """Remove a region's generated lines by line number, keeping what a person typed on them."""
     start, end = layout(data).regions.get(name, (0, 0))
     lines = data.split(b"\n")
     for at, line in reversed([*enumerate(_lines(data[start:end], name), data.count(b"\n", 0, start) + 1)]):
@@ -52,7 +52,7 @@ def _typed(region: bytes, name: str, new: Collection[bytes] = ()) -> bytes:
 
 
 def with_region(data: bytes, name: str, text: str, *, on_top: bool = False) -> bytes:
-    """The page with a region that holds this text. Empty text takes the region away again, exactly.
+    """Set the text of a region, adding the region if needed. Empty text removes it without a trace.
 
     A new one goes last or, in a page that ends inside an open code fence or comment, just above that.
     `on_top`, it goes below the title. What a person typed into the old one moves below it.

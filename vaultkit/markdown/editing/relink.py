@@ -1,4 +1,4 @@
-"""Changing where links lead, and nothing else about them."""
+"""Rewriting the targets and anchors of links, and nothing else about them."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -27,7 +27,7 @@ _PAIRED_PARENTHESES = lazy_pattern(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 
 
 def relink(data: bytes, change: Change, canvas: bool = False, *, keep_words: bool = False) -> bytes:
-    """Ask `change` about each link, in parse()'s order, and respell the targets and anchors that differ.
+    """Call `change` on each link, in parse()'s order, and rewrite the targets and anchors it changes.
 
     With `keep_words`, a wikilink that shows its target goes on showing the old one: `[[new|old]]`.
     """
@@ -83,10 +83,10 @@ def _in_page(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
     for scalar in body.frontmatter.strings:
         value = scalar.value.encode(errors="replace")
         site = site_in_property(value, scalar.line)
-        if site and (splices := list(_respelled(value, [site], ask, keep_words))):
+        if site and (splices := list(_rewrites(value, [site], ask, keep_words))):
             yield replace_scalar(data, scalar, apply_splices(value, splices).decode())
     sites = sites_in_body(body.document, read_comments(body.document), body.regions)
-    yield from _respelled(data, sites, ask, keep_words, body.frontmatter.body_start)
+    yield from _rewrites(data, sites, ask, keep_words, body.frontmatter.body_start)
 
 
 def _in_canvas(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
@@ -95,7 +95,7 @@ def _in_canvas(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
         if isinstance(card, TextCard):
             text = card.text.value()
             sites = sites_in_card(text, card.text.line)
-            yield from card.text.edits(set(_respelled(text, sites, ask, keep_words)))
+            yield from card.text.edits(set(_rewrites(text, sites, ask, keep_words)))
         else:
             yield from _in_file_card(card, ask)
 
@@ -109,7 +109,7 @@ def _in_file_card(card: FileCard, ask: Change) -> Iterator[Splice]:
         yield card.subpath.replaced(new.anchor and f"#{new.anchor}")
 
 
-def _respelled(
+def _rewrites(
     text: bytes, sites: Iterable[LinkSpan], ask: Change, keep_words: bool, body_start: int = 0
 ) -> Iterator[Splice]:
     tables = cache(partial(_tables, text, body_start))
@@ -121,19 +121,19 @@ def _respelled(
         mark = re.search(b"#", written) if site.style == "wiki" else _ANCHOR_MARK.search(written)
         target, anchor = (written[: mark.start()], written[mark.end() :]) if mark else (written, b"")
         if new.target != old.target:
-            target = _spelled(new.target, target, site)
+            target = _encoded(new.target, target, site)
         if new.anchor != old.anchor:
-            anchor = _spelled(new.anchor, anchor, site)
+            anchor = _encoded(new.anchor, anchor, site)
         has_mark = new.anchor or (mark and not old.anchor)
-        spelled = target + b"#" + anchor if has_mark else target
+        destination = target + b"#" + anchor if has_mark else target
         if keep_words and _shows_its_target(text, site):
             words = " > ".join(filter(None, map(str.strip, str(old).split("#"))))  # as Obsidian shows it
-            spelled += (b"\\|" if within(tables(), site.start) else b"|") + words.encode()
-        yield Splice(site.start, site.end, spelled)
+            destination += (b"\\|" if within(tables(), site.start) else b"|") + words.encode()
+        yield Splice(site.start, site.end, destination)
 
 
 def _shows_its_target(text: bytes, site: LinkSpan) -> bool:
-    """Whether a person's wikilink has no words of its own. An embedded attachment shows none at all."""
+    """Whether a person's wikilink displays its target. An embedded attachment displays no text."""
     link = site.link
     is_attachment = link.embed and "." in name_of(link.target) and not is_markdown(link.target)
     is_bare = site.style == "wiki" and text.startswith(b"]]", site.end)
@@ -146,8 +146,8 @@ def _tables(text: bytes, body_start: int) -> list[Span]:
     ]
 
 
-def _spelled(name: str, old: bytes, site: LinkSpan) -> bytes:
-    """A target or anchor, written as the old one was, between the same spaces."""
+def _encoded(name: str, old: bytes, site: LinkSpan) -> bytes:
+    """Encode a target or anchor in the style of the old one, keeping the spaces around it."""
     if site.style != "wiki":
         encoded = [_ALWAYS_ENCODED]
         if site.style == "bare" or b"%20" in old:

@@ -1,4 +1,4 @@
-"""Editing vault.yaml by splice, so that its comments and layout stay."""
+"""Editing vault.yaml in place, keeping its comments and layout."""
 
 import re
 from codecs import BOM_UTF8
@@ -16,7 +16,7 @@ _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:[ \t]*+(?:#[^\n]*+)?\r?\n)*+---[
 
 
 def set_entries(data: bytes, section: str, entries: Mapping[str, Value]) -> bytes:
-    """The file with some keys of one section set. It is fenced like frontmatter, to be edited as that."""
+    """Set some keys of one section. The file is wrapped in `---` lines and edited as frontmatter."""
     opening = _OPENING.match(data)
     start, newline = opening.end() if opening else 0, line_end(data)
     fence, text = b"---" + newline, data[start:]
@@ -31,7 +31,7 @@ def set_entries(data: bytes, section: str, entries: Mapping[str, Value]) -> byte
 
 
 def respell_entries(data: bytes, section: str, change: Callable[[str], str | None], *, keys: bool) -> bytes:
-    """The file with the keys, or else the values, of one section replaced where `change` gives a text."""
+    """Replace the keys, or else the values, of one section wherever `change` returns a text."""
     mark = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
     try:
         text = data.removeprefix(mark).decode()

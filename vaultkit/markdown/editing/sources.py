@@ -1,4 +1,4 @@
-"""Citations, built by code from validated data. The same source always gives the same bytes."""
+"""Formatting `[Source: …]` citations from validated data. The same source always gives the same bytes."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +22,8 @@ WITHHELD_SOURCE = "a private note"
 
 
 class Source(NamedTuple):
+    """Where a statement comes from: a label, with an optional date and URL."""
+
     label: str
     date: str | None = None
     url: str | None = None
@@ -29,6 +31,7 @@ class Source(NamedTuple):
 
     @classmethod
     def tweet(cls, handle: str, status_id: str | int, date: str | None = None) -> "Source":
+        """Return the source for a tweet, with its x.com address."""
         handle = handle.strip().removeprefix("@")
         if not re.fullmatch(r"[A-Za-z0-9_]{1,15}", handle):
             raise VaultError("a tweet's handle is 1 to 15 letters, digits or underscores; correct it")
@@ -38,24 +41,26 @@ class Source(NamedTuple):
 
     @classmethod
     def email(cls, subject: str, date: str | None = None, sender: str | None = None) -> "Source":
-        """A mailbox has no address that others could open, so this has no link."""
+        """Return the source for an e-mail. It has no URL, since others could not open one."""
         words = "email", sender and f"from {sender}", subject.strip() and f'"{subject.strip()}"'
         return cls(" ".join(filter(None, words)), _iso(date))
 
     @classmethod
     def web(cls, url: str, date: str | None = None) -> "Source":
+        """Return the source for a web page, labelled with its host."""
         url = _safe_url(url)
         return cls(_site(url), _iso(date), url)
 
     @classmethod
     def resolver(cls, resolver_id: str, date: str | None = None, url: str | None = None) -> "Source":
+        """Return the source for a resolver's answer, labelled with the resolver's id."""
         if not re.fullmatch(r"\w[\w.-]{0,63}", resolver_id):
             raise VaultError("a resolver's id is made of letters, digits, '_', '.' and '-'; correct it")
         return cls(resolver_id, _iso(date), None if url is None else _safe_url(url))
 
 
 def citation(source: Source) -> str:
-    """`[Source: label, date]`, with label and date as a link if there is a URL."""
+    """Format `[Source: label, date]`, with label and date as a link if there is a URL."""
     label = escape_markdown(source.label)
     if not label:
         raise VaultError("a source has no label; say where the words come from, such as 'meeting'")
@@ -66,7 +71,7 @@ def citation(source: Source) -> str:
 
 
 def draft_source(properties: Mapping[str, Value]) -> Source | None:
-    """What a draft says of its own origin. Values that can't be used are passed over."""
+    """Return the source that a draft's properties give, skipping unusable values."""
     given = {name.lower(): value for name, value in properties.items()}
     url = next((url for name in ("source_url", "source", "url") for url in _urls(given.get(name))), None)
     labels = filter(None, map(_label, _texts(given.get("source"))))
@@ -86,7 +91,7 @@ def draft_citation(
     leads_on: Callable[[Link], bool],
     verified: bool | None = None,
 ) -> str | None:
-    """The citation for a draft's text, with the links that its `source` has.
+    """Format the citation for a draft's text, keeping the links in its `source` property.
 
     A link that leads nowhere gives its words. An item that links to a hidden page is left out whole.
     `verified` overrules what the properties say of the URL.
@@ -113,7 +118,7 @@ def draft_citation(
 
 
 def _source_items(value: Value) -> Iterator[str]:
-    """The texts in a `source`. YAML reads a wikilink without quotes as a list in a list."""
+    """Yield the texts in a `source` property. YAML reads an unquoted wikilink as a list in a list."""
     if not isinstance(value, list):
         yield from _texts(value)
     elif (
@@ -125,25 +130,25 @@ def _source_items(value: Value) -> Iterator[str]:
 
 
 def _links_in(text: str) -> Iterator[tuple[re.Match[str], Link]]:
-    """The links into the vault, also amid other words."""
+    """Yield the links into the vault, wherever they are in the text."""
     for written in _LINK.finditer(text):
         if site := site_in_property(written[0].encode(errors="replace"), 1):
             yield written, site.link
 
 
 def _live_links(text: str, leads_on: Callable[[Link], bool]) -> list[tuple[re.Match[str], str]]:
-    """Each link that leads somewhere, and how a citation writes it: without its anchor, if that is gone."""
+    """Return each link that resolves, with its form in a citation: without its anchor if that is gone."""
     found = []
     for written, link in _links_in(text):
         if live := next(filter(leads_on, (link, link._replace(anchor=""))), None):
             if written[0].startswith("[["):
                 _, pipe, words = written[0][2:-2].partition("|")
-                spelled = f"[[{live}{pipe}{escape_markdown(words)}]]"
+                formatted = f"[[{live}{pipe}{escape_markdown(words)}]]"
             else:
-                spelled = (
+                formatted = (
                     f"[{escape_markdown(_label(written[0]) or live.target)}]({quote(str(live), safe='/#')})"
                 )
-            found.append((written, spelled))
+            found.append((written, formatted))
     return found
 
 
@@ -164,7 +169,7 @@ def _iso(date: str | None) -> str | None:
 
 
 def _safe_url(url: str) -> str:
-    """Percent-encoded, so that it can't end the link or open other markup. Messages never quote it."""
+    """Validate a URL and percent-encode what could end the link or open markup. Errors never quote it."""
     url = url.strip()
     try:
         parts = urlsplit(url)
@@ -207,7 +212,7 @@ def _urls(value: Value) -> Iterator[str]:
 
 
 def _label(text: str) -> str:
-    """The words of a `source`, with links as they show and without addresses."""
+    """Return a `source` as plain words: links become their display text, and URLs are dropped."""
     text = _WIKILINK.sub(lambda link: link[1].rpartition("|")[2], text)
     text = re.sub(r"(?i)[<(]?(?<![a-z])[a-z]+://\S*", "", _MARKDOWN_LINK.sub(r"\1", text))
     label = " ".join(text.split()).strip(" ,;:-")

@@ -1,4 +1,4 @@
-"""Telling what a person typed into a generated region from what code wrote there.
+"""Separating what a person typed into a generated region from what vaultkit wrote there.
 
 Back-links and notices have a fixed form. Every other region ends in a comment with a checksum of each
 line that was written. A checksum leaves out what changes without anybody typing: links and ticks.
@@ -32,7 +32,7 @@ _ITEM = re.compile(rb"\A\s*[-*+] +(?:\[.\] +)?")
 
 
 class Line(NamedTuple):
-    """A line of a region. A generated one may have typed words at its end."""
+    """A line of a region, split into its generated start and any text typed after that."""
 
     generated: bytes
     typed: bytes
@@ -43,7 +43,7 @@ class Line(NamedTuple):
 
 
 def checksum_lines(name: str, lines: Sequence[bytes]) -> list[bytes]:
-    """The comment that ends a region of these lines, if it needs one."""
+    """Return the checksum comment that ends a region of these lines, if the region needs one."""
     if name in _FIXED_FORMS:
         return []
     lines = [line for line in lines if line.strip()]
@@ -53,7 +53,7 @@ def checksum_lines(name: str, lines: Sequence[bytes]) -> list[bytes]:
 
 
 def sorted_out(name: str, lines: Sequence[bytes], new: Collection[bytes] = ()) -> Iterator[Line]:
-    """Each line between a region's markers, without its line end. `new` are those that replace them."""
+    """Split each line of a region into generated and typed text. `new` has the replacement lines."""
     record = next(filter(None, map(_CHECKSUMS.match, lines)), None)
     worded, links = (set(re.findall(b".{8}", part)) for part in (record.groups() if record else (b"", b"")))
     bare = {line: _checksum(_ITEM.sub(b"", line)) for line in lines if _is_bare_link(line)}
@@ -74,7 +74,7 @@ def sorted_out(name: str, lines: Sequence[bytes], new: Collection[bytes] = ()) -
 
 
 def _split(line: bytes, checksums: Collection[bytes]) -> Line:
-    """A line as its longest start that was generated, and the rest."""
+    """Split a line after its longest prefix that has a known checksum."""
     token = b"".join(_TOKEN.findall(line))
     text = _TOKEN.sub(b"", line) if line.endswith(token) else _TOKEN.sub(b" ", line)
     gaps = [] if text.startswith(b"#") else [gap.start() for gap in re.finditer(rb"(?<=\S)\s", text)]
@@ -85,7 +85,7 @@ def _split(line: bytes, checksums: Collection[bytes]) -> Line:
 
 
 def _form(line: bytes) -> bytes:
-    """A line without its links' targets, its tick and its token, and however an editor has restyled it."""
+    """Normalize a line: drop link targets, the tick and the token, and undo an editor's restyling."""
     return b" ".join(re.sub(_LINK, b"[]", _ITEM.sub(b"- ", _TOKEN.sub(b" <>", line))).lower().split())
 
 

@@ -1,4 +1,4 @@
-"""Spelling values so that YAML 1.1 and 1.2 read the same thing, and people can too."""
+"""Formatting values as readable YAML that versions 1.1 and 1.2 parse alike."""
 
 import json
 import math
@@ -18,7 +18,7 @@ _ISO_DATE = lazy_pattern(r"\d{4}-\d\d-\d\d")
 
 
 def check_value(value: object, depth: int = 0) -> None:
-    """Refuse what a property can't hold."""
+    """Raise an error if a property can't hold the value."""
     if depth > MAX_DEPTH:
         raise VaultError(f"the value is nested more than {MAX_DEPTH} levels deep; flatten it")
     if isinstance(value, dict):
@@ -38,7 +38,7 @@ def check_value(value: object, depth: int = 0) -> None:
 
 
 def inline(value: Value, style: str = "", *, in_flow: bool = False) -> str:
-    """A value on one line. Its strings get the quote that `style` names, where that can spell them."""
+    """Format a value on one line. Strings get the quote that `style` names, if it can express them."""
     if isinstance(value, str):
         return _string(value, style, in_flow)
     if isinstance(value, list):
@@ -49,15 +49,17 @@ def inline(value: Value, style: str = "", *, in_flow: bool = False) -> str:
 
 
 def flow_entry(key: str, value: Value, style: str) -> str:
+    """Format one `key: value` entry of a mapping in braces."""
     return f"{inline(key, style, in_flow=True)}: {inline(value, style, in_flow=True)}"
 
 
 def takes_lines(value: Value) -> bool:
+    """Whether the value is a non-empty list or mapping, which block style puts on its own lines."""
     return isinstance(value, list | dict) and bool(value)
 
 
 def block_lines(value: Value, indent: str, style: str = "") -> list[str]:
-    """A value in block style. Lines have no ends."""
+    """Format a value in block style, as lines without line ends."""
     lines = []
     if isinstance(value, list) and value:
         for item in value:
@@ -74,7 +76,7 @@ def block_lines(value: Value, indent: str, style: str = "") -> list[str]:
 
 
 def block_scalar(text: str, style: str, indent: str) -> list[str] | None:
-    """The header and lines of a `|` or `>` scalar, or None if only quotes spell the text safely."""
+    """Format text as a `|` or `>` scalar. Return None if only quotes can express it safely."""
     body = text.removesuffix("\n")
     if not body or body != body.strip() or _UNPRINTABLE.search(body.replace("\n", "")):
         return None
@@ -83,7 +85,7 @@ def block_scalar(text: str, style: str, indent: str) -> list[str] | None:
 
 
 def _key(key: str) -> str:
-    """Unquoted, a date would be no name to a YAML 1.1 reader."""
+    """Format a key. A date is quoted, since YAML 1.1 would not read it as text."""
     return _string(key, '"' if _ISO_DATE.fullmatch(key) else "", in_flow=False)
 
 

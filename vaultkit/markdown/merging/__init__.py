@@ -1,1 +1,1 @@
-"""Two versions or two pages made into one."""
+"""Merging two versions of a page, or two different pages, into one."""

@@ -1,4 +1,4 @@
-"""The YAML comments among a page's properties, which a merge carries over."""
+"""Carrying the YAML comments in a page's frontmatter through a merge."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,7 +8,7 @@ from vaultkit.markdown.splice import lines_for
 
 
 def property_comments(data: bytes) -> list[str]:
-    """Each comment, from its `#` on. One that shared a line with a property ends in that property's name."""
+    """Return the frontmatter's comments. One that shared a line with a property gets its name appended."""
     if not (block := find_block(data)):
         return []
     text = data[block.start : block.end].decode()
@@ -28,7 +28,7 @@ def property_comments(data: bytes) -> list[str]:
 
 
 def _scalar_spans(text: str, node: Node) -> Iterator[tuple[int, int]]:
-    """Where a `#` is part of a value. The first line of a block scalar may still hold a comment."""
+    """Yield the spans in which `#` is part of a value. A block scalar's header may hold a comment."""
     if node.style in ("|", ">"):
         yield text.find("\n", node.start, node.end) + 1 or node.end, node.end
     elif node.style not in ("block", "flow"):
@@ -38,7 +38,7 @@ def _scalar_spans(text: str, node: Node) -> Iterator[tuple[int, int]]:
 
 
 def with_comments(data: bytes, comments: Iterable[str]) -> bytes:
-    """The page with the comments that it lacks, below its properties."""
+    """Append the comments that the page lacks to its frontmatter."""
     own = property_comments(data)
     if not (lines := "".join(f"{comment}\n" for comment in dict.fromkeys(comments) if comment not in own)):
         return data

@@ -1,4 +1,4 @@
-"""Comparing lists of lines. rapidfuzz does it, since difflib takes quadratic time on many like lines."""
+"""Diffs of lists of lines, with rapidfuzz, since difflib takes quadratic time on many similar lines."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -14,7 +14,7 @@ _TICK = re.compile(rb"\A([ \t>]*(?:[-*+]|\d+[.)]) +\[)[^\]]\](?= )")
 
 
 class Hunk(NamedTuple, Generic[T]):
-    """Lines that replace a range of the old ones."""
+    """New lines that replace the old lines from `start` to `end`."""
 
     start: int
     end: int
@@ -27,16 +27,17 @@ class Hunk(NamedTuple, Generic[T]):
 
 @lru_cache(maxsize=1 << 15)  # a page's versions have most lines in common
 def unticked(line: bytes) -> bytes:
+    """Return the line with its task box, if any, cleared."""
     return _TICK.sub(rb"\1 ]", line)
 
 
 def hunks(old: Sequence[T], new: Sequence[T]) -> list[Hunk[T]]:
-    """The fewest changes from old to new."""
+    """Return a minimal diff from old to new."""
     return _between(_matches(old, new), len(old), new)
 
 
 def readings(old: Sequence[T], new: Sequence[T]) -> list[list[Hunk[T]]]:
-    """The extreme ways to read the changes from old to new. Repeated or swapped lines allow several."""
+    """Return the extreme alternative diffs from old to new. Repeated or swapped lines allow several."""
     forward = tuple(old[at] for at, _ in _matches(old, new))
     backward = tuple(old[~at] for at, _ in reversed(_matches(old[::-1], new[::-1])))
     found = (
@@ -48,7 +49,7 @@ def readings(old: Sequence[T], new: Sequence[T]) -> list[list[Hunk[T]]]:
 
 
 def _matches(old: Sequence[T], new: Sequence[T]) -> list[tuple[int, int]]:
-    """The indexes, in old and in new, of each line that stays."""
+    """Return the indexes, in old and in new, of each unchanged line."""
     from rapidfuzz.distance import Indel, Levenshtein
 
     one, other = _numbered(old, new)
@@ -62,7 +63,7 @@ def _matches(old: Sequence[T], new: Sequence[T]) -> list[tuple[int, int]]:
 
 
 def _first_places(kept: Sequence[T], lines: Sequence[T]) -> list[int]:
-    """The earliest indexes at which some of the lines stand in their order."""
+    """Return the earliest indexes at which `kept` occurs in `lines` as a subsequence."""
     rest = enumerate(lines)
     return [next(at for at, line in rest if line == wanted) for wanted in kept]
 
@@ -80,7 +81,7 @@ def _between(matches: Sequence[tuple[int, int]], size: int, new: Sequence[T]) ->
 
 
 def distance(old: Sequence[T], new: Sequence[T]) -> int:
-    """How many lines go or come between old and new."""
+    """Return how many lines are added or removed between old and new."""
     from rapidfuzz.distance import Indel
 
     one, other = _numbered(old, new)
@@ -89,6 +90,6 @@ def distance(old: Sequence[T], new: Sequence[T]) -> int:
 
 
 def _numbered(*texts: Sequence[T]) -> list[list[int]]:
-    """A number for each different line. rapidfuzz would compare their hashes, which can collide."""
+    """Replace each distinct line by a number. rapidfuzz would compare hashes, which can collide."""
     numbers = dict(zip(chain(*texts), count(), strict=False))
     return [[*map(numbers.__getitem__, text)] for text in texts]

@@ -1,4 +1,4 @@
-"""Putting one page's text and timeline into another."""
+"""Merging one page's text and timeline into another page."""
 
 import re
 from collections.abc import Iterator
@@ -22,12 +22,14 @@ _FRAME = re.compile(rb"\s*+(?:-{3,}|<!--\s*timeline\s*-->|## +timeline[ #]*)\s*+
 
 
 class EntryText(NamedTuple):
+    """The text and citations of one timeline entry."""
+
     text: bytes  # without its bullet
     citations: list[bytes]  # those that stood alone below it
 
 
 class PageParts(NamedTuple):
-    """A page without its properties and generated regions."""
+    """A page's title, text and timeline entries, without its properties and generated regions."""
 
     heading: str  # the one that opened it, as written
     text: bytes
@@ -35,7 +37,7 @@ class PageParts(NamedTuple):
 
 
 def kept_apart(data: bytes, other: bytes) -> tuple[bytes, dict[str, str]]:
-    """A page in which no label or block id is also the other page's, and each anchor that this changed."""
+    """Rename the labels and block ids that `other` also uses. Return the page and the renamed anchors."""
     own, theirs = read_body(data).document, read_body(other).document
     used = set(_NUMBERED.findall(data + b"\n" + other))
     suffix = next(mark for number in count(2) if (mark := b"-%d" % number) not in used)
@@ -49,7 +51,7 @@ def kept_apart(data: bytes, other: bytes) -> tuple[bytes, dict[str, str]]:
 
 
 def _clashing_ids(own: Document, theirs: Document) -> list[tuple[bytes, int]]:
-    """An entry that both pages have keeps its id, so that it is still seen to be the same."""
+    """Return the block ids that both pages use. An entry that both have keeps its id, to match later."""
     taken = {match[1].lower(): _line_at(theirs, match.start()) for match in BLOCK_ID.finditer(theirs.plain)}
     return [
         (match[1], match.end())
@@ -64,7 +66,7 @@ def _line_at(document: Document, at: int) -> bytes:
 
 
 def _footnotes(document: Document) -> Iterator[tuple[bytes, int]]:
-    """Each label, where it is used or defined, with its end."""
+    """Yield each footnote label, where it is used or defined, with its end offset."""
     verbatim = sorted(document.verbatim)
     for match in _FOOTNOTE.finditer(document.visible):
         if not within(verbatim, match.start()):
@@ -83,6 +85,7 @@ def _references_apart(own: Document, theirs: Document, suffix: bytes) -> Iterato
 
 
 def split_page(data: bytes) -> PageParts:
+    """Split a page into its title, text and timeline entries."""
     body = read_body(data)
     document, title = body.document, opening_heading(body.document)
     cuts = [(0, body.frontmatter.body_start), *body.generated]
@@ -98,7 +101,7 @@ def split_page(data: bytes) -> PageParts:
 
 
 def _timeline(body: Body) -> tuple[list[EntryText], list[Span]]:
-    """The entries, and the spans that they and their frame take. Whatever else stands there is text."""
+    """Return the timeline's entries, and the spans of those and its heading. The rest counts as text."""
     if not body.timelines:
         return [], []
     document, data, timeline, claims = body.document, body.document.data, body.timelines[0], body.claims()
@@ -124,7 +127,7 @@ def _timeline(body: Body) -> tuple[list[EntryText], list[Span]]:
 
 
 def join_pages(data: bytes, parts: PageParts, title: str, citation: str | None) -> bytes:
-    """A page with the parts of another: the text under a heading, and the entries that it lacks.
+    """Add another page's parts to a page: its text under a heading, and the entries that are new.
 
     The citation goes to whatever among them has none. Without a title there is no text to add.
     """
@@ -146,7 +149,7 @@ def join_pages(data: bytes, parts: PageParts, title: str, citation: str | None) 
 
 
 def _demoted(text: bytes) -> bytes:
-    """The text with its headings at level 3 and below."""
+    """Demote the text's headings to level 3 and below."""
     document = read_body(b"\n" + text).document  # on the first line, a rule would open properties
     headings = [block for block in document.top_blocks() if block.level]
     deeper = 3 - min([3, *(block.level for block in headings)])
@@ -171,7 +174,7 @@ def _landmarks(body: Body) -> tuple[int, int, int]:
 
 
 def _cited(entry: EntryText, citation: str | None) -> bytes:
-    """The entry with its sources on its own line, since it leaves the section that covered it."""
+    """Return the entry with its citations inline, since it leaves the section that covered it."""
     citations = entry.citations
     if citation and not citations and read_body(b"- " + entry.text).claims().uncited():
         citations = [citation.encode()]

@@ -1,4 +1,4 @@
-"""A three-way merge of lines. Unlike git's, it lets changes stand side by side where that is safe."""
+"""Three-way merge of lines. Unlike git's, it accepts adjacent changes where that is safe."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ _HEADING = re.compile(rb"#{1,6} ")
 
 
 class OverlapError(RefusedError):
-    """Both sides changed the same lines. Each of `lines` is a first and a last line of our side."""
+    """A merge conflict. `lines` has the first and last line number of each conflict on our side."""
 
     def __init__(self, lines: Sequence[tuple[int, int]]) -> None:
         self.lines = tuple(lines)
@@ -35,7 +35,7 @@ class _Attempt(NamedTuple):
 def merged_lines(
     base: Lines, ours: Lines, theirs: Lines, numbers: Sequence[int], order: Lines = ()
 ) -> list[bytes]:
-    """The base with both sides' changes, if that is the same however repeated lines are matched up.
+    """Apply both sides' changes to the base. Raise if they conflict or the result depends on the diff.
 
     `numbers` has the number of each of our lines, and of the one after.
     The lines in `order` may meet any new text. They keep that order, and the text comes after the first.
@@ -57,7 +57,7 @@ def merged_lines(
 
 
 def _shared_rewordings(base: Lines, ours: Lines, theirs: Lines) -> dict[bytes, bytes]:
-    """The lines that both sides reworded in the same way: each new wording with its old one."""
+    """Map each line that both sides reworded identically to its old wording."""
     gone = sorted(set(base).difference(ours, theirs))
     shared = set(ours).intersection(theirs).difference(base) if gone else ()
     found = {line: old for line in shared if (old := closest(line, gone))}
@@ -69,12 +69,12 @@ def _shared_rewordings(base: Lines, ours: Lines, theirs: Lines) -> dict[bytes, b
 
 
 def _edits(base: Lines, side: Lines, rewordings: Mapping[bytes, bytes]) -> list[list[Hunk[bytes]]]:
-    """Each reading of a side's edits."""
+    """Return each alternative diff from the base to one side."""
     return [[part for hunk in one for part in _split(base, hunk, rewordings)] for one in readings(base, side)]
 
 
 def _split(base: Lines, hunk: Hunk[bytes], rewordings: Mapping[bytes, bytes]) -> Iterator[Hunk[bytes]]:
-    """A hunk with each tick and shared rewording apart, so that what the sides do beside it can't clash."""
+    """Split ticks and shared rewordings out of a hunk, so that edits beside them don't conflict."""
     old = base[hunk.start : hunk.end]
     between = hunks([*map(unticked, old)], [unticked(rewordings.get(line, line)) for line in hunk.lines])
     at = new_at = 0
@@ -90,7 +90,7 @@ def _split(base: Lines, hunk: Hunk[bytes], rewordings: Mapping[bytes, bytes]) ->
 def _attempt(
     base: Lines, ours: Sequence[Hunk[bytes]], theirs: Sequence[Hunk[bytes]], order: Lines
 ) -> _Attempt:
-    """The merge for one reading of each side's edits."""
+    """Merge one diff of each side."""
     joined: list[Hunk[bytes]] = []
     clashes: dict[int, int] = {}  # ranges of the base
     for hunk in sorted(dict.fromkeys([*theirs, *ours]), key=lambda hunk: hunk[:2]):
@@ -110,7 +110,7 @@ def _attempt(
 
 
 def _on_side(edits: Sequence[Hunk[bytes]], start: int, end: int) -> tuple[int, int]:
-    """Where a range of the base is after some edits, with those that it cuts through or ends in."""
+    """Map a range of the base through some edits, widened by the edits that it overlaps."""
     for one in edits:
         if one.start < end and start < one.end:
             start, end = min(start, one.start), max(end, one.end)
@@ -119,7 +119,7 @@ def _on_side(edits: Sequence[Hunk[bytes]], start: int, end: int) -> tuple[int, i
 
 
 def _miscounted(base: Lines, ours: Lines, theirs: Lines, result: Lines) -> list[tuple[int, int]]:
-    """Where a line is that both sides added, moved or removed, so that one edit may have counted twice."""
+    """Return our ranges of lines that occur too often or too seldom, as when an edit counted twice."""
     old, one, other, now = map(Counter, (base, ours, theirs, result))
 
     def expected(line: bytes) -> int:
@@ -132,7 +132,7 @@ def _miscounted(base: Lines, ours: Lines, theirs: Lines, result: Lines) -> list[
 
 
 def _joined(base: Lines, one: Hunk[bytes], other: Hunk[bytes], order: Lines) -> list[Hunk[bytes]] | None:
-    """Two hunks that touch or overlap, as hunks that can both be applied."""
+    """Reconcile two hunks that touch or overlap. Return None if they conflict."""
     if not one.lines and not other.lines:
         return [one._replace(end=max(one.end, other.end))]
     if one.start == other.end:
@@ -150,7 +150,7 @@ def _joined(base: Lines, one: Hunk[bytes], other: Hunk[bytes], order: Lines) -> 
 
 
 def _both_inserted(one: Lines, other: Lines, order: Lines) -> Lines | None:
-    """What two sides insert at one place, with whatever they have in common once."""
+    """Combine what both sides insert at one place, keeping common lines once. None is a conflict."""
     if any(set(lines) <= set(order) for lines in (one, other)):
         ranks = {line: 2 * rank for rank, line in enumerate(order)}
         lines = [*one, *(line for line in other if line not in ranks or line not in one)]
@@ -166,7 +166,7 @@ def _both_inserted(one: Lines, other: Lines, order: Lines) -> Lines | None:
 
 
 def _union(one: Sequence[T], other: Sequence[T]) -> list[T]:
-    """Two sequences as one that keeps the order of each."""
+    """Merge two sequences, keeping the order of each."""
     both = list(one)
     for hunk in reversed(hunks(one, other)):
         both[hunk.end : hunk.end] = hunk.lines
@@ -174,7 +174,7 @@ def _union(one: Sequence[T], other: Sequence[T]) -> list[T]:
 
 
 def _items(lines: Lines) -> list[tuple[bytes, ...]]:
-    """The lines as list items or properties, each with what is indented below it. Empty for other text."""
+    """Group lines into list items or properties, each with its indented lines. Other text gives []."""
     if not all(map(_ITEM.match, lines)):
         return []
     starts = [index for index, line in enumerate(lines) if _indent(line) <= _indent(lines[0])]
@@ -182,7 +182,7 @@ def _items(lines: Lines) -> list[tuple[bytes, ...]]:
 
 
 def _depends(lines: Lines, removed: Lines) -> bool:
-    """Whether lines belong to a heading or an item that goes from just above them."""
+    """Whether lines belong under a heading or item that is removed just above them."""
     first = next((line for line in lines if line.strip()), None)
     if first is None or _HEADING.match(first):
         return False

@@ -1,4 +1,4 @@
-"""Telling whether one line is an edit of another."""
+"""Heuristics for whether one line is an edited form of another."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ _MARKS = re.compile(r"\A[\s>]*(?:[-*+]|\d+[.)]) +(?:\[.\] )?|\d{4}-\d\d-\d\d")  
 
 
 def extends(line: bytes, later: bytes) -> bool:
-    """Whether a line is surely the start of a later one, which may be ticked and go on with more words."""
+    """Whether `later` is certainly the same line, perhaps ticked or continued with more words."""
     start = line.rstrip(b" .")
     for text in (later, unticked(later)):
         if text == line:
@@ -23,7 +23,7 @@ def extends(line: bytes, later: bytes) -> bool:
 
 
 def closest(line: bytes, candidates: Sequence[bytes]) -> bytes | None:
-    """The candidate that is most like a line, if any is like it."""
+    """Return the candidate most similar to a line, if any is similar enough."""
     from rapidfuzz import fuzz, process
 
     found = process.extractOne(line, candidates, scorer=fuzz.ratio, score_cutoff=_ALIKE)
@@ -31,7 +31,7 @@ def closest(line: bytes, candidates: Sequence[bytes]) -> bytes | None:
 
 
 def usual_words(lines: Iterable[bytes]) -> set[str]:
-    """The words in three or more of a page's lines, which are no sign that two of them are one."""
+    """Return the words in three or more lines, which are no evidence that two lines are the same."""
     counts = Counter(word for line in set(lines) for word in set(_words(line)))
     return {word for word, count in counts.items() if count > 2 and not word.isdigit()}
 
@@ -44,8 +44,8 @@ def may_be_one_line(one: bytes, other: bytes, usual: Collection[str]) -> bool:
     shared = set(first) & set(second)
     if shared in (set(first), set(second)) or any(map(str.isdigit, shared)):
         return True
-    telling = ([word for word in words if not (word in usual or word.isdigit())] for words in (first, second))
-    shorter, longer = sorted(map(" ".join, telling), key=len)
+    unusual = ([word for word in words if not (word in usual or word.isdigit())] for words in (first, second))
+    shorter, longer = sorted(map(" ".join, unusual), key=len)
     common = shared.difference(usual)
     is_much = 3 * len("".join(common)) >= len(shorter) or 3 * len(common) >= len(shorter.split())
     return bool(shorter) and (is_much or shorter in longer or ratio(shorter, longer) >= _ALIKE)

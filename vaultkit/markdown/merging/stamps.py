@@ -1,4 +1,4 @@
-"""Modified-time stamps: the properties that Linter and similar plugins set at every save."""
+"""Merging modified-time properties, which Linter and similar plugins set at every save."""
 
 import datetime
 import re
@@ -18,12 +18,12 @@ _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 
 
 def without_times(data: bytes) -> bytes:
-    """A page with the same word in place of each stamp's time, for comparing it with other versions."""
+    """Replace each modified time by a fixed word, for comparing versions of a page."""
     return _with_times(data, dict.fromkeys(_times(data), b"stamp"))
 
 
 def with_later_times(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bytes, bytes]:
-    """The three versions of a merge. A stamp that both sides changed has the later time in all of them."""
+    """Where both sides changed a modified time, set it to the later one in all three versions."""
     old, one, other = map(_times, (base, ours, theirs))
     later = {
         key: _later(one[key], other[key])
@@ -50,20 +50,20 @@ def _with_times(data: bytes, times: dict[bytes, bytes]) -> bytes:
 
 
 def _later(one: bytes, other: bytes) -> bytes:
-    """The later of two times, or the first if that depends on whether the day or the month comes first."""
+    """Return the later of two times, or the first if that depends on the order of day and month."""
     first, second = _moments(one), _moments(other)
     answers = {one if first[order] >= second[order] else other for order in first.keys() & second.keys()}
     return other if answers == {other} else one
 
 
 def _moments(value: bytes) -> dict[str, float]:
-    """A value as seconds since 1970, for each order of day and month in which it is a time."""
+    """Parse a time into seconds since 1970, once for each order of day and month that is valid."""
     text = value.decode(errors="replace").strip().strip("\"'")
-    spellings = {
+    variants = {
         "day first": _DAY_AND_MONTH.sub(r"\3-\2-\1", text),
         "month first": _DAY_AND_MONTH.sub(r"\3-\1-\2", text),
     }
-    return {order: seconds for order, spelled in spellings.items() if (seconds := _seconds(spelled))}
+    return {order: seconds for order, variant in variants.items() if (seconds := _seconds(variant))}
 
 
 def _seconds(text: str) -> float | None:

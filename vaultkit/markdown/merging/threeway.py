@@ -1,4 +1,4 @@
-"""Merging two versions of a file that grew from one base.
+"""Three-way merge of two versions of a file with a common base.
 
 The lists that vaultkit adds to are merged apart from the text, so that a list's frame (its heading,
 markers or fences) stays for as long as either side leaves something in it.
@@ -35,12 +35,16 @@ _LINE = re.compile(rb"[^\n]*+\n")
 
 
 class _Framed(NamedTuple):
+    """A list's items, with the heading, markers or fences before and after them."""
+
     opening: bytes
     items: bytes
     closing: bytes
 
 
 class _Version(NamedTuple):
+    """One version of a file, as lines in which a placeholder stands for each framed list."""
+
     lines: list[bytes]  # with a frame's name in the place of its list
     lists: dict[bytes, _Framed]
 
@@ -52,7 +56,7 @@ class _Version(NamedTuple):
 
 
 def three_way_merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    """The base with both sides' changes. Where they clash, OverlapError names our lines."""
+    """Apply both sides' changes to the base. On a conflict, raise OverlapError with our line numbers."""
     if base in (ours, theirs) or ours == theirs:
         return _pick(base, ours, theirs)
     sides = base, ours, theirs
@@ -81,7 +85,7 @@ def _whole_lines(data: bytes) -> bytes:
 
 
 def _one_score(texts: list[bytes]) -> list[bytes]:
-    """A stored score is derived, and no cause for a clash: where both sides changed it, ours stands."""
+    """Keep our `completeness` if both sides changed it: it is derived, and no cause for a conflict."""
     found = [_SCORE.match(text) for text in texts]
     base, ours, theirs = (match and match[1] for match in found)
     if base in (ours, theirs) or ours == theirs:
@@ -146,7 +150,7 @@ def _first_line(version: _Version, name: bytes) -> int:
 
 
 def _verify_properties(texts: Sequence[bytes], result: bytes) -> None:
-    """Lines that merge cleanly can still repeat a key, or put an item under the wrong one."""
+    """Raise if lines that merged cleanly repeat a key, or put an item under the wrong one."""
     if any(map(why_not_text, texts)):
         return
     base, ours, theirs, now = map(read_frontmatter, [*texts, result])

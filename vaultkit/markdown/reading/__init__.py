@@ -1,1 +1,1 @@
-"""Finding things in a page's bytes, each with its place."""
+"""Finding links, headings, claims and other elements in a page's bytes, each with its position."""

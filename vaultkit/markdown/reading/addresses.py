@@ -1,4 +1,4 @@
-"""The web addresses that a page links to. Code, comments, images, headings and generated text have none."""
+"""Finding the web URLs that a page links to, outside code, comments, images, headings and regions."""
 
 import re
 from bisect import bisect_right
@@ -21,6 +21,8 @@ _DATE = re.compile(rb"\b\d{4}-\d\d-\d\d(?=[\],])")
 
 
 class Address(NamedTuple):
+    """A URL in a page, with its position and the state of its citation."""
+
     url: str
     line: int
     end: int | None  # where its archived copy belongs; None in a property
@@ -32,6 +34,7 @@ class Address(NamedTuple):
 
 
 def addresses(body: Body) -> Iterator[Address]:
+    """Yield the URLs in a page's body, in order."""
     document = body.document
     cited, lines = citations(document), Lines(document.data)
     headings = [(block.start, block.end) for block in document.blocks if block.level]  # links name them
@@ -61,6 +64,7 @@ def _paragraph_at(document: Document, offset: int) -> str:
 
 
 def written_addresses(document: Document) -> Iterator[tuple[int, int, str]]:
+    """Yield the start, end and URL of each web link and bare URL, except images."""
     images = [link for link in document.markdown_links if link.embed]
     for link in document.markdown_links:
         in_image = any(image.start <= link.start < image.end for image in images)

@@ -1,4 +1,4 @@
-"""Telling a template that nobody filled in from a page that someone wrote."""
+"""Detecting a page that is only a template which nobody filled in."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,12 +21,12 @@ _EMPTY_LINE = lazy_pattern(
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether a template's `{{title}}` or `<% … %>` is all that the text has."""
+    """Whether the text is only a template's `{{title}}` or `<% … %>`."""
     return bool(_PLACEHOLDER.fullmatch(text.strip()))
 
 
 def template_lines(templates: Iterable[bytes]) -> set[str]:
-    """What identifies each line of text that some templates bring along."""
+    """Return a comparison key for each line of text in the templates."""
     readable = (data for data in templates if not why_not_text(data))
     keys = set()
     for line in (line for data in readable for line in _lines(data)):
@@ -53,7 +53,7 @@ def is_unfilled(data: bytes, title: str, prompts: set[str]) -> bool:
 
 
 def _lines(data: bytes) -> Iterator[str]:
-    """The body without its headings and comments."""
+    """Yield the body's lines, without headings and comments."""
     body = read_body(data)
     document = body.document
     headings = [(block.start, block.end) for block in document.blocks if block.level]
@@ -62,5 +62,5 @@ def _lines(data: bytes) -> Iterator[str]:
 
 
 def _undated(key: str) -> str:
-    """A line's key without its numbers, marked so that it matches only a line that had a placeholder."""
+    """Return a line's key without numbers, marked to match only a line that had a placeholder."""
     return "{" + " ".join(re.sub(r"\d+", " ", key).split())

@@ -1,4 +1,4 @@
-"""A page's markdown read once, with the landmarks that parsing and editing both start from."""
+"""Reading a page's structure once, as the starting point for both parsing and editing."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from vaultkit.markdown.reading.timeline import Timeline, find_timelines
 
 
 class Body(NamedTuple):
+    """A page's frontmatter, Markdown structure, generated regions and timelines."""
+
     frontmatter: Frontmatter
     document: Document
     regions: list[tuple[str, Span]]
@@ -23,6 +25,7 @@ class Body(NamedTuple):
 
 
 def why_not_text(data: bytes) -> Location | None:
+    """Return why the bytes can't be read as a page (too large, not UTF-8, binary), or None."""
     if len(data) > MAX_PAGE_BYTES:
         return Location(1, f"larger than {MAX_PAGE_BYTES >> 20} MB")
     try:
@@ -35,6 +38,7 @@ def why_not_text(data: bytes) -> Location | None:
 
 
 def read_body(data: bytes) -> Body:
+    """Read a page's structure. Raise an error if it is not text."""
     if fault := why_not_text(data):
         raise VaultError(f"the page can't be edited, as it is {fault.what}; mend that first")
     frontmatter = read_frontmatter(data)

@@ -1,4 +1,4 @@
-"""The strings in a canvas that hold links, and where each stands in the JSON."""
+"""Reading the cards of a canvas that hold links, with their positions in the JSON."""
 
 import json
 import re
@@ -17,6 +17,8 @@ _ESCAPE = lazy_pattern(rb"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 
 
 class JsonString(NamedTuple):
+    """A JSON string as it is written in the file, with its position."""
+
     written: bytes  # what stands between the quotes
     start: int
     line: int
@@ -25,7 +27,7 @@ class JsonString(NamedTuple):
         return _unescaped(self.written)
 
     def edits(self, splices: Iterable[Splice]) -> list[Splice]:
-        """Splices of the value as splices of the file, so that the escapes around them stay as they are."""
+        """Translate splices of the decoded value into splices of the file, keeping other escapes."""
         offsets, shifts = [0], [self.start]
         for escape in _ESCAPE.finditer(self.written):
             shifts.append(shifts[-1] + len(escape[0]) - len(_unescaped(escape[0])))
@@ -40,14 +42,14 @@ class JsonString(NamedTuple):
         return Splice(self.start, self.start + len(self.written), self._escaped(value.encode()))
 
     def _escaped(self, text: bytes) -> bytes:
-        """New text, escaped the way this string is."""
+        """Escape new text in the same style as this string."""
         only_ascii = self.written.isascii() and b"\\u" in self.written
         written = json.dumps(text.decode(), ensure_ascii=only_ascii)[1:-1].encode()
         return written.replace(b"/", b"\\/") if b"\\/" in self.written else written
 
 
 def json_strings(data: bytes) -> Iterator[tuple[str, JsonString]]:
-    """Each string value in valid JSON, with the last key that stands before it."""
+    """Yield each string value in valid JSON, with the last key before it."""
     key, lines = "", Lines(data)
     for match in _STRING.finditer(data):
         if match[2]:
@@ -57,6 +59,8 @@ def json_strings(data: bytes) -> Iterator[tuple[str, JsonString]]:
 
 
 class TextCard(NamedTuple):
+    """A card that holds Markdown."""
+
     text: JsonString
 
     def links(self) -> list[Link]:
@@ -75,7 +79,7 @@ class FileCard(NamedTuple):
 
 
 def read_canvas(data: bytes) -> list[TextCard | FileCard] | Location:
-    """The cards of a canvas that is known to be UTF-8, or what is wrong with it."""
+    """Return the cards of a UTF-8 canvas, or the location of its error."""
     text = data.decode("utf-8-sig")
     try:
         canvas = json.loads(text) if text.strip() else {}
@@ -118,4 +122,4 @@ def _card(node: dict[str, JsonString]) -> TextCard | FileCard | None:
 
 def _unescaped(written: bytes) -> bytes:
     text: str = json.loads(b'"%s"' % written)
-    return text.encode(errors="replace")  # JSON can spell half a surrogate pair
+    return text.encode(errors="replace")  # JSON can encode half a surrogate pair

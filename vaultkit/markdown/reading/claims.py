@@ -1,4 +1,4 @@
-"""The passages that need a source, and the sources that they have."""
+"""Finding the passages that need a source, and the citations that cover them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ _LABEL = lazy_pattern(rb"\[([^\[\]\n]+)\]")
 
 
 class Claims:
-    """What one page states, and what it cites."""
+    """The factual passages of one page, and their citations."""
 
     def __init__(self, document: Document, generated: Sequence[Span], timeline: Span | None) -> None:
         self._document = document
@@ -49,18 +49,20 @@ class Claims:
         return any(map(self._is_factual, passage.parts))
 
     def key(self, passage: Passage) -> str:
-        """All that a passage says, without its tasks and quotations."""
+        """Return a passage's words without its tasks and quotations, to identify it across edits."""
         return key_of(b"\n".join(self._said[start:end] for start, end in passage.parts))
 
     def facts(self, passage: Passage) -> list[Span]:
-        """The parts of a passage that state something, each up to its last word or link."""
+        """Return the spans of a passage that state facts, each up to its last word or link."""
         parts = filter(self._is_factual, passage.parts)
         return [(start, start + len(self._said[start:end].rstrip(b"\0\n\v\r\t "))) for start, end in parts]
 
     def uncited(self) -> list[Passage]:
+        """Return the factual passages that no citation covers."""
         return self._uncovered(self._cited) if self._cited else self._claims
 
     def evidence(self) -> SourceCoverage:
+        """Count the page's claims, sources, timeline entries and repetitions."""
         data, claims = self._document.data, self._claims
         own = (span for span in self._cited if not within(self._generated, span[0]))
         hearsay = [span for span in self._cited if _HEARSAY.search(data[slice(*span)])]
@@ -90,6 +92,7 @@ class Claims:
         return found[::-1]
 
     def bare_tweets(self) -> list[Passage]:
+        """Return the passages that report a tweet without its URL."""
         said = self._said.lower()
         if not any(clue in said for clue in (b"tweet", b" on twitter", b" on x", "ツイート".encode())):
             return []
@@ -103,7 +106,7 @@ class Claims:
         return found[::-1]
 
     def first_sentence(self) -> str:
-        """From the first paragraph that states something, or else the first such item."""
+        """Return the first sentence of the first factual paragraph, or else of the first such item."""
         for passage in sorted(self.passages, key=lambda passage: passage.what != "paragraph"):
             if part := next(filter(self._is_factual, passage.parts), None):
                 return first_sentence(as_read(self._document, *part, self._cited))
@@ -121,7 +124,7 @@ class Claims:
         return [(one.start, one.end) for one in self._document.blocks if one.kind == "FootnoteDefinition"]
 
     def _labels_of_tweets(self) -> Iterator[bytes]:
-        """The footnotes and link references that hold a status URL."""
+        """Yield the labels of the footnotes and link references that hold a tweet's URL."""
         document = self._document
         for start, end in [*self._footnotes(), *document.definitions().values()]:
             label = _LABEL.search(document.visible, start, end)

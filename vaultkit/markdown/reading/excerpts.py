@@ -1,4 +1,4 @@
-"""The part of a page that an anchor names."""
+"""Locating the section or block that a link's anchor points to."""
 
 import re
 
@@ -9,7 +9,7 @@ from vaultkit.markdown.resolve import Anchors
 
 
 def excerpt(data: bytes, anchor: str) -> Span | None:
-    """A heading with all below it up to the next of its level, or the block that has an id."""
+    """Return the span of a heading's section, or of the block with an id. None if there is none."""
     anchors, document = Anchors(parse(data)), read_body(data).document
     if anchor.startswith("^"):
         mark = re.search(rb"(?im)(?:^|\s)(%b)[ \t\r]*$" % re.escape(anchor.encode()), document.visible)

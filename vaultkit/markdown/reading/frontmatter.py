@@ -1,4 +1,4 @@
-"""Reading the block of properties at the top of a page."""
+"""Parsing frontmatter: the YAML properties at the top of a page."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _DROPPED_MARK = lazy_pattern("[#!&]")  # opens a comment, a tag or an anchor
 
 
 class Scalar(NamedTuple):
-    """A string that might be a link, and the bytes that spell it, quotes included."""
+    """A YAML string that might be a link, with its byte span, quotes included."""
 
     value: str
     line: int
@@ -33,6 +33,8 @@ class Scalar(NamedTuple):
 
 
 class Frontmatter(NamedTuple):
+    """A page's properties with their line numbers, or the error that made them unreadable."""
+
     body_start: int
     properties: dict[str, Value]
     lines: dict[str, int]
@@ -49,19 +51,19 @@ class FrontmatterSpan(NamedTuple):
 
 
 def find_block(data: bytes) -> FrontmatterSpan | None:
-    """A `---` that is never closed is a rule, as in Obsidian."""
+    """Locate the frontmatter. A `---` that is never closed is a horizontal rule, as in Obsidian."""
     opening = _OPENING.match(data)
     closing = opening and _CLOSING.search(data, opening.end() - 1)
     return FrontmatterSpan(opening.end(), closing.start() + 1, closing.end()) if opening and closing else None
 
 
 def has_misplaced_block(data: bytes) -> bool:
-    """Whether the page has what is meant as properties, where Obsidian does not read any."""
+    """Whether the page has what is meant as frontmatter, in a place where Obsidian ignores it."""
     return find_block(data) is None and bool(_MISPLACED.match(data))
 
 
 def read_frontmatter(data: bytes) -> Frontmatter:
-    """The properties of a page in valid UTF-8. If they can't be read, `error` says why."""
+    """Parse the properties of a UTF-8 page. If they can't be read, `error` says why."""
     block = find_block(data)
     if block is None:
         return Frontmatter(len(BOM_UTF8) if data.startswith(BOM_UTF8) else 0, {}, {})
@@ -82,7 +84,7 @@ def read_frontmatter(data: bytes) -> Frontmatter:
 
 
 def read_value(text: str) -> Value:
-    """One value as a person types it. Quotes, brackets and several lines are YAML, if that drops nothing."""
+    """Parse a value that a person typed. Quotes, brackets and several lines are YAML, if nothing is lost."""
     typed = text.strip()
     if len(text) > MAX_BYTES:
         raise VaultError("the value takes more than 256 KB; put long text in the page's body")
@@ -104,7 +106,7 @@ def _marks(text: str, node: Node) -> int:
 
 
 def _as_meant(text: str, node: Node) -> Value:
-    """In a list, a bare `[[Page]]` is a link, and `a: b` without braces is text."""
+    """Return a node's value, but keep a bare `[[Page]]`, and `a: b` without braces, as text."""
     typed = text[node.start : node.end]
     if node.style == "flow" and (_BARE_LINK.fullmatch(typed) or typed[0] not in "[{"):
         return typed

@@ -1,4 +1,4 @@
-"""The links that stay inside the vault, and where each one's destination is written."""
+"""Finding a page's links into the vault, with the byte span of each destination."""
 
 import re
 from bisect import bisect_left
@@ -26,7 +26,7 @@ _DEFINITION_LABEL = lazy_pattern(rb"\s*\[(?:[^\]\\]|\\.)*+\]:", re.DOTALL)
 
 
 class LinkSpan(NamedTuple):
-    """A link, and the bytes that spell its target and anchor."""
+    """A link, with the byte span of its target and anchor."""
 
     link: Link
     start: int
@@ -37,7 +37,7 @@ class LinkSpan(NamedTuple):
 def sites_in_body(
     document: Document, comments: Document | None, regions: Sequence[tuple[str, Span]]
 ) -> list[LinkSpan]:
-    """In source order. A reference-style link stands where it is used, and is spelled in its definition."""
+    """Return the body's links in order. A reference-style link has the span of its definition."""
     found = list(_sites(document, "body"))
     if comments:
         found += _sites(comments, "comment")
@@ -51,14 +51,14 @@ def sites_in_body(
 
 
 def sites_in_card(text: bytes, line: int) -> list[LinkSpan]:
-    """The links in a canvas's text card, which is all on one line of its file."""
+    """Return the links in a canvas's text card, which is all on one line of its file."""
     document = read_markdown(text)
     sites = sites_in_body(document, read_comments(document), ())
     return [site._replace(link=site.link._replace(line=line)) for site in sites]
 
 
 def site_in_property(value: bytes, line: int) -> LinkSpan | None:
-    """A property's value counts only when the whole of it is one link."""
+    """Return the link in a property's value, which counts only if it is the whole value."""
     text = value.strip()
     if not text.startswith((b"[", b"![")):
         return None
@@ -77,7 +77,7 @@ def _sites(document: Document, place: Place) -> Iterator[tuple[int, LinkSpan]]:
 
 
 def markdown_sites(document: Document, place: Place = "body") -> Iterator[tuple[LinkSpan, MarkdownLink]]:
-    """The links into the vault that are written as markdown's, each with all of its spelling."""
+    """Yield the Markdown-style links into the vault, each with its parsed syntax."""
     data, lines = document.data, Lines(document.data)
     links = [link for link in document.markdown_links if not EXTERNAL.match(link.destination)]
     found = document.definitions() if any(link.reference for link in links) else {}
@@ -88,7 +88,7 @@ def markdown_sites(document: Document, place: Place = "body") -> Iterator[tuple[
 
 
 def reference_key(reference: str) -> str:
-    """The label in `[text][label]` as markdown compares it."""
+    """Normalize the label in `[text][label]` as Markdown does to compare it."""
     return " ".join(reference.split()).casefold()
 
 

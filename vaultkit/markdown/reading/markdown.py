@@ -1,4 +1,4 @@
-"""Markdown as Obsidian reads it, with a byte offset for everything.
+"""Parsing Markdown as Obsidian does, with a byte offset for everything.
 
 pyromark reads CommonMark. What Obsidian reads differently (comments, math blocks, wikilinks, prices) is
 masked first, byte for byte, so that offsets hold. The result includes *shadows* of the page: bytes of
@@ -47,6 +47,8 @@ _PRICE = lazy_pattern(rb"\$(?<!\$\$)(?=\d(?![^$\n]*+(?<!\s)\$(?!\d)))")
 
 
 class Block(NamedTuple):
+    """A block-level element and its byte span."""
+
     kind: str  # pyromark's name for it
     start: int
     end: int
@@ -55,7 +57,7 @@ class Block(NamedTuple):
 
 
 class MarkdownLink(NamedTuple):
-    """`[label](destination)` or `[label][reference]`, wherever it leads."""
+    """A `[label](destination)` or `[label][reference]` link, internal or external."""
 
     start: int
     end: int
@@ -66,7 +68,7 @@ class MarkdownLink(NamedTuple):
 
 
 class Document(NamedTuple):
-    """Every list is in source order."""
+    """A parsed page: its blocks, links and shadows (see the module). Every list is in source order."""
 
     data: bytes
     visible: bytes  # the page without properties, comments and math blocks
@@ -83,17 +85,17 @@ class Document(NamedTuple):
         return [block for block in self.blocks if not block.depth]
 
     def end_of(self, block: Block) -> int:
-        """The end of a block's last line, without the blank lines that a list takes along."""
+        """Return the end of a block's last line, without the blank lines that follow a list."""
         return end_of_line(self.visible, block.start + len(self.visible[block.start : block.end].rstrip()))
 
     def definitions(self) -> dict[str, Span]:
-        """Where each `[reference]: destination` stands."""
+        """Return the span of each `[reference]: destination`."""
         found = _PARSER.reference_definitions(self.visible.decode())
         return {label: (where["span"]["start"], where["span"]["end"]) for label, where in found.items()}
 
 
 class Lines:
-    """Line numbers for offsets. Each answer costs its distance from the last, so ask in order."""
+    """Converts offsets to line numbers. Each call costs its distance from the last, so call in order."""
 
     def __init__(self, data: bytes) -> None:
         self._data, self._offset, self._line = data, 0, 1
@@ -108,23 +110,24 @@ class Lines:
 
 
 def within(spans: Sequence[Span], offset: int) -> bool:
-    """Whether an offset is in one of some sorted spans that do not overlap."""
+    """Whether an offset is in one of the spans, which must be sorted and not overlap."""
     after = bisect_right(spans, (offset + 1,))
     return after > 0 and offset < spans[after - 1][1]
 
 
 def start_of_line(data: bytes, offset: int) -> int:
+    """Return the offset of the line's start, after any BOM."""
     start = data.rfind(b"\n", 0, offset) + 1
     return len(BOM_UTF8) if not start and data.startswith(BOM_UTF8, 0, offset) else start
 
 
 def end_of_line(data: bytes, offset: int) -> int:
-    """The offset after the next line end."""
+    """Return the offset after the next line end."""
     return data.find(b"\n", offset) + 1 or len(data)
 
 
 def read_markdown(data: bytes, body_start: int = 0) -> Document:
-    """Read a page that is known to be UTF-8."""
+    """Parse a page that is known to be UTF-8."""
     if not body_start and data.startswith(BOM_UTF8):
         body_start = len(BOM_UTF8)
     body = b"\n" * body_start + data[body_start:]
@@ -138,7 +141,7 @@ def read_markdown(data: bytes, body_start: int = 0) -> Document:
 
 
 def _first_doubtful(document: Document, hidden: list[Span]) -> int | None:
-    """Which span starts in code, or after a stray mark whose other half it may have hidden."""
+    """Return the index of the first span that starts in code, or after an unpaired code or math mark."""
     at = 0
     for index, (start, end) in enumerate(hidden):
         run = max(at, document.plain.rfind(b"\n", at, start))
@@ -149,7 +152,7 @@ def _first_doubtful(document: Document, hidden: list[Span]) -> int | None:
 
 
 def read_comments(document: Document) -> Document | None:
-    """The inside of the comments that may hold links or tags, each read as one line of text.
+    """Parse the inside of the `%%` comments that may hold links or tags, each as one line of text.
 
     People comment out any stretch of a page, so its indents and half fences mean nothing.
     """
@@ -165,7 +168,7 @@ def read_comments(document: Document) -> Document | None:
 
 
 def _hidden_spans(body: bytes, verbatim: Sequence[Span]) -> Iterator[Span]:
-    """Comments and math blocks, which run to their closing mark whatever lies between."""
+    """Yield comments and math blocks, which run to their closing mark whatever lies between."""
     at, openers = 0, _OPENER if b"$$" in body else _COMMENT_OPENER  # a literal is found far faster
     while opener := openers.search(body, at):
         start, at = opener.span()
@@ -186,7 +189,7 @@ def _opens_line(body: bytes, offset: int) -> bool:
 
 
 def _without(body: bytes, hidden: list[Span]) -> bytes:
-    """What stands alone on its lines becomes a blank line. Anything else leaves its line whole."""
+    """Mask the hidden spans. One that is alone on its lines becomes a blank line."""
     visible = bytearray(body)
     for start, end in hidden:
         stands_alone = _LINE_REST.match(body, end) and _opens_line(body, start)
@@ -195,7 +198,7 @@ def _without(body: bytes, hidden: list[Span]) -> bytes:
 
 
 def filled(data: bytes, spans: Sequence[Span], filler: bytes = MARKUP) -> bytes:
-    """A copy with some spans overwritten. Each byte is written once, however deeply they nest."""
+    """Return a copy with the spans overwritten. Each byte is written once, however deeply they nest."""
     if not spans:
         return data
     copy, reached = bytearray(data), 0

@@ -1,4 +1,4 @@
-"""Marks that tools leave in a page: the bounds of generated text, waivers, and git's conflict markers."""
+"""Finding markers in a page: generated regions, `vault:ignore` waivers and git's conflict markers."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from vaultkit.markdown.model import Location
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.markdown import Document, Lines, Span, within
 
-# A closing marker often ends its page, so whatever is appended to the page lands on its line.
+# A closing marker often ends its page, so whatever is appended to the page ends up on its line.
 _REGION_MARKER = lazy_pattern(
     rb"^ {0,3}(<!-- (/)?vault:([\w-]+) -->)(?(2).*|[ \t]*\r?)(?:\n|\Z)", re.MULTILINE
 )
@@ -20,7 +20,7 @@ _CONFLICT_MARKER = lazy_pattern(rb"^(?:\xef\xbb\xbf)?(?:(?P<opens><{7,})|={7,}|>
 
 
 def conflicts(document: Document) -> Iterator[int]:
-    """The line at which each of git's unresolved conflicts opens. One that is shown as code is none."""
+    """Yield the first line of each unresolved git conflict, except in code blocks."""
     data = document.data
     if b"<<<<<<<" not in data:
         return
@@ -32,7 +32,7 @@ def conflicts(document: Document) -> Iterator[int]:
 
 
 def generated_regions(document: Document) -> list[tuple[str, Span]]:
-    """Each region in order, with its markers' lines. A marker without its partner bounds nothing."""
+    """Return each region's name and span, markers included. An unpaired marker is ignored."""
     if b"<!-- /vault:" not in document.visible:
         return []
     regions: list[tuple[str, Span]] = []
@@ -50,7 +50,7 @@ def generated_regions(document: Document) -> list[tuple[str, Span]]:
 
 
 def waivers(document: Document) -> Iterator[Location]:
-    """The line that each waiver names: its own, or the one below if it stands alone."""
+    """Yield each waived rule with its line: the waiver's own, or the next if it stands alone."""
     if b"vault:ignore" not in document.visible:
         return
     lines = Lines(document.data)

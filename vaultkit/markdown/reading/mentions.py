@@ -1,4 +1,4 @@
-"""Where in a page a mention may be turned into a link, and which words are links already."""
+"""Finding the text in a page where a link may be added, and the words that are links already."""
 
 import re
 from bisect import bisect_left
@@ -35,12 +35,12 @@ _QUOTATION = re.compile(
 
 
 def prose(data: bytes) -> list[tuple[int, int, bool]]:
-    """The spans of a page's own running text, in which a link may be made: no quotation, nor the timeline."""
+    """Return the spans of running text in which a link may be added: not quotations or the timeline."""
     return [] if why_not_text(data) else prose_of(body := read_body(data), _quoted(body))
 
 
 def prose_of(body: Body, without: Sequence[Span] = ()) -> list[tuple[int, int, bool]]:
-    """The spans of plain running text, each within a line, and whether it is in a table."""
+    """Return the spans of plain running text, each within one line, and whether it is in a table."""
     document = body.document
     shadow = filled(document.plain, [*body.generated, *_off_limits(document), *without])
     tables = [(block.start, block.end) for block in document.blocks if block.kind == "Table"]
@@ -49,7 +49,7 @@ def prose_of(body: Body, without: Sequence[Span] = ()) -> list[tuple[int, int, b
 
 
 def labelled_links(body: Body) -> Iterator[tuple[str, str, Span]]:
-    """The target of each link that an author wrote in the text, the words that it shows, and its place."""
+    """Yield the target, display text and span of each link that an author wrote in the body."""
     document, data = body.document, body.document.data
     labels = {link.label_end: link for link in document.markdown_links}
     ends = sorted(labels)

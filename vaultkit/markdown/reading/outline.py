@@ -1,4 +1,4 @@
-"""What a page offers to others: its headings, block ids and tags, and the words that introduce it."""
+"""Extracting a page's headings, block ids, tags, open tasks and first sentence."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ ABBREVIATION = lazy_pattern(r"(?:^|[ .(])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|No|vs|ca
 
 
 def heading_span(document: Document, heading: Block) -> Span:
-    """Where a heading's text stands, without the marks around it."""
+    """Return the span of a heading's text, without the marks around it."""
     written = document.data[heading.start : heading.end].rstrip()
     if marks := _ATX.match(written):
         start, text = marks.end(), written[marks.end() :]
@@ -37,6 +37,7 @@ def heading_span(document: Document, heading: Block) -> Span:
 
 
 def heading_text(document: Document, heading: Block) -> str:
+    """Return a heading's text as written, on one line."""
     start, end = heading_span(document, heading)
     return " ".join(line.strip() for line in document.data[start:end].decode().split("\n"))
 
@@ -49,7 +50,7 @@ def headings(document: Document) -> Iterator[Heading]:
 
 
 def opening_heading(document: Document) -> Block | None:
-    """A level-1 heading with nothing but comments above it."""
+    """Return the level-1 heading that has nothing but comments above it, if any."""
     for block in document.blocks:
         if not document.data.startswith(b"<!--", block.start):
             return block if block.level == 1 else None
@@ -61,7 +62,7 @@ def block_ids(document: Document) -> Iterator[str]:
 
 
 def open_tasks(document: Document, generated: Sequence[Span]) -> int:
-    """An empty box with no words beside it, as templates leave them, is no task."""
+    """Count the unticked tasks. An empty box with no words, as templates leave, is not one."""
     if b"[ ]" not in document.visible:
         return 0
     items = (block.start for block in document.blocks if block.kind == "Item")
@@ -82,7 +83,7 @@ def tags_in_property(value: Value) -> Iterator[str]:
 
 
 def words(shadow: bytes) -> str:
-    """Part of a shadow as words on one line."""
+    """Convert part of a masked page (a `Document` shadow) to plain text on one line."""
     text = _ESCAPE_OR_MARKUP.sub(lambda match: match[1] or "", shadow.decode(errors="ignore"))
     if "&" in text:
         from html import unescape  # its table of names is slow to load, and most commits need none
@@ -92,7 +93,7 @@ def words(shadow: bytes) -> str:
 
 
 def as_read(document: Document, start: int, end: int, omit: list[Span]) -> str:
-    """The words that a reader sees there: links give their labels, and embeds nothing."""
+    """Return the text that a reader sees in a range: links give their labels, and embeds nothing."""
     images = [(link.start, link.end) for link in document.markdown_links if link.embed]
     ids = [match.span() for match in BLOCK_ID.finditer(document.plain, start, end)]
     shown = bytearray(filled(document.shown, [*omit, *images, *ids])[start:end])
@@ -112,6 +113,7 @@ def _label(wikilink: bytes) -> bytes:
 
 
 def first_sentence(text: str) -> str:
+    """Return the text's first sentence, cut at SENTENCE_LIMIT characters."""
     text = re.sub(r" (?=[.,;!?](?: |$))", "", text[: SENTENCE_LIMIT * 2])  # the gap where a citation stood
     for stop in _SENTENCE_END.finditer(text, 0, SENTENCE_LIMIT + 2):
         if stop.end() <= SENTENCE_LIMIT and not ABBREVIATION.search(text, 0, stop.start()):

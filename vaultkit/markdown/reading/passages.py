@@ -1,4 +1,4 @@
-"""A page as passages of prose: which of them state facts, and which a citation covers."""
+"""Splitting a page into passages, and finding its citations and factual statements."""
 
 import re
 from bisect import bisect_left
@@ -47,6 +47,7 @@ class Passage(NamedTuple):
 
 
 def passages(document: Document, generated: Sequence[Span], timeline: Span | None) -> Iterator[Passage]:
+    """Yield the page's paragraphs, lists and timeline entries, outside generated regions."""
     section = 0
     timeline_start, timeline_end = timeline or (-1, -1)
     for block, inner in _families(document.blocks):
@@ -66,7 +67,7 @@ def passages(document: Document, generated: Sequence[Span], timeline: Span | Non
 
 
 def _families(blocks: list[Block]) -> Iterator[tuple[Block, list[Block]]]:
-    """Each outermost block, with the blocks inside it."""
+    """Yield each outermost block, with the blocks inside it."""
     depth = blocks[0].depth if blocks else 0
     heads = [index for index, block in enumerate(blocks) if block.depth == depth]
     for head, following in zip(heads, [*heads[1:], len(blocks)], strict=False):
@@ -74,7 +75,7 @@ def _families(blocks: list[Block]) -> Iterator[tuple[Block, list[Block]]]:
 
 
 def _item_texts(document: Document, blocks: list[Block], end: int) -> list[Span]:
-    """A list cut at each item, however deep, without its tasks, quotations and tables."""
+    """Return the span of each list item at any depth, without tasks, quotations and tables."""
     parts, start, at = [], None, 0
     for block in blocks:
         if block.start < at or not (block.kind == "Item" or block.kind in _NOT_PROSE):
@@ -89,7 +90,7 @@ def _item_texts(document: Document, blocks: list[Block], end: int) -> list[Span]
 
 
 def citations(document: Document) -> list[Span]:
-    """Every `[Source: …]` and footnote mark."""
+    """Return the span of every `[Source: …]` and footnote mark."""
     found = [match.span() for pattern in _CITATIONS for match in pattern.finditer(document.plain)]
     for link in document.markdown_links:
         if _CITATION_AS_LINK.match(document.data, link.start):
@@ -98,12 +99,12 @@ def citations(document: Document) -> list[Span]:
 
 
 def between(spans: list[Span], start: int, end: int) -> list[Span]:
-    """The spans, from a sorted list, that begin in a range."""
+    """Return the spans, from a sorted list, that begin in a range."""
     return spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
 
 
 def statements(document: Document, cited: list[Span]) -> bytes:
-    """A shadow of only what the page itself says: no citations, tags or ids, and a URL is a link."""
+    """Return the page's running text with citations, tags and ids masked, and URLs masked as links."""
     shadow = _URL.sub(lambda url: LINK * len(url[0]), document.plain)
     marks = [match.span() for pattern in (TAG, BLOCK_ID) for match in pattern.finditer(document.plain)]
     return filled(shadow, cited + marks)
@@ -115,6 +116,7 @@ def _words_in(text: str, length: int) -> list[str]:
 
 
 def word_count(text: str) -> int:
+    """Count words. In scripts without spaces, two letters count as one."""
     return len(_words_in(text, len(text)))
 
 
@@ -136,10 +138,10 @@ def states_facts(statement: bytes) -> bool:
 
 
 def key_of(statement: bytes) -> str:
-    """What identifies a passage when its lines shift and the pages that it links to are renamed."""
+    """Return a passage's identity, which survives moved lines and renamed link targets."""
     return _LINK_RUN.sub(LINK, statement.translate(None, MARKUP + b"\r")).decode(errors="ignore").strip()
 
 
 def sentences(key: str) -> list[str]:
-    """A passage's key, cut at each sentence's end, semicolon and line break."""
+    """Split a passage's key at each sentence's end, semicolon and line break."""
     return [one for one in map(str.strip, _SENTENCE_BREAK.split(key)) if one]

@@ -29,6 +29,8 @@ Phrase = str  # folded words, with one space between
 
 
 class Mention(NamedTuple):
+    """One occurrence of a known phrase in a page."""
+
     phrase: Phrase
     words: str  # as the page has them
     start: int
@@ -39,27 +41,30 @@ class Mention(NamedTuple):
 
 
 def phrase_of(name: str) -> Phrase:
+    """Normalize a name to case-folded tokens with one space between them."""
     return " ".join(map(fold, re.findall(_TOKEN, unicodedata.normalize("NFC", " ".join(name.split())))))
 
 
 def terms_of(text: str) -> list[str]:
-    """What texts are compared by: the starts of words, and pairs of characters where there are no spaces."""
+    """Return terms for comparing texts: word prefixes, and character pairs in scripts without spaces."""
     return [first + second + word[:STEM_LETTERS] for first, second, word in re.findall(_TERM, fold(text))]
 
 
 def is_distinct(name: str) -> bool:
-    """Whether a name says enough to be looked for: not `a`, `2024` or `→`."""
+    """Whether a name is distinctive enough to search for: not `a`, `2024` or `→`."""
     is_wide = not name.isascii() and display_width(name) > len(name)
     return any(map(str.isalpha, name)) and (is_wide or display_width(name) >= 3)
 
 
 class Phrasebook:
+    """Finds the longest matches of a set of phrases in text."""
+
     def __init__(self, phrases: Iterable[Phrase]) -> None:
         self._phrases = [*sorted(phrases), chr(0x10FFFF) * 2]  # the last spares a bounds check
         self._first_words = {phrase.partition(" ")[0] for phrase in self._phrases}
 
     def mentions(self, data: bytes) -> Iterator[Mention]:
-        """The longest phrase at each place in a page's prose where a link may stand."""
+        """Yield the longest phrase at each place in a page's prose where a link may be added."""
         for start, end, in_table in prose(data):
             text, at, offset = data[start:end].decode(), 0, start
             for phrase, first, last in self.in_line(text):
@@ -68,7 +73,7 @@ class Phrasebook:
                 yield Mention(phrase, words, offset, offset + len(words.encode()), in_table, text, first)
 
     def in_line(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
-        """The longest phrase at each place in a line of plain text, with its span."""
+        """Yield the longest phrase at each place in a line of plain text, with its span."""
         written = re.findall(_TOKEN, text)
         words = list(map(str.lower if text.isascii() else fold, written))
         bounds: list[int] = []
@@ -85,7 +90,7 @@ class Phrasebook:
                     break
 
     def _starting(self, words: list[str], first: int) -> list[tuple[Phrase, int]]:
-        """The phrases that start at a word, shortest first, each with the place of its last word."""
+        """Return the phrases that start at a word, shortest first, each with its last word's index."""
         found, phrase = [], ""
         for index in range(first, len(words)):
             phrase += words[index]

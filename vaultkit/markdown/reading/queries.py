@@ -1,4 +1,4 @@
-"""The queries in a page: code that Obsidian or a plugin runs, and that may name files and folders."""
+"""Finding the queries in a page: code that Obsidian or a plugin runs, and that may name files."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -18,6 +18,8 @@ _WORD = lazy_pattern(r"\w+|[^\w\s\0-\x7f]")
 
 
 class EmbeddedQuery(NamedTuple):
+    """A query's language, text and offset in its page."""
+
     language: str
     text: bytes  # as long as in the page, with spaces for the marks of a callout that holds it
     start: int
@@ -29,7 +31,7 @@ def is_query_file(path: str) -> bool:
 
 
 def queries_in(document: Document) -> Iterator[EmbeddedQuery]:
-    """Code blocks in a query language, Dataview's inline queries, and Templater's commands."""
+    """Yield code blocks in a query language, Dataview's inline queries, and Templater's commands."""
     data = document.data
     for start, end in document.verbatim:
         if fence := _FENCE.match(data, start, end):
@@ -46,15 +48,16 @@ def queries_in(document: Document) -> Iterator[EmbeddedQuery]:
 
 
 def words_of(text: str) -> list[str]:
-    """The words and symbols of a name or a query, folded."""
+    """Split a name or a query into case-folded words and symbols."""
     return _WORD.findall(fold(text))
 
 
 def query_words(document: Document) -> tuple[str, ...]:
-    """The words in a page's queries, by which a move finds the queries that may name a file."""
+    """Return the words in a page's queries, by which a move finds the queries that may name a file."""
     return tuple(sorted({word for query in queries_in(document) for word in words_of(query.text.decode())}))
 
 
 def query_words_in_cards(cards: Iterable[TextCard | FileCard]) -> tuple[str, ...]:
+    """Return the words in the queries of a canvas's text cards."""
     texts = (card.text.value() for card in cards if isinstance(card, TextCard))
     return tuple(sorted({word for text in texts for word in query_words(read_markdown(text))}))

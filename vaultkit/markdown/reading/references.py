@@ -1,4 +1,4 @@
-"""The places in a query that may name a file or a folder, and what each of them means."""
+"""Finding the strings in queries that may name a file or folder, and how each is used."""
 
 import re
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ _LINE_WITH_LINK = lazy_pattern(rb"(?m)^.*(?:\[\[|\]\().*")
 
 
 class QueryReference(NamedTuple):
-    """A string in a query. With the test UNKNOWN, it is any text whose meaning can't be told."""
+    """A string in a query. If `test` is UNKNOWN, it is any text whose meaning is not known."""
 
     text: str
     start: int
@@ -62,7 +62,7 @@ class QueryReference(NamedTuple):
     yaml_quote: str = ""  # that of the YAML value around it
 
     def encoded(self, text: str) -> bytes:
-        """Another text, as it is written in this place."""
+        """Escape a replacement text for this place."""
         return (text.replace("'", "''") if self.yaml_quote == "'" else text).encode()
 
 
@@ -71,7 +71,7 @@ def is_base(path: str) -> bool:
 
 
 def references_in(path: str, data: bytes) -> list[QueryReference]:
-    """Those of a page, a canvas, a base or a script, in order."""
+    """Return the references in the queries of a page, canvas, base or script, in order."""
     if why_not_text(data):
         return list(_unknown(_LINE, data))
     if is_canvas(path):
@@ -138,7 +138,7 @@ def _in_base(data: bytes) -> Iterator[QueryReference]:
 
 
 def _texts(key: str, node: Node) -> Iterator[tuple[str, Node]]:
-    """Each text in a YAML value, with the nearest key above it."""
+    """Yield each string in a YAML value, with the nearest key above it."""
     if isinstance(node.value, str):
         yield key, node
     elif isinstance(node.value, list):

@@ -1,4 +1,4 @@
-"""Text that says again, word for word or nearly, what the page has already said."""
+"""Counting the blocks of a page that repeat earlier ones, exactly or nearly."""
 
 import string
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _WORDS = bytes.maketrans(
 
 
 def count_repeats(text: bytes, blocks: Sequence[Span]) -> tuple[int, int]:
-    """How many blocks are long enough to judge, and how many of those repeat. A phrase is two words."""
+    """Return how many blocks are long enough to compare, and how many repeat earlier word pairs."""
     long = [text[start:end] for start, end in blocks if end - start >= MIN_BYTES]
     if len(long) < 2:
         return len(long), 0

@@ -1,4 +1,4 @@
-"""How secret a page says it is, by any reasonable reading of its bytes.
+"""Reading a page's `sensitivity`, even where it is written in the wrong place or form.
 
 Obsidian reads properties only from a well-formed block on the first line. Someone who wrote
 `sensitivity: confidential` a little differently still meant it.
@@ -33,7 +33,7 @@ _SECRET_WORDS = {"confidential": CONFIDENTIAL} | dict.fromkeys(
 
 
 def read_secrecy(data: bytes, properties: Mapping[str, Value]) -> int:
-    """The highest place in SENSITIVITIES that the properties, or a line that is meant as one, give."""
+    """Return the highest index in SENSITIVITIES that a property, or a line meant as one, gives."""
     levels = [level for key, value in properties.items() if _is_key(key) for level in _levels(value)]
     if _KEY.encode() in data.lower():
         block = find_block(data)
@@ -43,7 +43,7 @@ def read_secrecy(data: bytes, properties: Mapping[str, Value]) -> int:
 
 
 def unreadable_secrecy(data: bytes) -> int:
-    """The most that a file which can't be read could say once it is mended."""
+    """Return the highest sensitivity that an unreadable file could have once it is repaired."""
     text = _INVISIBLE.sub("", data.replace(b"\0", b"").decode(errors="ignore"))  # UTF-16 too
     return RESTRICTED if _KEY in _SHARED_LINE.sub("", text.lower()) else INTERNAL
 
@@ -53,14 +53,14 @@ def _is_key(key: str) -> bool:
 
 
 def _levels(value: Value) -> Iterator[int]:
-    """What can't be understood is taken as the highest."""
+    """Yield the level of each item. An unknown word counts as the highest."""
     for item in value if isinstance(value, list) else [value]:
         if item is not None and (word := str(item).strip().lower()):
             yield SENSITIVITIES.index(word) if word in SENSITIVITIES else RESTRICTED
 
 
 def _stray_levels(lines: list[str], parsed_lines: int) -> Iterator[int]:
-    """The levels in lines that say nothing else. Prose and code only speak of the property."""
+    """Yield the levels set by lines outside valid frontmatter, ignoring mentions in prose and code."""
     in_head, in_block, in_code = True, False, ""  # the head ends at the first line that is no property
     for number, line in enumerate(lines):
         if not line.strip() or _CONFLICT_MARKER.match(line):
@@ -89,7 +89,7 @@ def _stray_levels(lines: list[str], parsed_lines: int) -> Iterator[int]:
 
 
 def _words(value: str, following: list[str]) -> list[str]:
-    """A value's items, which may stand on the lines below its name."""
+    """Return a value's items, which may be on the lines below its key."""
     value = _COMMENT.sub("", value)
     if not value.strip(" \t|>-"):
         value = ""
@@ -101,7 +101,7 @@ def _words(value: str, following: list[str]) -> list[str]:
 
 
 def _secret_levels(words: list[str]) -> list[int]:
-    """Outside a block of properties, `Sensitivity: 95%` is no level, and nor is a sentence."""
+    """Return the private levels among words, if all are levels: `Sensitivity: 95%` is not one."""
     if not all(word in _SECRET_WORDS or word in SENSITIVITIES for word in words):
         return []
     return [_SECRET_WORDS[word] for word in words if word in _SECRET_WORDS]

@@ -1,4 +1,4 @@
-"""The dated evidence below a page's compiled truth, and what can be wrong with it."""
+"""Finding and validating a page's timeline: the dated entries below its main text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,8 @@ _DATED = lazy_pattern(rb"\s*[-*+][ \t]+\*\*[^*\n]{0,20}\d{4}|\s*[-*+][ \t]+\d{4}
 
 
 class Timeline(NamedTuple):
+    """The span and list items of a timeline, and whether it has its separator."""
+
     start: int
     end: int  # of its entries, with any citation below them
     separated: bool
@@ -28,7 +30,7 @@ class Timeline(NamedTuple):
 
 
 def find_timelines(document: Document, generated: Sequence[Span]) -> list[Timeline]:
-    """A page should have one at most. Dated entries under `## Timeline` are one even with no separator."""
+    """Return the timelines; one is valid. Dated entries under `## Timeline` count without a separator."""
     if b"imeline" not in document.visible and b"IMELINE" not in document.visible:
         return []
     blocks = [block for block in document.blocks if block.depth < 2 and not within(generated, block.start)]
@@ -53,7 +55,7 @@ def find_timelines(document: Document, generated: Sequence[Span]) -> list[Timeli
 
 
 def _sign(document: Document, block: Block) -> str:
-    """`-` a rule, `m` the marker, `T` the heading, `#` another section, `.` an aside, `p` any content."""
+    """Classify a block: `-` rule, `m` marker, `T` timeline heading, `#` section, `.` aside, `p` content."""
     if block.level == 2 and heading_text(document, block).lower() == "timeline":
         return "T"
     if block.level in (1, 2):
@@ -66,12 +68,13 @@ def _sign(document: Document, block: Block) -> str:
 
 
 def written_date(document: Document, item: Block) -> str:
-    """An entry's date as it is spelled; nothing if the item is not `- **DATE** | text`."""
+    """Return an entry's date as written, or "" if the item is not `- **DATE** | text`."""
     entry = _ENTRY.match(document.data, item.start, item.end)
     return entry[1].decode().strip() if entry else ""
 
 
 def timeline_faults(document: Document, timelines: list[Timeline], claims: Claims) -> list[Location]:
+    """Return the format errors in a page's timelines, in order."""
     lines = Lines(document.data)
     faults = sorted(_faults(document, timelines, claims)) if timelines else []
     return [Location(lines.at(offset), message, key) for offset, message, key in faults]

@@ -1,4 +1,4 @@
-"""YAML as Obsidian reads it, with the place of every value.
+"""Parsing YAML as Obsidian does, into a tree with the position of every value.
 
 The tree is built from the parser's events. PyYAML's own composer recurses without a limit, and
 forgets where an alias stood.
@@ -28,7 +28,7 @@ NUMBER = lazy_pattern(r"0o[0-7]+|0x[0-9a-fA-F]+|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9
 _ANCHOR_AND_TAG = lazy_pattern(r"(?:[&!]\S*+(?:\s++(?:#.*+)?)*+){1,2}")
 
 # The parser takes these characters for line ends or a BOM, and refuses the pair of escapes with
-# which JSON spells an emoji. While it runs, noncharacters stand in for them and their backslashes.
+# which JSON encodes an emoji. While it runs, noncharacters stand in for them and their backslashes.
 _MISREAD, _STAND_INS = "\x85\u2028\u2029\ufeff\\", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 _HIDE, _SHOW = str.maketrans(_MISREAD, _STAND_INS), str.maketrans(_STAND_INS, _MISREAD)
 _TO_HIDE = lazy_pattern(r"[\x85\u2028\u2029\ufeff]|\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w")
@@ -36,7 +36,7 @@ _HIDDEN_PAIR = lazy_pattern(r"(?:\ufdd4u[0-9a-fA-F]{4}){2}")
 
 
 class Node(NamedTuple):
-    """A value and the characters that spell it, without its anchor or the blank lines after it."""
+    """A YAML value and its span in characters, without its anchor or the blank lines after it."""
 
     value: Value
     start: int
@@ -46,13 +46,13 @@ class Node(NamedTuple):
 
 
 class Unquoted(str):
-    """Text that stood without quotes, and is copied without them. JSON, and so the index, forgets this."""
+    """A string that was unquoted, and is written back so. JSON, and so the index, loses this type."""
 
     __slots__ = ()
 
 
 class YamlError(Exception):
-    """Its cause never quotes the text."""
+    """Invalid YAML. The message never quotes the text."""
 
     def __init__(self, cause: str, at: int = 0) -> None:
         super().__init__(cause)
@@ -60,7 +60,7 @@ class YamlError(Exception):
 
 
 def read_tree(text: str) -> Node | None:
-    """The one document in the text, or None if there are only comments."""
+    """Parse the one YAML document in the text. Return None if there are only comments."""
     try:
         return _Reader(text).document()
     except yaml.MarkedYAMLError as error:
@@ -71,7 +71,7 @@ def read_tree(text: str) -> Node | None:
 
 
 def plain_value(text: str) -> Value:
-    """What an unquoted scalar means in YAML 1.2, but 007 and 1.10 stay text: a number would be respelled."""
+    """Parse an unquoted scalar as YAML 1.2, but keep 007 and 1.10 as text: a number would alter them."""
     if text in _WORDS:
         return _WORDS[text]
     if len(text) < 300 and NUMBER.fullmatch(text):
@@ -83,7 +83,7 @@ def plain_value(text: str) -> Value:
 
 
 def plain_text(value: float | None) -> str:
-    """YAML 1.1 takes an exponent without a point for text."""
+    """Format a number, boolean or null. An exponent gets a point, or YAML 1.1 would read text."""
     return re.sub(r"^(-?\d+)e", r"\1.0e", json.dumps(value))
 
 
@@ -107,7 +107,7 @@ def _cause(error: yaml.MarkedYAMLError) -> str:
 
 
 def _place(error: yaml.MarkedYAMLError) -> int:
-    """Something left open is noticed only later, so point at where it was opened."""
+    """Return an error's offset. For something left open, that is where it was opened."""
     left_open = re.search("simple key|quoted scalar|flow (seq|map)", error.context or "")
     mark = error.context_mark if left_open else error.problem_mark
     return mark.index if mark else 0
@@ -124,6 +124,8 @@ def _show(text: str, style: str) -> str:
 
 
 class _Reader:
+    """Builds the tree from parser events, enforcing limits on size and depth."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         parsed = text if text.isascii() and "\\" not in text else _TO_HIDE.sub(_hide, text)

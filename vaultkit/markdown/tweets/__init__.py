@@ -1,1 +1,1 @@
-"""Tweets that a page reports without a link: finding the reports, and the tweet that each one means."""
+"""Finding sentences that report a tweet without a link, and matching each to the real tweet."""

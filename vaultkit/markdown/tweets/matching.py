@@ -1,4 +1,4 @@
-"""Which tweet a report means, and how sure that is.
+"""Matching a page's report of a tweet against candidate tweets, with a confidence.
 
 Words alone can't tell a synonym from an opposite, so a match is sure only where nothing had to be guessed.
 """
@@ -34,6 +34,8 @@ _words = lru_cache(maxsize=4096)(key_words)
 
 
 class Tweet(NamedTuple):
+    """A tweet as fetched from X."""
+
     id: str
     handle: str
     date: str
@@ -50,22 +52,25 @@ class ReportedTweet(NamedTuple):
     until: str = ""
 
     def days(self) -> tuple[str, str]:
-        """The days on which X may have it."""
+        """Return the first and last day to search, with slack for time zones."""
         first = self.since and (datetime.date.fromisoformat(self.since) - SLACK).isoformat()
         return first, self.until and (datetime.date.fromisoformat(self.until) + SLACK).isoformat()
 
 
 class TweetMatch(NamedTuple):
+    """A candidate tweet, with a confidence and the reasons that lowered it."""
+
     tweet: Tweet
     confidence: float
     doubts: tuple[str, ...] = ()
 
     def doubting(self, doubt: str, factor: float = DOUBT) -> "TweetMatch":
+        """Return the match with one more doubt, and its confidence lowered."""
         return TweetMatch(self.tweet, round(self.confidence * factor, 2), (*self.doubts, doubt))
 
 
 def best_match(report: ReportedTweet, tweets: Iterable[Tweet], *, complete: bool = True) -> TweetMatch | None:
-    """The tweets must be `complete`, all that could fit, for the best of them to be sure."""
+    """Return the best-fitting tweet. Its confidence is lowered unless the candidates are `complete`."""
     fits = (_fit(report, tweet) for tweet in {tweet.id: tweet for tweet in tweets}.values())
     ranked = sorted(filter(None, fits), key=lambda match: (-match.confidence, match.tweet.date))
     if not ranked:
@@ -77,7 +82,7 @@ def best_match(report: ReportedTweet, tweets: Iterable[Tweet], *, complete: bool
 
 
 def search_terms(report: ReportedTweet) -> str:
-    """In X's syntax: any two of the longest words. Only letters get in, so a page can add no operator."""
+    """Build an X query for any two of the longest words. Letters only, so a page can add no operator."""
     written = (word.written for word in _words(report.text) if word.stem not in (NOT, MAYBE))
     unspaced = re.findall("[\u30a1-\u30fc\u3400-\u9fff]{2,12}", report.text)
     words = dict.fromkeys([*unspaced, *(word for word in written if word.isalpha() and 1 < len(word) < 40)])
@@ -87,8 +92,8 @@ def search_terms(report: ReportedTweet) -> str:
 
 
 def _fit(report: ReportedTweet, tweet: Tweet) -> TweetMatch | None:
-    told, said = [word.stem for word in _words(report.text)], _words(tweet.text)
-    topics = set(told) - {NOT, MAYBE}
+    reported, said = [word.stem for word in _words(report.text)], _words(tweet.text)
+    topics = set(reported) - {NOT, MAYBE}
     shared = len(topics & {word.stem for word in said}) / max(len(topics), 1)
     if shared < LEAST_SHARED:
         return None
@@ -97,41 +102,43 @@ def _fit(report: ReportedTweet, tweet: Tweet) -> TweetMatch | None:
         match = match.doubting("the tweet lacks some of the words", DOUBT * (1 + shared) / 2)
     if not report.quoted and {tense(report.text), tense(tweet.text)} == {"future", "past"}:
         match = match.doubting("one tells of the past, and one of the future")
-    for doubt in (*_of_meaning(report, told, said), *_of_origin(report, tweet, topics)):
+    for doubt in (*_meaning_doubts(report, reported, said), *_origin_doubts(report, tweet, topics)):
         match = match.doubting(*doubt)
     return match if match.confidence >= LEAST_CONFIDENCE else None
 
 
-def _of_meaning(report: ReportedTweet, told: list[str], said: list[Word]) -> Iterator[tuple[str, float]]:
-    whole, part = [word.stem for word in said], _telling_part(told, said)
-    if not set(filter(is_number, told)) <= set(part):
+def _meaning_doubts(
+    report: ReportedTweet, reported: list[str], said: list[Word]
+) -> Iterator[tuple[str, float]]:
+    whole, part = [word.stem for word in said], _matching_part(reported, said)
+    if not set(filter(is_number, reported)) <= set(part):
         yield "the numbers differ", CLASH
-    if told.count(NOT) != part.count(NOT):
+    if reported.count(NOT) != part.count(NOT):
         yield "only one of them is negated", CLASH
-    elif (MAYBE in told) != (MAYBE in part):
+    elif (MAYBE in reported) != (MAYBE in part):
         yield "only one of them is hedged, or a question", DOUBT
-    elif not report.quoted and {NOT, MAYBE} & set(whole) - set(told):
+    elif not report.quoted and {NOT, MAYBE} & set(whole) - set(reported):
         yield "the rest of the tweet may take it back", DOUBT
-    elif (start := _start_in(whole, told, _opening_moves(report))) is None:
-        if set(told) <= set(whole):
+    elif (start := _start_in(whole, reported, _opening_moves(report))) is None:
+        if set(reported) <= set(whole):
             yield "the words stand in another order, or with others between", DOUBT
-    elif doubt := _of_wording(report, said, start):
+    elif doubt := _wording_doubt(report, said, start):
         yield doubt, DOUBT
-    if _weight(told) < FEWEST_WORDS - (told == whole):
+    if _weight(reported) < FEWEST_WORDS - (reported == whole):
         yield "the page gives too few words", DOUBT
 
 
-def _of_wording(report: ReportedTweet, said: list[Word], start: int) -> str:
-    """What may still differ, where the tweet has all the key words in a row from `start`."""
-    told = _words(report.text)
-    end = start + len(told)
+def _wording_doubt(report: ReportedTweet, said: list[Word], start: int) -> str:
+    """Return a remaining doubt, or "", for a tweet that has all the key words in a row from `start`."""
+    reported = _words(report.text)
+    end = start + len(reported)
     if not report.quoted and start and said[start - 1].clause == said[start].clause:
         return "the tweet's sentence opens with other words"
     if not report.quoted and said[end:] and said[end].sentence == said[end - 1].sentence:
         return "the tweet's sentence goes on"
     by_stem = attrgetter("stem")
-    for ours, theirs in zip(sorted(told, key=by_stem), sorted(said[start:end], key=by_stem), strict=True):
-        # A retelling turns "I" into "she", so a "she" in the tweet itself is someone else.
+    for ours, theirs in zip(sorted(reported, key=by_stem), sorted(said[start:end], key=by_stem), strict=True):
+        # A paraphrase turns "I" into "she", so a "she" in the tweet itself is someone else.
         if theirs.fillers & _OTHERS - (ours.fillers if report.quoted else frozenset()):
             return "the tweet may speak of someone else"
         relations = [{_RELATIONS[one] for one in word.fillers & {*_RELATIONS}} for word in (ours, theirs)]
@@ -143,7 +150,7 @@ def _of_wording(report: ReportedTweet, said: list[Word], start: int) -> str:
     return ""
 
 
-def _of_origin(report: ReportedTweet, tweet: Tweet, topics: set[str]) -> Iterator[tuple[str, float]]:
+def _origin_doubts(report: ReportedTweet, tweet: Tweet, topics: set[str]) -> Iterator[tuple[str, float]]:
     first, last = report.days()
     if not first <= tweet.date <= (last or tweet.date):
         yield "the dates differ", CLASH
@@ -158,13 +165,13 @@ def _of_origin(report: ReportedTweet, tweet: Tweet, topics: set[str]) -> Iterato
 
 
 def _weight(stems: list[str]) -> float:
-    """In scripts without spaces a stem is one letter, and three count as a word."""
+    """Count distinct words. In scripts without spaces a stem is one letter, and three make a word."""
     return sum(1 / 3 if "\u3040" <= stem <= "\u9fff" else 1 for stem in set(stems))
 
 
-def _telling_part(told: list[str], said: list[Word]) -> list[str]:
-    """The shortest run of the tweet's sentences that has all that it shares with the report."""
-    wanted = {word.stem for word in said} & set(told)
+def _matching_part(reported: list[str], said: list[Word]) -> list[str]:
+    """Return the shortest run of the tweet's sentences that has all words shared with the report."""
+    wanted = {word.stem for word in said} & set(reported)
     numbers = sorted({word.sentence for word in said})
     for length in range(len(numbers)):
         for first, last in zip(numbers, numbers[length:], strict=False):
@@ -174,11 +181,13 @@ def _telling_part(told: list[str], said: list[Word]) -> list[str]:
 
 
 def _opening_moves(report: ReportedTweet) -> bool:
-    """Whether a retelling opens with a time or a place, which the tweet may have at its end."""
+    """Whether a paraphrase opens with a time or a place, which the tweet may have at its end."""
     return not report.quoted and bool(_TIME_OR_PLACE.match(report.text))
 
 
-def _start_in(whole: list[str], told: list[str], may_turn: bool) -> int | None:
-    """Any other change of order could swap two roles, or qualify one."""
-    turns = (told[turn:] + told[:turn] for turn in range(len(told) if may_turn else 1))
-    return next((at for run in turns for at in range(len(whole)) if whole[at : at + len(run)] == run), None)
+def _start_in(whole: list[str], reported: list[str], may_rotate: bool) -> int | None:
+    """Find the report's words in the tweet, in order or rotated. Other orders could change the meaning."""
+    rotations = (reported[at:] + reported[:at] for at in range(len(reported) if may_rotate else 1))
+    return next(
+        (at for run in rotations for at in range(len(whole)) if whole[at : at + len(run)] == run), None
+    )

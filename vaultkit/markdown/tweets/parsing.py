@@ -1,4 +1,4 @@
-"""One sentence that reports a tweet, taken apart: who, when, and what."""
+"""Parsing a sentence that reports a tweet into its author, date and words."""
 
 import calendar
 import re
@@ -44,13 +44,15 @@ _TOPIC = re.compile(r"(?i)(?:about|on|of|regarding|against|at|to|an? (?:link|pho
 
 
 class ParsedReference(NamedTuple):
+    """The author and content of a reported tweet, with any doubts about the parse."""
+
     subject: str  # empty where it is left out, as in a timeline's "Tweeted that…"
     report: ReportedTweet
     doubts: tuple[str, ...]
 
 
 def parse_tweet_reference(sentence: str, date: str = "") -> ParsedReference:
-    """A link stands in the sentence as one private-use character. `date` is that of its timeline entry."""
+    """Parse a sentence in which each link is one private-use character. `date` is its timeline entry's."""
     quotes = list(_QUOTATION.finditer(sentence))
     quotations = [quote.span() for quote in quotes]
     triggers = [one for one in _TRIGGER.finditer(sentence) if not within(quotations, one.start())]
@@ -76,7 +78,7 @@ def parse_tweet_reference(sentence: str, date: str = "") -> ParsedReference:
 def _divided(
     sentence: str, trigger: re.Match[str], quotes: list[re.Match[str]]
 ) -> tuple[str, str, str, bool]:
-    """The frame before and after the trigger, the tweet's words, and whether those are a quotation."""
+    """Return the text before and after the verb, the tweet's words, and whether those are quoted."""
     before, rest = sentence[: trigger.start()], sentence[trigger.end() :]
     late = found[0] if (found := _TRAILING_DATE.search(rest)) else ""
     rest = rest.removesuffix(late)
@@ -98,7 +100,7 @@ def _divided(
 
 
 def _subject(before: str, after: str) -> str:
-    """The phrase nearest to the trigger. One that commas set off describes the subject, and is not it."""
+    """Return the phrase nearest to the verb, skipping a description that commas set off."""
 
     def phrases(text: str) -> list[str]:
         return [" ".join(_NOT_THE_AUTHOR.sub(" ", part.strip()).split()) for part in re.split("[,;、]", text)]
@@ -110,7 +112,7 @@ def _subject(before: str, after: str) -> str:
 
 
 def _days(text: str) -> tuple[str, str] | None:
-    """The first and the last day of a day, a month or a year."""
+    """Return the first and last day of a day, month or year."""
     text = re.sub(r"^(\d{4})年(?:(\d+)月)?$", r"\1-\2", text).rstrip("-")
     day = read_date(text)
     month = read_date(f"{text}-01") or read_date(f"1 {text}")

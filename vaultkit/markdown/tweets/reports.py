@@ -1,4 +1,4 @@
-"""The sentences that report a tweet and do not cite it."""
+"""Finding the sentences in a page that report a tweet without citing it."""
 
 import re
 from collections.abc import Iterator
@@ -21,13 +21,15 @@ _ENTRY_DATE = re.compile(r"^[^|]{1,200}\| ?")
 
 
 class Wikilink(NamedTuple):
-    """A wikilink."""
+    """A wikilink's target and display text."""
 
     target: str
     label: str
 
 
 class TweetReference(NamedTuple):
+    """A sentence that reports a tweet, with its position and context."""
+
     line: int
     passage_line: int  # where a waiver counts
     end: int  # where its citation belongs
@@ -39,15 +41,16 @@ class TweetReference(NamedTuple):
     written: str  # the sentence with its markup
 
     def spelled(self, text: str) -> str:
-        """Some of its text as a reader sees it."""
+        """Replace the link placeholders in text by the links' display text."""
         return text.translate({FIRST_LINK + at: link.label for at, link in enumerate(self.links)})
 
     def links_in(self, text: str) -> list[Wikilink]:
+        """Return the links whose placeholders are in the text."""
         return [link for at, link in enumerate(self.links) if chr(FIRST_LINK + at) in text]
 
 
 def references(body: Body) -> Iterator[TweetReference]:
-    """One URL satisfies the check for a whole list. Here a repair covers only its own sentence."""
+    """Yield each uncited report. One URL passes the check for a list, but a repair covers one sentence."""
     document, claims = body.document, body.claims()
     bare = {passage.start for passage in claims.bare_tweets()}
     if not bare and b"[Source: [X/@" not in document.data:
@@ -95,7 +98,7 @@ def _in_part(
 
 
 def _nearby(document: Document, shadow: bytes, end: int) -> tuple[str, ...]:
-    """A heading begins a new subject, so nothing above it counts."""
+    """Return the link targets and @mentions just above an offset, but not above a heading."""
     start = max(end - NEARBY, 0)
     start = max(start, document.visible.rfind(b"\n#", start, end))
     spans = between(document.wikilinks, start, end)
@@ -110,7 +113,7 @@ def _named(wikilink: str) -> Wikilink:
 
 
 def _sentences(document: Document, shadow: bytes, first: int, last: int) -> Iterator[Span]:
-    """None ends inside a quotation, a link or code."""
+    """Yield the spans of sentences. None ends inside a quotation, a link or code."""
     text = shadow[first:last].decode()
     start, quoting = first, False
     for stop in _STOP.finditer(text):
@@ -145,7 +148,7 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
 
 
 def _after(document: Document, shadow: bytes, end: int, last: int) -> int:
-    """Past the markup that closes with a sentence, such as emphasis or a link's address."""
+    """Return the offset past the markup that closes with a sentence, such as emphasis or a link's URL."""
     closing = re.compile(rb"\0*").match(shadow, end, last)
     at = closing.end() if closing else end
     if at < last and not shadow[at : at + 1].isspace():

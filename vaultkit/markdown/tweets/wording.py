@@ -1,4 +1,4 @@
-"""The words that carry a statement's meaning, in a form that survives retelling. The lists are English."""
+"""Reducing a statement to key words that survive paraphrase. The word lists are English."""
 
 import re
 import unicodedata
@@ -49,6 +49,8 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|(?<![su])s)$")
 
 
 class Word(NamedTuple):
+    """A key word, with its stem and the numbers of its sentence and clause."""
+
     stem: str
     written: str
     sentence: int
@@ -57,7 +59,7 @@ class Word(NamedTuple):
 
 
 def key_words(text: str) -> list[Word]:
-    """Without fillers and endings, and with one spelling for each number."""
+    """Return the text's words without fillers and endings, and with numbers normalized."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     text = re.sub(r"\bmay\b", "might", text).casefold()  # unlike the month
     for pattern, plain in _CONTRACTIONS:
@@ -77,7 +79,7 @@ def key_words(text: str) -> list[Word]:
 
 
 def tense(text: str) -> str:
-    """Either "future" or "past", or nothing if the text does not say."""
+    """Return "future" or "past", or "" if the text shows neither."""
     if re.search(r"(?i)\b(?:will|would|shall|going to|won['’]t)\b|['’]ll\b", text):
         return "future"
     return "past" if re.search(r"(?i)\b(?:\w{3,}ed|was|were|had|did)\b", text) else ""

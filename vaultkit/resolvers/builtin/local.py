@@ -1,4 +1,4 @@
-"""Look-ups in the vault itself. To them a private page does not exist."""
+"""Resolvers that look up names in the vault itself. They never see private pages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,6 +28,8 @@ _ADDRESS = re.compile(rf"(?a)(?P<url>https?://\S+)|(?P<email>{_EMAIL})|(?P<x_han
 
 
 class BrainSlugLookup(Resolver):
+    """Resolver that finds a page by path, name, alias, e-mail address or X handle."""
+
     id = "brain_slug_lookup"
     description = "The page that has a name, an alias, an e-mail address or an X handle"
     backend = VAULT
@@ -55,6 +57,8 @@ class BrainSlugLookup(Resolver):
 
 
 class TextToEntities(Resolver):
+    """Resolver that finds known names and addresses in a text, with a model as fallback."""
+
     id = "text_to_entities"
     description = "The known names, e-mail addresses and X handles in a text, or else those a model sees"
     backend = VAULT
@@ -82,7 +86,7 @@ class TextToEntities(Resolver):
         )
 
     def from_model(self, request: Json, value: Any) -> Any:
-        """Only what stands in the text is kept, in the text's own spelling."""
+        """Keep only the model's entities that occur in the text, as they are written there."""
         text = request["text"]
         types = {phrase_of(one["name"]): one["type"] for one in value["entities"] if is_distinct(one["name"])}
         found: dict[str, Json] = {}
@@ -148,7 +152,7 @@ def _mentions(view: View, text: str) -> Iterator[tuple[int, str, str, list[str]]
 
 
 def _flat(text: str) -> str:
-    """One line of the same length, in which a name inside a link is found too."""
+    """Turn text into one line of the same length, in which a name inside a link is found too."""
     return re.sub(r"[\s\[\]]", " ", text)
 
 
