@@ -12,9 +12,8 @@ from vaultkit.markdown.labels import IDENTITIES
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import conflict_original, is_hidden, is_hub
 from vaultkit.markdown.reading.phrases import Phrasebook, is_distinct, phrase_of
-from vaultkit.resolvers.contract import VAULT, Answer, Json, Question, Resolver
-from vaultkit.resolvers.network.call import Call, view_of
-from vaultkit.resolvers.schemas import TEXT, WORDS, listing, record
+from vaultkit.resolvers.contract import VAULT, Answer, Call, Question, Resolver, view_of
+from vaultkit.schema import TEXT, WORDS, Json, listing, record
 
 SURE = {"path": 1.0, "email": 1.0, "x_handle": 1.0, "name": 0.95, "alias": 0.9, "similar": 0.6}
 IN_TEXT = 0.9  # a known name may stand there as an ordinary word
