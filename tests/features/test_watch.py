@@ -40,10 +40,10 @@ def committed(root, path):
 
 
 def test_triage_watch_catches_up_and_survives_a_bad_page(root, watch):
-    write(root, {"intake/early.md": draft("Sabi")})
+    write(root, {"intake/sabi.md": draft("Sabi")})
     watch("triage", "--watch", stop=signal.SIGINT)
     until(lambda: committed(root, "atlas/concepts/sabi.md"))
-    write(root, {"intake/bad.md": b"\xff", "intake/late.md": draft("Wabi")})
+    write(root, {"intake/bad.md": b"\xff", "intake/wabi.md": draft("Wabi")})
     until(lambda: committed(root, "atlas/concepts/wabi.md"))
 
 
@@ -56,11 +56,15 @@ def test_a_second_watcher_says_who_has_the_vault(root, watch):
 def test_a_page_that_is_being_edited_is_not_touched_even_as_a_links_target(root, watch):
     watch(settle=1.5)
     write(
-        root, {"intake/w.md": draft("Wabi", "It is close to [[a]] in meaning."), "intake/s.md": draft("Sabi")}
+        root,
+        {
+            "intake/wabi.md": draft("Wabi", "It is close to [[a]] in meaning."),
+            "intake/sabi.md": draft("Sabi"),
+        },
     )
     number = 0
     while not committed(root, "atlas/concepts/sabi.md") or number < 30:
-        assert "Referenced by" not in (root / "atlas/a.md").read_text() and (root / "intake/w.md").exists()
+        assert "Referenced by" not in (root / "atlas/a.md").read_text() and (root / "intake/wabi.md").exists()
         write(root, {"atlas/a.md": durable(f"# A\n\n## Part {(number := number + 1)}\n")})
         time.sleep(0.1)
     until(lambda: f"## Part {number}\n" in (text := committed(root, "atlas/a.md")) and "- [[wabi]]" in text)
@@ -73,19 +77,19 @@ def test_back_links_follow_a_persons_edits_and_an_undo_stands(root, watch):
     write(root, {"atlas/a.md": durable("# A\n")})
     until(lambda: committed(root, "atlas/b.md") == durable("# B\n"))
     assert vault(root, "undo").returncode == 0
-    write(root, {"intake/w.md": draft("Wabi")})
+    write(root, {"intake/wabi.md": draft("Wabi")})
     until(lambda: committed(root, "atlas/concepts/wabi.md"))
     assert "- [[a]]" in committed(root, "atlas/b.md")
     assert vault(root, "undo").returncode == 0
     until(lambda: "its promotion was undone" in committed(root, "_review/pending.md"))
-    assert (root / "intake/w.md").read_text() == draft("Wabi")
+    assert (root / "intake/wabi.md").read_text() == draft("Wabi")
 
 
 @pytest.mark.parametrize(
     ("obstacle", "message"), [("index.lock", "git is busy"), ("MERGE_HEAD", "in progress")]
 )
 def test_it_waits_for_git(root, watch, obstacle, message):
-    write(root, {f".git/{obstacle}": git(root, "rev-parse", "HEAD"), "intake/w.md": draft("Wabi")})
+    write(root, {f".git/{obstacle}": git(root, "rev-parse", "HEAD"), "intake/wabi.md": draft("Wabi")})
     output = watch()
     until(lambda: message in output())
     (root / ".git" / obstacle).unlink()
@@ -96,7 +100,7 @@ def test_it_waits_for_git(root, watch, obstacle, message):
 def test_a_tick_and_an_outbox_are_seen(root, watch, machine, tmp_path):
     grant(machine, root, {"curator": {"outbox": str(write(tmp_path / "out", {".keep": ""}))}})
     watch()
-    write(tmp_path / "out", {"w.md": draft("Wabi")})
+    write(tmp_path / "out", {"wabi.md": draft("Wabi")})
     write(root, {"intake/Kiln.md": "The kiln cools overnight."})
     until(lambda: all(word in committed(root, "_review/pending.md") for word in ("[[Kiln]]", "[[wabi]]")))
     review = root / "_review/pending.md"
@@ -124,7 +128,7 @@ def test_a_quiet_edit_is_committed_with_its_picture(root, watch):
 
 def test_a_draft_is_promoted_when_its_picture_arrives(root, watch):
     watch()
-    write(root, {"intake/k.md": draft("Kiln", "![[kiln.png]]")})
+    write(root, {"intake/kiln.md": draft("Kiln", "![[kiln.png]]")})
     until(lambda: "kiln.png" in committed(root, "_review/pending.md"))
     write(root, {"kiln.png": ""})
     until(lambda: committed(root, "atlas/concepts/kiln.md"), patience=50)
