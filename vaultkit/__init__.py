@@ -11,9 +11,8 @@ if TYPE_CHECKING:
     from vaultkit.markdown.editing.sources import Source
     from vaultkit.search.results import Hit
     from vaultkit.vault import Vault
-    from vaultkit.writer.brain import BrainWriter
     from vaultkit.writer.changeset import Result
-    from vaultkit.writer.transaction import Transaction
+    from vaultkit.writer.transaction import BrainWriter, Transaction
 
 __all__ = [
     "BrainWriter",
@@ -32,7 +31,7 @@ __all__ = [
 
 # Imported on first use, so that the pre-commit hook does not pay for them.
 _HOMES = {
-    "BrainWriter": "writer.brain",
+    "BrainWriter": "writer.transaction",
     "Choice": "features.intake.choices",
     "Hit": "search.results",
     "Result": "writer.changeset",

@@ -34,8 +34,8 @@ from vaultkit.vault.reweave import Reweave
 from vaultkit.vault.schedule import Schedule
 from vaultkit.vault.sync import Sync
 from vaultkit.vault.wiring import Location, Names, Wiring, several
-from vaultkit.writer.brain import BrainWriter
 from vaultkit.writer.changeset import Result
+from vaultkit.writer.transaction import BrainWriter
 
 if TYPE_CHECKING:
     from vaultkit.features.enrich.run import Enriched
