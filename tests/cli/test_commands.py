@@ -42,7 +42,7 @@ def test_links_and_backlinks_as_json(root):
     link = {"path": "b.md", "line": 1, "target": "a#A", "resolved": "atlas/a.md", "anchor_ok": True}
     assert json.loads(vault(root, "backlinks", "a", "--json").stdout) == {"links": [link]}
     broken = link | {"target": "Sabi", "resolved": None}
-    assert json.loads(vault(root, "links", "--broken", "--json").stdout) == {"links": [broken]}
+    assert json.loads(vault(root, "links", "--broken", "--json").stdout) == {"links": [broken], "notes": []}
 
 
 @pytest.mark.parametrize("args", WRITES, ids=" ".join)

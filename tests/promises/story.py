@@ -109,8 +109,8 @@ PAGES = {
 CRASH = """
 import contextlib, os, sys
 from vaultkit import Vault
-from vaultkit.disk import landing
-landing.guarded = contextlib.nullcontext  # as in a power cut, which leaves no process to recover
+from vaultkit.git import commit
+commit.guarded = contextlib.nullcontext  # as in a power cut, which leaves no process to recover
 replace = os.replace
 os.replace = lambda old, new: os._exit(9) if os.path.basename(new) == "main" else replace(old, new)
 change = {"op": "set_frontmatter_field", "page": "raku", "key": "lost", "value": 1}

@@ -15,7 +15,9 @@ def test_the_watcher_runs_jobs_and_announces_each_waiting_page_once(root, server
         root, notices={"urls": [server.url]}, schedule={"jobs": {"look": {"run": "index", "every": "1s"}}}
     )
     secret = draft("Merger", type="idea", sensitivity="restricted")
-    for count, files in enumerate([{"intake/a.md": "A note", "intake/Merger.md": secret}, {COPY: "B"}], 1):
+    for count, files in enumerate(
+        [{"intake/a.md": "A note", "intake/Merger.md": secret}, {"b.md": "A", COPY: "B"}], 1
+    ):
         write(root, files)
         with subprocess.Popen([VAULT, "-C", root, "watch", "--settle", "0.2"]) as watcher:
             try:
