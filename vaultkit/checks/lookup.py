@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from vaultkit.checks.links import meant_file
 from vaultkit.checks.view import View, alias_term
+from vaultkit.checks.vocabulary import meant_folder
+from vaultkit.config import inside
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.labels import identity_label
@@ -111,3 +113,19 @@ def require_page(view: View, name: str) -> str:
         return path
     hint = f"did you mean {meant}?" if (meant := meant_file(view, "", name)) else "check the name"
     raise VaultError(f"nothing is named {name!r}; {hint}")
+
+
+def selected(view: View, names: Iterable[str]) -> list[str]:
+    """Return the files that the pages and folders name, loaded and sorted. No names means every file."""
+    paths = set() if (names := list(names)) else set(view.files)
+    for name in names:
+        folder = name.removeprefix("./").rstrip("/")
+        below = [path for path in view.files if folder in ("", ".") or inside(path, folder)]
+        if not below and not view.find(name):
+            if folder in view.settings.folders:
+                continue  # it is empty
+            if near := meant_folder(view.files, folder):
+                raise VaultError(f"nothing is named {name!r}; did you mean {near}/?")
+        paths.update(below or [require_page(view, name)])
+    view.load(paths)
+    return sorted(paths)

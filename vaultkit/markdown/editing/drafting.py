@@ -7,7 +7,7 @@ from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from vaultkit.errors import RefusedError
-from vaultkit.markdown.editing.inline_citations import cite_inline
+from vaultkit.markdown.editing.citations import cite_inline
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.markdown import Document, read_markdown, start_of_line

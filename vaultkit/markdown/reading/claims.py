@@ -1,7 +1,9 @@
 """Finding the passages that need a source, and the citations that cover them."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from vaultkit.markdown.model import SourceCoverage
 from vaultkit.markdown.patterns import lazy_pattern
@@ -17,7 +19,6 @@ from vaultkit.markdown.reading.passages import (
     statements,
     states_facts,
 )
-from vaultkit.markdown.reading.repeats import count_repeats
 
 TWEET = lazy_pattern(
     r"\b(?:re)?tweeted\b|\btweets\s+that\b|\b(?:in|per|to)\s+(?:an?|his|her|their|one)\s+(?:\w+\s+)?tweet\b"
@@ -27,6 +28,19 @@ STATUS_URL = lazy_pattern(rb"(?<![\w-])(?:x|twitter)\.com/(?:\w+|i/web)/status(?
 _HEARSAY = lazy_pattern(rb"\A\[[^:]{6,11}:\s*\[?via\s|,\s*unverified\s*\]\Z", re.IGNORECASE)
 _ADDRESS = lazy_pattern(rb"https?://[^\s<>()\[\]]+", re.IGNORECASE)
 _LABEL = lazy_pattern(rb"\[([^\[\]\n]+)\]")
+
+
+# Limits for finding repeated blocks. A phrase is a pair of words.
+MIN_BYTES = 50
+MIN_PHRASES = 5
+MAX_NEW = 0.35  # a block with no greater share of new phrases is a repeat
+
+# Digits go, so that a new date makes no new block. Text without spaces is cut at bytes that it often has:
+# those of its punctuation, and the last of の, は, を and 的.
+_BREAKS = b"\0\1\2\3" + (string.punctuation + string.digits).encode() + b"\x80\xef\xae\xaf\x92\x84"
+_WORDS = bytes.maketrans(
+    string.ascii_uppercase.encode() + _BREAKS, string.ascii_lowercase.encode() + b" " * len(_BREAKS)
+)
 
 
 class Claims:
@@ -79,7 +93,7 @@ class Claims:
             data.count(b"\n", 0, untraced[0].start) + 1 if untraced else 0,
             len({url for span in sources for url in _ADDRESS.findall(data, *span)}),
             sum(passage.what == "timeline entry" for passage in self.passages),
-            *count_repeats(self._said, [part for passage in claims for part in passage.parts]),
+            *_count_repeats(self._said, [part for passage in claims for part in passage.parts]),
         )
 
     def _uncovered(self, cited: list[Span]) -> list[Passage]:
@@ -130,3 +144,20 @@ class Claims:
             label = _LABEL.search(document.visible, start, end)
             if label and STATUS_URL.search(document.visible, start, end):
                 yield label[1].lower()
+
+
+def _count_repeats(text: bytes, blocks: Sequence[Span]) -> tuple[int, int]:
+    """Return how many blocks are long enough to compare, and how many repeat earlier word pairs."""
+    long = [text[start:end] for start, end in blocks if end - start >= MIN_BYTES]
+    if len(long) < 2:
+        return len(long), 0
+    seen: set[tuple[bytes, bytes]] = set()
+    judged = repeats = 0
+    for block in long:
+        words = block.translate(_WORDS).split()
+        if (phrases := len(words) - 1) >= MIN_PHRASES:
+            known = len(seen)
+            seen.update(pairwise(words))
+            judged += 1
+            repeats += len(seen) - known <= phrases * MAX_NEW
+    return judged, repeats
