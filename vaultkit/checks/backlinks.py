@@ -75,6 +75,8 @@ def stale_backlinks(view: View, path: str) -> Iterator[Violation]:
     for link, target in view.links(path):
         if link.place == "generated" and not has_cause(view, path, link, target):
             fixable = link.region in (REGION, HUB_REGION, NOTICE)
-            hint, for_agent = (_FIX, _AGENT_FIX) if fixable else ("it goes when the list is next made", "")
-            message = "this generated link has lost its cause"
+            hint, for_agent = (
+                (_FIX, _AGENT_FIX) if fixable else ("it is removed when the list is next generated", "")
+            )
+            message = "this generated link is out of date"
             yield Violation("stale-backlink", link.line, message, hint, link.target, agent_hint=for_agent)

@@ -16,9 +16,9 @@ def unreadable(view: View, path: str) -> Iterator[Violation]:
     found = view.page(path).unreadable
     # A template's properties are often not YAML until its placeholders are filled in.
     if found and view.settings.tier(path) != "template":
-        hint = "mend it in a text editor; until then it counts as private"
+        hint = "fix it in a text editor; until then it counts as private"
         yield Violation(
-            "unreadable", found.line, found.what, hint, agent_hint="ask the owner to mend the page"
+            "unreadable", found.line, found.what, hint, agent_hint="ask the owner to fix the page"
         )
 
 

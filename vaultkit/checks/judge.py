@@ -40,9 +40,9 @@ class Verdict(NamedTuple):
 
 def verdicts(view: View, path: str) -> Iterator[Verdict]:
     """Run the checks on one file, and yield the violations that are neither turned off nor waived."""
-    flaws = [flaw for run in _checks_for(view, path) for flaw in run(view, path)]
-    waived = {(spot.line, spot.what) for spot in view.page(path).waivers} if flaws else ()
-    for flaw in flaws:
+    violations = [flaw for run in _checks_for(view, path) for flaw in run(view, path)]
+    waived = {(one.line, one.what) for one in view.page(path).waivers} if violations else ()
+    for flaw in violations:
         severity = view.settings.severity(flaw.rule, path)
         if severity != "off" and (flaw.line, flaw.rule) not in waived:
             yield Verdict(path, "warning" if flaw.mild else severity, flaw)

@@ -89,11 +89,11 @@ def _readable(data: bytes) -> Frontmatter:
     except UnicodeError:
         raise VaultError("the properties are not UTF-8; save the page as UTF-8 first") from None
     if error := frontmatter.error:
-        raise VaultError(f"the properties can't be read (line {error.line}: {error.what}); mend them first")
+        raise VaultError(f"the properties can't be read (line {error.line}: {error.what}); fix them first")
     if has_misplaced_block(data):
         raise VaultError(
             "the properties can't be read: they must start on the first line, stand between two lines of "
-            "`---`, and have LF or CRLF line ends; mend them first"
+            "`---`, and have LF or CRLF line ends; fix them first"
         )
     return frontmatter
 

@@ -40,7 +40,7 @@ def why_not_text(data: bytes) -> Location | None:
 def read_body(data: bytes) -> Body:
     """Read a page's structure. Raise an error if it is not text."""
     if fault := why_not_text(data):
-        raise VaultError(f"the page can't be edited, as it is {fault.what}; mend that first")
+        raise VaultError(f"the page can't be edited, as it is {fault.what}; fix that first")
     frontmatter = read_frontmatter(data)
     document = read_markdown(data, frontmatter.body_start)
     regions = generated_regions(document)
