@@ -1,1 +1,1 @@
-"""BrainWriter: edits that land as one validated commit, or not at all."""
+"""The write path: transactions that edit pages in memory, validate the result and commit it atomically."""

@@ -1,4 +1,4 @@
-"""Agents' boundaries: who may see and write what."""
+"""Access control: which files an agent may read and write."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _URL = lazy_pattern(r"\w://|\]\(\s*<?//|\bwww\.\w", re.IGNORECASE)
 
 
 class BoundsError(RefusedError):
-    """An agent would write where it may not."""
+    """An agent tried to write a path that it has no permission for."""
 
     code = "out-of-bounds"
 
@@ -36,6 +36,7 @@ class BoundsError(RefusedError):
 
 
 def agent_name(given: str) -> str:
+    """Return an agent's name without surrounding spaces. Raise if it is malformed or the owner's."""
     if not _AGENT_NAME.fullmatch(given):
         raise VaultError(
             f"{given[:80]!r} cannot be an agent's name; use up to 64 letters, digits and hyphens"
@@ -46,7 +47,7 @@ def agent_name(given: str) -> str:
 
 
 class Actor(NamedTuple):
-    """The owner (no name), or an agent with what this machine grants it."""
+    """The caller: the owner (no name), or an agent with the permissions in this machine's config."""
 
     name: str | None = None
     grant: Grant = Grant()
@@ -64,16 +65,20 @@ class Actor(NamedTuple):
         return self.is_owner or self.grant.private
 
     def state_page(self, settings: Settings) -> str:
+        """Return the path of the page in which this agent saves its state."""
         return f"{settings.folders.agents}/{title_name(fold(self.label))}.md"
 
     def owns(self, view: View, path: str) -> bool:
-        """Whether the path is, or would be, one of its drafts or observations, or its state."""
+        """Whether the path is, or would be, this agent's own draft, observation or state page."""
         if not is_markdown(path) or view.settings.tier(path) not in ("intake", "observation"):
             return path == self.state_page(view.settings)
         return path not in view.files or fold(fields.text(view.page(path), "agent")) == fold(self.label)
 
     def sees(self, view: View, path: str) -> bool:
-        """The review folder and other agents' states are out of sight too, as they may quote anything."""
+        """Whether the caller may read a file.
+
+        Besides private files, the review folder and other agents' states are hidden: they may quote anything.
+        """
         if self.sees_private:
             return True
         if view.is_private(path):
@@ -84,7 +89,7 @@ class Actor(NamedTuple):
         return not is_index(hub) or self._sees_into(view, path)
 
     def _sees_into(self, view: View, hub: str) -> bool:
-        """Whether a hub lists anything in sight. If not, its path alone would give hidden pages away."""
+        """Whether a hub lists any readable page. If not, its path alone would reveal hidden pages."""
         hubs = [hub]
         for one in hubs:
             listed = [target for link, target in view.links(one) if link.region == HUB_REGION]
@@ -94,26 +99,29 @@ class Actor(NamedTuple):
         return False
 
     def visible(self, view: View) -> View:
-        """The vault without the files that it may not see."""
+        """Return a view without the files that the caller may not read."""
         return view if self.sees_private else FilteredView(view, partial(self.sees, view))
 
     def shown(self, view: View, path: str, data: bytes, read: Read | None = None) -> bytes:
-        """A page's text without its links to such files."""
+        """Return a page's text with its links to hidden files redacted."""
         return data if self.sees_private else redact_links(view, path, data, partial(self.sees, view), read)
 
     def sees_all_of(self, view: View, path: str, data: bytes, read: Read | None = None) -> bool:
-        """Whether it sees the file, and every file that this text of it links to."""
+        """Whether the caller may read the file, and every file that `data`, its text, links to."""
         return self.sees(view, path) and self.shown(view, path, data, read) == data
 
     def require_no_url(self, view: View, path: str, given: object) -> None:
+        """Refuse an agent's value that holds a URL, if the page is durable."""
         if not self.is_owner and view.settings.tier(path) == "durable" and _URL.search(str(given)):
             raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
 
     def may_write(self, view: View, path: str) -> bool:
+        """Whether the caller may change the path: an agent's own pages, and folders granted to it."""
         granted = not is_hidden(path) and any(inside(path, folder) for folder in self.grant.write)
         return self.is_owner or ((granted or self.owns(view, path)) and self.sees(view, path))
 
     def require_write(self, view: View, path: str) -> None:
+        """Raise BoundsError unless the caller may change the path."""
         if not self.may_write(view, path):
             where = path if self.sees(view, path) else "there"
             raise BoundsError(
@@ -123,11 +131,14 @@ class Actor(NamedTuple):
             )
 
     def find(self, view: View, name: str) -> str:
-        """The file that is meant by a name. To an agent without the grant, a private one does not exist."""
+        """Return the path that a page name refers to, or raise. A hidden file is reported as missing."""
         return require_page(self.visible(view), name)
 
     def screened(self, view: View, finding: Finding, old_links: Iterable[Link]) -> Finding:
-        """The finding as it may be told. `old_links` are those that its page had before this work."""
+        """Return the finding with anything about hidden pages redacted.
+
+        `old_links` are the links that its page had before the transaction.
+        """
         if self.sees_private:
             return finding
         if not self.sees(view, finding.path):

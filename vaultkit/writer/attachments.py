@@ -1,4 +1,4 @@
-"""The files that go into git with the pages that link to them, so that a clone has no broken link."""
+"""Finding uncommitted files that must be committed with the pages that link to them, for clones' sake."""
 
 from collections.abc import Iterable, Sequence
 
@@ -16,17 +16,17 @@ from vaultkit.writer.changeset import Changeset
 
 
 def attached(view: View, pages: Iterable[str]) -> set[str]:
-    """The shared files that the shared pages link to, other than pages and canvases."""
+    """Return the non-private attachments (not pages or canvases) that non-private pages link to."""
     return {path for path in _linked(view, pages) if not holds_links(path)}
 
 
 def new_to_git(repo: Repository, paths: Iterable[str]) -> dict[str, bytes]:
-    """The content of those that HEAD lacks and git doesn't ignore, if they are known to hold no secret."""
+    """Return the content of those paths that HEAD lacks, git doesn't ignore, and hold no secret."""
     return _safe_contents(repo, repo.never_committed(paths))
 
 
 def linked_and_new(repo: Repository, view: View, pages: Iterable[str]) -> dict[str, bytes]:
-    """The content of the files that HEAD needs for the pages' links, and for those files' own links."""
+    """Return the content of the files that HEAD needs for the pages' links, followed recursively."""
     found: dict[str, bytes] = {}
     seen = set(pages := list(pages))
     while wanted := _linked(view, pages) - seen:
@@ -43,7 +43,7 @@ def linked_and_new(repo: Repository, view: View, pages: Iterable[str]) -> dict[s
 
 
 def _lacking_anchors(repo: Repository, anchors: Sequence[tuple[str, str]]) -> set[str]:
-    """The pages whose version in HEAD lacks a heading or block that is linked to, and that the disk has."""
+    """Return the pages that have a linked heading or block on disk, but not in HEAD."""
     in_head = committed(repo, {path for path, _ in anchors if is_markdown(path)})
     return {
         path
@@ -56,7 +56,7 @@ def _lacking_anchors(repo: Repository, anchors: Sequence[tuple[str, str]]) -> se
 
 
 def refuse_links_to_uncommittable(changeset: Changeset, pages: Iterable[str]) -> None:
-    """Refuse a durable page's new link to a file that is not in git, and can't come along."""
+    """Refuse a durable page's new link to a file that is not in git and can't be committed with it."""
     view, base, repo = changeset.view, changeset.base, changeset.repository
     if repo is None:
         return
@@ -75,7 +75,7 @@ def refuse_links_to_uncommittable(changeset: Changeset, pages: Iterable[str]) ->
 
 
 def _obstacle(repo: Repository, view: View, path: str) -> str | None:
-    """Why a file could not come along if git lacked it, and what to do about that."""
+    """Return why a file can't be committed automatically and what to do about it, or None."""
     if view.is_private(path):
         return "a private file that it links to was never committed; commit that, or move it to private/"
     try:

@@ -1,4 +1,4 @@
-"""A transaction's overlay: edits held in memory, over the vault as it was found."""
+"""Changeset: a transaction's edits, held in memory over the vault as it was found."""
 
 import os
 import posixpath
@@ -26,7 +26,7 @@ Check = Callable[[str], Iterator[Finding]]
 
 
 class Result(NamedTuple):
-    """What a write did. There is no commit when nothing changed, in a dry run, or without git."""
+    """The outcome of a write. There is no commit when nothing changed, in a dry run, or without git."""
 
     commit: str | None = None
     changed: tuple[str, ...] = ()
@@ -34,13 +34,15 @@ class Result(NamedTuple):
 
 
 class Changeset:
+    """The pending file edits of one transaction, with what its commit needs to know about them."""
+
     def __init__(
         self,
         root: Path,
         repository: Repository | None,
         base: View,
         actor: Actor,
-        rehearsed: Mapping[str, Edit],
+        pending: Mapping[str, Edit],
     ) -> None:
         self.root = root
         self.repository = repository
@@ -53,7 +55,7 @@ class Changeset:
         self.merged: dict[str, str] = {}  # files whose text went into another file, with that file
         self.modes: dict[str, int] = {}  # permission bits, for files that get new ones
         self.vacated: list[str] = []  # folders that were moved, and should not stay behind empty
-        self.checks: list[tuple[str, Check]] = []  # what operations demand of a page in the end
+        self.checks: list[tuple[str, Check]] = []  # extra checks of pages, run at validation
         self.enriched: set[str] = set()  # pages whose knowledge was written, and that get a new score
         self.result = Result()
         self._found: dict[str, bytes | None] = {}
@@ -62,46 +64,48 @@ class Changeset:
         self._pages: dict[str, Page | None] = {}
         self._view: Overlay | None = None
         self._settings = base.settings
-        for path, edit in rehearsed.items():
-            self._note(path, edit.after)
+        for path, edit in pending.items():
+            self._remember(path, edit.after)
 
     @property
     def view(self) -> Overlay:
-        """The vault as it would be now."""
+        """The vault with the pending edits applied."""
         self._view = self._view or Overlay(self.base, self._pages, self._settings)
         return self._view
 
     def use_settings(self, settings: Settings) -> None:
-        """Judge the rest of the work by settings that it has changed."""
+        """Use changed settings for the rest of the transaction, including its validation."""
         self._settings, self._view = settings, None
 
     @property
     def pages(self) -> Mapping[str, Page | None]:
-        """The parse of each file that was written; None for one that was deleted."""
+        """The parsed form of each file that was written; None for one that was deleted."""
         return self._pages
 
     def original(self, path: str) -> bytes | None:
-        """The file as it was first read. Landing fails if it has changed since."""
+        """Return a file as it was first read, or None. The commit fails if it has changed since."""
         if path not in self._found:
             check_writable(self.root, path)
-            self._note(path, None if (self.root / path).is_dir() else read_content(self.root, path))
+            self._remember(path, None if (self.root / path).is_dir() else read_content(self.root, path))
         return self._found[path]
 
-    def _note(self, path: str, data: bytes | None) -> None:
+    def _remember(self, path: str, data: bytes | None) -> None:
         self._found[path] = data
         for folder in _folders_of(path):
             self._below.setdefault(folder, []).append(path)
 
     def read(self, path: str) -> bytes | None:
+        """Return a file with the pending edits applied, or None if it does not exist."""
         return self._written[path] if path in self._written else self.original(path)
 
     def content(self, path: str) -> bytes:
+        """Return a file with the pending edits applied. Raise if it does not exist."""
         if (data := self.read(path)) is None:
             raise RefusedError(f"{path} was moved or deleted just now; try again")
         return data
 
     def under(self, folder: str) -> list[str]:
-        """Every file below a folder, hidden ones too."""
+        """Return every file below a folder, hidden ones too."""
         paths = {*files_under(self.root, folder), *self._below.get(folder, ())}
         return sorted(path for path in paths if path not in self._found or self.read(path) is not None)
 
@@ -116,7 +120,7 @@ class Changeset:
             self.origins.pop(path, None)
 
     def edit(self, path: str, change: Callable[[bytes], bytes]) -> None:
-        """Pass a file through a pure edit, whose failure is then told with the file's name."""
+        """Apply a pure function to a file's bytes. If it raises, the error gets the file's name."""
         data = self.content(path)
         try:
             edited = change(data)
@@ -131,11 +135,12 @@ class Changeset:
         self.edit(path, partial(set_property, key=fields.spelling(self.view.page(path), key), value=value))
 
     def create(self, path: str, data: bytes) -> None:
+        """Write a new file. Raise if its path is taken."""
         self._claim([path])
         self.write(path, data)
 
     def rename(self, moves: Mapping[str, str]) -> None:
-        """Move files as they are, all at once."""
+        """Move files all at once, without updating links to them."""
         moving = {new: (self.origins.get(old, old), self.content(old)) for old, new in moves.items()}
         for old in moves:
             self.write(old, None)
@@ -173,7 +178,7 @@ class Changeset:
 
     @contextmanager
     def step(self, *, keep: bool = True) -> Iterator[None]:
-        """Take the block's edits back if it raises or, without `keep`, in any case."""
+        """A savepoint: roll the block's edits back if it raises or, without `keep`, in any case."""
         saved = dict(self._written), dict(self._pages), dict(self.origins), [*self.checks], [*self.vacated]
         enriched, settings, merged, kept = set(self.enriched), self._settings, dict(self.merged), False
         try:
@@ -185,6 +190,7 @@ class Changeset:
                 self.enriched, self._settings, self.merged, self._view = enriched, settings, merged, None
 
     def edits(self) -> list[Edit]:
+        """Return the files whose content has changed, sorted by path."""
         return [
             Edit(path, self._found[path], data, self.origins.get(path))
             for path, data in sorted(self._written.items())

@@ -1,4 +1,4 @@
-"""What code derives from a page and keeps in it: its completeness, and the notice that it is retired."""
+"""Updating the generated parts of pages: completeness scores, retirement notices and back-link lists."""
 
 import datetime
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ NOTICE_MARKER = f"<!-- vault:{NOTICE} -->".encode()
 
 
 def store_scores(changeset: Changeset) -> None:
-    """Score the pages whose knowledge the work has changed, so that a score never makes a commit."""
+    """Rescore the pages whose knowledge has changed. No others, so a score never causes a commit."""
     view, today = changeset.view, datetime.date.today()
     edited = {edit.path for edit in changeset.edits() if edit.after is not None}
     for path in sorted(edited & changeset.enriched):
@@ -37,7 +37,7 @@ def store_scores(changeset: Changeset) -> None:
 
 
 def _takes_score(view: View, path: str) -> bool:
-    """A score is kept up, but never replaces the owner's own value or is added in an adopted folder."""
+    """Whether to store a score. It never replaces the owner's value, nor is added in an adopted folder."""
     if not (view.is_knowledge(path) and view.is_editable(path)):
         return False
     page = view.page(path)
@@ -45,7 +45,7 @@ def _takes_score(view: View, path: str) -> bool:
 
 
 def post_notice(changeset: Changeset, path: str) -> None:
-    """Tell the reader what the page's properties say of its retirement, if anything."""
+    """Write the "Archived" or "Superseded" callout that a page's properties call for, or remove it."""
     changeset.edit(path, partial(with_region, name=NOTICE, text=_notice(changeset.view, path), on_top=True))
 
 
@@ -64,7 +64,7 @@ def _notice(view: View, path: str) -> str:
 
 
 def renew_notices(changeset: Changeset) -> None:
-    """Keep notices true when their page changes, or its successor goes or turns private."""
+    """Update the notices of changed pages, and of pages whose successor is gone or changed privacy."""
     view, base = changeset.view, changeset.base
     written = [path for path in changeset.pages if path in view.files]
     suspects = {path for path in written if NOTICE_MARKER in changeset.content(path)}
@@ -78,15 +78,15 @@ def renew_notices(changeset: Changeset) -> None:
 
 
 def renew_notice(changeset: Changeset, path: str) -> None:
-    """A page without a notice gets none: its owner may have taken it out."""
+    """Update a page's notice. A page without one gets none: its owner may have removed it."""
     if changeset.view.is_editable(path) and NOTICE in layout(changeset.content(path)).regions:
         post_notice(changeset, path)
 
 
 def update_backlinks(changeset: Changeset) -> list[Verdict]:
-    """Add the back-links that the work made due, drop those it made stale, and say what is left wrong.
+    """Add and remove the back-links that the changes call for, and return the violations they introduce.
 
-    Older debts are left to `vault check --fix`, so that a diff holds only what its operations meant.
+    Older problems are left to `vault check --fix`, so that a diff holds only what its operations meant.
     """
     before, after = changeset.base, changeset.view
     found = introduced(before, after, changeset.origins)
@@ -107,13 +107,13 @@ def _stale_links(view: View, path: str) -> int:
 
 
 def repair_backlinks(changeset: Changeset, verdicts: Iterable[Verdict], stale: Iterable[str] = ()) -> None:
-    """Rewrite the lists that the verdicts find wanting."""
+    """Rewrite the "Referenced by" lists that the verdicts report, and those of the `stale` pages."""
     view = changeset.view
     owed: dict[str, set[str]] = {path: set() for path in stale}
-    for path, _, flaw in verdicts:
-        if flaw.rule == "missing-backlink":
-            owed.setdefault(flaw.about, set()).add(path)
-        elif flaw.rule == "stale-backlink":
+    for path, _, violation in verdicts:
+        if violation.rule == "missing-backlink":
+            owed.setdefault(violation.about, set()).add(path)
+        elif violation.rule == "stale-backlink":
             owed.setdefault(path, set())
     for path, sources in owed.items():
         _prune_hub(changeset, view, path)
@@ -128,7 +128,7 @@ def repair_backlinks(changeset: Changeset, verdicts: Iterable[Verdict], stale: I
 
 
 def _prune_hub(changeset: Changeset, view: View, path: str) -> None:
-    """Drop a hub's stale lines now: a page that turned private can't wait until hubs are next made."""
+    """Drop a hub's stale lines now: a page that became private can't wait until hubs are regenerated."""
     listed = ((link, target) for link, target in view.links(path) if link.region == HUB_REGION)
     stale = {link.line for link, target in listed if not has_cause(view, path, link, target)}
     if stale and view.is_editable(path):

@@ -1,4 +1,4 @@
-"""Edits shown as a unified diff."""
+"""Formatting edits as a unified diff."""
 
 import difflib
 from collections.abc import Collection, Iterator
@@ -8,7 +8,7 @@ from vaultkit.markdown.secrets import redact
 
 
 def unified_diff(edits: Collection[Edit]) -> str:
-    """A moved file is compared with its origin, so that only its changes show."""
+    """Return the edits as a diff, with secrets redacted. A moved file is compared with its origin."""
     by_path = {edit.path: edit for edit in edits}
     moved = {edit.origin for edit in edits if edit.origin in by_path and by_path[edit.origin].after is None}
     lines: list[str] = []

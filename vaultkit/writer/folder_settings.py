@@ -1,4 +1,4 @@
-"""Keeping the paths in vault.yaml and in Obsidian's settings true when files and folders move."""
+"""Updating the paths in vault.yaml and in Obsidian's settings when files and folders move."""
 
 import json
 import re
@@ -43,7 +43,7 @@ _ADOPT = "change that, or make the moved folder durable with `vault adopt`"
 
 
 def follow_vault_settings(changeset: Changeset, renaming: Renaming) -> list[Finding]:
-    """Respell the moved folders in vault.yaml."""
+    """Update the moved folders in vault.yaml, and return warnings about those that can't be."""
     old, moved = changeset.view.settings, renaming.folder
     folders = {key: new for key, folder in old.folders._asdict().items() if (new := moved(folder))}
     atlas = folders.get("atlas", old.folders.atlas)
@@ -61,7 +61,9 @@ def follow_vault_settings(changeset: Changeset, renaming: Renaming) -> list[Find
         defaults = (f"{getattr(old.folders, key)}/ is the default {key} folder" for key in folders)
         warnings += (stale(SETTINGS_FILE, 1, what, hint) for what in defaults)
     else:
-        changeset.edit(SETTINGS_FILE, partial(_respelled, old=old, moved=moved, folders=folders, types=types))
+        changeset.edit(
+            SETTINGS_FILE, partial(_with_new_folders, old=old, moved=moved, folders=folders, types=types)
+        )
         if not changeset.actor.is_owner and changeset.read(SETTINGS_FILE) != data:
             raise RefusedError(f"{SETTINGS_FILE} names that folder, so only the owner can move it")
     try:
@@ -72,7 +74,7 @@ def follow_vault_settings(changeset: Changeset, renaming: Renaming) -> list[Find
 
 
 def use_moved_settings(changeset: Changeset, renaming: Renaming) -> None:
-    """Judge the rest of the work by its own vault.yaml, and by Obsidian's folders in their new places."""
+    """Switch the changeset to its edited vault.yaml, and to the new paths of Obsidian's folders."""
     old = changeset.view.settings.obsidian
     obsidian = old._replace(
         template_folders=tuple(renaming.folder(folder) or folder for folder in old.template_folders),
@@ -81,7 +83,7 @@ def use_moved_settings(changeset: Changeset, renaming: Renaming) -> None:
     changeset.use_settings(read_settings(changeset.read(SETTINGS_FILE) or b"", obsidian))
 
 
-def _respelled(
+def _with_new_folders(
     data: bytes,
     old: Settings,
     moved: Callable[[str], str | None],
@@ -108,9 +110,9 @@ def _respelled(
 def follow_obsidian_settings(
     changeset: Changeset, renaming: Renaming, spared: Callable[[str], bytes]
 ) -> Iterator[Finding]:
-    """Respell the paths in the settings whose format is known, and warn of those in any other.
+    """Update the paths in the settings files whose format is known, and warn of those in any other.
 
-    `spared` is as for `follow_queries`.
+    `spared` gives an earlier text of a file, whose paths are to stay as they are.
     """
     for name, path, data in _obsidian_files(changeset):
         if b"\\" not in data and not renaming.may_concern(data.decode(errors="replace")):
@@ -133,6 +135,7 @@ def follow_obsidian_settings(
 
 
 def follow_bookmarked_headings(changeset: Changeset, page: str, anchor: Callable[[str], str]) -> None:
+    """Update Obsidian's bookmarks of a page's headings. `anchor` maps an old anchor to the new one."""
     for name, path, data in _obsidian_files(changeset):
         splices, bookmarked = [], ""
         for key, string in _strings(data) if name == _BOOKMARKS else ():
@@ -146,7 +149,7 @@ def follow_bookmarked_headings(changeset: Changeset, page: str, anchor: Callable
 
 
 def _obsidian_files(changeset: Changeset) -> Iterator[tuple[str, str, bytes]]:
-    """Each file's name in its settings folder, its path and its bytes. A device may have its own folder."""
+    """Yield each settings file's name in its folder, path and bytes. A device may have its own folder."""
     marked = (
         file.parent for mark in ("app", "core-plugins") for file in changeset.root.glob(f".*/{mark}.json")
     )

@@ -1,4 +1,4 @@
-"""Where a new durable page goes, by its type."""
+"""Choosing the folder of a new durable page from its type."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ from vaultkit.markdown.paths import folder_of, is_markdown
 
 
 def folder_for_type(view: View, kind: str) -> str:
-    """The folder for a new page: in the atlas or, for a type that a domain declares, in that domain."""
+    """Return the folder for a new page: in the atlas, or in the domain that declares its type."""
     settings = view.settings
     if kind in settings.types:
         return f"{settings.folders.atlas}/{settings.types[kind]}"
@@ -25,7 +25,7 @@ def folder_for_type(view: View, kind: str) -> str:
 
 
 def domain_folder(view: View, domain: str, kind: str) -> str:
-    """A type's folder in a domain. For a type of the domain's own, the one that holds most such pages."""
+    """Return a type's folder in a domain. For the domain's own type, the one with most such pages."""
     if kind in view.settings.types:
         return f"{domain}/{view.settings.types[kind]}"
     pages = sorted(path for path in view.files if inside(path, domain) and is_markdown(path))

@@ -1,4 +1,4 @@
-"""Links built by code, in the style that the vault's Obsidian settings ask for."""
+"""Building links and citations, in the link style that the vault's Obsidian settings ask for."""
 
 import posixpath
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ _BREAKS_DESTINATION = lazy_pattern(r"[\s()<>\[\]#%^|`$\\&]")
 def link_to(
     view: View, path: str, origin: str, words: str = "", *, in_table: bool = False, full: bool = False
 ) -> str:
-    """A link from one page to a file, showing the given words. A `full` one never has the name alone."""
+    """Return a link from the page `origin` to `path`, labelled `words`. `full` forbids the name alone."""
     obsidian = view.settings.obsidian
     style = "absolute" if full and obsidian.link_format == "shortest" else obsidian.link_format
     if not obsidian.markdown_links:
@@ -35,26 +35,26 @@ def link_to(
 
 
 def link_or_path(view: View, path: str, origin: str, words: str = "", *, full: bool = False) -> str:
-    """A file in a generated list: a link or, where none can lead to it, plain text."""
+    """Return a link to a file for a generated list, or plain text if no link can reach it."""
     if is_hidden(path) or not is_utf8(path):
         return escape_markdown(printable(words or path))
     return link_to(view, path, origin, words, full=full)
 
 
 def link_target(view: View, path: str, origin: str, style: str, *, extension: bool = False) -> str:
-    """A link target that leads to the file, in the given style as far as that is unambiguous."""
+    """Return a link target that resolves to the file, in the given style if that is unambiguous."""
     if not is_utf8(path):
         raise RefusedError(
             f"no link can lead to {path}, whose name is not UTF-8; rename it in a file manager"
         )
-    for target in _spellings(view, path, origin, style):
+    for target in _candidate_targets(view, path, origin, style):
         for written in (target,) if extension else (without_md(target), target):
             if view.resolver.resolve(written, origin) == path:
                 return written
     raise RefusedError(f"no link can lead to {path}, since Obsidian hides it; choose a visible place")
 
 
-def _spellings(view: View, path: str, origin: str, style: str) -> Iterator[str]:
+def _candidate_targets(view: View, path: str, origin: str, style: str) -> Iterator[str]:
     if style in ("relative", "dotted"):
         relative = posixpath.relpath(f"/{path}", f"/{folder_of(origin)}")
         if style == "relative" or relative.startswith("../"):
@@ -70,13 +70,13 @@ def _spellings(view: View, path: str, origin: str, style: str) -> Iterator[str]:
 def source_citation(
     view: View, path: str, properties: Mapping[str, Value], *, verified: bool | None = None
 ) -> str | None:
-    """The citation for a page, from a draft's properties. It names no private page in a shared one."""
+    """Return the citation for a draft's `source` properties. In a shared page it names no private one."""
 
     def is_hidden(link: Link) -> bool:
         return view.is_shared(path) and bool(private_names(view, path, link.target))
 
-    def leads_on(link: Link) -> bool:
+    def is_working_link(link: Link) -> bool:
         target = view.resolver.resolve(link.target, path)
         return target not in (None, path) and view.anchor_ok(link, target)
 
-    return draft_citation(properties, is_hidden=is_hidden, leads_on=leads_on, verified=verified)
+    return draft_citation(properties, is_hidden=is_hidden, leads_on=is_working_link, verified=verified)

@@ -1,4 +1,4 @@
-"""Moving files and renaming headings, so that every link leads where it led before."""
+"""Moving files and renaming headings, and updating every link to them."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -43,9 +43,10 @@ def move_files(
     before: View | None = None,
     keep_words: bool = False,
 ) -> None:
-    """Move files, and all that names them. `folders` has those that move whole, with their files in `moves`.
+    """Move files with their sidecars, and update the links, queries and settings that name them.
 
-    `before` says where links lead now, if the work's own view doesn't. `keep_words` is as for `relink`.
+    `folders` has the folders that move whole; their files must be in `moves`. `before` is the view in which
+    to resolve the old links, by default the changeset's. `keep_words` is as for `relink`.
     """
     before = before or (
         as_meant(changeset.view, *moves) if len(moves) == 1 and not folders else changeset.view
@@ -68,10 +69,10 @@ def update_references(
     *,
     keep_words: bool = False,
 ) -> None:
-    """Respell the links, queries and settings that no longer mean the same file, now that files have moved.
+    """Update the links, queries and settings that resolve differently after files have moved.
 
-    Those are links to a moved file, a moved page's own, and those that a new name would capture.
-    The pages in `merged` are gone, and only the links to them need care.
+    Those are links to a moved file, a moved page's own, and those that a new name would capture. The pages in
+    `merged` are gone, and only the links to them need care.
     """
     after = changeset.view
     changeset.merged |= {old: moves[old] for old in merged}
@@ -94,7 +95,7 @@ def follow_references(
     merged: Collection[str] = (),
     spared: Callable[[str], bytes] = lambda _: b"",
 ) -> list[Finding]:
-    """Carry queries and Obsidian's settings along, and warn of whatever else names an old path."""
+    """Update queries and Obsidian's settings, and return warnings of whatever else names an old path."""
     after, origins = changeset.view, {new: old for old, new in moves.items() if old not in merged}
 
     def link(path: str, link: Link) -> Link:
@@ -115,49 +116,49 @@ def follow_references(
 
 
 def affected_pages(view: View, paths: Iterable[str]) -> set[str]:
-    """The pages whose links may lead elsewhere when files come to these paths, or leave them."""
+    """Return the pages whose links may resolve differently if these paths are created or removed."""
     own = set(paths)
     linking = {path for name in set(map(link_name, own)) for path in view.having(name)}
     return {path for path in linking | own if holds_links(path) and path in view.files}
 
 
 def _unreadable_mentions(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
-    """A warning for each unreadable page that holds an old name, since its links can't be respelled."""
+    """Yield a warning for each unreadable page that holds an old name: its links can't be updated."""
     paths = list(changeset.view.having(UNREADABLE_TERM))
     names = NameMatcher([*map(link_name, renaming.files), *renaming.old_names.all] if paths else ())
     for path in paths:
         if (name := first_mention(names, content_of(changeset, path))) and (
-            flaw := changeset.view.page(path).unreadable
+            problem := changeset.view.page(path).unreadable
         ):
-            message = f"it mentions {name!r}, and its links could not follow the move: {flaw.what}"
+            message = f"it mentions {name!r}, and its links could not follow the move: {problem.what}"
             is_owner = changeset.actor.is_owner
             hint = "mend it, then check its links" if is_owner else "ask the owner to mend the page"
-            yield Finding(path, flaw.line, "warning", "unreadable", message, hint)
+            yield Finding(path, problem.line, "warning", "unreadable", message, hint)
 
 
 def _warn(changeset: Changeset, moved: Iterable[str], warnings: Iterable[Finding]) -> None:
-    """Add warnings to the work's findings. One about a file outside the view is filed under a moved file."""
+    """Add warnings to the result. One about a file outside the view is attached to a moved file."""
     files = changeset.view.files
     holder = next((path for path in moved if path in files), "")
     for warning in dict.fromkeys(warnings):
         if warning.rule == STALE and not changeset.actor.sees(changeset.view, warning.path):
-            continue  # it would tell an agent what a private page mentions
+            continue  # it would show an agent what a private page mentions
         if warning.path in files:
             changeset.checks.append((warning.path, partial(_at_path, warning)))
         else:
-            changeset.checks.append((holder, partial(_as_it_is, warning)))
+            changeset.checks.append((holder, partial(_unchanged, warning)))
 
 
 def _at_path(warning: Finding, path: str) -> Iterator[Finding]:
     yield warning._replace(path=path)
 
 
-def _as_it_is(warning: Finding, _: str) -> Iterator[Finding]:
+def _unchanged(warning: Finding, _: str) -> Iterator[Finding]:
     yield warning
 
 
 def moved_link(before: View, after: View, moves: Mapping[str, str], old: str, new: str, link: Link) -> Link:
-    """A link that stood in the page `old`, as it must be written in the page `new`."""
+    """Return a link from the page `old` as it must be written after the moves, in the page `new`."""
     led_to = before.resolver.resolve(link.target, old)
     if led_to is None:
         return link
@@ -182,6 +183,7 @@ def _style(target: str, led_to: str, origin: str) -> str:
 
 
 def move_heading(changeset: Changeset, path: str, anchor: str, text: str) -> None:
+    """Rename a page's heading to `text`, and update the links to it."""
     view = changeset.view
     trail = view.anchors(path).headings(anchor)
     if not trail:
@@ -194,7 +196,7 @@ def move_heading(changeset: Changeset, path: str, anchor: str, text: str) -> Non
 
 
 def follow_headings(changeset: Changeset, path: str, before: Page, *, keep_words: bool = False) -> None:
-    """To respell a link in a heading is to rename that heading, so its anchors must follow."""
+    """Update the links to a page's headings that changed because a link inside them was updated."""
     pairs = zip(before.headings, changeset.view.page(path).headings, strict=False)
     if renamed := {old: new.text for old, new in pairs if heading_key(old.text) != heading_key(new.text)}:
         _follow_anchors(changeset, path, Anchors(before), renamed, keep_words)
@@ -223,8 +225,8 @@ def _follow_anchors(
     for origin in (path, *view.referrers(path)):
         page = changeset.view.page(origin)
         if any(follow(origin, link) != link for link in page.links):
-            respell = partial(relink, canvas=is_canvas(origin), keep_words=keep_words)
-            changeset.edit(origin, partial(respell, change=partial(follow, origin)))
+            update = partial(relink, canvas=is_canvas(origin), keep_words=keep_words)
+            changeset.edit(origin, partial(update, change=partial(follow, origin)))
             follow_headings(changeset, origin, page, keep_words=keep_words)
 
     names = NameMatcher(old.text for old in renamed)

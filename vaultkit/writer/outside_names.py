@@ -1,4 +1,4 @@
-"""Warnings about what names a moved file or folder, and is not vaultkit's to edit."""
+"""Warnings about references to moved files that vaultkit must not edit: ignore rules, grants, symlinks."""
 
 import os
 import re
@@ -25,13 +25,13 @@ _ATTRIBUTES = re.compile(r'^"([^"]*)".*|^(\S*).*')
 
 
 def first_mention(names: NameMatcher, data: bytes) -> str | None:
-    """The first of the names that a file holds, whichever way it is encoded."""
+    """Return the first of the names that a file holds, trying several encodings."""
     texts = (unquote(data.decode(code, "replace")) for code in ("utf-8", "cp1252", "utf-16"))
     return next(filter(None, map(names.first_in, texts)), None)
 
 
 def in_rule_files(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
-    """The lines of git's and Syncthing's rules that name an old path, unless another names the new one."""
+    """Warn of git's and Syncthing's rules that name an old path, unless another names the new one."""
     for path in _RULE_FILES:
         lines = content_of(changeset, path).decode("utf-8-sig", "replace").splitlines()
         if path == ".gitattributes":
@@ -44,7 +44,7 @@ def in_rule_files(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]
 
 
 def in_machine_config(root: Path, renaming: Renaming) -> Iterator[Finding]:
-    """The agents' grants that name a moved folder. A config that can't be read grants nothing."""
+    """Warn of agents' grants that name a moved folder. A config that can't be read grants nothing."""
     with suppress(VaultError):
         for _, grant in machine_section(root, "agents").items():
             for entry in (entry for key, entry in grant.items() if key.lower() in ("write", "propose")):
@@ -55,7 +55,7 @@ def in_machine_config(root: Path, renaming: Renaming) -> Iterator[Finding]:
 
 
 def behind_symlinks(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
-    """The symbolic links that lead to what moved, or to pages that mention it. Obsidian shows those."""
+    """Warn of symbolic links to what moved, or to pages that mention it, since Obsidian shows those."""
     root = changeset.root.resolve()
     for link in sorted(changeset.view.symlinks):
         target = Path(os.path.realpath(root / link))

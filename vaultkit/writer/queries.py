@@ -1,4 +1,4 @@
-"""Keeping Bases and Dataview queries true when files move, and naming the queries where that is unsure."""
+"""Updating Bases and Dataview queries when files move, with a warning where the update is uncertain."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
@@ -50,16 +50,14 @@ class QueryChange(NamedTuple):
     """How a move affects queries."""
 
     link: Callable[[str, Link], Link]  # how a link in this file must be written
-    other: Callable[
-        [QueryReference], str | None
-    ]  # the text that another reference needs; None if that is unsure
+    other: Callable[[QueryReference], str | None]  # another reference's new text; None if uncertain
     old_names: NameMatcher
 
 
 def after_move(
     before: View, after: View, renaming: Renaming, link: Callable[[str, Link], Link]
 ) -> QueryChange:
-    """A test of files' paths or names is respelled only if it then selects exactly the same files."""
+    """Return how a move affects queries. A filter is rewritten only if it then selects the same files."""
     emptied = (
         folder
         for folder in renaming.left
@@ -69,7 +67,7 @@ def after_move(
     names = NameMatcher([*renaming.old_names.all, *emptied])
 
     @cache
-    def respelled(test: str, field: str, text: str) -> str | None:
+    def rewritten(test: str, field: str, text: str) -> str | None:
         wanted = {renaming.files.get(path, path) for path in selected_by(before, test, field, text)}
         if field in ("name", "basename"):
             new = renaming.name(text) if test == EQUALS else None
@@ -84,18 +82,19 @@ def after_move(
     def other(one: QueryReference) -> str | None:
         if not names.first_in(one.text):
             return one.text
-        return None if one.test == UNKNOWN else respelled(one.test, one.field, one.text)
+        return None if one.test == UNKNOWN else rewritten(one.test, one.field, one.text)
 
     return QueryChange(link, other, names)
 
 
 def selected_by(view: View, test: str, field: str, text: str) -> set[str]:
+    """Return the files that a query's filter on a path, folder or name selects."""
     holds, text = _TESTS[test], fold(text)
     return {path for path in view.files for read in _FIELDS[field] if holds(fold(read(path)), text)}
 
 
 def holding_queries(changeset: Changeset, names: Iterable[str], moved: Collection[str] = ()) -> list[str]:
-    """The files whose queries may hold one of the names, and the moved files that have any query."""
+    """Return the files whose queries may mention one of the names, and moved files with any query."""
     view, words = changeset.view, {max(words, key=len) for name in names if (words := words_of(name))}
     found = {path for word in words for path in view.having(query_term(word))}
     found.update(path for path in moved if path in view.files and view.page(path).query_words)
@@ -108,7 +107,7 @@ def holding_queries(changeset: Changeset, names: Iterable[str], moved: Collectio
 
 
 def is_writable(changeset: Changeset, path: str) -> bool:
-    """False for a file in a nested repository, behind a symbolic link, or evicted by iCloud."""
+    """Whether a file can be edited: not in a nested repository, behind a symlink, or evicted by iCloud."""
     with suppress(RefusedError):
         check_writable(changeset.root, path)
         return not is_evicted(changeset.root, path)
@@ -116,11 +115,10 @@ def is_writable(changeset: Changeset, path: str) -> bool:
 
 
 def content_of(changeset: Changeset, path: str) -> bytes:
-    """A file as the work has left it, also one that it can't write. Empty if it can't be read."""
+    """Return a file with the pending edits applied, even if it is read-only. Empty if unreadable."""
     with suppress(VaultError):
-        if changeset.repository and is_evicted(
-            changeset.root, path
-        ):  # by iCloud; HEAD's version is the best guess
+        # For a file that iCloud has evicted, HEAD's version is the best guess.
+        if changeset.repository and is_evicted(changeset.root, path):
             return committed(changeset.repository, [path])[path] or b""
         try:
             return changeset.read(path) or b""
@@ -135,7 +133,7 @@ def follow_queries(
     change: QueryChange,
     spared: Callable[[str], bytes] = lambda _: b"",
 ) -> Iterator[Finding]:
-    """Respell the queries in these files, and warn of the rest.
+    """Update the queries in these files, and yield a warning for each that can't be updated.
 
     `spared` gives an earlier text of a file, whose references are to stay as they are.
     """
@@ -148,8 +146,12 @@ def follow_queries(
         for one, text in reversed(changed.items()):
             if (one.test, one.text) in old:
                 continue
-            if text and is_writable(changeset, path) and (respelled := _respelled(path, edited, one, text)):
-                edited = respelled
+            if (
+                text
+                and is_writable(changeset, path)
+                and (rewritten := _with_reference(path, edited, one, text))
+            ):
+                edited = rewritten
             else:
                 name = change.old_names.first_in(one.text) or one.text
                 yield stale(path, data.count(b"\n", 0, one.start) + 1, f"a query mentions {name!r}")
@@ -158,6 +160,7 @@ def follow_queries(
 
 
 def stale(path: str, line: int, what: str, hint: str = "if that means what was moved, correct it") -> Finding:
+    """Return a warning that a reference to a moved file was left unchanged."""
     return Finding(path, line, "warning", STALE, f"{what}, and was left as it is", hint)
 
 
@@ -176,8 +179,8 @@ def _wanted(change: QueryChange, path: str, one: QueryReference) -> str | None:
     return None
 
 
-def _respelled(path: str, data: bytes, one: QueryReference, text: str) -> bytes | None:
-    """The file with one reference changed, or None if the new text would not be read back there."""
+def _with_reference(path: str, data: bytes, one: QueryReference, text: str) -> bytes | None:
+    """Return the file with one reference changed, or None if the new text would not parse back."""
     edited = apply_splices(data, [Splice(one.start, one.end, one.encoded(text))])
     wanted = [
         (other.test, text if other.start == one.start else other.text) for other in references_in(path, data)

@@ -1,4 +1,4 @@
-"""Warnings that a write gives of itself, beside those of the checks."""
+"""Warnings that an operation adds to its result, beside those of the checks."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,7 +15,7 @@ MAX_QUOTED = 60
 
 
 def warn(changeset: Changeset, path: str, rule: str, message: str, hint: str = "", near: bytes = b"") -> None:
-    """Add a warning to the work's result, on the line of the page that holds `near` in the end."""
+    """Add a warning to the result, on the line that holds `near` in the page's final text."""
 
     def finding(path: str) -> Iterator[Finding]:
         data = changeset.content(path)
@@ -26,13 +26,13 @@ def warn(changeset: Changeset, path: str, rule: str, message: str, hint: str = "
 
 
 def quoted(page: Page, key: str) -> str:
-    """A property's value, short enough for a message."""
+    """Return a property's value for a message: quoted, shortened, and with secrets redacted."""
     text = redact(fields.text(page, key))
     return repr(text if len(text) <= MAX_QUOTED else f"{text[:MAX_QUOTED]}…")
 
 
 def replace_value(changeset: Changeset, path: str, key: str, value: str) -> None:
-    """Set a property whose value is the owner's own. That is kept as `original_KEY`, with a warning."""
+    """Set a property, keep the owner's old value as `original_KEY`, and warn of that."""
     page, comments = changeset.view.page(path), property_comments(changeset.content(path))
     original = fields.key_for_original(page, key)
     changeset.set_property(path, original, fields.value(page, key))

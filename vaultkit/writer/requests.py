@@ -1,4 +1,4 @@
-"""Requests, checked against the one JSON Schema that Python callers, `vault apply` and agents share."""
+"""The JSON Schema of `apply` requests, and parsing and validating them."""
 
 import datetime
 import json
@@ -31,6 +31,7 @@ def schema() -> dict[str, Any]:
 
 
 def read_request(data: bytes) -> Any:
+    """Parse a request's JSON. Raise if it is invalid or over the size limit."""
     if len(data) > MAX_REQUEST_BYTES:
         raise VaultError("the request is over 1 MB; split it")
     try:
@@ -40,7 +41,7 @@ def read_request(data: bytes) -> Any:
 
 
 def checked_request(request: object) -> dict[str, Any]:
-    """The request as plain JSON. Each operation is checked by itself, so that an error names it."""
+    """Validate a request and return it as plain JSON. An error names the operation that is wrong."""
     plain = _as_json(request)
     outer = schema() | {"properties": schema()["properties"] | {"ops": {"type": "array"}}}
     validate(plain, outer, "request", _SEE_SCHEMA)
@@ -50,6 +51,7 @@ def checked_request(request: object) -> dict[str, Any]:
 
 
 def checked_operation(operation: object, where: str = "operation") -> dict[str, Any]:
+    """Validate one operation and return it as plain JSON. `where` names it in an error."""
     plain = _as_json(operation)
     name = plain.get("op") if isinstance(plain, dict) else None
     if not isinstance(name, str) or name not in OPERATIONS:
@@ -59,7 +61,7 @@ def checked_operation(operation: object, where: str = "operation") -> dict[str, 
 
 
 def _as_json(value: object) -> Any:
-    def spelled(other: object) -> str:
+    def as_text(other: object) -> str:
         if isinstance(other, datetime.date):
             return other.isoformat()
         if isinstance(other, PurePath):
@@ -67,7 +69,7 @@ def _as_json(value: object) -> Any:
         raise TypeError(f"a {type(other).__name__} is not a JSON value")
 
     try:
-        return read_request(json.dumps(value, default=spelled, ensure_ascii=False, allow_nan=False).encode())
+        return read_request(json.dumps(value, default=as_text, ensure_ascii=False, allow_nan=False).encode())
     except UnicodeEncodeError:
         raise VaultError("a name or a text in the request is not UTF-8; correct it") from None
     except (TypeError, ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""A revision names the text that a caller read: a page's blob id, with the lines if it saw only some."""
+"""Revisions, for optimistic locking: a page's blob id, plus a line range if the caller read only a part."""
 
 import re
 from typing import NamedTuple
@@ -9,17 +9,22 @@ from vaultkit.writer.changeset import Changeset
 
 
 class SeenText(NamedTuple):
+    """The text that a revision stands for."""
+
     data: bytes  # the whole page as it was then
     lines: range | None  # None for all of them
 
 
 def partial_revision(revision: str, first: int, last: int) -> str:
-    """A revision for these lines alone."""
+    """Return a revision that covers only the lines from `first` to `last`."""
     return f"{revision.partition(':')[0]}:{first}-{last}"
 
 
 def seen_with(changeset: Changeset, path: str, revision: str) -> SeenText:
-    """What was read. It must be the page as the transaction found it, or as it has it now."""
+    """Return the text that a revision stands for.
+
+    Raise ConflictError unless that is the page as the transaction found it, or as it has it now.
+    """
     named = re.fullmatch(r"(\w+)(?::([0-9]{1,9})-([0-9]{1,9}))?", revision)
     for data in (changeset.read(path), changeset.original(changeset.origins.get(path, path))):
         if named and data is not None and blob_id(data) == named[1]:

@@ -1,4 +1,4 @@
-"""The scaffolder: an operation's Markdown, with the citations that code builds from its sources."""
+"""Building the Markdown that operations insert, with citations made from their sources."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +23,7 @@ OWN_HEADINGS = ("related", "timeline", "referenced by")
 
 
 class Scaffolder:
-    """Builds text for one page, and holds the transaction to what that text needs there."""
+    """Builds new text for one page. In a durable page, it requires sources and links that resolve."""
 
     def __init__(self, changeset: Changeset, path: str) -> None:
         self._changeset = changeset
@@ -32,7 +32,10 @@ class Scaffolder:
         self._built: set[str] = set()  # the citations, which alone may be new in the text
 
     def edit(self, change: Callable[[bytes], bytes]) -> None:
-        """Put a `body` into the page and defuse it. HTML that is made text may lay a forged timeline bare."""
+        """Apply an edit that inserts a `body`, and sanitize the new text.
+
+        The page's structure is checked afterwards, since escaping HTML may expose a forged timeline.
+        """
         changeset, path = self._changeset, self._path
         old = changeset.content(path)
         changeset.edit(path, change)
@@ -60,7 +63,7 @@ class Scaffolder:
         *,
         is_appended: bool = False,
     ) -> str:
-        """The sections as one text, not yet defused. What `old` holds needs no source, as it is not new."""
+        """Join sections into one text, not yet sanitized. What `old` holds is not new, so needs no source."""
         headings = [chunk.text for chunk in old if chunk.kind == "Heading"]
         paragraphs = []
         for section in sections:
@@ -79,7 +82,7 @@ class Scaffolder:
         return self._resolving(text)
 
     def entry(self, date: str, summary: str, sources: Iterable[Json], detail: str = "") -> str:
-        """A timeline entry: the summary's first paragraph and the citations, with the rest indented below."""
+        """Return a timeline entry: the summary's first paragraph and citations, with the rest indented."""
         cited = self._citations(sources)
         self._require_sources(not cited)
         first, rest = _opening_paragraph(summary)
@@ -92,7 +95,7 @@ class Scaffolder:
         return self.item(f"**{_iso_date(date)}** | {text}")
 
     def item(self, text: str) -> str:
-        """A list item, in which further lines are indented."""
+        """Return the text as a sanitized list item, with further lines indented."""
         require_closed(text)
         item = "- " + indent(with_newlines(text), "  ").lstrip()
         return self._resolving(
@@ -131,7 +134,7 @@ class Scaffolder:
         return text
 
     def _unresolved(self, written: set[str], path: str) -> Iterator[Finding]:
-        """Asked at the end, since a later operation may yet create the target."""
+        """Report new links that are broken. Run at commit, since a later operation may create the target."""
         view, actor = self._changeset.view, self._changeset.actor
         for link, target in view.links(path):
             if link.target in written and not (target and actor.sees(view, target)):
@@ -140,7 +143,7 @@ class Scaffolder:
 
 
 def _heading(words: str, unused: list[str]) -> str:
-    """A heading that the page has keeps its level and its spelling."""
+    """Return a heading's Markdown. One that the page has already keeps its level and spelling."""
     if re.match("#{1,6} ", words):
         return words
     own = next((heading for heading in unused if _words(heading) == words), None)
@@ -152,7 +155,7 @@ def _words(heading: str) -> str:
 
 
 def _opening_paragraph(text: str) -> tuple[str, str]:
-    """The paragraph that a text opens with, if it does, and all that follows it."""
+    """Split a text into its opening paragraph (empty if it starts otherwise) and the rest."""
     data = text.strip("\r\n").rstrip().encode()
     first = chunks(read_markdown(data))[:1]
     end = first[0].end if first and first[0].kind == "Paragraph" else 0

@@ -1,4 +1,4 @@
-"""Sidecars: raw data kept beside a page. They follow it, and are never overwritten."""
+"""Sidecars: JSON files of raw data kept beside a page. They move with it, and are never overwritten."""
 
 import json
 from collections.abc import Iterator
@@ -12,12 +12,14 @@ ALWAYS_PRIVATE = {"mail", "email", "gmail", "calendar"}
 
 
 def sidecars_of(changeset: Changeset, page: str) -> Iterator[str]:
+    """Yield the paths of a page's sidecars, shared and private."""
     for private in (False, True):
         folder = sidecar_folder(page, private=private)
         yield from (path for path in changeset.under(folder) if folder_of(path) == folder)
 
 
 def put_sidecar(changeset: Changeset, page: str, source: str, data: object) -> str:
+    """Write data as a sidecar named after its source, and return the path. Mail and calendars are private."""
     name = slug(source)
     private = changeset.view.is_private(page) or not ALWAYS_PRIVATE.isdisjoint(name.split("-"))
     content = f"{json.dumps(data, ensure_ascii=False, indent=2, allow_nan=False)}\n".encode()
@@ -35,7 +37,7 @@ def delete_with_sidecars(changeset: Changeset, path: str) -> None:
 
 
 def move_sidecars(changeset: Changeset, old: str, new: str, *, private: bool) -> None:
-    """Give one page's sidecars to another path. One that is private stays so."""
+    """Move a page's sidecars to those of its new path. A private one stays private."""
     for path in list(sidecars_of(changeset, old)):
         stays_private = private or folder_of(path) == sidecar_folder(old, private=True)
         folder = sidecar_folder(new, private=stays_private)
@@ -49,7 +51,7 @@ def move_sidecars(changeset: Changeset, old: str, new: str, *, private: bool) ->
 
 
 def _place(changeset: Changeset, wanted: str, content: bytes) -> str:
-    """The wanted path or a numbered one: the first that is free or holds this very content."""
+    """Return the wanted path or a numbered one: the first that is free or holds this very content."""
     stem, dot, extension = wanted.rpartition(".") if "." in name_of(wanted) else (wanted, "", "")
     paths = (f"{stem}-{number}{dot}{extension}" if number > 1 else wanted for number in count(1))
     return next(path for path in paths if changeset.read(path) in (None, content))

@@ -1,4 +1,4 @@
-"""A transaction as Python callers see it."""
+"""The public API for writing: BrainWriter opens a Transaction, which runs operations."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ from vaultkit.writer.validation import validate_changes
 
 
 class Transaction(OperationMethods):
-    """Operations on an overlay. Each sees what the earlier ones did, and returns the path that it wrote."""
+    """An open transaction. Each operation sees the earlier ones, and returns the path that it wrote."""
 
     def __init__(self, changeset: Changeset) -> None:
         self._changeset = changeset
@@ -24,16 +24,16 @@ class Transaction(OperationMethods):
 
     @property
     def result(self) -> Result:
-        """What landed, once the `with` block has ended."""
+        """The commit, changed files and findings, once the `with` block has ended."""
         return self._changeset.result
 
     def validate(self) -> list[Finding]:
-        """What the transaction would introduce if it ended now."""
+        """Return the findings that the transaction would introduce if it ended now."""
         with self._changeset.step(keep=False):
             return validate_changes(self._changeset)
 
     def revision(self, page: str) -> str:
-        """The git blob id of a page's text as this transaction sees it."""
+        """Return the git blob id of a page's text as this transaction sees it."""
         return blob_id(self._changeset.content(self._changeset.actor.find(self._changeset.view, page)))
 
     def apply(self, operation: Mapping[str, Any]) -> str:
@@ -45,7 +45,7 @@ class Transaction(OperationMethods):
 
 
 class BrainWriter:
-    """Every transaction lands as one validated commit, or not at all."""
+    """Writes to the vault in transactions. Each becomes one validated commit, or changes nothing."""
 
     def __init__(
         self, manager: TransactionManager, advise: Callable[[Changeset], None] = lambda changeset: None
@@ -57,7 +57,7 @@ class BrainWriter:
     def transaction(
         self, message: str = "", *, agent: str | None = None, strict: bool = True
     ) -> Iterator[Transaction]:
-        """Land the block's operations as one commit. With `strict=False`, only a secret refuses it."""
+        """Commit the block's operations together. With `strict=False`, only a secret refuses them."""
         with self._manager.begin("apply", message, agent=agent, strict=strict) as changeset:
             transaction = Transaction(changeset)
             try:
@@ -77,7 +77,7 @@ class BrainWriter:
 
 
 def _with_plain_sources(value: Any, depth: int = 8) -> Any:
-    """The same, with each Source as its JSON object and each iterable as a list."""
+    """Return the value with each Source as its JSON object and each iterable as a list."""
     if isinstance(value, Source):
         return {key: item for key, item in value._asdict().items() if item is not None}
     if not depth or isinstance(value, str | bytes) or not isinstance(value, Iterable):

@@ -1,4 +1,4 @@
-"""The edits that a person has not committed yet, and the errors that they bring."""
+"""Finding the user's uncommitted edits, and the errors that they introduce."""
 
 from collections.abc import Collection
 
@@ -16,7 +16,10 @@ from vaultkit.state.warned import warned
 
 
 def uncommitted(view: View, repo: Repository, busy: Collection[str]) -> tuple[list[Edit], set[str]]:
-    """How quiet pages differ from HEAD, and which of them are staged. An unchanged move has its origin."""
+    """Return the edits to pages since HEAD, except in `busy` ones, and the paths that are staged.
+
+    A file that was moved unchanged has its origin.
+    """
     options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules", ".")
     entries = split_paths(run_git(repo.root, "status", *options, env={"GIT_OPTIONAL_LOCKS": "0"}))
     status = {entry[3:].removeprefix(repo.prefix): entry[0] for entry in entries}
@@ -42,7 +45,7 @@ def uncommitted(view: View, repo: Repository, busy: Collection[str]) -> tuple[li
 
 
 def errors_brought(before: View, after: Overlay, edits: Collection[Edit], *, guess: bool) -> list[Finding]:
-    """The errors for which the hook would refuse some edits. With `guess`, a hint may offer a name."""
+    """Return the errors for which the hook would refuse the edits. With `guess`, hints suggest names."""
     origins = {edit.path: edit.origin for edit in edits if edit.origin}
     old = [edit.before for edit in edits if edit.before]
     secrets = new_secrets(old, {edit.path: edit.after for edit in edits if edit.after})
@@ -50,12 +53,12 @@ def errors_brought(before: View, after: Overlay, edits: Collection[Edit], *, gue
 
 
 def introduced_by(view: View, edits: Collection[Edit]) -> list[Finding]:
-    """The errors that edits which are on disk already have brought."""
+    """Return the errors introduced by edits that are on disk already."""
     return errors_brought(*sides_of(view, edits), edits, guess=True)
 
 
 def sides_of(view: View, edits: Collection[Edit]) -> tuple[View, Overlay]:
-    """The vault without and with some edits that are on disk already."""
+    """Return views of the vault before and after edits that are on disk already."""
     before = Overlay(
         view, {path: None if old is None else parse_file(path, old) for path, old, _, _ in edits}
     )
@@ -64,7 +67,7 @@ def sides_of(view: View, edits: Collection[Edit]) -> tuple[View, Overlay]:
 
 
 def new_errors(view: View, repo: Repository, busy: Collection[str]) -> list[Finding]:
-    """Errors in edits that are not committed, and those that `hook: warn` let through."""
+    """Return the errors in uncommitted edits, and those that `hook: warn` let through."""
     let_through = warned(repo)
     paths = {path for path, _ in let_through if path in view.files}
     lasting = [one for one in errors(check(view, paths)) if (one.path, one.rule) in let_through]

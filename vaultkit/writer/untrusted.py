@@ -1,4 +1,4 @@
-"""What given text and properties may not bring into a page, and the warnings that say what was done."""
+"""Sanitizing untrusted text and properties, so that nothing in them runs, loads or forges provenance."""
 
 from collections.abc import Collection
 
@@ -22,7 +22,7 @@ _AS_CODE = "to show it, put it in a code block; to make it work, the owner must 
 def harmless(
     changeset: Changeset, path: str, new: bytes, old: bytes = b"", citations: Collection[str] | None = None
 ) -> bytes:
-    """The text, with what it has gained defused. There is one warning for each kind of change."""
+    """Return `new` with what it adds to `old` sanitized. Adds one warning for each kind of change."""
     data, changes = defuse(new, old, Trust(addresses=changeset.actor.is_owner, citations=citations))
     lines = data.split(b"\n")
     for what in dict.fromkeys(what for _, what in changes):
@@ -35,7 +35,7 @@ def harmless(
 def defuse_body(
     changeset: Changeset, path: str, old: bytes, citations: Collection[str] | None = None
 ) -> None:
-    """Defuse what has just been added to the body of a page, which was `old` before."""
+    """Sanitize what has just been added to the body of a page, which was `old` before."""
     if not why_not_text(data := changeset.content(path)):
         start = read_frontmatter(data).body_start
         body = harmless(changeset, path, data[start:], old[read_frontmatter(old).body_start :], citations)
@@ -43,13 +43,13 @@ def defuse_body(
 
 
 def defuse_page(changeset: Changeset, path: str, old: bytes = b"") -> None:
-    """A draft, an observation or a state. The owner's own is stored as it is."""
+    """Sanitize an agent's draft, observation or state page. The owner's is stored as it is."""
     if not changeset.actor.is_owner:
         defuse_body(changeset, path, old)
 
 
 def harmless_value(changeset: Changeset, path: str, value: Value) -> Value:
-    """A property's name or value, with no command or vault marker in it."""
+    """Return a property's name or value with its commands and vault markers disabled."""
     if (safe := defused_value(value)) != value:
         message = "a zero-width space was put into a command or a vault marker in a property"
         warn(changeset, path, "defused", message, "leave it out")
@@ -57,7 +57,7 @@ def harmless_value(changeset: Changeset, path: str, value: Value) -> Value:
 
 
 def is_stamp(key: str) -> bool:
-    """Whether a property says who wrote a page or how far it can be believed, also once it is set aside."""
+    """Whether a property records a page's author or trust, also with `merged_` or `original_` in front."""
     word = fields.as_word(key)
     while word.startswith(("merged-", "original-")):
         word = word.partition("-")[2]
@@ -65,13 +65,14 @@ def is_stamp(key: str) -> bool:
 
 
 def vouches_for_draft(key: str, value: Value) -> bool:
+    """Whether a property would make a draft look trusted: provenance, or a final status."""
     statuses = value if isinstance(value, list) else [value]
     is_final = any(fields.as_word(str(one)) == "final" for one in statuses)
     return is_stamp(key) or (fields.as_word(key) == "status" and is_final)
 
 
 def defuse_draft(changeset: Changeset, path: str) -> None:
-    """Defuse an agent's new draft, stamp it with the agent's name, and take out what vouches for it."""
+    """Sanitize an agent's new draft, set `agent`, and remove properties that would make it look trusted."""
     if changeset.actor.is_owner:
         return
     data = changeset.content(path)

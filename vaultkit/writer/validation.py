@@ -1,4 +1,4 @@
-"""BrainWriter's door to the checks."""
+"""Validating a changeset before its commit, and reporting and isolating refusals."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -20,13 +20,16 @@ Error = TypeVar("Error", bound=Exception)
 
 
 def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Finding]:
-    """Settle what is generated, and say what the work introduces. `verbatim` answers only to `secret`."""
+    """Update generated content, and return the findings that the changes introduce.
+
+    With `verbatim`, nothing is generated and only secrets are looked for.
+    """
     found, for_agent = [], not changeset.actor.is_owner
     if not verbatim:
         renew_notices(changeset)
         store_scores(changeset)
         introduced = findings(update_backlinks(changeset), for_agent=for_agent)
-        found = [_excused(changeset, finding) for finding in introduced]
+        found = [_downgraded_if_old(changeset, finding) for finding in introduced]
         reported = {(one.path, one.rule) for one in found if one.severity == "error"}
         demanded = (
             one for path, check in changeset.checks if path in changeset.view.files for one in check(path)
@@ -36,11 +39,11 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
     found += committed_secrets(changeset.repository, edits, for_agent=for_agent)
     new_names = {edit.path: os.fsencode(edit.path) for edit in edits if edit.before is None}
     found += new_secrets([], new_names, for_agent=for_agent)
-    return sorted({_screened(changeset, finding) for finding in found})
+    return sorted({_redacted(changeset, finding) for finding in found})
 
 
-def _excused(changeset: Changeset, finding: Finding) -> Finding:
-    """Words that a rewritten region gave back to their page are not the work's, so they don't stop it."""
+def _downgraded_if_old(changeset: Changeset, finding: Finding) -> Finding:
+    """Downgrade an error in text that the user had typed into a generated region: it is not new."""
     old = changeset.origins.get(finding.path, finding.path)
     if (
         finding.severity != "error"
@@ -57,7 +60,7 @@ def _excused(changeset: Changeset, finding: Finding) -> Finding:
     return finding._replace(severity="warning") if is_typed else finding
 
 
-def _screened(changeset: Changeset, finding: Finding) -> Finding:
+def _redacted(changeset: Changeset, finding: Finding) -> Finding:
     before = changeset.base.page(changeset.origins.get(finding.path, finding.path))
     return changeset.actor.screened(changeset.view, finding, before.links)
 
@@ -65,7 +68,7 @@ def _screened(changeset: Changeset, finding: Finding) -> Finding:
 def committed_secrets(
     repo: Repository | None, edits: Sequence[Edit], *, for_agent: bool = False
 ) -> list[Finding]:
-    """Secrets that would enter history, by the commit or by the checkpoint before it."""
+    """Return the secrets that would enter history, by the commit or by the checkpoint before it."""
     if not any(secrets(data) for edit in edits for data in (edit.before, edit.after) if data):
         return []
     paths = {edit.path for edit in edits}
@@ -87,7 +90,7 @@ def committed_secrets(
 
 
 def refuse(stopping: Sequence[Finding], found: Sequence[Finding] = ()) -> None:
-    """Raise if anything stops the work. The error carries all that was found."""
+    """Raise RefusedError if there are `stopping` findings. The error carries all that were `found`."""
     if stopping:
         first, more = stopping[0], f" (and {len(stopping) - 1} more)" if len(stopping) > 1 else ""
         message = f"{first.path}:{first.line}: {first.rule}: {first.message}{more}"
@@ -95,7 +98,7 @@ def refuse(stopping: Sequence[Finding], found: Sequence[Finding] = ()) -> None:
 
 
 def refusal_summary(refusal: RefusedError) -> str:
-    """Why a change was refused, in a line that names no other page."""
+    """Return why a change was refused, in one line that names no other page."""
     distinct = dict.fromkeys((one.rule, one.message) for one in errors(refusal.findings))
     found = [f"{rule}: {what}{' (remove it by hand)' if rule == 'secret' else ''}" for rule, what in distinct]
     more = f", and {len(found) - 3} more" if found[3:] else ""

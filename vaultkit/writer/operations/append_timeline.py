@@ -8,13 +8,7 @@ from vaultkit.markdown.editing.layout import append_entry
 from vaultkit.schema import Json
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.operations.declaration import Operation
-from vaultkit.writer.operations.field_types import (
-    Cited,
-    Date,
-    PageName,
-    Revision,
-    Text,
-)
+from vaultkit.writer.operations.field_types import Cited, Date, PageName, Revision, Text
 from vaultkit.writer.operations.rights import editable
 from vaultkit.writer.scaffold import Scaffolder
 

@@ -17,11 +17,7 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.homes import folder_for_type
 from vaultkit.writer.names import add_page, file_stem, visible_names
 from vaultkit.writer.operations.declaration import Operation
-from vaultkit.writer.operations.field_types import (
-    Paragraph,
-    Schema,
-    Text,
-)
+from vaultkit.writer.operations.field_types import Paragraph, Schema, Text
 from vaultkit.writer.scaffold import Scaffolder
 from vaultkit.writer.untrusted import harmless_value
 
@@ -59,15 +55,15 @@ def _create_entity(
     kind = fields.as_word(type)
     if kind not in view.types:
         raise RefusedError(f"{type!r} is not a type of page here; use one of: {', '.join(view.types)}")
-    registry = visible_names(actor, view)
+    names = visible_names(actor, view)
     for key in IDENTITIES:
-        if key in details and (same := registry.holder(key, str(details[key]))):
+        if key in details and (same := names.holder(key, str(details[key]))):
             return _add_to(changeset, same, paragraphs, title, details)
 
     name = f"{title.strip()} ({details['disambiguator']})" if "disambiguator" in details else title.strip()
     stem = file_stem(settings, name)
     namesakes = [path for path in view.resolver.namesakes(f"{stem}.md") if actor.sees(view, path)]
-    if taken := registry.named(name) or namesakes:
+    if taken := names.named(name) or namesakes:
         raise RefusedError(
             f"{name!r} is taken by {taken[0]}. Add to that page or, if this is something else, "
             "give a disambiguator that tells them apart"
@@ -97,7 +93,7 @@ def _create_entity(
 def _add_to(
     changeset: Changeset, path: str, paragraphs: Sequence[Json | str], title: str, details: Json
 ) -> str:
-    """The entity has a page already, which gains the paragraphs, names, tags and addresses that it lacks."""
+    """Add to an entity's existing page the paragraphs, names, tags and addresses that it lacks."""
     scaffolder, page, before = Scaffolder(changeset, path), changeset.view.page(path), changeset.content(path)
     changeset.actor.require_no_url(changeset.view, path, (title, details))
     known = {"aliases": fields.names(path, page), "tags": page.tags}

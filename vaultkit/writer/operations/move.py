@@ -41,7 +41,7 @@ def _move(changeset: Changeset, from_: PageName, to: Text, *, revision: Revision
         changeset.actor.require_write(view, old)
         changeset.actor.require_write(view, new)
         if not changeset.actor.is_owner:
-            _require_harmless(changeset, old, new)
+            _require_right_to_move(changeset, old, new)
     move_files(changeset, moves, folders)
     return destination
 
@@ -52,7 +52,7 @@ def _is_folder(changeset: Changeset, folder: str) -> bool:
     )
 
 
-def _require_harmless(changeset: Changeset, old: str, new: str) -> None:
+def _require_right_to_move(changeset: Changeset, old: str, new: str) -> None:
     """Refuse an agent's move that exposes a page, finalizes a draft, or puts markup into links."""
     tier, status = changeset.view.settings.tier, fields.value(changeset.view.page(old), "status")
     if (

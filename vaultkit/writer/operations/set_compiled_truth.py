@@ -17,13 +17,7 @@ from vaultkit.schema import TEXT, Json
 from vaultkit.wording import shortened
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.operations.declaration import Operation
-from vaultkit.writer.operations.field_types import (
-    PageName,
-    Paragraph,
-    Revision,
-    Schema,
-    schema_of,
-)
+from vaultkit.writer.operations.field_types import PageName, Paragraph, Revision, Schema, schema_of
 from vaultkit.writer.operations.rights import editable
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.revisions import SeenText, seen_with
@@ -60,7 +54,7 @@ def _set_compiled_truth(
 
 def _rewrite(changeset: Changeset, path: str, sections: Sequence[Json], seen: SeenText | None) -> None:
     before, scaffolder = changeset.content(path), Scaffolder(changeset, path)
-    old, fixed = _chunks(before), _spared(before)
+    old, fixed = _chunks(before), _preserved(before)
     text = scaffolder.body(_without_properties(sections, before), old, fixed)
     if old and text == with_newlines(before[old[0].start : old[-1].end].decode()).removesuffix("\n"):
         return
@@ -83,14 +77,14 @@ def _chunks_of(text: str) -> list[Chunk]:
     return chunks(read_markdown(text.encode()))
 
 
-def _spared(page: bytes) -> list[Chunk]:
-    """What a rewrite leaves alone: the title, `## Related`, the timeline and generated text."""
+def _preserved(page: bytes) -> list[Chunk]:
+    """Return what a rewrite leaves alone: the title, `## Related`, the timeline and generated text."""
     spans = spared_spans(page)
     return [chunk for chunk in _chunks(page) if within(spans, chunk.start)]
 
 
 def _without_properties(sections: Sequence[Json], page: bytes) -> Sequence[Json]:
-    """A caller may give the whole page back, with its properties on top."""
+    """Strip the page's own frontmatter from the sections: a caller may send the whole page back."""
     if not (sections and sections[0].get("paragraphs")):
         return sections
     first, *others = sections[0]["paragraphs"]
@@ -107,7 +101,7 @@ def _without_properties(sections: Sequence[Json], page: bytes) -> Sequence[Json]
 
 
 def _without_surroundings(text: str, page: bytes, old: Sequence[Chunk]) -> str:
-    """The text without the page's own title above it and its timeline below it, which stay anyway."""
+    """Strip the page's own title and timeline from the text, since they stay anyway."""
     (start, end), new = layout(page).truth, _chunks_of(text)
     for chunk in old:
         if chunk.start < start and new and new[0].text == chunk.text:
@@ -119,11 +113,11 @@ def _without_surroundings(text: str, page: bytes, old: Sequence[Chunk]) -> str:
 
 
 def _unread(seen: SeenText) -> list[Chunk]:
-    """The text that a rewrite would replace, and that the caller did not see whole."""
+    """Return the text that a rewrite would replace, and that the caller did not read whole."""
     if seen.lines is None:
         return []
-    lines, spared = Lines(seen.data), set(_spared(seen.data))
-    own = (chunk for chunk in _chunks(seen.data) if chunk not in spared)
+    lines, preserved = Lines(seen.data), set(_preserved(seen.data))
+    own = (chunk for chunk in _chunks(seen.data) if chunk not in preserved)
     return [
         one for one in own if not (lines.at(one.start) in seen.lines and lines.at(one.end - 1) in seen.lines)
     ]
@@ -131,8 +125,8 @@ def _unread(seen: SeenText) -> list[Chunk]:
 
 def _replace_seen(page: bytes, text: str, seen: SeenText) -> bytes:
     """Replace only the section that was read, if the text is plainly meant to take its place."""
-    unread, spared, new = set(_unread(seen)), set(_spared(seen.data)), _chunks_of(text)
-    read = [chunk for chunk in _chunks(seen.data) if chunk not in unread and chunk not in spared]
+    unread, preserved, new = set(_unread(seen)), set(_preserved(seen.data)), _chunks_of(text)
+    read = [chunk for chunk in _chunks(seen.data) if chunk not in unread and chunk not in preserved]
     end = next((one.end for one in layout(seen.data).sections if read and one.start == read[0].start), 0)
     if end and read[-1].end <= end and not any(read[0].start < one.start < end for one in unread):
         section = seen.data[read[0].start : end].rstrip()
@@ -147,7 +141,7 @@ def _replace_seen(page: bytes, text: str, seen: SeenText) -> bytes:
 
 
 def _losses(old: Sequence[Chunk], new: Sequence[Chunk]) -> Iterator[str]:
-    """The sections that are gone, and elsewhere the sentences and lines that no new one rewords."""
+    """Describe the sections that are gone, and elsewhere the sentences that no new one rewords."""
     from rapidfuzz import fuzz, process
 
     gone = Counter(chunk.text for chunk in old) - Counter(chunk.text for chunk in new)
