@@ -134,7 +134,7 @@ class Actor(NamedTuple):
         """Return the path that a page name refers to, or raise. A hidden file is reported as missing."""
         return require_page(self.visible(view), name)
 
-    def screened(self, view: View, finding: Finding, old_links: Iterable[Link]) -> Finding:
+    def redact_finding(self, view: View, finding: Finding, old_links: Iterable[Link]) -> Finding:
         """Return the finding with anything about hidden pages redacted.
 
         `old_links` are the links that its page had before the transaction.

@@ -63,7 +63,7 @@ def _notice(view: View, path: str) -> str:
     return f"> [!warning] {'Archived' if status == 'archived' else 'Superseded'}\n> {advice}"
 
 
-def renew_notices(changeset: Changeset) -> None:
+def update_notices(changeset: Changeset) -> None:
     """Update the notices of changed pages, and of pages whose successor is gone or changed privacy."""
     view, base = changeset.view, changeset.base
     written = [path for path in changeset.pages if path in view.files]

@@ -14,7 +14,7 @@ from vaultkit.markdown.reading.canvas import JsonString, json_strings
 from vaultkit.markdown.renaming import Renaming
 from vaultkit.markdown.splice import apply_splices
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.queries import content_of, is_writable, stale
+from vaultkit.writer.queries import content_of, is_writable, stale_reference
 
 _BOOKMARKS = "bookmarks.json"
 # The keys that hold paths, in the files of Obsidian's settings folder whose format is known.
@@ -42,7 +42,7 @@ _PATH_KEY = re.compile(r"(?i)folder|path|file|dir|template|note|page|location|ho
 _ADOPT = "change that, or make the moved folder durable with `vault adopt`"
 
 
-def follow_vault_settings(changeset: Changeset, renaming: Renaming) -> list[Finding]:
+def update_vault_settings(changeset: Changeset, renaming: Renaming) -> list[Finding]:
     """Update the moved folders in vault.yaml, and return warnings about those that can't be."""
     old, moved = changeset.view.settings, renaming.folder
     folders = {key: new for key, folder in old.folders._asdict().items() if (new := moved(folder))}
@@ -52,14 +52,16 @@ def follow_vault_settings(changeset: Changeset, renaming: Renaming) -> list[Find
         kind: home.removeprefix(f"{atlas}/") for kind, home in homes.items() if home and inside(home, atlas)
     }
     warnings = [
-        stale(SETTINGS_FILE, 1, f"`types` sends new {kind} pages to {atlas}/{old.types[kind]}/", _ADOPT)
+        stale_reference(
+            SETTINGS_FILE, 1, f"`types` sends new {kind} pages to {atlas}/{old.types[kind]}/", _ADOPT
+        )
         for kind, home in homes.items()
         if home and kind not in types
     ]
     if (data := changeset.read(SETTINGS_FILE)) is None:
         hint = "to name other folders, run `vault init` and edit vault.yaml"
         defaults = (f"{getattr(old.folders, key)}/ is the default {key} folder" for key in folders)
-        warnings += (stale(SETTINGS_FILE, 1, what, hint) for what in defaults)
+        warnings += (stale_reference(SETTINGS_FILE, 1, what, hint) for what in defaults)
     else:
         changeset.edit(
             SETTINGS_FILE, partial(_with_new_folders, old=old, moved=moved, folders=folders, types=types)
@@ -107,7 +109,7 @@ def _with_new_folders(
     return data
 
 
-def follow_obsidian_settings(
+def update_obsidian_settings(
     changeset: Changeset, renaming: Renaming, spared: Callable[[str], bytes]
 ) -> Iterator[Finding]:
     """Update the paths in the settings files whose format is known, and warn of those in any other.
@@ -126,15 +128,15 @@ def follow_obsidian_settings(
                 if is_known and is_writable(changeset, path):
                     splices.append(string.replaced(new))
                 elif is_known or "/" in text or _PATH_KEY.search(key):
-                    unsure.append(stale(path, string.line, f"`{key}` names what was moved"))
+                    unsure.append(stale_reference(path, string.line, f"`{key}` names what was moved"))
             elif key in _SEARCH_KEYS and renaming.old_names.first_in(text):
-                unsure.append(stale(path, string.line, f"`{key}` mentions what was moved"))
+                unsure.append(stale_reference(path, string.line, f"`{key}` mentions what was moved"))
         if splices:
             changeset.write(path, apply_splices(data, splices))
         yield from unsure
 
 
-def follow_bookmarked_headings(changeset: Changeset, page: str, anchor: Callable[[str], str]) -> None:
+def update_bookmarked_headings(changeset: Changeset, page: str, anchor: Callable[[str], str]) -> None:
     """Update Obsidian's bookmarks of a page's headings. `anchor` maps an old anchor to the new one."""
     for name, path, data in _obsidian_files(changeset):
         splices, bookmarked = [], ""

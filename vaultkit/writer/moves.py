@@ -15,20 +15,25 @@ from vaultkit.markdown.renaming import NameMatcher, Renaming
 from vaultkit.markdown.resolve import Anchors, heading_key, is_relative, link_name
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.folder_settings import (
-    follow_bookmarked_headings,
-    follow_obsidian_settings,
-    follow_vault_settings,
+    update_bookmarked_headings,
+    update_obsidian_settings,
+    update_vault_settings,
 )
 from vaultkit.writer.linking import link_target
+from vaultkit.writer.moving.stale_references import (
+    first_mention,
+    stale_grants,
+    stale_ignore_rules,
+    stale_symlinks,
+)
 from vaultkit.writer.namesakes import as_meant
-from vaultkit.writer.outside_names import behind_symlinks, first_mention, in_machine_config, in_rule_files
 from vaultkit.writer.queries import (
     STALE,
     QueryChange,
-    after_move,
     content_of,
     follow_queries,
     holding_queries,
+    query_change,
 )
 from vaultkit.writer.sidecars import move_sidecars
 
@@ -51,7 +56,7 @@ def move_files(
     before = before or (
         as_meant(changeset.view, *moves) if len(moves) == 1 and not folders else changeset.view
     )
-    warnings = follow_vault_settings(changeset, Renaming(moves, folders)) if folders else []
+    warnings = update_vault_settings(changeset, Renaming(moves, folders)) if folders else []
     changeset.rename(moves)
     for old, new in moves.items():
         if is_markdown(old):
@@ -102,16 +107,16 @@ def follow_references(
         return moved_link(before, after, moves, origins.get(path, path), path, link)
 
     renaming = Renaming(moves, folders)
-    change = after_move(before, after, renaming, link)
+    change = query_change(before, after, renaming, link)
     names = {*change.old_names.all, *map(link_name, [*moves, *moves.values()])}
     found = list(follow_queries(changeset, holding_queries(changeset, names, origins), change, spared))
     if renaming.files:
         found += _unreadable_mentions(changeset, renaming)
-        found += follow_obsidian_settings(changeset, renaming, spared)
-        found += in_rule_files(changeset, renaming)
+        found += update_obsidian_settings(changeset, renaming, spared)
+        found += stale_ignore_rules(changeset, renaming)
     if renaming.files and changeset.actor.is_owner:  # these lie outside the vault
-        found += in_machine_config(changeset.root, renaming)
-        found += behind_symlinks(changeset, renaming)
+        found += stale_grants(changeset.root, renaming)
+        found += stale_symlinks(changeset, renaming)
     return found
 
 
@@ -192,17 +197,17 @@ def move_heading(changeset: Changeset, path: str, anchor: str, text: str) -> Non
     if (other := view.anchors(path).headings(text.replace("#", " "))) and other != [heading]:
         raise RefusedError(f"{path} already has a heading {text!r}, so links could not tell them apart")
     changeset.edit(path, partial(rename_heading, line=heading.line, text=text))
-    _follow_anchors(changeset, path, view.anchors(path), {heading: text})
+    _update_anchors(changeset, path, view.anchors(path), {heading: text})
 
 
 def follow_headings(changeset: Changeset, path: str, before: Page, *, keep_words: bool = False) -> None:
     """Update the links to a page's headings that changed because a link inside them was updated."""
     pairs = zip(before.headings, changeset.view.page(path).headings, strict=False)
     if renamed := {old: new.text for old, new in pairs if heading_key(old.text) != heading_key(new.text)}:
-        _follow_anchors(changeset, path, Anchors(before), renamed, keep_words)
+        _update_anchors(changeset, path, Anchors(before), renamed, keep_words)
 
 
-def _follow_anchors(
+def _update_anchors(
     changeset: Changeset,
     path: str,
     anchors: Anchors,
@@ -240,4 +245,4 @@ def _follow_anchors(
         [path],
         follow_queries(changeset, holding_queries(changeset, [link_name(path), *names.all], [path]), change),
     )
-    follow_bookmarked_headings(changeset, path, lambda anchor: follow(path, Link("", anchor, 0)).anchor)
+    update_bookmarked_headings(changeset, path, lambda anchor: follow(path, Link("", anchor, 0)).anchor)

@@ -54,7 +54,7 @@ class QueryChange(NamedTuple):
     old_names: NameMatcher
 
 
-def after_move(
+def query_change(
     before: View, after: View, renaming: Renaming, link: Callable[[str, Link], Link]
 ) -> QueryChange:
     """Return how a move affects queries. A filter is rewritten only if it then selects the same files."""
@@ -154,12 +154,14 @@ def follow_queries(
                 edited = rewritten
             else:
                 name = change.old_names.first_in(one.text) or one.text
-                yield stale(path, data.count(b"\n", 0, one.start) + 1, f"a query mentions {name!r}")
+                yield stale_reference(path, data.count(b"\n", 0, one.start) + 1, f"a query mentions {name!r}")
         if edited != data:
             changeset.write(path, edited)
 
 
-def stale(path: str, line: int, what: str, hint: str = "if that means what was moved, correct it") -> Finding:
+def stale_reference(
+    path: str, line: int, what: str, hint: str = "if that means what was moved, correct it"
+) -> Finding:
     """Return a warning that a reference to a moved file was left unchanged."""
     return Finding(path, line, "warning", STALE, f"{what}, and was left as it is", hint)
 

@@ -46,11 +46,11 @@ def checked_request(request: object) -> dict[str, Any]:
     outer = schema() | {"properties": schema()["properties"] | {"ops": {"type": "array"}}}
     validate(plain, outer, "request", _SEE_SCHEMA)
     for number, operation in enumerate(plain["ops"]):
-        checked_operation(operation, f"ops[{number}]")
+        validate_operation(operation, f"ops[{number}]")
     return dict(plain)
 
 
-def checked_operation(operation: object, where: str = "operation") -> dict[str, Any]:
+def validate_operation(operation: object, where: str = "operation") -> dict[str, Any]:
     """Validate one operation and return it as plain JSON. `where` names it in an error."""
     plain = _as_json(operation)
     name = plain.get("op") if isinstance(plain, dict) else None

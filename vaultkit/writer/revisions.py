@@ -8,7 +8,7 @@ from vaultkit.errors import ConflictError
 from vaultkit.writer.changeset import Changeset
 
 
-class SeenText(NamedTuple):
+class RevisionText(NamedTuple):
     """The text that a revision stands for."""
 
     data: bytes  # the whole page as it was then
@@ -20,7 +20,7 @@ def partial_revision(revision: str, first: int, last: int) -> str:
     return f"{revision.partition(':')[0]}:{first}-{last}"
 
 
-def seen_with(changeset: Changeset, path: str, revision: str) -> SeenText:
+def text_at_revision(changeset: Changeset, path: str, revision: str) -> RevisionText:
     """Return the text that a revision stands for.
 
     Raise ConflictError unless that is the page as the transaction found it, or as it has it now.
@@ -28,5 +28,5 @@ def seen_with(changeset: Changeset, path: str, revision: str) -> SeenText:
     named = re.fullmatch(r"(\w+)(?::([0-9]{1,9})-([0-9]{1,9}))?", revision)
     for data in (changeset.read(path), changeset.original(changeset.origins.get(path, path))):
         if named and data is not None and blob_id(data) == named[1]:
-            return SeenText(data, range(int(named[2]), int(named[3]) + 1) if named[2] else None)
+            return RevisionText(data, range(int(named[2]), int(named[3]) + 1) if named[2] else None)
     raise ConflictError(f"{path} has changed since that revision; read it again, and then retry")

@@ -11,7 +11,7 @@ from vaultkit.markdown.editing.sources import Source
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.operations.table import OPERATIONS, OperationMethods
-from vaultkit.writer.requests import checked_operation, checked_request
+from vaultkit.writer.requests import checked_request, validate_operation
 from vaultkit.writer.validation import validate_changes
 
 
@@ -40,7 +40,7 @@ class Transaction(OperationMethods):
         """Run one operation, given as in a `vault apply` request."""
         if not self._open:
             raise VaultError("this transaction has ended; start another")
-        given = checked_operation(_with_plain_sources(operation))
+        given = validate_operation(_with_plain_sources(operation))
         return OPERATIONS[given["op"]].run(self._changeset, given)
 
 

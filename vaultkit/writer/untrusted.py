@@ -19,7 +19,7 @@ _STAMPS = (
 _AS_CODE = "to show it, put it in a code block; to make it work, the owner must type it into the page"
 
 
-def harmless(
+def sanitize_text(
     changeset: Changeset, path: str, new: bytes, old: bytes = b"", citations: Collection[str] | None = None
 ) -> bytes:
     """Return `new` with what it adds to `old` sanitized. Adds one warning for each kind of change."""
@@ -32,20 +32,22 @@ def harmless(
     return data
 
 
-def defuse_body(
+def sanitize_body(
     changeset: Changeset, path: str, old: bytes, citations: Collection[str] | None = None
 ) -> None:
     """Sanitize what has just been added to the body of a page, which was `old` before."""
     if not why_not_text(data := changeset.content(path)):
         start = read_frontmatter(data).body_start
-        body = harmless(changeset, path, data[start:], old[read_frontmatter(old).body_start :], citations)
+        body = sanitize_text(
+            changeset, path, data[start:], old[read_frontmatter(old).body_start :], citations
+        )
         changeset.edit(path, lambda _: data[:start] + body)
 
 
 def defuse_page(changeset: Changeset, path: str, old: bytes = b"") -> None:
     """Sanitize an agent's draft, observation or state page. The owner's is stored as it is."""
     if not changeset.actor.is_owner:
-        defuse_body(changeset, path, old)
+        sanitize_body(changeset, path, old)
 
 
 def harmless_value(changeset: Changeset, path: str, value: Value) -> Value:
@@ -56,7 +58,7 @@ def harmless_value(changeset: Changeset, path: str, value: Value) -> Value:
     return safe
 
 
-def is_stamp(key: str) -> bool:
+def is_provenance_key(key: str) -> bool:
     """Whether a property records a page's author or trust, also with `merged_` or `original_` in front."""
     word = fields.as_word(key)
     while word.startswith(("merged-", "original-")):
@@ -68,7 +70,7 @@ def vouches_for_draft(key: str, value: Value) -> bool:
     """Whether a property would make a draft look trusted: provenance, or a final status."""
     statuses = value if isinstance(value, list) else [value]
     is_final = any(fields.as_word(str(one)) == "final" for one in statuses)
-    return is_stamp(key) or (fields.as_word(key) == "status" and is_final)
+    return is_provenance_key(key) or (fields.as_word(key) == "status" and is_final)
 
 
 def defuse_draft(changeset: Changeset, path: str) -> None:

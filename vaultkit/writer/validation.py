@@ -13,7 +13,7 @@ from vaultkit.git.edits import Edit
 from vaultkit.markdown.editing.regions import typed_in
 from vaultkit.markdown.secrets import secrets
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.derived import renew_notices, store_scores, update_backlinks
+from vaultkit.writer.derived import store_scores, update_backlinks, update_notices
 
 Item = TypeVar("Item")
 Error = TypeVar("Error", bound=Exception)
@@ -26,7 +26,7 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
     """
     found, for_agent = [], not changeset.actor.is_owner
     if not verbatim:
-        renew_notices(changeset)
+        update_notices(changeset)
         store_scores(changeset)
         introduced = findings(update_backlinks(changeset), for_agent=for_agent)
         found = [_downgraded_if_old(changeset, finding) for finding in introduced]
@@ -62,7 +62,7 @@ def _downgraded_if_old(changeset: Changeset, finding: Finding) -> Finding:
 
 def _redacted(changeset: Changeset, finding: Finding) -> Finding:
     before = changeset.base.page(changeset.origins.get(finding.path, finding.path))
-    return changeset.actor.screened(changeset.view, finding, before.links)
+    return changeset.actor.redact_finding(changeset.view, finding, before.links)
 
 
 def committed_secrets(

@@ -9,7 +9,7 @@ from vaultkit.writer.linking import link_to
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import PageName, Revision
 from vaultkit.writer.operations.rights import editable
-from vaultkit.writer.scaffold import Scaffolder
+from vaultkit.writer.operations.text_builder import TextBuilder
 
 
 def _add_link(
@@ -29,7 +29,7 @@ def _add_link(
     link = link_to(changeset.view, target, path)
     if words := (context or "").strip():
         link = f"{link}\n\n{words}" if "\n" in words else f"{link} ({words})"
-    changeset.edit(path, partial(add_related, item=Scaffolder(changeset, path).item(link)))
+    changeset.edit(path, partial(add_related, item=TextBuilder(changeset, path).item(link)))
     return path
 
 

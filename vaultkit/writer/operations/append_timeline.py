@@ -10,7 +10,7 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Cited, Date, PageName, Revision, Text
 from vaultkit.writer.operations.rights import editable
-from vaultkit.writer.scaffold import Scaffolder
+from vaultkit.writer.operations.text_builder import TextBuilder
 
 
 def _append_timeline(
@@ -25,7 +25,7 @@ def _append_timeline(
 ) -> str:
     """Add dated evidence to the end of a page's timeline, once."""
     cited = cast(Iterable[Json], sources)  # a Source has become JSON on its way here
-    entry = Scaffolder(changeset, page).entry(str(date), summary, cited, detail or "")
+    entry = TextBuilder(changeset, page).entry(str(date), summary, cited, detail or "")
     changeset.edit(page, partial(append_entry, entry=entry))
     return page
 

@@ -18,7 +18,7 @@ from vaultkit.writer.homes import folder_for_type
 from vaultkit.writer.names import add_page, file_stem, visible_names
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Paragraph, Schema, Text
-from vaultkit.writer.scaffold import Scaffolder
+from vaultkit.writer.operations.text_builder import TextBuilder
 from vaultkit.writer.untrusted import harmless_value
 
 Email = Annotated[str, Schema({**TEXT, "pattern": r"^[^@\s]+@[^@\s]+$"})]
@@ -84,9 +84,9 @@ def _create_entity(
     path = add_page(changeset, folder, stem, b"")
     safe = {key: harmless_value(changeset, path, value) for key, value in {**properties, **details}.items()}
     changeset.write(path, compose(safe, f"# {escape_markdown(name)}\n"))
-    scaffolder = Scaffolder(changeset, path)
-    text = scaffolder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
-    scaffolder.edit(partial(replace_truth, text=text))
+    builder = TextBuilder(changeset, path)
+    text = builder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
+    builder.edit(partial(replace_truth, text=text))
     return path
 
 
@@ -94,7 +94,11 @@ def _add_to(
     changeset: Changeset, path: str, paragraphs: Sequence[Json | str], title: str, details: Json
 ) -> str:
     """Add to an entity's existing page the paragraphs, names, tags and addresses that it lacks."""
-    scaffolder, page, before = Scaffolder(changeset, path), changeset.view.page(path), changeset.content(path)
+    builder, page, before = (
+        TextBuilder(changeset, path),
+        changeset.view.page(path),
+        changeset.content(path),
+    )
     changeset.actor.require_no_url(changeset.view, path, (title, details))
     known = {"aliases": fields.names(path, page), "tags": page.tags}
     given = {"aliases": [title, *details.get("aliases", ())], "tags": details.get("tags", ())}
@@ -106,7 +110,7 @@ def _add_to(
         if key in details and not fields.has(page, key):
             _set(changeset, path, fields.spelling(page, key), details[key])
     for paragraph in paragraphs:
-        scaffolder.extend(paragraph)
+        builder.extend(paragraph)
     if changeset.content(path) != before:
         changeset.actor.require_write(changeset.view, path)
     return path

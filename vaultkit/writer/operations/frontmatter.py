@@ -15,7 +15,7 @@ from vaultkit.writer.operations.declaration import Operation, one_property
 from vaultkit.writer.operations.field_types import PageName, Revision, Text
 from vaultkit.writer.operations.rights import editable, require_revision
 from vaultkit.writer.sidecars import move_sidecars
-from vaultkit.writer.untrusted import harmless_value, is_stamp, vouches_for_draft
+from vaultkit.writer.untrusted import harmless_value, is_provenance_key, vouches_for_draft
 
 
 def _set_frontmatter_field(
@@ -63,7 +63,7 @@ def _require_right_to_change(changeset: Changeset, path: str, key: str, before: 
     if fields.secrecy(after) < fields.secrecy(before):
         raise RefusedError(f"{path}: only the owner can lower a page's sensitivity")
     is_draft = changeset.view.settings.tier(path) == "intake"
-    if is_stamp(key) or (is_draft and vouches_for_draft(key, after.properties.get(key))):
+    if is_provenance_key(key) or (is_draft and vouches_for_draft(key, after.properties.get(key))):
         raise RefusedError(f"{path}: `{key}` vouches for the page; it is stamped by vaultkit or the owner")
     if fields.word(before, "source_status") == "verified" and fold(key) in ("source", "source_url", "url"):
         raise RefusedError(f"{path}: its source was verified, so only the owner can change `{key}`")

@@ -4,7 +4,7 @@ from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.revisions import seen_with
+from vaultkit.writer.revisions import text_at_revision
 
 
 def writable(changeset: Changeset, name: str, revision: str | None = None) -> str:
@@ -12,7 +12,7 @@ def writable(changeset: Changeset, name: str, revision: str | None = None) -> st
     path = changeset.actor.find(changeset.view, name)
     changeset.actor.require_write(changeset.view, path)
     if revision is not None:
-        seen_with(changeset, path, revision)
+        text_at_revision(changeset, path, revision)
     return path
 
 

@@ -19,9 +19,9 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import PageName, Paragraph, Revision, Schema, schema_of
 from vaultkit.writer.operations.rights import editable
+from vaultkit.writer.operations.text_builder import TextBuilder
 from vaultkit.writer.reporting import warn
-from vaultkit.writer.revisions import SeenText, seen_with
-from vaultkit.writer.scaffold import Scaffolder
+from vaultkit.writer.revisions import RevisionText, text_at_revision
 
 REWORDED = 60  # percent of likeness from which a new sentence is an old one in other words
 QUOTED_CHARACTERS = 60
@@ -47,22 +47,25 @@ def _set_compiled_truth(
     and timeline stay. With the revision from reading one section, it replaces that section.
     """
     _rewrite(
-        changeset, page, list(sections), None if revision is None else seen_with(changeset, page, revision)
+        changeset,
+        page,
+        list(sections),
+        None if revision is None else text_at_revision(changeset, page, revision),
     )
     return page
 
 
-def _rewrite(changeset: Changeset, path: str, sections: Sequence[Json], seen: SeenText | None) -> None:
-    before, scaffolder = changeset.content(path), Scaffolder(changeset, path)
+def _rewrite(changeset: Changeset, path: str, sections: Sequence[Json], seen: RevisionText | None) -> None:
+    before, builder = changeset.content(path), TextBuilder(changeset, path)
     old, fixed = _chunks(before), _preserved(before)
-    text = scaffolder.body(_without_properties(sections, before), old, fixed)
+    text = builder.body(_without_properties(sections, before), old, fixed)
     if old and text == with_newlines(before[old[0].start : old[-1].end].decode()).removesuffix("\n"):
         return
     text = _without_surroundings(text, before, old)
     if seen and not {chunk.text for chunk in _unread(seen)} <= {one.text for one in _chunks_of(text)}:
-        scaffolder.edit(partial(_replace_seen, text=text, seen=seen))
+        builder.edit(partial(_replace_seen, text=text, seen=seen))
     else:
-        scaffolder.edit(partial(replace_truth, text=text))
+        builder.edit(partial(replace_truth, text=text))
     for loss in _losses(old, _chunks(changeset.content(path))):
         hint = "give it back with the rest if it should stay"
         warn(changeset, path, "dropped", f"the rewrite removed {loss}", hint)
@@ -112,7 +115,7 @@ def _without_surroundings(text: str, page: bytes, old: Sequence[Chunk]) -> str:
     return text.encode()[new[0].start : new[-1].end].decode() if new else ""
 
 
-def _unread(seen: SeenText) -> list[Chunk]:
+def _unread(seen: RevisionText) -> list[Chunk]:
     """Return the text that a rewrite would replace, and that the caller did not read whole."""
     if seen.lines is None:
         return []
@@ -123,7 +126,7 @@ def _unread(seen: SeenText) -> list[Chunk]:
     ]
 
 
-def _replace_seen(page: bytes, text: str, seen: SeenText) -> bytes:
+def _replace_seen(page: bytes, text: str, seen: RevisionText) -> bytes:
     """Replace only the section that was read, if the text is plainly meant to take its place."""
     unread, preserved, new = set(_unread(seen)), set(_preserved(seen.data)), _chunks_of(text)
     read = [chunk for chunk in _chunks(seen.data) if chunk not in unread and chunk not in preserved]

@@ -15,7 +15,7 @@ from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.reading.references import is_base
 from vaultkit.markdown.renaming import NameMatcher, Renaming
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.queries import content_of, stale
+from vaultkit.writer.queries import content_of, stale_reference
 
 MAX_LINKED_FILES = 2000  # that are read behind one symbolic link
 
@@ -30,7 +30,7 @@ def first_mention(names: NameMatcher, data: bytes) -> str | None:
     return next(filter(None, map(names.first_in, texts)), None)
 
 
-def in_rule_files(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
+def stale_ignore_rules(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
     """Warn of git's and Syncthing's rules that name an old path, unless another names the new one."""
     for path in _RULE_FILES:
         lines = content_of(changeset, path).decode("utf-8-sig", "replace").splitlines()
@@ -40,10 +40,12 @@ def in_rule_files(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]
         for number, pattern in enumerate(patterns, 1):
             new = renaming.path(pattern, extension=True) or renaming.name(pattern, extension=True)
             if new and new not in patterns:
-                yield stale(path, number, f"a rule names {pattern!r}", f"to keep the rule, give it {new!r}")
+                yield stale_reference(
+                    path, number, f"a rule names {pattern!r}", f"to keep the rule, give it {new!r}"
+                )
 
 
-def in_machine_config(root: Path, renaming: Renaming) -> Iterator[Finding]:
+def stale_grants(root: Path, renaming: Renaming) -> Iterator[Finding]:
     """Warn of agents' grants that name a moved folder. A config that can't be read grants nothing."""
     with suppress(VaultError):
         for _, grant in machine_section(root, "agents").items():
@@ -51,10 +53,10 @@ def in_machine_config(root: Path, renaming: Renaming) -> Iterator[Finding]:
                 for folder in map(entry.folder, entry.texts()):
                     if entry.node and (new := renaming.folder(folder)):
                         line, hint = entry.node.start_mark.line + 1, f"to keep the grant, give it {new}"
-                        yield stale(str(machine_file()), line, f"{entry.name} names {folder}", hint)
+                        yield stale_reference(str(machine_file()), line, f"{entry.name} names {folder}", hint)
 
 
-def behind_symlinks(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
+def stale_symlinks(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
     """Warn of symbolic links to what moved, or to pages that mention it, since Obsidian shows those."""
     root = changeset.root.resolve()
     for link in sorted(changeset.view.symlinks):
@@ -62,21 +64,23 @@ def behind_symlinks(changeset: Changeset, renaming: Renaming) -> Iterator[Findin
         if not target.is_relative_to(root):
             yield from _mentions_behind(root, link, renaming.old_names)
         elif renaming.path(target.relative_to(root).as_posix(), extension=True):
-            yield stale(link, 1, "this symbolic link leads to what was moved", "make it anew")
+            yield stale_reference(link, 1, "this symbolic link leads to what was moved", "make it anew")
 
 
 def _mentions_behind(root: Path, link: str, names: NameMatcher) -> Iterator[Finding]:
     below = (Path(at, name).relative_to(root).as_posix() for at, name in _visible_files(root / link))
     paths = list(islice(below, MAX_LINKED_FILES + 1)) or [link]
     if len(paths) > MAX_LINKED_FILES:
-        yield stale(link, 1, "this linked folder is too large to search for the old name", "check its links")
+        yield stale_reference(
+            link, 1, "this linked folder is too large to search for the old name", "check its links"
+        )
         return
     for path in sorted(paths):
         with suppress(OSError):
             is_text = (holds_links(path) or is_base(path)) and (root / path).is_file()
             if is_text and (name := first_mention(names, read_page(root, path))):
                 what = f"it lies behind a symbolic link and mentions {name!r}"
-                yield stale(path, 1, what, "check its links")
+                yield stale_reference(path, 1, what, "check its links")
 
 
 def _visible_files(folder: Path) -> Iterator[tuple[str, str]]:

@@ -17,12 +17,12 @@ from vaultkit.markdown.reading.markdown import read_markdown
 from vaultkit.schema import Json
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import quoted, warn
-from vaultkit.writer.untrusted import defuse_body, harmless
+from vaultkit.writer.untrusted import sanitize_body, sanitize_text
 
 OWN_HEADINGS = ("related", "timeline", "referenced by")
 
 
-class Scaffolder:
+class TextBuilder:
     """Builds new text for one page. In a durable page, it requires sources and links that resolve."""
 
     def __init__(self, changeset: Changeset, path: str) -> None:
@@ -39,7 +39,7 @@ class Scaffolder:
         changeset, path = self._changeset, self._path
         old = changeset.content(path)
         changeset.edit(path, change)
-        defuse_body(changeset, path, old, self._built)
+        sanitize_body(changeset, path, old, self._built)
         changeset.edit(path, partial(with_same_parts, old))
         if not changeset.actor.is_owner and fields.has(page := changeset.view.page(path), "last_verified"):
             key = fields.spelling(page, "last_verified")
@@ -51,7 +51,7 @@ class Scaffolder:
     def extend(self, paragraph: Json | str) -> None:
         """Add a paragraph to the page's opening text, unless the page has it."""
         text = self.body([{"paragraphs": [paragraph]}], is_appended=True)
-        safe = harmless(self._changeset, self._path, text.encode(), citations=self._built)
+        safe = sanitize_text(self._changeset, self._path, text.encode(), citations=self._built)
         if safe not in self._changeset.content(self._path).replace(b"\r\n", b"\n"):
             self.edit(partial(extend_truth, text=text))
 
@@ -99,7 +99,7 @@ class Scaffolder:
         require_closed(text)
         item = "- " + indent(with_newlines(text), "  ").lstrip()
         return self._resolving(
-            harmless(self._changeset, self._path, item.encode(), b"", self._built).decode()
+            sanitize_text(self._changeset, self._path, item.encode(), b"", self._built).decode()
         )
 
     def _paragraph(self, given: Json | str) -> Paragraph:
