@@ -42,3 +42,23 @@ def test_an_operation_that_erases_needs_an_agents_revision(vault_of):
     with pytest.raises(RefusedError) as raised:
         vault.writer.apply({"ops": [{"op": "delete", "page": "wabi"}]}, agent="scout")
     assert raised.value.code == "revision-needed"
+
+
+def table():
+    yield "| Operation | Needs | Also takes | Does |\n|---|---|---|---|\n"
+    for name in OPERATIONS:
+        one = schema()["$defs"][name]
+        needs = [f"`{key}`" for key in one["required"] if key != "op"]
+        takes = [f"`{key}`" for key in one["properties"] if key not in one["required"]]
+        yield f"| `{name}` | {', '.join(needs)} | {', '.join(takes)} | {one['description']} |\n"
+
+
+def test_the_manuals_table_is_what_the_declarations_say():
+    """Set VAULTKIT_TEST_REWRITE=1 to regenerate it."""
+    page = Path(__file__).parents[2] / "docs/writing.md"
+    text = page.read_text(encoding="utf-8")
+    (old,) = re.findall(r"(?m)^\| Operation \|.*\n(?:\|.*\n)+", text)
+    expected = text.replace(old, "".join(table()))
+    if os.environ.get("VAULTKIT_TEST_REWRITE"):
+        page.write_text(expected, encoding="utf-8")
+    assert page.read_text(encoding="utf-8") == expected
