@@ -12,7 +12,7 @@ from vaultkit import Vault, VaultError
 from vaultkit.disk.progress import listening
 from vaultkit.markdown.parse import parse
 from vaultkit.search.query import read_query
-from vaultkit.search.sections import SECTION_BYTES, cut
+from vaultkit.search.sections import SECTION_BYTES, split_sections
 from vaultkit.search.words import TOKENIZER, indexed, tokens
 
 TEA = {
@@ -287,7 +287,7 @@ def test_the_command_takes_loose_words_and_needs_no_git_or_numpy(tmp_path):
 )
 def test_sections_are_short_and_leave_out_no_text(parts):
     data = "".join(parts).encode()
-    sections = cut("a.md", parse(data), data).sections
+    sections = split_sections("a.md", parse(data), data).sections
     assert all(end - start <= SECTION_BYTES for start, end, _ in sections)
     kept = "".join(data[start:end].decode() for start, end, _ in sections)
     assert "".join(tokens(kept)) == "".join(tokens(data.decode().replace("## H", "")))

@@ -1,1 +1,1 @@
-"""Finding pages by their words and by their meaning."""
+"""Keyword search with SQLite's FTS5, and semantic search with embeddings."""

@@ -1,4 +1,4 @@
-"""The pages that one request may be given."""
+"""A search request, and the set of pages that may answer it."""
 
 from collections.abc import Mapping
 from itertools import islice
@@ -17,6 +17,8 @@ POOL = 50  # the pages that a rough ranking hands to a finer one
 
 
 class SearchRequest(NamedTuple):
+    """A parsed query with its mode, limit, scope and the caller's access."""
+
     query: Query
     mode: str
     limit: int
@@ -26,16 +28,18 @@ class SearchRequest(NamedTuple):
 
 
 class Candidates(NamedTuple):
+    """The pages that one request may return, identified by their numbers in the index."""
+
     root: Path
     view: View
     request: SearchRequest
     paths: Mapping[int, str]  # of every page that the reader sees, by its number
     numbers: Mapping[str, int]
-    sight: SearchFilter
+    reader: SearchFilter
     allowed: set[int]  # by the folder, the phrases and the exclusions
 
     def page(self, page: int) -> Page:
-        return self.sight.page(self.paths[page])
+        return self.reader.page(self.paths[page])
 
     def is_retired(self, page: int) -> bool:
         return is_retired(self.page(page))
@@ -44,7 +48,7 @@ class Candidates(NamedTuple):
         return self.request.scope.admits(self.view, self.paths[page], self.page(page))
 
     def best(self, scores: Mapping[int, float], count: int = POOL) -> list[int]:
-        """The best pages in scope, until enough are current. No more parses are loaded than that takes."""
+        """Return the top pages in scope, until `count` are not retired. Parses are loaded only as needed."""
         scored = [page for page in self.paths if page in scores and page in self.allowed]
         scored.sort(key=scores.__getitem__, reverse=True)  # equals stay in the order of their paths
         order = iter(scored)

@@ -1,4 +1,4 @@
-"""The best sections of the pages found, with their sources, inside a budget of tokens."""
+"""Builds the context for an LLM: the best sections of the results, with sources, within a token budget."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.markdown import Document, Span
 from vaultkit.markdown.reading.passages import between, citations
 from vaultkit.markdown.secrets import redact
-from vaultkit.search.results import RankedPage, marks
+from vaultkit.search.results import RankedPage, status_label
 
 PAGES = 20
 SECTIONS_OF_A_PAGE = 3
@@ -19,11 +19,13 @@ FOR_A_HEADING = 0.3  # all under a heading is given if it takes no more than thi
 MAX_SOURCES = 8
 
 _ADDRESS = re.compile(r"https?://(?:[^\s<>\"`()\[\]\0]|\([^\s<>\"()]*+\))++", re.IGNORECASE)
-_GONE = re.compile(r"\0++(?:\s++\0++)*+")  # hidden text, with the line ends inside it
+_BLANKED = re.compile(r"\0++(?:\s++\0++)*+")  # hidden text, with the line ends inside it
 _FOOTNOTE = re.compile(r"\[\^[^\[\]\s]+\]")
 
 
 class Excerpt(NamedTuple):
+    """A section of a page, with its location and sources."""
+
     path: str
     title: str
     heading: str
@@ -36,11 +38,11 @@ class Excerpt(NamedTuple):
     def __str__(self) -> str:
         place = " > ".join(filter(None, [self.title, self.heading]))
         sources = f"Sources: {'; '.join(self.sources)}\n" if self.sources else ""
-        standing = marks(self.confidence, self.retired)
-        return f"## {place} ({self.path}:{self.line}){standing}\n{self.text}\n{sources}\n"
+        status = status_label(self.confidence, self.retired)
+        return f"## {place} ({self.path}:{self.line}){status}\n{self.text}\n{sources}\n"
 
 
-class Pointer(NamedTuple):
+class PageSummary(NamedTuple):
     """A page of which only the description is given."""
 
     path: str
@@ -50,12 +52,16 @@ class Pointer(NamedTuple):
     confidence: float | None
 
     def __str__(self) -> str:
-        return f"- {self.path}{marks(self.confidence, self.retired)}: {self.description or self.title}\n"
+        return (
+            f"- {self.path}{status_label(self.confidence, self.retired)}: {self.description or self.title}\n"
+        )
 
 
 class Context(NamedTuple):
+    """The excerpts and page summaries that fit a token budget."""
+
     sections: list[Excerpt]
-    pages: list[Pointer]
+    pages: list[PageSummary]
     tokens: int  # the estimate for the printed form
     note: str = ""  # why it is empty, if it is
 
@@ -64,34 +70,36 @@ class Context(NamedTuple):
 
 
 def estimate(text: str) -> int:
-    """Tokens, erring high for prose: one for three ASCII characters, or for two bytes of any others."""
+    """Estimate tokens, erring high for prose: one for three ASCII characters, or two bytes of others."""
     plain = len(text.encode("ascii", "ignore"))
     return -(-(2 * plain + 3 * (len(text.encode(errors="replace")) - plain)) // 6)
 
 
-def gather(found: Sequence[RankedPage], budget: int, *, light: bool) -> Context:
-    excerpts, pointers = [] if light else _excerpts(found, budget), []
+def build_context(found: Sequence[RankedPage], budget: int, *, light: bool) -> Context:
+    """Fill a token budget with excerpts, and then with summaries. `light` gives only summaries."""
+    excerpts, summaries = [] if light else _excerpts(found, budget), []
     left = budget - sum(estimate(str(excerpt)) for excerpt in excerpts)
     quoted = {excerpt.path for excerpt in excerpts}
     for one in found:
-        pointer = Pointer(one.path, one.title, one.description, is_retired(one.page), one.confidence)
-        if one.path not in quoted and (cost := estimate(str(pointer))) <= left:
-            pointers.append(pointer)
+        summary = PageSummary(one.path, one.title, one.description, is_retired(one.page), one.confidence)
+        if one.path not in quoted and (cost := estimate(str(summary))) <= left:
+            summaries.append(summary)
             left -= cost
     why = "Nothing fits in so few tokens." if found else "Nothing was found on that subject."
-    return Context(excerpts, pointers, budget - left, "" if excerpts or pointers else why)
+    return Context(excerpts, summaries, budget - left, "" if excerpts or summaries else why)
 
 
 def best_text(one: RankedPage) -> str:
+    """Return the text of a page's best section."""
     return "".join(_text(one, one.sections[number][:2]) for number in one.best_sections()[:1])
 
 
 def _excerpts(found: Sequence[RankedPage], budget: int) -> list[Excerpt]:
-    """In the order of the pages, and within a page in its own."""
+    """Choose the excerpts. They are returned by page rank, and within a page in source order."""
     taken: dict[tuple[int, Span], Excerpt] = {}
     documents: dict[int, Document] = {}
     left = budget * FOR_SECTIONS
-    for rank, number in _by_merit(found):
+    for rank, number in _ranked_sections(found):
         one = found[rank]
         part, whole = one.sections[number][:2], _under_its_heading(one, number)
         if (rank, whole) in taken or _cost(one, part) > left:
@@ -108,15 +116,15 @@ def _excerpts(found: Sequence[RankedPage], budget: int) -> list[Excerpt]:
     return [taken[place] for place in sorted(taken)]
 
 
-def _by_merit(found: Sequence[RankedPage]) -> list[tuple[int, int]]:
-    """Each page's rank with a section's number. A page's second section counts half, and so on."""
-    merits = {
+def _ranked_sections(found: Sequence[RankedPage]) -> list[tuple[int, int]]:
+    """Return (page rank, section number) pairs, best first. A page's nth section counts 1/n."""
+    scores = {
         (rank, number): one.score / place
         for rank, one in enumerate(found)
         for place, number in enumerate(one.best_sections()[:SECTIONS_OF_A_PAGE], 1)
         if place == 1 or one.section_scores.get(number)
     }
-    return sorted(merits, key=lambda key: -merits[key])
+    return sorted(scores, key=lambda key: -scores[key])
 
 
 def _under_its_heading(one: RankedPage, number: int) -> Span:
@@ -133,7 +141,7 @@ def _cost(one: RankedPage, span: Span) -> int:
 
 
 def _text(one: RankedPage, span: Span) -> str:
-    text = _GONE.sub("", one.data[slice(*span)].decode(errors="ignore")).replace("\r\n", "\n")
+    text = _BLANKED.sub("", one.data[slice(*span)].decode(errors="ignore")).replace("\r\n", "\n")
     return redact(text.strip())
 
 
@@ -150,14 +158,18 @@ def _excerpt(one: RankedPage, document: Document, heading: str, span: Span, whol
 
 
 def _cited(one: RankedPage, document: Document, span: Span, whole: Span) -> Iterator[str]:
-    """The citations and outside links in a span. Without a citation, the next under its heading covers it."""
+    """Yield the citations and URLs in a span. If it has no citation, the next under its heading counts."""
     cited = citations(document)
     inside = between(cited, *span) or between(cited, span[1], whole[1])[:1]
     notes = [_text(one, block[1:3]) for block in document.blocks if block.kind == "FootnoteDefinition"]
-    told = []
+    citations_found = []
     for mark in (_text(one, place) for place in inside[:MAX_SOURCES]):
-        told += [note for note in notes if note.startswith(f"{mark}:")] if _FOOTNOTE.match(mark) else [mark]
-    yield from told
+        citations_found += (
+            [note for note in notes if note.startswith(f"{mark}:")] if _FOOTNOTE.match(mark) else [mark]
+        )
+    yield from citations_found
     addresses = [link.destination for link in document.markdown_links if span[0] <= link.start < span[1]]
     addresses += [address.rstrip(".,;:!?'") for address in _ADDRESS.findall(_text(one, span))]
-    yield from (url for url in addresses if _ADDRESS.match(url) and not any(url in mark for mark in told))
+    yield from (
+        url for url in addresses if _ADDRESS.match(url) and not any(url in mark for mark in citations_found)
+    )

@@ -1,4 +1,4 @@
-"""A full-text index and its vectors, kept in step with the pages that one kind of reader sees."""
+"""Keeps a full-text index and its vectors up to date with the pages that a caller may see."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -14,7 +14,7 @@ from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.search.filters import SearchFilter
-from vaultkit.search.index import HiddenLinks, PageSource, TextIndex, digest, entry_of, searched
+from vaultkit.search.index import HiddenLinks, PageSource, TextIndex, digest, entry_of, searchable_text
 from vaultkit.search.scope import Scope, searchable
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ BATCH = 50  # pages indexed at a time, which bounds the memory and lets an inter
 
 
 class Corpus:
+    """The text index and vectors for one level of access: the owner's, or that of agents."""
+
     def __init__(self, file: Path) -> None:
         self.index = TextIndex(file)
         self.vectors: Vectors | None = None
@@ -34,84 +36,89 @@ class Corpus:
         self._scoped: tuple[object, set[int]] | None = None
         self._embedded: object = None  # the numbers by which the vectors are arranged
 
-    def refresh(self, sight: SearchFilter, other: "Corpus") -> None:
+    def refresh(self, reader: SearchFilter, other: "Corpus") -> None:
         """Index what has changed. An empty index starts as a copy of the other, which is mostly the same."""
         state = self.index.state()
-        if self._last == (sight, state):
+        if self._last == (reader, state):
             return
         is_known, self._last = self._last and self._last[1] == state, None
-        paths = list(filter(sight.sees, searchable(sight.disk)))
+        paths = list(filter(reader.sees, searchable(reader.disk)))
         if not is_known:
             self.index.seed_from(other.index)
-        sight.find_hidden_links(self.index)
-        keys = {path: sight.key(path) for path in paths}
+        reader.find_hidden_links(self.index)
+        keys = {path: reader.key(path) for path in paths}
         if not is_known or keys != self._keys:
-            state = self._update(sight, keys)
+            state = self._update(reader, keys)
         # A page that was saved meanwhile is looked at again by the next search.
-        self._last = (sight, state) if keys == self._keys else None
+        self._last = (reader, state) if keys == self._keys else None
 
-    def _update(self, sight: SearchFilter, keys: dict[str, str]) -> object:
-        state, held = self.index.state(), self.index.held()
-        if gone := held.keys() - keys:
+    def _update(self, reader: SearchFilter, keys: dict[str, str]) -> object:
+        state, stored = self.index.state(), self.index.indexed_pages()
+        if gone := stored.keys() - keys:
             self.index.remove(gone)
-        if stale := sorted(path for path, key in keys.items() if path not in held or held[path][1] != key):
-            held |= self._add(sight, stale)
-            sight.find_hidden_links(self.index)  # only now does the index know these pages' links
-            changed = {path: key for path in stale if (key := sight.key(path)) != keys[path]}
-            held |= self._add(sight, list(changed))
+        if stale := sorted(
+            path for path, key in keys.items() if path not in stored or stored[path][1] != key
+        ):
+            stored |= self._add(reader, stale)
+            reader.find_hidden_links(self.index)  # only now does the index know these pages' links
+            changed = {path: key for path in stale if (key := reader.key(path)) != keys[path]}
+            stored |= self._add(reader, list(changed))
             keys |= changed
         if (now := self.index.state()) != state:
-            state, held = now, self.index.held()
-        self.numbers = {path: held[path][0] for path in sorted(keys) if path in held}
+            state, stored = now, self.index.indexed_pages()
+        self.numbers = {path: stored[path][0] for path in sorted(keys) if path in stored}
         self.paths = {page: path for path, page in self.numbers.items()}
-        self._keys = {path: held[path][1] for path in self.numbers}
+        self._keys = {path: stored[path][1] for path in self.numbers}
         return state
 
-    def _add(self, sight: SearchFilter, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
+    def _add(self, reader: SearchFilter, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
         added: dict[str, tuple[int, str]] = {}
-        with closing(in_parallel(entry_of, _sources(sight, paths), lambda one: len(one[0].data))) as entries:
+        with closing(in_parallel(entry_of, _sources(reader, paths), lambda one: len(one[0].data))) as entries:
             for at in range(0, len(paths), BATCH):
                 added |= self.index.add(batch := list(islice(entries, BATCH)))
                 report_progress("Indexing pages", at + len(batch), len(paths))
         return added
 
-    def in_scope(self, sight: SearchFilter, scope: Scope) -> set[int]:
-        """The pages in the collection and the folder. The next search is likely to ask the same."""
-        asked = sight, self.numbers, scope.collection, scope.folder
+    def in_scope(self, reader: SearchFilter, scope: Scope) -> set[int]:
+        """Return the pages in the collection and folder. The answer is cached for the next search."""
+        asked = reader, self.numbers, scope.collection, scope.folder
         if self._scoped is None or self._scoped[0] != asked:
-            self._scoped = asked, {self.numbers[path] for path in scope.paths(sight.disk, list(self.numbers))}
+            self._scoped = (
+                asked,
+                {self.numbers[path] for path in scope.paths(reader.disk, list(self.numbers))},
+            )
         return self._scoped[1]
 
-    def embed(self, sight: SearchFilter, vectors: "Vectors", other: "Corpus") -> int:
-        """Give every section a vector, and say how many lacked one."""
+    def embed(self, reader: SearchFilter, vectors: "Vectors", other: "Corpus") -> int:
+        """Embed the sections that have no vector, and return their number."""
         if self._embedded is self.numbers and len(vectors.space.pages) == len(self.numbers):
             return 0
-        paths = filter(sight.disk.is_shared, self.numbers) if vectors.hosted else self.numbers
-        pages = {(path, sight.key(path)): self.numbers[path] for path in paths}
-        added = vectors.update(pages, self.index.digests, partial(_passages, sight, hosted=vectors.hosted))
+        paths = filter(reader.disk.is_shared, self.numbers) if vectors.hosted else self.numbers
+        pages = {(path, reader.key(path)): self.numbers[path] for path in paths}
+        added = vectors.update(pages, self.index.digests, partial(_passages, reader, hosted=vectors.hosted))
         if added:
             vectors.prune(lambda: self.index.all_digests() | other.index.all_digests())
         self._embedded = self.numbers
         return added
 
 
-def _sources(sight: SearchFilter, paths: Sequence[str]) -> Iterator[tuple[PageSource, HiddenLinks]]:
+def _sources(reader: SearchFilter, paths: Sequence[str]) -> Iterator[tuple[PageSource, HiddenLinks]]:
     for at in range(0, len(paths), BATCH):
-        yield from (_source(sight, *pair) for pair in sight.disk.glance(paths[at : at + BATCH]).items())
+        yield from (_source(reader, *pair) for pair in reader.disk.glance(paths[at : at + BATCH]).items())
 
 
-def _source(sight: SearchFilter, path: str, known: Page) -> tuple[PageSource, HiddenLinks]:
-    data = sight.read(path)
-    page = known if blob_id(data) == sight.disk.key(path) else parse(data)  # it was saved just now
+def _source(reader: SearchFilter, path: str, known: Page) -> tuple[PageSource, HiddenLinks]:
+    data = reader.read(path)
+    page = known if blob_id(data) == reader.disk.key(path) else parse(data)  # it was saved just now
     page = page._replace(links=())  # less to send
-    return PageSource.of(path, page, data), sight.hidden_links.get(path, {})
+    return PageSource.of(path, page, data), reader.hidden_links.get(path, {})
 
 
-def _passages(sight: SearchFilter, path: str, *, hosted: bool) -> dict[bytes, str]:
-    """What the model is shown of a page, by the digests that its vectors are kept under."""
-    disk = sight.disk
-    source, hidden = _source(sight, path, disk.page(path))
-    passages = {digest(text): text for text in searched(source, hidden)[1].passages()}
+def _passages(reader: SearchFilter, path: str, *, hosted: bool) -> dict[bytes, str]:
+    """Return a page's texts to embed, keyed by the digests under which their vectors are stored."""
+    disk = reader.disk
+    source, hidden = _source(reader, path, disk.page(path))
+    passages = {digest(text): text for text in searchable_text(source, hidden)[1].passages()}
     if not hosted:
         return passages
     if blob_id(source.data) != disk.key(path):  # it was saved just now, perhaps as a private page

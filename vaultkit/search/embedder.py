@@ -1,4 +1,4 @@
-"""What search needs from outside: a model, and someone to tell of long work."""
+"""The interface of embedding models, a hosted implementation, and the loader of local ones."""
 
 import math
 from array import array
@@ -13,14 +13,16 @@ LIBRARIES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "tokenizers")
 
 
 class Embedder(Protocol):
+    """A model that turns text into a vector."""
+
     identity: str  # vectors of different identities cannot be compared
 
     def embed(self, text: str, *, query: bool = False) -> bytes:
-        """A unit vector of float32. Several threads may ask at once."""
+        """Return a unit vector of float32. This is thread-safe."""
 
 
 class HostedEmbedder:
-    """A service's model. It is asked for many texts at once, and is never shown a private page."""
+    """A hosted embedding model. It gets texts in batches, and never a private page."""
 
     WIDTH = 512
     MAX_BYTES = 4096  # of one text
@@ -37,7 +39,7 @@ class HostedEmbedder:
         return self.embed_all([text])[0]
 
     def embed_all(self, texts: Sequence[str]) -> list[bytes]:
-        """An empty text is near to nothing, and is not sent."""
+        """Embed a batch. An empty text gets the zero vector, and is not sent."""
         cut = [text.encode(errors="replace")[: self.MAX_BYTES].decode(errors="ignore") for text in texts]
         sent = list(dict.fromkeys(filter(str.strip, cut)))
         found = dict(zip(sent, self._ask(sent, self.WIDTH) if sent else (), strict=True))
@@ -50,7 +52,7 @@ def _unit(vector: Sequence[float]) -> bytes:
 
 
 def load_model(name: str | None) -> Embedder:
-    """The model in a folder given by its full path, or of this name on the hub."""
+    """Load a local model, given the full path of its folder or its name on Hugging Face."""
     if not all(map(find_spec, LIBRARIES)):
         raise VaultError(
             "searching by meaning needs an extra: run `pip install 'vaultkit-md[vectors]'`, "

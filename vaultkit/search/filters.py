@@ -1,4 +1,4 @@
-"""The pages of a search as its reader may see them."""
+"""Access filters, which decide the pages and the links that a search may read."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -12,11 +12,11 @@ from vaultkit.markdown.paths import holds_links, in_private_folder, is_markdown
 from vaultkit.markdown.resolve import link_name
 from vaultkit.privacy.redaction import Sees, private_names
 from vaultkit.search.index import HiddenLinks, TextIndex, key_with, redacted
-from vaultkit.search.sections import written
+from vaultkit.search.sections import quotable
 
 
 class SearchFilter:
-    """The pages as they are, for a reader with full access. It holds until the vault changes."""
+    """Search filter for a caller with full access. It is valid until the vault changes."""
 
     def __init__(self, disk: DiskView, read: Callable[[str], bytes]) -> None:
         self.disk, self.read = disk, read
@@ -29,19 +29,19 @@ class SearchFilter:
         """Bring `hidden_links` up to date with the pages that the index holds."""
 
     def key(self, path: str) -> str:
-        """A name for the page's content as it is seen."""
+        """Return a cache key for the page's content as this caller sees it."""
         return self.disk.key(path)
 
     def page(self, path: str) -> Page:
         return self.disk.page(path)
 
     def shown(self, path: str) -> tuple[Page, bytes]:
-        """Its parse, and its bytes to quote from."""
-        return self.disk.page(path), written(self.read(path))
+        """Return the page's parse, and the bytes that may be quoted."""
+        return self.disk.page(path), quotable(self.read(path))
 
 
 class SharedFilter(SearchFilter):
-    """The pages that any agent may read, without their links to other files."""
+    """Search filter for agents: only shared pages, with their links to hidden files redacted."""
 
     def __init__(self, disk: DiskView, read: Callable[[str], bytes], sees: Sees) -> None:
         super().__init__(disk, read)
@@ -52,7 +52,7 @@ class SharedFilter(SearchFilter):
         return self._sees(path) and not path.startswith(self._states)
 
     def find_hidden_links(self, index: TextIndex) -> None:
-        """Only links that have a hidden file's name are looked at."""
+        """Update `hidden_links`, resolving only the links that have a hidden file's name."""
         self.hidden_links = {}
         for path, target in index.links_named(self._hidden_names()):
             if path in self.disk.files and (names := private_names(self.disk, path, target, self.sees)):
@@ -79,6 +79,6 @@ class SharedFilter(SearchFilter):
             data = self.read(path)
             # A page that was saved just now may have a new link.
             if path not in self.hidden_links and blob_id(data) == self.disk.key(path):
-                return self.disk.page(path), written(data)
+                return self.disk.page(path), quotable(data)
             self._redacted[path] = redacted(data, partial(private_names, self.disk, path, sees=self.sees))
         return self._redacted[path]

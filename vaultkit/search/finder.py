@@ -1,4 +1,4 @@
-"""One search, from the files as they are now to the pages in order."""
+"""The search engine: it refreshes the index, ranks the pages and loads the results."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -31,7 +31,10 @@ T = TypeVar("T")
 
 
 class Finder:
-    """Agents search an index of their own, so that no score or match depends on a word they may not see."""
+    """The search engine of one vault.
+
+    Agents search an index of their own, so that no score or match depends on a word they may not see.
+    """
 
     def __init__(self, storage: Storage, embedder: Callable[[], Embedder]) -> None:
         self._root, self._embedder = storage.root, cache(embedder)
@@ -39,7 +42,7 @@ class Finder:
         self._vector_file = file.with_suffix(".vectors.sqlite")
         self._whole = Corpus(file.with_suffix(".words.sqlite"))
         self._shared = Corpus(file.with_suffix(".shared-words.sqlite"))
-        self._sights: dict[Corpus, SearchFilter] = {}
+        self._filters: dict[Corpus, SearchFilter] = {}
 
     def _vectors(self, corpus: Corpus) -> "Vectors":
         if corpus.vectors is None:
@@ -53,13 +56,14 @@ class Finder:
         return self._shared if corpus is self._whole else self._whole
 
     def close(self) -> None:
-        self._sights.clear()
+        self._filters.clear()
         for corpus in (self._whole, self._shared):
             corpus.index.database.close()
             if corpus.vectors:
                 corpus.vectors.close()
 
     def empty(self, *, vectors: bool) -> None:
+        """Clear the text indexes and, if asked, the vectors."""
         self.close()
         for corpus in (self._whole, self._shared):
             corpus.index.database.empty()
@@ -67,36 +71,37 @@ class Finder:
             self._vectors(self._whole).empty()
 
     def embed(self, disk: DiskView) -> int:
-        """Give every section a vector, and say how many lacked one."""
+        """Embed the sections that have no vector, and return their number."""
         return _retried(lambda: self._embed(*self._refreshed(disk, None)))
 
     def find(self, disk: DiskView, request: SearchRequest) -> list[RankedPage]:
+        """Return the pages that answer a request, best first."""
         return _retried(lambda: self._find(disk, request))
 
     def _refreshed(self, disk: DiskView, sees: Sees | None) -> tuple[Corpus, SearchFilter]:
         corpus = self._shared if sees else self._whole
-        if corpus not in self._sights or self._sights[corpus].disk is not disk:
+        if corpus not in self._filters or self._filters[corpus].disk is not disk:
             read = partial(_read, self._root)
-            self._sights[corpus] = SharedFilter(disk, read, sees) if sees else SearchFilter(disk, read)
-        corpus.refresh(self._sights[corpus], self._other(corpus))
-        return corpus, self._sights[corpus]
+            self._filters[corpus] = SharedFilter(disk, read, sees) if sees else SearchFilter(disk, read)
+        corpus.refresh(self._filters[corpus], self._other(corpus))
+        return corpus, self._filters[corpus]
 
-    def _embed(self, corpus: Corpus, sight: SearchFilter) -> int:
-        return corpus.embed(sight, self._vectors(corpus), self._other(corpus))
+    def _embed(self, corpus: Corpus, reader: SearchFilter) -> int:
+        return corpus.embed(reader, self._vectors(corpus), self._other(corpus))
 
     def _find(self, disk: DiskView, request: SearchRequest) -> list[RankedPage]:
-        corpus, sight = self._refreshed(disk, request.sees)
+        corpus, reader = self._refreshed(disk, request.sees)
         index = corpus.index
-        allowed = keywords.with_phrases(index, request.query, corpus.in_scope(sight, request.scope))
+        allowed = keywords.with_phrases(index, request.query, corpus.in_scope(reader, request.scope))
         allowed -= index.matching(request.query.excluded)
-        candidates = Candidates(self._root, disk, request, corpus.paths, corpus.numbers, sight, allowed)
+        candidates = Candidates(self._root, disk, request, corpus.paths, corpus.numbers, reader, allowed)
         if request.mode == "keyword":
             ranked = keywords.rank(index, candidates)
         else:
-            self._embed(corpus, sight)
-            from vaultkit.search import meaning
+            self._embed(corpus, reader)
+            from vaultkit.search import semantic
 
-            ranked = meaning.rank(index, self._vectors(corpus), candidates)
+            ranked = semantic.rank(index, self._vectors(corpus), candidates)
         best = islice(_retired_last(candidates, ranked).items(), request.limit)
         return [_found(index, candidates, *pair) for pair in best]
 
@@ -110,12 +115,12 @@ def _read(root: Path, path: str) -> bytes:
 
 def _found(index: TextIndex, candidates: Candidates, number: int, match: KeywordMatch) -> RankedPage:
     path = candidates.paths[number]
-    sections, trust = index.sections(number), confidence(candidates.view, path, date.today())
-    return RankedPage(path, *candidates.sight.shown(path), match.score, sections, match.sections, trust)
+    sections, certainty = index.sections(number), confidence(candidates.view, path, date.today())
+    return RankedPage(path, *candidates.reader.shown(path), match.score, sections, match.sections, certainty)
 
 
 def _retired_last(candidates: Candidates, ranked: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
-    """Superseded and archived pages after all others, and with no higher score."""
+    """Move superseded and archived pages to the end, and cap their scores to match."""
     current = {page: match for page, match in ranked.items() if not candidates.is_retired(page)}
     retired = {page: match for page, match in ranked.items() if page not in current}
     lowest = min((match.score for match in current.values()), default=math.inf)
@@ -123,7 +128,7 @@ def _retired_last(candidates: Candidates, ranked: Mapping[int, KeywordMatch]) ->
 
 
 def _retried(work: Callable[[], T]) -> T:
-    """Each of the three databases may turn out to be damaged, and is then empty."""
+    """Retry after a damaged database was reset. There are three databases, so this can happen thrice."""
     for _ in range(3):
         with suppress(IndexLostError):
             return work()

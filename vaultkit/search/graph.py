@@ -20,7 +20,7 @@ _LARGEST_WEIGHT = 63  # with 127, sums overflow on processors that lack VNNI
 
 
 class Weights:
-    """A safetensors file. That format's library cannot give numpy a bfloat16."""
+    """Memory-mapped reader of a safetensors file. That format's library cannot give numpy a bfloat16."""
 
     def __init__(self, file: Path) -> None:
         data = np.memmap(file, mode="r")
@@ -41,7 +41,7 @@ class Weights:
 
 
 def embedded(weights: Weights, config: Mapping[str, Any], ids: Sequence[int]) -> Floats:
-    """The graph's input for one text."""
+    """Return the graph's input for one text: its word, position and type embeddings, summed."""
     first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
     words = weights.get("embeddings.word_embeddings.weight", list(ids))
     places = weights.get("embeddings.position_embeddings.weight", slice(first, first + len(ids)))
@@ -49,6 +49,7 @@ def embedded(weights: Weights, config: Mapping[str, Any], ids: Sequence[int]) ->
 
 
 def encoder(weights: Weights, config: Mapping[str, Any]) -> bytes:
+    """Return the serialized ONNX model of the encoder's layers."""
     graph = _Graph(weights, config["layer_norm_eps"])
     state = graph.normalized("embedded", "embeddings")
     for number in range(config["num_hidden_layers"]):
@@ -71,7 +72,7 @@ def encoder(weights: Weights, config: Mapping[str, Any]) -> bytes:
 
 
 class _Graph:
-    """Each method adds nodes, and returns the name of their result."""
+    """Builder of an ONNX graph. Each method adds nodes, and returns the name of their output."""
 
     def __init__(self, weights: Weights, epsilon: float) -> None:
         self._weights, self._epsilon = weights, epsilon

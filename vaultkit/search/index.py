@@ -19,7 +19,14 @@ from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, in_private_folder, stem_of
 from vaultkit.markdown.resolve import link_name
 from vaultkit.search.query import Term
-from vaultkit.search.sections import GONE, LABEL_LENGTH, SearchableText, TextSection, cut, written
+from vaultkit.search.sections import (
+    BLANK,
+    LABEL_LENGTH,
+    SearchableText,
+    TextSection,
+    quotable,
+    split_sections,
+)
 from vaultkit.search.words import TOKENIZER, indexed, tokens
 
 DIGEST_BYTES = 12
@@ -47,7 +54,7 @@ HiddenLinks: TypeAlias = dict[str, list[str]]  # what the file is called that ea
 
 
 class PageSource(NamedTuple):
-    """A page as it was read."""
+    """A page's path, parse and bytes."""
 
     path: str
     page: Page
@@ -55,31 +62,31 @@ class PageSource(NamedTuple):
 
     @classmethod
     def of(cls, path: str, page: Page, data: bytes) -> "PageSource":
-        """One that can be sent to a worker, as a parse's read-only mappings can't."""
+        """Return a picklable copy for a worker process. A parse's read-only mappings can't be pickled."""
         return cls(path, page._replace(properties=dict(page.properties), property_lines={}), data)
 
 
-def searched(source: PageSource, hidden: HiddenLinks) -> tuple[Page, SearchableText]:
-    """A page's parse and what is searched of it, both without its hidden links."""
+def searchable_text(source: PageSource, hidden: HiddenLinks) -> tuple[Page, SearchableText]:
+    """Return a page's parse and its searchable text, both without its hidden links."""
     if not hidden:
-        return source.page, cut(*source)
+        return source.page, split_sections(*source)
     page, data = redacted(source.data, lambda target: hidden.get(target, ()))
-    return page, cut(source.path, page, data.replace(GONE, b" "))
+    return page, split_sections(source.path, page, data.replace(BLANK, b" "))
 
 
 def redacted(data: bytes, hides: Hides) -> tuple[Page, bytes]:
-    """A page without hidden links or generated text: its parse, and bytes that keep the real offsets."""
-    data = blank_hidden_links(written(data), hides, GONE)
-    return parse(data.replace(GONE, b"")), data
+    """Redact hidden links and generated text. Return the parse, and bytes that keep their offsets."""
+    data = blank_hidden_links(quotable(data), hides, BLANK)
+    return parse(data.replace(BLANK, b"")), data
 
 
 def key_with(blob: str, hidden: HiddenLinks) -> str:
-    """A name for some content without its hidden links."""
+    """Return the cache key of a blob from which these links are redacted."""
     return f"{blob} {digest(json.dumps(hidden, sort_keys=True)).hex()}" if hidden else blob
 
 
 class IndexEntry(NamedTuple):
-    """A page as it is put into the index."""
+    """The rows that the index stores for one page."""
 
     path: str
     key: str
@@ -92,36 +99,37 @@ class IndexEntry(NamedTuple):
 
 
 def entry_of(job: tuple[PageSource, HiddenLinks]) -> IndexEntry:
-    """All the work that needs no database, so that other processes can share it."""
+    """Build a page's index entry. This needs no database, so worker processes can do it."""
     source, hidden = job
-    page, its = searched(source, hidden)
-    title = indexed(its.title)
-    pairs = zip(its.sections, its.texts, strict=True)
+    page, searchable = searchable_text(source, hidden)
+    title = indexed(searchable.title)
+    pairs = zip(searchable.sections, searchable.texts, strict=True)
     return IndexEntry(
         source.path,
         key_with(blob_id(source.data), hidden),
-        b"".join(map(digest, its.passages())),
-        json.dumps(its.sections),
+        b"".join(map(digest, searchable.passages())),
+        json.dumps(searchable.sections),
         set(_targets(source.data)),
-        (indexed(its.names), indexed(its.whole)),
+        (indexed(searchable.names), indexed(searchable.whole)),
         [(title, indexed(section.heading), indexed(text)) for section, text in pairs],
-        set(_synonyms(page, its)),
+        set(_synonyms(page, searchable)),
     )
 
 
 def _targets(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    for target in targets_in(written(data), GONE):
+    for target in targets_in(quotable(data), BLANK):
         names = {name_key(name) for name in {link_name(target), fold(target)}}
         names.update([_PRIVATE_PATH] if in_private_folder(target.lstrip(".")) else [])
         yield from ((_raw(name), _raw(target)) for name in names)
 
 
 def digest(passage: str) -> bytes:
+    """Return the short hash under which a text's vector is stored."""
     return hashlib.blake2b(passage.encode(errors="replace"), digest_size=DIGEST_BYTES).digest()
 
 
 class TextIndex:
-    """Pages are known by number. A page that changes gets a new one."""
+    """The FTS5 index. Pages are identified by number, and a page that changes gets a new one."""
 
     def __init__(self, file: Path) -> None:
         self.database = Database(
@@ -129,7 +137,7 @@ class TextIndex:
         )
 
     def state(self) -> object:
-        """Something that changes whenever another process changes the index."""
+        """Return a token that changes whenever another process changes the index."""
         with self.database.opened() as db:
             return db, db.execute("PRAGMA data_version").fetchone()
 
@@ -140,14 +148,14 @@ class TextIndex:
                 with other.database.opened() as source:
                     source.backup(db)
 
-    def held(self) -> dict[str, tuple[int, str]]:
-        """Each page's number, and the key of the content that was indexed."""
+    def indexed_pages(self) -> dict[str, tuple[int, str]]:
+        """Return each page's number, and the key of the content that was indexed."""
         with self.database.opened() as db:
             rows = db.execute("SELECT path, id, key FROM pages").fetchall()
         return {_text(path): (number, key) for path, number, key in rows}
 
     def add(self, entries: Collection[IndexEntry]) -> dict[str, tuple[int, str]]:
-        """Returns what `held` now says of them."""
+        """Index pages, and return their entries as `indexed_pages` would."""
         with self.database.opened(writing=True) as db:
             return {entry.path: (_insert(db, entry), entry.key) for entry in entries}
 
@@ -157,7 +165,7 @@ class TextIndex:
                 _remove(db, path)
 
     def matching(self, terms: Collection[Term]) -> set[int]:
-        """The pages that hold any of the terms."""
+        """Return the pages that contain any of the terms."""
         return {page for (page,) in self._match("SELECT rowid FROM wholes(?)", terms)}
 
     def matching_all(self, terms: Collection[Term]) -> set[int]:
@@ -167,6 +175,7 @@ class TextIndex:
         return int(self._match("SELECT count(*) FROM wholes(?)", [term])[0][0])
 
     def rough_scores(self, terms: Collection[Term]) -> dict[int, float]:
+        """Return the BM25 score of every matching page, ignoring the terms' weights."""
         return dict(self._match("SELECT rowid, -bm25(wholes, 5, 1) FROM wholes(?)", terms))
 
     def page_scores(self, terms: Collection[Term], pages: Collection[int]) -> dict[int, float]:
@@ -175,7 +184,7 @@ class TextIndex:
         return dict(self._match(select, terms, json.dumps(list(pages))))
 
     def section_scores(self, terms: Collection[Term], pages: Collection[int]) -> dict[int, dict[int, float]]:
-        """For each of the pages, the scores of its sections that match, by their numbers."""
+        """Return, for each page, the BM25 scores of its matching sections by section number."""
         found: dict[int, dict[int, float]] = {}
         select = (
             f"SELECT rowid, -bm25(sections, 5, 2, 1) FROM sections(?) WHERE rowid >> {SHIFT} IN {_LISTED}"
@@ -195,14 +204,14 @@ class TextIndex:
             return [TextSection(*section) for (sections,) in rows for section in json.loads(sections)]
 
     def links_named(self, names: Collection[str]) -> list[tuple[str, str]]:
-        """The page and target of each link that has one of these `name_key`s, or a private path."""
+        """Return (page, target) for each link with one of these `name_key`s, or a private path."""
         select = "SELECT path, target FROM targets JOIN pages USING (id) WHERE name = ?"
         with self.database.opened() as db:
             rows = [row for name in (*names, _PRIVATE_PATH) for row in db.execute(select, [_raw(name)])]
         return [(_text(path), _text(target)) for path, target in rows]
 
     def digests(self, pages: Collection[int]) -> dict[int, list[bytes]]:
-        """What the vectors of each page's sections are kept under."""
+        """Return, for each page, the keys of its sections' vectors."""
         with self.database.opened() as db:
             rows = db.execute(
                 f"SELECT id, digests FROM cuts WHERE id IN {_LISTED}", [json.dumps(list(pages))]
@@ -213,16 +222,17 @@ class TextIndex:
             }
 
     def all_digests(self) -> set[bytes]:
-        pages = [number for number, _ in self.held().values()]
+        pages = [number for number, _ in self.indexed_pages().values()]
         return {one for own in self.digests(pages).values() for one in own}
 
     def openings(self, pages: Collection[int], length: int) -> Mapping[int, str]:
+        """Return the first `length` characters of each page's indexed text."""
         with self.database.opened() as db:
             select = f"SELECT rowid, substr(text, 1, ?) FROM wholes WHERE rowid IN {_LISTED}"
             return dict(db.execute(select, [length, json.dumps(list(pages))]))
 
     def synonyms(self, phrases: Collection[str]) -> list[tuple[str, str]]:
-        """What else the vault calls these phrases, the longest first."""
+        """Return (phrase, synonym) pairs from aliases and link labels, the longest phrase first."""
         with self.database.opened() as db:
             select = f"""SELECT phrase, other FROM synonyms WHERE phrase IN {_LISTED}
                 GROUP BY 1, 2 ORDER BY length(phrase) DESC, count(*) DESC, 1, 2 LIMIT {MAX_SYNONYMS}"""
@@ -249,10 +259,14 @@ def _insert(db: sqlite3.Connection, entry: IndexEntry) -> int:
     return page
 
 
-def _synonyms(page: Page, its: SearchableText) -> Iterator[tuple[str, str]]:
-    """An alias means its title and the reverse. A link's label means its target."""
-    pairs = [pair for alias in fields.aliases(page) for pair in ((alias, its.title), (its.title, alias))]
-    pairs += [(label, stem_of(target)) for target, label in _LABELLED_LINK.findall(its.whole)]
+def _synonyms(page: Page, searchable: SearchableText) -> Iterator[tuple[str, str]]:
+    """Yield synonym pairs: alias and title in both directions, and a link's label for its target."""
+    pairs = [
+        pair
+        for alias in fields.aliases(page)
+        for pair in ((alias, searchable.title), (searchable.title, alias))
+    ]
+    pairs += [(label, stem_of(target)) for target, label in _LABELLED_LINK.findall(searchable.whole)]
     for pair in pairs:
         phrase, other = (" ".join(tokens(name[:LABEL_LENGTH])) for name in pair)
         if phrase and other and phrase != other:

@@ -1,4 +1,4 @@
-"""Ranking by words: BM25 of a whole page, and of the sections that say most about it."""
+"""Keyword ranking: the BM25 score of a whole page, plus those of its best and first sections."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -14,27 +14,29 @@ OPENING = 0.5  # the weight of a page's properties, and of its first section, be
 
 
 class KeywordMatch(NamedTuple):
+    """The score of a page, and the scores of its sections."""
+
     score: float
     sections: Mapping[int, float]  # by their numbers
 
 
 def rank(index: TextIndex, candidates: Candidates) -> dict[int, KeywordMatch]:
-    """The pages that match, the best first."""
+    """Return the matching pages, best first."""
     terms = candidates.request.query.terms
-    found = refined(index, terms, _pool(index, candidates))
-    return in_order(named_first(candidates, found))
+    found = full_scores(index, terms, _pool(index, candidates))
+    return by_score(boost_title_matches(candidates, found))
 
 
 def _pool(index: TextIndex, candidates: Candidates) -> list[int]:
-    """The best by a rough score."""
+    """Return the best pages by a cheap first-pass score."""
     finding = _finding(index, candidates.request.query.terms)
-    scored = telling(finding, len(candidates.paths))
+    scored = selective(finding, len(candidates.paths))
     rough = dict.fromkeys(index.matching([term for term in finding if term not in scored]), 0.0)
     return candidates.best(rough | index.rough_scores(scored))
 
 
-def named_first(candidates: Candidates, found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
-    """A page whose title, alias or file name is the query counts double; less as the query says more."""
+def boost_title_matches(candidates: Candidates, found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
+    """Double the score of a page whose name is the query. A partial match gains less."""
     asked = f" {' '.join(tokens(candidates.request.query.text))} "
 
     def share(page: int) -> float:
@@ -45,38 +47,39 @@ def named_first(candidates: Candidates, found: Mapping[int, KeywordMatch]) -> di
     return {page: match._replace(score=match.score * (1 + share(page) ** 4)) for page, match in found.items()}
 
 
-def in_order(found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
+def by_score(found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
     return dict(sorted(found.items(), key=lambda item: -item[1].score))
 
 
 def with_phrases(index: TextIndex, query: Query, pages: set[int]) -> set[int]:
-    """Those of the pages that hold every phrase."""
+    """Return those of the pages that contain every quoted phrase."""
     return pages.intersection(*(index.matching([phrase]) for phrase in query.required))
 
 
 def _finding(index: TextIndex, terms: Collection[Term]) -> dict[Term, int]:
-    """The terms that make a page a match, counted. Where none is found, the beginnings of words do."""
+    """Count the pages of each term that makes a match. If none occurs, fall back to prefix terms."""
     usual = counts(index, (term for term in terms if term.finds))
     found = usual if any(usual.values()) else counts(index, (term for term in terms if term.prefix))
     return {term: count for term, count in found.items() if count}
 
 
 def counts(index: TextIndex, terms: Iterable[Term]) -> dict[Term, int]:
+    """Return the number of pages that contain each term."""
     return {term: index.count(term) for term in terms}
 
 
-def telling(counted: Mapping[Term, int], pages: int) -> list[Term]:
-    """Without the terms that most pages hold, which are slow to score and which BM25 gives no weight."""
+def selective(counted: Mapping[Term, int], pages: int) -> list[Term]:
+    """Drop the terms that most pages contain, which are slow to score and get no weight from BM25."""
     return [term for term, count in counted.items() if 0 < count < pages / 2] or list(counted)
 
 
-def information(counted: Mapping[Term, int], pages: int) -> float:
-    """How much a query says: the sum of its words' rarities. A word that no page has is the rarest."""
+def total_idf(counted: Mapping[Term, int], pages: int) -> float:
+    """Return the sum of the terms' inverse document frequencies. A term in no page is the rarest."""
     return max(sum(math.log((pages + 1) / (count + 0.5)) for count in counted.values()), 1)
 
 
-def refined(index: TextIndex, terms: Collection[Term], pages: Collection[int]) -> dict[int, KeywordMatch]:
-    """The full scores of a few pages: each as a whole, and by its sections."""
+def full_scores(index: TextIndex, terms: Collection[Term], pages: Collection[int]) -> dict[int, KeywordMatch]:
+    """Return the full scores of a few pages: each as a whole, and by its sections."""
     wholes = dict.fromkeys(pages, 0.0)
     parts: dict[int, dict[int, float]] = {page: {} for page in pages}
     for weight, alike in _by_weight(terms):
@@ -91,7 +94,7 @@ def _of_sections(scores: Mapping[int, float]) -> float:
 
 
 def _by_weight(terms: Collection[Term]) -> Iterator[tuple[float, list[Term]]]:
-    """FTS5 cannot weigh terms, but BM25 is a sum over them."""
+    """Group terms by weight. FTS5 cannot weigh terms, but BM25 is a sum over them."""
     for weight in {term.weight for term in terms}:
         yield weight, [term for term in terms if term.weight == weight]
 

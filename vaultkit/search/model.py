@@ -28,7 +28,7 @@ _OTHERWISE = "or name another model or a folder under `search: model:` in the ma
 
 
 class Model:
-    """Embeds one text at a time: nothing is padded, and no vector depends on its neighbours in a batch."""
+    """A local embedding model. It embeds one text at a time, so no vector depends on padding or a batch."""
 
     def __init__(self, name: str) -> None:
         self._folder = folder = Path(name) if Path(name).is_absolute() else _fetched(name)
@@ -88,7 +88,7 @@ def _weights_in(folder: Path) -> Path | None:
 
 
 def _identity(weights: Path, settings: object) -> str:
-    """Tells models apart by samples of their weights, wherever they are kept."""
+    """Return a fingerprint of a model from samples of its weights, independent of its location."""
     size = weights.stat().st_size
     digest = hashlib.sha256(repr((size, settings, MAX_TOKENS)).encode())
     with weights.open("rb") as file:
@@ -107,7 +107,7 @@ def _session(model: bytes | str) -> Any:
 
 
 def _fetched(name: str) -> Path:
-    """A model's folder in the hub's cache. Once it is there, the network is never asked again."""
+    """Return a model's folder in the Hugging Face cache. The network is used only if it is missing."""
     import huggingface_hub as hub
 
     with suppress(OSError, ValueError):

@@ -1,4 +1,4 @@
-"""Obsidian's search operators in a query: some filter pages, and the rest are plain words with a note."""
+"""Parses Obsidian's search operators. Some become filters, and the rest stay as words, with a note."""
 
 import re
 from collections.abc import Collection
@@ -21,13 +21,15 @@ _SUPPORTED = 'search takes words, "phrases", -words, tag:, path: and file:'
 
 
 class ParsedOperators(NamedTuple):
+    """A query split into words, filters, and notes on unsupported operators."""
+
     words: str  # the query without its filters
     filters: list[Comparison]
     notes: list[str]  # on what may have been meant as an operator
 
 
 def read_operators(typed: str, plain: Collection[Comparison] = ()) -> ParsedOperators:
-    """Any text can be read, since it may be pasted. The filters in `plain` are taken as words."""
+    """Split off a query's filters, except those in `plain`. No text is an error: it may be pasted."""
     parts = list(_PART.finditer(typed))
     words, filters, notes = [], [], []
     for at, part in enumerate(parts):

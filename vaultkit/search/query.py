@@ -1,4 +1,4 @@
-"""What a person typed, as FTS5 expressions. Every token is quoted, so nothing is a syntax error."""
+"""Parses a query into FTS5 terms. Every token is quoted, so nothing is a syntax error."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ _PART = re.compile(r'(?:(?<!\S)(-))?(?:["“„]([^"“”]*)["“”]|([^\s"“
 
 
 class Term(NamedTuple):
+    """A word, phrase or prefix to look up, with its weight. `str()` gives its FTS5 syntax."""
+
     words: str  # tokens in a row
     weight: float = 1
     prefix: bool = False
@@ -26,6 +28,8 @@ class Term(NamedTuple):
 
 
 class Query(NamedTuple):
+    """A parsed query: the terms that rank pages, and the phrases that are required or excluded."""
+
     text: str  # without what is excluded
     terms: list[Term]
     required: list[Term]
@@ -33,7 +37,7 @@ class Query(NamedTuple):
 
 
 def read_query(typed: str) -> Query:
-    """Words, "phrases" that a page must hold, and -words or -"phrases" that it must not."""
+    """Parse words, required "phrases", and excluded -words or -"phrases"."""
     typed = typed[:MAX_CHARACTERS].encode(errors="replace").decode()
     kept, required, excluded = [], [], []
     for minus, phrase, word in _PART.findall(typed):
@@ -50,7 +54,7 @@ def read_query(typed: str) -> Query:
 
 
 def terms_of(text: str) -> Iterator[Term]:
-    """The words of a text and, more weakly, their stems and which of them stand side by side."""
+    """Yield the words of a text and, with less weight, their stems and adjacent pairs."""
     for run in _runs(text, unspaced=False):
         yield from _by_word(run)
     for piece in re.split(r"[\s、。，・！？]+", text):

@@ -1,4 +1,4 @@
-"""What a search gives, and the line of a page that shows why it was found."""
+"""Search results, and the choice of the snippet that shows why a page matched."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +20,8 @@ _LINE = re.compile(rb"[^\n]+")
 
 
 class Hit(NamedTuple):
+    """One search result."""
+
     path: str
     title: str
     description: str  # or else the first sentence
@@ -31,7 +33,7 @@ class Hit(NamedTuple):
 
 
 class RankedPage(NamedTuple):
-    """A page in the results, as its reader may see it."""
+    """A result with its content and section scores, redacted for the caller."""
 
     path: str
     page: Page
@@ -50,45 +52,48 @@ class RankedPage(NamedTuple):
         return _one_line(fields.text(self.page, "description") or self.page.first_sentence)
 
     def best_sections(self) -> list[int]:
-        """The numbers of the sections below the properties, the best first."""
+        """Return the numbers of the sections below the properties, best first."""
         return sorted(range(1, len(self.sections)), key=lambda number: -self.section_scores.get(number, 0))
 
     def hit(self, terms: Sequence[Term]) -> Hit:
+        """Return the public result, with a snippet for these terms."""
         line, snippet = self._snippet(_needles(terms))
-        standing = self.confidence, is_retired(self.page)
-        return Hit(self.path, self.title, self.description, self.score, snippet, line, *standing)
+        status = self.confidence, is_retired(self.page)
+        return Hit(self.path, self.title, self.description, self.score, snippet, line, *status)
 
     def _snippet(self, needles: Mapping[str, float]) -> tuple[int, str]:
-        """A line with words of the query: in the best section, else anywhere. Or else its first line."""
+        """Return a line with query words, preferably from the best section, or else the first line."""
         best = [self.sections[number][:2] for number in self.best_sections()[:1]]
         start = self.sections[0].end if self.sections else 0
         for shown in (readable, str):  # words that a reader sees, before those in a link's address
             for span in (*best, (start, len(self.data)), (0, start)):
-                if _worth(shown(self.data[slice(*span)].decode(errors="ignore")), needles):
+                if _match_weight(shown(self.data[slice(*span)].decode(errors="ignore")), needles):
                     return self._best_line(span, needles)
         return self._best_line(best[0] if best else (0, len(self.data)), {})
 
     def _best_line(self, span: Span, needles: Mapping[str, float]) -> tuple[int, str]:
         def merit(window: tuple[int, str]) -> tuple[float, float, bool]:
-            plain, worth = readable(window[1]), _worth(window[1], needles)
-            as_read = _worth(plain, needles) if worth and plain != window[1] else worth
+            plain, worth = readable(window[1]), _match_weight(window[1], needles)
+            as_read = _match_weight(plain, needles) if worth and plain != window[1] else worth
             return as_read, worth, any(map(str.isalnum, plain))
 
         # A long page has few lines with a word of the query, and only those can win.
         windows, starts = list(_windows(self.data, span)), {needle.split()[0] for needle in needles}
         likely = [one for one in windows if any(map(indexed(one[1]).__contains__, starts))]
         at, text = max(
-            [one for one in likely if _worth(one[1], needles)] or windows, key=merit, default=(0, "")
+            [one for one in likely if _match_weight(one[1], needles)] or windows, key=merit, default=(0, "")
         )
         text = redact(text)
         plain = readable(text)
-        in_markup = _worth(text, needles) and not _worth(plain, needles)  # such as a link's address
+        in_markup = _match_weight(text, needles) and not _match_weight(
+            plain, needles
+        )  # such as a link's address
         shown = " ".join(text.split()) if in_markup else plain
         return self.data.count(b"\n", 0, at) + 1, _shortened(shown, needles)
 
 
-def marks(confidence: float | None, retired: bool) -> str:
-    """What a reader should know before believing a page."""
+def status_label(confidence: float | None, retired: bool) -> str:
+    """Return the suffix that marks a page as retired or gives its confidence."""
     if retired:
         return " [no longer current]"
     return "" if confidence is None else f" [confidence {confidence:.2f}]"
@@ -100,7 +105,7 @@ def _one_line(text: str) -> str:
 
 
 def _needles(terms: Sequence[Term]) -> dict[str, float]:
-    """What to look for in a line. The longer a term, the rarer it tends to be."""
+    """Return the strings to look for in a line, with weights. A longer term tends to be rarer."""
     whole = {f" {term.words}{' ' * (not term.prefix)}": term.weight * len(term.words) for term in terms}
     # The index stems, so `bowl` and `bowls` must show each other.
     return {
@@ -108,13 +113,13 @@ def _needles(terms: Sequence[Term]) -> dict[str, float]:
     } | whole
 
 
-def _worth(text: str, needles: Mapping[str, float]) -> float:
+def _match_weight(text: str, needles: Mapping[str, float]) -> float:
     words = f" {' '.join(tokens(text))} "
     return sum(weight for needle, weight in needles.items() if needle in words)
 
 
 def _windows(data: bytes, span: Span) -> Iterator[tuple[int, str]]:
-    """Each line with its offset; a long one in parts that overlap."""
+    """Yield each line with its offset, and a long line in overlapping parts."""
     for line in _LINE.finditer(data, *span):
         text = line[0].decode(errors="ignore").replace("\0", "").removeprefix("\ufeff")
         for at in range(0, max(len(text) - SECTION_BYTES, 1), SECTION_BYTES):
@@ -126,7 +131,7 @@ def _shortened(text: str, needles: Mapping[str, float]) -> str:
         return text
     step = SNIPPET_LENGTH // 4
     starts = [0, *(text.find(" ", at, at + step) + 1 or at for at in range(step, len(text), step))]
-    start = max(starts, key=lambda at: _worth(text[at : at + SNIPPET_LENGTH - step], needles))
+    start = max(starts, key=lambda at: _match_weight(text[at : at + SNIPPET_LENGTH - step], needles))
     end = start + SNIPPET_LENGTH
     if end < len(text) and (space := text.rfind(" ", end - step, end)) > 0:
         end = space

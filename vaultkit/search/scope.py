@@ -1,4 +1,4 @@
-"""Which pages a search looks at."""
+"""The scope of a search: its collection, folder, type, tags and other filters."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +17,8 @@ from vaultkit.markdown.paths import fold, is_hidden, is_markdown, name_of
 
 
 class Scope(NamedTuple):
+    """The filters that limit a search to some pages."""
+
     collection: str | None = None
     folder: str | None = None
     type: str | None = None
@@ -39,7 +41,7 @@ class Scope(NamedTuple):
             raise VaultError(f"the vault has no files in {self._folder}; {hint}")
 
     def paths(self, view: View, pages: Sequence[str]) -> Sequence[str]:
-        """Those of the pages that are in the collection and the folder."""
+        """Return those of the pages that are in the collection and the folder."""
         if self.collection:
             starts = _collection(view, self.collection, lambda _: True)
             pages = [path for path in pages if path.startswith(starts)]
@@ -61,7 +63,7 @@ class Scope(NamedTuple):
         return [*types, *(Comparison("tags", "=", tag) for tag in self.tags), *self.filters]
 
     def unknown(self, readers_view: Callable[[], View]) -> Iterator[tuple[Comparison, str]]:
-        """Each type, tag or path that no page in a reader's view has, with what to say of it."""
+        """Yield each type, tag or path filter that matches no visible page, with a message."""
         for term in (term for term in self._terms if not term.negated):
             view = readers_view()
             if term.sign == "=" and (unknown := unknown_value(view, term)[0]):
@@ -83,6 +85,7 @@ def _names_of(path: str, key: str) -> list[str]:
 
 
 def searchable(view: View) -> list[str]:
+    """Return the Markdown pages to index: none that is hidden, a bare hub or excluded in Obsidian."""
     excluded = list(map(_filter, view.settings.obsidian.excluded))
     pages = [
         path for path in filter(is_markdown, view.files) if not (is_hidden(path) or is_bare_hub(view, path))
@@ -91,7 +94,7 @@ def searchable(view: View) -> list[str]:
 
 
 def _filter(written: str) -> Callable[[str], object]:
-    """One of Obsidian's excluded files: how paths start, or a /pattern/."""
+    """Return a matcher for one of Obsidian's "excluded files": a path prefix, or a /pattern/."""
     if len(written) > 2 and written[0] == written[-1] == "/":
         with suppress(re.error):
             return re.compile(written[1:-1], re.IGNORECASE).search
@@ -100,7 +103,7 @@ def _filter(written: str) -> Callable[[str], object]:
 
 
 def _collection(view: View, name: str, sees: Callable[[str], bool]) -> tuple[str, ...]:
-    """How the paths in a collection start."""
+    """Return the path prefixes of a collection."""
     known = _collections(view, sees)
     wanted = fold(name.strip().strip("/")).removeprefix(fold(f"{view.settings.folders.domains}/"))
     if wanted not in known:

@@ -1,4 +1,4 @@
-"""A page cut into the pieces that are ranked: each a few sentences, under one heading."""
+"""Splits a page into the sections that are ranked: each a few sentences, under one heading."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from vaultkit.markdown.reading.outline import heading_text
 
 SECTION_BYTES = 640  # in UTF-8, a byte says about as much in any script
 LABEL_LENGTH = 200
-GONE = b"\0"  # overwrites text that must not be seen, so that offsets hold
+BLANK = b"\0"  # overwrites text that must not be seen, so that offsets hold
 
 _BREAKS = (b"\n\n", b"\n\r\n", b"\n", b". ", "。".encode(), b" ")
 _TEXT = re.compile(rb"[^\s\x00-\x03]")
@@ -27,13 +27,15 @@ _MARKUP = re.compile(
 
 
 class TextSection(NamedTuple):
+    """The byte range of a section, and its heading."""
+
     start: int
     end: int
     heading: str  # with those above it
 
 
 class SearchableText(NamedTuple):
-    """What is searched of a page."""
+    """The text of a page that is indexed, as a whole and by section."""
 
     title: str
     names: str
@@ -42,12 +44,13 @@ class SearchableText(NamedTuple):
     texts: list[str]  # each section as a reader sees it
 
     def passages(self) -> list[str]:
-        """The sections as they are embedded, each saying where it stands."""
+        """Return the texts to embed: each section, prefixed with its title and heading."""
         places = (" > ".join(filter(None, [self.title, section.heading])) for section in self.sections)
         return [f"{place}\n{text}" for place, text in zip(places, self.texts, strict=True)]
 
 
-def cut(path: str, page: Page, data: bytes) -> SearchableText:
+def split_sections(path: str, page: Page, data: bytes) -> SearchableText:
+    """Split a page into sections. Generated regions are left out."""
     title, names = fields.title(path, page)[:LABEL_LENGTH], "\n".join(fields.names(path, page))
     if why_not_text(data):
         return SearchableText(title, names, "", [TextSection(0, 0, "")], [""])
@@ -70,8 +73,8 @@ def cut(path: str, page: Page, data: bytes) -> SearchableText:
     return SearchableText(title, names, whole, [section for section, _ in found], [text for _, text in found])
 
 
-def written(data: bytes) -> bytes:
-    """A page to quote from: no generated regions, nor a private key, whose lines look harmless alone."""
+def quotable(data: bytes) -> bytes:
+    """Blank out what must not be quoted: generated regions, and private keys, whose lines look harmless."""
     if why_not_text(data):
         return b""
     generated = read_body(data).generated if b"<!-- /vault:" in data else []
@@ -81,11 +84,11 @@ def written(data: bytes) -> bytes:
 def blanked(data: bytes, spans: list[Span]) -> bytes:
     """Overwrite spans, and keep their lines."""
     lines = [line.span() for span in spans for line in re.compile(rb"[^\n]+").finditer(data, *span)]
-    return filled(data, lines, GONE)
+    return filled(data, lines, BLANK)
 
 
 def readable(markdown: str) -> str:
-    """A section's words, without markup and addresses."""
+    """Return the plain words of some Markdown, without markup and URLs."""
     return " ".join(_MARKUP.sub(lambda mark: mark[1] or mark[2] or "", markdown).split())
 
 
@@ -101,7 +104,7 @@ def _under_headings(document: Document, visible: bytes, title: str) -> Iterator[
     trail: dict[int, str] = {}
     heading, start = "", 0
     for block in document.top_blocks():
-        if block.level and not visible.startswith(GONE, block.start):
+        if block.level and not visible.startswith(BLANK, block.start):
             yield heading, (start, block.start)
             trail = {level: text for level, text in trail.items() if level < block.level}
             trail[block.level] = readable(heading_text(document, block)[:LABEL_LENGTH])

@@ -1,4 +1,4 @@
-"""Each section's vector, kept under a digest of its text, so that only new text is ever embedded."""
+"""Stores each section's vector under a digest of its text, so that only new text is embedded."""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -26,7 +26,7 @@ SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BL
 
 
 class Space(NamedTuple):
-    """The vectors of all sections, page after page."""
+    """The vectors of all sections as one matrix, page after page."""
 
     pages: list[int]
     starts: NDArray[np.intp]  # each page's first row, and then the end
@@ -34,6 +34,8 @@ class Space(NamedTuple):
 
 
 class Vectors:
+    """The vector database, and its copy in memory."""
+
     def __init__(self, file: Path, embedder: Embedder) -> None:
         self._embedder = embedder
         self.hosted = isinstance(embedder, HostedEmbedder)
@@ -62,7 +64,7 @@ class Vectors:
         digests_of: Callable[[Collection[int]], Mapping[int, list[bytes]]],
         passages_of: Callable[[str], Mapping[bytes, str]],
     ) -> int:
-        """Make `space` hold these pages, and say how many sections had to be embedded for that."""
+        """Make `space` hold these pages, and return how many sections had to be embedded."""
         new = {version: page for version, page in pages.items() if version not in self._rows}
         if not new and len(pages) == len(self._rows):
             self.space = self.space._replace(pages=[pages[version] for version in self._rows])
@@ -86,7 +88,7 @@ class Vectors:
         return len(missing)
 
     def _stored(self, digests: Collection[bytes]) -> dict[bytes, bytes]:
-        """A vector of the wrong size counts as missing."""
+        """Load vectors by digest. One of the wrong size counts as missing."""
         found: dict[bytes, bytes] = {}
         rest = iter(digests)
         with self._database.opened() as db:
@@ -113,8 +115,10 @@ class Vectors:
                     if isinstance(embedder, HostedEmbedder)
                     else pool.map(embedder.embed, texts)
                 )
-                halved = (np.frombuffer(vector, np.float32).astype(np.float16).tobytes() for vector in found)
-                yield dict(zip(batch, halved, strict=True))
+                as_float16 = (
+                    np.frombuffer(vector, np.float32).astype(np.float16).tobytes() for vector in found
+                )
+                yield dict(zip(batch, as_float16, strict=True))
 
     def _arrange(self, rows: Mapping[Version, Floats], pages: Mapping[Version, int]) -> None:
         matrix = np.concatenate([self.space.matrix[:0], *rows.values()], dtype=np.float32)

@@ -1,4 +1,4 @@
-"""Text as the full-text index holds it: without case or accents, and CJK a character at a time."""
+"""Normalizes and tokenizes text for the index: no case or accents, and CJK a character at a time."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ _SCRIPTS = (
 
 @cache
 def unspaced_script(character: str) -> str:
-    """The script, if it is one that puts no space between words or joins particles to them."""
+    """Return a character's script if that has no spaces between words or attaches particles, else ""."""
     return next((name for first, last, name in _SCRIPTS if first <= ord(character) <= last), "")
 
 
@@ -37,7 +37,7 @@ def _kept(character: str) -> str:
 
 
 def folded(text: str) -> str:
-    """Without case, accents or compatibility forms. The marks that make one kana another stay."""
+    """Remove case, accents and compatibility forms. The marks that make one kana another stay."""
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
@@ -45,10 +45,10 @@ def folded(text: str) -> str:
 
 
 def indexed(text: str) -> str:
-    """Text for FTS5, which then needs to know only that ASCII punctuation and spaces end a word."""
+    """Normalize text for FTS5, which then only has to split it at ASCII punctuation and spaces."""
     return _NOT_ASCII.sub(lambda run: "".join(map(_kept, run[0])), folded(text))
 
 
 def tokens(text: str) -> list[str]:
-    """The words that FTS5 finds in a text, before stemming."""
+    """Return the words that FTS5 finds in a text, before stemming."""
     return re.findall(r"[^\x00-/:-`{-\x7f]+", indexed(text))

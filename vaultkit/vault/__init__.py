@@ -17,7 +17,7 @@ from vaultkit.config import GROUPS, inside
 from vaultkit.errors import Finding, VaultError
 from vaultkit.features.reading.index import IndexSummary, update_index
 from vaultkit.features.reading.links import ResolvedLink, links_in, links_to
-from vaultkit.features.reading.notes import Noted
+from vaultkit.features.reading.results import ResultList
 from vaultkit.features.reading.text import PageText, read_page
 from vaultkit.vault.agents import Agents
 from vaultkit.vault.doctor import Doctor
@@ -145,7 +145,7 @@ class Vault:
         sort: str = "path",
         limit: int = 0,
         agent: str | None = None,
-    ) -> Noted[ListedPage]:
+    ) -> ResultList[ListedPage]:
         """The pages that meet every condition, such as `completeness < 0.5`."""
         from vaultkit.features.reading.listing import list_pages
 
@@ -153,7 +153,7 @@ class Vault:
 
     def links(
         self, page: str | None = None, *, broken: bool = False, agent: str | None = None
-    ) -> Noted[ResolvedLink]:
+    ) -> ResultList[ResolvedLink]:
         """The links in a page, a folder or the whole vault, in source order."""
         return links_in(self._manager.view_for(agent), page, broken=broken)
 
@@ -172,9 +172,9 @@ class Vault:
         tags: Names = (),
         half_life: float | None = None,
         agent: str | None = None,
-    ) -> Noted[Hit]:
+    ) -> ResultList[Hit]:
         """The best pages, by `keyword`, `vector` or `deep` search."""
-        from vaultkit.features.search import searching
+        from vaultkit.features.reading import searching
         from vaultkit.search.scope import Scope
 
         scope = Scope(collection, folder, type, several(tags))
@@ -195,7 +195,7 @@ class Vault:
         agent: str | None = None,
     ) -> Context:
         """The best sections with their sources, and descriptions of other pages, inside a budget."""
-        from vaultkit.features.search import searching
+        from vaultkit.features.reading import searching
         from vaultkit.search.scope import Scope
 
         scope = Scope(collection, folder, type, several(tags))

@@ -51,7 +51,7 @@ class Wiring:
 
     @cached_property
     def finder(self) -> Finder:
-        from vaultkit.features.search.embedder import load_embedder
+        from vaultkit.features.reading.searching import load_embedder
         from vaultkit.search.finder import Finder
 
         return Finder(self.storage, lambda: load_embedder(self.manager, lambda: self.registry))

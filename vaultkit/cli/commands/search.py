@@ -68,9 +68,9 @@ def search(
 
 
 def _lines(hit: "Hit") -> Iterator[str]:
-    from vaultkit.search.results import marks
+    from vaultkit.search.results import status_label
 
-    yield f"{hit.path}:{hit.line}: {hit.title}{marks(hit.confidence, hit.retired)}"
+    yield f"{hit.path}:{hit.line}: {hit.title}{status_label(hit.confidence, hit.retired)}"
     if hit.description and hit.description not in hit.snippet:
         yield f"  {hit.description}"
     if hit.snippet:

@@ -1,1 +1,1 @@
-"""Questions about a vault, which change nothing: a page's text, its links, and lists of pages."""
+"""Read-only queries: a page's text, its links, lists of pages, and search."""

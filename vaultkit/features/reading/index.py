@@ -7,6 +7,8 @@ from vaultkit.storage import Storage
 
 
 class IndexSummary(NamedTuple):
+    """What the index holds, and how much of it was just updated."""
+
     pages: int  # as `list` counts them: without templates and the like
     files: int
     parsed: int  # the pages that had to be read just now
@@ -15,6 +17,7 @@ class IndexSummary(NamedTuple):
 
 
 def update_index(storage: Storage, *, rebuild: bool) -> IndexSummary:
+    """Parse the pages that changed or, with `rebuild`, all of them."""
     if rebuild:
         storage.index.empty()
     added = storage.index.added

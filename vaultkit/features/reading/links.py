@@ -1,4 +1,4 @@
-"""A page's links, and the links that lead to it."""
+"""`vault links` and `vault backlinks`: the links from a page, and those to it."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vaultkit.checks.judge import verdicts
 from vaultkit.checks.selecting import selected
 from vaultkit.checks.view import View
-from vaultkit.features.reading.notes import Noted
+from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.secrets import redact
 from vaultkit.wording import counted
@@ -14,6 +14,8 @@ from vaultkit.writer.access import Actor
 
 
 class ResolvedLink(NamedTuple):
+    """A link, with the file that it leads to."""
+
     path: str
     line: int
     target: str  # as written, with its anchor
@@ -26,30 +28,32 @@ def _resolved(view: View, path: str, link: Link, target: str | None) -> Resolved
 
 
 def links_from(view: View, paths: Iterable[str]) -> Iterator[ResolvedLink]:
+    """Yield the links in some pages, resolved."""
     return (_resolved(view, path, *pair) for path in paths for pair in view.links(path))
 
 
-def links_in(view: View, name: str | None, *, broken: bool) -> Noted[ResolvedLink]:
-    """The links in a page, a folder or the vault. The broken ones are those that `vault check` reports."""
+def links_in(view: View, name: str | None, *, broken: bool) -> ResultList[ResolvedLink]:
+    """Return the links in a page, a folder or the vault. `broken` keeps those that `check` reports."""
     paths = selected(view, [] if name is None else [name])
     found = list(links_from(view, paths))
-    astray = [link.path for link in found if not (link.resolved and link.anchor_ok)]
-    reported = [link for path in dict.fromkeys(astray) for link in _reported(view, path)]
+    unresolved = [link.path for link in found if not (link.resolved and link.anchor_ok)]
+    reported = [link for path in dict.fromkeys(unresolved) for link in _reported(view, path)]
     note = (
-        f"not counted as broken: {counted(len(astray) - len(reported), 'link')} to nothing in templates, "
+        f"not counted as broken: {counted(len(unresolved) - len(reported), 'link')} to nothing in templates, "
         "comments, generated text or conflict copies, or where the rule is off"
     )
-    return Noted(reported if broken else found, [note] * (len(astray) > len(reported)))
+    return ResultList(reported if broken else found, [note] * (len(unresolved) > len(reported)))
 
 
 def _reported(view: View, path: str) -> Iterator[ResolvedLink]:
-    flaws = {(one.flaw.line, one.flaw.rule) for one in verdicts(view, path)}
+    reported = {(one.flaw.line, one.flaw.rule) for one in verdicts(view, path)}
     for link, target in view.links(path):
         rule = "broken-link" if target is None else "" if view.anchor_ok(link, target) else "broken-anchor"
-        if link.place in ("body", "property") and (link.line, rule) in flaws:
+        if link.place in ("body", "property") and (link.line, rule) in reported:
             yield _resolved(view, path, link, target)
 
 
 def links_to(view: View, name: str) -> list[ResolvedLink]:
+    """Return the links that lead to a page."""
     path = Actor().find(view, name)
     return [link for link in links_from(view, sorted(view.referrers(path))) if link.resolved == path]

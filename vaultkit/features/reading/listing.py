@@ -1,4 +1,4 @@
-"""Pages chosen and ordered by their properties."""
+"""`vault list`: filters and sorts pages by their properties."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -13,7 +13,7 @@ from vaultkit.checks.selecting import selected
 from vaultkit.checks.view import View
 from vaultkit.checks.vocabulary import unknown_names, values_of
 from vaultkit.errors import VaultError
-from vaultkit.features.reading.notes import Noted
+from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown import fields
 from vaultkit.markdown.comparing import comparable, sort_keys
 from vaultkit.markdown.conditions import TEXT_KEYS, Comparison, Values, read_conditions
@@ -28,6 +28,8 @@ _DIRECTION = re.compile(r"(?i)(.+?)[ :](?:asc|desc)")
 
 
 class ListedPage(NamedTuple):
+    """One page in a listing, with its secrets redacted."""
+
     path: str
     title: str
     description: str  # or else its first sentence
@@ -43,7 +45,7 @@ def _listed(path: str, page: Page) -> ListedPage:
 
 
 def _masked(properties: Mapping[str, Value]) -> dict[str, Value]:
-    """The properties without secrets. Each value is judged with its key, which may give it away."""
+    """Redact secret values. Each value is scanned with its key, which may give it away."""
     return {
         key: "[secret]" if redact(line := f"{key}: {value}") != line else value
         for key, value in properties.items()
@@ -51,7 +53,7 @@ def _masked(properties: Mapping[str, Value]) -> dict[str, Value]:
 
 
 def _scored(view: View, path: str, asked: Collection[str], today: date) -> Page:
-    """The page with today's scores among its properties, as far as they are asked about."""
+    """Return the page with today's scores among its properties, if the query uses them."""
     page = view.page(path)
     live: dict[str, Value] = {}
     if "completeness" in asked and view.is_knowledge(path):
@@ -63,8 +65,8 @@ def _scored(view: View, path: str, asked: Collection[str], today: date) -> Page:
 
 def list_pages(
     view: View, folders: Iterable[str], where: Iterable[str], sort: str, limit: int
-) -> Noted[ListedPage]:
-    """`sort` is a key, with a leading minus for descending order. Pages that lack it come last."""
+) -> ResultList[ListedPage]:
+    """Return the pages that match. `sort` is a key, or -key for descending; pages without it come last."""
     condition, folders, today = read_conditions(where), list(folders), date.today()
     terms, order = list(condition.terms()), sort.strip().removeprefix("-") or "path"
     asked = {key.lower() for key in (order, *(term.key for term in terms))}
@@ -88,11 +90,11 @@ def list_pages(
         )
     ranked = sorted(keys, key=keys.__getitem__, reverse=sort.strip().startswith("-"))
     chosen = [*ranked, *odd, *(path for path in found if path not in firsts)][: limit or None]
-    return Noted((_listed(path, pages[path]) for path in chosen), notes)
+    return ResultList((_listed(path, pages[path]) for path in chosen), notes)
 
 
 def _candidates(view: View, folders: list[str], terms: list[Comparison]) -> list[str]:
-    """The pages in the folders. Templates and the like are among them only if they were asked for."""
+    """Return the pages in the folders. Templates and the like are included only if asked for."""
     wanted = [(term.key.lower(), term.value) for term in terms if not term.negated]
     places = [*folders, *(value for key, value in wanted if key in ("path", "folder"))]
     if ("type", "observation") in wanted:
@@ -106,7 +108,7 @@ def _candidates(view: View, folders: list[str], terms: list[Comparison]) -> list
 
 
 def _uncompared(terms: list[Comparison], values: Mapping[str, Values], undecided: list[str]) -> Iterator[str]:
-    """A note for each comparison that left pages out. Words in place of a date or number are an error."""
+    """Yield a note for each comparison that left pages out. Words in place of a date or number raise."""
     for term in terms if undecided else ():
         if paths := [path for path in undecided if term.holds(values[path]) is None]:
             what = f"`{term.key}` can't be compared with {term.value!r} in {some(paths, NAMED)}"

@@ -1,4 +1,4 @@
-"""`vault read`: a page's text or a part of it, as the reader may see it."""
+"""`vault show`: a page's text or a part of it, redacted for the caller."""
 
 from datetime import date
 from functools import partial
@@ -21,6 +21,8 @@ from vaultkit.writer.revisions import partial_revision
 
 
 class PageText(NamedTuple):
+    """The text of a page or section, with its revision and scores."""
+
     path: str
     text: str
     revision: str  # the whole page's git blob id, and for an agent's excerpt the lines that it holds
@@ -30,7 +32,7 @@ class PageText(NamedTuple):
 
 
 def read_page(root: Path, view: View, actor: Actor, name: str) -> PageText:
-    """A page or, for `Page#Heading` and `Page#^block`, that part of it."""
+    """Return a page or, for `Page#Heading` and `Page#^block`, that part of it."""
     seen = actor.visible(view)
     bare = typed_target(name)
     name, _, anchor = (name, "", "") if find_page(seen, name) else bare.partition("#")
@@ -38,8 +40,8 @@ def read_page(root: Path, view: View, actor: Actor, name: str) -> PageText:
     data = read_file(root, path) if holds_links(path) else None
     if data is None:
         raise VaultError(f"{path} is not a page; open it in a program for its kind")
-    if flaw := why_not_text(data):
-        raise VaultError(f"{path}:{flaw.line}: {flaw.what}; open it in an editor")
+    if problem := why_not_text(data):
+        raise VaultError(f"{path}:{problem.line}: {problem.what}; open it in an editor")
     text = actor.shown(view, path, data, partial(read_file, root))
     start, end = _span(path, text, anchor) if anchor else (0, len(text))
     line, today = text.count(b"\n", 0, start) + 1, date.today()

@@ -1,4 +1,4 @@
-"""A list that can say what its reader should know about it."""
+"""The list type that queries return."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -8,8 +8,8 @@ from vaultkit.markdown.secrets import redact
 T = TypeVar("T")
 
 
-class Noted(list[T]):
-    """The answer to a query. Its `notes` name what matched nothing, or had to be left out."""
+class ResultList(list[T]):
+    """A list of results, with `notes` that name what matched nothing or had to be left out."""
 
     def __init__(self, items: Iterable[T] = (), notes: Iterable[str] = ()) -> None:
         super().__init__(items)

@@ -1,4 +1,4 @@
-"""The words of a question that say nothing of its subject, such as "the", "der" and "の"."""
+"""Detects the stop words in a query, such as "the", "der" and "の"."""
 
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
@@ -24,8 +24,8 @@ _ENGLISH = """
 """
 
 
-def on_its_subject(query: Query, samples: Iterable[str]) -> Query:
-    """The query, in which function words still rank pages but find none. It keeps some word that finds.
+def without_stopwords(query: Query, samples: Iterable[str]) -> Query:
+    """Return the query with stop words that rank pages but match none. Some word always still matches.
 
     A few words don't tell their language, so it is one of those of the sample texts.
     """
@@ -48,7 +48,7 @@ def on_its_subject(query: Query, samples: Iterable[str]) -> Query:
 
 
 def _language(text: list[str]) -> str:
-    """The one whose function words make up most of a text."""
+    """Return the language whose stop words make up most of a text."""
     found = {" ".join(text[start:end]) for start, end in _spans(text)}
     return max(_languages(), key=lambda language: sum(map(len, found & _words(language))))
 
@@ -60,7 +60,7 @@ def _places(text: list[str], words: Collection[str]) -> Iterator[int]:
 
 
 def _spans(text: list[str]) -> Iterator[tuple[int, int]]:
-    """Each run of tokens that could be one word."""
+    """Yield each run of tokens that could be one word."""
     for start, token in enumerate(text):
         most = LONGEST if unspaced_script(token[0]) else 1
         yield from ((start, end) for end in range(start + 1, min(start + most, len(text)) + 1))
@@ -75,7 +75,7 @@ def _languages() -> list[str]:
 
 @cache
 def _words(language: str) -> frozenset[str]:
-    """As the index spells them."""
+    """Return a language's stop words, normalized as in the index."""
     from stopwordsiso import stopwords
 
     listed = _ENGLISH.split() if language == "en" else stopwords(language)

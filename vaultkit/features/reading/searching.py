@@ -1,0 +1,118 @@
+"""`vault search` and `vault context`. An agent is shown no private page, and no link that names one."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from vaultkit.disk.machine import HOSTED_EMBEDDING, load_model_name
+from vaultkit.errors import VaultError
+from vaultkit.features.reading.results import ResultList
+from vaultkit.markdown.conditions import Comparison
+from vaultkit.search.candidates import SearchRequest
+from vaultkit.search.context import PAGES, Context, best_text, build_context
+from vaultkit.search.embedder import Embedder, HostedEmbedder, load_model
+from vaultkit.search.finder import Finder
+from vaultkit.search.operators import read_operators
+from vaultkit.search.query import read_query
+from vaultkit.search.results import Hit, RankedPage
+from vaultkit.search.scope import Scope
+from vaultkit.search.stopwords import without_stopwords
+from vaultkit.writer.manager import TransactionManager
+
+if TYPE_CHECKING:
+    from vaultkit.resolvers.registry import Registry
+
+MODES = ("keyword", "vector", "deep")
+SAMPLES = 5  # pages that tell the language of a question
+
+
+class SearchQuestion(NamedTuple):
+    """A query as it was typed, with its options and the agent that asks."""
+
+    query: str
+    mode: str
+    scope: Scope
+    agent: str | None
+    half_life: float | None = None
+
+
+def search(
+    manager: TransactionManager, finder: Finder, question: SearchQuestion, limit: int
+) -> ResultList[Hit]:
+    """Return the best pages for a query, each with a snippet."""
+    if limit < 0:
+        raise VaultError("the limit cannot be negative; give a number of pages, or 0 for all")
+    terms = read_query(read_operators(question.query).words).terms
+    found = _find(manager, finder, question, limit)
+    return ResultList((one.hit(terms) for one in found), found.notes)
+
+
+def context(
+    manager: TransactionManager, finder: Finder, question: SearchQuestion, tokens: int, *, light: bool
+) -> Context:
+    """Return the best sections for a query, within a budget of tokens."""
+    if tokens < 1:
+        raise VaultError("the budget must be at least one token; try 2000")
+    found = _find(manager, finder, question, PAGES, skip_stopwords=True)
+    gathered = build_context(found, tokens, light=light)
+    return gathered._replace(note="\n".join(filter(None, [gathered.note, *found.notes])))
+
+
+def _find(
+    manager: TransactionManager,
+    finder: Finder,
+    question: SearchQuestion,
+    limit: int,
+    *,
+    skip_stopwords: bool = False,
+    plain: Collection[Comparison] = (),
+) -> ResultList[RankedPage]:
+    """Parse and run a query. `plain` has what is written like a filter, but is to be taken as words."""
+    if question.mode not in MODES:
+        raise VaultError(f"{question.mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
+    if question.half_life is not None and not (question.mode == "deep" and question.half_life > 0):
+        raise VaultError("a half-life is a number of days above zero, and needs the mode `deep`")
+    actor, disk = manager.actor(question.agent), manager.storage.disk()
+    sees = partial(actor.sees, disk)
+    words, filters, notes = read_operators(question.query, plain)
+    query, scope = read_query(words), question.scope._replace(filters=filters)
+    scope.require_known(disk, sees)
+    if not (query.terms if question.mode == "keyword" else query.text.strip()):
+        return ResultList((), ["the query has no word to search for", *notes])
+    request = SearchRequest(
+        query,
+        question.mode,
+        limit or len(disk.files),
+        scope,
+        question.half_life,
+        None if actor.sees_private else sees,
+    )
+    if not (found := finder.find(disk, request)):
+        unknown = dict(scope.unknown(partial(manager.view_for, question.agent)))
+        if unmet := [term for term in filters if term in unknown]:
+            again = _find(
+                manager, finder, question, limit, skip_stopwords=skip_stopwords, plain=[*plain, *unmet]
+            )
+            reasons = (f"a filter was taken as plain words, since {unknown[term]}" for term in unmet)
+            return ResultList(again, [*reasons, *again.notes])
+        notes += unknown.values()
+    if skip_stopwords and question.mode == "keyword":
+        narrowed = without_stopwords(query, map(best_text, found[:SAMPLES]))
+        found = found if narrowed == query else finder.find(disk, request._replace(query=narrowed))
+    return ResultList(found, notes)
+
+
+def load_embedder(manager: TransactionManager, resolvers: Callable[[], "Registry"]) -> Embedder:
+    """Return the configured embedding model: a local one, or a hosted one within the budget."""
+    if (name := load_model_name(manager.storage.root)) != HOSTED_EMBEDDING:
+        return load_model(name)
+    if manager.dry_run:
+        raise VaultError(f"{name} costs money, so a dry run can search only by keyword")
+    registry = resolvers()
+    service = registry.service(name)
+    model = service.options["embedding_model"]
+
+    def ask(texts: list[str], width: int) -> list[list[float]]:
+        return list(registry.run(name, {"texts": texts, "model": model, "dimensions": width}).value)
+
+    return HostedEmbedder(f"{service.url} {model}", ask)
