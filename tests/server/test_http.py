@@ -23,7 +23,7 @@ from vaultkit.cli.root import app
 from vaultkit.server import http
 from vaultkit.server.guard import Rate
 from vaultkit.server.http import application
-from vaultkit.server.routes import openapi
+from vaultkit.server.openapi import openapi
 from vaultkit.server.tokens import TokenStore
 from vaultkit.server.workers import Workers
 

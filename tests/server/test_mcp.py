@@ -1,4 +1,4 @@
-"""The tools, through the SDK's client. VAULTKIT_REGENERATE=1 rewrites the golden file for review."""
+"""The tools, through the SDK's client. VAULTKIT_REGENERATE=1 rewrites golden.json and the manual's table."""
 
 import asyncio
 import json
@@ -18,16 +18,18 @@ from support import vault as run
 from typer.testing import CliRunner
 
 from vaultkit import Vault
+from vaultkit.agents import replies
+from vaultkit.agents.actions import ROUTES, TOOLS
 from vaultkit.cli.root import app
 from vaultkit.features.setup.guides import GUIDES
 from vaultkit.git import Repository
 from vaultkit.git.commit.locks import vault_lock
-from vaultkit.server import bounds, failures
+from vaultkit.server import failures
 from vaultkit.server.mcp import mcp_server
-from vaultkit.server.tools import TOOLS
 from vaultkit.server.workers import Workers
 
 GOLDEN = Path(__file__).with_name("golden.json")
+MANUAL = Path(__file__).parents[2] / "docs" / "agents.md"
 SOURCES = [{"label": "letter", "date": "2026-02-26"}]
 DRAFT = {"title": "Hagi ware", "text": "Its glaze crazes with use.", "type": "concept", "tags": ["tea"]}
 
@@ -86,6 +88,15 @@ def test_a_client_on_stdio_gets_the_golden_tools_and_can_use_them(root, mode):
     if os.environ.get("VAULTKIT_REGENERATE"):
         GOLDEN.write_text(f"{json.dumps(told, indent=1)}\n")
     assert told == json.loads(GOLDEN.read_text())
+
+
+def test_the_manuals_table_of_tools_is_made_from_the_actions():
+    rows = [f"| `{name}` | {one.command} | {one.bounds} |".replace("  ", " ") for name, one in TOOLS.items()]
+    table = "\n".join(["| Tool | Like | Bounds |", "|---|---|---|", *rows, ""])
+    if os.environ.get("VAULTKIT_REGENERATE"):
+        MANUAL.write_text(re.sub(r"\| Tool \|.*\n(\|.*\n)+", lambda _: table, MANUAL.read_text()))
+    assert f"\n{table}\n" in MANUAL.read_text()
+    assert all(re.search(rf"\| `(GET|POST) {path}[`?]", MANUAL.read_text()) for path in ROUTES)
 
 
 def test_stdout_holds_only_protocol_and_the_server_ends_with_its_input(root):
@@ -250,7 +261,7 @@ def test_long_answers_come_in_parts_that_lose_nothing(root, call):
         offset = 0
         while offset is not None:
             answer = call(name, **arguments, offset=offset)
-            assert len(json.dumps(answer, ensure_ascii=False)) < 1.2 * bounds.MAX_CHARACTERS
+            assert len(json.dumps(answer, ensure_ascii=False)) < 1.2 * replies.MAX_CHARACTERS
             yield answer
             offset = answer["next_offset"]
 

@@ -1,17 +1,16 @@
 """Whether a request corrects, or gets in the way of, one that waits."""
 
-import json
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from vaultkit.agents.request import Request
 from vaultkit.checks.lookup import find_page
 from vaultkit.checks.view import View
 from vaultkit.markdown.names import name_key
-from vaultkit.markdown.paths import fold
+from vaultkit.writer.operations.declaration import WHOLE_PAGE, one_property
+from vaultkit.writer.operations.table import OPERATIONS
 
-WHOLE = "the whole page"
-PROPERTY_OPERATIONS = ("set_frontmatter_field", "unset_frontmatter_field")
+PROPERTY_OPERATIONS = [name for name, operation in OPERATIONS.items() if operation.sets is one_property]
 
 
 class Footprint(NamedTuple):
@@ -34,7 +33,9 @@ class Footprint(NamedTuple):
         clashing = {page for page, _ in self.parts & other.parts}
         if not (self.only_properties and other.only_properties):
             clashing |= self.pinned | other.pinned
-        return sorted(page for page in self.pages & other.pages if page in clashing or (page, WHOLE) in both)
+        return sorted(
+            page for page in self.pages & other.pages if page in clashing or (page, WHOLE_PAGE) in both
+        )
 
 
 def footprint(view: View, envelope: Request) -> Footprint:
@@ -44,7 +45,7 @@ def footprint(view: View, envelope: Request) -> Footprint:
     for operation in operations:
         if name := operation.get("page") or operation.get("from"):
             page = find_page(view, name) or find_page(view, name.partition("#")[0]) or f"[[{name}]]"
-            parts.add((page, _part(operation)))
+            parts.add((page, OPERATIONS[operation["op"]].sets(operation)))
             if "revision" in operation:
                 pinned.add(page)
     return Footprint(frozenset(parts), frozenset(pinned), sets_only_properties(envelope))
@@ -62,18 +63,4 @@ def _new_pages(envelope: Request) -> Iterator[tuple[str, str]]:
     new = [payload] if envelope.action == "add" else payload.get("ops", ())
     for one in new:
         if "title" in one and not one.get("force"):
-            yield name_key(f"{one['title']} {one.get('disambiguator', '')}"), WHOLE
-
-
-def _part(operation: Mapping[str, Any]) -> str:
-    """An operation that only adds is a part of its own, so that it corrects no other."""
-    match operation["op"]:
-        case "set_frontmatter_field" | "unset_frontmatter_field":
-            return f"property {fold(operation['key'])}"
-        case "set_compiled_truth":
-            return f"text {operation.get('revision', '').partition(':')[2]}"  # one section, or all
-        case "delete":
-            return WHOLE
-        case "move":
-            return f"heading {fold(heading)}" if (heading := operation["from"].partition("#")[2]) else WHOLE
-    return json.dumps({key: operation[key] for key in operation.keys() - {"revision"}}, sort_keys=True)
+            yield name_key(f"{one['title']} {one.get('disambiguator', '')}"), WHOLE_PAGE

@@ -1,14 +1,14 @@
 """Where every envelope arrives."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
-from vaultkit.agents.actions import perform
+from vaultkit.agents.actions import DECISIONS, perform
 from vaultkit.agents.approvals import Approvals
 from vaultkit.agents.collisions import footprint
 from vaultkit.agents.policy import Decision, DeniedError, decide, denial
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.agents.receipts import RepeatedError
+from vaultkit.agents.request import Receipt as Receipt
 from vaultkit.agents.request import Request
 from vaultkit.agents.reviewing import show_requests
 from vaultkit.disk.settings import load_settings
@@ -21,21 +21,10 @@ from vaultkit.writer.manager import TransactionManager
 MAX_WAITING = 20  # for one agent, so that none can bury the review page
 
 
-class Receipt(NamedTuple):
-    """`repeated` and `undone` mean that the same request was carried out before, and nothing was done now.
-
-    With `undone`, its change has been taken back, overwritten or discarded since.
-    """
-
-    status: Literal["done", "repeated", "undone", "waiting"]
-    fingerprint: str
-    commit: str | None = None
-    changed: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()
-
-
 def admit(manager: TransactionManager, envelope: Request, beyond: BoundsError | None = None) -> Decision:
     """Ask the policy, and raise if it denies. This is all that a read needs."""
+    if envelope.action not in DECISIONS:
+        raise VaultError(f"{envelope.action[:40]!r} is not an action; use one of: {', '.join(DECISIONS)}")
     grant, settings = manager.actor(envelope.agent).grant, load_settings(manager.storage.root)
     decision = decide(grant, settings, envelope.action, beyond.path if beyond else None)
     if decision != "deny":

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from vaultkit.agents.outcome import RequestOutcome, outcome_of
 from vaultkit.agents.request import Request
 from vaultkit.git import Repository, history
+from vaultkit.git.log import commits_with
 from vaultkit.git.plumbing import head
-from vaultkit.git.trailers import commits_with
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.manager import Hooks
 

@@ -3,10 +3,10 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from vaultkit.disk.machine import ACTIONS, Grant
-from vaultkit.errors import VaultError
+from vaultkit.disk.machine import Grant
+from vaultkit.errors import Finding, VaultError
 from vaultkit.markdown.paths import fold
 
 
@@ -18,10 +18,22 @@ class Request(NamedTuple):
     fingerprint: str  # the SHA-256 of agent, action and payload
 
 
+class Receipt(NamedTuple):
+    """The answer to a write request.
+
+    `repeated` and `undone` mean that the same request was carried out before, and nothing was done now.
+    With `undone`, its change has been reverted, overwritten or discarded since.
+    """
+
+    status: Literal["done", "repeated", "undone", "waiting"]
+    fingerprint: str
+    commit: str | None = None
+    changed: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
 def new_request(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> Request:
     """The order of keys makes no other request, and nor does a field that is left empty."""
-    if action not in ACTIONS:
-        raise VaultError(f"{action[:40]!r} is not an action; use one of: {', '.join(ACTIONS)}")
     given = {key: value for key, value in payload.items() if value not in (None, "", [], {}, ())}
     try:
         given = json.loads(json.dumps(given, allow_nan=False))  # as it will read when it has been stored

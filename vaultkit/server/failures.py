@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.agents.policy import DeniedError
+from vaultkit.agents.replies import MAX_FIELD, worst
 from vaultkit.disk.machine import load_grants
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain, printable
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.errors import BlockedError, BudgetError, ResolverError, UnavailableError
-from vaultkit.server.bounds import MAX_FIELD, Json, worst
+from vaultkit.schema import Json
 from vaultkit.writer.access import BoundsError
 
 log = logging.getLogger("vaultkit.server")

@@ -19,13 +19,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from vaultkit.agents.actions import ACTIONS, ROUTES
 from vaultkit.errors import VaultError
-from vaultkit.server.bounds import Json
-from vaultkit.server.calls import Caller
+from vaultkit.schema import Json
 from vaultkit.server.failures import ErrorReply, check_settings, log_discreetly, refusal
 from vaultkit.server.guard import HEALTH, Guard, Rate, response
 from vaultkit.server.mcp import Context, mcp_server
-from vaultkit.server.routes import ENDPOINTS, MCP, OPENAPI, WRITTEN, Endpoint, openapi
+from vaultkit.server.openapi import MCP, OPENAPI, WRITTEN, method_of, openapi
 from vaultkit.server.tokens import TokenStore
 from vaultkit.server.workers import Workers
 from vaultkit.writer.requests import read_request
@@ -43,9 +43,9 @@ def _from_query(request: Request, schema: Json) -> Json:
     return {name: typed(name, text) for name, text in request.query_params.items()}
 
 
-async def _answer(workers: Workers, endpoint: Endpoint, request: Request) -> Response:
-    if endpoint.method == "GET":
-        given = _from_query(request, endpoint.tool.schema)
+async def _answer(workers: Workers, name: str, request: Request) -> Response:
+    if ACTIONS[name].kind == "read":
+        given = _from_query(request, ACTIONS[name].schema)
     else:
         try:
             given = read_request(await request.body())
@@ -53,7 +53,7 @@ async def _answer(workers: Workers, endpoint: Endpoint, request: Request) -> Res
             return response(refusal(400, str(error)))
         if not isinstance(given, dict):
             return response(refusal(400, "the request must be a JSON object"))
-    status, body = await workers.call(endpoint.tool, Caller(request.state.agent, "http"), given)
+    status, body = await workers.call(name, given, request.state.agent, "http")
     return response(ErrorReply(WRITTEN.get(body.get("status", ""), status), body))
 
 
@@ -79,8 +79,8 @@ def application(workers: Workers) -> Starlette:
     manager = StreamableHTTPSessionManager(mcp_server(workers, _agent), json_response=True, stateless=True)
     routes = [
         *(
-            Route(path, partial(_answer, workers, one), methods=[one.method])
-            for path, one in ENDPOINTS.items()
+            Route(path, partial(_answer, workers, name), methods=[method_of(ACTIONS[name])])
+            for path, name in ROUTES.items()
         ),
         Route(HEALTH, partial(_health, workers.root), methods=["GET"]),
         Route(OPENAPI, lambda _: response(ErrorReply(200, openapi())), methods=["GET"]),

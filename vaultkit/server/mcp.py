@@ -14,11 +14,10 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from vaultkit.agents.actions import TOOLS, Action
 from vaultkit.disk.settings import load_settings
 from vaultkit.features.setup.guides import routing_tree
-from vaultkit.server.calls import Caller
 from vaultkit.server.failures import log_discreetly, refusal
-from vaultkit.server.tools import TOOLS, Tool
 from vaultkit.server.workers import Workers
 
 Context = ServerRequestContext[Any, Any]
@@ -36,14 +35,16 @@ Give every fact its source, link only to pages that exist, and never invent a UR
 owner approves). Send none of those again. A refusal changes nothing, and says what to correct."""
 
 
-def _described(name: str, tool: Tool) -> types.Tool:
+def _described(name: str, tool: Action) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.kind == "read",
-        destructive_hint=tool.replaces,
+        destructive_hint=tool.destructive,
         idempotent_hint=True,
         open_world_hint=False,
     )
-    return types.Tool(name=name, description=tool.description, input_schema=tool.schema, annotations=hints)
+    return types.Tool(
+        name=name, description=tool.description, input_schema={**tool.schema}, annotations=hints
+    )
 
 
 def mcp_server(workers: Workers, agent_of: Callable[[Context], str]) -> Server[Any]:
@@ -53,8 +54,8 @@ def mcp_server(workers: Workers, agent_of: Callable[[Context], str]) -> Server[A
         return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if tool := TOOLS.get(params.name):
-            status, body = await workers.call(tool, Caller(agent_of(context), "mcp"), params.arguments or {})
+        if params.name in TOOLS:
+            status, body = await workers.call(params.name, params.arguments or {}, agent_of(context), "mcp")
         else:
             status, body = refusal(404, f"there is no such tool; use one of: {', '.join(TOOLS)}")
         text = types.TextContent(type="text", text=json.dumps(body, ensure_ascii=False))

@@ -9,13 +9,12 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.disk.atomic import create_file, remove, sync_folder
-from vaultkit.disk.formats import fields_in, stamped
+from vaultkit.disk.atomic import remove, sync_folder
 from vaultkit.disk.machine import machine_file
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.markdown.paths import fold
+from vaultkit.state.store import StateFile
 
-FORMAT = 1
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
@@ -71,8 +70,7 @@ class TokenStore:
             return None
         token = f"vaultkit_{secrets.token_urlsafe(32)}"
         holder = TokenRecord(agent.strip(), date.today().isoformat(), _digest(token))
-        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        create_file(self._folder, file.name, stamped(FORMAT, holder._asdict()))
+        StateFile(file).create(holder._asdict())
         return token
 
     def revoke(self, agent: str) -> None:
@@ -87,7 +85,9 @@ class TokenStore:
 
 
 def _read(file: Path) -> TokenRecord:
-    match fields_in(file.read_bytes(), FORMAT, file):
+    match StateFile(file).read():
+        case None:
+            raise FileNotFoundError(file)
         case {"agent": str(agent), "created": str(created), "sha256": str(digest)} if _SHA256.fullmatch(
             digest
         ):

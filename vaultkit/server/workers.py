@@ -3,14 +3,12 @@
 import asyncio
 import json
 import threading
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
-from vaultkit.server.calls import Caller, Calls
+from vaultkit.agents.actions import ACTIONS, Caller, call
+from vaultkit.schema import Json
 from vaultkit.server.failures import ErrorReply, failure, refusal
-from vaultkit.server.tools import Tool
 from vaultkit.vault import Vault
 from vaultkit.writer.requests import MAX_REQUEST_BYTES
 
@@ -25,15 +23,17 @@ class Workers:
         self._pools = {kind: ThreadPoolExecutor(count, kind) for kind, count in THREADS.items()}
         self._own = threading.local()  # a vault's SQLite connections belong to the thread that opened it
 
-    async def call(self, tool: Tool, caller: Caller, given: Mapping[str, Any]) -> ErrorReply:
-        return await asyncio.wrap_future(self._pools[tool.kind].submit(self._call, tool, caller, given))
+    async def call(self, name: str, given: Json, agent: str, channel: str) -> ErrorReply:
+        """Run an action on a thread of its kind. A failure is returned as a reply."""
+        pool = self._pools[ACTIONS[name].kind]
+        return await asyncio.wrap_future(pool.submit(self._call, name, given, agent, channel))
 
     def close(self) -> None:
         """Finish the calls that have begun."""
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
 
-    def _call(self, tool: Tool, caller: Caller, given: Mapping[str, Any]) -> ErrorReply:
+    def _call(self, name: str, given: Json, agent: str, channel: str) -> ErrorReply:
         try:
             request = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
             if len(request.encode()) > MAX_REQUEST_BYTES:
@@ -43,7 +43,7 @@ class Workers:
         try:
             if not hasattr(self._own, "vault"):
                 self._own.vault = Vault.open(self.root)
-            status, body = 200, tool.run(Calls(self._own.vault, caller), **tool.arguments(given))
+            status, body = 200, call(Caller(self._own.vault, agent, channel), name, given)
         except Exception as error:
             status, body = failure(error, self.root, request)
         # A file's name need not be valid Unicode, and a reply must be.

@@ -11,7 +11,7 @@ from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
     from vaultkit.agents.approvals import Approvals, WaitingRequest
-    from vaultkit.agents.gateway import Receipt
+    from vaultkit.agents.request import Receipt
 
 
 class Requests(Part):

@@ -1,0 +1,111 @@
+"""The JSON replies to agents, cut to fit a model's context however large the vault or the page."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from vaultkit.agents.request import Receipt
+from vaultkit.errors import Finding
+from vaultkit.schema import FLAG, INTEGER, TEXT, TEXTS, Json, listing
+from vaultkit.serialize import as_json
+from vaultkit.writer.revisions import partial_revision
+
+MAX_CHARACTERS = 24_000  # of a text, or of a list as JSON
+MAX_FIELD = 2_000  # of one field of a list's item
+
+_NOTES = {
+    "done": "Done.",
+    "repeated": "This was carried out before, so nothing was done now. Do not send it again.",
+    "undone": "This was carried out before, but its change is gone, and stays so. Do not send it again.",
+    "waiting": "Nothing has changed yet: the owner has to approve this. It is kept, so do not send it again.",
+}
+
+
+def reply_of(**fields: Json) -> Json:
+    """Return the schema of a reply that has these fields, and perhaps more."""
+    return {"type": "object", "properties": fields, "required": [*fields]}
+
+
+FINDINGS = listing(reply_of(path=TEXT, line=INTEGER, severity=TEXT, rule=TEXT, message=TEXT, hint=TEXT))
+RECEIPT = reply_of(
+    status={"enum": [*_NOTES]},
+    fingerprint=TEXT,
+    commit={"type": ["string", "null"]},
+    changed=TEXTS,
+    findings=FINDINGS,
+    note=TEXT,
+)
+HIT = reply_of(
+    path=TEXT,
+    title=TEXT,
+    description=TEXT,
+    score={"type": "number"},
+    snippet=TEXT,
+    line=INTEGER,
+    confidence={"type": ["number", "null"]},
+    retired=FLAG,
+)
+
+
+def receipt_reply(receipt: Receipt) -> Json:
+    """Return the reply to a write, with a note that tells a model what to do next."""
+    is_idle = receipt.status == "done" and not receipt.changed
+    note = "There was nothing to change." if is_idle else _NOTES[receipt.status]
+    return receipt._asdict() | {
+        "changed": fitting(receipt.changed),
+        "findings": worst(receipt.findings),
+        "note": note,
+    }
+
+
+def _size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+def _clipped(value: Any) -> Any:
+    if isinstance(value, str):
+        return value if len(value) <= MAX_FIELD else f"{value[:MAX_FIELD]}…"
+    return value if _size(value) <= MAX_FIELD else None
+
+
+def fitting(items: Iterable[object]) -> list[Any]:
+    """Return as many of the first items as fit in a reply, and at least one."""
+    kept: list[Any] = []
+    room = MAX_CHARACTERS
+    for item in map(as_json, items):
+        short = {key: _clipped(value) for key, value in item.items()} if isinstance(item, dict) else item
+        room -= _size(short)
+        if kept and room < 0:
+            break
+        kept.append(short)
+    return kept
+
+
+def worst(findings: Iterable[Finding]) -> list[Any]:
+    """Return the findings that fit in a reply, errors first."""
+    return fitting(sorted(findings, key=lambda finding: finding.severity != "error"))
+
+
+def _next(end: int, total: int) -> Json:
+    return {"next_offset": end if end < total else None}
+
+
+def part_of_list(key: str, items: Sequence[object], offset: int, limit: int) -> dict[str, Any]:
+    """Return one page of a list under `key`, with the total and the next offset."""
+    shown = fitting(items[offset : offset + limit])
+    return {key: shown, "total": len(items), **_next(offset + len(shown), len(items))}
+
+
+def part_of_text(record: object, offset: int) -> Json:
+    """Return a record with one part of its text, and the next offset.
+
+    A part's revision covers only what has been read so far. That of the last is the whole text's.
+    """
+    whole: dict[str, Any] = as_json(record)
+    text, line, end = whole["text"], whole.get("line", 1), offset + MAX_CHARACTERS
+    start = 0 if offset in range(0, len(text), MAX_CHARACTERS) else offset  # as when parts are read in turn
+    if start or end < len(text):
+        first = line + text.count("\n", 0, start - 1) + 1 if start else line
+        last = line + (text.count("\n", 0, end) - 1 if end < len(text) else text.count("\n"))
+        whole["revision"] = partial_revision(whole["revision"], first, last)
+    return {**whole, "text": text[offset:end], **_next(end, len(text))}
