@@ -12,9 +12,9 @@ import pytest
 from support import configure, durable, files_in, page, vault, write
 
 from vaultkit import Vault
+from vaultkit.config import EXPORT_MANIFEST as MANIFEST
 from vaultkit.errors import RefusedError
 from vaultkit.features.export import projection
-from vaultkit.features.export.folder import MANIFEST
 from vaultkit.writer.hubs.updating import update_hubs
 
 HEAD = durable()

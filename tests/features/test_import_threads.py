@@ -7,7 +7,7 @@ from support import configure, every_bit, git, write
 from support import vault as command
 
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.imports.mail import mail
+from vaultkit.features.imports.formats.mail import mail
 from vaultkit.markdown.parse import parse
 
 ROOT, REPLY = "1772098200.000100", "1772184600.000200"

@@ -1,4 +1,4 @@
-"""`vault.imports`: bringing documents into intake."""
+"""`vault.imports`: import documents as drafts in intake."""
 
 from __future__ import annotations
 
@@ -10,15 +10,34 @@ from vaultkit.vault.wiring import Location, Names, Part, several
 
 if TYPE_CHECKING:
     from vaultkit.agents.gateway import Receipt
+    from vaultkit.features.imports.importer import Importer, ImportOptions
     from vaultkit.features.imports.sources import Imported
+    from vaultkit.schema import Json
 
 
 class Imports(Part):
+    """Import web pages, files and exports as drafts."""
+
     def url(self, url: str, *, agent: str | None = None, channel: str = "library") -> Receipt:
         """Import a web page or a PDF, and never a local file. `repeated` names any page that has it."""
-        from vaultkit.features.imports.importer import import_url
+        from vaultkit.agents.gateway import Receipt
+        from vaultkit.agents.request import new_request
+        from vaultkit.features.imports.importer import ImportOptions, WouldPayError
+        from vaultkit.features.imports.known import LABEL, url_key
+        from vaultkit.features.imports.urls import import_url
 
-        return import_url(self._manager, self._wiring.registry, url, agent, channel)
+        importer, receipts = self._importer(ImportOptions(), agent, channel)
+        fingerprint = new_request(agent or LABEL, "import", {"url": url_key(url)}, channel).fingerprint
+        try:
+            import_url(importer, url)
+        except WouldPayError:
+            return Receipt("done", fingerprint)
+        (outcome,) = importer.items
+        if outcome.status == "discarded":
+            return Receipt("undone", fingerprint)
+        if outcome.status == "known":
+            return Receipt("repeated", fingerprint, changed=(outcome.path,) if outcome.path else ())
+        return receipts[-1]
 
     def run(
         self,
@@ -31,8 +50,34 @@ class Imports(Part):
         shared: bool = False,
     ) -> Imported:
         """Import URLs, files and exports, as the owner. This reads the disk, so it is not for servers."""
-        from vaultkit.features.imports.sources import Selection, import_sources
+        from vaultkit.features.imports.importer import ImportOptions
+        from vaultkit.features.imports.sources import import_sources
 
         named = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
-        selection = Selection(several(channels), thread, all, again, shared)
-        return import_sources(self._manager, self._wiring.registry, named, selection)
+        importer, _ = self._importer(
+            ImportOptions(several(channels), thread, all, again, shared), None, "owner"
+        )
+        return import_sources(importer, named)
+
+    def _importer(
+        self, options: ImportOptions, agent: str | None, channel: str
+    ) -> tuple[Importer, list[Receipt]]:
+        """Return an importer that submits through the gateway, and the list that collects its receipts."""
+        from vaultkit.agents.approvals import Approvals
+        from vaultkit.agents.gateway import Gateway, admit
+        from vaultkit.agents.request import new_request
+        from vaultkit.features.imports.importer import Importer
+        from vaultkit.features.imports.known import LABEL
+
+        manager = self._manager
+        receipts: list[Receipt] = []
+
+        def submit(actor: str, payload: Json, channel: str) -> Receipt:
+            receipts.append(
+                Gateway(Approvals(manager)).submit(new_request(actor, "import", payload, channel))
+            )
+            return receipts[-1]
+
+        importer = Importer(manager, self._wiring.registry, submit, options, agent, channel)
+        admit(manager, new_request(LABEL if agent is None else agent, "import", {}, channel))
+        return importer, receipts

@@ -12,12 +12,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.config import EXPORT_FORMAT, EXPORT_MANIFEST
 from vaultkit.disk.atomic import check_writable, remove_empty, sync_folder, write_new
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.markdown.paths import folder_of, is_hidden, is_markdown
 
-MANIFEST = ".vaultkit-export.json"
-FORMAT = 1
 READ_ONLY = 0o444
 
 _STAGING = ".vaultkit-export.tmp"
@@ -76,17 +75,19 @@ class Folder:
         names = set(os.listdir(self._out)) - {_STAGING, ".DS_Store"} if self._out.exists() else set()
         if not names:
             return set()
-        if MANIFEST not in names:
+        if EXPORT_MANIFEST not in names:
             raise RefusedError(f"{self._out} holds files and is not an export; name a new or empty folder")
-        file, again = self._out / MANIFEST, "delete the folder and export again, or name another"
+        file, again = self._out / EXPORT_MANIFEST, "delete the folder and export again, or name another"
         try:
-            manifest = json.loads(file.read_bytes()) if self._is_file(MANIFEST) else None
+            manifest = json.loads(file.read_bytes()) if self._is_file(EXPORT_MANIFEST) else None
         except (ValueError, RecursionError):
             manifest = None
         if not isinstance(manifest, dict) or not isinstance(manifest.get("files"), dict):
             raise RefusedError(f"{file} is damaged, so the export's own files are not known; {again}")
-        if manifest.get("format") != FORMAT:
-            raise RefusedError(f"{file} is not of format {FORMAT}; a newer format needs a newer vaultkit")
+        if manifest.get("format") != EXPORT_FORMAT:
+            raise RefusedError(
+                f"{file} is not of format {EXPORT_FORMAT}; a newer format needs a newer vaultkit"
+            )
         if manifest.get("id") != self._owner["id"]:
             raise RefusedError(f"{self._out} is the export of another vault, or this one has moved; {again}")
         return set(manifest["files"])
@@ -136,10 +137,12 @@ class Folder:
 
     def _write_manifest(self, files: Mapping[str, bytes]) -> None:
         hashes = {path: _digest(data) for path, data in files.items()}
-        data = json.dumps({"format": FORMAT, **self._owner, "files": hashes}, indent=1).encode() + b"\n"
-        if not self._has(MANIFEST, data):
+        data = (
+            json.dumps({"format": EXPORT_FORMAT, **self._owner, "files": hashes}, indent=1).encode() + b"\n"
+        )
+        if not self._has(EXPORT_MANIFEST, data):
             write_new(self._out / _STAGING, data, READ_ONLY)
-            self._land(MANIFEST)
+            self._land(EXPORT_MANIFEST)
             sync_folder(self._out)
 
     def _place(self, path: str, data: bytes) -> None:

@@ -1,1 +1,1 @@
-"""`vault import`: a normalizer for each kind of source, and one way for what they give into intake."""
+"""`vault import`: convert files, exports and URLs to documents, and write those as drafts in intake."""

@@ -58,13 +58,6 @@ class ImportedDocument(NamedTuple):
         return cls(**{**given, "messages": messages, "participants": people})
 
 
-class Skipped(NamedTuple):
-    """A part of a source that could not be read. It does not stop the other parts."""
-
-    what: str
-    reason: str
-
-
 REQUIRED = {"keys": listing(TEXT, minItems=1), "title": TEXT, "source": TEXT}
 
 _MESSAGE = record(dict.fromkeys(Message._fields, TEXT) | {"attachments": TEXTS})

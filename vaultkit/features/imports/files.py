@@ -1,9 +1,10 @@
 """Reading a source's files: within a limit, and never through a path or a link that leaves their folder."""
 
 import json
+import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -19,6 +20,16 @@ def read(file: Path, megabytes: int = MAX_DOCUMENT_MB) -> bytes:
         raise VaultError("it is not an ordinary file")
     with file.open("rb") as opened:
         return _limited(opened, file.stat().st_size, megabytes)
+
+
+def with_extension(*extensions: str) -> Callable[[Path], bool]:
+    """Return a test for a file that has one of these extensions, in any letter case."""
+    return lambda path: path.suffix.lower()[1:] in extensions and not path.is_dir()
+
+
+def names_in(path: Path) -> list[str]:
+    """Return the sorted names in a folder, or none for a file."""
+    return sorted(os.listdir(path)) if path.is_dir() else []
 
 
 def inside(folder: Path, name: str) -> Path:

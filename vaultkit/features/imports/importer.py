@@ -1,100 +1,189 @@
-"""An import from end to end: ask the policy, pass over what is known, read and pay, and submit the rest."""
+"""One import run: skip the documents that the vault already has, and submit the others in batches."""
 
-import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from typing import Literal, NamedTuple
-from urllib.parse import urlsplit
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
 
-from vaultkit.agents.approvals import Approvals
-from vaultkit.agents.gateway import Gateway, Receipt, admit
-from vaultkit.agents.request import actor_of, new_request
 from vaultkit.disk.machine import Grant, load_grants
 from vaultkit.disk.progress import report_progress
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.imports import media
+from vaultkit.features.imports import files
 from vaultkit.features.imports.document import ImportedDocument, key_of, without_secrets
-from vaultkit.features.imports.known import LABEL, ImportIndex, mark, marks_in_history, untracked, url_key
+from vaultkit.features.imports.known import LABEL, ImportIndex, mark, marks_in_history
 from vaultkit.features.imports.writing import UnfitError
+from vaultkit.markdown.paths import fold, in_private_folder
 from vaultkit.markdown.secrets import redact
-from vaultkit.resolvers.network.guard import web_url
 from vaultkit.resolvers.registry import Registry
+from vaultkit.schema import Json
 from vaultkit.writer.manager import TransactionManager
 
 BATCH = 500  # documents in one commit, which holds the lock for some seconds
+MAX_THREADS = 50  # new ones in a run, unless all are asked for
 
 Status = Literal["added", "extended", "known", "discarded", "waiting", "unread", "skipped"]
+Documents = Sequence[ImportedDocument]
+
+
+class Submitted(Protocol):
+    """The part of a request's receipt that the importer reads."""
+
+    @property
+    def status(self) -> str: ...
+    @property
+    def commit(self) -> str | None: ...
+    @property
+    def changed(self) -> Sequence[str]: ...
+
+
+Submit = Callable[[str, Json, str], Submitted]  # sends an `import` request: actor, payload, channel
+
+
+class Format(NamedTuple):
+    """A kind of file or folder that can be imported."""
+
+    name: str  # as error messages list it
+    accepts: Callable[[Path], bool]
+    read: Callable[[Path, "Importer"], None]  # converts the source, and adds its documents to the importer
+    marker: str = ""  # what identifies a folder in this format, for error messages
+
+
+class ImportOptions(NamedTuple):
+    """The flags of `vault import`."""
+
+    channels: Sequence[str] = ()
+    thread: str | None = None
+    all: bool = False
+    again: bool = False
+    shared: bool = False  # whether the Discord channels are open to all who share the vault
 
 
 class ItemOutcome(NamedTuple):
+    """What became of one document."""
+
     what: str  # a title, or the name of what could not be read
     status: Status
     path: str | None = None
     note: str = ""
 
 
-class Sender(NamedTuple):
-    actor: str
-    channel: str
+class WouldPayError(Exception):
+    """A dry run has reached a paid call."""
+
+
+def _join_parts(threads: Documents) -> list[ImportedDocument]:
+    """Return one document for each thread, which may have been exported in several files."""
+    parts: dict[str, list[ImportedDocument]] = {}
+    for one in sorted(threads, key=lambda one: one.messages[0].time):
+        parts.setdefault(one.keys[0], []).append(one)
+    return [
+        group[0]._replace(
+            messages=[*{message.key: message for one in group for message in one.messages}.values()],
+            private=any(one.private for one in group),
+        )
+        for group in parts.values()
+    ]
 
 
 class Importer:
-    """Without an agent, the owner imports."""
+    """Takes documents from the formats, submits them, and records the outcomes in `items`.
+
+    Without an agent, the owner imports.
+    """
 
     def __init__(
-        self, manager: TransactionManager, registry: Registry, agent: str | None, channel: str
+        self,
+        manager: TransactionManager,
+        registry: Registry,
+        submit: Submit,
+        options: ImportOptions,
+        agent: str | None,
+        channel: str,
     ) -> None:
-        self._manager, self._agent, self._channel = manager, agent, channel
+        self.registry, self.options, self.agent = registry, options, agent
+        self._manager, self._send, self._channel = manager, submit, channel
         self._repo = manager.storage.require_repository()
-        admit(manager, new_request(LABEL if agent is None else agent, "import", {}, channel))
-        self.services = media.Services(registry, dry_run=manager.dry_run)
-        self.receipts: list[Receipt] = []
+        self.items: list[ItemOutcome] = []
+        self.commits: list[str] = []
+        self.cost = 0.0
+        self.is_bulk = False  # whether threads came from an export, and were not named one by one
+        self._threads: dict[Callable[[Documents], Documents], list[ImportedDocument]] = {}
 
     @cached_property
     def known(self) -> ImportIndex:
-        return ImportIndex(self._manager.view(), self._manager.actor(self._agent))
+        """The index of the imported pages that the importing actor sees."""
+        return ImportIndex(self._manager.view(), self._manager.actor(self.agent))
 
     @cached_property
     def _marks(self) -> set[str]:
-        return marks_in_history(self._repo, self._agent)
+        return marks_in_history(self._repo, self.agent)
 
     def was_imported(self, document: ImportedDocument) -> bool:
+        """Return whether git's history records an import of this version of the document."""
         return mark(self._repo, document.version) in self._marks
 
-    def fetched(self, url: str) -> ImportedDocument:
-        """What a URL serves. Its text is left unread if a page has it, or an agent asks a second time."""
-        web_url(url := url.strip())
-        document = ImportedDocument([url_key(url)], media.name_in(url), "")
-        if self.known.holds(document) or (self._agent and self.was_imported(document)):
-            return document
-        data, reply = media.fetch(self.services.registry, url.partition("#")[0])
-        final, is_pdf = untracked(reply["url"]), media.is_pdf(data)
-        if redact(final) != final:  # a signed address, whose signature must not enter git
-            final = reply["url"] = final.partition("?")[0]
-        keys = [*document.keys, url_key(reply["url"]), *([key_of("file", data)] if is_pdf else [])]
-        document = ImportedDocument(
-            [*dict.fromkeys(keys)],
-            media.name_in(final),
-            (urlsplit(final).hostname or "").removeprefix("www."),
-            url=final,
-            date=date.today().isoformat(),
-            fetched=True,
-            raw={"url_fetch": reply | {"url": final, "sha256": hashlib.sha256(data).hexdigest()}},
-        )
-        if self.known.holds(document):
-            return document
-        if is_pdf:
-            return media.pdf(data, document, self.services)
-        kind = reply["type"].partition(";")[0].strip().lower()
-        if kind not in ("", "text/html", "application/xhtml+xml"):
-            raise VaultError(f"it serves {kind[:60]}, and only a web page or a PDF is taken from a URL")
-        return media.web_page(data, document, reply["type"])
+    def add(self, document: ImportedDocument, *, again: bool) -> None:
+        """Submit a document at once if it is new, so that what was paid for is safe."""
+        new, old = self.partition([document], again=again)
+        self.items += [*old, *self.submit(new)]
 
-    def sift(
+    def add_file(self, path: Path, convert: Callable[[bytes, ImportedDocument], ImportedDocument]) -> None:
+        """Import a file as one document. `convert` fills in its text, unless the vault has it already."""
+        data, today = files.read(path), date.today().isoformat()
+        outline = ImportedDocument([key_of("file", data)], path.stem, f"file {path.name}", date=today)
+        (document,) = self.with_privacy(path, [outline])
+        self.add(document if self.known.holds(document) else convert(data, document), again=True)
+
+    def add_threads(
+        self, path: Path, parts: Documents, join: Callable[[Documents], Documents] = _join_parts
+    ) -> None:
+        """Keep parts of threads for `submit_threads`, which calls `join` on those of all the sources."""
+        self._threads.setdefault(join, []).extend(self.with_privacy(path, parts))
+
+    def skip(self, what: str, reason: str) -> None:
+        """Record that a source, or a part of one, could not be read."""
+        self.items.append(ItemOutcome(redact(what), "skipped", note=reason))
+
+    def extract_text(self, resolver: str, request: Json, document: ImportedDocument) -> ImportedDocument:
+        """Return the document with the text that a paid resolver finds in a file."""
+        if self._manager.dry_run:
+            worst = self.registry.get(resolver).worst_case(request, self.registry.service(resolver))
+            raise WouldPayError(f"{resolver} would read it, for at most ${worst:.4f}")
+        found = self.registry.run(resolver, request, private=document.private)
+        self.cost += found.cost
+        if found.value is None:
+            raise VaultError(f"{resolver} found no words in it; check the file")
+        return document._replace(text=found.value["text"], raw={**document.raw, resolver: found.raw})
+
+    def with_privacy(self, path: Path, documents: Documents) -> list[ImportedDocument]:
+        """Mark documents as private if their file is in the private folder, directly or by a link."""
+        places = (path.resolve(), *(folder.resolve() / "x" for folder in path.absolute().parents))
+        root = f"{self._manager.storage.root.as_posix().lower().rstrip('/')}/"
+        inner = (f"{place.as_posix().lower()}/" for place in places)
+        private = any(one.startswith(root) and in_private_folder(one.removeprefix(root)) for one in inner)
+        return [one._replace(private=one.private or private) for one in documents]
+
+    def submit_threads(self) -> None:
+        """Join and submit the threads that were added. Too many new ones are refused."""
+        joins = sorted(self._threads, key=lambda join: join is _join_parts)
+        threads = [thread for join in joins for thread in join(self._threads[join])]
+        again = self.options.again or (len(threads) == 1 and not self.is_bulk)
+        new, old = self.partition(threads, again=again)
+        fresh = [one.source for one in new if not self.known.holders(one.keys)]
+        if len(fresh) > MAX_THREADS and not self.options.all:
+            busiest = ", ".join(f"{source}: {number:,}" for source, number in Counter(fresh).most_common(8))
+            raise RefusedError(
+                f"these threads would make {len(fresh):,} pages ({busiest}); name fewer files, "
+                "choose with --channel or --thread, or take them with --all"
+            )
+        self.items += [*old, *self.submit(new)]
+
+    def partition(
         self, documents: Iterable[ImportedDocument], *, again: bool
     ) -> tuple[list[ImportedDocument], list[ItemOutcome]]:
-        """What is new, and what is not. `again` takes what was imported and then discarded as new."""
+        """Return the new documents, and the others' outcomes. With `again`, a discarded one is new."""
         new, old = [], []
         for document in documents:
             if self.known.holds(document):
@@ -105,65 +194,67 @@ class Importer:
                 new.append(document)
         return new, old
 
-    def land(self, documents: Sequence[ImportedDocument]) -> list[ItemOutcome]:
-        """A lone document's failure is raised. Among others it is told, and stops none of them."""
+    def submit(self, documents: Documents) -> list[ItemOutcome]:
+        """Submit documents in batches. A lone document's failure is raised, and among others it is reported."""
         grants, before = load_grants(self._manager.storage.root), self.known
-        by_sender: dict[Sender, list[ImportedDocument]] = {}
+        by_sender: dict[tuple[str, str], list[ImportedDocument]] = {}
         for document in documents:
             opener = document.messages[0].handle if document.messages else ""
-            actor = self._agent or actor_of(opener, grants) or LABEL
-            sender = Sender(actor, opener.partition(":")[0] or self._channel)
+            sender = (
+                self.agent or actor_of(opener, grants) or LABEL,
+                opener.partition(":")[0] or self._channel,
+            )
             by_sender.setdefault(sender, []).append(_with_known_names(document, grants))
-        ends: list[tuple[ImportedDocument, Receipt | VaultError]] = []
-        for sender, own in by_sender.items():
+        results: list[tuple[ImportedDocument, Submitted | VaultError]] = []
+        for (actor, channel), own in by_sender.items():
             for at in range(0, len(own), BATCH):
-                ends += self._submit_apart(sender, own[at : at + BATCH])
-                report_progress("Writing drafts", len(ends), len(documents))
-        if len(ends) == 1 and isinstance(ends[0][1], VaultError):
-            raise ends[0][1]
-        if ends:
+                results += self._bisect(actor, channel, own[at : at + BATCH])
+                report_progress("Writing drafts", len(results), len(documents))
+        if len(results) == 1 and isinstance(results[0][1], VaultError):
+            raise results[0][1]
+        if results:
             del self.known
-        return [self._outcome(document, end, before) for document, end in ends]
+        return [self._outcome(document, result, before) for document, result in results]
 
-    def _submit_apart(
-        self, sender: Sender, batch: Sequence[ImportedDocument]
-    ) -> list[tuple[ImportedDocument, Receipt | VaultError]]:
-        """A batch that fails is halved, until the document at fault stands alone."""
-        end: Receipt | VaultError
+    def _bisect(
+        self, actor: str, channel: str, batch: Documents
+    ) -> list[tuple[ImportedDocument, Submitted | VaultError]]:
+        """Submit a batch. If a document in it is invalid, submit each half separately."""
+        result: Submitted | VaultError
         try:
-            end = self._submit(sender, batch)
-            self.receipts.append(end)
+            result = self._request(actor, channel, batch)
+            if result.commit and result.status == "done":
+                self.commits.append(result.commit)
         except VaultError as error:
-            is_flawed = isinstance(error, UnfitError) or (isinstance(error, RefusedError) and error.findings)
-            if is_flawed and (half := len(batch) // 2):
-                return [*self._submit_apart(sender, batch[:half]), *self._submit_apart(sender, batch[half:])]
-            end = error
-        return [(document, end) for document in batch]
+            is_invalid = isinstance(error, UnfitError) or (isinstance(error, RefusedError) and error.findings)
+            if is_invalid and (half := len(batch) // 2):
+                return self._bisect(actor, channel, batch[:half]) + self._bisect(actor, channel, batch[half:])
+            result = error
+        return [(document, result) for document in batch]
 
-    def _submit(self, sender: Sender, batch: Sequence[ImportedDocument]) -> Receipt:
-        """A receipt is for ever. To bring a page back, the owner's request names the commit that had it."""
-        gateway = Gateway(Approvals(self._manager))
-        payload = {"documents": [document.as_json() for document in batch], "by_owner": self._agent is None}
+    def _request(self, actor: str, channel: str, batch: Documents) -> Submitted:
+        """Send one request. Receipts never expire, so to restore a page the owner names its last commit."""
+        payload = {"documents": [document.as_json() for document in batch], "by_owner": self.agent is None}
         while True:
-            receipt = gateway.submit(new_request(sender.actor, "import", payload, sender.channel))
-            if receipt.status not in ("repeated", "undone") or self._agent:
+            receipt = self._send(actor, payload, channel)
+            if receipt.status not in ("repeated", "undone") or self.agent:
                 return receipt
             payload["after"] = receipt.commit
 
     def _outcome(
-        self, document: ImportedDocument, end: Receipt | VaultError, before: ImportIndex
+        self, document: ImportedDocument, result: Submitted | VaultError, before: ImportIndex
     ) -> ItemOutcome:
         title = redact(document.title)
-        if isinstance(end, VaultError):
-            return ItemOutcome(title, "skipped", note=str(end))
-        if end.status == "waiting":
+        if isinstance(result, VaultError):
+            return ItemOutcome(title, "skipped", note=str(result))
+        if result.status == "waiting":
             return ItemOutcome(title, "waiting")
         holders, earlier = self.known.holders(document.keys), before.holders(document.keys)
         if not holders:
             return ItemOutcome(title, "discarded")
         added = [path for path in holders if path not in earlier]
         grown = [path for path in earlier if self.known.view.page(path) != before.view.page(path)]
-        if end.status != "done" or not (end.commit or self._manager.dry_run or end.changed):
+        if result.status != "done" or not (result.commit or self._manager.dry_run or result.changed):
             return ItemOutcome(title, "known", holders[0])
         texts = [document.title, document.text, *(message.text for message in document.messages)]
         notes = {
@@ -175,24 +266,12 @@ class Importer:
 
 
 def _with_known_names(document: ImportedDocument, grants: Mapping[str, Grant]) -> ImportedDocument:
-    """Whoever the machine's config knows has one name, in every channel."""
+    """Return the document with each person named as in the machine's config, whatever the channel."""
     said = [one._replace(author=actor_of(one.handle, grants) or one.author) for one in document.messages]
     people = [one._replace(name=actor_of(one.handle, grants) or one.name) for one in document.participants]
     return document._replace(messages=said, participants=people)
 
 
-def import_url(
-    manager: TransactionManager, registry: Registry, url: str, agent: str | None, channel: str
-) -> Receipt:
-    importer = Importer(manager, registry, agent, channel)
-    fingerprint = new_request(agent or LABEL, "import", {"url": url_key(url)}, channel).fingerprint
-    try:
-        new, old = importer.sift([importer.fetched(url)], again=agent is None)
-    except media.WouldPayError:
-        return Receipt("done", fingerprint)
-    (outcome,) = old or importer.land(new)
-    if outcome.status == "discarded":
-        return Receipt("undone", fingerprint)
-    if outcome.status == "known":
-        return Receipt("repeated", fingerprint, changed=(outcome.path,) if outcome.path else ())
-    return importer.receipts[0]
+def actor_of(handle: str, grants: Mapping[str, Grant]) -> str | None:
+    """Return the name that the machine's config gives a handle such as `slack:U024BE7LH`."""
+    return next((name for name, grant in grants.items() if fold(handle.strip()) in grant.handles), None)

@@ -2,10 +2,13 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultkit.errors import VaultError
+from vaultkit.features.imports import files
 from vaultkit.features.imports.document import (
     ImportedDocument,
     Message,
@@ -14,10 +17,10 @@ from vaultkit.features.imports.document import (
     without_secrets,
 )
 from vaultkit.features.imports.files import Bundle, expecting
+from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import fold, folder_of, name_of
-
-Json = Mapping[str, Any]
+from vaultkit.schema import Json
 
 PUBLIC = "channels.json"
 PRIVATE = ("groups.json", "mpims.json", "dms.json")
@@ -28,6 +31,20 @@ _TOKEN = re.compile(r"<((?:[@#!]|[a-z][\w+.-]*:)[^<>|]+)(?:\|([^<>]*))?>")
 _CODE = re.compile(r"(```.+?```|`[^`\n]+`)", re.DOTALL)
 _EMPHASIS = re.compile(r"(?<![^\s(])([*~])(?=\S)([^*~\n]+?)(?<=\S)\1(?![^\s.,;:!?)])")
 _HOUSEKEEPING = re.compile(r"(?:channel|group)_\w+|bot_(?:add|remove)|(?:un)?pinned_item|message_\w+ed")
+
+
+def _accepts(path: Path) -> bool:
+    return files.with_extension("zip")(path) or not {PUBLIC, *PRIVATE}.isdisjoint(files.names_in(path))
+
+
+def _read(path: Path, importer: Importer) -> None:
+    options = importer.options
+    importer.is_bulk |= not options.thread
+    with closing(Bundle(path)) as bundle:
+        importer.add_threads(path, SlackExport(bundle).threads(options.channels, options.thread))
+
+
+FORMAT = Format("a Slack export", _accepts, _read, marker=f"{PUBLIC} from Slack")
 
 
 class Channel(NamedTuple):
@@ -109,9 +126,9 @@ class SlackExport:
         time = message_time(datetime.datetime.fromtimestamp(float(one["ts"]), datetime.UTC))
         cards = (card.get("text") or card.get("fallback") or "" for card in one.get("attachments") or ())
         text = self._markdown(one.get("text") or "\n\n".join(cards))  # a bot may send only cards
-        files = [file.get("name") or file.get("title") or "a hidden file" for file in one.get("files") or ()]
+        names = [file.get("name") or file.get("title") or "a hidden file" for file in one.get("files") or ()]
         key = key_of("slack message", channel.id, f"{one['ts']}")
-        return Message(key, author or "unknown", f"slack:{user}", time, text, files)
+        return Message(key, author or "unknown", f"slack:{user}", time, text, names)
 
     def _markdown(self, text: str) -> str:
         parts = []

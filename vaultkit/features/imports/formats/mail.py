@@ -9,18 +9,47 @@ from email.errors import NoBoundaryInMultipartDefect, StartBoundaryNotFoundDefec
 from email.message import EmailMessage, MIMEPart
 from email.utils import parseaddr, parsedate_to_datetime
 from html.parser import HTMLParser
+from pathlib import Path
 
 import webencodings
 
-from vaultkit.errors import VaultError
+from vaultkit.disk.progress import counting
+from vaultkit.errors import VaultError, explain
+from vaultkit.features.imports import files
 from vaultkit.features.imports.document import ImportedDocument, Message, Person, key_of, message_time
 from vaultkit.features.imports.files import expecting
+from vaultkit.features.imports.importer import Format, Importer
 
 _ID = re.compile(r"<([^<>]+)>")
 _REPLY = re.compile(r"(?i)^(?:\s*(?:re|aw|sv|antw)(?:\[\d+\])?\s*[:：])+\s*")
 _BLOCKS = frozenset("p div ul ol table blockquote pre hr h1 h2 h3 h4 h5 h6".split())  # noqa: SIM905
 _UNSEEN = ("script", "style", "title", "template")
 _LOST_PARTS = (NoBoundaryInMultipartDefect, StartBoundaryNotFoundDefect)
+
+
+def _accepts(path: Path) -> bool:
+    return files.with_extension("eml")(path) or bool(_mails_in(path))
+
+
+def _read(path: Path, importer: Importer) -> None:
+    def add(file: Path) -> None:
+        importer.add_threads(file, [mail(files.read(file))], _threads)
+
+    if not path.is_dir():
+        return add(path)
+    importer.is_bulk = True
+    for name in counting("Reading mail", _mails_in(path)):
+        try:
+            add(files.inside(path, name))
+        except (VaultError, OSError) as error:
+            importer.skip(name, explain(error))
+
+
+FORMAT = Format(".eml", _accepts, _read, marker=".eml files")
+
+
+def _mails_in(folder: Path) -> list[str]:
+    return [name for name in files.names_in(folder) if name.lower().endswith(".eml") and name[0] != "."]
 
 
 def mail(data: bytes) -> ImportedDocument:
@@ -53,7 +82,7 @@ def mail(data: bytes) -> ImportedDocument:
     )
 
 
-def threads(mails: Iterable[ImportedDocument]) -> list[ImportedDocument]:
+def _threads(mails: Iterable[ImportedDocument]) -> list[ImportedDocument]:
     """Mails that name a common message are one thread, whether or not that message is among them."""
     from networkx.utils import UnionFind
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
+from vaultkit.config import EXPORT_FORMAT, EXPORT_MANIFEST
 from vaultkit.errors import VaultError, explain
-from vaultkit.features.export.folder import FORMAT, MANIFEST
 from vaultkit.features.imports import files
-from vaultkit.features.imports.document import ImportedDocument, Skipped, key_of
+from vaultkit.features.imports.document import ImportedDocument, key_of
+from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.features.imports.known import KEYS, MESSAGES
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
@@ -38,7 +39,7 @@ _DROPPED = (
 class VaultExport(NamedTuple):
     vault: str
     pages: Mapping[str, bytes]  # by path, without generated text
-    skipped: Sequence[Skipped]
+    skipped: Mapping[str, str]  # why each of the other pages could not be read
 
     def key(self, path: str) -> str:
         """A page's import key. It covers the content, so a page that changed there is new here."""
@@ -49,19 +50,37 @@ class VaultExport(NamedTuple):
         return [ImportedDocument([self.key(path)], path, self.vault) for path in self.pages]
 
 
-def read_export(folder: Path) -> VaultExport:
-    manifest = files.parse_json(files.read(files.inside(folder, MANIFEST), files.MAX_JSON_MB))
+def _read(folder: Path, importer: Importer) -> None:
+    export = _read_export(folder)
+    new, old = importer.partition(export.outlines(), again=importer.options.again)
+    found, skipped = _documents(export, [one.title for one in new], importer.known.view)
+    importer.items += old
+    for path, reason in {**export.skipped, **skipped}.items():
+        importer.skip(path, reason)
+    importer.items += importer.submit(importer.with_privacy(folder, found))
+
+
+FORMAT = Format(
+    "a vault export",
+    lambda path: EXPORT_MANIFEST in files.names_in(path),
+    _read,
+    marker=f"{EXPORT_MANIFEST} from `vault export`",
+)
+
+
+def _read_export(folder: Path) -> VaultExport:
+    manifest = files.parse_json(files.read(files.inside(folder, EXPORT_MANIFEST), files.MAX_JSON_MB))
     with files.expecting("a vault's export"):
-        if manifest["format"] != FORMAT:
+        if manifest["format"] != EXPORT_FORMAT:
             raise VaultError("its format is not one that this vaultkit reads; upgrade")
         vault, listed = manifest["vault"].strip(), sorted(manifest["files"].items())
-    pages, skipped = {}, []
+    pages, skipped = {}, {}
     for path, digest in listed:
         try:
             if not is_hub(path):
                 pages[path] = _page(folder, path, f"{digest}".lower())
         except (VaultError, OSError) as error:
-            skipped.append(Skipped(path, explain(error)))
+            skipped[path] = explain(error)
     return VaultExport(vault, pages, skipped)
 
 
@@ -77,9 +96,9 @@ def _page(folder: Path, path: str, digest: str) -> bytes:
     return data.rstrip() + b"\n"
 
 
-def documents(
+def _documents(
     export: VaultExport, new: Sequence[str], view: View
-) -> tuple[list[ImportedDocument], list[Skipped]]:
+) -> tuple[list[ImportedDocument], dict[str, str]]:
     """The new pages, each with a file name that nothing here has, and with links that follow those names."""
     names = _earlier(export.vault, view) | _unused(new, view)
     resolver = LinkResolver(export.pages)
@@ -93,13 +112,13 @@ def documents(
         name = f"{name}.md" if is_markdown(link.target) else name
         return link if fold(name) == fold(link.target) else link._replace(target=name)
 
-    found, skipped = [], []
+    found, skipped = [], {}
     for path in new:
         try:
             data = relink(export.pages[path], partial(follow, path))
             found.append(_document(export, path, data, names[path], view))
         except VaultError as error:
-            skipped.append(Skipped(path, str(error)))
+            skipped[path] = str(error)
     return found, skipped
 
 

@@ -2,17 +2,27 @@
 
 import datetime
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from vaultkit.errors import VaultError
+from vaultkit.features.imports import files
 from vaultkit.features.imports.document import ImportedDocument, Message, key_of, message_time
 from vaultkit.features.imports.files import expecting, parse_json
+from vaultkit.features.imports.importer import Format, Importer
 
 _PRIVATE = ("DirectTextChat", "DirectGroupTextChat", "GuildPrivateThread")
 _HOUSEKEEPING = ("GuildMemberJoin", "ThreadCreated", "RecipientAdd", "RecipientRemove", "Call")
 
 
-def thread(data: bytes, *, shared: bool) -> ImportedDocument:
+def _read(path: Path, importer: Importer) -> None:
+    importer.add_threads(path, [_thread(files.read(path, files.MAX_JSON_MB), shared=importer.options.shared)])
+
+
+FORMAT = Format("Discord's .json", files.with_extension("json"), _read)
+
+
+def _thread(data: bytes, *, shared: bool) -> ImportedDocument:
     """An export doesn't say who may read its channel, so it is private unless the owner calls it shared."""
     export = parse_json(data)
     with expecting("JSON from DiscordChatExporter"):

@@ -1,0 +1,39 @@
+"""Import the text of a PDF."""
+
+import base64
+from functools import partial
+from pathlib import Path
+
+from vaultkit.errors import VaultError
+from vaultkit.features.imports import files
+from vaultkit.features.imports.document import ImportedDocument
+from vaultkit.features.imports.importer import Format, Importer
+from vaultkit.resolvers.builtin.media import open_pdf
+
+OCR = "mistral_ocr_pdf"
+
+
+def _read(path: Path, importer: Importer) -> None:
+    importer.add_file(path, partial(convert, importer))
+
+
+FORMAT = Format(".pdf", files.with_extension("pdf"), _read)
+
+
+def convert(importer: Importer, data: bytes, document: ImportedDocument) -> ImportedDocument:
+    """Return the document with the PDF's text, by OCR if there is a key and the file is not private."""
+    reader = open_pdf(data)
+    by_ocr = not document.private and importer.registry.available(OCR)
+    try:
+        title = str(reader.metadata.title or "").strip() if reader.metadata else ""
+        pages = [] if by_ocr else [page.extract_text().strip() for page in reader.pages]
+    except Exception:  # a damaged file makes pypdf raise errors of every kind
+        raise VaultError("the PDF is damaged; print it to a new PDF and import that") from None
+    document = document._replace(title=title or document.title)
+    if by_ocr:
+        return importer.extract_text(OCR, {"data": base64.b64encode(data).decode()}, document)
+    if not any(pages):
+        step = "a private file never goes to OCR" if document.private else "set MISTRAL_API_KEY for OCR"
+        raise VaultError(f"the PDF has no text of its own, as a scan has none; {step}")
+    gap = "*(Page {} has no text of its own.)*"
+    return document._replace(text="\n\n".join(text or gap.format(n) for n, text in enumerate(pages, 1)))
