@@ -47,7 +47,7 @@ def validate(value: object, schema: Json, where: str, hint: str = "correct it") 
     if error := _best_error(value, schema):
         blank = error.validator == "pattern" and error.validator_value == WORDS["pattern"]
         problem = "must not be empty" if blank else error.message[-200:]
-        raise VaultError(f"{where}{error.json_path[1:]}: {problem}; {hint}")
+        raise VaultError(f"{where}{error.json_path[1:]}: {problem};", code="invalid-request", hint=hint)
 
 
 def validation_error(value: object, schema: Json) -> str | None:

@@ -16,8 +16,7 @@ from tweet_corpus import evaluate
 
 from vaultkit import Vault
 from vaultkit.disk.progress import listening
-from vaultkit.features.integrity import tweet_search, visiting
-from vaultkit.features.integrity.reviewing import carry_out_repair_ticks
+from vaultkit.features.integrity.reviewing import RepairReview
 from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch.tasks import integrity
 
@@ -46,7 +45,7 @@ def world(vault_of, serve, monkeypatch):
     world.api, world.archive = serve(world.x), serve(world.wayback)
     world.site = serve(lambda request: (int(request.path.split("/")[1]), b""))
     world.hosts = [world.site.host]
-    monkeypatch.setattr(visiting, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr("vaultkit.features.integrity.urls.PAUSE_SECONDS", 0)
 
     def set_budget(**budget):
         services = {
@@ -68,7 +67,7 @@ def world(vault_of, serve, monkeypatch):
 
     world.start, world.set_budget, world.tick = start, set_budget, tick
     world.text = lambda path=PAGE: (world.root / path).read_bytes().decode()
-    world.carry_out = lambda: carry_out_repair_ticks(world.vault._manager)
+    world.carry_out = lambda: RepairReview(world.vault._manager, world.vault._manager.view()).run()
     return world
 
 
@@ -204,7 +203,7 @@ def test_a_throttle_is_waited_out_by_hand_and_ends_a_scheduled_run(world, monkey
                 db.execute("DELETE FROM rests")  # as if the quarter of an hour had passed
 
     url, checks = world.x.tweet("potter", SAID), world.start({PAGE: person(SURE)})
-    monkeypatch.setattr(tweet_search, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr("vaultkit.features.integrity.tweets.RETRY_SECONDS", 0.01)
     world.api.answer = lambda _: (429, {}, {"x-rate-limit-reset": int(time.time()) + 900})
     scheduled = integrity(world.vault._manager, TaskInput("a", "", ""))
     assert "asks for a pause" in scheduled.summary and len(world.api.requests) == 1
@@ -360,7 +359,7 @@ def test_trouble_and_blocked_addresses_are_not_checked(world, serve):
 
 
 def test_a_host_is_asked_one_at_a_time_with_pauses_and_hosts_in_parallel(world, serve, monkeypatch):
-    monkeypatch.setattr(visiting, "PAUSE_SECONDS", 0.2)
+    monkeypatch.setattr("vaultkit.features.integrity.urls.PAUSE_SECONDS", 0.2)
     times, both = [], threading.Barrier(2, timeout=15)
 
     def answer(request):

@@ -307,8 +307,10 @@ class Call:
             return self._unknown(told, reply.status)
         self._count(-1)
         if trouble == "refused":
-            said = " ".join(self.scrubbed(reply.body[:20_000].decode(errors="replace")).split())[:300]
-            return ResolverError(f"{told}: {said}" if said else told, status=reply.status)
+            body = " ".join(self.scrubbed(reply.body[:20_000].decode(errors="replace")).split())
+            error = ResolverError(f"{told}: {body[:300]}" if body else told, status=reply.status)
+            error.body = body
+            return error
         if trouble == "key":  # the body is left out: services quote a part of the key there
             refused.append(key)
             keys.suspect(key)

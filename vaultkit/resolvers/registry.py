@@ -1,10 +1,12 @@
-"""The one way to run a resolver: validated, within a deadline and the budget, cached and logged."""
+"""The resolver registry, which runs every call with validation, a deadline, the budget, a cache and a log."""
 
 import datetime
 import hashlib
 import json
+import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,15 +18,30 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers import records, router
 from vaultkit.resolvers.budget import MILLION, Budget, micros, money
 from vaultkit.resolvers.config import check_services, load_allowed_hosts, load_caps, load_service
-from vaultkit.resolvers.contract import VAULT, Answer, Call, Question, Resolution, Resolver, Service
-from vaultkit.resolvers.errors import BlockedError, BudgetError, ResolverError, UnavailableError
+from vaultkit.resolvers.contract import (
+    VAULT,
+    Answer,
+    Call,
+    Question,
+    Resolution,
+    Resolver,
+    Service,
+    compact_json,
+)
+from vaultkit.resolvers.errors import (
+    BlockedError,
+    BudgetError,
+    DeadlineError,
+    ResolverError,
+    UnavailableError,
+)
 from vaultkit.resolvers.plugins.discovery import Discovered, discover
-from vaultkit.resolvers.running import outcome_of
 from vaultkit.resolvers.state import ResolverState
 from vaultkit.schema import Json, validation_error
 from vaultkit.storage import Storage
 
 FALLBACK_CONFIDENCE = 0.6  # below what any repair takes as sure
+GRACE_SECONDS = 0.5  # for a resolver to notice the deadline by itself
 
 
 class ListedResolver(NamedTuple):
@@ -151,7 +168,7 @@ class Registry:
         reservation = self._reserve(resolver, worst, terms)
         started = time.monotonic()
         call.deadline = started + resolver.deadline_seconds  # pricing and reserving don't count against it
-        outcome = outcome_of(resolver, request, call)
+        outcome = _outcome_of(resolver, request, call)
         cost = micros(worst if call.spent is None else call.spent) / MILLION if reservation else 0.0
         with self.state.opened(durable=bool(reservation)) as db:  # so an answer is never paid for and lost
             self.budget.settle(db, reservation, cost)
@@ -240,3 +257,48 @@ def _require_usable(resolver: Resolver, request: Json, service: Service, terms: 
     if not resolver.available(service):
         needs = ", ".join(resolver.missing(service)) or "something that it does not name"
         raise UnavailableError(f"{resolver.id} needs {needs}; `vault resolvers` says where to set that")
+
+
+def _outcome_of(resolver: Resolver, request: Json, call: Call) -> Answer | ResolverError:
+    """A valid answer or the reason for none, in time, and in either case without the service's secrets."""
+    try:
+        return _valid(_in_time(resolver, request, call), resolver, call)
+    except ResolverError as error:
+        failure = type(error)(str(error), status=error.status)
+    except VaultError as error:
+        failure = ResolverError(str(error))
+    except Exception as error:  # most often a reply that lacks what the service's contract promises
+        failure = ResolverError(
+            f"cannot use the reply ({type(error).__name__}: {call.scrubbed(str(error))[:200]})"
+        )
+    failure.cause = redact(call.scrubbed(str(failure)))
+    failure.args = (f"{resolver.id}: {failure.cause}",)
+    return failure
+
+
+def _in_time(resolver: Resolver, request: Json, call: Call) -> Answer:
+    """A thread that is given up on can send nothing more, since its call has passed the deadline."""
+    future = Future[Answer]()
+
+    def work() -> None:
+        try:
+            future.set_result(call.retrying(lambda: resolver.resolve(request, call)))
+        except Exception as error:
+            future.set_exception(error)
+
+    if resolver.backend is VAULT:  # the index belongs to this thread
+        work()
+    else:
+        threading.Thread(target=work, daemon=True).start()
+    if not wait([future], max(call.deadline - time.monotonic(), 0) + GRACE_SECONDS).done:
+        raise DeadlineError(f"no answer within {resolver.deadline_seconds:g} seconds; try again later")
+    return future.result()
+
+
+def _valid(answer: Answer, resolver: Resolver, call: Call) -> Answer:
+    value, source, raw = call.scrubbed(json.loads(compact_json([answer.value, answer.source, answer.raw])))
+    if value is not None and (problem := validation_error(value, resolver.output_schema)):
+        raise ResolverError(f"the answer does not fit its schema: {problem}")
+    if not 0 <= answer.confidence <= 1:
+        raise ResolverError("the answer's confidence is not between 0 and 1")
+    return answer._replace(value=value, source=source, raw=raw)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import unquote
 
+from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.reading.phrases import is_distinct, phrase_of
 from vaultkit.privacy.redaction import private_names
-from vaultkit.writer.names import NameIndex
 
 BLANK = "…"
 

@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from vaultkit.errors import VaultError
+from vaultkit.disk.formats import require_format
 from vaultkit.git import Repository
 from vaultkit.git.undone import undone_inputs
 from vaultkit.resolvers.state import ResolverState
@@ -37,8 +37,7 @@ class EnrichmentState:
     def __init__(self, state: ResolverState, repo: Repository, today: datetime.date) -> None:
         self._state, self._repo, self.today = state, repo, today
         stored = json.loads(state.recall(NOTE) or "{}")
-        if stored.get("format", FORMAT) > FORMAT:
-            raise VaultError(f"{state.file} was written by a newer vaultkit; upgrade this one")
+        require_format(stored.get("format", FORMAT), FORMAT, state.file)
         self.jobs = {job["page"]: EnrichmentJob(**job) for job in stored.get("jobs", ())}
         self._asked: dict[str, str] = stored.get("asked", {})
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 
 from vaultkit.checks.judge import blocking_findings
+from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.scores import PROPERTIES, RUBRICS, type_of
 from vaultkit.errors import RefusedError
 from vaultkit.features.enrich.claims import Claim, KnownEntries
@@ -20,7 +21,7 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import Resolution
 from vaultkit.writer.access import Actor
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.names import NameIndex, visible_names
+from vaultkit.writer.names import visible_names
 from vaultkit.writer.transaction import Transaction
 from vaultkit.writer.validation import refuse
 

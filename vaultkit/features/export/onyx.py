@@ -129,7 +129,7 @@ class Connector:
         try:
             return resolver.resolve({"method": method, "path": path, "body": body}, call).value
         except ResolverError as error:
-            message = str(error) if str(error).startswith(ONYX.name) else f"{ONYX.name}: {error}"
+            message = str(error) if error.status else f"{ONYX.name}: {error}"  # a status comes with the name
             raise ResolverError(call.scrubbed(message), status=error.status) from None
 
 

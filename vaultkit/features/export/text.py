@@ -1,7 +1,7 @@
 """What is taken out of one page's text on its way into an export."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.markdown.editing.properties import compose
@@ -19,7 +19,7 @@ from vaultkit.markdown.reading.markdown import (
     within,
 )
 from vaultkit.markdown.reading.markers import generated_regions
-from vaultkit.markdown.splice import Splice, apply_splices
+from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
 _HTML_OPENER = re.compile(rb"<!--")
 _PERCENT_COMMENT = re.compile(rb"%%.*?%%", re.DOTALL)
@@ -65,7 +65,7 @@ def without_comments(data: bytes, keeps: Callable[[Link], bool] = bool) -> bytes
         return data
     document = read_markdown(data)
     cuts = []
-    for start, end in _joined([*_comments(document), *_stale(document, keeps)]):
+    for start, end in merge_ranges([*_comments(document), *_stale(document, keeps)]):
         first, last = start_of_line(data, start), end_of_line(data, end - 1)
         if data[first:start].strip() or data[end:last].strip():
             cuts.append(Splice(start, end, b""))
@@ -108,16 +108,6 @@ def _stale(document: Document, keeps: Callable[[Link], bool]) -> Iterator[Span]:
             yield start, end
         else:
             yield from ((start_of_line(data, site.start), end_of_line(data, site.start)) for site in gone)
-
-
-def _joined(spans: Iterable[Span]) -> list[Span]:
-    joined: list[Span] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
-        else:
-            joined.append((start, end))
-    return joined
 
 
 def without_dead_ends(

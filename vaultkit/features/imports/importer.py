@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
@@ -19,6 +19,7 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.registry import Registry
 from vaultkit.schema import Json
 from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.validation import bisect_failures
 
 BATCH = 500  # documents in one commit, which holds the lock for some seconds
 MAX_THREADS = 50  # new ones in a run, unless all are asked for
@@ -195,7 +196,7 @@ class Importer:
         return new, old
 
     def submit(self, documents: Documents) -> list[ItemOutcome]:
-        """Submit documents in batches. A lone document's failure is raised, and among others it is reported."""
+        """Submit documents in batches. A lone document's failure is raised; others are reported."""
         grants, before = load_grants(self._manager.storage.root), self.known
         by_sender: dict[tuple[str, str], list[ImportedDocument]] = {}
         for document in documents:
@@ -206,9 +207,23 @@ class Importer:
             )
             by_sender.setdefault(sender, []).append(_with_known_names(document, grants))
         results: list[tuple[ImportedDocument, Submitted | VaultError]] = []
-        for (actor, channel), own in by_sender.items():
+
+        def attempt(actor: str, channel: str, batch: Documents) -> None:
+            result: Submitted | VaultError
+            try:
+                result = self._request(actor, channel, batch)
+            except VaultError as error:
+                if isinstance(error, UnfitError) or (isinstance(error, RefusedError) and error.findings):
+                    raise  # one document is at fault, so the batch is split
+                result = error
+            results.extend((document, result) for document in batch)
+
+        for sender, own in by_sender.items():
             for at in range(0, len(own), BATCH):
-                results += self._bisect(actor, channel, own[at : at + BATCH])
+                for failure in bisect_failures(
+                    own[at : at + BATCH], partial(attempt, *sender), (VaultError,)
+                ):
+                    results.append(failure)
                 report_progress("Writing drafts", len(results), len(documents))
         if len(results) == 1 and isinstance(results[0][1], VaultError):
             raise results[0][1]
@@ -216,27 +231,13 @@ class Importer:
             del self.known
         return [self._outcome(document, result, before) for document, result in results]
 
-    def _bisect(
-        self, actor: str, channel: str, batch: Documents
-    ) -> list[tuple[ImportedDocument, Submitted | VaultError]]:
-        """Submit a batch. If a document in it is invalid, submit each half separately."""
-        result: Submitted | VaultError
-        try:
-            result = self._request(actor, channel, batch)
-            if result.commit and result.status == "done":
-                self.commits.append(result.commit)
-        except VaultError as error:
-            is_invalid = isinstance(error, UnfitError) or (isinstance(error, RefusedError) and error.findings)
-            if is_invalid and (half := len(batch) // 2):
-                return self._bisect(actor, channel, batch[:half]) + self._bisect(actor, channel, batch[half:])
-            result = error
-        return [(document, result) for document in batch]
-
     def _request(self, actor: str, channel: str, batch: Documents) -> Submitted:
         """Send one request. Receipts never expire, so to restore a page the owner names its last commit."""
         payload = {"documents": [document.as_json() for document in batch], "by_owner": self.agent is None}
         while True:
             receipt = self._send(actor, payload, channel)
+            if receipt.commit and receipt.status == "done":
+                self.commits.append(receipt.commit)
             if receipt.status not in ("repeated", "undone") or self.agent:
                 return receipt
             payload["after"] = receipt.commit

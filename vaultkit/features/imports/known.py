@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from vaultkit.checks.view import View
 from vaultkit.features.imports.document import ImportedDocument, Message, key_of
 from vaultkit.git import Repository
+from vaultkit.git.log import commits_with
 from vaultkit.git.messages import AGENT
-from vaultkit.git.trailers import commits_with
 from vaultkit.git.undone import undone_commits
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page

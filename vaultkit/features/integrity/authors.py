@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from vaultkit.checks.lookup import pages_by_name
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import fold
@@ -107,8 +108,5 @@ class People:
     @cached_property
     def _by_name(self) -> dict[str, set[str | None]]:
         """The handles of the pages with each name. One without a handle counts, as None."""
-        found: dict[str, set[str | None]] = {}
-        for path in self._view.pages("durable"):
-            for name in fields.names(path, self._view.page(path)):
-                found.setdefault(fold(name), set()).add(self._handle(path))
-        return found
+        named = pages_by_name(self._view, self._view.pages("durable"), fold)
+        return {name: set(map(self._handle, paths)) for name, paths in named.items()}

@@ -10,19 +10,16 @@ from vaultkit.features.integrity.authors import People
 from vaultkit.features.integrity.places import RepairSites, addresses_of
 from vaultkit.features.integrity.problems import Inspection, Problem, Repair, proposed
 from vaultkit.features.integrity.reviewing import MAX_LISTED, list_for_review, listed
-from vaultkit.features.integrity.tweet_search import TweetFinder
-from vaultkit.features.integrity.tweets import TweetLookup, concluded, is_watched, wanted_in
-from vaultkit.features.integrity.urls import Archive, needs_visit, url_problems, why_withheld
-from vaultkit.features.integrity.visiting import UrlChecker
+from vaultkit.features.integrity.tweets import TweetFinder, TweetLookup, concluded, is_watched, wanted_in
+from vaultkit.features.integrity.urls import Archive, UrlChecker, needs_visit, url_problems, why_withheld
 from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.paths import conflict_original, is_markdown
 from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.resolvers.registry import Registry
 from vaultkit.wording import counted
-from vaultkit.writer.bisecting import bisect_failures
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.validation import refusal_summary
+from vaultkit.writer.validation import bisect_failures, refusal_summary
 
 CONFIDENCE = 0.8
 PATIENCE = 16 * 60  # seconds to wait for X, whose limits last a quarter of an hour

@@ -1,21 +1,171 @@
-"""URLs, from what their hosts answered to a proposed repair."""
+"""Check URLs at a polite rate, decide which are dead, and propose archived copies."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from vaultkit.checks.view import View
+from vaultkit.features.integrity.conclusions import Conclusions
 from vaultkit.features.integrity.places import archive_link, is_private_text
 from vaultkit.features.integrity.problems import Kind, Problem
-from vaultkit.features.integrity.visiting import UrlStatus, host_of, is_uncheckable
 from vaultkit.markdown import fields
 from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.secrets import redact
-from vaultkit.resolvers.errors import ResolverError
+from vaultkit.resolvers.contract import DAY, HOUR
+from vaultkit.resolvers.errors import BlockedError, ResolverError
 from vaultkit.resolvers.registry import Registry
 from vaultkit.review.ticks import digest
 
+HOSTS_AT_ONCE = 8
+PAUSE_SECONDS = 1.0  # between two requests to one host
+LONGEST_WAIT = 30  # a host that asks for more is left to a later run
+MAX_SILENCES = 3  # in a row, after which a host is left to a later run too
+LOOKS_APART = DAY
+MAX_URL = 8000
+
+_HOST = re.compile(r"(?i)https?://(?:www\.)?([^/?#]*)")
+_INTRANET = re.compile(
+    r"(?:[^.:\[]+|.*\.(?:local|localdomain|internal|intranet|lan|corp|home|arpa))\.?(?::\d+)?"
+)
+_PERSONAL = re.compile(r"(?i)unsubscribe\S*[/?]\S|[?&](?:\w*token|auth|sig|signature|otp)=")
+_ACTION = re.compile(
+    r"(?i)(?<![a-z])(?:accept|activate|approve|cancel|confirm|decline|invite|log-?(?:in|out)|magic|opt-?out"
+    r"|reset|rsvp|sign-?(?:in|out)|unsub|verify)"
+)
+_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{12,}|[\da-f]{8}-[\da-f]{4}-")
+_ALWAYS_ANSWERS = re.compile(r"(?:.*\.)?(?:x|twitter)\.com")
 # A host that vanished may have been parked first, and its newest copy would show that.
 CONFIDENCE = {"alive": 0.95, "dead": 0.95, "vanished": 0.85}
 MAX_FAILURES = 3  # in a row
+
+
+class UrlStatus(NamedTuple):
+    state: str  # alive, dead, vanished or unsure; while a run lasts also no-host
+    reason: str
+
+
+class _Look(NamedTuple):
+    sign: UrlStatus
+    was_sent: bool
+    answered: bool = False
+    wait: float | None = None  # what a throttle asks for
+
+
+_RESTING = UrlStatus("unsure", "its host asks for a pause")
+
+
+def host_of(url: str) -> str:
+    found = _HOST.match(url)
+    return found[1].lower() if found else ""
+
+
+def is_uncheckable(url: str) -> bool:
+    """X answers alike whether a tweet exists or not."""
+    return bool(_ALWAYS_ANSWERS.fullmatch(host_of(url)))
+
+
+class UrlChecker:
+    def __init__(self, resolvers: Registry, progress: Callable[[str], None]) -> None:
+        self._resolvers, self._progress = resolvers, progress
+        self._conclusions = Conclusions(resolvers.state)
+        self._stop = threading.Event()
+        self._signs: dict[str, UrlStatus] = {}
+        self._answering: set[str] = set()  # the URLs that answered just now
+        self._total = 0
+
+    def visit(self, urls: Collection[str]) -> dict[str, UrlStatus]:
+        by_host: dict[str, list[str]] = {}
+        for url in urls:
+            if reason := _why_not(url):
+                self._signs[url] = UrlStatus("unsure", reason)
+            else:
+                by_host.setdefault(host_of(url), []).append(url)
+        self._total = len(urls)
+        self._resolvers.get("url_reachable")  # plugins are loaded once, before any thread starts
+        with ThreadPoolExecutor(HOSTS_AT_ONCE) as pool:
+            try:
+                list(pool.map(self._visit_host, by_host, by_host.values()))
+            finally:
+                self._stop.set()
+        self._judge_missing_hosts()
+        return self._signs
+
+    def _visit_host(self, host: str, urls: Iterable[str]) -> None:
+        left = deque(urls)
+        ending = _RESTING if self._conclusions.recall([f"rest/{host}"]) else None
+        pause, silences, waited = 0.0, 0, ""
+        while left and not ending and not self._stop.wait(pause):
+            look = self._look(left[0])
+            pause = max(PAUSE_SECONDS * look.was_sent, look.wait or 0)
+            # A missing host tells of one URL alone: it may be where that redirects, or lack only `www.`.
+            silences = 0 if look.answered or look.sign.state == "no-host" else silences + look.was_sent
+            if silences >= MAX_SILENCES:
+                ending = look.sign
+            elif look.wait is None:
+                self._signs[left.popleft()] = look.sign
+                self._progress(f"URLs: {len(self._signs):,} of {self._total:,}")
+            elif look.wait > LONGEST_WAIT or waited == left[0]:
+                self._conclusions.keep({f"rest/{host}": True}, max(look.wait, LONGEST_WAIT))
+                ending = _RESTING
+            else:
+                waited = left[0]
+        self._signs.update(dict.fromkeys(left, ending or _RESTING))
+
+    def _look(self, url: str) -> _Look:
+        try:
+            found = self._resolvers.run("url_reachable", {"url": url}, private=False)
+        except ResolverError as error:
+            return _Look(UrlStatus("unsure", error.cause), was_sent=not isinstance(error, BlockedError))
+        reply = found.value
+        if "status" in reply and not found.cached:
+            self._answering.add(url)
+        wait = reply.get("retry_after", HOUR) if reply["state"] == "throttled" else None
+        return _Look(UrlStatus(reply["state"], reply["reason"]), not found.cached, "status" in reply, wait)
+
+    def _judge_missing_hosts(self) -> None:
+        """A name that has no address is gone only if two looks agree, and the network worked at both."""
+        missing = {url: f"missing/{url}" for url, sign in self._signs.items() if sign.state == "no-host"}
+        self._conclusions.keep(
+            dict.fromkeys(self._conclusions.recall(f"missing/{url}" for url in self._answering)), 0
+        )
+        is_online = bool(missing and self._answering) and self._archive_answers()
+        now, first = time.time(), self._conclusions.recall(missing.values())
+        if is_online:
+            self._conclusions.keep({name: first.get(name, now) for name in missing.values()}, 90 * DAY)
+        for url, name in missing.items():
+            if not is_online:
+                self._signs[url] = UrlStatus(
+                    "unsure", "its host has no address, but this machine may be offline"
+                )
+            elif now - first.get(name, now) < LOOKS_APART:
+                self._signs[url] = UrlStatus(
+                    "unsure", "its host has no address; a look a day later will decide"
+                )
+            else:
+                self._signs[url] = UrlStatus("vanished", "its host has had no address for over a day")
+
+    def _archive_answers(self) -> bool:
+        try:
+            self._resolvers.run(
+                "wayback_snapshot", {"url": "https://example.org/"}, private=False, fresh=True
+            )
+        except ResolverError:
+            return False
+        return True
+
+
+def _why_not(url: str) -> str:
+    if len(url) > MAX_URL:
+        return f"it is longer than {MAX_URL:,} characters"
+    if redact(url) != url:
+        return "it holds a secret"
+    if _PERSONAL.search(url) or (_ACTION.search(url) and _RANDOM.search(url)):
+        return "it looks like a personal link, which may act when it is opened"
+    return "its host is not on the public internet" if _INTRANET.fullmatch(host_of(url)) else ""
 
 
 def needs_visit(address: Address) -> bool:

@@ -1,1 +1,1 @@
-"""One module for each format that can be imported. Each defines `FORMAT`, and is listed in `sources.FORMATS`."""
+"""One module for each importable format. Each defines `FORMAT`, and is listed in `sources.FORMATS`."""

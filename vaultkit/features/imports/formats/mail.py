@@ -36,7 +36,8 @@ def _read(path: Path, importer: Importer) -> None:
         importer.add_threads(file, [mail(files.read(file))], _threads)
 
     if not path.is_dir():
-        return add(path)
+        add(path)
+        return
     importer.is_bulk = True
     for name in counting("Reading mail", _mails_in(path)):
         try:
