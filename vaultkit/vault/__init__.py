@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 
 from vaultkit.agents.holds import warn_of_holds
 from vaultkit.checks.judge import check
-from vaultkit.checks.selecting import selected
+from vaultkit.checks.lookup import selected
 from vaultkit.config import GROUPS, inside
 from vaultkit.errors import Finding, VaultError
 from vaultkit.features.reading.index import IndexSummary, update_index

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from vaultkit.checks.judge import verdicts
-from vaultkit.checks.selecting import selected
+from vaultkit.checks.lookup import selected
 from vaultkit.checks.view import View
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown.model import Link

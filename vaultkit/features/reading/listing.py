@@ -8,8 +8,8 @@ from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.counting import is_asked_for, is_counted
+from vaultkit.checks.lookup import selected
 from vaultkit.checks.scores import completeness, confidence
-from vaultkit.checks.selecting import selected
 from vaultkit.checks.view import View
 from vaultkit.checks.vocabulary import unknown_names, values_of
 from vaultkit.errors import VaultError
