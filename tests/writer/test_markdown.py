@@ -385,17 +385,21 @@ def test_the_revision_of_a_section_rewrites_that_section_alone(opened):
 
 
 def test_only_the_last_part_of_a_long_page_gives_its_whole_revision(opened):
-    from vaultkit.server.calls import Caller, Calls
+    from vaultkit.agents.actions import Caller, call
 
     vault = opened("# Kiln\n\n" + "".join(f"## Day {n}\n\n{'Hot ' * 250}\n\n" for n in range(30)))
-    calls = Calls(vault, Caller("scout", "mcp"))
-    first = calls.read("kiln")
-    last = calls.read("kiln", first["next_offset"])
+    caller = Caller(vault, "scout", "mcp")
+
+    def read(offset):
+        return call(caller, "read", {"page": "kiln", "offset": offset})
+
+    first = read(0)
+    last = read(first["next_offset"])
     request = {"op": "set_compiled_truth", "page": "kiln", "sections": [{"paragraphs": [cited("Short.")]}]}
-    for part in (first, calls.read("kiln", 29_000), calls.read("kiln", 48_000)):
+    for part in (first, read(29_000), read(48_000)):
         with pytest.raises(RefusedError, match="for a part of"):
-            calls.apply(ops=[request | {"revision": part["revision"]}])
-    assert calls.apply(ops=[request | {"revision": last["revision"]}])["status"] == "done"
+            call(caller, "apply", {"ops": [request | {"revision": part["revision"]}]})
+    assert call(caller, "apply", {"ops": [request | {"revision": last["revision"]}]})["status"] == "done"
 
 
 @pytest.mark.parametrize(
