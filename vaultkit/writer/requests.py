@@ -8,8 +8,7 @@ from typing import Any
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.names import suggestion
-from vaultkit.schema import TEXT, described, listing, record
-from vaultkit.schema import validate as validate
+from vaultkit.schema import TEXT, described, listing, record, validate
 from vaultkit.writer.operations.field_types import DEFINITIONS
 from vaultkit.writer.operations.table import OPERATIONS
 

@@ -14,7 +14,7 @@ class OperationMethods:
     from vaultkit.writer.operations.put_raw_data import put_raw_data
     from vaultkit.writer.operations.add_link import add_link
     from vaultkit.writer.operations.move import move
-    from vaultkit.writer.operations.deletion import delete
+    from vaultkit.writer.operations.delete import delete
     # isort: on
 
 

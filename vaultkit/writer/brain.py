@@ -1,5 +1,0 @@
-"""Moved to transaction.py."""
-
-from vaultkit.writer.transaction import BrainWriter
-
-__all__ = ["BrainWriter"]
