@@ -1,4 +1,4 @@
-"""The pre-commit hook. Its own entry point spares a commit the command line's imports."""
+"""The pre-commit hook. It has its own entry point, so that a commit does not import the whole CLI."""
 
 import gc
 import os

@@ -8,7 +8,7 @@ from vaultkit.vault.wiring import Wiring
 from vaultkit.watch.tasks import TASKS, keep_off
 
 
-def _changeset(order: JobOrder) -> TaskResult:
+def _run_job(order: JobOrder) -> TaskResult:
     with closing(Wiring(order.root)) as wiring:
         if order.turn.watched:
             keep_off(wiring.manager, order.busy, order.issued)
@@ -16,4 +16,4 @@ def _changeset(order: JobOrder) -> TaskResult:
 
 
 if __name__ == "__main__":
-    serve(_changeset)
+    serve(_run_job)

@@ -1,4 +1,4 @@
-"""Which commands there are, and where. Only the module of the one that was asked for is imported."""
+"""The table of commands and their modules. Only the module of the command that runs is imported."""
 
 # A command is the function of its name in a module of commands/, with `_` added where Python has the word.
 _MODULES = {
@@ -42,7 +42,7 @@ EVERYDAY = {
     "search": "Find pages by their words or their meaning.",
     "triage": "Promote the drafts that are ready, and hold the rest.",
     "check": "Report problems in the vault.",
-    "undo": "Take back the last transaction, or any other.",
+    "undo": "Undo the last transaction, or any other.",
 }
 
 GROUPS = {

@@ -1,4 +1,4 @@
-"""What all commands share: their options, the open vault, and how a failure is told."""
+"""Options and helpers that all commands share: opening the vault, reading input and reporting errors."""
 
 import sys
 from collections.abc import Iterator
@@ -34,14 +34,14 @@ PageArgument = Annotated[str, typer.Argument(help="A path, or anything that a wi
 
 @contextmanager
 def reported(as_json: bool) -> Iterator[Output]:
-    """Exit 1 for a refused write and 2 for any other failure, with a message and no traceback."""
+    """Yield an `Output`, and turn errors into a message and an exit status: 1 if refused, else 2."""
     output = Output(as_json)
     try:
         output.progress.start()
         with listening(output.progress.update):
             yield output
     except BrokenPipeError:
-        raise  # no failure, and nobody to tell
+        raise  # not a failure, and nobody reads the output any more
     except (VaultError, OSError) as error:
         output.failure(error)
         raise typer.Exit(1 if isinstance(error, RefusedError) else 2) from None
@@ -51,6 +51,7 @@ def reported(as_json: bool) -> Iterator[Output]:
 
 @contextmanager
 def opened(context: typer.Context, as_json: bool, dry_run: bool = False) -> Iterator[tuple[Vault, Output]]:
+    """Yield the vault that the command line names and an `Output`, with errors handled as in `reported`."""
     with reported(as_json) as output, Vault.open(context.obj, dry_run=dry_run) as vault:
         output.diff = vault.diff if dry_run else None
         output.effects = vault._manager.effects
@@ -60,7 +61,7 @@ def opened(context: typer.Context, as_json: bool, dry_run: bool = False) -> Iter
 
 
 def _note_misspelt_agent(vault: Vault, agent: str) -> None:
-    """Any name is an agent's, so a slip would only cost it its grants, without a word."""
+    """Warn of a likely typo. Any name is a valid agent, so it would silently lose its grants."""
     with suppress(VaultError):  # a command that needs the config says what is wrong with it
         known = load_grants(vault.root)
         if known and fold(agent) not in known and (near := closest(agent, known)):
@@ -68,16 +69,17 @@ def _note_misspelt_agent(vault: Vault, agent: str) -> None:
 
 
 def piped(limit: int) -> bytes:
-    """Standard input, up to one byte past a limit so that the reader can refuse it. Nothing at a terminal."""
+    """Read standard input, to one byte past a limit so that the caller can refuse it. Empty at a terminal."""
     return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(limit + 1)
 
 
 def text_or_piped(given: str | None) -> str:
-    """The argument, or standard input. Bytes that are not UTF-8 are kept, so that they get their message."""
+    """Return the argument, or else standard input. Invalid UTF-8 is kept, for validation to report."""
     return piped(MAX_PAGE_BYTES).decode(errors="surrogateescape") if given in (None, "-") else str(given)
 
 
 def require_subcommand(context: typer.Context) -> None:
+    """Print the help and exit with 2 if no subcommand was given."""
     if not context.invoked_subcommand:
         typer.echo(context.get_help(), err=True)
         raise typer.Exit(2)

@@ -17,18 +17,22 @@ _EXAMPLE = re.compile(r"(?m)^(?:.*[|(] ?)?vault .*$")
 
 
 def examples(command: AnyCommand) -> list[str]:
+    """Return the example lines in a command's docstring."""
     return _EXAMPLE.findall(command.help or "")
 
 
 def description(command: AnyCommand) -> str:
+    """Return a command's docstring without its examples, on one line."""
     return " ".join(_EXAMPLE.sub("", command.help or "").split())
 
 
 def arguments(command: AnyCommand) -> list[TyperArgument]:
+    """Return a command's positional parameters."""
     return [one for one in command.params if isinstance(one, TyperArgument)]
 
 
 def options(command: AnyCommand) -> list[TyperOption]:
+    """Return a command's options, except hidden ones."""
     return [one for one in command.params if isinstance(one, TyperOption) and not one.hidden]
 
 

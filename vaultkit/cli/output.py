@@ -1,4 +1,4 @@
-"""Results as people and programs read them. Text from the vault never steers the terminal."""
+"""Prints results as text or JSON. Control characters from the vault are escaped."""
 
 import json
 import sys
@@ -19,23 +19,24 @@ MOST_DIFF_LINES = 200
 
 
 def note(*lines: object) -> None:
-    """Say something beside the result."""
+    """Print lines to standard error."""
     typer.echo(rendered(lines, sys.stderr), err=True, nl=False)
 
 
 def finding_lines(found: Sequence[Finding]) -> Iterator[object]:
-    """Where only some are shown, errors come first."""
+    """Yield the findings to print. If the list is truncated, errors come first."""
     ordered = sorted(found, key=lambda one: one.severity != "error") if is_cut(found) else found
     return cut(ordered, kinds=lambda one: [f"{one.severity}: {one.rule}"])
 
 
 def tally(found: Sequence[Finding]) -> str:
+    """Return a count of findings, such as "1 error, 2 warnings"."""
     wrong = len(errors(found))
     return f"{counted(wrong, 'error')}, {counted(len(found) - wrong, 'warning')}"
 
 
 def _effect_lines(paths: Sequence[str], effects: Mapping[str, Effect]) -> list[tuple[str, str]]:
-    """What became of each file, with the pages that only changed last. A move is one line."""
+    """Return (verb, path) for each changed file, plain edits last. A move is one line."""
     known = {path: effects.get(path, Effect("changed")) for path in paths}
     origins = {one.origin for one in known.values()}
     lines = [
@@ -47,11 +48,13 @@ def _effect_lines(paths: Sequence[str], effects: Mapping[str, Effect]) -> list[t
 
 
 class Output:
+    """Prints one command's result or failure, as text or as JSON."""
+
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self.diff: Callable[[], str] | None = None  # set in a dry run
         self.effects: Mapping[str, Effect] = {}
-        self.progress = ProgressLine()  # ends with the first thing that is said
+        self.progress = ProgressLine()  # stops when the first result is printed
 
     def show(self, data: object, lines: Iterable[object]) -> None:
         """Print the data as one JSON object, or else the lines."""
@@ -69,13 +72,16 @@ class Output:
             self.say(*lines)
 
     def say(self, *lines: object) -> None:
+        """Print lines to standard output."""
         self.progress.stop()
         typer.echo(rendered(lines, sys.stdout), nl=False)
 
     def result(self, result: Result) -> None:
+        """Print the result of a write."""
         self.show(result, [*finding_lines(result.findings), *self.changes(result)])
 
     def changes(self, result: Result) -> list[object]:
+        """Return the lines that summarize a write: its commit, and the files that it changed."""
         if not result.changed:
             return ["Nothing to change."]
         lines = _effect_lines(result.changed, self.effects)
@@ -86,6 +92,7 @@ class Output:
         return [head, *cut(lines, lambda line: f"  {line[0]:7} {line[1]}", lambda line: line[:1])]
 
     def failure(self, error: VaultError | OSError) -> None:
+        """Print an error to standard error and, with `--json`, as an object too."""
         self.progress.stop()
         message = redact(explain(error))
         findings: tuple[Finding, ...] = error.findings if isinstance(error, RefusedError) else ()

@@ -1,4 +1,4 @@
-"""`vault` itself: its options, and the commands, each built when it is asked for."""
+"""The top-level `vault` command, which builds each subcommand when it is first used."""
 
 import json
 import os
@@ -52,8 +52,8 @@ class _Commands(Mapping[str, Any]):
 
 
 @contextmanager
-def _while_read() -> Iterator[None]:
-    """End in silence when the reader of the output has gone."""
+def _quiet_on_closed_pipe() -> Iterator[None]:
+    """Exit quietly when the output pipe is closed."""
     try:
         yield
     except BrokenPipeError:
@@ -69,13 +69,13 @@ class _Root(TyperGroup):
     def get_help(self, ctx: Any) -> str:
         return overview(ctx.command_path, self.help or "")
 
-    @_while_read()
+    @_quiet_on_closed_pipe()
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         return super().parse_args(ctx, args)
 
-    @_while_read()
+    @_quiet_on_closed_pipe()
     def invoke(self, ctx: Any) -> Any:
-        """A program that asked for JSON gets it for a mistyped command line too."""
+        """Run the command. With `--json`, a usage error is printed as JSON too."""
         as_json = "--json" in ctx.args
         try:
             return super().invoke(ctx)

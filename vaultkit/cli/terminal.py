@@ -24,6 +24,7 @@ COLOURS = {"error": "red", "FAIL": "red", "warning": "yellow", "WARN": "yellow",
 
 
 def is_terminal(stream: TextIO | None) -> bool:
+    """Return whether a stream is a terminal. It is None where Python has no console."""
     return stream is not None and stream.isatty()
 
 

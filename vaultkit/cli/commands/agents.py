@@ -147,7 +147,8 @@ def _state_lines(state: "AgentState") -> list[str]:
     known = [f"{key}: {value}" for key, value in facts.items() if value]
     saved = [state.path, *known] if known or state.text else [f"{state.agent} has saved no state yet."]
     waiting = [
-        f"request {one.fingerprint[:8]} " + (f"cannot land: {one.problem}" if one.problem else "waits")
+        f"request {one.fingerprint[:8]} "
+        + (f"cannot be committed: {one.problem}" if one.problem else "waits")
         for one in state.requests
     ]
     return [*saved, *waiting, *(["", state.text] if state.text else [])]

@@ -20,7 +20,7 @@ def check(
     context: typer.Context,
     paths: PathsArgument = None,
     staged: Annotated[
-        bool, typer.Option("--staged", help="Judge what the next commit would introduce.")
+        bool, typer.Option("--staged", help="Check what the next commit would introduce.")
     ] = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="|".join(GROUPS), help="Only this group of rules.")

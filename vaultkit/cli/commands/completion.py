@@ -1,4 +1,4 @@
-"""`vault completion`: the shells' scripts, and the answers that they come back for.
+"""`vault completion`: the shell scripts, and the suggestions that they ask for.
 
 The name of an argument in the help, such as PAGE, says what it is completed with. Typer's own scripts are not
 used, because its bash script puts names on the command line unquoted.
@@ -55,12 +55,14 @@ _PIECE = re.compile(r"""(\s+)|'([^']*)('?)|"((?:\\.?|[^"\\])*)("?)|\\(.?)|(.)"""
 
 
 class Typed(NamedTuple):
+    """A partly typed command line: its words, and any quote that is still open."""
+
     words: list[str]  # the last is the one being typed, and may be empty
     open_quote: str
 
 
 def split(line: str) -> Typed:
-    """The words of a command line that may stop anywhere, which is more than shlex allows."""
+    """Split a command line that may stop anywhere, even inside a quote, which shlex does not allow."""
     words, quote = [""], ""
     for piece in _PIECE.finditer(line):
         space, single, single_end, double, double_end, escaped, plain = piece.groups()
@@ -73,7 +75,7 @@ def split(line: str) -> Typed:
 
 
 def quoted(text: str, open_quote: str) -> str:
-    """Text that bash takes as it is, where it is put after an open quote or none."""
+    """Escape text for bash, to be inserted after the given open quote, or none."""
     if not open_quote:
         return re.sub(r"[^\w./,+@%\x80-\U0010ffff-]", r"\\\g<0>", text)
     if open_quote == "'":
@@ -108,7 +110,7 @@ def completion(
 
 
 class _Place(NamedTuple):
-    """Where on the command line the cursor is."""
+    """The command and the parameter that the cursor is at."""
 
     command: Any
     wanted: str  # the name of the value that belongs there, if any
@@ -132,7 +134,7 @@ def _place(command: Any, words: list[str]) -> _Place:
 
 
 def offers(root: Any, words: list[str]) -> list[str]:
-    """What the last word may become. Nothing, if the line or the vault makes no sense."""
+    """Return the completions of the last word, or none if the line or the vault is invalid."""
     *before, typed = words
     if joined := re.fullmatch(r"(--[\w-]+)=(.*)", typed):
         return [f"{joined[1]}={one}" for one in offers(root, [*before, joined[1], joined[2]])]
@@ -158,7 +160,7 @@ def _is_plain(name: str) -> bool:
 
 
 def _in_vault(wanted: str, vault: str | None, typed: str) -> Iterable[str]:
-    """The folders are listed and no page is read, so this never waits for an index."""
+    """Return completions from the vault. Only folders are listed, so this never waits for the index."""
     from vaultkit.disk.files import find_root, sweep
     from vaultkit.disk.settings import load_settings
 
@@ -181,7 +183,7 @@ def _in_vault(wanted: str, vault: str | None, typed: str) -> Iterable[str]:
 
 
 def _names(paths: list[str]) -> Iterable[str]:
-    """Each page's name or, where a wikilink could not find it by that, its path."""
+    """Yield each page's name or, where a wikilink could not find it by that, its path."""
     names = {path: path.rpartition("/")[2].removesuffix(".md") for path in paths}
     uses = Counter(name.casefold() for name in names.values())
     for path, name in names.items():

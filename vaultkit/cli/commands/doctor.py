@@ -1,4 +1,4 @@
-"""Commands for how healthy the vault is, and mending it."""
+"""The command that checks the vault's health and repairs it."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -20,12 +20,12 @@ INDENT = " " * 6
 def doctor(
     context: typer.Context,
     apply: Annotated[
-        bool, typer.Option("--apply", help="First mend what has one right answer, in one commit.")
+        bool, typer.Option("--apply", help="First repair what has one right answer, in one commit.")
     ] = False,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say how healthy the vault is, and what to do next. Exits 1 if a gate fails.
+    """Report how healthy the vault is, and what to do next. Exits 1 if a gate fails.
 
     vault doctor --apply --dry-run
     """
@@ -35,7 +35,7 @@ def doctor(
             mended = vault.doctor.mend()
             data = mended._asdict()
             lines = output.changes(Result(mended.commit, mended.changed))
-            lines += [*cut(mended.skipped, lambda what: f"Could not mend {what}"), ""]
+            lines += [*cut(mended.skipped, lambda what: f"Could not repair {what}"), ""]
         found = vault.doctor.examine()
         output.show(data | found._asdict(), [*lines, *_report_lines(found)])
     raise typer.Exit(1 if found.failed else 0)
@@ -60,5 +60,5 @@ def _next(step: str) -> list[str]:
 
 
 def _one_line(text: str) -> str:
-    """A file's name may hold a line end, and must not pass for a line of the report."""
+    """Escape line ends, so that a file name cannot pass for a line of the report."""
     return text.replace("\n", "\\n")

@@ -46,8 +46,8 @@ def _lines(one: "PageOutcome") -> Iterator[str]:
         facts += [f"{one.before:.2f} -> {one.after:.2f}", f"{counted(one.added, 'claim')} added"]
     if one.dropped:
         facts.append(f"{one.dropped} dropped")
-    told = ", ".join(filter(None, facts))
-    yield f"{one.path}: {one.status}" + (f" ({told})" if told else "")
+    shown = ", ".join(filter(None, facts))
+    yield f"{one.path}: {one.status}" + (f" ({shown})" if shown else "")
     if one.status == "planned":
         yield f"  would ask about: {one.question}"
     if one.reason:

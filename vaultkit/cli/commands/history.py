@@ -1,4 +1,4 @@
-"""Commands that show what was done, and take it back."""
+"""Commands that show the history and undo commits."""
 
 import sys
 from collections.abc import Iterator
@@ -58,7 +58,7 @@ def log(
 
 
 def _note_unknown(agent: str, known: set[str]) -> None:
-    """A mistyped name must not look like an agent that did nothing lately."""
+    """Warn of an unknown agent, so that a typo does not look like an agent that did nothing."""
     from vaultkit.markdown.names import closest
 
     if fold(agent.strip()) not in map(fold, known):
@@ -82,7 +82,7 @@ def undo(
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Take back a transaction, or all that --agent and --since select, in one new commit.
+    """Undo a transaction, or all that --agent and --since select, in one new commit.
 
     vault undo
     vault undo --agent web-crawler --since 2h

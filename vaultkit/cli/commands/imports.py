@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from vaultkit.features.imports.sources import Imported
 
 
-_TOLD = {
+_LABELS = {
     "skipped": "skipped",
     "unread": "not read",
     "added": "added",
@@ -63,15 +63,17 @@ def import_(
 def _lines(report: Imported) -> Iterator[object]:
     counts = Counter(item.status for item in report.items)
     is_short = not is_cut(report.items)
-    told = [
+    shown = [
         item for item in report.items if is_short or item.note or item.status not in ("known", "discarded")
     ]
-    told.sort(key=lambda item: ([*_TOLD].index(item.status), not item.note))
+    shown.sort(key=lambda item: ([*_LABELS].index(item.status), not item.note))
     yield from cut(
-        told,
-        lambda item: f"{_TOLD[item.status]}: {item.path or item.what}{f': {item.note}' if item.note else ''}",
+        shown,
+        lambda item: (
+            f"{_LABELS[item.status]}: {item.path or item.what}{f': {item.note}' if item.note else ''}"
+        ),
     )
-    summary = [f"{number:,} {_TOLD[status]}" for status, number in counts.items() if report.items[1:]]
+    summary = [f"{number:,} {_LABELS[status]}" for status, number in counts.items() if report.items[1:]]
     if report.commits:
         summary.append(
             counted(len(report.commits), "commit")

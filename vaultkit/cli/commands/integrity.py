@@ -59,7 +59,7 @@ def _described(one: "Problem") -> str:
 
 
 def _listing(outcome: "Inspection") -> Iterator[object]:
-    """What is on the review page is not repeated here."""
+    """Yield the open problems. Those on the review page are not repeated."""
     for kind in (*KINDS, "unchecked-url"):
         found = [one for one in outcome.problems if one.kind == kind and one.status == "open"]
         yield from cut(found, _described)

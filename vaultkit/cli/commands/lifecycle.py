@@ -1,4 +1,4 @@
-"""Commands for what becomes of pages as they age."""
+"""Commands that score, verify, retire and merge pages."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +17,7 @@ Pages = Annotated[
 
 
 def score(context: typer.Context, page: PageArgument, as_json: JsonFlag = False) -> None:
-    """Show how complete a page is, what it lacks, and how far it can still be believed.
+    """Show a page's completeness, what it lacks, and its confidence.
 
     vault score wabi
     """
@@ -61,7 +61,7 @@ def supersede(
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Send the readers of one page to another. Links to the old one go on working.
+    """Mark a page as superseded by another. Links to the old one go on working.
 
     vault supersede kiln-plan kiln-plan-2
     """
@@ -72,7 +72,7 @@ def supersede(
 def archive(
     context: typer.Context, pages: Pages, dry_run: DryRunFlag = False, as_json: JsonFlag = False
 ) -> None:
-    """Mark pages as no longer kept up, or close observations. Nothing is moved.
+    """Mark pages as no longer maintained, or close observations. Nothing is moved.
 
     vault archive kiln-plan
     """

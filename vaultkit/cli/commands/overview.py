@@ -1,4 +1,4 @@
-"""Commands for the vault at a glance."""
+"""Commands that summarize the vault."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,7 @@ def status(
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show what waits, and how the vault grows, on one screen.
+    """Show the queues and the vault's growth, on one screen.
 
     vault status --note
     """

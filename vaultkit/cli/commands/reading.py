@@ -1,4 +1,4 @@
-"""Commands that look at the vault."""
+"""Commands that print pages, links and lists of pages."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -32,7 +32,7 @@ def links(
     with opened(context, as_json) as (vault, output):
         found = vault.links(page, broken=broken, agent=agent)
         output.show({"links": found, "notes": found.notes}, _link_lines(found))
-        _tell(found.notes, as_json)
+        _print_notes(found.notes, as_json)
 
 
 def backlinks(
@@ -88,10 +88,10 @@ def list_(
             most=max(limit, MOST_ITEMS),
         )
         output.show({"pages": found, "notes": found.notes}, [*lines, counted(len(found), "page")])
-        _tell(found.notes, as_json)
+        _print_notes(found.notes, as_json)
 
 
-def _tell(notes: Sequence[str], as_json: bool) -> None:
+def _print_notes(notes: Sequence[str], as_json: bool) -> None:
     if not as_json:
         note(*(f"note: {one}" for one in notes))
 

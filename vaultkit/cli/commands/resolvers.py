@@ -62,7 +62,7 @@ def _listing(rows: Sequence["ListedResolver"], is_capped: bool) -> Iterator[obje
 
 
 def _config_lines(root: Path, section: dict[str, Any]) -> Iterator[str]:
-    """The machine's config for one section, ready to paste."""
+    """Yield one section of the machine's config, ready to paste."""
     file = machine_file()
     yield f"{'Merge this into' if file.exists() else 'Put this in'} {file}:\n"
     yield yaml.safe_dump({"vaults": {str(root): section}}, allow_unicode=True, sort_keys=False).rstrip()
@@ -96,8 +96,8 @@ def show(context: typer.Context, name: IdArgument, as_json: JsonFlag = False) ->
             "output_schema": resolver.output_schema,
             "examples": resolver.examples,
         }
-        told = {key: fact for key, fact in facts.items() if fact or isinstance(fact, int)}
-        plain = json.loads(json.dumps(told, default=dict))
+        shown = {key: fact for key, fact in facts.items() if fact or isinstance(fact, int)}
+        plain = json.loads(json.dumps(shown, default=dict))
         lines = [yaml.safe_dump(plain, allow_unicode=True, sort_keys=False, default_flow_style=None).rstrip()]
         blanks: dict[str, Any] = {"keys": ["..."]} if backend.key in needs else {}
         if variables := {one: "..." for one in backend.variables if one in needs}:
@@ -162,7 +162,7 @@ def test(
     paid: Annotated[bool, typer.Option("--paid", help="Run paid examples too, within the budget.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Hold resolvers to their contract, and run their examples. Exits 1 if a check fails.
+    """Test resolvers against their contract, and run their examples. Exits 1 if a check fails.
 
     vault resolvers test --offline
     """

@@ -1,4 +1,4 @@
-"""Commands by which a person settles what triage holds."""
+"""Commands for deciding on held drafts and on requests that wait for approval."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -63,7 +63,7 @@ def review(context: typer.Context, dry_run: DryRunFlag = False, as_json: JsonFla
 
 
 def _ask(vault: Vault, output: Output, fingerprint: str) -> None:
-    """The diff is worked out now, since the last answer may have changed it."""
+    """Prompt for a decision on a request. Its diff is computed now: the last answer may have changed it."""
     for request in (one for one in vault.requests.waiting() if one.fingerprint == fingerprint):
         change = Highlighted(request.diff, "diff") if request.diff else request.problem
         output.say(f"\n{request.agent} asks to {request.action}:", change)

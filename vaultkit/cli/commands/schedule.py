@@ -1,4 +1,4 @@
-"""`vault schedule`: the jobs that run by the clock."""
+"""`vault schedule`: list, run, pause and resume scheduled jobs."""
 
 import signal
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ JobArgument = Annotated[str, typer.Argument(metavar="JOB", help="The id of a job
 
 
 def schedule(context: typer.Context) -> None:
-    """Jobs that run by the clock.
+    """Manage scheduled jobs.
 
     vault schedule list
     """
@@ -55,7 +55,7 @@ def _status_lines(job: "JobStatus") -> Iterator[str]:
         yield f"  {counted(job.consecutive_failures, 'failed run')} in a row"
 
 
-def _rehearse(vault: Vault, output: Output, verb: str, job: str) -> None:
+def _dry_run(vault: Vault, output: Output, verb: str, job: str) -> None:
     found = [one for one in vault.schedule.jobs() if one.id == job]
     if not found:
         raise VaultError(f"no job is named {job!r}; `vault schedule list` shows those there are")
@@ -81,9 +81,9 @@ def run(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with opened(context, as_json) as (vault, output):
         if dry_run:
-            _rehearse(vault, output, "run", job)
+            _dry_run(vault, output, "run", job)
             return
-        output.progress.stop()  # the scheduler speaks for itself
+        output.progress.stop()  # the scheduler prints its own messages
         event = vault.schedule.run(job, force=force, report=note)
         output.show(event, [_line(event)])
     raise typer.Exit(int(event.event in FAILURES))
@@ -98,7 +98,7 @@ def pause(
     """
     with opened(context, as_json) as (vault, output):
         if dry_run:
-            _rehearse(vault, output, "pause", job)
+            _dry_run(vault, output, "pause", job)
             return
         event = vault.schedule.pause(job)
         output.show(event, [_line(event)])
@@ -117,7 +117,7 @@ def resume(
     """
     with opened(context, as_json) as (vault, output):
         if dry_run:
-            _rehearse(vault, output, "resume", job)
+            _dry_run(vault, output, "resume", job)
             return
         event = vault.schedule.resume(job, reset=reset)
         output.show(event, [_line(event)])

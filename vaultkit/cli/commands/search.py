@@ -23,7 +23,7 @@ Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="On
 
 
 def _joined(words: list[str]) -> str:
-    """Unknown options reach here, since -word is one."""
+    """Join the words of a query. Unknown options end up here, because -word looks like one."""
     if len(words) > 1 and (options := [word for word in words if re.fullmatch(r"--\S+", word)]):
         raise VaultError(f"{options[0]} is not an option; see --help, or quote the whole query")
     return " ".join(words)

@@ -1,4 +1,4 @@
-"""Commands that work through intake: once, or for as long as they run."""
+"""Commands that triage intake, once or continuously."""
 
 import signal
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def triage(
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Carry out ticks, promote the drafts that pass every gate, and hold the rest.
+    """Apply ticked boxes, promote the drafts that pass every gate, and hold the rest.
 
     vault triage --dry-run
     """
@@ -66,7 +66,7 @@ def watch(
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Tend the vault until Ctrl-C: conflicts, back-links, triage, ticks and scheduled jobs.
+    """Maintain the vault until Ctrl-C: conflicts, back-links, triage, ticked boxes and scheduled jobs.
 
     vault watch --commit --install
     """

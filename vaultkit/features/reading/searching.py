@@ -8,6 +8,7 @@ from vaultkit.disk.machine import HOSTED_EMBEDDING, load_model_name
 from vaultkit.errors import VaultError
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown.conditions import Comparison
+from vaultkit.search import MODES
 from vaultkit.search.candidates import SearchRequest
 from vaultkit.search.context import PAGES, Context, best_text, build_context
 from vaultkit.search.embedder import Embedder, HostedEmbedder, load_model
@@ -22,7 +23,6 @@ from vaultkit.writer.manager import TransactionManager
 if TYPE_CHECKING:
     from vaultkit.resolvers.registry import Registry
 
-MODES = ("keyword", "vector", "deep")
 SAMPLES = 5  # pages that tell the language of a question
 
 
