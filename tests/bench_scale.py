@@ -48,7 +48,7 @@ WATCHER_ROUND = """
 import sys
 from vaultkit.cli import main
 from vaultkit.watch.loop import Watcher
-Watcher.run = lambda watcher, steps, chores, started: watcher._turn(steps)
+Watcher.run = lambda watcher, steps, timers: watcher._poll(steps)
 sys.argv[1:] = ["watch", "--settle", "0"]
 main()
 """

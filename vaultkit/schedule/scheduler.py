@@ -11,13 +11,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from vaultkit.disk.atomic import sync_folder
+from vaultkit.disk.formats import UnreadableStateError
 from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.git.commit import recover
 from vaultkit.schedule import rules
 from vaultkit.schedule.config import Job, ReloadingConfig, ScheduleConfig, load_schedule
-from vaultkit.schedule.ledger import DamagedError, ErrorReporter, Event, Ledger, moment
+from vaultkit.schedule.ledger import ErrorReporter, Event, Ledger, moment
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.process import GRACE, JobOrder, Process
 from vaultkit.schedule.rules import JobState, RunOutcome
@@ -191,7 +192,7 @@ class Scheduler:
                 state = rules.oriented(self._read_state(job), now)
                 if self._is_abandoned(job, state):
                     state = state._replace(running=False, last_outcome="interrupted", again=now)
-        except DamagedError as error:
+        except UnreadableStateError as error:
             state, problem = JobState(), str(error)
         conditions = {
             "damaged": problem,
@@ -248,7 +249,7 @@ class Scheduler:
         """Return a job's state, after recording an abandoned run. Call this under the guard."""
         try:
             stored = self._read_state(job)
-        except DamagedError as error:
+        except UnreadableStateError as error:
             key = f"damaged {job.id} {(self._ledger.folder / _file(job)).stat().st_mtime_ns}"
             self._notices.post(key, f"{self._repo.root.name}: the job {job.id} cannot run", str(error))
             raise

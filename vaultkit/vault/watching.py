@@ -5,18 +5,18 @@ from contextlib import closing
 from pathlib import Path
 
 from vaultkit.vault.wiring import Wiring
-from vaultkit.watch.logged import EventRedactor
-from vaultkit.watch.rounds import Event, Rounds
+from vaultkit.watch.redaction import EventRedactor
+from vaultkit.watch.steps import Event, Steps
 
 
 def watch(
     root: Path, report: Callable[[Event], None], *, settle: float, commit: bool, triage_only: bool
 ) -> None:
-    """Tend a vault until interrupted. `report` gets each triage, each named write, and remarks."""
+    """Watch a vault until interrupted. `report` receives each triage, each commit, and other messages."""
     with closing(Wiring(root)) as wiring:
         redacted = EventRedactor(wiring.storage)
-        tending = Rounds(wiring.storage, wiring.notices, settle, lambda event: report(redacted(event)))
+        steps = Steps(wiring.manager, wiring.notices, settle, lambda event: report(redacted(event)))
         if triage_only:
-            tending.run_triage()
+            steps.run_triage()
         else:
-            tending.run(wiring.scheduler, commit=commit)
+            steps.run(wiring.scheduler, commit=commit)

@@ -1,24 +1,23 @@
-"""Telling a person that pages and requests wait for them. Each is announced once while it waits."""
+"""Notices about pages and requests that wait for a person. Each is announced once while it waits."""
 
 from collections.abc import Sequence
 
 from vaultkit.agents.queue import ApprovalQueue
-from vaultkit.disk.formats import load_state, save_state
+from vaultkit.state.store import state_file
 from vaultkit.features.health.status import conflict_copies
 from vaultkit.features.intake.choices import Held
 from vaultkit.review.ticks import digest
 from vaultkit.schedule.notices import Notices
 from vaultkit.writer.manager import TransactionManager
 
-FORMAT = 1
 MAX_NAMED = 10
 
 
 def announce(manager: TransactionManager, notices: Notices, held: Sequence[Held]) -> None:
     """Send notices of the held drafts, conflict copies and agents' requests that are not announced yet."""
     repo, view = manager.storage.require_repository(), manager.view()
-    file = repo.own_state("announced").with_suffix(".json")
-    stored = load_state(file, FORMAT)
+    file = state_file(repo, "announced.json")
+    stored = file.read() or {}
     # A serial that each notice changes, and a digest of each page and request that is known to wait.
     serial, known = stored.get("serial", "0"), stored.get("pages", [])
 
@@ -44,4 +43,4 @@ def announce(manager: TransactionManager, notices: Notices, held: Sequence[Held]
     new = list(map(digest, [*pages, *requests]))
     waiting = set(map(digest, [*view.pages("intake"), *copies, *asked])).intersection([*known, *new])
     if new or waiting != set(known):
-        save_state(file, FORMAT, {"serial": digest(serial) if new else serial, "pages": sorted(waiting)})
+        file.write({"serial": digest(serial) if new else serial, "pages": sorted(waiting)})

@@ -34,7 +34,7 @@ def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
         if refused or any(edit.path in staged for edit in group):
             continue
         with suppress(ConflictError), locked(repo):
-            # It may have been edited or committed while the others landed.
+            # It may have been edited or committed while the others were committed.
             if all(_is_as_found(repo, edit) for edit in group):
                 trailers = {OPERATION: "edit", AGENT: OWNER}
                 files = attached(view, (edit.path for edit in group if edit.after))

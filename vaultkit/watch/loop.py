@@ -1,4 +1,4 @@
-"""The watch loop. Events are only hints to look again, and work starts when a change has settled."""
+"""The watch loop. File events only prompt a scan, and work starts when a change has settled."""
 
 import os
 import socket
@@ -17,15 +17,15 @@ from vaultkit.disk.files import read_file
 from vaultkit.disk.machine import load_grants
 from vaultkit.errors import VaultError, explain
 from vaultkit.git import Repository
-from vaultkit.watch.quiet import GONE, PatientDesk
+from vaultkit.watch.quiet import GONE, EditTracker, wait_for_quiet
+from vaultkit.writer.manager import TransactionManager
 
 RESCAN_SECONDS = 60.0  # an observer can go silent, as when the folder is replaced or the machine sleeps
 ROUND_SECONDS = 600.0  # the steps run this often anyway, for what no file shows, such as a `git reset`
 RETRY_SECONDS = 1.0  # after a failure; it doubles up to the time between rescans
-GATHER_SECONDS = 0.1  # a flood of events becomes one look
+GATHER_SECONDS = 0.1  # a flood of events becomes one scan
 
-Step = Callable[[], None]  # runs when a change has settled
-Chore = Callable[[], float]  # runs on every turn, and says in how many seconds it wants the next
+Step = Callable[[], None]
 
 # Reading a file raises events too, and we read what we watch.
 _CHANGES: list[type[events.FileSystemEvent]] = [
@@ -40,55 +40,67 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 
 
 class Watcher:
-    def __init__(self, manager: PatientDesk, complain: Callable[[str], None]) -> None:
-        self._manager, self._root, self._complain = manager, manager.storage.root, complain
+    """Watches a vault and the agents' outboxes. Its manager writes to no page that is being edited."""
+
+    def __init__(self, manager: TransactionManager, settle: float, report: Callable[[str], None]) -> None:
+        self._manager, self._root, self._settle, self._report = manager, manager.storage.root, settle, report
+        self._pages = EditTracker(settle)
+        self._others = EditTracker(settle)  # the settings, and the files in agents' outboxes
+        wait_for_quiet(manager, self._pages)
         self._wake = threading.Event()
         self._outboxes = [grant.outbox for grant in load_grants(self._root).values() if grant.outbox]
         self._due_at = 0.0  # so what happened while it was off is caught up on
         self._retry = RETRY_SECONDS
-        self._troubles: set[str] = set()
+        self._errors: set[str] = set()
 
     def is_ready(self, file: Path) -> bool:
         """Whether a page in an outbox has settled."""
         status = file.stat()
-        self._manager.outside.see(str(file), f"{status.st_size} {status.st_mtime_ns}")
-        return not self._manager.outside.is_restless(str(file))
+        self._others.see(str(file), f"{status.st_size} {status.st_mtime_ns}")
+        return not self._others.is_unsettled(str(file))
 
-    def run(self, steps: Iterable[Step], chores: Iterable[Chore], started: Step) -> None:
-        """Go on until the process is interrupted."""
+    def unsettled(self) -> set[str]:
+        """Return the files that are still being edited."""
+        return self._pages.unsettled() | self._others.unsettled()
+
+    def run(self, steps: Iterable[Step], timers: Iterable[Callable[[], float]]) -> None:
+        """Run the steps whenever a change has settled, until the process is interrupted.
+
+        Each timer is called on every iteration, and returns the seconds until it wants the next call.
+        """
         with _only_watcher(self._manager.storage.require_repository()), self._observing():
-            started()
-            look_at = 0.0
+            self._report(f"Watching {self._root}, for pages that are quiet for {self._settle:g} s.")
+            scan_at = 0.0
             while True:
-                if self._wake.is_set() or time.monotonic() >= look_at:
+                if self._wake.is_set() or time.monotonic() >= scan_at:
                     self._wake.clear()
-                    wait = self._turn(steps)
-                    look_at = time.monotonic() + wait
-                waits = [chore() for chore in chores]
-                if self._wake.wait(max(min([look_at - time.monotonic(), *waits]), 0)):
+                    wait = self._poll(steps)
+                    scan_at = time.monotonic() + wait
+                waits = [timer() for timer in timers]
+                if self._wake.wait(max(min([scan_at - time.monotonic(), *waits]), 0)):
                     time.sleep(GATHER_SECONDS)
 
-    def _turn(self, steps: Iterable[Step]) -> float:
-        """Look, work if something has settled, and say in how many seconds to look again."""
-        quiets = (self._manager.quiet, self._manager.outside)
-        troubles = set(self._failures([self._look]))
-        if sum(quiet.take_settled() for quiet in quiets):
+    def _poll(self, steps: Iterable[Step]) -> float:
+        """Scan, run the steps if a change has settled, and return the seconds until the next scan."""
+        trackers = (self._pages, self._others)
+        errors = set(self._failures([self._scan]))
+        if sum(tracker.take_settled() for tracker in trackers):
             self._due_at = 0.0
-        if time.monotonic() >= self._due_at and not troubles:
-            troubles = set(self._failures(steps))
-            self._due_at = 0.0 if troubles else time.monotonic() + ROUND_SECONDS
-        for trouble in sorted(troubles - self._troubles):
-            self._complain(trouble)
-        self._troubles = troubles
-        self._retry = min(self._retry * 2, RESCAN_SECONDS) if troubles else RETRY_SECONDS / 2
-        return min(self._retry if troubles else RESCAN_SECONDS, *(quiet.wait() for quiet in quiets))
+        if time.monotonic() >= self._due_at and not errors:
+            errors = set(self._failures(steps))
+            self._due_at = 0.0 if errors else time.monotonic() + ROUND_SECONDS
+        for message in sorted(errors - self._errors):
+            self._report(message)
+        self._errors = errors
+        self._retry = min(self._retry * 2, RESCAN_SECONDS) if errors else RETRY_SECONDS / 2
+        return min(self._retry if errors else RESCAN_SECONDS, *(tracker.wait() for tracker in trackers))
 
-    def _look(self) -> None:
+    def _scan(self) -> None:
         self._manager.view()
-        self._manager.outside.see(SETTINGS_FILE, repr(read_file(self._root, SETTINGS_FILE)))
+        self._others.see(SETTINGS_FILE, repr(read_file(self._root, SETTINGS_FILE)))
         waiting = {str(file) for outbox in self._outboxes for file in outbox.glob("*.[mM][dD]")}
-        for name in self._manager.outside.names() - waiting - {SETTINGS_FILE}:
-            self._manager.outside.see(name, GONE, settled=True)
+        for name in self._others.names() - waiting - {SETTINGS_FILE}:
+            self._others.see(name, GONE, settled=True)
         for name in waiting:
             self.is_ready(Path(name))
 
@@ -109,10 +121,10 @@ class Watcher:
             for folder in (self._root, *self._outboxes):
                 try:
                     observer.schedule(
-                        _Hint(folder, self._wake), str(folder), recursive=True, event_filter=_CHANGES
+                        _WakeOnChange(folder, self._wake), str(folder), recursive=True, event_filter=_CHANGES
                     )
                 except OSError as error:
-                    self._complain(
+                    self._report(
                         f"no events come from {folder} ({error.strerror}); it is scanned every minute"
                     )
             yield
@@ -121,7 +133,7 @@ class Watcher:
             observer.join()
 
 
-class _Hint(events.FileSystemEventHandler):
+class _WakeOnChange(events.FileSystemEventHandler):
     """Wakes the loop, except for what happens in hidden places such as .git."""
 
     def __init__(self, folder: Path, wake: threading.Event) -> None:

@@ -1,4 +1,4 @@
-"""`vault watch --install`: the file with which the system keeps a watcher running."""
+"""`vault watch --install`: writing the systemd unit or launchd agent that keeps a watcher running."""
 
 import hashlib
 import os
@@ -40,6 +40,8 @@ WantedBy=default.target
 
 
 class ServiceFile(NamedTuple):
+    """A service file's path and text, with instructions for starting it."""
+
     file: str
     text: str
     explanation: str
@@ -69,7 +71,7 @@ def install_service(
 
 
 def _program() -> str:
-    """The `vault` that was installed with this package. The one on the PATH may be HashiCorp's."""
+    """Return the `vault` program of this package. The one on the PATH may be HashiCorp's."""
     for package in distributions(name="vaultkit-md"):
         for file in package.files or ():
             if file.name in ("vault", "vault.exe"):
@@ -78,7 +80,7 @@ def _program() -> str:
 
 
 def _name(root: Path) -> str:
-    """The folder's name with a hash of its path, since two vaults may have folders of one name."""
+    """Return the folder's name with a hash of its path, since two vaults may have folders of one name."""
     words = re.findall("[a-z0-9]+", root.name.lower()[:40])
     return "-".join([*words, hashlib.sha256(os.fsencode(root)).hexdigest()[:8]])
 

@@ -1,6 +1,6 @@
-"""What a scheduled job can `run`. Each task can be repeated, and then writes nothing twice.
+"""The tasks that a scheduled job can `run`. Each is idempotent.
 
-A job has a process of its own, so each task imports only its own workflow. No summary or notice names a page.
+A job has a process of its own, so each task imports only its own feature. No summary or notice names a page.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def keep_off(manager: TransactionManager, busy: Collection[str], since: float) -> None:
-    """Leave alone the pages that a watcher saw being edited, and those saved since it looked."""
+    """Mark as busy the pages that a watcher saw being edited, and those saved since its scan."""
     manager.busy = set(busy)
     for path in filter(holds_links, manager.view().files):
         with suppress(OSError):
@@ -37,10 +37,10 @@ def keep_off(manager: TransactionManager, busy: Collection[str], since: float) -
                 manager.busy.add(path)
 
 
-def _done(turn: TaskInput, summary: str, waiting: Collection[object], notice: str) -> TaskResult:
-    """The notice is sent only if something waits, and it is not just what waited last time."""
+def _result(job: TaskInput, summary: str, waiting: Collection[object], notice: str) -> TaskResult:
+    """Return a result whose notice is sent only if something waits, and not the same as last time."""
     content = digest(repr(sorted(map(repr, waiting))))
-    is_news = waiting and content != turn.content_hash
+    is_news = waiting and content != job.content_hash
     return TaskResult(summary, content_hash=content, notice=notice if is_news else "")
 
 
@@ -50,10 +50,11 @@ def _resolvers(manager: TransactionManager) -> Registry:
     return Registry(manager.storage, manager.view)
 
 
-def triage(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+def triage(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Run triage, and send a notice of the pages and requests that wait."""
     from vaultkit.agents.queue import ApprovalQueue
     from vaultkit.features.health.status import conflict_copies
-    from vaultkit.features.intake import triage as run
+    from vaultkit.watch import triage as run
 
     outcome = run.triage(manager, lambda file: str(file) not in manager.busy)
     held = [one.path for one in outcome.held]
@@ -67,19 +68,19 @@ def triage(manager: TransactionManager, turn: TaskInput) -> TaskResult:
         "Requests that wait for approval": len(requests),
     }
     notice = ". ".join(f"{what}: {count}" for what, count in counts.items() if count)
-    return _done(
-        turn, summary, [*pages, *requests], "" if turn.watched else notice
+    return _result(
+        job, summary, [*pages, *requests], "" if job.watched else notice
     )  # a watcher sends its own
 
 
-def reweave(manager: TransactionManager, turn: TaskInput) -> TaskResult:
-    """Link only to pages that are newer than the watermark's commit, so a removed link stays out."""
+def reweave(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Add links, only for pages newer than the watermark's commit, so that a removed link stays out."""
     from vaultkit.features.reweave.reviewing import list_for_review
     from vaultkit.features.reweave.suggesting import suggest
     from vaultkit.features.reweave.weaving import weave
 
     repo = manager.storage.require_repository()
-    head, since = commit_named(repo, "HEAD"), commit_named(repo, turn.watermark)
+    head, since = commit_named(repo, "HEAD"), commit_named(repo, job.watermark)
     found = [] if since == head else suggest(manager, everything=False, per_page=0, limit=0)
     if found and since:
         options = ("--name-only", "--diff-filter=A", "--no-renames", "--relative", "-z")
@@ -91,39 +92,42 @@ def reweave(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     return TaskResult(f"pages changed: {len(changed)}", watermark=head)
 
 
-def fix(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+def fix(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Update back-links, unless no file has changed since the last run."""
     from vaultkit.features.check.fixing import keep_backlinks
 
     disk = manager.storage.disk()
     files = [(path, holds_links(path) and disk.key(path)) for path in sorted(disk.files)]
     content = digest(repr((version("vaultkit-md"), disk.settings, files)))
-    if content == turn.content_hash:
+    if content == job.content_hash:
         return TaskResult("nothing has changed since the last run", content_hash=content)
     changed = keep_backlinks(manager).changed
     # After a write the hash is of a vault that is gone, and that would need fixing if it came back.
     return TaskResult(f"pages changed: {len(changed)}", content_hash="" if changed else content)
 
 
-def check(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+def check(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Check the whole vault, and send a notice when its errors change."""
     findings = check_vault(manager.view())
     errors = [(error.path, error.rule, error.message) for error in judge.errors(findings)]
     summary = f"errors: {len(errors)}, warnings: {len(findings) - len(errors)}"
-    return _done(turn, summary, errors, f"{summary}. `vault check` lists them.")
+    return _result(job, summary, errors, f"{summary}. `vault check` lists them.")
 
 
-def index(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+def index(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Bring the index up to date."""
     summary = update_index(manager.storage, rebuild=False)
     return TaskResult(f"pages: {summary.pages}, read just now: {summary.parsed}")
 
 
-def doctor(manager: TransactionManager, turn: TaskInput) -> TaskResult:
-    """The watermark holds each gate's last status, and the notice names those that are worse now."""
+def doctor(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Run the gates, and send a notice of those that got worse. The watermark holds their last statuses."""
     from vaultkit.features.health.doctor import survey_of
     from vaultkit.features.health.gates import check_gates
     from vaultkit.features.health.survey import STATUSES
 
     found = check_gates(survey_of(manager))
-    last = dict(pair.partition("=")[::2] for pair in turn.watermark.split())
+    last = dict(pair.partition("=")[::2] for pair in job.watermark.split())
     worse = [
         f"{gate.title} {gate.status}"
         for gate in found
@@ -136,7 +140,8 @@ def doctor(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     )
 
 
-def integrity(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+def integrity(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Check and repair citations, and send a notice of the repairs that wait for review."""
     from vaultkit.features.integrity.problems import proposed
     from vaultkit.features.integrity.run import CONFIDENCE, examine
 
@@ -144,13 +149,13 @@ def integrity(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     statuses = [problem.status for problem in outcome.problems if problem.kind != "unchecked-url"]
     tally = ", ".join(f"{status}: {statuses.count(status)}" for status in ("repaired", "review", "open"))
     waiting = [proposed(problem).mark for problem in outcome.problems if problem.status == "review"]
-    return _done(
-        turn, "; ".join([tally, *outcome.notes]), waiting, f"Repairs that wait for review: {len(waiting)}"
+    return _result(
+        job, "; ".join([tally, *outcome.notes]), waiting, f"Repairs that wait for review: {len(waiting)}"
     )
 
 
-def enrich(manager: TransactionManager, turn: TaskInput) -> TaskResult:
-    """Begin with the pages that arrived or were mentioned after the watermark's commit."""
+def enrich(manager: TransactionManager, job: TaskInput) -> TaskResult:
+    """Enrich pages, beginning with those that arrived or were mentioned after the watermark's commit."""
     from vaultkit.features.enrich import run
     from vaultkit.features.enrich.due import news_since
     from vaultkit.features.enrich.question import RESOLVER
@@ -159,16 +164,16 @@ def enrich(manager: TransactionManager, turn: TaskInput) -> TaskResult:
     resolvers, repo = _resolvers(manager), manager.storage.require_repository()
     if not resolvers.available(RESOLVER) or resolvers.budget.today().cap is None:
         raise VaultError("enrichment needs a key and a cap; see `vault resolvers` and `vault budget`")
-    head, since = commit_named(repo, "HEAD"), commit_named(repo, turn.watermark)
+    head, since = commit_named(repo, "HEAD"), commit_named(repo, job.watermark)
     report = run.enrich(manager, resolvers, news=news_since(repo, manager.view(), since) if since else {})
     counts = Counter(one.status for one in report.pages)
     tally = ", ".join(f"{number} {status}" for status, number in sorted(counts.items())) or "nothing is due"
     failed = [one.path for one in report.pages if one.status == "failed"]
     notice = f"Enrichments that failed: {len(failed)}. `vault enrich` tries again."
-    return _done(turn, f"{tally}; spent {money(report.cost)}", failed, notice)._replace(watermark=head)
+    return _result(job, f"{tally}; spent {money(report.cost)}", failed, notice)._replace(watermark=head)
 
 
-def export(manager: TransactionManager, turn: TaskInput) -> TaskResult:
+def export(manager: TransactionManager, job: TaskInput) -> TaskResult:
     """Export to each place that the config names. One that fails stops no other."""
     from vaultkit.features.export import run
     from vaultkit.features.export.config import section, usual_folder

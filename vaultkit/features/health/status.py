@@ -10,7 +10,7 @@ from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.checks import counting
 from vaultkit.checks.view import Overlay, View
 from vaultkit.features.health.survey import Survey
-from vaultkit.features.intake.observations import waiting
+from vaultkit.checks.intake import pending_observations
 from vaultkit.git import Repository
 from vaultkit.git.growth import Arrival, arrivals_of_pages
 from vaultkit.markdown.paths import fold, is_markdown
@@ -139,7 +139,7 @@ class Figures:
         return Status(
             date=self.today.isoformat(),
             queue=Queue(len(drafts), drafts[0] if drafts else None),
-            observations=len(waiting(self.view)),
+            observations=len(pending_observations(self.view)),
             requests=self._requests(sender),
             conflicts=len(counting.conflict_copies(self.view)),
             days_since_triage=self._days_since(triaged) if triaged else None,

@@ -10,8 +10,7 @@ from vaultkit.checks.judge import Verdict
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.features.health.connections import duplicates, orphans
 from vaultkit.features.health.survey import Case, Survey, Symptom
-from vaultkit.features.intake.gates import thinness
-from vaultkit.features.intake.observations import waiting
+from vaultkit.checks.intake import pending_observations, thinness
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.paths import in_private_folder
@@ -212,7 +211,7 @@ def links(survey: Survey) -> GateInspection:
     # The review page is made anew by each triage, and no repair touches it.
     backlinks = survey.violations_of("missing-backlink", "stale-backlink")
     backlinks = [one for one in backlinks if view.settings.tier(one.path) != "review"]
-    observed, pending = view.pages("observation"), waiting(view)
+    observed, pending = view.pages("observation"), pending_observations(view)
     ages = _ages(survey, {path: read_date(fields.value(view.page(path), "observed")) for path in pending})
     overdue = _older(ages, most, "has waited {:,} days")
     scope = counted(len(pages), f"current {survey.noun}" if pages != survey.subjects else survey.noun)

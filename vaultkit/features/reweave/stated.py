@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vaultkit.checks.succession import line_of_successors, named_in
 from vaultkit.checks.view import View
 from vaultkit.config import CATEGORIES
-from vaultkit.features.intake.observations import waiting
+from vaultkit.checks.intake import pending_observations
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 
@@ -24,7 +24,7 @@ class StatedRelation(NamedTuple):
 
 def observed(view: View) -> Iterator[tuple[str, str, StatedRelation]]:
     """Yield each pair of pages that a pending observation involves. Its text is not passed on."""
-    for path in waiting(view):
+    for path in pending_observations(view):
         page, involved = view.page(path), named_in(view, path, "involves")
         if not view.is_private(path):
             category, day = fields.word(page, "category"), read_date(fields.value(page, "observed"))

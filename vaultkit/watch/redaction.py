@@ -1,4 +1,4 @@
-"""The watcher's events as a log may keep them: a service's output goes to the system's journal."""
+"""Removing private pages from the watcher's events, since a service's output goes to the system's log."""
 
 from vaultkit.checks.view import View
 from vaultkit.features.intake.choices import Held
@@ -6,12 +6,14 @@ from vaultkit.features.intake.triage import Triage
 from vaultkit.markdown.paths import holds_links
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.storage import Storage
-from vaultkit.watch.rounds import Event
+from vaultkit.watch.steps import Event
 
 PRIVATE = "(a private page)"
 
 
 class EventRedactor:
+    """A callable that returns an event without the paths and words of private pages."""
+
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self._view: View | None = None
