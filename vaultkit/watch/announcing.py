@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from vaultkit.agents.queue import ApprovalQueue
-from vaultkit.state.store import state_file
 from vaultkit.features.health.status import conflict_copies
 from vaultkit.features.intake.choices import Held
 from vaultkit.review.ticks import digest
 from vaultkit.schedule.notices import Notices
+from vaultkit.state.store import state_file
 from vaultkit.writer.manager import TransactionManager
 
 MAX_NAMED = 10

@@ -16,8 +16,8 @@ from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.editing.inline_citations import cite_inline
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.resolve import link_name
-from vaultkit.writer.derived import repair_backlinks
 from vaultkit.writer.changeset import Changeset, Result
+from vaultkit.writer.derived import repair_backlinks
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import sides_of, uncommitted
 from vaultkit.writer.withdrawal import withdraw_private

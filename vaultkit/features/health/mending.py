@@ -10,16 +10,15 @@ from vaultkit.checks.judge import Verdict, blocking_findings, verdicts
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_page
 from vaultkit.errors import Finding, VaultError, explain
-from vaultkit.features.health.renames import Renames
 from vaultkit.features.health.gaps import file_gaps
+from vaultkit.features.health.renames import Renames
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer import backlinks
-from vaultkit.writer.validation import bisect_failures
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.derived import NOTICE_MARKER, renew_notice
 from vaultkit.writer.hubs.updating import update_hubs
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.validation import refuse, validate_changes
+from vaultkit.writer.validation import bisect_failures, refuse, validate_changes
 
 T = TypeVar("T")
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.checks import counting
+from vaultkit.checks.intake import pending_observations
 from vaultkit.checks.view import Overlay, View
 from vaultkit.features.health.survey import Survey
-from vaultkit.checks.intake import pending_observations
 from vaultkit.git import Repository
 from vaultkit.git.growth import Arrival, arrivals_of_pages
 from vaultkit.markdown.paths import fold, is_markdown

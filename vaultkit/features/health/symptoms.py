@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from vaultkit.checks import scores
 from vaultkit.checks.counting import counted_pages
+from vaultkit.checks.intake import pending_observations, thinness
 from vaultkit.checks.judge import Verdict
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.features.health.connections import duplicates, orphans
 from vaultkit.features.health.survey import Case, Survey, Symptom
-from vaultkit.checks.intake import pending_observations, thinness
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.paths import in_private_folder

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 from itertools import permutations
 from typing import NamedTuple
 
+from vaultkit.checks.intake import pending_observations
 from vaultkit.checks.succession import line_of_successors, named_in
 from vaultkit.checks.view import View
 from vaultkit.config import CATEGORIES
-from vaultkit.checks.intake import pending_observations
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 
