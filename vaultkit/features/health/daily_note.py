@@ -35,7 +35,7 @@ class _DailyNotes(NamedTuple):
         return f"{self.folder}/{without_md(formatted(day, self.format))}.md".lstrip("/")
 
 
-def write_status(manager: TransactionManager, now: datetime) -> Result:
+def write_status(manager: TransactionManager, now: datetime, requests: int) -> Result:
     """Write the status into today's note, replacing an earlier one. Private pages are left out."""
     with manager.begin("status", f"Write the status of {now:%Y-%m-%d}") as changeset:
         options = ObsidianFiles(changeset.root)
@@ -49,7 +49,8 @@ def write_status(manager: TransactionManager, now: datetime) -> Result:
             )  # it takes no namesake's links
         if not changeset.view.is_editable(path):
             raise VaultError(f"{path} can't take the status: it is unreadable, or not this vault's to write")
-        status = Figures(changeset.view, changeset.repository, now.date(), changeset.view.is_shared).status()
+        figures = Figures(changeset.view, changeset.repository, now.date(), changeset.view.is_shared)
+        status = figures.status(requests)
         # Names and not links: a draft is soon gone, and the note stays for years.
         lines = "\n".join(f"- **{heading}:** {escape_markdown(text)}" for heading, text in in_words(status))
         changeset.edit(path, partial(with_region, name=REGION, text=f"## Vault status\n\n{lines}"))

@@ -50,7 +50,9 @@ class Report(NamedTuple):
     excluded: int  # private pages
 
 
-def write_report(manager: TransactionManager, out: Path | None, today: date, *, private: bool) -> Report:
+def write_report(
+    manager: TransactionManager, out: Path | None, today: date, requests: int, *, private: bool
+) -> Report:
     """Write the HTML report. Private pages are left out unless `private` is set."""
     file = _destination(manager.storage, out, private=private)
     view = manager.view()
@@ -62,6 +64,7 @@ def write_report(manager: TransactionManager, out: Path | None, today: date, *, 
     data: dict[str, Any] = {
         "vault": manager.storage.root.name,
         "private": private,
+        "status": as_json(figures.status(requests)),
         **_contents(view, manager.storage, figures, shown),
     }
     gates = _redacted_gates(Survey(view, today, shown, manager.storage.repository))
@@ -108,7 +111,6 @@ def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[s
     groups = [[numbers[path] for path in group] for group in clusters(figures.view, numbers)]
     alone = [group[0] for group in groups if len(group) == 1]
     return {
-        "status": as_json(figures.status()),
         "growth": figures.growth(),
         "intake_days": view.settings.health.intake_days,
         "queue": [

@@ -6,14 +6,13 @@ from datetime import date, timedelta
 from itertools import accumulate
 from typing import NamedTuple
 
-from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.checks import counting
 from vaultkit.checks.intake import pending_observations
 from vaultkit.checks.view import Overlay, View
 from vaultkit.features.health.survey import Survey
 from vaultkit.git import Repository
 from vaultkit.git.growth import Arrival, arrivals_of_pages
-from vaultkit.markdown.paths import fold, is_markdown
+from vaultkit.markdown.paths import is_markdown
 from vaultkit.markdown.secrets import redact
 from vaultkit.state.triaged import last_triage
 from vaultkit.wording import counted
@@ -129,18 +128,14 @@ class Figures:
         )
         return Tasks(counts.total(), len(counts), max(counts, key=counts.__getitem__, default=None))
 
-    def _requests(self, sender: str | None) -> int:
-        envelopes = ApprovalQueue(self._repo, dry_run=True).waiting() if self._repo else []
-        return sum(sender is None or fold(one.agent) == fold(sender) for one in envelopes)
-
-    def status(self, sender: str | None = None) -> Status:
-        """With a `sender`, only that agent's requests count."""
+    def status(self, requests: int) -> Status:
+        """Return the status, given the number of requests that wait for approval."""
         drafts, triaged = self.drafts(), self._repo and last_triage(self._repo)
         return Status(
             date=self.today.isoformat(),
             queue=Queue(len(drafts), drafts[0] if drafts else None),
             observations=len(pending_observations(self.view)),
-            requests=self._requests(sender),
+            requests=requests,
             conflicts=len(counting.conflict_copies(self.view)),
             days_since_triage=self._days_since(triaged) if triaged else None,
             atlas=self._atlas(),
