@@ -1,4 +1,4 @@
-"""Results as JSON, the same on every surface."""
+"""Converting results to JSON, in the same way for the CLI, MCP and HTTP."""
 
 import math
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Any
 
 
 def as_json(value: object) -> Any:
-    """Records become objects. A field named after a keyword, such as `from_`, drops its underscore."""
+    """Return a result as plain JSON. A field named after a keyword, such as `from_`, drops its underscore."""
     if hasattr(value, "_asdict"):
         return {key.removesuffix("_"): as_json(item) for key, item in value._asdict().items()}
     if isinstance(value, Mapping):

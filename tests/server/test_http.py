@@ -21,7 +21,7 @@ from typer.testing import CliRunner
 from vaultkit import Vault
 from vaultkit.cli.root import app
 from vaultkit.server import http
-from vaultkit.server.guard import Rate
+from vaultkit.server.guard import RateLimiter
 from vaultkit.server.http import application
 from vaultkit.server.openapi import openapi
 from vaultkit.server.tokens import TokenStore
@@ -253,7 +253,7 @@ def test_each_actor_has_a_rate_of_its_own(root, token):
         replies = [one.get("/openapi.json") for one in (eager, eager, eager, other)]
     assert [reply.status_code for reply in replies] == [200, 200, 429, 200]
     assert 0 < int(replies[2].headers["Retry-After"]) <= 60
-    rate = Rate(2)
+    rate = RateLimiter(2)
     assert [rate.wait("scout", now) for now in (0, 10, 20.5, 60, 61, 70)] == [0, 0, 40, 0, 9, 0]
 
 

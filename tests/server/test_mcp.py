@@ -279,7 +279,7 @@ def test_the_machines_troubles_are_for_the_log_alone(root, call, machine, monkey
     assert "no git repository" in caplog.text
     monkeypatch.setattr(Vault, "search", lambda _, query, **options: {}[query])
     assert "quokka" not in call("search", query="quokka")["error"]
-    logged = failures._Discreet().format(caplog.records[-1])
+    logged = failures._RedactingFormatter().format(caplog.records[-1])
     assert "KeyError" in logged
     assert "quokka" not in logged
 

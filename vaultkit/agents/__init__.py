@@ -1,1 +1,1 @@
-"""The one path for requests from outside: envelope, policy, approval, once only, and an audit."""
+"""Requests from agents: what can be asked, the policy, approvals, deduplication and the audit log."""

@@ -1,4 +1,4 @@
-"""A request that waits: what it would change today, and the owner's yes or no."""
+"""Previewing, approving and rejecting the requests that wait for the owner."""
 
 import hashlib
 from collections import Counter
@@ -31,17 +31,21 @@ _CHANGED_SINCE = "the same request was carried out before, and someone else has 
 
 
 class WaitingRequest(NamedTuple):
+    """A request that waits for approval, with what it would change now."""
+
     fingerprint: str
     agent: str
     action: str
     diff: str = ""
-    revision: str = ""  # names this diff; empty if the request cannot be carried out
+    revision: str = ""  # identifies this diff; empty if the request cannot be carried out
     problem: str = ""  # why it cannot
-    private: bool = False  # whether the diff tells of a private page
-    findings: tuple[Finding, ...] = ()  # the warnings that it would land with
+    private: bool = False  # whether the diff reveals a private page
+    findings: tuple[Finding, ...] = ()  # the warnings that it would be committed with
 
 
 class Approvals:
+    """The queue of waiting requests, and the owner's decisions on them."""
+
     def __init__(self, manager: TransactionManager) -> None:
         self.manager = manager
 
@@ -53,84 +57,85 @@ class Approvals:
     def receipts(self) -> Receipts:
         return Receipts(self.manager.storage.require_repository())
 
-    def preview(self, envelope: Request) -> WaitingRequest:
+    def preview(self, request: Request) -> WaitingRequest:
         """Return what approving would commit. Raise as the request would, or RepeatedError if it is done."""
         begun: list[Changeset] = []
         with self.manager.hooked(Hooks(on_begin=begun.append), preview=True):
-            result = self._run_as_approved(envelope)
+            result = self._run_as_approved(request)
         changeset, edits = begun[-1], begun[-1].edits()
         private = any(
             view.is_private(edit.path) or redact_links(view, edit.path, data, read=self.manager.read) != data
             for edit in edits
             for view, data in ((changeset.base, edit.before or b""), (changeset.view, edit.after or b""))
         )
-        return _waiting(envelope)._replace(
+        return _waiting(request)._replace(
             diff=unified_diff(edits),
-            revision=_revision_of(envelope, edits),
+            revision=_revision_of(request, edits),
             private=private,
             findings=result.findings,
         )
 
     def waiting(self, sender: str | None = None) -> list[WaitingRequest]:
-        """All that wait, or one agent's."""
+        """Return the previews of all waiting requests, or of one agent's."""
         found = []
-        for envelope in self.queue.waiting():
-            if sender and fold(sender) != fold(envelope.agent):
+        for request in self.queue.waiting():
+            if sender and fold(sender) != fold(request.agent):
                 continue
             try:
-                found.append(self.preview(envelope))
+                found.append(self.preview(request))
             except RepeatedError as earlier:
                 if earlier.outcome.lost:
-                    found.append(_waiting(envelope)._replace(problem=_CHANGED_SINCE))
+                    found.append(_waiting(request)._replace(problem=_CHANGED_SINCE))
                 else:  # a crash came between its commit and its removal
-                    self.queue.take(envelope)
+                    self.queue.take(request)
             except VaultError as error:
-                found.append(_waiting(envelope)._replace(problem=str(error)))
+                found.append(_waiting(request)._replace(problem=str(error)))
         return found
 
     def approve(self, fingerprint: str, revision: str, trailers: Mapping[str, str] | None = None) -> Result:
-        """Land the diff that has this revision, or nothing."""
-        envelope = self._find(fingerprint)
+        """Commit the diff that has this revision, or raise ConflictError."""
+        request = self._find(fingerprint)
 
         def require_revision(changeset: Changeset) -> None:
-            if _revision_of(envelope, changeset.edits()) != revision:
+            if _revision_of(request, changeset.edits()) != revision:
                 raise ConflictError("the request would now change something else than was shown; look again")
 
         try:
             with self.manager.hooked(Hooks(before_commit=require_revision)):
-                result = self._run_as_approved(envelope, trailers)
+                result = self._run_as_approved(request, trailers)
         except RepeatedError as earlier:
             if earlier.outcome.lost:
                 raise RefusedError(_CHANGED_SINCE) from None
             result = Result(earlier.commit)
-        self.queue.take(envelope)
-        self.queue.audit(envelope, "approve", "done", result.commit)
+        self.queue.take(request)
+        self.queue.audit(request, "approve", "done", result.commit)
         return result
 
     def reject(self, fingerprint: str) -> None:
-        envelope = self._find(fingerprint)
-        self.queue.reject(envelope)
-        self.queue.audit(envelope, "approve", "rejected")
+        """Drop a waiting request, and remember to refuse it if it comes again."""
+        request = self._find(fingerprint)
+        self.queue.reject(request)
+        self.queue.audit(request, "approve", "rejected")
 
-    def _run_as_approved(self, envelope: Request, trailers: Mapping[str, str] | None = None) -> Result:
+    def _run_as_approved(self, request: Request, trailers: Mapping[str, str] | None = None) -> Result:
         """Run a request, letting it write where its agent may propose. The policy may have changed since."""
-        grant, settings = self.manager.actor(envelope.agent).grant, load_settings(self.manager.storage.root)
-        if decide(grant, settings, envelope.action) == "deny":
-            raise denial(envelope.agent, envelope.action)
-        if sets_only_properties(envelope) and self.queue.holds(envelope):
-            operations = [self._renewed(envelope.agent, one) for one in envelope.payload["ops"]]
-            envelope = envelope._replace(payload={**envelope.payload, "ops": operations})
-        once_only = self.receipts.once_only(envelope, trailers)
+        grant, settings = self.manager.actor(request.agent).grant, load_settings(self.manager.storage.root)
+        if decide(grant, settings, request.action) == "deny":
+            raise denial(request.agent, request.action)
+        if sets_only_properties(request) and self.queue.holds(request):
+            operations = [self._rebased(request.agent, one) for one in request.payload["ops"]]
+            request = request._replace(payload={**request.payload, "ops": operations})
+        once_only = self.receipts.once_only(request, trailers)
         wider = grant._replace(write=(*grant.write, *proposable_folders(grant, settings)))
 
         def widen(changeset: Changeset) -> None:
             changeset.actor = changeset.actor._replace(grant=wider)
 
         with self.manager.hooked(Hooks(on_begin=widen)), self.manager.hooked(once_only):
-            return perform(self.manager, envelope)
+            return perform(self.manager, request)
 
-    def _renewed(self, agent: str, operation: Mapping[str, Any]) -> Mapping[str, Any]:
-        """The operation with its page's present revision, if only other properties have changed since."""
+    def _rebased(self, agent: str, operation: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Update an operation's revision, if only other properties of its page have changed since."""
         view, revision = self.manager.view(), operation.get("revision", "").partition(":")[0]
         now = self.manager.scratch(view).content(self.manager.actor(agent).find(view, operation["page"]))
         if revision in ("", blob_id(now)):
@@ -142,15 +147,15 @@ class Approvals:
         return operation
 
     def _find(self, fingerprint: str) -> Request:
-        for envelope in self.queue.waiting():
-            if envelope.fingerprint == fingerprint:
-                return envelope
+        for request in self.queue.waiting():
+            if request.fingerprint == fingerprint:
+                return request
         raise VaultError("no such request waits; `vault review` lists those that do")
 
 
-def _revision_of(envelope: Request, edits: Sequence[Edit]) -> str:
+def _revision_of(request: Request, edits: Sequence[Edit]) -> str:
     """Hash the edits. For a request that only sets properties, the other properties do not count."""
-    named = _lines_changed if sets_only_properties(envelope) else tuple
+    named = _lines_changed if sets_only_properties(request) else tuple
     return hashlib.sha256(ascii([named(edit) for edit in edits]).encode()).hexdigest()
 
 
@@ -164,5 +169,5 @@ def _property_and_text(page: bytes, key: str) -> tuple[str, list[bytes]]:
     return repr(fields.value(parse(page), key)), page[read_frontmatter(page).body_start :].splitlines()
 
 
-def _waiting(envelope: Request) -> WaitingRequest:
-    return WaitingRequest(envelope.fingerprint, envelope.agent, envelope.action)
+def _waiting(request: Request) -> WaitingRequest:
+    return WaitingRequest(request.fingerprint, request.agent, request.action)

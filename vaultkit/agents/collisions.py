@@ -1,4 +1,4 @@
-"""Whether a request corrects, or gets in the way of, one that waits."""
+"""Detecting that a request replaces, or conflicts with, one that waits for approval."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,21 +14,22 @@ PROPERTY_OPERATIONS = [name for name, operation in OPERATIONS.items() if operati
 
 
 class Footprint(NamedTuple):
-    """What a request would change. Two that set the same part of a page cannot both stand."""
+    """The parts of pages that a request would change. Two requests that set the same part conflict."""
 
     parts: frozenset[tuple[str, str]]  # each is a page and what is set in it
     pinned: frozenset[str]  # the pages that must stay as they were read, or the request fails
-    only_properties: bool  # then it outlasts a change to other properties
+    only_properties: bool  # then it survives a change to other properties
 
     @property
     def pages(self) -> set[str]:
         return {page for page, _ in self.parts}
 
     def covers(self, other: "Footprint") -> bool:
+        """Return whether this request sets every part that the other does."""
         return bool(other.parts) and other.parts <= self.parts
 
     def collides_in(self, other: "Footprint") -> list[str]:
-        """The pages in which one of the two, once it lands, would overwrite the other or make it fail."""
+        """Return the pages in which committing one request would overwrite the other or make it fail."""
         both = self.parts | other.parts
         clashing = {page for page, _ in self.parts & other.parts}
         if not (self.only_properties and other.only_properties):
@@ -38,29 +39,30 @@ class Footprint(NamedTuple):
         )
 
 
-def footprint(view: View, envelope: Request) -> Footprint:
-    """The request must have passed its schema. A page that is not in the view goes by its given name."""
-    operations = envelope.payload.get("ops", ()) if envelope.action == "apply" else ()
-    parts, pinned = set(_new_pages(envelope)), set()
+def footprint(view: View, request: Request) -> Footprint:
+    """Return the footprint of a validated request. A page that is not in the view goes by its given name."""
+    operations = request.payload.get("ops", ()) if request.action == "apply" else ()
+    parts, pinned = set(_new_pages(request)), set()
     for operation in operations:
         if name := operation.get("page") or operation.get("from"):
             page = find_page(view, name) or find_page(view, name.partition("#")[0]) or f"[[{name}]]"
             parts.add((page, OPERATIONS[operation["op"]].sets(operation)))
             if "revision" in operation:
                 pinned.add(page)
-    return Footprint(frozenset(parts), frozenset(pinned), sets_only_properties(envelope))
+    return Footprint(frozenset(parts), frozenset(pinned), sets_only_properties(request))
 
 
-def sets_only_properties(envelope: Request) -> bool:
-    operations = envelope.payload.get("ops") if envelope.action == "apply" else None
+def sets_only_properties(request: Request) -> bool:
+    """Return whether a request, valid or not, only sets or unsets properties."""
+    operations = request.payload.get("ops") if request.action == "apply" else None
     return isinstance(operations, list) and all(
         isinstance(one, dict) and one.get("op") in PROPERTY_OPERATIONS for one in operations
     )
 
 
-def _new_pages(envelope: Request) -> Iterator[tuple[str, str]]:
-    payload = envelope.payload
-    new = [payload] if envelope.action == "add" else payload.get("ops", ())
+def _new_pages(request: Request) -> Iterator[tuple[str, str]]:
+    payload = request.payload
+    new = [payload] if request.action == "add" else payload.get("ops", ())
     for one in new:
         if "title" in one and not one.get("force"):
             yield name_key(f"{one['title']} {one.get('disambiguator', '')}"), WHOLE_PAGE

@@ -1,4 +1,4 @@
-"""Where every envelope arrives."""
+"""Where every request arrives."""
 
 from collections.abc import Iterator
 
@@ -21,95 +21,95 @@ from vaultkit.writer.manager import TransactionManager
 MAX_WAITING = 20  # for one agent, so that none can bury the review page
 
 
-def admit(manager: TransactionManager, envelope: Request, beyond: BoundsError | None = None) -> Decision:
+def admit(manager: TransactionManager, request: Request, beyond: BoundsError | None = None) -> Decision:
     """Ask the policy, and raise if it denies. This is all that a read needs."""
-    if envelope.action not in DECISIONS:
-        raise VaultError(f"{envelope.action[:40]!r} is not an action; use one of: {', '.join(DECISIONS)}")
-    grant, settings = manager.actor(envelope.agent).grant, load_settings(manager.storage.root)
-    decision = decide(grant, settings, envelope.action, beyond.path if beyond else None)
+    if request.action not in DECISIONS:
+        raise VaultError(f"{request.action[:40]!r} is not an action; use one of: {', '.join(DECISIONS)}")
+    grant, settings = manager.actor(request.agent).grant, load_settings(manager.storage.root)
+    decision = decide(grant, settings, request.action, beyond.path if beyond else None)
     if decision != "deny":
         return decision
     if repo := manager.storage.repository:
-        ApprovalQueue(repo, dry_run=manager.dry_run).audit(envelope, "deny", "refused")
-    raise DeniedError(str(beyond)) if beyond else denial(envelope.agent, envelope.action)
+        ApprovalQueue(repo, dry_run=manager.dry_run).audit(request, "deny", "refused")
+    raise DeniedError(str(beyond)) if beyond else denial(request.agent, request.action)
 
 
 class Gateway:
     def __init__(self, approvals: Approvals) -> None:
         self._approvals, self._manager = approvals, approvals.manager
 
-    def submit(self, envelope: Request) -> Receipt:
+    def submit(self, request: Request) -> Receipt:
         """What is acknowledged is on the disk: as a commit, or as a request that waits."""
-        decision = admit(self._manager, envelope)
+        decision = admit(self._manager, request)
         if decision == "allow" and self._manager.storage.repository is None:
             # A synced copy takes drafts and observations, and has no place for a receipt or an audit.
-            return Receipt("done", envelope.fingerprint, *perform(self._manager, envelope))
+            return Receipt("done", request.fingerprint, *perform(self._manager, request))
         queue = self._approvals.queue
         waited = queue.waiting()
         try:
-            receipt = self._carry_out(envelope) if decision == "allow" else self._hold(envelope)
+            receipt = self._carry_out(request) if decision == "allow" else self._hold(request)
         except RepeatedError as earlier:
-            receipt = self._repeated(envelope, earlier)
+            receipt = self._repeated(request, earlier)
         except DeniedError:
             raise
         except VaultError:
-            queue.audit(envelope, decision, "refused")
+            queue.audit(request, decision, "refused")
             raise
         if receipt.status in ("done", "waiting"):
-            receipt = receipt._replace(findings=(*receipt.findings, *self._settle_collisions(envelope)))
+            receipt = receipt._replace(findings=(*receipt.findings, *self._settle_collisions(request)))
         if not self._manager.dry_run and waited != queue.waiting():  # a dry run's diff is shown to the sender
             show_requests(self._approvals)
         queue.audit(
-            envelope, "approve" if receipt.status == "waiting" else decision, receipt.status, receipt.commit
+            request, "approve" if receipt.status == "waiting" else decision, receipt.status, receipt.commit
         )
         return receipt
 
-    def _carry_out(self, envelope: Request) -> Receipt:
+    def _carry_out(self, request: Request) -> Receipt:
         try:
-            with self._manager.hooked(self._approvals.receipts.once_only(envelope)):
-                result = perform(self._manager, envelope)
+            with self._manager.hooked(self._approvals.receipts.once_only(request)):
+                result = perform(self._manager, request)
         except BoundsError as error:
-            admit(self._manager, envelope, error)
-            return self._hold(envelope)
-        return Receipt("done", envelope.fingerprint, *result)
+            admit(self._manager, request, error)
+            return self._hold(request)
+        return Receipt("done", request.fingerprint, *result)
 
-    def _hold(self, envelope: Request) -> Receipt:
+    def _hold(self, request: Request) -> Receipt:
         """A request waits only if it could land as it is, so that its sender hears of a flaw at once."""
         queue = self._approvals.queue
-        if queue.is_rejected(envelope):
+        if queue.is_rejected(request):
             raise RefusedError("the owner has rejected this request; do not send it again")
         try:
-            request = self._approvals.preview(envelope)
+            preview = self._approvals.preview(request)
         except BoundsError as error:
-            admit(self._manager, envelope, error)
+            admit(self._manager, request, error)
             raise
-        if not request.diff:
-            return Receipt("done", envelope.fingerprint, findings=request.findings)
-        own = [one for one in queue.waiting() if fold(one.agent) == fold(envelope.agent)]
-        if envelope.fingerprint not in (one.fingerprint for one in own):
-            if len(own) - len(self._corrected_by(envelope, own)) >= MAX_WAITING:
+        if not preview.diff:
+            return Receipt("done", request.fingerprint, findings=preview.findings)
+        own = [one for one in queue.waiting() if fold(one.agent) == fold(request.agent)]
+        if request.fingerprint not in (one.fingerprint for one in own):
+            if len(own) - len(self._corrected_by(request, own)) >= MAX_WAITING:
                 raise RefusedError(
                     f"{MAX_WAITING} of your requests wait for the owner already; add a draft instead"
                 )
-            queue.put(envelope)
-        return Receipt("waiting", envelope.fingerprint, findings=request.findings)
+            queue.put(request)
+        return Receipt("waiting", request.fingerprint, findings=preview.findings)
 
-    def _corrected_by(self, envelope: Request, waiting: list[Request]) -> list[Request]:
+    def _corrected_by(self, request: Request, waiting: list[Request]) -> list[Request]:
         """The sender's requests of which this one sets every part anew."""
-        view = self._manager.actor(envelope.agent).visible(self._manager.view())
+        view = self._manager.actor(request.agent).visible(self._manager.view())
         new, own = (
-            footprint(view, envelope),
-            (one for one in waiting if fold(one.agent) == fold(envelope.agent)),
+            footprint(view, request),
+            (one for one in waiting if fold(one.agent) == fold(request.agent)),
         )
         return [one for one in own if new.covers(footprint(view, one))]
 
-    def _settle_collisions(self, envelope: Request) -> Iterator[Finding]:
+    def _settle_collisions(self, request: Request) -> Iterator[Finding]:
         """Withdraw the waiting requests that this one corrects, and tell of others that it collides with."""
         queue = self._approvals.queue
-        if not (others := [one for one in queue.waiting() if one.fingerprint != envelope.fingerprint]):
+        if not (others := [one for one in queue.waiting() if one.fingerprint != request.fingerprint]):
             return
-        view = self._manager.actor(envelope.agent).visible(self._manager.view())
-        new, corrected = footprint(view, envelope), self._corrected_by(envelope, others)
+        view = self._manager.actor(request.agent).visible(self._manager.view())
+        new, corrected = footprint(view, request), self._corrected_by(request, others)
         for other in others:
             name, pages = other.fingerprint[:8], new.collides_in(footprint(view, other))
             if other in corrected:
@@ -119,16 +119,16 @@ class Gateway:
                     pages[0], 1, "warning", "replaced", f"this replaces your waiting request {name}"
                 )
                 continue
-            is_own = fold(other.agent) == fold(envelope.agent)
+            is_own = fold(other.agent) == fold(request.agent)
             whose = f"your request {name}" if is_own else "another agent's request"
             message = f"{whose} waits to change this page too, and the two cannot both stand as they are"
             hint = "send both changes as one request" if is_own else "your state will show if yours can land"
             yield from (Finding(page, 1, "warning", "collision", message, hint) for page in pages)
 
-    def _repeated(self, envelope: Request, earlier: RepeatedError) -> Receipt:
+    def _repeated(self, request: Request, earlier: RepeatedError) -> Receipt:
         commit, outcome = earlier.commit, earlier.outcome
         if commit in undone_commits(self._manager.storage.require_repository()):
-            return Receipt("undone", envelope.fingerprint, commit)
+            return Receipt("undone", request.fingerprint, commit)
         if outcome.lost:
-            return Receipt("undone", envelope.fingerprint, commit, (), outcome.lost)
-        return Receipt("repeated", envelope.fingerprint, commit, outcome.pages, outcome.moved)
+            return Receipt("undone", request.fingerprint, commit, (), outcome.lost)
+        return Receipt("repeated", request.fingerprint, commit, outcome.pages, outcome.moved)

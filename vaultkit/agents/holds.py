@@ -1,11 +1,11 @@
-"""Telling an agent, while it can still correct it, that triage will hold a draft."""
+"""Warning an agent that triage will hold its draft, while it can still correct it."""
 
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import warn
 
 
 def warn_of_holds(changeset: Changeset) -> None:
-    """For each of its own drafts that an agent's transaction has made or changed."""
+    """Add a warning for each reason to hold one of the agent's own drafts that this changeset writes."""
     view, actor = changeset.view, changeset.actor
     for path in [] if actor.is_owner else [edit.path for edit in changeset.edits()]:
         if path in view.files and view.settings.tier(path) == "intake" and actor.owns(view, path):

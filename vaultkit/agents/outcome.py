@@ -1,4 +1,4 @@
-"""What has become of a request that was carried out: where its pages are, and whether its change stands."""
+"""Tracing a committed request through later history: where its pages are, and whether its change remains."""
 
 import re
 from collections import Counter
@@ -15,10 +15,12 @@ from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.markdown import filled
 from vaultkit.writer.changeset import Changeset
 
-_LINK_TARGET = re.compile(r"(?<=\[\[)[^\]]*|(?<=\]\()[^)]*")  # which a move may have respelled
+_LINK_TARGET = re.compile(r"(?<=\[\[)[^\]]*|(?<=\]\()[^)]*")  # which a move may have rewritten
 
 
 class RequestOutcome(NamedTuple):
+    """The present state of what a request once committed."""
+
     pages: tuple[str, ...] = ()  # those that it wrote and the agent sees, by their present paths
     moved: tuple[Finding, ...] = ()
     lost: tuple[Finding, ...] = ()  # each says which change is gone
@@ -28,11 +30,14 @@ class RequestOutcome(NamedTuple):
 def outcome_of(
     changeset: Changeset, repo: Repository, commit: str, *, new_text_counts: bool
 ) -> RequestOutcome:
-    """A new page stands for as long as it exists or, with `new_text_counts`, as it keeps its text."""
-    return _Tracing(changeset, repo, commit).outcome(b"" if new_text_counts else None)
+    """Compare a request's commit with the vault as the changeset sees it.
+
+    A created page is intact while it exists or, with `new_text_counts`, while it keeps its text.
+    """
+    return _Tracer(changeset, repo, commit).outcome(b"" if new_text_counts else None)
 
 
-class _Tracing:
+class _Tracer:
     def __init__(self, changeset: Changeset, repo: Repository, commit: str) -> None:
         self._changeset, self._repo, self._commit = changeset, repo, commit
 
@@ -62,7 +67,7 @@ class _Tracing:
 
     @cached_property
     def _later_moves(self) -> list[dict[str, str]]:
-        """Each later commit's moves, from old path to new, oldest first."""
+        """Return each later commit's moves, from old path to new, oldest first."""
         moves = history.moves_back_to(self._repo, self._commit)
         return [{old: new for new, old in origins.items()} for id, origins in moves if id != self._commit][
             ::-1
@@ -80,7 +85,7 @@ class _Tracing:
         return path if changeset.read(path) is not None else next(uncommitted, path)
 
     def _is_changed_only_by_sender(self, path: str) -> bool:
-        """A promotion names the draft's agent too, but is the owner's doing."""
+        """Return whether only the sender wrote the file since. A promotion counts as the owner's."""
         later = list(takewhile(lambda commit: commit.id != self._commit, history.log(self._repo, path)))
         sender = fold(self._changeset.actor.label)
         if not later or any(
@@ -93,7 +98,7 @@ class _Tracing:
 
 
 def _loss(edit: Edit, path: str, data: bytes | None) -> str:
-    """What is gone of an edit, if anything. `path` and `data` are its file's today."""
+    """Describe what is gone of an edit, if anything. `path` and `data` are its file's present ones."""
     if edit.after is None:
         return "" if data is None else "the file that the request deleted is back"
     if edit.origin == path:
@@ -111,7 +116,7 @@ def _loss(edit: Edit, path: str, data: bytes | None) -> str:
 
 
 def _statements(path: str, data: bytes) -> Counter[str]:
-    """A page's properties and lines, without what vaultkit keeps up by itself."""
+    """Count a page's properties and lines, leaving out what vaultkit generates."""
     if not is_markdown(path) or why_not_text(data):
         return Counter()
     body = read_body(data)

@@ -1,4 +1,4 @@
-"""What an agent may ask for. The writer enforces the bounds; this decides what becomes of a request."""
+"""The policy that allows a request, denies it or holds it for approval. The writer enforces the folders."""
 
 from typing import Literal
 
@@ -11,14 +11,14 @@ Decision = Literal["allow", "approve", "deny"]
 
 
 def proposable_folders(grant: Grant, settings: Settings) -> tuple[str, ...]:
-    """The folders in which a person may approve a change: by default, the durable ones."""
+    """Return the folders in which the owner may approve a change: by default, the durable ones."""
     if grant.propose is not None:
         return grant.propose
     return tuple(folder.removesuffix("/") for folder in settings.folders_of("durable"))
 
 
 def decide(grant: Grant, settings: Settings, action: str, beyond: str | None = None) -> Decision:
-    """`beyond` is a path that the request would write and its agent may not."""
+    """Return the policy's decision. `beyond` is a path that the request writes outside its agent's folders."""
     usual = grant.actions.get(action, "allow")
     if usual == "deny":
         return "deny"
@@ -35,6 +35,7 @@ class DeniedError(RefusedError):
 
 
 def denial(agent: str, action: str) -> DeniedError:
+    """Return the error for an action that the machine's config denies an agent."""
     return DeniedError(
         f"{agent} is refused: the machine's config denies it the action `{action}`; ask the owner"
     )

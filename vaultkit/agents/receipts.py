@@ -1,4 +1,4 @@
-"""Which requests have been carried out. A request's commit is its receipt, so no crash can part the two."""
+"""Deduplication of requests. The record is a trailer on the request's own commit, so it survives a crash."""
 
 from collections.abc import Mapping
 

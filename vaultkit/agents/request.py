@@ -1,4 +1,4 @@
-"""A request as it looks once its channel no longer matters."""
+"""An agent's request, its fingerprint, and the receipt that answers it."""
 
 import hashlib
 import json
@@ -11,10 +11,12 @@ from vaultkit.markdown.paths import fold
 
 
 class Request(NamedTuple):
+    """What an agent asks for, in the same form for every channel."""
+
     agent: str
     action: str
     payload: Mapping[str, Any]
-    channel: str  # for the audit alone
+    channel: str  # used only in the audit log
     fingerprint: str  # the SHA-256 of agent, action and payload
 
 
@@ -33,7 +35,7 @@ class Receipt(NamedTuple):
 
 
 def new_request(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> Request:
-    """The order of keys makes no other request, and nor does a field that is left empty."""
+    """Build a request. Neither the order of keys nor an empty field changes its fingerprint."""
     given = {key: value for key, value in payload.items() if value not in (None, "", [], {}, ())}
     try:
         given = json.loads(json.dumps(given, allow_nan=False))  # as it will read when it has been stored

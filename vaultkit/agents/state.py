@@ -1,4 +1,4 @@
-"""An agent's saved state: what it wants to know when it next starts."""
+"""Reading and saving an agent's state page: the note that it leaves for its next session."""
 
 from datetime import datetime
 from functools import partial
@@ -35,6 +35,8 @@ class OwnRequest(NamedTuple):
 
 
 class AgentState(NamedTuple):
+    """An agent's saved note, with its properties and the agent's waiting requests."""
+
     agent: str
     path: str
     status: str = ""
@@ -46,13 +48,16 @@ class AgentState(NamedTuple):
 
 
 def read_state(manager: TransactionManager, name: str) -> AgentState:
+    """Return an agent's saved state as the agent may see it, without its requests."""
     actor, view = manager.actor(name), manager.view()
     path = actor.state_page(view.settings)
     if path not in view.files:
         return AgentState(actor.label, path)
     _require_visible(actor, view, path)
-    if flaw := view.page(path).unreadable:
-        raise VaultError(f"{path}:{flaw.line}: {flaw.what}; mend it in an editor first")
+    if problem := view.page(path).unreadable:
+        raise VaultError(
+            f"{path}:{problem.line}: {problem.what};", code="unreadable", hint="mend it in an editor first"
+        )
     stored = manager.scratch(view).content(path)
     data = actor.shown(view, path, stored)
     page = parse(data)
@@ -75,9 +80,8 @@ def save_state(
         if path not in changeset.view.files:
             before = changeset.view
             changeset.create(path, b"")
-            update_references(
-                changeset, before, {path: path}, keep_words=True
-            )  # so that it takes no other page's links
+            # The new page must not capture links that lead to another page.
+            update_references(changeset, before, {path: path}, keep_words=True)
         _require_visible(changeset.actor, changeset.view, path)
         page, old = changeset.view.page(editable(changeset, path)), changeset.content(path)
         if revision is not None and revision != blob_id(old):
@@ -110,7 +114,7 @@ def _require_visible(actor: Actor, view: View, path: str) -> None:
 
 
 def _warn_of_replaced(changeset: Changeset, path: str, old: bytes) -> None:
-    """The caller may never have read the lines that its save removes."""
+    """Quote the lines that a save removes, since the caller may never have read them."""
     before, after = (
         _text(changeset.actor.shown(changeset.view, path, one)) for one in (old, changeset.content(path))
     )
@@ -126,8 +130,8 @@ def _text(page: bytes) -> str:
 
 
 def _require_text(data: bytes) -> None:
-    if flaw := why_not_text(data):
-        raise VaultError(f"line {flaw.line} of the state: {flaw.what}; correct it and try again")
+    if problem := why_not_text(data):
+        raise VaultError(f"line {problem.line} of the state: {problem.what}; correct it and try again")
 
 
 def _with_body(data: bytes, body: str) -> bytes:

@@ -1,1 +1,1 @@
-"""The surfaces that other programs call: MCP and HTTP."""
+"""The MCP and HTTP servers."""

@@ -1,4 +1,4 @@
-"""Failures, told so that a caller learns nothing of the machine, and the log nothing of the request."""
+"""Error replies and logging. A reply reveals nothing about the machine, and the log nothing about a request."""
 
 import logging
 import re
@@ -39,13 +39,16 @@ _REWORDED = {
 _FULL_PATH = re.compile(r"""(?<![^\s'"`(])(?:/|[A-Za-z]:\\|\\\\)[^\s'"`;:,)]+""")
 
 
-class ErrorReply(NamedTuple):
-    status: int  # HTTP's
+class Reply(NamedTuple):
+    """An HTTP status and a JSON body."""
+
+    status: int
     body: Json
 
 
-def refusal(status: int, message: str) -> ErrorReply:
-    return ErrorReply(status, {"error": message, "findings": []})
+def error_reply(status: int, message: str) -> Reply:
+    """Return the reply for an error."""
+    return Reply(status, {"error": message, "findings": []})
 
 
 def check_settings(root: Path) -> None:
@@ -56,40 +59,45 @@ def check_settings(root: Path) -> None:
     load_grants(root)
 
 
-def trouble(error: Exception) -> ErrorReply:
-    """A failure that the caller cannot mend. Its cause is for the owner."""
+def server_error(error: Exception) -> Reply:
+    """Log a failure that the caller cannot fix, and return a reply that hides its cause."""
     if isinstance(error, VaultError | OSError):
         log.error(redact(explain(error)))
-        return refusal(503, "the vault cannot do this now; try later, or have the owner see the server's log")
+        return error_reply(
+            503, "the vault cannot do this now; try later, or have the owner see the server's log"
+        )
     log.error("a request failed; please report this fault", exc_info=error)
-    return refusal(500, "vaultkit failed on this request; have the owner see the server's log")
+    return error_reply(500, "vaultkit failed on this request; have the owner see the server's log")
 
 
-def failure(error: Exception, root: Path, request: str) -> ErrorReply:
+def reply_for(error: Exception, root: Path, request: str) -> Reply:
+    """Return the reply for an exception, without secrets or any full path that the request did not give."""
     if not isinstance(error, VaultError):
-        return trouble(error)
+        return server_error(error)
     try:
         check_settings(root)
     except (VaultError, OSError) as cause:
-        return trouble(cause)
+        return server_error(cause)
     status = next(status for kinds, status in _STATUSES if isinstance(error, kinds))
     if isinstance(error, RefusedError) and error.findings:
         message = "refused, and nothing was written; correct each error in `findings`, then send it again"
-        return ErrorReply(status, {"error": message, "findings": worst(error.findings)})
+        return Reply(status, {"error": message, "findings": worst(error.findings)})
     message = redact(str(error))
     own_paths = [path for path in _FULL_PATH.findall(message) if path not in request]
     if status == 400 and (own_paths or isinstance(error.__cause__, OSError)):
-        return trouble(error)
+        return server_error(error)
     for place in filter(None, (str(root), *own_paths)):
         message = message.replace(place, "…")
     for old, new in _REWORDED.items():
         message = message.replace(old, new)
     half = MAX_FIELD // 2  # the next step is at the end
-    return refusal(status, message if len(message) <= MAX_FIELD else f"{message[:half]}…{message[-half:]}")
+    return error_reply(
+        status, message if len(message) <= MAX_FIELD else f"{message[:half]}…{message[-half:]}"
+    )
 
 
-class _Discreet(logging.Formatter):
-    """Libraries and exceptions quote URLs, headers and queries. Of those, only the place is told."""
+class _RedactingFormatter(logging.Formatter):
+    """Logs only where an error happened, since libraries and exceptions quote URLs, headers and queries."""
 
     def format(self, record: logging.LogRecord) -> str:
         lines = [
@@ -100,8 +108,9 @@ class _Discreet(logging.Formatter):
         return printable("".join(lines).rstrip())
 
 
-def log_discreetly() -> None:
+def configure_logging() -> None:
+    """Send errors, and nothing else, to stderr."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Discreet())
+    handler.setFormatter(_RedactingFormatter())
     handler.setLevel(logging.ERROR)
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)

@@ -22,15 +22,15 @@ from starlette.routing import Route
 from vaultkit.agents.actions import ACTIONS, ROUTES
 from vaultkit.errors import VaultError
 from vaultkit.schema import Json
-from vaultkit.server.failures import ErrorReply, check_settings, log_discreetly, refusal
-from vaultkit.server.guard import HEALTH, Guard, Rate, response
+from vaultkit.server.failures import Reply, check_settings, configure_logging, error_reply
+from vaultkit.server.guard import HEALTH, Guard, RateLimiter, response
 from vaultkit.server.mcp import Context, mcp_server
 from vaultkit.server.openapi import MCP, OPENAPI, WRITTEN, method_of, openapi
 from vaultkit.server.tokens import TokenStore
 from vaultkit.server.workers import Workers
 from vaultkit.writer.requests import read_request
 
-SHUTDOWN_PATIENCE = 10  # seconds for open connections; a write that has begun is always finished
+SHUTDOWN_TIMEOUT = 10  # seconds for open connections; a write that has begun is always finished
 
 
 def _from_query(request: Request, schema: Json) -> Json:
@@ -50,23 +50,23 @@ async def _answer(workers: Workers, name: str, request: Request) -> Response:
         try:
             given = read_request(await request.body())
         except VaultError as error:
-            return response(refusal(400, str(error)))
+            return response(error_reply(400, str(error)))
         if not isinstance(given, dict):
-            return response(refusal(400, "the request must be a JSON object"))
+            return response(error_reply(400, "the request must be a JSON object"))
     status, body = await workers.call(name, given, request.state.agent, "http")
-    return response(ErrorReply(WRITTEN.get(body.get("status", ""), status), body))
+    return response(Reply(WRITTEN.get(body.get("status", ""), status), body))
 
 
 def _health(root: Path, _: Request) -> Response:
     try:
         check_settings(root)
     except (VaultError, OSError):
-        return response(refusal(503, "the vault or its settings cannot be read"))
-    return response(ErrorReply(200, {"status": "ok"}))
+        return response(error_reply(503, "the vault or its settings cannot be read"))
+    return response(Reply(200, {"status": "ok"}))
 
 
 def _no_route(_: Request, error: Any) -> Response:
-    return response(refusal(error.status_code, f"{error.detail.lower()}; see {OPENAPI}"), error.headers)
+    return response(error_reply(error.status_code, f"{error.detail.lower()}; see {OPENAPI}"), error.headers)
 
 
 def _agent(context: Context) -> str:
@@ -75,6 +75,7 @@ def _agent(context: Context) -> str:
 
 
 def application(workers: Workers) -> Starlette:
+    """Return the ASGI application with all routes. It expects `Guard` in front of it."""
     # Without sessions each request answers to its own token, and a restart loses nothing.
     manager = StreamableHTTPSessionManager(mcp_server(workers, _agent), json_response=True, stateless=True)
     routes = [
@@ -83,7 +84,7 @@ def application(workers: Workers) -> Starlette:
             for path, name in ROUTES.items()
         ),
         Route(HEALTH, partial(_health, workers.root), methods=["GET"]),
-        Route(OPENAPI, lambda _: response(ErrorReply(200, openapi())), methods=["GET"]),
+        Route(OPENAPI, lambda _: response(Reply(200, openapi())), methods=["GET"]),
         Route(MCP, StreamableHTTPASGIApp(manager), methods=["POST"]),
     ]
     app = Starlette(
@@ -94,6 +95,7 @@ def application(workers: Workers) -> Starlette:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open the listening socket, preferring IPv4."""
     try:
         addresses = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
         family, *_, address = min(addresses, key=lambda one: one[0] != socket.AF_INET)
@@ -113,18 +115,18 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve_http(root: Path, listener: socket.socket, *, rate: int, names: Collection[str]) -> None:
-    """Until interrupted."""
-    log_discreetly()
+    """Serve HTTP on a socket until interrupted."""
+    configure_logging()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the workers get to finish
     with closing(Workers(root)) as workers:
         config = uvicorn.Config(
-            Guard(application(workers), TokenStore(root), Rate(rate), names),
+            Guard(application(workers), TokenStore(root), RateLimiter(rate), names),
             log_config=None,
             access_log=False,
             server_header=False,
             proxy_headers=False,
             ws="none",
             lifespan="on",
-            timeout_graceful_shutdown=SHUTDOWN_PATIENCE,
+            timeout_graceful_shutdown=SHUTDOWN_TIMEOUT,
         )
         uvicorn.Server(config).run([listener])

@@ -1,4 +1,4 @@
-"""The tools over the Model Context Protocol."""
+"""The MCP server, which offers the table of actions as tools."""
 
 import asyncio
 import json
@@ -17,7 +17,7 @@ from mcp.server.stdio import stdio_server
 from vaultkit.agents.actions import TOOLS, Action
 from vaultkit.disk.settings import load_settings
 from vaultkit.features.setup.guides import routing_tree
-from vaultkit.server.failures import log_discreetly, refusal
+from vaultkit.server.failures import configure_logging, error_reply
 from vaultkit.server.workers import Workers
 
 Context = ServerRequestContext[Any, Any]
@@ -48,7 +48,7 @@ def _described(name: str, tool: Action) -> types.Tool:
 
 
 def mcp_server(workers: Workers, agent_of: Callable[[Context], str]) -> Server[Any]:
-    """On the SDK's low level, which takes schemas as they are: `apply` has its own."""
+    """Build the server, on the SDK's low-level API because that takes JSON Schemas as they are."""
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
@@ -57,7 +57,7 @@ def mcp_server(workers: Workers, agent_of: Callable[[Context], str]) -> Server[A
         if params.name in TOOLS:
             status, body = await workers.call(params.name, params.arguments or {}, agent_of(context), "mcp")
         else:
-            status, body = refusal(404, f"there is no such tool; use one of: {', '.join(TOOLS)}")
+            status, body = error_reply(404, f"there is no such tool; use one of: {', '.join(TOOLS)}")
         text = types.TextContent(type="text", text=json.dumps(body, ensure_ascii=False))
         return types.CallToolResult(content=[text], structured_content=body, is_error=status >= 400)
 
@@ -72,13 +72,13 @@ def mcp_server(workers: Workers, agent_of: Callable[[Context], str]) -> Server[A
 
 
 def serve_stdio(root: Path, agent: str) -> None:
-    """Until the client closes standard input. Meanwhile the SDK sends stray output to stderr."""
+    """Serve one agent until the client closes standard input. The SDK sends stray output to stderr."""
 
     async def run(server: Server[Any]) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    log_discreetly()
+    configure_logging()
     # Unwinding would wait for the next line of input. The journal recovers a write that is cut short.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with closing(Workers(root)) as workers:

@@ -1,4 +1,4 @@
-"""Each agent's token for HTTP. Only its hash is kept, beside the machine's config."""
+"""Bearer tokens for HTTP, one for each agent. Only the hash is kept, beside the machine's config."""
 
 import hashlib
 import hmac
@@ -19,16 +19,21 @@ _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 class TokenRecord(NamedTuple):
+    """What is stored of one token."""
+
     agent: str
     created: str
     sha256: str  # a token is 256 random bits, so a slow hash would add nothing
 
 
 class TokenList(NamedTuple):
+    """A vault's tokens, and the token files that could not be read."""
+
     holders: list[TokenRecord]
     problems: list[str]  # for the owner: each names a file whose token does not work
 
     def agent_of(self, token: str) -> str | None:
+        """Return the agent that has this token, comparing in constant time."""
         digest = _digest(token)
         matches = [one.agent for one in self.holders if hmac.compare_digest(one.sha256, digest)]
         return matches[0] if matches else None
@@ -39,14 +44,14 @@ def _digest(text: str) -> str:
 
 
 class TokenStore:
-    """A file for each agent, read at every request, so that a change needs no lock and no restart."""
+    """Token files, one for each agent. They are read at every request, so a change needs no restart."""
 
     def __init__(self, root: Path, *, dry_run: bool = False) -> None:
         self._folder = machine_file().parent / "tokens" / _digest(os.fspath(root))[:16]
         self._dry_run = dry_run
 
     def roll(self) -> TokenList:
-        """A file that cannot be read costs only its own token."""
+        """Read all tokens. A file that cannot be read disables only its own token."""
         holders, problems = [], []
         for file in sorted(self._folder.glob("*.json")):
             try:
@@ -62,6 +67,7 @@ class TokenStore:
         return TokenList(sorted(holders), problems)
 
     def make(self, agent: str) -> str | None:
+        """Create an agent's token and return it, or None in a dry run."""
         if (file := self._file(agent)).exists():
             raise RefusedError(
                 f"{agent} has a token; to replace it, first run `vault token {agent} --revoke`"
@@ -74,6 +80,7 @@ class TokenStore:
         return token
 
     def revoke(self, agent: str) -> None:
+        """Delete an agent's token."""
         if not (file := self._file(agent)).exists():
             raise VaultError(f"{agent} has no token; `vault token` lists those who have")
         if not self._dry_run:

@@ -1,4 +1,4 @@
-"""The threads that make the calls, so that the event loop only moves bytes."""
+"""Thread pools that run the actions, so that the event loop never blocks."""
 
 import asyncio
 import json
@@ -8,22 +8,24 @@ from pathlib import Path
 
 from vaultkit.agents.actions import ACTIONS, Caller, call
 from vaultkit.schema import Json
-from vaultkit.server.failures import ErrorReply, failure, refusal
+from vaultkit.server.failures import Reply, error_reply, reply_for
 from vaultkit.vault import Vault
 from vaultkit.writer.requests import MAX_REQUEST_BYTES
 
-# Each kind has its own queue, so none waits behind another. Writes take the vault's lock in turn anyway.
+# Each kind has its own queue, so none waits behind another. Writes share the vault's lock anyway.
 THREADS = {"read": 3, "write": 1, "fetch": 4}
-TOO_LARGE = refusal(413, "the request is over 1 MB; split it")
+TOO_LARGE = error_reply(413, "the request is over 1 MB; split it")
 
 
 class Workers:
+    """A thread pool for each kind of action. Each thread opens the vault for itself."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._pools = {kind: ThreadPoolExecutor(count, kind) for kind, count in THREADS.items()}
         self._own = threading.local()  # a vault's SQLite connections belong to the thread that opened it
 
-    async def call(self, name: str, given: Json, agent: str, channel: str) -> ErrorReply:
+    async def call(self, name: str, given: Json, agent: str, channel: str) -> Reply:
         """Run an action on a thread of its kind. A failure is returned as a reply."""
         pool = self._pools[ACTIONS[name].kind]
         return await asyncio.wrap_future(pool.submit(self._call, name, given, agent, channel))
@@ -33,18 +35,18 @@ class Workers:
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
 
-    def _call(self, name: str, given: Json, agent: str, channel: str) -> ErrorReply:
+    def _call(self, name: str, given: Json, agent: str, channel: str) -> Reply:
         try:
             request = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
             if len(request.encode()) > MAX_REQUEST_BYTES:
                 return TOO_LARGE
         except (UnicodeEncodeError, RecursionError):
-            return refusal(400, "the request is nested too deeply, or is not valid Unicode; correct it")
+            return error_reply(400, "the request is nested too deeply, or is not valid Unicode; correct it")
         try:
             if not hasattr(self._own, "vault"):
                 self._own.vault = Vault.open(self.root)
             status, body = 200, call(Caller(self._own.vault, agent, channel), name, given)
         except Exception as error:
-            status, body = failure(error, self.root, request)
+            status, body = reply_for(error, self.root, request)
         # A file's name need not be valid Unicode, and a reply must be.
-        return ErrorReply(status, json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace")))
+        return Reply(status, json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace")))
