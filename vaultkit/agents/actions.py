@@ -15,8 +15,8 @@ from vaultkit.errors import VaultError
 from vaultkit.features.imports import document
 from vaultkit.features.intake import adding
 from vaultkit.features.intake.observations import observe
-from vaultkit.features.search.searching import MODES
 from vaultkit.schema import FLAG, INTEGER, OBJECT, TEXT, TEXTS, Json, described, listing, record, validate
+from vaultkit.search import MODES
 from vaultkit.serialize import as_json
 from vaultkit.writer import requests
 from vaultkit.writer.changeset import Result

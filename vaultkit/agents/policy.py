@@ -18,7 +18,7 @@ def proposable_folders(grant: Grant, settings: Settings) -> tuple[str, ...]:
 
 
 def decide(grant: Grant, settings: Settings, action: str, beyond: str | None = None) -> Decision:
-    """Return the policy's decision. `beyond` is a path that the request writes outside its agent's folders."""
+    """Return the policy's decision. `beyond` is a path to be written outside the agent's folders."""
     usual = grant.actions.get(action, "allow")
     if usual == "deny":
         return "deny"

@@ -1,4 +1,4 @@
-"""Error replies and logging. A reply reveals nothing about the machine, and the log nothing about a request."""
+"""Error replies and logging. A reply reveals nothing of the machine, and the log nothing of a request."""
 
 import logging
 import re

@@ -1,1 +1,0 @@
-"""`vault search` and `vault context`: who is asking, and which model embeds."""

@@ -1,3 +1,0 @@
-"""Temporary: server/tools.py still imports this."""
-
-MODES = ("keyword", "vector", "deep")
