@@ -99,6 +99,20 @@ def test_the_manuals_table_of_tools_is_made_from_the_actions():
     assert all(re.search(rf"\| `(GET|POST) {path}[`?]", MANUAL.read_text()) for path in ROUTES)
 
 
+def test_an_error_has_a_code_and_a_next_step_that_needs_no_terminal(call):
+    unpinned = {"op": "delete", "page": "wabi"}
+    for name, arguments, code, step in (
+        ("add", {"title": "Wabi"}, "duplicate", "`force: true`"),
+        ("apply", {"ops": [{"op": "delete"}]}, "invalid-request", "see the tool's input schema"),
+        ("apply", {"ops": [unpinned]}, "revision-needed", "that `read` gave"),
+        ("read", {}, "invalid-request", "(fields: page, offset)"),
+        ("nothing", {}, "not-found", "save_state"),
+    ):
+        answer = call(name, **arguments)
+        assert answer["code"] == code
+        assert answer["error"].endswith(step)
+
+
 def test_stdout_holds_only_protocol_and_the_server_ends_with_its_input(root):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
     lines = ["not JSON", json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})]

@@ -121,6 +121,16 @@ def _observe(manager: TransactionManager, agent: str, given: Json) -> Result:
     return observe(manager, text, category, given.get("involves", ()), agent=agent)
 
 
+def _check_operations(request: Json) -> Json:
+    """Validate a request's operations one by one, so that an error names the one that is wrong."""
+    try:
+        return requests.checked_request(request)
+    except VaultError as error:
+        if error.code != "invalid-request":
+            raise
+        raise VaultError(error.cause, code=error.code, hint="see the tool's input schema") from None
+
+
 def _apply(manager: TransactionManager, agent: str, given: Json) -> Result:
     request = {"ops": [], **given}  # a payload has no empty field
     return BrainWriter(manager, warn_of_holds).apply(request, agent=agent)
@@ -311,7 +321,7 @@ ACTIONS: Mapping[str, Action] = {
         requests.schema(),
         command="`vault apply`, with the same schema",
         write=_apply,
-        check=requests.checked_request,  # its errors name the operation that is wrong
+        check=_check_operations,
         payload_schema=OBJECT,  # the writer checks the rest
         destructive=True,
     ),

@@ -3,6 +3,7 @@
 import logging
 import re
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from vaultkit.agents.policy import DeniedError
 from vaultkit.agents.replies import MAX_FIELD, worst
 from vaultkit.disk.machine import load_grants
 from vaultkit.disk.settings import load_settings
-from vaultkit.errors import ConflictError, RefusedError, VaultError, explain, printable
+from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError, explain, printable
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.errors import BlockedError, BudgetError, ResolverError, UnavailableError
 from vaultkit.schema import Json
@@ -26,15 +27,27 @@ _STATUSES = (
     ((RefusedError,), 422),
     ((VaultError,), 400),
 )
-# Next steps that are worded for the terminal.
-_REWORDED = {
-    "with --force": "with `force: true`",
-    "`vault apply --schema`": "the tool's input schema",
-    "`vault show`": "`read`",
-    "with `vault graduate NAME PAGE`": "into the domain with `move`",
-    "mend it in an editor first": "ask the owner to mend it",
-    "edit it in Obsidian": "leave it to the owner",
-    "change it there to the new path, then move the folder": "only the owner can move that folder",
+# The code of an error that the server itself finds.
+_CODES = {
+    400: "invalid-request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not-found",
+    405: "method-not-allowed",
+    408: "timeout",
+    413: "too-large",
+    415: "not-json",
+    429: "rate-limited",
+    500: "internal",
+    503: "unavailable",
+}
+# Next steps for a caller that has no terminal or editor, by error code.
+_HINTS = {
+    "ambiguous-type": "move it into the domain with `move`, and then set its type",
+    "duplicate": "add it with `force: true`",
+    "plugin-data": "leave it to the owner",
+    "revision-needed": "pass the `revision` that `read` gave",
+    "unreadable": "ask the owner to mend it",
 }
 _FULL_PATH = re.compile(r"""(?<![^\s'"`(])(?:/|[A-Za-z]:\\|\\\\)[^\s'"`;:,)]+""")
 
@@ -46,9 +59,9 @@ class Reply(NamedTuple):
     body: Json
 
 
-def error_reply(status: int, message: str) -> Reply:
-    """Return the reply for an error."""
-    return Reply(status, {"error": message, "findings": []})
+def error_reply(status: int, message: str, code: str = "", findings: Iterable[Finding] = ()) -> Reply:
+    """Return the reply for an error. Without a code it gets that of its status."""
+    return Reply(status, {"error": message, "code": code or _CODES[status], "findings": worst(findings)})
 
 
 def check_settings(root: Path) -> None:
@@ -81,19 +94,16 @@ def reply_for(error: Exception, root: Path, request: str) -> Reply:
     status = next(status for kinds, status in _STATUSES if isinstance(error, kinds))
     if isinstance(error, RefusedError) and error.findings:
         message = "refused, and nothing was written; correct each error in `findings`, then send it again"
-        return Reply(status, {"error": message, "findings": worst(error.findings)})
-    message = redact(str(error))
+        return error_reply(status, message, error.code, error.findings)
+    message = redact(f"{error.cause} {_HINTS[error.code]}" if error.code in _HINTS else str(error))
     own_paths = [path for path in _FULL_PATH.findall(message) if path not in request]
     if status == 400 and (own_paths or isinstance(error.__cause__, OSError)):
         return server_error(error)
     for place in filter(None, (str(root), *own_paths)):
         message = message.replace(place, "…")
-    for old, new in _REWORDED.items():
-        message = message.replace(old, new)
-    half = MAX_FIELD // 2  # the next step is at the end
-    return error_reply(
-        status, message if len(message) <= MAX_FIELD else f"{message[:half]}…{message[-half:]}"
-    )
+    if len(message) > MAX_FIELD:  # keep both ends, since the next step comes last
+        message = f"{message[: MAX_FIELD // 2]}…{message[-MAX_FIELD // 2 :]}"
+    return error_reply(status, message, error.code)
 
 
 class _RedactingFormatter(logging.Formatter):

@@ -88,6 +88,6 @@ def openapi() -> Json:
         "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": {"Error": reply_of(error=TEXT, findings=FINDINGS)},
+            "schemas": {"Error": reply_of(error=TEXT, code=TEXT, findings=FINDINGS)},
         },
     }
