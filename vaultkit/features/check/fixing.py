@@ -6,14 +6,14 @@ from functools import partial
 
 from vaultkit.checks.backlinks import REGION
 from vaultkit.checks.judge import verdicts
+from vaultkit.checks.lookup import selected
 from vaultkit.checks.ratchet import introduced
-from vaultkit.checks.selecting import selected
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError
 from vaultkit.git import Repository
 from vaultkit.git.staged import parents, staged_changes
 from vaultkit.git.undone import INPUT, undone_inputs
-from vaultkit.markdown.editing.inline_citations import cite_inline
+from vaultkit.markdown.editing.citations import cite_inline
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.resolve import link_name
 from vaultkit.writer.changeset import Changeset, Result
