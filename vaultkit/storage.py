@@ -1,4 +1,4 @@
-"""One vault's places on this machine."""
+"""Access to one vault's files, index and git repository."""
 
 import weakref
 from functools import cached_property
@@ -14,18 +14,20 @@ from vaultkit.index.snapshots import DiskView
 
 
 class Storage:
+    """A vault's root folder, index and repository."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.index = Index(root)
-        self.latest: DiskView | None = None  # the last look
+        self.latest: DiskView | None = None  # the last view of the disk
 
     def disk(self) -> DiskView:
-        """A fresh look at the files, judged by the settings as they are now."""
+        """Return an up-to-date view of the files, with the current settings."""
         settings = load_settings(self.root)
         self.latest = (
-            self.latest.again(settings) if self.latest else DiskView(self.index, settings, self.root)
+            self.latest.refreshed(settings) if self.latest else DiskView(self.index, settings, self.root)
         )
-        disk = weakref.proxy(self.latest)  # so that an old look is freed at once
+        disk = weakref.proxy(self.latest)  # so that an old view is freed at once
         self.latest.read_former_names = lambda: self._former_names(disk)
         return self.latest
 
@@ -38,9 +40,11 @@ class Storage:
 
     @cached_property
     def repository(self) -> Repository | None:
+        """The vault's git repository, if it has one."""
         return Repository.find(self.root)
 
     def require_repository(self) -> Repository:
+        """Return the repository, or raise an error that says how to get one."""
         if self.repository is None:
             raise VaultError(
                 f"{self.root} has no git repository, and this needs one. Run it on the machine that holds "

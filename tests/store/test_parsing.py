@@ -6,13 +6,12 @@ import sys
 import pytest
 from support import write
 
-from vaultkit.disk.workers import SHARE_BYTES, SHARES_WORTH_WORKERS, _worker_count
-from vaultkit.index.parses import pack
-from vaultkit.index.parsing import Unparsed, parse_all
+from vaultkit.disk.workers import BATCH_BYTES, BATCHES_WORTH_WORKERS, _worker_count
+from vaultkit.index.parses import Unparsed, pack, parse_all
 from vaultkit.markdown.parse import parse
 
-PADDING = "x" * (SHARE_BYTES // 2)
-PAGES = {f"p{n}.md": f"[[p{n + 1}]] é\n\n```\n{PADDING}\n```\n" for n in range(4 * SHARES_WORTH_WORKERS + 1)}
+PADDING = "x" * (BATCH_BYTES // 2)
+PAGES = {f"p{n}.md": f"[[p{n + 1}]] é\n\n```\n{PADDING}\n```\n" for n in range(4 * BATCHES_WORTH_WORKERS + 1)}
 FILES = [Unparsed(path, text.encode(), canvas=False) for path, text in PAGES.items()]
 EXPECTED = [pack(key, parse(data)) for key, data, _ in FILES]
 

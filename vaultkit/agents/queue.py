@@ -1,4 +1,4 @@
-"""The requests that wait for a person, and the audit of decisions. Both are files in the git directory."""
+"""The queue of agents' requests that await approval, and the audit log, in the git directory."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -11,46 +11,50 @@ from vaultkit.state.store import StateFile
 
 
 class ApprovalQueue:
-    """In a dry run it writes nothing."""
+    """Pending requests, one file each, named by fingerprint. In a dry run it writes nothing."""
 
     def __init__(self, repo: Repository, *, dry_run: bool) -> None:
         self._folder, self._dry_run = repo.own_state("requests"), dry_run
         self._taken: set[str] = set()  # in a dry run
 
     def put(self, request: Request) -> None:
-        """Keep a request that is not among those that wait. A damaged file of it is replaced."""
+        """Add a request that is not yet waiting. A damaged file of it is replaced."""
         if (file := self._folder / f"{request.fingerprint}.json") in self.damaged():
             StateFile(file).read()  # raises if it is of a newer format, and so must stay
             self.take(request)
         self._create(file.name, request._asdict())
 
     def take(self, request: Request) -> None:
+        """Remove a request from the queue."""
         if self._dry_run:
             self._taken.add(request.fingerprint)
         else:
             (self._folder / f"{request.fingerprint}.json").unlink(missing_ok=True)
 
     def reject(self, request: Request) -> None:
-        """Only its fingerprint stays, so that asking again does not bring it back."""
+        """Remove a request and keep its fingerprint, so that asking again does not bring it back."""
         self._create(f"{request.fingerprint}.rejected", None)
         self.take(request)
 
     def holds(self, request: Request) -> bool:
+        """Whether a request is in the queue."""
         return (self._folder / f"{request.fingerprint}.json").exists()
 
     def is_rejected(self, request: Request) -> bool:
+        """Whether the same request was rejected before."""
         return (self._folder / f"{request.fingerprint}.rejected").exists()
 
     def waiting(self) -> list[Request]:
-        """Oldest first. A crash can leave the file of one that was rejected."""
+        """Return the pending requests, oldest first. Skip rejected ones whose files a crash left."""
         found = filter(None, self._read().values())
         return [one for one in found if one.fingerprint not in self._taken and not self.is_rejected(one)]
 
     def damaged(self) -> list[Path]:
+        """Return the request files that can't be read."""
         return [file for file, request in self._read().items() if request is None]
 
     def audit(self, request: Request, decision: str, outcome: str, commit: str | None = None) -> None:
-        """One line in the month's file. It holds no word of the request."""
+        """Append a decision to the month's audit log, without the request's payload."""
         if self._dry_run:
             return
         now, fields = datetime.now().astimezone(), request._asdict()
@@ -68,13 +72,13 @@ class ApprovalQueue:
     def _read(self) -> dict[Path, Request | None]:
         found = {}
         for file in self._folder.glob("*.json"):
-            with suppress(FileNotFoundError):  # another process has just settled it
+            with suppress(FileNotFoundError):  # another process has just removed it
                 found[file.stat().st_mtime_ns, file] = _read_request(file)
         return {file: found[time, file] for time, file in sorted(found)}
 
 
 def _read_request(file: Path) -> Request | None:
-    """None unless the file holds the very request that its name is the fingerprint of."""
+    """Return the request in a file, or None if it is damaged or its fingerprint is not the file's name."""
     with suppress(TypeError, KeyError, AttributeError, PermissionError, VaultError):
         stored = StateFile(file).read() or {}
         request = new_request(stored["agent"], stored["action"], stored["payload"], stored["channel"])

@@ -1,4 +1,4 @@
-"""Writes that happen whole or not at all, and the places where they may happen."""
+"""Atomic file operations, and the check of which paths may be written."""
 
 import errno
 import os
@@ -15,7 +15,7 @@ from vaultkit.disk.large import chunks
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.markdown.patterns import lazy_pattern
 
-# Every spelling that macOS or Windows would take for '.git'.
+# Every name that macOS or Windows would take for '.git'.
 _GIT_FOLDER = lazy_pattern(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
 _IGNORED_BY_MACOS = lazy_pattern("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _RESERVED = lazy_pattern(r'[\0-\x1f\\:*?"<>|]|[. ]$' if sys.platform == "win32" else r"\0")
@@ -64,7 +64,7 @@ def _is_link(file: str) -> bool:
 
 
 def create_file(root: Path, path: str, data: bytes) -> None:
-    """Write a new file whole. One that is already there is never overwritten."""
+    """Create a file atomically. Raise ConflictError if it exists."""
     check_writable(root, path)
     file = root / path
     with explained(path):
@@ -84,7 +84,7 @@ def create_file(root: Path, path: str, data: bytes) -> None:
 
 
 def replace_file(root: Path, path: str, before: bytes, after: bytes) -> None:
-    """Rewrite a file whole, where there is no git to land it. One that has changed is left."""
+    """Replace a file atomically, in a vault without git. Raise ConflictError if it has changed."""
     check_writable(root, path)
     file, staging = root / path, root / staging_name()
     with explained(path):
@@ -99,7 +99,7 @@ def replace_file(root: Path, path: str, before: bytes, after: bytes) -> None:
 
 
 def overwrite(file: Path, data: bytes, mode: int) -> None:
-    """Write a file that is no page, in place of whatever is there. A reader finds the old or the new."""
+    """Create or replace a file atomically, with no check for changes. It is not for pages."""
     file.parent.mkdir(parents=True, exist_ok=True)
     staging = file.with_name(staging_name())
     try:
@@ -111,7 +111,7 @@ def overwrite(file: Path, data: bytes, mode: int) -> None:
 
 @contextmanager
 def explained(name: str) -> Iterator[None]:
-    """Turn the system's failure to write something into a message."""
+    """Turn an OSError from writing `name` into a VaultError that says what to do."""
     try:
         yield
     except OSError as error:
@@ -120,29 +120,31 @@ def explained(name: str) -> Iterator[None]:
 
 
 def staging_name() -> str:
-    """A name that Syncthing never copies and Obsidian never shows."""
+    """Return a temporary file name that Syncthing never copies and Obsidian never shows."""
     return f".syncthing.vaultkit-{os.urandom(8).hex()}.tmp"
 
 
 def missing_folders(file: Path) -> list[Path]:
-    """The folders that have to be made to hold a file, deepest first."""
+    """Return a file's parent folders that don't exist yet, deepest first."""
     return [folder for folder in file.parents if not folder.is_dir()]
 
 
 def remove(file: Path) -> None:
+    """Delete a file if it exists."""
     # Asking first matters on a read-only disk, where even removing nothing fails.
     if os.path.lexists(file):
         file.unlink()
 
 
 def remove_empty(folders: list[Path]) -> None:
+    """Delete those of the folders that are empty."""
     for folder in folders:
         with suppress(OSError):
             folder.rmdir()
 
 
 def write_new(file: Path, data: bytes, mode: int = 0o666) -> None:
-    """Create a file and see its bytes onto the disk."""
+    """Create a file, which must not exist, and fsync it."""
     descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
     try:
         for chunk in chunks(data):
@@ -155,7 +157,7 @@ def write_new(file: Path, data: bytes, mode: int = 0o666) -> None:
 
 
 def duplicate(file: Path, copy: Path) -> None:
-    """Give a second name, and the same time, to a file that nobody changes in place."""
+    """Hard-link a file, or else copy it with its times. Nobody may change it in place."""
     try:
         os.link(file, copy)
     except OSError:
@@ -205,7 +207,7 @@ def copy_metadata(model: Path, file: Path) -> None:
 
 
 def sync_folder(folder: Path) -> None:
-    """See a folder's renames onto the disk, where the system has a way to."""
+    """Fsync a folder, to make its renames durable, where the system supports that."""
     if sys.platform == "win32":
         return
     descriptor = os.open(folder, os.O_RDONLY)
@@ -219,7 +221,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def await_writers(files: Iterable[Path]) -> None:
-    """Give a program that has one of the files open for writing a moment to finish. Only Linux can tell."""
+    """Wait briefly for programs that have the files open for writing. Only Linux can detect them."""
     deadline = time.monotonic() + 0.25
     for file in files:
         while _has_writer(file) and time.monotonic() < deadline:
@@ -231,7 +233,7 @@ def stays_open(file: Path) -> bool:
     if not _has_writer(file):
         return False
     await_writers([file])
-    # A network file system may claim a writer for every file, so its word is tested on one of our own.
+    # A network file system may claim a writer for every file, so that is tested on one of our own.
     probe = file.with_name(staging_name())
     try:
         probe.touch(exist_ok=False)
@@ -293,7 +295,7 @@ def _rename(source: Path, target: Path, flag: int) -> bool:
 
 @cache
 def _system_rename() -> Callable[[bytes, bytes, int], int]:
-    """The system's rename with flags, as a function that returns an error number."""
+    """Return the system's rename with flags, as a function that returns an error number."""
     import ctypes
 
     libc = None if sys.platform == "win32" else ctypes.CDLL(None, use_errno=True)

@@ -6,9 +6,10 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def bundled(path: str) -> Path:
+    """Return the location of a file that ships with vaultkit."""
     return (_PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent) / path
 
 
 def bundled_text(path: str) -> str:
-    """A bundled file's text with plain line ends, whatever the checkout made of them."""
+    """Return a bundled file's text with LF line endings, whatever the checkout made of them."""
     return bundled(path).read_text(encoding="utf-8")

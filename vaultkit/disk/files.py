@@ -1,4 +1,4 @@
-"""The vault's files as they are on disk."""
+"""Listing and reading the vault's files on disk."""
 
 import hashlib
 import os
@@ -22,6 +22,8 @@ _EVICTED = "iCloud keeps it in the cloud only; download it first"
 
 
 class Sweep(NamedTuple):
+    """The result of listing a vault's files."""
+
     stamps: dict[str, int]  # each page and canvas, with a number that changes when it does
     attachments: list[str]
     nested: list[str]  # folders that are git repositories of their own
@@ -29,7 +31,7 @@ class Sweep(NamedTuple):
 
 
 def sweep(root: Path, settings: Settings) -> Sweep:
-    """List the vault with one stat for each page. Symlinks are passed over, so nothing outside is read."""
+    """List the vault with one stat for each page. Symlinks are not followed, so nothing outside is read."""
     found = Sweep({}, [], [], [])
     settled = time.time_ns() - CLOCK_TICK_NS
     folders = [""]
@@ -58,7 +60,7 @@ def sweep(root: Path, settings: Settings) -> Sweep:
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
-    """Where a folder can be held open, each stat is spared the walk down its path."""
+    """List a folder, by its descriptor where possible, which saves each stat the path lookup."""
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError), ExitStack() as stack:
         place: int | str = folder
         if os.scandir in os.supports_fd:
@@ -79,20 +81,20 @@ def _stamp(entry: os.DirEntry[str], settled: int) -> int | None:
 
 
 def is_evicted(root: Path, path: str) -> bool:
-    """Whether iCloud has put its placeholder in a file's place. The file exists, but not on this disk."""
+    """Whether iCloud has replaced a file with a placeholder. The file exists, but not on this disk."""
     file = root / path
     return os.path.lexists(file.parent / f".{file.name}{_PLACEHOLDER}") and not os.path.lexists(file)
 
 
 def _evicted_path(path: str) -> str | None:
-    """The file that this one would be iCloud's placeholder for."""
+    """Return the path that an iCloud placeholder stands for, or None for any other file."""
     folder, slash, name = path.rpartition("/")
     real = name[1:].removesuffix(_PLACEHOLDER)
     return folder + slash + real if name == f".{real}{_PLACEHOLDER}" and real[:1] not in ("", ".") else None
 
 
 def files_under(root: Path, folder: str) -> list[str]:
-    """Every file below a folder, hidden ones and symbolic links too."""
+    """Return every file below a folder, including hidden files and symbolic links."""
     top = root / folder
     if top.resolve() != root.resolve() / folder:
         return []
@@ -102,12 +104,12 @@ def files_under(root: Path, folder: str) -> list[str]:
 
 
 def read_file(root: Path, path: str) -> bytes | None:
-    """A file's bytes, or None if it is not there."""
+    """Return a file's bytes, or None if it does not exist."""
     return _read(root, path, Path.read_bytes)
 
 
 def read_content(root: Path, path: str) -> bytes | None:
-    """Like `read_file`, but a LargeFile stands in for a large attachment."""
+    """Return a file's bytes, a LargeFile for a large attachment, or None if it does not exist."""
     return _read(root, path, lambda file: content_of(file, path))
 
 
@@ -123,7 +125,7 @@ def _read(root: Path, path: str, read: Callable[[Path], bytes]) -> bytes | None:
 
 
 def read_page(root: Path, path: str) -> bytes:
-    """A page's bytes or, if it is too large, enough of them to show that."""
+    """Return a page's bytes. One that is over the size limit is cut off just past the limit."""
     try:
         with open(os.path.join(root, path), "rb") as file:
             # Reading up to a limit sets that much memory aside, however small the file.
@@ -135,12 +137,12 @@ def read_page(root: Path, path: str) -> bytes:
 
 
 def blob_id(data: bytes) -> str:
-    """The name that git gives these bytes."""
+    """Return git's SHA-1 blob id for these bytes."""
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
 def find_root(start: Path) -> Path:
-    """The vault that holds a folder: the nearest with a vault.yaml, else with .obsidian, else with .git."""
+    """Return the enclosing vault: the nearest folder with vault.yaml, else .obsidian, else .git."""
     for mark in (SETTINGS_FILE, ".obsidian", ".git"):
         for folder in (start, *start.parents):
             if (folder / mark).exists():

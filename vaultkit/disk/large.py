@@ -16,7 +16,7 @@ _digests: dict[tuple[int, ...], str] = {}
 
 
 class LargeFile(bytes):
-    """Stands in for the content of a large file. It can be compared and written, but not parsed or edited.
+    """A placeholder for a large file's content. It can be compared and written, but not parsed or edited.
 
     Its own bytes are a short binary line that holds the file's digest.
     """
@@ -55,6 +55,7 @@ class TemporaryFile:
         weakref.finalize(self, self.file.unlink, missing_ok=True)
 
     def content(self, path: str) -> bytes:
+        """Return the file's bytes, or a LargeFile that keeps the file alive."""
         if isinstance(content := content_of(self.file, path), LargeFile):
             content.owner = self
         return content
@@ -66,13 +67,13 @@ def may_be_large(path: str) -> bool:
 
 
 def content_of(file: Path, path: str) -> bytes:
-    """A file's bytes, or a LargeFile. `path` is its name in the vault."""
+    """Return a file's bytes, or a LargeFile. `path` is its name in the vault."""
     is_large = may_be_large(path) and file.stat().st_size > MAX_ATTACHMENT_BYTES
     return LargeFile(file) if is_large else file.read_bytes()
 
 
 def chunks(data: bytes) -> Iterator[bytes]:
-    """The real content, piece by piece. Raises if a LargeFile's file has changed since it was read."""
+    """Yield the real content in chunks. Raise if a LargeFile's file has changed since it was read."""
     if not isinstance(data, LargeFile):
         if data.startswith(_PREFIX):
             raise RefusedError("a large attachment can be moved or deleted, but not edited or merged")
@@ -88,11 +89,12 @@ def chunks(data: bytes) -> Iterator[bytes]:
 
 
 def digest_of(data: bytes) -> str:
+    """Return the SHA-256 of some bytes, or of a LargeFile's real content."""
     return data.digest if isinstance(data, LargeFile) else hashlib.sha256(data).hexdigest()
 
 
 def file_digest(file: Path, *, fresh: bool = False) -> str:
-    """A file's SHA-256. Unless `fresh`, a large one is not read again while its inode, size and time stay."""
+    """Return a file's SHA-256. Unless `fresh`, a large file's is cached by its inode, size and mtime."""
     with file.open("rb") as stream:
         status = os.fstat(stream.fileno())
         if status.st_size <= MAX_ATTACHMENT_BYTES:

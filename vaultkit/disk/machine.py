@@ -1,4 +1,4 @@
-"""This machine's own config, which holds what a synced device must not be able to change."""
+"""The per-machine config file, which holds the settings that a synced device must not be able to change."""
 
 import os
 from collections.abc import Mapping
@@ -36,11 +36,12 @@ class Grant(NamedTuple):
 
 
 def machine_file() -> Path:
+    """Return the path of the machine's config file."""
     return user_config_path("vaultkit", appauthor=False) / "config.yaml"
 
 
 def machine_section(root: Path, name: str) -> ConfigValue:
-    """One section of what the machine's config says about this vault; an empty entry if it says nothing."""
+    """Return one section of the machine's config for this vault, which is empty if it is not set."""
     file = machine_file()
     config = ConfigValue.of(str(file), read_file(file.parent, file.name) or b"")
     config.require_format(FORMAT)
@@ -54,11 +55,12 @@ def machine_section(root: Path, name: str) -> ConfigValue:
 
 
 def load_grants(root: Path) -> Mapping[str, Grant]:
+    """Return each agent's permissions, by its case-folded name."""
     return {fold(agent): _grant(grant, root) for agent, grant in machine_section(root, "agents").items()}
 
 
 def load_model_name(root: Path) -> str | None:
-    """The embedding model that this machine uses: a name on the hub, a folder's full path, or a resolver."""
+    """Return the configured embedding model: a Hugging Face name, a folder's full path, or a resolver."""
     model = machine_section(root, "search").section(["model"])["model"]
     if model.empty:
         return None
@@ -71,14 +73,14 @@ def load_model_name(root: Path) -> str | None:
 
 
 def time_zone(entry: ConfigValue | None) -> tzinfo:
-    """The zone that a `timezone` setting names, or else the machine's own."""
+    """Return the zone that a `timezone` setting names, or else the machine's own."""
     if entry is None:
         return local_zone()
     return named_zone(entry.text()) or entry.fail("should be an IANA time zone, such as Europe/Berlin")
 
 
 def named_zone(typed: str) -> tzinfo | None:
-    """An IANA zone, in any letter case and with spaces for underscores."""
+    """Look up an IANA zone, in any letter case and with spaces for underscores."""
     from zoneinfo import ZoneInfo, available_timezones
 
     wanted = typed.strip().lower().replace(" ", "_")
@@ -86,6 +88,7 @@ def named_zone(typed: str) -> tzinfo | None:
 
 
 def local_zone() -> tzinfo:
+    """Return the machine's time zone."""
     from tzlocal import get_localzone
 
     try:

@@ -1,4 +1,4 @@
-"""Long work says how far it is, to a listener if there is one."""
+"""Progress reports from long tasks, sent to an optional listener."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Send progress reports to a listener within the block."""
     token = _listener.set(listener)
     try:
         yield
@@ -21,18 +22,19 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 def report_progress(task: str, done: int = 0, total: int | None = None) -> None:
+    """Report how far a task is to the current listener, if any."""
     if listener := _listener.get():
         listener(task, done, total)
 
 
 def remarks() -> Callable[[str], None]:
-    """A way to tell the present listener something, which works from other threads too."""
+    """Return a function that sends a message to the current listener, from any thread."""
     listener = _listener.get()
     return lambda text: listener(text, 0, None) if listener else None
 
 
 def counting(task: str, items: Collection[Item]) -> Iterator[Item]:
-    """The items, with each one told as it is taken up."""
+    """Yield the items, and report progress for each."""
     for done, item in enumerate(items):
         report_progress(task, done, len(items))
         yield item

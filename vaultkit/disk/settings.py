@@ -15,7 +15,7 @@ _FORMAT = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?format: *\d")
 
 
 def is_vault(folder: Path) -> bool:
-    """Whether a folder has a vault.yaml of ours. HashiCorp's users have files of that name too."""
+    """Whether a folder has vaultkit's vault.yaml. HashiCorp Vault's users have files of that name too."""
     if not (folder / SETTINGS_FILE).is_file():
         return False
     marked = any((folder / mark).exists() for mark in (".obsidian", ".stignore"))
@@ -23,7 +23,7 @@ def is_vault(folder: Path) -> bool:
 
 
 def load_settings(root: Path, data: bytes | None = None) -> Settings:
-    """The vault's settings, from the vault.yaml on disk unless other bytes are given."""
+    """Return the vault's settings, from the vault.yaml on disk unless other bytes are given."""
     own = data if data is not None else read_file(root, SETTINGS_FILE) or b""
     return read_settings(own, _obsidian(root))
 
@@ -48,7 +48,7 @@ def _json_in(file: Path) -> Any:
 
 
 class ObsidianFiles:
-    """What Obsidian and its plugins have stored in the vault."""
+    """Reader of the JSON settings that Obsidian and its plugins keep in the vault."""
 
     def __init__(self, root: Path) -> None:
         folder = root / ".obsidian"
@@ -57,9 +57,11 @@ class ObsidianFiles:
         self._folder = folder
 
     def stored(self, name: str) -> Any:
+        """Return a settings file's JSON, or None if it is missing or invalid."""
         return _json_in(self._folder / name)
 
     def option(self, name: str, key: str) -> str:
+        """Return one option as text without outer slashes, or an empty string."""
         options = self.stored(name)
         return str(options.get(key) or "").strip("/") if isinstance(options, dict) else ""
 

@@ -1,4 +1,4 @@
-"""Working through pages on several cores, when there are many.
+"""A parallel `map` over worker processes, for large numbers of pages.
 
 The workers are plain child processes. `multiprocessing` would either fork a caller that may have
 threads, or run the caller's main script again.
@@ -15,43 +15,43 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Generic, TypeVar
 
-SHARE_BYTES = 128 * 1024  # what a worker is given at a time
-SHARES_WORTH_WORKERS = 8  # fewer are done before workers could start
+BATCH_BYTES = 128 * 1024  # what a worker is given at a time
+BATCHES_WORTH_WORKERS = 8  # fewer are done before workers could start
 MAX_WORKERS = 4  # each takes memory, and one process must store all that they make
 
 Item = TypeVar("Item")
-Made = TypeVar("Made")
+Output = TypeVar("Output")
 
 
 def in_parallel(
-    work: Callable[[Item], Made], items: Iterable[Item], size: Callable[[Item], int]
-) -> Generator[Made, None, None]:
-    """As `map`, with only a few items in memory at a time. Closing this ends the workers.
+    work: Callable[[Item], Output], items: Iterable[Item], size: Callable[[Item], int]
+) -> Generator[Output, None, None]:
+    """Map `work` over the items, with only a few in memory at a time. Closing this ends the workers.
 
     `work` is a pure function at the top of a module. `size` is the bytes of text that an item holds.
     """
-    shares = _shares(items, size)
-    first = list(islice(shares, SHARES_WORTH_WORKERS))
-    count = _worker_count() if len(first) == SHARES_WORTH_WORKERS else 0
+    batches = _batches(items, size)
+    first = list(islice(batches, BATCHES_WORTH_WORKERS))
+    count = _worker_count() if len(first) == BATCHES_WORTH_WORKERS else 0
     with ExitStack() as stack:
-        workers: deque[_Worker[Item, Made]] = deque()
+        workers: deque[_Worker[Item, Output]] = deque()
         with suppress(OSError):
             workers.extend(stack.enter_context(closing(_Worker(work))) for _ in range(count))
-        for share in chain(first, shares, [[]] * len(workers)):  # the empty ones fetch the last results
+        for batch in chain(first, batches, [[]] * len(workers)):  # the empty ones fetch the last results
             workers.rotate()
-            yield from workers[0].trade(share) if workers else map(work, share)
+            yield from workers[0].exchange(batch) if workers else map(work, batch)
 
 
-def _shares(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
-    share, total = [], 0
+def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch, total = [], 0
     for item in items:
-        share.append(item)
+        batch.append(item)
         total += size(item) + 1024  # even an empty page takes time
-        if total >= SHARE_BYTES:
-            yield share
-            share, total = [], 0
-    if share:
-        yield share
+        if total >= BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 def _worker_count() -> int:
@@ -61,12 +61,12 @@ def _worker_count() -> int:
     return min(cores, MAX_WORKERS) if cores > 1 and is_python else 0
 
 
-class _Worker(Generic[Item, Made]):
-    """A child process that does one share at a time. If it fails, its shares are done here."""
+class _Worker(Generic[Item, Output]):
+    """A child process that handles one batch at a time. If it fails, the parent does its batches."""
 
-    def __init__(self, work: Callable[[Item], Made]) -> None:
+    def __init__(self, work: Callable[[Item], Output]) -> None:
         self._work = work
-        self._share: list[Item] = []
+        self._batch: list[Item] = []
         self._process = subprocess.Popen(
             # It imports from where this process does and, with -P, never from the current folder.
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
@@ -76,17 +76,17 @@ class _Worker(Generic[Item, Made]):
             stderr=subprocess.DEVNULL,  # Ctrl-C reaches it too
         )
 
-    def trade(self, share: list[Item]) -> list[Made]:
-        """Hand it a new share, in return for the results of its last."""
+    def exchange(self, batch: list[Item]) -> list[Output]:
+        """Send the worker a new batch, and return the results of its previous one."""
         import pickle  # here, as a commit of a few pages starts no worker
 
-        orders, results = self._process.stdin, self._process.stdout
-        assert orders and results
-        last, self._share = self._share, share
+        requests, results = self._process.stdin, self._process.stdout
+        assert requests and results
+        last, self._batch = self._batch, batch
         try:
-            done: list[Made] = pickle.load(results) if last else []
-            pickle.dump((self._work, share), orders)
-            orders.flush()
+            done: list[Output] = pickle.load(results) if last else []
+            pickle.dump((self._work, batch), requests)
+            requests.flush()
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.close()
             return list(map(self._work, last))
@@ -99,11 +99,11 @@ class _Worker(Generic[Item, Made]):
 
 
 def serve() -> None:
-    """What a worker runs. It ends with an error when its parent is gone."""
+    """Run a worker's main loop. It ends with an error when its parent is gone."""
     import pickle
 
     gc.set_threshold(100_000)  # a parse makes many objects and next to no cycles
     while True:
-        work, share = pickle.load(sys.stdin.buffer)
-        pickle.dump(list(map(work, share)), sys.stdout.buffer)
+        work, batch = pickle.load(sys.stdin.buffer)
+        pickle.dump(list(map(work, batch)), sys.stdout.buffer)
         sys.stdout.buffer.flush()

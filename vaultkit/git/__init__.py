@@ -1,4 +1,4 @@
-"""The git program, run for one vault."""
+"""Running git for a vault, and `Repository`, which locates the vault in its work tree."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 
 
 def git_environment(folder: Path) -> dict[str, str]:
-    """The environment in which git finds the folder's own repository, even under a hook of another."""
+    """Return an environment in which git finds the folder's own repository, even in another's hook."""
     env = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
     if index := env.get("GIT_INDEX_FILE"):  # a pre-commit hook needs it to see what is being committed
         home = Path(index).parent
@@ -25,7 +25,7 @@ def git_environment(folder: Path) -> dict[str, str]:
 
 
 def _git_dir_of(folder: Path) -> Path | None:
-    """The nearest `.git` folder, or the one that a `.git` file points to."""
+    """Return the nearest `.git` folder, or the one that a `.git` file points to."""
     folder = Path(folder).resolve()
     for top in (folder, *folder.parents):
         if (top / ".git").is_dir():
@@ -59,23 +59,26 @@ def run_git(
 
 
 def split_paths(output: bytes) -> list[str]:
-    """The fields of git's `-z` output."""
+    """Split git's `-z` output into its fields."""
     return os.fsdecode(output).split("\0")[:-1]
 
 
 def join_paths(paths: Iterable[str]) -> bytes:
-    """Input for git's `-z --stdin`."""
+    """Encode paths as input for git's `-z --stdin`."""
     # The leading ./ keeps a name that starts with ':' from being read as pathspec magic.
     return b"".join(os.fsencode(f"./{path}\0") for path in paths)
 
 
 def _pathspecs(paths: set[str]) -> list[str]:
-    """Many paths get none: they would overflow the command line, and git compares each with every entry."""
+    """Return literal pathspecs, or none for many paths.
+
+    Many would overflow the command line, and git compares each with every entry.
+    """
     return [f":(literal){path}" for path in paths] if len(paths) <= 30 else []
 
 
 class TreeEntry(NamedTuple):
-    """What a tree or git's index holds under one name."""
+    """A file's mode and object id in a tree or in git's index."""
 
     mode: int
     id: str
@@ -92,6 +95,7 @@ class Repository(NamedTuple):
 
     @classmethod
     def find(cls, root: Path) -> "Repository | None":
+        """Return the repository that contains a vault, if any."""
         if not _git_dir_of(root):
             return None
         found = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
@@ -100,11 +104,11 @@ class Repository(NamedTuple):
 
     @property
     def state_dir(self) -> Path:
-        """Local state that Syncthing must never copy."""
+        """The folder for local state. It is in the git directory, which Syncthing never copies."""
         return self.git_dir / "vaultkit"
 
     def own_state(self, name: str) -> Path:
-        """A place in `state_dir` for this vault alone, since one repository may hold several."""
+        """Return a path in `state_dir` for this vault alone, since one repository may hold several."""
         mark = hashlib.sha256(self.prefix.encode(errors="backslashreplace")).hexdigest()[:8]
         return self.state_dir / (f"{name}-{mark}" if self.prefix else name)
 
@@ -114,7 +118,7 @@ class Repository(NamedTuple):
         return (self.root / ("../" * self.prefix.count("/"))).resolve()
 
     def staged(self, paths: Iterable[str]) -> dict[str, TreeEntry]:
-        """The entries in git's index of those paths that it tracks."""
+        """Return the entries in git's index for those of the paths that it tracks."""
         wanted = set(paths)
         rows = (line.split("\t", 1) for line in self._listing(wanted, "--stage"))
         return {
@@ -122,7 +126,7 @@ class Repository(NamedTuple):
         }
 
     def never_committed(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that HEAD lacks, unless they are ignored or in a nested repository."""
+        """Return the paths that are not in HEAD, except those ignored or in a nested repository."""
         wanted = set(paths)
         command = ("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", *_pathspecs(wanted))
         wanted -= set(
@@ -132,17 +136,17 @@ class Repository(NamedTuple):
         return {path for path in listed if not in_private_folder(path)}
 
     def _listing(self, wanted: set[str], *options: str) -> list[str]:
-        """What `git ls-files` says of these paths, and perhaps of others."""
+        """Return the lines of `git ls-files` for these paths, and perhaps for others."""
         command = ("ls-files", *options, "-z", "--", *_pathspecs(wanted))
         return split_paths(run_git(self.root, *command, env=self.env)) if wanted else []
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that git ignores or that are in the private folder, unless they are tracked."""
+        """Return the untracked paths that git ignores or that are in the private folder."""
         matched = self.ignore_rules(paths).keys()
         return matched - self.staged(matched).keys()
 
     def ignore_rules(self, paths: Iterable[str]) -> dict[str, str]:
-        """The pattern that ignores each of the paths that has one, be it tracked or not."""
+        """Return the ignore pattern that matches each path, if one does, even for tracked files."""
         asked = join_paths(paths := list(paths))
         if not asked:
             return {}

@@ -1,4 +1,4 @@
-"""Between a file's bytes and git's blob: line ends, filters and encodings. Git does the converting."""
+"""Conversion between a file's bytes and its blob (line endings, filters, encodings), done by git."""
 
 import os
 import sys
@@ -27,23 +27,24 @@ _STREAMING = (
 
 
 def git_config(repo: Repository) -> dict[str, str]:
-    """Git's settings and its variables, such as GIT_AUTHOR_IDENT."""
+    """Return git's settings and its variables, such as GIT_AUTHOR_IDENT."""
     lines = os.fsdecode(run_git(repo.root, "var", "-l")).split("\n")
     return {key: value if equals else "true" for key, equals, value in (row.partition("=") for row in lines)}
 
 
 def is_off(value: str | None) -> bool:
+    """Whether a git setting is present and false."""
     return value is not None and value.lower() in ("false", "no", "off", "0", "")
 
 
 def git_spelling(config: Mapping[str, str], path: str) -> str:
-    """On macOS a name's composed and decomposed forms are one file, and git records the composed one."""
+    """Return a path as git records it. On macOS that is the composed Unicode form."""
     composes = sys.platform == "darwin" and not is_off(config.get("core.precomposeunicode", "false"))
     return unicodedata.normalize("NFC", path) if composes else path
 
 
 def attributes_of(repo: Repository, paths: Iterable[str], *options: str) -> dict[str, dict[str, str]]:
-    """Git's attributes by path. Any other path has none."""
+    """Return git's attributes by path. Looking up any other path gives none."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     command = ("check-attr", *options, "-a", "-z", "--stdin")
     env = {**(repo.env or {}), "GIT_FLUSH": "0"}  # twice as quick
@@ -54,19 +55,19 @@ def attributes_of(repo: Repository, paths: Iterable[str], *options: str) -> dict
 
 
 def filter_in(attributes: Mapping[str, str]) -> str | None:
-    """The name of the filter driver, such as 'git-crypt' or 'lfs'."""
+    """Return the filter driver that the attributes name, such as 'git-crypt' or 'lfs'."""
     return None if (name := attributes.get("filter")) in ("set", "unset") else name
 
 
 def without_filters(config: Mapping[str, str]) -> list[str]:
-    """Options that keep git from running any filter."""
+    """Return options that keep git from running any filter."""
     drivers = {key.rpartition(".")[0] for key in config if key.startswith("filter.")}
     settings = (f"{driver}.{key}" for driver in drivers for key in ("clean=", "process=", "required=false"))
     return [word for setting in settings for word in ("-c", setting)]
 
 
 def is_in_git(repo: Repository, path: str, data: bytes) -> bool:
-    """Whether git has the blob already that `git add` would make of this content."""
+    """Whether git already has the blob that `git add` would make of this content."""
     blob = _hash_object(repo, path, data, write=False)
     return not run_git(repo.root, "cat-file", "--batch-check", stdin=blob.encode()).endswith(b"missing\n")
 
@@ -90,10 +91,11 @@ class Converter:
         self._attributes = attributes_of(repo, paths)
 
     def filter_of(self, path: str) -> str | None:
+        """Return the name of a path's filter driver, if any."""
         return filter_in(self._attributes[path])
 
     def to_blob(self, path: str, data: bytes, previous: str | None) -> str:
-        """The blob that `git add` would make of these bytes, if `previous` were staged."""
+        """Store the blob that `git add` would make of these bytes over `previous`, and return its id."""
         is_converted = self._is_converted(path, data, previous)
         if not is_converted and previous and previous == self._objects.blob_id(data):
             return previous
@@ -112,7 +114,7 @@ class Converter:
         return blob == self._objects.blob_id(data)
 
     def from_blob(self, path: str, blob: str) -> bytes:
-        """The bytes that a checkout would write, or a LargeFile."""
+        """Return the bytes that a checkout would write, or a LargeFile."""
         is_converted = self._filtered(path) or self._gets_crlf(path)
         form = ("--filters", f"--path={self._repo.prefix}{path}") if is_converted else ("blob",)
         if may_be_large(path) and (is_converted or self._is_large(blob)):
@@ -123,7 +125,7 @@ class Converter:
         return int(run_git(self._repo.root, "cat-file", "-s", blob)) > MAX_ATTACHMENT_BYTES
 
     def _through_file(self, path: str, *command: str) -> bytes:
-        """Git's output, by way of a temporary file."""
+        """Run git with its output in a temporary file, and return that content."""
         temporary = TemporaryFile()
         with temporary.file.open("wb") as output:
             run_git(self._repo.top, *command, output=output)
@@ -144,7 +146,7 @@ class Converter:
         return any(self._attributes[path].get(name, "unset") != "unset" for name in _FILTERS)
 
     def _text(self, path: str) -> str:
-        """Git's `text` attribute as it takes effect: 'unset', 'auto', or a value that means text."""
+        """Return the effective `text` attribute: 'unset', 'auto', or a value that means text."""
         attributes = self._attributes[path]
         default = "set" if "eol" in attributes else "unset" if is_off(self._autocrlf) else "auto"
         return attributes.get("text") or attributes.get("crlf") or default

@@ -1,4 +1,4 @@
-"""A change to one file, and the record of those changes that git's objects don't hold."""
+"""File edits, and the undo records in `kept/` for the edits that git's objects don't hold."""
 
 import stat
 import zlib
@@ -26,13 +26,14 @@ class Edit(NamedTuple):
 
 
 class Effect(NamedTuple):
-    """What an edit does to its file, without the bytes."""
+    """The kind of an edit, without its bytes."""
 
     verb: str  # added, removed or changed
     origin: str | None = None
 
 
 def effect(edit: Edit) -> Effect:
+    """Return whether an edit adds, removes or changes its file."""
     return Effect(
         "added" if edit.before is None else "removed" if edit.after is None else "changed", edit.origin
     )
@@ -50,7 +51,7 @@ class Step(NamedTuple):
 
 
 def followed_by(earlier: Mapping[str, Edit], edits: Iterable[Edit]) -> dict[str, Edit]:
-    """By path, what the earlier edits and then these come to."""
+    """Combine earlier edits with later ones into one net edit per path."""
     total = dict(earlier)
     for edit in edits:
         moved = earlier.get(edit.origin or edit.path)
@@ -60,20 +61,21 @@ def followed_by(earlier: Mapping[str, Edit], edits: Iterable[Edit]) -> dict[str,
 
 
 class DamagedRecordError(VaultError):
-    """What was kept for undo can't be read."""
+    """An undo record can't be read."""
 
 
 def kept_file(repo: Repository, name: str) -> Path:
-    """Where a transaction's ignored and converted files are kept, by its `Vault-Id` or its commit's id."""
+    """Return the path of a transaction's undo record, given its `Vault-Id` or its commit id."""
     return kept_folder(repo) / name
 
 
 def kept_folder(repo: Repository) -> Path:
+    """Return the folder of undo records, which hold ignored and converted files."""
     return repo.state_dir / "kept"
 
 
 def pack(repo: Repository, edits: Sequence[Edit]) -> bytes:
-    """The record of some edits, made while their old files are still on disk."""
+    """Serialize edits as an undo record. Call it while their old files are still on disk."""
     # Latin-1 gives each byte a character of its own, so any content fits into JSON.
     rows = [[edit.path, _text(edit.before), _text(edit.after), edit.origin] for edit in edits]
     for content in _large_losses(edits):
@@ -85,7 +87,7 @@ def pack(repo: Repository, edits: Sequence[Edit]) -> bytes:
 
 
 def _large_losses(edits: Sequence[Edit]) -> set[LargeFile]:
-    """The large content that the edits delete or replace. What they only move needs no copy."""
+    """Return the large content that the edits delete or replace. What they only move needs no copy."""
     before = {edit.before for edit in edits if isinstance(edit.before, LargeFile)}
     return before - {edit.after for edit in edits if isinstance(edit.after, LargeFile)}
 
@@ -95,7 +97,7 @@ def _large_file(repo: Repository, digest: str) -> Path:
 
 
 def kept(repo: Repository, name: str) -> list[Edit]:
-    """The edits that are kept under a name for this vault, which may be none."""
+    """Return the edits in an undo record, or none if this vault has no such record."""
     rows = _record(repo, name).get("edits", [])
     edits = [Edit(path, _bytes(repo, old), _bytes(repo, new), origin) for path, old, new, origin in rows]
     for content in _large_losses(edits):
@@ -105,7 +107,7 @@ def kept(repo: Repository, name: str) -> list[Edit]:
 
 
 def kept_modes(repo: Repository, name: str) -> dict[str, int]:
-    """The permission bits of the files that those edits deleted."""
+    """Return the permission bits of the files that an undo record's edits deleted."""
     return dict(_record(repo, name).get("modes", {}))
 
 

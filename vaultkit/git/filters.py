@@ -19,12 +19,10 @@ class Filters:
         self._repo, self._commit = repo, commit
 
     def drivers(self, paths: Collection[str]) -> dict[str, str]:
-        """The name of the filter for each of the paths that has one."""
+        """Return the name of the filter for each of the paths that has one."""
         if not paths or not self._configured:
             return {}
-        from vaultkit.git.conversion import (
-            attributes_of,
-        )  # a commit without filters is spared its import
+        from vaultkit.git.conversion import attributes_of  # imported only if there are filters
 
         with self._attributes() as (options, env):
             found = attributes_of(self._repo._replace(env=env), paths, *options)
@@ -38,12 +36,12 @@ class Filters:
 
     @contextmanager
     def _attributes(self) -> Iterator[tuple[Sequence[str], Mapping[str, str]]]:
-        """Options and environment for `check-attr`. Its `--source` needs git 2.40, so an index stands in."""
+        """Yield options and environment for `check-attr`. An index stands in for git 2.40's `--source`."""
         top, files = self._repo.top, ":(glob)**/.gitattributes"
         if not self._commit or not run_git(top, "diff-index", self._commit, "--", files):
             yield (), {}
             return
-        import tempfile  # a commit without filters is spared its import
+        import tempfile  # imported only if there are filters
 
         with tempfile.TemporaryDirectory() as scratch:
             env = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
@@ -52,7 +50,7 @@ class Filters:
 
 
 def smudged(repo: Repository, driver: str, blobs: Sequence[tuple[str, str]]) -> list[bytes]:
-    """What a filter makes of each blob, given as a path and an id. One git serves them all."""
+    """Run a smudge filter on blobs, each given as a path and an id, in one git process."""
     # The sizes that git prints are those of the blobs, so a random header divides the output.
     header = os.urandom(16).hex()
     asked = "".join(f"{blob} {_BREAKS_BATCH.sub('_', repo.prefix + path)}\n" for path, blob in blobs)
@@ -64,7 +62,7 @@ def smudged(repo: Repository, driver: str, blobs: Sequence[tuple[str, str]]) -> 
 
 @contextmanager
 def default_filter(driver: str) -> Iterator[Sequence[str]]:
-    """Options with which git applies a filter also to a file that has lost the attribute since."""
+    """Yield git options that apply a filter even to a file that no longer has the attribute."""
     import tempfile
 
     with tempfile.TemporaryDirectory() as scratch:

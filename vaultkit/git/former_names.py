@@ -1,4 +1,4 @@
-"""The names that pages used to have, from git, so that a broken link can be traced to a private page."""
+"""Pages' former names, read from git, so that a broken link can be traced to a private page."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,7 +19,7 @@ _NOTE = "former names"
 
 
 class _Removal(NamedTuple):
-    """A page that left its path."""
+    """A page that was deleted or moved away."""
 
     path: str
     moved_to: str  # empty if git does not know
@@ -28,7 +28,7 @@ class _Removal(NamedTuple):
 
 
 def former_names(repo: Repository, disk: DiskView) -> FormerNames:
-    """Follow each page that left its path to where it is today."""
+    """Map each former page name to the current paths. None stands for an unknown private page."""
     if not (head := history.commit_named(repo, "HEAD")):
         return {}
     ends: dict[str, list[str | None]] = {}  # what became of the page at each path
@@ -55,7 +55,7 @@ def _private_openings(view: View) -> set[str]:
 
 
 def _committed(repo: Repository, disk: DiskView, head: str) -> list[_Removal]:
-    """Oldest first. The index remembers them, so only new commits are read."""
+    """Return the committed removals, oldest first. The index caches them, so only new commits are read."""
     last, rows = disk.recall(_NOTE) or ("", [])
     known = list(map(_Removal._make, rows))
     if last != head:
@@ -91,7 +91,7 @@ def _uncommitted(repo: Repository, disk: DiskView, head: str) -> Iterator[_Remov
 
 
 def _described(repo: Repository, removals: list[tuple[_Removal, str]]) -> Iterator[_Removal]:
-    """The removals, with what their last blobs say if it is not known where they went."""
+    """Yield the removals. Where the destination is unknown, add the last version's privacy and opening."""
     blobs = read_blobs(repo, [blob for one, blob in removals if not one.moved_to])
     for one, _ in removals:
         if one.moved_to:

@@ -1,4 +1,4 @@
-"""When today's pages came to be where they are, by one pass over git's log."""
+"""The dates on which the current pages were added, found in one pass over git's log."""
 
 from collections.abc import Callable, Collection, Iterator
 from datetime import date, datetime, time
@@ -11,6 +11,8 @@ from vaultkit.git.messages import parse
 
 
 class Arrival(NamedTuple):
+    """When a page was added."""
+
     day: date
     at_start: bool  # in the first commit, so it may be much older
 
@@ -18,7 +20,7 @@ class Arrival(NamedTuple):
 def arrivals_of_pages(
     repo: Repository, paths: Collection[str], kind: Callable[[str], object], since: date | None = None
 ) -> dict[str, Arrival]:
-    """The commit that brought each page that HEAD has. A move between paths of one kind brings nothing new.
+    """Return when each of the paths in HEAD was added. A move between paths of one `kind` doesn't count.
 
     The log is read back only to the oldest of them, or to `since`, which leaves out those that came before.
     """
@@ -38,7 +40,7 @@ def arrivals_of_pages(
 
 
 def _additions(repo: Repository, since: date | None) -> Iterator[tuple[Arrival, dict[str, str]]]:
-    """Each commit, newest first, with the paths that it added and where each came from, if anywhere."""
+    """Yield each commit's date, newest first, with the paths that it added and their old paths, if any."""
     limit = [f"--max-age={datetime.combine(since, time()).timestamp():.0f}"] if since else []
     for record in read_log(repo, *WITH_RENAMES, "--diff-filter=AR", "--topo-order", *limit, "HEAD"):
         stated = parse(record.message)[2]

@@ -1,4 +1,4 @@
-"""What was committed in a vault, by vaultkit or by anyone else."""
+"""Queries on a vault's commits: their trailers, changed files, edits and moves."""
 
 import os
 from collections import Counter
@@ -34,17 +34,17 @@ class Commit(NamedTuple):
 
 
 def log(
-    repo: Repository, path: str | None = None, since: datetime | None = None, saying: str = ""
+    repo: Repository, path: str | None = None, since: datetime | None = None, containing: str = ""
 ) -> Iterator[Commit]:
-    """The vault's commits, newest first. With a path, that file's, under each name that it has had.
+    """Yield the vault's commits, newest first. With a path, yield that file's, following renames.
 
-    Without one, `saying` is ASCII text that their messages must hold, in any letter case.
+    Without a path, `containing` is ASCII text that the messages must have, in any letter case.
     """
     if not has_commits(repo):
         return
     limit = [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
-    if saying and path is None:
-        limit += ["--fixed-strings", "--regexp-ignore-case", f"--grep={saying}"]
+    if containing and path is None:
+        limit += ["--fixed-strings", "--regexp-ignore-case", f"--grep={containing}"]
     for commit in _commits(repo, *limit, "HEAD"):
         if path is None:
             if commit.paths or _is_empty_transaction(repo, commit):
@@ -64,7 +64,7 @@ def find(repo: Repository, revision: str) -> Commit:
 
 
 def checksum_of(repo: Repository, changes: Mapping[str, DiffEntry]) -> str:
-    """The `Vault-Checksum` that a commit with these changes would have."""
+    """Return the `Vault-Checksum` that a commit with these changes would have."""
     from vaultkit.git.plumbing import open_objects
 
     blobs = [
@@ -76,7 +76,7 @@ def checksum_of(repo: Repository, changes: Mapping[str, DiffEntry]) -> str:
 
 
 def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
-    """What a commit did to the vault's files. A merge is compared with its first parent."""
+    """Return a commit's edits, ignored files included. A merge is compared with its first parent."""
     from vaultkit.git.plumbing import open_objects
 
     commit = find(repo, commit_id)
@@ -100,29 +100,33 @@ def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
 
 
 def moves_back_to(repo: Repository, commit_id: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each commit from HEAD back to this one, with the origin of each path that it moved."""
+    """Yield each commit id from HEAD back to this one, with the old path of each file that it moved."""
     for commit in _commits(repo, "--topo-order", "HEAD", "--not", f"{commit_id}^@"):
         yield commit.id, _origins(repo, commit)
 
 
 def is_in_history(repo: Repository, commit_id: str) -> bool:
+    """Whether a commit is HEAD or one of its ancestors."""
     return run_git(repo.root, "merge-base", "HEAD", commit_id, ok=(0, 1, 128)).decode().strip() == commit_id
 
 
 def has_commits(repo: Repository) -> bool:
+    """Whether the current branch has any commit."""
     return bool(commit_named(repo, "HEAD"))
 
 
 def is_first(repo: Repository, commit_id: str) -> bool:
+    """Whether a commit has no parent."""
     return not commit_named(repo, f"{commit_id}^")
 
 
 def committed_paths(repo: Repository) -> set[str]:
+    """Return the paths of the vault's files in HEAD."""
     return set(split_paths(run_git(repo.root, "ls-tree", "-r", "-z", "--name-only", "HEAD")))
 
 
 def _refuse_shallow(repo: Repository, commit: str) -> None:
-    """Git shows the oldest commit of a shallow clone as if it had added every file."""
+    """Raise for the oldest commit of a shallow clone, which git shows as adding every file."""
     shallow = repo.common_dir / "shallow"
     if shallow.exists() and commit in shallow.read_text().split():
         raise VaultError(f"this clone lacks what came before {commit[:12]}; run `git fetch --unshallow`")
@@ -135,7 +139,7 @@ def _is_empty_transaction(repo: Repository, commit: Commit) -> bool:
 
 
 def _origins(repo: Repository, commit: Commit) -> dict[str, str]:
-    """Where each moved path came from: as the commit states or, in a person's commit, as git guesses."""
+    """Map each moved file to its old path, from the trailers or, in a person's commit, by git's guess."""
     names = {repo.prefix + path: path for path in commit.paths}
     if commit.moved:  # a private page's paths are stated as digests
         names |= {path_digest(name): path for name, path in names.items()}
@@ -147,13 +151,13 @@ def _origins(repo: Repository, commit: Commit) -> dict[str, str]:
 
 
 def guessed_origins(repo: Repository, *commits: str) -> dict[str, str]:
-    """The old path of each file that git takes as moved, in one commit or between two."""
+    """Map each file that git detects as renamed, in one commit or between two, to its old path."""
     renames = read_diff(repo, "diff-tree", "-r", "-M", "--no-commit-id", "--diff-filter=R", *commits)
     return {one.path: one.origin for one in renames if one.origin}
 
 
 def commit_named(repo: Repository, revision: str) -> str:
-    """Empty if there is no such commit."""
+    """Resolve a revision to a commit id, or to an empty string if there is no such commit."""
     if not revision.isprintable() or revision.startswith(("-", "^")) or len(revision) > 1000:
         return ""
     options = ("rev-parse", "--verify", "--quiet")
@@ -178,12 +182,13 @@ def _commits(repo: Repository, *args: str) -> Iterator[Commit]:
 
 
 def kept_names(repo: Repository) -> list[str]:
+    """Return the names of all undo records."""
     folder = kept_folder(repo)
     return [name for name in os.listdir(folder) if name.isalnum()] if folder.is_dir() else []
 
 
 def _kept_by_commit_id(repo: Repository) -> dict[str, str]:
-    """The records that are named after a commit which was rebased since, by that commit's identity."""
+    """Map identities to the undo records that are named after a commit which was since rebased."""
     names = [name for name in kept_names(repo) if len(name) >= 40]
     rebased = run_git(
         repo.root, "rev-list", "--ignore-missing", "--stdin", stdin="\n".join([*names, "^HEAD", ""]).encode()

@@ -1,4 +1,4 @@
-"""Installing the pre-commit hook, so that a hook which is already there goes on working."""
+"""Installation and diagnosis of the pre-commit hook. An existing hook keeps working."""
 
 import os
 import re
@@ -30,7 +30,7 @@ _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|k|z)?sh\b[^\n]*\n")
 
 
 def install_hook(repo: Repository, *, dry_run: bool) -> list[str]:
-    """See that git runs the hook, and say what that took."""
+    """Install or repair the hook, and return a message for each thing done."""
     named, folder = _folder(repo)
     if folder.exists() and not folder.is_dir():
         return [f"Commits are not checked: core.hooksPath is {named}. Unset it, and run `vault init` again."]
@@ -55,7 +55,7 @@ def install_hook(repo: Repository, *, dry_run: bool) -> list[str]:
 
 
 def _renewed(old: bytes) -> bytes:
-    """This release's script. What the owner added above the call of vaultkit stays."""
+    """Return this release's script, keeping what the owner added above the call of vaultkit."""
     current = bundled_text(f"hooks/{NAME}").encode()
     if OURS not in old:
         return current
@@ -66,7 +66,7 @@ def _renewed(old: bytes) -> bytes:
 
 
 def hook_problem(repo: Repository) -> str | None:
-    """Why a commit would not be checked. Nothing is run to find out."""
+    """Return why commits would not be checked, or None. The hook is not run."""
     named, folder = _folder(repo)
     if folder.exists() and not folder.is_dir():
         return f"core.hooksPath is {named}, which turns hooks off"
@@ -86,13 +86,13 @@ def hook_problem(repo: Repository) -> str | None:
 
 
 def _folder(repo: Repository) -> tuple[str, Path]:
-    """Where git looks for hooks: as it is set, and in full."""
+    """Return git's hooks folder, as configured and as an absolute path."""
     named = os.fsdecode(run_git(repo.top, "rev-parse", "--git-path", "hooks")).removesuffix("\n")
     return named, (repo.top / named).resolve()
 
 
 def _places(repo: Repository, folder: Path) -> tuple[Path, Path]:
-    """The file that is run as the hook, and our script. They differ in a folder that others share."""
+    """Return the file that git runs and vaultkit's script. They differ if the hooks folder is shared."""
     hook = folder / NAME
     if FRAMEWORK in _content(hook):  # it runs a hook of this name, and would move ours there itself
         hook = folder / f"{NAME}.legacy"
@@ -104,7 +104,7 @@ def _content(file: Path) -> bytes:
 
 
 def _with_paths(script: bytes) -> bytes:
-    """The script with this installation's paths. Whatever the owner added to it stays."""
+    """Fill this installation's paths into the script, keeping the owner's additions."""
     paths = {b"python": Path(sys.executable), b"module": Path(__file__).parents[1] / "hook.py"}
     return re.sub(
         rb"(?m)^(python|module)=.*",
@@ -114,6 +114,7 @@ def _with_paths(script: bytes) -> bytes:
 
 
 def _call_from(repo: Repository, hook: Path) -> list[str]:
+    """Make the hook in a shared folder call vaultkit's script, and return messages about it."""
     old = _content(hook)
     try:
         if (first := _SHELL.match(old)) and os.access(hook, os.X_OK) and not hook.is_symlink():

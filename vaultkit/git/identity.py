@@ -1,4 +1,4 @@
-"""Trailers by which a transaction is recognised after a rebase, an amend or a cherry-pick, and in a clone."""
+"""Trailers that identify a transaction after a rebase, an amend or a cherry-pick, and in a clone."""
 
 import hashlib
 import os
@@ -21,13 +21,13 @@ BlobChange = tuple[str, str | None, str | None]  # a path in the vault, with its
 def new_trailers(
     changes: Iterable[BlobChange], read_blob: Callable[[str], bytes], *, outside_git: bool
 ) -> dict[str, str]:
-    """The trailers that identify a new transaction."""
+    """Return the trailers that identify a new transaction."""
     trailers = {ID: os.urandom(8).hex(), CHECKSUM: checksum(changes, read_blob)}
     return trailers | {OUTSIDE_GIT: "true"} if outside_git else trailers
 
 
 def checksum(changes: Iterable[BlobChange], read_blob: Callable[[str], bytes]) -> str:
-    """A checksum of the paths that change, and of the lines that are added and removed.
+    """Return a checksum of the changed paths, and of the added and removed lines.
 
     Lines that both sides have cancel out, so a rebase keeps the checksum, while an amend or a squash
     that brings in other edits does not. An attachment counts as one line: its blob id.

@@ -1,4 +1,4 @@
-"""Commit messages: users' text above, and trailers below that the text can't forge."""
+"""Composing and parsing commit messages, so that users' text can't forge a trailer."""
 
 import hashlib
 import json
@@ -19,7 +19,10 @@ _MEANS_SOMETHING = lazy_pattern(r"vault-[\w-]+\s*:|---|# -", re.IGNORECASE)
 
 
 def compose(message: str, trailers: Mapping[str, str], moves: Iterable[tuple[str, str]] = ()) -> str:
-    """The body is indented, so that neither git nor we take a line of it for a trailer or a divider."""
+    """Return a commit message with trailers.
+
+    The body is indented, so that neither git nor `parse` takes a line of it for a trailer or a divider.
+    """
     subject, *body = [_one_line(line) for line in message.strip().splitlines()] or [""]
     if _MEANS_SOMETHING.match(subject):
         subject = f'"{subject}"'
@@ -33,17 +36,17 @@ def compose(message: str, trailers: Mapping[str, str], moves: Iterable[tuple[str
 
 
 def quoted(value: object) -> str:
-    """JSON that survives as a trailer's value, whatever a file's name holds."""
+    """Return JSON that is safe as a trailer's value, whatever characters a file name has."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def path_digest(path: str) -> str:
-    """What stands for a private page's path in a trailer. The commit's own diff tells which path it is."""
+    """Return the hash that replaces a private path in a trailer. The commit's diff has the real path."""
     return f"#{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
 
 
 def parse(message: str) -> tuple[str, dict[str, str], dict[str, str]]:
-    """A message's subject, its trailers, and the origin of each path that it says was moved."""
+    """Return a message's subject, its trailers, and the old path of each file that it says was moved."""
     paragraphs = message.replace("\r\n", "\n").strip().split("\n\n")
     trailers: dict[str, str] = {}
     origins: dict[str, str] = {}

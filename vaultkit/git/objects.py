@@ -1,4 +1,4 @@
-"""Git's objects, through dulwich."""
+"""Reading and writing git's objects with dulwich."""
 
 import hashlib
 import io
@@ -18,7 +18,7 @@ from vaultkit.disk.large import LargeFile, chunks
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.git import Repository, TreeEntry, run_git
 
-MAX_LOOSE = 100  # more objects than this are one pack, which spares an fsync for each
+MAX_LOOSE = 100  # more objects than this are one pack, which saves an fsync for each
 
 _SUBMODULE = 0o160000
 
@@ -36,9 +36,11 @@ class Objects:
         self.null_id = "0" * store.object_format.hex_length
 
     def blob(self, id: str) -> bytes:
+        """Return a blob's content."""
         return self._read(id, Blob).data
 
     def blob_id(self, data: bytes) -> str:
+        """Return the id that a blob with this content has."""
         if not isinstance(data, LargeFile):
             return self._id(Blob.from_string(data))
         digest = hashlib.new(self._store.object_format.name, b"blob %d\0" % data.file.stat().st_size)
@@ -47,10 +49,11 @@ class Objects:
         return digest.hexdigest()
 
     def tree_of(self, commit: str | None) -> str | None:
+        """Return the id of a commit's tree."""
         return self._read(commit, Commit).tree.decode() if commit else None
 
     def lookup(self, tree: str | None, path: str) -> TreeEntry | None:
-        """The file at a path in a tree."""
+        """Return the entry of the file at a path in a tree, if any."""
         entry = TreeEntry(stat.S_IFDIR, tree) if tree else None
         for name in os.fsencode(path).split(b"/"):
             if entry is None or not stat.S_ISDIR(entry.mode):
@@ -61,10 +64,11 @@ class Objects:
         return None if entry is None or stat.S_ISDIR(entry.mode) else entry
 
     def add_blob(self, data: bytes) -> str:
+        """Add a blob and return its id."""
         return self._add(Blob.from_string(data))
 
     def add_tree(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> str:
-        """A tree like `base`, with files set or, for None, removed."""
+        """Add a copy of the tree `base` with files set or, for None, removed. Return its id."""
         return self._add(self._changed(base, changes))
 
     def _changed(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> Tree:
@@ -83,7 +87,7 @@ class Objects:
         return tree
 
     def _changed_child(self, old: TreeEntry | None, inside: dict[str, TreeEntry | None]) -> TreeEntry | None:
-        """`inside` holds the changes below a name and, under '', the change to the name itself."""
+        """Return a tree entry after changes: those below it and, under '', the one to the entry itself."""
         folder = old.id if old and stat.S_ISDIR(old.mode) else None
         file = inside.pop("", None if folder else old)
         if file and file != old:
@@ -94,7 +98,7 @@ class Objects:
         return old if folder else file
 
     def add_commit(self, tree: str, parent: str | None, author: str, committer: str, message: str) -> str:
-        """The author and the committer are as git spells them: 'Name <address> seconds zone'."""
+        """Add a commit and return its id. Author and committer are like 'Name <address> seconds zone'."""
         parents = f"parent {parent}\n" if parent else ""
         header = os.fsencode(f"tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n")
         return self._add(Commit.from_string(header + message.encode()))
@@ -109,7 +113,7 @@ class Objects:
         for id, new in unsaved.items():
             file = Path(self._store.path, id[:2], id[2:])
             try:
-                os.utime(file)  # so that no `git gc` prunes it before the commit lands
+                os.utime(file)  # so that no `git gc` prunes it before the ref moves
             except OSError:
                 write_new(scratch / id, self._parsed(*new).as_legacy_object(compression_level=1), 0o644)
                 file.parent.mkdir(exist_ok=True)
@@ -128,7 +132,7 @@ class Objects:
         )
 
     def _save_as_pack(self, repo: Repository, objects: Mapping[str, tuple[int, bytes]]) -> None:
-        """Git makes the pack's index: dulwich's names the objects by SHA-1 in any repository."""
+        """Write objects as one pack. Git indexes it, since dulwich's index always uses SHA-1."""
         pack = io.BytesIO()
         records = (
             UnpackedObject(kind, decomp_chunks=[data], sha=bytes.fromhex(id))

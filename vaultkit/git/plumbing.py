@@ -1,4 +1,4 @@
-"""The ways in to git's refs and objects. dulwich is imported on use, so that reading never pays for it."""
+"""Access to git's refs and objects through dulwich, imported on use to keep reading commands fast."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def head(repo: Repository) -> tuple[str, str | None]:
-    """The ref that a commit would move ('HEAD' when detached), and its commit unless it is unborn."""
+    """Return the ref that a commit would move ('HEAD' when detached), and its commit unless it is unborn."""
     from dulwich.refs import DiskRefsContainer, Ref, SymrefLoop
 
     if (repo.common_dir / "reftable").is_dir():
@@ -34,6 +34,7 @@ def head(repo: Repository) -> tuple[str, str | None]:
 
 @contextmanager
 def open_objects(repo: Repository, config: Mapping[str, str]) -> Iterator["Objects"]:
+    """Open the repository's object store."""
     from dulwich.object_format import get_object_format
     from dulwich.object_store import DiskObjectStore
 

@@ -1,4 +1,4 @@
-"""Finding a git command that is working in the repository.
+"""Detection of git commands that are running in the repository.
 
 Git's locks don't show one: a merge or a commit holds none for most of its life, and yet acts on the HEAD
 and the index that it read at its start. A merge that finds them changed resets the work tree.
@@ -22,13 +22,15 @@ _OPTIONS_WITH_VALUE = {"-c", "-C", "--git-dir", "--work-tree", "--namespace", "-
 
 
 class RunningGit(NamedTuple):
+    """A git process that may change the repository."""
+
     pid: int
     command: str
     is_ancestor: bool  # it started this process, as through a hook, so waiting for it would never end
 
 
 def running_git(repo: Repository) -> RunningGit | None:
-    """A git process that a commit made now could upset."""
+    """Return a running git process that would conflict with a commit made now, if any."""
     processes = dict(_processes(repo.top))
     for pid, arguments in processes.items():
         if command := writing_command(arguments):
@@ -47,7 +49,10 @@ def is_amending(repo: Repository) -> bool:
 
 
 def writing_command(arguments: Sequence[str]) -> str | None:
-    """The git command in a command line, if it is one to wait for. An alias runs as a process of its own."""
+    """Return the git subcommand in a command line, if a commit must wait for it.
+
+    Aliases need no handling, since each runs as a process of its own.
+    """
     program, *rest = arguments or [""]
     program = os.path.basename(program).removesuffix(".exe")
     if program.startswith("git-"):
@@ -60,14 +65,14 @@ def writing_command(arguments: Sequence[str]) -> str | None:
         case ["stash", "list" | "show", *_]:
             return None
         case ["gc", *options] if any(option.startswith("--prune=") for option in options):
-            return "gc"  # it would delete the objects of a commit that has yet to land
+            return "gc"  # it would delete the objects of a commit that no ref points to yet
         case [command, *_] if command in _WRITERS:
             return command
     return None
 
 
 def _is_in_post_commit_hook(git: int, processes: Mapping[int, list[str]]) -> bool:
-    """Such a commit is complete, however long its hook takes to push it."""
+    """Whether a git process is running its post-commit hook, and so has finished its commit."""
     return any(
         os.path.basename(word) == "post-commit" and _parent(pid) == git
         for pid, arguments in processes.items()
@@ -76,7 +81,10 @@ def _is_in_post_commit_hook(git: int, processes: Mapping[int, list[str]]) -> boo
 
 
 def _allows_commit_from_hook(repo: Repository, command: str) -> bool:
-    """A commit fails cleanly if its hook moves HEAD. A merge is safe only once it has moved HEAD itself."""
+    """Whether a hook of this git command may commit.
+
+    A commit fails cleanly if its hook moves HEAD. A merge is safe only once it has moved HEAD itself.
+    """
     if command in ("merge", "pull"):
         names = run_git(repo.top, "rev-parse", "--revs-only", "HEAD", "ORIG_HEAD", ok=(0, 128))
         return len(set(names.split())) == 2
@@ -84,12 +92,12 @@ def _allows_commit_from_hook(repo: Repository, command: str) -> bool:
 
 
 def _processes(top: Path) -> Iterator[tuple[int, list[str]]]:
-    """The id and command line of processes in a folder. Git moves to the top of the work tree at once."""
+    """Yield the id and command line of each process in the work tree's root, where git always moves."""
     return _from_proc(top) if sys.platform == "linux" else _from_psutil(top)
 
 
 def _from_proc(top: Path) -> Iterator[tuple[int, list[str]]]:
-    """Linux's own listing, which is far quicker than psutil. Each write asks several times."""
+    """List processes from /proc. It is far quicker than psutil, and each write asks several times."""
     folder = str(top)
     for pid in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
         with suppress(OSError):  # it has ended, or is another user's
@@ -116,7 +124,7 @@ def _ancestors() -> set[int]:
 
 
 def _parent(pid: int) -> int:
-    """0 if there is none, or the process has ended."""
+    """Return the parent's process id, or 0 if there is none or the process has ended."""
     if sys.platform == "linux":
         with suppress(OSError):
             return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])

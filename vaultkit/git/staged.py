@@ -1,4 +1,4 @@
-"""What is committed and what is staged. Only git itself knows which index a commit uses."""
+"""Reading staged and committed content by running git, which alone knows which index a commit uses."""
 
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,8 +11,7 @@ from vaultkit.errors import VaultError
 from vaultkit.git import Repository, git_environment, run_git, split_paths
 from vaultkit.git.filters import Filters, default_filter, smudged
 from vaultkit.git.log import read_diff
-from vaultkit.index.parses import BATCH, Index
-from vaultkit.index.parsing import Unparsed
+from vaultkit.index.parses import BATCH, Index, Unparsed
 from vaultkit.index.snapshots import Snapshot, parse_key
 from vaultkit.markdown.paths import holds_links, is_canvas
 
@@ -30,7 +29,7 @@ class StagedChange(NamedTuple):
 
 
 def parents(repo: Repository, *, amend: bool = False) -> list[str]:
-    """What the commit in the making builds on: more than one in a merge, the empty tree at first."""
+    """Return the parents of the commit being made: several in a merge, the empty tree for the first."""
     head = run_git(repo.root, "rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
     merged = repo.git_dir / "MERGE_HEAD"
     if head and amend:
@@ -41,6 +40,7 @@ def parents(repo: Repository, *, amend: bool = False) -> list[str]:
 
 
 def staged_changes(repo: Repository, parent: str) -> list[StagedChange]:
+    """Return the differences between a parent commit and git's index."""
     options = ("--cached", "--find-renames=20%", "--ita-invisible-in-index")
     changes = []
     for entry in read_diff(repo, "diff-index", *options, parent):
@@ -59,7 +59,7 @@ def staged_changes(repo: Repository, parent: str) -> list[StagedChange]:
 def read_versions(
     repo: Repository, versions: Sequence[tuple[str, str]], drivers: Mapping[str, str] | None = None
 ) -> Iterator[bytes | None]:
-    """The plain text of each version of a file; None for one that is not there.
+    """Yield each file version's content after git's filters, or None if it does not exist.
 
     A version is a path, and a blob's id or `REVISION:./PATH`. `drivers` names each path's filter, by default
     as the work tree has them.
@@ -78,7 +78,7 @@ def read_versions(
 
 
 def stream_version(repo: Repository, path: str, blob: str, driver: str | None, size: int) -> Iterator[bytes]:
-    """The plain text of a blob that may be too large to hold, in pieces of a size."""
+    """Yield a large blob's content after git's filters, in chunks of `size` bytes."""
     how = ("--filters", f"--path={repo.prefix}{path}") if driver else ("blob",)
     with default_filter(driver) if driver else nullcontext(()) as options:
         command = ["git", *options, "cat-file", *how, blob]
@@ -88,11 +88,11 @@ def stream_version(repo: Repository, path: str, blob: str, driver: str | None, s
             while piece := git.stdout.read(size):
                 yield piece
     if git.returncode:
-        raise VaultError(f"git can't read {path}; mend its filter, or run `git fsck`")
+        raise VaultError(f"git can't read {path}; repair its filter, or run `git fsck`")
 
 
 def read_blobs(repo: Repository, names: Sequence[str]) -> Iterator[bytes | None]:
-    """Each object as git stores it, which may be encrypted; None for one that is not there."""
+    """Yield each object as git stores it, which may be encrypted, or None if it does not exist."""
     for first in range(0, len(names), BATCH):
         batch = names[first : first + BATCH]
         output = run_git(
@@ -107,6 +107,7 @@ def read_blobs(repo: Repository, names: Sequence[str]) -> Iterator[bytes | None]
 
 
 def blob_sizes(repo: Repository, ids: Sequence[str]) -> list[int]:
+    """Return each blob's size in bytes."""
     return [int(size) for size in _described(repo, ids, "objectsize")]
 
 
@@ -117,7 +118,7 @@ def _described(repo: Repository, names: Sequence[str], field: str) -> list[str]:
 
 
 class CommittedView(Snapshot):
-    """The vault as a commit has it."""
+    """A view of the vault at one commit."""
 
     def __init__(self, index: Index, settings: Settings, repo: Repository, commit: str) -> None:
         self._repo = repo

@@ -1,4 +1,4 @@
-"""What was undone, so that nothing automatic does it again."""
+"""Finding the commits that were undone, so that automatic jobs don't repeat them."""
 
 from itertools import zip_longest
 from typing import NamedTuple
@@ -14,7 +14,7 @@ INPUT = "Vault-Input"  # the blob ids of what an automatic change was made from;
 
 
 class Undos(NamedTuple):
-    """What the undos in HEAD's history come to. One that is undone itself counts for nothing."""
+    """The net effect of the undo commits in HEAD's history. An undo that was itself undone is ignored."""
 
     undone_by: dict[str, str]  # each commit that is undone, with the undo that did it
     inputs: set[str]
@@ -22,14 +22,17 @@ class Undos(NamedTuple):
 
 
 def undone_commits(repo: Repository) -> dict[str, str]:
+    """Map each undone commit to the commit that undid it."""
     return read_undos(repo).undone_by
 
 
 def undone_inputs(repo: Repository) -> set[str]:
+    """Return the `Vault-Input` blob ids of the automatic changes that were undone."""
     return read_undos(repo).inputs
 
 
 def read_undos(repo: Repository) -> Undos:
+    """Read the undos from HEAD's history, and match them to their targets across rebases."""
     found = Undos({}, set(), {})
     if not (targets := _targets(repo)):
         return found
@@ -65,7 +68,7 @@ def _take_missing(candidates: list[str], present: set[str]) -> list[str]:
 
 
 def _targets(repo: Repository) -> dict[str, str]:
-    """The identity of each commit that an undo names: as the undo states it, or as git still knows it."""
+    """Map each commit that an undo names to its identity, from the undo's trailer or else from git."""
     stated = {
         commit: identity or ""
         for _, trailers in commits_with(repo, UNDOES)

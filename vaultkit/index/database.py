@@ -1,4 +1,4 @@
-"""A SQLite file in the cache folder. One that is missing, old or damaged is simply made again."""
+"""SQLite caches. One that is missing, outdated or damaged is rebuilt."""
 
 import os
 import sqlite3
@@ -14,17 +14,21 @@ class IndexLostError(VaultError):
 
 
 class Database:
+    """A versioned SQLite cache file, connected on first use."""
+
     def __init__(self, file: Path, schema: str, version: int) -> None:
         self.file, self._schema, self._version = file, schema, version
         self.generation = 0  # counts the times that it was emptied
         self._connection: sqlite3.Connection | None = None
 
     def close(self) -> None:
+        """Close the connection. The next use opens another."""
         if self._connection:
             self._connection.close()
         self._connection = None
 
     def empty(self) -> None:
+        """Delete the cache's files."""
         self.close()
         self.generation += 1
         for suffix in ("", "-wal", "-shm"):
@@ -33,7 +37,7 @@ class Database:
 
     @contextmanager
     def opened(self, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
-        """One transaction. Damage empties the file and raises IndexLostError, so a second try succeeds."""
+        """Run one transaction. Damage empties the cache and raises IndexLostError, so a retry succeeds."""
         try:
             with self._connection or self._connect() as db:
                 if writing:
@@ -42,7 +46,7 @@ class Database:
         except (sqlite3.DatabaseError, ValueError, TypeError) as error:  # the last two: a garbled row
             problem = f"cannot use the index {self.file}: {error}"
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_BUSY")):
-                raise VaultError(f"{problem}; mend that and retry") from None
+                raise VaultError(f"{problem}; fix that and try again") from None
             self.empty()
             raise IndexLostError(f"{problem}; check that folder's disk, and that SQLite has FTS5") from None
 

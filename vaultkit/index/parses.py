@@ -1,10 +1,10 @@
-"""The index: parses kept under their git blob ids, in SQLite. Deleting it loses nothing."""
+"""The index: a SQLite cache of parsed pages, keyed by git blob id. Deleting it loses nothing."""
 
 import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,10 +13,12 @@ from typing import Any, NamedTuple, TypeVar
 from platformdirs import user_cache_path
 
 from vaultkit.checks.view import terms
+from vaultkit.disk.workers import in_parallel
 from vaultkit.index.database import Database
 from vaultkit.index.versions import PARSER, code_version
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Heading, Link, Location, Page, SourceCoverage
+from vaultkit.markdown.parse import parse
 
 T = TypeVar("T")
 
@@ -32,14 +34,14 @@ CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
 
 
 class FileStamp(NamedTuple):
-    """A file as it last was on disk."""
+    """A file's last seen stat hash, and the key of its parse."""
 
     stamp: int
     key: str
 
 
 class StoredParse(NamedTuple):
-    """A parse as it is stored."""
+    """A parsed page, serialized as a row of the index."""
 
     key: str
     labels: str
@@ -48,10 +50,30 @@ class StoredParse(NamedTuple):
 
 
 def pack(key: str, page: Page) -> StoredParse:
+    """Serialize a parsed page for the index."""
     return StoredParse(key, _json(labels_of(page)), _json(page), list(map(_raw, terms(page))))
 
 
+class Unparsed(NamedTuple):
+    """A file's content, waiting to be parsed."""
+
+    key: str
+    data: bytes
+    canvas: bool
+
+
+def parse_all(files: Iterable[Unparsed]) -> Generator[StoredParse, None, None]:
+    """Parse files for the index, in parallel if there are many. Close the result to end any workers."""
+    return in_parallel(_parsed, files, lambda file: len(file.data))
+
+
+def _parsed(file: Unparsed) -> StoredParse:
+    return pack(file.key, parse(file.data, file.canvas))
+
+
 class Index(Database):
+    """One vault's cache of parsed pages, of file stamps and of small named values."""
+
     def __init__(self, root: Path) -> None:
         name = hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
         file = user_cache_path("vaultkit", appauthor=False) / f"{name}.sqlite"
@@ -64,6 +86,7 @@ class Index(Database):
         self._seen = None
 
     def seen(self) -> Mapping[str, FileStamp]:
+        """Return each file's last recorded stamp and key."""
         if self._seen is None:
             with self.opened() as db:
                 rows = db.execute("SELECT path, stamp, key FROM files").fetchall()
@@ -71,7 +94,7 @@ class Index(Database):
         return self._seen
 
     def record(self, changed: Mapping[str, FileStamp], gone: Collection[str]) -> None:
-        """Note what is on disk now."""
+        """Update the stamps of changed files, and forget those of deleted ones."""
         if not changed and not gone:
             return
         seen = {**self.seen(), **changed}
@@ -85,16 +108,18 @@ class Index(Database):
         self._seen = seen
 
     def lacking(self, keys: Collection[str]) -> set[str]:
+        """Return those of the keys that have no stored parse."""
         with self.opened() as db:  # one row is read much sooner than thousands
             (held,) = db.execute("SELECT group_concat(key, char(10)) FROM parses").fetchone()
         return set(keys).difference((held or "").split("\n"))
 
     def holds(self, key: str) -> bool:
+        """Whether a parse is stored under a key."""
         with self.opened() as db:
             return db.execute("SELECT 1 FROM parses WHERE key = ?", [key]).fetchone() is not None
 
     def add(self, parses: Iterable[StoredParse]) -> None:
-        """Keep parses. Batches bound the memory, and let an interrupted first index resume."""
+        """Store parses. Batches bound the memory, and let an interrupted first index resume."""
         rest = iter(parses)
         while batch := list(islice(rest, BATCH)):
             with self.opened() as db:
@@ -106,9 +131,11 @@ class Index(Database):
                         db.executemany("INSERT INTO terms VALUES (?, ?)", rows)
 
     def pages(self, keys: Collection[str]) -> dict[str, Page]:
+        """Return the parsed pages by key."""
         return self._column("page", keys, unpacked)
 
     def labels(self, keys: Collection[str]) -> dict[str, Labels]:
+        """Return the pages' labels by key, which is cheaper than loading the pages."""
         return self._column("labels", keys, lambda text: Labels(*json.loads(text)))
 
     def _column(self, name: str, keys: Collection[str], read: Callable[[str], T]) -> dict[str, T]:
@@ -120,21 +147,24 @@ class Index(Database):
         return found
 
     def having(self, term: str) -> list[str]:
+        """Return the keys of the pages that have a term."""
         with self.opened() as db:
             query = "SELECT key FROM terms JOIN parses ON id = parse WHERE term = ?"
             return [key for (key,) in db.execute(query, [_raw(term)])]
 
     def note(self, name: str) -> Any:
+        """Return a cached JSON value, or None."""
         with self.opened() as db:
             row = db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
             return row and json.loads(row[0])
 
-    def keep_note(self, name: str, value: object) -> None:
+    def set_note(self, name: str, value: object) -> None:
+        """Cache a JSON value under a name."""
         with self.opened() as db:
             db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
 
     def prune(self) -> None:
-        """Forget old versions of pages, once there are many."""
+        """Delete the parses of old page versions, once there are many."""
         with self.opened() as db:
             if db.execute("SELECT count(*) FROM parses").fetchone()[0] > len(self.seen()) + 2 * SPARE_PARSES:
                 unused = "SELECT id FROM parses WHERE key NOT IN (SELECT key FROM files) ORDER BY id DESC"
@@ -143,7 +173,7 @@ class Index(Database):
 
 
 def _raw(text: str) -> bytes:
-    """File names need not be valid Unicode, which SQLite's text must be."""
+    """Encode text for a BLOB column. File names need not be valid Unicode, but SQLite's text must be."""
     return text.encode(errors="surrogatepass")
 
 
@@ -156,6 +186,7 @@ _heading: Callable[[list[Any]], Heading] = partial(tuple.__new__, Heading)
 
 
 def unpacked(text: str) -> Page:
+    """Deserialize a page that `pack` stored."""
     row: list[Any] = json.loads(text)
     (
         properties,
@@ -172,7 +203,7 @@ def unpacked(text: str) -> Page:
         conflicts,
         query_words,
         secrecy,
-        *spots,
+        *locations,
     ) = row
     return Page(
         properties,
@@ -189,5 +220,5 @@ def unpacked(text: str) -> Page:
         tuple(conflicts),
         tuple(query_words),
         secrecy,
-        *[tuple(map(Location._make, group)) if group else () for group in spots],
+        *[tuple(map(Location._make, group)) if group else () for group in locations],
     )

@@ -1,4 +1,4 @@
-"""Views that the index stands behind: the files on disk, or those of a commit."""
+"""Views of a vault that are backed by the index."""
 
 import sys
 from abc import abstractmethod
@@ -14,8 +14,7 @@ from vaultkit.disk.files import UNSETTLED, Sweep, blob_id, read_page, sweep
 from vaultkit.disk.progress import counting
 from vaultkit.errors import VaultError
 from vaultkit.index.database import IndexLostError
-from vaultkit.index.parses import FileStamp, Index, pack
-from vaultkit.index.parsing import Unparsed, parse_all
+from vaultkit.index.parses import FileStamp, Index, Unparsed, pack, parse_all
 from vaultkit.markdown.labels import Labels
 from vaultkit.markdown.model import Location, Page
 from vaultkit.markdown.parse import parse
@@ -28,16 +27,17 @@ ATTACHMENT = Page()
 
 
 def parse_file(path: str, data: bytes) -> Page:
+    """Parse a page or a canvas. Any other file gives an empty page."""
     return parse(data, canvas=is_canvas(path)) if holds_links(path) else ATTACHMENT
 
 
 def parse_key(path: str, blob: str) -> str:
-    """What a parse is kept under: the same bytes mean something else in a canvas."""
+    """Return a file's key in the index. A canvas gets a suffix, since its bytes are parsed differently."""
     return f"{blob}.canvas" if is_canvas(path) else blob
 
 
 class Snapshot(View):
-    """A list of files, whose parses are fetched as they are needed. A lost index is refilled on the way."""
+    """A view that loads parses from the index on demand, and refills the index if it is lost."""
 
     def __init__(
         self, index: Index, settings: Settings, files: Collection[str], nested: Collection[str]
@@ -51,23 +51,25 @@ class Snapshot(View):
         self._pages: dict[str, Page] = {}
         self._having: dict[str, list[str]] = {}
         self._generation = -1
-        self._ask(lambda: None)
+        self._query(lambda: None)
 
     @abstractmethod
     def _fill(self, *, trust: bool) -> dict[str, str]:
-        """Have the index hold every page, and return their keys. Without `trust`, it may have lost some."""
+        """Index every page, and return their keys. Without `trust`, the index may have lost some."""
 
     def _store(self, files: Iterable[Unparsed]) -> None:
         with closing(parse_all(files)) as parses:
             self._index.add(parses)
 
-    def _ask(self, question: Callable[[], T]) -> T:
+    def _query(self, query: Callable[[], T]) -> T:
+        """Run a query, first refilling the index if it was emptied. Retry once if it is lost meanwhile."""
+
         def answer() -> T:
             if self._generation != self._index.generation:
                 self._keys = self._fill(trust=self._generation < 0)
                 self._generation = self._index.generation
                 vars(self).pop("_paths_by_key", None)
-            return question()
+            return query()
 
         try:
             return answer()
@@ -76,42 +78,43 @@ class Snapshot(View):
 
     def load(self, paths: Iterable[str]) -> None:
         wanted = [path for path in paths if path in self._keys and self._keys[path] not in self._pages]
-        self._pages |= self._ask(lambda: self._index.pages({self._keys[path] for path in wanted}))
+        self._pages |= self._query(lambda: self._index.pages({self._keys[path] for path in wanted}))
 
     def glance(self, paths: Collection[str]) -> dict[str, Page]:
-        """Parses that are needed once, and so are not kept in memory."""
+        """Return parsed pages without keeping them in memory."""
         return self._by_path(paths, self._index.pages)
 
     def labels(self, paths: Collection[str]) -> dict[str, Labels]:
         return self._by_path(paths, self._index.labels)
 
     def _by_path(self, paths: Collection[str], by_key: Callable[[set[str]], dict[str, T]]) -> dict[str, T]:
-        found = self._ask(lambda: by_key({self._keys[path] for path in paths}))
+        found = self._query(lambda: by_key({self._keys[path] for path in paths}))
         return {path: found[self._keys[path]] for path in paths}
 
     def key(self, path: str) -> str:
-        """A name for the page's content."""
+        """Return a page's key in the index, which changes with its content."""
         return self._keys[path]
 
     def contents(self) -> dict[str, str]:
-        """Each file's key. An attachment's is empty."""
+        """Return each file's key. An attachment's is empty."""
         return dict.fromkeys(self.files, "") | self._keys
 
     def as_it_was(self, contents: Mapping[str, str | None]) -> View | None:
-        """The vault with other keys for some files, or none, if the index still holds those parses."""
+        """Return a view with other keys for some files (None removes one), if those parses are cached."""
         keys = set(filter(None, contents.values()))
-        pages = self._ask(lambda: None if self._index.lacking(keys) else self._index.pages(keys))
+        pages = self._query(lambda: None if self._index.lacking(keys) else self._index.pages(keys))
         if pages is None:
             return None
         pages[""] = ATTACHMENT
         return Overlay(self, {path: None if key is None else pages[key] for path, key in contents.items()})
 
     def recall(self, name: str) -> Any:
-        """What `remember` kept, unless the index has been emptied since."""
-        return self._ask(lambda: self._index.note(name))
+        """Return what `remember` cached, unless the index has been emptied since."""
+        return self._query(lambda: self._index.note(name))
 
     def remember(self, name: str, value: object) -> None:
-        self._ask(lambda: self._index.keep_note(name, value))
+        """Cache a JSON value in the index."""
+        self._query(lambda: self._index.set_note(name, value))
 
     def page(self, path: str) -> Page:
         if (key := self._keys.get(path)) is None:
@@ -122,7 +125,7 @@ class Snapshot(View):
 
     def having(self, term: str) -> list[str]:
         if term not in self._having:
-            keys = self._ask(lambda: self._index.having(term))
+            keys = self._query(lambda: self._index.having(term))
             self._having[term] = sorted(path for key in keys for path in self._paths_by_key.get(key, ()))
         return self._having[term]
 
@@ -135,7 +138,7 @@ class Snapshot(View):
 
 
 class DiskView(Snapshot):
-    """The vault as it is now. Only files that changed since the last look are read."""
+    """A view of the files on disk. Only those that changed since they were last indexed are read."""
 
     def __init__(self, index: Index, settings: Settings, root: Path, found: Sweep | None = None) -> None:
         self._root, self._found = root, found or sweep(root, settings)
@@ -144,11 +147,11 @@ class DiskView(Snapshot):
         self._files = {*self._stamps, *attachments}
         super().__init__(index, settings, self._files, nested)
 
-    def again(self, settings: Settings) -> "DiskView":
-        """A new look, which keeps whatever this one has worked out and still holds."""
+    def refreshed(self, settings: Settings) -> "DiskView":
+        """Return an up-to-date view, reusing what this one has computed that is still valid."""
         found = sweep(self._root, settings)
         if self._is_settled and (found, settings) == (self._found, self.settings):
-            self._ask(lambda: None)
+            self._query(lambda: None)
             return self
         now = DiskView(self._index, settings, self._root, found)
         now._pages = dict(self._pages)
@@ -178,7 +181,7 @@ class DiskView(Snapshot):
         return keys
 
     def _read(self, paths: Collection[str], changed: dict[str, FileStamp]) -> Iterator[Unparsed]:
-        """Those of the files whose content is new to the index. All of them are noted in `changed`."""
+        """Yield the files whose content is new to the index. Record every file's stamp in `changed`."""
         for path in counting("Reading pages", paths):
             try:
                 data = read_page(self._root, path)

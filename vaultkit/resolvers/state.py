@@ -1,4 +1,4 @@
-"""What resolvers keep between runs, in one SQLite file that every process shares."""
+"""The resolvers' state: spending, cached answers and the call log, in SQLite for its transactions."""
 
 import os
 import sqlite3
@@ -23,12 +23,14 @@ _INDEXES = (("charges", "at"), ("answers", "expires"), ("calls", "at"))
 
 
 class ResolverState:
+    """The resolvers' database, which every process shares."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
 
     @contextmanager
     def opened(self, *, durable: bool = False) -> Iterator[sqlite3.Connection]:
-        """One transaction that excludes all others. A `durable` one has reached the disk when it ends."""
+        """Run one exclusive transaction. A `durable` one has reached the disk when it ends."""
         self.file.parent.mkdir(parents=True, exist_ok=True)
         if not self.file.exists():
             os.close(os.open(self.file, os.O_CREAT | os.O_RDWR, 0o600))  # it may hold mail and tokens
@@ -57,10 +59,12 @@ class ResolverState:
             db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def recall(self, name: str) -> str | None:
+        """Return the text that is stored under a name, if any."""
         with self.opened() as db:
             row = db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
         return str(row[0]) if row else None
 
     def remember(self, name: str, value: str) -> None:
+        """Store text durably under a name."""
         with self.opened(durable=True) as db:
             db.execute("REPLACE INTO notes VALUES (?, ?)", (name, value))

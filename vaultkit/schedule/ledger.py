@@ -1,4 +1,4 @@
-"""What the scheduler and the outbox keep in the git directory: records, locks and the event log."""
+"""The state of the scheduler and of the notice outbox: records, locks and the event log."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -19,13 +19,15 @@ R = TypeVar("R", bound=NamedTuple)
 
 LOG_BYTES = 256 * 1024  # for each of the log's two files
 MAX_DETAIL = 500
-PATIENCE = 5.0
+LOCK_TIMEOUT = 5.0
 
 
 DamagedError = UnreadableStateError
 
 
 class Event(NamedTuple):
+    """One line of the scheduler's log."""
+
     time: datetime | None
     job: str  # empty for what concerns no single job
     event: str
@@ -33,24 +35,28 @@ class Event(NamedTuple):
 
 
 def digest(text: str) -> str:
+    """Return a short SHA-256 of some text."""
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def moment(instant: float) -> datetime | None:
+    """Convert a timestamp to local time, or to None if it is unset or out of range."""
     return datetime.fromtimestamp(int(instant), UTC).astimezone() if 0 < instant < MAX_NUMBER else None
 
 
 class Ledger:
+    """The `schedule/` folder in the git directory, shared by all processes."""
+
     def __init__(self, repo: Repository, clock: Callable[[], float]) -> None:
         self.folder = repo.own_state("schedule")
         self._clock = clock
         # One for the whole process, since the scheduler posts notices while it holds this.
-        self._guard = FileLock(self.folder / "ledger.lock", timeout=PATIENCE, is_singleton=True)
+        self._guard = FileLock(self.folder / "ledger.lock", timeout=LOCK_TIMEOUT, is_singleton=True)
         self._logs = StateFile(self.folder / "events.1.jsonl"), StateFile(self.folder / "events.jsonl")
 
     @contextmanager
     def guard(self) -> Iterator[None]:
-        """Be the only one to change anything here. It is held for moments only, and may be nested."""
+        """Hold the folder's lock. It is reentrant, and must be held only briefly."""
         with explained(f"in {self.folder}"):
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
@@ -65,7 +71,7 @@ class Ledger:
                 self._guard.release()
 
     def claim(self, name: str) -> BaseFileLock | None:
-        """A lock that dies with this process, unless another has it."""
+        """Take a named lock that ends with this process. Return None if another has it."""
         try:
             return FileLock(self.folder / "locks" / name, thread_local=False).acquire(blocking=False).lock
         except Timeout:
@@ -105,24 +111,25 @@ def _event(fields: dict[str, Any]) -> Event:
 
 
 class ErrorReporter:
-    """Catches what a long-running process must survive, and tells each trouble once while it lasts."""
+    """Catches the errors that a long-running process must survive, and reports each only once."""
 
     def __init__(self, ledger: Ledger, report: Callable[[str], None]) -> None:
         self._ledger, self._report = ledger, report
-        self._told: dict[str, str] = {}
+        self._reported: dict[str, str] = {}
 
     @contextmanager
     def caught(self, subject: str, job: str = "") -> Iterator[None]:
+        """Catch and report an error in the block, unless it repeats the subject's last one."""
         try:
             yield
         except Exception as error:
-            message = f"{subject}: unexpected {type(error).__name__}"  # its own words might quote a URL
+            message = f"{subject}: unexpected {type(error).__name__}"  # its message might quote a URL
             if isinstance(error, VaultError | OSError):
                 message = redact(explain(error))
-            if self._told.get(subject) != message:
-                self._told[subject] = message
+            if self._reported.get(subject) != message:
+                self._reported[subject] = message
                 self._report(message)
-                with suppress(VaultError):  # the trouble may be that nothing can be written
+                with suppress(VaultError):  # the error may be that nothing can be written
                     self._ledger.log(job, "trouble", message)
         else:
-            self._told.pop(subject, None)
+            self._reported.pop(subject, None)

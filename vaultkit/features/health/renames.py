@@ -1,4 +1,4 @@
-"""The renames that git saw, and the links, queries and sidecars that they left behind."""
+"""Repair of the links, queries and sidecars that renames made outside vaultkit left behind."""
 
 import re
 from collections import Counter
@@ -52,7 +52,7 @@ class FileEvent(NamedTuple):
 
 
 class Departure(NamedTuple):
-    """A file left `path`, and is at `now` today."""
+    """A file that was moved from `path`, or deleted, and where it is `now`."""
 
     path: str
     now: str | None  # None if it is gone, or if git could not tell it from a twin
@@ -60,27 +60,31 @@ class Departure(NamedTuple):
 
 
 class Renames:
+    """Finds what renames in git's history have broken, and repairs it in a changeset."""
+
     def __init__(self, changeset: Changeset, repo: Repository) -> None:
         self._changeset, self._repo, self._view = changeset, repo, changeset.view
-        self._believed: dict[FileEvent, bool] = {}
+        self._plausible: dict[FileEvent, bool] = {}
 
     def mend_links(self, pages: Iterable[tuple[str, dict[Link, Link]]]) -> None:
-        for path, respelled in pages:
+        """Rewrite the links that `links` found."""
+        for path, rewritten in pages:
             self._changeset.edit(
-                path, partial(relink, change=partial(_looked_up, respelled), canvas=is_canvas(path))
+                path, partial(relink, change=partial(_looked_up, rewritten), canvas=is_canvas(path))
             )
             follow_headings(self._changeset, path, self._view.page(path))
 
     def mend_sidecars(self, moves: Iterable[tuple[str, str]]) -> None:
+        """Move the sidecars that `sidecars` found to their pages' new paths."""
         for old, new in moves:
             move_sidecars(self._changeset, old, new, private=self._view.is_private(new))
 
     def mend_queries(self, paths: Iterable[str]) -> list[Finding]:
-        """Respell the queries' links, and warn of their other references to a name that is gone."""
+        """Rewrite the links in queries, and warn of other references to a name that is gone."""
         view = self._view
 
         def link(path: str, one: Link) -> Link:
-            return one if view.resolver.resolve(one.target, path) else self._respelled(path, one) or one
+            return one if view.resolver.resolve(one.target, path) else self._rewritten(path, one) or one
 
         def other(one: QueryReference) -> str | None:
             is_stale = self._gone.first_in(one.text) and (
@@ -91,7 +95,7 @@ class Renames:
         return list(follow_queries(self._changeset, paths, QueryChange(link, other, self._gone)))
 
     def queries(self) -> list[str]:
-        """The files whose queries may name something that was renamed."""
+        """Return the files whose queries may name something that was renamed."""
         names = [*self._gone.all, *(link_name(one.path) for one in self._renamed)]
         return [path for path in holding_queries(self._changeset, names) if not conflict_original(path)]
 
@@ -102,7 +106,7 @@ class Renames:
 
     @cached_property
     def _gone(self) -> NameMatcher:
-        """The old names of files and folders that nothing has today."""
+        """Matcher for the old names of files and folders that nothing has today."""
         present = {fold(name) for path in self._view.files for name in _names(path)}
         old = (name for one in self._renamed for name in _names(one.path))
         return NameMatcher(
@@ -110,25 +114,25 @@ class Renames:
         )
 
     def links(self) -> Iterator[tuple[str, dict[Link, Link]]]:
-        """Each page whose broken links have one right answer, with those answers."""
+        """Yield each page with broken links that have exactly one repair, and those repairs."""
         view = self._view
         for path in sorted(filter(holds_links, view.files)):
             if conflict_original(path) or any(inside(path, folder) for folder in view.nested):
                 continue
             broken = [link for link, target in view.links(path) if not target and link.place != "generated"]
-            if respelled := {link: new for link in broken if (new := self._respelled(path, link))}:
-                yield path, respelled
+            if rewritten := {link: new for link in broken if (new := self._rewritten(path, link))}:
+                yield path, rewritten
 
     def sidecars(self) -> Iterator[tuple[str, str]]:
-        """The old and the present path of each page whose sidecars stayed."""
+        """Yield the old and the current path of each page whose sidecars were left behind."""
         for departures in self._departures.values():
             for old in sorted({one.path for one in departures if is_markdown(one.path)}):
                 if old not in self._view.files and any(sidecars_of(self._changeset, old)):
                     own = [one for one in departures if one.path == old]
-                    if (now := self._sole_end(own)) and is_markdown(now):
+                    if (now := self._sole_destination(own)) and is_markdown(now):
                         yield old, now
 
-    def _respelled(self, path: str, link: Link) -> Link | None:
+    def _rewritten(self, path: str, link: Link) -> Link | None:
         view, moves = self._view, self._moves_to.get(path, [])
         origins = [path, *(move.path for move in moves)]
         # Either the target left, or the page did and its link is relative.
@@ -143,25 +147,25 @@ class Renames:
             for move in moves
             if (target := view.resolver.resolve(link.target, move.path))
         ]
-        now = self._sole_end([one for _, one in leads])
+        now = self._sole_destination([one for _, one in leads])
         if not now or not view.may_name(now, path):
             return None
         for origin, one in leads:
-            if self._stood(link, origins, one.steps[0].commit):
+            if self._link_existed(link, origins, one.steps[0].commit):
                 return moved_link(
                     Overlay(view, {one.path: Page()}), view, {one.path: now}, origin, path, link
                 )
         return None
 
-    def _sole_end(self, departures: list[Departure]) -> str | None:
-        """The one file that all these departures lead to, if every rename on the way can be believed."""
+    def _sole_destination(self, departures: list[Departure]) -> str | None:
+        """Return the one file that all these departures lead to, if every rename on the way is plausible."""
         ends = {one.now for one in departures}
         if len(ends) != 1 or (end := ends.pop()) not in self._view.files:
             return None
-        return end if all(self._is_believed(step) for one in departures for step in one.steps) else None
+        return end if all(self._is_plausible(step) for one in departures for step in one.steps) else None
 
-    def _stood(self, link: Link, paths: list[str], commit: str) -> bool:
-        """Whether the link was there at the rename. A later one may be meant for a page to come."""
+    def _link_existed(self, link: Link, paths: list[str], commit: str) -> bool:
+        """Whether the link existed at the time of the rename. A later one may be meant for a future page."""
         if commit == STAGED:
             return True
         if in_private_folder(paths[0]):  # git has no version of it, so it must be older than the rename
@@ -180,26 +184,26 @@ class Renames:
             fold(link.target) in map(fold, _targets(path, data or b"")) for (path, _), data in versions
         )
 
-    def _is_believed(self, step: FileEvent) -> bool:
+    def _is_plausible(self, step: FileEvent) -> bool:
         """Whether the text survived the rename. Git also pairs short pages that share only properties."""
         if step.old_blob == step.new_blob or not is_markdown(step.old or ""):
             return True
-        if step not in self._believed:
+        if step not in self._plausible:
             versions = [(step.old or "", step.old_blob), (step.new or "", step.new_blob)]
             old, new = (_words(data or b"") for data in read_versions(self._repo, versions))
-            self._believed[step] = bool(old) and len(old & new) >= SAME_TEXT * len(old)
-        return self._believed[step]
+            self._plausible[step] = bool(old) and len(old & new) >= SAME_TEXT * len(old)
+        return self._plausible[step]
 
     @cached_property
     def _departures(self) -> dict[str, list[Departure]]:
-        """By link name. History is read backwards, so that the end of each chain is known already."""
+        """The departures by link name. History is read backwards, so each chain's end is already known."""
         found: dict[str, list[Departure]] = {}
-        fates: dict[str, Departure] = {}
+        latest: dict[str, Departure] = {}
         for changes in _history(self._repo):
-            left = list(_left(changes, fates))
-            fates |= {change.new: Departure(change.new, None, ()) for change in changes if change.new}
+            left = list(_departures_in(changes, latest))
+            latest |= {change.new: Departure(change.new, None, ()) for change in changes if change.new}
             for one in left:
-                fates[one.path] = one
+                latest[one.path] = one
                 found.setdefault(link_name(one.path), []).append(one)
         return found
 
@@ -213,25 +217,25 @@ class Renames:
 
 
 def _names(path: str) -> Iterator[str]:
-    """A file's name, its path and the paths of its folders."""
+    """Yield a file's name, its path and the paths of its folders."""
     yield from (stem_of(path), path.removesuffix(".md"))
     while path := folder_of(path):
         yield path
 
 
 def _targets(path: str, data: bytes) -> Iterator[str]:
-    """Of a file's links, then of those in its queries."""
+    """Yield the targets of a file's links, then of the links in its queries."""
     if holds_links(path):
         yield from (link.target for link in parse_file(path, data).links)
     queried = (one.text for one in references_in(path, data) if one.test == LINK)
     yield from (re.split("[|#]", text)[0].strip() for text in queried)
 
 
-def _looked_up(respelled: dict[Link, Link], link: Link) -> Link:
-    return respelled.get(link, link)
+def _looked_up(rewritten: dict[Link, Link], link: Link) -> Link:
+    return rewritten.get(link, link)
 
 
-def _left(changes: list[FileEvent], fates: dict[str, Departure]) -> Iterator[Departure]:
+def _departures_in(changes: list[FileEvent], latest: dict[str, Departure]) -> Iterator[Departure]:
     sources = Counter(change.old_blob for change in changes)
     copies = Counter(change.new_blob for change in changes)
     for change in changes:
@@ -241,12 +245,12 @@ def _left(changes: list[FileEvent], fates: dict[str, Departure]) -> Iterator[Dep
         if change.new is None or (has_twin and name_of(change.old) != name_of(change.new)):
             yield Departure(change.old, None, ())
         else:
-            later = fates.get(change.new, Departure(change.new, change.new, ()))
+            later = latest.get(change.new, Departure(change.new, change.new, ()))
             yield Departure(change.old, later.now, (change, *later.steps))
 
 
 def _history(repo: Repository) -> Iterator[list[FileEvent]]:
-    """What is staged, then each commit's changes, newest first."""
+    """Yield the staged changes, then each commit's, newest first."""
     statuses = "--diff-filter=ADR"
     yield _events(STAGED, read_diff(repo, "diff-index", "--cached", "-M", statuses, "HEAD", ok=(0, 128)))
     order = ("--topo-order", f"--max-count={MAX_COMMITS}", "--ignore-missing")
@@ -264,7 +268,7 @@ def _events(commit: str, changes: Iterable[DiffEntry]) -> list[FileEvent]:
 
 
 def _words(data: bytes) -> set[bytes]:
-    """The words below the properties, without headings, citations and generated lists."""
+    """Return the body's words, without headings, citations and generated lists."""
     text = re.sub(
         rb"(?s)<!-- vault:(\w+) -->.*?<!-- /vault:\1 -->", b"", data[read_frontmatter(data).body_start :]
     )

@@ -1,4 +1,4 @@
-"""The links written since a commit, which must lead to the same files once it is undone."""
+"""Keeping the links that were written after a commit pointed at the same files when it is undone."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
@@ -25,7 +25,7 @@ KEPT_EVERY_LINK = {"move", "promote"}
 
 
 class Reverted(NamedTuple):
-    """A commit that was just taken back. Its mappings go by the paths in `before`."""
+    """A commit that was just reverted. Its mappings are keyed by the paths in `before`."""
 
     entry: LogEntry
     before: View
@@ -37,7 +37,7 @@ class Reverted(NamedTuple):
 def keep_later_links(
     changeset: Changeset, repo: Repository, reverted: Reverted, paths: set[str]
 ) -> list[Finding]:
-    """Respell what files coming to or leaving these paths would mislead, and warn where that can't be."""
+    """Rewrite the links that adding or removing these paths would redirect, or else warn of them."""
     moves, after = reverted.moves, changeset.view
     pages = {
         moves.get(path, path): _Page(changeset, repo, reverted, after, path)
@@ -62,7 +62,7 @@ def keep_later_links(
 
 
 def _moved_back(reverted: Reverted, after: View) -> dict[str, str]:
-    """The highest folder that the files have left empty, with the one that they made anew."""
+    """Map the highest folder that the moves emptied to the folder that they recreated."""
     old, new = max(reverted.moves.items(), key=lambda pair: not is_hidden(pair[0]))
     found: dict[str, str] = {}
     while old and new and name_of(old) == name_of(new):
@@ -74,13 +74,15 @@ def _moved_back(reverted: Reverted, after: View) -> dict[str, str]:
 
 
 def _text_then(repo: Repository, reverted: Reverted, path: str) -> bytes:
-    """What a file held before the commit."""
+    """Return a file's content before the commit."""
     then = reverted.paths_then.get(path, path)
     versions = [(then, f"{reverted.entry.commit}:./{then}")]
     return reverted.restored.get(path) or next(read_versions(repo, versions)) or b""
 
 
 class _Page:
+    """One page whose links the undo may redirect."""
+
     def __init__(
         self, changeset: Changeset, repo: Repository, reverted: Reverted, after: View, path: str
     ) -> None:
@@ -88,26 +90,26 @@ class _Page:
         self._old, self._new = path, reverted.moves.get(path, path)
 
     def keep_links(self) -> Iterator[Finding]:
-        """Respell the links that would go astray, or warn of them. The checks report those left dead."""
+        """Rewrite the links that would change target, or warn of them. The checks report broken ones."""
         _, before, moves, *_ = self._reverted
-        astray: dict[Link, str | None] = {}
-        respelled: dict[Link, Link] = {}
+        redirected: dict[Link, str | None] = {}
+        rewritten: dict[Link, Link] = {}
         for link, now in self._after.links(self._new):
             was = before.resolver.resolve(link.target, self._old)
             if was is None or moves.get(was, was) == now or self._lines[link.line - 1] in self._lines_then:
                 continue
-            astray[link] = now
+            redirected[link] = now
             if moves.get(was, was) in self._after.files and self._is_later(was, now):
                 with suppress(VaultError):
-                    respelled[link] = moved_link(before, self._after, moves, self._old, self._new, link)
-        if respelled and not self._respell(respelled):
-            respelled = {}
-        for link, now in astray.items():
-            if now and link not in respelled:
+                    rewritten[link] = moved_link(before, self._after, moves, self._old, self._new, link)
+        if rewritten and not self._rewrite(rewritten):
+            rewritten = {}
+        for link, now in redirected.items():
+            if now and link not in rewritten:
                 message = f"{str(link)!r} led to another file, and now leads to {now}"
                 yield Finding(self._new, link.line, "warning", "broken-link", message, "check the link")
 
-    def _respell(self, links: Mapping[Link, Link]) -> bool:
+    def _rewrite(self, links: Mapping[Link, Link]) -> bool:
         with suppress(VaultError):
             canvas = is_canvas(self._new)
             self._changeset.edit(
@@ -119,7 +121,7 @@ class _Page:
     def _is_later(self, was: str, now: str | None) -> bool:
         """Whether a line that the commit lacks is new. It may only have been uncommitted at the time."""
         entry, _, moves, restored, _ = self._reverted
-        # Had the link stood there, the move would have respelled it.
+        # Had the link stood there, the move would have rewritten it.
         was_spared = now is not None and (was in moves or now in moves.values())
         if was_spared and not KEPT_EVERY_LINK.isdisjoint(entry.operations):
             return True

@@ -21,6 +21,8 @@ UNATTRIBUTED = "unattributed"
 
 
 class LogEntry(NamedTuple):
+    """One commit as `vault log` reports it."""
+
     commit: str
     time: datetime
     agent: str  # "manual" is the owner, and "unattributed" a commit that names no agent
@@ -40,6 +42,7 @@ def log(
     since: str | datetime | None,
     limit: int,
 ) -> list[LogEntry]:
+    """Return the latest commits, optionally only those of a page, by an agent or since a time."""
     if limit < 0:
         raise VaultError("the limit cannot be negative; 0 is no limit")
     repo = manager.storage.require_repository()
@@ -50,17 +53,18 @@ def log(
 def entries(
     repo: Repository, path: str | None = None, *, agent: str | None, since: str | datetime | None
 ) -> Iterator[LogEntry]:
-    """The commits that match, newest first."""
+    """Yield the commits that match, newest first."""
     start = read_time(since) if isinstance(since, str) else since
     undos = read_undos(repo)
     wanted = fold((agent or "").strip())
     is_findable = wanted.isascii() and wanted.isprintable() and wanted != UNATTRIBUTED
-    commits = history.log(repo, path, start, saying=wanted if is_findable else "")
+    commits = history.log(repo, path, start, containing=wanted if is_findable else "")
     found = (entry_for(commit, undos) for commit in commits)
     return (entry for entry in found if agent is None or fold(entry.agent) == wanted)
 
 
 def entry_for(commit: history.Commit, undos: Undos) -> LogEntry:
+    """Return a commit's log entry."""
     trailers = commit.trailers
     return LogEntry(
         commit.id,
@@ -76,7 +80,7 @@ def entry_for(commit: history.Commit, undos: Undos) -> LogEntry:
 
 
 def _path_named(repo: Repository, view: View, name: str) -> str:
-    """The file that has a name or, failing that, the one that had it last."""
+    """Return the path of the file that has a name or, failing that, of the one that had it last."""
     if path := view.find(name):
         return path
     target = typed_target(name)

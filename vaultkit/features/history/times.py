@@ -1,4 +1,4 @@
-"""Times as people type them after `--since`."""
+"""Parsing of the times that people type after `--since`."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ _DAYS_AGO = {"": 0, "today": 0, "yesterday": 1}
 
 
 def read_time(typed: str, now: datetime | None = None) -> datetime:
-    """A moment as people type it. A day starts at midnight, and a time with no zone is local."""
+    """Parse an absolute or relative time. A day starts at midnight, and a time with no zone is local."""
     now = now or datetime.now().astimezone()
     text = " ".join(unicodedata.normalize("NFKC", typed[:200]).lower().split())
     with suppress(ValueError, OverflowError, OSError):

@@ -1,4 +1,4 @@
-"""`vault undo`: taking transactions back in a new commit, and keeping what was written since."""
+"""`vault undo`: revert transactions in a new commit, and keep what was written since."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -14,8 +14,7 @@ from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.features.history.later_links import Reverted, keep_later_links
 from vaultkit.features.history.log import LogEntry, entries, entry_for
-from vaultkit.features.history.wholeness import old_modes, require_whole
-from vaultkit.features.reweave.entries import suggestions_page
+from vaultkit.features.history.preconditions import old_modes, require_undoable
 from vaultkit.git import Repository, history
 from vaultkit.git.commit import committed
 from vaultkit.git.edits import DamagedRecordError, Edit
@@ -31,6 +30,8 @@ ONLY_BY_ID = {"checkpoint", "undo", "review", "init"}
 
 
 class Undo(NamedTuple):
+    """The result of an undo."""
+
     commit: str | None
     changed: tuple[str, ...]
     findings: tuple[Finding, ...]  # what the undo leaves wrong, as warnings
@@ -49,12 +50,13 @@ class _Change(NamedTuple):
 def undo(
     manager: TransactionManager, commit: str | None, *, agent: str | None, since: str | datetime | None
 ) -> Undo:
+    """Revert one commit, all transactions by an agent or since a time, or else the latest transaction."""
     if commit is not None and (agent is not None or since is not None):
         raise VaultError("name either a commit, or an agent and a time; not both")
     repo = manager.storage.require_repository()
     with manager.begin("undo", verbatim=True) as changeset:
         chosen = _latest(repo, agent, since) if commit is None else [_named(repo, commit)]
-        misled = _Rewind(changeset, repo).take_back(chosen)
+        link_warnings = _Reverter(changeset, repo).revert_all(chosen)
         _describe(changeset, repo, chosen)
         tier = changeset.view.settings.tier  # the review pages are made anew by themselves
         left = findings(
@@ -62,7 +64,7 @@ def undo(
             for one in introduced(changeset.base, changeset.view, changeset.origins)
             if tier(one.path) != "review"
         )
-    warnings = tuple(finding._replace(severity="warning") for finding in sorted({*left, *misled}))
+    warnings = tuple(finding._replace(severity="warning") for finding in sorted({*left, *link_warnings}))
     return Undo(changeset.result.commit, changeset.result.changed, warnings, tuple(chosen))
 
 
@@ -102,8 +104,8 @@ def _describe(changeset: Changeset, repo: Repository, chosen: Sequence[LogEntry]
         changeset.trailers[INPUT] = " ".join(inputs)
 
 
-class _Rewind:
-    """Walks back through the history, and keeps track of where each file of that time is now."""
+class _Reverter:
+    """Reverts commits, newest first, and tracks where each file of that time is now."""
 
     def __init__(self, changeset: Changeset, repo: Repository) -> None:
         self._changeset = changeset
@@ -112,7 +114,8 @@ class _Rewind:
         self._warnings: list[Finding] = []
         self._review = changeset.view.settings.folders.review_page
 
-    def take_back(self, chosen: Sequence[LogEntry]) -> list[Finding]:
+    def revert_all(self, chosen: Sequence[LogEntry]) -> list[Finding]:
+        """Revert the commits in the changeset, and return warnings about links."""
         waiting = {entry.commit: entry for entry in chosen}
         while waiting:  # more than once only if they lie on branches that were merged
             self._now = {}
@@ -121,13 +124,13 @@ class _Rewind:
                     self._revert(entry)
                 else:
                     self._now |= {old: self._now.pop(new, new) for new, old in origins.items()}
-        self._vacate()
+        self._remove_empty_folders()
         return self._warnings
 
     def _revert(self, entry: LogEntry) -> None:
         try:
             edits, commit = history.edits_of(self._repo, entry.commit), history.find(self._repo, entry.commit)
-            require_whole(self._repo, commit)
+            require_undoable(self._repo, commit)
             self._apply(entry, list(_changes(edits)))
             for path, mode in old_modes(self._repo, commit).items():
                 self._changeset.modes[self._now.get(path, path)] = mode
@@ -153,7 +156,7 @@ class _Rewind:
             and (change.old_path in moves or changeset.read(change.old_path) != change.old)
         }
         self._require_free([path for path in moves.values() if path not in moves])
-        changeset.vacated += self._respelled_folders(moves)
+        changeset.vacated += self._recased_folders(moves)
         changeset.rename(moves)
         if changeset.read(self._review) is not None:
             missing.pop(self._review, None)
@@ -168,8 +171,8 @@ class _Rewind:
             self._now.pop(change.new_path, None)
         self._now |= {old.old_path: moves.get(path, path) for old, path in present if old.old is not None}
 
-    def _respelled_folders(self, moves: Mapping[str, str]) -> list[str]:
-        """The folders that the moves empty, and that come back in another letter case."""
+    def _recased_folders(self, moves: Mapping[str, str]) -> list[str]:
+        """Return the folders that the moves empty, and that come back in another letter case."""
         folders = {
             str(old)
             for path, target in moves.items()
@@ -186,7 +189,7 @@ class _Rewind:
                 raise RefusedError(f"another {path} was made since; move it out of the way first")
 
     def _locate(self, change: _Change) -> str:
-        """Where the file is now. It may have been moved, and that not even committed."""
+        """Return a file's current path. It may have been moved, even without a commit."""
         changeset, path = self._changeset, self._now.get(change.new_path, change.new_path)
         if changeset.read(path) is not None or changeset.original(path) is not None:
             return path
@@ -214,7 +217,7 @@ class _Rewind:
         try:
             reverted = _without(change, path, current)
         except RefusedError:
-            if path not in (self._review, suggestions_page(self._changeset.view)):
+            if path not in (self._review, self._changeset.view.settings.folders.suggestions_page):
                 raise
             return current  # the next triage writes it anew
         if current is not None and reverted is not None and (path, current) != (change.new_path, change.new):
@@ -223,7 +226,7 @@ class _Rewind:
         return reverted
 
     def _keep_hidden(self, path: str, current: bytes, destination: str, reverted: bytes) -> None:
-        """What was written while a page was private, ignored or encrypted must not come out by an undo."""
+        """Refuse to expose text that was written while a page was private, ignored or encrypted."""
 
         view, paths = self._changeset.view, [path, destination]
         if view.is_private(path):
@@ -236,8 +239,8 @@ class _Rewind:
             if hidden == {path}:
                 raise RefusedError(f"{path} changed while git ignored or filtered it; use `vault mv`")
 
-    def _vacate(self) -> None:
-        """Folders that are left empty go, but for those that the settings name."""
+    def _remove_empty_folders(self) -> None:
+        """Remove the folders that are left empty, except those that the settings name."""
         changeset, settings = self._changeset, self._changeset.view.settings
         atlas = (f"{settings.folders.atlas}/{folder}" for folder in settings.types.values())
         named = {"", PRIVATE_FOLDER, settings.folders.observations, *settings.folders, *atlas}
@@ -263,7 +266,7 @@ def _changes(edits: Sequence[Edit]) -> Iterator[_Change]:
 
 
 def _without(change: _Change, path: str, current: bytes | None) -> bytes | None:
-    """A file's content without what a commit did to it."""
+    """Return a file's content with a commit's change reverted, by a three-way merge if need be."""
     if current in (change.new, change.old):
         return change.old
     if current is None:
@@ -276,9 +279,9 @@ def _without(change: _Change, path: str, current: bytes | None) -> bytes | None:
         raise RefusedError(
             f"later edits to {path} overlap it at {overlap.where}; undo those first, or edit by hand"
         ) from None
-    flaw = parse_file(path, result).unreadable
-    if flaw and not any(parse_file(path, side).unreadable for side in (current, change.old)):
+    problem = parse_file(path, result).unreadable
+    if problem and not any(parse_file(path, side).unreadable for side in (current, change.old)):
         raise RefusedError(
-            f"with its later edits, {path} would be unreadable at line {flaw.line}; edit by hand"
+            f"with its later edits, {path} would be unreadable at line {problem.line}; edit by hand"
         )
     return result

@@ -1,4 +1,4 @@
-"""One file's past: its versions under each name that it has had, and where it went."""
+"""One file's history in git: its versions across renames, and where it was moved."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ MAX_VERSIONS = 100  # that are read and compared for one merge
 
 
 class Version(NamedTuple):
-    """What a commit left at a path or, if it deleted the file, what it found there."""
+    """A file as a commit left it or, if the commit deleted it, as it was before."""
 
     commit: str
     time: int
@@ -28,7 +28,7 @@ class Version(NamedTuple):
 
 
 def changes(repo: Repository, path: str, start: str = "HEAD") -> Iterator[Version]:
-    """Each commit that touched a path, newest first. History is read only as far as it is asked for."""
+    """Yield a version for each commit that touched a path, newest first. History is read lazily."""
     for item in log_items(repo, *WITH_CHANGES, "--ignore-missing", start, path=path):
         if isinstance(item, LogRecord):
             commit = item
@@ -39,7 +39,7 @@ def changes(repo: Repository, path: str, start: str = "HEAD") -> Iterator[Versio
 
 
 def lineage(repo: Repository, path: str) -> Iterator[Version]:
-    """The versions of the file that HEAD has at a path, newest first, through its renames."""
+    """Yield the versions of the file that HEAD has at a path, newest first, following renames."""
     found = changes(repo, path)
     while (version := next(found, None)) and version.status != "D":
         yield version
@@ -50,7 +50,7 @@ def lineage(repo: Repository, path: str) -> Iterator[Version]:
 
 
 def moved_to(repo: Repository, path: str) -> str | None:
-    """The path that HEAD has for the file that was last here. None if it was deleted, or never committed."""
+    """Return the path in HEAD of the file that was last here. None if it was deleted, or never committed."""
     version = next(changes(repo, path), None)
     while version and version.status == "D":
         new = next((new for new, old in _origins(repo, version).items() if old == version.path), None)
@@ -63,14 +63,14 @@ def moved_to(repo: Repository, path: str) -> str | None:
 
 
 def _origins(repo: Repository, version: Version) -> dict[str, str]:
-    """Where a commit's moved files came from: as it states or, in a person's commit, as git guesses."""
+    """Map a commit's moved files to their old paths, from its trailers or else by git's guess."""
     if OPERATION in version.trailers:
         return {new[len(repo.prefix) :]: old[len(repo.prefix) :] for new, old in version.moved.items()}
     return history.guessed_origins(repo, version.commit)
 
 
 def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list[Version]:
-    """The versions from before a conflict copy was there. Later ones hold the other side's edits."""
+    """Return the versions from before a conflict copy arrived. Later ones hold the other side's edits."""
     arrived = os.stat(repo.root / copy).st_ctime  # its mtime is the sender's
     later: Sequence[str] = ()
     if first := _first_commit(repo, copy):
@@ -79,7 +79,7 @@ def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list
 
 
 def _first_commit(repo: Repository, copy: str) -> str | None:
-    """The commit that first had a conflict copy, if any. An earlier copy may have had the same name."""
+    """Return the commit that added a conflict copy, if any. An earlier copy may have had the same name."""
     versions = list(changes(repo, copy))
     if not versions or versions[0].status == "D":
         return None
@@ -90,7 +90,7 @@ def _first_commit(repo: Repository, copy: str) -> str | None:
 
 
 def contents(repo: Repository, versions: Sequence[Version]) -> list[bytes]:
-    """The bytes of the newest of some versions, oldest first."""
+    """Return the bytes of up to MAX_VERSIONS of the newest versions, oldest first."""
     config = git_config(repo)
     with open_objects(repo, config) as objects:
         converter = Converter(repo, objects, config, {version.path for version in versions})
@@ -98,7 +98,7 @@ def contents(repo: Repository, versions: Sequence[Version]) -> list[bytes]:
 
 
 def kept_contents(repo: Repository, path: str) -> list[bytes]:
-    """The versions of a file that git ignores, oldest first: those that vaultkit kept for undo."""
+    """Return the versions of a file that git ignores, oldest first, from the undo records."""
     edits = (
         edit for commit in history.log(repo, path) for edit in kept(repo, commit.kept_as) if edit.path == path
     )

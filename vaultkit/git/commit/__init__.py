@@ -1,4 +1,7 @@
-"""Landing a transaction: its files and its commit together, or nothing. See docs/architecture.md."""
+"""The commit protocol: a transaction's files and its commit are written together, or not at all.
+
+See docs/architecture.md.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,9 +10,9 @@ from contextlib import contextmanager, suppress
 from vaultkit.disk.atomic import check_writable, explained, sync_folder, write_new
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.git import Repository, run_git, split_paths
-from vaultkit.git.commit.commits import Plan, build, update_index
+from vaultkit.git.commit.builder import Plan, build, update_index
 from vaultkit.git.commit.guardian import guarded
-from vaultkit.git.commit.journal import Armed, Journal, pending, settle_pending
+from vaultkit.git.commit.journal import Journal, PreparedCommit, pending, resolve_pending
 from vaultkit.git.commit.locks import await_git, holding, vault_lock
 from vaultkit.git.commit.swaps import Swap, plan_swaps
 from vaultkit.git.conversion import Converter, git_config, git_spelling
@@ -33,11 +36,11 @@ _UNFINISHED = {
 
 @contextmanager
 def locked(repo: Repository) -> Iterator[str | None]:
-    """Be the vault's only writer, in a repository that is ready for a commit. Gives HEAD's commit."""
+    """Take the vault's write lock, check that git is ready for a commit, and yield HEAD's commit id."""
     await_git(repo)  # before the lock too, which a hook of that git may be about to ask for
     with vault_lock(repo):
-        with explained(f"in {repo.root} to clear up an interrupted write"):
-            settle_pending(repo)
+        with explained(f"in {repo.root} to clean up an interrupted write"):
+            resolve_pending(repo)
         await_git(repo)
         _, commit = head(repo)
         _refuse_unfinished(repo)
@@ -48,15 +51,15 @@ def locked(repo: Repository) -> Iterator[str | None]:
 
 
 def recover(repo: Repository) -> None:
-    """Clear up after a writer that crashed. What can't be done now is left for the next writer to report."""
+    """Clean up after a writer that crashed. If that fails, the next writer reports it."""
     if pending(repo):
         # A git that the writer was just starting can keep its lock for a moment after it has died.
-        with suppress(VaultError, OSError), vault_lock(repo, patience=0.25):
-            settle_pending(repo)
+        with suppress(VaultError, OSError), vault_lock(repo, timeout=0.25):
+            resolve_pending(repo)
 
 
 def committed(repo: Repository, paths: Iterable[str]) -> dict[str, bytes | None]:
-    """HEAD's content of the paths, as a checkout would write it."""
+    """Return HEAD's content of the paths, as a checkout would write it."""
     found: dict[str, bytes | None] = dict.fromkeys(paths)
     commit = head(repo)[1]
     if commit and found:
@@ -94,15 +97,16 @@ def commit_steps(
     on_disk: bool = False,
     along: Mapping[str, bytes] | None = None,
 ) -> list[str]:
-    """Land steps that build on each other, with a commit each and one move of the branch: all, or none.
+    """Commit a series of steps atomically, with one commit each and one move of the branch.
 
-    A staged version that is neither in HEAD nor on disk gets a checkpoint. The caller has never seen
-    it, so `check_staged` is shown it first, as an edit of HEAD's content, and may raise to refuse.
-    Edits that are `on_disk` already lead from HEAD's content to a person's, and are only committed.
-    Files that come `along` are not touched. They go into the checkpoint, so that an undo leaves them.
+    A staged version that is neither in HEAD nor on disk is saved in a checkpoint commit. The caller has never
+    seen it, so `check_staged` gets it first, as an edit of HEAD's content, and may raise to refuse.
+
+    With `on_disk`, a person has already made the edits in the work tree, and they are only committed. The
+    files in `along` are not written. They go into the checkpoint, so that an undo leaves them.
     """
     if not holding(repo):
-        raise RuntimeError("a landing must be made under locked()")
+        raise RuntimeError("a commit must be made under locked()")
     config = git_config(repo)
     steps = [step._replace(edits=_changes(repo, config, step.edits)) for step in steps]
     plan = Plan(steps, check_staged, on_disk, along or {})
@@ -115,10 +119,10 @@ def commit_steps(
 
 
 def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[str] | None:
-    """Build everything, and only then lock git out and install it. None if git got in between."""
+    """Build the commits, then lock git out and install them. Return None if git got in between."""
     from concurrent.futures import ThreadPoolExecutor
 
-    settle_pending(repo)
+    resolve_pending(repo)
     await_git(repo)
     _refuse_unfinished(repo)
     ref, parent = head(repo)
@@ -152,7 +156,9 @@ def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[st
             journal.copy_index()
             prepare_index()
         _each(swaps, lambda swap: swap.stage(repo.root, journal.folder))
-        journal.arm(Armed(built.commits[-1], built.reflog, journal.index.exists(), built.in_head, [*records]))
+        journal.prepare(
+            PreparedCommit(built.commits[-1], built.reflog, journal.index.exists(), built.in_head, [*records])
+        )
         for id, record in records.items():
             _keep(repo, id, record)
         _each(swaps, lambda swap: swap.apply(repo.root))
@@ -164,7 +170,7 @@ def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[st
 
 
 def _changes(repo: Repository, config: Mapping[str, str], edits: Sequence[Edit]) -> list[Edit]:
-    """The edits that change something, checked, and with their paths as git spells them."""
+    """Return the edits that change something, validated, and with their paths as git records them."""
     changes: dict[str, Edit] = {}
     for edit in edits:
         if edit.before != edit.after:
@@ -178,18 +184,18 @@ def _changes(repo: Repository, config: Mapping[str, str], edits: Sequence[Edit])
 
 @contextmanager
 def _journal(repo: Repository, ref: str, swaps: list[Swap]) -> Iterator[Journal]:
-    """A journal that is settled however the block ends."""
+    """Open a journal that is completed or rolled back however the block ends."""
     journal = Journal(repo, os.urandom(8).hex(), ref, swaps)
     try:
         journal.begin()
         yield journal
     finally:
         try:
-            journal.settle()
+            journal.resolve()
         except (OSError, KeyboardInterrupt) as error:
-            # The outcome is already decided. If a second try fails too, the next command clears up.
+            # The outcome is already decided. If a second try fails too, the next command cleans up.
             with suppress(OSError):
-                journal.settle()
+                journal.resolve()
             if isinstance(error, KeyboardInterrupt):
                 raise
 
@@ -216,7 +222,7 @@ def _refuse_unfinished(repo: Repository) -> None:
 
 
 def _collect_garbage(repo: Repository, commits: int) -> None:
-    """Let git pack its objects now and then, as its own commits do. The landing stands either way."""
+    """Run `git gc --auto` now and then, as git's own commits do. A failure is ignored."""
     tally = repo.state_dir / "landings"
     with suppress(VaultError, OSError):
         with tally.open("ab") as marks:

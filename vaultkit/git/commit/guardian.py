@@ -1,4 +1,4 @@
-"""A process that outlives a killed writer and runs recovery, so that git is not left locked."""
+"""A watchdog process that runs recovery if the writer is killed, so that git is not left locked."""
 
 import subprocess
 import sys

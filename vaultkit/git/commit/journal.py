@@ -1,8 +1,8 @@
-"""The record of a landing under way, from which anyone can finish it or take it back.
+"""The write-ahead journal of a commit, from which any process can complete it or roll it back.
 
-It is a folder in the git directory. `plan` is written before anything else exists, and names every lock
-and staging file. `armed` is there while files may have moved. The new index and the new ref wait in the
-folder too, so their absence shows that they were installed.
+It is a folder in the git directory. The file `plan` is written before anything else exists, and names every
+lock and staging file. The file `armed` exists while files may have moved. The new index and the new ref wait
+in the folder too, so their absence shows that they were installed.
 """
 
 import os
@@ -12,27 +12,28 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultkit.disk.atomic import await_writers, duplicate, remove, sync_folder, write_new
-from vaultkit.disk.formats import load_state, stamped
+from vaultkit.disk.formats import decode_record, encode_record
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository
 from vaultkit.git.commit.locks import GitLocks
 from vaultkit.git.commit.swaps import Swap
 from vaultkit.git.edits import kept_file
 
-FORMAT = 1  # covers the fields of `Armed` and `Swap` too
+FORMAT = 1  # covers the fields of `PreparedCommit` and `Swap` too
 
 
 def pending(repo: Repository) -> bool:
-    """Whether a landing is under way, or was cut off."""
+    """Whether a commit is in progress, or was interrupted."""
     return journal_folder(repo).exists()
 
 
 def journal_folder(repo: Repository) -> Path:
+    """Return the journal's folder."""
     return repo.state_dir / "landing"
 
 
-class Armed(NamedTuple):
-    """What is known once the commit is built."""
+class PreparedCommit(NamedTuple):
+    """What recovery needs to know about a built commit. It is stored in the file `armed`."""
 
     commit: str
     reflog: str  # the line to append, if git keeps reflogs
@@ -42,13 +43,13 @@ class Armed(NamedTuple):
 
 
 class Journal:
-    """One landing: `begin`, lock, `arm`, `confirm` and `commit` it, and `settle` it however far that got."""
+    """One commit's journal: `begin`, lock, `prepare`, `confirm` and `commit`, and always `resolve`."""
 
     def __init__(self, repo: Repository, token: str, ref: str, swaps: Sequence[Swap]) -> None:
         self.repo, self.token, self.ref, self.swaps = repo, token, ref, swaps
         self.folder = journal_folder(repo)
         self.index, self.old_index = repo.git_dir / "index", self.folder / "old-index"
-        # A git that outlives a killed landing must not write into the next one's index.
+        # A git that outlives a killed writer must not write into the next one's index.
         self.new_index, self.new_ref = self.folder / f"index-{token}", self.folder / "ref"
         ref_home = repo.git_dir if ref == "HEAD" else repo.common_dir
         self.ref_file, self.ref_log = ref_home / ref, ref_home / "logs" / ref
@@ -65,6 +66,7 @@ class Journal:
         self.copy_index()
 
     def copy_index(self) -> None:
+        """Copy git's index twice: as a backup, and as the start of the new index."""
         remove(self.old_index)
         remove(self.new_index)
         if self.index.exists():  # git tells from its time which entries to distrust, so that is kept
@@ -79,15 +81,15 @@ class Journal:
             not self.index.samefile(self.old_index) and self.index.read_bytes() != self.old_index.read_bytes()
         )
 
-    def arm(self, armed: Armed) -> None:
-        """The last step before files move."""
+    def prepare(self, prepared: PreparedCommit) -> None:
+        """Make the new index and ref durable, and record the commit. After this, files may move."""
         with self.new_index.open("r+b") as index:
             os.fsync(index.fileno())
-        write_new(self.new_ref, f"{armed.commit}\n".encode())
-        self._record("armed", armed._asdict())
+        write_new(self.new_ref, f"{prepared.commit}\n".encode())
+        self._record("armed", prepared._asdict())
 
     def confirm(self) -> None:
-        """See the swaps onto the disk, and raise if a displaced file or a lock was touched meanwhile."""
+        """Sync the swaps to disk, and raise if a displaced file or a lock was touched meanwhile."""
         for folder in self._vault_folders():
             sync_folder(folder)
         self._await_editors()
@@ -102,15 +104,15 @@ class Journal:
         sync_folder(self.repo.git_dir)
         self.new_ref.replace(self.ref_file)
 
-    def settle(self) -> None:
-        """Leave everything new if the ref was installed, or else everything old, and clear up."""
+    def resolve(self) -> None:
+        """Complete the commit if its ref was installed, or else roll it back. Then clean up."""
         if (self.folder / "armed").exists():
-            with _whole(self.folder / "armed") as fields:
-                armed = Armed(**fields)
+            with _read_record(self.folder / "armed") as fields:
+                prepared = PreparedCommit(**fields)
             if self.new_ref.exists():
-                self._take_back(armed)
+                self._roll_back(prepared)
             else:
-                self._finish(armed)
+                self._finish(prepared)
             if not self.new_index.exists():
                 self.locks.outlast_new_git()
             (self.folder / "armed").unlink()
@@ -120,41 +122,43 @@ class Journal:
         self.locks.release()
         _discard(self.folder)
 
-    def _finish(self, armed: Armed) -> None:
+    def _finish(self, prepared: PreparedCommit) -> None:
         _try_sync(self.ref_file.parent)
         for swap in self.swaps:
             swap.rescue(self.repo.root, before_is_safe=True)
-        if armed.reflog and self.locks.ref.is_ours():
+        if prepared.reflog and self.locks.ref.is_ours():
             for log in {self.repo.git_dir / "logs/HEAD", self.ref_log}:
                 with suppress(OSError):  # a full disk must not keep git locked
-                    _append_once(log, os.fsencode(armed.reflog))
+                    _append_once(log, os.fsencode(prepared.reflog))
 
-    def _take_back(self, armed: Armed) -> None:
+    def _roll_back(self, prepared: PreparedCommit) -> None:
         # Someone who deleted our lock has used git since, so the index is theirs now. If it was
         # ours by then, it describes the new files, and they stay.
-        if self.new_index.exists() or self._restore_index(armed):
+        if self.new_index.exists() or self._restore_index(prepared):
             for swap in reversed(self.swaps):
                 swap.undo(self.repo.root)
         self._await_editors()
         for swap in self.swaps:
-            swap.rescue(self.repo.root, before_is_safe=swap.path in armed.in_head)
-        for name in armed.kept or [armed.commit]:  # a journal without names has its record under the commit
+            swap.rescue(self.repo.root, before_is_safe=swap.path in prepared.in_head)
+        for name in prepared.kept or [
+            prepared.commit
+        ]:  # a journal without names has its record under the commit
             remove(kept_file(self.repo, name))
         _try_sync(self.repo.git_dir, *self._vault_folders())
 
-    def _restore_index(self, armed: Armed) -> bool:
-        if armed.had_index and not self.old_index.exists():
+    def _restore_index(self, prepared: PreparedCommit) -> bool:
+        if prepared.had_index and not self.old_index.exists():
             return True
         if not self.locks.index.is_ours():
             return False
-        if armed.had_index:
+        if prepared.had_index:
             self.old_index.replace(self.index)
         else:
             remove(self.index)
         return True
 
     def _record(self, name: str, fields: Mapping[str, object]) -> None:
-        write_new(self.folder / "draft", stamped(FORMAT, fields))
+        write_new(self.folder / "draft", encode_record(FORMAT, fields))
         (self.folder / "draft").replace(self.folder / name)
         sync_folder(self.folder)
 
@@ -162,35 +166,35 @@ class Journal:
         return {folder for swap in self.swaps for folder in swap.folders(self.repo.root) if folder.is_dir()}
 
     def _await_editors(self) -> None:
-        await_writers(spare for swap in self.swaps for spare in swap.spares(self.repo.root))
+        await_writers(temporary for swap in self.swaps for temporary in swap.temporary_files(self.repo.root))
 
 
-def settle_pending(repo: Repository) -> None:
-    """Settle a landing that was cut off. The caller holds the vault's lock."""
+def resolve_pending(repo: Repository) -> None:
+    """Complete or roll back an interrupted commit. The caller holds the vault's lock."""
     plan = journal_folder(repo) / "plan"
     if plan.exists():
-        with _whole(plan) as fields:
+        with _read_record(plan) as fields:
             prefix, token, ref = fields["vault"], fields["token"], fields["ref"]
             swaps = [Swap(**swap) for swap in fields["swaps"]]
         # Vaults in one work tree share the journal, so it may be another's.
-        Journal(repo._replace(root=repo.top / prefix, prefix=prefix), token, ref, swaps).settle()
+        Journal(repo._replace(root=repo.top / prefix, prefix=prefix), token, ref, swaps).resolve()
     elif pending(repo):
         _discard(journal_folder(repo))
 
 
 @contextmanager
-def _whole(file: Path) -> Iterator[dict[str, Any]]:
-    """A record's fields, none of which may be missing."""
+def _read_record(file: Path) -> Iterator[dict[str, Any]]:
+    """Yield a journal record's fields, and report a missing field as damage."""
     try:
-        yield load_state(file, FORMAT)
+        yield decode_record(file.read_bytes(), FORMAT, file)
     except (KeyError, TypeError):
         raise VaultError(
-            f"{file} is damaged; look over `git status`, then delete {file.parent} and git's .lock files"
+            f"{file} is damaged; check `git status`, then delete {file.parent} and git's .lock files"
         ) from None
 
 
 def _try_sync(*folders: Path) -> None:
-    """Sync while settling, when a failing disk must not keep git locked."""
+    """Sync folders and ignore errors, since a failing disk must not keep git locked."""
     for folder in folders:
         with suppress(OSError):
             sync_folder(folder)
@@ -200,7 +204,7 @@ def _discard(folder: Path) -> None:
     if folder.exists():
         for file in folder.iterdir():
             file.unlink(missing_ok=True)
-        with suppress(OSError):  # a git that outlived its landing may still be writing here
+        with suppress(OSError):  # a git that outlived its writer may still be writing here
             folder.rmdir()
 
 

@@ -1,4 +1,4 @@
-"""The vault's lock, which dies with its process, and git's lock files, which outlive a crash."""
+"""The vault's write lock, which ends with its process, and git's lock files, which outlive a crash."""
 
 import threading
 import time
@@ -25,7 +25,8 @@ def holding(repo: Repository) -> bool:
 
 
 @contextmanager
-def vault_lock(repo: Repository, patience: float = WRITER_PATIENCE) -> Iterator[None]:
+def vault_lock(repo: Repository, timeout: float = WRITER_PATIENCE) -> Iterator[None]:
+    """Hold the vault's write lock, waiting up to `timeout` seconds for it."""
     from filelock import FileLock, Timeout
 
     if holding(repo):
@@ -34,7 +35,7 @@ def vault_lock(repo: Repository, patience: float = WRITER_PATIENCE) -> Iterator[
     with explained(str(repo.state_dir)):
         repo.state_dir.mkdir(exist_ok=True)
         try:
-            lock.acquire(timeout=patience, poll_interval=0.01)
+            lock.acquire(timeout=timeout, poll_interval=0.01)
         except Timeout:
             raise VaultError(
                 f"another vaultkit process is still writing to {repo.root}; let it finish, then try again"
@@ -49,12 +50,13 @@ def vault_lock(repo: Repository, patience: float = WRITER_PATIENCE) -> Iterator[
 
 
 class GitLock:
-    """Git's lock on one of its files. It appears with a token in it, which proves whose it is."""
+    """One of git's `.lock` files. It is created with a token in it that identifies its owner."""
 
     def __init__(self, file: Path, proof: bytes) -> None:
         self.file, self._proof = file.with_name(f"{file.name}.lock"), proof
 
     def try_take(self, proof_file: Path) -> bool:
+        """Create the lock file atomically. Return False if another process has it."""
         draft = proof_file.with_name("lock")
         if not draft.exists():
             duplicate(proof_file, draft)
@@ -65,18 +67,20 @@ class GitLock:
             return False
 
     def is_ours(self) -> bool:
+        """Whether the lock file exists and has this writer's token."""
         try:
             return self.file.read_bytes() == self._proof
         except (FileNotFoundError, NotADirectoryError):
             return False
 
     def release(self) -> None:
+        """Delete the lock file, unless another process owns it."""
         if self.is_ours():
             remove(self.file)
 
 
 class GitLocks:
-    """The locks that keep git out during a landing. They are taken together, and only while no git runs."""
+    """The locks that keep git out during a commit. They are taken together, and only while no git runs."""
 
     def __init__(self, repo: Repository, ref_file: Path, token: str) -> None:
         self._repo, self._token, self._proof = repo, token, f"vaultkit {token}\n".encode()
@@ -88,40 +92,46 @@ class GitLocks:
         self._all = [self.orig_head, *head, self.ref, self.index]
 
     def take(self, scratch: Path) -> None:
+        """Wait until no git is running, and take all the locks."""
         write_new(scratch / self._token, self._proof)
-        _wait_while(lambda: _git_at_work(self._repo) or self._try_take(scratch / self._token))
+        _wait_while(lambda: _busy_git(self._repo) or self._try_take(scratch / self._token))
 
     def _try_take(self, proof_file: Path) -> str | None:
-        """Take all the locks, or none and say what is in the way."""
+        """Take all the locks, or take none and return the reason."""
         for lock in self._all:
             if not lock.try_take(proof_file):
                 self.release()
                 return f"{lock.file} exists; let git finish and try again, or delete that file if no git runs"
-            if lock is self.orig_head and (obstacle := _git_at_work(self._repo)):  # it got past just now
+            if lock is self.orig_head and (obstacle := _busy_git(self._repo)):  # it got past just now
                 self.release()
                 return obstacle
         return None
 
     def are_ours(self) -> bool:
+        """Whether this writer still holds every lock."""
         return all(lock.is_ours() for lock in self._all)
 
     def outlast_new_git(self) -> None:
-        """Let a git that started just before HEAD moved fail on the locks, not go on with what it read."""
+        """Keep the locks while a git that started just before HEAD moved fails on them.
+
+        Otherwise it would go on with the old HEAD and index that it has read.
+        """
         deadline = time.monotonic() + NEW_GIT_PATIENCE
         while self.orig_head.is_ours() and running_git(self._repo) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
 
     def release(self) -> None:
+        """Release the locks, in reverse order."""
         for lock in reversed(self._all):
             lock.release()
 
 
 def await_git(repo: Repository) -> None:
     """Wait until no git command is changing the repository."""
-    _wait_while(lambda: _git_at_work(repo))
+    _wait_while(lambda: _busy_git(repo))
 
 
-def _git_at_work(repo: Repository) -> str | None:
+def _busy_git(repo: Repository) -> str | None:
     git = running_git(repo)
     if git and git.is_ancestor:
         raise VaultError(

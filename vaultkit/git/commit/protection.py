@@ -1,4 +1,4 @@
-"""Keeping ignored, encrypted and private text out of plain commits, wherever a transaction takes it."""
+"""Checks that keep ignored, encrypted and private text out of plain commits when it is moved."""
 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -16,12 +16,13 @@ from vaultkit.markdown.paths import conflict_original, in_private_folder, name_o
 _RULE_FILES = (".gitignore", ".gitattributes")
 
 
-def flows(step: Step) -> list[tuple[str, str]]:
-    """Each file whose text a step moves or merges, with the file that gets it."""
+def transfers(step: Step) -> list[tuple[str, str]]:
+    """Return the source and target of each move or merge in a step."""
     return [*((edit.origin, edit.path) for edit in step.edits if edit.origin), *step.merged.items()]
 
 
 def is_undo(step: Step) -> bool:
+    """Whether a step is an undo."""
     return step.trailers.get(OPERATION) == "undo"
 
 
@@ -31,7 +32,7 @@ def refuse_exposure(repo: Repository, step: Step) -> None:
     A move out of the private folder is how a page is shared. An undo puts files back as they were.
     """
     # A conflict copy is ignored as such. Its text is as secret as its page's.
-    pairs = [(conflict_original(source) or source, target) for source, target in flows(step)]
+    pairs = [(conflict_original(source) or source, target) for source, target in transfers(step)]
     pairs = [(source, target) for source, target in pairs if source != target]
     if not pairs:
         return
@@ -67,7 +68,7 @@ def _is_shared(path: str) -> bool:
 def ignored_paths(
     repo: Repository, later: Repository, edits: Sequence[Edit], tracked: Collection[str]
 ) -> set[str]:
-    """The edits' paths that git ignores: a file that is there by today's rules, or will be by `later`'s."""
+    """Return the edits' paths that git ignores: old files by the current rules, new ones by `later`'s."""
     untracked = [edit for edit in edits if edit.path not in tracked]
     if later is repo:
         rules = repo.ignore_rules(edit.path for edit in untracked)
@@ -81,16 +82,16 @@ def ignored_paths(
 
 
 def private_paths(steps: Sequence[Step], ignored: Collection[str]) -> set[str]:
-    """The files that are private, or whose text is on its way to a private or an ignored file."""
+    """Return the files that are private, or whose text is moving to a private or an ignored file."""
     found = set[str]().union(*(step.private for step in steps))
     for step in reversed(steps):
-        found |= {source for source, target in flows(step) if target in found or target in ignored}
+        found |= {source for source, target in transfers(step) if target in found or target in ignored}
     return found
 
 
 @contextmanager
 def rules_after(repo: Repository, edits: Sequence[Edit]) -> Iterator[Repository]:
-    """The repository with the ignore rules and attributes that the edits leave, as far as their paths go.
+    """Yield the repository with the ignore rules and attributes that the edits leave for their paths.
 
     If they change any, its work tree is a temporary one that holds only those rules.
     """

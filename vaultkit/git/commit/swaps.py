@@ -1,7 +1,7 @@
-"""Swapping one file in, and back out, while a person may be saving it.
+"""Replacing one file, and rolling that back, safely while an editor may be saving it.
 
-Nothing is overwritten: the file in the way is renamed, and only then compared with what was read.
-How far a swap got can be told from the disk alone, so `undo` may start at any point, and start again.
+Nothing is overwritten: the old file is renamed, and only then compared with what was read. The disk alone
+shows how far a swap got, so `undo` may start at any point, and start again.
 """
 
 import os
@@ -41,19 +41,17 @@ class Swap(NamedTuple):
 
     @classmethod
     def plan(cls, root: Path, edit: Edit, home: PurePosixPath) -> "Swap":
-        """`home` is the folder for its staging files."""
+        """Return the swap for an edit, with its staging files in the folder `home`."""
         staging, aside = str(home / staging_name()), str(home / staging_name())
         new_folders = len(missing_folders(root / edit.path))
         return cls(edit.path, _digest(edit.before), _digest(edit.after), staging, aside, new_folders)
 
     def check(self, root: Path) -> None:
-        """Find a conflict before any file has moved."""
+        """Raise on a conflict, before any file has moved."""
         # A new name may be free only after other swaps, as when just its letter case changes.
         if self.before and _digest_at(root / self.path) != self.before:
             raise self._conflict()
-        if self.before and stays_open(
-            root / self.path
-        ):  # what it writes next would be lost with the old file
+        if self.before and stays_open(root / self.path):  # its next write would be lost with the old file
             raise ConflictError(f"another program has {self.path} open for writing; close it and try again")
 
     def prepare(self, root: Path, scratch: Path, edit: Edit, mode: int | None) -> None:
@@ -73,7 +71,7 @@ class Swap(NamedTuple):
             os.utime(staging, ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def stage(self, root: Path, scratch: Path) -> None:
-        """Bring the prepared file next to its place."""
+        """Move the prepared file next to its destination."""
         if self.after:
             try:
                 move(scratch / name_of(self.staging), root / self.staging)
@@ -81,6 +79,7 @@ class Swap(NamedTuple):
                 raise self._conflict() from None
 
     def apply(self, root: Path) -> None:
+        """Put the new file in place and the old one aside. Raise if the old one has changed."""
         file, staging = root / self.path, root / self.staging
         if self.before:
             try:
@@ -109,16 +108,16 @@ class Swap(NamedTuple):
             remove_empty([Path(folder) for folder, _, _ in tree])
 
     def confirm(self, root: Path) -> None:
-        """Catch an editor that had the old file open, and has written to it since."""
-        if any(_digest_at(spare) not in (None, self.before) for spare in self.spares(root)):
+        """Raise if an editor that had the old file open has written to it since."""
+        if any(_digest_at(temporary) not in (None, self.before) for temporary in self.temporary_files(root)):
             raise self._conflict()
 
     def undo(self, root: Path) -> None:
         """Put the old file back, unless someone has changed ours since."""
-        file, (staging, aside) = root / self.path, self.spares(root)
-        for spare in (staging, aside):
-            if spare.is_file() and file.is_file() and spare.samefile(file):
-                spare.unlink()  # `place` was cut off between its link and its unlink
+        file, (staging, aside) = root / self.path, self.temporary_files(root)
+        for temporary in (staging, aside):
+            if temporary.is_file() and file.is_file() and temporary.samefile(file):
+                temporary.unlink()  # `place` was cut off between its link and its unlink
         if self.after and _digest_at(staging) != self.after and _digest_at(file) == self.after:
             self._withdraw(file, staging)
         remove_empty(list(file.parents[: self.new_folders]))
@@ -128,7 +127,7 @@ class Swap(NamedTuple):
                 place(aside, file)
 
     def _withdraw(self, file: Path, staging: Path) -> None:
-        """Take our bytes out. If a save has just replaced them, it goes back in."""
+        """Remove the new file. If an editor has just replaced it, keep the editor's version."""
         if os.path.lexists(staging):
             exchange(staging, file)
             if _digest_at(staging) != self.after:
@@ -142,20 +141,22 @@ class Swap(NamedTuple):
         """Keep displaced text that exists nowhere else, as a conflict copy that `vault check` reports."""
         expendable = (None, self.after, self.before if before_is_safe else None)
         file = root / self.path
-        for spare in self.spares(root):
-            if _digest_at(spare) not in expendable:
-                mark = f"sync-conflict-{time.strftime('%Y%m%d-%H%M%S')}-{spare.stem[-7:].upper()}"
-                spare.rename(spare.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
+        for temporary in self.temporary_files(root):
+            if _digest_at(temporary) not in expendable:
+                mark = f"sync-conflict-{time.strftime('%Y%m%d-%H%M%S')}-{temporary.stem[-7:].upper()}"
+                temporary.rename(temporary.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
 
     def clear(self, root: Path) -> None:
-        for spare in self.spares(root):
-            remove(spare)
+        """Delete the temporary files."""
+        for temporary in self.temporary_files(root):
+            remove(temporary)
 
     def folders(self, root: Path) -> set[Path]:
-        """The folders whose entries this swap changes."""
+        """Return the folders whose entries this swap changes."""
         return {(root / self.staging).parent, *(root / self.path).parents[: self.new_folders + 1]}
 
-    def spares(self, root: Path) -> tuple[Path, Path]:
+    def temporary_files(self, root: Path) -> tuple[Path, Path]:
+        """Return the two temporary files, either of which may hold the displaced file."""
         return root / self.staging, root / self.aside
 
     def _conflict(self) -> ConflictError:
@@ -163,7 +164,7 @@ class Swap(NamedTuple):
 
 
 def plan_swaps(root: Path, edits: list[Edit]) -> dict[Swap, Edit]:
-    """The swaps in the order in which to make them. Deletions lead, since they free names."""
+    """Return the swaps in the order in which to make them. Deletions come first, since they free names."""
     touched = {edit.path for edit in edits}
     swaps = {}
     for edit in sorted(edits, key=lambda edit: edit.after is not None):

@@ -1,4 +1,4 @@
-"""Building a transaction's commit, the checkpoints before it, and the index that goes with it."""
+"""Building a transaction's commits, the checkpoint commits before them, and the new index."""
 
 import os
 import stat
@@ -11,7 +11,7 @@ from vaultkit.disk.files import read_content
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository, TreeEntry, identity, run_git
 from vaultkit.git.commit.journal import journal_folder
-from vaultkit.git.commit.protection import flows, ignored_paths, is_undo, private_paths, rules_after
+from vaultkit.git.commit.protection import ignored_paths, is_undo, private_paths, rules_after, transfers
 from vaultkit.git.conversion import Converter, is_in_git, is_off, without_filters
 from vaultkit.git.edits import Edit, Step, followed_by
 from vaultkit.git.messages import FOLDER, OPERATION, compose, path_digest, quoted
@@ -25,7 +25,7 @@ _FILE, _EXECUTABLE = 0o100644, 0o100755
 
 
 class Plan(NamedTuple):
-    """What is to land. See `land_all`."""
+    """What to commit. `commit_steps` describes the fields."""
 
     steps: Sequence[Step]
     check_staged: Callable[[Edit], object]
@@ -33,13 +33,15 @@ class Plan(NamedTuple):
     along: Mapping[str, bytes]
 
     def total(self) -> list[Edit]:
-        """What all the steps come to. A file that comes along is an edit that changes nothing."""
+        """Return the net edits of all steps. Each file in `along` is an edit that changes nothing."""
         untouched = {path: Edit(path, data, data) for path, data in self.along.items()}
         changed = reduce(followed_by, (step.edits for step in self.steps), dict[str, Edit]())
         return list((untouched | changed).values())
 
 
 class BuiltCommits(NamedTuple):
+    """Commits that are built in memory, with what is needed to install them."""
+
     commits: list[str]  # one for each step
     reflog: str
     staged: dict[str, TreeEntry]  # what git's index held for the paths
@@ -51,7 +53,7 @@ class BuiltCommits(NamedTuple):
 def build(
     repo: Repository, objects: "Objects", config: Mapping[str, str], parent: str | None, plan: Plan
 ) -> BuiltCommits:
-    """The commits of a plan on top of a parent. No ref, index or file changes."""
+    """Build a plan's commits on top of a parent. No ref, index or file changes."""
     with rules_after(repo, plan.total()) as later:
         return _Builder(repo, later, objects, config, parent, plan).build()
 
@@ -101,7 +103,7 @@ class _Builder:
         return BuiltCommits(commits, reflog, self._staged, entries, in_head, kept)
 
     def _save_uncommitted(self) -> list[str]:
-        """Add the checkpoints. Returns the paths that are on disk as they are in HEAD."""
+        """Add checkpoint commits for uncommitted work. Return the paths that are on disk as in HEAD."""
         tree, staged = self._objects.tree_of(self._tip), self._staged
         edits = [edit for edit in self._edits if edit.path not in self._ignored]
         head = {edit.path: self._objects.lookup(tree, self._repo.prefix + edit.path) for edit in edits}
@@ -110,7 +112,7 @@ class _Builder:
         sensitive = self._private | {
             source
             for step in self._plan.steps
-            for source, target in flows(step)
+            for source, target in transfers(step)
             if self._new.filter_of(target) not in (None, self._old.filter_of(source))
         }
         before = dict(head)
@@ -131,7 +133,7 @@ class _Builder:
         return [path for path in before if before[path] == head[path] and path not in self._withheld]
 
     def _refuse_stale(self, edits: Sequence[Edit], head: Entries) -> None:
-        """A file that is committed without being swapped must not take back a newer version."""
+        """Raise if committing a file without writing it would revert a newer version."""
         for path, before, after, _ in edits:
             if before == after and path in self._plan.along:
                 if read_content(self._repo.root, path) != after:
@@ -140,7 +142,7 @@ class _Builder:
                 raise ConflictError(f"{path} was committed by someone else just now; try again")
 
     def _results(self, step: Step) -> Entries:
-        """The entries that a step commits. A withheld file keeps its committed version, if it moves too."""
+        """Return the entries that a step commits. A withheld file keeps its committed version if moved."""
         after: Entries = {}
         withheld: Entries = {}
         for edit in step.edits:
@@ -172,7 +174,7 @@ class _Builder:
         return is_private and (is_outside or is_new)
 
     def _commit_step(self, step: Step, after: Entries, *, outside_git: bool) -> tuple[str, str]:
-        """Returns the commit and the transaction's id."""
+        """Add a step's commit. Return its id and the transaction's id."""
         prefix, entries = self._repo.prefix, self._entries
         blobs = [(path, _id(entries[path]), _id(new)) for path, new in after.items()]
         trailers = {
@@ -203,7 +205,7 @@ class _Builder:
         return _EXECUTABLE if trusted and file.stat().st_mode & stat.S_IXUSR else _FILE
 
     def _only_staged(self, head: Entries, before: Entries) -> Entries:
-        """The versions that are neither in HEAD nor on disk, and that the new index would drop."""
+        """Return the staged versions that are neither in HEAD nor on disk, and so would be lost."""
         placeholder = self._objects.blob_id(b"")  # what `git add --intent-to-add` stages
         return {
             path: entry
@@ -232,7 +234,7 @@ class _Builder:
         return self._tip
 
     def _signed_commit(self, tree: str, message: str) -> str:
-        """Git makes this one, since it knows every kind of key."""
+        """Have git make a signed commit, since it supports every kind of key."""
         self._objects.save(self._repo, journal_folder(self._repo))
         settings = ("-c", "i18n.commitEncoding=UTF-8", "-c", "core.fsync=loose-object")
         command = ("commit-tree", "-S", *(("-p", self._tip) if self._tip else ()), tree)
@@ -268,7 +270,7 @@ def update_index(
 
 
 def _identity(repo: Repository, config: Mapping[str, str], role: str) -> str:
-    """Who git would say is the author or the committer, and when."""
+    """Return git's author or committer line, with the time."""
     variable = f"GIT_{role}_IDENT"
     if config.get("user.name") and config.get("user.email") and variable in config:
         return config[variable]

@@ -1,4 +1,4 @@
-"""Whether all of a transaction can still be taken back, after whatever git has done to its commit."""
+"""Checks that a transaction can still be undone in full after a rebase, an amend or a squash."""
 
 from vaultkit.errors import RefusedError
 from vaultkit.git import Repository, history
@@ -14,8 +14,8 @@ _PRIVATE_SUBJECT = "Change private pages"  # in commits without a Vault-Id, the 
 _PERMISSIONS = {"100755": 0o755, "100644": 0o644}
 
 
-def require_whole(repo: Repository, commit: Commit) -> None:
-    """Refuse a commit of which undo would take back only a part, or more than its transaction."""
+def require_undoable(repo: Repository, commit: Commit) -> None:
+    """Refuse a commit if undo would revert only part of its transaction, or more than it."""
     # Beside the commit's own trailers, these are those of a squash and of the commits that a merge brings.
     inside = list(commits_with(repo, OPERATION, commit.id, f"^{commit.id}^"))
     if len(inside) > (OPERATION in commit.trailers):
@@ -32,7 +32,7 @@ def require_whole(repo: Repository, commit: Commit) -> None:
 
 
 def old_modes(repo: Repository, commit: Commit) -> dict[str, int]:
-    """The permission bits that come back, for executables that a commit deleted and modes that it changed."""
+    """Return the permission bits to restore, for deleted executables and for changed modes."""
     in_git = {
         path: _PERMISSIONS[one.old_mode]
         for path, one in commit.changes.items()
@@ -43,7 +43,7 @@ def old_modes(repo: Repository, commit: Commit) -> dict[str, int]:
 
 
 def _first_checksum(repo: Repository, commit: Commit) -> str | None:
-    """The checksum of the commit as it was made: by its trailer, or by the original that names its record."""
+    """Return the commit's original checksum, from its trailer or from the commit before the rebase."""
     if commit.kept_as in (commit.id, commit.identity):
         return commit.trailers.get(CHECKSUM)
     return history.checksum_of(repo, history.find(repo, commit.kept_as).changes)
@@ -52,11 +52,11 @@ def _first_checksum(repo: Repository, commit: Commit) -> str | None:
 def _has_part_outside_git(repo: Repository, commit: Commit) -> bool:
     if ID in commit.trailers:
         return OUTSIDE_GIT in commit.trailers
-    return _shows_a_gap(commit) or _may_own_a_stray_record(repo, commit)
+    return _implies_ignored_part(commit) or _may_own_a_stray_record(repo, commit)
 
 
-def _shows_a_gap(commit: Commit) -> bool:
-    """Whether a transaction that does not say so must have had a part outside git."""
+def _implies_ignored_part(commit: Commit) -> bool:
+    """Whether a transaction without a `Vault-Id` must also have changed files that git ignores."""
     if OPERATION not in commit.trailers:
         return False
     if not commit.changes or (
