@@ -17,7 +17,7 @@ EXPECTED = [pack(key, parse(data)) for key, data, _ in FILES]
 
 
 def workers():
-    command = ["pgrep", "-P", str(os.getpid()), "-f", "store.workers"]
+    command = ["pgrep", "-P", str(os.getpid()), "-f", "disk.workers"]
     return list(map(int, subprocess.run(command, capture_output=True).stdout.split()))
 
 
