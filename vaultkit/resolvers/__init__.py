@@ -1,1 +1,1 @@
-"""Every look-up outside the vault: one contract, one registry, one budget."""
+"""Resolvers: typed lookups in outside services and in the vault, with a shared cache and spending budget."""

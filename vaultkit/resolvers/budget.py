@@ -1,4 +1,4 @@
-"""Hard caps. A call's worst case is written down before it starts, and counts until the call is settled.
+"""Daily spending caps. A call's maximum cost is reserved before it starts, and counts until it is settled.
 
 So processes that run at once can't overspend, and a crash leaves the worst case charged.
 """
@@ -20,12 +20,14 @@ MILLION = 1_000_000
 
 
 class Account(NamedTuple):
+    """What one resolver or page has spent today, and its cap."""
+
     spent: float
     cap: float | None
 
 
 class Spending(NamedTuple):
-    """One day, in US dollars. `unsettled` is the part of `spent` reserved by running or killed calls."""
+    """Today's spending in US dollars. `unsettled` is the part reserved by running or killed calls."""
 
     date: str
     timezone: str
@@ -44,22 +46,26 @@ class _Charge(NamedTuple):
 
 
 def micros(amount: float) -> int:
-    """Rounded up, once the noise of floating point is gone."""
+    """Convert dollars to millionths, rounding up but ignoring floating-point noise."""
     return math.ceil(round(amount * MILLION, 3))
 
 
 def money(amount: float) -> str:
+    """Format an amount of dollars, with two to six decimals."""
     whole, _, cents = f"{amount:.6f}".partition(".")
     return f"${whole}.{cents.rstrip('0'):0<2}"
 
 
 class Budget:
+    """The ledger of charges, which enforces the daily caps."""
+
     def __init__(
         self, state: ResolverState, caps: Callable[[], Caps], clock: Callable[[], float] = time.time
     ) -> None:
         self._state, self._caps, self._clock = state, caps, clock
 
     def today(self) -> Spending:
+        """Return today's spending and caps."""
         caps = self._caps()
         with self._state.opened() as db:
             charges = self._charges(db, caps)
@@ -78,7 +84,7 @@ class Budget:
         )
 
     def reserve(self, resolver: str, entity: str, amount: float) -> int:
-        """Set the amount aside, and name the reservation."""
+        """Reserve an amount and return the reservation's id. Raise BudgetError if it exceeds a cap."""
         caps = self._caps()
         if caps.day is None:
             raise BudgetError(
@@ -97,7 +103,7 @@ class Budget:
             return db.execute("INSERT INTO charges VALUES (NULL, ?, ?, ?, ?, 0)", row).lastrowid or 0
 
     def settle(self, db: sqlite3.Connection, reservation: int, amount: float) -> None:
-        """Commit what was really spent; nothing rolls it back. The caller stores the answer in `db` too."""
+        """Replace a reservation with the real cost, in the transaction that also stores the answer."""
         db.execute("UPDATE charges SET amount = ?, settled = 1 WHERE id = ?", (micros(amount), reservation))
 
     def _midnight(self, caps: Caps) -> datetime.datetime:
@@ -105,7 +111,7 @@ class Budget:
         return now.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
 
     def _charges(self, db: sqlite3.Connection, caps: Caps) -> list[_Charge]:
-        """Today's, and any from a clock that was ahead."""
+        """Return today's charges, and any dated later by a clock that was ahead."""
         query = """SELECT resolver, entity, sum(amount), settled FROM charges
             WHERE at >= ? AND amount GROUP BY resolver, entity, settled"""
         return [_Charge(*row) for row in db.execute(query, (self._midnight(caps).timestamp(),))]
@@ -114,7 +120,7 @@ class Budget:
 def _limits(
     caps: Caps, charges: list[_Charge], resolver: str, entity: str
 ) -> Iterator[tuple[str, float, list[_Charge]]]:
-    """Each cap that binds a call, with the charges that count against it."""
+    """Yield each cap that applies to a call, with the charges that count against it."""
     yield "the day's cap", caps.day or 0, charges
     if resolver in caps.resolvers:
         yield "its own cap", caps.resolvers[resolver], [one for one in charges if one.resolver == resolver]

@@ -1,4 +1,4 @@
-"""What the machine's config says about services, models and money."""
+"""Read the `services`, `budget` and `allow_hosts` sections of the machine's config."""
 
 import os
 from collections.abc import Callable, Collection, Mapping
@@ -16,7 +16,7 @@ from vaultkit.resolvers.network.guard import LOOPBACK
 
 
 class Caps(NamedTuple):
-    """US dollars a day. Without a cap for the day, nothing is spent."""
+    """Spending limits in US dollars a day. Without a cap for the day, nothing is spent."""
 
     zone: tzinfo
     day: float | None
@@ -25,12 +25,13 @@ class Caps(NamedTuple):
 
 
 def dollars(entry: ConfigValue) -> float:
+    """Read a config value as an amount of US dollars."""
     amount = r"\$?\s*(?:[0-9]{1,6}(?:\.[0-9]*)?|\.[0-9]+)"
     return float(entry.matching(amount, "an amount of US dollars, such as 0.50").removeprefix("$"))
 
 
 def load_caps(root: Path, paid: Callable[[], Collection[str]]) -> Caps:
-    """A cap on anything but a `paid` resolver is an error, since its owner believes that it binds."""
+    """Read the caps. One on a resolver that is not `paid` is an error, since it would limit nothing."""
     given = machine_section(root, "budget").section(("day", "entity", "resolvers", "timezone"))
     day, entity = (dollars(given[key]) if key in given else None for key in ("day", "entity"))
     each = {}
@@ -42,7 +43,7 @@ def load_caps(root: Path, paid: Callable[[], Collection[str]]) -> Caps:
 
 
 def check_services(root: Path, known: Collection[str], *, all_known: bool) -> None:
-    """Refuse a misspelt service, since the real one would be asked at its usual address.
+    """Reject a misspelt service name, since the real service would be called at its default URL.
 
     Unless `all_known`, a name may be a broken plugin's, so only one near a known name is refused.
     """
@@ -52,11 +53,12 @@ def check_services(root: Path, known: Collection[str], *, all_known: bool) -> No
 
 
 def load_allowed_hosts(root: Path) -> frozenset[str]:
-    """Hosts, or `host:port`, that a URL may name although they are not on the public internet."""
+    """Return the hosts, or `host:port`, that may be fetched although they are not public."""
     return frozenset(host.lower() for host in machine_section(root, "allow_hosts").texts())
 
 
 def load_service(root: Path, backend: Backend) -> Service:
+    """Return a backend's defaults, overridden by the machine's config and the environment."""
     entries = {name.lower(): entry for name, entry in machine_section(root, "services").items()}
     known = ["url", "keys", "variables", "prices", *backend.options, *backend.endpoints]
     if backend.self_hosted:
@@ -85,13 +87,14 @@ def load_service(root: Path, backend: Backend) -> Service:
 
 
 def _endpoint(given: ConfigSection, name: str, usual: str) -> str:
-    """A service that is moved takes its endpoints along, so that nothing goes on to the usual host."""
+    """Return an endpoint's URL. It follows a changed `url`, so nothing goes to the default host."""
     if name in given:
         return base_url(given[name])
     return base_url(given["url"]) + urlsplit(usual).path if "url" in given else usual
 
 
 def base_url(entry: ConfigValue) -> str:
+    """Read a config value as an http(s) URL, without a trailing slash."""
     address = r"(?i)https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[^\s?#]*)?"
     should = "an address such as https://example.org/v1, without a password or a query"
     return entry.matching(address, should).rstrip("/")

@@ -51,7 +51,7 @@ logging.getLogger("stamina").addHandler(logging.NullHandler())  # the registry k
 
 
 class Backend(NamedTuple):
-    """A service, as it is unless the machine's config says otherwise."""
+    """A service's name and default settings, which the machine's config can override."""
 
     name: str
     url: str = ""
@@ -64,7 +64,7 @@ class Backend(NamedTuple):
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        """Every environment variable that it reads."""
+        """The names of all the environment variables that it reads."""
         return (self.key, *self.variables) if self.key else self.variables
 
 
@@ -73,7 +73,7 @@ WEB = Backend("web")  # for resolvers that fetch the URL that they are given
 
 
 class Service(NamedTuple):
-    """A backend as this machine has it."""
+    """A backend with this machine's URL, keys, prices and options."""
 
     backend: Backend
     url: str
@@ -99,7 +99,7 @@ class Answer(NamedTuple):
 
 
 class Resolution(NamedTuple):
-    """An answer that has been validated and paid for."""
+    """A validated answer, with its source and cost."""
 
     resolver: str
     value: Any
@@ -124,7 +124,7 @@ class Question(NamedTuple):
 
 
 class Resolver(ABC):
-    """One kind of look-up. The registry adds validation, deadline, retries, cache, metrics and budget."""
+    """Base class of a lookup. The registry adds validation, deadline, retries, cache, metrics and budget."""
 
     id: str
     description: str = ""
@@ -144,48 +144,51 @@ class Resolver(ABC):
         """Answer a request that fits `input_schema`. Reach the network only through `call`."""
 
     def missing(self, service: Service) -> list[str]:
-        """What the user must supply before this can run."""
+        """Return the names of the keys and settings that the user must still supply."""
         backend = self.backend
         keys = [backend.key] if backend.key and not service.keys else []
         return [*keys, *(name for name in backend.variables if name not in service.variables)]
 
     def available(self, service: Service) -> bool:
+        """Return whether it has everything that it needs to run."""
         return not self.missing(service)
 
     def is_hosted(self, request: Json, service: Service) -> bool:
-        """Whether the request would reach someone else's machine, where no private text may go."""
+        """Return whether the request would reach someone else's machine, where no private text may go."""
         return service.hosted
 
     def worst_case(self, request: Json, service: Service) -> float:
-        """The most that a paid call can cost. This much is reserved before it starts."""
+        """Return the most that a paid call can cost. This much is reserved before it starts."""
         return service.prices["call"]
 
     def fingerprint(self, request: Json) -> object:
-        """What makes two requests the same one, as JSON. A request that names a file adds its hash."""
+        """Return the request's cache key, as JSON. A request that names a file adds its hash."""
         return request
 
     def authorize(self, key: str, call: Call) -> Mapping[str, str]:
-        """The headers that prove who asks."""
+        """Return the authentication headers."""
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     def authorize_query(self, key: str, call: Call) -> Mapping[str, str]:
-        """The query parameters that prove who asks, for a service that takes its key in the URL."""
+        """Return the authentication parameters, for a service that takes its key in the URL."""
         return {}
 
     def trouble(self, reply: Reply) -> Trouble:
-        """What an error reply means. After `unknown` the work may have been done, and billed."""
+        """Classify an error reply. After `unknown` the work may have been done, and billed."""
         return _TROUBLES.get(reply.status, "unknown" if reply.status >= 500 else "refused")
 
     def question(self, request: Json) -> Question:
-        """What the fallback model is asked."""
+        """Return the question for the fallback model."""
         return Question(self.description, json.dumps(request, ensure_ascii=False), self.output_schema)
 
     def from_model(self, request: Json, value: Any) -> Any:
-        """The value to give for the fallback model's answer. This is the place to drop what it invented."""
+        """Convert the fallback model's answer to the output value, dropping anything it invented."""
         return value
 
 
 class Call:
+    """A resolver's HTTP client for one lookup. It adds keys, retries and a deadline, and tracks the cost."""
+
     def __init__(
         self,
         resolver: Resolver,
@@ -202,28 +205,28 @@ class Call:
         self._no_keys = Keys(state, service.backend.name, resolver.id, ())
         self._secrets = {*service.keys, *service.variables.values()}
         self._charged = 0.0
-        self._open = 0  # requests that may have been billed, and whose price was not told
+        self._open = 0  # requests that may have been billed, and whose price is not known
 
     def charge(self, amount: float) -> None:
-        """Say what the last request cost. A paid call that doesn't is charged its worst case."""
+        """Record what the last request cost. A paid call that doesn't is charged its worst case."""
         if not 0 <= amount < 1e6:
             raise ResolverError("the reply names an impossible price")
         self._charged += amount
         self._count(-min(self._open, 1))
 
     def request(self, method: str, path: str, *, authorized: bool = True, **options: Any) -> Reply:
-        """Ask the service, below its URL, and get a 2xx reply. `options` are httpx's, such as `params`."""
-        url = self._own(path)
+        """Send a request to the service and return its 2xx reply. `options` are httpx's, like `params`."""
+        url = self._own_url(path)
         refused: list[str] = []
         tries = ATTEMPTS + len(self.service.keys)
         return self.retrying(lambda: self._attempt(method, url, authorized, refused, options), tries)
 
     def fetch(self, url: str, *, limit: int | None = http.MAX_BYTES) -> Reply:
-        """Ask for a URL that came from a page or a caller, and get a reply of any status. No key is sent."""
+        """GET an untrusted URL on the public internet, without keys, and return a reply of any status."""
         return self.retrying(lambda: http.fetch(url, self._allowed, self.deadline, limit))
 
     def retrying(self, work: Callable[[], T], tries: int = ATTEMPTS) -> T:
-        """Repeat with backoff while that is safe. The last failure is final, so retries never multiply."""
+        """Retry `work` on TransientError, with backoff. The last failure is final, so retries never nest."""
         left = max(self.deadline - time.monotonic(), 0.001)
         again = stamina.RetryingCaller(
             tries, left, wait_initial=FIRST_WAIT, wait_max=2, wait_jitter=FIRST_WAIT
@@ -235,26 +238,27 @@ class Call:
             raise final(f"{error}; try again later", status=error.status) from None
 
     def secret(self, value: str) -> str:
-        """Keep a token that the service issued out of every result and message."""
+        """Register a token that the service issued, to be redacted from every result and message."""
         self._secrets.add(value)
         return value
 
     def recall(self, name: str) -> str | None:
-        """What `remember` kept, in this run or an earlier one."""
+        """Return the value that `remember` stored, in this run or an earlier one."""
         value = self._state.recall(f"{self.service.backend.name}/{name}")
         return value and self.secret(value)
 
     def remember(self, name: str, value: str) -> None:
+        """Store a value for later runs. It is treated as a secret."""
         self._state.remember(f"{self.service.backend.name}/{name}", self.secret(value))
 
     def scrubbed(self, value: Any) -> Any:
-        """The same JSON or text, without the secrets that a service may have echoed."""
+        """Return JSON or text with this call's secrets redacted, since a service may echo them."""
         long = [secret for secret in self._secrets if len(secret) >= SHORTEST_SECRET]
         forms = {form for secret in long for form in (secret, quote(secret, safe=""), quote_plus(secret))}
         return _without(value, sorted(forms, key=len, reverse=True))
 
-    def _own(self, path: str) -> httpx.URL:
-        """The URL for a path. It must be on the service's own hosts, as it gets a key and no guard."""
+    def _own_url(self, path: str) -> httpx.URL:
+        """Return the URL for a path. It gets a key and no guard, so it must be on the service's own hosts."""
         service = self.service
         url = httpx.URL(path if path.lower().startswith(("http://", "https://")) else service.url + path)
         homes = map(httpx.URL, (service.url, *service.endpoints.values()))
@@ -264,7 +268,7 @@ class Call:
         return url
 
     def _count(self, opened: int) -> None:
-        """Note requests whose price is open, or settled if negative. With none open, `spent` is known."""
+        """Adjust the number of requests whose price is unknown. When there are none, `spent` is known."""
         self._open += opened
         self.spent = None if self._open else self._charged
 
@@ -273,8 +277,8 @@ class Call:
     ) -> Reply:
         keys = self._keys if authorized else self._no_keys
         key = self._key(keys, refused)
-        proof = self._resolver.authorize(key, self) if authorized else {}
-        given = {**options, "headers": {**options.get("headers", {}), **proof}}
+        credentials = self._resolver.authorize(key, self) if authorized else {}
+        given = {**options, "headers": {**options.get("headers", {}), **credentials}}
         if authorized and (signed := self._resolver.authorize_query(key, self)):
             given["params"] = httpx.QueryParams(options.get("params") or url.params).merge(signed)
         given["direct"] = not self.service.hosted or url.host in LOOPBACK  # no proxy reads private words
@@ -302,32 +306,34 @@ class Call:
 
     def _failure(self, reply: Reply, keys: Keys, key: str, refused: list[str]) -> ResolverError:
         name, trouble = self.service.backend.name, self._resolver.trouble(reply)
-        told = f"{name} answered {reply.status}"
+        message = f"{name} answered {reply.status}"
         if trouble == "unknown":
-            return self._unknown(told, reply.status)
+            return self._unknown(message, reply.status)
         self._count(-1)
         if trouble == "refused":
             body = " ".join(self.scrubbed(reply.body[:20_000].decode(errors="replace")).split())
-            error = ResolverError(f"{told}: {body[:300]}" if body else told, status=reply.status)
+            error = ResolverError(f"{message}: {body[:300]}" if body else message, status=reply.status)
             error.body = body
             return error
         if trouble == "key":  # the body is left out: services quote a part of the key there
             refused.append(key)
             keys.suspect(key)
             kind = TransientError if keys.others(refused) else UnavailableError
-            return kind(f"{told}: it refuses the key, or the account has no credit left", status=reply.status)
+            return kind(
+                f"{message}: it refuses the key, or the account has no credit left", status=reply.status
+            )
         wait = reply.wait() if trouble == "throttled" or "retry-after" in reply.headers else 0
         keys.rest(key, THROTTLE_SECONDS if wait is None else wait)
-        return TransientError(told, status=429 if trouble == "throttled" else reply.status)
+        return TransientError(message, status=429 if trouble == "throttled" else reply.status)
 
-    def _unknown(self, told: str, status: int | None = None) -> ResolverError:
+    def _unknown(self, message: str, status: int | None = None) -> ResolverError:
         if self._resolver.cost == "paid":
-            return ResolverError(f"{told}; it may have been billed, so it was not repeated", status=status)
-        return TransientError(told, status=status)
+            return ResolverError(f"{message}; it may have been billed, so it was not repeated", status=status)
+        return TransientError(message, status=status)
 
 
 def view_of(call: Call) -> View:
-    """The vault, for the built-in look-ups in it. A view is no part of the SDK."""
+    """Return the vault's view, for the built-in resolvers that read it. It is not part of the SDK."""
     if call._resolver.backend is not VAULT:
         raise ResolverError("only a resolver whose backend is the vault may read the vault")
     return call._view()

@@ -16,13 +16,13 @@ class ResolverError(VaultError):
 
 
 class UnavailableError(ResolverError):
-    """The resolver lacks a key or a setting, or the service takes none of its keys."""
+    """The resolver lacks a key or a setting, or the service rejects all of its keys."""
 
     code = "unavailable"
 
 
 class TransientError(ResolverError):
-    """The service did not carry the request out, so it is safe to ask again."""
+    """The service did not carry out the request, so it is safe to retry."""
 
     code = "transient"
 
@@ -34,13 +34,13 @@ class ThrottledError(ResolverError):
 
 
 class DeadlineError(ResolverError):
-    """No whole answer came in time."""
+    """No complete answer arrived in time."""
 
     code = "deadline"
 
 
 class UnknownHostError(ResolverError):
-    """A host's name has no address."""
+    """A host name does not resolve."""
 
     code = "unknown-host"
 
@@ -52,6 +52,6 @@ class BlockedError(ResolverError, RefusedError):
 
 
 class BudgetError(RefusedError):
-    """Nothing was sent: the call's worst case does not fit under a cap."""
+    """Nothing was sent: the call's maximum cost would exceed a cap."""
 
     code = "budget"

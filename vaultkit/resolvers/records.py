@@ -1,4 +1,4 @@
-"""The cache of answers, and the log of calls."""
+"""The cache of resolvers' answers, and the log of their calls."""
 
 import datetime
 import json
@@ -14,7 +14,7 @@ LOG_DAYS = 90
 
 
 class Usage(NamedTuple):
-    """How one resolver has fared. Each call is counted once in `direct` or `cached`."""
+    """Call statistics of one resolver. Each call is counted once, in `direct` or `cached`."""
 
     id: str
     direct: int
@@ -26,6 +26,7 @@ class Usage(NamedTuple):
 
 
 def cached(db: sqlite3.Connection, request: str) -> Resolution | None:
+    """Return the cached answer for a request's key, unless it has expired."""
     query = "SELECT resolution FROM answers WHERE request = ? AND expires > ?"
     if not (row := db.execute(query, (request, time.time())).fetchone()):
         return None
@@ -34,18 +35,20 @@ def cached(db: sqlite3.Connection, request: str) -> Resolution | None:
 
 
 def keep(db: sqlite3.Connection, request: str, resolution: Resolution, seconds: float) -> None:
+    """Cache an answer for so many seconds, and delete the expired ones."""
     again = resolution._replace(cost=0.0, cached=True)._asdict() | {"time": resolution.time.isoformat()}
     db.execute("DELETE FROM answers WHERE expires < ?", (time.time(),))
     db.execute("REPLACE INTO answers VALUES (?, ?, ?)", (request, time.time() + seconds, compact_json(again)))
 
 
 def log(db: sqlite3.Connection, resolver: str, path: str, outcome: str, seconds: float = 0) -> None:
-    """Nothing of the request is kept, so the log holds no private word."""
+    """Log a call. Nothing of the request is stored, so the log holds no private text."""
     db.execute("DELETE FROM calls WHERE at < ?", (time.time() - LOG_DAYS * DAY,))
     db.execute("INSERT INTO calls VALUES (?, ?, ?, ?, ?)", (time.time(), resolver, path, outcome, seconds))
 
 
 def usage(db: sqlite3.Connection) -> list[Usage]:
+    """Return each resolver's statistics from the log."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     times = defaultdict(list)
     for resolver, path, outcome, seconds in db.execute("SELECT resolver, path, outcome, seconds FROM calls"):

@@ -45,6 +45,8 @@ GRACE_SECONDS = 0.5  # for a resolver to notice the deadline by itself
 
 
 class ListedResolver(NamedTuple):
+    """One row of `vault resolvers`."""
+
     id: str
     cost: str
     backend: str
@@ -54,7 +56,7 @@ class ListedResolver(NamedTuple):
 
 
 class CallOptions(NamedTuple):
-    """What a caller says about a call, beside the request."""
+    """A caller's options for one call."""
 
     entity: str = ""  # the page that it is for, whose cap it counts against
     private: bool = False  # whether the request holds words of a private page
@@ -63,6 +65,8 @@ class CallOptions(NamedTuple):
 
 
 class Registry:
+    """Finds the installed resolvers and runs them."""
+
     def __init__(self, storage: Storage, view: Callable[[], View]) -> None:
         self._storage, self._root, self._view = storage, storage.root, view
         repo = storage.repository
@@ -74,38 +78,42 @@ class Registry:
         self.budget = Budget(self.state, lambda: load_caps(self._root, self._paid))
 
     def _paid(self) -> list[str]:
-        return [name for name, resolver in self._found.resolvers.items() if resolver.cost == "paid"]
+        return [name for name, resolver in self._discovered.resolvers.items() if resolver.cost == "paid"]
 
     @cached_property
-    def _found(self) -> Discovered:
+    def _discovered(self) -> Discovered:
         return discover(machine_file().parent / "resolvers")
 
     @property
     def problems(self) -> Mapping[str, str]:
-        """Why each plugin that could not be loaded was not."""
-        return self._found.problems
+        """The error of each plugin that failed to load."""
+        return self._discovered.problems
 
     def register(self, resolver: Resolver) -> None:
         """Add a resolver for as long as the vault is open."""
-        self._found.add(resolver)
+        self._discovered.add(resolver)
 
     def get(self, name: str) -> Resolver:
-        if name not in self._found.resolvers:
+        """Return the resolver with this id, or raise VaultError."""
+        if name not in self._discovered.resolvers:
             hint = "`vault resolvers` lists them, and any broken plugin"
-            hint = suggestion(name, self._found.resolvers, otherwise=hint)
+            hint = suggestion(name, self._discovered.resolvers, otherwise=hint)
             raise VaultError(f"no resolver is named {name[:80]!r}; {hint}")
-        return self._found.resolvers[name]
+        return self._discovered.resolvers[name]
 
     def service(self, name: str) -> Service:
-        check_services(self._root, self._found.backends, all_known=not self.problems)
+        """Return a resolver's service, as this machine configures it."""
+        check_services(self._root, self._discovered.backends, all_known=not self.problems)
         return load_service(self._root, self.get(name).backend)
 
     def available(self, name: str) -> bool:
+        """Return whether a resolver has the keys and settings that it needs."""
         return self.get(name).available(self.service(name))
 
     def listed(self) -> list[ListedResolver]:
+        """Return a summary of every resolver, sorted by id."""
         rows = []
-        for name, resolver in sorted(self._found.resolvers.items()):
+        for name, resolver in sorted(self._discovered.resolvers.items()):
             service = self.service(name)
             state = resolver.available(service), tuple(resolver.missing(service))
             rows.append(
@@ -114,20 +122,22 @@ class Registry:
         return rows
 
     def usage(self) -> list[records.Usage]:
+        """Return each resolver's call statistics."""
         with self.state.opened() as db:
             return records.usage(db)
 
     @property
     def models(self) -> router.Models | None:
+        """The configured language models, if any."""
         return router.load_models(self._root)
 
-    def ask(self, question: Question, **terms: Any) -> Resolution:
-        """A model's answer, as JSON that fits the question's schema. The terms are those of `run`."""
+    def ask(self, question: Question, **options: Any) -> Resolution:
+        """Ask a language model for JSON that fits the question's schema. The options are `run`'s."""
         if not (models := self.models):
             raise UnavailableError(f"no model is set; name a provider under `models` in {machine_file()}")
         request = question._asdict() | {"model": router.choose(question, models)}
         del request["task"]
-        return self.run(models.resolver, request, **terms)
+        return self.run(models.resolver, request, **options)
 
     def run(
         self,
@@ -140,32 +150,32 @@ class Registry:
         fresh: bool = False,
     ) -> Resolution:
         """Resolve a request. `entity` is the page that pays, and `private` keeps it from hosted services."""
-        resolver, terms = self.get(name), CallOptions(entity, private, at_most, fresh)
+        resolver, options = self.get(name), CallOptions(entity, private, at_most, fresh)
         request = _checked(request, resolver)
-        found = self._direct(resolver, request, terms)
+        found = self._direct(resolver, request, options)
         if found.value is None and resolver.fallback and self.models:
             left = None if at_most is None else at_most - found.cost
-            return self._fall_back(resolver, request, found, terms._replace(at_most=left))
+            return self._fall_back(resolver, request, found, options._replace(at_most=left))
         return found
 
     def call(self, name: str) -> Call:
-        """What a resolver is handed, for a request outside the cache and the budget, as a health check is."""
+        """Return a resolver's `Call`. Used directly, as by a health check, it skips cache and budget."""
         allowed = load_allowed_hosts(self._root)
         return Call(self.get(name), self.service(name), self.state, allowed, self._view)
 
-    def _direct(self, resolver: Resolver, request: Json, terms: CallOptions) -> Resolution:
+    def _direct(self, resolver: Resolver, request: Json, options: CallOptions) -> Resolution:
         call = self.call(resolver.id)
         service = call.service
-        _require_usable(resolver, request, service, terms)
+        _require_usable(resolver, request, service, options)
         # Variables are a part of it, since they say whose mail or calendar is meant.
         parts = resolver.id, service.url, service.options, service.variables, resolver.fingerprint(request)
         key = hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
         with self.state.opened() as db:
-            if not terms.fresh and (found := records.cached(db, key)):
+            if not options.fresh and (found := records.cached(db, key)):
                 records.log(db, resolver.id, "cached", "answered")
                 return found
         worst = _worst_case(resolver, request, service)
-        reservation = self._reserve(resolver, worst, terms)
+        reservation = self._reserve(resolver, worst, options)
         started = time.monotonic()
         call.deadline = started + resolver.deadline_seconds  # pricing and reserving don't count against it
         outcome = _outcome_of(resolver, request, call)
@@ -185,23 +195,23 @@ class Registry:
         outcome.cost = cost
         raise outcome
 
-    def _reserve(self, resolver: Resolver, worst: float, terms: CallOptions) -> int:
-        """The reservation's number, or 0 for a call that costs nothing."""
+    def _reserve(self, resolver: Resolver, worst: float, options: CallOptions) -> int:
+        """Reserve the maximum cost. Return the reservation's id, or 0 for a free call."""
         if resolver.cost != "paid":
             return 0
-        if terms.at_most is not None and micros(worst) > micros(terms.at_most):
-            allowed = money(max(terms.at_most, 0))
+        if options.at_most is not None and micros(worst) > micros(options.at_most):
+            allowed = money(max(options.at_most, 0))
             raise BudgetError(f"{resolver.id} may cost {money(worst)}, and only {allowed} may be spent here")
         self._storage.require_repository()  # the cache folder is no place for a ledger
-        return self.budget.reserve(resolver.id, terms.entity, worst)
+        return self.budget.reserve(resolver.id, options.entity, worst)
 
     def _fall_back(
-        self, resolver: Resolver, request: Json, direct: Resolution, terms: CallOptions
+        self, resolver: Resolver, request: Json, direct: Resolution, options: CallOptions
     ) -> Resolution:
         outcome = "failed"
         try:
             question = resolver.question(request)._replace(model=router.override() or resolver.fallback)
-            found = self.ask(question, **terms._asdict())
+            found = self.ask(question, **options._asdict())
             value = resolver.from_model(request, found.value)
             if value is not None and (problem := validation_error(value, resolver.output_schema)):
                 raise ResolverError(f"{resolver.id}: the model's answer is not valid: {problem}")
@@ -249,8 +259,8 @@ def _worst_case(resolver: Resolver, request: Json, service: Service) -> float:
     return worst
 
 
-def _require_usable(resolver: Resolver, request: Json, service: Service, terms: CallOptions) -> None:
-    if terms.private and resolver.is_hosted(request, service):
+def _require_usable(resolver: Resolver, request: Json, service: Service, options: CallOptions) -> None:
+    if options.private and resolver.is_hosted(request, service):
         raise BlockedError(
             f"{resolver.id} uses a hosted service, and words of a private page never go to one"
         )
@@ -260,7 +270,7 @@ def _require_usable(resolver: Resolver, request: Json, service: Service, terms: 
 
 
 def _outcome_of(resolver: Resolver, request: Json, call: Call) -> Answer | ResolverError:
-    """A valid answer or the reason for none, in time, and in either case without the service's secrets."""
+    """Run a resolver, which may hang or crash. Return its valid answer or an error, without secrets."""
     try:
         return _valid(_in_time(resolver, request, call), resolver, call)
     except ResolverError as error:
@@ -277,7 +287,7 @@ def _outcome_of(resolver: Resolver, request: Json, call: Call) -> Answer | Resol
 
 
 def _in_time(resolver: Resolver, request: Json, call: Call) -> Answer:
-    """A thread that is given up on can send nothing more, since its call has passed the deadline."""
+    """Run a resolver in a thread. One that is abandoned can send nothing more: its deadline has passed."""
     future = Future[Answer]()
 
     def work() -> None:

@@ -1,4 +1,4 @@
-"""Which model is asked: the machine's config names three, and the request alone picks one."""
+"""Choose a language model for a question, among the three sizes that the machine's config names."""
 
 import json
 import os
@@ -21,15 +21,18 @@ _EFFORT = {"classify": 0, "extract": 0, "summarize": 1, "judge": 1, "write": 2}
 
 
 class Models(NamedTuple):
+    """The configured provider and its model names."""
+
     provider: str
     names: Mapping[str, str]  # by size; the provider has its own for the rest
 
     @property
     def resolver(self) -> str:
+        """The id of the provider's resolver."""
         return f"{self.provider}_model"
 
     def name(self, size: str) -> str:
-        """A local server has no usual models, so there the nearest size that has a name stands in."""
+        """Return the model for a size. A local server has no defaults, so it uses the nearest size."""
         if self.provider == "local" and self.names:
             at = SIZES.index(size)
             return self.names[min(self.names, key=lambda own: abs(SIZES.index(own) - at))]
@@ -37,6 +40,7 @@ class Models(NamedTuple):
 
 
 def load_models(root: Path) -> Models | None:
+    """Read the `models` section of the machine's config, if there is one."""
     entry = machine_section(root, "models")
     if not (given := entry.section(["provider", *SIZES])):
         return None
@@ -47,7 +51,7 @@ def load_models(root: Path) -> Models | None:
 
 
 def route(question: Question) -> str:
-    """The task sets a size, and a request that is long or intricate raises it by one."""
+    """Return the model size for a question's task, one larger if the question is long or complex."""
     is_hard = (
         len(question.instructions) + len(question.text) > LONG_TEXT
         or question.max_tokens > LONG_ANSWER
@@ -57,10 +61,11 @@ def route(question: Question) -> str:
 
 
 def override() -> str:
+    """Return the model that the environment sets for this run, if any."""
     return os.environ.get(RUN_OVERRIDE, "").strip()
 
 
 def choose(question: Question, models: Models) -> str:
-    """A model's name or, where the config names none, a size. A call's choice beats the run's."""
+    """Return a model's name, or a size if none is configured. The question's choice overrides the run's."""
     wanted = (question.model or "").strip() or override() or route(question)
     return models.name(wanted.lower()) if wanted.lower() in SIZES else wanted

@@ -1,4 +1,4 @@
-"""`vault.exports`: the shareable part of the vault, in a folder or in Onyx."""
+"""`vault.exports`: export the shareable pages to a folder or to Onyx."""
 
 from __future__ import annotations
 
@@ -12,15 +12,17 @@ if TYPE_CHECKING:
 
 
 class Exports(Part):
+    """Export the shareable pages."""
+
     def to_folder(self, out: Location) -> Exported:
-        """Bring a folder in step with the shareable pages. It must be new, empty or this vault's export."""
+        """Update a folder to hold the shareable pages. It must be new, empty or this vault's export."""
         from vaultkit.features.export.folder import Folder
         from vaultkit.features.export.run import export
 
         return export(self._manager, Folder(Path(out), self._manager.storage.root))
 
     def to_onyx(self) -> Exported:
-        """Bring the connector that the machine's config names in step with them, deletions first."""
+        """Update the configured Onyx connector to hold the shareable pages. Deletions go first."""
         from vaultkit.features.export.onyx import Connector
         from vaultkit.features.export.run import export
 

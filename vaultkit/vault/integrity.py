@@ -16,8 +16,10 @@ CONFIDENCE = 0.8
 
 
 class Integrity(Part):
+    """Find and repair bare tweet references and dead URLs."""
+
     def check(self, paths: Names = ()) -> Inspection:
-        """Report bare tweets, dead URLs and unverified ones. This asks each URL, and spends nothing."""
+        """Report bare tweets, dead URLs and unverified ones. This requests each URL, and spends nothing."""
         return self._run(paths, None)
 
     def repair(self, paths: Names = (), *, confidence: float = CONFIDENCE) -> Inspection:

@@ -1,4 +1,4 @@
-"""`vault.resolvers`: outside look-ups, and what they cost."""
+"""`vault.resolvers`: lookups in outside services, and what they cost."""
 
 from __future__ import annotations
 
@@ -16,18 +16,22 @@ if TYPE_CHECKING:
 
 
 class Resolvers(Part):
+    """List, run and test resolvers, and see their spending."""
+
     def listed(self) -> list[ListedResolver]:
+        """Return a summary of every resolver, with what it still needs."""
         return self._wiring.registry.listed()
 
     def problems(self) -> dict[str, str]:
-        """Why each plugin that could not be loaded was not."""
+        """Return the error of each plugin that failed to load."""
         return dict(self._wiring.registry.problems)
 
     def get(self, id: str) -> Resolver:
+        """Return the resolver with this id."""
         return self._wiring.registry.get(id)
 
     def service(self, id: str) -> Service:
-        """A resolver's backend as this machine has it."""
+        """Return a resolver's service, as this machine configures it."""
         return self._wiring.registry.service(id)
 
     def register(self, resolver: Resolver) -> None:
@@ -58,7 +62,7 @@ class Resolvers(Part):
         entity: str = "",
         at_most: float | None = None,
     ) -> Resolution:
-        """A model's answer, as JSON that fits the question's schema."""
+        """Ask a language model for JSON that fits the question's schema."""
         return self._wiring.registry.ask(
             question, fresh=again, private=private, entity=entity, at_most=at_most
         )
@@ -66,7 +70,7 @@ class Resolvers(Part):
     def test(
         self, id: str | None = None, *, offline: bool = False, paid: bool = False
     ) -> list[ContractResult]:
-        """Hold one resolver to the contract, or all. `offline` sends nothing, and only `paid` spends."""
+        """Check one resolver, or all, for conformance. `offline` sends nothing, and only `paid` spends."""
         from vaultkit.resolvers.plugins.conformance import ContractResult, check_contract
 
         registry = self._wiring.registry
@@ -78,9 +82,9 @@ class Resolvers(Part):
         ]
 
     def usage(self) -> list[Usage]:
-        """How often each one was asked lately, and with what outcome."""
+        """Return each resolver's recent call statistics."""
         return self._wiring.registry.usage()
 
     def budget(self) -> Spending:
-        """Today's spending, against the caps."""
+        """Return today's spending and caps."""
         return self._wiring.registry.budget.today()

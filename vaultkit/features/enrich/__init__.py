@@ -1,1 +1,1 @@
-"""`vault enrich`: adding cited facts from the web to a page, within its budget."""
+"""`vault enrich`: add cited facts from the web to a page, within its budget."""

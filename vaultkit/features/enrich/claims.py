@@ -1,4 +1,4 @@
-"""Which of a model's claims may be written, and which of them a page holds already."""
+"""Validate the claims in a model's answer, and detect those that a page already has."""
 
 import datetime
 import json
@@ -30,6 +30,8 @@ _URL = re.compile(r"https?://[^\s<>()\[\]]+")
 
 
 class Claim(NamedTuple):
+    """A validated fact with its source."""
+
     kind: str  # `event`, or the property that it fills
     text: str
     date: str  # a day, a month or a year
@@ -38,17 +40,20 @@ class Claim(NamedTuple):
 
     @property
     def sentence(self) -> str:
+        """The text of its timeline entry."""
         return self.text if self.kind == "event" else f"{self.kind.capitalize()}: {self.text}"
 
 
 class ExtractedClaims(NamedTuple):
+    """The valid claims of one answer, and the number of invalid ones."""
+
     sure: bool  # that the sources are about the subject, and not about a namesake
     claims: list[Claim]
     dropped: int
 
 
-def read_findings(found: Resolution) -> ExtractedClaims:
-    """Claims are judged one by one, so that a bad one costs only itself."""
+def parse_claims(found: Resolution) -> ExtractedClaims:
+    """Parse an answer's claims. Each is validated separately, so a bad one loses no others."""
     if found.value is None:
         return ExtractedClaims(True, [], 0)
     try:
@@ -83,7 +88,7 @@ def _claim(given: Any, sources: Mapping[str, Json], today: datetime.date) -> Cla
 
 
 def _date(typed: str, today: datetime.date) -> str:
-    """A claim's date, or nothing if it is impossible or in the future. A bare year or month stays so."""
+    """Return a claim's date, or "" if it is impossible or in the future. A bare year or month stays so."""
     is_partial = re.fullmatch(r"(?a)\d{4}(-\d\d)?", typed)
     day = read_date(f"{typed}-01-01"[:10] if is_partial else typed)
     if not day or day > today:
@@ -99,12 +104,12 @@ def _is_sound(text: str, source: Source) -> bool:
 
 
 def _address(url: str) -> str:
-    """A URL without its scheme, `www.` and fragment, for comparing."""
+    """Return a URL without its scheme, `www.` and fragment, for comparing."""
     return re.sub(r"(?i)^https?://(www\.)?", "", unquote(url.strip().partition("#")[0])).rstrip("/")
 
 
 class KnownEntries:
-    """A page's timeline, reduced to dates, words and URLs, to tell whether it has a claim already."""
+    """A page's timeline, reduced to dates, words and URLs, for detecting duplicate claims."""
 
     def __init__(self, entries: Iterable[str], subject: str) -> None:
         self._subject = set(terms_of(subject))
@@ -119,6 +124,7 @@ class KnownEntries:
         self._entries.append((claim.date, self._terms(claim.sentence), set()))
 
     def holds(self, claim: Claim) -> bool:
+        """Return whether an entry already states the claim."""
         own, address = self._terms(claim.sentence), _address(claim.source.url or "")
         for date, terms, urls in self._entries:
             is_alike = len(own & terms) >= ALIKE * max(min(len(own), len(terms)), 1)

@@ -1,4 +1,4 @@
-"""Private pages' names, which neither go out in a question nor come back in a claim."""
+"""Keep private pages' names out of enrichment's questions and claims."""
 
 import re
 from collections.abc import Iterable
@@ -20,6 +20,8 @@ _LINK = re.compile(
 
 
 class PrivateNames:
+    """The names of the vault's private pages."""
+
     def __init__(self, view: View) -> None:
         self._view = view
 
@@ -37,17 +39,18 @@ class PrivateNames:
         return NameIndex(self._view, self._pages)
 
     def has_page_like(self, name: str) -> bool:
+        """Return whether a private page has this name or a similar one."""
         return self._registry.duplicate([name]) is not None
 
     def is_named_in(self, text: str, public: Iterable[str]) -> bool:
-        """Whether text holds a private page's name, other than within one of the given names."""
+        """Return whether text holds a private page's name, other than within a `public` name."""
         words = f" {_words(text)} "
         for name in sorted(map(_words, public), key=len, reverse=True):
             words = words.replace(f" {name} ", f" {BLANK} ")
         return any(f" {phrase} " in words for phrase in self._phrases)
 
     def unlinked(self, text: str, origin: str) -> str:
-        """Text with each link as the name of its page, or as a blank if that may be private."""
+        """Replace each link with its page's name, or with a blank if that may be private."""
 
         def name(link: re.Match[str]) -> str:
             if "://" in (link["to"] or ""):
@@ -63,5 +66,5 @@ class PrivateNames:
 
 
 def _words(text: str) -> str:
-    """A name as it is compared, so that `ada-king` is Ada King."""
+    """Normalize a name for comparing, so that `ada-king` matches Ada King."""
     return phrase_of(name_key(text))

@@ -1,4 +1,4 @@
-"""What the service is told. The same page always gives the same request, so a paid reply is found again."""
+"""Build the search request for a page. It is deterministic, so that a paid reply is found in the cache."""
 
 from typing import NamedTuple
 
@@ -37,6 +37,8 @@ INSTRUCTIONS = (
 
 
 class Size(NamedTuple):
+    """The limits of one request, which determine its cost."""
+
     claims: int
     searches: int
     search_tokens: int
@@ -55,20 +57,23 @@ class Subject(NamedTuple):
 
     @property
     def question(self) -> str:
+        """The search query."""
         return f"{self.name} ({self.type}): {self.description}"
 
     @property
-    def mark(self) -> str:
-        """What an enrichment is remembered by. It outlives a move, and changes when someone else is meant."""
+    def fingerprint(self) -> str:
+        """The subject's fingerprint. It survives a move, and changes when someone else is meant."""
         return blob_id(f"enrich\0{self.question}".encode())
 
     def request(self, size: Size) -> Json:
+        """Return the resolver's request, with these limits."""
         limits = size._asdict()
         instructions = INSTRUCTIONS.format(claims=limits.pop("claims"))
         return {"query": self.question, "instructions": instructions, "schema": ANSWER, **limits}
 
 
 def subject_of(view: View, path: str, privacy: PrivateNames) -> Subject:
+    """Return what may be sent about a page. A description with anything private is left out."""
     page = view.page(path)
     heading = "" if _heading_hides(view, path) else page.opening_heading
     name = privacy.unlinked(fields.text(page, "title") or heading or stem_of(path), path)
@@ -81,7 +86,7 @@ def subject_of(view: View, path: str, privacy: PrivateNames) -> Subject:
 
 
 def _heading_hides(view: View, path: str) -> bool:
-    """Whether the first heading links to a private page, whose name it would show as its own words."""
+    """Return whether the first heading links to a private page, whose name it would show."""
     lines = [heading.line for heading in view.page(path).headings[:1]]
     targets = (link.target for link in view.page(path).links if link.line in lines and link.target)
     return any(private_names(view, path, target) for target in targets)

@@ -1,4 +1,4 @@
-"""Enriching pages: ask, write, and go on to the pages that were named.
+"""Run enrichment: search for a page's subject, write the claims, and continue with the pages they name.
 
 A job is saved before each step that can't be taken back, and each step can be repeated for nothing:
 the reply is in the cache, and the page holds its claims. So the next run finishes what a kill cut short.
@@ -14,12 +14,12 @@ from filelock import FileLock, Timeout
 from vaultkit.checks.scores import completeness
 from vaultkit.disk.progress import report_progress
 from vaultkit.errors import ConflictError, VaultError, explain
-from vaultkit.features.enrich.claims import ExtractedClaims, read_findings
-from vaultkit.features.enrich.due import due, why_not_now
+from vaultkit.features.enrich.claims import ExtractedClaims, parse_claims
+from vaultkit.features.enrich.due import due, why_not_due
 from vaultkit.features.enrich.privacy import PrivateNames
-from vaultkit.features.enrich.progress import EnrichmentJob, EnrichmentState
 from vaultkit.features.enrich.question import RESOLVER, SIZES, Subject, subject_of
-from vaultkit.features.enrich.tiers import ENRICHER, TIERS, Tier, is_stub, tier_of, why_never
+from vaultkit.features.enrich.state import EnrichmentJob, EnrichmentState
+from vaultkit.features.enrich.tiers import ENRICHER, TIERS, Tier, is_stub, tier_of, why_ineligible
 from vaultkit.features.enrich.writing import add_claims
 from vaultkit.git import Repository
 from vaultkit.git.messages import AGENT
@@ -39,6 +39,8 @@ MAX_FAILURES = 3  # of one page before it rests, and of one run before it stops
 
 
 class PageOutcome(NamedTuple):
+    """What enrichment did with one page."""
+
     path: str
     status: str  # enriched, skipped, failed or budget-exhausted; in a dry run also planned
     reason: str = ""
@@ -56,6 +58,8 @@ class PageOutcome(NamedTuple):
 
 
 class Enriched(NamedTuple):
+    """The result of an enrichment run."""
+
     pages: list[PageOutcome]
     cost: float
     due: int  # due pages that the run did not reach
@@ -78,11 +82,11 @@ def enrich(
     limit: int = LIMIT,
     news: Mapping[str, str] | None = None,
 ) -> Enriched:
-    """Enrich one page, or else finish what was cut short and go on to the pages that are due."""
+    """Enrich one page or, without one, finish interrupted jobs and continue with the pages that are due."""
     if again and page is None:
         raise VaultError("--again pays for a new answer, so it needs a page; name one")
     repo = manager.storage.require_repository()
-    with nullcontext() if manager.dry_run else _alone(repo):
+    with nullcontext() if manager.dry_run else _exclusive_run(repo):
         saved = EnrichmentState(resolvers.state, repo, datetime.date.today())
         if page is None:
             unfinished = {job.page: job.trigger for job in saved.jobs.values()}
@@ -103,7 +107,7 @@ def enrich(
 
 
 @contextmanager
-def _alone(repo: Repository) -> Iterator[None]:
+def _exclusive_run(repo: Repository) -> Iterator[None]:
     """Refuse a second run, which would pay for the same pages. This lock holds up no other write."""
     repo.state_dir.mkdir(exist_ok=True)
     try:
@@ -142,7 +146,9 @@ class _Run:
 
     def _page(self, job: EnrichmentJob, path: str, fresh: bool) -> PageOutcome:
         view, is_first = self._manager.view(), path == job.page
-        outcome = PageOutcome(path, "skipped", why_never(view, path), job.trigger if is_first else "cascade")
+        outcome = PageOutcome(
+            path, "skipped", why_ineligible(view, path), job.trigger if is_first else "cascade"
+        )
         if outcome.reason:
             return outcome
         tier = TIERS[job.tier] if is_first else tier_of(view, path)
@@ -153,7 +159,7 @@ class _Run:
             return outcome._replace(
                 reason="nothing tells it from a namesake; give it a `description` that holds nothing private"
             )
-        if not (job.again and is_first) and (reason := why_not_now(view, path, subject, self._saved)):
+        if not (job.again and is_first) and (reason := why_not_due(view, path, subject, self._saved)):
             return outcome._replace(
                 reason=f"{reason}; --again asks anyway" if outcome.trigger == "hand" else reason
             )
@@ -166,7 +172,7 @@ class _Run:
         )
 
     def _request(self, subject: Subject, tier: Tier) -> tuple[Json, float]:
-        """The largest request that leaves half of the allowance for a cascade, or else the smallest."""
+        """Return the largest request that leaves half the allowance for a cascade, or the smallest."""
         resolver, service = self._resolvers.get(RESOLVER), self._resolvers.service(RESOLVER)
         priced = [(one, resolver.worst_case(one, service)) for one in map(subject.request, SIZES)]
         return next((one for one in priced if one[1] <= tier.allowance / 2), priced[-1])
@@ -188,19 +194,19 @@ class _Run:
         saved.jobs[job.page] = job
         saved.save()
         try:
-            # Not private: `why_never` and `subject_of` have just seen to that.
+            # Not private: `why_ineligible` and `subject_of` have just seen to that.
             found = self._resolvers.run(
                 RESOLVER, request, entity=outcome.path, at_most=outcome.at_most, fresh=fresh
             )
             job.spent += found.cost
             saved.save()
             outcome = outcome._replace(cost=found.cost)
-            outcome = self._write(job, subject, found, read_findings(found), outcome)
+            outcome = self._write(job, subject, found, parse_claims(found), outcome)
         except BudgetError as error:
             return outcome._replace(status="budget-exhausted", reason=str(error))
         except (VaultError, OSError) as error:
             return self._failed(job, subject, outcome, error)
-        saved.note_asked(subject.mark)
+        saved.note_asked(subject.fingerprint)
         return outcome
 
     def _failed(
@@ -214,7 +220,7 @@ class _Run:
         else:
             job.failures += not isinstance(error, ConflictError | OSError)
         if job.failures >= MAX_FAILURES:
-            self._saved.note_asked(subject.mark)
+            self._saved.note_asked(subject.fingerprint)
         return outcome._replace(status="failed", reason=redact(explain(error)))
 
     def _write(
@@ -231,11 +237,11 @@ class _Run:
             return outcome._replace(reason=reason, dropped=read.dropped)
         with self._manager.begin("enrich", f"Enrich {path}") as changeset:
             view, privacy = changeset.view, PrivateNames(changeset.view)
-            if why_never(view, path) or subject_of(view, path, privacy) != subject:
+            if why_ineligible(view, path) or subject_of(view, path, privacy) != subject:
                 return outcome._replace(
-                    reason=why_never(view, path) or "its name or description changed meanwhile"
+                    reason=why_ineligible(view, path) or "its name or description changed meanwhile"
                 )
-            changeset.trailers |= {AGENT: ENRICHER, INPUT: subject.mark}
+            changeset.trailers |= {AGENT: ENRICHER, INPUT: subject.fingerprint}
             goes_on = job.steps[path] < TIERS[job.tier].steps
             # Stubs that always made stubs would fill the vault with strangers.
             new = add_claims(

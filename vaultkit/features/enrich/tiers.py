@@ -1,4 +1,4 @@
-"""How much a page is worth spending on, and whether it needs anything."""
+"""Decide how much may be spent on enriching a page, and whether it needs enrichment."""
 
 import datetime
 from typing import NamedTuple
@@ -15,6 +15,8 @@ FILLABLE = ("role", "organization", "website", "source-urls", "timeline")
 
 
 class Tier(NamedTuple):
+    """A level of importance, with its spending limit and the depth of its cascade."""
+
     name: str
     links: int  # the pages that must link to one of this tier
     allowance: float  # US dollars, for the page and its whole cascade
@@ -28,33 +30,36 @@ TIERS = {
 
 
 def is_stub(view: View, path: str) -> bool:
-    """Whether enrichment made the page."""
+    """Return whether enrichment created the page."""
     return fields.word(view.page(path), "agent") == ENRICHER
 
 
 def is_entity(view: View, path: str) -> bool:
+    """Return whether the page is a durable one about a person or an organization."""
     return view.is_knowledge(path) and type_of(view.settings, path, view.page(path)) in ENTITIES
 
 
-def vouches(view: View, path: str) -> bool:
-    """Whether a page's links show what matters to the owner. Stubs can't make each other important."""
+def links_count(view: View, path: str) -> bool:
+    """Return whether a page's links count toward importance. Stubs can't make each other important."""
     counts = view.settings.tier(path) in ("durable", "journal", "other")
     return counts and not (view.is_private(path) or conflict_original(path) or is_stub(view, path))
 
 
 def links_in(view: View, path: str) -> int:
-    return sum(path in view.cited(other) and vouches(view, other) for other in view.referrers(path))
+    """Return the number of pages whose links to this one count toward its importance."""
+    return sum(path in view.cited(other) and links_count(view, other) for other in view.referrers(path))
 
 
 def tier_of(view: View, path: str) -> Tier:
+    """Return a page's tier, from its `importance` property or else from its incoming links."""
     if chosen := TIERS.get(fields.word(view.page(path), "importance")):
         return chosen
     links = links_in(view, path)
     return next(tier for tier in TIERS.values() if links >= tier.links)
 
 
-def why_never(view: View, path: str) -> str:
-    """Why a page is not looked up, whoever asks."""
+def why_ineligible(view: View, path: str) -> str:
+    """Return why a page is never looked up, even with `--again`, or ""."""
     if path not in view.files:
         return "it was moved or deleted"
     page = view.page(path)
@@ -72,6 +77,6 @@ def why_never(view: View, path: str) -> str:
 
 
 def is_complete(view: View, path: str, today: datetime.date) -> bool:
-    """Whether it scores well, or lacks only what no look-up can give."""
+    """Return whether the page scores well, or lacks only what no lookup can supply."""
     lacks = any(one.name in FILLABLE and not one.met for one in breakdown(view, path, today))
     return not lacks or completeness(view, path, today) >= COMPLETE

@@ -1,4 +1,4 @@
-"""Claims become timeline entries, properties, links and stubs. Nothing that a page holds is replaced."""
+"""Write claims as timeline entries, properties, links and stubs. No existing content is replaced."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ def add_claims(
     *,
     stubs: bool,
 ) -> "ClaimWriter":
-    """Add all the claims, and check once. Only if that is refused is each part checked by itself."""
+    """Add all the claims and validate once. Only if that fails is each change validated separately."""
     start = partial(ClaimWriter, changeset, path, subject, privacy, stubs=stubs)
     with suppress(RefusedError), changeset.step():
         new = start(careful=False).take(claims)
@@ -51,7 +51,7 @@ def _require_clean(changeset: Changeset) -> None:
 
 
 class ClaimWriter:
-    """What one answer adds to one page."""
+    """Writes one answer's claims to one page, and counts what was added and dropped."""
 
     def __init__(
         self,
@@ -74,6 +74,7 @@ class ClaimWriter:
         self._timeline = KnownEntries(entries, subject.name)
 
     def take(self, claims: Sequence[Claim]) -> "ClaimWriter":
+        """Write the claims that are new and not private."""
         for claim in claims:
             self._take(claim)
         return self
@@ -127,7 +128,7 @@ class ClaimWriter:
         return visible_names(Actor(), self._changeset.view)
 
     def _relate(self, name: str, kind: str, claim: Claim) -> None:
-        """A name that is nearly a page's, or is several pages', gets neither a link nor a stub."""
+        """Link to the named page, or create a stub. A near or ambiguous name gets neither."""
         if not self._known.duplicate([name]) and len(self.stubs) < self._most_stubs:
             self._stub(name, kind, claim)
         view = self._changeset.view
@@ -152,7 +153,7 @@ class ClaimWriter:
 
     @contextmanager
     def _if_allowed(self) -> Iterator[None]:
-        """A part that the vault's rules refuse, as a stricter schema may, is left out."""
+        """Roll back a change that the vault's rules refuse, as a stricter schema may."""
         with suppress(RefusedError), self._changeset.step():
             yield
             if self._careful:

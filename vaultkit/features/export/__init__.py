@@ -1,1 +1,1 @@
-"""`vault export`: the shareable part of a vault, kept in step in a folder or in Onyx."""
+"""`vault export`: copy a vault's shareable pages to a folder or to Onyx, and keep the copy up to date."""

@@ -1,4 +1,4 @@
-"""Keeping a folder in step with a projection.
+"""Export to a folder: write and remove files until it matches the shareable pages.
 
 A file is in the manifest before it is written, and until it has been removed. So whenever a run is killed,
 the next one knows all that it must take away.
@@ -24,13 +24,15 @@ _STRANDED = "an earlier copy stays, behind a symbolic link or in a git repositor
 
 
 class Changes(NamedTuple):
+    """What an export wrote, removed and failed on."""
+
     written: list[str]
     removed: list[str]
     failed: dict[str, str]  # each with the cause
 
 
 class Folder:
-    """A folder that is empty, or is this vault's earlier export. Any other is refused."""
+    """An export's destination folder, which must be empty or this vault's earlier export."""
 
     def __init__(self, out: Path, root: Path) -> None:
         self._out = out = Path(os.path.realpath(out.expanduser()))
@@ -96,7 +98,7 @@ class Folder:
         return is_markdown(path) and not is_hidden(path) and (self._out / path).is_relative_to(self._out)
 
     def _is_plain(self, path: str) -> bool:
-        """Whether the way to it leads through no link and no git repository."""
+        """Return whether the path passes through no symbolic link and no git repository."""
         try:
             if path:
                 check_writable(self._out, path)
@@ -108,7 +110,7 @@ class Folder:
         return self._is_page(path) and self._is_plain(path)
 
     def _is_stranded(self, path: str) -> bool:
-        """Whether readers still find a page that the export may no longer touch."""
+        """Return whether a page is still readable where the export may no longer touch it."""
         return self._is_page(path) and not self._is_plain(path) and os.path.isfile(self._out / path)
 
     def _is_file(self, path: str) -> bool:
@@ -142,7 +144,7 @@ class Folder:
         )
         if not self._has(EXPORT_MANIFEST, data):
             write_new(self._out / _STAGING, data, READ_ONLY)
-            self._land(EXPORT_MANIFEST)
+            self._publish(EXPORT_MANIFEST)
             sync_folder(self._out)
 
     def _place(self, path: str, data: bytes) -> None:
@@ -152,9 +154,9 @@ class Folder:
             self._out / _STAGING, "xb", opener=lambda name, flags: os.open(name, flags, READ_ONLY)
         ) as file:
             file.write(data)
-        self._land(path)
+        self._publish(path)
 
-    def _land(self, path: str) -> None:
+    def _publish(self, path: str) -> None:
         _release(self._out / path)
         os.replace(self._out / _STAGING, self._out / path)
 
@@ -164,12 +166,12 @@ def _digest(data: bytes) -> str:
 
 
 def _holds(outer: Path, inner: Path) -> bool:
-    """Whether one folder is or contains another. Names won't tell on a disk that ignores letter case."""
+    """Return whether one folder is or contains another, by identity, since a disk may ignore case."""
     return outer.exists() and any(one.exists() and one.samefile(outer) for one in (inner, *inner.parents))
 
 
 def _release(file: Path) -> None:
-    """Windows neither replaces nor removes a read-only file."""
+    """Make a file writable on Windows, which neither replaces nor removes a read-only one."""
     if os.name == "nt" and file.is_file() and not file.is_symlink():
         file.chmod(stat.S_IWRITE)
 

@@ -1,4 +1,4 @@
-"""Keeping an Onyx connector in step with a projection, through the ingestion API.
+"""Export to an Onyx connector, through its ingestion API.
 
 A document's id is a hash of all that is sent. So the server's own list says what is missing and what is
 stale: there is no local state to lose, and no edit that Onyx could skip as being no newer.
@@ -39,7 +39,7 @@ _MOST_FAILURES = 10  # in a row; after that it is the server's fault, not the pa
 
 
 class _Ingestion(Resolver):
-    """Not a registered resolver: only an export may write to the connector."""
+    """Client for the ingestion API. It is not registered, since only an export may write there."""
 
     id = "onyx"
     backend = ONYX
@@ -53,6 +53,8 @@ class _Ingestion(Resolver):
 
 
 class Connector:
+    """The Onyx connector that the machine's config names, as an export's destination."""
+
     def __init__(self, storage: Storage, state: ResolverState) -> None:
         self._storage, self._state = storage, state
         if not (entry := section(storage.root).get("onyx")):
@@ -73,7 +75,7 @@ class Connector:
         self._service = Service(ONYX, url, (key,), {}, {}, {}, hosted=True)
 
     def update(self, files: Mapping[str, bytes], *, dry_run: bool) -> Changes:
-        """Deletions go first, so that no failing upload keeps a page online that is private by now."""
+        """Delete, then upload, so that no failing upload keeps a page online that became private."""
         with cache_in(self._storage.index.file.with_suffix(".onyx")) as cache:
             made = [cache.recall(path, data, partial(_document, path)) for path, data in files.items()]
         documents = {self._id(document): document for document in made}
@@ -91,12 +93,12 @@ class Connector:
         return not is_index(path)  # a list of pages is no answer to a search
 
     def _id(self, document: Json) -> str:
-        """A hash of the document and the connector, in characters that Onyx leaves alone."""
+        """Return a hash of the document and the connector, in characters that Onyx leaves alone."""
         digest = hashlib.sha256(json.dumps([self._connector, document], sort_keys=True).encode())
         return f"vaultkit.{self._prefix}.{digest.hexdigest()[:32]}"
 
     def _listed(self) -> set[str]:
-        """Our documents in every connector, so that none stays behind when the connector is changed."""
+        """Return our documents' ids in every connector, so none stays behind if it is changed."""
         match self._ask("GET", "/ingestion"):
             case list(rows) if all(isinstance(row, dict) and "document_id" in row for row in rows):
                 ours = re.compile(rf"vaultkit\.{self._prefix}\.[0-9a-f]{{32}}")
@@ -134,7 +136,7 @@ class Connector:
 
 
 def _each(labels: Mapping[str, str], act: Callable[[str], None], failed: dict[str, str]) -> list[str]:
-    """One document that is refused holds no other up. Any other failure ends the run."""
+    """Act on each document, and return those that succeed. A failure not specific to one ends the run."""
     done, in_a_row = [], 0
     for name, label in labels.items():
         try:
@@ -153,7 +155,7 @@ def _each(labels: Mapping[str, str], act: Callable[[str], None], failed: dict[st
 
 
 def _document(path: str, data: bytes) -> Json:
-    """A page as Onyx takes it. It has no `doc_updated_at`, so Onyx uses the present time."""
+    """Convert a page to an Onyx document. It has no `doc_updated_at`, so Onyx uses the present time."""
     page = parse(data)
     path = path.encode(errors="replace").decode()
     title, body = fields.title(path, page), data[read_frontmatter(data).body_start :].decode().strip()

@@ -1,4 +1,4 @@
-"""The shareable pages as outsiders may read them: a pure function of a view and its pages' bytes."""
+"""Compute the exported form of the shareable pages, as a pure function of a view and the pages' bytes."""
 
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
@@ -8,7 +8,7 @@ from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.progress import counting
 from vaultkit.errors import VaultError
 from vaultkit.features.export.cache import Cache
-from vaultkit.features.export.text import assembled, with_strings, without_comments, without_dead_ends
+from vaultkit.features.export.text import assembled, with_strings, without_broken_links, without_comments
 from vaultkit.index.parses import pack, unpacked
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import Hides, redact_hidden_links
@@ -25,13 +25,17 @@ PRIVATE, SENSITIVE = "private", "may hold a secret or personal data"
 
 
 class Projection(NamedTuple):
+    """The files to export, and the pages that are left out."""
+
     files: dict[str, bytes]
     withheld: dict[str, str]  # the durable pages that are left out, each with the reason
     pages: list[str]  # all that the vault has
 
 
-def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str], made: Cache) -> Projection:
-    """`contents` holds the durable pages. Hubs are made anew, since those on disk may be stale."""
+def project(
+    view: View, contents: Mapping[str, bytes], allowed: Collection[str], results: Cache
+) -> Projection:
+    """Compute the export of the durable pages in `contents`. Hubs are rebuilt, as they may be stale."""
 
     @cache
     def sees(path: str) -> bool:
@@ -40,7 +44,7 @@ def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str],
     withheld = {
         path: reason
         for path, data in contents.items()
-        if not _is_part(path) and (reason := _objection(view, path, data) if sees(path) else PRIVATE)
+        if not _is_part(path) and (reason := _why_withheld(view, path, data) if sees(path) else PRIVATE)
     }
     chosen = {path for path in contents if sees(path) and path not in withheld}
 
@@ -49,7 +53,7 @@ def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str],
 
     files, pages = {}, {}
     for path in counting("Preparing pages", sorted(chosen)):
-        objection, text, packed = made.recall(
+        objection, text, packed = results.recall(
             f"cleaned {path}",
             contents[path],
             partial(_cleaned, view.page(path), allowed),
@@ -74,7 +78,9 @@ def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str],
 
     for path, data in files.items():
         asked = {"is_present": partial(is_present, path), "has_anchor": partial(has_anchor, path)}
-        if closed := made.recall(f"closed {path}", data, partial(_closed, pages[path]), **asked):
+        if closed := results.recall(
+            f"closed {path}", data, partial(_without_outside_links, pages[path]), **asked
+        ):
             files[path] = closed.encode()
     for path, text in hubs.items():
         files[path] = (files.get(path, b"") + b"\n").lstrip(b"\n") + f"{text}\n".encode()
@@ -82,11 +88,11 @@ def project(view: View, contents: Mapping[str, bytes], allowed: Collection[str],
 
 
 def _is_part(path: str) -> bool:
-    """Whether it is part of a split hub. Its name shows how its pages' names start, so it is not copied."""
+    """Return whether it is part of a split hub. Its name reveals how page names start, so it is omitted."""
     return is_index(path) and "--" in name_of(path)
 
 
-def _objection(view: View, path: str, data: bytes) -> str:
+def _why_withheld(view: View, path: str, data: bytes) -> str:
     page = view.page(path)
     reasons = {
         SENSITIVE: page.secrets or page.personal_data,
@@ -111,7 +117,7 @@ def _cleaned(
     keeps: Callable[[str], bool],
     hides: Hides,
 ) -> tuple[str, str, str]:
-    """An objection to the page, or else its text without what is private, and the packed parse of that."""
+    """Return a reason to withhold the page, or else its redacted text and the packed parse of that."""
     frontmatter = read_frontmatter(data)
     body = data[frontmatter.body_start :].replace(b"\r\n", b"\n")
     properties: dict[str, Value] = {key.lower(): value for key, value in frontmatter.properties.items()}
@@ -131,10 +137,10 @@ def _cleaned(
     return "", data.decode(), pack("", page).page
 
 
-def _closed(
+def _without_outside_links(
     page: Page, data: bytes, is_present: Callable[[str], bool], has_anchor: Callable[[str, str], bool]
 ) -> str | None:
-    """The text without links that leave the export, if it had any. An anchor may spell a private link."""
+    """Return the text without links that leave the export, if any. An anchor may quote a private link."""
 
     def has_page(link: Link) -> bool:
         return is_present(link.target)
@@ -142,7 +148,7 @@ def _closed(
     def has_place(link: Link) -> bool:
         return not link.anchor or has_anchor(link.target, link.anchor)
 
-    close = partial(without_dead_ends, has_page=has_page, has_place=has_place)
+    close = partial(without_broken_links, has_page=has_page, has_place=has_place)
     frontmatter = read_frontmatter(data)
     body = data[frontmatter.body_start :]
     is_sound = all(has_page(link) and has_place(link) for link in page.links)

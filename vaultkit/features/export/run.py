@@ -1,4 +1,4 @@
-"""One export, from the vault on disk to its place."""
+"""Run an export: select and clean the shareable pages, then update the destination."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,12 +21,16 @@ from vaultkit.writer.manager import TransactionManager
 
 
 class Destination(Protocol):
+    """Where an export goes: a folder or an Onyx connector."""
+
     def takes(self, path: str) -> bool: ...
 
     def update(self, files: Mapping[str, bytes], *, dry_run: bool) -> Changes: ...
 
 
 class Exported(NamedTuple):
+    """The result of an export."""
+
     included: list[str]
     excluded: int
     written: list[str]
@@ -35,14 +39,14 @@ class Exported(NamedTuple):
     failed: dict[str, str]
 
 
-def export(manager: TransactionManager, place: Destination) -> Exported:
-    """Exports take turns, so that an older look at the vault never lands after a newer one."""
+def export(manager: TransactionManager, destination: Destination) -> Exported:
+    """Export the vault. A lock keeps an older snapshot from overwriting a newer one."""
     lock = manager.storage.index.file.with_suffix(".export-lock")
     try:
         with FileLock(lock, timeout=WRITER_PATIENCE):
             found = _projection(manager.storage)
-            files = {path: data for path, data in found.files.items() if place.takes(path)}
-            written, removed, failed = place.update(files, dry_run=manager.dry_run)
+            files = {path: data for path, data in found.files.items() if destination.takes(path)}
+            written, removed, failed = destination.update(files, dry_run=manager.dry_run)
     except Timeout:
         raise VaultError("another export of this vault is running; let it finish, then try again") from None
     withheld = {path: reason for path, reason in sorted(found.withheld.items()) if reason != PRIVATE}
@@ -52,7 +56,7 @@ def export(manager: TransactionManager, place: Destination) -> Exported:
 
 
 def _projection(storage: Storage) -> Projection:
-    """A page that was saved since the sweep is judged by the bytes that were read."""
+    """Project the vault on disk. A page saved since it was indexed is judged by the bytes read."""
     allowed, disk = allowed_properties(storage.root), storage.disk()
     contents = {
         path: data for path in disk.pages("durable") if (data := _read(storage.root, path)) is not None
@@ -60,8 +64,8 @@ def _projection(storage: Storage) -> Projection:
     saved: dict[str, Page | None] = {
         path: parse(data) for path, data in contents.items() if blob_id(data) != disk.key(path)
     }
-    with cache_in(storage.index.file.with_suffix(".export"), sorted(allowed)) as made:
-        return project(Overlay(disk, saved), contents, allowed, made)
+    with cache_in(storage.index.file.with_suffix(".export"), sorted(allowed)) as cache:
+        return project(Overlay(disk, saved), contents, allowed, cache)
 
 
 def _read(root: Path, path: str) -> bytes | None:

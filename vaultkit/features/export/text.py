@@ -1,4 +1,4 @@
-"""What is taken out of one page's text on its way into an export."""
+"""Remove comments, generated text and broken links from a page that is exported."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -30,7 +30,7 @@ _TIMELINE_MARK = re.compile(rb"<!--\s*timeline\s*-->", re.IGNORECASE)
 
 
 def assembled(properties: Mapping[str, Value], body: bytes) -> bytes:
-    """A page from its properties and body. The properties are written anew, which drops YAML comments."""
+    """Build a page from its properties and body. Rewriting the properties drops YAML comments."""
     body = body.lstrip(b"\n").rstrip() + b"\n"
     if properties:
         head = compose(properties, "")
@@ -40,7 +40,7 @@ def assembled(properties: Mapping[str, Value], body: bytes) -> bytes:
 
 
 def with_strings(properties: Mapping[str, Value], change: Callable[[bytes], bytes]) -> dict[str, Value]:
-    """The properties with each string changed, and without what is then empty."""
+    """Return the properties with `change` applied to each string, and empty values dropped."""
 
     def changed(value: Value) -> Value:
         match value:
@@ -60,7 +60,7 @@ def with_strings(properties: Mapping[str, Value], change: Callable[[bytes], byte
 
 
 def without_comments(data: bytes, keeps: Callable[[Link], bool] = bool) -> bytes:
-    """Text without comments, a hub's list, or generated lines with a link that isn't kept."""
+    """Remove comments, a hub's list, and generated lines with a link that isn't kept."""
     if not any(mark in data for mark in (b"%%", b"<!--", b"]:")):
         return data
     document = read_markdown(data)
@@ -79,7 +79,7 @@ def without_comments(data: bytes, keeps: Callable[[Link], bool] = bool) -> bytes
 
 
 def _comments(document: Document) -> Iterator[Span]:
-    """All that may be a comment, also across paragraphs or inside HTML: it was meant to be hidden."""
+    """Yield every possible comment, also across paragraphs or inside HTML: it was meant to be hidden."""
     yield from document.comments
     for start, end in document.html:
         yield from (found.span() for found in _PERCENT_COMMENT.finditer(document.visible, start, end))
@@ -110,10 +110,10 @@ def _stale(document: Document, keeps: Callable[[Link], bool]) -> Iterator[Span]:
             yield from ((start_of_line(data, site.start), end_of_line(data, site.start)) for site in gone)
 
 
-def without_dead_ends(
+def without_broken_links(
     data: bytes, has_page: Callable[[Link], bool], has_place: Callable[[Link], bool]
 ) -> bytes:
-    """A link to a missing page becomes its words, and an embed goes. A missing anchor is dropped."""
+    """Replace links to missing pages with their text, and drop such embeds and missing anchors."""
     document = read_markdown(data)
     cuts = []
     for site, found in _sites(document):
@@ -138,7 +138,7 @@ def without_dead_ends(
 
 
 def _sites(document: Document) -> Iterator[tuple[LinkSpan, MarkdownLink | None]]:
-    """Each link, and all of its spelling if that is markdown's."""
+    """Yield each link's target span and, for a markdown link, its full syntax."""
     yield from ((site, None) for site in sites_in_body(document._replace(markdown_links=[]), None, ()))
     yield from markdown_sites(document)
 

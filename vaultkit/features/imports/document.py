@@ -1,4 +1,4 @@
-"""What every source becomes before it is written: plain data, which travels as JSON."""
+"""The document that every imported source is converted to. It is plain data, submitted as JSON."""
 
 import datetime
 import hashlib
@@ -12,11 +12,15 @@ from vaultkit.schema import FLAG, OBJECT, TEXT, TEXTS, listing, record
 
 
 class Person(NamedTuple):
+    """A participant of a thread."""
+
     name: str
     handle: str  # such as `slack:U01`, by which the machine's config may know them
 
 
 class Message(NamedTuple):
+    """One message of a mail or chat thread."""
+
     key: str
     author: str
     handle: str
@@ -26,6 +30,8 @@ class Message(NamedTuple):
 
 
 class ImportedDocument(NamedTuple):
+    """A web page, file, thread or other vault's page, ready to be written as a draft."""
+
     keys: Sequence[str]  # two documents that share one are the same thing
     title: str
     source: str
@@ -47,12 +53,13 @@ class ImportedDocument(NamedTuple):
         return self.messages[-1].key if self.messages else self.keys[0]
 
     def as_json(self) -> dict[str, Any]:
-        """The document without its secrets, so that none is stored in a request or stops a commit."""
+        """Return it as JSON with secrets redacted, so that none is stored or blocks a commit."""
         whole = self._asdict() | {"messages": [message._asdict() for message in self.messages]}
         return {field: _redacted(value) for field, value in whole.items() if value or field in REQUIRED}
 
     @classmethod
     def from_json(cls, given: Mapping[str, Any]) -> "ImportedDocument":
+        """Build a document from the result of `as_json`."""
         messages = [Message(**one) for one in given.get("messages", ())]
         people = [Person(*one) for one in given.get("participants", ())]
         return cls(**{**given, "messages": messages, "participants": people})
@@ -70,13 +77,13 @@ SCHEMA = record(
 
 
 def key_of(*parts: str | bytes) -> str:
-    """A short hash that identifies a source without revealing it."""
+    """Return a short hash that identifies a source without revealing it."""
     data = (part if isinstance(part, bytes) else part.encode(errors="replace") for part in parts)
     return hashlib.sha256(b"\0".join(data)).hexdigest()[:16]
 
 
 def message_time(time: datetime.datetime) -> str:
-    """A message's time. One without a zone is taken as UTC."""
+    """Format a message's time in UTC. One without a zone is taken as UTC."""
     return f"{time.astimezone(datetime.UTC) if time.tzinfo else time:%Y-%m-%d %H:%M}"
 
 

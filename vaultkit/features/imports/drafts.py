@@ -1,11 +1,11 @@
-"""A document as a page. Nothing in it can run or load, or lead to a page of this vault."""
+"""Render an imported document as a page, in which nothing can run, load, or link to a page of this vault."""
 
 import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from vaultkit.features.imports.document import ImportedDocument, Message
-from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, noted
+from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, keys_in
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.defusing import defused
 from vaultkit.markdown.editing.inert import defused_value, escape_markdown
@@ -25,25 +25,25 @@ MAX_LISTED = 100  # participants, or links
 _URL = re.compile(r"(?i)https?://(?:[^\s<>\"`()\[\]]|\([^\s<>\"()]*+\))++")
 
 
-def words(text: str) -> str:
-    """Text made fit for a title or a property: short, on one line, and with no live link."""
+def one_line(text: str) -> str:
+    """Return text fit for a title or a property: short, on one line, and with no live link."""
     line = re.sub(r"[\0-\x1f\x7f-\x9f]", " ", text)
     return shortened(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", line), MAX_WORDS)
 
 
 def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:
-    """A new page. `continues` is a link to the page that has the start of a thread."""
-    title = words(document.title)
+    """Return a new page's bytes. `continues` is a link to the page that has the start of a thread."""
+    title = one_line(document.title)
     if document.name:
         body = redact(defused(document.text))
     else:
         text = re.sub(rf"\A\s*# {re.escape(title)}[ \t]*(?:\n|\Z)", "", document.text)
-        parts = continues and f"Continues {continues}.", _foreign(text), _conversation(document.messages)
+        parts = continues and f"Continues {continues}.", _sanitized(text), _conversation(document.messages)
         body = "\n\n".join(filter(None, [f"# {escape_markdown(title)}", *parts]))
     properties: dict[str, Value] = {
         "type": "meeting-extract" if document.messages else "reference",
         "description": "" if document.name else _description(document, body),
-        "source": words(document.source),
+        "source": one_line(document.source),
         "source_url": document.url,
         "source_date": document.date,
     }
@@ -53,29 +53,29 @@ def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:
         properties["imported_by"] = asker
     if document.fetched and document.url:
         properties["source_status"] = "verified"
-    properties |= _bookkeeping(Page(), document)
+    properties |= _thread_properties(Page(), document)
     safe = defused_value(properties)
     assert isinstance(safe, dict)
     return compose(safe, body.strip("\n") + "\n")
 
 
 def extended(data: bytes, document: ImportedDocument) -> bytes:
-    """A thread's page with more messages below its text."""
+    """Return a thread's page with the new messages appended to its text."""
     page, at = parse(data), layout(data).truth[1]
     data = data[:at] + insert_block(data, at, _conversation(document.messages)) + data[at:]
-    for key, value in _bookkeeping(page, document).items():
+    for key, value in _thread_properties(page, document).items():
         if value != fields.value(page, key):
             data = set_property(data, fields.spelling(page, key), defused_value(value))
     return data
 
 
 def _description(document: ImportedDocument, body: str) -> str:
-    opening = _foreign(document.messages[0].text[:20_000]) if document.messages else body[:20_000]
-    return words(document.description or parse(opening.encode()).first_sentence or document.title)
+    opening = _sanitized(document.messages[0].text[:20_000]) if document.messages else body[:20_000]
+    return one_line(document.description or parse(opening.encode()).first_sentence or document.title)
 
 
-def _bookkeeping(page: Page, document: ImportedDocument) -> Mapping[str, Value]:
-    """The properties that grow with a thread: what the page has, and what the document adds."""
+def _thread_properties(page: Page, document: ImportedDocument) -> Mapping[str, Value]:
+    """Return the properties that grow with a thread, merged from the page and the document."""
 
     def joined(key: str, more: Sequence[str], most: int | None = None) -> list[Value]:
         held = fields.texts(page, key)
@@ -88,30 +88,30 @@ def _bookkeeping(page: Page, document: ImportedDocument) -> Mapping[str, Value]:
         others = [name for name, handle in document.participants if handle.lower() not in authors]
         names = [*(one.author for one in messages), *others]
         found = {
-            "participants": joined("participants", [*map(words, names)], MAX_LISTED),
+            "participants": joined("participants", [*map(one_line, names)], MAX_LISTED),
             "last_message": max(fields.text(page, "last_message"), *(one.time[:10] for one in messages)),
             "links": joined("links", [url for url in links if len(url) <= 1000], MAX_LISTED),
-            MESSAGES: " ".join([*noted(page, MESSAGES), *(one.key for one in messages)]),
+            MESSAGES: " ".join([*keys_in(page, MESSAGES), *(one.key for one in messages)]),
         }
     return {key: value for key, value in found.items() if value} | {KEYS: joined(KEYS, document.keys)}
 
 
 def _conversation(messages: Sequence[Message]) -> str:
-    return _foreign("\n\n".join(map(_quoted, messages)))
+    return _sanitized("\n\n".join(map(_quoted, messages)))
 
 
 def _quoted(message: Message) -> str:
-    """As a quotation, a message can neither pose as another nor leave a code block open for the next."""
+    """Format a message as a block quote, so that it can't pose as another or leave a code block open."""
     heading = ", ".join(
-        filter(None, [escape_markdown(words(message.author)), message.time and f"{message.time} UTC"])
+        filter(None, [escape_markdown(one_line(message.author)), message.time and f"{message.time} UTC"])
     )
     quote = "\n".join(f"> {line}".rstrip() for line in message.text.strip().splitlines())
-    names = ", ".join(escape_markdown(words(name)) for name in message.attachments)
+    names = ", ".join(escape_markdown(one_line(name)) for name in message.attachments)
     return "\n\n".join(filter(None, [f"## {heading}", quote, names and f"Attached, and not saved: {names}"]))
 
 
-def _foreign(markdown: str) -> str:
-    """Markdown from outside, made harmless. What would be a link into the vault is escaped."""
+def _sanitized(markdown: str) -> str:
+    """Sanitize untrusted markdown, and escape what would be a link into the vault."""
     data = defused(markdown).encode()
     body = read_body(b"\n" + data)  # the text may open with what looks like properties
     starts = {site.start - 1 for site in sites_in_body(body.document, None, ())}

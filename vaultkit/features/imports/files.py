@@ -1,4 +1,4 @@
-"""Reading a source's files: within a limit, and never through a path or a link that leaves their folder."""
+"""Read a source's files within a size limit, and never through a path or link that leaves their folder."""
 
 import json
 import os
@@ -16,6 +16,7 @@ MAX_JSON_MB = 200
 
 
 def read(file: Path, megabytes: int = MAX_DOCUMENT_MB) -> bytes:
+    """Return a regular file's bytes, unless it is over the size limit."""
     if file.exists() and not file.is_file():
         raise VaultError("it is not an ordinary file")
     with file.open("rb") as opened:
@@ -33,6 +34,7 @@ def names_in(path: Path) -> list[str]:
 
 
 def inside(folder: Path, name: str) -> Path:
+    """Resolve a name in a folder. Raise VaultError if it leads out of the folder."""
     try:
         file = (folder / name).resolve()
     except (ValueError, RuntimeError):
@@ -43,6 +45,7 @@ def inside(folder: Path, name: str) -> Path:
 
 
 def parse_json(data: bytes) -> Any:
+    """Parse JSON, or raise VaultError."""
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -51,7 +54,7 @@ def parse_json(data: bytes) -> Any:
 
 @contextmanager
 def expecting(kind: str) -> Iterator[None]:
-    """Turn what a file of the wrong shape raises into a message."""
+    """Convert the exceptions that a malformed file causes into a VaultError that names the format."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
@@ -77,6 +80,7 @@ class Bundle:
             self._zip.close()
 
     def load(self, name: str) -> Any:
+        """Return the parsed content of one of `names`."""
         try:
             if not self._zip:
                 return parse_json(read(inside(self._source, name), MAX_JSON_MB))

@@ -13,7 +13,7 @@ from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.imports import files
 from vaultkit.features.imports.document import ImportedDocument, key_of, without_secrets
 from vaultkit.features.imports.known import LABEL, ImportIndex, mark, marks_in_history
-from vaultkit.features.imports.writing import UnfitError
+from vaultkit.features.imports.writing import InvalidDocumentError
 from vaultkit.markdown.paths import fold, in_private_folder
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.registry import Registry
@@ -213,7 +213,9 @@ class Importer:
             try:
                 result = self._request(actor, channel, batch)
             except VaultError as error:
-                if isinstance(error, UnfitError) or (isinstance(error, RefusedError) and error.findings):
+                if isinstance(error, InvalidDocumentError) or (
+                    isinstance(error, RefusedError) and error.findings
+                ):
                     raise  # one document is at fault, so the batch is split
                 result = error
             results.extend((document, result) for document in batch)

@@ -1,4 +1,4 @@
-"""What has been imported: pages say so themselves, and history remembers the ones that are gone."""
+"""Recognize what was imported before: by keys in pages' properties, and by trailers in git's history."""
 
 import re
 from collections.abc import Iterable
@@ -27,16 +27,17 @@ _TRACKING = re.compile(
 _ONLY_CITING = ("concept", "person", "organization", "idea", "meeting-extract")
 
 
-def untracked(url: str) -> str:
-    """The URL without its fragment, and without the parameters that only say who followed it."""
+def without_tracking(url: str) -> str:
+    """Return the URL without its fragment and tracking parameters."""
     place, _, query = url.strip().partition("#")[0].partition("?")
     kept = "&".join(part for part in query.split("&") if part and not _TRACKING.fullmatch(part))
     return f"{place}?{kept}" if kept else place
 
 
 def url_key(url: str) -> str:
+    """Return the import key of a URL, which is the same for its trivial variants."""
     try:
-        parts = urlsplit(untracked(url))
+        parts = urlsplit(without_tracking(url))
     except ValueError:
         return key_of("url", url)
     host = re.sub(r"^www\.|:(?:80|443)$", "", parts.netloc.lower())
@@ -44,8 +45,8 @@ def url_key(url: str) -> str:
     return key_of("url", host, unquote(parts.path, errors="backslashreplace").rstrip("/"), ascii(query))
 
 
-def noted(page: Page, key: str) -> list[str]:
-    """The keys in a property, and those that a merge has set aside."""
+def keys_in(page: Page, key: str) -> list[str]:
+    """Return the keys in a property, and in the `merged_` property that a merge leaves."""
     return " ".join([*fields.texts(page, key), *fields.texts(page, f"merged_{key}")]).split()
 
 
@@ -66,30 +67,32 @@ class ImportIndex:
             self._holders.setdefault(key, []).append(path)
 
     def holders(self, keys: Iterable[str]) -> list[str]:
+        """Return the paths of the pages that have any of these keys."""
         return list(dict.fromkeys(path for key in keys for path in self._holders.get(key, ())))
 
     def unseen(self, document: ImportedDocument) -> list[Message]:
-        """The messages that none of a thread's pages has had, even if a person has since cut them."""
-        had = {key for path in self.holders(document.keys) for key in noted(self.view.page(path), MESSAGES)}
+        """Return the messages never imported to the thread's pages. One deleted by hand is not new."""
+        had = {key for path in self.holders(document.keys) for key in keys_in(self.view.page(path), MESSAGES)}
         return [message for message in document.messages if message.key not in had]
 
     def holds(self, document: ImportedDocument) -> bool:
+        """Return whether a page has the document, with all of its messages."""
         return bool(self.holders(document.keys)) and not self.unseen(document)
 
 
 def _keys_of(page: Page) -> list[str]:
     url = fields.source_url(page)
     is_copy = url and fields.word(page, "type") not in _ONLY_CITING
-    return [*noted(page, KEYS), *([url_key(url)] if url and is_copy else [])]
+    return [*keys_in(page, KEYS), *([url_key(url)] if url and is_copy else [])]
 
 
 def mark(repo: Repository | None, version: str) -> str:
-    """How history names a document's version. One repository may hold several vaults."""
+    """Return the commit trailer's value for a document's version. A repository may hold several vaults."""
     return key_of(repo.prefix if repo else "", version)
 
 
 def marks_in_history(repo: Repository, agent: str | None) -> set[str]:
-    """The marks of the imports that stand. An agent gets those of all its own imports, and no others."""
+    """Return the marks of imports that were not undone or, for an agent, of all its own."""
     undone, marks = undone_commits(repo), set[str]()
     for commit, trailers in commits_with(repo, TRAILER):
         counts = fold(trailers.get(AGENT, "")) == fold(agent) if agent else commit not in undone

@@ -11,7 +11,7 @@ from vaultkit.errors import VaultError
 from vaultkit.features.imports.document import ImportedDocument, key_of
 from vaultkit.features.imports.formats import pdf, web
 from vaultkit.features.imports.importer import Importer
-from vaultkit.features.imports.known import untracked, url_key
+from vaultkit.features.imports.known import url_key, without_tracking
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.network.guard import web_url
 from vaultkit.resolvers.registry import Registry
@@ -31,7 +31,7 @@ def _document(importer: Importer, url: str) -> ImportedDocument:
     if importer.known.holds(document) or (importer.agent and importer.was_imported(document)):
         return document
     data, reply = _fetch(importer.registry, url.partition("#")[0])
-    final, is_pdf = untracked(reply["url"]), _is_pdf(data)
+    final, is_pdf = without_tracking(reply["url"]), _is_pdf(data)
     if redact(final) != final:  # a signed address, whose signature must not enter git
         final = reply["url"] = final.partition("?")[0]
     keys = [*document.keys, url_key(reply["url"]), *([key_of("file", data)] if is_pdf else [])]

@@ -1,4 +1,4 @@
-"""The gateway's `import` action: documents become drafts, in one commit."""
+"""The `import` action, which writes documents as drafts in one commit."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import VaultError
 from vaultkit.features.imports.document import ImportedDocument
-from vaultkit.features.imports.drafts import draft, extended, words
+from vaultkit.features.imports.drafts import draft, extended, one_line
 from vaultkit.features.imports.known import LABEL, TRAILER, ImportIndex, mark
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import MAX_PAGE_BYTES
@@ -23,7 +23,7 @@ from vaultkit.writer.sidecars import put_sidecar
 MAX_MESSAGES = 10_000  # on one page, whose properties name each
 
 
-class UnfitError(VaultError):
+class InvalidDocumentError(VaultError):
     """One document cannot be made into a page."""
 
 
@@ -38,7 +38,7 @@ def write(
         try:
             paths = [_put(changeset, known, viewer, document) for document in new]
         except VaultError as error:
-            raise UnfitError(str(error)) from None
+            raise InvalidDocumentError(str(error)) from None
         is_named = len(paths) == 1 and not changeset.view.is_private(paths[0])
         changeset.message = f"Import {paths[0]}" if is_named else f"Import {counted(len(paths), 'page')}"
         changeset.trailers[TRAILER] = " ".join(
@@ -72,7 +72,7 @@ def _put(changeset: Changeset, known: ImportIndex, viewer: Actor, document: Impo
 
 
 def _takes_more(view: View, path: str, document: ImportedDocument) -> bool:
-    """Messages are added only to a draft that an import made, and private ones only in the private folder."""
+    """Return whether messages can be appended: only to an imported draft, private if they are."""
     page = view.page(path)
     is_ours = fold(fields.text(page, "agent")) == LABEL and fields.word(page, "status") == "draft"
     in_intake = view.settings.tier(path) == "intake" and not document.private
@@ -80,10 +80,10 @@ def _takes_more(view: View, path: str, document: ImportedDocument) -> bool:
 
 
 def _stem(view: View, viewer: Actor, document: ImportedDocument) -> str:
-    """A file name. An agent's has a hash, since a number would reveal a hidden page of that name."""
+    """Return a file name. An agent's has a hash, since a number would reveal a hidden page of that name."""
     if document.name:
         return title_name(document.name)
-    title = words(document.title)[:80]
+    title = one_line(document.title)[:80]
     return file_stem(view.settings, title if viewer.sees_private else f"{title[:40]} {document.keys[0][:6]}")
 
 

@@ -1,4 +1,4 @@
-"""Whose tweet a sentence reports."""
+"""Work out the X handle of the author of a tweet that a sentence mentions."""
 
 import re
 from functools import cached_property
@@ -22,17 +22,20 @@ _PRONOUNS = ("", "he", "she", "they", "his", "her", "their", "彼", "彼女")
 
 
 class Authors(NamedTuple):
+    """The candidate handles, and whether the author is certain."""
+
     handles: tuple[str, ...]
     sure: bool
 
 
 class People:
-    """The handles that pages declare. One in a private page is private too, and is never used."""
+    """Index of the X handles that pages declare. One in a private page is private too, and never used."""
 
     def __init__(self, view: View) -> None:
         self._view = view
 
     def authors(self, path: str, reference: TweetReference, subject: str) -> Authors:
+        """Return the handle of a tweet's author, or the best guesses."""
         if handle := self._certain(path, reference, subject):
             return Authors((handle,), True)
         guesses = [*self._among(path, reference, subject), self._handle(path)]
@@ -41,7 +44,7 @@ class People:
         return Authors(tuple(dict.fromkeys(filter(None, guesses)))[:MAX_GUESSES], False)
 
     def private_handles(self, path: str, document: Document) -> set[str]:
-        """The handles that only private pages declare, and those in this page's links to private pages."""
+        """Return the handles that only private pages declare, or that label links to them."""
         spans = [*document.wikilinks, *((link.start, link.end) for link in document.markdown_links)]
         links = (document.data[start:end].decode(errors="replace") for start, end in spans)
         private = (link for link in links if "@" in link and names_private(self._view, path, link))
@@ -73,7 +76,7 @@ class People:
         return next(iter(handles)) if len(handles) == 1 else None
 
     def _names_another(self, path: str, reference: TweetReference) -> bool:
-        """Whether a pronoun could mean anyone but the page's own person."""
+        """Return whether a pronoun could mean anyone but the page's own person."""
         earlier = reference.lead + re.split('(?i)tweet|on twitter|on x|["“]', reference.sentence)[0]
         linked = (self._view.resolver.resolve(link.target, path) for link in reference.links_in(earlier))
         if any(not one or (one != path and self._is_someone(one)) for one in linked):

@@ -1,4 +1,4 @@
-"""Finding where in a page a repair belongs, and making it there."""
+"""Locate the place of a repair in a page, and apply it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -20,7 +20,7 @@ ARCHIVED, STATUS = "archived_url", "source_status"
 
 
 def key_of(reference: TweetReference) -> str:
-    """A digest of everything that decides which tweet a reference means."""
+    """Return a digest of everything that decides which tweet a reference means."""
     targets = [link.target for link in reference.links_in(reference.lead + reference.sentence)]
     return digest(
         reference.spelled(reference.sentence), reference.spelled(reference.lead), reference.date, targets
@@ -28,6 +28,7 @@ def key_of(reference: TweetReference) -> str:
 
 
 def addresses_of(page: Page, body: Body) -> Iterator[Address]:
+    """Yield the URLs in a page's source property and body."""
     if url := fields.source_url(page):
         line = next(line for key, line in page.property_lines.items() if url in fields.texts(page, key))
         yield Address(url, line, None, fields.has(page, ARCHIVED), fields.word(page, STATUS) == "unverified")
@@ -35,17 +36,17 @@ def addresses_of(page: Page, body: Body) -> Iterator[Address]:
 
 
 def is_private_text(view: View, path: str, markdown: str) -> bool:
-    """Whether text from a page must stay on this machine, and off the review page."""
+    """Return whether text from a page must stay on this machine, and off the review page."""
     return view.is_private(path) or names_private(view, path, markdown)
 
 
 def archive_link(url: str, date: str) -> str:
-    """A link to an archived copy. It has no words outside the link, which would need a citation."""
+    """Format a link to an archived copy. It has no words outside the link, which would need citing."""
     return f"[(archived {date})]({url})"
 
 
 class RepairSites:
-    """Where a page, as it is now, can take repairs."""
+    """The places in a page's current text where repairs can be applied."""
 
     def __init__(self, changeset: Changeset, path: str) -> None:
         self._changeset, self._path = changeset, path
@@ -70,10 +71,11 @@ class RepairSites:
         self._splices.setdefault((kind, key), []).append(span)
 
     def takes(self, repair: Repair) -> bool:
+        """Return whether the repair's place is still in the page."""
         return repair[:2] in self._splices
 
     def make(self, repairs: Collection[Repair]) -> list[Repair]:
-        """Make those that still have their place, and say which they are."""
+        """Apply the repairs whose place is still in the page, and return them."""
         made = list({repair[:2]: repair for repair in repairs if self.takes(repair)}.values())
         places = [(repair, span) for repair in made for span in self._splices[repair[:2]]]
         if made:

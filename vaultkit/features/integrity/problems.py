@@ -1,4 +1,4 @@
-"""What a run finds, and the repairs that it proposes."""
+"""The results of an integrity run: problems, and the repairs proposed for them."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -9,7 +9,7 @@ Status: TypeAlias = Literal["open", "repaired", "review", "dismissed"]
 
 
 class Repair(NamedTuple):
-    """A change to one place. The place is named by its content, so other edits and renames don't matter."""
+    """An edit to one place in a page. The place is identified by content, so it survives other edits."""
 
     kind: str
     key: str  # a digest of the sentence or the URL
@@ -17,10 +17,13 @@ class Repair(NamedTuple):
 
     @property
     def mark(self) -> str:
+        """A digest of the repair, which identifies it in commit trailers and on the review page."""
         return digest(*self)
 
 
 class Problem(NamedTuple):
+    """A bare tweet or a doubtful URL at one line of a page."""
+
     kind: Kind
     path: str
     line: int
@@ -33,10 +36,13 @@ class Problem(NamedTuple):
 
 
 def proposed(problem: Problem) -> Repair:
+    """Return the repair that a problem proposes."""
     return Repair(problem.kind, problem.key, problem.repair or "")
 
 
 class Inspection(NamedTuple):
+    """The result of an integrity run."""
+
     problems: list[Problem]
     urls: int  # how many different ones the pages hold that may be checked
     cost: float  # US dollars

@@ -1,8 +1,8 @@
-"""One run: read the pages, ask the network, and only then take the writer's lock."""
+"""Run the integrity checks: read the pages, query the network, and only then lock the vault to repair."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from vaultkit.checks.selecting import selected
+from vaultkit.checks.lookup import selected
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_file
 from vaultkit.errors import RefusedError
@@ -10,7 +10,13 @@ from vaultkit.features.integrity.authors import People
 from vaultkit.features.integrity.places import RepairSites, addresses_of
 from vaultkit.features.integrity.problems import Inspection, Problem, Repair, proposed
 from vaultkit.features.integrity.reviewing import MAX_LISTED, list_for_review, listed
-from vaultkit.features.integrity.tweets import TweetFinder, TweetLookup, concluded, is_watched, wanted_in
+from vaultkit.features.integrity.tweets import (
+    TweetFinder,
+    TweetLookup,
+    checks_bare_tweets,
+    lookups_in,
+    with_best_match,
+)
 from vaultkit.features.integrity.urls import Archive, UrlChecker, needs_visit, url_problems, why_withheld
 from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.paths import conflict_original, is_markdown
@@ -34,28 +40,28 @@ def examine(
     progress: Callable[[str], None] = lambda _: None,
     patience: float = PATIENCE,
 ) -> Inspection:
-    """Repair what reaches the confidence, and list the rest. With none, only report, and spend nothing."""
-    mending = confidence is not None
-    if mending:
+    """Apply repairs that reach `confidence`, and list the rest. Without it, only report and spend nothing."""
+    repairing = confidence is not None
+    if repairing:
         manager.storage.require_repository()
     view = manager.view()
     paths = [path for path in selected(view, names) if _is_examined(view, path)]
-    wanted, addresses = _read(manager, view, paths)
+    lookups, addresses = _read(manager, view, paths)
 
     finder = TweetFinder(resolvers, progress, patience)
-    searches = {search: one.problem.path for one in wanted for search in one.searches}
+    searches = {search: one.problem.path for one in lookups for search in one.searches}
     finder.recall(searches)
-    if mending and not manager.dry_run:
+    if repairing and not manager.dry_run:
         finder.look_up(searches)
-    problems = [concluded(one, finder) for one in wanted]
+    problems = [with_best_match(one, finder) for one in lookups]
 
     public = (one for path, own in addresses.items() for one in own if not why_withheld(view, path, one))
     urls = dict.fromkeys(address.url for address in public if needs_visit(address))
-    signs, archive = UrlChecker(resolvers, progress).visit(urls), Archive(resolvers, progress)
+    statuses, archive = UrlChecker(resolvers, progress).visit(urls), Archive(resolvers, progress)
     for path, own in addresses.items():
         dates = {address.url: address.date for address in own if address.date}
-        for problem in url_problems(view, path, own, signs):
-            wants_copy = mending and problem.kind == "dead-url"
+        for problem in url_problems(view, path, own, statuses):
+            wants_copy = repairing and problem.kind == "dead-url"
             problems.append(
                 archive.with_copy(problem, dates.get(problem.subject, "")) if wants_copy else problem
             )
@@ -68,7 +74,7 @@ def examine(
         if why
     ]
     outcome = Inspection(problems, len(urls), finder.cost, [], notes)
-    return outcome if confidence is None else _mend(manager, outcome, confidence, set(paths))
+    return outcome if confidence is None else _repair(manager, outcome, confidence, set(paths))
 
 
 def _is_examined(view: View, path: str) -> bool:
@@ -79,17 +85,17 @@ def _is_examined(view: View, path: str) -> bool:
 def _read(
     manager: TransactionManager, view: View, paths: Iterable[str]
 ) -> tuple[list[TweetLookup], dict[str, list[Address]]]:
-    people, wanted, addresses = People(view), list[TweetLookup](), {}
+    people, lookups, addresses = People(view), list[TweetLookup](), {}
     for path in paths:
         data, page = read_file(manager.storage.root, path) or b"", view.page(path)
         if (page.bare_tweets or b"://" in data) and not why_not_text(data):
             body = read_body(data)
-            wanted += wanted_in(view, people, path, body) if is_watched(view, path) else ()
+            lookups += lookups_in(view, people, path, body) if checks_bare_tweets(view, path) else ()
             addresses[path] = list(addresses_of(page, body))
-    return wanted, addresses
+    return lookups, addresses
 
 
-def _mend(
+def _repair(
     manager: TransactionManager, outcome: Inspection, confidence: float, paths: Collection[str]
 ) -> Inspection:
     view, undone = manager.view(), undone_inputs(manager.storage.require_repository())
@@ -103,7 +109,7 @@ def _mend(
     made: set[tuple[str, Repair]] = set()
     commits: list[str | None] = []
 
-    def land(batch: Sequence[str]) -> None:
+    def commit(batch: Sequence[str]) -> None:
         with manager.begin("integrity") as changeset:
             places = [(path, RepairSites(changeset, path)) for path in batch]
             new = [(path, one) for path, own in places for one in own.make(sure[path])]
@@ -112,7 +118,7 @@ def _mend(
         made.update(new)
         commits.append(changeset.result.commit)
 
-    refusals = bisect_failures([path for path in sure if path not in manager.busy], land, (RefusedError,))
+    refusals = bisect_failures([path for path in sure if path not in manager.busy], commit, (RefusedError,))
     refused = {path: f"the repair was refused: {refusal_summary(error)}" for path, error in refusals}
 
     def settled(problem: Problem) -> Problem:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.features.integrity.authors import People
-from vaultkit.features.integrity.conclusions import Conclusions
+from vaultkit.features.integrity.cache import ResultCache
 from vaultkit.features.integrity.places import is_private_text, key_of
 from vaultkit.features.integrity.problems import Problem
 from vaultkit.markdown.editing.sources import Source, citation
@@ -32,24 +32,27 @@ MAX_WORDS = 2000  # characters
 
 
 class Search(NamedTuple):
+    """A search for one reported tweet by one author."""
+
     handle: str
     report: ReportedTweet
 
     @property
     def name(self) -> str:
+        """The key under which its result is cached."""
         return f"tweet/{hashlib.sha256(ascii((self.handle, *self.report)).encode()).hexdigest()}"
 
 
 class _StopError(Exception):
-    """No more can be asked in this run."""
+    """No more requests can be sent to X in this run."""
 
 
 class TweetFinder:
-    """Looks tweets up. Each conclusion is stored at once, so no later run pays for it again."""
+    """Searches X for tweets. Each result is cached at once, so no later run pays for it again."""
 
     def __init__(self, resolvers: Registry, progress: Callable[[str], None], patience: float) -> None:
         self._resolvers, self._progress, self._patience = resolvers, progress, patience
-        self._conclusions = Conclusions(resolvers.state)
+        self._cache = ResultCache(resolvers.state)
         self._failures = self._micros = 0
         self.found: dict[Search, TweetMatch | None] = {}
         self.failed: dict[Search, str] = {}
@@ -58,10 +61,12 @@ class TweetFinder:
 
     @property
     def cost(self) -> float:
+        """The US dollars spent so far."""
         return self._micros / MILLION
 
     def recall(self, searches: Mapping[Search, str]) -> None:
-        kept = self._conclusions.recall(search.name for search in searches)
+        """Load the cached results of these searches into `found`."""
+        kept = self._cache.recall(search.name for search in searches)
         self.found |= {search: _match(kept[search.name]) for search in searches if search.name in kept}
 
     def look_up(self, searches: Mapping[Search, str]) -> None:
@@ -123,12 +128,12 @@ class TweetFinder:
                 found = self._resolvers.run(name, request, entity=page, private=False)
             except ResolverError as error:
                 self._micros += micros(error.cost)
-                self._bear(error, gives_up)
+                self._wait_or_raise(error, gives_up)
             else:
                 self._micros, self._failures = self._micros + micros(found.cost), 0
                 return found
 
-    def _bear(self, error: ResolverError, gives_up: float) -> None:
+    def _wait_or_raise(self, error: ResolverError, gives_up: float) -> None:
         """Wait for a throttle to lift, or raise."""
         if isinstance(error, ThrottledError) and time.monotonic() + RETRY_SECONDS < gives_up:
             self._progress("tweets: X asks for a pause, and this waits; Ctrl-C loses nothing")
@@ -141,7 +146,7 @@ class TweetFinder:
 
     def _keep(self, found: Mapping[Search, TweetMatch | None]) -> None:
         if found:
-            self._conclusions.keep({search.name: match for search, match in found.items()}, KEPT_SECONDS)
+            self._cache.keep({search.name: match for search, match in found.items()}, KEPT_SECONDS)
             self.found |= found
 
 
@@ -154,18 +159,21 @@ def _match(kept: Any) -> TweetMatch | None:
 
 
 class TweetLookup(NamedTuple):
+    """A bare tweet reference, with the searches that may find its tweet."""
+
     problem: Problem
     searches: tuple[Search, ...] = ()
     doubts: tuple[str, ...] = ()
 
 
-def is_watched(view: View, path: str) -> bool:
-    """Whether the `bare-tweet` rule holds in a page."""
+def checks_bare_tweets(view: View, path: str) -> bool:
+    """Return whether the `bare-tweet` rule applies to a page."""
     is_exempt = view.settings.tier(path) == "durable" and not view.is_knowledge(path)
     return not is_exempt and view.settings.severity("bare-tweet", path) != "off"
 
 
-def wanted_in(view: View, people: People, path: str, body: Body) -> Iterator[TweetLookup]:
+def lookups_in(view: View, people: People, path: str, body: Body) -> Iterator[TweetLookup]:
+    """Yield a lookup for each bare tweet reference in a page. A private one has no searches."""
     waived = {waiver.line for waiver in view.page(path).waivers if waiver.what == "bare-tweet"}
     reported = [reference for reference in references(body) if reference.passage_line not in waived]
     hidden = people.private_handles(path, body.document) if reported else set()
@@ -190,8 +198,9 @@ def wanted_in(view: View, people: People, path: str, body: Body) -> Iterator[Twe
             yield TweetLookup(problem, tuple(Search(handle, report) for handle in handles), doubts)
 
 
-def concluded(wanted: TweetLookup, finder: TweetFinder) -> Problem:
-    problem, searches, doubts = wanted
+def with_best_match(lookup: TweetLookup, finder: TweetFinder) -> Problem:
+    """Return a lookup's problem, with the best matching tweet as its proposed citation."""
+    problem, searches, doubts = lookup
     if not searches:
         return problem
     if missing := [search for search in searches if search not in finder.found]:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
-from vaultkit.features.integrity.conclusions import Conclusions
+from vaultkit.features.integrity.cache import ResultCache
 from vaultkit.features.integrity.places import archive_link, is_private_text
 from vaultkit.features.integrity.problems import Kind, Problem
 from vaultkit.markdown import fields
@@ -24,7 +24,7 @@ HOSTS_AT_ONCE = 8
 PAUSE_SECONDS = 1.0  # between two requests to one host
 LONGEST_WAIT = 30  # a host that asks for more is left to a later run
 MAX_SILENCES = 3  # in a row, after which a host is left to a later run too
-LOOKS_APART = DAY
+CHECKS_APART = DAY
 MAX_URL = 8000
 
 _HOST = re.compile(r"(?i)https?://(?:www\.)?([^/?#]*)")
@@ -44,44 +44,50 @@ MAX_FAILURES = 3  # in a row
 
 
 class UrlStatus(NamedTuple):
+    """The result of checking a URL."""
+
     state: str  # alive, dead, vanished or unsure; while a run lasts also no-host
     reason: str
 
 
-class _Look(NamedTuple):
-    sign: UrlStatus
+class _Probe(NamedTuple):
+    status: UrlStatus
     was_sent: bool
     answered: bool = False
     wait: float | None = None  # what a throttle asks for
 
 
-_RESTING = UrlStatus("unsure", "its host asks for a pause")
+_PAUSED = UrlStatus("unsure", "its host asks for a pause")
 
 
 def host_of(url: str) -> str:
+    """Return a URL's host in lower case, without `www.`."""
     found = _HOST.match(url)
     return found[1].lower() if found else ""
 
 
 def is_uncheckable(url: str) -> bool:
-    """X answers alike whether a tweet exists or not."""
+    """Return whether the URL is on X, which answers alike whether a tweet exists or not."""
     return bool(_ALWAYS_ANSWERS.fullmatch(host_of(url)))
 
 
 class UrlChecker:
+    """Checks URLs on several hosts at once, pausing between requests to the same host."""
+
     def __init__(self, resolvers: Registry, progress: Callable[[str], None]) -> None:
         self._resolvers, self._progress = resolvers, progress
-        self._conclusions = Conclusions(resolvers.state)
+        self._cache = ResultCache(resolvers.state)
         self._stop = threading.Event()
-        self._signs: dict[str, UrlStatus] = {}
+        self._statuses: dict[str, UrlStatus] = {}
         self._answering: set[str] = set()  # the URLs that answered just now
         self._total = 0
 
     def visit(self, urls: Collection[str]) -> dict[str, UrlStatus]:
+        """Return the status of each URL."""
         by_host: dict[str, list[str]] = {}
         for url in urls:
-            if reason := _why_not(url):
-                self._signs[url] = UrlStatus("unsure", reason)
+            if reason := _why_skipped(url):
+                self._statuses[url] = UrlStatus("unsure", reason)
             else:
                 by_host.setdefault(host_of(url), []).append(url)
         self._total = len(urls)
@@ -92,61 +98,61 @@ class UrlChecker:
             finally:
                 self._stop.set()
         self._judge_missing_hosts()
-        return self._signs
+        return self._statuses
 
     def _visit_host(self, host: str, urls: Iterable[str]) -> None:
         left = deque(urls)
-        ending = _RESTING if self._conclusions.recall([f"rest/{host}"]) else None
+        ending = _PAUSED if self._cache.recall([f"rest/{host}"]) else None
         pause, silences, waited = 0.0, 0, ""
         while left and not ending and not self._stop.wait(pause):
-            look = self._look(left[0])
-            pause = max(PAUSE_SECONDS * look.was_sent, look.wait or 0)
-            # A missing host tells of one URL alone: it may be where that redirects, or lack only `www.`.
-            silences = 0 if look.answered or look.sign.state == "no-host" else silences + look.was_sent
+            probe = self._probe(left[0])
+            pause = max(PAUSE_SECONDS * probe.was_sent, probe.wait or 0)
+            # A missing host concerns one URL alone: it may be where that redirects, or lack only `www.`.
+            silences = 0 if probe.answered or probe.status.state == "no-host" else silences + probe.was_sent
             if silences >= MAX_SILENCES:
-                ending = look.sign
-            elif look.wait is None:
-                self._signs[left.popleft()] = look.sign
-                self._progress(f"URLs: {len(self._signs):,} of {self._total:,}")
-            elif look.wait > LONGEST_WAIT or waited == left[0]:
-                self._conclusions.keep({f"rest/{host}": True}, max(look.wait, LONGEST_WAIT))
-                ending = _RESTING
+                ending = probe.status
+            elif probe.wait is None:
+                self._statuses[left.popleft()] = probe.status
+                self._progress(f"URLs: {len(self._statuses):,} of {self._total:,}")
+            elif probe.wait > LONGEST_WAIT or waited == left[0]:
+                self._cache.keep({f"rest/{host}": True}, max(probe.wait, LONGEST_WAIT))
+                ending = _PAUSED
             else:
                 waited = left[0]
-        self._signs.update(dict.fromkeys(left, ending or _RESTING))
+        self._statuses.update(dict.fromkeys(left, ending or _PAUSED))
 
-    def _look(self, url: str) -> _Look:
+    def _probe(self, url: str) -> _Probe:
         try:
             found = self._resolvers.run("url_reachable", {"url": url}, private=False)
         except ResolverError as error:
-            return _Look(UrlStatus("unsure", error.cause), was_sent=not isinstance(error, BlockedError))
+            return _Probe(UrlStatus("unsure", error.cause), was_sent=not isinstance(error, BlockedError))
         reply = found.value
         if "status" in reply and not found.cached:
             self._answering.add(url)
         wait = reply.get("retry_after", HOUR) if reply["state"] == "throttled" else None
-        return _Look(UrlStatus(reply["state"], reply["reason"]), not found.cached, "status" in reply, wait)
+        return _Probe(UrlStatus(reply["state"], reply["reason"]), not found.cached, "status" in reply, wait)
 
     def _judge_missing_hosts(self) -> None:
-        """A name that has no address is gone only if two looks agree, and the network worked at both."""
-        missing = {url: f"missing/{url}" for url, sign in self._signs.items() if sign.state == "no-host"}
-        self._conclusions.keep(
-            dict.fromkeys(self._conclusions.recall(f"missing/{url}" for url in self._answering)), 0
-        )
+        """Mark a host as vanished if it failed to resolve twice, a day apart, while online."""
+        missing = {
+            url: f"missing/{url}" for url, status in self._statuses.items() if status.state == "no-host"
+        }
+        self._cache.keep(dict.fromkeys(self._cache.recall(f"missing/{url}" for url in self._answering)), 0)
         is_online = bool(missing and self._answering) and self._archive_answers()
-        now, first = time.time(), self._conclusions.recall(missing.values())
+        now, first = time.time(), self._cache.recall(missing.values())
         if is_online:
-            self._conclusions.keep({name: first.get(name, now) for name in missing.values()}, 90 * DAY)
+            self._cache.keep({name: first.get(name, now) for name in missing.values()}, 90 * DAY)
         for url, name in missing.items():
             if not is_online:
-                self._signs[url] = UrlStatus(
+                self._statuses[url] = UrlStatus(
                     "unsure", "its host has no address, but this machine may be offline"
                 )
-            elif now - first.get(name, now) < LOOKS_APART:
-                self._signs[url] = UrlStatus(
+            elif now - first.get(name, now) < CHECKS_APART:
+                self._statuses[url] = UrlStatus(
                     "unsure", "its host has no address; a look a day later will decide"
                 )
             else:
-                self._signs[url] = UrlStatus("vanished", "its host has had no address for over a day")
+                self._statuses[url] = UrlStatus("vanished", "its host has had no address for over a day")
 
     def _archive_answers(self) -> bool:
         try:
@@ -158,7 +164,7 @@ class UrlChecker:
         return True
 
 
-def _why_not(url: str) -> str:
+def _why_skipped(url: str) -> str:
     if len(url) > MAX_URL:
         return f"it is longer than {MAX_URL:,} characters"
     if redact(url) != url:
@@ -169,12 +175,13 @@ def _why_not(url: str) -> str:
 
 
 def needs_visit(address: Address) -> bool:
+    """Return whether a URL can be checked and has no archived copy yet."""
     is_copy = host_of(address.url) == "web.archive.org" and not address.unverified
     return not (address.archived or is_copy or is_uncheckable(address.url))
 
 
 def why_withheld(view: View, path: str, address: Address) -> str:
-    """Why the place where a URL stands forbids asking it, if it does."""
+    """Return why a URL must not be requested because of where it stands, or ""."""
     if is_private_text(view, path, address.paragraph):
         return "it is private, so nothing was sent"
     if fields.has(view.page(path), "import_messages"):
@@ -183,30 +190,33 @@ def why_withheld(view: View, path: str, address: Address) -> str:
 
 
 def url_problems(
-    view: View, path: str, addresses: Sequence[Address], signs: Mapping[str, UrlStatus]
+    view: View, path: str, addresses: Sequence[Address], statuses: Mapping[str, UrlStatus]
 ) -> Iterator[Problem]:
+    """Yield the problems of a page's URLs, given their statuses."""
     for address in addresses:
         withheld = why_withheld(view, path, address)
-        sign = signs[address.url] if needs_visit(address) and not withheld else None
-        state, reason = sign or UrlStatus("unsure", withheld or "X answers alike for any address")
+        status = statuses[address.url] if needs_visit(address) and not withheld else None
+        state, reason = status or UrlStatus("unsure", withheld or "X answers alike for any address")
         kind: Kind = "unverified" if address.unverified else "unchecked-url"
         problem = Problem(kind, path, address.line, redact(address.url), digest(address.url), redact(reason))
         if state in ("dead", "vanished"):
             yield problem._replace(kind="dead-url", confidence=CONFIDENCE[state])
         elif state == "alive" and address.unverified:
             yield problem._replace(repair="", confidence=CONFIDENCE[state])
-        elif state == "unsure" and not address.archived and (sign or address.unverified):
+        elif state == "unsure" and not address.archived and (status or address.unverified):
             yield problem
 
 
 class Archive:
+    """Finds copies of dead URLs in the Wayback Machine, and stops after repeated failures."""
+
     def __init__(self, resolvers: Registry, progress: Callable[[str], None]) -> None:
         self._resolvers, self._progress = resolvers, progress
         self._failures = self._asked = 0
         self.stopped = ""
 
     def with_copy(self, problem: Problem, date: str) -> Problem:
-        """A dead URL's problem, with the copy that is nearest to the day on which it was cited."""
+        """Return a dead URL's problem with the copy nearest to the day on which it was cited."""
         if self.stopped:
             return problem._replace(detail=f"{problem.detail}; no copy was looked for yet")
         self._asked += 1

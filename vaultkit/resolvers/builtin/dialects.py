@@ -1,6 +1,6 @@
-"""A caller's JSON Schema, put in the words that a model's provider accepts.
+"""Adapt a caller's JSON Schema to the subset that a model's provider accepts.
 
-What a provider can't enforce is told to the model in a description. The answer is then checked against
+What a provider can't enforce is described to the model in words. The answer is then checked against
 the caller's own schema, so nothing here can let a wrong one through.
 """
 
@@ -17,10 +17,13 @@ _UNSAID = ("additionalProperties", "$schema", "$id", "$comment")
 
 
 class Dialect(NamedTuple):
+    """The subset of JSON Schema that one provider enforces."""
+
     bounds: Collection[str] = ()  # the keywords that it enforces, beside those that give a value its shape
     requires_all: bool = False  # whether a property can be left out only by being null
 
     def sent(self, schema: Json) -> dict[str, Any]:
+        """Return the schema to send to the provider."""
         if _is_object(schema):
             return self._adapted(schema)
         inner = self._adapted(schema)
@@ -28,7 +31,7 @@ class Dialect(NamedTuple):
         return record({WRAPPER: inner}) | shared
 
     def received(self, value: Any, schema: Json) -> Any:
-        """An answer to the schema that was sent, as one to the caller's."""
+        """Convert an answer to the adapted schema into an answer to the caller's."""
         if not _is_object(schema) and isinstance(value, dict) and list(value) == [WRAPPER]:
             value = value[WRAPPER]
         return _without_fillers(value, schema, schema) if self.requires_all else value

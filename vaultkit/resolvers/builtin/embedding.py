@@ -1,4 +1,4 @@
-"""Vectors from OpenAI."""
+"""The resolver for OpenAI's text embeddings."""
 
 from vaultkit.resolvers.builtin.openai import OpenAiResolver
 from vaultkit.resolvers.builtin.tokens import most_tokens, price_of, tokens_used

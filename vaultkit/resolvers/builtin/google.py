@@ -1,4 +1,4 @@
-"""Gmail and Google Calendar, which share one sign-in. Both only read, and neither is cached."""
+"""Read-only, uncached resolvers for Gmail and Google Calendar, which share one OAuth sign-in."""
 
 import datetime
 import hashlib
@@ -49,7 +49,7 @@ class _Google(Resolver):
 
 
 def _sign_in(call: Call) -> str:
-    """An access token. If Google replaces the refresh token, the new one is kept for next time."""
+    """Return an access token. If Google replaces the refresh token, the new one is stored."""
     client, secret, granted = (call.service.variables[name] for name in GOOGLE.variables)
     # It is kept under the configured token, so that a new consent wins over it.
     note = f"refresh/{hashlib.sha256(granted.encode()).hexdigest()}"
@@ -76,7 +76,7 @@ def _sign_in(call: Call) -> str:
 
 
 def _paged(call: Call, url: str, query: Json, field: str) -> Iterator[Json]:
-    """An empty page may still have a next one."""
+    """Yield the items of all pages. An empty page may still have a next one."""
     for _ in range(MAX_PAGES):
         page = call.request("GET", url, params=query).json()
         yield from page.get(field) or ()
@@ -170,7 +170,7 @@ class CalendarEvents(_Google):
 
 
 def _is_on(item: Json, day: str) -> bool:
-    """Google places an all-day event in the calendar's zone, so a neighbouring day's may overlap ours."""
+    """Return whether an event is on a day. In another zone, a neighbouring all-day event overlaps it."""
     if item.get("status") == "cancelled":
         return False
     return "date" not in item["start"] or bool(item["start"]["date"] <= day < item["end"]["date"])

@@ -1,4 +1,4 @@
-"""What a URL serves, the text of a PDF, and the words of a recording.
+"""Resolvers that fetch a URL, read a PDF by OCR, and transcribe a recording.
 
 A file arrives in the request, as base64. So these read no disk, and what is priced is what is sent.
 """
@@ -52,7 +52,7 @@ _BLANK_PDF = (
 _WAV_HEADER = b"RIFFd\x06\0\0WAVEfmt \x10\0\0\0\1\0\1\0@\x1f\0\0\x80>\0\0\2\0\x10\0data@\x06\0\0"
 _SILENT_WAV = _WAV_HEADER + bytes(1600)
 
-logging.getLogger("pypdf").addHandler(logging.NullHandler())  # it would print each flaw that it mends
+logging.getLogger("pypdf").addHandler(logging.NullHandler())  # it would print each defect that it repairs
 
 
 class UrlFetch(Resolver):
@@ -93,7 +93,7 @@ class MistralOcr(_FileResolver):
         return len(open_pdf(_decoded(request)).pages) * service.prices["page"]
 
     def resolve(self, request: Json, call: Call) -> Answer:
-        """Naming the pages keeps the bill to those that were counted, whatever the service finds."""
+        """Send the PDF with a list of its pages, so that only the counted pages are billed."""
         data = _decoded(request)
         wanted = list(range(len(open_pdf(data).pages)))
         document = {"type": "document_url", "document_url": f"data:application/pdf;base64,{_encoded(data)}"}
@@ -136,13 +136,14 @@ class GroqTranscriber(_Transcriber):
     id = "transcribe_audio_groq"
     description = "The words of a recording, by Groq; `vault import` prefers it to `transcribe_audio`"
     backend = GROQ
-    response_format = "verbose_json"  # which tells the length
+    response_format = "verbose_json"  # which includes the duration
 
     def price(self, seconds: float, service: Service) -> float:
         return max(math.ceil(seconds), 10) / HOUR * service.prices["transcription_hour"]
 
 
 def open_pdf(data: bytes) -> PdfReader:
+    """Parse a PDF. Raise ResolverError if it is damaged, locked, empty or too long."""
     from pypdf import PdfReader
 
     try:
@@ -156,7 +157,7 @@ def open_pdf(data: bytes) -> PdfReader:
 
 
 def _longest(data: bytes) -> float:
-    """The most seconds that a recording can last: a little over what it says, or all that its size allows."""
+    """Return an upper bound on a recording's seconds, from its stated length or else from its size."""
     from tinytag import TinyTag, TinyTagException
 
     if not 0 < len(data) <= MAX_AUDIO_BYTES:

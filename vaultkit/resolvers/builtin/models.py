@@ -1,4 +1,4 @@
-"""Language models. Each answers with JSON that fits the caller's schema, or fails."""
+"""Resolvers for language models. Each answers with JSON that fits the caller's schema, or fails."""
 
 import json
 from abc import abstractmethod
@@ -33,6 +33,8 @@ MAX_PAID_TOKENS = 100_000  # a longer question may be billed at a higher rate
 
 
 class LanguageModel(Resolver):
+    """Base class of the model providers."""
+
     input_schema = record(
         {"instructions": WORDS, "text": WORDS, "schema": OBJECT},
         {"max_tokens": {"type": "integer", "minimum": 1, "maximum": 64_000}, "model": WORDS},
@@ -55,11 +57,11 @@ class LanguageModel(Resolver):
 
     @abstractmethod
     def body(self, request: Json, schema: Json) -> Json:
-        """What is posted, for a request with no part left out."""
+        """Return the JSON body to post, for a request whose defaults are filled in."""
 
     @abstractmethod
-    def said(self, reply: Json) -> str:
-        """The model's whole answer. One that was refused or cut off is an error."""
+    def answer_text(self, reply: Json) -> str:
+        """Return the text of the model's answer. One that was refused or cut off is an error."""
 
     def worst_case(self, request: Json, service: Service) -> float:
         request = self._complete(request)
@@ -76,13 +78,13 @@ class LanguageModel(Resolver):
         reply = call.request("POST", self.path, json=body).json()
         if self.cost == "paid" and (used := tokens_used(reply, *self.usage)):
             call.charge(price_of(model, call.service).of(*used))
-        value = self.dialect.received(_parsed(self.said(reply)), schema)
+        value = self.dialect.received(_parsed(self.answer_text(reply)), schema)
         if problem := validation_error(value, schema):
             raise ResolverError(f"the model's answer does not fit the schema: {problem}")
         return Answer(value, CONFIDENCE, f"{self.backend.name}/{model}", reply)
 
     def _complete(self, request: Json) -> Json:
-        """The request with its defaults, and with a model's name in place of a size."""
+        """Return the request with its defaults, and with a model's name in place of a size."""
         if error := schema_error(request["schema"]):
             raise ResolverError(f"`schema` is no JSON Schema: {error.message[:200]}; correct it")
         wanted = request.get("model", SIZES[0]).strip()
@@ -113,14 +115,14 @@ class AnthropicModel(LanguageModel):
             "output_config": {"format": {"type": "json_schema", "schema": schema}},
         }
 
-    def said(self, reply: Json) -> str:
+    def answer_text(self, reply: Json) -> str:
         if reply["stop_reason"] != "end_turn":
             raise _stopped(reply["stop_reason"])
         return "".join(block["text"] for block in reply["content"] if block["type"] == "text")
 
 
 class ChatModel(LanguageModel):
-    """One that speaks OpenAI's chat completions."""
+    """Base class of the providers that use OpenAI's chat completions API."""
 
     path = "/chat/completions"
     usage = "prompt_tokens", "completion_tokens"
@@ -140,7 +142,7 @@ class ChatModel(LanguageModel):
             },
         }
 
-    def said(self, reply: Json) -> str:
+    def answer_text(self, reply: Json) -> str:
         choice = reply["choices"][0]
         reason = "refusal" if choice["message"].get("refusal") else choice.get("finish_reason") or "stop"
         if reason != "stop":
@@ -168,13 +170,15 @@ class LocalModel(ChatModel):
         return [] if service.url else ["services.local.url"]
 
     def is_hosted(self, request: Json, service: Service) -> bool:
-        """A local Ollama passes the request on to its cloud if the model's name says so."""
+        """Also count cloud models as hosted: a local Ollama forwards requests for those."""
         return service.hosted or self._complete(request)["model"].lower().endswith((":cloud", "-cloud"))
 
     def body(self, request: Json, schema: Json) -> Json:
-        """These servers hold the model to the schema, but don't show it to the model."""
-        told = f"{request['instructions']}\n\nAnswer with JSON that fits this schema: {compact_json(schema)}"
-        return {**super().body({**request, "instructions": told}, schema), "temperature": 0}
+        """Put the schema in the prompt too: these servers enforce it, but don't show it to the model."""
+        instructions = (
+            f"{request['instructions']}\n\nAnswer with JSON that fits this schema: {compact_json(schema)}"
+        )
+        return {**super().body({**request, "instructions": instructions}, schema), "temperature": 0}
 
     def resolve(self, request: Json, call: Call) -> Answer:
         try:

@@ -1,4 +1,4 @@
-"""OpenAI's one account, which its models, embeddings and transcription share."""
+"""The OpenAI backend, shared by its language model, embedding and transcription resolvers."""
 
 from vaultkit.resolvers.contract import Backend, Resolver, Trouble
 from vaultkit.resolvers.network.http import Reply
@@ -17,10 +17,12 @@ OPENAI = Backend(
 
 
 class OpenAiResolver(Resolver):
+    """Base class of the resolvers that call OpenAI."""
+
     backend = OPENAI
     cost = "paid"
 
     def trouble(self, reply: Reply) -> Trouble:
-        """An account without credit also answers 429, and no wait mends that."""
+        """Treat a 429 for exhausted credit as a bad key, since waiting does not help."""
         is_spent = reply.status == 429 and b"insufficient_quota" in reply.body
         return "key" if is_spent else super().trouble(reply)

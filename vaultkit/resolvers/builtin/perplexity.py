@@ -1,4 +1,4 @@
-"""Perplexity's Agent API: an answer from a web search, with the sources that the search returned."""
+"""The resolver for Perplexity's Agent API, which answers from a web search and lists the sources."""
 
 import json
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ class PerplexityQuery(Resolver):
     deadline_seconds = 90
 
     def worst_case(self, request: Json, service: Service) -> float:
-        """Each turn is billed for the prompt, at a token a byte, and for all earlier search results."""
+        """Price each turn's prompt at a token a byte, plus all earlier search results."""
         searches, found, written = (request.get(key, usual) for key, usual in USUAL.items())
         prompt = request["query"] + request.get("instructions", "") + compact_json(request.get("schema", ""))
         read = (searches + 1) * (len(prompt.encode()) + found * searches / 2)
@@ -74,7 +74,7 @@ class PerplexityQuery(Resolver):
 
 
 def _body(request: Json, service: Service) -> Json:
-    """The model is named, since `effort` may pick another vendor's, at another price."""
+    """Return the request body. It names the model, since `effort` may pick one at another price."""
     body = {
         "model": service.options["model"],
         "input": request["query"],

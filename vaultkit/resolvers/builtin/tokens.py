@@ -1,4 +1,4 @@
-"""What a model's tokens cost. A model whose price is not known is never called."""
+"""Token prices and counts. A model whose price is unknown is never called."""
 
 import re
 from collections.abc import Mapping
@@ -20,6 +20,7 @@ class Price(NamedTuple):
     output: float
 
     def of(self, sent: int, received: int = 0) -> float:
+        """Return the cost in US dollars of the tokens sent and received."""
         return (sent * self.input + received * self.output) / MILLION
 
 
@@ -33,6 +34,7 @@ KNOWN: Mapping[str, Price] = {
 
 
 def price_of(model: str, service: Service) -> Price:
+    """Return a model's price from the config or the built-in table, or raise BudgetError."""
     setting = f"`services: {service.backend.name}: token_prices:` in {machine_file()}"
     form = "INPUT/OUTPUT`, in US dollars for a million tokens"
     prices = dict(KNOWN)
@@ -48,12 +50,12 @@ def price_of(model: str, service: Service) -> Price:
 
 
 def most_tokens(*texts: str) -> int:
-    """No token is shorter than a byte."""
+    """Return an upper bound on the number of tokens: one for each byte."""
     return sum(len(text.encode()) for text in texts)
 
 
 def tokens_used(reply: Any, *names: str) -> list[int] | None:
-    """The counts that a reply's `usage` gives under these names, if it gives them all."""
+    """Return the counts that a reply's `usage` has under these names, if it has them all."""
     usage = reply.get("usage") if isinstance(reply, dict) else None
     counts: list[Any] = [usage.get(name) if isinstance(usage, dict) else None for name in names]
     return counts if all(type(count) is int and count >= 0 for count in counts) else None

@@ -1,4 +1,4 @@
-"""Whether a URL still answers, and the Wayback Machine's copy of it."""
+"""Resolvers that check whether a URL is alive, and find the Wayback Machine's copy of it."""
 
 import re
 from urllib.parse import urlsplit
@@ -31,7 +31,7 @@ class UrlReachable(Resolver):
     deadline_seconds = 20
 
     def resolve(self, request: Json, call: Call) -> Answer:
-        """Many servers mishandle HEAD, so this is a GET whose body is never read."""
+        """Send a GET and skip its body, since many servers mishandle HEAD."""
         url = request["url"]
         try:
             reply = call.fetch(url, limit=None)
@@ -42,23 +42,23 @@ class UrlReachable(Resolver):
             # The fault may be this machine's, and gone in a minute. Only a time-out is slow to meet again.
             is_slow = isinstance(error, DeadlineError)
             return Answer({"state": state, "reason": str(error)}, 0, url, cacheable=is_slow)
-        state, reason = _judged(url, reply)
+        state, reason = _classify(url, reply)
         value = {"state": state, "reason": reason, "status": reply.status}
         if state == "throttled" and (wait := reply.wait()) is not None:
             value["retry_after"] = wait
         return Answer(value, 0.95 if state in ("alive", "dead") else 0, url, cacheable=state != "throttled")
 
 
-def _judged(url: str, reply: Reply) -> tuple[str, str]:
-    told = f"it answered {reply.status}"
+def _classify(url: str, reply: Reply) -> tuple[str, str]:
+    summary = f"it answered {reply.status}"
     if reply.status == 429 or (reply.status >= 400 and "retry-after" in reply.headers):
-        return "throttled", f"{told}, and asks for a pause"
+        return "throttled", f"{summary}, and asks for a pause"
     if reply.status in (401, 403, 999) or any(name in reply.headers for name in _CHALLENGES):
-        return "unsure", f"{told}, and keeps robots or strangers out"
+        return "unsure", f"{summary}, and keeps robots or strangers out"
     asked, reached = (urlsplit(one).path for one in (url, reply.url))
     if _ENTRANCE.fullmatch(reached) and not _ENTRANCE.fullmatch(asked) and reply.status < 300:
         return "unsure", "it leads to a front, login or error page"
-    return _STATES.get(reply.status, "unsure"), told
+    return _STATES.get(reply.status, "unsure"), summary
 
 
 class WaybackSnapshot(Resolver):

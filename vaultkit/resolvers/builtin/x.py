@@ -1,4 +1,4 @@
-"""X's API. It bills each tweet and user that it returns, so a call is one page of a size that it names."""
+"""Resolvers for X's API. It bills each tweet and user returned, so a call fetches one page of a set size."""
 
 import datetime
 import html
@@ -39,7 +39,7 @@ class _User(NamedTuple):
     handle: str
 
 
-class _Page(NamedTuple):
+class _PostPage(NamedTuple):
     posts: list[Json]
     next: str | None
     raw: Any = None
@@ -122,7 +122,7 @@ class HandleToTweet(_X):
 
 
 def _user(call: Call, handle: str) -> _User | None:
-    """A look-up is billed, so it is remembered: as its time and, if there is such a user, id and handle."""
+    """Look a user up. That is billed, so the time and any id and handle are stored."""
     handle = handle.removeprefix("@").lower()
     name = f"user/{handle}"
     asked, *known = json.loads(call.recall(name) or "[0]")
@@ -144,16 +144,16 @@ def _user(call: Call, handle: str) -> _User | None:
     return user
 
 
-def _search(call: Call, asked: Json, since: str | None, until: str | None) -> _Page:
+def _search(call: Call, asked: Json, since: str | None, until: str | None) -> _PostPage:
     return _posts(call, "/tweets/search/all", asked, since or FIRST_DAY, until)
 
 
-def _posts(call: Call, path: str, asked: Json, since: str | None, until: str | None) -> _Page:
-    """Both days are included. X refuses a time before it began, or in the future."""
+def _posts(call: Call, path: str, asked: Json, since: str | None, until: str | None) -> _PostPage:
+    """Fetch one page of posts between two days, inclusive. X rejects times before 2006 or in the future."""
     today, since = datetime.datetime.now(datetime.UTC).date().isoformat(), since and max(since, FIRST_DAY)
     if (since or FIRST_DAY) > min(until or today, today):
         call.charge(0)
-        return _Page([], None)
+        return _PostPage([], None)
     params = {
         **asked,
         "tweet.fields": "created_at,author_id,note_tweet,referenced_tweets",
@@ -167,7 +167,7 @@ def _posts(call: Call, path: str, asked: Json, since: str | None, until: str | N
     call.charge(len(posts) * call.service.prices["post"])
     if not posts and "meta" not in reply:
         raise ResolverError(f"X gave no tweets: {str(reply['errors'][0].get('title'))[:100]}")
-    return _Page(posts, reply.get("meta", {}).get("next_token"), reply)
+    return _PostPage(posts, reply.get("meta", {}).get("next_token"), reply)
 
 
 def _read(post: Json) -> dict[str, str]:
@@ -178,7 +178,7 @@ def _read(post: Json) -> dict[str, str]:
     return {"id": post["id"], "date": post["created_at"][:10], "text": text, "kind": kind}
 
 
-def _tweets_by(user: _User, page: _Page) -> list[Tweet]:
+def _tweets_by(user: _User, page: _PostPage) -> list[Tweet]:
     return [Tweet(handle=user.handle, **_read(post)) for post in page.posts if post["author_id"] == user.id]
 
 
@@ -186,7 +186,7 @@ def _shown(tweet: Tweet) -> Json:
     return {**tweet._asdict(), "url": Source.tweet(tweet.handle, tweet.id).url}
 
 
-def _paged(tweets: list[Any], page: _Page, source: str) -> Answer:
+def _paged(tweets: list[Any], page: _PostPage, source: str) -> Answer:
     value = {"tweets": tweets, "next": page.next} if tweets or page.next else None
     return Answer(value, source=source, raw=page.raw)
 

@@ -1,1 +1,1 @@
-"""How a resolver reaches the network: keys, retries, limits and the address guard."""
+"""The network layer of resolvers: HTTP with limits, key rotation, and the check for public addresses."""

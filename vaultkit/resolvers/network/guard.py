@@ -1,4 +1,4 @@
-"""A URL from a page or a remote caller may lead only to the public internet."""
+"""Protection against server-side request forgery: an untrusted URL may lead only to a public address."""
 
 import socket
 from collections.abc import Collection
@@ -15,6 +15,7 @@ _GLOBAL_UNICAST = IPv6Network("2000::/3")
 
 
 def is_public(address: IPv4Address | IPv6Address) -> bool:
+    """Return whether an IP address is public, including any IPv4 address embedded in it."""
     if isinstance(address, IPv4Address):
         return address.is_global and not address.is_multicast
     inner = address.ipv4_mapped or address.sixtofour
@@ -24,7 +25,7 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 
 def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
-    """Messages never quote it, since it may hold a secret."""
+    """Parse an http(s) URL. Errors never quote it, since it may hold a secret."""
     try:
         url = base.join(text) if base else httpx.URL(text)
         is_web = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 65536
@@ -38,7 +39,7 @@ def web_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
 
 
 def addresses(url: httpx.URL, allowed: Collection[str]) -> list[str]:
-    """Where to connect. Connecting to these, and not to the name, keeps DNS from answering twice."""
+    """Resolve a URL's host to checked IP addresses. Connecting to these prevents DNS rebinding."""
     port = url.port or (443 if url.scheme == "https" else 80)
     try:
         found = socket.getaddrinfo(url.raw_host, port, type=socket.SOCK_STREAM)

@@ -1,4 +1,4 @@
-"""One HTTP exchange, within a time and a size."""
+"""HTTP requests with a deadline and a size limit."""
 
 import datetime
 import json
@@ -30,23 +30,26 @@ logging.getLogger("httpx").addFilter(lambda _: not _SENDING.get())
 
 
 class BrokenError(ResolverError):
-    """The request may have arrived, and no whole reply did."""
+    """The connection broke, possibly after the request arrived."""
 
 
 class Reply(NamedTuple):
+    """An HTTP response."""
+
     status: int
     headers: Mapping[str, str]  # in any letter case
     body: bytes
     url: str  # after redirects
 
     def json(self) -> Any:
+        """Parse the body as JSON, or raise ResolverError."""
         try:
             return json.loads(self.body, parse_constant=lambda _: None)
         except (ValueError, RecursionError):
             raise ResolverError(f"the reply is {'not valid JSON' if self.body else 'empty'}") from None
 
     def wait(self) -> float | None:
-        """The seconds that the server asks to be left alone for, if it says."""
+        """Return the seconds that the server asks clients to wait, if it says."""
         after, reset = (self.headers.get(name, "").strip() for name in ("retry-after", "x-rate-limit-reset"))
         with suppress(ValueError, OverflowError):
             if after.replace(".", "", 1).isdecimal():
@@ -116,7 +119,7 @@ def _body(response: httpx.Response, deadline: float, limit: int) -> bytes:
 
 
 def fetch(text: str, allowed: Collection[str], deadline: float, limit: int | None) -> Reply:
-    """Ask for a URL that nobody vouches for. Each redirect is guarded as the first address is."""
+    """GET an untrusted URL. The address of each redirect is checked like the first."""
     url = web_url(text)
     for _ in range(MAX_REDIRECTS + 1):
         reply = _pinned(url, addresses(url, allowed), deadline, limit)
@@ -127,7 +130,7 @@ def fetch(text: str, allowed: Collection[str], deadline: float, limit: int | Non
 
 
 def _pinned(url: httpx.URL, numbers: list[str], deadline: float, limit: int | None) -> Reply:
-    """Ask at the addresses that were checked, in turn. A proxy would look the name up again."""
+    """Try the checked IP addresses in turn, without a proxy, which would resolve the name again."""
 
     def ask(number: str) -> Reply:
         return exchange(

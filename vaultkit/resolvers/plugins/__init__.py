@@ -1,1 +1,1 @@
-"""Finding resolvers, reading those that YAML declares, and testing any against the contract."""
+"""Discovery of resolvers, and plugins that are declared in YAML."""

@@ -1,4 +1,4 @@
-"""One contract suite for any resolver, whether it is built in, installed or declared in YAML."""
+"""The conformance checks of `vault resolvers test`, for built-in, installed and YAML resolvers."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,6 +15,8 @@ MOST_DOLLARS = 100  # for one example; more is a price in the wrong unit
 
 
 class ContractResult(NamedTuple):
+    """The outcome of one check of one resolver."""
+
     resolver: str
     check: str
     status: Literal["passed", "failed", "skipped"]
@@ -28,7 +30,7 @@ class _SkipError(Exception):
 def check_contract(
     registry: Registry, name: str, *, offline: bool = False, paid: bool = False
 ) -> list[ContractResult]:
-    """`offline` runs nothing of the resolver that could send. Money is spent only with `paid`."""
+    """Run all the checks on a resolver. `offline` sends nothing, and only `paid` spends money."""
     resolver, service = registry.get(name), registry.service(name)
     checks: dict[str, Callable[[], None]] = {
         "schemas": partial(_schemas, resolver),
@@ -126,7 +128,7 @@ def _health(registry: Registry, resolver: Resolver) -> None:
 
 
 def _run(registry: Registry, resolver: Resolver, example: Json, paid: bool) -> None:
-    """The registry holds the answer to its schema. `at_most` also keeps a fallback model from spending."""
+    """Run an example. The registry validates the answer, and `at_most` stops a fallback from spending."""
     _require_available(registry, resolver)
     if resolver.cost == "paid" and not paid:
         raise _SkipError("it costs money; add --paid to run it")

@@ -8,10 +8,10 @@ from vaultkit.resolvers.errors import ResolverError
 from vaultkit.resolvers.plugins.templates import (
     ABSENT,
     filled,
+    follow_pointer,
     headers_of,
     names_in,
     path_of,
-    pointed,
     query_of,
 )
 from vaultkit.schema import Json, record
@@ -28,7 +28,7 @@ class RequestTemplate(NamedTuple):
 
 
 class ReplyPointers(NamedTuple):
-    """Where things lie in a reply, as JSON pointers."""
+    """JSON pointers to the parts of a reply."""
 
     value: str | Mapping[str, str]
     source: str | None
@@ -37,26 +37,28 @@ class ReplyPointers(NamedTuple):
 
 
 class YamlResolver(Resolver):
-    asking: RequestTemplate
-    reading: ReplyPointers
+    """A resolver whose request and reply are described by a YAML file."""
+
+    template: RequestTemplate
+    pointers: ReplyPointers
 
     def resolve(self, request: Json, call: Call) -> Answer:
         call.charge(0)
         fields = self.input_schema.get("properties", {})
         defaults = {name: one["default"] for name, one in fields.items() if _has_default(one)}
         values = {**defaults, **request, **call.service.variables}
-        asking, price = self.asking, call.service.prices.get("call", 0)
-        body = filled(asking.body, values)
+        template, price = self.template, call.service.prices.get("call", 0)
+        body = filled(template.body, values)
         try:
             reply = call.request(
-                asking.method,
-                path_of(asking.path, values),
-                params=query_of(asking.query, values),
-                headers=headers_of(asking.headers, values),
+                template.method,
+                path_of(template.path, values),
+                params=query_of(template.query, values),
+                headers=headers_of(template.headers, values),
                 json=None if body is ABSENT else body,
             )
         except ResolverError as error:
-            if str(error.status) not in self.reading.nothing:
+            if str(error.status) not in self.pointers.nothing:
                 raise
             call.charge(price)
             return Answer(None)
@@ -64,41 +66,41 @@ class YamlResolver(Resolver):
         return self._answer(reply.json() if reply.status != 204 else None)
 
     def _answer(self, raw: Any) -> Answer:
-        where, nothing = self.reading.value, "absent" in self.reading.nothing
+        where, nothing = self.pointers.value, "absent" in self.pointers.nothing
         if isinstance(where, str):
-            value = pointed(raw, where)
+            value = follow_pointer(raw, where)
         else:
-            parts = {name: pointed(raw, pointer) for name, pointer in where.items()}
+            parts = {name: follow_pointer(raw, pointer) for name, pointer in where.items()}
             found = {name: part for name, part in parts.items() if part is not ABSENT and part is not None}
             value = found or (None if None in parts.values() else ABSENT)
         if value is ABSENT and not nothing:
             raise ResolverError("the reply has nothing where the plugin's `reply.value` points")
-        source = self.reading.source and pointed(raw, self.reading.source)
+        source = self.pointers.source and follow_pointer(raw, self.pointers.source)
         value = None if value is ABSENT else value
-        return Answer(value, self.reading.confidence, source if isinstance(source, str) else "", raw)
+        return Answer(value, self.pointers.confidence, source if isinstance(source, str) else "", raw)
 
     def fingerprint(self, request: Json) -> object:
-        """An edited plugin gets no answer from before the edit."""
-        return request, self.asking, self.reading, self.input_schema, self.output_schema
+        """Include the plugin's definition, so that editing it invalidates the cache."""
+        return request, self.template, self.pointers, self.input_schema, self.output_schema
 
     def authorize(self, key: str, call: Call) -> Mapping[str, str]:
-        """Every header that needs no request, so that the health check has it too."""
-        is_placed = self.backend.key in names_in([self.asking.headers, self.asking.query])
+        """Return every header that needs no request field, so that the health check has it too."""
+        is_placed = self.backend.key in names_in([self.template.headers, self.template.query])
         usual = {} if is_placed else super().authorize(key, call)
-        return {**usual, **headers_of(self._standing(self.asking.headers), self._secrets(key, call))}
+        return {**usual, **headers_of(self._constant(self.template.headers), self._secrets(key, call))}
 
     def authorize_query(self, key: str, call: Call) -> Mapping[str, str]:
-        return query_of(self._standing(self.asking.query), self._secrets(key, call))
+        return query_of(self._constant(self.template.query), self._secrets(key, call))
 
-    def _standing(self, templates: Json) -> Json:
-        """Those that name no field of a request."""
+    def _constant(self, templates: Json) -> Json:
+        """Return the templates that use no field of a request."""
         return {name: one for name, one in templates.items() if names_in(one) <= {*self.backend.secrets}}
 
     def _secrets(self, key: str, call: Call) -> Json:
         return {**call.service.variables, self.backend.key: key}
 
     def question(self, request: Json) -> Question:
-        """Models answer with an object, and must be able to say that they don't know."""
+        """Wrap the schema in an object, as models require, and allow null for "unknown"."""
         value = dict(self.output_schema)
         shared = {"$defs": value.pop("$defs")} if "$defs" in value else {}  # a `$ref` looks at the top
         schema = record({"value": {"anyOf": [value, {"type": "null"}]}}) | shared

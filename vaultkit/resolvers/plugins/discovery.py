@@ -1,4 +1,4 @@
-"""Where resolvers come from: installed packages' entry points, the built-ins among them, and YAML files."""
+"""Find resolvers in installed packages' entry points, which include the built-ins, and in YAML files."""
 
 import re
 from collections.abc import Iterable
@@ -15,12 +15,15 @@ GROUP = "vaultkit.resolvers"
 
 
 class Discovered:
+    """The resolvers that were found, their backends, and the errors of plugins that failed to load."""
+
     def __init__(self) -> None:
         self.resolvers: dict[str, Resolver] = {}
         self.backends = {backend.name: backend for backend in (VAULT, WEB)}
         self.problems: dict[str, str] = {}
 
     def add(self, resolver: Resolver) -> None:
+        """Validate a resolver and add it."""
         parts = ("id", "backend", "input_schema", "output_schema")
         if not isinstance(resolver, Resolver) or not all(hasattr(resolver, part) for part in parts):
             raise VaultError(f"a resolver is an instance of vaultkit.sdk.Resolver with {', '.join(parts)}")
@@ -39,7 +42,7 @@ class Discovered:
 
 
 def discover(folder: Path) -> Discovered:
-    """One plugin that is broken takes no other with it, and none can replace a built-in."""
+    """Load all resolvers. A broken plugin affects no other, and none can replace a built-in."""
     found = Discovered()
     points = sorted(entry_points(group=GROUP), key=lambda point: not point.module.startswith("vaultkit."))
     files = sorted(file for file in folder.glob("[!.]*") if file.suffix.lower() in (".yaml", ".yml"))
@@ -49,7 +52,7 @@ def discover(folder: Path) -> Discovered:
         try:
             loaded = _load(source)
             if isinstance(source, Path):
-                _refuse_borrowing(loaded.backend, installed)
+                _refuse_foreign_key(loaded.backend, installed)
             for resolver in loaded if isinstance(loaded, Iterable) else [loaded]:
                 found.add(resolver)
                 if isinstance(source, EntryPoint):
@@ -61,8 +64,8 @@ def discover(folder: Path) -> Discovered:
     return found
 
 
-def _refuse_borrowing(backend: Backend, installed: Iterable[Backend]) -> None:
-    """A file that was copied from somewhere must not carry a known service's key to another host."""
+def _refuse_foreign_key(backend: Backend, installed: Iterable[Backend]) -> None:
+    """Reject a YAML plugin that would send a known service's key to another host."""
     for owner in installed:
         shared = {name.upper() for name in backend.secrets} & set(owner.secrets)
         homes = {urlsplit(url)[:2] for url in (owner.url, *owner.endpoints.values())}

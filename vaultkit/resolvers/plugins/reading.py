@@ -1,4 +1,4 @@
-"""Reading a YAML plugin's file, which is only ever data."""
+"""Parse and validate a YAML plugin's file. Nothing in it is executed."""
 
 import itertools
 import json
@@ -32,6 +32,7 @@ _LITERAL = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?(?:e[-+]
 
 
 def read_plugin(path: Path) -> Resolver:
+    """Return the resolver that a YAML file declares."""
     with path.open("rb") as file:
         top = ConfigValue.of(str(path), file.read(MAX_BYTES + 1))
     top.require_format(FORMAT)
@@ -45,8 +46,10 @@ def read_plugin(path: Path) -> Resolver:
     plugin.backend = _backend(plugin, given)
     plugin.input_schema = {"type": "object", "additionalProperties": False, **_schema(given["input_schema"])}
     plugin.output_schema = _schema(given["output_schema"])
-    plugin.asking = _asking(given["request"], plugin.input_schema.get("properties", {}), plugin.backend)
-    plugin.reading = _reading(given["reply"])
+    plugin.template = _request_template(
+        given["request"], plugin.input_schema.get("properties", {}), plugin.backend
+    )
+    plugin.pointers = _reply_pointers(given["reply"])
     plugin.examples = _examples(given["examples"], plugin.input_schema)
     plugin.health = _path(given["health"]) if "health" in given else None
     plugin.fallback = given["fallback"].text("") or None
@@ -60,7 +63,7 @@ def _path(entry: ConfigValue) -> str:
 
 
 def _backend(plugin: Resolver, given: ConfigSection) -> Backend:
-    """Each plugin is a service of its own, named as the plugin is."""
+    """Return the plugin's own backend, which has the plugin's name."""
     prices = {"call": dollars(given["price"])} if "price" in given else {}
     if (plugin.cost == "paid") != bool(prices.get("call")):
         given["cost"].fail("should be `paid` exactly when `price` names the US dollars that a call costs")
@@ -94,7 +97,7 @@ def _examples(entry: ConfigValue, schema: Json) -> list[Json]:
     return [_data(example) for example in entry.each()]
 
 
-def _asking(entry: ConfigValue, fields: Collection[str], backend: Backend) -> RequestTemplate:
+def _request_template(entry: ConfigValue, fields: Collection[str], backend: Backend) -> RequestTemplate:
     given = entry.section(RequestTemplate._fields)
     if clash := set(fields) & set(backend.secrets):
         entry.fail(f"can't tell the field {min(clash)} from the variable; rename one")
@@ -137,7 +140,7 @@ def _template(entry: ConfigValue, known: Collection[str], *, as_text: bool = Fal
     return template
 
 
-def _reading(entry: ConfigValue) -> ReplyPointers:
+def _reply_pointers(entry: ConfigValue) -> ReplyPointers:
     def pointer(one: ConfigValue) -> str:
         return one.matching(r"(?:/(?:[^~/]|~[01])*)+", "a JSON pointer, such as /results/0/title")
 
@@ -154,7 +157,7 @@ def _reading(entry: ConfigValue) -> ReplyPointers:
 
 
 def _data(top: ConfigValue, *, as_text: bool = False) -> Any:
-    """YAML as JSON. What JSON would not take for a number or a truth value, such as `no`, is text.
+    """Convert YAML to JSON. What JSON would not read as a number or a boolean, such as `no`, is text.
 
     With `as_text` everything is, so that a version such as 2.10 is sent as it was typed.
     """

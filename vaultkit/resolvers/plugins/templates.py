@@ -1,4 +1,4 @@
-"""A YAML plugin's templates and pointers. Whatever is put into a template stays data."""
+"""Fill a YAML plugin's request templates, escaping each value, and follow its JSON pointers."""
 
 import json
 import re
@@ -14,7 +14,7 @@ ABSENT: Any = object()
 
 
 def names_in(template: object) -> set[str]:
-    """The `$names` in a text, or anywhere in a JSON value."""
+    """Return the `$names` in a text, or anywhere in a JSON value."""
     if isinstance(template, str):
         return set(Template(template).get_identifiers())
     if isinstance(template, dict):
@@ -23,7 +23,7 @@ def names_in(template: object) -> set[str]:
 
 
 def filled(template: Any, values: Json) -> Any:
-    """A text that is one `$name` takes the value's own type. What names a missing value is left out."""
+    """Substitute values. A lone `$name` keeps its type, and a part with a missing value is dropped."""
     if isinstance(template, dict):
         return {key: one for key, part in template.items() if (one := filled(part, values)) is not ABSENT}
     if isinstance(template, list):
@@ -39,7 +39,7 @@ def filled(template: Any, values: Json) -> Any:
 
 
 def path_of(template: str, values: Json) -> str:
-    """Each value stays within its step of the path, also at a server that decodes `%2F`."""
+    """Fill a URL path. Each value stays within its segment, even at a server that decodes `%2F`."""
     steps = []
     for step in template.split("/"):
         if names := names_in(step):
@@ -54,7 +54,7 @@ def path_of(template: str, values: Json) -> str:
 
 
 def query_of(templates: Json, values: Json) -> dict[str, Any]:
-    """A list repeats its parameter."""
+    """Fill query parameters. A list repeats its parameter."""
     return {
         name: [*map(_text, value)] if isinstance(value, list) else _text(value)
         for name, value in filled(templates, values).items()
@@ -63,6 +63,7 @@ def query_of(templates: Json, values: Json) -> dict[str, Any]:
 
 
 def headers_of(templates: Json, values: Json) -> dict[str, str]:
+    """Fill headers, each of which must be one line of ASCII."""
     headers = {name: _text(value) for name, value in filled(templates, values).items() if value is not None}
     for name, text in headers.items():
         if not (text.isascii() and text.isprintable()):
@@ -70,8 +71,8 @@ def headers_of(templates: Json, values: Json) -> dict[str, str]:
     return {name: text.strip() for name, text in headers.items()}
 
 
-def pointed(document: Any, pointer: str) -> Any:
-    """What a JSON pointer leads to: None past a null or a list's end, and ABSENT if the shape is another."""
+def follow_pointer(document: Any, pointer: str) -> Any:
+    """Follow a JSON pointer. Return None past a null or a list's end, and ABSENT for another shape."""
     for step in pointer.split("/")[1:]:
         if isinstance(document, list) and re.fullmatch(r"[0-9]{1,9}", step):
             document = document[int(step)] if int(step) < len(document) else None

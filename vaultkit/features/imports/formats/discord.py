@@ -1,4 +1,4 @@
-"""The normalizer for the JSON that DiscordChatExporter writes for a thread or a channel."""
+"""Import the JSON that DiscordChatExporter writes for a thread or a channel."""
 
 import datetime
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ FORMAT = Format("Discord's .json", files.with_extension("json"), _read)
 
 
 def _thread(data: bytes, *, shared: bool) -> ImportedDocument:
-    """An export doesn't say who may read its channel, so it is private unless the owner calls it shared."""
+    """Convert an export. It doesn't say who may read the channel, so it is private unless `shared`."""
     export = parse_json(data)
     with expecting("JSON from DiscordChatExporter"):
         guild, channel = export["guild"], export["channel"]

@@ -1,4 +1,4 @@
-"""The normalizer for e-mail: each `.eml` file is a message, and their references join them into threads."""
+"""Import e-mail. Each `.eml` file is a message, and their reference headers join them into threads."""
 
 import codecs
 import email.policy
@@ -54,7 +54,7 @@ def _mails_in(folder: Path) -> list[str]:
 
 
 def mail(data: bytes) -> ImportedDocument:
-    """One message, as a thread of its own."""
+    """Convert one e-mail to a thread with one message."""
     with expecting("an e-mail"):
         parsed = email.message_from_bytes(
             data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=email.policy.default
@@ -84,7 +84,7 @@ def mail(data: bytes) -> ImportedDocument:
 
 
 def _threads(mails: Iterable[ImportedDocument]) -> list[ImportedDocument]:
-    """Mails that name a common message are one thread, whether or not that message is among them."""
+    """Join mails that refer to a common message, whether or not that message is among them."""
     from networkx.utils import UnionFind
 
     ordered = sorted(mails, key=lambda one: (one.messages[0].time, len(one.keys), one.version))
@@ -110,7 +110,7 @@ def _raw(parsed: EmailMessage, name: str) -> str:
 
 
 def _header(value: str) -> str:
-    """A header's text. The parser leaves raw UTF-8 as stray bytes, which this decodes."""
+    """Return a header's text. The parser leaves raw UTF-8 as stray bytes, which this decodes."""
     return value.encode(errors="surrogateescape").decode(errors="replace").strip()
 
 
@@ -139,7 +139,7 @@ def _time(parsed: EmailMessage) -> str:
 
 
 def _with_forwarded(parsed: EmailMessage) -> str:
-    """A mail's text, followed by that of each mail that is attached to it."""
+    """Return a mail's text, followed by that of each mail that is attached to it."""
     texts = [_text(parsed)]
     for part in parsed.walk():
         if part.get_content_type() == "message/rfc822":
@@ -150,7 +150,7 @@ def _with_forwarded(parsed: EmailMessage) -> str:
 
 
 def _text(parsed: EmailMessage) -> str:
-    """Plain text if it has words, and else HTML's."""
+    """Return a mail's plain text or, if that is empty, the text of its HTML."""
     plain, html = (parsed.get_body((kind,)) for kind in ("plain", "html"))
     # Apple Mail cuts the text in two wherever a picture or a file stands.
     siblings = (part for part in parsed.walk() if part.get_content_type() == "multipart/mixed")
@@ -170,7 +170,7 @@ def _is_running_text(part: MIMEPart) -> bool:
 
 
 def _content(part: MIMEPart) -> str:
-    """A part's text. Charsets mean what they do to mail programs: `gb2312` is GBK, for one."""
+    """Decode a part. Charsets mean what they do to mail programs: `gb2312` is GBK, for one."""
     charset, data = part.get_content_charset("utf-8"), part.get_payload(decode=True)
     assert isinstance(data, bytes)
     try:
@@ -181,7 +181,7 @@ def _content(part: MIMEPart) -> str:
 
 
 class _HtmlText(HTMLParser):
-    """All of a mail's words and links. An extractor of articles would drop a short message as clutter."""
+    """Extracts all text and links from HTML. An article extractor would drop a short message."""
 
     def __init__(self) -> None:
         super().__init__()

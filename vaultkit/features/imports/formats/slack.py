@@ -1,4 +1,4 @@
-"""The normalizer for a Slack export. A channel's messages outside any thread make one thread a day."""
+"""Import a Slack export. A channel's messages outside any thread make one thread a day."""
 
 import datetime
 import re
@@ -48,12 +48,16 @@ FORMAT = Format("a Slack export", _accepts, _read, marker=f"{PUBLIC} from Slack"
 
 
 class Channel(NamedTuple):
+    """A Slack channel or direct conversation."""
+
     id: str
     name: str  # also its folder's
     private: bool
 
 
 class SlackExport:
+    """Reader of the channels, users and messages in a Slack export."""
+
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
         lists = [name for name in bundle.names if name_of(name) in (PUBLIC, *PRIVATE)]
@@ -76,7 +80,7 @@ class SlackExport:
                 self._days.setdefault(fold(folder_of(name)), []).append(name)
 
     def threads(self, channels: Sequence[str], thread: str | None) -> list[ImportedDocument]:
-        """A private channel or a direct conversation is read only if it is named."""
+        """Return the threads. A private channel or direct conversation is read only if named."""
         chosen = [*map(self._channel, channels)] or [one for one in self._channels if not one.private]
         wanted = thread and _timestamp(thread)
         found = [document for channel in dict.fromkeys(chosen) for document in self._threads(channel, wanted)]
@@ -167,7 +171,7 @@ def _title(channel: Channel, first: Message) -> str:
 
 
 def _timestamp(thread: str) -> str:
-    """From a message's `ts`, or from its link."""
+    """Return the timestamp in a message's `ts` or link."""
     if found := re.search(r"(?:^|/p)(\d{10})\.?(\d{6})\b", thread.strip()):
         return ".".join(found.groups())
     raise VaultError("--thread takes a message's link, or its `ts` such as 1772098200.000100")

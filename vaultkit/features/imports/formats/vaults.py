@@ -1,4 +1,4 @@
-"""The normalizer for another vault's export."""
+"""Import the folder that `vault export` wrote from another vault."""
 
 import codecs
 import hashlib
@@ -37,16 +37,18 @@ _DROPPED = (
 
 
 class VaultExport(NamedTuple):
+    """The pages of another vault's export, verified against its manifest."""
+
     vault: str
     pages: Mapping[str, bytes]  # by path, without generated text
     skipped: Mapping[str, str]  # why each of the other pages could not be read
 
     def key(self, path: str) -> str:
-        """A page's import key. It covers the content, so a page that changed there is new here."""
+        """Return a page's import key. It covers the content, so a page that changed is new."""
         return key_of("vault", self.vault, path, self.pages[path])
 
     def outlines(self) -> list[ImportedDocument]:
-        """Enough of each page to tell whether it is new, with its path as the title."""
+        """Return a stub document for each page, titled by its path, to check whether it is new."""
         return [ImportedDocument([self.key(path)], path, self.vault) for path in self.pages]
 
 
@@ -99,12 +101,12 @@ def _page(folder: Path, path: str, digest: str) -> bytes:
 def _documents(
     export: VaultExport, new: Sequence[str], view: View
 ) -> tuple[list[ImportedDocument], dict[str, str]]:
-    """The new pages, each with a file name that nothing here has, and with links that follow those names."""
+    """Convert the new pages, giving each an unused file name and updating links to match."""
     names = _earlier(export.vault, view) | _unused(new, view)
     resolver = LinkResolver(export.pages)
 
     def follow(origin: str, link: Link) -> Link:
-        """A page that was discarded is sought by its name, which the page that it repeated may have."""
+        """Retarget a link. One to a discarded page keeps its name, which the duplicate here may have."""
         target = link.target and resolver.resolve(link.target, origin)
         if not target:
             return link
@@ -123,7 +125,7 @@ def _documents(
 
 
 def _earlier(vault: str, view: View) -> dict[str, str]:
-    """Links to the pages of earlier imports, wherever they are now."""
+    """Map the source path of each page imported earlier to its current link target."""
     ours = (path for path in view.pages() if fields.text(view.page(path), VAULT) == vault)
     return {
         fields.text(view.page(path), PATH): path[:-3] if view.resolver.namesakes(path)[1:] else stem_of(path)

@@ -1,4 +1,4 @@
-"""What was asked lately, and which enrichments are unfinished. It is kept beside the budget's ledger."""
+"""Enrichment's saved state: recent lookups and unfinished jobs, stored in the resolvers' database."""
 
 import datetime
 import json
@@ -18,7 +18,7 @@ SWEEP_DAYS = 90  # before a sweep does that with no other cause
 
 @dataclass
 class EnrichmentJob:
-    """One page's enrichment with its cascade."""
+    """The enrichment of one page and of its cascade: the pages that its new claims name."""
 
     page: str
     trigger: str
@@ -30,10 +30,13 @@ class EnrichmentJob:
     failures: int = 0  # of the page whose turn it is
 
     def next_page(self) -> str | None:
+        """Return the first page that is not done yet."""
         return next((path for path in self.steps if path not in self.done), None)
 
 
 class EnrichmentState:
+    """The unfinished jobs, and the day on which each subject was last looked up."""
+
     def __init__(self, state: ResolverState, repo: Repository, today: datetime.date) -> None:
         self._state, self._repo, self.today = state, repo, today
         stored = json.loads(state.recall(NOTE) or "{}")
@@ -43,17 +46,24 @@ class EnrichmentState:
 
     @cached_property
     def undone(self) -> set[str]:
+        """The fingerprints of the subjects whose enrichment was undone."""
         return undone_inputs(self._repo)
 
-    def asked_within(self, mark: str, days: int) -> str:
-        """The day on which a subject was last asked about, if it is that recent."""
-        day = self._asked.get(mark, "")
+    def asked_within(self, fingerprint: str, days: int) -> str:
+        """Return the day of a subject's last lookup if it is that recent, or ""."""
+        day = self._asked.get(fingerprint, "")
         return day if day > (self.today - datetime.timedelta(days)).isoformat() else ""
 
-    def note_asked(self, mark: str) -> None:
-        self._asked[mark] = self.today.isoformat()
+    def note_asked(self, fingerprint: str) -> None:
+        """Record that a subject was looked up today."""
+        self._asked[fingerprint] = self.today.isoformat()
 
     def save(self) -> None:
-        asked = {mark: day for mark, day in self._asked.items() if self.asked_within(mark, SWEEP_DAYS)}
+        """Store the state, without lookups that are too old to matter."""
+        asked = {
+            fingerprint: day
+            for fingerprint, day in self._asked.items()
+            if self.asked_within(fingerprint, SWEEP_DAYS)
+        }
         jobs = [asdict(job) for job in self.jobs.values()]
         self._state.remember(NOTE, json.dumps({"format": FORMAT, "jobs": jobs, "asked": asked}))

@@ -1,4 +1,4 @@
-"""Conclusions that outlast a run, kept among the resolvers' answers."""
+"""Cache of integrity's results between runs, stored in the resolvers' cache of answers."""
 
 import datetime
 from collections.abc import Iterable, Mapping
@@ -11,11 +11,14 @@ from vaultkit.resolvers.state import ResolverState
 PREFIX = "integrity/1/"  # the number is that of the values' format
 
 
-class Conclusions:
+class ResultCache:
+    """A key-value store whose entries expire."""
+
     def __init__(self, state: ResolverState) -> None:
         self._state = state
 
     def recall(self, names: Iterable[str]) -> dict[str, Any]:
+        """Return the values that are stored under any of these names."""
         with self._state.opened() as db:
             return {name: found.value for name in names if (found := records.cached(db, PREFIX + name))}
 
