@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import json
+import pkgutil
 
 import pytest
 from services.mistral import Mistral, pdf
@@ -10,6 +11,8 @@ from support import vault as command
 
 from vaultkit import Vault
 from vaultkit.errors import RefusedError, VaultError
+from vaultkit.features.imports import formats
+from vaultkit.features.imports.sources import FORMATS
 from vaultkit.markdown.parse import parse
 
 
@@ -199,3 +202,7 @@ def test_nothing_outside_an_export_is_read_and_a_bad_page_stops_no_other(vault, 
     report = vault.imports.run(folder)
     assert {item.what for item in report.items if item.status == "skipped"} == {*names, "yaml.md", "full"}
     assert [item.path for item in report.items if item.path] == ["intake/good.md"]
+
+
+def test_the_table_lists_every_format():
+    assert sorted(FORMATS) == sorted(module.name for module in pkgutil.iter_modules(formats.__path__))
