@@ -33,21 +33,3 @@ def decode_record(data: bytes, format: int, file: Path) -> dict[str, Any]:
         return {}
     require_format(number, format, file)
     return stored if number == format else {}
-
-
-stamped, fields_in = encode_record, decode_record
-
-
-def load_state(file: Path, format: int) -> dict[str, Any]:
-    """Nothing if the file is missing or damaged."""
-    try:
-        return fields_in(file.read_bytes(), format, file)
-    except FileNotFoundError:
-        return {}
-
-
-def save_state(file: Path, format: int, fields: Mapping[str, object]) -> None:
-    """Replace a file that `load_state` has read."""
-    from vaultkit.disk.atomic import overwrite  # here, as the hook imports this module
-
-    overwrite(file, stamped(format, fields), 0o600)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from filelock import BaseFileLock, FileLock, Timeout
 
 from vaultkit.disk.atomic import explained
-from vaultkit.disk.formats import UnreadableStateError, encode_record
+from vaultkit.disk.formats import encode_record
 from vaultkit.errors import VaultError, explain
 from vaultkit.git import Repository
 from vaultkit.markdown.secrets import redact
@@ -20,9 +20,6 @@ R = TypeVar("R", bound=NamedTuple)
 LOG_BYTES = 256 * 1024  # for each of the log's two files
 MAX_DETAIL = 500
 LOCK_TIMEOUT = 5.0
-
-
-DamagedError = UnreadableStateError
 
 
 class Event(NamedTuple):
