@@ -32,7 +32,7 @@ def store_scores(changeset: Changeset) -> None:
     for path in sorted(edited & changeset.enriched):
         if _takes_score(view, path):
             key = fields.spelling(view.page(path), "completeness")
-            with suppress(RefusedError):  # properties that allow no splice must not stop the work itself
+            with suppress(RefusedError):  # properties that allow no splice must not stop the transaction
                 changeset.edit(path, partial(set_property, key=key, value=completeness(view, path, today)))
 
 
