@@ -1,4 +1,4 @@
-"""The process in which the scheduler runs one job."""
+"""The entry point of the child process in which the scheduler runs one job."""
 
 from contextlib import closing
 

@@ -1,4 +1,4 @@
-"""All that a resolver written in Python needs. Like the package's own exports, this is public API."""
+"""The public API for resolvers that are written in Python."""
 
 from vaultkit.resolvers.contract import WEB, Answer, Backend, Call, Question, Resolution, Resolver, Service
 from vaultkit.resolvers.errors import (

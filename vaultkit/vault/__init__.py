@@ -1,7 +1,7 @@
-"""The public object, which holds no rules of its own. docs/python.md says what is promised.
+"""`Vault`, the public API. It delegates to the features; docs/python.md says what is promised.
 
-A feature with several calls is a part, such as `vault.sync`, in a module beside this one.
-Each method imports its own workflow, so that a command waits for no other's code.
+A feature with several calls is a part, such as `vault.sync`, defined in pages.py or services.py.
+Each method imports its own feature, so that a command does not load the code of any other.
 """
 
 from __future__ import annotations
@@ -19,20 +19,13 @@ from vaultkit.features.reading.index import IndexSummary, update_index
 from vaultkit.features.reading.links import ResolvedLink, links_in, links_to
 from vaultkit.features.reading.results import ResultList
 from vaultkit.features.reading.text import PageText, read_page
-from vaultkit.vault.agents import Agents
-from vaultkit.vault.doctor import Doctor
-from vaultkit.vault.domains import Domains
 from vaultkit.vault.exports import Exports
 from vaultkit.vault.imports import Imports
-from vaultkit.vault.intake import Intake
 from vaultkit.vault.integrity import Integrity
-from vaultkit.vault.lifecycle import Lifecycle
-from vaultkit.vault.overview import Overview
+from vaultkit.vault.pages import Doctor, Domains, Intake, Lifecycle, Overview, Reweave, Sync
 from vaultkit.vault.requests import Requests
 from vaultkit.vault.resolvers import Resolvers
-from vaultkit.vault.reweave import Reweave
-from vaultkit.vault.schedule import Schedule
-from vaultkit.vault.sync import Sync
+from vaultkit.vault.services import Agents, Schedule
 from vaultkit.vault.wiring import Location, Names, Wiring, several
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.transaction import BrainWriter
@@ -48,27 +41,10 @@ if TYPE_CHECKING:
 
 
 class Vault:
-    """A folder of notes. Every answer is fresh, however long the vault has been open.
+    """An open vault. Every answer is fresh, however long it has been open.
 
-    A reader that is named as `agent` gets only what it may see.
+    With `agent`, a read returns only what that agent may see.
     """
-
-    root: Path
-    writer: BrainWriter
-    intake: Intake
-    reweave: Reweave
-    lifecycle: Lifecycle
-    domains: Domains
-    doctor: Doctor
-    overview: Overview
-    sync: Sync
-    imports: Imports
-    exports: Exports
-    integrity: Integrity
-    resolvers: Resolvers
-    schedule: Schedule
-    requests: Requests
-    agents: Agents
 
     def __init__(self, wiring: Wiring) -> None:
         """Use `Vault.open`."""
@@ -92,7 +68,7 @@ class Vault:
 
     @classmethod
     def open(cls, path: Location | None = None, *, dry_run: bool = False) -> Self:
-        """The vault in a folder, or else the one around the current folder.
+        """Open the vault in a folder, or else the one around the current folder.
 
         In a dry run nothing is written: writes build on each other in memory, and `diff` shows them.
         """
@@ -100,12 +76,13 @@ class Vault:
 
     @staticmethod
     def init(path: Location, *, demo: bool = False, dry_run: bool = False) -> Setup:
-        """Add what a folder lacks to be a vault, set up git and the hook, and say what that took."""
+        """Add what a folder lacks to be a vault, set up git and the hook, and return what was done."""
         from vaultkit.features.setup.init import init
 
         return init(Path(path).expanduser().resolve(), demo=demo, dry_run=dry_run)
 
     def close(self) -> None:
+        """Close the vault's databases. Leaving a `with` block does this too."""
         self._wiring.close()
 
     def __enter__(self) -> Self:
@@ -115,7 +92,7 @@ class Vault:
         self.close()
 
     def diff(self) -> str:
-        """What the writes of a dry run would have changed."""
+        """Return the diff of all the writes so far in a dry run."""
         return self._manager.diff()
 
     def adopt(self, folder: str, type: str, *, backlinks: bool = False) -> Result:
@@ -134,7 +111,7 @@ class Vault:
         return summary
 
     def read(self, page: str, *, agent: str | None = None) -> PageText:
-        """A page or, for `Page#Heading` and `Page#^block`, that part of it."""
+        """Return a page or, for `Page#Heading` and `Page#^block`, that part of it."""
         return read_page(self.root, self._storage.disk(), self._manager.actor(agent), page)
 
     def pages(
@@ -146,7 +123,7 @@ class Vault:
         limit: int = 0,
         agent: str | None = None,
     ) -> ResultList[ListedPage]:
-        """The pages that meet every condition, such as `completeness < 0.5`."""
+        """Return the pages that meet every condition, such as `completeness < 0.5`."""
         from vaultkit.features.reading.listing import list_pages
 
         return list_pages(self._manager.view_for(agent), several(folders), several(where), sort, limit)
@@ -154,10 +131,11 @@ class Vault:
     def links(
         self, page: str | None = None, *, broken: bool = False, agent: str | None = None
     ) -> ResultList[ResolvedLink]:
-        """The links in a page, a folder or the whole vault, in source order."""
+        """Return the links in a page, a folder or the whole vault, in source order."""
         return links_in(self._manager.view_for(agent), page, broken=broken)
 
     def backlinks(self, page: str, *, agent: str | None = None) -> list[ResolvedLink]:
+        """Return the links that lead to a page."""
         return links_to(self._manager.view_for(agent), page)
 
     def search(
@@ -173,7 +151,7 @@ class Vault:
         half_life: float | None = None,
         agent: str | None = None,
     ) -> ResultList[Hit]:
-        """The best pages, by `keyword`, `vector` or `deep` search."""
+        """Return the best pages for a query, by `keyword`, `vector` or `deep` search."""
         from vaultkit.features.reading import searching
         from vaultkit.search.scope import Scope
 
@@ -194,7 +172,7 @@ class Vault:
         tags: Names = (),
         agent: str | None = None,
     ) -> Context:
-        """The best sections with their sources, and descriptions of other pages, inside a budget."""
+        """Return the best sections with their sources, and summaries of other pages, in a token budget."""
         from vaultkit.features.reading import searching
         from vaultkit.search.scope import Scope
 
@@ -203,7 +181,7 @@ class Vault:
         return searching.context(self._manager, self._wiring.finder, question, tokens, light=light)
 
     def check(self, paths: Names = (), *, staged: bool = False, only: Names = ()) -> list[Finding]:
-        """What is wrong on disk or, with `staged`, what the next commit would introduce."""
+        """Return the problems on disk or, with `staged`, those that the next commit would introduce."""
         from vaultkit.features.check.staged import in_groups, judge_staged
         from vaultkit.features.check.whole import check_vault
 
@@ -218,7 +196,7 @@ class Vault:
         return in_groups(check(view, selected(view, paths)) if paths else check_vault(view), groups)
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
-        """Add owed back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""
+        """Add missing back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""
         from vaultkit.features.check import fixing
 
         return fixing.fix(self._manager, several(paths), cite)
@@ -237,7 +215,7 @@ class Vault:
         since: str | datetime | None = None,
         limit: int = 0,
     ) -> list[LogEntry]:
-        """Who changed what, newest first. `agent` selects its commits. A page is followed through renames."""
+        """Return the commits, newest first. `agent` selects its own. A page is followed through renames."""
         from vaultkit.features.history.log import log
 
         return log(self._manager, page, agent=agent, since=since, limit=limit)
@@ -245,7 +223,7 @@ class Vault:
     def undo(
         self, commit: str | None = None, *, agent: str | None = None, since: str | datetime | None = None
     ) -> Undo:
-        """Take back the last transaction, a named commit, or all that `agent` and `since` select."""
+        """Undo the last transaction, a named commit, or all that `agent` and `since` select."""
         from vaultkit.features.history.undo import undo
 
         return undo(self._manager, commit, agent=agent, since=since)

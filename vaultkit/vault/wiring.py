@@ -1,11 +1,11 @@
-"""The layers below, put together for one open vault. Each is imported and built when it is first used."""
+"""Builds the components behind an open vault. The costly ones are imported and built on first use."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -21,17 +21,20 @@ if TYPE_CHECKING:
     from vaultkit.schedule.notices import Notices
     from vaultkit.schedule.scheduler import Scheduler
     from vaultkit.search.finder import Finder
+    from vaultkit.watch.steps import Event
 
 Location: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Iterable[str]
 
 
 def several(names: Names) -> list[str]:
-    """One name is not taken for a list of letters."""
+    """Return a list of names, given one name or many. A string is not split into letters."""
     return [names] if isinstance(names, str) else list(names)
 
 
 class Wiring:
+    """The components of one open vault: storage, transactions, search, resolvers and the scheduler."""
+
     def __init__(self, path: Location | None, *, dry_run: bool = False) -> None:
         root = find_root(Path.cwd()) if path is None else Path(path).expanduser()
         if not root.is_dir():
@@ -80,7 +83,23 @@ class Wiring:
 
 
 class Part:
-    """The calls of one feature, such as `vault.sync`."""
+    """Base class for a group of `Vault` methods, such as `vault.sync`."""
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring, self._manager = wiring, wiring.manager
+
+
+def watch(
+    root: Path, report: Callable[[Event], None], *, settle: float, commit: bool, triage_only: bool
+) -> None:
+    """Watch a vault until interrupted. `report` receives each triage, each commit, and other messages."""
+    from vaultkit.watch.redaction import EventRedactor
+    from vaultkit.watch.steps import Steps
+
+    with closing(Wiring(root)) as wiring:
+        redacted = EventRedactor(wiring.storage)
+        steps = Steps(wiring.manager, wiring.notices, settle, lambda event: report(redacted(event)))
+        if triage_only:
+            steps.run_triage()
+        else:
+            steps.run(wiring.scheduler, commit=commit)

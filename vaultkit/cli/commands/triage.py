@@ -85,7 +85,7 @@ def _watch(
     vault: Vault, output: Output, settle: float, *, commit: bool = False, triage_only: bool = False
 ) -> None:
     from vaultkit.features.intake.triage import Triage
-    from vaultkit.vault.watching import watch
+    from vaultkit.vault.wiring import watch
 
     if output.diff:
         raise VaultError("watching has no dry run; `vault triage --dry-run` shows what it would do first")

@@ -1,4 +1,4 @@
-"""`vault.schedule`: the jobs that run by the clock. They have no dry run."""
+"""The parts of a `Vault` that deal with the outside: the network, exports, scheduled jobs and agents."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from vaultkit.errors import VaultError
 from vaultkit.vault.wiring import Part
+from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
+    from vaultkit.agents.state import AgentState
     from vaultkit.schedule.ledger import Event
     from vaultkit.schedule.scheduler import JobStatus
 
@@ -45,3 +47,26 @@ class Schedule(Part):
     def events(self, job: str | None = None, *, limit: int = 20) -> list[Event]:
         """Return the latest events of one job or all, oldest first."""
         return self._wiring.scheduler.events(job)[-limit:]
+
+
+class Agents(Part):
+    """The state that an agent keeps between sessions."""
+
+    def state(self, agent: str) -> AgentState:
+        """Return an agent's saved state, and its requests that wait for approval."""
+        from vaultkit.agents.approvals import Approvals
+        from vaultkit.agents.state import OwnRequest, read_state
+
+        state = read_state(self._manager, agent)
+        waiting = Approvals(self._manager).waiting(state.agent) if self._manager.storage.repository else []
+        return state._replace(
+            requests=tuple(OwnRequest(one.fingerprint, one.action, one.problem) for one in waiting)
+        )
+
+    def save_state(
+        self, agent: str, text: str = "", *, status: str | None = None, revision: str | None = None
+    ) -> Result:
+        """Write an agent's state as that agent, and count a session. Without text, the old text stays."""
+        from vaultkit.agents.state import save_state
+
+        return save_state(self._manager, agent, text, status, revision)
