@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
 
-from vaultkit.checks.lookup import NameIndex as NameIndex
-from vaultkit.checks.lookup import pages_called
+from vaultkit.checks.lookup import NameIndex, pages_called
 from vaultkit.checks.view import View
 from vaultkit.config import Settings
 from vaultkit.markdown.names import slug, title_name

@@ -1,3 +1,0 @@
-"""Moved to vaultkit.checks.lookup."""
-
-from vaultkit.checks.lookup import selected as selected
