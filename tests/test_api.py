@@ -12,7 +12,7 @@ from vaultkit import Choice, VaultError, sdk
 PAGE = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
 LISTED = {
     owner: set(re.findall(r"`(\w+)`", names))
-    for owner, names in re.findall(r"(?m)^\| `(.+?)` \|(.+?)\|", PAGE)
+    for owner, names in re.findall(r"(?m)^\| `(vault.*?)` \|(.+?)\|", PAGE)
 }
 
 

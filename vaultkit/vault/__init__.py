@@ -19,13 +19,10 @@ from vaultkit.features.reading.index import IndexSummary, update_index
 from vaultkit.features.reading.links import ResolvedLink, links_in, links_to
 from vaultkit.features.reading.results import ResultList
 from vaultkit.features.reading.text import PageText, read_page
-from vaultkit.vault.exports import Exports
 from vaultkit.vault.imports import Imports
-from vaultkit.vault.integrity import Integrity
 from vaultkit.vault.pages import Doctor, Domains, Intake, Lifecycle, Overview, Reweave, Sync
 from vaultkit.vault.requests import Requests
-from vaultkit.vault.resolvers import Resolvers
-from vaultkit.vault.services import Agents, Schedule
+from vaultkit.vault.services import Agents, Exports, Integrity, Resolvers, Schedule
 from vaultkit.vault.wiring import Location, Names, Wiring, several
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.transaction import BrainWriter

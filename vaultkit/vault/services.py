@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from vaultkit.disk.progress import remarks
 from vaultkit.errors import VaultError
-from vaultkit.vault.wiring import Part
+from vaultkit.vault.wiring import Location, Names, Part, several
 from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
     from vaultkit.agents.state import AgentState
+    from vaultkit.features.export.run import Exported
+    from vaultkit.features.integrity.problems import Inspection
+    from vaultkit.resolvers.budget import Spending
+    from vaultkit.resolvers.contract import Question, Resolution, Resolver, Service
+    from vaultkit.resolvers.plugins.conformance import ContractResult
+    from vaultkit.resolvers.records import Usage
+    from vaultkit.resolvers.registry import ListedResolver
     from vaultkit.schedule.ledger import Event
     from vaultkit.schedule.scheduler import JobStatus
+
+CONFIDENCE = 0.8
 
 
 class Schedule(Part):
@@ -70,3 +82,120 @@ class Agents(Part):
         from vaultkit.agents.state import save_state
 
         return save_state(self._manager, agent, text, status, revision)
+
+
+class Exports(Part):
+    """Export the shareable pages."""
+
+    def to_folder(self, out: Location) -> Exported:
+        """Update a folder to hold the shareable pages. It must be new, empty or this vault's export."""
+        from vaultkit.features.export.folder import Folder
+        from vaultkit.features.export.run import export
+
+        return export(self._manager, Folder(Path(out), self._manager.storage.root))
+
+    def to_onyx(self) -> Exported:
+        """Update the configured Onyx connector to hold the shareable pages. Deletions go first."""
+        from vaultkit.features.export.onyx import Connector
+        from vaultkit.features.export.run import export
+
+        return export(self._manager, Connector(self._manager.storage, self._wiring.registry.state))
+
+
+class Integrity(Part):
+    """Find and repair bare tweet references and dead URLs."""
+
+    def check(self, paths: Names = ()) -> Inspection:
+        """Report bare tweets, dead URLs and unverified ones. This requests each URL, and spends nothing."""
+        return self._run(paths, None)
+
+    def repair(self, paths: Names = (), *, confidence: float = CONFIDENCE) -> Inspection:
+        """Make the repairs that reach the confidence, and list the others for review."""
+        if not 0 <= confidence <= 1:
+            raise VaultError(f"a confidence lies between 0 and 1; try {CONFIDENCE}")
+        return self._run(paths, confidence)
+
+    def review(self, paths: Names = ()) -> Inspection:
+        """List every repair for review, and make none."""
+        return self._run(paths, math.inf)
+
+    def _run(self, paths: Names, confidence: float | None) -> Inspection:
+        from vaultkit.features.integrity.run import examine
+
+        registry = self._wiring.registry
+        return examine(self._manager, registry, several(paths), confidence=confidence, progress=remarks())
+
+
+class Resolvers(Part):
+    """List, run and test resolvers, and see their spending."""
+
+    def listed(self) -> list[ListedResolver]:
+        """Return a summary of every resolver, with what it still needs."""
+        return self._wiring.registry.listed()
+
+    def problems(self) -> dict[str, str]:
+        """Return the error of each plugin that failed to load."""
+        return dict(self._wiring.registry.problems)
+
+    def get(self, id: str) -> Resolver:
+        """Return the resolver with this id."""
+        return self._wiring.registry.get(id)
+
+    def service(self, id: str) -> Service:
+        """Return a resolver's service, as this machine configures it."""
+        return self._wiring.registry.service(id)
+
+    def register(self, resolver: Resolver) -> None:
+        """Add a resolver for as long as the vault is open."""
+        self._wiring.registry.register(resolver)
+
+    def run(
+        self,
+        id: str,
+        request: Mapping[str, Any],
+        *,
+        again: bool = False,
+        private: bool = False,
+        entity: str = "",
+        at_most: float | None = None,
+    ) -> Resolution:
+        """Resolve a request. `entity` is the page that pays, and `private` keeps it from hosted services."""
+        return self._wiring.registry.run(
+            id, request, fresh=again, private=private, entity=entity, at_most=at_most
+        )
+
+    def ask(
+        self,
+        question: Question,
+        *,
+        again: bool = False,
+        private: bool = False,
+        entity: str = "",
+        at_most: float | None = None,
+    ) -> Resolution:
+        """Ask a language model for JSON that fits the question's schema."""
+        return self._wiring.registry.ask(
+            question, fresh=again, private=private, entity=entity, at_most=at_most
+        )
+
+    def test(
+        self, id: str | None = None, *, offline: bool = False, paid: bool = False
+    ) -> list[ContractResult]:
+        """Check one resolver, or all, for conformance. `offline` sends nothing, and only `paid` spends."""
+        from vaultkit.resolvers.plugins.conformance import ContractResult, check_contract
+
+        registry = self._wiring.registry
+        if id is not None:
+            return check_contract(registry, id, offline=offline, paid=paid)
+        own = [one for row in self.listed() for one in self.test(row.id, offline=offline, paid=paid)]
+        return own + [
+            ContractResult("plugins", "loading", "failed", why) for why in registry.problems.values()
+        ]
+
+    def usage(self) -> list[Usage]:
+        """Return each resolver's recent call statistics."""
+        return self._wiring.registry.usage()
+
+    def budget(self) -> Spending:
+        """Return today's spending and caps."""
+        return self._wiring.registry.budget.today()

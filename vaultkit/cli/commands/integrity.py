@@ -9,7 +9,7 @@ import typer
 from vaultkit.cli.common import DryRunFlag, JsonFlag, PathsArgument, opened
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
-from vaultkit.vault.integrity import CONFIDENCE
+from vaultkit.vault.services import CONFIDENCE
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
