@@ -31,7 +31,7 @@ from vaultkit.resolvers.network.guard import LOOPBACK
 from vaultkit.resolvers.network.http import BrokenError, Reply
 from vaultkit.resolvers.network.keys import Keys
 from vaultkit.resolvers.state import ResolverState
-from vaultkit.schema import Json as Json
+from vaultkit.schema import Json
 
 T = TypeVar("T")
 Cost: TypeAlias = Literal["free", "rate-limited", "paid"]
