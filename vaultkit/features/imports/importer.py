@@ -270,9 +270,9 @@ class Importer:
 
 def _with_known_names(document: ImportedDocument, grants: Mapping[str, Grant]) -> ImportedDocument:
     """Return the document with each person named as in the machine's config, whatever the channel."""
-    said = [one._replace(author=actor_of(one.handle, grants) or one.author) for one in document.messages]
+    messages = [one._replace(author=actor_of(one.handle, grants) or one.author) for one in document.messages]
     people = [one._replace(name=actor_of(one.handle, grants) or one.name) for one in document.participants]
-    return document._replace(messages=said, participants=people)
+    return document._replace(messages=messages, participants=people)
 
 
 def actor_of(handle: str, grants: Mapping[str, Grant]) -> str | None:

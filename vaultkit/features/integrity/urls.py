@@ -149,7 +149,7 @@ class UrlChecker:
                 )
             elif now - first.get(name, now) < CHECKS_APART:
                 self._statuses[url] = UrlStatus(
-                    "unsure", "its host has no address; a look a day later will decide"
+                    "unsure", "its host has no address; a check a day later will decide"
                 )
             else:
                 self._statuses[url] = UrlStatus("vanished", "its host has had no address for over a day")

@@ -52,8 +52,8 @@ def _verdict(name: str, check: str, work: Callable[[], None]) -> ContractResult:
     except (_SkipError, BudgetError) as reason:
         return ContractResult(name, check, "skipped", str(reason))
     except Exception as error:  # a plugin's own code runs here
-        said = str(error) if isinstance(error, VaultError) else f"{type(error).__name__}: {error}"
-        return ContractResult(name, check, "failed", redact(said.removeprefix(f"{name}: ")))
+        message = str(error) if isinstance(error, VaultError) else f"{type(error).__name__}: {error}"
+        return ContractResult(name, check, "failed", redact(message.removeprefix(f"{name}: ")))
     return ContractResult(name, check, "passed")
 
 

@@ -59,8 +59,8 @@ def discover(folder: Path) -> Discovered:
                     installed.append(resolver.backend)
         except Exception as error:  # a package may raise anything as it is imported
             name = str(source) if isinstance(source, Path) else source.value
-            said = str(error) if isinstance(error, VaultError) else f"{type(error).__name__}: {error}"
-            found.problems[name] = redact(said if said.startswith(name) else f"{name}: {said}")
+            message = str(error) if isinstance(error, VaultError) else f"{type(error).__name__}: {error}"
+            found.problems[name] = redact(message if message.startswith(name) else f"{name}: {message}")
     return found
 
 

@@ -67,7 +67,7 @@ def mail(data: bytes) -> ImportedDocument:
         if not text and not attachments:  # such as an invitation, or what is encrypted
             parts = (part.get_content_type() for part in parsed.walk() if not part.is_multipart())
             attachments = [kind for kind in parts if kind not in ("text/plain", "text/html")]
-        if any(isinstance(flaw, _LOST_PARTS) for part in parsed.walk() for flaw in part.defects):
+        if any(isinstance(defect, _LOST_PARTS) for part in parsed.walk() for defect in part.defects):
             raise VaultError("its parts cannot be told apart, so it is damaged; save it again")
         subject = _header(parsed["subject"] or "")
     own = _ids(parsed, "message-id")[:1] or [key_of("mail", address, time, subject, *text.split())]

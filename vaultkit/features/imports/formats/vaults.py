@@ -150,7 +150,7 @@ def _unused(paths: Sequence[str], view: View) -> dict[str, str]:
 def _document(export: VaultExport, path: str, data: bytes, name: str, view: View) -> ImportedDocument:
     page = parse(data)
     if page.unreadable:
-        raise VaultError(f"line {page.unreadable.line}: {page.unreadable.what}; mend it in its own vault")
+        raise VaultError(f"line {page.unreadable.line}: {page.unreadable.what}; fix it in its own vault")
     own = read_frontmatter(data)
     properties: dict[str, Value] = {}
     for key, value in own.properties.items():
