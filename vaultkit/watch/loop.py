@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -68,7 +69,11 @@ class Watcher:
 
         Each timer is called on every iteration, and returns the seconds until it wants the next call.
         """
-        with _only_watcher(self._manager.storage.require_repository()), self._observing():
+        with (
+            _only_watcher(self._manager.storage.require_repository()),
+            self._observing(),
+            _lost_interrupts() as lost,
+        ):
             self._report(f"Watching {self._root}, for pages that are quiet for {self._settle:g} s.")
             scan_at = 0.0
             while True:
@@ -77,6 +82,8 @@ class Watcher:
                     wait = self._poll(steps)
                     scan_at = time.monotonic() + wait
                 waits = [timer() for timer in timers]
+                if lost:
+                    raise KeyboardInterrupt
                 if self._wake.wait(max(min([scan_at - time.monotonic(), *waits]), 0)):
                     time.sleep(GATHER_SECONDS)
 
@@ -143,6 +150,20 @@ class _WakeOnChange(events.FileSystemEventHandler):
         paths = (os.fsdecode(path).removeprefix(self._folder) for path in (event.src_path, event.dest_path))
         if any(path and f"{os.sep}." not in path for path in paths):
             self._wake.set()
+
+
+@contextmanager
+def _lost_interrupts() -> Iterator[list[object]]:
+    """Collect each Ctrl-C or SIGTERM that arrives during a finalizer, where Python would discard it."""
+    lost: list[object] = []
+    usual = sys.unraisablehook
+    sys.unraisablehook = lambda one: (
+        lost.append(one.exc_type) if one.exc_type is KeyboardInterrupt else usual(one)
+    )
+    try:
+        yield lost
+    finally:
+        sys.unraisablehook = usual
 
 
 @contextmanager
