@@ -1,1 +1,1 @@
-"""Jobs that run by the clock, and the notices that tell a person about them."""
+"""Scheduled jobs, and notices to a person about them."""

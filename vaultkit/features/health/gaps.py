@@ -64,7 +64,7 @@ def _is_taken(view: View, names: NameIndex, name: str) -> bool:
 
 def _wanted(view: View) -> list[tuple[str, int]]:
     """Each name that has no page and is often linked, with the number of pages that do, most first."""
-    spelled: dict[str, str] = {}
+    as_written: dict[str, str] = {}
     linking: dict[str, set[str]] = {}
     for path in view.pages():
         if view.settings.tier(path) in ("template", "review", "observation", "agent") or is_hub(path):
@@ -74,9 +74,9 @@ def _wanted(view: View) -> list[tuple[str, int]]:
                 name = stem_of(link.target).strip()
                 is_shared = view.is_shared(path) and not private_names(view, path, link.target)
                 if is_shared and not conflict_original(path):
-                    spelled.setdefault(fold(name), name)
+                    as_written.setdefault(fold(name), name)
                     linking.setdefault(fold(name), set()).add(path)
-    often = [(spelled[key], len(paths)) for key, paths in sorted(linking.items()) if len(paths) >= OFTEN]
+    often = [(as_written[key], len(paths)) for key, paths in sorted(linking.items()) if len(paths) >= OFTEN]
     return sorted((one for one in often if _could_be_a_page(one[0])), key=lambda one: -one[1])
 
 

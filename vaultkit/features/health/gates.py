@@ -47,17 +47,17 @@ def check_gates(survey: Survey) -> list[Gate]:
 def _gate(name: str, inspection: symptoms.GateInspection, shown: Callable[[str], bool]) -> Gate:
     found = [one for one in inspection.symptoms if one.number]
     found.sort(key=lambda one: -STATUSES.index(one.status))
-    troubling = [one for one in found if one.status != "PASS"]
+    not_passing = [one for one in found if one.status != "PASS"]
     # Take cases from each symptom in rotation, so that a frequent one hides no other.
-    rounds = zip_longest(*((case for case in one.cases if shown(case.path)) for one in troubling))
+    rounds = zip_longest(*((case for case in one.cases if shown(case.path)) for one in not_passing))
     worst = islice(filter(None, chain.from_iterable(rounds)), MAX_WORST)
     return Gate(
         name=name,
-        status=troubling[0].status if troubling else "PASS",
+        status=not_passing[0].status if not_passing else "PASS",
         summary=f"{inspection.scope}: {', '.join(map(_phrase, found))}" if found else inspection.scope,
         figures=inspection.figures | {one.figure: one.number for one in inspection.symptoms},
         worst=tuple(Case(redact(path), redact(remark)) for path, remark in worst),
-        next_step=troubling[0].step if troubling else "",
+        next_step=not_passing[0].step if not_passing else "",
     )
 
 

@@ -13,9 +13,8 @@ from vaultkit.errors import Finding, VaultError, explain
 from vaultkit.features.health.gaps import file_gaps
 from vaultkit.features.health.renames import Renames
 from vaultkit.markdown.secrets import redact
-from vaultkit.writer import backlinks
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.derived import NOTICE_MARKER, renew_notice
+from vaultkit.writer.derived import NOTICE_MARKER, renew_notice, repair_backlinks
 from vaultkit.writer.hubs.updating import update_hubs
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.validation import bisect_failures, refuse, validate_changes
@@ -43,15 +42,15 @@ def mend(manager: TransactionManager) -> Mended:
         stale: set[Finding] = set()
         # Each stage builds on the last: a link that leads somewhere again is owed a back-link, and is no gap.
         skipped = [
-            *_attempt(changeset, links, renames.mend_links),
-            *_attempt(changeset, queries, lambda paths: stale.update(renames.mend_queries(paths))),
+            *_attempt(changeset, links, renames.repair_links),
+            *_attempt(changeset, queries, lambda paths: stale.update(renames.repair_queries(paths))),
             *sorted(f"{one.path}:{one.line}: {one.message}" for one in stale),
-            *_attempt(changeset, sidecars, renames.mend_sidecars),
+            *_attempt(changeset, sidecars, renames.repair_sidecars),
             *_attempt(changeset, list(_notices(changeset)), partial(_renew_notices, changeset)),
             *_attempt(
                 changeset,
                 _back_links(changeset.view),
-                lambda found: backlinks.repair_backlinks(changeset, chain(*found)),
+                lambda found: repair_backlinks(changeset, chain(*found)),
             ),
             *_attempt(changeset, [("the hubs", None)], lambda _: update_hubs(changeset)),
             *_attempt(changeset, [("observations of missing pages", None)], lambda _: file_gaps(changeset)),

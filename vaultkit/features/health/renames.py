@@ -66,7 +66,7 @@ class Renames:
         self._changeset, self._repo, self._view = changeset, repo, changeset.view
         self._plausible: dict[FileEvent, bool] = {}
 
-    def mend_links(self, pages: Iterable[tuple[str, dict[Link, Link]]]) -> None:
+    def repair_links(self, pages: Iterable[tuple[str, dict[Link, Link]]]) -> None:
         """Rewrite the links that `links` found."""
         for path, rewritten in pages:
             self._changeset.edit(
@@ -74,12 +74,12 @@ class Renames:
             )
             follow_headings(self._changeset, path, self._view.page(path))
 
-    def mend_sidecars(self, moves: Iterable[tuple[str, str]]) -> None:
+    def repair_sidecars(self, moves: Iterable[tuple[str, str]]) -> None:
         """Move the sidecars that `sidecars` found to their pages' new paths."""
         for old, new in moves:
             move_sidecars(self._changeset, old, new, private=self._view.is_private(new))
 
-    def mend_queries(self, paths: Iterable[str]) -> list[Finding]:
+    def repair_queries(self, paths: Iterable[str]) -> list[Finding]:
         """Rewrite the links in queries, and warn of other references to a name that is gone."""
         view = self._view
 

@@ -1,5 +1,0 @@
-"""Moved to derived.py."""
-
-from vaultkit.writer.derived import repair_backlinks
-
-__all__ = ["repair_backlinks"]
