@@ -75,14 +75,9 @@ class TickTokens:
             yield f"\t{box(label, token, ticked=label in ticks)}"
 
 
-def _copies_of(view: View, path: str) -> Iterator[str]:
-    """Yield the paths of a page's conflict copies."""
+def _copies_of(view: View, path: str) -> list[str]:
     start = without_md(path)
-    return (
-        other
-        for other in sorted(one for one in view.files if one.startswith(start))
-        if conflict_original(other) == path
-    )
+    return sorted(one for one in view.files if one.startswith(start) and conflict_original(one) == path)
 
 
 def versions_of(view: View, path: str) -> list[str]:
@@ -101,12 +96,10 @@ def regenerate(changeset: Changeset, path: str, region: str, text: str, opening:
     if changeset.read(path) is None:
         before = changeset.view
         changeset.create(path, f"{opening}\n".encode())
-        update_references(
-            changeset, before, {path: path}, keep_words=True
-        )  # or it would take a namesake's links
+        update_references(changeset, before, {path: path}, keep_words=True)  # or it takes a namesake's links
     changeset.edit(path, partial(with_region, name=region, text=text))
     own_words = with_region(changeset.content(path), region, "").split()
-    for copy in filter(changeset.view.is_editable, list(_copies_of(changeset.view, path))):
+    for copy in filter(changeset.view.is_editable, _copies_of(changeset.view, path)):
         if with_region(changeset.content(copy), region, "").split() == own_words:
             changeset.write(copy, None)
         else:  # a person's own text differs, which is for `vault sync merge`

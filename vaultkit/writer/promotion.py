@@ -70,7 +70,6 @@ def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) 
 
 
 def refuse_conflict_markers(view: View, path: str) -> None:
-    """Raise RefusedError if the page holds git's conflict markers."""
     if line := view.page(path).conflict_marker:
         raise RefusedError(f"{path} holds git's conflict markers at line {line}; keep one side first")
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vaultkit import schema
 from vaultkit.disk.files import blob_id, read_file, read_page
 from vaultkit.disk.machine import machine_section
 from vaultkit.errors import VaultError
@@ -167,22 +168,22 @@ class _Adviser:
 
     def _question(self, case: _Case) -> Question:
         from vaultkit.resolvers.contract import Question
-        from vaultkit.schema import TEXT, record
 
         held, view = case.held, self._view
-        redacted, labels = (
-            partial(redact_text, view, held.path, data=case.data),
-            list(map(_label, held.choices)),
-        )
+        redacted = partial(redact_text, view, held.path, data=case.data)
+        labels = list(map(_label, held.choices))
         lines = [f"Choices: {'; '.join(labels)}", f"Held because: {redacted(held.reason)}"]
         for other in (choice.argument for choice in held.choices if choice.verb == "merge"):
             about = fields.description(view.page(other))
             safe = partial(redact_text, view, other, data=read_page(self._manager.storage.root, other))
             lines.append(f"{other} is about: {safe(about)[:REASON]}")
         lines += [f"The draft {held.path}:", redacted(case.data.decode("utf-8-sig"))[:EXCERPT]]
-        reason = {**TEXT, "maxLength": 3 * REASON}  # one that is a little long is shortened, not refused
-        schema = record({"choice": {**TEXT, "enum": labels}, "reason": reason})
-        return Question(_INSTRUCTIONS, "\n".join(lines), schema, task="judge")
+        reason = {
+            **schema.TEXT,
+            "maxLength": 3 * REASON,
+        }  # one that is a little long is shortened, not refused
+        shape = schema.record({"choice": {**schema.TEXT, "enum": labels}, "reason": reason})
+        return Question(_INSTRUCTIONS, "\n".join(lines), shape, task="judge")
 
 
 def _label(choice: Choice) -> str:

@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from vaultkit.checks.intake import is_trusted
-from vaultkit.checks.intake import thinness as thinness
+from vaultkit.checks.intake import is_trusted, thinness
 from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_page
@@ -29,7 +28,6 @@ class Gates:
 
     @cached_property
     def durable(self) -> NameIndex:
-        """The index of the durable pages' names."""
         return NameIndex(self._view, self._view.paths("durable"), self._sees)
 
     @cached_property

@@ -9,11 +9,9 @@ from vaultkit.checks.intake import (
     all_observations,
     new_observation,
     observation_status,
-    pending_observations,
 )
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.health.gaps import file_gaps as file_gaps
 from vaultkit.features.intake.adding import MAX_NAME_CHARACTERS
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
@@ -55,7 +53,6 @@ class Observation(NamedTuple):
 def observe(
     manager: TransactionManager, text: str, category: str, involves: Sequence[str], *, agent: str | None
 ) -> Result:
-    """Write a new observation."""
     with manager.begin("observe", agent=agent, needs_git=False) as changeset:
         view, today = changeset.view, datetime.date.today().isoformat()
         categories = view.settings.schemas["observation"].values["category"]
@@ -106,9 +103,6 @@ def _observation(view: View, path: str) -> Observation:
     )
 
 
-waiting = pending_observations
-
-
 def plan_draft(changeset: Changeset, path: str, kind: str) -> None:
     """Turn an observation into a draft. That has no description, so triage holds it until it is edited."""
     view, data = changeset.view, changeset.content(path)
@@ -128,10 +122,8 @@ def plan_draft(changeset: Changeset, path: str, kind: str) -> None:
     if missing := fields.text(page, "missing_page"):
         if taken := view.resolver.resolve(missing, ""):
             raise RefusedError(f"{taken} fills that gap already; archive the observation")
-        stem, body = (
-            title_name(missing),
-            f"# {escape_markdown(missing)}\n",
-        )  # the name that the links wait for
+        stem = title_name(missing)  # the name that the links wait for
+        body = f"# {escape_markdown(missing)}\n"
         properties["agent"] = changeset.actor.label
     else:
         words = fields.text(page, "title") or page.opening_heading or page.first_sentence

@@ -1,8 +1,7 @@
 """Promoting the drafts that pass every gate, and the results that triage reports."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.judge import errors
@@ -75,7 +74,6 @@ class Promoter:
         return undone_inputs(self._manager.storage.require_repository())
 
     def choices(self, path: str) -> tuple[Choice, ...]:
-        """Return the choices to offer for a held draft."""
         if unmerged := self._unmerged.get(path):
             offered = choices_for(self.view, path, unmerged.promoted_to)
             return tuple(choice for choice in offered if choice.verb != "promote")
@@ -159,9 +157,3 @@ class Promoter:
         if data is None or parse_file(path, data) != self.view.page(path):
             raise ConflictError(f"{path} changed while it was being judged")
         return data
-
-
-def triage(manager: TransactionManager, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
-    from vaultkit.watch.triage import triage
-
-    return triage(manager, outbox_ready)

@@ -59,7 +59,6 @@ class RepairEntry(NamedTuple):
 
 
 def repairs_page(view: View) -> str:
-    """Return the path of the page of proposed repairs."""
     return f"{view.settings.folders.review}/integrity.md"
 
 
@@ -198,7 +197,3 @@ def _lines(view: View, entry: RepairEntry, tokens: TickTokens) -> Iterator[str]:
     if entry.repair.text:
         yield f"\t- Adds: {entry.repair.text}"
     yield from tokens.boxes(REPAIR, entry.ticks, entry.path, entry.mark)
-
-
-def carry_out_repair_ticks(manager: TransactionManager) -> list[str]:
-    return RepairReview(manager, manager.view()).run()

@@ -66,13 +66,7 @@ def pair_mark(view: View, source: str, target: str) -> str:
     return digest(_title_mark(view, source), _title_mark(view, target))
 
 
-def suggestions_page(view: View) -> str:
-    """Return the path of the page of suggested links."""
-    return f"{view.settings.folders.review}/reweave.md"
-
-
 def dismissed_page(view: View) -> str:
-    """Return the path of the page of dismissed links."""
     return f"{view.settings.folders.review}/dismissed-links.md"
 
 
@@ -152,7 +146,7 @@ class Dismissals:
     def __init__(self, view: View, read: Read) -> None:
         self._view = view
         entries = [entry for _, entry in entries_on(view, read, dismissed_page(view))]
-        listed = entries_on(view, read, suggestions_page(view))
+        listed = entries_on(view, read, view.settings.folders.suggestions_page)
         entries += (entry for _, entry in listed if entry.is_unwanted)
         self._pairs = {entry.pair for entry in entries}
         self._has_marks = not all(entry.source and entry.target for entry in entries)

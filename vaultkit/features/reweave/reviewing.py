@@ -12,7 +12,6 @@ from vaultkit.features.reweave.entries import (
     entries_on,
     mark,
     pair_line,
-    suggestions_page,
 )
 from vaultkit.features.reweave.suggesting import Suggestion
 from vaultkit.features.reweave.weaving import link_anyhow, may_link, phrasebook
@@ -52,7 +51,7 @@ class LinkReview(Review):
 
     @property
     def page(self) -> str:
-        return suggestions_page(self.view)
+        return self.view.settings.folders.suggestions_page
 
     @cached_property
     def _repo(self) -> Repository:
@@ -89,7 +88,10 @@ class _Pages:
 
     def __init__(self, changeset: Changeset, repo: Repository) -> None:
         self._changeset, self._view = changeset, changeset.view
-        self._page, self._dismissed_page = suggestions_page(changeset.view), dismissed_page(changeset.view)
+        self._page, self._dismissed_page = (
+            self._view.settings.folders.suggestions_page,
+            dismissed_page(changeset.view),
+        )
         self._tokens, self._marks = TickTokens(repo), Marks(changeset.view)
 
     def listed(self) -> list[LinkEntry]:
@@ -110,7 +112,6 @@ class _Pages:
         return {one.pair: one for one in located if not self._marks.has_lost_a_page(one)}
 
     def dismiss(self, entry: LinkEntry) -> None:
-        """Add an entry to the dismissals page."""
         self._changeset.message = "Dismiss a suggested link"
         self._write_dismissed({**self._dismissed(), entry.pair: entry}.values())
 

@@ -77,15 +77,13 @@ class Arrivals:
 
     def waiting(self) -> list[Unmerged]:
         """Return the files that are not merged, and why. Nothing is written."""
-        return list(filter(None, map(self._assess, self._suspects())))
+        outcomes = (self._handle(path, commit=False) for path in self._suspects())
+        return [one for one in outcomes if isinstance(one, Unmerged)]
 
     def why(self, copy: str) -> str:
         """Return the reason that a conflict copy is not merged."""
-        return found.reason if (found := self._assess(copy)) else ""
-
-    def _assess(self, path: str) -> Unmerged | None:
-        outcome = self._handle(path, commit=False)
-        return outcome if isinstance(outcome, Unmerged) else None
+        outcome = self._handle(copy, commit=False)
+        return outcome.reason if isinstance(outcome, Unmerged) else ""
 
     def _handle(self, path: str, *, commit: bool) -> Merged | Unmerged | None:
         """Merge one file, or dry-run that. Return None for a new note with a promoted draft's name."""
