@@ -13,9 +13,10 @@ from support import vault as run
 from vaultkit import ConflictError, RefusedError, Vault, VaultError
 from vaultkit.agents import gateway
 from vaultkit.agents.policy import decide
-from vaultkit.agents.request import actor_of, new_request
+from vaultkit.agents.request import new_request
 from vaultkit.config import Settings
 from vaultkit.disk.machine import Grant, load_grants
+from vaultkit.features.imports.importer import actor_of
 
 REVIEW = "_review/pending.md"
 DRAFT = {"title": "Hagi ware", "text": "Its glaze crazes with use."}

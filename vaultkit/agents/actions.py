@@ -82,7 +82,7 @@ def call(caller: Caller, name: str, given: Json) -> Json:
 
 def perform(manager: TransactionManager, request: Request) -> Result:
     """Validate the payload of a write request and carry it out. The caller has asked the policy."""
-    if (action := ACTIONS.get(request.action)) is None or action.write is None:
+    if (action := ACTIONS[request.action]).write is None:
         writes = ", ".join(name for name, one in ACTIONS.items() if one.write)
         raise VaultError(f"`{request.action}` writes nothing; use one of: {writes}")
     validate(request.payload, action.payload_schema or {**action.schema, "required": []}, request.action)

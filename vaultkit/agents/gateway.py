@@ -1,53 +1,58 @@
-"""Where every request arrives."""
+"""The gateway, `vault.requests`: every agent's request passes it, from any channel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from vaultkit.agents.actions import DECISIONS, perform
-from vaultkit.agents.approvals import Approvals
+from vaultkit.agents.approvals import Approvals, WaitingRequest
 from vaultkit.agents.collisions import footprint
 from vaultkit.agents.policy import Decision, DeniedError, decide, denial
-from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.agents.receipts import RepeatedError
-from vaultkit.agents.request import Receipt as Receipt
-from vaultkit.agents.request import Request
+from vaultkit.agents.request import Receipt, Request, new_request
 from vaultkit.agents.reviewing import show_requests
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git.undone import undone_commits
 from vaultkit.markdown.paths import fold
 from vaultkit.writer.access import BoundsError
+from vaultkit.writer.changeset import Result
 from vaultkit.writer.manager import TransactionManager
 
 MAX_WAITING = 20  # for one agent, so that none can bury the review page
 
 
-def admit(manager: TransactionManager, request: Request, beyond: BoundsError | None = None) -> Decision:
-    """Ask the policy, and raise if it denies. This is all that a read needs."""
-    if request.action not in DECISIONS:
-        raise VaultError(f"{request.action[:40]!r} is not an action; use one of: {', '.join(DECISIONS)}")
-    grant, settings = manager.actor(request.agent).grant, load_settings(manager.storage.root)
-    decision = decide(grant, settings, request.action, beyond.path if beyond else None)
-    if decision != "deny":
-        return decision
-    if repo := manager.storage.repository:
-        ApprovalQueue(repo, dry_run=manager.dry_run).audit(request, "deny", "refused")
-    raise DeniedError(str(beyond)) if beyond else denial(request.agent, request.action)
-
-
 class Gateway:
-    def __init__(self, approvals: Approvals) -> None:
-        self._approvals, self._manager = approvals, approvals.manager
+    """Passes agents' requests through the policy, and lets the owner decide on those that wait."""
 
-    def submit(self, request: Request) -> Receipt:
-        """What is acknowledged is on the disk: as a commit, or as a request that waits."""
-        decision = admit(self._manager, request)
+    def __init__(self, manager: TransactionManager) -> None:
+        self._manager, self._approvals = manager, Approvals(manager)
+
+    def admit(self, agent: str, *, action: str = "read", channel: str = "library") -> None:
+        """Raise if the policy denies an agent this kind of request."""
+        self._decide(new_request(agent, action, {}, channel))
+
+    def submit(
+        self, agent: str, action: str, payload: Mapping[str, Any], *, channel: str = "library"
+    ) -> Receipt:
+        """Carry out a write once, queue it for approval, or refuse it.
+
+        When this returns, the request is on the disk: as a commit, or in the queue.
+        """
+        request = new_request(agent, action, payload, channel)
+        decision = self._decide(request)
         if decision == "allow" and self._manager.storage.repository is None:
             # A synced copy takes drafts and observations, and has no place for a receipt or an audit.
             return Receipt("done", request.fingerprint, *perform(self._manager, request))
         queue = self._approvals.queue
-        waited = queue.waiting()
+        waited, receipt = queue.waiting(), None
         try:
-            receipt = self._carry_out(request) if decision == "allow" else self._hold(request)
+            if decision == "allow":
+                try:
+                    with self._manager.hooked(self._approvals.receipts.once_only(request)):
+                        receipt = Receipt("done", request.fingerprint, *perform(self._manager, request))
+                except BoundsError as error:
+                    self._decide(request, error)  # raises unless the owner may approve it
+            receipt = receipt or self._hold(request)
         except RepeatedError as earlier:
             receipt = self._repeated(request, earlier)
         except DeniedError:
@@ -59,29 +64,46 @@ class Gateway:
             receipt = receipt._replace(findings=(*receipt.findings, *self._settle_collisions(request)))
         if not self._manager.dry_run and waited != queue.waiting():  # a dry run's diff is shown to the sender
             show_requests(self._approvals)
-        queue.audit(
-            request, "approve" if receipt.status == "waiting" else decision, receipt.status, receipt.commit
-        )
+        decision = "approve" if receipt.status == "waiting" else decision
+        queue.audit(request, decision, receipt.status, receipt.commit)
         return receipt
 
-    def _carry_out(self, request: Request) -> Receipt:
-        try:
-            with self._manager.hooked(self._approvals.receipts.once_only(request)):
-                result = perform(self._manager, request)
-        except BoundsError as error:
-            admit(self._manager, request, error)
-            return self._hold(request)
-        return Receipt("done", request.fingerprint, *result)
+    def waiting(self) -> list[WaitingRequest]:
+        """Return the requests that need approval, each with the diff that it would commit now."""
+        return self._approvals.waiting()
+
+    def approve(self, fingerprint: str, revision: str) -> Result:
+        """Commit exactly the diff that `waiting` showed with this revision."""
+        result = self._approvals.approve(fingerprint, revision)
+        show_requests(self._approvals)
+        return result
+
+    def reject(self, fingerprint: str) -> None:
+        """Drop a waiting request. It is refused if it comes again."""
+        self._approvals.reject(fingerprint)
+        show_requests(self._approvals)
+
+    def _decide(self, request: Request, beyond: BoundsError | None = None) -> Decision:
+        """Return the policy's decision, or audit a denial and raise it."""
+        if request.action not in DECISIONS:
+            raise VaultError(f"{request.action[:40]!r} is not an action; use one of: {', '.join(DECISIONS)}")
+        grant, settings = self._manager.actor(request.agent).grant, load_settings(self._manager.storage.root)
+        decision = decide(grant, settings, request.action, beyond.path if beyond else None)
+        if decision != "deny":
+            return decision
+        if self._manager.storage.repository:
+            self._approvals.queue.audit(request, "deny", "refused")
+        raise DeniedError(str(beyond)) if beyond else denial(request.agent, request.action)
 
     def _hold(self, request: Request) -> Receipt:
-        """A request waits only if it could land as it is, so that its sender hears of a flaw at once."""
+        """Queue a request, but only if it could be committed as it is, so that errors are reported now."""
         queue = self._approvals.queue
         if queue.is_rejected(request):
             raise RefusedError("the owner has rejected this request; do not send it again")
         try:
             preview = self._approvals.preview(request)
         except BoundsError as error:
-            admit(self._manager, request, error)
+            self._decide(request, error)
             raise
         if not preview.diff:
             return Receipt("done", request.fingerprint, findings=preview.findings)
@@ -95,16 +117,14 @@ class Gateway:
         return Receipt("waiting", request.fingerprint, findings=preview.findings)
 
     def _corrected_by(self, request: Request, waiting: list[Request]) -> list[Request]:
-        """The sender's requests of which this one sets every part anew."""
+        """Return the sender's waiting requests of which this one sets every part again."""
         view = self._manager.actor(request.agent).visible(self._manager.view())
-        new, own = (
-            footprint(view, request),
-            (one for one in waiting if fold(one.agent) == fold(request.agent)),
-        )
+        new = footprint(view, request)
+        own = (one for one in waiting if fold(one.agent) == fold(request.agent))
         return [one for one in own if new.covers(footprint(view, one))]
 
     def _settle_collisions(self, request: Request) -> Iterator[Finding]:
-        """Withdraw the waiting requests that this one corrects, and tell of others that it collides with."""
+        """Withdraw the waiting requests that this one corrects, and warn of others that it collides with."""
         queue = self._approvals.queue
         if not (others := [one for one in queue.waiting() if one.fingerprint != request.fingerprint]):
             return

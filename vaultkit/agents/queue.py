@@ -79,9 +79,11 @@ class ApprovalQueue:
 
 def _read_request(file: Path) -> Request | None:
     """Return the request in a file, or None if it is damaged or its fingerprint is not the file's name."""
+    from vaultkit.agents.actions import DECISIONS  # slow to import, and most often nothing waits
+
     with suppress(TypeError, KeyError, AttributeError, PermissionError, VaultError):
         stored = StateFile(file).read() or {}
         request = new_request(stored["agent"], stored["action"], stored["payload"], stored["channel"])
-        if request.fingerprint == file.stem:
+        if request.fingerprint == file.stem and request.action in DECISIONS:
             return request
     return None

@@ -5,7 +5,6 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from vaultkit.disk.machine import Grant
 from vaultkit.errors import Finding, VaultError
 from vaultkit.markdown.paths import fold
 
@@ -43,8 +42,3 @@ def new_request(agent: str, action: str, payload: Mapping[str, Any], channel: st
         return Request(agent.strip(), action, given, channel, hashlib.sha256(text.encode()).hexdigest())
     except (TypeError, ValueError, RecursionError) as error:
         raise VaultError(f"the request cannot be read as JSON: {error}") from None
-
-
-def actor_of(handle: str, grants: Mapping[str, Grant]) -> str | None:
-    """Who goes by a handle such as `slack:U024BE7LH` or `email:ann@example.org`."""
-    return next((name for name, grant in grants.items() if fold(handle.strip()) in grant.handles), None)

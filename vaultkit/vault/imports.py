@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from vaultkit.vault.wiring import Location, Names, Part, several
 
 if TYPE_CHECKING:
-    from vaultkit.agents.gateway import Receipt
+    from vaultkit.agents.request import Receipt
     from vaultkit.features.imports.importer import Importer, ImportOptions
     from vaultkit.features.imports.sources import Imported
     from vaultkit.schema import Json
@@ -20,8 +20,7 @@ class Imports(Part):
 
     def url(self, url: str, *, agent: str | None = None, channel: str = "library") -> Receipt:
         """Import a web page or a PDF, and never a local file. `repeated` names any page that has it."""
-        from vaultkit.agents.gateway import Receipt
-        from vaultkit.agents.request import new_request
+        from vaultkit.agents.request import Receipt, new_request
         from vaultkit.features.imports.importer import ImportOptions, WouldPayError
         from vaultkit.features.imports.known import LABEL, url_key
         from vaultkit.features.imports.urls import import_url
@@ -63,21 +62,17 @@ class Imports(Part):
         self, options: ImportOptions, agent: str | None, channel: str
     ) -> tuple[Importer, list[Receipt]]:
         """Return an importer that submits through the gateway, and the list that collects its receipts."""
-        from vaultkit.agents.approvals import Approvals
-        from vaultkit.agents.gateway import Gateway, admit
-        from vaultkit.agents.request import new_request
+        from vaultkit.agents.gateway import Gateway
         from vaultkit.features.imports.importer import Importer
         from vaultkit.features.imports.known import LABEL
 
-        manager = self._manager
+        gateway = Gateway(self._manager)
         receipts: list[Receipt] = []
 
         def submit(actor: str, payload: Json, channel: str) -> Receipt:
-            receipts.append(
-                Gateway(Approvals(manager)).submit(new_request(actor, "import", payload, channel))
-            )
+            receipts.append(gateway.submit(actor, "import", payload, channel=channel))
             return receipts[-1]
 
-        importer = Importer(manager, self._wiring.registry, submit, options, agent, channel)
-        admit(manager, new_request(LABEL if agent is None else agent, "import", {}, channel))
+        importer = Importer(self._manager, self._wiring.registry, submit, options, agent, channel)
+        gateway.admit(LABEL if agent is None else agent, action="import", channel=channel)
         return importer, receipts

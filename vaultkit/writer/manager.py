@@ -176,7 +176,13 @@ class TransactionManager:
                     raise BusyError(f"{busy[0]} is being edited; this waits until it is quiet")
                 for hooks in self.hooks:
                     hooks.before_commit(changeset)
-                commit = self._land(changeset, edits)
+                if self.dry_run or self._batch:
+                    self._keep_pending(changeset, edits)
+                elif repo is None:
+                    for edit in edits:
+                        create_file(changeset.root, edit.path, edit.after or b"")
+                elif edits:
+                    (commit,) = _commit([changeset])
                 for hooks in self.hooks:
                     hooks.after_commit(changeset)
             changeset.result = Result(commit, changed, findings)
@@ -194,16 +200,6 @@ class TransactionManager:
             batch.stack.enter_context(lock)
             batch.disk = self.view()
         yield Overlay(batch.disk, self._pending_pages)
-
-    def _land(self, changeset: Changeset, edits: list[Edit]) -> str | None:
-        if self.dry_run or self._batch:
-            self._keep_pending(changeset, edits)
-        elif changeset.repository is None:
-            for edit in edits:
-                create_file(changeset.root, edit.path, edit.after or b"")
-        elif edits:
-            return _commit([changeset])[0]
-        return None
 
     def _keep_pending(self, changeset: Changeset, edits: list[Edit]) -> None:
         self._pending_pages |= changeset.pages
