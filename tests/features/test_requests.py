@@ -120,6 +120,12 @@ def test_a_state_cannot_be_made_to_wait(vault):
         vault.requests.submit("scout", "save_state", {"text": "Here."})
 
 
+def test_a_misspelt_action_in_the_config_stops_every_request(vault):
+    configure(vault.root, agents={"clerk": {"actions": {"aply": "deny"}}})
+    with pytest.raises(VaultError, match="aply"):
+        vault.requests.admit("scout")
+
+
 def test_a_denied_request_changes_nothing(vault):
     configure(vault.root, agents={"scout": {"actions": {"Read": "Deny"}}})
     before = every_bit(vault.root)

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 from vaultkit.agents.actions import perform
 from vaultkit.agents.collisions import sets_only_properties
-from vaultkit.agents.policy import decide, denial, proposable_folders
+from vaultkit.agents.policy import decide, denial, load_policy, proposable_folders
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.agents.receipts import Receipts, RepeatedError
 from vaultkit.agents.request import Request
 from vaultkit.disk.files import blob_id
-from vaultkit.disk.settings import load_settings
 from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 from vaultkit.git import run_git
 from vaultkit.git.edits import Edit
@@ -119,7 +118,7 @@ class Approvals:
 
     def _run_as_approved(self, request: Request, trailers: Mapping[str, str] | None = None) -> Result:
         """Run a request, letting it write where its agent may propose. The policy may have changed since."""
-        grant, settings = self.manager.actor(request.agent).grant, load_settings(self.manager.storage.root)
+        grant, settings = load_policy(self.manager.storage.root, request.agent)
         if decide(grant, settings, request.action) == "deny":
             raise denial(request.agent, request.action)
         if sets_only_properties(request) and self.queue.holds(request):

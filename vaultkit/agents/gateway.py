@@ -6,11 +6,10 @@ from typing import Any
 from vaultkit.agents.actions import DECISIONS, perform
 from vaultkit.agents.approvals import Approvals, WaitingRequest
 from vaultkit.agents.collisions import footprint
-from vaultkit.agents.policy import Decision, DeniedError, decide, denial
+from vaultkit.agents.policy import Decision, DeniedError, decide, denial, load_policy
 from vaultkit.agents.receipts import RepeatedError
 from vaultkit.agents.request import Receipt, Request, new_request
 from vaultkit.agents.reviewing import show_requests
-from vaultkit.disk.settings import load_settings
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git.undone import undone_commits
 from vaultkit.markdown.paths import fold
@@ -87,7 +86,7 @@ class Gateway:
         """Return the policy's decision, or audit a denial and raise it."""
         if request.action not in DECISIONS:
             raise VaultError(f"{request.action[:40]!r} is not an action; use one of: {', '.join(DECISIONS)}")
-        grant, settings = self._manager.actor(request.agent).grant, load_settings(self._manager.storage.root)
+        grant, settings = load_policy(self._manager.storage.root, request.agent)
         decision = decide(grant, settings, request.action, beyond.path if beyond else None)
         if decision != "deny":
             return decision

@@ -1,13 +1,22 @@
 """The policy that allows a request, denies it or holds it for approval. The writer enforces the folders."""
 
+from pathlib import Path
 from typing import Literal
 
+from vaultkit.agents.actions import DECISIONS
 from vaultkit.config import Settings, inside
-from vaultkit.disk.machine import Grant
+from vaultkit.disk.machine import Grant, load_grants
+from vaultkit.disk.settings import load_settings
 from vaultkit.errors import RefusedError
-from vaultkit.markdown.paths import is_hidden
+from vaultkit.markdown.paths import fold, is_hidden
+from vaultkit.writer.access import agent_name
 
 Decision = Literal["allow", "approve", "deny"]
+
+
+def load_policy(root: Path, agent: str) -> tuple[Grant, Settings]:
+    """Return what `decide` needs. Raise if the machine's config names an unknown action or decision."""
+    return load_grants(root, DECISIONS).get(fold(agent_name(agent)), Grant()), load_settings(root)
 
 
 def proposable_folders(grant: Grant, settings: Settings) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The per-machine config file, which holds the settings that a synced device must not be able to change."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import tzinfo
 from pathlib import Path
 from types import MappingProxyType
@@ -16,11 +16,6 @@ from vaultkit.markdown.paths import fold
 
 FORMAT = 1
 SECTIONS = "agents allow_hosts budget export models notices schedule search services"
-# What the config can say of each action. A read has no diff to approve, and a state's changes by the second.
-ACTIONS = {
-    **dict.fromkeys(("add", "observe", "apply", "import"), ("allow", "approve", "deny")),
-    **dict.fromkeys(("read", "save_state"), ("allow", "deny")),
-}
 HOSTED_EMBEDDING = "openai_embedding"
 
 
@@ -31,7 +26,7 @@ class Grant(NamedTuple):
     private: bool = False
     outbox: Path | None = None  # a folder outside the vault, whose pages triage collects
     propose: tuple[str, ...] | None = None  # folders where the owner may approve a change; None is the usual
-    actions: Mapping[str, str] = MappingProxyType({})  # allow, approve or deny, for each of ACTIONS
+    actions: Mapping[str, str] = MappingProxyType({})  # allow, approve or deny, by the action's name
     handles: tuple[str, ...] = ()  # what it is called in each channel
 
 
@@ -54,9 +49,13 @@ def machine_section(root: Path, name: str) -> ConfigValue:
     return sections.get(name, ConfigValue(str(file), name, None))
 
 
-def load_grants(root: Path) -> Mapping[str, Grant]:
-    """Return each agent's permissions, by its case-folded name."""
-    return {fold(agent): _grant(grant, root) for agent, grant in machine_section(root, "agents").items()}
+def load_grants(root: Path, decisions: Mapping[str, Collection[str]] | None = None) -> Mapping[str, Grant]:
+    """Return each agent's grant, by its folded name.
+
+    The policy passes the `decisions` that each action allows. The config may then name no other action.
+    """
+    agents = machine_section(root, "agents").items()
+    return {fold(agent): _grant(grant, root, decisions or {}) for agent, grant in agents}
 
 
 def load_model_name(root: Path) -> str | None:
@@ -98,17 +97,20 @@ def local_zone() -> tzinfo:
         raise VaultError(message) from None
 
 
-def _grant(entry: ConfigValue, root: Path) -> Grant:
+def _grant(entry: ConfigValue, root: Path, decisions: Mapping[str, Collection[str]]) -> Grant:
     given = entry.section(Grant._fields)
     outbox = Path(given["outbox"].text()).expanduser() if "outbox" in given else None
     if outbox and (not outbox.is_absolute() or outbox.resolve().is_relative_to(root)):
         given["outbox"].fail("should be the full path of a folder outside the vault")
     write, propose = (tuple(map(one.folder, one.texts())) for one in (given["write"], given["propose"]))
-    actions = given["actions"].items(ACTIONS)
+    actions = {
+        action.lower(): decision.choice(decisions.get(action, ("allow", "approve", "deny")))
+        for action, decision in given["actions"].items(decisions)
+    }
     return Grant(
         write=write,
         propose=propose if "propose" in given else None,
-        actions={action: decision.choice(ACTIONS[action]) for action, decision in actions},
+        actions=actions,
         handles=tuple(map(fold, given["handles"].texts())),
         private=given["private"].flag(),
         outbox=outbox,

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.agents.actions import DECISIONS
 from vaultkit.agents.policy import DeniedError
 from vaultkit.agents.replies import MAX_FIELD, worst
 from vaultkit.disk.machine import load_grants
@@ -69,7 +70,7 @@ def check_settings(root: Path) -> None:
     if not root.is_dir():
         raise VaultError(f"{root} is not a folder any more; put it back")
     load_settings(root)
-    load_grants(root)
+    load_grants(root, DECISIONS)
 
 
 def server_error(error: Exception) -> Reply:
