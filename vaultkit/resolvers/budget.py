@@ -51,7 +51,6 @@ def micros(amount: float) -> int:
 
 
 def money(amount: float) -> str:
-    """Format an amount of dollars, with two to six decimals."""
     whole, _, cents = f"{amount:.6f}".partition(".")
     return f"${whole}.{cents.rstrip('0'):0<2}"
 
@@ -65,7 +64,6 @@ class Budget:
         self._state, self._caps, self._clock = state, caps, clock
 
     def today(self) -> Spending:
-        """Return today's spending and caps."""
         caps = self._caps()
         with self._state.opened() as db:
             charges = self._charges(db, caps)

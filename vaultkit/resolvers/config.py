@@ -25,7 +25,6 @@ class Caps(NamedTuple):
 
 
 def dollars(entry: ConfigValue) -> float:
-    """Read a config value as an amount of US dollars."""
     amount = r"\$?\s*(?:[0-9]{1,6}(?:\.[0-9]*)?|\.[0-9]+)"
     return float(entry.matching(amount, "an amount of US dollars, such as 0.50").removeprefix("$"))
 

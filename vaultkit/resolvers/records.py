@@ -26,7 +26,6 @@ class Usage(NamedTuple):
 
 
 def cached(db: sqlite3.Connection, request: str) -> Resolution | None:
-    """Return the cached answer for a request's key, unless it has expired."""
     query = "SELECT resolution FROM answers WHERE request = ? AND expires > ?"
     if not (row := db.execute(query, (request, time.time())).fetchone()):
         return None
@@ -48,7 +47,6 @@ def log(db: sqlite3.Connection, resolver: str, path: str, outcome: str, seconds:
 
 
 def usage(db: sqlite3.Connection) -> list[Usage]:
-    """Return each resolver's statistics from the log."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     times = defaultdict(list)
     for resolver, path, outcome, seconds in db.execute("SELECT resolver, path, outcome, seconds FROM calls"):

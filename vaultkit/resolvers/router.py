@@ -28,7 +28,6 @@ class Models(NamedTuple):
 
     @property
     def resolver(self) -> str:
-        """The id of the provider's resolver."""
         return f"{self.provider}_model"
 
     def name(self, size: str) -> str:
@@ -40,7 +39,6 @@ class Models(NamedTuple):
 
 
 def load_models(root: Path) -> Models | None:
-    """Read the `models` section of the machine's config, if there is one."""
     entry = machine_section(root, "models")
     if not (given := entry.section(["provider", *SIZES])):
         return None

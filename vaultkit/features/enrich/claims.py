@@ -40,7 +40,6 @@ class Claim(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        """The text of its timeline entry."""
         return self.text if self.kind == "event" else f"{self.kind.capitalize()}: {self.text}"
 
 

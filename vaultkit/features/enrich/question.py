@@ -1,18 +1,29 @@
-"""Build the search request for a page. It is deterministic, so that a paid reply is found in the cache."""
+"""Build a page's search request, without private names. It is deterministic, so a paid reply is reused."""
 
+import re
+from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.scores import type_of
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
-from vaultkit.features.enrich.privacy import PrivateNames
 from vaultkit.features.enrich.tiers import ENTITIES
 from vaultkit.markdown import fields
+from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import stem_of
+from vaultkit.markdown.reading.phrases import is_distinct, phrase_of
 from vaultkit.markdown.secrets import personal_data, secrets
 from vaultkit.privacy.redaction import private_names
 from vaultkit.schema import TEXT, Json, listing, record
 
+BLANK = "…"
+
+_LINK = re.compile(
+    r"!?\[\[(?P<wiki>[^\[\]|#]*)[^\[\]]*\]\]|!?\[(?P<words>[^\[\]]*)\]\(<?(?P<to>[^)#>]*)[^)]*\)"
+)
 RESOLVER = "perplexity_query"
 NAME_BYTES, DESCRIPTION_BYTES = 120, 300  # so that the lowest tier can afford any question
 
@@ -36,6 +47,56 @@ INSTRUCTIONS = (
 )
 
 
+class PrivateNames:
+    """The names of the vault's private pages."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    @cached_property
+    def _pages(self) -> list[str]:
+        return [path for path in self._view.pages() if self._view.is_private(path)]
+
+    @cached_property
+    def _phrases(self) -> set[str]:
+        names = (name for path in self._pages for name in fields.names(path, self._view.page(path)))
+        return {_words(name) for name in names if is_distinct(name)}
+
+    @cached_property
+    def _registry(self) -> NameIndex:
+        return NameIndex(self._view, self._pages)
+
+    def has_page_like(self, name: str) -> bool:
+        return self._registry.duplicate([name]) is not None
+
+    def is_named_in(self, text: str, public: Iterable[str]) -> bool:
+        """Return whether text holds a private page's name, other than within a `public` name."""
+        words = f" {_words(text)} "
+        for name in sorted(map(_words, public), key=len, reverse=True):
+            words = words.replace(f" {name} ", f" {BLANK} ")
+        return any(f" {phrase} " in words for phrase in self._phrases)
+
+    def unlinked(self, text: str, origin: str) -> str:
+        """Replace each link with its page's name, or with a blank if that may be private."""
+
+        def name(link: re.Match[str]) -> str:
+            if "://" in (link["to"] or ""):
+                return link["words"]
+            target = (link["wiki"] or unquote(link["to"] or "")).strip()
+            if target and private_names(self._view, origin, target):
+                return BLANK
+            if not (path := self._view.resolver.resolve(target, origin)):
+                return BLANK if "/" in target else target
+            return fields.title(path, self._view.page(path))
+
+        return _LINK.sub(name, text)
+
+
+def _words(text: str) -> str:
+    """Normalize a name for comparing, so that `ada-king` matches Ada King."""
+    return phrase_of(name_key(text))
+
+
 class Size(NamedTuple):
     """The limits of one request, which determine its cost."""
 
@@ -57,7 +118,6 @@ class Subject(NamedTuple):
 
     @property
     def question(self) -> str:
-        """The search query."""
         return f"{self.name} ({self.type}): {self.description}"
 
     @property
@@ -66,7 +126,6 @@ class Subject(NamedTuple):
         return blob_id(f"enrich\0{self.question}".encode())
 
     def request(self, size: Size) -> Json:
-        """Return the resolver's request, with these limits."""
         limits = size._asdict()
         instructions = INSTRUCTIONS.format(claims=limits.pop("claims"))
         return {"query": self.question, "instructions": instructions, "schema": ANSWER, **limits}

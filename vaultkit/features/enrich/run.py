@@ -14,11 +14,9 @@ from filelock import FileLock, Timeout
 from vaultkit.checks.scores import completeness
 from vaultkit.disk.progress import report_progress
 from vaultkit.errors import ConflictError, VaultError, explain
-from vaultkit.features.enrich.claims import ExtractedClaims, parse_claims
-from vaultkit.features.enrich.due import due, why_not_due
-from vaultkit.features.enrich.privacy import PrivateNames
-from vaultkit.features.enrich.question import RESOLVER, SIZES, Subject, subject_of
-from vaultkit.features.enrich.state import EnrichmentJob, EnrichmentState
+from vaultkit.features.enrich.claims import parse_claims
+from vaultkit.features.enrich.due import EnrichmentJob, EnrichmentState, due, why_not_due
+from vaultkit.features.enrich.question import RESOLVER, SIZES, PrivateNames, Subject, subject_of
 from vaultkit.features.enrich.tiers import ENRICHER, TIERS, Tier, is_stub, tier_of, why_ineligible
 from vaultkit.features.enrich.writing import add_claims
 from vaultkit.git import Repository
@@ -160,16 +158,13 @@ class _Run:
                 reason="nothing tells it from a namesake; give it a `description` that holds nothing private"
             )
         if not (job.again and is_first) and (reason := why_not_due(view, path, subject, self._saved)):
-            return outcome._replace(
-                reason=f"{reason}; --again asks anyway" if outcome.trigger == "hand" else reason
-            )
+            hint = "; --again asks anyway" if outcome.trigger == "hand" else ""
+            return outcome._replace(reason=reason + hint)
         allowed = round(max(min(tier.allowance, TIERS[job.tier].allowance - job.spent), 0), 6)
         outcome = outcome._replace(question=subject.question, at_most=allowed)
-        return (
-            self._plan(subject, tier, outcome)
-            if self._manager.dry_run
-            else self._ask(job, subject, tier, outcome, fresh)
-        )
+        if self._manager.dry_run:
+            return self._plan(subject, tier, outcome)
+        return self._ask(job, subject, tier, outcome, fresh)
 
     def _request(self, subject: Subject, tier: Tier) -> tuple[Json, float]:
         """Return the largest request that leaves half the allowance for a cascade, or the smallest."""
@@ -201,7 +196,7 @@ class _Run:
             job.spent += found.cost
             saved.save()
             outcome = outcome._replace(cost=found.cost)
-            outcome = self._write(job, subject, found, parse_claims(found), outcome)
+            outcome = self._write(job, subject, found, outcome)
         except BudgetError as error:
             return outcome._replace(status="budget-exhausted", reason=str(error))
         except (VaultError, OSError) as error:
@@ -224,29 +219,22 @@ class _Run:
         return outcome._replace(status="failed", reason=redact(explain(error)))
 
     def _write(
-        self,
-        job: EnrichmentJob,
-        subject: Subject,
-        found: Resolution,
-        read: ExtractedClaims,
-        outcome: PageOutcome,
+        self, job: EnrichmentJob, subject: Subject, found: Resolution, outcome: PageOutcome
     ) -> PageOutcome:
-        path = outcome.path
+        path, read = outcome.path, parse_claims(found)
         if not read.sure:
             reason = "the service is not sure who is meant; make the `description` more exact"
             return outcome._replace(reason=reason, dropped=read.dropped)
         with self._manager.begin("enrich", f"Enrich {path}") as changeset:
-            view, privacy = changeset.view, PrivateNames(changeset.view)
-            if why_ineligible(view, path) or subject_of(view, path, privacy) != subject:
-                return outcome._replace(
-                    reason=why_ineligible(view, path) or "its name or description changed meanwhile"
-                )
+            view = changeset.view
+            reason = why_ineligible(view, path)
+            if reason or subject_of(view, path, PrivateNames(view)) != subject:
+                return outcome._replace(reason=reason or "its name or description changed meanwhile")
             changeset.trailers |= {AGENT: ENRICHER, INPUT: subject.fingerprint}
             goes_on = job.steps[path] < TIERS[job.tier].steps
             # Stubs that always made stubs would fill the vault with strangers.
-            new = add_claims(
-                changeset, path, subject, read.claims, privacy, stubs=goes_on or not is_stub(view, path)
-            )
+            stubs = goes_on or not is_stub(view, path)
+            new = add_claims(changeset, path, subject, read.claims, stubs=stubs)
             if new.added:
                 new.keep_evidence(found)
             for other in new.named if goes_on else ():

@@ -35,7 +35,6 @@ def is_stub(view: View, path: str) -> bool:
 
 
 def is_entity(view: View, path: str) -> bool:
-    """Return whether the page is a durable one about a person or an organization."""
     return view.is_knowledge(path) and type_of(view.settings, path, view.page(path)) in ENTITIES
 
 

@@ -10,8 +10,7 @@ from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.scores import PROPERTIES, RUBRICS, type_of
 from vaultkit.errors import RefusedError
 from vaultkit.features.enrich.claims import Claim, KnownEntries
-from vaultkit.features.enrich.privacy import PrivateNames
-from vaultkit.features.enrich.question import Subject
+from vaultkit.features.enrich.question import PrivateNames, Subject
 from vaultkit.features.enrich.tiers import ENRICHER
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.inert import escape_markdown
@@ -29,16 +28,10 @@ MAX_STUBS = 5
 
 
 def add_claims(
-    changeset: Changeset,
-    path: str,
-    subject: Subject,
-    claims: Sequence[Claim],
-    privacy: PrivateNames,
-    *,
-    stubs: bool,
+    changeset: Changeset, path: str, subject: Subject, claims: Sequence[Claim], *, stubs: bool
 ) -> "ClaimWriter":
     """Add all the claims and validate once. Only if that fails is each change validated separately."""
-    start = partial(ClaimWriter, changeset, path, subject, privacy, stubs=stubs)
+    start = partial(ClaimWriter, changeset, path, subject, stubs=stubs)
     with suppress(RefusedError), changeset.step():
         new = start(careful=False).take(claims)
         _require_clean(changeset)
@@ -54,19 +47,13 @@ class ClaimWriter:
     """Writes one answer's claims to one page, and counts what was added and dropped."""
 
     def __init__(
-        self,
-        changeset: Changeset,
-        path: str,
-        subject: Subject,
-        privacy: PrivateNames,
-        *,
-        stubs: bool,
-        careful: bool,
+        self, changeset: Changeset, path: str, subject: Subject, *, stubs: bool, careful: bool
     ) -> None:
         self.added = self.dropped = 0
         self.stubs: list[str] = []
         self.named: list[str] = []  # the pages that the new claims name, stubs included
-        self._changeset, self._path, self._subject, self._privacy = changeset, path, subject, privacy
+        self._changeset, self._path, self._subject = changeset, path, subject
+        self._privacy = PrivateNames(changeset.base)
         self._transaction, self._careful = Transaction(changeset), careful
         self._most_stubs = MAX_STUBS if stubs else 0
         data = changeset.content(path)

@@ -9,12 +9,10 @@ PROPERTIES = "title aliases type description status tags source_url source_date 
 
 
 def section(root: Path) -> dict[str, ConfigValue]:
-    """Return the entries of the `export` section."""
     return dict(machine_section(root, "export").items(("properties", "out", "onyx")))
 
 
 def allowed_properties(root: Path) -> frozenset[str]:
-    """Return the names of the properties that an export keeps."""
     given = section(root).get("properties")
     return frozenset(map(str.lower, given.texts() if given else PROPERTIES.split()))
 

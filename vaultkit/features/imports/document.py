@@ -59,7 +59,6 @@ class ImportedDocument(NamedTuple):
 
     @classmethod
     def from_json(cls, given: Mapping[str, Any]) -> "ImportedDocument":
-        """Build a document from the result of `as_json`."""
         messages = [Message(**one) for one in given.get("messages", ())]
         people = [Person(*one) for one in given.get("participants", ())]
         return cls(**{**given, "messages": messages, "participants": people})

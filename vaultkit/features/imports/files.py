@@ -29,7 +29,6 @@ def with_extension(*extensions: str) -> Callable[[Path], bool]:
 
 
 def names_in(path: Path) -> list[str]:
-    """Return the sorted names in a folder, or none for a file."""
     return sorted(os.listdir(path)) if path.is_dir() else []
 
 
@@ -45,7 +44,6 @@ def inside(folder: Path, name: str) -> Path:
 
 
 def parse_json(data: bytes) -> Any:
-    """Parse JSON, or raise VaultError."""
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -80,7 +78,6 @@ class Bundle:
             self._zip.close()
 
     def load(self, name: str) -> Any:
-        """Return the parsed content of one of `names`."""
         try:
             if not self._zip:
                 return parse_json(read(inside(self._source, name), MAX_JSON_MB))

@@ -1,18 +1,28 @@
-"""The `import` action, which writes documents as drafts in one commit."""
+"""The `import` action: write documents as drafts in which nothing can run, load or link into the vault."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.document import ImportedDocument
-from vaultkit.features.imports.drafts import draft, extended, one_line
-from vaultkit.features.imports.known import LABEL, TRAILER, ImportIndex, mark
+from vaultkit.features.imports.document import ImportedDocument, Message
+from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, TRAILER, ImportIndex, keys_in, mark
 from vaultkit.markdown import fields
-from vaultkit.markdown.model import MAX_PAGE_BYTES
+from vaultkit.markdown.editing.defusing import defused
+from vaultkit.markdown.editing.inert import defused_value, escape_markdown
+from vaultkit.markdown.editing.layout import insert_block, layout
+from vaultkit.markdown.editing.properties import compose, set_property
+from vaultkit.markdown.model import MAX_PAGE_BYTES, Page, Value
 from vaultkit.markdown.names import title_name
+from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, in_private_folder
-from vaultkit.wording import counted
+from vaultkit.markdown.reading.body import read_body
+from vaultkit.markdown.reading.links import sites_in_body
+from vaultkit.markdown.secrets import redact
+from vaultkit.markdown.splice import Splice, apply_splices
+from vaultkit.wording import counted, shortened
 from vaultkit.writer.access import Actor
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import link_to
@@ -21,6 +31,10 @@ from vaultkit.writer.names import add_page, file_stem
 from vaultkit.writer.sidecars import put_sidecar
 
 MAX_MESSAGES = 10_000  # on one page, whose properties name each
+MAX_WORDS = 200  # characters of a title, a name or a description
+MAX_LISTED = 100  # participants, or links
+
+_URL = re.compile(r"(?i)https?://(?:[^\s<>\"`()\[\]]|\([^\s<>\"()]*+\))++")
 
 
 class InvalidDocumentError(VaultError):
@@ -92,3 +106,98 @@ def _require_fitting(size: int, messages: int) -> None:
         raise VaultError("its text is over a page's limit of 5 MB; import it in parts")
     if messages > MAX_MESSAGES:
         raise VaultError(f"it has over {MAX_MESSAGES:,} messages; export a shorter span of time")
+
+
+def one_line(text: str) -> str:
+    """Return text fit for a title or a property: short, on one line, and with no live link."""
+    line = re.sub(r"[\0-\x1f\x7f-\x9f]", " ", text)
+    return shortened(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", line), MAX_WORDS)
+
+
+def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:
+    """Return a new page's bytes. `continues` is a link to the page that has the start of a thread."""
+    title = one_line(document.title)
+    if document.name:
+        body = redact(defused(document.text))
+    else:
+        text = re.sub(rf"\A\s*# {re.escape(title)}[ \t]*(?:\n|\Z)", "", document.text)
+        parts = continues and f"Continues {continues}.", _sanitized(text), _conversation(document.messages)
+        body = "\n\n".join(filter(None, [f"# {escape_markdown(title)}", *parts]))
+    properties: dict[str, Value] = {
+        "type": "meeting-extract" if document.messages else "reference",
+        "description": "" if document.name else _description(document, body),
+        "source": one_line(document.source),
+        "source_url": document.url,
+        "source_date": document.date,
+    }
+    properties = {key: value for key, value in properties.items() if value} | dict(document.properties)
+    properties |= {"status": "draft", "agent": LABEL}
+    if asker != LABEL:
+        properties["imported_by"] = asker
+    if document.fetched and document.url:
+        properties["source_status"] = "verified"
+    properties |= _thread_properties(Page(), document)
+    safe = defused_value(properties)
+    assert isinstance(safe, dict)
+    return compose(safe, body.strip("\n") + "\n")
+
+
+def extended(data: bytes, document: ImportedDocument) -> bytes:
+    """Return a thread's page with the new messages appended to its text."""
+    page, at = parse(data), layout(data).truth[1]
+    data = data[:at] + insert_block(data, at, _conversation(document.messages)) + data[at:]
+    for key, value in _thread_properties(page, document).items():
+        if value != fields.value(page, key):
+            data = set_property(data, fields.spelling(page, key), defused_value(value))
+    return data
+
+
+def _description(document: ImportedDocument, body: str) -> str:
+    opening = _sanitized(document.messages[0].text[:20_000]) if document.messages else body[:20_000]
+    return one_line(document.description or parse(opening.encode()).first_sentence or document.title)
+
+
+def _thread_properties(page: Page, document: ImportedDocument) -> Mapping[str, Value]:
+    """Return the properties that grow with a thread, merged from the page and the document."""
+
+    def joined(key: str, more: Sequence[str], most: int | None = None) -> list[Value]:
+        held = fields.texts(page, key)
+        return [*islice(dict.fromkeys([*held, *more]), most and max(most, len(held)))]
+
+    messages, found = document.messages, dict[str, Value]()
+    if messages:
+        links = [url.rstrip(".,;:!?'*_") for message in messages for url in _URL.findall(message.text)]
+        authors = {one.handle.lower(): one.author for one in messages}
+        others = [name for name, handle in document.participants if handle.lower() not in authors]
+        names = [*(one.author for one in messages), *others]
+        found = {
+            "participants": joined("participants", [*map(one_line, names)], MAX_LISTED),
+            "last_message": max(fields.text(page, "last_message"), *(one.time[:10] for one in messages)),
+            "links": joined("links", [url for url in links if len(url) <= 1000], MAX_LISTED),
+            MESSAGES: " ".join([*keys_in(page, MESSAGES), *(one.key for one in messages)]),
+        }
+    return {key: value for key, value in found.items() if value} | {KEYS: joined(KEYS, document.keys)}
+
+
+def _conversation(messages: Sequence[Message]) -> str:
+    return _sanitized("\n\n".join(map(_quoted, messages)))
+
+
+def _quoted(message: Message) -> str:
+    """Format a message as a block quote, so that it can't pose as another or leave a code block open."""
+    heading = ", ".join(
+        filter(None, [escape_markdown(one_line(message.author)), message.time and f"{message.time} UTC"])
+    )
+    quote = "\n".join(f"> {line}".rstrip() for line in message.text.strip().splitlines())
+    names = ", ".join(escape_markdown(one_line(name)) for name in message.attachments)
+    return "\n\n".join(filter(None, [f"## {heading}", quote, names and f"Attached, and not saved: {names}"]))
+
+
+def _sanitized(markdown: str) -> str:
+    """Sanitize untrusted markdown, and escape what would be a link into the vault."""
+    data = defused(markdown).encode()
+    body = read_body(b"\n" + data)  # the text may open with what looks like properties
+    starts = {site.start - 1 for site in sites_in_body(body.document, None, ())}
+    if openers := {max(data.rfind(mark, max(at - 200, 0), at) for mark in b"[(:") for at in starts} - {-1}:
+        data = defused(apply_splices(data, [Splice(at, at, b"\\") for at in openers]).decode()).encode()
+    return redact(data.decode()).strip("\n")

@@ -18,7 +18,6 @@ class ResultCache:
         self._state = state
 
     def recall(self, names: Iterable[str]) -> dict[str, Any]:
-        """Return the values that are stored under any of these names."""
         with self._state.opened() as db:
             return {name: found.value for name in names if (found := records.cached(db, PREFIX + name))}
 

@@ -36,7 +36,6 @@ class Problem(NamedTuple):
 
 
 def proposed(problem: Problem) -> Repair:
-    """Return the repair that a problem proposes."""
     return Repair(problem.kind, problem.key, problem.repair or "")
 
 

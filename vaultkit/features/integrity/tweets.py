@@ -61,7 +61,6 @@ class TweetFinder:
 
     @property
     def cost(self) -> float:
-        """The US dollars spent so far."""
         return self._micros / MILLION
 
     def recall(self, searches: Mapping[Search, str]) -> None:
@@ -167,7 +166,6 @@ class TweetLookup(NamedTuple):
 
 
 def checks_bare_tweets(view: View, path: str) -> bool:
-    """Return whether the `bare-tweet` rule applies to a page."""
     is_exempt = view.settings.tier(path) == "durable" and not view.is_knowledge(path)
     return not is_exempt and view.settings.severity("bare-tweet", path) != "off"
 

@@ -83,7 +83,6 @@ class UrlChecker:
         self._total = 0
 
     def visit(self, urls: Collection[str]) -> dict[str, UrlStatus]:
-        """Return the status of each URL."""
         by_host: dict[str, list[str]] = {}
         for url in urls:
             if reason := _why_skipped(url):
@@ -192,7 +191,6 @@ def why_withheld(view: View, path: str, address: Address) -> str:
 def url_problems(
     view: View, path: str, addresses: Sequence[Address], statuses: Mapping[str, UrlStatus]
 ) -> Iterator[Problem]:
-    """Yield the problems of a page's URLs, given their statuses."""
     for address in addresses:
         withheld = why_withheld(view, path, address)
         status = statuses[address.url] if needs_visit(address) and not withheld else None

@@ -18,7 +18,6 @@ class Keys:
         self._hashes = {key: hashlib.sha256(f"{service}\0{key}".encode()).hexdigest() for key in keys or [""]}
 
     def others(self, keys: Collection[str]) -> list[str]:
-        """Return the keys that are not among these."""
         return [key for key in self._hashes if key not in keys]
 
     def take(self, without: Collection[str], interval: float, patience: float) -> tuple[str, float]:
@@ -42,7 +41,6 @@ class Keys:
         return key, wait
 
     def rest(self, key: str, seconds: float) -> None:
-        """Pause a key for so many seconds."""
         self._set(key, self._scope, seconds)
 
     def suspect(self, key: str) -> None:

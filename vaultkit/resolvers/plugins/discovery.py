@@ -23,7 +23,6 @@ class Discovered:
         self.problems: dict[str, str] = {}
 
     def add(self, resolver: Resolver) -> None:
-        """Validate a resolver and add it."""
         parts = ("id", "backend", "input_schema", "output_schema")
         if not isinstance(resolver, Resolver) or not all(hasattr(resolver, part) for part in parts):
             raise VaultError(f"a resolver is an instance of vaultkit.sdk.Resolver with {', '.join(parts)}")
