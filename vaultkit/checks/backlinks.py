@@ -71,7 +71,6 @@ def missing_backlinks(view: View, path: str) -> Iterator[Violation]:
 
 
 def stale_backlinks(view: View, path: str) -> Iterator[Violation]:
-    """Report generated links that are no longer justified."""
     for link, target in view.links(path):
         if link.place == "generated" and not has_cause(view, path, link, target):
             fixable = link.region in (REGION, HUB_REGION, NOTICE)

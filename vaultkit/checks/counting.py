@@ -23,12 +23,10 @@ def is_asked_for(view: View, path: str, places: Iterable[str]) -> bool:
 
 
 def counted_pages(view: View) -> list[str]:
-    """Return the paths of all pages that count."""
     return [path for path in view.paths() if is_counted(view, path)]
 
 
 def drafts(view: View) -> list[str]:
-    """Return the paths of the drafts in intake."""
     return [path for path in view.pages("intake") if is_counted(view, path) and not is_hub(path)]
 
 

@@ -37,7 +37,6 @@ def sync_conflict(view: View, path: str) -> Iterator[Violation]:
 
 
 def conflict_markers(view: View, path: str) -> Iterator[Violation]:
-    """Report git's conflict markers."""
     for line in view.page(path).conflicts:
         hint = "keep the text that you want, and delete the lines of <<<<<<<, ======= and >>>>>>>"
         yield Violation("conflict-markers", line, "git left both sides of a conflict here", hint, "markers")

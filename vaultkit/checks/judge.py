@@ -77,7 +77,6 @@ def findings(found: Iterable[Verdict], *, guess: bool = True, for_agent: bool = 
 
 
 def check(view: View, paths: Iterable[str]) -> list[Finding]:
-    """Check the files, and return the findings."""
     return findings(verdict for path in paths for verdict in verdicts(view, path))
 
 
@@ -87,5 +86,4 @@ def blocking_findings(found: Iterable[Finding], *, strict: bool) -> list[Finding
 
 
 def errors(found: Iterable[Finding]) -> list[Finding]:
-    """Return the findings whose severity is `error`."""
     return [finding for finding in found if finding.severity == "error"]

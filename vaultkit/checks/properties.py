@@ -40,7 +40,8 @@ def schema(view: View, path: str) -> Iterator[Violation]:
             wanted = wanted._replace(values={key: one for key, one in wanted.values.items() if key != "type"})
     elif tier == "intake":
         wanted = _extended(wanted, tuple(view.domain_types), {}, "")
-    yield from _missing(page, [key for key in wanted.required if key not in excused])
+    missing = (key for key in wanted.required if key not in excused and not fields.has(page, key))
+    yield from (lacking([key], _line(page, key)) for key in missing)
     yield from _unknown_values(page, wanted, excused)
     yield from _wrong_kinds(page)
 
@@ -91,10 +92,6 @@ def _misplaced(page: Page, tier: str) -> tuple[str, ...]:
 
 def _line(page: Page, key: str) -> int:
     return page.property_lines.get(fields.spelling(page, key), 1)
-
-
-def _missing(page: Page, required: list[str]) -> Iterator[Violation]:
-    return (lacking([key], _line(page, key)) for key in required if not fields.has(page, key))
 
 
 def lacking(keys: list[str], line: int) -> Violation:

@@ -131,7 +131,6 @@ def _is_referred_to(view: View, path: str) -> bool:
 
 
 def verified_on(page: Page) -> datetime.date | None:
-    """Return the date in `last_verified`, if it is valid."""
     return read_date(fields.value(page, "last_verified"))
 
 

@@ -282,7 +282,6 @@ class View(ABC):
         return Overlay(self, {path: self.page(path)._replace(unreadable=None) for path in unreadable})
 
     def is_shared(self, path: str) -> bool:
-        """Whether a file is not private."""
         return not self.is_private(path)
 
     def may_name(self, path: str, within: str) -> bool:

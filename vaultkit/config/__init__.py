@@ -135,7 +135,6 @@ TRUSTED_AGENTS = (OWNER, "curator", "meeting-prep", "deep-meeting-process", "boo
 
 
 def inside(path: str, folder: str) -> bool:
-    """Whether the path is below the folder."""
     return path.startswith(f"{folder}/")
 
 

@@ -4,8 +4,8 @@ import re
 from datetime import datetime, timedelta
 
 from vaultkit.errors import VaultError
+from vaultkit.markdown.dates import MONTHS
 
-_MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday"
 _TOKEN = re.compile(
     r"\[(?P<literal>[^\[]*)\]|\\(?P<escaped>.)|(?:DDD|[MDdQwW])o|M{1,4}|D{1,4}|d{1,4}|YYYY|YY?|gggg|gg|GGGG|GG"
@@ -38,7 +38,7 @@ def _values(when: datetime) -> dict[str, str]:
     timed = {"H": when.hour, "h": when.hour % 12 or 12, "m": when.minute, "s": when.second}
     ranked = dated | {"DDD": day_of_year, "d": weekday, "Q": (when.month + 2) // 3}
     years = {"Y": when.year, "g": saturday.year, "G": iso.year}
-    month, name = _MONTHS.split()[when.month - 1], _WEEKDAYS.split()[weekday]
+    month, name = MONTHS.split()[when.month - 1].title(), _WEEKDAYS.split()[weekday]
     half = "AM" if when.hour < 12 else "PM"
     return {
         **{token: str(number) for token, number in (ranked | timed).items()},

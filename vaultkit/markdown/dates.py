@@ -6,7 +6,7 @@ import unicodedata
 
 from vaultkit.markdown.model import Value
 
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = "january february march april may june july august september october november december"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _TIME = r"(?:(?:t|,? |,? at )?(?<!\d)\d\d?[:時]\d\d.*|t\d{4}.*| ?\(\w+\)|,? [a-z]+day)?"
@@ -66,5 +66,5 @@ def _month(text: str) -> int:
     """Return a month's number from its name or digits, or 0."""
     if text.isdecimal():
         return int(text)
-    names = enumerate(_MONTHS.split(), 1)
+    names = enumerate(MONTHS.split(), 1)
     return next((number for number, name in names if len(text) >= 3 and name.startswith(text)), 0)

@@ -87,12 +87,10 @@ def stated_title(path: str, page: Page) -> str:
 
 
 def description(page: Page) -> str:
-    """Return the page's `description`, or else its first sentence."""
     return text(page, "description") or page.first_sentence
 
 
 def aliases(page: Page) -> list[str]:
-    """Return the page's aliases, from a list or from comma-separated text."""
     typed = value(page, "aliases")
     if isinstance(typed, str):
         return [alias.strip() for alias in typed.split(",") if alias.strip()]
@@ -156,5 +154,4 @@ def temporal_kind(path: str, page: Page) -> str | None:
 
 
 def is_retired(page: Page) -> bool:
-    """Whether the page is superseded or archived."""
     return word(page, "status") in RETIRED or has(page, "superseded_by")

@@ -45,5 +45,4 @@ def labels_of(page: Page) -> Labels:
 
 
 def identity_label(key: str, typed: str) -> str:
-    """Return the index key for an `email` or `x_handle`."""
     return f"{key} {fields.identity(typed)}"

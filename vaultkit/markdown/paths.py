@@ -29,12 +29,10 @@ def fold(text: str) -> str:
 
 
 def name_of(path: str) -> str:
-    """Return the file name, with its extension."""
     return path.rpartition("/")[2]
 
 
 def folder_of(path: str) -> str:
-    """Return the parent folder, or "" at the vault's root."""
     return path.rpartition("/")[0]
 
 
@@ -47,7 +45,6 @@ def is_canvas(path: str) -> bool:
 
 
 def holds_links(path: str) -> bool:
-    """Whether the file is a Markdown page or a canvas."""
     return path[-7:].lower().endswith((".md", ".canvas"))
 
 
@@ -61,7 +58,6 @@ def stem_of(path: str) -> str:
 
 
 def is_hidden(path: str) -> bool:
-    """Whether any part of the path starts with a dot."""
     return path.startswith(".") or "/." in path
 
 
@@ -93,7 +89,6 @@ def hub_path(folder: str, part: str = "") -> str:
 
 
 def is_daily_note(path: str) -> bool:
-    """Whether the file is named after a date."""
     return bool(_DAILY.fullmatch(stem_of(path)))
 
 

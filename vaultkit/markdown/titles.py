@@ -75,7 +75,6 @@ def is_section(stem: str, heading: str, peers: bool) -> bool:
 
 
 def is_section_name(heading: str) -> bool:
-    """Whether a heading is a common section name, such as `Overview`."""
     return len(heading) < 30 and name_key(heading).lstrip("0123456789 ") in _SECTIONS
 
 

@@ -296,15 +296,12 @@ class _Scan:
                     yield _fix(first, last, r"\!", "an embed that could load from outside was made a link")
                 case "scheme":
                     yield _fix(first, last, escaped(match[0]), "a link that opens a program was made text")
-                case "destination" if not self._is_in_link(first):
+                case "destination" if not within(self._links, first):
                     yield _fix(first, first + 1, "&lt;", "HTML was made text")
                 case "html" | "style" | "remark" if not self._is_harmless_html(match, first, last):
                     # In a formula, a character reference would show.
                     sign = first + match[0].index("<")
                     yield _fix(first, sign + 1, "< " if is_math else "&lt;", "HTML was made text")
-
-    def _is_in_link(self, at: int) -> bool:
-        return within(self._links, at)
 
     @cached_property
     def _links(self) -> list[Span]:

@@ -40,7 +40,8 @@ _HEADING_OR_FENCE = lazy_pattern(r"#{1,6}(?!\S)|~~~|=(?!=)")
 def escape_markdown(text: str) -> str:
     """Escape all markup and join the lines. A file name's non-UTF-8 bytes show as escapes."""
     text = text.encode(errors="backslashreplace").decode()
-    return _outside_containers(_opening_no_block(_as_text(_one_line(text))))
+    line = _ANY_MARKUP.sub(lambda match: escaped(match[0]), _one_line(text))
+    return _outside_containers(_opening_no_block(line))
 
 
 def defused_value(value: Value) -> Value:
@@ -58,12 +59,7 @@ def _one_line(text: str) -> str:
 
 
 def escaped(character: str) -> str:
-    """Return the Markdown escape for one character."""
     return _REFERENCES.get(character, "\\" + character)
-
-
-def _as_text(text: str) -> str:
-    return _ANY_MARKUP.sub(lambda match: escaped(match[0]), text)
 
 
 def _opening_no_block(line: str) -> str:

@@ -46,7 +46,6 @@ class Layout(NamedTuple):
 
 
 def layout(data: bytes) -> Layout:
-    """Locate the parts of a page."""
     return _layout(read_body(data))
 
 

@@ -49,7 +49,6 @@ def inline(value: Value, style: str = "", *, in_flow: bool = False) -> str:
 
 
 def flow_entry(key: str, value: Value, style: str) -> str:
-    """Format one `key: value` entry of a mapping in braces."""
     return f"{inline(key, style, in_flow=True)}: {inline(value, style, in_flow=True)}"
 
 

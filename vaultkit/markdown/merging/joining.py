@@ -85,7 +85,6 @@ def _references_apart(own: Document, theirs: Document, suffix: bytes) -> Iterato
 
 
 def split_page(data: bytes) -> PageParts:
-    """Split a page into its title, text and timeline entries."""
     body = read_body(data)
     document, title = body.document, opening_heading(body.document)
     cuts = [(0, body.frontmatter.body_start), *body.generated]

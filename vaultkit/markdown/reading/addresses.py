@@ -34,7 +34,6 @@ class Address(NamedTuple):
 
 
 def addresses(body: Body) -> Iterator[Address]:
-    """Yield the URLs in a page's body, in order."""
     document = body.document
     cited, lines = citations(document), Lines(document.data)
     headings = [(block.start, block.end) for block in document.blocks if block.level]  # links name them

@@ -57,7 +57,8 @@ class Claims:
 
     def is_citation(self, passage: Passage) -> bool:
         """Whether a passage is a citation that stands alone."""
-        return self._cites(passage) and not has_words(self._said[passage.start : passage.end])
+        start, end = passage.start, passage.end
+        return bool(between(self._cited, start, end)) and not has_words(self._said[start:end])
 
     def states_facts(self, passage: Passage) -> bool:
         return any(map(self._is_factual, passage.parts))
@@ -72,7 +73,6 @@ class Claims:
         return [(start, start + len(self._said[start:end].rstrip(b"\0\n\v\r\t "))) for start, end in parts]
 
     def uncited(self) -> list[Passage]:
-        """Return the factual passages that no citation covers."""
         return self._uncovered(self._cited) if self._cited else self._claims
 
     def evidence(self) -> SourceCoverage:
@@ -130,9 +130,6 @@ class Claims:
         if part not in self._factual:
             self._factual[part] = states_facts(self._said[slice(*part)])
         return self._factual[part]
-
-    def _cites(self, passage: Passage) -> bool:
-        return bool(between(self._cited, passage.start, passage.end))
 
     def _footnotes(self) -> list[Span]:
         return [(one.start, one.end) for one in self._document.blocks if one.kind == "FootnoteDefinition"]

@@ -113,7 +113,6 @@ def _label(wikilink: bytes) -> bytes:
 
 
 def first_sentence(text: str) -> str:
-    """Return the text's first sentence, cut at SENTENCE_LIMIT characters."""
     text = re.sub(r" (?=[.,;!?](?: |$))", "", text[: SENTENCE_LIMIT * 2])  # the gap where a citation stood
     for stop in _SENTENCE_END.finditer(text, 0, SENTENCE_LIMIT + 2):
         if stop.end() <= SENTENCE_LIMIT and not ABBREVIATION.search(text, 0, stop.start()):

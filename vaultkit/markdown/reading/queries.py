@@ -58,6 +58,5 @@ def query_words(document: Document) -> tuple[str, ...]:
 
 
 def query_words_in_cards(cards: Iterable[TextCard | FileCard]) -> tuple[str, ...]:
-    """Return the words in the queries of a canvas's text cards."""
     texts = (card.text.value() for card in cards if isinstance(card, TextCard))
     return tuple(sorted({word for text in texts for word in query_words(read_markdown(text))}))

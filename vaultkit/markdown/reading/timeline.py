@@ -74,7 +74,6 @@ def written_date(document: Document, item: Block) -> str:
 
 
 def timeline_faults(document: Document, timelines: list[Timeline], claims: Claims) -> list[Location]:
-    """Return the format errors in a page's timelines, in order."""
     lines = Lines(document.data)
     faults = sorted(_faults(document, timelines, claims)) if timelines else []
     return [Location(lines.at(offset), message, key) for offset, message, key in faults]

@@ -45,7 +45,6 @@ class TweetReference(NamedTuple):
         return text.translate({FIRST_LINK + at: link.label for at, link in enumerate(self.links)})
 
     def links_in(self, text: str) -> list[Wikilink]:
-        """Return the links whose placeholders are in the text."""
         return [link for at, link in enumerate(self.links) if chr(FIRST_LINK + at) in text]
 
 
