@@ -1,6 +1,10 @@
 """docs/python.md lists exactly what is public, and what it says of all calls is so."""
 
+import ast
+import inspect
+import os
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -9,7 +13,8 @@ from support import draft, durable, every_bit
 import vaultkit
 from vaultkit import Choice, VaultError, sdk
 
-PAGE = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
+FILE = Path(__file__).parents[1] / "docs/python.md"
+PAGE = FILE.read_text(encoding="utf-8")
 LISTED = {
     owner: set(re.findall(r"`(\w+)`", names))
     for owner, names in re.findall(r"(?m)^\| `(vault.*?)` \|(.+?)\|", PAGE)
@@ -29,6 +34,70 @@ def test_the_page_lists_what_is_public(vault_of):
     }
     assert found == LISTED
     assert all(getattr(vaultkit, name).__name__ == name for name in vaultkit.__all__)
+
+
+def definition(thing):
+    return ast.parse(textwrap.dedent(inspect.getsource(thing))).body[0]
+
+
+def summary(node):
+    text = ast.get_docstring(node)
+    assert text, f"{node.name} is public, so it needs a docstring"
+    return text.partition("\n")[0]
+
+
+def calls(kind, only=None):
+    """A list item for each public method, with its signature as the source has it."""
+    for node in definition(kind).body:
+        if isinstance(node, ast.FunctionDef) and node.name[0] != "_" and (only is None or node.name in only):
+            node.args.args = [one for one in node.args.args if one.arg not in ("self", "cls")]
+            is_property = any("property" in ast.unparse(one) for one in node.decorator_list)
+            taken, given = ast.unparse(node.args), ast.unparse(node.returns)
+            signature = f": {given}" if is_property else f"({taken}) -> {given}"
+            yield f"- `{node.name}{signature}`<br>{summary(node)}"
+
+
+def exports(module, skipped=(), methods=()):
+    """A list item for each class that a module exports, with its fields or its base, and its methods."""
+    for name in sorted(set(module.__all__) - set(skipped)):
+        if not inspect.isclass(kind := getattr(module, name)):
+            yield f"- `{name}: {type(kind).__name__}`"
+            continue
+        node = definition(kind)
+        if issubclass(kind, Exception):
+            bases = ", ".join(map(ast.unparse, node.bases))
+            yield f"- `{name}({bases})`, code `{kind.code}`<br>{summary(node)}"
+            continue
+        fields = [ast.unparse(one) for one in node.body if isinstance(one, ast.AnnAssign)]
+        listed = ", ".join(one for one in fields if one[0] != "_")
+        is_record = hasattr(kind, "_fields") or hasattr(kind, "__dataclass_fields__")
+        yield f"- `{name}{f'({listed})' * is_record}`<br>{summary(node)}"
+        yield from (f"  {line}" for line in calls(kind, methods))
+
+
+def reference(vault):
+    classes = {"vault": type(vault)} | {
+        name: type(getattr(vault, name.removeprefix("vault.")))
+        for name in LISTED
+        if name.startswith("vault.")
+    }
+    for name, kind in (classes | {"Transaction": vaultkit.Transaction}).items():
+        yield from (f"### `{name}`", "", summary(definition(kind)), "", *calls(kind, LISTED.get(name)), "")
+    others = exports(vaultkit, skipped=("Vault", "BrainWriter", "Transaction"))
+    yield from ("### Records and errors", "", *others, "")
+    # Of the SDK's methods, those are public that the page on resolvers describes.
+    described = re.findall(
+        r"(?:`|\.|def )(\w+)[(`]", FILE.with_name("resolvers.md").read_text(encoding="utf-8")
+    )
+    yield from ("### `vaultkit.sdk`", "", *exports(sdk, methods=described), "")
+
+
+def test_the_reference_is_what_the_code_says(vault_of):
+    """Set VAULTKIT_TEST_REWRITE=1 to write it anew."""
+    expected = PAGE[: PAGE.index("### `vault`")] + "\n".join(reference(vault_of({})))
+    if os.environ.get("VAULTKIT_TEST_REWRITE"):
+        FILE.write_text(expected, encoding="utf-8")
+    assert FILE.read_text(encoding="utf-8") == expected
 
 
 def test_one_string_is_not_taken_for_its_letters(vault_of):

@@ -7,6 +7,7 @@ Each method imports its own feature, so that a command does not load the code of
 from __future__ import annotations
 
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -19,15 +20,14 @@ from vaultkit.features.reading.index import IndexSummary, update_index
 from vaultkit.features.reading.links import ResolvedLink, links_in, links_to
 from vaultkit.features.reading.results import ResultList
 from vaultkit.features.reading.text import PageText, read_page
-from vaultkit.vault.imports import Imports
 from vaultkit.vault.pages import Doctor, Domains, Intake, Lifecycle, Overview, Reweave, Sync
-from vaultkit.vault.requests import Requests
-from vaultkit.vault.services import Agents, Exports, Integrity, Resolvers, Schedule
-from vaultkit.vault.wiring import Location, Names, Wiring, several
+from vaultkit.vault.services import Agents, Exports, Imports, Integrity, Resolvers, Schedule
+from vaultkit.vault.wiring import Names, StrPath, Wiring, several
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.transaction import BrainWriter
 
 if TYPE_CHECKING:
+    from vaultkit.agents.gateway import Gateway
     from vaultkit.features.enrich.run import Enriched
     from vaultkit.features.history.log import LogEntry
     from vaultkit.features.history.undo import Undo
@@ -60,11 +60,17 @@ class Vault:
         self.integrity = Integrity(wiring)
         self.resolvers = Resolvers(wiring)
         self.schedule = Schedule(wiring)
-        self.requests = Requests(wiring)
         self.agents = Agents(wiring)
 
+    @cached_property
+    def requests(self) -> Gateway:
+        """What agents ask for by MCP and HTTP, and the owner's approvals."""
+        from vaultkit.agents.gateway import Gateway
+
+        return Gateway(self._manager)
+
     @classmethod
-    def open(cls, path: Location | None = None, *, dry_run: bool = False) -> Self:
+    def open(cls, path: StrPath | None = None, *, dry_run: bool = False) -> Self:
         """Open the vault in a folder, or else the one around the current folder.
 
         In a dry run nothing is written: writes build on each other in memory, and `diff` shows them.
@@ -72,7 +78,7 @@ class Vault:
         return cls(Wiring(path, dry_run=dry_run))
 
     @staticmethod
-    def init(path: Location, *, demo: bool = False, dry_run: bool = False) -> Setup:
+    def init(path: StrPath, *, demo: bool = False, dry_run: bool = False) -> Setup:
         """Add what a folder lacks to be a vault, set up git and the hook, and return what was done."""
         from vaultkit.features.setup.init import init
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import fold
-from vaultkit.vault.wiring import Location, Names, Part, several
+from vaultkit.vault.wiring import Names, Part, StrPath, several
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.manager import TransactionManager
 
@@ -210,7 +210,7 @@ class Overview(Part):
 
         return write_status(self._manager, datetime.now(), self._waiting_requests())
 
-    def report(self, out: Location | None = None, *, with_private: bool = False) -> Report:
+    def report(self, out: StrPath | None = None, *, with_private: bool = False) -> Report:
         """Write the HTML report, by default into the user's cache folder."""
         from vaultkit.features.health.report import write_report
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vaultkit.disk.progress import remarks
 from vaultkit.errors import VaultError
-from vaultkit.vault.wiring import Location, Names, Part, several
+from vaultkit.vault.wiring import Names, Part, StrPath, several
 from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
+    from vaultkit.agents.request import Receipt
     from vaultkit.agents.state import AgentState
     from vaultkit.features.export.run import Exported
+    from vaultkit.features.imports.importer import Importer, ImportOptions
+    from vaultkit.features.imports.sources import Imported
     from vaultkit.features.integrity.problems import Inspection
     from vaultkit.resolvers.budget import Spending
     from vaultkit.resolvers.contract import Question, Resolution, Resolver, Service
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
     from vaultkit.resolvers.registry import ListedResolver
     from vaultkit.schedule.ledger import Event
     from vaultkit.schedule.scheduler import JobStatus
+    from vaultkit.schema import Json
 
 CONFIDENCE = 0.8
 
@@ -87,7 +92,7 @@ class Agents(Part):
 class Exports(Part):
     """Export the shareable pages."""
 
-    def to_folder(self, out: Location) -> Exported:
+    def to_folder(self, out: StrPath) -> Exported:
         """Update a folder to hold the shareable pages. It must be new, empty or this vault's export."""
         from vaultkit.features.export.folder import Folder
         from vaultkit.features.export.run import export
@@ -199,3 +204,66 @@ class Resolvers(Part):
     def budget(self) -> Spending:
         """Return today's spending and caps."""
         return self._wiring.registry.budget.today()
+
+
+class Imports(Part):
+    """Import web pages, files and exports as drafts."""
+
+    def url(self, url: str, *, agent: str | None = None, channel: str = "library") -> Receipt:
+        """Import a web page or a PDF, and never a local file. `repeated` names any page that has it."""
+        from vaultkit.agents.request import Receipt, new_request
+        from vaultkit.features.imports.importer import ImportOptions, WouldPayError
+        from vaultkit.features.imports.known import LABEL, url_key
+        from vaultkit.features.imports.urls import import_url
+
+        importer, receipts = self._importer(ImportOptions(), agent, channel)
+        fingerprint = new_request(agent or LABEL, "import", {"url": url_key(url)}, channel).fingerprint
+        try:
+            import_url(importer, url)
+        except WouldPayError:
+            return Receipt("done", fingerprint)
+        (outcome,) = importer.items
+        if outcome.status == "discarded":
+            return Receipt("undone", fingerprint)
+        if outcome.status == "known":
+            return Receipt("repeated", fingerprint, changed=(outcome.path,) if outcome.path else ())
+        return receipts[-1]
+
+    def run(
+        self,
+        sources: StrPath | Iterable[StrPath],
+        *,
+        channels: Names = (),
+        thread: str | None = None,
+        all: bool = False,
+        again: bool = False,
+        shared: bool = False,
+    ) -> Imported:
+        """Import URLs, files and exports, as the owner. This reads the disk, so it is not for servers."""
+        from vaultkit.features.imports.importer import ImportOptions
+        from vaultkit.features.imports.sources import import_sources
+
+        named = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
+        importer, _ = self._importer(
+            ImportOptions(several(channels), thread, all, again, shared), None, "owner"
+        )
+        return import_sources(importer, named)
+
+    def _importer(
+        self, options: ImportOptions, agent: str | None, channel: str
+    ) -> tuple[Importer, list[Receipt]]:
+        """Return an importer that submits through the gateway, and the list that collects its receipts."""
+        from vaultkit.agents.gateway import Gateway
+        from vaultkit.features.imports.importer import Importer
+        from vaultkit.features.imports.known import LABEL
+
+        gateway = Gateway(self._manager)
+        receipts: list[Receipt] = []
+
+        def submit(actor: str, payload: Json, channel: str) -> Receipt:
+            receipts.append(gateway.submit(actor, "import", payload, channel=channel))
+            return receipts[-1]
+
+        importer = Importer(self._manager, self._wiring.registry, submit, options, agent, channel)
+        gateway.admit(LABEL if agent is None else agent, action="import", channel=channel)
+        return importer, receipts

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from vaultkit.search.finder import Finder
     from vaultkit.watch.steps import Event
 
-Location: TypeAlias = str | os.PathLike[str]
+StrPath: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Iterable[str]
 
 
@@ -35,7 +35,7 @@ def several(names: Names) -> list[str]:
 class Wiring:
     """The components of one open vault: storage, transactions, search, resolvers and the scheduler."""
 
-    def __init__(self, path: Location | None, *, dry_run: bool = False) -> None:
+    def __init__(self, path: StrPath | None, *, dry_run: bool = False) -> None:
         root = find_root(Path.cwd()) if path is None else Path(path).expanduser()
         if not root.is_dir():
             raise VaultError(
