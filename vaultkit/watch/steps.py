@@ -1,19 +1,23 @@
 """What the watcher does each time a change has settled, and in which order."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
+from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.errors import ConflictError
 from vaultkit.features.check.fixing import keep_backlinks
+from vaultkit.features.health.status import conflict_copies
+from vaultkit.features.intake.choices import Held
 from vaultkit.features.intake.triage import Triage
 from vaultkit.features.reweave.reviewing import list_for_review
 from vaultkit.features.reweave.suggesting import recent_pages, suggest
 from vaultkit.features.sync.arrivals import Arrivals
+from vaultkit.review.ticks import digest
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.scheduler import Scheduler
-from vaultkit.watch.announcing import announce
+from vaultkit.state.store import state_file
 from vaultkit.watch.committing import commit_quiet_edits
 from vaultkit.watch.loop import Watcher
 from vaultkit.watch.triage import triage
@@ -21,6 +25,7 @@ from vaultkit.writer.changeset import Result
 from vaultkit.writer.manager import TransactionManager
 
 Event: TypeAlias = Triage | tuple[str, Result] | str  # a triage, a named write, or a remark
+MAX_NAMED = 10
 
 
 class Steps:
@@ -60,7 +65,7 @@ class Steps:
         )
         if any(news):
             self._report(news)
-        announce(self._manager, self._notices, outcome.held)
+        _announce(self._manager, self._notices, outcome.held)
 
     def _reweave(self) -> None:
         """List links for the pages that were promoted since the last time, by any process."""
@@ -87,3 +92,36 @@ class Steps:
     def _commit(self) -> None:
         for result in commit_quiet_edits(self._manager):
             self._report(("edit", result))
+
+
+def _announce(manager: TransactionManager, notices: Notices, held: Sequence[Held]) -> None:
+    """Send notices of the held drafts, conflict copies and agents' requests that are not announced yet."""
+    repo, view = manager.storage.require_repository(), manager.view()
+    file = state_file(repo, "announced.json")
+    stored = file.read() or {}
+    # A serial that each notice changes, and a digest of each page and request that is known to wait.
+    serial, known = stored.get("serial", "0"), stored.get("pages", [])
+
+    def post(kind: str, new: Sequence[str], lines: Sequence[str]) -> None:
+        title = f"{len(new)} new {f'{kind} waits' if len(new) == 1 else f'{kind}s wait'}"
+        body = [*lines[:MAX_NAMED], f"Decide in {view.settings.folders.review_page}, or with `vault review`."]
+        # After a crash between this and the saving below the key is the same, so nothing is sent twice.
+        notices.post(
+            f"held {serial} {digest(*new)}", f"{title} in {manager.storage.root.name}", "\n".join(body)
+        )
+
+    copies = conflict_copies(view)
+    quiet = {*(one.path for one in held), *copies} - manager.busy
+    # A notice leaves the machine, so it only counts private pages, and has no word of a request.
+    if pages := sorted(path for path in quiet if digest(path) not in known):
+        post("page", pages, [path for path in pages if view.is_shared(path)])
+    asked = {
+        one.fingerprint: f"{one.agent} asks to {one.action}"
+        for one in ApprovalQueue(repo, dry_run=True).waiting()
+    }
+    if requests := [one for one in asked if digest(one) not in known]:
+        post("request", requests, [asked[one] for one in requests])
+    new = list(map(digest, [*pages, *requests]))
+    waiting = set(map(digest, [*view.pages("intake"), *copies, *asked])).intersection([*known, *new])
+    if new or waiting != set(known):
+        file.write({"serial": digest(serial) if new else serial, "pages": sorted(waiting)})

@@ -1,5 +1,6 @@
 """The checks behind the doctor's gates: one function for each, which returns its symptoms."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 from typing import NamedTuple
@@ -8,16 +9,20 @@ from vaultkit.checks import scores
 from vaultkit.checks.counting import counted_pages
 from vaultkit.checks.intake import pending_observations, thinness
 from vaultkit.checks.judge import Verdict
+from vaultkit.checks.scores import type_of
 from vaultkit.config import PRIVATE_FOLDER
-from vaultkit.features.health.connections import duplicates, orphans
 from vaultkit.features.health.survey import Case, Survey, Symptom
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.paths import in_private_folder
+from vaultkit.markdown.names import name_key, nearly_same
+from vaultkit.markdown.paths import conflict_original, folder_of, holds_links, in_private_folder
 from vaultkit.wording import counted
 
 SHORT_LIVED_DAYS = 365  # a type with a half-life up to this is time-sensitive
 SMALLEST_PILE = 10  # drafts; fewer are no pile, however small the atlas
+MAX_COMPARED = 20  # names with the same letters
+
+_PLACEHOLDER = re.compile(r"\{\{|<%")  # a template's title, wherever it is kept
 
 
 class GateInspection(NamedTuple):
@@ -240,12 +245,12 @@ def links(survey: Survey) -> GateInspection:
             survey.symptom(
                 "duplicates",
                 "likely duplicate(|s)",
-                duplicates(survey),
+                _duplicates(survey),
                 pages,
                 "`vault merge KEEP DUPLICATE`",
             ),
             survey.symptom(
-                "orphans", "orphan(|s)", orphans(survey), pages, "`vault reweave --all` finds links"
+                "orphans", "orphan(|s)", _orphans(survey), pages, "`vault reweave --all` finds links"
             ),
             survey.symptom(
                 "overdue_observations",
@@ -268,3 +273,45 @@ def _ages(survey: Survey, days: Mapping[str, date | None]) -> dict[str, int]:
 def _older(ages: dict[str, int], most: int, remark: str) -> list[Case]:
     oldest_first = sorted(ages, key=lambda path: -ages[path])
     return [Case(path, remark.format(ages[path])) for path in oldest_first if ages[path] > most]
+
+
+def _orphans(survey: Survey) -> list[Case]:
+    """Return the pages that have no written link to or from another page."""
+    view, joined = survey.view, set[str]()
+    for path in filter(holds_links, view.files):
+        if view.settings.tier(path) not in ("review", "observation", "agent") and not conflict_original(path):
+            targets = [target for target in view.cited(path) if holds_links(target)]
+            joined.update([path, *targets] if targets else ())
+    alone = [path for path in survey.current if path not in joined and not view.page(path).unreadable]
+    return [Case(path, "no link leads to it or from it") for path in alone if len(survey.current) > 1]
+
+
+def _duplicates(survey: Survey) -> list[Case]:
+    """Return each page that has the same name as an earlier page of its type, or nearly so.
+
+    People keep namesakes apart by folders. So among their own notes, it takes one title in one folder.
+    """
+    view, found = survey.view, []
+    met: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for path in survey.current:
+        page, bound = view.page(path), survey.is_bound(path)
+        title = fields.title(path, page)
+        if fields.has(page, "disambiguator") or _PLACEHOLDER.search(title):
+            continue
+        twins = []
+        for key in map(name_key, fields.names(path, page) if bound else [title]):
+            group = (type_of(view.settings, path, page), _letters(key)) if bound else (folder_of(path), key)
+            alike = met.setdefault(group, [])
+            twins += [other for other, its in alike[:MAX_COMPARED] if other != path and nearly_same(key, its)]
+            alike.append((path, key))
+        if twins:
+            other = twins[0] if survey.shown(twins[0]) else "another page"
+            found.append(
+                Case(path, f"shares a title or alias with {other.removeprefix(f'{folder_of(path)}/')}")
+            )
+    return found
+
+
+def _letters(key: str) -> str:
+    """Return a key that ignores spacing, word order, 'the', a plural's s and swapped letters."""
+    return "".join(sorted(key.removeprefix("the ").replace(" ", "").replace("s", "")))

@@ -2,19 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, lru_cache
 from heapq import nlargest, nsmallest
+from itertools import permutations
 from typing import NamedTuple
 
+from vaultkit.checks.intake import pending_observations
+from vaultkit.checks.succession import line_of_successors, named_in
 from vaultkit.checks.view import View
+from vaultkit.config import CATEGORIES
 from vaultkit.features.reweave.graph import LinkGraph
 from vaultkit.features.reweave.page_features import PageFeatures
 from vaultkit.features.reweave.phrases import PhraseIndex, PlainMention
 from vaultkit.features.reweave.scoring import CROWDED, LinkSignals, score
 from vaultkit.features.reweave.similarity import Similarity
-from vaultkit.features.reweave.stated import StatedRelation, observed, successors, supersession
 from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.paths import fold, folder_of
 from vaultkit.markdown.reading.phrases import STEM_LETTERS, Phrase
 
@@ -23,6 +27,15 @@ FEWEST_NEIGHBOURS = 2
 FEWEST_WORDS = 3
 PEERS = 8
 NAMED = 3  # the neighbours and words that a reason gives
+MAX_INVOLVED = 10  # an observation about more pages is not about any two of them
+
+
+class StatedRelation(NamedTuple):
+    """An explicit reason for one page to link to another."""
+
+    reason: str
+    is_correction: bool
+    via: tuple[str, ...] = ()  # the other pages that the reason names
 
 
 class Candidate(NamedTuple):
@@ -43,9 +56,11 @@ class LinkRanker:
         self.graph = LinkGraph(pages, view.resolver)
         self.phrases = PhraseIndex(pages, self.graph, view.is_knowledge)
         self._similarity = Similarity(pages, self.graph.labels)
-        self._successors = successors(view, [path for path, features in pages.items() if features.is_retired])
+        self._successors = _successors(
+            view, [path for path, features in pages.items() if features.is_retired]
+        )
         self._observed: dict[str, dict[str, StatedRelation]] = {}
-        for source, target, stated in sorted(observed(view), key=lambda one: one[2].is_correction):
+        for source, target, stated in sorted(_observed(view), key=lambda one: one[2].is_correction):
             self._observed.setdefault(source, {})[target] = stated
         self._is_private = cache(view.is_private)
         self._alike = lru_cache(1)(lambda path: _most(self._similarity.near(path), FEWEST_WORDS))
@@ -71,7 +86,7 @@ class LinkRanker:
         stated = dict(self._observed.get(source, {}))
         for verb, pages in (("mentions", mentions), ("links to", cited), ("is", [source])):
             for old in sorted(filter(self._successors.__contains__, pages)):
-                stated[self._successors[old]] = supersession(self._view, source, old, verb)
+                stated[self._successors[old]] = _supersession(self._view, source, old, verb)
         for target in {*mentions, *near, *stated} - cited - {source}:
             if target in self._pages and wanted(target) and self._may_name(target, source):
                 evidence = self._evidence(source, target, mentions.get(target, []), target in stated)
@@ -147,3 +162,32 @@ def _whole_word(term: str, text: str) -> str:
     start = text.find(term) if len(term) == STEM_LETTERS else -1
     word = start >= 0 and re.match(r"[^\W\d_]{1,30}", text[start : start + 30])
     return word[0] if word and word[0].startswith(term) else term
+
+
+def _observed(view: View) -> Iterator[tuple[str, str, StatedRelation]]:
+    """Yield each pair of pages that a pending observation involves. Its text is not passed on."""
+    for path in pending_observations(view):
+        page, involved = view.page(path), named_in(view, path, "involves")
+        if not view.is_private(path):
+            category, day = fields.word(page, "category"), read_date(fields.value(page, "observed"))
+            what = f"{category} observation" if category in CATEGORIES else "observation"
+            stated = StatedRelation(
+                f"a pending {what}{f' of {day}' if day else ''} involves both", category == "contradiction"
+            )
+            for source, target in permutations(involved if len(involved) <= MAX_INVOLVED else (), 2):
+                yield source, target, stated
+
+
+def _successors(view: View, superseded: Collection[str]) -> dict[str, str]:
+    """Map each superseded page to its last successor. A cycle has none."""
+    last = {path: line[-1] for path in superseded if (line := line_of_successors(view, path))}
+    return {path: new for path, new in last.items() if not named_in(view, new, "superseded_by")}
+
+
+def _supersession(view: View, source: str, old: str, verb: str) -> StatedRelation:
+    """Return the reason for a source to link to the successor of `old`."""
+    if old == source:
+        return StatedRelation("is superseded by it", True)
+    if not view.may_name(old, source):
+        return StatedRelation(f"{verb} a page that it supersedes", True)
+    return StatedRelation(f"{verb} {fields.title(old, view.page(old))!r}, which it supersedes", True, (old,))
