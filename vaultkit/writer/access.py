@@ -36,7 +36,6 @@ class BoundsError(RefusedError):
 
 
 def agent_name(given: str) -> str:
-    """Return an agent's name without surrounding spaces. Raise if it is malformed or the owner's."""
     if not _AGENT_NAME.fullmatch(given):
         raise VaultError(
             f"{given[:80]!r} cannot be an agent's name; use up to 64 letters, digits and hyphens"
@@ -65,7 +64,6 @@ class Actor(NamedTuple):
         return self.is_owner or self.grant.private
 
     def state_page(self, settings: Settings) -> str:
-        """Return the path of the page in which this agent saves its state."""
         return f"{settings.folders.agents}/{title_name(fold(self.label))}.md"
 
     def owns(self, view: View, path: str) -> bool:
@@ -111,17 +109,14 @@ class Actor(NamedTuple):
         return self.sees(view, path) and self.shown(view, path, data, read) == data
 
     def require_no_url(self, view: View, path: str, given: object) -> None:
-        """Refuse an agent's value that holds a URL, if the page is durable."""
         if not self.is_owner and view.settings.tier(path) == "durable" and _URL.search(str(given)):
             raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
 
     def may_write(self, view: View, path: str) -> bool:
-        """Whether the caller may change the path: an agent's own pages, and folders granted to it."""
         granted = not is_hidden(path) and any(inside(path, folder) for folder in self.grant.write)
         return self.is_owner or ((granted or self.owns(view, path)) and self.sees(view, path))
 
     def require_write(self, view: View, path: str) -> None:
-        """Raise BoundsError unless the caller may change the path."""
         if not self.may_write(view, path):
             where = path if self.sees(view, path) else "there"
             raise BoundsError(

@@ -135,7 +135,6 @@ class Changeset:
         self.edit(path, partial(set_property, key=fields.spelling(self.view.page(path), key), value=value))
 
     def create(self, path: str, data: bytes) -> None:
-        """Write a new file. Raise if its path is taken."""
         self._claim([path])
         self.write(path, data)
 
@@ -190,7 +189,6 @@ class Changeset:
                 self.enriched, self._settings, self.merged, self._view = enriched, settings, merged, None
 
     def edits(self) -> list[Edit]:
-        """Return the files whose content has changed, sorted by path."""
         return [
             Edit(path, self._found[path], data, self.origins.get(path))
             for path, data in sorted(self._written.items())

@@ -14,7 +14,6 @@ from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
-from vaultkit.markdown.editing.properties import set_property
 from vaultkit.markdown.editing.regions import with_region, without_lines
 from vaultkit.markdown.model import NOTICE
 from vaultkit.markdown.paths import fold, stem_of
@@ -31,9 +30,8 @@ def store_scores(changeset: Changeset) -> None:
     edited = {edit.path for edit in changeset.edits() if edit.after is not None}
     for path in sorted(edited & changeset.enriched):
         if _takes_score(view, path):
-            key = fields.spelling(view.page(path), "completeness")
             with suppress(RefusedError):  # properties that allow no splice must not stop the transaction
-                changeset.edit(path, partial(set_property, key=key, value=completeness(view, path, today)))
+                changeset.set_property(path, "completeness", completeness(view, path, today))
 
 
 def _takes_score(view: View, path: str) -> bool:

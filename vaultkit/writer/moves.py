@@ -15,17 +15,15 @@ from vaultkit.markdown.renaming import NameMatcher, Renaming
 from vaultkit.markdown.resolve import Anchors, heading_key, is_relative, link_name
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.folder_settings import (
+    first_mention,
+    stale_grants,
+    stale_ignore_rules,
+    stale_symlinks,
     update_bookmarked_headings,
     update_obsidian_settings,
     update_vault_settings,
 )
 from vaultkit.writer.linking import link_target
-from vaultkit.writer.moving.stale_references import (
-    first_mention,
-    stale_grants,
-    stale_ignore_rules,
-    stale_symlinks,
-)
 from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.queries import (
     STALE,
@@ -143,23 +141,17 @@ def _unreadable_mentions(changeset: Changeset, renaming: Renaming) -> Iterator[F
 
 def _warn(changeset: Changeset, moved: Iterable[str], warnings: Iterable[Finding]) -> None:
     """Add warnings to the result. One about a file outside the view is attached to a moved file."""
+
+    def report(warning: Finding, in_view: bool, path: str) -> Iterator[Finding]:
+        yield warning._replace(path=path) if in_view else warning  # the page may have moved again
+
     files = changeset.view.files
     holder = next((path for path in moved if path in files), "")
     for warning in dict.fromkeys(warnings):
         if warning.rule == STALE and not changeset.actor.sees(changeset.view, warning.path):
             continue  # it would show an agent what a private page mentions
-        if warning.path in files:
-            changeset.checks.append((warning.path, partial(_at_path, warning)))
-        else:
-            changeset.checks.append((holder, partial(_unchanged, warning)))
-
-
-def _at_path(warning: Finding, path: str) -> Iterator[Finding]:
-    yield warning._replace(path=path)
-
-
-def _unchanged(warning: Finding, _: str) -> Iterator[Finding]:
-    yield warning
+        in_view = warning.path in files
+        changeset.checks.append((warning.path if in_view else holder, partial(report, warning, in_view)))
 
 
 def moved_link(before: View, after: View, moves: Mapping[str, str], old: str, new: str, link: Link) -> Link:
@@ -188,7 +180,6 @@ def _style(target: str, led_to: str, origin: str) -> str:
 
 
 def move_heading(changeset: Changeset, path: str, anchor: str, text: str) -> None:
-    """Rename a page's heading to `text`, and update the links to it."""
     view = changeset.view
     trail = view.anchors(path).headings(anchor)
     if not trail:

@@ -88,7 +88,6 @@ def query_change(
 
 
 def selected_by(view: View, test: str, field: str, text: str) -> set[str]:
-    """Return the files that a query's filter on a path, folder or name selects."""
     holds, text = _TESTS[test], fold(text)
     return {path for path in view.files for read in _FIELDS[field] if holds(fold(read(path)), text)}
 
@@ -162,7 +161,6 @@ def follow_queries(
 def stale_reference(
     path: str, line: int, what: str, hint: str = "if that means what was moved, correct it"
 ) -> Finding:
-    """Return a warning that a reference to a moved file was left unchanged."""
     return Finding(path, line, "warning", STALE, f"{what}, and was left as it is", hint)
 
 

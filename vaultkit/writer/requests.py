@@ -30,7 +30,6 @@ def schema() -> dict[str, Any]:
 
 
 def read_request(data: bytes) -> Any:
-    """Parse a request's JSON. Raise if it is invalid or over the size limit."""
     if len(data) > MAX_REQUEST_BYTES:
         raise VaultError("the request is over 1 MB; split it")
     try:

@@ -16,7 +16,6 @@ class RevisionText(NamedTuple):
 
 
 def partial_revision(revision: str, first: int, last: int) -> str:
-    """Return a revision that covers only the lines from `first` to `last`."""
     return f"{revision.partition(':')[0]}:{first}-{last}"
 
 

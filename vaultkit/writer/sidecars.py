@@ -12,7 +12,6 @@ ALWAYS_PRIVATE = {"mail", "email", "gmail", "calendar"}
 
 
 def sidecars_of(changeset: Changeset, page: str) -> Iterator[str]:
-    """Yield the paths of a page's sidecars, shared and private."""
     for private in (False, True):
         folder = sidecar_folder(page, private=private)
         yield from (path for path in changeset.under(folder) if folder_of(path) == folder)

@@ -44,16 +44,10 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
 
 def _downgraded_if_old(changeset: Changeset, finding: Finding) -> Finding:
     """Downgrade an error in text that the user had typed into a generated region: it is not new."""
-    old = changeset.origins.get(finding.path, finding.path)
-    if (
-        finding.severity != "error"
-        or not changeset.pages.get(finding.path)
-        or old not in changeset.base.files
-    ):
+    old, base = changeset.origins.get(finding.path, finding.path), changeset.base
+    if finding.severity != "error" or not changeset.pages.get(finding.path) or old not in base.files:
         return finding
-    if not changeset.base.is_editable(old) or b"<!-- /vault:" not in (
-        before := changeset.original(old) or b""
-    ):
+    if not base.is_editable(old) or b"<!-- /vault:" not in (before := changeset.original(old) or b""):
         return finding
     line = b"".join(changeset.content(finding.path).split(b"\n")[finding.line - 1 : finding.line]).strip()
     is_typed = line and line in map(bytes.strip, typed_in(before).splitlines())

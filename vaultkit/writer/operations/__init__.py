@@ -1,4 +1,4 @@
-"""The operations of `vault apply`. Each is declared in a file of its own and listed in table.py."""
+"""The operations of `vault apply`. table.py lists them, and declaration.py says how to declare one."""
 
 from vaultkit.writer.operations.rights import editable, writable
 

@@ -8,7 +8,7 @@ from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.inert import escape_markdown
 from vaultkit.markdown.editing.layout import replace_truth
-from vaultkit.markdown.editing.properties import compose, set_property
+from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.labels import IDENTITIES
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import fold
@@ -105,19 +105,15 @@ def _add_to(
     for key in given:
         if new := [one for one in given[key] if fold(one) not in map(fold, known[key])]:
             own = fields.aliases(page) if key == "aliases" else fields.texts(page, key)
-            _set(changeset, path, fields.spelling(page, key), [*own, *new])
+            changeset.set_property(path, key, harmless_value(changeset, path, [*own, *new]))
     for key in IDENTITIES:
         if key in details and not fields.has(page, key):
-            _set(changeset, path, fields.spelling(page, key), details[key])
+            changeset.set_property(path, key, harmless_value(changeset, path, details[key]))
     for paragraph in paragraphs:
         builder.extend(paragraph)
     if changeset.content(path) != before:
         changeset.actor.require_write(changeset.view, path)
     return path
-
-
-def _set(changeset: Changeset, path: str, key: str, value: Value) -> None:
-    changeset.edit(path, partial(set_property, key=key, value=harmless_value(changeset, path, value)))
 
 
 def _first_label(paragraphs: Sequence[Json | str]) -> str | None:

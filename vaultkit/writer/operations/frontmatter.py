@@ -42,10 +42,8 @@ def _change_property(
     before = changeset.view.page(path)
     key = fields.spelling(before, key)
     if not changeset.actor.sees_private:
-        seen = read_frontmatter(
-            changeset.actor.shown(changeset.view, path, changeset.content(path))
-        ).properties
-        if key in before.properties and seen.get(key) != before.properties[key]:
+        seen = read_frontmatter(changeset.actor.shown(changeset.view, path, changeset.content(path)))
+        if key in before.properties and seen.properties.get(key) != before.properties[key]:
             raise RefusedError(f"{path}: that property holds a link that {changeset.actor.label} cannot see")
     changeset.edit(path, partial(change, key=key))
     after = changeset.view.page(path)

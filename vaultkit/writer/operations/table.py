@@ -9,12 +9,10 @@ class OperationMethods:
     # isort: off
     from vaultkit.writer.operations.create_entity import create_entity
     from vaultkit.writer.operations.set_compiled_truth import set_compiled_truth
-    from vaultkit.writer.operations.append_timeline import append_timeline
+    from vaultkit.writer.operations.additions import append_timeline
     from vaultkit.writer.operations.frontmatter import set_frontmatter_field, unset_frontmatter_field
-    from vaultkit.writer.operations.put_raw_data import put_raw_data
-    from vaultkit.writer.operations.add_link import add_link
-    from vaultkit.writer.operations.move import move
-    from vaultkit.writer.operations.delete import delete
+    from vaultkit.writer.operations.additions import put_raw_data, add_link
+    from vaultkit.writer.operations.files import move, delete
     # isort: on
 
 

@@ -124,11 +124,8 @@ class TextBuilder:
     def _resolving(self, text: str) -> str:
         if self._durable:
             links = (link for link in parse(f"\n{text}".encode()).links if link.place != "comment")
-            old = (
-                self._changeset.view.page(self._path).links
-                if self._path in self._changeset.view.files
-                else ()
-            )
+            view = self._changeset.view
+            old = view.page(self._path).links if self._path in view.files else ()
             if written := {link.target for link in links} - {link.target for link in old}:
                 self._changeset.checks.append((self._path, partial(self._unresolved, written)))
         return text

@@ -1,4 +1,4 @@
-"""The `move` operation: what its two arguments mean, and what an agent may move."""
+"""The operations that move and delete files, and what an agent may move."""
 
 from collections.abc import Mapping
 
@@ -15,6 +15,8 @@ from vaultkit.writer.moves import move_files, move_heading
 from vaultkit.writer.operations.declaration import WHOLE_PAGE, Operation
 from vaultkit.writer.operations.field_types import PageName, Revision, Text
 from vaultkit.writer.operations.rights import editable, require_right_to_erase, writable
+from vaultkit.writer.revisions import text_at_revision
+from vaultkit.writer.sidecars import delete_with_sidecars
 from vaultkit.writer.untrusted import vouches_for_draft
 
 
@@ -106,3 +108,14 @@ def _rename_heading(changeset: Changeset, from_: str, to: str, revision: str | N
 
 
 move = Operation(_move, rights=None, sets=_moved_part)
+
+
+def _delete(changeset: Changeset, page: PageName, *, revision: Revision = None) -> str:
+    """Delete a file, with its sidecars."""
+    if revision is not None and text_at_revision(changeset, page, revision).lines is not None:
+        raise RefusedError(f"that revision is for a part of {page}; read all of it, and pass that revision")
+    delete_with_sidecars(changeset, page)
+    return page
+
+
+delete = Operation(_delete, rights=writable, erases=True, sets=lambda _: WHOLE_PAGE)
