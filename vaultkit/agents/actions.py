@@ -159,18 +159,20 @@ def _import(manager: TransactionManager, agent: str, given: Json) -> Result:
     return write(manager, agent, documents, by_owner=given.get("by_owner", False))
 
 
+def _takes(*required: str, **fields: Json) -> Json:
+    return record({}, fields) | {"required": [*required]}
+
+
 def _count(description: str, default: int, most: int) -> Json:
     return described(INTEGER, description, default=default, minimum=1, maximum=most)
 
 
 _PAGE = "A path, or any name that a wikilink would resolve."
 _OFFSET = described(INTEGER, "The last reply's next_offset.", default=0, minimum=0)
-_QUERY = {
+_QUESTION = {
     "query": described(
         TEXT, 'Words or a sentence, "a phrase", -excluded; tag:, path: and file: filter.', maxLength=2000
-    )
-}
-_FILTERS = {
+    ),
     "mode": described(
         TEXT, "vector and deep also match by meaning, but are slower.", enum=[*MODES], default="keyword"
     ),
@@ -184,7 +186,7 @@ ACTIONS: Mapping[str, Action] = {
     "search": Action(
         "Find pages, best first, each with its path, description and a snippet. Search before you write, "
         "to learn whether a page exists and what it is called.",
-        record(_QUERY, {**_FILTERS, "limit": _count("How many pages.", 10, 50)}),
+        _takes("query", **_QUESTION, limit=_count("How many pages.", 10, 50)),
         command="`vault search`",
         bounds="50 pages",
         route="/search",
@@ -194,13 +196,11 @@ ACTIONS: Mapping[str, Action] = {
     "context": Action(
         "Get the best sections on a subject, with their sources, inside a budget of tokens. "
         "Use it to answer a question in one call.",
-        record(
-            _QUERY,
-            {
-                **_FILTERS,
-                "tokens": _count("The budget.", 2000, 8000),
-                "light": described(FLAG, "Give only descriptions of pages."),
-            },
+        _takes(
+            "query",
+            **_QUESTION,
+            tokens=_count("The budget.", 2000, 8000),
+            light=described(FLAG, "Give only descriptions of pages."),
         ),
         command="`vault context`",
         bounds="8,000 tokens",
@@ -209,26 +209,23 @@ ACTIONS: Mapping[str, Action] = {
     "read": Action(
         "Read a page's markdown, and the revision that `apply` needs to replace or delete text. "
         "A long page comes in parts: the last part's revision is that of the whole page.",
-        record({"page": described(TEXT, f"{_PAGE} Page#Heading gives one section.")}, {"offset": _OFFSET}),
+        _takes("page", page=described(TEXT, f"{_PAGE} Page#Heading gives one section."), offset=_OFFSET),
         command="`vault show`",
         bounds="in parts",
         answer=lambda caller, page, offset: part_of_text(caller.vault.read(page, agent=caller.agent), offset),
     ),
     "list": Action(
         "List pages with their properties, by folder or by a condition. To find pages by their text, search.",
-        record(
-            {},
-            {
-                "folder": described(TEXT, "By default, the whole vault."),
-                "where": described(
-                    TEXT,
-                    "A condition on properties, such as: type = person and completeness < 0.5. It takes and, "
-                    "or, not and parentheses, and dates as 2026-06-01, 2026-06 or today.",
-                ),
-                "sort": described(TEXT, "A property; -KEY is descending.", default="path"),
-                "limit": _count("How many pages.", 50, 200),
-                "offset": _OFFSET,
-            },
+        _takes(
+            folder=described(TEXT, "By default, the whole vault."),
+            where=described(
+                TEXT,
+                "A condition on properties, such as: type = person and completeness < 0.5. It takes and, "
+                "or, not and parentheses, and dates as 2026-06-01, 2026-06 or today.",
+            ),
+            sort=described(TEXT, "A property; -KEY is descending.", default="path"),
+            limit=_count("How many pages.", 50, 200),
+            offset=_OFFSET,
         ),
         command="`vault list`",
         bounds="in parts, 200 pages",
@@ -236,15 +233,14 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "links": Action(
         "List the links in a page, or those that lead to it. `resolved` is null where a link is broken.",
-        record(
-            {"page": described(TEXT, _PAGE)},
-            {
-                "direction": described(
-                    TEXT, "out for the page's links, in for back-links.", enum=["out", "in"], default="out"
-                ),
-                "limit": _count("How many links.", 100, 200),
-                "offset": _OFFSET,
-            },
+        _takes(
+            "page",
+            page=described(TEXT, _PAGE),
+            direction=described(
+                TEXT, "out for the page's links, in for back-links.", enum=["out", "in"], default="out"
+            ),
+            limit=_count("How many links.", 100, 200),
+            offset=_OFFSET,
         ),
         command="`vault links`, `vault backlinks`",
         bounds="in parts, 200 links",
@@ -252,21 +248,21 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "status": Action(
         "See the vault at a glance: what waits (your requests too), durable pages, and open tasks.",
-        record({}),
+        _takes(),
         command="`vault status`",
         answer=lambda caller: as_json(caller.vault.overview.status(agent=caller.agent)),
     ),
     "state": Action(
         "Read the note that you left with `save_state`, and your requests that still wait, each with any "
         "`problem` that keeps it from landing. Call it when you start work.",
-        record({}, {"offset": _OFFSET}),
+        _takes(offset=_OFFSET),
         command="`vault agent NAME`",
         bounds="in parts",
         answer=lambda caller, offset: part_of_text(caller.vault.agents.state(caller.agent), offset),
     ),
     "duplicates": Action(
         "Find the pages that already cover a title.",
-        record({"title": described(TEXT, "The title that a new page would have.", maxLength=MAX_TITLE)}),
+        _takes("title", title=described(TEXT, "The title that a new page would have.", maxLength=MAX_TITLE)),
         tool=False,
         route="/duplicates",
         returns=reply_of(duplicates=TEXTS),
@@ -277,22 +273,21 @@ ACTIONS: Mapping[str, Action] = {
     "add": Action(
         "Keep new knowledge as a draft. It can become durable only with a type, a description and a source. "
         "It is refused if a page has this name already: change that page instead.",
-        record(
-            {"title": described(TEXT, "The subject's name.", maxLength=MAX_TITLE)},
-            {
-                "text": described(
-                    TEXT, "Markdown, with [[links]] to pages that exist. What could run or load is defused."
-                ),
-                "type": described(
-                    TEXT, "Usually concept, person, organization, reference, idea or meeting-extract."
-                ),
-                "description": described(TEXT, "About 150 characters on why one would search for this page."),
-                "source": described(TEXT, "Where you learned it, such as meeting."),
-                "source_url": described(TEXT, "A URL that you have really seen."),
-                "source_date": described(TEXT, "YYYY-MM-DD."),
-                "tags": described(TEXTS, "Tags, without #."),
-                "force": described(FLAG, "Add it although a page on something else has this name."),
-            },
+        _takes(
+            "title",
+            title=described(TEXT, "The subject's name.", maxLength=MAX_TITLE),
+            text=described(
+                TEXT, "Markdown, with [[links]] to pages that exist. What could run or load is defused."
+            ),
+            type=described(
+                TEXT, "Usually concept, person, organization, reference, idea or meeting-extract."
+            ),
+            description=described(TEXT, "About 150 characters on why one would search for this page."),
+            source=described(TEXT, "Where you learned it, such as meeting."),
+            source_url=described(TEXT, "A URL that you have really seen."),
+            source_date=described(TEXT, "YYYY-MM-DD."),
+            tags=described(TEXTS, "Tags, without #."),
+            force=described(FLAG, "Add it although a page on something else has this name."),
         ),
         command="`vault add`",
         route="/intake/structured",
@@ -302,14 +297,11 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "observe": Action(
         "Tell the owner something about the vault itself, such as a missing page or two that disagree.",
-        record(
-            {"text": described(TEXT, "The remark, in Markdown.")},
-            {
-                "category": described(
-                    TEXT, "gap (the default), contradiction, connection, friction or structural."
-                ),
-                "involves": described(TEXTS, "The pages that it is about."),
-            },
+        _takes(
+            "text",
+            text=described(TEXT, "The remark, in Markdown."),
+            category=described(TEXT, "gap (the default), contradiction, connection, friction or structural."),
+            involves=described(TEXTS, "The pages that it is about."),
         ),
         command="`vault observe`",
         write=_observe,
@@ -327,15 +319,12 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "save_state": Action(
         "Leave a note for your next start: what you were doing, and what is left. It replaces the last one.",
-        record(
-            {},
-            {
-                "text": described(TEXT, "Markdown. Without it, the old text stays."),
-                "status": described(TEXT, "Such as active or idle."),
-                "revision": described(
-                    TEXT, "From `state`. With it, what another run has saved since is not erased."
-                ),
-            },
+        _takes(
+            text=described(TEXT, "Markdown. Without it, the old text stays."),
+            status=described(TEXT, "Such as active or idle."),
+            revision=described(
+                TEXT, "From `state`. With it, what another run has saved since is not erased."
+            ),
         ),
         command="`vault agent NAME --save`",
         write=_save_state,
@@ -344,12 +333,9 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "import": Action(
         "Fetch a public URL, and keep what it holds as a draft.",
-        record(
-            {
-                "url": described(
-                    TEXT, "An http or https URL.", pattern="^[Hh][Tt][Tt][Pp][Ss]?://", maxLength=4000
-                )
-            }
+        _takes(
+            "url",
+            url=described(TEXT, "An http or https URL.", pattern="^[Hh][Tt][Tt][Pp][Ss]?://", maxLength=4000),
         ),
         tool=False,
         route="/intake",

@@ -111,7 +111,6 @@ class Approvals:
         return result
 
     def reject(self, fingerprint: str) -> None:
-        """Drop a waiting request, and remember to refuse it if it comes again."""
         request = self._find(fingerprint)
         self.queue.reject(request)
         self.queue.audit(request, "approve", "rejected")

@@ -25,7 +25,6 @@ class Footprint(NamedTuple):
         return {page for page, _ in self.parts}
 
     def covers(self, other: "Footprint") -> bool:
-        """Return whether this request sets every part that the other does."""
         return bool(other.parts) and other.parts <= self.parts
 
     def collides_in(self, other: "Footprint") -> list[str]:

@@ -44,7 +44,6 @@ class DeniedError(RefusedError):
 
 
 def denial(agent: str, action: str) -> DeniedError:
-    """Return the error for an action that the machine's config denies an agent."""
     return DeniedError(
         f"{agent} is refused: the machine's config denies it the action `{action}`; ask the owner"
     )

@@ -83,9 +83,8 @@ class Guard:
 
     def _refuse_browsers(self, request: Request) -> None:
         if "origin" in request.headers or request.headers.get("sec-fetch-site", "none") != "none":
-            raise _RejectedError(
-                error_reply(403, "a web page may not call this server; call it from a program")
-            )
+            message = "a web page may not call this server; call it from a program"
+            raise _RejectedError(error_reply(403, message))
         name = _host_name(request.headers.get("host", ""))
         with suppress(ValueError):
             ipaddress.ip_address(name)

@@ -34,7 +34,6 @@ _WRITE_FAILURES = {
 
 
 def method_of(action: Action) -> str:
-    """Return the HTTP method of an action's route."""
     return "GET" if action.kind == "read" else "POST"
 
 
@@ -66,7 +65,6 @@ def _operation(name: str) -> Json:
 
 
 def openapi() -> Json:
-    """Return the OpenAPI document."""
     rejected = {status: _FAILURES[status] for status in ("401", "403", "429", "503")}
     described = _responses({"200": "This description."}, OBJECT) | _responses(rejected, _ERROR)
     health = _responses({"200": "The vault and its settings can be read."}, reply_of(status={"const": "ok"}))

@@ -80,7 +80,6 @@ class TokenStore:
         return token
 
     def revoke(self, agent: str) -> None:
-        """Delete an agent's token."""
         if not (file := self._file(agent)).exists():
             raise VaultError(f"{agent} has no token; `vault token` lists those who have")
         if not self._dry_run:
