@@ -57,7 +57,7 @@ def _work(order):
     """Files in the vault say how to behave, and record what happened."""
     root = Path(order.root)
     with (root / "turns").open("a") as turns:
-        print(json.dumps([*order.turn[:3], order.busy]), file=turns)
+        print(json.dumps([*order.input[:3], order.busy]), file=turns)
     mood = "".join(lines(root / "mood")) or order.task
     if mood == "stubborn":
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -71,7 +71,7 @@ def _work(order):
     if mood in ("fail", "busy"):
         raise VaultError("it broke") if mood == "fail" else ConflictError("a page is being edited")
     print("noise on standard output")
-    return TaskResult("fine", order.turn.watermark + "w", "hash", "news" if mood == "tell" else "")
+    return TaskResult("fine", order.input.watermark + "w", "hash", "news" if mood == "tell" else "")
 
 
 if __name__ == "__main__":

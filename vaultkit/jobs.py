@@ -10,9 +10,9 @@ from vaultkit.watch.tasks import TASKS, keep_off
 
 def _run_job(order: JobOrder) -> TaskResult:
     with closing(Wiring(order.root)) as wiring:
-        if order.turn.watched:
+        if order.input.watched:
             keep_off(wiring.manager, order.busy, order.issued)
-        return TASKS[order.task](wiring.manager, order.turn)
+        return TASKS[order.task](wiring.manager, order.input)
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class JobOrder(NamedTuple):
 
     root: str
     task: str
-    turn: TaskInput
+    input: TaskInput
     timeout: float
     lock: str  # held by the process itself, in case it outlives its scheduler for a moment
     busy: Sequence[str]  # the pages that a watcher sees being edited
@@ -116,7 +116,7 @@ def serve(work: Callable[[JobOrder], TaskResult]) -> None:
     threading.Thread(target=_end_with_scheduler, args=(lifeline, orphaned), daemon=True).start()
     try:
         with FileLock(order.lock):
-            outcome = _attempt(work, order._replace(turn=TaskInput(*order.turn)))
+            outcome = _attempt(work, order._replace(input=TaskInput(*order.input)))
         with open(answer, "w") as stream:
             json.dump(outcome, stream)
     finally:

@@ -282,7 +282,7 @@ class Scheduler:
             order = JobOrder(
                 root=str(self._repo.root),
                 task=job.run,
-                turn=TaskInput(state.key, state.watermark, state.content_hash, watched=busy is not None),
+                input=TaskInput(state.key, state.watermark, state.content_hash, watched=busy is not None),
                 timeout=job.timeout,
                 lock=str(self._ledger.folder / "locks" / f"{job.id}.process"),
                 busy=sorted(busy or ()),
