@@ -3,28 +3,17 @@
 # A command is the function of its name in a module of commands/, with `_` added where Python has the word.
 _MODULES = {
     "agents": "mcp serve token agent",
-    "check": "check",
     "completion": "completion",
-    "doctor": "doctor",
-    "domains": "graduate",
-    "enrich": "enrich",
-    "export": "export",
+    "health": "check doctor status report score verify supersede archive merge",
     "history": "log undo",
-    "imports": "import",
-    "intake": "add observe observations",
-    "integrity": "integrity",
-    "lifecycle": "score verify supersede archive merge",
-    "overview": "status report",
-    "reading": "show list links backlinks",
+    "intake": "add observe observations review promote discard triage watch",
+    "outside": "import export enrich integrity",
+    "reading": "show list links backlinks search context",
     "resolvers": "resolvers budget",
-    "review": "review promote discard",
-    "reweave": "reweave",
     "schedule": "schedule",
-    "search": "search context",
     "setup": "init adopt index",
     "sync": "sync",
-    "triage": "triage watch",
-    "writing": "set mv apply",
+    "writing": "set mv apply graduate reweave",
 }
 HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 

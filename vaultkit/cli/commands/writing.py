@@ -1,16 +1,36 @@
-"""Commands that edit pages, each as one transaction."""
+"""Commands that edit, move and link pages, each as one transaction."""
 
 import json
 import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, LenientFlag, PageArgument, opened, piped
+from vaultkit.cli.common import (
+    AgentOption,
+    DryRunFlag,
+    JsonFlag,
+    LenientFlag,
+    LimitOption,
+    PageArgument,
+    opened,
+    piped,
+)
+from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
+from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.frontmatter import read_value
+from vaultkit.wording import counted
 from vaultkit.writer.requests import MAX_REQUEST_BYTES, read_request, schema
+
+if TYPE_CHECKING:
+    from vaultkit.features.domains.proposing import DomainProposal
+
+MOST_PROPOSALS = 8
+REWEAVE_LIMIT = 50
 
 
 def set_(
@@ -98,3 +118,101 @@ def apply(
             with file.open("rb") as request:
                 data = request.read(MAX_REQUEST_BYTES + 1)
         output.result(vault.writer.apply(read_request(data), agent=agent, strict=not lenient))
+
+
+def graduate(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="A new or existing domain.")] = None,
+    pages: Annotated[list[str] | None, typer.Argument(metavar="PAGE", help="What to move.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="PAGE", help="Move the proposed cluster that holds this page.")
+    ] = None,
+    lenient: LenientFlag = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Propose topics that have outgrown the atlas, or move pages to a domain.
+
+    vault graduate chanoyu --cluster wabi
+    vault graduate
+    """
+    with opened(context, as_json, dry_run) as (vault, output):
+        if name is not None:
+            proposed = vault.domains.proposal_with(cluster).pages if cluster else ()
+            output.progress.update("Moving pages")
+            output.result(vault.domains.graduate(name, [*proposed, *(pages or ())], strict=not lenient))
+        elif cluster:
+            raise VaultError("the domain has no name; write `vault graduate NAME --cluster PAGE`")
+        else:
+            output.progress.update("Looking for clusters")
+            found = vault.domains.proposals()
+            output.show({"proposals": found}, _proposal_lines(found))
+
+
+def _proposal(one: "DomainProposal") -> str:
+    inside = counted(one.links_inside, "link")
+    tags = ", ".join(f"#{tag} ({number:,})" for tag, number in one.tags.items())
+    lines = [
+        f"{one.name}: {counted(one.size, 'page')}, {inside} inside, {one.links_outside:,} out",
+        f"  central: {', '.join(map(stem_of, one.central))}",
+        *[f"  tags: {tags}"] * bool(tags),
+        f"  {one.command}\n",
+    ]
+    return "\n".join(lines)
+
+
+def _proposal_lines(found: "Sequence[DomainProposal]") -> Iterator[object]:
+    from vaultkit.features.domains.proposing import MIN_PAGES
+
+    yield from cut(found, _proposal, most=MOST_PROPOSALS)
+    if found:
+        yield f"{counted(len(found), 'proposal')}. Choose any name; --json lists every page."
+    else:
+        yield f"No cluster of {MIN_PAGES} or more atlas pages has more links inside than out."
+
+
+def reweave(
+    context: typer.Context,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every page, not only recent promotions.")
+    ] = False,
+    per_page: Annotated[
+        int, typer.Option(metavar="N", min=0, help="At most so many for one page; 0 is no limit.")
+    ] = 5,
+    limit: LimitOption = REWEAVE_LIMIT,
+    apply: Annotated[bool, typer.Option("--apply", help="Make the confident links, in one commit.")] = False,
+    review: Annotated[
+        bool, typer.Option("--review", help="List them in the review folder, with tick boxes.")
+    ] = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Suggest the links that are missing, best first. A * marks the confident ones.
+
+    vault reweave --all --limit 20
+    vault reweave --apply --review
+    """
+    with opened(context, as_json, dry_run) as (vault, output):
+        found = vault.reweave.suggest(all=everything, per_page=per_page, limit=limit)
+        shown = [one for one in found if one.confident or not apply]
+        lines = cut(
+            shown,
+            lambda one: (
+                f"{'*' if one.confident else ' '} {one.score:.3f} {one.kind:10} "
+                f"{one.source} -> {one.target}: {one.reason}"
+            ),
+            lambda one: [one.kind],
+            most=REWEAVE_LIMIT,
+        )
+        data: dict[str, object] = {"suggestions": found}
+        summary: list[object] = [] if apply else [counted(len(found), "suggestion")]
+        if apply:
+            data |= (result := vault.reweave.apply(found))._asdict()
+            summary += output.changes(result)
+        if review:
+            listed = vault.reweave.review(found)
+            data |= {"review": listed} if apply else listed._asdict()
+            summary += output.changes(listed)
+        elif left := len(found) - len(shown):
+            summary.append(f"{counted(left, 'suggestion')} left for you to judge: `vault reweave --review`")
+        output.show(data, chain(lines, summary))

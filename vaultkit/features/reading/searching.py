@@ -13,8 +13,7 @@ from vaultkit.search.candidates import SearchRequest
 from vaultkit.search.context import PAGES, Context, best_text, build_context
 from vaultkit.search.embedder import Embedder, HostedEmbedder, load_model
 from vaultkit.search.finder import Finder
-from vaultkit.search.operators import read_operators
-from vaultkit.search.query import read_query
+from vaultkit.search.query import read_operators, read_query
 from vaultkit.search.results import Hit, RankedPage
 from vaultkit.search.scope import Scope
 from vaultkit.search.stopwords import without_stopwords
