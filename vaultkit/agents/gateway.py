@@ -140,8 +140,8 @@ class Gateway:
                 continue
             is_own = fold(other.agent) == fold(request.agent)
             whose = f"your request {name}" if is_own else "another agent's request"
-            message = f"{whose} waits to change this page too, and the two cannot both stand as they are"
-            hint = "send both changes as one request" if is_own else "your state will show if yours can land"
+            message = f"{whose} waits to change this page too, and the two conflict"
+            hint = "send both changes as one request" if is_own else "your state shows if yours still applies"
             yield from (Finding(page, 1, "warning", "collision", message, hint) for page in pages)
 
     def _repeated(self, request: Request, earlier: RepeatedError) -> Receipt:

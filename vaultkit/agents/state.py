@@ -110,7 +110,7 @@ def save_state(
 
 def _require_visible(actor: Actor, view: View, path: str) -> None:
     if not actor.sees(view, path):
-        raise VaultError(f"{path} is private or cannot be read; ask the owner to mend it")
+        raise VaultError(f"{path} is private or cannot be read; ask the owner to fix it")
 
 
 def _warn_of_replaced(changeset: Changeset, path: str, old: bytes) -> None:

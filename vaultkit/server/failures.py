@@ -48,7 +48,7 @@ _HINTS = {
     "duplicate": "add it with `force: true`",
     "plugin-data": "leave it to the owner",
     "revision-needed": "pass the `revision` that `read` gave",
-    "unreadable": "ask the owner to mend it",
+    "unreadable": "ask the owner to fix it",
 }
 _FULL_PATH = re.compile(r"""(?<![^\s'"`(])(?:/|[A-Za-z]:\\|\\\\)[^\s'"`;:,)]+""")
 
