@@ -117,9 +117,7 @@ def synonyms(index: TextIndex, candidates: Candidates) -> list[Term]:
 
 def boost_linked(candidates: Candidates, ranked: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
     """Raise the scores of pages that the top results link to. Generated links don't count."""
-    resolver = LinkResolver(
-        candidates.paths[page] for page in ranked
-    )  # that of a whole vault is slow to make
+    resolver = LinkResolver(candidates.paths[page] for page in ranked)  # the whole vault's is slow to build
     leaders, found = list(ranked)[:TOP_PAGES], dict(ranked)
     for leader in leaders:
         path = candidates.paths[leader]
