@@ -40,11 +40,9 @@ class Storage:
 
     @cached_property
     def repository(self) -> Repository | None:
-        """The vault's git repository, if it has one."""
         return Repository.find(self.root)
 
     def require_repository(self) -> Repository:
-        """Return the repository, or raise an error that says how to get one."""
         if self.repository is None:
             raise VaultError(
                 f"{self.root} has no git repository, and this needs one. Run it on the machine that holds "

@@ -6,7 +6,7 @@ from support import git
 from support import vault as run
 
 from vaultkit import VaultError
-from vaultkit.features.history.times import read_time
+from vaultkit.features.history.log import read_time
 
 NOW = datetime(2026, 2, 26, 15).astimezone()
 

@@ -130,14 +130,12 @@ def missing_folders(file: Path) -> list[Path]:
 
 
 def remove(file: Path) -> None:
-    """Delete a file if it exists."""
     # Asking first matters on a read-only disk, where even removing nothing fails.
     if os.path.lexists(file):
         file.unlink()
 
 
 def remove_empty(folders: list[Path]) -> None:
-    """Delete those of the folders that are empty."""
     for folder in folders:
         with suppress(OSError):
             folder.rmdir()

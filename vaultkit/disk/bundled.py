@@ -6,7 +6,6 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def bundled(path: str) -> Path:
-    """Return the location of a file that ships with vaultkit."""
     return (_PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent) / path
 
 

@@ -22,7 +22,6 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 def report_progress(task: str, done: int = 0, total: int | None = None) -> None:
-    """Report how far a task is to the current listener, if any."""
     if listener := _listener.get():
         listener(task, done, total)
 

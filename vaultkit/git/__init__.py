@@ -95,7 +95,6 @@ class Repository(NamedTuple):
 
     @classmethod
     def find(cls, root: Path) -> "Repository | None":
-        """Return the repository that contains a vault, if any."""
         if not _git_dir_of(root):
             return None
         found = run_git(root, "rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix")

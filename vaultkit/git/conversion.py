@@ -91,7 +91,6 @@ class Converter:
         self._attributes = attributes_of(repo, paths)
 
     def filter_of(self, path: str) -> str | None:
-        """Return the name of a path's filter driver, if any."""
         return filter_in(self._attributes[path])
 
     def to_blob(self, path: str, data: bytes, previous: str | None) -> str:

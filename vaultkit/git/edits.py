@@ -33,7 +33,6 @@ class Effect(NamedTuple):
 
 
 def effect(edit: Edit) -> Effect:
-    """Return whether an edit adds, removes or changes its file."""
     return Effect(
         "added" if edit.before is None else "removed" if edit.after is None else "changed", edit.origin
     )

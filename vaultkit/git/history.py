@@ -12,9 +12,9 @@ from vaultkit.errors import VaultError
 from vaultkit.git import Repository, run_git, split_paths
 from vaultkit.git.conversion import Converter, git_config
 from vaultkit.git.edits import DamagedRecordError, Edit, kept, kept_file, kept_folder
-from vaultkit.git.identity import checksum, identify
 from vaultkit.git.log import WITH_CHANGES, DiffEntry, existing_commits, read_diff, read_log
-from vaultkit.git.messages import FOLDER, OPERATION, parse, path_digest, quoted
+from vaultkit.git.messages import FOLDER, OPERATION, checksum, parse, path_digest, quoted
+from vaultkit.git.plumbing import open_objects
 
 
 class Commit(NamedTuple):
@@ -26,7 +26,7 @@ class Commit(NamedTuple):
     subject: str
     trailers: Mapping[str, str]
     paths: tuple[str, ...]  # with the ignored ones, if the commit was made in this work tree
-    identity: str  # what a rebase keeps; see identity.py
+    identity: str  # what a rebase keeps; see `messages.identify`
     changes: Mapping[str, DiffEntry]  # what it changes in git, by path
     moved: Mapping[str, str]  # each origin that the message states, by paths in the work tree
     kept_as: str  # the name of its record in kept/, if it has one
@@ -65,8 +65,6 @@ def find(repo: Repository, revision: str) -> Commit:
 
 def checksum_of(repo: Repository, changes: Mapping[str, DiffEntry]) -> str:
     """Return the `Vault-Checksum` that a commit with these changes would have."""
-    from vaultkit.git.plumbing import open_objects
-
     blobs = [
         (path, one.old if int(one.old_mode) else None, one.new if int(one.new_mode) else None)
         for path, one in changes.items()
@@ -77,8 +75,6 @@ def checksum_of(repo: Repository, changes: Mapping[str, DiffEntry]) -> str:
 
 def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
     """Return a commit's edits, ignored files included. A merge is compared with its first parent."""
-    from vaultkit.git.plumbing import open_objects
-
     commit = find(repo, commit_id)
     _refuse_shallow(repo, commit.id)
     edits = {edit.path: edit for edit in commit.kept}
@@ -111,7 +107,6 @@ def is_in_history(repo: Repository, commit_id: str) -> bool:
 
 
 def has_commits(repo: Repository) -> bool:
-    """Whether the current branch has any commit."""
     return bool(commit_named(repo, "HEAD"))
 
 
@@ -121,7 +116,6 @@ def is_first(repo: Repository, commit_id: str) -> bool:
 
 
 def committed_paths(repo: Repository) -> set[str]:
-    """Return the paths of the vault's files in HEAD."""
     return set(split_paths(run_git(repo.root, "ls-tree", "-r", "-z", "--name-only", "HEAD")))
 
 
@@ -169,7 +163,7 @@ def _commits(repo: Repository, *args: str) -> Iterator[Commit]:
     for record in read_log(repo, *WITH_CHANGES, *args):
         id, changes = record.id, {change.path: change for change in record.changes}
         subject, trailers, moved = parse(record.message)
-        identity, is_unique = identify(record)
+        identity, is_unique = record.identify()
         name, edits = identity if is_unique else id, []
         if OPERATION in trailers:
             if not (is_unique or kept_file(repo, id).exists()):
@@ -182,7 +176,6 @@ def _commits(repo: Repository, *args: str) -> Iterator[Commit]:
 
 
 def kept_names(repo: Repository) -> list[str]:
-    """Return the names of all undo records."""
     folder = kept_folder(repo)
     return [name for name in os.listdir(folder) if name.isalnum()] if folder.is_dir() else []
 
@@ -194,6 +187,6 @@ def _kept_by_commit_id(repo: Repository) -> dict[str, str]:
         repo.root, "rev-list", "--ignore-missing", "--stdin", stdin="\n".join([*names, "^HEAD", ""]).encode()
     )
     records = existing_commits(repo, [*set(names).intersection(rebased.decode().split())])
-    identities = {record.id: identify(record)[0] for record in records}
+    identities = {record.id: record.identify()[0] for record in records}
     counts = Counter(identities.values())
     return {identity: id for id, identity in identities.items() if counts[identity] == 1}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository, git_environment, run_git
-from vaultkit.git.messages import trailer_blocks
+from vaultkit.git.messages import identify, trailer_blocks
 
 # These options overrule user settings that would change the output.
 _LOG = ("log", "-z", "--encoding=UTF-8", "--no-show-signature", "--no-color", "--no-notes", "--no-follow")
@@ -42,6 +42,9 @@ class LogRecord(NamedTuple):
     author: str
     message: str
     changes: list[DiffEntry]
+
+    def identify(self) -> tuple[str, bool]:
+        return identify(self.author_time, self.message)
 
 
 def read_log(

@@ -1,17 +1,26 @@
-"""Composing and parsing commit messages, so that users' text can't forge a trailer."""
+"""Commit messages: their text, and the trailers that identify a transaction and that text can't forge."""
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+import zlib
+from collections.abc import Callable, Iterable, Mapping
 
+from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.patterns import lazy_pattern
 
 OPERATION = "Vault-Op"
 AGENT = "Vault-Agent"
 MOVED = "Vault-Moved"  # ["from", "to"], once for each move
 FOLDER = "Vault-Folder"  # the vault of an empty commit, when it is below the root of the work tree
+ID = "Vault-Id"  # random, so that it says nothing about the content
+CHECKSUM = "Vault-Checksum"  # of the commit's own diff
+OUTSIDE_GIT = "Vault-Outside-Git"  # the transaction also changed files that git ignores
+
+_STATED_ID = lazy_pattern(rf"(?m)^{ID}: ([0-9a-f]{{16}})\s*$")
+
+BlobChange = tuple[str, str | None, str | None]  # a path in the vault, with its old and its new blob id
 
 _UNPRINTABLE = lazy_pattern("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _KEY = lazy_pattern(r"[A-Za-z][A-Za-z0-9-]*")
@@ -78,3 +87,41 @@ def _origin(value: str) -> dict[str, str]:
 
 def _one_line(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text).strip()
+
+
+def new_trailers(
+    changes: Iterable[BlobChange], read_blob: Callable[[str], bytes], *, outside_git: bool
+) -> dict[str, str]:
+    """Return the trailers that identify a new transaction."""
+    trailers = {ID: os.urandom(8).hex(), CHECKSUM: checksum(changes, read_blob)}
+    return trailers | {OUTSIDE_GIT: "true"} if outside_git else trailers
+
+
+def checksum(changes: Iterable[BlobChange], read_blob: Callable[[str], bytes]) -> str:
+    """Return a checksum of the changed paths, and of the added and removed lines.
+
+    Lines that both sides have cancel out, so a rebase keeps the checksum, while an amend or a squash
+    that brings in other edits does not. An attachment counts as one line: its blob id.
+    """
+
+    def line_sum(path: str, blob: str | None) -> int:
+        if blob is None:
+            return 0
+        return sum(map(zlib.crc32, read_blob(blob).splitlines() if holds_links(path) else [blob.encode()]))
+
+    total = sum(
+        zlib.crc32(os.fsencode(path)) + line_sum(path, new) - line_sum(path, old)
+        for path, old, new in changes
+        if old != new
+    )
+    return f"{total % 2**32:08x}"
+
+
+def identify(author_time: str, message: str) -> tuple[str, bool]:
+    """Return a commit's identity, which a rebase keeps, and whether that is unique.
+
+    It is the `Vault-Id`, which is unique, or else a hash of the author time and the message.
+    """
+    if stated := _STATED_ID.search(message):
+        return stated[1], True
+    return hashlib.sha256(f"{author_time} {message.strip()}".encode()).hexdigest()[:16], False

@@ -36,11 +36,9 @@ class Objects:
         self.null_id = "0" * store.object_format.hex_length
 
     def blob(self, id: str) -> bytes:
-        """Return a blob's content."""
         return self._read(id, Blob).data
 
     def blob_id(self, data: bytes) -> str:
-        """Return the id that a blob with this content has."""
         if not isinstance(data, LargeFile):
             return self._id(Blob.from_string(data))
         digest = hashlib.new(self._store.object_format.name, b"blob %d\0" % data.file.stat().st_size)
@@ -49,7 +47,6 @@ class Objects:
         return digest.hexdigest()
 
     def tree_of(self, commit: str | None) -> str | None:
-        """Return the id of a commit's tree."""
         return self._read(commit, Commit).tree.decode() if commit else None
 
     def lookup(self, tree: str | None, path: str) -> TreeEntry | None:
@@ -64,7 +61,6 @@ class Objects:
         return None if entry is None or stat.S_ISDIR(entry.mode) else entry
 
     def add_blob(self, data: bytes) -> str:
-        """Add a blob and return its id."""
         return self._add(Blob.from_string(data))
 
     def add_tree(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> str:

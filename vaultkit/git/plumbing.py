@@ -34,7 +34,6 @@ def head(repo: Repository) -> tuple[str, str | None]:
 
 @contextmanager
 def open_objects(repo: Repository, config: Mapping[str, str]) -> Iterator["Objects"]:
-    """Open the repository's object store."""
     from dulwich.object_format import get_object_format
     from dulwich.object_store import DiskObjectStore
 

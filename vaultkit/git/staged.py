@@ -107,7 +107,6 @@ def read_blobs(repo: Repository, names: Sequence[str]) -> Iterator[bytes | None]
 
 
 def blob_sizes(repo: Repository, ids: Sequence[str]) -> list[int]:
-    """Return each blob's size in bytes."""
     return [int(size) for size in _described(repo, ids, "objectsize")]
 
 

@@ -4,7 +4,6 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from vaultkit.git import Repository
-from vaultkit.git.identity import identify
 from vaultkit.git.log import commits_with, existing_commits, read_log
 from vaultkit.git.messages import trailer_blocks
 
@@ -40,7 +39,7 @@ def read_undos(repo: Repository) -> Undos:
     present = {one.id for one in commits}
     sought: dict[str, list[str]] = {}  # by identity, the commits that later undos name
     for one in commits:  # newest first, so a transaction that is cherry-picked after its undo stands
-        identity, is_unique = identify(one)
+        identity, is_unique = one.identify()
         candidates = sought.get(identity, [])
         for named in candidates if is_unique else _take_missing(candidates, present):
             if named not in present:
@@ -76,4 +75,4 @@ def _targets(repo: Repository) -> dict[str, str]:
         if commit
     }
     unstated = [commit for commit, identity in stated.items() if not identity and commit.isalnum()]
-    return stated | {one.id: identify(one)[0] for one in existing_commits(repo, unstated)}
+    return stated | {one.id: one.identify()[0] for one in existing_commits(repo, unstated)}

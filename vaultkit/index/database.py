@@ -22,7 +22,6 @@ class Database:
         self._connection: sqlite3.Connection | None = None
 
     def close(self) -> None:
-        """Close the connection. The next use opens another."""
         if self._connection:
             self._connection.close()
         self._connection = None

@@ -114,7 +114,6 @@ class Index(Database):
         return set(keys).difference((held or "").split("\n"))
 
     def holds(self, key: str) -> bool:
-        """Whether a parse is stored under a key."""
         with self.opened() as db:
             return db.execute("SELECT 1 FROM parses WHERE key = ?", [key]).fetchone() is not None
 
@@ -131,7 +130,6 @@ class Index(Database):
                         db.executemany("INSERT INTO terms VALUES (?, ?)", rows)
 
     def pages(self, keys: Collection[str]) -> dict[str, Page]:
-        """Return the parsed pages by key."""
         return self._column("page", keys, unpacked)
 
     def labels(self, keys: Collection[str]) -> dict[str, Labels]:
@@ -159,7 +157,6 @@ class Index(Database):
             return row and json.loads(row[0])
 
     def set_note(self, name: str, value: object) -> None:
-        """Cache a JSON value under a name."""
         with self.opened() as db:
             db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
 

@@ -27,7 +27,6 @@ ATTACHMENT = Page()
 
 
 def parse_file(path: str, data: bytes) -> Page:
-    """Parse a page or a canvas. Any other file gives an empty page."""
     return parse(data, canvas=is_canvas(path)) if holds_links(path) else ATTACHMENT
 
 

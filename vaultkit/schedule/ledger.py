@@ -32,7 +32,6 @@ class Event(NamedTuple):
 
 
 def digest(text: str) -> str:
-    """Return a short SHA-256 of some text."""
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
@@ -79,7 +78,6 @@ class Ledger:
         return StateFile(self.folder / name).read_as(blank, remedy)
 
     def write(self, name: str, record: NamedTuple) -> None:
-        """Replace a record."""
         with self.guard():
             StateFile(self.folder / name).write(record._asdict())
 
@@ -95,7 +93,6 @@ class Ledger:
         return _event(fields)
 
     def events(self) -> list[Event]:
-        """Return the logged events, oldest first."""
         with self.guard():
             return [_event(fields) for log in self._logs for fields in log.read_lines()]
 

@@ -18,7 +18,6 @@ def remember_triage(repo: Repository, day: date) -> None:
 
 
 def last_triage(repo: Repository) -> date | None:
-    """Return the recorded day, if any."""
     try:
         return date.fromisoformat(str((state_file(repo, _FILE).read() or {}).get("day")))
     except (OSError, ValueError):

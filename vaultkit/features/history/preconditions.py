@@ -4,9 +4,8 @@ from vaultkit.errors import RefusedError
 from vaultkit.git import Repository, history
 from vaultkit.git.edits import kept, kept_file, kept_modes
 from vaultkit.git.history import Commit
-from vaultkit.git.identity import CHECKSUM, ID, OUTSIDE_GIT, identify
 from vaultkit.git.log import commits_with, read_log
-from vaultkit.git.messages import OPERATION
+from vaultkit.git.messages import CHECKSUM, ID, OPERATION, OUTSIDE_GIT
 from vaultkit.markdown.paths import in_private_folder
 
 _REVERT = "`git revert` takes back what git holds of it"
@@ -77,7 +76,7 @@ def _may_own_a_stray_record(repo: Repository, commit: Commit) -> bool:
     if not (names := set(history.kept_names(repo))):
         return False
     for record in read_log(repo, "HEAD"):
-        names -= {record.id, identify(record)[0]}
+        names -= {record.id, record.identify()[0]}
     with_parents = read_log(repo, "--no-walk", commit.id, f"{commit.id}^@")
     start, end = min(int(one.author_time or 0) for one in with_parents), commit.time.timestamp() + 1
     return any(

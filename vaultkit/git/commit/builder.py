@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.disk.files import read_content
 from vaultkit.errors import ConflictError, VaultError
-from vaultkit.git import Repository, TreeEntry, identity, run_git
+from vaultkit.git import Repository, TreeEntry, run_git
 from vaultkit.git.commit.journal import journal_folder
 from vaultkit.git.commit.protection import ignored_paths, is_undo, private_paths, rules_after, transfers
 from vaultkit.git.conversion import Converter, is_in_git, is_off, without_filters
 from vaultkit.git.edits import Edit, Step, followed_by
-from vaultkit.git.messages import FOLDER, OPERATION, compose, path_digest, quoted
+from vaultkit.git.messages import FOLDER, ID, OPERATION, compose, new_trailers, path_digest, quoted
 
 if TYPE_CHECKING:
     from vaultkit.git.objects import Objects
@@ -179,7 +179,7 @@ class _Builder:
         blobs = [(path, _id(entries[path]), _id(new)) for path, new in after.items()]
         trailers = {
             **step.trailers,
-            **identity.new_trailers(blobs, self._objects.blob, outside_git=outside_git),
+            **new_trailers(blobs, self._objects.blob, outside_git=outside_git),
         }
         if prefix and after.items() <= entries.items():
             trailers[FOLDER] = quoted(prefix)
@@ -189,7 +189,7 @@ class _Builder:
                 name = path_digest if {origin, path} & step.private else str
                 moves.append((name(prefix + origin), name(prefix + path)))
         entries |= after
-        return self._commit(compose(step.message, trailers, moves), after), trailers[identity.ID]
+        return self._commit(compose(step.message, trailers, moves), after), trailers[ID]
 
     def _entry(
         self, converter: Converter, path: str, data: bytes | None, previous: TreeEntry | None

@@ -28,7 +28,6 @@ def pending(repo: Repository) -> bool:
 
 
 def journal_folder(repo: Repository) -> Path:
-    """Return the journal's folder."""
     return repo.state_dir / "landing"
 
 

@@ -26,7 +26,6 @@ def holding(repo: Repository) -> bool:
 
 @contextmanager
 def vault_lock(repo: Repository, timeout: float = WRITER_PATIENCE) -> Iterator[None]:
-    """Hold the vault's write lock, waiting up to `timeout` seconds for it."""
     from filelock import FileLock, Timeout
 
     if holding(repo):
@@ -108,7 +107,6 @@ class GitLocks:
         return None
 
     def are_ours(self) -> bool:
-        """Whether this writer still holds every lock."""
         return all(lock.is_ours() for lock in self._all)
 
     def outlast_new_git(self) -> None:

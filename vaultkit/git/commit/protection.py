@@ -22,7 +22,6 @@ def transfers(step: Step) -> list[tuple[str, str]]:
 
 
 def is_undo(step: Step) -> bool:
-    """Whether a step is an undo."""
     return step.trailers.get(OPERATION) == "undo"
 
 

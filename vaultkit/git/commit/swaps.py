@@ -147,7 +147,6 @@ class Swap(NamedTuple):
                 temporary.rename(temporary.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
 
     def clear(self, root: Path) -> None:
-        """Delete the temporary files."""
         for temporary in self.temporary_files(root):
             remove(temporary)
 
