@@ -183,7 +183,7 @@ def read_machine_config(text, root):
     for read in (load_grants, load_model_name, load_models, load_recipients, services.load_allowed_hosts):
         read(root)
     export.allowed_properties(root)
-    export.usual_folder(root)
+    export.configured_folder(root)
     with Vault.open(root) as opened:
         assert opened.resolvers.listed() and opened.resolvers.budget() and not opened.resolvers.problems()
         assert price_of("claude-haiku-5-5", opened.resolvers.service("anthropic_model"))

@@ -10,7 +10,7 @@ from vaultkit.config import GROUPS
 from vaultkit.errors import VaultError, explain, printable
 
 if TYPE_CHECKING:
-    from vaultkit.features.check.guard import Judgement
+    from vaultkit.features.check.guard import HookResult
 
 MAX_SHOWN = 30
 
@@ -40,7 +40,7 @@ def main() -> int:
     return status
 
 
-def _show(judgement: "Judgement") -> None:
+def _show(judgement: "HookResult") -> None:
     root, found, refusing, failure = judgement
     for finding in sorted(found, key=lambda finding: finding.severity != "error")[:MAX_SHOWN]:
         _say(str(finding))

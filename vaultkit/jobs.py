@@ -5,13 +5,13 @@ from contextlib import closing
 from vaultkit.schedule.process import JobOrder, serve
 from vaultkit.schedule.tasks import TaskResult
 from vaultkit.vault.wiring import Wiring
-from vaultkit.watch.tasks import TASKS, keep_off
+from vaultkit.watch.tasks import TASKS, mark_busy_pages
 
 
 def _run_job(order: JobOrder) -> TaskResult:
     with closing(Wiring(order.root)) as wiring:
         if order.input.watched:
-            keep_off(wiring.manager, order.busy, order.issued)
+            mark_busy_pages(wiring.manager, order.busy, order.issued)
         return TASKS[order.task](wiring.manager, order.input)
 
 

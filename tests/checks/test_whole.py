@@ -7,7 +7,7 @@ from support import durable, write
 
 from vaultkit import Vault
 from vaultkit.checks import backlinks
-from vaultkit.features.check import whole
+from vaultkit.features.check import incremental
 from vaultkit.index import parses
 
 FOLDERS = ("atlas", "atlas/deep", "domains/tea", "intake", "notes", "private")
@@ -59,8 +59,10 @@ def test_only_flawed_and_affected_pages_are_judged_again(tmp_path, monkeypatch):
     write(tmp_path, {"a.md": "[[b#Part]]", "b.md": "# Part", "clean.md": "[[a]]", "flawed.md": "[[gone]]"})
     with Vault.open(tmp_path) as vault:
         vault.check()
-    judged, verdicts = [], whole.verdicts
-    monkeypatch.setattr(whole, "verdicts", lambda view, path: judged.append(path) or verdicts(view, path))
+    judged, verdicts = [], incremental.verdicts
+    monkeypatch.setattr(
+        incremental, "verdicts", lambda view, path: judged.append(path) or verdicts(view, path)
+    )
     with Vault.open(write(tmp_path, {"b.md": "# Other"})) as vault:
         assert [finding.path for finding in vault.check()] == ["a.md", "flawed.md"]
     assert judged == ["a.md", "b.md", "flawed.md"]

@@ -9,8 +9,8 @@ from support import vault as run
 
 from vaultkit import RefusedError, VaultError
 from vaultkit.checks.clusters import clusters
-from vaultkit.checks.judge import check
-from vaultkit.features.check.staged import judge_staged
+from vaultkit.checks.runner import check
+from vaultkit.features.check.staged import staged_findings
 from vaultkit.writer.hubs.updating import update_hubs
 
 STRUCTURE = "domains/tea/_STRUCTURE.md"
@@ -35,7 +35,7 @@ def flaws(vault):
 def hook_refuses(vault, files):
     write(vault.root, files)
     git(vault.root, "add", "-A")
-    return any(finding.severity == "error" for finding in judge_staged(vault._manager.storage))
+    return any(finding.severity == "error" for finding in staged_findings(vault._manager.storage))
 
 
 def test_clusters_ignore_generated_links(vault_of):

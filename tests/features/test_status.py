@@ -7,7 +7,7 @@ import pytest
 from support import draft, durable, every_bit, git, grant, page, repository, vault, write
 
 from vaultkit import Vault, VaultError
-from vaultkit.markdown.date_format import formatted
+from vaultkit.markdown.date_format import format_date
 
 TODAY = date.today()
 NOTE = f"journal/{TODAY}.md"
@@ -237,7 +237,7 @@ def test_a_note_that_cannot_be_made_right_is_not_made(vault_of, files, cause):
     ],
 )
 def test_moment_formats(when, pattern, expected):
-    assert formatted(datetime.fromisoformat(when), pattern) == expected
+    assert format_date(datetime.fromisoformat(when), pattern) == expected
 
 
 def test_the_command(tmp_path):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vaultkit.markdown.editing.defusing import Trust, defuse, defused
-from vaultkit.markdown.editing.inert import defused_value, escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown, sanitize_value
+from vaultkit.markdown.editing.sanitizing import SanitizeOptions, sanitize, sanitize_imported
 
 PIECES = [
     *"`\\<>[]()!#-=*_~$%^&|:;@.+ \t\n\ra語",
@@ -78,7 +78,9 @@ def test_plain_text_renders_as_it_was_typed(text):
 @given(texts, st.booleans())
 def test_a_defused_draft_runs_and_loads_nothing(text, by_agent):
     draft = (
-        defuse(text.replace("\r", "\n").encode(), b"", Trust()).data.decode() if by_agent else defused(text)
+        sanitize(text.replace("\r", "\n").encode(), b"", SanitizeOptions()).data.decode()
+        if by_agent
+        else sanitize_imported(text)
     )
     assert_nothing_runs(draft)
     for name, content in events(draft):
@@ -98,12 +100,12 @@ def test_a_defused_draft_runs_and_loads_nothing(text, by_agent):
     ],
 )
 def test_ordinary_prose_stays_byte_for_byte(text):
-    assert defused(text) == text
+    assert sanitize_imported(text) == text
 
 
 def test_text_from_outside_has_no_comments_and_an_agents_are_closed():
-    assert defused("a %%b%% <!-- c -->") == r"a \%\%b\%\% &lt;!-- c -->"
-    assert defuse(b"a %%b%% <!-- c --> %%", b"", Trust()).data == rb"a %%b%% <!-- c --> \%\%"
+    assert sanitize_imported("a %%b%% <!-- c -->") == r"a \%\%b\%\% &lt;!-- c -->"
+    assert sanitize(b"a %%b%% <!-- c --> %%", b"", SanitizeOptions()).data == rb"a %%b%% <!-- c --> \%\%"
 
 
 def test_plain_text_has_no_tag_or_link():
@@ -116,7 +118,7 @@ def test_a_draft_keeps_its_structure_code_links_and_citations():
         "> Said. [Source: [example.org, 2026-02-26](https://example.org/a)][^1]\n\n"
         "```html\n<script>![a](https://example.org)</script>\n```\n\n| a |\n| - |\n| $x^2$ |\n\n[^1]: Book\n"
     )
-    assert defused(draft) == draft
+    assert sanitize_imported(draft) == draft
 
 
 @pytest.mark.parametrize(
@@ -137,8 +139,8 @@ def test_a_draft_keeps_its_structure_code_links_and_citations():
     ],
 )
 def test_defusing_changes_only_what_acts(draft, expected):
-    assert defused(draft) == expected
+    assert sanitize_imported(draft) == expected
 
 
 def test_templater_tags_in_properties_are_broken_up():
-    assert defused_value({"a": ["<% tp.a %>", 1, "a < b"]}) == {"a": ["<\u200b% tp.a %>", 1, "a < b"]}
+    assert sanitize_value({"a": ["<% tp.a %>", 1, "a < b"]}) == {"a": ["<\u200b% tp.a %>", 1, "a < b"]}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.secrets import personal_data, redact, secrets
 
 RANDOM = "q7Zr2Kx9Lm" + "4Tb8Wc1Nv6" + "Hd3Jf5Gs0P" + "yE7uA2iO9k" + "R4tY6wQ8zX"

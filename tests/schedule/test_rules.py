@@ -30,7 +30,7 @@ def starts(job, start, hours, kind="succeeded", step=60, state=None):
     """When the job starts, if the scheduler looks at it every `step` seconds."""
     found, state = [], state or JobState()
     for now in range(int(at(start)), int(at(start) + hours * 3600), step):
-        state = rules.oriented(state, now)
+        state = rules.with_valid_origin(state, now)
         if rules.due(job, state) <= now:
             if held := rules.held_back(job, state, now):
                 state = held[0]

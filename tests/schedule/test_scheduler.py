@@ -14,8 +14,8 @@ from support import configure
 
 from vaultkit import VaultError
 from vaultkit.git import Repository
-from vaultkit.schedule.ledger import LOG_BYTES, Ledger
 from vaultkit.schedule.notices import Notices
+from vaultkit.schedule.store import LOG_BYTES, ScheduleStore
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 NIGHT = {"timezone": "UTC", "quiet_hours": "22-7"}
@@ -266,7 +266,7 @@ def test_a_folder_that_cannot_be_made_is_reported_and_survived(root, scheduler):
 
 
 def test_the_log_is_bounded_and_survives_a_torn_line(root, clock):
-    ledger = Ledger(Repository.find(root), clock)
+    ledger = ScheduleStore(Repository.find(root), clock)
     for number in range(1100):
         ledger.log("job", str(number), "x" * 600)
     assert sum(file.stat().st_size for file in ledger.folder.glob("events*")) <= 2 * LOG_BYTES

@@ -85,7 +85,7 @@ def test_a_page_saved_after_the_watcher_looked_is_busy_too(vault_of):
     looked = time.time()
     time.sleep(0.05)  # a file's time is coarser than the clock's
     write(opened.root, {"intake/b.md": "Half a"})
-    tasks.keep_off(opened._manager, [], looked)
+    tasks.mark_busy_pages(opened._manager, [], looked)
     assert opened._manager.busy == {"intake/b.md"}
 
 

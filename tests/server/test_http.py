@@ -190,7 +190,7 @@ def test_a_token_is_shown_once_and_ends_when_revoked(root, machine):
     assert run(root, "token", "Scout").returncode == 1
     assert [one["agent"] for one in json.loads(run(root, "token", "--json").stdout)["tokens"]] == ["scout"]
     assert not any(token.encode() in data for data in (files_in(machine) | files_in(root)).values())
-    assert TokenStore(root.parent).roll().agent_of(token) is None
+    assert TokenStore(root.parent).load_tokens().agent_of(token) is None
     with serving(root) as server, http_client(server.url, token) as client:
         assert client.get("/search?query=tea").status_code == 200
         run(root, "token", "SCOUT", "--revoke")

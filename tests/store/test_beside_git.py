@@ -99,7 +99,7 @@ def root(any_git, tmp_path):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(locks, "GIT_PATIENCE", 0)
+    monkeypatch.setattr(locks, "GIT_TIMEOUT", 0)
 
 
 def write_a_line(root):
@@ -214,7 +214,7 @@ def test_a_write_gives_way_to_a_merge_that_starts_while_it_holds_the_locks(root,
 
 def test_a_merge_that_starts_just_before_head_moves_fails_cleanly(root, monkeypatch):
     merges, replace = [], os.replace
-    monkeypatch.setattr(locks, "NEW_GIT_PATIENCE", 60)
+    monkeypatch.setattr(locks, "NEW_GIT_TIMEOUT", 60)
 
     def start_first(source, target):
         if Path(source).name == "ref":

@@ -384,7 +384,7 @@ def test_a_missing_identity_says_how_to_set_one(root, machine):
 
 @pytest.mark.parametrize("name", ["index.lock", "HEAD.lock", "refs/heads/main.lock"])
 def test_a_lock_that_git_holds_is_named_and_left_alone(root, monkeypatch, name):
-    monkeypatch.setattr(locks, "GIT_PATIENCE", 0.01)
+    monkeypatch.setattr(locks, "GIT_TIMEOUT", 0.01)
     (root / ".git" / name).touch()
     before = every_bit(root)
     with pytest.raises(VaultError, match="git is busy"):

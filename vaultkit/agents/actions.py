@@ -124,7 +124,7 @@ def _observe(manager: TransactionManager, agent: str, given: Json) -> Result:
 def _check_operations(request: Json) -> Json:
     """Validate a request's operations one by one, so that an error names the one that is wrong."""
     try:
-        return requests.checked_request(request)
+        return requests.validate_request(request)
     except VaultError as error:
         if error.code != "invalid-request":
             raise

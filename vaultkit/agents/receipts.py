@@ -16,7 +16,7 @@ from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.git.plumbing import head
 from vaultkit.markdown.paths import fold, in_private_folder, is_markdown
 from vaultkit.markdown.reading.body import read_body, why_not_text
-from vaultkit.markdown.reading.markdown import filled
+from vaultkit.markdown.reading.markdown import mask_spans
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.manager import Hooks
 
@@ -165,7 +165,7 @@ def _statements(path: str, data: bytes) -> Counter[str]:
     if not is_markdown(path) or why_not_text(data):
         return Counter()
     body = read_body(data)
-    text = filled(data, body.generated, b"\n")[body.frontmatter.body_start :].decode()
+    text = mask_spans(data, body.generated, b"\n")[body.frontmatter.body_start :].decode()
     properties = body.frontmatter.properties.items()
     lines = [f"{fold(key)}: {value!r}" for key, value in properties if fold(key) != "completeness"]
     return Counter(_LINK_TARGET.sub("", line.strip()) for line in [*lines, *text.split("\n")] if line.strip())

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 
 from vaultkit.agents.approvals import Approvals, WaitingRequest
 from vaultkit.errors import ConflictError, RefusedError, VaultError, printable
-from vaultkit.markdown.editing.inert import defused_value, escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown, sanitize_value
 from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import TRAILER, box, digest, regenerate, subject_of, ticked_in
-from vaultkit.writer.withdrawal import REQUESTS_REGION
+from vaultkit.writer.unlisting import REQUESTS_REGION
 
 MAX_LINES = 200  # nobody should approve a diff that is cut short
 MAX_CHARACTERS = 20_000
@@ -114,6 +114,6 @@ def _entry(request: WaitingRequest, ticked: set[str], old: bytes) -> Iterator[st
 
 def _quoted(diff: str) -> str:
     """Fence a diff so that it stays text, and quote it so that no line can pass for a ticked box."""
-    text = str(defused_value(printable(diff))).rstrip("\n")
+    text = str(sanitize_value(printable(diff))).rstrip("\n")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return "\n".join(f"> {line}" for line in (f"{fence}diff", *text.split("\n"), fence))

@@ -8,7 +8,7 @@ from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.drafting import with_newlines
+from vaultkit.markdown.editing.paragraphs import with_newlines
 from vaultkit.markdown.model import Page, Value
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.body import why_not_text
@@ -18,10 +18,10 @@ from vaultkit.wording import counted, shortened
 from vaultkit.writer.access import Actor
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.moves import update_references
+from vaultkit.writer.moving.links import update_references
 from vaultkit.writer.operations import editable
 from vaultkit.writer.reporting import warn
-from vaultkit.writer.untrusted import defuse_page, harmless_value
+from vaultkit.writer.untrusted import sanitize_page, sanitize_property
 
 QUOTED_CHARACTERS = 500
 
@@ -89,7 +89,7 @@ def save_state(
                 f"that revision is not of the whole of {path} as it is now: another run may have saved. "
                 "Read the state again, add your news to it, and save with its revision"
             )
-        given = harmless_value(changeset, path, (status or "").strip())
+        given = sanitize_property(changeset, path, (status or "").strip())
         properties: dict[str, Value] = {
             "type": "agent-state",
             "agent": changeset.actor.label,
@@ -101,7 +101,7 @@ def save_state(
             changeset.set_property(path, key, value)
         if body := with_newlines(text.removeprefix("\ufeff")).strip("\n").rstrip():
             changeset.edit(path, partial(_with_body, body=body))
-            defuse_page(changeset, path, old)
+            sanitize_page(changeset, path, old)
             if revision is None:
                 _warn_of_replaced(changeset, path, old)
         _require_text(changeset.content(path))

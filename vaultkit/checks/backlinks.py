@@ -24,7 +24,7 @@ def citing(view: View, path: str) -> Iterator[str]:
     return (other for other in candidates if view.is_knowledge(other) and path in view.cited(other))
 
 
-def lists_referrers(view: View, path: str) -> bool:
+def keeps_backlinks(view: View, path: str) -> bool:
     """Whether the page is one that must link back to the pages that link to it."""
     adopted = view.settings.adoption(path)
     return (
@@ -35,25 +35,25 @@ def lists_referrers(view: View, path: str) -> bool:
     )
 
 
-def is_owed(view: View, source: str) -> bool:
+def needs_backlinks(view: View, source: str) -> bool:
     """Whether the pages that this one links to must link back."""
     return (
         view.is_knowledge(source) and _UNLINKABLE.isdisjoint(name_of(source)) and not view.is_private(source)
     )
 
 
-def debtors(view: View, source: str) -> dict[str, Link]:
+def pages_missing_backlink(view: View, source: str) -> dict[str, Link]:
     """Return the pages that lack a back-link to this one, each with the link that calls for it."""
-    if not is_owed(view, source):
+    if not needs_backlinks(view, source):
         return {}
     return {
         target: link
         for target, link in view.cited(source).items()
-        if view.is_knowledge(target) and source not in view.linked(target) and lists_referrers(view, target)
+        if view.is_knowledge(target) and source not in view.linked(target) and keeps_backlinks(view, target)
     }
 
 
-def has_cause(view: View, path: str, link: Link, target: str | None) -> bool:
+def is_justified(view: View, path: str, link: Link, target: str | None) -> bool:
     """Whether a generated link is still justified, and should stay."""
     if target is None or not view.may_name(target, path):
         return False
@@ -64,7 +64,7 @@ def has_cause(view: View, path: str, link: Link, target: str | None) -> bool:
 
 def missing_backlinks(view: View, path: str) -> Iterator[Violation]:
     """Report each page that this one links to and that does not link back."""
-    for target, link in debtors(view, path).items():
+    for target, link in pages_missing_backlink(view, path).items():
         who = target if view.may_name(target, path) else "a private page"
         message = f"{who} has no link back"
         yield Violation("missing-backlink", link.line, message, _FIX, about=target, agent_hint=_AGENT_FIX)
@@ -72,7 +72,7 @@ def missing_backlinks(view: View, path: str) -> Iterator[Violation]:
 
 def stale_backlinks(view: View, path: str) -> Iterator[Violation]:
     for link, target in view.links(path):
-        if link.place == "generated" and not has_cause(view, path, link, target):
+        if link.place == "generated" and not is_justified(view, path, link, target):
             fixable = link.region in (REGION, HUB_REGION, NOTICE)
             hint, for_agent = (
                 (_FIX, _AGENT_FIX) if fixable else ("it is removed when the list is next generated", "")

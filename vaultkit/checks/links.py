@@ -25,7 +25,7 @@ def broken_links(view: View, path: str) -> Iterator[Violation]:
                 f"nothing is named {link.target!r}",
                 "create it or correct the link",
                 key=fold(link.target),
-                guess=partial(meant_file, view, path, link.target),
+                guess=partial(suggest_link, view, path, link.target),
                 mild=link.place == "property",  # Web Clipper links authors who have no page
             )
         elif not view.anchor_ok(link, target):
@@ -42,7 +42,7 @@ def broken_links(view: View, path: str) -> Iterator[Violation]:
             )
 
 
-def meant_file(view: View, origin: str, target: str) -> str | None:
+def suggest_link(view: View, origin: str, target: str) -> str | None:
     """Return the link that was probably meant: by an alias, in another folder, or by a similar name."""
     for path in sorted(view.having(alias_term(target))):
         if view.may_name(path, origin):

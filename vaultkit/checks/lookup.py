@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from vaultkit.checks.links import meant_file
+from vaultkit.checks.links import suggest_link
+from vaultkit.checks.query_hints import suggest_folder
 from vaultkit.checks.view import View, alias_term
-from vaultkit.checks.vocabulary import meant_folder
 from vaultkit.config import inside
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
@@ -111,11 +111,11 @@ def require_page(view: View, name: str) -> str:
     """Return the file that a PAGE argument means, or raise an error that suggests a similar name."""
     if path := find_page(view, name):
         return path
-    hint = f"did you mean {meant}?" if (meant := meant_file(view, "", name)) else "check the name"
+    hint = f"did you mean {meant}?" if (meant := suggest_link(view, "", name)) else "check the name"
     raise VaultError(f"nothing is named {name!r}; {hint}")
 
 
-def selected(view: View, names: Iterable[str]) -> list[str]:
+def select_files(view: View, names: Iterable[str]) -> list[str]:
     """Return the files that the pages and folders name, loaded and sorted. No names means every file."""
     paths = set() if (names := list(names)) else set(view.files)
     for name in names:
@@ -124,7 +124,7 @@ def selected(view: View, names: Iterable[str]) -> list[str]:
         if not below and not view.find(name):
             if folder in view.settings.folders:
                 continue  # it is empty
-            if near := meant_folder(view.files, folder):
+            if near := suggest_folder(view.files, folder):
                 raise VaultError(f"nothing is named {name!r}; did you mean {near}/?")
         paths.update(below or [require_page(view, name)])
     view.load(paths)

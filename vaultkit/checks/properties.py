@@ -41,7 +41,7 @@ def schema(view: View, path: str) -> Iterator[Violation]:
     elif tier == "intake":
         wanted = _extended(wanted, tuple(view.domain_types), {}, "")
     missing = (key for key in wanted.required if key not in excused and not fields.has(page, key))
-    yield from (lacking([key], _line(page, key)) for key in missing)
+    yield from (missing_properties([key], _line(page, key)) for key in missing)
     yield from _unknown_values(page, wanted, excused)
     yield from _wrong_kinds(page)
 
@@ -91,10 +91,10 @@ def _misplaced(page: Page, tier: str) -> tuple[str, ...]:
 
 
 def _line(page: Page, key: str) -> int:
-    return page.property_lines.get(fields.spelling(page, key), 1)
+    return page.property_lines.get(fields.key_as_written(page, key), 1)
 
 
-def lacking(keys: list[str], line: int) -> Violation:
+def missing_properties(keys: list[str], line: int) -> Violation:
     """Return one violation for these missing properties."""
     *others, last = map(repr, keys)
     for_agent = "" if others else "give it when you create the page, or set it with `set_frontmatter_field`"

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import NamedTuple
 
-from vaultkit.checks.backlinks import citing, lists_referrers
+from vaultkit.checks.backlinks import citing, keeps_backlinks
 from vaultkit.checks.content import secret_violation
-from vaultkit.checks.judge import Verdict, findings, verdicts
+from vaultkit.checks.runner import Verdict, findings, verdicts
 from vaultkit.checks.view import Overlay, View, anchor_term
 from vaultkit.errors import Finding
 from vaultkit.markdown.parse import parse
@@ -37,7 +37,7 @@ def introduced(before: View, after: Overlay, origins: Mapping[str, str]) -> list
     past = _under_new_structures(before, after, destinations)
     new: list[Verdict] = []
     for path in affected(before, after):
-        now = [verdict for verdict in verdicts(after, path) if verdict.flaw.rule != "secret"]
+        now = [verdict for verdict in verdicts(after, path) if verdict.violation.rule != "secret"]
         old_path = origins.get(path, path)
         if now and _has_past(before, old_path, path):
             now = _unmatched(now, verdicts(past, old_path), destinations)
@@ -72,7 +72,7 @@ def affected(before: View, after: Overlay) -> set[str]:
         was, now = _citations(before, path), _citations(after, path)
         for target, _ in was ^ now:
             paths.add(target)
-            if target in after.files and lists_referrers(after, target):
+            if target in after.files and keeps_backlinks(after, target):
                 paths.update(citing(after, target))
         if path in after.files and path in before.files and after.is_knowledge(path):
             paths.update(before.linked(path) - after.linked(path))
@@ -111,8 +111,10 @@ class _Identity(NamedTuple):
 
 
 def _identity(verdict: Verdict, destinations: Mapping[str, str]) -> _Identity:
-    _, severity, flaw = verdict
-    return _Identity(flaw.rule, severity, destinations.get(flaw.about, flaw.about), flaw.key)
+    _, severity, violation = verdict
+    return _Identity(
+        violation.rule, severity, destinations.get(violation.about, violation.about), violation.key
+    )
 
 
 def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mapping[str, str]) -> list[Verdict]:
@@ -124,19 +126,19 @@ def _unmatched(now: list[Verdict], past: Iterable[Verdict], destinations: Mappin
         else:
             left.append(verdict)
     # To fix a typo in a passage that never had a source, or to split it, introduces nothing.
-    new = [verdict for verdict in left if verdict.flaw.rule not in PROSE_RULES]
-    for kind in {(one.flaw.rule, one.severity) for one in left if one.flaw.rule in PROSE_RULES}:
-        edited = [verdict for verdict in left if (verdict.flaw.rule, verdict.severity) == kind]
+    new = [verdict for verdict in left if verdict.violation.rule not in PROSE_RULES]
+    for kind in {(one.violation.rule, one.severity) for one in left if one.violation.rule in PROSE_RULES}:
+        edited = [verdict for verdict in left if (verdict.violation.rule, verdict.severity) == kind]
         vanished = [one.key for one in old.elements() if (one.rule, one.severity) == kind]
-        new += compress(edited, _has_new_sentence(vanished, [verdict.flaw.key for verdict in edited]))
+        new += compress(edited, _has_new_sentence(vanished, [verdict.violation.key for verdict in edited]))
     return new
 
 
 def _hardened(verdict: Verdict, before: View) -> Verdict:
     """Give a property's broken link full severity if its target existed before the change."""
-    path, _, flaw = verdict
-    if flaw.mild and before.resolver.resolve(flaw.key, path):
-        return verdict._replace(severity=before.settings.severity(flaw.rule, path))
+    path, _, violation = verdict
+    if violation.mild and before.resolver.resolve(violation.key, path):
+        return verdict._replace(severity=before.settings.severity(violation.rule, path))
     return verdict
 
 
@@ -144,7 +146,7 @@ def new_secrets(old: Iterable[bytes], new: Mapping[str, bytes], *, for_agent: bo
     """Return the secrets in the new content of any files that none of their old content held."""
     found = [verdict for path, data in new.items() for verdict in secrets_in(path, data)]
     known = {location.key for data in old for location in secrets(data)} if found else set()
-    return findings((one for one in found if one.flaw.key not in known), for_agent=for_agent)
+    return findings((one for one in found if one.violation.key not in known), for_agent=for_agent)
 
 
 def secrets_in(path: str, data: bytes) -> Iterator[Verdict]:

@@ -15,7 +15,7 @@ def named_in(view: View, path: str, key: str) -> list[str]:
     return [page for page in dict.fromkeys(found) if page]
 
 
-def line_of_successors(view: View, path: str) -> list[str]:
+def successor_chain(view: View, path: str) -> list[str]:
     """Return the chain of pages that superseded this one, stopping before a cycle."""
     line = [path]
     while (named := named_in(view, line[-1], "superseded_by")) and named[0] not in line:

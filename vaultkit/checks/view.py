@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Settings, Tier, inside
 from vaultkit.markdown import fields
-from vaultkit.markdown.copies import icloud_original
+from vaultkit.markdown.icloud_copies import icloud_original
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.paths import (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import typer
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.runner import errors
 from vaultkit.cli.terminal import Highlighted, ProgressLine, cut, is_cut, rendered
 from vaultkit.errors import Finding, RefusedError, VaultError, explain
 from vaultkit.git.edits import Effect

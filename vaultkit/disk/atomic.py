@@ -67,7 +67,7 @@ def create_file(root: Path, path: str, data: bytes) -> None:
     """Create a file atomically. Raise ConflictError if it exists."""
     check_writable(root, path)
     file = root / path
-    with explained(path):
+    with explain_write_errors(path):
         folders = missing_folders(file)
         staging = file.parents[len(folders)] / staging_name()
         try:
@@ -87,7 +87,7 @@ def replace_file(root: Path, path: str, before: bytes, after: bytes) -> None:
     """Replace a file atomically, in a vault without git. Raise ConflictError if it has changed."""
     check_writable(root, path)
     file, staging = root / path, root / staging_name()
-    with explained(path):
+    with explain_write_errors(path):
         try:
             write_new(staging, after)
             staging.chmod(stat.S_IMODE(file.stat().st_mode))
@@ -110,7 +110,7 @@ def overwrite(file: Path, data: bytes, mode: int) -> None:
 
 
 @contextmanager
-def explained(name: str) -> Iterator[None]:
+def explain_write_errors(name: str) -> Iterator[None]:
     """Turn an OSError from writing `name` into a VaultError that says what to do."""
     try:
         yield

@@ -26,13 +26,13 @@ def report_progress(task: str, done: int = 0, total: int | None = None) -> None:
         listener(task, done, total)
 
 
-def remarks() -> Callable[[str], None]:
+def message_reporter() -> Callable[[str], None]:
     """Return a function that sends a message to the current listener, from any thread."""
     listener = _listener.get()
     return lambda text: listener(text, 0, None) if listener else None
 
 
-def counting(task: str, items: Collection[Item]) -> Iterator[Item]:
+def with_progress(task: str, items: Collection[Item]) -> Iterator[Item]:
     """Yield the items, and report progress for each."""
     for done, item in enumerate(items):
         report_progress(task, done, len(items))

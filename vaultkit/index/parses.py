@@ -130,7 +130,7 @@ class Index(Database):
                         db.executemany("INSERT INTO terms VALUES (?, ?)", rows)
 
     def pages(self, keys: Collection[str]) -> dict[str, Page]:
-        return self._column("page", keys, unpacked)
+        return self._column("page", keys, unpack)
 
     def labels(self, keys: Collection[str]) -> dict[str, Labels]:
         """Return the pages' labels by key, which is cheaper than loading the pages."""
@@ -182,7 +182,7 @@ _link: Callable[[list[Any]], Link] = partial(tuple.__new__, Link)
 _heading: Callable[[list[Any]], Heading] = partial(tuple.__new__, Heading)
 
 
-def unpacked(text: str) -> Page:
+def unpack(text: str) -> Page:
     """Deserialize a page that `pack` stored."""
     row: list[Any] = json.loads(text)
     (

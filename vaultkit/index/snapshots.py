@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from vaultkit.checks.view import Overlay, View
 from vaultkit.config import Settings
 from vaultkit.disk.files import UNSETTLED, Sweep, blob_id, read_page, sweep
-from vaultkit.disk.progress import counting
+from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError
 from vaultkit.index.database import IndexLostError
 from vaultkit.index.parses import FileStamp, Index, Unparsed, pack, parse_all
@@ -79,7 +79,7 @@ class Snapshot(View):
         wanted = [path for path in paths if path in self._keys and self._keys[path] not in self._pages]
         self._pages |= self._query(lambda: self._index.pages({self._keys[path] for path in wanted}))
 
-    def glance(self, paths: Collection[str]) -> dict[str, Page]:
+    def pages_uncached(self, paths: Collection[str]) -> dict[str, Page]:
         """Return parsed pages without keeping them in memory."""
         return self._by_path(paths, self._index.pages)
 
@@ -98,7 +98,7 @@ class Snapshot(View):
         """Return each file's key. An attachment's is empty."""
         return dict.fromkeys(self.files, "") | self._keys
 
-    def as_it_was(self, contents: Mapping[str, str | None]) -> View | None:
+    def with_keys(self, contents: Mapping[str, str | None]) -> View | None:
         """Return a view with other keys for some files (None removes one), if those parses are cached."""
         keys = set(filter(None, contents.values()))
         pages = self._query(lambda: None if self._index.lacking(keys) else self._index.pages(keys))
@@ -181,7 +181,7 @@ class DiskView(Snapshot):
 
     def _read(self, paths: Collection[str], changed: dict[str, FileStamp]) -> Iterator[Unparsed]:
         """Yield the files whose content is new to the index. Record every file's stamp in `changed`."""
-        for path in counting("Reading pages", paths):
+        for path in with_progress("Reading pages", paths):
             try:
                 data = read_page(self._root, path)
             except OSError as error:

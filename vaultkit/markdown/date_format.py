@@ -13,7 +13,7 @@ _TOKEN = re.compile(
 )
 
 
-def formatted(when: datetime, pattern: str) -> str:
+def format_date(when: datetime, pattern: str) -> str:
     """Format a date with a Moment.js pattern such as `YYYY-MM-DD`."""
     values = _values(when)
 

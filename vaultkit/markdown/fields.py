@@ -26,7 +26,7 @@ _GAPS = re.compile(r"[\s_]+")
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 
 
-def spelling(page: Page, key: str) -> str:
+def key_as_written(page: Page, key: str) -> str:
     """Return the key in the letter case that this page uses: `Status` for `status`."""
     if key in page.properties:
         return key
@@ -45,7 +45,7 @@ def key_for_original(page: Page, key: str) -> str:
 
 def value(page: Page, key: str) -> Value:
     """Return a property's value, matching the key in any letter case."""
-    return page.properties.get(spelling(page, key))
+    return page.properties.get(key_as_written(page, key))
 
 
 def texts(page: Page, key: str) -> list[str]:

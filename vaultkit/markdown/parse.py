@@ -8,7 +8,7 @@ from vaultkit.markdown.reading import outline
 from vaultkit.markdown.reading.body import Body, read_body, why_not_text
 from vaultkit.markdown.reading.canvas import read_canvas
 from vaultkit.markdown.reading.claims import Claims
-from vaultkit.markdown.reading.links import site_in_property, sites_in_body
+from vaultkit.markdown.reading.links import link_in_property, links_in_body
 from vaultkit.markdown.reading.markdown import Document, Lines, read_comments
 from vaultkit.markdown.reading.markers import conflicts, waivers
 from vaultkit.markdown.reading.passages import Passage
@@ -44,7 +44,7 @@ def _markdown(body: Body) -> Page:
         properties=frontmatter.properties,
         property_lines=frontmatter.lines,
         unreadable=frontmatter.error,
-        opening_heading=outline.as_read(document, title.start, title.end, []) if title else "",
+        opening_heading=outline.display_text(document, title.start, title.end, []) if title else "",
         first_sentence=claims.first_sentence(),
         links=tuple(_links(body, comments)),
         headings=tuple(outline.headings(document)),
@@ -64,9 +64,9 @@ def _markdown(body: Body) -> Page:
 
 def _links(body: Body, comments: Document | None) -> Iterator[Link]:
     for scalar in body.frontmatter.strings:
-        if site := site_in_property(scalar.value.encode(errors="replace"), scalar.line):
+        if site := link_in_property(scalar.value.encode(errors="replace"), scalar.line):
             yield site.link
-    for site in sites_in_body(body.document, comments, body.regions):
+    for site in links_in_body(body.document, comments, body.regions):
         yield site.link
 
 

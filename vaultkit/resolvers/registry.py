@@ -64,7 +64,7 @@ class CallOptions(NamedTuple):
     fresh: bool = False  # whether to pass over the cache
 
 
-class Registry:
+class ResolverRegistry:
     """Finds the installed resolvers and runs them."""
 
     def __init__(self, storage: Storage, view: Callable[[], View]) -> None:

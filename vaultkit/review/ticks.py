@@ -16,7 +16,7 @@ from vaultkit.git.log import commits_with
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.paths import conflict_original, without_md
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.moves import update_references
+from vaultkit.writer.moving.links import update_references
 
 TRAILER = "Vault-Tick"
 DISMISS = "Dismiss"

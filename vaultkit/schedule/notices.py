@@ -17,7 +17,7 @@ from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.markdown.secrets import redact
 from vaultkit.schedule.config import ReloadingConfig, load_recipients
-from vaultkit.schedule.ledger import ErrorReporter, Ledger, digest
+from vaultkit.schedule.store import ErrorReporter, ScheduleStore, digest
 from vaultkit.schedule.timing import NEVER, backoff
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Notices:
         self.report: Callable[[str], None] = lambda message: None
         self._clock = clock
         self._config = ReloadingConfig(lambda: load_recipients(repo.root))
-        self._ledger = Ledger(repo, clock)
+        self._ledger = ScheduleStore(repo, clock)
         self._outbox, self._sent = self._ledger.folder / "outbox", self._ledger.folder / "sent"
         self._unreported: deque[str] = deque()  # `report` is called only in the caller's own thread
         self._errors = ErrorReporter(self._ledger, self._unreported.append)

@@ -45,7 +45,7 @@ def offset(job: Job) -> int:
     return stagger(job.id, min(job.stagger, job.when.seconds) if isinstance(job.when, Every) else job.stagger)
 
 
-def oriented(state: JobState, now: float) -> JobState:
+def with_valid_origin(state: JobState, now: float) -> JobState:
     """Restart the state's timing from now, if the job is new or last ran while the clock was far ahead."""
     if state.origin and max(state.origin, state.served, state.last_run) <= now + CORRECTION:
         return state

@@ -18,10 +18,10 @@ from vaultkit.git import Repository
 from vaultkit.git.commit import recover
 from vaultkit.schedule import rules
 from vaultkit.schedule.config import Job, ReloadingConfig, ScheduleConfig, load_schedule
-from vaultkit.schedule.ledger import ErrorReporter, Event, Ledger, moment
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.process import GRACE, JobOrder, Process
 from vaultkit.schedule.rules import JobState, RunOutcome
+from vaultkit.schedule.store import ErrorReporter, Event, ScheduleStore, local_time
 from vaultkit.schedule.tasks import TaskInput, TaskResult
 from vaultkit.schedule.timing import NEVER, format_duration
 
@@ -72,7 +72,7 @@ class Scheduler:
         self._repo, self._command, self._notices, self._clock = repo, command, notices, clock
         self._config = ReloadingConfig(lambda: load_schedule(repo.root, tasks))
         self._schedule = ScheduleConfig()
-        self._ledger = Ledger(repo, clock)
+        self._ledger = ScheduleStore(repo, clock)
         self._errors = ErrorReporter(self._ledger, lambda text: self.report(text))
         self._running: dict[str, Run] = {}
 
@@ -189,7 +189,7 @@ class Scheduler:
         now, problem = self._clock(), None
         try:
             with self._ledger.guard():
-                state = rules.oriented(self._read_state(job), now)
+                state = rules.with_valid_origin(self._read_state(job), now)
                 if self._is_abandoned(job, state):
                     state = state._replace(running=False, last_outcome="interrupted", again=now)
         except UnreadableStateError as error:
@@ -207,10 +207,10 @@ class Scheduler:
             schedule=str(job.when) if job.when else None,
             interval=rules.period(job, now),
             state=next((name for name, holds in conditions.items() if holds), "idle"),
-            next_run=None if problem else moment(rules.due(job, state)),
-            last_run=moment(state.last_run),
+            next_run=None if problem else local_time(rules.due(job, state)),
+            last_run=local_time(state.last_run),
             last_outcome=state.last_outcome or None,
-            last_success=moment(state.last_success),
+            last_success=local_time(state.last_success),
             consecutive_failures=state.failures,
             circuit="open" if state.opened else "closed",
             problem=problem,
@@ -256,7 +256,7 @@ class Scheduler:
         if self._is_abandoned(job, stored):
             self._record(job, RunOutcome("interrupted", TaskResult("its scheduler died in mid-run")))
             stored = self._read_state(job)
-        state = rules.oriented(stored, self._clock())
+        state = rules.with_valid_origin(stored, self._clock())
         return state if state == stored else self._save_state(job, state)
 
     def _skip_or_defer(self, job: Job, state: JobState) -> Event | None:

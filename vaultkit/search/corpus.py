@@ -104,7 +104,9 @@ class Corpus:
 
 def _sources(reader: SearchFilter, paths: Sequence[str]) -> Iterator[tuple[PageSource, HiddenLinks]]:
     for at in range(0, len(paths), BATCH):
-        yield from (_source(reader, *pair) for pair in reader.disk.glance(paths[at : at + BATCH]).items())
+        yield from (
+            _source(reader, *pair) for pair in reader.disk.pages_uncached(paths[at : at + BATCH]).items()
+        )
 
 
 def _source(reader: SearchFilter, path: str, known: Page) -> tuple[PageSource, HiddenLinks]:

@@ -63,7 +63,7 @@ class SharedFilter(SearchFilter):
         files = (path for path in disk.files if holds_links(path) or in_private_folder(path))
         hidden = [path for path in files if not self.sees(path)]
         names = set(map(link_name, hidden))
-        for page in disk.glance(list(filter(is_markdown, hidden))).values():
+        for page in disk.pages_uncached(list(filter(is_markdown, hidden))).values():
             names.update(fields.aliases(page), [fields.text(page, "title"), page.opening_heading])
         return {*map(name_key, names), *disk.former_names}
 

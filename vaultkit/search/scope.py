@@ -7,8 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.counting import is_asked_for, is_bare_hub, is_counted
+from vaultkit.checks.query_hints import suggest_folder, unknown_value, values_of
 from vaultkit.checks.view import View
-from vaultkit.checks.vocabulary import meant_folder, unknown_value, values_of
 from vaultkit.errors import VaultError
 from vaultkit.markdown.conditions import Comparison
 from vaultkit.markdown.model import Page
@@ -36,7 +36,7 @@ class Scope(NamedTuple):
             _collection(view, self.collection, sees)
         start = fold(f"{self._folder}/")
         if self._folder and not any(fold(path).startswith(start) and sees(path) for path in view.files):
-            near = meant_folder(filter(sees, view.files), self._folder)
+            near = suggest_folder(filter(sees, view.files), self._folder)
             hint = f"did you mean {near}?" if near else "give the folder's path from its top"
             raise VaultError(f"the vault has no files in {self._folder}; {hint}")
 
@@ -71,7 +71,7 @@ class Scope(NamedTuple):
             if term.sign == "contains" and not any(
                 term.holds(partial(_names_of, path)) for path in view.files
             ):
-                near = meant_folder(view.files, term.value) if term.key == "path" else None
+                near = suggest_folder(view.files, term.value) if term.key == "path" else None
                 hint = f"; did you mean {near}?" if near else ""
                 yield term, f"no page has {term.value!r} in its {term.key}{hint}"
 

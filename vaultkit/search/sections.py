@@ -8,7 +8,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page, Value
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.frontmatter import find_block
-from vaultkit.markdown.reading.markdown import Document, Span, filled, read_markdown
+from vaultkit.markdown.reading.markdown import Document, Span, mask_spans, read_markdown
 from vaultkit.markdown.reading.markers import generated_regions
 from vaultkit.markdown.reading.outline import heading_text
 
@@ -84,7 +84,7 @@ def quotable(data: bytes) -> bytes:
 def blanked(data: bytes, spans: list[Span]) -> bytes:
     """Overwrite spans, and keep their lines."""
     lines = [line.span() for span in spans for line in re.compile(rb"[^\n]+").finditer(data, *span)]
-    return filled(data, lines, BLANK)
+    return mask_spans(data, lines, BLANK)
 
 
 def readable(markdown: str) -> str:

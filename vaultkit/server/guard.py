@@ -60,7 +60,7 @@ class Guard:
     def __init__(self, app: ASGIApp, tokens: TokenStore, rate: RateLimiter, names: Collection[str]) -> None:
         self._app, self._tokens, self._rate = app, tokens, rate
         self._names = {"localhost", *map(_host_name, names)}
-        self._logged = set(tokens.roll().problems)  # the command has reported these
+        self._logged = set(tokens.load_tokens().problems)  # the command has reported these
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -50,7 +50,7 @@ class TokenStore:
         self._folder = machine_file().parent / "tokens" / _digest(os.fspath(root))[:16]
         self._dry_run = dry_run
 
-    def roll(self) -> TokenList:
+    def load_tokens(self) -> TokenList:
         """Read all tokens. A file that cannot be read disables only its own token."""
         holders, problems = [], []
         for file in sorted(self._folder.glob("*.json")):

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vaultkit.agents.holds import warn_of_holds
-from vaultkit.checks.judge import check
-from vaultkit.checks.lookup import selected
+from vaultkit.checks.lookup import select_files
+from vaultkit.checks.runner import check
 from vaultkit.config import GROUPS, inside
 from vaultkit.errors import Finding, VaultError
 from vaultkit.features.reading.index import IndexSummary, update_index
@@ -185,18 +185,18 @@ class Vault:
 
     def check(self, paths: Names = (), *, staged: bool = False, only: Names = ()) -> list[Finding]:
         """Return the problems on disk or, with `staged`, those that the next commit would introduce."""
-        from vaultkit.features.check.staged import in_groups, judge_staged
-        from vaultkit.features.check.whole import check_vault
+        from vaultkit.features.check.incremental import check_vault
+        from vaultkit.features.check.staged import in_groups, staged_findings
 
         paths, groups = several(paths), several(only)
         if unknown := set(groups) - set(GROUPS):
             raise VaultError(f"{unknown.pop()!r} is not a group of checks; use one of: {', '.join(GROUPS)}")
         if staged:
             names = [path.removeprefix("./").rstrip("/") for path in paths]
-            found = judge_staged(self._storage, groups)
+            found = staged_findings(self._storage, groups)
             return [one for one in found if not names or any(inside(f"{one.path}/", name) for name in names)]
         view = self._manager.view()
-        return in_groups(check(view, selected(view, paths)) if paths else check_vault(view), groups)
+        return in_groups(check(view, select_files(view, paths)) if paths else check_vault(view), groups)
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
         """Add missing back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""

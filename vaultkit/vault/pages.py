@@ -17,7 +17,7 @@ from vaultkit.writer.manager import TransactionManager
 if TYPE_CHECKING:
     from vaultkit.features.domains.proposing import DomainProposal
     from vaultkit.features.health.doctor import Examination
-    from vaultkit.features.health.mending import Mended
+    from vaultkit.features.health.repairs import Repairs
     from vaultkit.features.health.report import Report
     from vaultkit.features.health.status import Status
     from vaultkit.features.intake.choices import Choice, Held
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from vaultkit.features.intake.triage import Triage
     from vaultkit.features.lifecycle.scoring import Score
     from vaultkit.features.reweave.suggesting import Suggestion
-    from vaultkit.features.sync.arrivals import Merges
+    from vaultkit.features.sync.merger import Merges
     from vaultkit.features.sync.roles import SyncSetup, SyncStatus
 
 
@@ -108,9 +108,9 @@ class Reweave(Part):
 
     def apply(self, suggestions: Iterable[Suggestion]) -> Result:
         """Add the suggested links that are confident, in one commit."""
-        from vaultkit.features.reweave.weaving import weave
+        from vaultkit.features.reweave.linking import link_mentions
 
-        return weave(self._manager, suggestions)
+        return link_mentions(self._manager, suggestions)
 
     def review(self, suggestions: Iterable[Suggestion]) -> Result:
         """List suggestions in the review folder, with tick boxes."""
@@ -186,9 +186,9 @@ class Doctor(Part):
             self._manager, None if self._manager.dry_run else lambda: self._wiring.scheduler.statuses()
         )
 
-    def mend(self) -> Mended:
+    def mend(self) -> Repairs:
         """Repair everything that has one right answer, in one commit."""
-        from vaultkit.features.health.mending import mend
+        from vaultkit.features.health.repairs import mend
 
         return mend(self._manager)
 
@@ -242,6 +242,6 @@ class Sync(Part):
 
     def merge(self) -> Merges:
         """Merge conflict copies, and drafts that came back after their promotion, a commit for each."""
-        from vaultkit.features.sync.arrivals import Arrivals
+        from vaultkit.features.sync.merger import SyncMerger
 
-        return Arrivals(self._manager, self._manager.view()).merge()
+        return SyncMerger(self._manager, self._manager.view()).merge()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vaultkit.disk.progress import remarks
+from vaultkit.disk.progress import message_reporter
 from vaultkit.errors import VaultError
 from vaultkit.vault.wiring import Names, Part, StrPath, several
 from vaultkit.writer.changeset import Result
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     from vaultkit.features.imports.sources import Imported
     from vaultkit.features.integrity.problems import Inspection
     from vaultkit.resolvers.budget import Spending
+    from vaultkit.resolvers.conformance import ContractResult
     from vaultkit.resolvers.contract import Question, Resolution, Resolver, Service
-    from vaultkit.resolvers.plugins.conformance import ContractResult
     from vaultkit.resolvers.records import Usage
     from vaultkit.resolvers.registry import ListedResolver
-    from vaultkit.schedule.ledger import Event
     from vaultkit.schedule.scheduler import JobStatus
+    from vaultkit.schedule.store import Event
     from vaultkit.schema import Json
 
 CONFIDENCE = 0.8
@@ -125,10 +125,12 @@ class Integrity(Part):
         return self._run(paths, math.inf)
 
     def _run(self, paths: Names, confidence: float | None) -> Inspection:
-        from vaultkit.features.integrity.run import examine
+        from vaultkit.features.integrity.run import check_integrity
 
         registry = self._wiring.registry
-        return examine(self._manager, registry, several(paths), confidence=confidence, progress=remarks())
+        return check_integrity(
+            self._manager, registry, several(paths), confidence=confidence, progress=message_reporter()
+        )
 
 
 class Resolvers(Part):
@@ -187,7 +189,7 @@ class Resolvers(Part):
         self, id: str | None = None, *, offline: bool = False, paid: bool = False
     ) -> list[ContractResult]:
         """Check one resolver, or all, for conformance. `offline` sends nothing, and only `paid` spends."""
-        from vaultkit.resolvers.plugins.conformance import ContractResult, check_contract
+        from vaultkit.resolvers.conformance import ContractResult, check_contract
 
         registry = self._wiring.registry
         if id is not None:

@@ -17,7 +17,7 @@ from vaultkit.storage import Storage
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
-    from vaultkit.resolvers.registry import Registry
+    from vaultkit.resolvers.registry import ResolverRegistry
     from vaultkit.schedule.notices import Notices
     from vaultkit.schedule.scheduler import Scheduler
     from vaultkit.search.finder import Finder
@@ -60,10 +60,10 @@ class Wiring:
         return Finder(self.storage, lambda: load_embedder(self.manager, lambda: self.registry))
 
     @cached_property
-    def registry(self) -> Registry:
-        from vaultkit.resolvers.registry import Registry
+    def registry(self) -> ResolverRegistry:
+        from vaultkit.resolvers.registry import ResolverRegistry
 
-        return Registry(self.storage, self.manager.view)
+        return ResolverRegistry(self.storage, self.manager.view)
 
     @cached_property
     def notices(self) -> Notices:

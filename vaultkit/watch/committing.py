@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from vaultkit.checks.judge import blocking_findings
+from vaultkit.checks.runner import blocking_findings
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.disk.files import read_file
@@ -14,7 +14,7 @@ from vaultkit.git.commit import commit_edits, committed, locked
 from vaultkit.git.edits import Edit
 from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.state.warned import remember_warned
-from vaultkit.writer.attachments import attached, new_to_git
+from vaultkit.writer.attachments import linked_attachments, uncommitted_contents
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import introduced_by, uncommitted
@@ -37,8 +37,8 @@ def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
             # It may have been edited or committed while the others were committed.
             if all(_is_as_found(repo, edit) for edit in group):
                 trailers = {OPERATION: "edit", AGENT: OWNER}
-                files = attached(view, (edit.path for edit in group if edit.after))
-                along = new_to_git(repo, files - manager.busy)
+                files = linked_attachments(view, (edit.path for edit in group if edit.after))
+                along = uncommitted_contents(repo, files - manager.busy)
                 commit = commit_edits(repo, group, _message(group[0]), trailers, on_disk=True, along=along)
                 remember_warned(repo, found)
                 yield Result(commit, tuple(edit.path for edit in group), tuple(found))

@@ -13,7 +13,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.disk.atomic import explained, overwrite
+from vaultkit.disk.atomic import explain_write_errors, overwrite
 from vaultkit.errors import VaultError
 
 _USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -63,7 +63,7 @@ def install_service(
         )
     service = (_systemd if platform == "linux" else _launchd)(_name(root), command, environment)
     if not dry_run:
-        with explained(service.file):
+        with explain_write_errors(service.file):
             overwrite(Path(service.file), service.text.encode(), 0o644)
     verb = "Would write" if dry_run else "Wrote"
     opening = f"{verb} {service.file}.\nIt watches {root} from when you log in, and restarts after a failure."

@@ -7,13 +7,13 @@ from typing import TypeAlias
 
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.errors import ConflictError
-from vaultkit.features.check.fixing import keep_backlinks
+from vaultkit.features.check.fixing import maintain_backlinks
 from vaultkit.features.health.status import conflict_copies
 from vaultkit.features.intake.choices import Held
 from vaultkit.features.intake.triage import Triage
 from vaultkit.features.reweave.reviewing import list_for_review
 from vaultkit.features.reweave.suggesting import recent_pages, suggest
-from vaultkit.features.sync.arrivals import Arrivals
+from vaultkit.features.sync.merger import SyncMerger
 from vaultkit.review.ticks import digest
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.scheduler import Scheduler
@@ -82,11 +82,11 @@ class Steps:
         self._rewoven = recent
 
     def _merge(self) -> None:
-        for one in Arrivals(self._manager, self._manager.view()).merge().merged:
+        for one in SyncMerger(self._manager, self._manager.view()).merge().merged:
             self._report(("sync", Result(one.commit, (one.path, one.to))))
 
     def _backlinks(self) -> None:
-        if (result := keep_backlinks(self._manager)).commit:
+        if (result := maintain_backlinks(self._manager)).commit:
             self._report(("backlinks", result))
 
     def _commit(self) -> None:

@@ -12,23 +12,23 @@ from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from vaultkit.checks import judge
+from vaultkit.checks import runner
 from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
-from vaultkit.features.check.whole import check_vault
+from vaultkit.features.check.incremental import check_vault
 from vaultkit.features.reading.index import update_index
 from vaultkit.git import run_git, split_paths
 from vaultkit.git.history import commit_named
 from vaultkit.markdown.paths import holds_links
-from vaultkit.schedule.ledger import digest
+from vaultkit.schedule.store import digest
 from vaultkit.schedule.tasks import TaskInput, TaskResult
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
-    from vaultkit.resolvers.registry import Registry
+    from vaultkit.resolvers.registry import ResolverRegistry
 
 
-def keep_off(manager: TransactionManager, busy: Collection[str], since: float) -> None:
+def mark_busy_pages(manager: TransactionManager, busy: Collection[str], since: float) -> None:
     """Mark as busy the pages that a watcher saw being edited, and those saved since its scan."""
     manager.busy = set(busy)
     for path in filter(holds_links, manager.view().files):
@@ -44,10 +44,10 @@ def _result(job: TaskInput, summary: str, waiting: Collection[object], notice: s
     return TaskResult(summary, content_hash=content, notice=notice if is_news else "")
 
 
-def _resolvers(manager: TransactionManager) -> Registry:
-    from vaultkit.resolvers.registry import Registry
+def _resolvers(manager: TransactionManager) -> ResolverRegistry:
+    from vaultkit.resolvers.registry import ResolverRegistry
 
-    return Registry(manager.storage, manager.view)
+    return ResolverRegistry(manager.storage, manager.view)
 
 
 def triage(manager: TransactionManager, job: TaskInput) -> TaskResult:
@@ -75,9 +75,9 @@ def triage(manager: TransactionManager, job: TaskInput) -> TaskResult:
 
 def reweave(manager: TransactionManager, job: TaskInput) -> TaskResult:
     """Add links, only for pages newer than the watermark's commit, so that a removed link stays out."""
+    from vaultkit.features.reweave.linking import link_mentions
     from vaultkit.features.reweave.reviewing import list_for_review
     from vaultkit.features.reweave.suggesting import suggest
-    from vaultkit.features.reweave.weaving import weave
 
     repo = manager.storage.require_repository()
     head, since = commit_named(repo, "HEAD"), commit_named(repo, job.watermark)
@@ -86,7 +86,7 @@ def reweave(manager: TransactionManager, job: TaskInput) -> TaskResult:
         options = ("--name-only", "--diff-filter=A", "--no-renames", "--relative", "-z")
         new = set(split_paths(run_git(repo.root, "diff", *options, since, head, "--")))
         found = [one for one in found if one.target in new or one.source in new]
-    changed = weave(manager, found).changed if found else ()
+    changed = link_mentions(manager, found).changed if found else ()
     if found:
         list_for_review(manager, [one for one in found if not one.confident][:50], keep=True)
     return TaskResult(f"pages changed: {len(changed)}", watermark=head)
@@ -94,14 +94,14 @@ def reweave(manager: TransactionManager, job: TaskInput) -> TaskResult:
 
 def fix(manager: TransactionManager, job: TaskInput) -> TaskResult:
     """Update back-links, unless no file has changed since the last run."""
-    from vaultkit.features.check.fixing import keep_backlinks
+    from vaultkit.features.check.fixing import maintain_backlinks
 
     disk = manager.storage.disk()
     files = [(path, holds_links(path) and disk.key(path)) for path in sorted(disk.files)]
     content = digest(repr((version("vaultkit-md"), disk.settings, files)))
     if content == job.content_hash:
         return TaskResult("nothing has changed since the last run", content_hash=content)
-    changed = keep_backlinks(manager).changed
+    changed = maintain_backlinks(manager).changed
     # After a write the hash is of a vault that is gone, and that would need fixing if it came back.
     return TaskResult(f"pages changed: {len(changed)}", content_hash="" if changed else content)
 
@@ -109,7 +109,7 @@ def fix(manager: TransactionManager, job: TaskInput) -> TaskResult:
 def check(manager: TransactionManager, job: TaskInput) -> TaskResult:
     """Check the whole vault, and send a notice when its errors change."""
     findings = check_vault(manager.view())
-    errors = [(error.path, error.rule, error.message) for error in judge.errors(findings)]
+    errors = [(error.path, error.rule, error.message) for error in runner.errors(findings)]
     summary = f"errors: {len(errors)}, warnings: {len(findings) - len(errors)}"
     return _result(job, summary, errors, f"{summary}. `vault check` lists them.")
 
@@ -143,9 +143,9 @@ def doctor(manager: TransactionManager, job: TaskInput) -> TaskResult:
 def integrity(manager: TransactionManager, job: TaskInput) -> TaskResult:
     """Check and repair citations, and send a notice of the repairs that wait for review."""
     from vaultkit.features.integrity.problems import proposed
-    from vaultkit.features.integrity.run import CONFIDENCE, examine
+    from vaultkit.features.integrity.run import CONFIDENCE, check_integrity
 
-    outcome = examine(manager, _resolvers(manager), confidence=CONFIDENCE, patience=0)
+    outcome = check_integrity(manager, _resolvers(manager), confidence=CONFIDENCE, patience=0)
     statuses = [problem.status for problem in outcome.problems if problem.kind != "unchecked-url"]
     tally = ", ".join(f"{status}: {statuses.count(status)}" for status in ("repaired", "review", "open"))
     waiting = [proposed(problem).mark for problem in outcome.problems if problem.status == "review"]
@@ -157,7 +157,7 @@ def integrity(manager: TransactionManager, job: TaskInput) -> TaskResult:
 def enrich(manager: TransactionManager, job: TaskInput) -> TaskResult:
     """Enrich pages, beginning with those that arrived or were mentioned after the watermark's commit."""
     from vaultkit.features.enrich import run
-    from vaultkit.features.enrich.due import news_since
+    from vaultkit.features.enrich.due import triggers_since
     from vaultkit.features.enrich.question import RESOLVER
     from vaultkit.resolvers.budget import money
 
@@ -165,7 +165,7 @@ def enrich(manager: TransactionManager, job: TaskInput) -> TaskResult:
     if not resolvers.available(RESOLVER) or resolvers.budget.today().cap is None:
         raise VaultError("enrichment needs a key and a cap; see `vault resolvers` and `vault budget`")
     head, since = commit_named(repo, "HEAD"), commit_named(repo, job.watermark)
-    report = run.enrich(manager, resolvers, news=news_since(repo, manager.view(), since) if since else {})
+    report = run.enrich(manager, resolvers, news=triggers_since(repo, manager.view(), since) if since else {})
     counts = Counter(one.status for one in report.pages)
     tally = ", ".join(f"{number} {status}" for status, number in sorted(counts.items())) or "nothing is due"
     failed = [one.path for one in report.pages if one.status == "failed"]
@@ -176,14 +176,14 @@ def enrich(manager: TransactionManager, job: TaskInput) -> TaskResult:
 def export(manager: TransactionManager, job: TaskInput) -> TaskResult:
     """Export to each place that the config names. One that fails stops no other."""
     from vaultkit.features.export import run
-    from vaultkit.features.export.config import section, usual_folder
+    from vaultkit.features.export.config import configured_folder, export_section
     from vaultkit.features.export.folder import Folder
     from vaultkit.features.export.onyx import Connector
 
     root = manager.storage.root
-    out = usual_folder(root)
+    out = configured_folder(root)
     places: dict[str, Callable[[], run.Destination]] = {"folder": partial(Folder, out, root)} if out else {}
-    if "onyx" in section(root):
+    if "onyx" in export_section(root):
         places["Onyx"] = partial(Connector, manager.storage, _resolvers(manager).state)
     if not places:
         raise VaultError(

@@ -15,7 +15,7 @@ from vaultkit.features.intake.review_page import write_review
 from vaultkit.features.intake.triage import Decided, Promoted, Promoter, SyncHold, Triage
 from vaultkit.features.integrity.reviewing import RepairReview
 from vaultkit.features.reweave.reviewing import LinkReview
-from vaultkit.features.sync.arrivals import Arrivals, Unmerged
+from vaultkit.features.sync.merger import SyncMerger, Unmerged
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.review.protocol import Review
 from vaultkit.state.triaged import remember_triage
@@ -31,7 +31,7 @@ def triage(manager: TransactionManager, outbox_ready: Callable[[Path], bool] = l
     repo = manager.storage.require_repository()
     notes = [*collect_outboxes(manager, outbox_ready), *_run_reviews(manager, BEFORE_PROMOTIONS)]
     # What belongs in another page must not pass the gates as a page of its own.
-    arrivals = Arrivals(manager, manager.view())
+    arrivals = SyncMerger(manager, manager.view())
     merged, unmerged = arrivals.merge("intake")
     promoter = _promoter(manager, arrivals.view, unmerged)
     # Ticks come first: a promotion may rewrite links in a ticked draft, which would void its tick.
@@ -45,7 +45,7 @@ def triage(manager: TransactionManager, outbox_ready: Callable[[Path], bool] = l
     advice, failures = advise(manager, held)
     notes += failures
     try:
-        write_review(manager, held, drafts.refused, advice, Arrivals(manager, promoter.view).why)
+        write_review(manager, held, drafts.refused, advice, SyncMerger(manager, promoter.view).why)
     except ConflictError:
         pass  # someone is editing the page; the next run writes it
     except RefusedError as error:

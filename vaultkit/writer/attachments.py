@@ -15,17 +15,17 @@ from vaultkit.markdown.secrets import secrets
 from vaultkit.writer.changeset import Changeset
 
 
-def attached(view: View, pages: Iterable[str]) -> set[str]:
+def linked_attachments(view: View, pages: Iterable[str]) -> set[str]:
     """Return the non-private attachments (not pages or canvases) that non-private pages link to."""
     return {path for path in _linked(view, pages) if not holds_links(path)}
 
 
-def new_to_git(repo: Repository, paths: Iterable[str]) -> dict[str, bytes]:
+def uncommitted_contents(repo: Repository, paths: Iterable[str]) -> dict[str, bytes]:
     """Return the content of those paths that HEAD lacks, git doesn't ignore, and hold no secret."""
     return _safe_contents(repo, repo.never_committed(paths))
 
 
-def linked_and_new(repo: Repository, view: View, pages: Iterable[str]) -> dict[str, bytes]:
+def files_to_commit_along(repo: Repository, view: View, pages: Iterable[str]) -> dict[str, bytes]:
     """Return the content of the files that HEAD needs for the pages' links, followed recursively."""
     found: dict[str, bytes] = {}
     seen = set(pages := list(pages))

@@ -132,7 +132,9 @@ class Changeset:
 
     def set_property(self, path: str, key: str, value: Value) -> None:
         """Set a property under the page's own spelling of its key."""
-        self.edit(path, partial(set_property, key=fields.spelling(self.view.page(path), key), value=value))
+        self.edit(
+            path, partial(set_property, key=fields.key_as_written(self.view.page(path), key), value=value)
+        )
 
     def create(self, path: str, data: bytes) -> None:
         self._claim([path])

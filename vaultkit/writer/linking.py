@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, printable
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.sources import draft_citation
 from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.names import is_utf8

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import NamedTuple
 
-from vaultkit.checks.judge import blocking_findings
+from vaultkit.checks.runner import blocking_findings
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.atomic import create_file
 from vaultkit.disk.files import read_page
@@ -23,7 +23,7 @@ from vaultkit.privacy.commits import commit_message
 from vaultkit.privacy.views import RedactedParse, RedactedView
 from vaultkit.storage import Storage
 from vaultkit.writer.access import Actor, agent_name
-from vaultkit.writer.attachments import linked_and_new, refuse_links_to_uncommittable
+from vaultkit.writer.attachments import files_to_commit_along, refuse_links_to_uncommittable
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.diffs import unified_diff
 from vaultkit.writer.validation import committed_secrets, refuse, validate_changes
@@ -230,7 +230,7 @@ def _commit(changesets: Sequence[Changeset]) -> list[str]:
     if not changesets or (repo := changesets[0].repository) is None:
         return []
     view = changesets[-1].view
-    along = linked_and_new(
+    along = files_to_commit_along(
         repo, view, {path for changeset in changesets for path in _durable(changeset) if path in view.files}
     )
     steps = list(map(_step, changesets))

@@ -5,30 +5,30 @@ from collections.abc import Mapping
 from functools import partial
 
 from vaultkit.checks.backlinks import REGION
-from vaultkit.checks.succession import line_of_successors
+from vaultkit.checks.succession import successor_chain
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.editing.relink import relink
-from vaultkit.markdown.merging.joining import join_pages, kept_apart, split_page
+from vaultkit.markdown.merging.joining import join_pages, rename_clashing_ids, split_page
 from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.paths import in_private_folder, is_canvas
 from vaultkit.markdown.resolve import heading_key
+from vaultkit.writer.captured_links import without_captured_links
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import source_citation
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.merged_properties import join_properties
-from vaultkit.writer.moves import follow_headings, moved_link, update_references
-from vaultkit.writer.namesakes import as_meant
+from vaultkit.writer.moving.links import moved_link, update_heading_links, update_references
 from vaultkit.writer.operations import editable
 from vaultkit.writer.promotion import refuse_conflict_markers, rename_verification_claims
 from vaultkit.writer.reporting import warn
 from vaultkit.writer.sidecars import move_sidecars
-from vaultkit.writer.withdrawal import unlist_draft
+from vaultkit.writer.unlisting import unlist_draft
 
 
 def merge(manager: TransactionManager, keep: str, duplicate: str, *, strict: bool = True) -> Result:
@@ -48,20 +48,20 @@ def plan_merge(changeset: Changeset, keep: str, duplicate: str) -> str:
     _drop_regions(changeset, keep, duplicate)
     rename_verification_claims(changeset, duplicate, reported_at=keep)
 
-    before, moves = as_meant(changeset.view, duplicate), {duplicate: keep}
-    data, renamed = kept_apart(changeset.content(duplicate), changeset.content(keep))
+    before, moves = without_captured_links(changeset.view, duplicate), {duplicate: keep}
+    data, renamed = rename_clashing_ids(changeset.content(duplicate), changeset.content(keep))
     changeset.write(duplicate, data)
     title = split_page(data).heading or escape_markdown(fields.title(duplicate, before.page(duplicate)))
     _follow_anchors(changeset, before, duplicate, _anchors(changeset, keep, duplicate, title, renamed))
 
     # The duplicate's links are rewritten while it is still a page of its own, with a folder of its own.
-    before = as_meant(changeset.view, duplicate)
+    before = without_captured_links(changeset.view, duplicate)
     with changeset.step(keep=False):
         changeset.write(duplicate, None)
         after = changeset.view
     follow = partial(moved_link, before, after, moves, duplicate, keep)
     changeset.edit(duplicate, partial(relink, change=follow, keep_words=True))
-    follow_headings(changeset, duplicate, before.page(duplicate), keep_words=True)
+    update_heading_links(changeset, duplicate, before.page(duplicate), keep_words=True)
     data, page = changeset.content(duplicate), changeset.view.page(duplicate)
     changeset.write(duplicate, None)
     update_references(changeset, before, moves, merged=[duplicate], keep_words=True)
@@ -89,7 +89,7 @@ def _require_mergeable(changeset: Changeset, keep: str, duplicate: str) -> None:
         raise RefusedError(f"both names lead to {keep}; give the duplicate's whole path")
     for path in (keep, duplicate):
         refuse_conflict_markers(changeset.view, path)
-    if duplicate in line_of_successors(changeset.view, keep):
+    if duplicate in successor_chain(changeset.view, keep):
         raise RefusedError(
             f"{keep} is superseded by {duplicate}; keep that one, or unset `superseded_by` first"
         )
@@ -97,7 +97,7 @@ def _require_mergeable(changeset: Changeset, keep: str, duplicate: str) -> None:
         raise RefusedError(
             f"{duplicate} is more private than {keep}; keep that one instead, or make them alike first"
         )
-    _require_unnamed(as_meant(changeset.view, duplicate), keep, duplicate)
+    _require_unnamed(without_captured_links(changeset.view, duplicate), keep, duplicate)
 
 
 def _require_unnamed(view: View, keep: str, duplicate: str) -> None:

@@ -19,18 +19,18 @@ from vaultkit.markdown.editing.sources import draft_source
 from vaultkit.markdown.merging.comments import property_comments, with_comments
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.paths import conflict_original, fold, in_private_folder, name_of, stem_of
-from vaultkit.markdown.reading.blanks import is_placeholder
+from vaultkit.markdown.reading.templates import is_placeholder
 from vaultkit.markdown.titles import is_generated
 from vaultkit.privacy.redaction import names_private
+from vaultkit.writer.captured_links import without_captured_links
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.homes import folder_for_type
 from vaultkit.writer.linking import source_citation
-from vaultkit.writer.moves import move_files
+from vaultkit.writer.moving.links import move_files
 from vaultkit.writer.names import file_stem, free_path, unused_path
-from vaultkit.writer.namesakes import as_meant
 from vaultkit.writer.operations import editable
 from vaultkit.writer.reporting import SET_ASIDE, replace_value, warn
-from vaultkit.writer.withdrawal import unlist_draft
+from vaultkit.writer.type_folders import folder_for_type
+from vaultkit.writer.unlisting import unlist_draft
 
 _IMPORT = "import"  # the `agent` of a page that vaultkit fetched itself
 _LEAVING = ("promote", "merge", "discard")  # after these, a file at the same path is another draft
@@ -64,7 +64,9 @@ def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) 
     _set(changeset, path, "promoted_from", path)
     _set(changeset, path, "promoted_date", datetime.date.today().isoformat())
     _cite(changeset, path, kind)
-    move_files(changeset, {path: destination}, before=as_meant(changeset.view, path), keep_words=True)
+    move_files(
+        changeset, {path: destination}, before=without_captured_links(changeset.view, path), keep_words=True
+    )
     changeset.enriched.add(destination)
     return destination
 
@@ -135,7 +137,7 @@ def _set(changeset: Changeset, path: str, key: str, value: str) -> None:
 def _cite(changeset: Changeset, path: str, kind: str) -> None:
     page = changeset.view.page(path)
     if not fields.is_covered(page, kind):
-        if citation := source_citation(as_meant(changeset.view, path), path, page.properties):
+        if citation := source_citation(without_captured_links(changeset.view, path), path, page.properties):
             changeset.edit(path, partial(cite, citation=citation))
     elif (source := draft_source(page.properties)) and not source.verified:
         changeset.set_property(path, "source_status", "unverified")  # there is no citation to carry the mark
@@ -154,7 +156,7 @@ def rename_verification_claims(changeset: Changeset, path: str, reported_at: str
     comments = property_comments(changeset.content(path))
     for key in claims:
         changeset.set_property(path, original := fields.key_for_original(page, key), fields.value(page, key))
-        changeset.edit(path, partial(unset_property, key=fields.spelling(page, key)))
+        changeset.edit(path, partial(unset_property, key=fields.key_as_written(page, key)))
         message = f"`{key}` is kept as `{original}`: an agent cannot vouch for its own draft"
         warn(changeset, reported_at, SET_ASIDE, message, "check the page, then run `vault verify PAGE`")
     changeset.edit(path, partial(with_comments, comments=comments))

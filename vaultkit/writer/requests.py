@@ -38,7 +38,7 @@ def read_request(data: bytes) -> Any:
         raise VaultError(f"the request is not valid JSON: {error}") from None
 
 
-def checked_request(request: object) -> dict[str, Any]:
+def validate_request(request: object) -> dict[str, Any]:
     """Validate a request and return it as plain JSON. An error names the operation that is wrong."""
     plain = _as_json(request)
     outer = schema() | {"properties": schema()["properties"] | {"ops": {"type": "array"}}}

@@ -11,7 +11,7 @@ from vaultkit.markdown.editing.sources import Source
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.operations.table import OPERATIONS, OperationMethods
-from vaultkit.writer.requests import checked_request, validate_operation
+from vaultkit.writer.requests import validate_operation, validate_request
 from vaultkit.writer.validation import validate_changes
 
 
@@ -69,7 +69,7 @@ class BrainWriter:
 
     def apply(self, request: Mapping[str, Any], *, agent: str | None = None, strict: bool = True) -> Result:
         """Run a request of the form `{"message": …, "ops": […]}` as one transaction."""
-        checked = checked_request(request)
+        checked = validate_request(request)
         with self.transaction(checked.get("message", ""), agent=agent, strict=strict) as transaction:
             for given in checked["ops"]:
                 OPERATIONS[given["op"]].run(transaction._changeset, given)

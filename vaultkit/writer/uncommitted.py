@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from vaultkit.checks.judge import check, errors, findings
 from vaultkit.checks.ratchet import introduced, new_secrets
+from vaultkit.checks.runner import check, errors, findings
 from vaultkit.checks.view import Overlay, View, in_view
 from vaultkit.disk.files import is_evicted, read_file
 from vaultkit.errors import Finding
@@ -44,7 +44,7 @@ def uncommitted(view: View, repo: Repository, busy: Collection[str]) -> tuple[li
     return [edit for edit in edits if edit.before != edit.after], staged
 
 
-def errors_brought(before: View, after: Overlay, edits: Collection[Edit], *, guess: bool) -> list[Finding]:
+def errors_between(before: View, after: Overlay, edits: Collection[Edit], *, guess: bool) -> list[Finding]:
     """Return the errors for which the hook would refuse the edits. With `guess`, hints suggest names."""
     origins = {edit.path: edit.origin for edit in edits if edit.origin}
     old = [edit.before for edit in edits if edit.before]
@@ -54,10 +54,10 @@ def errors_brought(before: View, after: Overlay, edits: Collection[Edit], *, gue
 
 def introduced_by(view: View, edits: Collection[Edit]) -> list[Finding]:
     """Return the errors introduced by edits that are on disk already."""
-    return errors_brought(*sides_of(view, edits), edits, guess=True)
+    return errors_between(*views_before_and_after(view, edits), edits, guess=True)
 
 
-def sides_of(view: View, edits: Collection[Edit]) -> tuple[View, Overlay]:
+def views_before_and_after(view: View, edits: Collection[Edit]) -> tuple[View, Overlay]:
     """Return views of the vault before and after edits that are on disk already."""
     before = Overlay(
         view, {path: None if old is None else parse_file(path, old) for path, old, _, _ in edits}

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.defusing import Trust, defuse
-from vaultkit.markdown.editing.inert import defused_value
+from vaultkit.markdown.editing.escaping import sanitize_value
 from vaultkit.markdown.editing.properties import compose
+from vaultkit.markdown.editing.sanitizing import SanitizeOptions, sanitize
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
@@ -23,7 +23,9 @@ def sanitize_text(
     changeset: Changeset, path: str, new: bytes, old: bytes = b"", citations: Collection[str] | None = None
 ) -> bytes:
     """Return `new` with what it adds to `old` sanitized. Adds one warning for each kind of change."""
-    data, changes = defuse(new, old, Trust(addresses=changeset.actor.is_owner, citations=citations))
+    data, changes = sanitize(
+        new, old, SanitizeOptions(addresses=changeset.actor.is_owner, citations=citations)
+    )
     lines = data.split(b"\n")
     for what in dict.fromkeys(what for _, what in changes):
         first, *others = (line for line, other in changes if other == what)
@@ -44,15 +46,15 @@ def sanitize_body(
         changeset.edit(path, lambda _: data[:start] + body)
 
 
-def defuse_page(changeset: Changeset, path: str, old: bytes = b"") -> None:
+def sanitize_page(changeset: Changeset, path: str, old: bytes = b"") -> None:
     """Sanitize an agent's draft, observation or state page. The owner's is stored as it is."""
     if not changeset.actor.is_owner:
         sanitize_body(changeset, path, old)
 
 
-def harmless_value(changeset: Changeset, path: str, value: Value) -> Value:
+def sanitize_property(changeset: Changeset, path: str, value: Value) -> Value:
     """Return a property's name or value with its commands and vault markers disabled."""
-    if (safe := defused_value(value)) != value:
+    if (safe := sanitize_value(value)) != value:
         message = "a zero-width space was put into a command or a vault marker in a property"
         warn(changeset, path, "defused", message, "leave it out")
     return safe
@@ -73,7 +75,7 @@ def vouches_for_draft(key: str, value: Value) -> bool:
     return is_provenance_key(key) or (fields.as_word(key) == "status" and is_final)
 
 
-def defuse_draft(changeset: Changeset, path: str) -> None:
+def sanitize_draft(changeset: Changeset, path: str) -> None:
     """Sanitize an agent's new draft, set `agent`, and remove properties that would make it look trusted."""
     if changeset.actor.is_owner:
         return
@@ -81,11 +83,11 @@ def defuse_draft(changeset: Changeset, path: str) -> None:
     block, kept = read_frontmatter(data), dict[str, Value]()
     for key, value in block.properties.items():
         if not vouches_for_draft(key, value) or (key, value) == ("agent", changeset.actor.label):
-            kept[str(harmless_value(changeset, path, key))] = harmless_value(changeset, path, value)
+            kept[str(sanitize_property(changeset, path, key))] = sanitize_property(changeset, path, value)
         else:
             message = f"the property `{key[:64]}` was left out: an agent cannot vouch for a page"
             warn(changeset, path, "left-out", message, "leave it to vaultkit and the owner")
     if "status" not in map(fields.as_word, kept):
         kept["status"] = "draft"
     changeset.write(path, compose(kept | {"agent": changeset.actor.label}, data[block.body_start :].decode()))
-    defuse_page(changeset, path)
+    sanitize_page(changeset, path)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from vaultkit.checks.judge import errors, findings
 from vaultkit.checks.ratchet import new_secrets
+from vaultkit.checks.runner import errors, findings
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.git import Repository
 from vaultkit.git.commit import committed
@@ -13,7 +13,7 @@ from vaultkit.git.edits import Edit
 from vaultkit.markdown.editing.regions import typed_in
 from vaultkit.markdown.secrets import secrets
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.derived import store_scores, update_backlinks, update_notices
+from vaultkit.writer.generated import store_scores, update_backlinks, update_notices
 
 Item = TypeVar("Item")
 Error = TypeVar("Error", bound=Exception)

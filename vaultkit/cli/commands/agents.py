@@ -60,7 +60,7 @@ def serve(
     with opened(context, False) as (vault, output), suppress(KeyboardInterrupt):
         output.progress.stop()
         _require_ready(vault)
-        holders, problems = TokenStore(vault.root).roll()
+        holders, problems = TokenStore(vault.root).load_tokens()
         for problem in problems:
             note(f"Warning: {problem}")
         if not holders:
@@ -97,7 +97,7 @@ def token(
         if agent is None:
             if revoke:
                 raise VaultError("say whose token to revoke: `vault token NAME --revoke`")
-            holders, problems = tokens.roll()
+            holders, problems = tokens.load_tokens()
             for problem in problems:
                 note(f"Warning: {problem}")
             held = [{"agent": one.agent, "created": one.created} for one in holders]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.runner import errors
 from vaultkit.cli.common import (
     DryRunFlag,
     JsonFlag,
@@ -128,12 +128,12 @@ def status(
 
     vault status --note
     """
-    from vaultkit.features.health.status import in_words
+    from vaultkit.features.health.status import format_status
 
     with opened(context, as_json, dry_run and note) as (vault, output):
         result = vault.overview.write_status() if note else None
         found = vault.overview.status()
-        lines = [Table([*in_words(found)])]
+        lines = [Table([*format_status(found)])]
         if result is None:
             output.show(found, lines)
         else:

@@ -18,7 +18,7 @@ from vaultkit.wording import counted
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.budget import Spending
-    from vaultkit.resolvers.plugins.conformance import ContractResult
+    from vaultkit.resolvers.conformance import ContractResult
     from vaultkit.resolvers.registry import ListedResolver
 
 MAX_REQUEST = 1024 * 1024

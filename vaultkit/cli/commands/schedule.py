@@ -15,8 +15,8 @@ from vaultkit.vault import Vault
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.schedule.ledger import Event
     from vaultkit.schedule.scheduler import JobStatus
+    from vaultkit.schedule.store import Event
 
 
 DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Show how the job stands, and leave it so.")]

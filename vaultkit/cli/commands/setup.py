@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.runner import errors
 from vaultkit.cli.common import (
     DryRunFlag,
     JsonFlag,

@@ -11,7 +11,7 @@ from vaultkit.disk.ignores import ROLES, SYNCTHING
 from vaultkit.wording import counted
 
 if TYPE_CHECKING:
-    from vaultkit.features.sync.arrivals import Unmerged
+    from vaultkit.features.sync.merger import Unmerged
 
 
 def sync(context: typer.Context) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import partial
 
 from vaultkit.checks.backlinks import REGION
-from vaultkit.checks.judge import verdicts
-from vaultkit.checks.lookup import selected
+from vaultkit.checks.lookup import select_files
 from vaultkit.checks.ratchet import introduced
+from vaultkit.checks.runner import verdicts
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError
 from vaultkit.git import Repository
@@ -17,22 +17,22 @@ from vaultkit.markdown.editing.citations import cite_inline
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.resolve import link_name
 from vaultkit.writer.changeset import Changeset, Result
-from vaultkit.writer.derived import repair_backlinks
+from vaultkit.writer.generated import repair_backlinks
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.uncommitted import sides_of, uncommitted
-from vaultkit.writer.withdrawal import withdraw_private
+from vaultkit.writer.uncommitted import uncommitted, views_before_and_after
+from vaultkit.writer.unlisting import redact_private_pages
 
 
 def fix(manager: TransactionManager, names: Iterable[str], label: str | None) -> Result:
     """Repair back-links and, given a label, cite it as the source of uncited, uncommitted text."""
     source = None if label is None else _citation(label)
     with manager.begin("fix", "Add the back-links that are owed, and drop stale ones") as changeset:
-        paths = list(selected(changeset.view, names))
+        paths = list(select_files(changeset.view, names))
         if source and _cite_new_text(changeset, manager.storage.require_repository(), set(paths), source):
             changeset.message = "Cite new text, and mend the back-links"
         view = changeset.view
         repair_backlinks(changeset, [verdict for path in paths for verdict in verdicts(view, path)])
-        withdraw_private(changeset)
+        redact_private_pages(changeset)
     return changeset.result
 
 
@@ -47,7 +47,7 @@ def _cite_new_text(changeset: Changeset, repo: Repository, paths: set[str], sour
     origins = {edit.path: edit.origin for edit in edits.values() if edit.origin}
     origins |= {one.path: one.origin for one in staged_changes(repo, parents(repo)[0]) if one.origin}
     lines: dict[str, set[int]] = {}
-    for path, _, violation in introduced(*sides_of(changeset.view, edits.values()), origins):
+    for path, _, violation in introduced(*views_before_and_after(changeset.view, edits.values()), origins):
         if violation.rule == "uncited" and path in paths and path in edits:
             lines.setdefault(path, set()).add(violation.line)
     for path, starts in lines.items():
@@ -59,7 +59,7 @@ def _cite_new_text(changeset: Changeset, repo: Repository, paths: set[str], sour
     return bool(lines)
 
 
-def keep_backlinks(manager: TransactionManager) -> Result:
+def maintain_backlinks(manager: TransactionManager) -> Result:
     """Update back-links for the watcher and jobs.
 
     Unlike `fix`, it waits until neither end of a link is being edited, and repeats nothing that was undone.
@@ -68,7 +68,7 @@ def keep_backlinks(manager: TransactionManager) -> Result:
         view, editing = changeset.view, set(map(link_name, manager.busy))
         quiet = [path for path in view.pages("durable") if path not in manager.busy]
         repair_backlinks(changeset, [verdict for path in quiet for verdict in verdicts(view, path)])
-        withdraw_private(changeset)
+        redact_private_pages(changeset)
         edits = changeset.edits()
         undone = undone_inputs(manager.storage.require_repository()) if edits else set()
         inputs = []

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checks.judge import blocking_findings, errors
+from vaultkit.checks.runner import blocking_findings, errors
 from vaultkit.config import SETTINGS_FILE
 from vaultkit.disk.settings import hook_is_strict, is_vault
 from vaultkit.errors import Finding
@@ -17,7 +17,7 @@ from vaultkit.state.warned import remember_warned
 from vaultkit.storage import Storage
 
 
-class Judgement(NamedTuple):
+class HookResult(NamedTuple):
     """The hook's findings for one vault."""
 
     root: Path
@@ -26,7 +26,7 @@ class Judgement(NamedTuple):
     failure: Exception | None = None  # what kept all rules but `secret` from running
 
 
-def guard(top: Path, groups: Collection[str]) -> Iterator[Judgement]:
+def guard(top: Path, groups: Collection[str]) -> Iterator[HookResult]:
     """Check the staged commit for each vault in a work tree. Errors that are let through are recorded."""
     if index := os.environ.get("GIT_INDEX_FILE"):  # relative to the top, and a vault may lie below it
         os.environ["GIT_INDEX_FILE"] = os.path.abspath(top / index)
@@ -36,7 +36,7 @@ def guard(top: Path, groups: Collection[str]) -> Iterator[Judgement]:
             yield _check_staged(storage, groups)
 
 
-def _check_staged(storage: Storage, groups: Collection[str]) -> Judgement:
+def _check_staged(storage: Storage, groups: Collection[str]) -> HookResult:
     root, repo, commit = storage.root, storage.require_repository(), StagedCommit(storage)
     secrets = in_groups(commit.secrets(amend=is_amending(repo)), groups)
     try:
@@ -49,8 +49,8 @@ def _check_staged(storage: Storage, groups: Collection[str]) -> Judgement:
     except Exception as failure:  # neither a full disk nor a bug of ours may stop a backup
         if not secrets and hook_is_strict(root, commit.settings):
             raise
-        return Judgement(root, secrets, secrets, failure)
-    return Judgement(root, found, refusing)
+        return HookResult(root, secrets, secrets, failure)
+    return HookResult(root, found, refusing)
 
 
 def _vaults(top: Path) -> list[Path]:

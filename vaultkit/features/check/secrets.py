@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from vaultkit.checks.judge import Verdict, findings
 from vaultkit.checks.ratchet import new_secrets, secrets_in
+from vaultkit.checks.runner import Verdict, findings
 from vaultkit.errors import Finding, VaultError
 from vaultkit.git import Repository
 from vaultkit.git.filters import Filters
@@ -29,13 +29,17 @@ def staged_secrets(
     try:
         for path, lines_above, data in _pieces(repo, new, drivers):
             for one in secrets_in(path, data):
-                found.append(one._replace(flaw=one.flaw._replace(line=one.flaw.line + lines_above)))
+                found.append(
+                    one._replace(violation=one.violation._replace(line=one.violation.line + lines_above))
+                )
     except VaultError as error:  # a failed filter may let a backup pass, but no secret that was seen
         failure = error
     known = _known(repo, parent, old) if found else set()
     # A secret that was encrypted is new to a file that is not.
     found = [
-        one for one in found if known.isdisjoint({(one.flaw.key, False), (one.flaw.key, one.path in drivers)})
+        one
+        for one in found
+        if known.isdisjoint({(one.violation.key, False), (one.violation.key, one.path in drivers)})
     ]
     if failure and not (found or in_names):
         raise failure

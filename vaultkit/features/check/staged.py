@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from vaultkit.checks.judge import findings
 from vaultkit.checks.ratchet import introduced
+from vaultkit.checks.runner import findings
 from vaultkit.checks.view import Overlay, View
 from vaultkit.config import RULES, SETTINGS_FILE, Settings, inside
 from vaultkit.disk.files import is_evicted, read_file
@@ -28,7 +28,7 @@ def in_groups(found: Iterable[Finding], groups: Collection[str]) -> list[Finding
     return [finding for finding in found if not groups or RULES[finding.rule].group in groups]
 
 
-def judge_staged(storage: Storage, groups: Collection[str] = ()) -> list[Finding]:
+def staged_findings(storage: Storage, groups: Collection[str] = ()) -> list[Finding]:
     """Return the findings that the next commit would introduce."""
     commit = StagedCommit(storage)
     return in_groups(sorted([*commit.secrets(), *commit.violations()]), groups)

@@ -10,12 +10,12 @@ from vaultkit.markdown.names import why_not_portable
 from vaultkit.markdown.paths import STRUCTURE, fold, name_of
 from vaultkit.wording import counted
 from vaultkit.writer.changeset import Changeset, Result
-from vaultkit.writer.homes import domain_folder
 from vaultkit.writer.hubs.updating import has_hubs, update_hubs
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.moves import move_files, update_references
+from vaultkit.writer.moving.links import move_files, update_references
 from vaultkit.writer.operations import writable
 from vaultkit.writer.promotion import make_durable
+from vaultkit.writer.type_folders import domain_folder
 
 NEW_STRUCTURE = b"""---
 description:

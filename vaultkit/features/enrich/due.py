@@ -100,7 +100,7 @@ def due(view: View, saved: EnrichmentState, news: Mapping[str, str]) -> list[tup
     return sorted(found, key=lambda one: (TRIGGERS.index(one[1]), ranks.index(tier_of(view, one[0]))))
 
 
-def news_since(repo: Repository, view: View, commit: str) -> dict[str, str]:
+def triggers_since(repo: Repository, view: View, commit: str) -> dict[str, str]:
     """Return the pages that were created or newly linked to since a commit, with their triggers."""
     diff = read_diff(repo, "diff-tree", "-r", "--no-renames", "--diff-filter=AM", commit, "HEAD")
     changes = {entry.path: entry.status for entry in diff}

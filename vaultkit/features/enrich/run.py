@@ -26,7 +26,7 @@ from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.budget import micros, money
 from vaultkit.resolvers.contract import Resolution
 from vaultkit.resolvers.errors import BudgetError, ResolverError, UnavailableError
-from vaultkit.resolvers.registry import Registry
+from vaultkit.resolvers.registry import ResolverRegistry
 from vaultkit.schema import Json
 from vaultkit.writer.access import Actor
 from vaultkit.writer.manager import TransactionManager
@@ -73,7 +73,7 @@ class Enriched(NamedTuple):
 
 def enrich(
     manager: TransactionManager,
-    resolvers: Registry,
+    resolvers: ResolverRegistry,
     page: str | None = None,
     *,
     again: bool = False,
@@ -117,7 +117,9 @@ def _exclusive_run(repo: Repository) -> Iterator[None]:
 
 
 class _Run:
-    def __init__(self, manager: TransactionManager, resolvers: Registry, saved: EnrichmentState) -> None:
+    def __init__(
+        self, manager: TransactionManager, resolvers: ResolverRegistry, saved: EnrichmentState
+    ) -> None:
         self._manager, self._resolvers, self._saved = manager, resolvers, saved
         self.failures = 0
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 
-from vaultkit.checks.judge import blocking_findings
 from vaultkit.checks.lookup import NameIndex
+from vaultkit.checks.runner import blocking_findings
 from vaultkit.checks.scores import PROPERTIES, RUBRICS, type_of
 from vaultkit.errors import RefusedError
 from vaultkit.features.enrich.claims import Claim, KnownEntries
 from vaultkit.features.enrich.question import PrivateNames, Subject
 from vaultkit.features.enrich.tiers import ENRICHER
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.layout import append_entry, layout
 from vaultkit.markdown.editing.sources import citation
 from vaultkit.markdown.secrets import redact

@@ -16,7 +16,7 @@ from typing import Any
 from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
 from vaultkit.features.export.cache import cache_in
-from vaultkit.features.export.config import section
+from vaultkit.features.export.config import export_section
 from vaultkit.features.export.folder import Changes
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
@@ -57,7 +57,7 @@ class Connector:
 
     def __init__(self, storage: Storage, state: ResolverState) -> None:
         self._storage, self._state = storage, state
-        if not (entry := section(storage.root).get("onyx")):
+        if not (entry := export_section(storage.root).get("onyx")):
             raise VaultError(
                 f"no Onyx server is set; give `export.onyx` a url, connector and prefix in {machine_file()}"
             )

@@ -5,11 +5,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from vaultkit.checks.view import Overlay, View
-from vaultkit.disk.progress import counting
+from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError
 from vaultkit.features.export.cache import Cache
 from vaultkit.features.export.text import assembled, with_strings, without_broken_links, without_comments
-from vaultkit.index.parses import pack, unpacked
+from vaultkit.index.parses import pack, unpack
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import Hides, redact_hidden_links
 from vaultkit.markdown.model import Link, Page, Value
@@ -52,7 +52,7 @@ def project(
         return view.resolver.resolve(target, path) in chosen
 
     files, pages = {}, {}
-    for path in counting("Preparing pages", sorted(chosen)):
+    for path in with_progress("Preparing pages", sorted(chosen)):
         objection, text, packed = results.recall(
             f"cleaned {path}",
             contents[path],
@@ -64,7 +64,7 @@ def project(
         if objection:
             withheld[path] = objection
         elif text.strip() or not is_index(path):
-            files[path], pages[path] = text.encode(), unpacked(packed)
+            files[path], pages[path] = text.encode(), unpack(packed)
     shown = Overlay(view, {**dict.fromkeys(view.files), **pages})
     hubs = hub_texts(shown) if has_hubs(view) else {}
     present = {*files, *hubs}

@@ -13,7 +13,7 @@ from vaultkit.features.export.cache import cache_in
 from vaultkit.features.export.config import allowed_properties
 from vaultkit.features.export.folder import Changes
 from vaultkit.features.export.projection import PRIVATE, Projection, project
-from vaultkit.git.commit.locks import WRITER_PATIENCE
+from vaultkit.git.commit.locks import WRITER_TIMEOUT
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
 from vaultkit.storage import Storage
@@ -43,7 +43,7 @@ def export(manager: TransactionManager, destination: Destination) -> Exported:
     """Export the vault. A lock keeps an older snapshot from overwriting a newer one."""
     lock = manager.storage.index.file.with_suffix(".export-lock")
     try:
-        with FileLock(lock, timeout=WRITER_PATIENCE):
+        with FileLock(lock, timeout=WRITER_TIMEOUT):
             found = _projection(manager.storage)
             files = {path: data for path, data in found.files.items() if destination.takes(path)}
             written, removed, failed = destination.update(files, dry_run=manager.dry_run)

@@ -8,7 +8,7 @@ from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.frontmatter import find_block
-from vaultkit.markdown.reading.links import LinkSpan, markdown_sites, sites_in_body
+from vaultkit.markdown.reading.links import LinkSpan, links_in_body, markdown_link_spans
 from vaultkit.markdown.reading.markdown import (
     Document,
     MarkdownLink,
@@ -100,7 +100,7 @@ def _comments(document: Document) -> Iterator[Span]:
 
 def _stale(document: Document, keeps: Callable[[Link], bool]) -> Iterator[Span]:
     data, regions = document.data, generated_regions(document)
-    sites = sites_in_body(document, None, regions) if regions else []
+    sites = links_in_body(document, None, regions) if regions else []
     for name, (start, end) in regions:
         own = [site for site in sites if start <= site.start < end]
         gone = [site for site in own if not keeps(site.link)]
@@ -139,8 +139,8 @@ def without_broken_links(
 
 def _sites(document: Document) -> Iterator[tuple[LinkSpan, MarkdownLink | None]]:
     """Yield each link's target span and, for a markdown link, its full syntax."""
-    yield from ((site, None) for site in sites_in_body(document._replace(markdown_links=[]), None, ()))
-    yield from markdown_sites(document)
+    yield from ((site, None) for site in links_in_body(document._replace(markdown_links=[]), None, ()))
+    yield from markdown_link_spans(document)
 
 
 def _as_words(data: bytes, site: LinkSpan, start: int, end: int) -> Splice:

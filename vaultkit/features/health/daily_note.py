@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from vaultkit.disk.settings import ObsidianFiles
 from vaultkit.errors import VaultError
-from vaultkit.features.health.status import Figures, in_words
-from vaultkit.markdown.date_format import formatted
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.features.health.status import Figures, format_status
+from vaultkit.markdown.date_format import format_date
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.paths import is_daily_note, stem_of, without_md
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.moves import update_references
+from vaultkit.writer.moving.links import update_references
 
 REGION = "status"
 
@@ -32,7 +32,7 @@ class _DailyNotes(NamedTuple):
     template: str
 
     def path(self, day: datetime) -> str:
-        return f"{self.folder}/{without_md(formatted(day, self.format))}.md".lstrip("/")
+        return f"{self.folder}/{without_md(format_date(day, self.format))}.md".lstrip("/")
 
 
 def write_status(manager: TransactionManager, now: datetime, requests: int) -> Result:
@@ -52,7 +52,9 @@ def write_status(manager: TransactionManager, now: datetime, requests: int) -> R
         figures = Figures(changeset.view, changeset.repository, now.date(), changeset.view.is_shared)
         status = figures.status(requests)
         # Names and not links: a draft is soon gone, and the note stays for years.
-        lines = "\n".join(f"- **{heading}:** {escape_markdown(text)}" for heading, text in in_words(status))
+        lines = "\n".join(
+            f"- **{heading}:** {escape_markdown(text)}" for heading, text in format_status(status)
+        )
         changeset.edit(path, partial(with_region, name=REGION, text=f"## Vault status\n\n{lines}"))
     return changeset.result
 
@@ -103,6 +105,8 @@ def _from_template(
 
     def value(match: re.Match[bytes]) -> bytes:
         variable, pattern = match[1].decode().lower(), (match[2] or b"").decode(errors="replace").strip()
-        return (stem_of(path) if variable == "title" else formatted(now, pattern or usual[variable])).encode()
+        return (
+            stem_of(path) if variable == "title" else format_date(now, pattern or usual[variable])
+        ).encode()
 
     return _VARIABLE.sub(value, text)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import NamedTuple
 
-from vaultkit.checks.judge import findings
+from vaultkit.checks.runner import findings
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import Finding
 from vaultkit.features.health.gates import Gate, check_gates

@@ -7,7 +7,7 @@ from vaultkit.checks.intake import all_observations, new_observation, observatio
 from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import defused_value, escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown, sanitize_value
 from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.names import slug
 from vaultkit.markdown.paths import conflict_original, fold, is_daily_note, is_hub, stem_of
@@ -85,6 +85,6 @@ def _could_be_a_page(name: str) -> bool:
     return (
         len(name) <= MAX_NAME
         and any(map(str.isalpha, name))
-        and name == redact(name) == defused_value(name)
+        and name == redact(name) == sanitize_value(name)
         and not (is_daily_note(name) or _ATTACHMENT.search(name))
     )

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from vaultkit.checks.judge import Verdict
+from vaultkit.checks.runner import Verdict
 from vaultkit.checks.view import Overlay
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Settings
 from vaultkit.disk.files import read_file
@@ -25,7 +25,7 @@ from vaultkit.state.warned import warned
 from vaultkit.storage import Storage
 from vaultkit.wording import some
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.uncommitted import errors_brought
+from vaultkit.writer.uncommitted import errors_between
 
 MAX_FAILURES = 3
 MAX_MISSED = 3  # intervals
@@ -143,10 +143,12 @@ def _bypasses(
     """
     let_through = warned(repo)
     wrong = [
-        one for one in verdicts if one.severity == "error" and (one.path, one.flaw.rule) not in let_through
+        one
+        for one in verdicts
+        if one.severity == "error" and (one.path, one.violation.rule) not in let_through
     ]
-    standing = {(one.path, one.flaw.rule) for one in wrong}
-    names = {link_name(name) for one in wrong for name in (one.path, one.flaw.about, one.flaw.key)}
+    standing = {(one.path, one.violation.rule) for one in wrong}
+    names = {link_name(name) for one in wrong for name in (one.path, one.violation.about, one.violation.key)}
     left = MAX_CHECKED
     for commit in islice(history.log(repo, since=now - timedelta(days=DAYS)), MAX_READ):
         # A conflict's merge is never strict, and leaves what is wrong to the review page.
@@ -171,4 +173,4 @@ def _errors_introduced(
     after = Overlay(
         before, {path: None if data is None else parse_file(path, data) for path, _, data, _ in edits}
     )
-    return {(one.path, one.rule) for one in errors_brought(before, after, edits, guess=False)}
+    return {(one.path, one.rule) for one in errors_between(before, after, edits, guess=False)}

@@ -28,12 +28,12 @@ from vaultkit.markdown.paths import (
     stem_of,
 )
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
-from vaultkit.markdown.reading.references import LINK, UNKNOWN, QueryReference, references_in
+from vaultkit.markdown.reading.query_references import LINK, UNKNOWN, QueryReference, references_in
 from vaultkit.markdown.renaming import NameMatcher
 from vaultkit.markdown.resolve import LinkResolver, link_name
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.moves import follow_headings, moved_link
-from vaultkit.writer.queries import QueryChange, follow_queries, holding_queries, selected_by
+from vaultkit.writer.moving.links import moved_link, update_heading_links
+from vaultkit.writer.moving.queries import QueryChange, files_with_queries, selected_by, update_queries
 from vaultkit.writer.sidecars import move_sidecars, sidecars_of
 
 MAX_COMMITS = 5000
@@ -72,7 +72,7 @@ class Renames:
             self._changeset.edit(
                 path, partial(relink, change=partial(_looked_up, rewritten), canvas=is_canvas(path))
             )
-            follow_headings(self._changeset, path, self._view.page(path))
+            update_heading_links(self._changeset, path, self._view.page(path))
 
     def repair_sidecars(self, moves: Iterable[tuple[str, str]]) -> None:
         """Move the sidecars that `sidecars` found to their pages' new paths."""
@@ -92,12 +92,12 @@ class Renames:
             )
             return None if is_stale else one.text
 
-        return list(follow_queries(self._changeset, paths, QueryChange(link, other, self._gone)))
+        return list(update_queries(self._changeset, paths, QueryChange(link, other, self._gone)))
 
     def queries(self) -> list[str]:
         """Return the files whose queries may name something that was renamed."""
         names = [*self._gone.all, *(link_name(one.path) for one in self._renamed)]
-        return [path for path in holding_queries(self._changeset, names) if not conflict_original(path)]
+        return [path for path in files_with_queries(self._changeset, names) if not conflict_original(path)]
 
     @cached_property
     def _renamed(self) -> list[Departure]:

@@ -16,7 +16,7 @@ import mistune
 
 from vaultkit.checks.clusters import clusters
 from vaultkit.checks.view import Overlay, View
-from vaultkit.disk.atomic import explained, overwrite
+from vaultkit.disk.atomic import explain_write_errors, overwrite
 from vaultkit.disk.files import read_page
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.health.gates import Gate, check_gates
@@ -69,7 +69,7 @@ def write_report(
     }
     gates = _redacted_gates(Survey(view, today, shown, manager.storage.repository))
     if not manager.dry_run:
-        with explained(str(file)):
+        with explain_write_errors(str(file)):
             overwrite(file, _page(data, gates), 0o600)
     linked = sum(cluster["linked"] for cluster in data["clusters"])
     return Report(str(file), len(data["pages"]), linked, len(view.pages()) - len(figures.view.pages()))

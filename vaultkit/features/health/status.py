@@ -11,7 +11,7 @@ from vaultkit.checks.intake import pending_observations
 from vaultkit.checks.view import Overlay, View
 from vaultkit.features.health.survey import Survey
 from vaultkit.git import Repository
-from vaultkit.git.growth import Arrival, arrivals_of_pages
+from vaultkit.git.page_dates import Arrival, arrivals_of_pages
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.markdown.secrets import redact
 from vaultkit.state.triaged import last_triage
@@ -144,7 +144,7 @@ class Figures:
         )
 
 
-def in_words(status: Status) -> Iterator[tuple[str, str]]:
+def format_status(status: Status) -> Iterator[tuple[str, str]]:
     """Yield a heading and a text for each line of the status, for the terminal and the daily note."""
     queue, atlas, tasks = status.queue, status.atlas, status.tasks
     if oldest := queue.oldest:

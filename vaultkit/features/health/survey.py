@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from vaultkit.checks.counting import drafts
-from vaultkit.checks.judge import Verdict, verdicts
+from vaultkit.checks.runner import Verdict, verdicts
 from vaultkit.checks.view import View
 from vaultkit.git import Repository
-from vaultkit.git.growth import arrivals_of_pages
+from vaultkit.git.page_dates import arrivals_of_pages
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.paths import conflict_original, is_daily_note, is_hub
@@ -142,7 +142,7 @@ class Survey:
 
     def from_findings(self, figure: str, label: str, found: list[Verdict], step: str) -> Symptom:
         """Build a symptom from the checks' findings. Its status depends on their severity."""
-        number, found = len(found), [verdict for verdict in found if not verdict.flaw.mild]
+        number, found = len(found), [verdict for verdict in found if not verdict.violation.mild]
         if number > len(found):  # such as the links to authors who have no page, which Web Clipper writes
             label += f", {number - len(found):,} of them harmless ones in properties"
         counts = Counter(verdict.path for verdict in found)
@@ -160,10 +160,10 @@ class Survey:
 
     def violations_of(self, *rules: str) -> list[Verdict]:
         """Return the vault's violations of these rules."""
-        return [verdict for verdict in self.verdicts if verdict.flaw.rule in rules]
+        return [verdict for verdict in self.verdicts if verdict.violation.rule in rules]
 
     def _remark(self, verdict: Verdict, count: int) -> str:
-        violation = verdict.flaw
+        violation = verdict.violation
         said = (
             violation.message
             if not violation.about or self.shown(violation.about)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vaultkit.checks import scores
 from vaultkit.checks.counting import counted_pages
 from vaultkit.checks.intake import pending_observations, thinness
-from vaultkit.checks.judge import Verdict
+from vaultkit.checks.runner import Verdict
 from vaultkit.checks.scores import type_of
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.features.health.survey import Case, Survey, Symptom
@@ -50,7 +50,7 @@ def descriptions(survey: Survey) -> GateInspection:
         elif fields.has(page, "description") and (reason := thinness(path, page)):
             thin.append(Case(path, reason))
     step = 'say why one would search for the page: `vault set PAGE description "…"`'
-    kinds = {key: [one for one in missing if one.flaw.key == key] for key in ("type", "description")}
+    kinds = {key: [one for one in missing if one.violation.key == key] for key in ("type", "description")}
     return GateInspection(
         f"{counted(len(pages) - len(drafts), survey.noun)} and {counted(len(drafts), 'draft')}",
         {"pages": len(pages)},
@@ -64,7 +64,7 @@ def descriptions(survey: Survey) -> GateInspection:
 
 
 def _lacks_type_or_description(survey: Survey, verdict: Verdict) -> bool:
-    key = verdict.flaw.key
+    key = verdict.violation.key
     return key in ("type", "description") and not fields.has(survey.view.page(verdict.path), key)
 
 

@@ -18,8 +18,13 @@ from vaultkit.markdown.model import Link
 from vaultkit.markdown.paths import folder_of, is_canvas, is_hidden, name_of
 from vaultkit.markdown.renaming import Renaming
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.folder_settings import use_moved_settings
-from vaultkit.writer.moves import affected_pages, follow_headings, follow_references, moved_link
+from vaultkit.writer.moving.links import (
+    affected_pages,
+    moved_link,
+    update_heading_links,
+    update_queries_and_settings,
+)
+from vaultkit.writer.moving.settings import use_moved_settings
 
 KEPT_EVERY_LINK = {"move", "promote"}
 
@@ -46,7 +51,7 @@ def keep_later_links(
     }
     warnings = [warning for page in pages.values() for warning in page.keep_links()]
     for path in pages:
-        follow_headings(changeset, path, after.page(path))
+        update_heading_links(changeset, path, after.page(path))
     if not moves:
         return warnings
     origins = {new: old for old, new in moves.items()}
@@ -58,7 +63,9 @@ def keep_later_links(
     def text_then(path: str) -> bytes:
         return _text_then(repo, reverted, origins.get(path, path))
 
-    return warnings + follow_references(changeset, reverted.before, moves, folders, spared=text_then)
+    return warnings + update_queries_and_settings(
+        changeset, reverted.before, moves, folders, spared=text_then
+    )
 
 
 def _moved_back(reverted: Reverted, after: View) -> dict[str, str]:

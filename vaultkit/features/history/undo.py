@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from vaultkit.checks.judge import findings
 from vaultkit.checks.ratchet import introduced
+from vaultkit.checks.runner import findings
 from vaultkit.checks.view import Overlay
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import Finding, RefusedError, VaultError

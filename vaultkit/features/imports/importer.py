@@ -16,7 +16,7 @@ from vaultkit.features.imports.known import LABEL, ImportIndex, mark, marks_in_h
 from vaultkit.features.imports.writing import InvalidDocumentError
 from vaultkit.markdown.paths import fold, in_private_folder
 from vaultkit.markdown.secrets import redact
-from vaultkit.resolvers.registry import Registry
+from vaultkit.resolvers.registry import ResolverRegistry
 from vaultkit.schema import Json
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.validation import bisect_failures
@@ -97,7 +97,7 @@ class Importer:
     def __init__(
         self,
         manager: TransactionManager,
-        registry: Registry,
+        registry: ResolverRegistry,
         submit: Submit,
         options: ImportOptions,
         agent: str | None,

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.disk.progress import counting
+from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.imports.importer import Format, Importer, ItemOutcome, WouldPayError
 from vaultkit.features.imports.urls import import_url
@@ -29,7 +29,7 @@ def import_sources(importer: Importer, sources: Sequence[str]) -> Imported:
     """Import URLs, files and folders. A lone source's failure is raised, and among others it is reported."""
     if (importer.options.channels or importer.options.thread) and not any(map(_may_be_slack, sources)):
         raise VaultError("--channel and --thread choose from a Slack export; name its folder or zip")
-    for source in counting("Importing", sources):
+    for source in with_progress("Importing", sources):
         try:
             if re.match(r"\s*[A-Za-z][\w+.-]+://", source):
                 import_url(importer, source)

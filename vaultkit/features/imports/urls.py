@@ -14,7 +14,7 @@ from vaultkit.features.imports.importer import Importer
 from vaultkit.features.imports.known import url_key, without_tracking
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.network.guard import web_url
-from vaultkit.resolvers.registry import Registry
+from vaultkit.resolvers.registry import ResolverRegistry
 
 _LOGIN = re.compile(r"(?i)(?:^|/)(?:log-?in|sign[-_]?in|sso|captcha|consent)(?:[/.]|$)")
 
@@ -54,7 +54,7 @@ def _document(importer: Importer, url: str) -> ImportedDocument:
     return web.convert(data, document, reply["type"])
 
 
-def _fetch(registry: Registry, url: str) -> tuple[bytes, dict[str, Any]]:
+def _fetch(registry: ResolverRegistry, url: str) -> tuple[bytes, dict[str, Any]]:
     """Return the body that a URL serves, and the rest of the reply."""
     reply = dict(registry.run("url_fetch", {"url": url}).value)
     status, (asked, reached) = reply["status"], (urlsplit(one).path for one in (url, reply["url"]))

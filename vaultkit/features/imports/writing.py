@@ -10,16 +10,16 @@ from vaultkit.errors import VaultError
 from vaultkit.features.imports.document import ImportedDocument, Message
 from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, TRAILER, ImportIndex, keys_in, mark
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.defusing import defused
-from vaultkit.markdown.editing.inert import defused_value, escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown, sanitize_value
 from vaultkit.markdown.editing.layout import insert_block, layout
 from vaultkit.markdown.editing.properties import compose, set_property
+from vaultkit.markdown.editing.sanitizing import sanitize_imported
 from vaultkit.markdown.model import MAX_PAGE_BYTES, Page, Value
 from vaultkit.markdown.names import title_name
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, in_private_folder
 from vaultkit.markdown.reading.body import read_body
-from vaultkit.markdown.reading.links import sites_in_body
+from vaultkit.markdown.reading.links import links_in_body
 from vaultkit.markdown.secrets import redact
 from vaultkit.markdown.splice import Splice, apply_splices
 from vaultkit.wording import counted, shortened
@@ -118,7 +118,7 @@ def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:
     """Return a new page's bytes. `continues` is a link to the page that has the start of a thread."""
     title = one_line(document.title)
     if document.name:
-        body = redact(defused(document.text))
+        body = redact(sanitize_imported(document.text))
     else:
         text = re.sub(rf"\A\s*# {re.escape(title)}[ \t]*(?:\n|\Z)", "", document.text)
         parts = continues and f"Continues {continues}.", _sanitized(text), _conversation(document.messages)
@@ -137,7 +137,7 @@ def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:
     if document.fetched and document.url:
         properties["source_status"] = "verified"
     properties |= _thread_properties(Page(), document)
-    safe = defused_value(properties)
+    safe = sanitize_value(properties)
     assert isinstance(safe, dict)
     return compose(safe, body.strip("\n") + "\n")
 
@@ -148,7 +148,7 @@ def extended(data: bytes, document: ImportedDocument) -> bytes:
     data = data[:at] + insert_block(data, at, _conversation(document.messages)) + data[at:]
     for key, value in _thread_properties(page, document).items():
         if value != fields.value(page, key):
-            data = set_property(data, fields.spelling(page, key), defused_value(value))
+            data = set_property(data, fields.key_as_written(page, key), sanitize_value(value))
     return data
 
 
@@ -195,9 +195,11 @@ def _quoted(message: Message) -> str:
 
 def _sanitized(markdown: str) -> str:
     """Sanitize untrusted markdown, and escape what would be a link into the vault."""
-    data = defused(markdown).encode()
+    data = sanitize_imported(markdown).encode()
     body = read_body(b"\n" + data)  # the text may open with what looks like properties
-    starts = {site.start - 1 for site in sites_in_body(body.document, None, ())}
+    starts = {site.start - 1 for site in links_in_body(body.document, None, ())}
     if openers := {max(data.rfind(mark, max(at - 200, 0), at) for mark in b"[(:") for at in starts} - {-1}:
-        data = defused(apply_splices(data, [Splice(at, at, b"\\") for at in openers]).decode()).encode()
+        data = sanitize_imported(
+            apply_splices(data, [Splice(at, at, b"\\") for at in openers]).decode()
+        ).encode()
     return redact(data.decode()).strip("\n")

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.runner import errors
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.gates import Gates
 from vaultkit.git.edits import Edit
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.properties import compose, set_property
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.parse import parse
@@ -21,7 +21,7 @@ from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.names import add_page, duplicates_of, file_stem
 from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.reporting import warn
-from vaultkit.writer.untrusted import defuse_draft
+from vaultkit.writer.untrusted import sanitize_draft
 from vaultkit.writer.validation import refusal_summary, refuse, validate_changes
 
 MAX_NAME_CHARACTERS = 60  # of a file name that is taken from a sentence
@@ -47,7 +47,7 @@ def add(
             _refuse_duplicate(changeset, [name, *fields.aliases(page)])
         settings = changeset.view.settings
         path = add_page(changeset, settings.folders.intake, file_stem(settings, redact(name)), data)
-        defuse_draft(changeset, path)
+        sanitize_draft(changeset, path)
         for reason in reasons_to_hold(changeset, path, check_duplicates=force):
             warn(changeset, path, "held", f"triage will hold this draft: {reason}")
         changeset.message = f"Add the draft {name}"
@@ -90,7 +90,7 @@ def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) 
     wanted: dict[str, Value] = {key: value for key, value in given.items() if value}
     wanted |= {key: value for key, value in usual.items() if key not in wanted and not fields.has(page, key)}
     for key, value in wanted.items():
-        draft = set_property(draft, fields.spelling(page, key), value)
+        draft = set_property(draft, fields.key_as_written(page, key), value)
     return draft
 
 

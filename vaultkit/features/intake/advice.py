@@ -27,7 +27,7 @@ from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.contract import Question
-    from vaultkit.resolvers.registry import Registry
+    from vaultkit.resolvers.registry import ResolverRegistry
 
 PER_RUN = 5
 TIME_LIMIT = 20  # seconds, after which a run asks no further question
@@ -135,9 +135,12 @@ class _Adviser:
             return
         if self._ledger.is_paused:
             raise VaultError("its last question is still unanswered, so a later run will ask again")
-        from vaultkit.resolvers.registry import Registry
+        from vaultkit.resolvers.registry import ResolverRegistry
 
-        registry, until = Registry(self._manager.storage, self._manager.view), time.monotonic() + TIME_LIMIT
+        registry, until = (
+            ResolverRegistry(self._manager.storage, self._manager.view),
+            time.monotonic() + TIME_LIMIT,
+        )
         for case in sorted(cases, key=lambda one: one.record["tries"])[:PER_RUN]:
             if self._is_unchanged(case):
                 self._ask(registry, case)
@@ -148,7 +151,7 @@ class _Adviser:
         """Return whether the draft is unchanged. It may have been made private during the last question."""
         return read_file(self._manager.storage.root, case.held.path) == case.data
 
-    def _ask(self, registry: Registry, case: _Case) -> None:
+    def _ask(self, registry: ResolverRegistry, case: _Case) -> None:
         """Ask about one page. It is saved as a paid failure first, so a killed run backs off too."""
         from vaultkit.resolvers.errors import ResolverError, UnavailableError
 

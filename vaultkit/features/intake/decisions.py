@@ -18,7 +18,7 @@ from vaultkit.writer.merging import plan_merge
 from vaultkit.writer.operations import editable, writable
 from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.sidecars import delete_with_sidecars
-from vaultkit.writer.withdrawal import unlist_draft
+from vaultkit.writer.unlisting import unlist_draft
 
 
 def decide(manager: TransactionManager, name: str, choice: Choice, revision: str | None = None) -> Result:

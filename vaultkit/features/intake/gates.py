@@ -13,7 +13,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import stem_of
-from vaultkit.markdown.reading.blanks import is_placeholder, is_unfilled, template_lines
+from vaultkit.markdown.reading.templates import is_placeholder, is_unfilled, template_lines
 from vaultkit.markdown.titles import is_section_name, is_untitled, names_otherwise
 from vaultkit.privacy.redaction import Sees
 from vaultkit.writer.names import pages_named

@@ -15,8 +15,8 @@ from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.adding import MAX_NAME_CHARACTERS
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.editing.drafting import with_newlines
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
+from vaultkit.markdown.editing.paragraphs import with_newlines
 from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.editing.relink import relink
 from vaultkit.markdown.model import MAX_PAGE_BYTES, Value
@@ -31,10 +31,10 @@ from vaultkit.privacy.redaction import names_private
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import link_target
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.moves import moved_link
+from vaultkit.writer.moving.links import moved_link
 from vaultkit.writer.names import add_page, file_stem
 from vaultkit.writer.promotion import refuse_conflict_markers
-from vaultkit.writer.untrusted import defuse_page
+from vaultkit.writer.untrusted import sanitize_page
 
 NOT_CARRIED = ("type", "status", "category", "observed", "missing_page", "description")  # into a draft
 
@@ -71,7 +71,7 @@ def observe(
         data = compose(properties, f"{body}\n")
         if len(data) > MAX_PAGE_BYTES:
             raise VaultError("the observation is over 5 MB; shorten it")
-        defuse_page(
+        sanitize_page(
             changeset, add_page(changeset, view.settings.folders.observations, slug(f"{today} {words}"), data)
         )
         changeset.message = f"Observe a {category}"
@@ -118,7 +118,7 @@ def plan_draft(changeset: Changeset, path: str, kind: str) -> None:
     own = read_frontmatter(data).properties
     properties |= {key: own[key] for key in own if key.lower() not in NOT_CARRIED and fields.has(page, key)}
     if view.is_private(path) and fields.secrecy(page) < CONFIDENTIAL:
-        properties[fields.spelling(page, "sensitivity")] = "confidential"
+        properties[fields.key_as_written(page, "sensitivity")] = "confidential"
     if missing := fields.text(page, "missing_page"):
         if taken := view.resolver.resolve(missing, ""):
             raise RefusedError(f"{taken} fills that gap already; archive the observation")

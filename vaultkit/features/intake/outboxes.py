@@ -14,7 +14,7 @@ from vaultkit.markdown.paths import is_markdown, stem_of
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.names import unused_path
-from vaultkit.writer.untrusted import defuse_draft
+from vaultkit.writer.untrusted import sanitize_draft
 
 
 def collect_outboxes(manager: TransactionManager, is_ready: Callable[[Path], bool]) -> Iterator[str]:
@@ -50,7 +50,7 @@ def _collect(manager: TransactionManager, agent: str, file: Path) -> list[str]:
 
 def _put(changeset: Changeset, path: str, data: bytes, title: str) -> None:
     changeset.create(path, as_draft(changeset.actor, data, title, {}))
-    defuse_draft(changeset, path)
+    sanitize_draft(changeset, path)
 
 
 def _is_collected(changeset: Changeset, free: str, stem: str, data: bytes) -> bool:

@@ -9,7 +9,7 @@ from vaultkit.features.intake.advice import Advice
 from vaultkit.features.intake.choices import Choice, Held
 from vaultkit.git import Repository, history
 from vaultkit.git.messages import AGENT, OPERATION
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.regions import region_text
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.secrets import redact
@@ -28,7 +28,7 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_or_path
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.uncommitted import new_errors
-from vaultkit.writer.withdrawal import PENDING_REGION, list_item
+from vaultkit.writer.unlisting import PENDING_REGION, list_item
 
 MAX_LISTED = 30  # of what is there only to be read
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkit.checks.judge import errors
+from vaultkit.checks.runner import errors
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.progress import report_progress

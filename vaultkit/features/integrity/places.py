@@ -88,9 +88,9 @@ class RepairSites:
         data = apply_splices(data, added)
         for repair in (repair for repair, span in places if not span):
             if repair.kind == "unverified":
-                data = unset_property(data, fields.spelling(page, STATUS))
+                data = unset_property(data, fields.key_as_written(page, STATUS))
             else:
                 data = set_property(
-                    data, fields.spelling(page, ARCHIVED), re.sub(r".*\]\(|\)$", "", repair.text)
+                    data, fields.key_as_written(page, ARCHIVED), re.sub(r".*\]\(|\)$", "", repair.text)
                 )
         return data

@@ -11,7 +11,7 @@ from vaultkit.errors import RefusedError
 from vaultkit.features.integrity.places import RepairSites
 from vaultkit.features.integrity.problems import Problem, Repair, proposed
 from vaultkit.git.undone import INPUT
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.secrets import redact
 from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import (
@@ -62,7 +62,7 @@ def repairs_page(view: View) -> str:
     return f"{view.settings.folders.review}/integrity.md"
 
 
-def listed(changeset: Changeset) -> list[RepairEntry]:
+def read_repair_entries(changeset: Changeset) -> list[RepairEntry]:
     """Parse the page's entries, with their unspent ticks. A conflict copy adds only what is ticked in it."""
     view, page = changeset.view, repairs_page(changeset.view)
     found: dict[tuple[str, str, str], RepairEntry] = {}
@@ -105,7 +105,7 @@ def list_for_review(
         present = {(one.path, one.kind, one.key) for one in problems}
         entries = {
             entry.place: entry
-            for entry in listed(changeset)
+            for entry in read_repair_entries(changeset)
             if entry.is_unwanted or entry.ticks or entry.path not in checked or entry.place in present
         }
         for entry in (_entry(one) for one in problems if one.status == "review"):
@@ -133,7 +133,7 @@ class RepairReview(Review):
 
     @cached_property
     def _entries(self) -> list[RepairEntry]:
-        return listed(self.scratch)
+        return read_repair_entries(self.scratch)
 
     def items(self, ticked: set[str]) -> Iterator[Item]:
         for entry in self._entries:
@@ -159,7 +159,7 @@ class RepairReview(Review):
 
     def _record_outcomes(self, changeset: Changeset) -> None:
         entries = []
-        for entry in listed(changeset):
+        for entry in read_repair_entries(changeset):
             notes = [note for note in entry.notes if not note.startswith(REFUSED)]
             if reason := self.refused.get(entry.place):
                 notes.append(f"{REFUSED} {escape_markdown(redact(reason))}")

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from vaultkit.checks.lookup import selected
+from vaultkit.checks.lookup import select_files
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_file
 from vaultkit.errors import RefusedError
 from vaultkit.features.integrity.authors import People
 from vaultkit.features.integrity.places import RepairSites, addresses_of
 from vaultkit.features.integrity.problems import Inspection, Problem, Repair, proposed
-from vaultkit.features.integrity.reviewing import MAX_LISTED, list_for_review, listed
+from vaultkit.features.integrity.reviewing import MAX_LISTED, list_for_review, read_repair_entries
 from vaultkit.features.integrity.tweets import (
     TweetFinder,
     TweetLookup,
@@ -22,7 +22,7 @@ from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.paths import conflict_original, is_markdown
 from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.reading.body import read_body, why_not_text
-from vaultkit.resolvers.registry import Registry
+from vaultkit.resolvers.registry import ResolverRegistry
 from vaultkit.wording import counted
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.validation import bisect_failures, refusal_summary
@@ -31,9 +31,9 @@ CONFIDENCE = 0.8
 PATIENCE = 16 * 60  # seconds to wait for X, whose limits last a quarter of an hour
 
 
-def examine(
+def check_integrity(
     manager: TransactionManager,
-    resolvers: Registry,
+    resolvers: ResolverRegistry,
     names: Iterable[str] = (),
     *,
     confidence: float | None = None,
@@ -45,7 +45,7 @@ def examine(
     if repairing:
         manager.storage.require_repository()
     view = manager.view()
-    paths = [path for path in selected(view, names) if _is_examined(view, path)]
+    paths = [path for path in select_files(view, names) if _is_examined(view, path)]
     lookups, addresses = _read(manager, view, paths)
 
     finder = TweetFinder(resolvers, progress, patience)
@@ -99,7 +99,9 @@ def _repair(
     manager: TransactionManager, outcome: Inspection, confidence: float, paths: Collection[str]
 ) -> Inspection:
     view, undone = manager.view(), undone_inputs(manager.storage.require_repository())
-    unwanted = {(entry.path, entry.mark) for entry in listed(manager.scratch(view)) if entry.is_unwanted}
+    unwanted = {
+        (entry.path, entry.mark) for entry in read_repair_entries(manager.scratch(view)) if entry.is_unwanted
+    }
     sure: dict[str, list[Repair]] = {}
     for problem in outcome.problems:
         repair = proposed(problem)

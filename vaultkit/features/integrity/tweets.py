@@ -19,7 +19,7 @@ from vaultkit.markdown.tweets.reports import references
 from vaultkit.resolvers.budget import MILLION, micros
 from vaultkit.resolvers.contract import DAY, Resolution
 from vaultkit.resolvers.errors import BudgetError, ResolverError, ThrottledError, UnavailableError
-from vaultkit.resolvers.registry import Registry
+from vaultkit.resolvers.registry import ResolverRegistry
 from vaultkit.schema import Json
 
 KEPT_SECONDS = 30 * DAY
@@ -50,7 +50,7 @@ class _StopError(Exception):
 class TweetFinder:
     """Searches X for tweets. Each result is cached at once, so no later run pays for it again."""
 
-    def __init__(self, resolvers: Registry, progress: Callable[[str], None], patience: float) -> None:
+    def __init__(self, resolvers: ResolverRegistry, progress: Callable[[str], None], patience: float) -> None:
         self._resolvers, self._progress, self._patience = resolvers, progress, patience
         self._cache = ResultCache(resolvers.state)
         self._failures = self._micros = 0

@@ -17,7 +17,7 @@ from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import DAY, HOUR
 from vaultkit.resolvers.errors import BlockedError, ResolverError
-from vaultkit.resolvers.registry import Registry
+from vaultkit.resolvers.registry import ResolverRegistry
 from vaultkit.review.ticks import digest
 
 HOSTS_AT_ONCE = 8
@@ -74,7 +74,7 @@ def is_uncheckable(url: str) -> bool:
 class UrlChecker:
     """Checks URLs on several hosts at once, pausing between requests to the same host."""
 
-    def __init__(self, resolvers: Registry, progress: Callable[[str], None]) -> None:
+    def __init__(self, resolvers: ResolverRegistry, progress: Callable[[str], None]) -> None:
         self._resolvers, self._progress = resolvers, progress
         self._cache = ResultCache(resolvers.state)
         self._stop = threading.Event()
@@ -208,7 +208,7 @@ def url_problems(
 class Archive:
     """Finds copies of dead URLs in the Wayback Machine, and stops after repeated failures."""
 
-    def __init__(self, resolvers: Registry, progress: Callable[[str], None]) -> None:
+    def __init__(self, resolvers: ResolverRegistry, progress: Callable[[str], None]) -> None:
         self._resolvers, self._progress = resolvers, progress
         self._failures = self._asked = 0
         self.stopped = ""

@@ -4,13 +4,13 @@ import datetime
 from collections.abc import Sequence
 
 from vaultkit.checks.intake import find_observation
-from vaultkit.checks.succession import line_of_successors, named_in
+from vaultkit.checks.succession import named_in, successor_chain
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown
 from vaultkit.writer.changeset import Changeset, Result
-from vaultkit.writer.derived import post_notice
+from vaultkit.writer.generated import write_notice
 from vaultkit.writer.linking import link_target
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.operations import editable
@@ -46,7 +46,7 @@ def supersede(manager: TransactionManager, old: str, new: str) -> Result:
             )
         if old == new:
             raise RefusedError(f"both names lead to {old}; name the page that takes its place")
-        if old in line_of_successors(view, new):
+        if old in successor_chain(view, new):
             raise RefusedError(f"{new} is itself superseded by {old}; first unset its `superseded_by`")
         if not view.may_name(new, old):
             raise RefusedError(f"{old} is not private, so it cannot name a private page; archive it instead")
@@ -59,7 +59,7 @@ def supersede(manager: TransactionManager, old: str, new: str) -> Result:
                 changeset.set_property(old, "superseded_by", f"[[{target}]]")
             if named_in(changeset.view, old, "superseded_by") != [new]:
                 raise RefusedError(f"no wikilink can spell {new}; give it a plainer name with `vault mv`")
-        post_notice(changeset, old)
+        write_notice(changeset, old)
         changeset.message = f"Supersede {old} by {new}"
     return changeset.result
 
@@ -73,7 +73,7 @@ def archive(manager: TransactionManager, names: Sequence[str]) -> Result:
                 changeset.set_property(editable(changeset, path), "status", "archived")
             else:
                 _set_status(changeset, path := _retirable(changeset, name), "archived")
-                post_notice(changeset, path)
+                write_notice(changeset, path)
             paths.append(path)
         changeset.message = f"Archive {_subject(paths)}"
     return changeset.result

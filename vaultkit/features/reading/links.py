@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from vaultkit.checks.judge import verdicts
-from vaultkit.checks.lookup import selected
+from vaultkit.checks.lookup import select_files
+from vaultkit.checks.runner import verdicts
 from vaultkit.checks.view import View
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown.model import Link
@@ -34,7 +34,7 @@ def links_from(view: View, paths: Iterable[str]) -> Iterator[ResolvedLink]:
 
 def links_in(view: View, name: str | None, *, broken: bool) -> ResultList[ResolvedLink]:
     """Return the links in a page, a folder or the vault. `broken` keeps those that `check` reports."""
-    paths = selected(view, [] if name is None else [name])
+    paths = select_files(view, [] if name is None else [name])
     found = list(links_from(view, paths))
     unresolved = [link.path for link in found if not (link.resolved and link.anchor_ok)]
     reported = [link for path in dict.fromkeys(unresolved) for link in _reported(view, path)]
@@ -46,7 +46,7 @@ def links_in(view: View, name: str | None, *, broken: bool) -> ResultList[Resolv
 
 
 def _reported(view: View, path: str) -> Iterator[ResolvedLink]:
-    reported = {(one.flaw.line, one.flaw.rule) for one in verdicts(view, path)}
+    reported = {(one.violation.line, one.violation.rule) for one in verdicts(view, path)}
     for link, target in view.links(path):
         rule = "broken-link" if target is None else "" if view.anchor_ok(link, target) else "broken-anchor"
         if link.place in ("body", "property") and (link.line, rule) in reported:

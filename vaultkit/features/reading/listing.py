@@ -8,10 +8,10 @@ from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.counting import is_asked_for, is_counted
-from vaultkit.checks.lookup import selected
+from vaultkit.checks.lookup import select_files
+from vaultkit.checks.query_hints import unknown_names, values_of
 from vaultkit.checks.scores import completeness, confidence
 from vaultkit.checks.view import View
-from vaultkit.checks.vocabulary import unknown_names, values_of
 from vaultkit.errors import VaultError
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown import fields
@@ -57,9 +57,9 @@ def _scored(view: View, path: str, asked: Collection[str], today: date) -> Page:
     page = view.page(path)
     live: dict[str, Value] = {}
     if "completeness" in asked and view.is_knowledge(path):
-        live[fields.spelling(page, "completeness")] = completeness(view, path, today)
+        live[fields.key_as_written(page, "completeness")] = completeness(view, path, today)
     if "confidence" in asked and not fields.has(page, "confidence"):
-        live[fields.spelling(page, "confidence")] = confidence(view, path, today)
+        live[fields.key_as_written(page, "confidence")] = confidence(view, path, today)
     return page._replace(properties={**page.properties, **live}) if live else page
 
 
@@ -102,7 +102,7 @@ def _candidates(view: View, folders: list[str], terms: list[Comparison]) -> list
     named = {view.find(name) for name in folders}
     return [
         path
-        for path in filter(is_markdown, selected(view, folders))
+        for path in filter(is_markdown, select_files(view, folders))
         if is_counted(view, path) or path in named or is_asked_for(view, path, places)
     ]
 

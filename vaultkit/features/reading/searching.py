@@ -20,7 +20,7 @@ from vaultkit.search.stopwords import without_stopwords
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
-    from vaultkit.resolvers.registry import Registry
+    from vaultkit.resolvers.registry import ResolverRegistry
 
 SAMPLES = 5  # pages that tell the language of a question
 
@@ -101,7 +101,7 @@ def _find(
     return ResultList(found, notes)
 
 
-def load_embedder(manager: TransactionManager, resolvers: Callable[[], "Registry"]) -> Embedder:
+def load_embedder(manager: TransactionManager, resolvers: Callable[[], "ResolverRegistry"]) -> Embedder:
     """Return the configured embedding model: a local one, or a hosted one within the budget."""
     if (name := load_model_name(manager.storage.root)) != HOSTED_EMBEDDING:
         return load_model(name)

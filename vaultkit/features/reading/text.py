@@ -10,11 +10,11 @@ from vaultkit.checks.scores import completeness, confidence
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id, read_file
 from vaultkit.errors import VaultError
+from vaultkit.markdown.excerpts import excerpt
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.reading.body import why_not_text
-from vaultkit.markdown.reading.excerpts import excerpt
 from vaultkit.markdown.resolve import typed_target
 from vaultkit.writer.access import Actor
 from vaultkit.writer.revisions import partial_revision

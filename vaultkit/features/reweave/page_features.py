@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.files import blob_id, read_page
-from vaultkit.disk.progress import counting
+from vaultkit.disk.progress import with_progress
 from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import VaultError
 from vaultkit.features.reweave.originals import INSTRUCTIONS
@@ -138,7 +138,7 @@ def _load(manager: TransactionManager, view: View, cache: Database) -> dict[str,
         page = view.page(path)  # whose read-only mappings can't be sent to a worker
         return PageInput(path, page._replace(properties=dict(page.properties), property_lines={}), data)
 
-    fresh, sources = {}, map(source, counting("Reading pages", missing))
+    fresh, sources = {}, map(source, with_progress("Reading pages", missing))
     with closing(in_parallel(_keyed, sources, lambda one: len(one.data))) as made:
         for path, (key, features) in zip(missing, made, strict=True):
             pages[path] = features

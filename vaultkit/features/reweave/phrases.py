@@ -10,7 +10,7 @@ from vaultkit.features.reweave.graph import LinkGraph
 from vaultkit.features.reweave.page_features import CUE, PageFeatures, cues_of
 from vaultkit.markdown.names import display_width
 from vaultkit.markdown.paths import fold
-from vaultkit.markdown.reading.phrases import Phrase, Phrasebook
+from vaultkit.markdown.reading.phrases import Phrase, PhraseMatcher
 
 SAMPLE = 30  # of the pages that hold a common phrase, this many are read and the rest estimated
 SAMPLE_TEXT = 25_000  # characters that are read for their cues, unless everything is
@@ -56,7 +56,7 @@ class PhraseIndex:
             for phrase in graph.labels[path]:
                 self._linked.setdefault(phrase, []).append(path)
         # All are looked for, so that `Raku` is not found within `Raku ware`.
-        self.book = Phrasebook(self._named.keys() | self._linked.keys())
+        self.book = PhraseMatcher(self._named.keys() | self._linked.keys())
         self._uses = cache(lambda path: self._uses_in(pages[path].text.split("\n")))
         self._usage = cache(self._count_usage)
         self._columns = cache(display_width)

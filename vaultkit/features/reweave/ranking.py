@@ -9,7 +9,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from vaultkit.checks.intake import pending_observations
-from vaultkit.checks.succession import line_of_successors, named_in
+from vaultkit.checks.succession import named_in, successor_chain
 from vaultkit.checks.view import View
 from vaultkit.config import CATEGORIES
 from vaultkit.features.reweave.graph import LinkGraph
@@ -180,7 +180,7 @@ def _observed(view: View) -> Iterator[tuple[str, str, StatedRelation]]:
 
 def _successors(view: View, superseded: Collection[str]) -> dict[str, str]:
     """Map each superseded page to its last successor. A cycle has none."""
-    last = {path: line[-1] for path in superseded if (line := line_of_successors(view, path))}
+    last = {path: line[-1] for path in superseded if (line := successor_chain(view, path))}
     return {path: new for path, new in last.items() if not named_in(view, new, "superseded_by")}
 
 

@@ -13,10 +13,10 @@ from vaultkit.features.reweave.entries import (
     mark,
     pair_line,
 )
+from vaultkit.features.reweave.linking import link_or_list_as_related, may_link, phrasebook
 from vaultkit.features.reweave.suggesting import Suggestion
-from vaultkit.features.reweave.weaving import link_anyhow, may_link, phrasebook
 from vaultkit.git import Repository
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.secrets import redact
 from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import (
@@ -64,7 +64,7 @@ class LinkReview(Review):
             links = label == LINK
             with self.manager.begin("reweave" if links else "dismiss", verbatim=not links) as changeset:
                 if links:
-                    link_anyhow(changeset, book, *entry.pair, entry.words)
+                    link_or_list_as_related(changeset, book, *entry.pair, entry.words)
                 else:
                     _Pages(changeset, self._repo).dismiss(entry)
                 changeset.trailers[TRAILER] = tokens

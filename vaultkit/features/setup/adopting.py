@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vaultkit.checks.judge import check
+from vaultkit.checks.runner import check
 from vaultkit.config import FORMAT, SETTINGS_FILE, Adopted, Settings, inside
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import RefusedError, VaultError

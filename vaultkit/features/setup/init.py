@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE
 from vaultkit.disk import ignores
-from vaultkit.disk.atomic import create_file, explained, replace_file
+from vaultkit.disk.atomic import create_file, explain_write_errors, replace_file
 from vaultkit.disk.settings import is_vault
 from vaultkit.errors import Finding, VaultError
 from vaultkit.features.setup.first_commit import (
@@ -57,7 +57,7 @@ def init(root: Path, *, demo: bool, dry_run: bool) -> Setup:
         left_out = [] if repo else files_to_exclude(root, view)
         commit = None
         if not dry_run:
-            with explained(str(root)):
+            with explain_write_errors(str(root)):
                 root.mkdir(parents=True, exist_ok=True)
                 commit = (
                     _commit_own_files(storage, edits) if repo else _create_repository(root, edits, left_out)

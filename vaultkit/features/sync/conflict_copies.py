@@ -11,7 +11,7 @@ from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.paths import conflict_original, is_daily_note, is_markdown, stem_of
 from vaultkit.review.ticks import ticked_in
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.withdrawal import PENDING_REGION
+from vaultkit.writer.unlisting import PENDING_REGION
 
 
 def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:

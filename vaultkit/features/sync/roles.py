@@ -6,7 +6,7 @@ from vaultkit.disk.atomic import replace_file
 from vaultkit.disk.files import read_file
 from vaultkit.disk.ignores import ROLES, SYNCTHING, role_of, sync_rules, with_role
 from vaultkit.errors import ConflictError, VaultError
-from vaultkit.features.sync.arrivals import Unmerged, waiting
+from vaultkit.features.sync.merger import Unmerged, waiting
 from vaultkit.writer.manager import TransactionManager
 
 

@@ -5,9 +5,9 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from itertools import groupby, product
 
-from vaultkit.markdown.merging.diff import distance, hunks, readings, unticked
+from vaultkit.markdown.merging.diff import alternative_diffs, distance, hunks, unticked
+from vaultkit.markdown.merging.modified_times import without_times
 from vaultkit.markdown.merging.rewording import extends, may_be_one_line, usual_words
-from vaultkit.markdown.merging.stamps import without_times
 
 _PROOF_OF_SYNC = 3  # nobody types the new text of this many later commits by chance
 _LOOKBACK = 10  # versions whose edits one side may have undone together
@@ -71,7 +71,7 @@ class History:
         return any(
             removed & _text(self.lines[at][hunk.start : hunk.end])
             and any(line in removed or self._written.get(line, end) >= end for line in _text(hunk.lines))
-            for reading in (readings(self.lines[at], side) if removed else ())
+            for reading in (alternative_diffs(self.lines[at], side) if removed else ())
             for hunk in reading
         )
 

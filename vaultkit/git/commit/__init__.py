@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
-from vaultkit.disk.atomic import check_writable, explained, sync_folder, write_new
+from vaultkit.disk.atomic import check_writable, explain_write_errors, sync_folder, write_new
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.git import Repository, run_git, split_paths
 from vaultkit.git.commit.builder import Plan, build, update_index
@@ -39,7 +39,7 @@ def locked(repo: Repository) -> Iterator[str | None]:
     """Take the vault's write lock, check that git is ready for a commit, and yield HEAD's commit id."""
     await_git(repo)  # before the lock too, which a hook of that git may be about to ask for
     with vault_lock(repo):
-        with explained(f"in {repo.root} to clean up an interrupted write"):
+        with explain_write_errors(f"in {repo.root} to clean up an interrupted write"):
             resolve_pending(repo)
         await_git(repo)
         _, commit = head(repo)
@@ -110,7 +110,7 @@ def commit_steps(
     config = git_config(repo)
     steps = [step._replace(edits=_changes(repo, config, step.edits)) for step in steps]
     plan = Plan(steps, check_staged, on_disk, along or {})
-    with explained(f"in {repo.git_dir}"), guarded(repo):
+    with explain_write_errors(f"in {repo.git_dir}"), guarded(repo):
         commits = next(filter(None, (_attempt(repo, config, plan) for _ in range(_ATTEMPTS))), None)
     if commits is None:
         raise ConflictError(f"git kept changing {repo.top} during the write; try again")
@@ -202,7 +202,7 @@ def _journal(repo: Repository, ref: str, swaps: list[Swap]) -> Iterator[Journal]
 
 def _each(swaps: Iterable[Swap], step: Callable[[Swap], None]) -> None:
     for swap in swaps:
-        with explained(swap.path):
+        with explain_write_errors(swap.path):
             step(swap)
 
 

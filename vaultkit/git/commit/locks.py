@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vaultkit.disk.atomic import duplicate, explained, place, remove, write_new
+from vaultkit.disk.atomic import duplicate, explain_write_errors, place, remove, write_new
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.git.running import running_git
 
-WRITER_PATIENCE = 120.0  # seconds
-GIT_PATIENCE = 10.0
-NEW_GIT_PATIENCE = 1.0
+WRITER_TIMEOUT = 120.0  # seconds
+GIT_TIMEOUT = 10.0
+NEW_GIT_TIMEOUT = 1.0
 _POLL_SECONDS = 0.01
 
 _held: set[tuple[int, Path]] = set()
@@ -25,13 +25,13 @@ def holding(repo: Repository) -> bool:
 
 
 @contextmanager
-def vault_lock(repo: Repository, timeout: float = WRITER_PATIENCE) -> Iterator[None]:
+def vault_lock(repo: Repository, timeout: float = WRITER_TIMEOUT) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     if holding(repo):
         raise VaultError(f"a transaction is already open in {repo.root}; finish it before starting another")
     lock = FileLock(repo.state_dir / "lock")
-    with explained(str(repo.state_dir)):
+    with explain_write_errors(str(repo.state_dir)):
         repo.state_dir.mkdir(exist_ok=True)
         try:
             lock.acquire(timeout=timeout, poll_interval=0.01)
@@ -114,7 +114,7 @@ class GitLocks:
 
         Otherwise it would go on with the old HEAD and index that it has read.
         """
-        deadline = time.monotonic() + NEW_GIT_PATIENCE
+        deadline = time.monotonic() + NEW_GIT_TIMEOUT
         while self.orig_head.is_ours() and running_git(self._repo) and time.monotonic() < deadline:
             time.sleep(_POLL_SECONDS)
 
@@ -140,7 +140,7 @@ def _busy_git(repo: Repository) -> str | None:
 
 
 def _wait_while(obstacle: Callable[[], str | None]) -> None:
-    deadline = time.monotonic() + GIT_PATIENCE
+    deadline = time.monotonic() + GIT_TIMEOUT
     while cause := obstacle():
         if time.monotonic() > deadline:
             raise VaultError(f"git is busy: {cause}")

@@ -101,17 +101,17 @@ def replace_truth(data: bytes, text: str) -> bytes:
         added = added.removeprefix(eol)
     if not below and not data.endswith(b"\n"):
         added = added.removesuffix(eol)
-    return with_same_parts(data, above + added + below)
+    return require_same_parts(data, above + added + below)
 
 
 def replace_section(data: bytes, start: int, text: str) -> bytes:
     """Replace the section that starts at an offset, with its heading."""
     end = next(section.end for section in layout(data).sections if section.start == start)
     added = lines_for(data, text.strip("\n"))
-    return with_same_parts(data, data[:start] + added + data[start + len(data[start:end].rstrip()) :])
+    return require_same_parts(data, data[:start] + added + data[start + len(data[start:end].rstrip()) :])
 
 
-def spared_spans(data: bytes) -> list[Span]:
+def preserved_spans(data: bytes) -> list[Span]:
     """Return the spans that `replace_truth` leaves unchanged, in order."""
     body = read_body(data)
     parts = _layout(body)
@@ -124,7 +124,7 @@ def _inner_spared(body: Body, parts: Layout) -> list[Span]:
     return sorted([*body.generated, *([(related.start, related.end)] if related else [])])
 
 
-def with_same_parts(data: bytes, edited: bytes) -> bytes:
+def require_same_parts(data: bytes, edited: bytes) -> bytes:
     """Return `edited`, or raise if it gained or lost a timeline, generated region or `## Related`."""
 
     def parts(page: bytes) -> tuple[int, int, int]:
@@ -145,7 +145,7 @@ def extend_truth(data: bytes, text: str) -> bytes:
     parts = layout(data)
     start, end = parts.truth
     at = min([end, *(section.start for section in parts.sections if section.start >= start)])
-    return with_same_parts(data, data[:at] + insert_block(data, at, text) + data[at:])
+    return require_same_parts(data, data[:at] + insert_block(data, at, text) + data[at:])
 
 
 def insert_block(data: bytes, at: int, text: str) -> bytes:

@@ -13,7 +13,7 @@ from vaultkit.markdown.paths import is_markdown, name_of
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.canvas import FileCard, TextCard, read_canvas
-from vaultkit.markdown.reading.links import LinkSpan, site_in_property, sites_in_body, sites_in_card
+from vaultkit.markdown.reading.links import LinkSpan, link_in_property, links_in_body, links_in_card
 from vaultkit.markdown.reading.markdown import Lines, Span, read_comments, read_markdown, within
 from vaultkit.markdown.reading.outline import heading_span, heading_text
 from vaultkit.markdown.splice import Splice, apply_splices
@@ -82,10 +82,10 @@ def _in_page(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
     body = read_body(data)
     for scalar in body.frontmatter.strings:
         value = scalar.value.encode(errors="replace")
-        site = site_in_property(value, scalar.line)
+        site = link_in_property(value, scalar.line)
         if site and (splices := list(_rewrites(value, [site], ask, keep_words))):
             yield replace_scalar(data, scalar, apply_splices(value, splices).decode())
-    sites = sites_in_body(body.document, read_comments(body.document), body.regions)
+    sites = links_in_body(body.document, read_comments(body.document), body.regions)
     yield from _rewrites(data, sites, ask, keep_words, body.frontmatter.body_start)
 
 
@@ -94,7 +94,7 @@ def _in_canvas(data: bytes, ask: Change, keep_words: bool) -> Iterator[Splice]:
     for card in [] if isinstance(cards, Location) else cards:
         if isinstance(card, TextCard):
             text = card.text.value()
-            sites = sites_in_card(text, card.text.line)
+            sites = links_in_card(text, card.text.line)
             yield from card.text.edits(set(_rewrites(text, sites, ask, keep_words)))
         else:
             yield from _in_file_card(card, ask)

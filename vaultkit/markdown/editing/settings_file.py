@@ -30,7 +30,7 @@ def set_entries(data: bytes, section: str, entries: Mapping[str, Value]) -> byte
     return data[:start] + page[len(fence) : -len(fence)]
 
 
-def respell_entries(data: bytes, section: str, change: Callable[[str], str | None], *, keys: bool) -> bytes:
+def replace_entries(data: bytes, section: str, change: Callable[[str], str | None], *, keys: bool) -> bytes:
     """Replace the keys, or else the values, of one section wherever `change` returns a text."""
     mark = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
     try:

@@ -8,10 +8,10 @@ from urllib.parse import quote, urlsplit
 from vaultkit.config import OWNER
 from vaultkit.errors import VaultError
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.links import site_in_property
+from vaultkit.markdown.reading.links import link_in_property
 
 _URL = lazy_pattern(r"(?i)https?://(?:[^\s<>\"()\[\]]|\([^\s<>\"()]*+\))++")
 _WIKILINK = lazy_pattern(r"!?\[\[([^\[\]]+)\]\]")
@@ -132,7 +132,7 @@ def _source_items(value: Value) -> Iterator[str]:
 def _links_in(text: str) -> Iterator[tuple[re.Match[str], Link]]:
     """Yield the links into the vault, wherever they are in the text."""
     for written in _LINK.finditer(text):
-        if site := site_in_property(written[0].encode(errors="replace"), 1):
+        if site := link_in_property(written[0].encode(errors="replace"), 1):
             yield written, site.link
 
 

@@ -36,7 +36,7 @@ def hunks(old: Sequence[T], new: Sequence[T]) -> list[Hunk[T]]:
     return _between(_matches(old, new), len(old), new)
 
 
-def readings(old: Sequence[T], new: Sequence[T]) -> list[list[Hunk[T]]]:
+def alternative_diffs(old: Sequence[T], new: Sequence[T]) -> list[list[Hunk[T]]]:
     """Return the extreme alternative diffs from old to new. Repeated or swapped lines allow several."""
     forward = tuple(old[at] for at, _ in _matches(old, new))
     backward = tuple(old[~at] for at, _ in reversed(_matches(old[::-1], new[::-1])))

@@ -36,7 +36,7 @@ class PageParts(NamedTuple):
     entries: list[EntryText]
 
 
-def kept_apart(data: bytes, other: bytes) -> tuple[bytes, dict[str, str]]:
+def rename_clashing_ids(data: bytes, other: bytes) -> tuple[bytes, dict[str, str]]:
     """Rename the labels and block ids that `other` also uses. Return the page and the renamed anchors."""
     own, theirs = read_body(data).document, read_body(other).document
     used = set(_NUMBERED.findall(data + b"\n" + other))

@@ -7,7 +7,7 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from vaultkit.errors import RefusedError
-from vaultkit.markdown.merging.diff import Hunk, T, hunks, readings, unticked
+from vaultkit.markdown.merging.diff import Hunk, T, alternative_diffs, hunks, unticked
 from vaultkit.markdown.merging.rewording import closest, may_be_one_line, usual_words
 
 Lines = Sequence[bytes]
@@ -70,7 +70,10 @@ def _shared_rewordings(base: Lines, ours: Lines, theirs: Lines) -> dict[bytes, b
 
 def _edits(base: Lines, side: Lines, rewordings: Mapping[bytes, bytes]) -> list[list[Hunk[bytes]]]:
     """Return each alternative diff from the base to one side."""
-    return [[part for hunk in one for part in _split(base, hunk, rewordings)] for one in readings(base, side)]
+    return [
+        [part for hunk in one for part in _split(base, hunk, rewordings)]
+        for one in alternative_diffs(base, side)
+    ]
 
 
 def _split(base: Lines, hunk: Hunk[bytes], rewordings: Mapping[bytes, bytes]) -> Iterator[Hunk[bytes]]:

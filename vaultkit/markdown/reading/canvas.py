@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vaultkit.markdown.model import Link, Location
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.links import sites_in_card
+from vaultkit.markdown.reading.links import links_in_card
 from vaultkit.markdown.reading.markdown import Lines
 from vaultkit.markdown.splice import Splice
 
@@ -64,7 +64,7 @@ class TextCard(NamedTuple):
     text: JsonString
 
     def links(self) -> list[Link]:
-        return [site.link for site in sites_in_card(self.text.value(), self.text.line)]
+        return [site.link for site in links_in_card(self.text.value(), self.text.line)]
 
 
 class FileCard(NamedTuple):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from vaultkit.markdown.model import SourceCoverage
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.markdown import Document, Span, within
-from vaultkit.markdown.reading.outline import as_read, first_sentence
+from vaultkit.markdown.reading.outline import display_text, first_sentence
 from vaultkit.markdown.reading.passages import (
     Passage,
     between,
@@ -123,7 +123,7 @@ class Claims:
         """Return the first sentence of the first factual paragraph, or else of the first such item."""
         for passage in sorted(self.passages, key=lambda passage: passage.what != "paragraph"):
             if part := next(filter(self._is_factual, passage.parts), None):
-                return first_sentence(as_read(self._document, *part, self._cited))
+                return first_sentence(display_text(self._document, *part, self._cited))
         return ""
 
     def _is_factual(self, part: Span) -> bool:

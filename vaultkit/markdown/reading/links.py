@@ -34,7 +34,7 @@ class LinkSpan(NamedTuple):
     style: Literal["wiki", "bare", "angle"]
 
 
-def sites_in_body(
+def links_in_body(
     document: Document, comments: Document | None, regions: Sequence[tuple[str, Span]]
 ) -> list[LinkSpan]:
     """Return the body's links in order. A reference-style link has the span of its definition."""
@@ -50,14 +50,14 @@ def sites_in_body(
     return sites
 
 
-def sites_in_card(text: bytes, line: int) -> list[LinkSpan]:
+def links_in_card(text: bytes, line: int) -> list[LinkSpan]:
     """Return the links in a canvas's text card, which is all on one line of its file."""
     document = read_markdown(text)
-    sites = sites_in_body(document, read_comments(document), ())
+    sites = links_in_body(document, read_comments(document), ())
     return [site._replace(link=site.link._replace(line=line)) for site in sites]
 
 
-def site_in_property(value: bytes, line: int) -> LinkSpan | None:
+def link_in_property(value: bytes, line: int) -> LinkSpan | None:
     """Return the link in a property's value, which counts only if it is the whole value."""
     text = value.strip()
     if not text.startswith((b"[", b"![")):
@@ -73,10 +73,10 @@ def _sites(document: Document, place: Place) -> Iterator[tuple[int, LinkSpan]]:
     for start, end in document.wikilinks:
         if site := _wiki_site(data, start, end, lines.at(start), place):
             yield start, site
-    yield from ((link.start, site) for site, link in markdown_sites(document, place))
+    yield from ((link.start, site) for site, link in markdown_link_spans(document, place))
 
 
-def markdown_sites(document: Document, place: Place = "body") -> Iterator[tuple[LinkSpan, MarkdownLink]]:
+def markdown_link_spans(document: Document, place: Place = "body") -> Iterator[tuple[LinkSpan, MarkdownLink]]:
     """Yield the Markdown-style links into the vault, each with its parsed syntax."""
     data, lines = document.data, Lines(document.data)
     links = [link for link in document.markdown_links if not EXTERNAL.match(link.destination)]

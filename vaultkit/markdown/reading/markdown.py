@@ -197,7 +197,7 @@ def _without(body: bytes, hidden: list[Span]) -> bytes:
     return bytes(visible)
 
 
-def filled(data: bytes, spans: Sequence[Span], filler: bytes = MARKUP) -> bytes:
+def mask_spans(data: bytes, spans: Sequence[Span], filler: bytes = MARKUP) -> bytes:
     """Return a copy with the spans overwritten. Each byte is written once, however deeply they nest."""
     if not spans:
         return data
@@ -220,11 +220,11 @@ def _wikilink_candidates(visible: bytes) -> Iterator[Span]:
 def _read(data: bytes, body: bytes, hidden: list[Span]) -> Document:
     visible = _without(body, hidden)
     candidates = list(_wikilink_candidates(visible))
-    walk = _Walk(visible, filled(visible, candidates, LINK))
+    walk = _Walk(visible, mask_spans(visible, candidates, LINK))
     walk.run()
     text = bytes(walk.shadow).replace(_HIDDEN, MARKUP)
     shown = apply_splices(text, walk.code) if walk.code else text
-    plain = filled(text, [link[:2] for link in walk.links], LINK)
+    plain = mask_spans(text, [link[:2] for link in walk.links], LINK)
     wikilinks = [span for span in candidates if text.startswith(LINK, span[0])]
     comments = [span for span in hidden if body.startswith(b"%%", span[0])]
     links = sorted(walk.links)

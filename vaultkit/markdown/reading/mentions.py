@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.body import Body, read_body, why_not_text
-from vaultkit.markdown.reading.links import sites_in_body
-from vaultkit.markdown.reading.markdown import Document, Span, filled, within
+from vaultkit.markdown.reading.links import links_in_body
+from vaultkit.markdown.reading.markdown import Document, Span, mask_spans, within
 from vaultkit.markdown.reading.outline import BLOCK_ID, TAG
 from vaultkit.markdown.reading.passages import citations
 
@@ -42,7 +42,7 @@ def prose(data: bytes) -> list[tuple[int, int, bool]]:
 def prose_of(body: Body, without: Sequence[Span] = ()) -> list[tuple[int, int, bool]]:
     """Return the spans of plain running text, each within one line, and whether it is in a table."""
     document = body.document
-    shadow = filled(document.plain, [*body.generated, *_off_limits(document), *without])
+    shadow = mask_spans(document.plain, [*body.generated, *_off_limits(document), *without])
     tables = [(block.start, block.end) for block in document.blocks if block.kind == "Table"]
     runs = (run for run in _TEXT.finditer(shadow) if run[0].strip())
     return [(run.start(), run.end(), within(tables, run.start())) for run in runs]
@@ -53,7 +53,7 @@ def labelled_links(body: Body) -> Iterator[tuple[str, str, Span]]:
     document, data = body.document, body.document.data
     labels = {link.label_end: link for link in document.markdown_links}
     ends = sorted(labels)
-    for link, start, end, style in sites_in_body(document, None, body.regions):
+    for link, start, end, style in links_in_body(document, None, body.regions):
         if link.place != "body" or link.embed or not link.target:
             continue
         if style == "wiki":

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from vaultkit.markdown.model import Heading, Value
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.markdown import LINK, Block, Document, Lines, Span, filled, within
+from vaultkit.markdown.reading.markdown import LINK, Block, Document, Lines, Span, mask_spans, within
 
 SENTENCE_LIMIT = 200
 
@@ -92,11 +92,11 @@ def words(shadow: bytes) -> str:
     return " ".join(text.split())
 
 
-def as_read(document: Document, start: int, end: int, omit: list[Span]) -> str:
+def display_text(document: Document, start: int, end: int, omit: list[Span]) -> str:
     """Return the text that a reader sees in a range: links give their labels, and embeds nothing."""
     images = [(link.start, link.end) for link in document.markdown_links if link.embed]
     ids = [match.span() for match in BLOCK_ID.finditer(document.plain, start, end)]
-    shown = bytearray(filled(document.shown, [*omit, *images, *ids])[start:end])
+    shown = bytearray(mask_spans(document.shown, [*omit, *images, *ids])[start:end])
     for first, last in document.wikilinks:
         if start <= first < end and shown[first - start] == LINK[0]:
             label = _label(document.data[first + 2 : last - 2])

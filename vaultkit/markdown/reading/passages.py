@@ -6,7 +6,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.markdown import FOOTNOTE, LINK, MARKUP, Block, Document, Span, filled, within
+from vaultkit.markdown.reading.markdown import (
+    FOOTNOTE,
+    LINK,
+    MARKUP,
+    Block,
+    Document,
+    Span,
+    mask_spans,
+    within,
+)
 from vaultkit.markdown.reading.outline import BLOCK_ID, TAG
 
 LEAD_IN_WORDS = 10
@@ -107,7 +116,7 @@ def statements(document: Document, cited: list[Span]) -> bytes:
     """Return the page's running text with citations, tags and ids masked, and URLs masked as links."""
     shadow = _URL.sub(lambda url: LINK * len(url[0]), document.plain)
     marks = [match.span() for pattern in (TAG, BLOCK_ID) for match in pattern.finditer(document.plain)]
-    return filled(shadow, cited + marks)
+    return mask_spans(shadow, cited + marks)
 
 
 def _words_in(text: str, length: int) -> list[str]:

@@ -56,7 +56,7 @@ def is_distinct(name: str) -> bool:
     return any(map(str.isalpha, name)) and (is_wide or display_width(name) >= 3)
 
 
-class Phrasebook:
+class PhraseMatcher:
     """Finds the longest matches of a set of phrases in text."""
 
     def __init__(self, phrases: Iterable[Phrase]) -> None:

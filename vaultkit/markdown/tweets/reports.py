@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vaultkit.markdown.reading.body import Body
 from vaultkit.markdown.reading.claims import STATUS_URL, TWEET
-from vaultkit.markdown.reading.markdown import Document, Lines, Span, filled, within
+from vaultkit.markdown.reading.markdown import Document, Lines, Span, mask_spans, within
 from vaultkit.markdown.reading.outline import ABBREVIATION, BLOCK_ID, TAG, words
 from vaultkit.markdown.reading.passages import Passage, between, citations
 from vaultkit.markdown.reading.timeline import written_date
@@ -55,7 +55,7 @@ def references(body: Body) -> Iterator[TweetReference]:
     if not bare and b"[Source: [X/@" not in document.data:
         return
     marks = [mark.span() for pattern in (TAG, BLOCK_ID) for mark in pattern.finditer(document.plain)]
-    shadow, lines = filled(document.shown, citations(document) + marks), Lines(document.data)
+    shadow, lines = mask_spans(document.shown, citations(document) + marks), Lines(document.data)
     for passage in claims.passages:
         addresses = len(STATUS_URL.findall(document.visible, passage.start, passage.end))
         if addresses or passage.start in bare:

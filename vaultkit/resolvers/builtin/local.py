@@ -11,7 +11,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.labels import IDENTITIES
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import conflict_original, is_hidden, is_hub
-from vaultkit.markdown.reading.phrases import Phrasebook, is_distinct, phrase_of
+from vaultkit.markdown.reading.phrases import PhraseMatcher, is_distinct, phrase_of
 from vaultkit.resolvers.contract import VAULT, Answer, Call, Question, Resolver, view_of
 from vaultkit.schema import TEXT, WORDS, Json, listing, record
 
@@ -89,7 +89,7 @@ class TextToEntities(Resolver):
         text = request["text"]
         types = {phrase_of(one["name"]): one["type"] for one in value["entities"] if is_distinct(one["name"])}
         found: dict[str, Json] = {}
-        for phrase, start, end in Phrasebook(types).in_line(_flat(text)):
+        for phrase, start, end in PhraseMatcher(types).in_line(_flat(text)):
             found.setdefault(phrase, {"name": _words(text[start:end]), "type": types[phrase], "path": None})
         return list(found.values()) or None
 
@@ -146,7 +146,7 @@ def _mentions(view: View, text: str) -> Iterator[tuple[int, str, str, list[str]]
         view, durable, lambda name: phrase_of(name) if is_distinct(name) else "", fields.lookup_names
     )
     prose = _ADDRESS.sub(lambda found: "\0" * len(found[0]), _flat(text))
-    for phrase, start, end in Phrasebook(known).in_line(prose):
+    for phrase, start, end in PhraseMatcher(known).in_line(prose):
         yield start, _words(text[start:end]), "", known[phrase]
 
 

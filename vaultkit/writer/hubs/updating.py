@@ -10,7 +10,7 @@ from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.files import read_file
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.regions import region_text, with_region
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import why_not_portable
@@ -31,7 +31,7 @@ from vaultkit.wording import shortened
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.hubs.parts import HubPart, split
 from vaultkit.writer.linking import link_or_path, link_to
-from vaultkit.writer.moves import update_references
+from vaultkit.writer.moving.links import update_references
 
 MAX_DESCRIPTION = 300  # characters
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.layout import replace_truth
 from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.labels import IDENTITIES
@@ -14,12 +14,12 @@ from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import fold
 from vaultkit.schema import TEXT, Json
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.homes import folder_for_type
 from vaultkit.writer.names import add_page, file_stem, visible_names
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Paragraph, Schema, Text
 from vaultkit.writer.operations.text_builder import TextBuilder
-from vaultkit.writer.untrusted import harmless_value
+from vaultkit.writer.type_folders import folder_for_type
+from vaultkit.writer.untrusted import sanitize_property
 
 Email = Annotated[str, Schema({**TEXT, "pattern": r"^[^@\s]+@[^@\s]+$"})]
 Handle = Annotated[str, Schema({**TEXT, "pattern": "^@?[A-Za-z0-9_]{1,15}$"})]
@@ -82,7 +82,9 @@ def _create_entity(
         properties["agent"] = actor.label
     actor.require_no_url(view, f"{folder}/{stem}.md", (description, details))
     path = add_page(changeset, folder, stem, b"")
-    safe = {key: harmless_value(changeset, path, value) for key, value in {**properties, **details}.items()}
+    safe = {
+        key: sanitize_property(changeset, path, value) for key, value in {**properties, **details}.items()
+    }
     changeset.write(path, compose(safe, f"# {escape_markdown(name)}\n"))
     builder = TextBuilder(changeset, path)
     text = builder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
@@ -105,10 +107,10 @@ def _add_to(
     for key in given:
         if new := [one for one in given[key] if fold(one) not in map(fold, known[key])]:
             own = fields.aliases(page) if key == "aliases" else fields.texts(page, key)
-            changeset.set_property(path, key, harmless_value(changeset, path, [*own, *new]))
+            changeset.set_property(path, key, sanitize_property(changeset, path, [*own, *new]))
     for key in IDENTITIES:
         if key in details and not fields.has(page, key):
-            changeset.set_property(path, key, harmless_value(changeset, path, details[key]))
+            changeset.set_property(path, key, sanitize_property(changeset, path, details[key]))
     for paragraph in paragraphs:
         builder.extend(paragraph)
     if changeset.content(path) != before:

@@ -6,12 +6,12 @@ from vaultkit.checks.lookup import find_page
 from vaultkit.config import inside
 from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
-from vaultkit.markdown.editing.inert import escape_markdown
+from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.names import why_not_portable
 from vaultkit.markdown.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
 from vaultkit.schema import Json
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.moves import move_files, move_heading
+from vaultkit.writer.moving.links import move_files, move_heading
 from vaultkit.writer.operations.declaration import WHOLE_PAGE, Operation
 from vaultkit.writer.operations.field_types import PageName, Revision, Text
 from vaultkit.writer.operations.rights import editable, require_right_to_erase, writable

@@ -15,7 +15,7 @@ from vaultkit.writer.operations.declaration import Operation, one_property
 from vaultkit.writer.operations.field_types import PageName, Revision, Text
 from vaultkit.writer.operations.rights import editable, require_revision
 from vaultkit.writer.sidecars import move_sidecars
-from vaultkit.writer.untrusted import harmless_value, is_provenance_key, vouches_for_draft
+from vaultkit.writer.untrusted import is_provenance_key, sanitize_property, vouches_for_draft
 
 
 def _set_frontmatter_field(
@@ -25,7 +25,7 @@ def _set_frontmatter_field(
     new = cast(Value, value)
     if not changeset.actor.is_owner:
         changeset.actor.require_no_url(changeset.view, page, (key, new))
-        key, new = str(harmless_value(changeset, page, key)), harmless_value(changeset, page, new)
+        key, new = str(sanitize_property(changeset, page, key)), sanitize_property(changeset, page, new)
     return _change_property(changeset, page, key, partial(set_property, value=new), revision)
 
 
@@ -40,7 +40,7 @@ def _change_property(
     changeset: Changeset, path: str, key: str, change: Callable[..., bytes], revision: str | None
 ) -> str:
     before = changeset.view.page(path)
-    key = fields.spelling(before, key)
+    key = fields.key_as_written(before, key)
     if not changeset.actor.sees_private:
         seen = read_frontmatter(changeset.actor.shown(changeset.view, path, changeset.content(path)))
         if key in before.properties and seen.properties.get(key) != before.properties[key]:

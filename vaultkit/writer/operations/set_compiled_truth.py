@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import Annotated, Any
 
 from vaultkit.errors import RefusedError
-from vaultkit.markdown.editing.drafting import Chunk, chunks, with_newlines
-from vaultkit.markdown.editing.layout import layout, replace_section, replace_truth, spared_spans
+from vaultkit.markdown.editing.layout import layout, preserved_spans, replace_section, replace_truth
+from vaultkit.markdown.editing.paragraphs import Chunk, chunks, with_newlines
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.reading.markdown import Lines, read_markdown, within
@@ -82,7 +82,7 @@ def _chunks_of(text: str) -> list[Chunk]:
 
 def _preserved(page: bytes) -> list[Chunk]:
     """Return what a rewrite leaves alone: the title, `## Related`, the timeline and generated text."""
-    spans = spared_spans(page)
+    spans = preserved_spans(page)
     return [chunk for chunk in _chunks(page) if within(spans, chunk.start)]
 
 

@@ -8,8 +8,15 @@ from textwrap import indent
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.editing.drafting import Chunk, Paragraph, chunks, joined, require_closed, with_newlines
-from vaultkit.markdown.editing.layout import extend_truth, with_same_parts
+from vaultkit.markdown.editing.layout import extend_truth, require_same_parts
+from vaultkit.markdown.editing.paragraphs import (
+    Chunk,
+    Paragraph,
+    chunks,
+    join_paragraphs,
+    require_closed,
+    with_newlines,
+)
 from vaultkit.markdown.editing.properties import unset_property
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.parse import parse
@@ -40,9 +47,9 @@ class TextBuilder:
         old = changeset.content(path)
         changeset.edit(path, change)
         sanitize_body(changeset, path, old, self._built)
-        changeset.edit(path, partial(with_same_parts, old))
+        changeset.edit(path, partial(require_same_parts, old))
         if not changeset.actor.is_owner and fields.has(page := changeset.view.page(path), "last_verified"):
-            key = fields.spelling(page, "last_verified")
+            key = fields.key_as_written(page, "last_verified")
             if not set(changeset.content(path).splitlines()) <= set(old.splitlines()):
                 changeset.edit(path, partial(unset_property, key=key))
                 message = f"`{key}` ({quoted(page, key)}) was removed: nobody has checked the new text"
@@ -72,7 +79,7 @@ class TextBuilder:
             paragraphs += map(self._paragraph, section.get("paragraphs", ()))
         if any("\0" in paragraph.text for paragraph in paragraphs):
             raise RefusedError("the text has a NUL character, which no page can hold; remove it")
-        text, unsourced = joined(paragraphs, old, fixed, is_appended=is_appended)
+        text, unsourced = join_paragraphs(paragraphs, old, fixed, is_appended=is_appended)
         known = {chunk.text for chunk in old}
         for chunk in chunks(read_markdown(text.encode())):
             is_own = chunk.text.startswith("## ") and _words(chunk.text).lower() in OWN_HEADINGS

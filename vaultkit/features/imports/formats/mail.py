@@ -13,7 +13,7 @@ from pathlib import Path
 
 import webencodings
 
-from vaultkit.disk.progress import counting
+from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.imports import files
 from vaultkit.features.imports.document import ImportedDocument, Message, Person, key_of, message_time
@@ -39,7 +39,7 @@ def _read(path: Path, importer: Importer) -> None:
         add(path)
         return
     importer.is_bulk = True
-    for name in counting("Reading mail", _mails_in(path)):
+    for name in with_progress("Reading mail", _mails_in(path)):
         try:
             add(files.inside(path, name))
         except (VaultError, OSError) as error:

@@ -88,7 +88,7 @@ def require_closed(text: str) -> None:
         raise RefusedError("the text ends inside a code fence, a comment or HTML; close it")
 
 
-def joined(
+def join_paragraphs(
     paragraphs: Sequence[Paragraph], old: Sequence[Chunk], fixed: Sequence[Chunk], *, is_appended: bool
 ) -> Joined:
     """Join paragraphs and cite them, keeping the spacing of `old`. `fixed` chunks get no citation."""

@@ -13,7 +13,7 @@ from vaultkit.features.reweave.phrases import PhraseIndex
 from vaultkit.features.reweave.suggesting import Suggestion
 from vaultkit.git.undone import INPUT
 from vaultkit.markdown.editing.layout import add_related
-from vaultkit.markdown.reading.phrases import Mention, Phrasebook
+from vaultkit.markdown.reading.phrases import Mention, PhraseMatcher
 from vaultkit.markdown.splice import Splice, apply_splices
 from vaultkit.review.ticks import digest
 from vaultkit.wording import counted
@@ -22,19 +22,19 @@ from vaultkit.writer.linking import link_to
 from vaultkit.writer.manager import TransactionManager
 
 
-def phrasebook(manager: TransactionManager) -> Phrasebook:
+def phrasebook(manager: TransactionManager) -> PhraseMatcher:
     """Return the names and link texts of all pages, for finding their mentions."""
     pages = load_page_features(manager, view := manager.view())
     return PhraseIndex(pages, LinkGraph(pages, view.resolver), view.is_knowledge).book
 
 
-def weave(manager: TransactionManager, suggestions: Iterable[Suggestion]) -> Result:
+def link_mentions(manager: TransactionManager, suggestions: Iterable[Suggestion]) -> Result:
     """Link the mention behind each confident suggestion, in one commit."""
     wanted: dict[str, dict[str, str]] = {}
     for one in suggestions:
         if one.confident:
             wanted.setdefault(one.source, {})[one.target] = digest(one.words)
-    book = phrasebook(manager) if wanted else Phrasebook(())
+    book = phrasebook(manager) if wanted else PhraseMatcher(())
     common = CommonWords()
     with manager.begin("reweave") as changeset:
         made = [
@@ -47,8 +47,8 @@ def weave(manager: TransactionManager, suggestions: Iterable[Suggestion]) -> Res
     return changeset.result
 
 
-def link_anyhow(
-    changeset: Changeset, book: Callable[[], Phrasebook], source: str, target: str, words: str
+def link_or_list_as_related(
+    changeset: Changeset, book: Callable[[], PhraseMatcher], source: str, target: str, words: str
 ) -> None:
     """Link the mention that has this digest or, if there is none, list the target under `## Related`."""
     if may_link(changeset, source, target):
@@ -73,7 +73,11 @@ def may_link(changeset: Changeset, source: str, target: str) -> bool:
 
 
 def _link(
-    changeset: Changeset, book: Phrasebook, source: str, wanted: Mapping[str, str], common: CommonWords | None
+    changeset: Changeset,
+    book: PhraseMatcher,
+    source: str,
+    wanted: Mapping[str, str],
+    common: CommonWords | None,
 ) -> list[str]:
     """Link each target at its first mention that has the digest and is not `common`. Return those linked."""
     targets = {words: target for target, words in wanted.items() if may_link(changeset, source, target)}

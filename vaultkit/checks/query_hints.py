@@ -102,7 +102,7 @@ def _usual_values(view: View, key: str) -> Iterator[str]:
     yield from others.get(key, ("true", "false"))
 
 
-def meant_folder(files: Iterable[str], name: str) -> str | None:
+def suggest_folder(files: Iterable[str], name: str) -> str | None:
     """Return the folder that was probably meant: one of that name elsewhere, or of a similar name."""
     folders = {
         path[:at]

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
-from vaultkit.checks.backlinks import HUB_REGION, REGION, has_cause, stale_backlinks
-from vaultkit.checks.judge import Verdict
+from vaultkit.checks.backlinks import HUB_REGION, REGION, is_justified, stale_backlinks
 from vaultkit.checks.ratchet import affected, introduced
+from vaultkit.checks.runner import Verdict
 from vaultkit.checks.scores import completeness
 from vaultkit.checks.succession import named_in
 from vaultkit.checks.view import View
@@ -19,7 +19,7 @@ from vaultkit.markdown.model import NOTICE
 from vaultkit.markdown.paths import fold, stem_of
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_to
-from vaultkit.writer.withdrawal import withdraw_newly_private
+from vaultkit.writer.unlisting import redact_newly_private_pages
 
 NOTICE_MARKER = f"<!-- vault:{NOTICE} -->".encode()
 
@@ -42,7 +42,7 @@ def _takes_score(view: View, path: str) -> bool:
     return fields.has_score(page) or not (fields.has(page, "completeness") or view.settings.adoption(path))
 
 
-def post_notice(changeset: Changeset, path: str) -> None:
+def write_notice(changeset: Changeset, path: str) -> None:
     """Write the "Archived" or "Superseded" callout that a page's properties call for, or remove it."""
     changeset.edit(path, partial(with_region, name=NOTICE, text=_notice(changeset.view, path), on_top=True))
 
@@ -72,13 +72,13 @@ def update_notices(changeset: Changeset) -> None:
             suspects |= {other for other, own in links if any(link.region == NOTICE for link in own)}
     for path in sorted(suspects):
         if path in view.files:
-            renew_notice(changeset, path)
+            update_notice(changeset, path)
 
 
-def renew_notice(changeset: Changeset, path: str) -> None:
+def update_notice(changeset: Changeset, path: str) -> None:
     """Update a page's notice. A page without one gets none: its owner may have removed it."""
     if changeset.view.is_editable(path) and NOTICE in layout(changeset.content(path)).regions:
-        post_notice(changeset, path)
+        write_notice(changeset, path)
 
 
 def update_backlinks(changeset: Changeset) -> list[Verdict]:
@@ -96,7 +96,7 @@ def update_backlinks(changeset: Changeset) -> list[Verdict]:
         and count > _stale_links(before, changeset.origins.get(path, path))
     ]
     repair_backlinks(changeset, found, stale)
-    withdraw_newly_private(changeset)
+    redact_newly_private_pages(changeset)
     return found if changeset.view is after else introduced(before, changeset.view, changeset.origins)
 
 
@@ -116,19 +116,19 @@ def repair_backlinks(changeset: Changeset, verdicts: Iterable[Verdict], stale: I
     for path, sources in owed.items():
         _prune_hub(changeset, view, path)
         listed = [(link, target) for link, target in view.links(path) if link.region == REGION]
-        kept = [target for link, target in listed if target and has_cause(view, path, link, target)]
+        kept = [target for link, target in listed if target and is_justified(view, path, link, target)]
         if view.is_editable(path) and (sources or len(kept) < len(listed)):
             changeset.edit(
                 path, partial(with_region, name=REGION, text=_listing(view, path, {*kept, *sources}))
             )
         if any(link.region == NOTICE for link in view.page(path).links):
-            renew_notice(changeset, path)
+            update_notice(changeset, path)
 
 
 def _prune_hub(changeset: Changeset, view: View, path: str) -> None:
     """Drop a hub's stale lines now: a page that became private can't wait until hubs are regenerated."""
     listed = ((link, target) for link, target in view.links(path) if link.region == HUB_REGION)
-    stale = {link.line for link, target in listed if not has_cause(view, path, link, target)}
+    stale = {link.line for link, target in listed if not is_justified(view, path, link, target)}
     if stale and view.is_editable(path):
         changeset.edit(path, partial(without_lines, name=HUB_REGION, numbers=stale))
 

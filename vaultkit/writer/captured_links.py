@@ -10,7 +10,7 @@ from vaultkit.checks.view import Overlay, View
 from vaultkit.markdown.resolve import LinkResolver
 
 
-def as_meant(view: View, path: str) -> View:
+def without_captured_links(view: View, path: str) -> View:
     """Return a view in which links that the draft at `path` captured lead to their intended page."""
     return _AsMeant(view, path) if view.settings.tier(path) == "intake" else view
 

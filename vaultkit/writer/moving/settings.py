@@ -15,14 +15,14 @@ from vaultkit.config.reading import read_settings
 from vaultkit.disk.files import read_page
 from vaultkit.disk.machine import machine_file, machine_section
 from vaultkit.errors import Finding, RefusedError, VaultError
-from vaultkit.markdown.editing.settings_file import respell_entries, set_entries
+from vaultkit.markdown.editing.settings_file import replace_entries, set_entries
 from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.reading.canvas import JsonString, json_strings
-from vaultkit.markdown.reading.references import is_base
+from vaultkit.markdown.reading.query_references import is_base
 from vaultkit.markdown.renaming import NameMatcher, Renaming
 from vaultkit.markdown.splice import apply_splices
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.queries import content_of, is_writable, stale_reference
+from vaultkit.writer.moving.queries import content_of, is_writable, stale_reference
 
 _BOOKMARKS = "bookmarks.json"
 # The keys that hold paths, in the files of Obsidian's settings folder whose format is known.
@@ -109,10 +109,10 @@ def _with_new_folders(
         return moved(text.replace("\\", "/").removeprefix("./"))
 
     for section in ("adopted", "folder_rules"):
-        data = respell_entries(data, section, written, keys=True)
-    data = respell_entries(data, "folders", written, keys=False)
+        data = replace_entries(data, section, written, keys=True)
+    data = replace_entries(data, "folders", written, keys=False)
     renamed = {old.types[kind]: folder for kind, folder in types.items() if folder != old.types[kind]}
-    data = respell_entries(data, "types", lambda text: renamed.get(text.strip("/")), keys=False)
+    data = replace_entries(data, "types", lambda text: renamed.get(text.strip("/")), keys=False)
     # What the file leaves to its defaults has to be written out.
     now = read_settings(data, old.obsidian)
     if unwritten := {key: folder for key, folder in folders.items() if getattr(now.folders, key) != folder}:

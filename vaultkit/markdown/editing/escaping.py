@@ -44,12 +44,12 @@ def escape_markdown(text: str) -> str:
     return _outside_containers(_opening_no_block(line))
 
 
-def defused_value(value: Value) -> Value:
+def sanitize_value(value: Value) -> Value:
     """Disable Templater tags, vault markers and inline Dataview scripts in a property's value."""
     if isinstance(value, list):
-        return [defused_value(item) for item in value]
+        return [sanitize_value(item) for item in value]
     if isinstance(value, dict):
-        return {ACTS_ANYWHERE.sub(BREAK, key): defused_value(item) for key, item in value.items()}
+        return {ACTS_ANYWHERE.sub(BREAK, key): sanitize_value(item) for key, item in value.items()}
     return ACTS_ANYWHERE.sub(BREAK, value) if isinstance(value, str) else value
 
 

@@ -35,17 +35,17 @@ class Verdict(NamedTuple):
 
     path: str
     severity: str
-    flaw: Violation
+    violation: Violation
 
 
 def verdicts(view: View, path: str) -> Iterator[Verdict]:
     """Run the checks on one file, and yield the violations that are neither turned off nor waived."""
-    violations = [flaw for run in _checks_for(view, path) for flaw in run(view, path)]
+    violations = [violation for run in _checks_for(view, path) for violation in run(view, path)]
     waived = {(one.line, one.what) for one in view.page(path).waivers} if violations else ()
-    for flaw in violations:
-        severity = view.settings.severity(flaw.rule, path)
-        if severity != "off" and (flaw.line, flaw.rule) not in waived:
-            yield Verdict(path, "warning" if flaw.mild else severity, flaw)
+    for violation in violations:
+        severity = view.settings.severity(violation.rule, path)
+        if severity != "off" and (violation.line, violation.rule) not in waived:
+            yield Verdict(path, "warning" if violation.mild else severity, violation)
 
 
 def _checks_for(view: View, path: str) -> list[Check]:
@@ -57,10 +57,12 @@ def _checks_for(view: View, path: str) -> list[Check]:
 def _gathered(found: Iterable[Verdict]) -> Iterator[Verdict]:
     """Combine a page's missing properties into one verdict. Only the ratchet needs them apart."""
     for (path, line, severity, absent), run in groupby(
-        found, lambda one: (one.path, one.flaw.line, one.severity, one.flaw.absent)
+        found, lambda one: (one.path, one.violation.line, one.severity, one.violation.absent)
     ):
         if absent:
-            yield Verdict(path, severity, properties.lacking([one.flaw.key for one in run], line))
+            yield Verdict(
+                path, severity, properties.missing_properties([one.violation.key for one in run], line)
+            )
         else:
             yield from run
 
@@ -68,11 +70,18 @@ def _gathered(found: Iterable[Verdict]) -> Iterator[Verdict]:
 def findings(found: Iterable[Verdict], *, guess: bool = True, for_agent: bool = False) -> list[Finding]:
     """Turn verdicts into findings for display: sorted, with hints worked out and secrets redacted."""
     shown, guesses, safe = [], 0, cache(redact)  # paths, messages and hints recur
-    for path, severity, flaw in sorted(_gathered(found), key=lambda one: (one.path, one.flaw.line)):
-        hint = (for_agent and flaw.agent_hint) or flaw.hint
-        if guess and flaw.guess and (guesses := guesses + 1) <= MAX_GUESSES and (meant := flaw.guess()):
+    for path, severity, violation in sorted(_gathered(found), key=lambda one: (one.path, one.violation.line)):
+        hint = (for_agent and violation.agent_hint) or violation.hint
+        if (
+            guess
+            and violation.guess
+            and (guesses := guesses + 1) <= MAX_GUESSES
+            and (meant := violation.guess())
+        ):
             hint = f"did you mean {meant}?"
-        shown.append(Finding(safe(path), flaw.line, severity, flaw.rule, safe(flaw.message), safe(hint)))
+        shown.append(
+            Finding(safe(path), violation.line, severity, violation.rule, safe(violation.message), safe(hint))
+        )
     return shown
 
 

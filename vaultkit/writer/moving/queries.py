@@ -14,7 +14,7 @@ from vaultkit.git.commit import committed
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.paths import fold, folder_of, name_of, stem_of
 from vaultkit.markdown.reading.queries import words_of
-from vaultkit.markdown.reading.references import (
+from vaultkit.markdown.reading.query_references import (
     EQUALS,
     IN_FOLDER,
     LINK,
@@ -92,7 +92,7 @@ def selected_by(view: View, test: str, field: str, text: str) -> set[str]:
     return {path for path in view.files for read in _FIELDS[field] if holds(fold(read(path)), text)}
 
 
-def holding_queries(changeset: Changeset, names: Iterable[str], moved: Collection[str] = ()) -> list[str]:
+def files_with_queries(changeset: Changeset, names: Iterable[str], moved: Collection[str] = ()) -> list[str]:
     """Return the files whose queries may mention one of the names, and moved files with any query."""
     view, words = changeset.view, {max(words, key=len) for name in names if (words := words_of(name))}
     found = {path for word in words for path in view.having(query_term(word))}
@@ -126,7 +126,7 @@ def content_of(changeset: Changeset, path: str) -> bytes:
     return b""
 
 
-def follow_queries(
+def update_queries(
     changeset: Changeset,
     paths: Iterable[str],
     change: QueryChange,

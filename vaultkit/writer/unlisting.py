@@ -22,7 +22,7 @@ _ITEM = re.compile(r"^- (?P<first>.*)(?:\n[ \t]+\S.*)*\n?", re.MULTILINE)
 _KEY = re.compile(r"<!--(?:(?!<!--).)*-->$")  # by which a list knows an item that has no link
 
 
-def withdraw_newly_private(changeset: Changeset) -> None:
+def redact_newly_private_pages(changeset: Changeset) -> None:
     """Redact the generated text that names a page which this changeset made private."""
     view, base = changeset.view, changeset.base
     olds = {path: changeset.origins.get(path, path) for path in changeset.pages if path in view.files}
@@ -32,10 +32,10 @@ def withdraw_newly_private(changeset: Changeset) -> None:
     # A merge into a private page leads the lists' links there.
     relinked = (view.linked(path) for path in olds if view.settings.tier(path) == "review")
     if any(turned) or any(view.is_private(target) for targets in relinked for target in targets):
-        withdraw_private(changeset)
+        redact_private_pages(changeset)
 
 
-def withdraw_private(changeset: Changeset) -> None:
+def redact_private_pages(changeset: Changeset) -> None:
     """Redact private pages from all hubs and review pages."""
     view = changeset.view
     for path in sorted({*filter(is_index, view.files), *view.paths("review")}):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from vaultkit.disk.atomic import explained
+from vaultkit.disk.atomic import explain_write_errors
 from vaultkit.disk.formats import encode_record
 from vaultkit.errors import VaultError, explain
 from vaultkit.git import Repository
@@ -35,12 +35,12 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
-def moment(instant: float) -> datetime | None:
+def local_time(instant: float) -> datetime | None:
     """Convert a timestamp to local time, or to None if it is unset or out of range."""
     return datetime.fromtimestamp(int(instant), UTC).astimezone() if 0 < instant < MAX_NUMBER else None
 
 
-class Ledger:
+class ScheduleStore:
     """The `schedule/` folder in the git directory, shared by all processes."""
 
     def __init__(self, repo: Repository, clock: Callable[[], float]) -> None:
@@ -53,7 +53,7 @@ class Ledger:
     @contextmanager
     def guard(self) -> Iterator[None]:
         """Hold the folder's lock. It is reentrant, and must be held only briefly."""
-        with explained(f"in {self.folder}"):
+        with explain_write_errors(f"in {self.folder}"):
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 self._guard.acquire(poll_interval=0.005)
@@ -99,7 +99,7 @@ class Ledger:
 
 def _event(fields: dict[str, Any]) -> Event:
     try:
-        return Event(moment(fields["at"]), *(str(fields[key]) for key in Event._fields[1:]))
+        return Event(local_time(fields["at"]), *(str(fields[key]) for key in Event._fields[1:]))
     except (ValueError, LookupError, TypeError):
         return Event(None, "", "damaged", "a line of the log cannot be read")
 
@@ -107,7 +107,7 @@ def _event(fields: dict[str, Any]) -> Event:
 class ErrorReporter:
     """Catches the errors that a long-running process must survive, and reports each only once."""
 
-    def __init__(self, ledger: Ledger, report: Callable[[str], None]) -> None:
+    def __init__(self, ledger: ScheduleStore, report: Callable[[str], None]) -> None:
         self._ledger, self._report = ledger, report
         self._reported: dict[str, str] = {}
 

@@ -10,11 +10,21 @@ from vaultkit.errors import Finding, RefusedError
 from vaultkit.markdown.editing.relink import relink, rename_heading
 from vaultkit.markdown.model import Heading, Link, Page
 from vaultkit.markdown.paths import fold, folder_of, holds_links, is_canvas, is_markdown, without_md
-from vaultkit.markdown.reading.references import UNKNOWN, QueryReference
+from vaultkit.markdown.reading.query_references import UNKNOWN, QueryReference
 from vaultkit.markdown.renaming import NameMatcher, Renaming
 from vaultkit.markdown.resolve import Anchors, heading_key, is_relative, link_name
+from vaultkit.writer.captured_links import without_captured_links
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.folder_settings import (
+from vaultkit.writer.linking import link_target
+from vaultkit.writer.moving.queries import (
+    STALE,
+    QueryChange,
+    content_of,
+    files_with_queries,
+    query_change,
+    update_queries,
+)
+from vaultkit.writer.moving.settings import (
     first_mention,
     stale_grants,
     stale_ignore_rules,
@@ -22,16 +32,6 @@ from vaultkit.writer.folder_settings import (
     update_bookmarked_headings,
     update_obsidian_settings,
     update_vault_settings,
-)
-from vaultkit.writer.linking import link_target
-from vaultkit.writer.namesakes import as_meant
-from vaultkit.writer.queries import (
-    STALE,
-    QueryChange,
-    content_of,
-    follow_queries,
-    holding_queries,
-    query_change,
 )
 from vaultkit.writer.sidecars import move_sidecars
 
@@ -52,7 +52,7 @@ def move_files(
     to resolve the old links, by default the changeset's. `keep_words` is as for `relink`.
     """
     before = before or (
-        as_meant(changeset.view, *moves) if len(moves) == 1 and not folders else changeset.view
+        without_captured_links(changeset.view, *moves) if len(moves) == 1 and not folders else changeset.view
     )
     warnings = update_vault_settings(changeset, Renaming(moves, folders)) if folders else []
     changeset.rename(moves)
@@ -86,11 +86,11 @@ def update_references(
         if any(follow(link) != link for link in before.page(old).links):
             changeset.edit(new, partial(relink, change=follow, canvas=is_canvas(new), keep_words=keep_words))
     for old in pages:
-        follow_headings(changeset, moves.get(old, old), before.page(old), keep_words=keep_words)
-    _warn(changeset, moves.values(), follow_references(changeset, before, moves, folders, merged))
+        update_heading_links(changeset, moves.get(old, old), before.page(old), keep_words=keep_words)
+    _warn(changeset, moves.values(), update_queries_and_settings(changeset, before, moves, folders, merged))
 
 
-def follow_references(
+def update_queries_and_settings(
     changeset: Changeset,
     before: View,
     moves: Mapping[str, str],
@@ -107,7 +107,7 @@ def follow_references(
     renaming = Renaming(moves, folders)
     change = query_change(before, after, renaming, link)
     names = {*change.old_names.all, *map(link_name, [*moves, *moves.values()])}
-    found = list(follow_queries(changeset, holding_queries(changeset, names, origins), change, spared))
+    found = list(update_queries(changeset, files_with_queries(changeset, names, origins), change, spared))
     if renaming.files:
         found += _unreadable_mentions(changeset, renaming)
         found += update_obsidian_settings(changeset, renaming, spared)
@@ -191,7 +191,7 @@ def move_heading(changeset: Changeset, path: str, anchor: str, text: str) -> Non
     _update_anchors(changeset, path, view.anchors(path), {heading: text})
 
 
-def follow_headings(changeset: Changeset, path: str, before: Page, *, keep_words: bool = False) -> None:
+def update_heading_links(changeset: Changeset, path: str, before: Page, *, keep_words: bool = False) -> None:
     """Update the links to a page's headings that changed because a link inside them was updated."""
     pairs = zip(before.headings, changeset.view.page(path).headings, strict=False)
     if renamed := {old: new.text for old, new in pairs if heading_key(old.text) != heading_key(new.text)}:
@@ -223,7 +223,7 @@ def _update_anchors(
         if any(follow(origin, link) != link for link in page.links):
             update = partial(relink, canvas=is_canvas(origin), keep_words=keep_words)
             changeset.edit(origin, partial(update, change=partial(follow, origin)))
-            follow_headings(changeset, origin, page, keep_words=keep_words)
+            update_heading_links(changeset, origin, page, keep_words=keep_words)
 
     names = NameMatcher(old.text for old in renamed)
 
@@ -234,6 +234,8 @@ def _update_anchors(
     _warn(
         changeset,
         [path],
-        follow_queries(changeset, holding_queries(changeset, [link_name(path), *names.all], [path]), change),
+        update_queries(
+            changeset, files_with_queries(changeset, [link_name(path), *names.all], [path]), change
+        ),
     )
     update_bookmarked_headings(changeset, path, lambda anchor: follow(path, Link("", anchor, 0)).anchor)

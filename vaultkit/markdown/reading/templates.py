@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body, why_not_text
-from vaultkit.markdown.reading.markdown import filled
+from vaultkit.markdown.reading.markdown import mask_spans
 from vaultkit.markdown.reading.outline import opening_heading
 
 _PLACEHOLDER = lazy_pattern(r"\{\{[^{}]*+\}\}|<%(?:[^%]|%(?!>))*+%>")
@@ -42,7 +42,7 @@ def is_unfilled(data: bytes, title: str, prompts: set[str]) -> bool:
     """
     body = read_body(data)
     heading = opening_heading(body.document)
-    rest = filled(data, [(heading.start, heading.end)] if heading else [])[body.frontmatter.body_start :]
+    rest = mask_spans(data, [(heading.start, heading.end)] if heading else [])[body.frontmatter.body_start :]
     if not rest.strip(b"\0 \t\r\n"):
         return False
     for line in _PLACEHOLDER.sub(" ", _TABLE_HEAD.sub("", "\n".join(_lines(data)))).splitlines():
@@ -57,7 +57,7 @@ def _lines(data: bytes) -> Iterator[str]:
     body = read_body(data)
     document = body.document
     headings = [(block.start, block.end) for block in document.blocks if block.level]
-    text = filled(data, [*headings, *document.comments])[body.frontmatter.body_start :].decode()
+    text = mask_spans(data, [*headings, *document.comments])[body.frontmatter.body_start :].decode()
     return map(str.strip, _HTML_COMMENT.sub("", text.replace("\0", "")).splitlines())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from vaultkit.checks.judge import blocking_findings, errors
+from vaultkit.checks.runner import blocking_findings, errors
 from vaultkit.checks.view import View
 from vaultkit.config import Tier
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
@@ -50,7 +50,7 @@ class Merges(NamedTuple):
     waiting: list[Unmerged]
 
 
-class Arrivals:
+class SyncMerger:
     """Merges conflict copies, and drafts that a device synced back after their promotion."""
 
     def __init__(self, manager: TransactionManager, view: View) -> None:
@@ -140,7 +140,7 @@ def waiting(manager: TransactionManager) -> list[Unmerged]:
     """Return the files that are not merged, and why, also on a device without git."""
     view = manager.view()
     if manager.storage.repository:
-        return Arrivals(manager, view).waiting()
+        return SyncMerger(manager, view).waiting()
     copies = sorted(filter(view.original_of, view.files))
     elsewhere = "it is merged on the machine that holds git"
     return [

@@ -8,7 +8,7 @@ from vaultkit.markdown.paths import is_canvas, is_markdown
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.canvas import TextCard, read_canvas
-from vaultkit.markdown.reading.markdown import WIKILINK, filled, read_markdown
+from vaultkit.markdown.reading.markdown import WIKILINK, mask_spans, read_markdown
 from vaultkit.markdown.reading.queries import EmbeddedQuery, queries_in
 from vaultkit.markdown.reading.yamltree import Node, YamlError, read_tree
 from vaultkit.markdown.splice import Splice
@@ -150,7 +150,7 @@ def _texts(key: str, node: Node) -> Iterator[tuple[str, Node]]:
 
 def _in_dataview(text: bytes) -> Iterator[QueryReference]:
     parts = list(_DATAVIEW_PART.finditer(text))
-    sources = _FROM.search(filled(text, [part.span() for part in parts], b"_"))
+    sources = _FROM.search(mask_spans(text, [part.span() for part in parts], b"_"))
     for part in parts:
         if not part[1]:
             yield QueryReference(part[0][2:-2].decode(), part.start() + 2, part.end() - 2, LINK)

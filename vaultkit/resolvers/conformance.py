@@ -8,7 +8,7 @@ from vaultkit.errors import VaultError
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.contract import Resolver, Service
 from vaultkit.resolvers.errors import BudgetError
-from vaultkit.resolvers.registry import Registry
+from vaultkit.resolvers.registry import ResolverRegistry
 from vaultkit.schema import Json, schema_error, validation_error
 
 MOST_DOLLARS = 100  # for one example; more is a price in the wrong unit
@@ -28,7 +28,7 @@ class _SkipError(Exception):
 
 
 def check_contract(
-    registry: Registry, name: str, *, offline: bool = False, paid: bool = False
+    registry: ResolverRegistry, name: str, *, offline: bool = False, paid: bool = False
 ) -> list[ContractResult]:
     """Run all the checks on a resolver. `offline` sends nothing, and only `paid` spends money."""
     resolver, service = registry.get(name), registry.service(name)
@@ -111,12 +111,12 @@ def _worst_case(resolver: Resolver, service: Service) -> None:
             )
 
 
-def _require_available(registry: Registry, resolver: Resolver) -> None:
+def _require_available(registry: ResolverRegistry, resolver: Resolver) -> None:
     if not registry.available(resolver.id):
         raise _SkipError(f"needs {', '.join(resolver.missing(registry.service(resolver.id)))}")
 
 
-def _health(registry: Registry, resolver: Resolver) -> None:
+def _health(registry: ResolverRegistry, resolver: Resolver) -> None:
     _require_available(registry, resolver)
     if not resolver.health:
         raise _SkipError("it has no health check")
@@ -127,7 +127,7 @@ def _health(registry: Registry, resolver: Resolver) -> None:
         raise VaultError(call.scrubbed(str(error))) from None
 
 
-def _run(registry: Registry, resolver: Resolver, example: Json, paid: bool) -> None:
+def _run(registry: ResolverRegistry, resolver: Resolver, example: Json, paid: bool) -> None:
     """Run an example. The registry validates the answer, and `at_most` stops a fallback from spending."""
     _require_available(registry, resolver)
     if resolver.cost == "paid" and not paid:

@@ -6,8 +6,8 @@ A file that was clean then, and that no change since can affect, is not judged a
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from vaultkit.checks.judge import check, findings, verdicts
 from vaultkit.checks.ratchet import affected
+from vaultkit.checks.runner import check, findings, verdicts
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import Finding
 from vaultkit.index.snapshots import Snapshot
@@ -42,7 +42,7 @@ def _paths_to_check(view: Snapshot, last: _Check, now: _Check) -> Collection[str
     changed = {path for path, _ in last.contents.items() ^ now.contents.items()}
     if last.rules != now.rules or len(changed) > MANY_CHANGES or any(map(is_structure, changed)):
         return view.files
-    before = view.as_it_was({path: last.contents.get(path) for path in changed})
+    before = view.with_keys({path: last.contents.get(path) for path in changed})
     if before is None:
         return view.files
     after = Overlay(before, {path: view.page(path) if path in view.files else None for path in changed})

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pyromark
 
 from vaultkit.errors import VaultError
-from vaultkit.markdown.editing.drafting import chunks
-from vaultkit.markdown.editing.inert import ACTS_ANYWHERE, BREAK, CONTAINERS, CONTROL, escaped
+from vaultkit.markdown.editing.escaping import ACTS_ANYWHERE, BREAK, CONTAINERS, CONTROL, escaped
+from vaultkit.markdown.editing.paragraphs import chunks
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.addresses import written_addresses
 from vaultkit.markdown.reading.markdown import (
@@ -74,14 +74,14 @@ _EXTENSIONS |= pyromark.Options.ENABLE_WIKILINKS | pyromark.Options.ENABLE_FOOTN
 _Key = tuple[str, bytes]  # a construct's kind and text
 
 
-class Defused(NamedTuple):
+class Sanitized(NamedTuple):
     """Sanitized text, with a list of what was changed."""
 
     data: bytes
     changes: list[tuple[int, str]]  # each with its line, in words for whoever wrote the text
 
 
-class Trust(NamedTuple):
+class SanitizeOptions(NamedTuple):
     """Options for sanitizing: which comments, addresses and citations new text may keep."""
 
     comments: bool = True
@@ -94,20 +94,20 @@ class _Fix(NamedTuple):
     what: str
 
 
-def defused(markdown: str) -> str:
+def sanitize_imported(markdown: str) -> str:
     """Sanitize imported text, so that nothing in it runs or loads and no comment hides words."""
     text = re.sub(r"\r\n?", "\n", CONTROL.sub("", markdown))
-    return defuse(text.encode(), b"", Trust(comments=False, addresses=True)).data.decode()
+    return sanitize(text.encode(), b"", SanitizeOptions(comments=False, addresses=True)).data.decode()
 
 
-def defuse(new: bytes, old: bytes, trust: Trust) -> Defused:
+def sanitize(new: bytes, old: bytes, trust: SanitizeOptions) -> Sanitized:
     """Sanitize what a page's body has gained. What the old body held is kept, even if it has moved."""
     known = Counter(key for key, _ in _constructs(read_markdown(old)))
     changes: list[tuple[int, str]] = []
     for number in range(MAX_ROUNDS):
         fixes = sorted(_Scan(new, known, trust, spare_code=number < CAREFUL_ROUNDS).fixes())
         if not fixes:
-            return Defused(new, sorted(set(changes)))
+            return Sanitized(new, sorted(set(changes)))
         lines, fixes = Lines(new), list(_non_overlapping(fixes))
         changes += [(lines.at(fix.splice.start), fix.what) for fix in fixes]
         new = apply_splices(new, (fix.splice for fix in fixes))
@@ -160,7 +160,9 @@ def _fix(start: int, end: int, text: str, what: str) -> _Fix:
 class _Scan:
     """One pass over a text that finds everything that would run or load, and a fix for each."""
 
-    def __init__(self, data: bytes, known: Counter[_Key], trust: Trust, *, spare_code: bool) -> None:
+    def __init__(
+        self, data: bytes, known: Counter[_Key], trust: SanitizeOptions, *, spare_code: bool
+    ) -> None:
         self._data, self._known, self._trust, self._spare_code = data, known, trust, spare_code
         self._comment_marks: list[int] = []
 

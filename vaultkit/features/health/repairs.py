@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
-from vaultkit.checks.judge import Verdict, blocking_findings, verdicts
+from vaultkit.checks.runner import Verdict, blocking_findings, verdicts
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_page
 from vaultkit.errors import Finding, VaultError, explain
@@ -14,7 +14,7 @@ from vaultkit.features.health.gaps import file_gaps
 from vaultkit.features.health.renames import Renames
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.derived import NOTICE_MARKER, renew_notice, repair_backlinks
+from vaultkit.writer.generated import NOTICE_MARKER, repair_backlinks, update_notice
 from vaultkit.writer.hubs.updating import update_hubs
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.validation import bisect_failures, refuse, validate_changes
@@ -22,7 +22,7 @@ from vaultkit.writer.validation import bisect_failures, refuse, validate_changes
 T = TypeVar("T")
 
 
-class Mended(NamedTuple):
+class Repairs(NamedTuple):
     """The result of `vault doctor --apply`."""
 
     commit: str | None
@@ -31,7 +31,7 @@ class Mended(NamedTuple):
     skipped: tuple[str, ...]  # what could not be repaired, and why
 
 
-def mend(manager: TransactionManager) -> Mended:
+def mend(manager: TransactionManager) -> Repairs:
     """Repair links, queries, sidecars, notices, back-links and hubs. A repair that fails is skipped."""
     with manager.begin("doctor", "Mend links, back-links and hubs") as changeset:
         changeset.view.load(changeset.view.files)
@@ -55,7 +55,7 @@ def mend(manager: TransactionManager) -> Mended:
             *_attempt(changeset, [("the hubs", None)], lambda _: update_hubs(changeset)),
             *_attempt(changeset, [("observations of missing pages", None)], lambda _: file_gaps(changeset)),
         ]
-    return Mended(*changeset.result, tuple(map(redact, skipped)))
+    return Repairs(*changeset.result, tuple(map(redact, skipped)))
 
 
 def _notices(changeset: Changeset) -> Iterator[tuple[str, str]]:
@@ -70,7 +70,7 @@ def _notices(changeset: Changeset) -> Iterator[tuple[str, str]]:
 
 def _renew_notices(changeset: Changeset, paths: list[str]) -> None:
     for path in paths:
-        renew_notice(changeset, path)
+        update_notice(changeset, path)
 
 
 def _back_links(view: View) -> list[tuple[str, list[Verdict]]]:
@@ -78,8 +78,8 @@ def _back_links(view: View) -> list[tuple[str, list[Verdict]]]:
     wanting: dict[str, list[Verdict]] = {}
     for path in view.pages():
         for verdict in verdicts(view, path):
-            if verdict.flaw.rule in ("missing-backlink", "stale-backlink"):
-                wanting.setdefault(verdict.flaw.about or path, []).append(verdict)
+            if verdict.violation.rule in ("missing-backlink", "stale-backlink"):
+                wanting.setdefault(verdict.violation.about or path, []).append(verdict)
     return [(f"the back-links in {path}", found) for path, found in wanting.items()]
 
 
