@@ -58,15 +58,15 @@ def _remedy(root: Path, rules: set[str]) -> str:
 
     fixable = {"uncited", "missing-backlink"}
     if rules.isdisjoint(fixable):
-        return "Mend the errors above and stage the result."
+        return "Fix the errors above and stage the result."
     folder = os.path.relpath(root)
     vault = "vault" if folder == "." else f"vault -C {shlex.quote(folder)}"
     run = f"`{vault} check --fix`"
     if "uncited" in rules:
         run = f"`{vault} check --fix --cite LABEL`, where LABEL says who or what the new text is from"
     if by_hand := sorted(rules - fixable):
-        return f"Mend the {' and '.join(by_hand)} errors by hand, then run {run}."
-    return f"To mend it, run {run}."
+        return f"Fix the {' and '.join(by_hand)} errors by hand, then run {run}."
+    return f"To fix it, run {run}."
 
 
 def _say(text: str) -> None:

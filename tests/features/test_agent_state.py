@@ -33,7 +33,7 @@ def test_a_save_is_the_agents_own_and_keeps_other_properties(vault_of):
         ("../up", "Words.", "cannot be an agent's name"),
         ("scout", "\udcff", "not UTF-8"),
         ("scout", "ghp_" + "a1B2c3D4e5F6" * 3, "secret"),
-        ("broken", "Words.", "mend it"),
+        ("broken", "Words.", "fix it"),
     ],
 )
 def test_a_bad_save_changes_nothing(vault_of, name, text, cause):

@@ -1,4 +1,4 @@
-"""The tools, through the SDK's client. VAULTKIT_REGENERATE=1 rewrites golden.json and the manual's table."""
+"""The tools, through the SDK's client. VAULTKIT_TEST_REWRITE=1 rewrites golden.json and their table."""
 
 import asyncio
 import json
@@ -85,7 +85,7 @@ def test_a_client_on_stdio_gets_the_golden_tools_and_can_use_them(root, mode):
     (apply,) = [tool for tool in tools if tool["name"] == "apply"]
     assert apply.pop("inputSchema") == json.loads(run(root, "apply", "--schema").stdout)
     told = {"instructions": instructions.split("\n"), "tools": tools}
-    if os.environ.get("VAULTKIT_REGENERATE"):
+    if os.environ.get("VAULTKIT_TEST_REWRITE"):
         GOLDEN.write_text(f"{json.dumps(told, indent=1)}\n")
     assert told == json.loads(GOLDEN.read_text())
 
@@ -93,7 +93,7 @@ def test_a_client_on_stdio_gets_the_golden_tools_and_can_use_them(root, mode):
 def test_the_manuals_table_of_tools_is_made_from_the_actions():
     rows = [f"| `{name}` | {one.command} | {one.bounds} |".replace("  ", " ") for name, one in TOOLS.items()]
     table = "\n".join(["| Tool | Like | Bounds |", "|---|---|---|", *rows, ""])
-    if os.environ.get("VAULTKIT_REGENERATE"):
+    if os.environ.get("VAULTKIT_TEST_REWRITE"):
         MANUAL.write_text(re.sub(r"\| Tool \|.*\n(\|.*\n)+", lambda _: table, MANUAL.read_text()))
     assert f"\n{table}\n" in MANUAL.read_text()
     assert all(re.search(rf"\| `(GET|POST) {path}[`?]", MANUAL.read_text()) for path in ROUTES)

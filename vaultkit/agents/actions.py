@@ -254,7 +254,7 @@ ACTIONS: Mapping[str, Action] = {
     ),
     "state": Action(
         "Read the note that you left with `save_state`, and your requests that still wait, each with any "
-        "`problem` that keeps it from landing. Call it when you start work.",
+        "`problem` that keeps it from being committed. Call it when you start work.",
         _takes(offset=_OFFSET),
         command="`vault agent NAME`",
         bounds="in parts",
@@ -307,7 +307,7 @@ ACTIONS: Mapping[str, Action] = {
         write=_observe,
     ),
     "apply": Action(
-        "Change pages in one transaction: all operations land as one commit, or none does. Text is Markdown. "
+        "Change pages in one transaction: all operations become one commit, or none does. Text is Markdown. "
         "In a durable page, new text needs `sources` and may link only to pages that exist. To replace "
         "or delete text, pass the `revision` from `read`. A change to a durable page may wait for approval.",
         requests.schema(),

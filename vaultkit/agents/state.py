@@ -56,7 +56,7 @@ def read_state(manager: TransactionManager, name: str) -> AgentState:
     _require_visible(actor, view, path)
     if problem := view.page(path).unreadable:
         raise VaultError(
-            f"{path}:{problem.line}: {problem.what};", code="unreadable", hint="mend it in an editor first"
+            f"{path}:{problem.line}: {problem.what};", code="unreadable", hint="fix it in an editor first"
         )
     stored = manager.scratch(view).content(path)
     data = actor.shown(view, path, stored)

@@ -96,7 +96,7 @@ class Guard:
     async def _agent(self, request: Request) -> str:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         try:
-            tokens = await asyncio.to_thread(self._tokens.roll)
+            tokens = await asyncio.to_thread(self._tokens.load_tokens)
         except OSError as error:
             raise _RejectedError(server_error(error)) from None
         for problem in sorted(set(tokens.problems) - self._logged):

@@ -29,7 +29,7 @@ def fix(manager: TransactionManager, names: Iterable[str], label: str | None) ->
     with manager.begin("fix", "Add the back-links that are owed, and drop stale ones") as changeset:
         paths = list(select_files(changeset.view, names))
         if source and _cite_new_text(changeset, manager.storage.require_repository(), set(paths), source):
-            changeset.message = "Cite new text, and mend the back-links"
+            changeset.message = "Cite new text, and fix the back-links"
         view = changeset.view
         repair_backlinks(changeset, [verdict for path in paths for verdict in verdicts(view, path)])
         redact_private_pages(changeset)

@@ -33,7 +33,7 @@ class Repairs(NamedTuple):
 
 def mend(manager: TransactionManager) -> Repairs:
     """Repair links, queries, sidecars, notices, back-links and hubs. A repair that fails is skipped."""
-    with manager.begin("doctor", "Mend links, back-links and hubs") as changeset:
+    with manager.begin("doctor", "Repair links, back-links and hubs") as changeset:
         changeset.view.load(changeset.view.files)
         renames = Renames(changeset, manager.storage.require_repository())
         links = [(f"the links in {path}", (path, rewritten)) for path, rewritten in renames.links()]

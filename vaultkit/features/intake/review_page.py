@@ -102,7 +102,7 @@ class _ReviewPage:
         shown = [one for one in present if not self._view.is_private(one.path)]
         unjudged = list(self._unjudged({one.path for one in held}))
         if shown or unjudged:
-            yield "Tick one box under a page, or mend the page.\n"
+            yield "Tick one box under a page, or fix the page.\n"
         for one in shown:
             yield f"- {self._link(one.path)}: {self._about(one.path, one.reason)}"
             given = advice.get(one.path)
@@ -128,7 +128,7 @@ class _ReviewPage:
         outdated = [token for token in mine - offered.keys() if not self._tokens.is_spent(token)]
         notice = f"- **{_CHANGED}** <!-- {digest(*offered)} -->"  # stays until the page changes again
         if refusal:
-            yield f"- {REFUSED} {self._about(held.path, refusal)}. Mend that first."
+            yield f"- {REFUSED} {self._about(held.path, refusal)}. Fix that first."
         elif not mine & offered.keys() and (outdated or notice.encode() in self._old):
             yield notice
         for token, choice in offered.items():

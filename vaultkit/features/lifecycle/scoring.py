@@ -32,7 +32,7 @@ def score(view: View, name: str) -> Score:
         raise VaultError(
             f"{path}:{page.unreadable.line}: {page.unreadable.what};",
             code="unreadable",
-            hint="mend it in an editor first",
+            hint="fix it in an editor first",
         )
     verified = scores.verified_on(page)
     return Score(

@@ -135,7 +135,7 @@ def _unreadable_mentions(changeset: Changeset, renaming: Renaming) -> Iterator[F
         ):
             message = f"it mentions {name!r}, and its links could not follow the move: {problem.what}"
             is_owner = changeset.actor.is_owner
-            hint = "mend it, then check its links" if is_owner else "ask the owner to mend the page"
+            hint = "fix it, then check its links" if is_owner else "ask the owner to fix the page"
             yield Finding(path, problem.line, "warning", "unreadable", message, hint)
 
 

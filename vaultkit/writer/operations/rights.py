@@ -26,7 +26,7 @@ def editable(changeset: Changeset, name: str, revision: str | None = None) -> st
         raise RefusedError(
             f"{path}:{page.unreadable.line}: {page.unreadable.what};",
             code="unreadable",
-            hint="mend it in an editor first",
+            hint="fix it in an editor first",
         )
     if fields.is_plugin_data(path, page):
         raise RefusedError(f"{path} is a plugin's data;", code="plugin-data", hint="edit it in Obsidian")
