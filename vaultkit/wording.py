@@ -8,12 +8,12 @@ def counted(number: int, noun: str) -> str:
 
 
 def some(items: Sequence[str], most: int, between: str = ", ") -> str:
-    """The first few, and how many more there are."""
+    """Join the first `most` items, and add a count of the rest."""
     shown = between.join(items[:most])
     return f"{shown} (and {len(items) - most:,} more)" if len(items) > most else shown
 
 
 def shortened(text: str, most: int) -> str:
-    """On one line of at most so many characters."""
+    """Return the text on one line, cut to at most `most` characters."""
     line = " ".join(text.split())
     return line if len(line) <= most else f"{line[: most - 1].rstrip()}…"

@@ -27,7 +27,7 @@ MAX_TITLE = 500  # characters
 
 
 class Caller(NamedTuple):
-    """Who asks, by which channel, and of which vault."""
+    """The context of a request: the agent, its channel and the vault."""
 
     vault: Any  # an open Vault, whose class cannot be imported here because it is built on this package
     agent: str
@@ -35,7 +35,7 @@ class Caller(NamedTuple):
 
 
 class Action(NamedTuple):
-    """One thing that an agent can ask for. A read has `answer`, a write has `write`, and a fetch has both."""
+    """An action that agents can request. A read sets `answer`, a write `write`, and a fetch both."""
 
     description: str  # for a model or a programmer
     schema: Json  # of the arguments

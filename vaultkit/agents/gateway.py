@@ -116,7 +116,7 @@ class Gateway:
         return Receipt("waiting", request.fingerprint, findings=preview.findings)
 
     def _corrected_by(self, request: Request, waiting: list[Request]) -> list[Request]:
-        """Return the sender's waiting requests of which this one sets every part again."""
+        """Return the sender's waiting requests whose changes this one replaces completely."""
         view = self._manager.actor(request.agent).visible(self._manager.view())
         new = footprint(view, request)
         own = (one for one in waiting if fold(one.agent) == fold(request.agent))

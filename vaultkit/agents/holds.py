@@ -1,4 +1,4 @@
-"""Warning an agent that triage will hold its draft, while it can still correct it."""
+"""Warning an agent that triage will hold its draft for review, while it can still correct it."""
 
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import warn

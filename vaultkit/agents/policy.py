@@ -1,4 +1,4 @@
-"""The policy that allows a request, denies it or holds it for approval. The writer enforces the folders."""
+"""Deciding whether an agent's request is allowed, denied or held for the owner's approval."""
 
 from pathlib import Path
 from typing import Literal
@@ -15,7 +15,7 @@ Decision = Literal["allow", "approve", "deny"]
 
 
 def load_policy(root: Path, agent: str) -> tuple[Grant, Settings]:
-    """Return what `decide` needs. Raise if the machine's config names an unknown action or decision."""
+    """Return an agent's permissions and the vault's settings. Raise for an unknown action or decision."""
     return load_grants(root, DECISIONS).get(fold(agent_name(agent)), Grant()), load_settings(root)
 
 

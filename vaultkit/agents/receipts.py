@@ -25,7 +25,7 @@ _LINK_TARGET = re.compile(r"(?<=\[\[)[^\]]*|(?<=\]\()[^)]*")  # which a move may
 
 
 class RequestOutcome(NamedTuple):
-    """The present state of what a request once committed."""
+    """What has become of the changes that a request committed: which remain, moved or are gone."""
 
     pages: tuple[str, ...] = ()  # those that it wrote and the agent sees, by their present paths
     moved: tuple[Finding, ...] = ()
@@ -85,7 +85,7 @@ class _Tracer:
         self._changeset, self._repo, self._commit = changeset, repo, commit
 
     def outcome(self, *, new_text_counts: bool) -> RequestOutcome:
-        """A created page is intact while it exists or, with `new_text_counts`, while it keeps its text."""
+        """Return what remains of the commit. With `new_text_counts`, a created page must keep its text."""
         absent = b"" if new_text_counts else None
         changeset, edits = self._changeset, history.edits_of(self._repo, self._commit)
         old = {edit.path: absent if edit.before is None else edit.before for edit in edits}

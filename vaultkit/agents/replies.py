@@ -99,7 +99,7 @@ def part_of_list(key: str, items: Sequence[object], offset: int, limit: int) -> 
 def part_of_text(record: object, offset: int) -> Json:
     """Return a record with one part of its text, and the next offset.
 
-    A part's revision covers only what has been read so far. That of the last is the whole text's.
+    A part's revision covers only what has been read so far. The last part's covers the whole text.
     """
     whole: dict[str, Any] = as_json(record)
     text, line, end = whole["text"], whole.get("line", 1), offset + MAX_CHARACTERS

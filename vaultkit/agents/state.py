@@ -72,7 +72,7 @@ def save_state(
 ) -> Result:
     """Replace the state's text, unless none is given, and count one more session.
 
-    With a revision, a state that was saved since is not replaced. Without one, the result quotes what goes.
+    With a revision, a state that was saved since is not replaced. Without one, removed lines are quoted.
     """
     _require_text(text.encode(errors="surrogatepass"))
     with manager.begin("save_state", f"Save the state of {name}", agent=name) as changeset:

@@ -14,7 +14,7 @@ def is_counted(view: View, path: str) -> bool:
 
 
 def is_asked_for(view: View, path: str, places: Iterable[str]) -> bool:
-    """Whether the paths, or parts of paths, that a person gave select a page that is not counted."""
+    """Whether a person's path filters explicitly select a page that is normally left out."""
     tier, places = view.settings.tier(path), [fold(place) for place in places]
     if conflict_original(path) or tier not in _NOT_NOTES:
         return any("conflict" in place or fold(name_of(path)) == name_of(place) for place in places)

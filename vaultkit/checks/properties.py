@@ -49,7 +49,7 @@ def schema(view: View, path: str) -> Iterator[Violation]:
 def is_own_status(settings: Settings, page: Page) -> bool:
     """Whether `status` is the owner's, such as `Reading`, and may stay when the page is promoted.
 
-    It may unless the vault lists its statuses, or it looks like a slip for one of vaultkit's.
+    It may unless the vault lists its statuses, or it looks like a typo for one of vaultkit's.
     """
     usual, word = SCHEMAS["durable"].values["status"], fields.word(page, "status")
     if word in ("", *usual) or settings.schemas["durable"].values["status"] != usual:

@@ -135,7 +135,7 @@ def verified_on(page: Page) -> datetime.date | None:
 
 
 def days_since_verified(page: Page, today: datetime.date) -> int | None:
-    """Return the age of `last_verified`, or None. Tomorrow is a time zone away; later is a typo."""
+    """Return the days since `last_verified`, or None if unset or over a day in the future."""
     day = verified_on(page)
     return max((today - day).days, 0) if day and (day - today).days <= 1 else None
 

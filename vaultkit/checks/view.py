@@ -219,7 +219,7 @@ class View(ABC):
         return conflict_original(path) or icloud_original(path, self.files, self.page)
 
     def is_private(self, path: str, version: Page | None = None) -> bool:
-        """Whether a file is for the owner alone. This is the one rule, and in doubt it says yes.
+        """Whether a file is for the owner alone. All privacy checks use this; in doubt it is True.
 
         The path need not exist. `version` is another text of the file, such as an old one, to judge as well.
         """
@@ -273,7 +273,7 @@ class View(ABC):
         return self.read_former_names()
 
     def is_kept_from_git(self, path: str) -> bool:
-        """Whether a file is private, and not only for being unreadable, which must not stop its backup."""
+        """Whether a file is too private to commit automatically. Being unreadable is not reason enough."""
         return self.is_private(path) and self._as_if_readable.is_private(path)
 
     @cached_property
@@ -289,7 +289,7 @@ class View(ABC):
         return not self.is_private(path) or self.is_private(within)
 
     def is_knowledge(self, path: str) -> bool:
-        """Whether this is a durable page proper: no hub, conflict copy or plugin's data."""
+        """Whether this is a durable page with content: not a hub, conflict copy or plugin's data."""
         if path not in self._knowledge:
             self._knowledge[path] = (
                 self.settings.tier(path) == "durable"

@@ -1,1 +1,1 @@
-"""The jobs that people ask for, built from checks and transactions."""
+"""The features behind the commands, one package each, built from checks and transactions."""

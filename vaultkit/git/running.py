@@ -43,7 +43,7 @@ def running_git(repo: Repository) -> RunningGit | None:
 
 
 def is_amending(repo: Repository) -> bool:
-    """Whether this process runs under `git commit --amend`. Git does not tell its hooks."""
+    """Whether this process runs under `git commit --amend`, which git does not pass on to hooks."""
     commits = ((pid, words) for pid, words in _processes(repo.top) if writing_command(words) == "commit")
     return any("--amend" in words and pid in _ancestors() for pid, words in commits)
 

@@ -120,7 +120,7 @@ def source_url(page: Page) -> str | None:
 
 
 def is_covered(page: Page, kind: str = "") -> bool:
-    """Whether the page is a reference whose URL cites all its text. `kind` overrides its type."""
+    """Whether the page is a reference with a source URL for all its text. `kind` overrides its type."""
     return (kind or word(page, "type")) == "reference" and source_url(page) is not None
 
 

@@ -161,7 +161,7 @@ def without_hub_quotes(
 
 
 def _is_unsafe_quote(view: View, sees: Sees | None, read: Read | None, listed: str, line: str) -> bool:
-    """Whether a hub's line names a private page, or has words that its page has lost and that might."""
+    """Whether a hub's line names a private page, or has words that the listed page no longer has."""
     about = [listed, f"{folder_of(listed)}/{STRUCTURE}"] if is_index(listed) else [listed]
     about = [path for path in about if path in view.files and (sees or view.is_shared)(path)]
     if any(names_private(view, path, line, sees, (read and read(path)) or b"") for path in about):

@@ -258,7 +258,7 @@ class Call:
         return _without(value, sorted(forms, key=len, reverse=True))
 
     def _own_url(self, path: str) -> httpx.URL:
-        """Return the URL for a path. It gets a key and no guard, so it must be on the service's own hosts."""
+        """Return the URL for a path. It is sent a key, so it must be on one of the service's own hosts."""
         service = self.service
         url = httpx.URL(path if path.lower().startswith(("http://", "https://")) else service.url + path)
         homes = map(httpx.URL, (service.url, *service.endpoints.values()))

@@ -1,4 +1,4 @@
-"""The resolver registry, which runs every call with validation, a deadline, the budget, a cache and a log."""
+"""The registry of resolvers (lookups in services). It adds validation, deadline, budget, cache and log."""
 
 import datetime
 import hashlib
@@ -149,7 +149,7 @@ class ResolverRegistry:
         at_most: float | None = None,
         fresh: bool = False,
     ) -> Resolution:
-        """Resolve a request. `entity` is the page that pays, and `private` keeps it from hosted services."""
+        """Run a resolver. The cost counts against the page `entity`; `private` forbids hosted services."""
         resolver, options = self.get(name), CallOptions(entity, private, at_most, fresh)
         request = _checked(request, resolver)
         found = self._direct(resolver, request, options)

@@ -1,7 +1,7 @@
 """Notices to a person, through a durable outbox and apprise.
 
 A delivery is recorded before it is made. So a crash in between can cost a notice, which is then
-reported, and can never double one. URLs are credentials: only their number in the config is ever shown.
+reported, but never sends one twice. URLs are credentials: only their number in the config is ever shown.
 """
 
 import logging

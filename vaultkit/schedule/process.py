@@ -1,6 +1,6 @@
 """Running a job in a child process, from both sides: one line of JSON in, and one out.
 
-It leads a process group, so that whatever it starts ends with it. Its standard input stays open as a
+The child leads a process group, so whatever it starts ends with it. Its standard input stays open as a
 lifeline: if the scheduler is killed, the job sees that and ends too.
 """
 

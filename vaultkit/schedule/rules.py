@@ -66,7 +66,7 @@ def due(job: Job, state: JobState) -> float:
 
 
 def _next_trial(job: Job, state: JobState) -> float:
-    """Return when an open circuit lets one run through."""
+    """Return when an open circuit breaker lets one run through."""
     return state.opened and state.last_run + job.cooldown
 
 

@@ -1,7 +1,7 @@
-"""The job scheduler. The watcher ticks it, or the system's cron asks it for one run; they share its state.
+"""The job scheduler. The watcher calls `tick`, or the system's cron calls `run`; they share its state.
 
-A run holds its job's lock and one of the numbered slots. Both are taken and given back only under the
-ledger's guard, so a state that says `running` beside a free lock means that a scheduler has died.
+A run holds its job's lock and one of the numbered concurrency slots. Both change hands only under
+`ScheduleStore.guard`, so a state that says `running` beside a free lock means that a scheduler has died.
 """
 
 import time
@@ -123,7 +123,7 @@ class Scheduler:
     def run(self, name: str, *, force: bool = False) -> Event:
         """Run a job now, with its retries, and return its last event.
 
-        Forced, it is tried once, whatever quiet hours, a pause or an open circuit say.
+        With `force` it is tried once, despite quiet hours, a pause or an open circuit breaker.
         """
         job = self._job(name)
         if force:
@@ -166,7 +166,7 @@ class Scheduler:
             return self._ledger.log(job.id, "paused")
 
     def resume(self, name: str, *, reset: bool = False) -> Event:
-        """End a pause and close the circuit. With `reset`, the state is set aside and starts afresh."""
+        """End a pause and close the circuit breaker. With `reset`, archive the state and start afresh."""
         job = self._job(name)
         with self._ledger.guard():
             if reset:

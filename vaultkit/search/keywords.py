@@ -57,7 +57,7 @@ def with_phrases(index: TextIndex, query: Query, pages: set[int]) -> set[int]:
 
 
 def _finding(index: TextIndex, terms: Collection[Term]) -> dict[Term, int]:
-    """Count the pages of each term that makes a match. If none occurs, fall back to prefix terms."""
+    """Count the pages that contain each matching term. If none occurs, fall back to prefix terms."""
     usual = counts(index, (term for term in terms if term.finds))
     found = usual if any(usual.values()) else counts(index, (term for term in terms if term.prefix))
     return {term: count for term, count in found.items() if count}

@@ -74,7 +74,7 @@ def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int
 
 
 def _fused(index: TextIndex, near: Similarities, candidates: Candidates) -> dict[int, KeywordMatch]:
-    """Combine vector and keyword results. Adding scores, not ranks, keeps a few stray words light."""
+    """Combine vector and keyword results by adding scores, not ranks, so weak word matches add little."""
     query, total = candidates.request.query, len(candidates.paths)
     others = synonyms(index, candidates)
     words = keywords.counts(index, [term for term in query.terms if term.weight == 1])

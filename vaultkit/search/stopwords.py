@@ -25,9 +25,9 @@ _ENGLISH = """
 
 
 def without_stopwords(query: Query, samples: Iterable[str]) -> Query:
-    """Return the query with stop words that rank pages but match none. Some word always still matches.
+    """Return the query with its stop words used only for ranking, unless it has no other words.
 
-    A few words don't tell their language, so it is one of those of the sample texts.
+    A query is too short to detect its language, so the candidates are those of the sample texts.
     """
     asked = tokens(query.text)
     languages = sorted({_language(tokens(sample)) for sample in samples})

@@ -1,4 +1,4 @@
-"""The errors that `hook: warn` let through. The review page lists them: nobody watches a timed commit."""
+"""Recording the errors that `hook: warn` let through, so that the review page can list them."""
 
 from collections.abc import Iterable
 from contextlib import suppress

@@ -21,7 +21,7 @@ from vaultkit.writer.uncommitted import introduced_by, uncommitted
 
 
 def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
-    """Commit each edited page by itself, if the hook would. One that is staged is left to its owner."""
+    """Commit each edited page separately, if the hook would accept it. Staged pages are skipped."""
     repo = manager.storage.require_repository()
     with locked(repo):
         view = manager.view()
@@ -45,7 +45,7 @@ def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
 
 
 def _is_held_back(view: View, path: str) -> bool:
-    """Private text and unresolved conflicts enter history only by their owner's own commit."""
+    """Whether only the owner may commit the file: it is private, or has an unresolved conflict."""
     return view.is_kept_from_git(path) or bool(view.original_of(path) or view.page(path).conflict_marker)
 
 

@@ -63,6 +63,6 @@ class EventRedactor:
         return PRIVATE if self._is_private(path) else path
 
     def _text(self, text: str) -> str:
-        """What follows a private page's path may quote the page, so it goes too."""
+        """Redact a private page's path and the text after it, which may quote the page."""
         starts = [at for path in self._private if (at := text.find(path)) >= 0]
         return f"{text[: min(starts)]}{PRIVATE}" if starts else text

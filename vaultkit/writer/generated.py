@@ -25,7 +25,7 @@ NOTICE_MARKER = f"<!-- vault:{NOTICE} -->".encode()
 
 
 def store_scores(changeset: Changeset) -> None:
-    """Rescore the pages whose knowledge has changed. No others, so a score never causes a commit."""
+    """Update `completeness` in pages whose content changed, so that a score alone never causes a commit."""
     view, today = changeset.view, datetime.date.today()
     edited = {edit.path for edit in changeset.edits() if edit.after is not None}
     for path in sorted(edited & changeset.enriched):

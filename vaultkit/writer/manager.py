@@ -155,8 +155,8 @@ class TransactionManager:
     ) -> Iterator[Changeset]:
         """Yield a changeset, then validate and commit it when the block ends, and set its `result`.
 
-        A `verbatim` one gets no back-links and is checked only for secrets. One that does not need git
-        may only create one file, so that a synced copy can still take a draft.
+        With `verbatim`, no back-links are added and only secrets are checked. Without `needs_git`, the block
+        may only create one file, so that a synced copy without git can still take a draft.
         """
         repo = self.storage.require_repository() if needs_git else self.storage.repository
         actor = self.actor(agent)

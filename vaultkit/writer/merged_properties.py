@@ -141,7 +141,7 @@ def _set_aside(changeset: Changeset, keep: str, own: Page, key: str, value: Valu
 
 
 def _speaks_for_page(key: str, own: Page, other: Page) -> bool:
-    """Whether a copy of this property would say something untrue of the kept page's own text."""
+    """Whether copying this property would misdescribe the kept page's own text."""
     if key == "sensitivity":
         return fields.secrecy(other) < fields.secrecy(own)
     if key == "status":

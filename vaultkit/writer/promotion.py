@@ -79,7 +79,7 @@ def refuse_conflict_markers(view: View, path: str) -> None:
 def promoted_stem(view: View, path: str) -> str:
     """Return a draft's file name after promotion: its own or, if that was generated, its title.
 
-    A title that is private, or names a private page, would enter other pages' links.
+    A title that is private, or names a private page, is not used: it would appear in other pages' links.
     """
     page, stem = view.page(path), stem_of(path)
     title = fields.stated_title(path, page)

@@ -10,7 +10,7 @@ from vaultkit.markdown.paths import folder_of, is_markdown
 
 
 def folder_for_type(view: View, kind: str) -> str:
-    """Return the folder for a new page: in the atlas, or in the domain that declares its type."""
+    """Return a new page's folder: in the atlas (the default), or in the domain that declares its type."""
     settings = view.settings
     if kind in settings.types:
         return f"{settings.folders.atlas}/{settings.types[kind]}"
@@ -25,7 +25,7 @@ def folder_for_type(view: View, kind: str) -> str:
 
 
 def domain_folder(view: View, domain: str, kind: str) -> str:
-    """Return a type's folder in a domain. For the domain's own type, the one with most such pages."""
+    """Return a type's folder in a domain. A type that the domain declares goes where most such pages are."""
     if kind in view.settings.types:
         return f"{domain}/{view.settings.types[kind]}"
     pages = sorted(path for path in view.files if inside(path, domain) and is_markdown(path))

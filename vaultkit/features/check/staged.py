@@ -130,7 +130,7 @@ def _staged_settings(repo: Repository, filters: Filters) -> tuple[Settings, list
 
 
 def _beyond_git(storage: Storage, repo: Repository, staged: View) -> dict[str, Page]:
-    """Return the files that no commit will hold, and that links may still lead to."""
+    """Return the files that are ignored or in a nested repository, since links may still lead to them."""
     disk = DiskView(storage.index, staged.settings, storage.root)
     absent = [path for path in disk.files if path not in staged.files]
     nested = {path for path in absent if any(inside(path, folder) for folder in disk.nested)}

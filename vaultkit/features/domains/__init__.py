@@ -1,1 +1,1 @@
-"""`vault domains`: finding topics that have outgrown the atlas, and giving each a folder."""
+"""`vault domains`: finding large topics in the atlas (the main durable folder), and giving each a folder."""

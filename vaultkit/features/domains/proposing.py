@@ -1,4 +1,4 @@
-"""Proposing domains: finding large clusters of closely linked pages in the atlas."""
+"""Proposing domains (topic folders): finding large clusters of closely linked pages in the atlas folder."""
 
 import shlex
 from collections import Counter

@@ -1,7 +1,7 @@
 """Run enrichment: search for a page's subject, write the claims, and continue with the pages they name.
 
-A job is saved before each step that can't be taken back, and each step can be repeated for nothing:
-the reply is in the cache, and the page holds its claims. So the next run finishes what a kill cut short.
+A job is saved before each irreversible step, and each step can be repeated at no cost:
+the reply is in the cache, and the page holds its claims. So the next run finishes an interrupted one.
 """
 
 import datetime
@@ -64,7 +64,7 @@ class Enriched(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        """Whether nothing failed. A cascade that runs out of money has not failed."""
+        """Whether nothing failed. Running out of budget on a follow-up page (a cascade) is no failure."""
         return not any(
             one.status == "failed" or (one.status == "budget-exhausted" and one.trigger != "cascade")
             for one in self.pages

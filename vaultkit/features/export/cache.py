@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Cache:
-    """Cache of results, each valid while a page's bytes and the lookups that it cache are unchanged."""
+    """Cache of results, each valid while a page's bytes and the lookups that it used are unchanged."""
 
     def __init__(self, last: dict[str, Any]) -> None:
         self._last = last

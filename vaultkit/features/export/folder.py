@@ -110,7 +110,7 @@ class Folder:
         return self._is_page(path) and self._is_plain(path)
 
     def _is_stranded(self, path: str) -> bool:
-        """Return whether a page is still readable where the export may no longer touch it."""
+        """Return whether an exported page remains behind a symlink or in a repository, out of reach."""
         return self._is_page(path) and not self._is_plain(path) and os.path.isfile(self._out / path)
 
     def _is_file(self, path: str) -> bool:

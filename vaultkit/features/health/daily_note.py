@@ -74,7 +74,7 @@ def _daily_notes(changeset: Changeset, options: ObsidianFiles) -> _DailyNotes:
 
 
 def _require_english_names(changeset: Changeset, daily: _DailyNotes, now: datetime) -> None:
-    """Raise if existing notes name months or weekdays in another language. No setting tells us."""
+    """Raise if existing notes name months or weekdays in another language, which no setting records."""
     if not re.search("MMM|dd", re.sub(r"\[.*?\]", "", daily.format)):
         return
     start = f"{daily.folder}/".lstrip("/")

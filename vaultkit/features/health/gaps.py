@@ -24,9 +24,9 @@ _ATTACHMENT = re.compile(r"\.(?=\d?[a-z])[a-z\d]{2,6}\Z", re.IGNORECASE)
 
 
 def file_gaps(changeset: Changeset) -> None:
-    """Archive the gaps that were filled, and observe the most wanted names.
+    """Record an observation for each of the most linked missing pages, and archive those now filled.
 
-    The cap is on the gaps that wait, so a second run adds none.
+    The limit counts pending observations, so a second run adds none.
     """
     view, names = changeset.view, _names(changeset.view)
     filed = {
@@ -63,7 +63,7 @@ def _is_taken(view: View, names: NameIndex, name: str) -> bool:
 
 
 def _wanted(view: View) -> list[tuple[str, int]]:
-    """Each name that has no page and is often linked, with the number of pages that do, most first."""
+    """Return each often-linked name that has no page, with its number of linking pages, highest first."""
     as_written: dict[str, str] = {}
     linking: dict[str, set[str]] = {}
     for path in view.pages():
@@ -81,7 +81,7 @@ def _wanted(view: View) -> list[tuple[str, int]]:
 
 
 def _could_be_a_page(name: str) -> bool:
-    """Not a day, an attachment or a secret."""
+    """Whether a name could be a page's title: not a date, an attachment or a secret."""
     return (
         len(name) <= MAX_NAME
         and any(map(str.isalpha, name))

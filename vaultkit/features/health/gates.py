@@ -1,4 +1,4 @@
-"""The doctor's seven gates: each sums up its symptoms in a status, the worst cases and a next step."""
+"""The doctor's seven gates (health checks). Each reports a status, the worst cases and a next step."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -55,7 +55,7 @@ class Departure(NamedTuple):
     """A file that was moved from `path`, or deleted, and where it is `now`."""
 
     path: str
-    now: str | None  # None if it is gone, or if git could not tell it from a twin
+    now: str | None  # None if it is gone, or if an identical file makes the rename ambiguous
     steps: tuple[FileEvent, ...]  # the renames from there to here
 
 

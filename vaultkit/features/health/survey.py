@@ -92,7 +92,7 @@ class Survey:
 
     @cached_property
     def referrers(self) -> Counter[str]:
-        """How many pages link to each file. Of two equal cases, the page that more depend on comes first."""
+        """The number of pages that link to each file. It breaks ties between equally bad cases."""
         return Counter(target for path in self.view.files for target in self.view.cited(path))
 
     def arrival(self, draft: str) -> date | None:
@@ -115,7 +115,7 @@ class Survey:
         ]
 
     def is_bound(self, path: str) -> bool:
-        """Whether the page was written to this vault's conventions. Others can only cause a warning."""
+        """Whether the page must follow this vault's conventions. Other pages can only cause a warning."""
         settings = self.view.settings
         return settings.tier(path) in ("durable", "intake", "observation") and not settings.adoption(path)
 
@@ -129,7 +129,7 @@ class Survey:
         *,
         can_fail: bool = True,
     ) -> Symptom:
-        """Build a symptom whose status depends on the cases' share of the pages `among` which they are."""
+        """Build a symptom whose status depends on the number of cases relative to the pages in `among`."""
         bound = sum(self.is_bound(case.path) for case in cases)
         status: Status = "WARN" if len(cases) * 100 > self.limits.warn_percent * len(among) else "PASS"
         if (

@@ -289,7 +289,7 @@ def _orphans(survey: Survey) -> list[Case]:
 def _duplicates(survey: Survey) -> list[Case]:
     """Return each page that has the same name as an earlier page of its type, or nearly so.
 
-    People keep namesakes apart by folders. So among their own notes, it takes one title in one folder.
+    People keep namesakes apart by folders, so their own notes need the same title and folder to count.
     """
     view, found = survey.view, []
     met: dict[tuple[str, str], list[tuple[str, str]]] = {}

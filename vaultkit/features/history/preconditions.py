@@ -69,7 +69,7 @@ def _implies_ignored_part(commit: Commit) -> bool:
 
 
 def _may_own_a_stray_record(repo: Repository, commit: Commit) -> bool:
-    """Whether ignored files were changed in this commit's time, by a transaction that is not in history.
+    """Whether an undo record from this commit's time belongs to no transaction in history.
 
     A new message or a squash takes a transaction's trailers away, and its work stays in the commit.
     """

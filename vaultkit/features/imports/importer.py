@@ -126,7 +126,7 @@ class Importer:
         return mark(self._repo, document.version) in self._marks
 
     def add(self, document: ImportedDocument, *, again: bool) -> None:
-        """Submit a document at once if it is new, so that what was paid for is safe."""
+        """Submit a document at once if it is new, so that a later failure loses no paid result."""
         new, old = self.partition([document], again=again)
         self.items += [*old, *self.submit(new)]
 
@@ -234,7 +234,7 @@ class Importer:
         return [self._outcome(document, result, before) for document, result in results]
 
     def _request(self, actor: str, channel: str, batch: Documents) -> Submitted:
-        """Send one request. Receipts never expire, so to restore a page the owner names its last commit."""
+        """Send one request. The owner's repeated import is resent with `after`, to skip deduplication."""
         payload = {"documents": [document.as_json() for document in batch], "by_owner": self.agent is None}
         while True:
             receipt = self._send(actor, payload, channel)

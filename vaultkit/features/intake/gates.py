@@ -1,4 +1,4 @@
-"""The gates that a draft must pass to be promoted without a person. Each failure says why."""
+"""The gates: checks that a draft must pass to be promoted without review. Each failure says why."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -89,7 +89,7 @@ class Gates:
 
 
 def _share_a_section(view: View, *paths: str) -> bool:
-    """Whether pages that open with one heading are each named after something else."""
+    """Whether the pages' common opening heading is a section's, as their file names differ from it."""
     pages = {stem_of(path): view.page(path) for path in paths}
     return len(set(map(name_key, pages))) > 1 and all(
         page.opening_heading and not fields.has(page, "title") and names_otherwise(stem, page.opening_heading)

@@ -180,7 +180,7 @@ def needs_visit(address: Address) -> bool:
 
 
 def why_withheld(view: View, path: str, address: Address) -> str:
-    """Return why a URL must not be requested because of where it stands, or ""."""
+    """Return why a URL must not be requested (it is private, or from mail or chat), or ""."""
     if is_private_text(view, path, address.paragraph):
         return "it is private, so nothing was sent"
     if fields.has(view.page(path), "import_messages"):

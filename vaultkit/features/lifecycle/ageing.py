@@ -80,7 +80,7 @@ def archive(manager: TransactionManager, names: Sequence[str]) -> Result:
 
 
 def _is_note(view: View, path: str) -> bool:
-    """Whether it is a note of the owner's, and no template, review page, observation or agent's state."""
+    """Whether the page is the owner's note: not a template, review page, observation or agent's state."""
     is_machinery = view.settings.tier(path) in ("template", "review", "observation", "agent")
     return not (is_machinery or conflict_original(path))
 

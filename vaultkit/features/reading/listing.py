@@ -108,7 +108,7 @@ def _candidates(view: View, folders: list[str], terms: list[Comparison]) -> list
 
 
 def _uncompared(terms: list[Comparison], values: Mapping[str, Values], undecided: list[str]) -> Iterator[str]:
-    """Yield a note for each comparison that left pages out. Words in place of a date or number raise."""
+    """Yield a note for each comparison that left pages out. Raise if words can be compared with no page."""
     for term in terms if undecided else ():
         if paths := [path for path in undecided if term.holds(values[path]) is None]:
             what = f"`{term.key}` can't be compared with {term.value!r} in {some(paths, NAMED)}"

@@ -22,7 +22,7 @@ from vaultkit.writer.manager import TransactionManager
 if TYPE_CHECKING:
     from vaultkit.resolvers.registry import ResolverRegistry
 
-SAMPLES = 5  # pages that tell the language of a question
+SAMPLES = 5  # pages sampled to detect the language of a question
 
 
 class SearchQuestion(NamedTuple):

@@ -125,7 +125,7 @@ def _commonest() -> dict[str, list[str]]:
 
 
 def _has_a_names_capital(before: str, languages: set[str], kind: str) -> bool:
-    """Whether only a name has a capital after these words: not at a sentence's start, nor in a title."""
+    """Whether a capital after these words marks a name, unlike one at a sentence's start or in a title."""
     if (last := _LAST_WORD.search(before[-40:])) is None:
         return False
     if "de" in languages:  # German gives every noun one, but a person takes no article

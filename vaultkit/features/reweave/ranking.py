@@ -72,7 +72,7 @@ class LinkRanker:
         return {*by_neighbours, *self._alike(path), *self._observed.get(path, ())}
 
     def pointing_at(self, targets: set[str]) -> tuple[set[Phrase], set[str]]:
-        """Return the phrases for some pages and their predecessors, and the pages that may use them."""
+        """Return the phrases for `targets` and the pages they supersede, and the pages that may use them."""
         superseded = [old for old, new in self._successors.items() if new in targets]
         phrases = self.phrases.phrases_for([*targets, *superseded])
         citing = (self.graph.neighbours[old] for old in superseded)
@@ -126,7 +126,7 @@ class LinkRanker:
         )
 
     def kind(self, one: Candidate) -> str:
-        """Classify a candidate as a correction, a bridge or an enrichment."""
+        """Return `correction` (of a stale claim), `bridge` (between separate topics) or `enrichment`."""
         if one.stated and one.stated.is_correction:
             return "correction"
         return "bridge" if self.graph.is_bridge(one.source, one.target) else "enrichment"

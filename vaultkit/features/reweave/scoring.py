@@ -112,7 +112,7 @@ def is_confident(seen: PlainMention, score: float, *, is_new: bool, is_well_link
 
 
 def _is_common(seen: PlainMention, is_well_linked: bool) -> bool:
-    """Whether more pages leave the phrase plain than a name of its length would explain."""
+    """Whether the phrase is left unlinked too often to be a name, given its length."""
     usual = max(seen.columns, 5) * len(seen.words.split())
     return link_rate(seen) < SELDOM and seen.plain > (
         usual if is_well_linked or seen.linked else max(usual, SMALL_VAULT)

@@ -58,7 +58,7 @@ def suggest(
     limit: int,
     among: Collection[str] | None = None,
 ) -> list[Suggestion]:
-    """Return the missing links, best first. A limit of 0 means none. `among` narrows the recent pages."""
+    """Return the missing links, best first. A limit of 0 is unlimited. `among` narrows the recent pages."""
     view = manager.view()
     pages = load_page_features(manager, view)
     recent = {

@@ -1,4 +1,4 @@
-"""`vault adopt`: make one of the owner's folders durable, by a setting. No page is edited."""
+"""`vault adopt`: apply the rules for durable (long-term) pages to an existing folder. No page is edited."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from vaultkit.writer.manager import TransactionManager
 
 
 def adopt(manager: TransactionManager, name: str, kind: str, *, backlinks: bool) -> Result:
-    """Make a folder durable. The result's findings are all those of the folder under its new rules."""
+    """Mark a folder as durable, with pages of type `kind`. The result has all of the folder's findings."""
     root = manager.storage.root
     with manager.begin("adopt", verbatim=True) as changeset:
         settings = changeset.view.settings

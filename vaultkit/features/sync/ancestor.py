@@ -24,7 +24,7 @@ def merge_sides(
 ) -> bytes:
     """Merge both sides' edits, or raise RefusedError. `versions` are oldest first.
 
-    A side `may_be_older` than them all if they are only the newest, or each device may have begun the page.
+    `may_be_older` means that a side may predate them all: history was cut, or both devices began the page.
     """
     sides = lines_of(ours), lines_of(theirs)
     if sides[0] == sides[1]:

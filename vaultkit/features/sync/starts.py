@@ -76,7 +76,7 @@ class History:
         )
 
     def _missed(self, side: Lines, old: int, new: int, held: Sequence[int]) -> bool:
-        """Whether a side still has a line that went between two versions, and so never saw the newer."""
+        """Whether a side still has a line removed between two versions, and so never saw the newer."""
         if any(old + 1 < at <= new for at in held):
             return False  # it has later text too, and may have typed either again
         changed = {at for hunk in hunks(self.lines[old], side) for at in range(hunk.start, hunk.end)}
@@ -94,7 +94,7 @@ class History:
         return any(own & (new - old) for old, new in steps)
 
     def is_reverted(self, side: bytes) -> bool:
-        """Whether a side is an earlier version again, down to its stamps, and so may have undone edits."""
+        """Whether a side equals an earlier version, modified times included, and so may be a revert."""
         texts = (data.removeprefix(BOM_UTF8).splitlines() for data in self.versions)
         return lines_of(side) != self.lines[-1] and side.removeprefix(BOM_UTF8).splitlines() in texts
 
@@ -116,13 +116,13 @@ class History:
 
 
 def _lies_between(start: Lines, middle: Lines, end: Lines) -> bool:
-    """Whether the shortest way from one text to another leads through a third."""
+    """Whether a minimal diff from `start` to `end` can pass through `middle`."""
     step = distance(start, middle)
     return step > 0 and step + distance(middle, end) == distance(start, end)
 
 
 def _without_extensions(side: Lines, old: Lines, new: Lines) -> Lines:
-    """Return a side in which the commit's new lines that it ticked or continued are as committed."""
+    """Return a side with its ticks and additions to the commit's new lines taken back."""
     if not (lacking := set(new).difference(old, side)) or not (own := set(side).difference(old, new)):
         return side
     originals = {

@@ -113,7 +113,7 @@ class Swap(NamedTuple):
             raise self._conflict()
 
     def undo(self, root: Path) -> None:
-        """Put the old file back, unless someone has changed ours since."""
+        """Put the old file back, unless someone has changed the new file since."""
         file, (staging, aside) = root / self.path, self.temporary_files(root)
         for temporary in (staging, aside):
             if temporary.is_file() and file.is_file() and temporary.samefile(file):

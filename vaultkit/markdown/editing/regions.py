@@ -2,7 +2,7 @@
 
 What a person typed into a region is kept.
 Back-links and notices have a fixed form. Every other region ends in a comment with a checksum of each
-line that was written. A checksum leaves out what changes without anybody typing: links and ticks.
+line that was written. A checksum ignores links and checkbox states, which change without typing.
 """
 
 import re

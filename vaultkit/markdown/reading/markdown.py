@@ -68,7 +68,7 @@ class MarkdownLink(NamedTuple):
 
 
 class Document(NamedTuple):
-    """A parsed page: its blocks, links and shadows (see the module). Every list is in source order."""
+    """A parsed page: its blocks, links and shadows (copies with markup masked). Lists are in source order."""
 
     data: bytes
     visible: bytes  # the page without properties, comments and math blocks

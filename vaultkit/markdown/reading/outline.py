@@ -83,7 +83,7 @@ def tags_in_property(value: Value) -> Iterator[str]:
 
 
 def words(shadow: bytes) -> str:
-    """Convert part of a masked page (a `Document` shadow) to plain text on one line."""
+    """Convert part of a page whose markup is masked (see `Document`) to plain text on one line."""
     text = _ESCAPE_OR_MARKUP.sub(lambda match: match[1] or "", shadow.decode(errors="ignore"))
     if "&" in text:
         from html import unescape  # its table of names is slow to load, and most commits need none

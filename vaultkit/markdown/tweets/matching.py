@@ -1,6 +1,6 @@
-"""Matching a page's report of a tweet against candidate tweets, with a confidence.
+"""Matching a page's quotation or paraphrase of a tweet against candidate tweets, with a confidence.
 
-Words alone can't tell a synonym from an opposite, so a match is sure only where nothing had to be guessed.
+Word overlap can't distinguish synonyms from opposites, so any guess lowers the confidence.
 """
 
 import datetime

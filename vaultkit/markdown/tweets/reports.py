@@ -49,7 +49,7 @@ class TweetReference(NamedTuple):
 
 
 def references(body: Body) -> Iterator[TweetReference]:
-    """Yield each uncited report. One URL passes the check for a list, but a repair covers one sentence."""
+    """Yield each sentence that reports a tweet without citing it, also in a list that cites other tweets."""
     document, claims = body.document, body.claims()
     bare = {passage.start for passage in claims.bare_tweets()}
     if not bare and b"[Source: [X/@" not in document.data:

@@ -31,7 +31,7 @@ class Dialect(NamedTuple):
         return record({WRAPPER: inner}) | shared
 
     def received(self, value: Any, schema: Json) -> Any:
-        """Convert an answer to the adapted schema into an answer to the caller's."""
+        """Convert an answer that fits the adapted schema into one that fits the caller's schema."""
         if not _is_object(schema) and isinstance(value, dict) and list(value) == [WRAPPER]:
             value = value[WRAPPER]
         return _without_fillers(value, schema, schema) if self.requires_all else value

@@ -122,7 +122,7 @@ class HandleToTweet(_X):
 
 
 def _user(call: Call, handle: str) -> _User | None:
-    """Look a user up. That is billed, so the time and any id and handle are stored."""
+    """Look up a user. The lookup is billed, so its result is cached."""
     handle = handle.removeprefix("@").lower()
     name = f"user/{handle}"
     asked, *known = json.loads(call.recall(name) or "[0]")

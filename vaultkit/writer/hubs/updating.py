@@ -141,7 +141,7 @@ def _may_write(changeset: Changeset, path: str) -> bool:
 
 
 def _capturing(changeset: Changeset, new: list[str]) -> set[str]:
-    """Return the new hubs that would capture a link in a page that can't be rewritten."""
+    """Return the new hubs whose names would redirect a link in a page that can't be rewritten."""
     view = changeset.view
     linking = {path for name in set(map(link_name, new)) for path in view.having(name)}
     fixed = [path for path in linking if not _may_relink(changeset, path)]

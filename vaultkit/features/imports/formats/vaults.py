@@ -106,7 +106,7 @@ def _documents(
     resolver = LinkResolver(export.pages)
 
     def follow(origin: str, link: Link) -> Link:
-        """Retarget a link. One to a discarded page keeps its name, which the duplicate here may have."""
+        """Retarget a link. One to a discarded page keeps its name, since a local duplicate may have it."""
         target = link.target and resolver.resolve(link.target, origin)
         if not target:
             return link
