@@ -21,7 +21,7 @@ _BREAKS_DESTINATION = lazy_pattern(r"[\s()<>\[\]#%^|`$\\&]")
 def link_to(
     view: View, path: str, origin: str, words: str = "", *, in_table: bool = False, full: bool = False
 ) -> str:
-    """Return a link from the page `origin` to `path`, labelled `words`. `full` forbids the name alone."""
+    """Return a link from the page `origin` to `path`, labelled `words`. `full` forces a path as target."""
     obsidian = view.settings.obsidian
     style = "absolute" if full and obsidian.link_format == "shortest" else obsidian.link_format
     if not obsidian.markdown_links:

@@ -22,7 +22,7 @@ class Repair(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """A bare tweet or a doubtful URL at one line of a page."""
+    """A tweet mentioned without its URL, or a doubtful URL, at one line of a page."""
 
     kind: Kind
     path: str
