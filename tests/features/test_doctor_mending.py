@@ -173,5 +173,5 @@ def test_queries_follow_a_rename_or_are_named(vault_of):
         board.format("Ovens"),
     )
     assert text(vault, "later.base") == base.format("Kilns")
-    assert mended.skipped == ("board.md:5: a query mentions 'Work', and was left as it is",)
+    assert mended.skipped == ("board.md:5: a query or address mentions 'Work', and was left as it is",)
     assert vault.doctor.mend().commit is None

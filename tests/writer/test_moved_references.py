@@ -275,3 +275,18 @@ def test_an_agent_changes_no_setting_and_learns_of_no_private_query(vault_of):
     with pytest.raises(RefusedError, match="only the owner"):
         move(vault, "Topics/Old", "Topics/New", agent="bot")
     assert move(vault, "Kilns", "Ovens", agent="bot")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "is_named"),
+    [
+        ('<img width="9" src="Topics/Kiln%20door.png">', True),
+        ("See <a href='Topics/Kiln door.png'>it</a>.", True),
+        ("[it](obsidian://open?vault=notes&file=Topics%2FKiln%20door.png)", True),
+        ('<img src="https://example.org/Topics/Kiln%20door.png">', False),
+        ('`<img src="Topics/Kiln door.png">`', False),
+    ],
+)
+def test_an_address_in_html_or_an_obsidian_url_is_named(vault_of, text, is_named):
+    files, warned = move(vault_of({"Topics/Kiln door.png": "", "a.md": text}), "Kiln door.png", "Door.png")
+    assert (files["a.md"], warned) == (text, ["a.md"] * is_named)

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.canvas import FileCard, TextCard
-from vaultkit.markdown.reading.markdown import Document, read_markdown
+from vaultkit.markdown.reading.markdown import Document, read_markdown, within
 
 _LANGUAGES = rb"base|dataview(?:js)?|tasks|query|datacore\w*|tracker|button|leaflet|meta-bind[\w-]*|ad-[\w-]+"
 _FENCE = lazy_pattern(rb"(?i)[ \t]*(?:`{3,}|~{3,})[ \t]*(" + _LANGUAGES + rb")(?:[ \t][^\n]*)?\r?\n")
 _CLOSING_FENCE = lazy_pattern(rb"(?m)^[ \t>]*(?:`{3,}|~{3,})\s*\Z")
 _INLINE = lazy_pattern(rb"`+(\$?)=(?!=)")
 _TEMPLATER = lazy_pattern(rb"<%((?:[^%<]++|%(?!>)|<(?!%))*+)%>")
+_HTML_ADDRESS = lazy_pattern(
+    rb"""(?i)<\w++\s[^<>]*?(?<![\w-])(?:src|href)=(["'])(?!\w++:|//|#)(?P<file>(?:(?!\1)[^<>\n])++)\1"""
+)
+_OBSIDIAN_URL = lazy_pattern(rb"""obsidian://[^\s:]*?[?&](?:file|filepath|path)=(?P<file>[^\s<>)&"'\]]+)""")
 _QUOTE_MARKS = lazy_pattern(rb"(?m)^[ \t]*>[ \t>]*")
 _WORD = lazy_pattern(r"\w+|[^\w\s\0-\x7f]")
 
@@ -24,6 +29,10 @@ class EmbeddedQuery(NamedTuple):
     text: bytes  # as long as in the page, with spaces for the marks of a callout that holds it
     start: int
 
+    @property
+    def decoded(self) -> str:
+        return unquote(self.text.decode()) if self.language == "address" else self.text.decode()
+
 
 def is_query_file(path: str) -> bool:
     """Whether the file is a base or a script."""
@@ -31,7 +40,10 @@ def is_query_file(path: str) -> bool:
 
 
 def queries_in(document: Document) -> Iterator[EmbeddedQuery]:
-    """Yield code blocks in a query language, Dataview's inline queries, and Templater's commands."""
+    """Yield code blocks in a query language, Dataview's inline queries, and Templater's commands.
+
+    A file's address in HTML or in an `obsidian://` URL counts too: it is no link, and a move breaks it.
+    """
     data = document.data
     for start, end in document.verbatim:
         if fence := _FENCE.match(data, start, end):
@@ -45,6 +57,9 @@ def queries_in(document: Document) -> Iterator[EmbeddedQuery]:
             yield EmbeddedQuery(language, data[inline.end() : end].rstrip(b"`"), inline.end())
     for command in _TEMPLATER.finditer(data):
         yield EmbeddedQuery("templater", command[1], command.start(1))
+    for address in (*_HTML_ADDRESS.finditer(data), *_OBSIDIAN_URL.finditer(data)):
+        if within(document.html, address.start()) or not within(document.verbatim, address.start()):
+            yield EmbeddedQuery("address", address["file"], address.start("file"))
 
 
 def words_of(text: str) -> list[str]:
@@ -54,7 +69,7 @@ def words_of(text: str) -> list[str]:
 
 def query_words(document: Document) -> tuple[str, ...]:
     """Return the words in a page's queries, by which a move finds the queries that may name a file."""
-    return tuple(sorted({word for query in queries_in(document) for word in words_of(query.text.decode())}))
+    return tuple(sorted({word for query in queries_in(document) for word in words_of(query.decoded)}))
 
 
 def query_words_in_cards(cards: Iterable[TextCard | FileCard]) -> tuple[str, ...]:

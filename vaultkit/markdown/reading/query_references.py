@@ -101,6 +101,8 @@ def _in_query(query: EmbeddedQuery) -> Iterator[QueryReference]:
         found = _in_dataview(text)
     elif language in ("js", "dataviewjs", "templater") or language.startswith("datacore"):
         found = _unknown(_SCRIPT_STRING, text)
+    elif language == "address":
+        found = iter([QueryReference(query.decoded, 0, len(text))])
     elif language == "tasks":
         found = _unknown(_TASKS_LINE, text)
     else:

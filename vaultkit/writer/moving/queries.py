@@ -153,7 +153,9 @@ def update_queries(
                 edited = rewritten
             else:
                 name = change.old_names.first_in(one.text) or one.text
-                yield stale_reference(path, data.count(b"\n", 0, one.start) + 1, f"a query mentions {name!r}")
+                yield stale_reference(
+                    path, data.count(b"\n", 0, one.start) + 1, f"a query or address mentions {name!r}"
+                )
         if edited != data:
             changeset.write(path, edited)
 
