@@ -278,3 +278,11 @@ def test_the_private_folder_stays_out_of_git_without_an_ignore_rule(vault_of):
         tx.set_frontmatter_field("s", "k", 1)
         tx.move("a", "private/b.md")
     assert "private/" not in git(vault.root, "log", "--name-only")
+
+
+@pytest.mark.parametrize(("kind", "left_out"), [("person", 1), ("organization", 2)])
+def test_what_a_known_entity_does_not_take_is_reported(vault_of, kind, left_out):
+    vault = vault_of({"atlas/people/kim.md": durable("# Kim\n", type="person", email="kim@example.org")})
+    with vault.writer.transaction() as tx:
+        tx.create_entity(type=kind, title="Kim", description="Runs the studio", email="kim@example.org")
+    assert [one.rule for one in tx.result.findings] == ["left-out"] * left_out

@@ -18,6 +18,7 @@ from vaultkit.writer.names import add_page, file_stem, visible_names
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Paragraph, Schema, Text
 from vaultkit.writer.operations.text_builder import TextBuilder
+from vaultkit.writer.reporting import warn
 from vaultkit.writer.type_folders import folder_for_type
 from vaultkit.writer.untrusted import sanitize_property
 
@@ -58,6 +59,7 @@ def _create_entity(
     names = visible_names(actor, view)
     for key in IDENTITIES:
         if key in details and (same := names.holder(key, str(details[key]))):
+            _warn_of_unused(changeset, same, key, {"type": kind, "description": description})
             return _add_to(changeset, same, paragraphs, title, details)
 
     name = f"{title.strip()} ({details['disambiguator']})" if "disambiguator" in details else title.strip()
@@ -90,6 +92,16 @@ def _create_entity(
     text = builder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
     builder.edit(partial(replace_truth, text=text))
     return path
+
+
+def _warn_of_unused(changeset: Changeset, path: str, identity: str, given: Json) -> None:
+    page = changeset.view.page(path)
+    for key, value in given.items():
+        if fields.word(page, key) != fields.as_word(value):
+            message = (
+                f"this page has the same `{identity}`, so it was used, and the given `{key}` was left out"
+            )
+            warn(changeset, path, "left-out", message, "to change it, use `set_frontmatter_field`")
 
 
 def _add_to(
