@@ -373,3 +373,13 @@ def test_a_transaction_tells_an_agent_that_its_draft_will_be_held(vault_of):
     new = {"op": "create_entity", "type": "concept", "title": "Ash", "description": "Grey"}
     (warning,) = vault_of({}).writer.apply({"ops": [new]}, agent="curator").findings
     assert warning.rule == "held" and "description" in warning.message
+
+
+@pytest.mark.parametrize(("key", "vouches"), [("reviewed", False), ("last_verified", True)])
+def test_the_owner_vouches_for_a_draft_only_by_setting_a_claim(vault_of, key, vouches):
+    vault = vault_of({"intake/Shino.md": draft("Shino", last_verified="2026-02-26", confidence=1)})
+    with vault.writer.transaction() as tx:
+        tx.set_frontmatter_field("Shino", key, "2026-03-01")
+    vault.intake.triage()
+    assert (vault.read("Shino").confidence is not None) == vouches
+    assert len(vault.pages("atlas", where="confidence > 0")) == vouches

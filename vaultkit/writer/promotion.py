@@ -18,6 +18,7 @@ from vaultkit.markdown.editing.properties import unset_property
 from vaultkit.markdown.editing.sources import draft_source
 from vaultkit.markdown.merging.comments import property_comments, with_comments
 from vaultkit.markdown.model import Page
+from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import conflict_original, fold, in_private_folder, name_of, stem_of
 from vaultkit.markdown.reading.templates import is_placeholder
 from vaultkit.markdown.titles import is_generated
@@ -148,6 +149,8 @@ def rename_verification_claims(changeset: Changeset, path: str, reported_at: str
     page = changeset.view.page(path)
     agent = fold(fields.text(page, "agent"))
     claims = ["last_verified"] * fields.has(page, "last_verified")
+    if isinstance(fields.value(page, "confidence"), int | float):  # `vault list` would take it for the score
+        claims.append("confidence")
     if fields.word(page, "source_status") == "verified" and agent != _IMPORT:
         claims.append("source_status")
     is_agents_draft = agent not in ("", OWNER) and changeset.view.settings.tier(path) == "intake"
@@ -163,10 +166,18 @@ def rename_verification_claims(changeset: Changeset, path: str, reported_at: str
 
 
 def _owner_vouched(changeset: Changeset, path: str) -> bool:
-    trailers = (
-        (commit.trailers for commit in history.log(changeset.repository, path))
-        if changeset.repository
-        else ()
+    """Whether the owner verified the draft, or set a property that says so."""
+    if not (repo := changeset.repository):
+        return False
+    commits = takewhile(lambda one: one.trailers.get(OPERATION) not in _LEAVING, history.log(repo, path))
+    return any(
+        _verification(edit.before) != _verification(edit.after)
+        for one in commits
+        if one.trailers.get(AGENT) == OWNER and one.trailers.get(OPERATION) in _VOUCHING
+        for edit in history.edits_of(repo, one.id)
     )
-    own = takewhile(lambda one: one.get(OPERATION) not in _LEAVING, trailers)
-    return any(one.get(AGENT) == OWNER and one.get(OPERATION) in _VOUCHING for one in own)
+
+
+def _verification(data: bytes | None) -> list[str]:
+    page = parse(data or b"")
+    return [fields.text(page, key) for key in ("last_verified", "source_status", "confidence")]
