@@ -242,3 +242,11 @@ def test_a_list_is_not_padded_with_what_scores_far_below_its_best(vault_of):
     vault = vault_of(files | {"note.md": "It is like Raku Ware.", "Raku Ware.md": "See [[note]]."})
     assert list(by_pair(vault.reweave.suggest(all=True))) == [("note", "Raku Ware")]
     assert ("a", "b") in by_pair(vault.reweave.suggest(all=True, limit=0))
+
+
+def test_common_words_do_not_crowd_out_a_confident_link(vault_of):
+    new = {f"atlas/{name}.md": durable(promoted_date=TODAY) for name in ("Decision", "Lena Park")}
+    others = {f"Clippings/{number}.md": "So says Lena Park." for number in range(12)}
+    vault = vault_of(new | others | {"note.md": "We put off the decision, and saw Lena Park."})
+    assert [one.confident for one in vault.reweave.suggest()] == [False, True]
+    assert [one.target for one in vault.reweave.suggest(per_page=1)] == ["atlas/Lena Park.md"]

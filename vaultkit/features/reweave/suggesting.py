@@ -77,13 +77,6 @@ def suggest(
     def may_edit(path: str) -> bool:
         return view.is_editable(path) and path not in originals
 
-    found: list[Candidate] = []
-    for candidates in (
-        _everywhere(view, ranking, pages, may_edit) if everything else _around(view, ranking, focus, may_edit)
-    ):
-        fair = (one for one in candidates if everything or not is_weak(one.evidence))
-        found += _best((one for one in fair if not dismissals.holds(one.source, one.target)), per_page)
-
     is_well_linked = sum(map(bool, ranking.graph.cited.values())) >= WELL_LINKED
     undone = cache(partial(_undone, manager))
 
@@ -103,20 +96,32 @@ def suggest(
             (seen._replace(words=at.words) for at in own if not common.is_common(at, data, kind)), None
         )
 
-    def as_suggestion(one: Candidate) -> Suggestion:
-        mentions = one.evidence.mentions
+    def certain_mention(one: Candidate) -> PlainMention | None:
         trusted = partial(
             is_confident, score=one.score, is_new=one.evidence.is_new, is_well_linked=is_well_linked
         )
-        named = filter(None, (as_a_name(one, seen) for seen in filter(trusted, mentions)))
-        sure = None if one.evidence.is_retired else next(named, None)
-        seen = sure or max(mentions, key=strength, default=None)
+        named = filter(None, (as_a_name(one, seen) for seen in filter(trusted, one.evidence.mentions)))
+        return None if one.evidence.is_retired else next(named, None)
+
+    def as_suggestion(one: Candidate) -> Suggestion:
+        sure = certain_mention(one)
+        seen = sure or max(one.evidence.mentions, key=strength, default=None)
         reason, via = ranking.reason(one, seen)
         confident = bool(sure) and pair_mark(view, one.source, one.target) not in undone()
         rounded, words = float(f"{one.score:.3g}"), seen.words if seen else ""
         return Suggestion(
             one.source, one.target, rounded, ranking.kind(one), redact(reason), confident, words, via
         )
+
+    found: list[Candidate] = []
+    for candidates in (
+        _everywhere(view, ranking, pages, may_edit) if everything else _around(view, ranking, focus, may_edit)
+    ):
+        fair = (one for one in candidates if everything or not is_weak(one.evidence))
+        ranked = _best((one for one in fair if not dismissals.holds(one.source, one.target)), 0)
+        if 0 < per_page < len(ranked):  # guesses must not crowd out a certain link to a new page
+            ranked.sort(key=lambda one: not (one.evidence.is_new and certain_mention(one)))
+        found += ranked[: per_page or None]
 
     best = _best(found, limit)
     return [as_suggestion(one) for one in best if not limit or one.score >= SLIGHT * best[0].score]
