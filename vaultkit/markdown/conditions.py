@@ -192,7 +192,7 @@ class _Parser:
     def _fail(self, cause: str) -> NoReturn:
         raise VaultError(
             f"cannot read the condition {self._text[:100]!r}: {cause}; write KEY, or KEY with one of "
-            "= != < <= > >= contains and a value, and join them with and, or, not"
+            "= != < <= > >= contains and a value, and join them with and, or, not. Quote a key with spaces"
         )
 
 
