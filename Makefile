@@ -3,7 +3,7 @@ BIN := .venv/bin
 DEMO := .demo
 PEER := .venv/peer
 
-.PHONY: test lint demo bench surface fixture
+.PHONY: test lint demo bench fixture
 
 # The tests start Python in many processes, which need not each compile the source.
 unexport PYTHONDONTWRITEBYTECODE
@@ -42,8 +42,8 @@ bench: .venv/dev $(PEER)/bin/hvk
 	@$(BIN)/python tests/bench.py --peer $(PEER)/bin/hvk "$(VAULT)" $(ONLY)
 
 # What later releases are held to: see docs/promises.md.
-surface fixture: .venv/dev
-	PYTHONPATH=tests $(BIN)/python -m promises $@ $(if $(FORCE),--force)
+fixture: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -m promises $(if $(FORCE),--force)
 
 $(PEER)/bin/hvk:
 	$(PYTHON) -m venv $(PEER)

@@ -16,7 +16,7 @@ import pytest
 import typer
 import yaml
 from pre_commit.clientlib import load_config, load_manifest
-from support import durable, git, vault, write
+from support import VAULT, durable, git, repository, vault, write
 from transcripts import fits, replay, steps
 from typer.core import TyperGroup
 
@@ -168,6 +168,7 @@ def test_the_commands_and_options_in_the_text_exist():
 def test_every_example_is_of_a_kind_that_is_tested():
     kinds = {(language, page) for page in MANUAL for language, _ in FENCE.findall(MANUAL[page])}
     assert {kind for kind in kinds if kind[0] not in ("console", "sh", "yaml", "json", "python")} == {
+        ("py", "docs/contributing.md"),  # by the test of the worked examples
         ("markdown", "docs/format.md"),
         ("markdown", "docs/sources.md"),
         ("toml", "docs/resolvers.md"),  # by tests/resolvers/test_plugins.py
@@ -252,6 +253,27 @@ def test_links_and_named_files_lead_somewhere(page):
         assert (PROJECT / path).exists() and (not anchor or anchor in anchors(path)), f"{path}#{anchor}"
     named = re.findall(r"(?<![\w/])(?:tests|vaultkit)/[\w/]+\.py\b", MANUAL[page])
     assert [path for path in named if not (PROJECT / path).exists()] == []
+
+
+def test_the_worked_examples_add_an_operation_and_a_check(tmp_path):
+    operation, operation_line, check, check_line = blocks("py", "docs/contributing.md")
+    package = shutil.copytree(PROJECT / "vaultkit", tmp_path / "source/vaultkit")
+    write(package, {"writer/operations/add_tag.py": operation, "checks/untitled.py": check})
+    for name, place, line in (
+        ("writer/operations/table.py", "    # isort: on", operation_line),
+        ("config/__init__.py", '    "unreadable": Rule(', check_line),
+    ):
+        write(package, {name: (package / name).read_text().replace(place, f"    {line}{place}")})
+    root = repository(tmp_path / "vault", {"Untitled.md": "Tea.\n"})
+
+    def run(*args, stdin=""):
+        environment = os.environ | {"PYTHONPATH": str(package.parent)}
+        command = [VAULT, "-C", root, *args]
+        return subprocess.run(command, input=stdin, env=environment, capture_output=True, text=True).stdout
+
+    run("apply", "-", stdin=json.dumps({"ops": [{"op": "add_tag", "page": "Untitled", "tag": "tea"}]}))
+    assert (root / "Untitled.md").read_text() == "---\ntags:\n  - tea\n---\nTea.\n"
+    assert "warning: untitled: this page has no name of its own" in run("check")
 
 
 def test_the_readme_lists_every_page():

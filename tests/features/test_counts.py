@@ -30,13 +30,18 @@ def counts(vault, out):
     doctor = {gate.name: gate.figures for gate in vault.doctor.examine().gates}
     status = vault.overview.status()
     vault.overview.report(out, with_private=True)
-    report = json.loads(re.search(r'\{"vault":[^<]*', out.read_text())[0])
-    drawn = {gate["name"]: gate["figures"] for gate in report["gates"]}
+    html = out.read_text()
+    report = json.loads(re.search(r'\{"vault":[^<]*', html)[0])
+    drawn = {
+        name: int(count.replace(",", ""))
+        for name, count in re.findall(r"(broken links|orphans): ([\d,]+)", html)
+    }
     return {
         "broken links": {
             sum(rule.startswith("broken") for rule in rules),
             len(vault.links(broken=True)),
-            *(gates["verification"]["broken_links"] for gates in (doctor, drawn)),
+            doctor["verification"]["broken_links"],
+            drawn.get("broken links", 0),
         },
         "pages": {len(vault.pages()), vault.index().pages, status.pages, doctor["precision"]["pages"]},
         "drafts": {
@@ -50,7 +55,7 @@ def counts(vault, out):
             status.conflicts,
             doctor["verification"]["sync_conflicts"],
         },
-        "orphans": {gates["verification"]["orphans"] for gates in (doctor, drawn)},
+        "orphans": {doctor["verification"]["orphans"], drawn.get("orphans", 0)},
         "tasks": {status.tasks.open, report["status"]["tasks"]["open"]},
     }
 

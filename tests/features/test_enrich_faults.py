@@ -73,10 +73,10 @@ def finish(root, server, lost):
 @pytest.mark.parametrize(
     ("owner", "name", "when", "lost"),
     [
-        ("vaultkit.resolvers.registry:Registry", "run", "before", False),
+        ("vaultkit.resolvers.registry:ResolverRegistry", "run", "before", False),
         ("vaultkit.resolvers.network.http", "exchange", "before", True),
         ("vaultkit.resolvers.network.http", "exchange", "after", True),
-        ("vaultkit.resolvers.registry:Registry", "run", "after", False),
+        ("vaultkit.resolvers.registry:ResolverRegistry", "run", "after", False),
         ("vaultkit.writer.manager", "commit_steps", "before", False),
         ("vaultkit.writer.manager", "commit_steps", "after", False),
     ],

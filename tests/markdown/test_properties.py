@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.properties import compose, replace_scalar, set_property, unset_property
-from vaultkit.markdown.reading.frontmatter import read_frontmatter, read_value
+from vaultkit.markdown.reading.frontmatter import has_misplaced_block, read_frontmatter, read_value
 from vaultkit.markdown.splice import apply_splices, line_end
 
 CASES = json.loads((Path(__file__).parents[1] / "cases/obsidian.json").read_bytes())
@@ -149,7 +149,10 @@ def test_other_tools_read_a_new_page_as_we_do(properties):
 def test_a_new_property_comes_and_goes_on_every_real_page(real_vault):
     for file in real_vault.rglob("*.md"):
         data = file.read_bytes()
-        if read_frontmatter(data).error is None:
+        if has_misplaced_block(data):
+            with pytest.raises(VaultError, match="must start on the first line"):
+                set_property(data, "new-key", "a")
+        elif read_frontmatter(data).error is None:
             edited = set_property(data, "new-key", "a")
             line, fence = b"new-key: a" + line_end(data), b"---" + line_end(data)
             assert data in (edited.replace(line, b""), edited.replace(fence + line + fence, b"")), file

@@ -1,4 +1,4 @@
-"""`make fixture` and `make surface`."""
+"""`make fixture`: record what this release stores."""
 
 import argparse
 import shutil
@@ -25,23 +25,7 @@ def fixture(home, force):
         pack(world.home, out)
 
 
-def surface(home, force):
-    from promises.comparing import save
-    from promises.surface import SNAPSHOT, TOUR, measure, untoured
-
-    found = measure(home)
-    if missing := untoured(found):
-        sys.exit(f"Add a line to {TOUR} for: {', '.join(missing)}")
-    if broken := save(SNAPSHOT, found, force=force):
-        print(*broken, sep="\n")
-        sys.exit(
-            None if force else "Nothing was written. Keep these promises, or add FORCE=1 if none is released."
-        )
-
-
 parser = argparse.ArgumentParser()
-parser.add_argument("what", choices=("fixture", "surface"))
 parser.add_argument("--force", action="store_true")
-given = parser.parse_args()
 with TemporaryDirectory() as folder:
-    {"fixture": fixture, "surface": surface}[given.what](Path(folder), given.force)
+    fixture(Path(folder), parser.parse_args().force)
