@@ -363,3 +363,47 @@ def test_a_git_folder_may_be_on_another_file_system(opened):
             set_cone(again, "Kiln")
         assert (opened.root / "Notes/Kiln.md").stat().st_mode & 0o777 == 0o640
         assert git(opened.root, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("folder", ["private", "Scratch"])
+def test_undoing_a_merge_into_a_hidden_page_commits_none_of_the_new_note(opened, folder):
+    write(opened.root, {f"{folder}/Health.md": "Mine.\n", "Notes/Visit.md": f"It is {WORD}.\n"})
+    assert vault(opened.root, "merge", "Health", "Visit").returncode == 0
+    opened.undo()
+    assert WORD in (opened.root / "Notes/Visit.md").read_text()
+    assert not is_in_git(opened.root)
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_listed"),
+    [
+        ({".gitignore": "fees.md\n"}, False),
+        ({".gitattributes": "fees.md filter=crypt\n"}, False),
+        ({".gitattributes": "atlas/** filter=crypt\n"}, True),
+    ],
+)
+def test_a_hub_quotes_no_page_that_git_protects_better_than_the_hub(opened, rules, is_listed):
+    fees = durable(f"# The {WORD}\n", description=f"What {WORD} pays")
+    save(opened.root, rules | {"atlas/concepts/fees.md": fees, "atlas/concepts/wabi.md": durable()})
+    vault(opened.root, "doctor", "--apply")
+    hub = (opened.root / "atlas/concepts/_index.md").read_text()
+    assert "[[fees" in hub
+    assert "Something worth knowing" in hub
+    assert (WORD in hub) == is_listed
+    assert not is_in_git(opened.root)
+
+
+def test_a_draft_that_comes_back_after_its_page_went_private_is_held_and_not_committed(opened):
+    write(opened.root, {"intake/shino.md": draft("Shino", agent="manual")})
+    vault(opened.root, "triage")
+    move(opened, "shino", "private/")
+    write(opened.root, {"intake/shino.md": f"{draft('Shino', agent='manual')}\nAlso {WORD}.\n"})
+    assert "its page is private" in vault(opened.root, "triage").stdout
+    assert WORD in (opened.root / "intake/shino.md").read_text()
+    assert not is_in_git(opened.root)
+
+    other = draft(
+        "Kaki", "It is red.", agent="manual", description="A rust-coloured glaze from the kilns of Mashiko"
+    )
+    write(opened.root, {"intake/shino.md": other})
+    assert "1 promoted" in vault(opened.root, "triage").stdout

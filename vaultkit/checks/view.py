@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Settings, Tier, inside
 from vaultkit.markdown import fields
-from vaultkit.markdown.icloud_copies import icloud_original
+from vaultkit.markdown.icloud_copies import icloud_original, may_be_icloud_copy
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.paths import (
@@ -21,7 +21,6 @@ from vaultkit.markdown.paths import (
     is_hidden,
     is_hub,
     is_markdown,
-    name_of,
     numbered_original,
     stem_of,
 )
@@ -44,6 +43,11 @@ def alias_term(alias: str) -> str:
     return f"/{fold(alias)}"  # no link name holds a slash
 
 
+def promoted_term(draft: str) -> str:
+    """Return the index term of the pages that were promoted from this path."""
+    return f"///{draft}"
+
+
 def anchor_term(target: str) -> str:
     """Return the index term of the pages that link to a heading or block in this target."""
     return f"{link_name(target)}/"
@@ -55,10 +59,12 @@ def query_term(word: str) -> str:
 
 
 def terms(page: Page) -> set[str]:
-    """Return a page's index terms: link targets, query words, its own names, and two status marks."""
+    """Return a page's index terms: link targets, query words, its names, its draft, and two status marks."""
     names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
     names.update(map(query_term, page.query_words))
+    if draft := fields.text(page, "promoted_from"):
+        names.add(promoted_term(draft))
     if fields.secrecy(page) >= CONFIDENTIAL:
         names.add(SECRET_TERM)
     names.update(title_term(title) for title in (fields.text(page, "title"), page.opening_heading) if title)
@@ -238,10 +244,22 @@ class View(ABC):
         if original := self.original_of(path):
             pages = [original] if original in self.files else self.resolver.namesakes(original)
             return not pages or any(map(self.is_private, [original, *pages]))
-        if (original := numbered_original(path)) and original not in self.files:
+        if original := numbered_original(path):
             moved = filter(in_private_folder, self.resolver.namesakes(original))
-            return any(self._is_icloud_copy(path, page) for page in moved)
-        return self._is_private_attachment(path)
+            for page in [original] if original in self.files else moved:
+                if self.is_private(page) and may_be_icloud_copy(path, page, self.files, self.page):
+                    return True
+        return self.is_returned_private_draft(path) or self._is_private_attachment(path)
+
+    def is_returned_private_draft(self, path: str) -> bool:
+        """Whether a device sent this draft back after its page had turned private."""
+        if not inside(path, self.settings.folders.intake) or path not in self.files:
+            return False
+        draft = self.page(path)
+        labels = {fields.description(draft), draft.first_sentence} - {""}
+        promoted = set(self.having(promoted_term(path))) - {path}
+        pages = (self.page(one) for one in promoted if in_private_folder(one) or one in self._marked_private)
+        return any(labels & {fields.description(page), page.first_sentence} for page in pages)
 
     @cached_property
     def _marked_private(self) -> set[str]:
@@ -256,11 +274,6 @@ class View(ABC):
         )
         folder = self.settings.folders.observations
         return any(self.is_private(path) for path in named if not inside(path, folder))
-
-    def _is_icloud_copy(self, path: str, page: str) -> bool:
-        """Whether the file would pass for iCloud's copy of a page from another folder."""
-        pages = {name_of(path): self.page(path), numbered_original(name_of(path)) or "": self.page(page)}
-        return icloud_original(name_of(path), pages, pages.__getitem__) is not None
 
     def _is_private_attachment(self, path: str) -> bool:
         """Whether private pages link to the file, and no others."""

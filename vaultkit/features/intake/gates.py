@@ -56,7 +56,9 @@ class Gates:
             yield "substantive", "" if "description" in missing else thin
         if blank := self._blank(path, page, data):
             yield "filled-in", blank
-        if check_duplicates and (twin := self.duplicate_of(view, path)):
+        if view.is_returned_private_draft(path):
+            yield "no-duplicate", "it was promoted before, and its page is private"
+        elif check_duplicates and (twin := self.duplicate_of(view, path)):
             name = twin if view.may_name(twin, path) else "a private page"
             yield "no-duplicate", f"{name} has this name, or nearly"
         if not (agent := fields.text(page, "agent")):

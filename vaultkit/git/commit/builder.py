@@ -169,7 +169,8 @@ class _Builder:
         sources = [edit.origin or edit.path, *(old for old, new in step.merged.items() if new == edit.path)]
         is_outside = any(path in self._withheld or path in self._ignored for path in sources)
         is_private, is_new = edit.path in self._private, edit.before is None and not edit.origin
-        if is_undo(step) and (is_outside or (is_private and is_new)):
+        # A file that an undo brings back may have been merged into a hidden one, with no checkpoint.
+        if is_undo(step) and (is_outside or (is_new and (self._private or self._ignored))):
             return not is_in_git(self._repo, edit.path, edit.after or b"")
         return is_private and (is_outside or is_new)
 

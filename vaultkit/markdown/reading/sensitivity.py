@@ -17,7 +17,7 @@ INTERNAL, CONFIDENTIAL, RESTRICTED = 1, 2, 3  # places in SENSITIVITIES
 _KEY = "sensitivity"
 _CODE_INDENTS = ("    ", "\t")
 _INVISIBLE = lazy_pattern("[\u00ad\u200b-\u200f\u2060\ufeff]")
-_STATEMENT = lazy_pattern(rf"""(?P<before>[\s{{-]*+)["'*]*+{_KEY}["'*]*+\s*+(?:::?|=|\uff1a)(?P<value>.*)""")
+_STATEMENT = lazy_pattern(rf"""(?P<before>[\s-]*+)["'*]*+{_KEY}["'*]*+\s*+(?:::?|=|\uff1a)(?P<value>.*)""")
 _SHARED_LINE = lazy_pattern(rf"""{_KEY}: *+["']?(?:public|internal)["']? *+[\r\n]""")
 _INLINE_FIELD = lazy_pattern(rf"[\[(]{_KEY}::([^\])]{{0,60}}+)[\])]")  # Dataview's
 _IN_BRACES = lazy_pattern(rf"""\s*+\{{.*?["']?\b{_KEY}["']?\s*+:([^,}}]*+)""")

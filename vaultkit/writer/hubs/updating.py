@@ -1,14 +1,16 @@
 """Updating hubs: which folders get one, what each lists, and which are removed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.view import Overlay, View
+from vaultkit.config import inside
 from vaultkit.disk.files import read_file
 from vaultkit.errors import VaultError
+from vaultkit.git.filters import Filters
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.regions import region_text, with_region
@@ -61,13 +63,28 @@ def update_hubs(changeset: Changeset) -> None:
             changeset.write(path, b"")
         update_references(changeset, before, arrived)
     view = changeset.view
-    texts = {path: _text(view, path, hub, partial(read_file, changeset.root)) for path, hub in hubs.items()}
+    read, protection = partial(read_file, changeset.root), _protection(changeset)
+    texts = {path: _text(_quotable(view, path, protection), path, hub, read) for path, hub in hubs.items()}
     spare = [path for path in view.pages("durable") if is_index(path) and path not in hubs]
     for path, text in texts.items():
         changeset.edit(path, partial(with_region, name=HUB_REGION, text=text))
     for path in spare:
         if _may_write(changeset, path) and region_text(changeset.content(path), HUB_REGION):
             changeset.write(path, _emptied(view, path, changeset.content(path)))
+
+
+def _protection(changeset: Changeset) -> dict[str, str]:
+    """Return the shared durable pages that git filters, with the filter's name, or ignores, with ""."""
+    view, repo = changeset.view, changeset.repository
+    paths = list(filter(view.is_shared, view.paths("durable")))
+    return Filters(repo).drivers(paths) | dict.fromkeys(repo.ignored(paths), "") if repo else {}
+
+
+def _quotable(view: View, hub: str, protection: Mapping[str, str]) -> View:
+    """Return a view in which pages are blank if git would store the hub with less protection than them."""
+    own, folder = protection.get(hub), folder_of(hub)
+    hidden = [path for path, kind in protection.items() if own not in (kind, "") and inside(path, folder)]
+    return Overlay(view, dict.fromkeys(hidden, Page())) if hidden else view
 
 
 def has_hubs(view: View) -> bool:
