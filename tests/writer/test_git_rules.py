@@ -365,8 +365,18 @@ def test_a_git_folder_may_be_on_another_file_system(opened):
         assert git(opened.root, "status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("folder", ["private", "Scratch"])
+def test_triage_holds_only_the_draft_that_would_leave_its_filter(opened):
+    save(opened.root, {".gitattributes": "intake/shino.md filter=crypt\n"})
+    drafts = {f"intake/{name}.md": draft(name) for name in ("kaki", "tenmoku")}
+    write(opened.root, drafts | {"intake/shino.md": draft("Shino", f"It is {WORD}.")})
+    outcome = opened.intake.triage()
+    assert (len(outcome.promoted), [one.path for one in outcome.held]) == (2, ["intake/shino.md"])
+    assert not is_in_git(opened.root)
+
+
+@pytest.mark.parametrize("folder", ["private", "Scratch", "Diary"])
 def test_undoing_a_merge_into_a_hidden_page_commits_none_of_the_new_note(opened, folder):
+    save(opened.root, {".gitattributes": "Diary/** filter=crypt\n"})
     write(opened.root, {f"{folder}/Health.md": "Mine.\n", "Notes/Visit.md": f"It is {WORD}.\n"})
     assert vault(opened.root, "merge", "Health", "Visit").returncode == 0
     opened.undo()

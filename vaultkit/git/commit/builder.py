@@ -169,10 +169,14 @@ class _Builder:
         sources = [edit.origin or edit.path, *(old for old, new in step.merged.items() if new == edit.path)]
         is_outside = any(path in self._withheld or path in self._ignored for path in sources)
         is_private, is_new = edit.path in self._private, edit.before is None and not edit.origin
-        # A file that an undo brings back may have been merged into a hidden one, with no checkpoint.
-        if is_undo(step) and (is_outside or (is_new and (self._private or self._ignored))):
+        if is_undo(step) and (is_outside or (is_new and self._may_come_from_hidden(step, edit.path))):
             return not is_in_git(self._repo, edit.path, edit.after or b"")
         return is_private and (is_outside or is_new)
+
+    def _may_come_from_hidden(self, undo: Step, path: str) -> bool:
+        """Whether a restored file may have been merged, with no checkpoint, into one that git can't read."""
+        filters = {self._new.filter_of(edit.path) for edit in undo.edits}
+        return bool(self._private or self._ignored or filters - {None, self._new.filter_of(path)})
 
     def _commit_step(self, step: Step, after: Entries, *, outside_git: bool) -> tuple[str, str]:
         """Add a step's commit. Return its id and the transaction's id."""
