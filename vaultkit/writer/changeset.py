@@ -11,7 +11,7 @@ from typing import NamedTuple
 from vaultkit.checks.view import Overlay, View, in_view
 from vaultkit.config import Settings
 from vaultkit.disk.atomic import check_writable
-from vaultkit.disk.files import files_under, is_evicted, read_content
+from vaultkit.disk.files import files_under, is_evicted, read_content, read_file
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git import Repository
 from vaultkit.git.edits import Edit
@@ -93,6 +93,10 @@ class Changeset:
         self._found[path] = data
         for folder in _folders_of(path):
             self._below.setdefault(folder, []).append(path)
+
+    def peek(self, path: str) -> bytes | None:
+        """Like `read`, but quicker and only for searching: a later change to the file is not noticed."""
+        return self.read(path) if path in self._found else read_file(self.root, path)
 
     def read(self, path: str) -> bytes | None:
         """Return a file with the pending edits applied, or None if it does not exist."""

@@ -135,6 +135,7 @@ class TransactionManager:
             batch = self._batch = _Batch(stack)
             try:
                 yield
+                _check_moves(batch.changesets)
                 for changeset, commit in zip(batch.changesets, _commit(batch.changesets), strict=True):
                     changeset.result = changeset.result._replace(commit=commit)
             finally:
@@ -167,6 +168,8 @@ class TransactionManager:
                 hooks.on_begin(changeset)
             yield changeset
             findings, edits = _validate(changeset, strict=strict, verbatim=verbatim), changeset.edits()
+            if self.dry_run or self._preview or not self._batch:
+                _check_moves([changeset])
             actor = changeset.actor  # a hook may have changed it
             seen = [edit.path for edit in edits if actor.sees(changeset.view, edit.path)]
             changed = tuple(path for path in seen if path not in base.files or actor.sees(base, path))
@@ -219,11 +222,18 @@ def _validate(changeset: Changeset, *, strict: bool, verbatim: bool) -> tuple[Fi
     refuse(blocking_findings(found, strict=strict), found)
     if not strict:
         changeset.trailers["Vault-Strict"] = "false"
-    if changeset.repository and (changeset.origins or changeset.merged):
-        refuse_exposure(changeset.repository, _step(changeset))
     if strict and not verbatim:
         refuse_links_to_uncommittable(changeset, _durable(changeset))
     return tuple(found)
+
+
+def _check_moves(changesets: Sequence[Changeset]) -> None:
+    """Raise if a move or merge would expose ignored or encrypted text. Git is asked once for all of them."""
+    steps = [_step(one) for one in changesets if one.origins or one.merged]
+    if steps and (repo := changesets[0].repository):
+        edits = [edit for step in steps for edit in step.edits]
+        merged = {source: target for step in steps for source, target in step.merged.items()}
+        refuse_exposure(repo, steps[0]._replace(edits=edits, merged=merged))
 
 
 def _commit(changesets: Sequence[Changeset]) -> list[str]:

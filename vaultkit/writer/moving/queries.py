@@ -99,7 +99,7 @@ def files_with_queries(changeset: Changeset, names: Iterable[str], moved: Collec
     found.update(path for path in moved if path in view.files and view.page(path).query_words)
     for path in view.query_files:
         if path in moved or not words.isdisjoint(
-            words_of(content_of(changeset, path).decode(errors="replace"))
+            words_of(searchable(changeset, path).decode(errors="replace"))
         ):
             found.add(path)
     return sorted(found)
@@ -111,6 +111,13 @@ def is_writable(changeset: Changeset, path: str) -> bool:
         check_writable(changeset.root, path)
         return not is_evicted(changeset.root, path)
     return False
+
+
+def searchable(changeset: Changeset, path: str) -> bytes:
+    """Return what `content_of` does, more quickly. It must not be the basis of an edit."""
+    with suppress(VaultError):
+        return changeset.peek(path) or content_of(changeset, path)
+    return b""
 
 
 def content_of(changeset: Changeset, path: str) -> bytes:
