@@ -167,9 +167,9 @@ def test_a_second_device_works_with_the_whole_shared_vault(pair):
     pair.connect("shared", "all")  # the rules of one side are enough
 
     # A draft is promoted, and comes back in the atlas.
-    write(phone.root, {"intake/w.md": draft("Wabi")})
+    write(phone.root, {"intake/wabi.md": draft("Wabi")})
     pair.until(
-        lambda: "status: final" in phone.text("atlas/concepts/wabi.md") and not phone.text("intake/w.md")
+        lambda: "status: final" in phone.text("atlas/concepts/wabi.md") and not phone.text("intake/wabi.md")
     )
 
     # A tick is carried out.
@@ -182,16 +182,16 @@ def test_a_second_device_works_with_the_whole_shared_vault(pair):
 
     # Edits made while apart are merged, also one to a draft that is promoted meanwhile.
     waiting = draft("Sabi", "It is the bloom that age gives to [[iron]] and wood.")
-    write(phone.root, {"intake/s.md": waiting})
-    pair.until(lambda: "[[s]]" in phone.text(REVIEW) and phone.text("plan.md"))
+    write(phone.root, {"intake/sabi.md": waiting})
+    pair.until(lambda: "[[sabi]]" in phone.text(REVIEW) and phone.text("plan.md"))
     with pair.apart():
         write(manager.root, {"plan.md": PLAN.replace("Dig", "Dig deep"), "iron.md": "Iron"})
         until(lambda: manager.text("atlas/concepts/sabi.md"))
-        offline = {"plan.md": f"{PLAN}Glaze\n", "intake/s.md": f"{waiting}\nBasho made much of it.\n"}
+        offline = {"plan.md": f"{PLAN}Glaze\n", "intake/sabi.md": f"{waiting}\nBasho made much of it.\n"}
         write(phone.root, offline)
     pair.until(lambda: phone.text("plan.md") == PLAN.replace("Dig", "Dig deep") + "Glaze\n")
     pair.until(lambda: "Basho" in phone.text("atlas/concepts/sabi.md"))
-    pair.until(lambda: not (manager.copies() or phone.copies() or phone.text("intake/s.md")))
+    pair.until(lambda: not (manager.copies() or phone.copies() or phone.text("intake/sabi.md")))
 
     atlas = git(manager.root, "ls-files", "atlas/*.md").split()
     assert atlas == [f"atlas/concepts/{name}.md" for name in ("Kiln", "sabi", "wabi")]
@@ -204,10 +204,10 @@ def test_a_second_device_works_with_the_whole_shared_vault(pair):
 
 def test_an_intake_only_device_sends_drafts_and_gets_nothing_else(pair):
     manager, phone = pair.manager, pair.phone
-    write(phone.root, {"other.md": "Not for the vault", "intake/w.md": draft("Wabi")})
+    write(phone.root, {"other.md": "Not for the vault", "intake/wabi.md": draft("Wabi")})
     write(manager.root, {"intake/Kiln.md": "The kiln cools overnight.\n"})
     pair.connect("all", "intake")
-    pair.until(lambda: manager.text("atlas/concepts/wabi.md") and not phone.text("intake/w.md"))
+    pair.until(lambda: manager.text("atlas/concepts/wabi.md") and not phone.text("intake/wabi.md"))
     pair.until(lambda: phone.text("intake/Kiln.md"))
     assert sorted(os.listdir(phone.root)) == [".stfolder", ".stignore", "intake", "other.md"]
     assert not (manager.root / "other.md").exists()

@@ -116,8 +116,9 @@ def is_writable(changeset: Changeset, path: str) -> bool:
 def searchable(changeset: Changeset, path: str) -> bytes:
     """Return what `content_of` does, more quickly. It must not be the basis of an edit."""
     with suppress(VaultError):
-        return changeset.peek(path) or content_of(changeset, path)
-    return b""
+        if data := changeset.peek(path):
+            return data
+    return content_of(changeset, path)
 
 
 def content_of(changeset: Changeset, path: str) -> bytes:
