@@ -69,6 +69,11 @@ class ConfigError(VaultError):
         return ConfigError, (self.file, self.line, self.problem)  # it may be raised in a worker process
 
 
+def unreadable_page(path: str, line: int, cause: str, kind: type[VaultError] = VaultError) -> VaultError:
+    """Return the error for a page that can't be parsed."""
+    return kind(f"{path}:{line}: {cause};", code="unreadable", hint="fix it in an editor first")
+
+
 def explain(error: VaultError | OSError) -> str:
     """Return the message for a failure, including the next step."""
     if isinstance(error, VaultError):

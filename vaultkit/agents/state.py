@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
-from vaultkit.errors import ConflictError, VaultError
+from vaultkit.errors import ConflictError, VaultError, unreadable_page
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.paragraphs import with_newlines
 from vaultkit.markdown.model import Page, Value
@@ -55,9 +55,7 @@ def read_state(manager: TransactionManager, name: str) -> AgentState:
         return AgentState(actor.label, path)
     _require_visible(actor, view, path)
     if problem := view.page(path).unreadable:
-        raise VaultError(
-            f"{path}:{problem.line}: {problem.what};", code="unreadable", hint="fix it in an editor first"
-        )
+        raise unreadable_page(path, problem.line, problem.what)
     stored = manager.scratch(view).content(path)
     data = actor.shown(view, path, stored)
     page = parse(data)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vaultkit.checks import scores
 from vaultkit.checks.view import View
-from vaultkit.errors import VaultError
+from vaultkit.errors import VaultError, unreadable_page
 from vaultkit.markdown.model import SourceCoverage
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.access import Actor
@@ -29,11 +29,7 @@ def score(view: View, name: str) -> Score:
     if not is_markdown(path):
         raise VaultError(f"{path} is not a markdown page, so it has no score")
     if page.unreadable:
-        raise VaultError(
-            f"{path}:{page.unreadable.line}: {page.unreadable.what};",
-            code="unreadable",
-            hint="fix it in an editor first",
-        )
+        raise unreadable_page(path, page.unreadable.line, page.unreadable.what)
     verified = scores.verified_on(page)
     return Score(
         path,

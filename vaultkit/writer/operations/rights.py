@@ -1,6 +1,6 @@
 """Checks that the caller may change the page that an operation names."""
 
-from vaultkit.errors import RefusedError
+from vaultkit.errors import RefusedError, unreadable_page
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.changeset import Changeset
@@ -23,11 +23,7 @@ def editable(changeset: Changeset, name: str, revision: str | None = None) -> st
     if not is_markdown(path):
         raise RefusedError(f"{path} is not a markdown page")
     if page.unreadable:
-        raise RefusedError(
-            f"{path}:{page.unreadable.line}: {page.unreadable.what};",
-            code="unreadable",
-            hint="fix it in an editor first",
-        )
+        raise unreadable_page(path, page.unreadable.line, page.unreadable.what, RefusedError)
     if fields.is_plugin_data(path, page):
         raise RefusedError(f"{path} is a plugin's data;", code="plugin-data", hint="edit it in Obsidian")
     return path
