@@ -58,6 +58,19 @@ def audit(vault):
     [
         (Grant(), None, "allow"),
         (Grant(), "domains/tea/b.md", "approve"),
+        (Grant(), "Plan.md", "approve"),
+        (Grant(), "journal/2026-02-26.md", "approve"),
+        (Grant(), "atlas/bowl.png", "approve"),
+        (Grant(), "scripts/run.js", "deny"),
+        (Grant(), "AGENTS.md", "deny"),
+        (Grant(), "AGENTS.sync-conflict-20260226-101010-ABCDEFG.md", "deny"),
+        (Grant(), "notes/claude.local.md", "deny"),
+        (Grant(), "Templates/Day.md", "deny"),
+        (Grant(), "_review/pending.md", "deny"),
+        (Grant(), "domains/tea/_STRUCTURE.md", "deny"),
+        (Grant(propose=("AGENTS.md",)), "AGENTS.md", "approve"),
+        (Grant(propose=("templates",)), "templates/Day.md", "approve"),
+        (Grant(propose=("atlas",)), "notes/a.md", "deny"),
         (Grant(), "vault.yaml", "deny"),
         (Grant(), "atlas/.hidden/a.md", "deny"),
         (Grant(propose=()), "atlas/a.md", "deny"),
@@ -69,6 +82,20 @@ def audit(vault):
 )
 def test_the_policy(grant, beyond, decision):
     assert decide(grant, Settings(), "apply", beyond) == decision
+
+
+def test_without_a_config_one_tick_changes_an_ordinary_note(vault):
+    assert vault.requests.submit("scout", "apply", entry("plan")).status == "waiting"
+    assert (vault.root / "notes/plan.md").read_text() == "Plan.\n"
+    tick(vault, "Approve")
+    vault.intake.triage()
+    assert "Named in a letter." in (vault.root / "notes/plan.md").read_text()
+
+
+@pytest.mark.parametrize("to", ["CLAUDE.md", "templates/plan.md", "private/plan.md"])
+def test_a_note_cannot_be_moved_to_where_no_change_may_be_proposed(vault, to):
+    with pytest.raises(RefusedError, match="may not write"):
+        vault.requests.submit("scout", "apply", {"ops": [{"op": "move", "from": "notes/plan.md", "to": to}]})
 
 
 def test_a_fingerprint_is_of_the_request_and_not_its_spelling():
@@ -127,7 +154,7 @@ def test_a_misspelt_action_in_the_config_stops_every_request(vault):
 
 
 def test_a_denied_request_changes_nothing(vault):
-    configure(vault.root, agents={"scout": {"actions": {"Read": "Deny"}}})
+    configure(vault.root, agents={"scout": {"actions": {"Read": "Deny"}, "propose": ["atlas"]}})
     before = every_bit(vault.root)
     with pytest.raises(RefusedError, match=r"may not write notes/plan\.md"):
         vault.requests.submit("scout", "apply", {"ops": [*entry()["ops"], *entry("plan")["ops"]]})

@@ -213,7 +213,7 @@ def test_the_writes_agree_with_the_commands(root, call, tmp_path):
     ],
 )
 def test_a_refusal_says_what_to_correct_and_changes_nothing(root, call, name, arguments, told):
-    configure(root, agents={"scout": {"write": ["atlas"]}})
+    configure(root, agents={"scout": {"write": ["atlas"], "propose": []}})
     before = every_bit(root)
     answer = call(name, **arguments)
     assert "error" in answer

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from vaultkit.agents.actions import perform
 from vaultkit.agents.collisions import sets_only_properties
-from vaultkit.agents.policy import decide, denial, load_policy, proposable_folders
+from vaultkit.agents.policy import decide, denial, load_policy
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.agents.receipts import Receipts, RepeatedError
 from vaultkit.agents.request import Request
@@ -124,10 +124,9 @@ class Approvals:
             operations = [self._rebased(request.agent, one) for one in request.payload["ops"]]
             request = request._replace(payload={**request.payload, "ops": operations})
         once_only = self.receipts.once_only(request, trailers)
-        wider = grant._replace(write=(*grant.write, *proposable_folders(grant, settings)))
 
         def widen(changeset: Changeset) -> None:
-            changeset.actor = changeset.actor._replace(grant=wider)
+            changeset.actor = changeset.actor._replace(approved=True)
 
         with self.manager.hooked(Hooks(on_begin=widen)), self.manager.hooked(once_only):
             return perform(self.manager, request)

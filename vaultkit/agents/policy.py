@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Literal
 
 from vaultkit.agents.actions import DECISIONS
-from vaultkit.config import Settings, inside
+from vaultkit.config import Settings
 from vaultkit.disk.machine import Grant, load_grants
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import RefusedError
-from vaultkit.markdown.paths import fold, is_hidden
-from vaultkit.writer.access import agent_name
+from vaultkit.markdown.paths import fold
+from vaultkit.writer.access import agent_name, may_propose
 
 Decision = Literal["allow", "approve", "deny"]
 
@@ -19,13 +19,6 @@ def load_policy(root: Path, agent: str) -> tuple[Grant, Settings]:
     return load_grants(root, DECISIONS).get(fold(agent_name(agent)), Grant()), load_settings(root)
 
 
-def proposable_folders(grant: Grant, settings: Settings) -> tuple[str, ...]:
-    """Return the folders in which the owner may approve a change: by default, the durable ones."""
-    if grant.propose is not None:
-        return grant.propose
-    return tuple(folder.removesuffix("/") for folder in settings.folders_of("durable"))
-
-
 def decide(grant: Grant, settings: Settings, action: str, beyond: str | None = None) -> Decision:
     """Return the policy's decision. `beyond` is a path to be written outside the agent's folders."""
     usual = grant.actions.get(action, "allow")
@@ -33,8 +26,7 @@ def decide(grant: Grant, settings: Settings, action: str, beyond: str | None = N
         return "deny"
     if beyond is None:
         return "approve" if usual == "approve" else "allow"
-    is_proposable = any(inside(beyond, folder) for folder in proposable_folders(grant, settings))
-    return "approve" if is_proposable and not is_hidden(beyond) else "deny"
+    return "approve" if may_propose(grant, settings, beyond) else "deny"
 
 
 class DeniedError(RefusedError):

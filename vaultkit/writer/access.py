@@ -9,19 +9,30 @@ from typing import NamedTuple
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.lookup import require_page
 from vaultkit.checks.view import View
-from vaultkit.config import OWNER, Settings, inside
+from vaultkit.config import OWNER, Settings, Tier, inside
 from vaultkit.disk.machine import Grant
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import redact_hidden_links
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.names import title_name
-from vaultkit.markdown.paths import conflict_original, fold, is_hidden, is_index, is_markdown
+from vaultkit.markdown.paths import (
+    conflict_original,
+    fold,
+    is_hidden,
+    is_index,
+    is_markdown,
+    is_structure,
+    name_of,
+    numbered_original,
+)
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.privacy.redaction import Read, private_names, redact_links
 from vaultkit.privacy.views import FilteredView
 
 _AGENT_NAME = lazy_pattern(r"\w[\w .@-]{0,63}")
+_INSTRUCTIONS = lazy_pattern(r"(?:AGENTS|CLAUDE|GEMINI|SKILL)(?:\.local|\.override)?\.md", re.IGNORECASE)
+_RESERVED_TIERS: tuple[Tier, ...] = ("template", "review", "agent")
 _URL = lazy_pattern(r"\w://|\]\(\s*<?//|\bwww\.\w", re.IGNORECASE)
 
 
@@ -33,6 +44,28 @@ class BoundsError(RefusedError):
     def __init__(self, message: str, path: str) -> None:
         super().__init__(message)
         self.path = path
+
+
+def may_propose(grant: Grant, settings: Settings, path: str) -> bool:
+    """Whether the owner may approve an agent's change to a file.
+
+    Without a `propose` list, that is any page or durable file, except those that steer agents or vaultkit.
+    """
+    if grant.propose is not None:
+        return _is_granted(path, grant.propose)
+    page = conflict_original(path) or numbered_original(path) or path  # a copy gets merged into its page
+    reserved = (fold(folder) for tier in _RESERVED_TIERS for folder in settings.folders_of(tier))
+    steers = (
+        _INSTRUCTIONS.fullmatch(name_of(page)) or is_structure(page) or fold(page).startswith((*reserved,))
+    )
+    return not (steers or is_hidden(path)) and (is_markdown(path) or settings.tier(path) == "durable")
+
+
+def _is_granted(path: str, places: Iterable[str]) -> bool:
+    """Whether one of a grant's folders holds a file, or the grant names that very page."""
+    return not is_hidden(path) and any(
+        inside(path, place) or (path == place and is_markdown(path)) for place in places
+    )
 
 
 def agent_name(given: str) -> str:
@@ -50,6 +83,7 @@ class Actor(NamedTuple):
 
     name: str | None = None
     grant: Grant = Grant()
+    approved: bool = False  # the owner approves this change, so it may go wherever the agent may propose
 
     @property
     def is_owner(self) -> bool:
@@ -113,7 +147,9 @@ class Actor(NamedTuple):
             raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
 
     def may_write(self, view: View, path: str) -> bool:
-        granted = not is_hidden(path) and any(inside(path, folder) for folder in self.grant.write)
+        granted = _is_granted(path, self.grant.write) or (
+            self.approved and may_propose(self.grant, view.settings, path)
+        )
         return self.is_owner or ((granted or self.owns(view, path)) and self.sees(view, path))
 
     def require_write(self, view: View, path: str) -> None:
