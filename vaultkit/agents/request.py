@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from vaultkit.checks.daily import with_fixed_day
 from vaultkit.errors import Finding, VaultError
 from vaultkit.markdown.paths import fold
 
@@ -38,7 +39,17 @@ def new_request(agent: str, action: str, payload: Mapping[str, Any], channel: st
     given = {key: value for key, value in payload.items() if value not in (None, "", [], {}, ())}
     try:
         given = json.loads(json.dumps(given, allow_nan=False))  # as it will read when it has been stored
+        if action == "apply" and isinstance(given.get("ops"), list):
+            given["ops"] = list(map(_with_fixed_days, given["ops"]))
         text = json.dumps([fold(agent.strip()), action, given], sort_keys=True, ensure_ascii=False)
         return Request(agent.strip(), action, given, channel, hashlib.sha256(text.encode()).hexdigest())
     except (TypeError, ValueError, RecursionError) as error:
         raise VaultError(f"the request cannot be read as JSON: {error}") from None
+
+
+def _with_fixed_days(operation: object) -> object:
+    """Put dates for `daily:today` and the like: a request may be approved, or sent again, on another day."""
+    if not isinstance(operation, dict):
+        return operation
+    names = (key for key in ("page", "from", "to") if isinstance(operation.get(key), str))
+    return operation | {key: with_fixed_day(operation[key]) for key in names}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from vaultkit.checks.daily import DAILY_NAMES, daily_day, daily_path
 from vaultkit.checks.links import suggest_link
 from vaultkit.checks.query_hints import suggest_folder
 from vaultkit.checks.view import View, alias_term
@@ -97,9 +98,11 @@ def pages_called(view: View, name: str) -> list[str]:
 
 
 def find_page(view: View, name: str) -> str | None:
-    """Return the file that a PAGE argument means: a path, a link target, or a unique title or alias."""
+    """Return the file that a PAGE argument means: a path, link target, day, or unique title or alias."""
     if path := view.find(name):
         return path
+    if day := daily_day(name):
+        return path if (path := daily_path(view, day)) in view.files else None
     found = pages_called(view, name) or pages_called(view, typed_target(name))
     if len(found) > 1:
         listed = ", ".join(found[:MAX_LISTED]) + ", …" * (len(found) > MAX_LISTED)
@@ -111,6 +114,10 @@ def require_page(view: View, name: str) -> str:
     """Return the file that a PAGE argument means, or raise an error that suggests a similar name."""
     if path := find_page(view, name):
         return path
+    if day := daily_day(name):
+        raise VaultError(f"there is no daily note {daily_path(view, day)} yet; a write to it makes it")
+    if name.lower().startswith("daily:"):
+        raise VaultError(f"nothing is named {name!r}; a daily note is {DAILY_NAMES}")
     hint = f"did you mean {meant}?" if (meant := suggest_link(view, "", name)) else "check the name"
     raise VaultError(f"nothing is named {name!r}; {hint}")
 

@@ -18,6 +18,7 @@ from vaultkit.markdown.paths import (
     folder_of,
     holds_links,
     in_private_folder,
+    is_daily_note,
     is_hidden,
     is_hub,
     is_markdown,
@@ -125,6 +126,14 @@ class View(ABC):
     def query_files(self) -> list[str]:
         """The bases and scripts, which may name other files."""
         return list(filter(is_query_file, self.files))
+
+    @cached_property
+    def daily_folder(self) -> str:
+        """Where daily notes go: as Obsidian is set, else the top if some are there, else the journal."""
+        if self.settings.obsidian.has_daily_settings:
+            return self.settings.obsidian.daily_folder
+        at_top = any("/" not in path and is_daily_note(path) for path in self.files)
+        return "" if at_top else self.settings.folders.journal
 
     def paths(self, tier: Tier | None = None) -> list[str]:
         """Return the sorted paths of the Markdown pages, in one tier or in all."""

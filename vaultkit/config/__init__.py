@@ -102,13 +102,30 @@ class Health(NamedTuple):
     observation_days: int = 30
 
 
+class TaskSettings(NamedTuple):
+    """How tasks are read and ticked, by the settings of the Tasks plugin or of Dataview."""
+
+    global_filter: str = ""  # what a box's text must hold to be a task
+    done: str = "xX"  # the statuses, as they stand between the brackets
+    dropped: str = "-"  # those of cancelled tasks, and of boxes that are no tasks
+    open: str | None = " /"  # None for all the others
+    done_field: str = ""  # takes the day of a tick: an emoji, or the key of an inline field
+    created_field: str = ""  # likewise for a recurring task's next occurrence
+    next_below: bool = False  # whether that goes below the ticked one
+    next_unscheduled: bool = False  # whether it loses its scheduled date, if it has another
+
+
 class Obsidian(NamedTuple):
     """The settings that are read from Obsidian's own configuration."""
 
     link_format: str = "shortest"
     markdown_links: bool = False
     template_folders: tuple[str, ...] = ()
+    has_daily_settings: bool = False
     daily_folder: str = ""
+    daily_format: str = "YYYY-MM-DD"
+    daily_template: str = ""
+    tasks: TaskSettings = TaskSettings()
     plugins: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()  # from search: how paths start, or /patterns/
 

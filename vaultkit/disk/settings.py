@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from vaultkit.config import SETTINGS_FILE, Obsidian, Settings
+from vaultkit.config import SETTINGS_FILE, Obsidian, Settings, TaskSettings
 from vaultkit.config.reading import read_settings
 from vaultkit.disk.files import read_file
 
@@ -60,10 +60,13 @@ class ObsidianFiles:
         """Return a settings file's JSON, or None if it is missing or invalid."""
         return _json_in(self._folder / name)
 
+    def options(self, name: str) -> dict[str, Any]:
+        """Return the options in a settings file. One that is missing or invalid has none."""
+        return options if isinstance(options := self.stored(name), dict) else {}
+
     def option(self, name: str, key: str) -> str:
         """Return one option as text without outer slashes, or an empty string."""
-        options = self.stored(name)
-        return str(options.get(key) or "").strip("/") if isinstance(options, dict) else ""
+        return str(self.options(name).get(key) or "").strip("/")
 
 
 def _obsidian(root: Path) -> Obsidian:
@@ -75,11 +78,62 @@ def _obsidian(root: Path) -> Obsidian:
     )
     plugins, app = stored("community-plugins.json"), stored("app.json")
     excluded = app.get("userIgnoreFilters") if isinstance(app, dict) else None
+    enabled = tuple(map(str, plugins)) if isinstance(plugins, list) else ()
+    daily = _daily_options(files, enabled)
+    folder, pattern, template = (
+        str(daily.get(key) or "").strip("/ ") for key in ("folder", "format", "template")
+    )
     return Obsidian(
         link_format=option("app.json", "newLinkFormat") or "shortest",
         markdown_links=bool(option("app.json", "useMarkdownLinks")),
         template_folders=tuple(filter(None, templates)),
-        daily_folder=option("daily-notes.json", "folder"),
-        plugins=tuple(map(str, plugins)) if isinstance(plugins, list) else (),
+        has_daily_settings=bool(daily),
+        daily_folder=folder,
+        daily_format=pattern or "YYYY-MM-DD",
+        daily_template=template,
+        tasks=_task_settings(files, enabled),
+        plugins=enabled,
         excluded=tuple(str(one) for one in excluded if one) if isinstance(excluded, list) else (),
+    )
+
+
+def _daily_options(files: ObsidianFiles, enabled: tuple[str, ...]) -> dict[str, Any]:
+    """Return the options of Periodic Notes if it keeps the daily notes, or else those of Daily notes."""
+    periodic = files.options("plugins/periodic-notes/data.json") if "periodic-notes" in enabled else {}
+    match periodic:
+        case {"calendarSets": [*sets]}:  # since its version 1.0
+            known = [one for one in sets if isinstance(one, dict)]
+            active = [one for one in known if one.get("id") == periodic.get("activeCalendarSet")]
+            match active or known:
+                case [{"day": {"enabled": True} as daily}, *_]:
+                    return {**daily, "template": daily.get("templatePath")}
+        case {"daily": {"enabled": True} as daily}:
+            return dict(daily)
+    return files.options("daily-notes.json")
+
+
+def _task_settings(files: ObsidianFiles, enabled: tuple[str, ...]) -> TaskSettings:
+    """Return the settings of the Tasks plugin, or else Dataview's for the day of a tick."""
+    if "obsidian-tasks-plugin" not in enabled:
+        own = files.options("plugins/dataview/data.json") if "dataview" in enabled else {}
+        field = "✅" if own.get("taskCompletionUseEmojiShorthand") else own.get("taskCompletionText")
+        return TaskSettings(
+            done_field=str(field or "completion") if own.get("taskCompletionTracking") else ""
+        )
+    own = files.options("plugins/obsidian-tasks-plugin/data.json")
+    types = {"x": "DONE", "X": "DONE", "-": "CANCELLED"}
+    match own.get("statusSettings"):
+        case {"customStatuses": [*custom]}:
+            known = (one for one in reversed(custom) if isinstance(one, dict) and one.get("symbol"))
+            types |= {str(one["symbol"]): str(one.get("type")) for one in known} | {"x": "DONE", " ": "TODO"}
+    done, created = ("completion", "created") if own.get("taskFormat") == "dataview" else ("✅", "➕")
+    return TaskSettings(
+        global_filter=str(own.get("globalFilter") or "").strip(),
+        done="".join(symbol for symbol in types if types[symbol] == "DONE"),
+        dropped="".join(symbol for symbol in types if types[symbol] in ("CANCELLED", "NON_TASK")),
+        open=None,
+        done_field=done if own.get("setDoneDate", True) else "",
+        created_field=created if own.get("setCreatedDate") else "",
+        next_below=bool(own.get("recurrenceOnNextLine")),
+        next_unscheduled=bool(own.get("removeScheduledDateOnRecurrence")),
     )

@@ -7,6 +7,7 @@ import unicodedata
 from vaultkit.markdown.model import Value
 
 MONTHS = "january february march april may june july august september october november december"
+_RELATIVE_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _TIME = r"(?:(?:t|,? |,? at )?(?<!\d)\d\d?[:時]\d\d.*|t\d{4}.*| ?\(\w+\)|,? [a-z]+day)?"
@@ -47,6 +48,14 @@ def read_date(value: Value) -> datetime.date | None:
         if match := re.fullmatch(_WEEKDAY + pattern + _TIME, text):
             return _date(match.groupdict())
     return None
+
+
+def read_day(text: str) -> datetime.date | None:
+    """Parse a day that a caller names: `today`, `yesterday`, `tomorrow`, or a date from the year 1000 on."""
+    if (days := _RELATIVE_DAYS.get(text.strip().lower())) is not None:
+        return datetime.date.today() + datetime.timedelta(days)
+    day = read_date(text)
+    return day if day and 1000 <= day.year < 9900 else None  # so that days around it can be counted
 
 
 def _date(parts: dict[str, str]) -> datetime.date | None:

@@ -39,6 +39,10 @@ class FilteredView(View):
         return filter(self.sees, self.base.having(term))
 
     @cached_property
+    def daily_folder(self) -> str:
+        return self.base.daily_folder
+
+    @cached_property
     def resolver(self) -> LinkResolver:
         return _VisibleResolver(self.base.resolver, self.sees)
 

@@ -8,6 +8,7 @@ from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import NamedTuple
 
+from vaultkit.checks.daily import daily_day, daily_path
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository, history
@@ -96,6 +97,7 @@ def _path_named(repo: Repository, view: View, name: str) -> str:
     """Return the path of the file that has a name or, failing that, of the one that had it last."""
     if path := view.find(name):
         return path
+    name = daily_path(view, day) if (day := daily_day(name)) else name
     target = typed_target(name)
     for commit in history.log(repo) if target else ():
         if path := (name if name in commit.paths else LinkResolver(commit.paths).resolve(target, "")):

@@ -1,9 +1,11 @@
 """Checks that the caller may change the page that an operation names."""
 
+from vaultkit.checks.daily import daily_day
 from vaultkit.errors import RefusedError, unreadable_page
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.daily_notes import ensure_daily_note
 from vaultkit.writer.revisions import text_at_revision
 
 
@@ -17,7 +19,12 @@ def writable(changeset: Changeset, name: str, revision: str | None = None) -> st
 
 
 def editable(changeset: Changeset, name: str, revision: str | None = None) -> str:
-    """Return the named page's path. Raise unless it is `writable` and is Markdown that can be parsed."""
+    """Return the named page's path. Raise unless it is `writable` and is Markdown that can be parsed.
+
+    A `daily:` name's note is made if it is missing.
+    """
+    if day := daily_day(name):
+        ensure_daily_note(changeset, day)
     path = writable(changeset, name, revision)
     page = changeset.view.page(path)
     if not is_markdown(path):
