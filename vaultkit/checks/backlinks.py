@@ -26,7 +26,7 @@ def citing(view: View, path: str) -> Iterator[str]:
 
 def keeps_backlinks(view: View, path: str) -> bool:
     """Whether the page is one that must link back to the pages that link to it."""
-    adopted = view.settings.adoption(path)
+    adopted = view.adoption(path)
     return (
         (adopted is None or adopted.backlinks)
         and view.is_knowledge(path)

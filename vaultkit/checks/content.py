@@ -45,7 +45,7 @@ def sensitive(view: View, path: str) -> Iterator[Violation]:
 def evidence(view: View, path: str) -> Iterator[Violation]:
     """Report malformed timelines, tweets without a URL, and claims without a source."""
     settings = view.settings
-    if settings.tier(path) == "durable":
+    if view.tier(path) == "durable":
         if not view.is_knowledge(path):
             return
     elif not settings.folder_rules or not is_markdown(path):  # only a folder's rule turns these on elsewhere
@@ -61,7 +61,7 @@ def evidence(view: View, path: str) -> Iterator[Violation]:
         for_agent = "give its https://x.com/HANDLE/status/ID address as a source's `url`"
         message = "a tweet is reported without its URL"
         yield Violation("bare-tweet", found.line, message, hint, reports or found.key, agent_hint=for_agent)
-    adopted = settings.adoption(path)
+    adopted = view.adoption(path)
     if fields.is_covered(page, adopted.type if adopted else ""):
         return
     for found in page.uncited:

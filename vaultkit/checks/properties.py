@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 
 from vaultkit.checks import Violation
+from vaultkit.checks.adoption import draft_type
 from vaultkit.checks.view import View
 from vaultkit.config import SCHEMAS, Schema, Settings
 from vaultkit.markdown import fields
@@ -22,15 +23,15 @@ def schema(view: View, path: str) -> Iterator[Violation]:
     """Report missing properties, invalid values, and errors in a domain's `_STRUCTURE.md`."""
     if is_structure(path) and view.domain(path) == folder_of(path):
         yield from _wrong_declarations(view, path)
-    tier = view.settings.tier(path)
+    tier = view.tier(path)
     wanted = view.settings.schema(tier)
     if not wanted or not is_markdown(path) or (tier == "durable" and not view.is_knowledge(path)):
         return
     page = view.page(path)
     if page.unreadable or fields.is_plugin_data(path, page):
         return
-    # An adopted folder supplies these two; otherwise `containment` already explains them.
-    excused = ("type", "status") if view.settings.adoption(path) else _misplaced(page, tier)
+    # An adoption supplies these two; otherwise `containment` already explains them.
+    excused = ("type", "status") if view.adoption(path) else _misplaced(page, tier)
     if tier == "durable" and fields.has(page, "promoted_from") and is_own_status(view.settings, page):
         excused += ("status",)
     if structure := view.structure(path):
@@ -40,6 +41,7 @@ def schema(view: View, path: str) -> Iterator[Violation]:
             wanted = wanted._replace(values={key: one for key, one in wanted.values.items() if key != "type"})
     elif tier == "intake":
         wanted = _extended(wanted, tuple(view.domain_types), {}, "")
+        excused += ("type",) * (draft_type(view.settings, path, page) in view.settings.types)
     missing = (key for key in wanted.required if key not in excused and not fields.has(page, key))
     yield from (missing_properties([key], _line(page, key)) for key in missing)
     yield from _unknown_values(page, wanted, excused)
@@ -137,7 +139,7 @@ def containment(view: View, path: str) -> Iterator[Violation]:
         return
     folders = view.settings.folders
     for_agent = "keep it out of the durable folders: send it as a draft, and leave it in intake"
-    page = Page() if view.settings.adoption(path) else view.page(path)
+    page = Page() if view.adoption(path) else view.page(path)
     if kind := fields.temporal_kind(path, page):
         line = 1 if is_daily_note(path) else _line(page, "type")
         hint = f"move it to {folders.journal}/ or {folders.review}/"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
+from vaultkit.checks.adoption import adoption_of
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.markdown import fields
@@ -21,21 +22,10 @@ _NAMES = ("tags", "type", "folder", "path", "agent")  # keys whose values name s
 
 
 def values_of(view: View, path: str, page: Page, key: str) -> list[str]:
-    """Return a property's items for a query. `tags` includes the body's, `type` an adopted folder's."""
-    match key.lower():
-        case "path":
-            return [path]
-        case "folder":
-            return [folder_of(path)]
-        case "title":
-            return [fields.title(path, page)]
-        case "tags":
-            return list(page.tags)
-        case "aliases":
-            return fields.aliases(page)
-        case "type" if adopted := view.settings.adoption(path):
-            return [*fields.texts(page, key), adopted.type]
-    return fields.texts(page, key)
+    """Return a key's items for a query. `type` includes the one that the page is adopted as."""
+    own = fields.query_values(path, page, key)
+    adopted = key.lower() == "type" and adoption_of(view.settings, path, page)
+    return [*own, adopted.type] if adopted else own
 
 
 def unknown_names(

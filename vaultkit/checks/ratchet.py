@@ -39,7 +39,7 @@ def introduced(before: View, after: Overlay, origins: Mapping[str, str]) -> list
     for path in affected(before, after):
         now = [verdict for verdict in verdicts(after, path) if verdict.violation.rule != "secret"]
         old_path = origins.get(path, path)
-        if now and _has_past(before, old_path, path):
+        if now and _has_past(before, old_path, after, path):
             now = _unmatched(now, verdicts(past, old_path), destinations)
         new += (_hardened(verdict, before) for verdict in now)
     return new
@@ -81,7 +81,7 @@ def affected(before: View, after: Overlay) -> set[str]:
 
 def _link_state(view: View, path: str) -> object:
     """Return what a link without an anchor depends on in this page."""
-    return path in view.files and (view.is_private(path), view.is_editable(path))
+    return path in view.files and (view.is_private(path), view.is_editable(path), view.adoption(path))
 
 
 def _anchor_state(view: View, path: str) -> object:
@@ -97,10 +97,9 @@ def _citations(view: View, path: str) -> set[tuple[str, bool]]:
     return {(target, private) for target in view.cited(path)}
 
 
-def _has_past(before: View, old_path: str, path: str) -> bool:
+def _has_past(before: View, old_path: str, after: View, path: str) -> bool:
     """Whether a page's old violations are excused. A page that is new to the durable tier has none."""
-    tier = before.settings.tier
-    return old_path in before.files and (tier(old_path) == "durable" or tier(path) != "durable")
+    return old_path in before.files and (before.tier(old_path) == "durable" or after.tier(path) != "durable")
 
 
 class _Identity(NamedTuple):
@@ -138,7 +137,7 @@ def _hardened(verdict: Verdict, before: View) -> Verdict:
     """Give a property's broken link full severity if its target existed before the change."""
     path, _, violation = verdict
     if violation.mild and before.resolver.resolve(violation.key, path):
-        return verdict._replace(severity=before.settings.severity(violation.rule, path))
+        return verdict._replace(severity=before.severity(violation.rule, path))
     return verdict
 
 

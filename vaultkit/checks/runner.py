@@ -43,7 +43,7 @@ def verdicts(view: View, path: str) -> Iterator[Verdict]:
     violations = [violation for run in _checks_for(view, path) for violation in run(view, path)]
     waived = {(one.line, one.what) for one in view.page(path).waivers} if violations else ()
     for violation in violations:
-        severity = view.settings.severity(violation.rule, path)
+        severity = view.severity(violation.rule, path)
         if severity != "off" and (violation.line, violation.rule) not in waived:
             yield Verdict(path, "warning" if violation.mild else severity, violation)
 
@@ -51,7 +51,7 @@ def verdicts(view: View, path: str) -> Iterator[Verdict]:
 def _checks_for(view: View, path: str) -> list[Check]:
     if conflict_original(path):
         return _FOR_COPIES
-    return _OUTSIDE_TIERS if view.settings.tier(path) == "other" else _IN_TIERS
+    return _OUTSIDE_TIERS if view.tier(path) == "other" else _IN_TIERS
 
 
 def _gathered(found: Iterable[Verdict]) -> Iterator[Verdict]:

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from vaultkit.checks.adoption import adoption_of
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER, Settings
 from vaultkit.markdown import fields
@@ -75,8 +76,8 @@ class Criterion(NamedTuple):
 
 
 def type_of(settings: Settings, path: str, page: Page) -> str:
-    """Return the page's type: that of its adopted folder, or else its `type` property."""
-    adopted = settings.adoption(path)
+    """Return the page's type: the one that it is adopted as, or else its `type` property."""
+    adopted = adoption_of(settings, path, page)
     return adopted.type if adopted else fields.word(page, "type")
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import chain, filterfalse
 from typing import TypeAlias
 
-from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Settings, Tier, inside
+from vaultkit.checks.adoption import adoption_of, is_adoptable, needed_keys
+from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Adopted, Settings, Tier, inside
 from vaultkit.markdown import fields
 from vaultkit.markdown.icloud_copies import icloud_original, may_be_icloud_copy
 from vaultkit.markdown.labels import Labels, labels_of
@@ -59,11 +60,19 @@ def query_term(word: str) -> str:
     return f"//{word}"
 
 
+def property_term(key: str) -> str:
+    """Return the index term of the pages that have a value for this property."""
+    return f"/{key.lower()}//"
+
+
 def terms(page: Page) -> set[str]:
-    """Return a page's index terms: link targets, query words, its names, its draft, and two status marks."""
+    """Return a page's index terms: link targets, query words, names, keys, its draft and two status marks."""
     names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
     names.update(map(query_term, page.query_words))
+    names.update(property_term(key) for key, held in page.properties.items() if held not in (None, [None]))
+    if page.tags:
+        names.add(property_term("tags"))
     if draft := fields.text(page, "promoted_from"):
         names.add(promoted_term(draft))
     if fields.secrecy(page) >= CONFIDENTIAL:
@@ -97,6 +106,7 @@ class View(ABC):
         self._linked: dict[str, set[str]] = {}
         self._cited: dict[str, dict[str, Link]] = {}
         self._anchors: dict[str, Anchors] = {}
+        self._adoptions: dict[str, Adopted | None] = {}
         self._knowledge: dict[str, bool] = {}
         self._private: dict[str, bool] = {}
         self.read_former_names: Callable[[], FormerNames] = dict
@@ -135,11 +145,38 @@ class View(ABC):
         at_top = any("/" not in path and is_daily_note(path) for path in self.files)
         return "" if at_top else self.settings.folders.journal
 
+    def adoption(self, path: str) -> Adopted | None:
+        """Return how a file is adopted, by its properties or by its folder."""
+        if not (self.settings.adopted_where and path in self.files):
+            return self.settings.adoption(path)
+        if path not in self._adoptions:
+            self._adoptions[path] = adoption_of(self.settings, path, self.page(path))
+        return self._adoptions[path]
+
+    def tier(self, path: str) -> Tier:
+        """Return a file's tier: its folder's or, for an ordinary note that is adopted, durable."""
+        tier = self.settings.tier(path)
+        return "durable" if tier == "other" and self.settings.adopted_where and self.adoption(path) else tier
+
+    def severity(self, rule: str, path: str) -> str:
+        """Return a rule's severity in a file: 'error', 'warning' or 'off'."""
+        return self.settings.severity(rule, path, is_adopted=bool(self.adoption(path)))
+
+    @cached_property
+    def _adopted_notes(self) -> list[str]:
+        """The pages that may meet an adoption's condition, and are adopted. No others are loaded."""
+        keys = needed_keys(self.settings)
+        found = self.files if keys is None else {p for key in keys for p in self.having(property_term(key))}
+        self.load(notes := [path for path in found if is_adoptable(self.settings, path)])
+        return list(filter(self.adoption, notes))
+
     def paths(self, tier: Tier | None = None) -> list[str]:
         """Return the sorted paths of the Markdown pages, in one tier or in all."""
         folders = self.settings.folders_of(tier) if tier else ("",)
         found = [path for path in self.files if path.startswith(folders) and is_markdown(path)]
-        return sorted(path for path in found if tier is None or self.settings.tier(path) == tier)
+        if tier == "durable" and self.settings.adopted_where:
+            found = list({*found, *self._adopted_notes})
+        return sorted(path for path in found if tier is None or self.tier(path) == tier)
 
     def pages(self, tier: Tier | None = None) -> list[str]:
         """Return the sorted paths of the Markdown pages, and preload their parses."""
@@ -314,7 +351,7 @@ class View(ABC):
         """Whether this is a durable page with content: not a hub, conflict copy or plugin's data."""
         if path not in self._knowledge:
             self._knowledge[path] = (
-                self.settings.tier(path) == "durable"
+                self.tier(path) == "durable"
                 and is_markdown(path)
                 and not (is_hub(path) or conflict_original(path))
                 and not fields.is_plugin_data(path, self.page(path))

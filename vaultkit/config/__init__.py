@@ -77,7 +77,7 @@ class Folders(NamedTuple):
 
 
 class Adopted(NamedTuple):
-    """How one of the owner's existing folders counts as durable: its pages' type, and back-links."""
+    """How some of the owner's own notes count as durable: their type, and whether they get back-links."""
 
     type: str
     backlinks: bool = False
@@ -164,7 +164,8 @@ class _Values(NamedTuple):
     schemas: Mapping[str, Schema] = SCHEMAS
     rules: Mapping[str, str] = MappingProxyType({})
     folder_rules: Mapping[str, Mapping[str, str]] = MappingProxyType({})
-    adopted: Mapping[str, Adopted] = MappingProxyType({})
+    adopted: Mapping[str, Adopted] = MappingProxyType({})  # by folder
+    adopted_where: Mapping[str, Adopted] = MappingProxyType({})  # by condition
     health: Health = Health()
     half_lives: Mapping[str, int] = HALF_LIVES  # in days, by type
     obsidian: Obsidian = Obsidian()
@@ -192,7 +193,7 @@ class Settings(_Values):
         return {"": "other"}
 
     def tier(self, path: str) -> Tier:
-        """Return a file's tier (its purpose), by the deepest known folder that holds it."""
+        """Return the tier (purpose) of the deepest known folder that holds a file. See also `View.tier`."""
         folder = path.rpartition("/")[0]
         if folder not in self._tiers_met:
             self._tiers_met[folder] = self._tiers.get(folder) or self.tier(folder)
@@ -220,16 +221,20 @@ class Settings(_Values):
         types = (*self.types, "idea", "meeting-extract") if tier == "intake" else tuple(self.types)
         return schema._replace(values={"type": types, **schema.values})
 
-    def severity(self, rule: str, path: str) -> str:
-        """Return 'error', 'warning' or 'off'. The deepest folder that names the rule decides."""
+    def severity(self, rule: str, path: str, *, is_adopted: bool = False) -> str:
+        """Return 'error', 'warning' or 'off'. The deepest folder that names the rule decides.
+
+        `is_adopted` says that the page's properties make it durable.
+        """
         holders = [
             folder for folder, rules in self.folder_rules.items() if rule in rules and inside(path, folder)
         ]
         if holders:
             return self.folder_rules[max(holders, key=len)][rule]
-        durable = self.tier(path) == "durable"
+        is_adopted = is_adopted or bool(self.adoption(path))
+        durable = is_adopted or self.tier(path) == "durable"
         usual = RULES[rule].durable if durable else RULES[rule].elsewhere
         severity = usual if usual == "off" else self.rules.get(rule, usual)
-        if severity == "error" and rule != "secret" and self.adoption(path):
+        if severity == "error" and rule != "secret" and is_adopted:
             return "warning"
         return severity

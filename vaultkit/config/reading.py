@@ -41,6 +41,7 @@ def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
         rules=_rules(given["rules"]),
         folder_rules={rules.folder(name): _rules(rules) for name, rules in given["folder_rules"].items()},
         adopted={how.folder(name): _adopted(how, types) for name, how in given["adopted"].items()},
+        adopted_where={where: _adopted(how, types) for where, how in given["adopted_where"].items()},
         health=_health(given["health"]),
         half_lives=HALF_LIVES | half_lives,
         obsidian=obsidian,

@@ -20,7 +20,7 @@ _SIGNS = {"==": "=", "!=": "=", **{sign: sign for sign in ("=", "<", "<=", ">", 
 _JOINS = {"and": "and", "&&": "and", "or": "or", "||": "or"}
 _MARKS = {*_SIGNS, *_JOINS, "!", "(", ")"} - {"contains"}  # which can be neither a key nor a value
 _QUOTES = "\"'“”"
-_DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
+DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 Values = Callable[[str], list[str]]  # a page's items for a key
 
@@ -53,7 +53,7 @@ class Comparison(NamedTuple):
         if self.sign == "=" and key == "type":
             return fields.as_word(comparable(item).text) == fields.as_word(comparable(value).text)
         own = comparable(item)
-        if (own.period or self.sign != "=") and (days := _DAYS_FROM_TODAY.get(value.lower())) is not None:
+        if (own.period or self.sign != "=") and (days := DAYS_FROM_TODAY.get(value.lower())) is not None:
             value = str(datetime.date.today() + datetime.timedelta(days=days))
         wanted = comparable(value)
         return compare(own.as_text() if key in TEXT_KEYS and wanted.is_text else own, self.sign, wanted)
@@ -61,7 +61,7 @@ class Comparison(NamedTuple):
     @property
     def is_wordy(self) -> bool:
         """Whether the value is neither a number nor a date."""
-        return comparable(self.value).is_text and self.value.lower() not in _DAYS_FROM_TODAY
+        return comparable(self.value).is_text and self.value.lower() not in DAYS_FROM_TODAY
 
     def negation(self) -> "Comparison":
         return self._replace(negated=not self.negated)

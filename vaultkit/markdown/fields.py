@@ -2,8 +2,9 @@
 
 import re
 
+from vaultkit.config import OWNER
 from vaultkit.markdown.model import Page, Value
-from vaultkit.markdown.paths import is_daily_note, stem_of
+from vaultkit.markdown.paths import folder_of, is_daily_note, stem_of
 from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL as CONFIDENTIAL
 from vaultkit.markdown.reading.sensitivity import RESTRICTED
 from vaultkit.markdown.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
@@ -108,6 +109,22 @@ def lookup_names(path: str, page: Page) -> list[str]:
     return [*names(path, page), stated_title(path, page).removesuffix(suffix)]
 
 
+def query_values(path: str, page: Page, key: str) -> list[str]:
+    """Return a key's items for a condition: a property's, or the page's path, folder, title or tags."""
+    match key.lower():
+        case "path":
+            return [path]
+        case "folder":
+            return [folder_of(path)]
+        case "title":
+            return [title(path, page)]
+        case "tags":
+            return list(page.tags)
+        case "aliases":
+            return aliases(page)
+    return texts(page, key)
+
+
 def identity(typed: str) -> str:
     """Normalize an `email` or `x_handle`: `@Ann` and `https://x.com/ann` are `ann`."""
     return re.sub(rf"^(?:mailto:|{X_PROFILE})?@?|/$", "", typed.strip().lower())
@@ -122,6 +139,12 @@ def source_url(page: Page) -> str | None:
 def is_covered(page: Page, kind: str = "") -> bool:
     """Whether the page is a reference with a source URL for all its text. `kind` overrides its type."""
     return (kind or word(page, "type")) == "reference" and source_url(page) is not None
+
+
+def is_own_note(page: Page) -> bool:
+    """Whether the page was promoted from the owner's own words, for which there is no source to cite."""
+    origins = {word(page, key) for key in ("source", "agent")}
+    return has(page, "promoted_from") and origins <= {"", OWNER} and source_url(page) is None
 
 
 def has(page: Page, key: str) -> bool:

@@ -44,7 +44,9 @@ class Scope(NamedTuple):
         """Return those of the pages that are in the collection and the folder."""
         if self.collection:
             starts = _collection(view, self.collection, lambda _: True)
-            pages = [path for path in pages if path.startswith(starts)]
+            is_atlas = f"{view.settings.folders.atlas}/" in starts
+            adopted = set(filter(view.adoption, view.paths("durable"))) if is_atlas else ()
+            pages = [path for path in pages if path.startswith(starts) or path in adopted]
         if self._folder:
             start = fold(f"{self._folder}/")
             return [path for path in pages if fold(path).startswith(start)]

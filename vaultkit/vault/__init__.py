@@ -98,11 +98,13 @@ class Vault:
         """Return the diff of all the writes so far in a dry run."""
         return self._manager.diff()
 
-    def adopt(self, folder: str, type: str, *, backlinks: bool = False) -> Result:
-        """Make a folder durable without editing a page. The result holds the folder's findings."""
+    def adopt(
+        self, folder: str | None = None, type: str = "", *, where: str | None = None, backlinks: bool = False
+    ) -> Result:
+        """Make a folder, or the pages that meet `where`, durable. The result holds their findings."""
         from vaultkit.features.setup import adopting
 
-        return adopting.adopt(self._manager, folder, type, backlinks=backlinks)
+        return adopting.adopt(self._manager, folder, type, where=where, backlinks=backlinks)
 
     def index(self, *, rebuild: bool = False, vectors: bool = False) -> IndexSummary:
         """Bring the index up to date, as every other call does too. With `vectors`, embed what is new."""

@@ -143,7 +143,7 @@ class Actor(NamedTuple):
         return self.sees(view, path) and self.shown(view, path, data, read) == data
 
     def require_no_url(self, view: View, path: str, given: object) -> None:
-        if not self.is_owner and view.settings.tier(path) == "durable" and _URL.search(str(given)):
+        if not self.is_owner and view.tier(path) == "durable" and _URL.search(str(given)):
             raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
 
     def may_write(self, view: View, path: str) -> bool:

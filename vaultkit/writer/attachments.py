@@ -62,7 +62,7 @@ def refuse_links_to_uncommittable(changeset: Changeset, pages: Iterable[str]) ->
         return
     for path in filter(view.is_shared, pages):
         old = changeset.origins.get(path, path)
-        was_durable = old in base.files and base.settings.tier(old) == "durable"
+        was_durable = old in base.files and base.tier(old) == "durable"
         known = base.linked(old) if was_durable else set()
         obstacles = {
             origin: obstacle

@@ -39,7 +39,7 @@ def _takes_score(view: View, path: str) -> bool:
     if not (view.is_knowledge(path) and view.is_editable(path)):
         return False
     page = view.page(path)
-    return fields.has_score(page) or not (fields.has(page, "completeness") or view.settings.adoption(path))
+    return fields.has_score(page) or not (fields.has(page, "completeness") or view.adoption(path))
 
 
 def write_notice(changeset: Changeset, path: str) -> None:

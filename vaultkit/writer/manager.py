@@ -253,7 +253,7 @@ def _commit(changesets: Sequence[Changeset]) -> list[str]:
 
 
 def _durable(changeset: Changeset) -> list[str]:
-    tier = changeset.view.settings.tier
+    tier = changeset.view.tier
     return [
         edit.path
         for edit in changeset.edits()

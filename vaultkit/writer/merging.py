@@ -171,11 +171,11 @@ def _follow_anchors(changeset: Changeset, view: View, duplicate: str, anchors: M
 
 def _citation(view: View, keep: str, duplicate: str, page: Page) -> str | None:
     """Return the citation of the source that covered the duplicate's uncited text, if any."""
-    tier = view.settings.tier
+    tier = view.tier
     if tier(duplicate) == "intake" or tier(keep) == "durable" != tier(duplicate):
         author = fields.text(page, "agent")[:64] or OWNER
         return source_citation(view, keep, page.properties) or source_citation(view, keep, {"source": author})
-    adopted = view.settings.adoption(duplicate)
+    adopted = view.adoption(duplicate)
     if fields.is_covered(page, adopted.type if adopted else ""):
         verified = fields.word(page, "source_status") != "unverified"
         return source_citation(view, keep, page.properties, verified=verified)

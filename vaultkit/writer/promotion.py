@@ -42,7 +42,7 @@ def plan_promotion(changeset: Changeset, name: str, as_type: str | None = None) 
     """Add a draft's promotion to a changeset, and return the page's new path."""
     path = editable(changeset, name)
     page, settings = changeset.view.page(path), changeset.view.settings
-    if settings.tier(path) == "durable":
+    if changeset.view.tier(path) == "durable":
         raise RefusedError(f"{path} is durable already")
     if in_private_folder(path):
         raise RefusedError(

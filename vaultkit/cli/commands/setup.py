@@ -59,28 +59,39 @@ def _setup_lines(done: "Setup", place: Path, dry_run: bool) -> Iterator[object]:
 
 def adopt(
     context: typer.Context,
-    folder: Annotated[str, typer.Argument(help="Its path in the vault.")],
     kind: Annotated[
         str, typer.Option("--type", metavar="TYPE", help="concept, person, organization or reference.")
     ],
+    folder: Annotated[str | None, typer.Argument(help="Its path in the vault.")] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option("--where", metavar="CONDITION", help="Adopt the pages that match, as in `vault list`."),
+    ] = None,
     backlinks: Annotated[
         bool, typer.Option("--backlinks", help="Let its pages get generated back-links.")
     ] = False,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make one of your folders durable. Its rules start as warnings, and no page changes.
+    """Make your own notes durable, by folder or by property. Rules start as warnings, and no page changes.
 
     vault adopt People --type person
+    vault adopt --where 'categories = Books' --type reference
     """
+    condition = " and ".join(f"({one})" if len(where) > 1 else one for one in where) if where else None
     with opened(context, as_json, dry_run) as (vault, output):
-        result = vault.adopt(folder, kind, backlinks=backlinks)
+        result = vault.adopt(folder, kind, where=condition, backlinks=backlinks)
         wrong = len(errors(result.findings))
         tally = counted(len(result.findings) - wrong, "warning")
         if wrong:
             tally += f" and {counted(wrong, 'error')}"
-        lines = [*output.changes(result), f"As a durable folder, {folder} has {tally}."]
-        if result.findings:
+        subject = (
+            f"As a durable folder, {folder} has" if folder else "As durable pages, those that match have"
+        )
+        lines = [*output.changes(result), f"{subject} {tally}."]
+        if result.findings and (first := result.findings[0]).rule == "no-match":
+            lines[-1] = f"Warning: {first.message}\n  hint: {first.hint}"
+        elif result.findings:
             lines.append(f"`vault check` lists them{', and `--fix` adds the back-links' * backlinks}.")
         output.show(result, lines)
 

@@ -71,7 +71,7 @@ def _folder(view: View, name: str) -> str:
 
 def _durable(changeset: Changeset, name: str) -> str:
     path = writable(changeset, name)
-    if changeset.view.settings.tier(path) != "durable":
+    if changeset.view.tier(path) != "durable":
         raise RefusedError(f"{path} is not durable; `vault promote` it first")
     if not changeset.view.is_knowledge(path):
         raise RefusedError(f"{path} is a hub, a conflict copy or no ordinary page; leave it out")
@@ -81,7 +81,7 @@ def _durable(changeset: Changeset, name: str) -> str:
 def _destination(view: View, domain: str, path: str) -> str:
     """Return a page's path in the domain: in its type's folder, or as before if the type has none."""
     settings = view.settings
-    adopted = settings.adoption(path)
+    adopted = view.adoption(path)
     kind = adopted.type if adopted else fields.word(view.page(path), "type")
     top = view.domain(path) or settings.folders.atlas
     below = path.removeprefix(f"{top}/") if inside(path, top) else name_of(path)
@@ -93,7 +93,7 @@ def _destination(view: View, domain: str, path: str) -> str:
 
 def _leave_adoption(changeset: Changeset, path: str) -> None:
     """Write into a page the type and status that its adopted folder implied."""
-    if (adopted := changeset.view.settings.adoption(path)) and changeset.view.is_editable(path):
+    if (adopted := changeset.view.adoption(path)) and changeset.view.is_editable(path):
         make_durable(changeset, path, adopted.type)
 
 

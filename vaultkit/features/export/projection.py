@@ -105,7 +105,7 @@ def _why_withheld(view: View, path: str, data: bytes) -> str:
 
 
 def _adopted_as(view: View, path: str) -> str:
-    adopted = view.settings.adoption(path)
+    adopted = view.adoption(path)
     return adopted.type if adopted and not is_hub(path) else ""
 
 

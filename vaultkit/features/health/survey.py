@@ -73,7 +73,7 @@ class Survey:
     @cached_property
     def subjects(self) -> list[str]:
         """The durable pages or, until there is one, the owner's ordinary notes."""
-        ordinary = (path for path in self.view.pages() if self.view.settings.tier(path) == "other")
+        ordinary = (path for path in self.view.pages() if self.view.tier(path) == "other")
         return self.durable or self._notes(path for path in ordinary if not _is_daily_note_or_guide(path))
 
     @property
@@ -116,8 +116,7 @@ class Survey:
 
     def is_bound(self, path: str) -> bool:
         """Whether the page must follow this vault's conventions. Other pages can only cause a warning."""
-        settings = self.view.settings
-        return settings.tier(path) in ("durable", "intake", "observation") and not settings.adoption(path)
+        return self.view.tier(path) in ("durable", "intake", "observation") and not self.view.adoption(path)
 
     def symptom(
         self,

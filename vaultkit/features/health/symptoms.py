@@ -44,7 +44,7 @@ def descriptions(survey: Survey) -> GateInspection:
     for path in pages:
         if (page := view.page(path)).unreadable:
             continue
-        if view.settings.tier(path) == "other":
+        if view.tier(path) == "other":
             if not (fields.description(page) or page.links or page.properties or page.headings[1:]):
                 blank.append(Case(path, "no description, opening sentence, link or property"))
         elif fields.has(page, "description") and (reason := thinness(path, page)):
@@ -97,9 +97,7 @@ def sources(survey: Survey) -> GateInspection:
     """Find claims without a source, or with only a second-hand one."""
     view, uncited = survey.view, survey.violations_of("uncited", "bare-tweet")
     asked = [
-        path
-        for path in survey.current
-        if view.is_knowledge(path) and view.settings.severity("uncited", path) != "off"
+        path for path in survey.current if view.is_knowledge(path) and view.severity("uncited", path) != "off"
     ]
     evidence = {path: scores.evidence(view, path) for path in asked}
     claims = sum(one.claims for one in evidence.values())

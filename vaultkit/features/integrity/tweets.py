@@ -166,8 +166,8 @@ class TweetLookup(NamedTuple):
 
 
 def checks_bare_tweets(view: View, path: str) -> bool:
-    is_exempt = view.settings.tier(path) == "durable" and not view.is_knowledge(path)
-    return not is_exempt and view.settings.severity("bare-tweet", path) != "off"
+    is_exempt = view.tier(path) == "durable" and not view.is_knowledge(path)
+    return not is_exempt and view.severity("bare-tweet", path) != "off"
 
 
 def lookups_in(view: View, people: People, path: str, body: Body) -> Iterator[TweetLookup]:

@@ -48,7 +48,7 @@ class Originals:
 
     def __contains__(self, path: str) -> bool:
         """Whether a page is a source, a clipping or an import, by its folder or its properties."""
-        page, adopted = self._view.page(path), self._view.settings.adoption(path)
+        page, adopted = self._view.page(path), self._view.adoption(path)
         kind = adopted.type if adopted else fields.word(page, "type")
         tags = (tag.partition("/")[0] for tag in page.tags)
         labels = (*folder_of(path).split("/"), kind, *tags, *fields.texts(page, "categories"))

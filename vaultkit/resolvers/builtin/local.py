@@ -109,7 +109,7 @@ def _is_alias(view: View, name: str, path: str) -> bool:
 def _prefer_durable(view: View, paths: Sequence[str]) -> list[str]:
     """Drop drafts and notes if a durable page has the same name."""
     once = list(dict.fromkeys(paths))
-    return [path for path in once if view.settings.tier(path) == "durable"] or once
+    return [path for path in once if view.tier(path) == "durable"] or once
 
 
 def _type(view: View, path: str) -> str:

@@ -35,7 +35,7 @@ class TextBuilder:
     def __init__(self, changeset: Changeset, path: str) -> None:
         self._changeset = changeset
         self._path = path
-        self._durable = changeset.view.settings.tier(path) == "durable"
+        self._durable = changeset.view.tier(path) == "durable"
         self._built: set[str] = set()  # the citations, which alone may be new in the text
 
     def edit(self, change: Callable[[bytes], bytes]) -> None:
