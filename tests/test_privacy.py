@@ -214,7 +214,7 @@ def test_an_export_holds_no_marker(vault, planted, tmp_path):
 def test_no_mcp_tool_shows_a_marker(planted):
     import mcp
 
-    from vaultkit.agents.actions import TOOLS
+    from vaultkit.server.actions import TOOLS
     from vaultkit.server.mcp import mcp_server
     from vaultkit.server.workers import Workers
 
@@ -246,7 +246,7 @@ def test_no_mcp_tool_shows_a_marker(planted):
 def test_no_http_route_shows_a_marker(planted):
     from clients import http_client, serving
 
-    from vaultkit.agents.actions import ROUTES
+    from vaultkit.server.actions import ROUTES, TOOLS
     from vaultkit.server.tokens import TokenStore
 
     def asked(client):
@@ -268,7 +268,7 @@ def test_no_http_route_shows_a_marker(planted):
     token = TokenStore(planted.root).make("scout")
     with serving(planted.root) as server, http_client(server.url, token) as client:
         calls = list(asked(client))
-        assert {call.args[1] for call in calls} >= set(ROUTES)
+        assert {call.args[1] for call in calls} >= set(ROUTES) - {f"/{name}" for name in TOOLS}  # see above
         assert not leaks(calls)
         configure(planted.root, agents={"scout": {"private": True}})
         assert leaks(calls[:1])

@@ -14,19 +14,18 @@ import mcp
 import pytest
 from clients import mcp_by_stdio
 from support import VAULT, configure, durable, every_bit, git, write
-from support import vault as run
 from typer.testing import CliRunner
 
 from vaultkit import Vault
-from vaultkit.agents import replies
-from vaultkit.agents.actions import ROUTES, TOOLS
 from vaultkit.cli.root import app
 from vaultkit.features.setup.guides import GUIDES
 from vaultkit.git import Repository
 from vaultkit.git.commit.locks import vault_lock
-from vaultkit.server import failures
+from vaultkit.server import failures, replies
+from vaultkit.server.actions import ROUTES, TOOLS
 from vaultkit.server.mcp import mcp_server
 from vaultkit.server.workers import Workers
+from vaultkit.writer.operations.table import OPERATIONS
 
 GOLDEN = Path(__file__).with_name("golden.json")
 MANUAL = Path(__file__).parents[2] / "docs" / "agents.md"
@@ -82,8 +81,13 @@ def test_a_client_on_stdio_gets_the_golden_tools_and_can_use_them(root, mode):
     instructions, tools, found = asyncio.run(session())
     assert [hit["path"] for hit in found.structured_content["results"]] == ["intake/hagi-ware.md"]
     assert "Vault-Agent: scout" in git(root, "log", "-1")
+    assert max(len(json.dumps(tool["inputSchema"])) for tool in tools) < 5000  # Codex strips larger ones
+    assert max(len(json.dumps(tool.pop("outputSchema"))) for tool in tools) < 5000
     (apply,) = [tool for tool in tools if tool["name"] == "apply"]
-    assert apply.pop("inputSchema") == json.loads(run(root, "apply", "--schema").stdout)
+    short = apply.pop("inputSchema")["properties"]["ops"]["items"]["properties"]
+    for name, operation in OPERATIONS.items():
+        assert f"\n{name}(" in short["op"]["description"]
+        assert operation.fields.keys() <= short.keys()
     told = {"instructions": instructions.split("\n"), "tools": tools}
     if os.environ.get("VAULTKIT_TEST_REWRITE"):
         GOLDEN.write_text(f"{json.dumps(told, indent=1)}\n")
@@ -96,14 +100,15 @@ def test_the_manuals_table_of_tools_is_made_from_the_actions():
     if os.environ.get("VAULTKIT_TEST_REWRITE"):
         MANUAL.write_text(re.sub(r"\| Tool \|.*\n(\|.*\n)+", lambda _: table, MANUAL.read_text()))
     assert f"\n{table}\n" in MANUAL.read_text()
-    assert all(re.search(rf"\| `(GET|POST) {path}[`?]", MANUAL.read_text()) for path in ROUTES)
+    others = [path for path in ROUTES if path[1:] not in TOOLS]
+    assert all(re.search(rf"\| `(GET|POST) {path}[`?]", MANUAL.read_text()) for path in others)
 
 
 def test_an_error_has_a_code_and_a_next_step_that_needs_no_terminal(call):
     unpinned = {"op": "delete", "page": "wabi"}
     for name, arguments, code, step in (
         ("add", {"title": "Wabi"}, "duplicate", "`force: true`"),
-        ("apply", {"ops": [{"op": "delete"}]}, "invalid-request", "see the tool's input schema"),
+        ("apply", {"ops": "delete"}, "invalid-request", "see the tool's input schema"),
         ("apply", {"ops": [unpinned]}, "revision-needed", "that `read` gave"),
         ("read", {}, "invalid-request", "(fields: page, offset)"),
         ("nothing", {}, "not-found", "save_state"),
@@ -203,7 +208,7 @@ def test_the_writes_agree_with_the_commands(root, call, tmp_path):
         ("apply", {"ops": [{"op": "move", "from": "wabi", "to": "../out.md"}]}, "error"),
         ("apply", {"ops": [{"op": "delete", "page": "wabi"}]}, "the `revision` that `read` gave"),
         ("apply", {"ops": [{"op": "apend_timeline"}]}, "did you mean append_timeline"),
-        ("apply", {"ops": [{"op": "delete"}]}, "the tool's input schema"),
+        ("apply", {"ops": [{"op": "delete"}]}, "send delete(page"),
         ("add", {"title": "Wabi"}, "`force: true`"),
         ("add", {"title": "Hagi", "agent": "curator"}, "fields: title, text"),
         ("add", {"title": "Hagi", "text": "x" * 2**20}, "over 1 MB"),

@@ -385,7 +385,8 @@ def test_the_revision_of_a_section_rewrites_that_section_alone(opened):
 
 
 def test_only_the_last_part_of_a_long_page_gives_its_whole_revision(opened):
-    from vaultkit.agents.actions import Caller, call
+    from vaultkit.server.actions import call
+    from vaultkit.server.actions.declaration import Caller
 
     vault = opened("# Kiln\n\n" + "".join(f"## Day {n}\n\n{'Hot ' * 250}\n\n" for n in range(30)))
     caller = Caller(vault, "scout", "mcp")

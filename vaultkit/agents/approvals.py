@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vaultkit.agents.actions import perform
 from vaultkit.agents.collisions import sets_only_properties
 from vaultkit.agents.policy import decide, denial, load_policy
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.agents.receipts import Receipts, RepeatedError
 from vaultkit.agents.request import Request
+from vaultkit.agents.writes import perform
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 from vaultkit.git import run_git

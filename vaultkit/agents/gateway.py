@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vaultkit.agents.actions import DECISIONS, perform
 from vaultkit.agents.approvals import Approvals, WaitingRequest
 from vaultkit.agents.collisions import footprint
 from vaultkit.agents.policy import Decision, DeniedError, decide, denial, load_policy
 from vaultkit.agents.receipts import RepeatedError
 from vaultkit.agents.request import Receipt, Request, new_request
 from vaultkit.agents.reviewing import show_requests
+from vaultkit.agents.writes import DECISIONS, perform
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git.undone import undone_commits
 from vaultkit.markdown.paths import fold

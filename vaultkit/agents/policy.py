@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from vaultkit.agents.actions import DECISIONS
+from vaultkit.agents.writes import DECISIONS
 from vaultkit.config import Settings
 from vaultkit.disk.machine import Grant, load_grants
 from vaultkit.disk.settings import load_settings

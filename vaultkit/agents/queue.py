@@ -79,7 +79,7 @@ class ApprovalQueue:
 
 def _read_request(file: Path) -> Request | None:
     """Return the request in a file, or None if it is damaged or its fingerprint is not the file's name."""
-    from vaultkit.agents.actions import DECISIONS  # slow to import, and most often nothing waits
+    from vaultkit.agents.writes import DECISIONS  # slow to import, and most often nothing waits
 
     with suppress(TypeError, KeyError, AttributeError, PermissionError, VaultError):
         stored = StateFile(file).read() or {}

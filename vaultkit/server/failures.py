@@ -7,15 +7,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.agents.actions import DECISIONS
 from vaultkit.agents.policy import DeniedError
-from vaultkit.agents.replies import MAX_FIELD, worst
+from vaultkit.agents.writes import DECISIONS
 from vaultkit.disk.machine import load_grants
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError, explain, printable
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.errors import BlockedError, BudgetError, ResolverError, UnavailableError
 from vaultkit.schema import Json
+from vaultkit.server.replies import MAX_FIELD, worst
 from vaultkit.writer.access import BoundsError
 
 log = logging.getLogger("vaultkit.server")

@@ -19,9 +19,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from vaultkit.agents.actions import ACTIONS, ROUTES
 from vaultkit.errors import VaultError
 from vaultkit.schema import Json
+from vaultkit.server.actions import ACTIONS, ROUTES
 from vaultkit.server.failures import Reply, check_settings, configure_logging, error_reply
 from vaultkit.server.guard import HEALTH, Guard, RateLimiter, response
 from vaultkit.server.mcp import Context, mcp_server
@@ -38,13 +38,15 @@ def _from_query(request: Request, schema: Json) -> Json:
         kind = schema["properties"].get(name, {}).get("type")
         if kind == "array":
             return request.query_params.getlist(name)
+        if kind == "boolean":
+            return {"true": True, "false": False}.get(text.lower(), text)
         return int(text) if kind == "integer" and re.fullmatch(r"-?[0-9]{1,9}", text) else text
 
     return {name: typed(name, text) for name, text in request.query_params.items()}
 
 
 async def _answer(workers: Workers, name: str, request: Request) -> Response:
-    if ACTIONS[name].kind == "read":
+    if is_read := ACTIONS[name].kind == "read":
         given = _from_query(request, ACTIONS[name].schema)
     else:
         try:
@@ -54,7 +56,7 @@ async def _answer(workers: Workers, name: str, request: Request) -> Response:
         if not isinstance(given, dict):
             return response(error_reply(400, "the request must be a JSON object"))
     status, body = await workers.call(name, given, request.state.agent, "http")
-    return response(Reply(WRITTEN.get(body.get("status", ""), status), body))
+    return response(Reply(status if is_read else WRITTEN.get(body.get("status", ""), status), body))
 
 
 def _health(root: Path, _: Request) -> Response:

@@ -14,10 +14,13 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from vaultkit.agents.actions import TOOLS, Action
 from vaultkit.disk.settings import load_settings
 from vaultkit.features.setup.guides import routing_tree
+from vaultkit.schema import Json
+from vaultkit.server.actions import TOOLS
+from vaultkit.server.actions.declaration import Action
 from vaultkit.server.failures import configure_logging, error_reply
+from vaultkit.server.replies import ERROR
 from vaultkit.server.workers import Workers
 
 Context = ServerRequestContext[Any, Any]
@@ -42,9 +45,24 @@ def _described(name: str, tool: Action) -> types.Tool:
         idempotent_hint=True,
         open_world_hint=False,
     )
+    # Some clients check a refusal against the output schema too.
+    either = [{"required": one["required"]} for one in (tool.returns, ERROR)]
     return types.Tool(
-        name=name, description=tool.description, input_schema={**tool.schema}, annotations=hints
+        name=name,
+        description=tool.description,
+        input_schema=_portable(tool.schema),
+        output_schema={"type": "object", "properties": tool.returns["properties"], "anyOf": either},
+        annotations=hints,
     )
+
+
+def _portable(schema: Json) -> dict[str, Any]:
+    """Leave out the constraints that llama.cpp can't turn into a grammar. They are still enforced."""
+    return {
+        key: _portable(value) if isinstance(value, dict) else value
+        for key, value in schema.items()
+        if isinstance(value, dict) or key not in ("pattern", "maxLength")
+    }
 
 
 def mcp_server(workers: Workers, agent_of: Callable[[Context], str]) -> Server[Any]:

@@ -2,10 +2,11 @@
 
 from importlib.metadata import version
 
-from vaultkit.agents.actions import ACTIONS, ROUTES, Action
-from vaultkit.agents.replies import FINDINGS, reply_of
-from vaultkit.schema import OBJECT, TEXT, Json
+from vaultkit.schema import OBJECT, Json
+from vaultkit.server.actions import ACTIONS, ROUTES
+from vaultkit.server.actions.declaration import Action
 from vaultkit.server.guard import HEALTH
+from vaultkit.server.replies import ERROR, reply_of
 
 MCP, OPENAPI = "/mcp", "/openapi.json"
 WRITTEN = {"done": 201, "repeated": 200, "undone": 200, "waiting": 202}
@@ -86,6 +87,6 @@ def openapi() -> Json:
         "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": {"Error": reply_of(error=TEXT, code=TEXT, findings=FINDINGS)},
+            "schemas": {"Error": ERROR},
         },
     }

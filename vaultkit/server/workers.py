@@ -6,8 +6,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from vaultkit.agents.actions import ACTIONS, Caller, call
 from vaultkit.schema import Json
+from vaultkit.server.actions import ACTIONS, call
+from vaultkit.server.actions.declaration import Caller
 from vaultkit.server.failures import Reply, error_reply, reply_for
 from vaultkit.vault import Vault
 from vaultkit.writer.requests import MAX_REQUEST_BYTES

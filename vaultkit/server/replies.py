@@ -1,18 +1,21 @@
-"""The JSON replies to agents, cut to fit a model's context however large the vault or the page."""
+"""The JSON replies to agents and their schemas. A reply is cut to fit a model's context."""
 
 import json
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from vaultkit.agents.request import Receipt
 from vaultkit.errors import Finding
-from vaultkit.schema import FLAG, INTEGER, TEXT, TEXTS, Json, listing
+from vaultkit.schema import INTEGER, OBJECT, TEXT, Json, listing
 from vaultkit.serialize import as_json
 from vaultkit.writer.revisions import partial_revision
 
 MAX_CHARACTERS = 24_000  # of a text, or of a list as JSON
 MAX_FIELD = 2_000  # of one field of a list's item
 
+_JSON_TYPES = {str: "string", datetime: "string", bool: "boolean", int: "integer", float: "number"}
 _NOTES = {
     "done": "Done.",
     "repeated": "This was carried out before, so nothing was done now. Do not send it again.",
@@ -26,25 +29,37 @@ def reply_of(**fields: Json) -> Json:
     return {"type": "object", "properties": fields, "required": [*fields]}
 
 
-FINDINGS = listing(reply_of(path=TEXT, line=INTEGER, severity=TEXT, rule=TEXT, message=TEXT, hint=TEXT))
-RECEIPT = reply_of(
-    status={"enum": [*_NOTES]},
-    fingerprint=TEXT,
-    commit={"type": ["string", "null"]},
-    changed=TEXTS,
-    findings=FINDINGS,
-    note=TEXT,
-)
-HIT = reply_of(
-    path=TEXT,
-    title=TEXT,
-    description=TEXT,
-    score={"type": "number"},
-    snippet=TEXT,
-    line=INTEGER,
-    confidence={"type": ["number", "null"]},
-    retired=FLAG,
-)
+def shape_of(kind: Any, **more: Json) -> Json:
+    """Return the schema of what `as_json` makes of a type. A record gets `more` fields."""
+    origin, arguments = get_origin(kind) or kind, get_args(kind)
+    if hasattr(kind, "_fields"):
+        types = get_type_hints(kind)
+        return reply_of(**{key.removesuffix("_"): shape_of(one) for key, one in types.items()} | more)
+    if origin in (Union, UnionType):
+        return _nullable(shape_of(arguments[0])) if arguments[1:] == (NoneType,) else {}
+    if origin is Literal:
+        return {"enum": [*arguments]}
+    if origin in (list, Sequence) or (origin is tuple and arguments[1:] == (...,)):
+        return listing(shape_of(arguments[0]))
+    if origin in (dict, Mapping):
+        return OBJECT
+    return {"type": _JSON_TYPES[kind]} if kind in _JSON_TYPES else {}
+
+
+def list_of(kind: Any) -> Json:
+    """Return the schema of what `fitting` makes of some records: a long list or object in one is null."""
+    fields = shape_of(kind)["properties"].items()
+    large = {key: _nullable(field) for key, field in fields if field.get("type") in ("array", "object")}
+    return listing(shape_of(kind, **large))
+
+
+def _nullable(schema: Json) -> Json:
+    return {**schema, "type": [schema["type"], "null"]} if "type" in schema else {}
+
+
+NEXT = _nullable(INTEGER)
+RECEIPT = shape_of(Receipt, note=TEXT)
+ERROR = reply_of(error=TEXT, code=TEXT, findings=list_of(Finding))
 
 
 def receipt_reply(receipt: Receipt) -> Json:

@@ -1,0 +1,92 @@
+"""The operations as a model is told of them: one flat schema, with a line for each operation.
+
+Some clients strip the descriptions from a schema of over 5,000 bytes, and small models lose their way in a
+union of objects. Requests are still validated against the full schema.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from vaultkit.errors import VaultError
+from vaultkit.schema import TEXT, Json, described, listing, record
+from vaultkit.writer import requests
+from vaultkit.writer.operations.table import OPERATIONS
+
+
+def short_schema() -> Json:
+    """Return the schema that `apply` advertises."""
+    return record(
+        {"ops": listing(operation_schema(OPERATIONS))}, {"message": described(TEXT, "For the commit.")}
+    )
+
+
+def operation_schema(names: Iterable[str]) -> dict[str, Any]:
+    """Return the schema of one object that has the fields of all these operations."""
+    full = {name: _definition(name) for name in names}
+    lines = (
+        f"{_signature(name)} {one['description'].split('. ')[0].rstrip('.')}." for name, one in full.items()
+    )
+    fields: dict[str, Json] = {}
+    for key, field in (
+        pair for one in full.values() for pair in one["properties"].items() if pair[0] != "op"
+    ):
+        outline = _outline(field, depth=2)
+        fields[key] = outline if fields.get(key, outline) == outline else _ANY
+    summary = "\n".join(["Give an operation only its own fields; ? is optional, as is `revision`.", *lines])
+    return record({"op": described(TEXT, summary, enum=[*full])}, fields)
+
+
+def check_request(request: Json) -> Json:
+    """Validate a request against the full schema. An error describes the operation that is wrong."""
+    operations = request.get("ops")
+    if isinstance(operations, list):
+        checked = [check_operation(one, f"ops[{number}]") for number, one in enumerate(operations)]
+        request = {**request, "ops": checked}
+    try:
+        return requests.validate_request(request)
+    except VaultError as error:
+        if error.code != "invalid-request":
+            raise
+        raise VaultError(error.cause, code=error.code, hint="see the tool's input schema") from None
+
+
+def check_operation(given: Any, where: str = "request") -> Json:
+    """Validate one operation. Models send null for the fields that they leave out."""
+    name = given.get("op") if isinstance(given, dict) else None
+    if isinstance(name, str) and name in OPERATIONS:
+        required = _definition(name)["required"]
+        given = {key: value for key, value in given.items() if value is not None or key in required}
+    try:
+        return requests.validate_operation(given, where)
+    except VaultError as error:
+        if error.code != "invalid-request" or not isinstance(name, str):
+            raise
+        hint = f"send {_signature(name)}: {_definition(name)['description']}"
+        raise VaultError(error.cause, code=error.code, hint=hint) from None
+
+
+_ANY: Json = {"description": "Any JSON."}
+
+
+def _definition(name: str) -> Json:
+    found: Json = requests.schema()["$defs"][name]
+    return found
+
+
+def _signature(name: str) -> str:
+    """Return a line such as `add_link(from, to, context?)`."""
+    keys, required = _definition(name)["properties"], _definition(name)["required"]
+    shown = (key if key in required else f"{key}?" for key in keys if key != "revision" or key in required)
+    return f"{name}({', '.join(key for key in shown if key != 'op')})"
+
+
+def _outline(schema: Json, depth: int) -> Json:
+    """Return a field's type without references or constraints. Objects show their keys to this depth."""
+    if "$ref" in schema:
+        schema = _definition(schema["$ref"].rpartition("/")[2])
+    outline = {key: schema[key] for key in ("type", "enum") if key in schema}
+    if "items" in schema:
+        outline["items"] = _outline(schema["items"], depth - 1)
+    if "properties" in schema and depth > 0:
+        outline["properties"] = {key: _outline(one, depth - 1) for key, one in schema["properties"].items()}
+    return outline or _ANY

@@ -1,0 +1,106 @@
+"""The actions that submit a write to the gateway."""
+
+from functools import partial
+from typing import Any
+
+from vaultkit.errors import VaultError
+from vaultkit.schema import FLAG, TEXT, TEXTS, Json, described
+from vaultkit.server.actions.declaration import MAX_TITLE, Action, Caller, takes
+from vaultkit.server.actions.operations import check_request, short_schema
+from vaultkit.server.replies import receipt_reply
+
+
+def _submit(action: str, caller: Caller, /, **payload: Any) -> Json:
+    return receipt_reply(caller.vault.requests.submit(caller.agent, action, payload, channel=caller.channel))
+
+
+def _add(caller: Caller, title: str, text: str = "", force: bool = False, **properties: Any) -> Json:
+    given = {key: value for key, value in properties.items() if value}
+    return _submit("add", caller, title=title, text=text, properties=given, force=force or None)
+
+
+def _fetch(caller: Caller, url: str) -> Json:
+    from vaultkit.resolvers.errors import ResolverError
+    from vaultkit.resolvers.network.guard import web_url
+
+    try:
+        web_url(url.strip())
+    except ResolverError as error:  # the sender's fault, and no site's
+        raise VaultError(f"url: {error}") from None
+    return receipt_reply(caller.vault.imports.url(url, agent=caller.agent, channel=caller.channel))
+
+
+SUBMISSIONS = {
+    "add": Action(
+        "Keep new knowledge as a draft. It can become durable only with a type, a description and a source. "
+        "It is refused if a page has this name already: change that page instead.",
+        takes(
+            "title",
+            title=described(TEXT, "The subject's name.", maxLength=MAX_TITLE),
+            text=described(
+                TEXT, "Markdown, with [[links]] to pages that exist. What could run or load is defused."
+            ),
+            type=described(
+                TEXT, "Usually concept, person, organization, reference, idea or meeting-extract."
+            ),
+            description=described(TEXT, "About 150 characters on why one would search for this page."),
+            source=described(TEXT, "Where you learned it, such as meeting."),
+            source_url=described(TEXT, "A URL that you have really seen."),
+            source_date=described(TEXT, "YYYY-MM-DD."),
+            tags=described(TEXTS, "Tags, without #."),
+            force=described(FLAG, "Add it although a page on something else has this name."),
+        ),
+        command="`vault add`",
+        route="/intake/structured",
+        kind="write",
+        answer=_add,
+    ),
+    "observe": Action(
+        "Tell the owner something about the vault itself, such as a missing page or two that disagree.",
+        takes(
+            "text",
+            text=described(TEXT, "The remark, in Markdown."),
+            category=described(TEXT, "gap (the default), contradiction, connection, friction or structural."),
+            involves=described(TEXTS, "The pages that it is about."),
+        ),
+        command="`vault observe`",
+        kind="write",
+        answer=partial(_submit, "observe"),
+    ),
+    "apply": Action(
+        "Change pages in one transaction: all operations become one commit, or none does. Text is Markdown. "
+        "In a durable page, new text needs `sources` and may link only to pages that exist. To replace "
+        "or delete text, pass the `revision` from `read`. A change may wait for approval.",
+        short_schema(),
+        command="`vault apply`",
+        kind="write",
+        answer=partial(_submit, "apply"),
+        check=check_request,
+        destructive=True,
+    ),
+    "save_state": Action(
+        "Leave a note for your next start: what you were doing, and what is left. It replaces the last one.",
+        takes(
+            text=described(TEXT, "Markdown. Without it, the old text stays."),
+            status=described(TEXT, "Such as active or idle."),
+            revision=described(
+                TEXT, "From `state`. With it, what another run has saved since is not erased."
+            ),
+        ),
+        command="`vault agent NAME --save`",
+        kind="write",
+        answer=partial(_submit, "save_state"),
+        destructive=True,
+    ),
+    "import": Action(
+        "Fetch a public URL, and keep what it holds as a draft.",
+        takes(
+            "url",
+            url=described(TEXT, "An http or https URL.", pattern="^[Hh][Tt][Tt][Pp][Ss]?://", maxLength=4000),
+        ),
+        tool=False,
+        route="/intake",
+        kind="fetch",
+        answer=_fetch,
+    ),
+}
