@@ -34,6 +34,7 @@ from vaultkit.markdown.titles import title_term
 
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"
+TASK_TERM = "/[ ]/"
 
 
 # For the `name_key` of a name that pages have lost, those pages. None is a private one, wherever it is.
@@ -66,7 +67,7 @@ def property_term(key: str) -> str:
 
 
 def terms(page: Page) -> set[str]:
-    """Return a page's index terms: link targets, query words, names, keys, its draft and two status marks."""
+    """Return a page's index terms: link targets, query words, names, keys, its draft and status marks."""
     names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
     names.update(map(query_term, page.query_words))
@@ -77,6 +78,8 @@ def terms(page: Page) -> set[str]:
         names.add(promoted_term(draft))
     if fields.secrecy(page) >= CONFIDENTIAL:
         names.add(SECRET_TERM)
+    if page.tasks:
+        names.add(TASK_TERM)
     names.update(title_term(title) for title in (fields.text(page, "title"), page.opening_heading) if title)
     return names | {UNREADABLE_TERM} if page.unreadable else names
 
