@@ -8,7 +8,6 @@ from vaultkit.checks.view import FormerNames
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
-from vaultkit.git.former_names import former_names
 from vaultkit.index.parses import Index
 from vaultkit.index.snapshots import DiskView
 
@@ -32,6 +31,8 @@ class Storage:
         return self.latest
 
     def _former_names(self, disk: DiskView) -> FormerNames:
+        from vaultkit.git.former_names import former_names  # here, since the hook reads no history
+
         try:
             repo = self.repository
         except VaultError:  # reading needs no git, so a vault where it can't run has no history

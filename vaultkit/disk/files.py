@@ -82,8 +82,8 @@ def _stamp(entry: os.DirEntry[str], settled: int) -> int | None:
 
 def is_evicted(root: Path, path: str) -> bool:
     """Whether iCloud has replaced a file with a placeholder. The file exists, but not on this disk."""
-    file = root / path
-    return os.path.lexists(file.parent / f".{file.name}{_PLACEHOLDER}") and not os.path.lexists(file)
+    folder, name = os.path.split(file := os.path.join(root, path))
+    return os.path.lexists(os.path.join(folder, f".{name}{_PLACEHOLDER}")) and not os.path.lexists(file)
 
 
 def _evicted_path(path: str) -> str | None:
@@ -96,7 +96,7 @@ def _evicted_path(path: str) -> str | None:
 def files_under(root: Path, folder: str) -> list[str]:
     """Return every file below a folder, including hidden files and symbolic links."""
     top = root / folder
-    if top.resolve() != root.resolve() / folder:
+    if not os.path.isdir(top) or top.resolve() != root.resolve() / folder:
         return []
     paths = (Path(at, name) for at, folders, names in os.walk(top) for name in (*folders, *names))
     files = (path.relative_to(root).as_posix() for path in paths if path.is_symlink() or not path.is_dir())

@@ -18,6 +18,12 @@ class Filters:
     def __init__(self, repo: Repository, commit: str | None = None) -> None:
         self._repo, self._commit = repo, commit
 
+    def at(self, commit: str) -> "Filters":
+        """Return a commit's filters. Git's config is not read again."""
+        other = Filters(self._repo, commit)
+        other._configured = self._configured
+        return other
+
     def drivers(self, paths: Collection[str]) -> dict[str, str]:
         """Return the name of the filter for each of the paths that has one."""
         if not paths or not self._configured:

@@ -4,13 +4,14 @@ import hashlib
 import io
 import os
 import stat
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
+from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree, object_header
 from dulwich.pack import UnpackedObject, write_pack_data
 
 from vaultkit.disk.atomic import write_new
@@ -31,7 +32,7 @@ class Objects:
     def __init__(self, store: DiskObjectStore) -> None:
         self._store = store
         self._known: dict[str, ShaFile] = {}
-        self._new: dict[str, tuple[int, bytes]] = {}  # each one's type and bytes: a parsed tree is far larger
+        self._new: dict[str, tuple[int, bytes]] = {}  # types and bytes, since a parsed tree is changed later
         self._saved: set[str] = set()
         self.null_id = "0" * store.object_format.hex_length
 
@@ -106,12 +107,12 @@ class Objects:
         if len(unsaved) > MAX_LOOSE:
             self._save_as_pack(repo, unsaved)
             return
-        for id, new in unsaved.items():
+        for id, (kind, data) in unsaved.items():
             file = Path(self._store.path, id[:2], id[2:])
             try:
                 os.utime(file)  # so that no `git gc` prunes it before the ref moves
             except OSError:
-                write_new(scratch / id, self._parsed(*new).as_legacy_object(compression_level=1), 0o644)
+                write_new(scratch / id, zlib.compress(object_header(kind, len(data)) + data, level=1), 0o644)
                 file.parent.mkdir(exist_ok=True)
                 (scratch / id).replace(file)
 
@@ -146,23 +147,20 @@ class Objects:
 
     def _add(self, made: ShaFile) -> str:
         id = self._id(made)
-        self._new[id] = made.type_num, made.as_raw_string()
+        self._new[id], self._known[id] = (made.type_num, made.as_raw_string()), made
         return id
 
     def _read(self, id: str, kind: type[Kind]) -> Kind:
         if id not in self._known:
             try:
                 raw = self._new.get(id) or self._store.get_raw(ObjectID(id.encode()))
-                self._known[id] = self._parsed(*raw)
+                self._known[id] = ShaFile.from_raw_string(*raw, object_format=self._store.object_format)
             except Exception as error:  # each kind of damage has an exception of its own
                 raise self._damaged(id) from error
         found = self._known[id]
         if not isinstance(found, kind):
             raise self._damaged(id)
         return found
-
-    def _parsed(self, kind: int, data: bytes) -> ShaFile:
-        return ShaFile.from_raw_string(kind, data, object_format=self._store.object_format)
 
     def _damaged(self, id: str) -> VaultError:
         return VaultError(f"git's object {id} in {self._store.path!s} is missing or damaged; run `git fsck`")

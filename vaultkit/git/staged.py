@@ -119,7 +119,9 @@ def _described(repo: Repository, names: Sequence[str], field: str) -> list[str]:
 class CommittedView(Snapshot):
     """A view of the vault at one commit."""
 
-    def __init__(self, index: Index, settings: Settings, repo: Repository, commit: str) -> None:
+    def __init__(
+        self, index: Index, settings: Settings, repo: Repository, commit: str, filters: Filters | None = None
+    ) -> None:
         self._repo = repo
         self._blobs: dict[str, str] = {}
         nested = []
@@ -130,7 +132,7 @@ class CommittedView(Snapshot):
                     self._blobs[path] = about[len("100644 blob ") :]
             elif about.startswith(SUBMODULE):
                 nested.append(path)
-        self._drivers = Filters(repo, commit).drivers(self._blobs)
+        self._drivers = (filters or Filters(repo)).at(commit).drivers(self._blobs)
         super().__init__(index, settings, self._blobs, nested)
 
     def _fill(self, *, trust: bool) -> dict[str, str]:

@@ -4,7 +4,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,9 +25,11 @@ T = TypeVar("T")
 
 ATTACHMENT = Page()
 
+_parse = lru_cache(maxsize=2)(parse)  # a page is often read again, or moved, right after an edit
+
 
 def parse_file(path: str, data: bytes) -> Page:
-    return parse(data, canvas=is_canvas(path)) if holds_links(path) else ATTACHMENT
+    return _parse(data, canvas=is_canvas(path)) if holds_links(path) else ATTACHMENT
 
 
 def parse_key(path: str, blob: str) -> str:
@@ -154,9 +156,8 @@ class DiskView(Snapshot):
             return self
         now = DiskView(self._index, settings, self._root, found)
         now._pages = dict(self._pages)
-        for path, key in self._keys.items():
-            if now._keys.get(path) != key:
-                now._pages.pop(key, None)
+        for _, key in self._keys.items() - now._keys.items():
+            now._pages.pop(key, None)
         if "resolver" in vars(self):
             now.resolver = self.resolver.changed(now._files - self._files, self._files - now._files)
         return now

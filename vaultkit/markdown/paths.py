@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER
+from vaultkit.markdown.patterns import lazy_pattern
 
 STRUCTURE = "_STRUCTURE.md"
 
@@ -12,15 +13,15 @@ _CONFLICTED_COPY = (
     "conflicted copy|in Konflikt stehende Kopie|copie en conflit|copia en conflicto|copia conflictiva"
     "|copia in conflitto|c(?:ó|o\u0301)pia em conflito"
 )
-_CONFLICT = re.compile(
+_CONFLICT = lazy_pattern(
     r"\.sync-conflict-\d{8}-\d{6}(?:-[A-Z0-9]+)?"  # Syncthing
     r"|_conflict(?:_[^/]+?)?-\d{8}-\d{6}"  # early ownCloud and Nextcloud
     # Dropbox, Nextcloud, ownCloud and Obsidian Sync
     rf"| \({_DEVICE}(?i:{_CONFLICTED_COPY}) {_DEVICE}(?:\d{{4}}-\d\d-\d\d|\d{{12}}){_DEVICE}\)(?: \(\d+\))?"
     rf"| \((?:{_DEVICE}['\u2019]s )?conflicted copy\)"
 )
-_NUMBERED = re.compile(r"(.*[^/ ]) (?:[2-9]|[1-9]\d)(\.md)", re.IGNORECASE)
-_DAILY = re.compile(r"\d{4}[-._]\d\d[-._]\d\d(?: \w+day)?", re.IGNORECASE)
+_NUMBERED = lazy_pattern(r"(.*[^/ ]) (?:[2-9]|[1-9]\d)(\.md)", re.IGNORECASE)
+_DAILY = lazy_pattern(r"\d{4}[-._]\d\d[-._]\d\d(?: \w+day)?", re.IGNORECASE)
 
 
 def fold(text: str) -> str:

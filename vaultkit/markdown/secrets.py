@@ -136,7 +136,7 @@ _ASSIGNMENTS = (
     ("a secret value", rb"secret", None),
     ("a password", rb"passw(?:or)?d", None),
 )
-_ASSIGNED = [(what, lazy_pattern(name + _VALUE), before) for what, name, before in _ASSIGNMENTS]
+_ASSIGNED = [(what, name[:5], lazy_pattern(name + _VALUE), before) for what, name, before in _ASSIGNMENTS]
 # Image hosts and newsletters sign ordinary links with a `token`, and APIs turn pages with one.
 _HARMLESS_TOKEN = lazy_pattern(rb"(?:[?&][\w.-]*|(?:page|next|continuation|sync)[_-]?)\Z")
 _WORD = lazy_pattern(rb"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![A-Za-z0-9])")
@@ -171,8 +171,8 @@ def _url_passwords(data: bytes) -> Iterator[_Hit]:
 
 def _assigned(data: bytes) -> Iterator[_Hit]:
     lowered = data.lower()
-    for what, pattern, before in _ASSIGNED:
-        for match in pattern.finditer(lowered):
+    for what, start, pattern, before in _ASSIGNED:
+        for match in pattern.finditer(lowered) if start in lowered else ():
             at = match.start()
             if before and not before.search(lowered, max(0, at - 9), at):
                 continue

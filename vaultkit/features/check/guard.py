@@ -13,7 +13,6 @@ from vaultkit.errors import Finding
 from vaultkit.features.check.staged import StagedCommit, in_groups
 from vaultkit.git import run_git, split_paths
 from vaultkit.git.running import is_amending
-from vaultkit.state.warned import remember_warned
 from vaultkit.storage import Storage
 
 
@@ -44,6 +43,8 @@ def _check_staged(storage: Storage, groups: Collection[str]) -> HookResult:
         wrong = errors(found)
         refusing = wrong and blocking_findings(wrong, strict=hook_is_strict(root, commit.settings))
         if wrong and not refusing:
+            from vaultkit.state.warned import remember_warned  # here, since few commits need it
+
             commit.unstage_evicted()
             remember_warned(repo, wrong)
     except Exception as failure:  # neither a full disk nor a bug of ours may stop a backup

@@ -84,7 +84,7 @@ class StagedCommit:
         staged = {change.path: ATTACHMENT if change.new else None for change in changes}
         staged |= {path: parse_file(path, data or b"") for (path, _), data in contents}
         origins = {change.path: change.origin for change in changes if change.origin}
-        before: View = CommittedView(storage.index, self.settings, repo, parent)
+        before: View = CommittedView(storage.index, self.settings, repo, parent, self._filters)
         found = introduced(before, Overlay(before, staged), origins)
         # Listing the disk is the slowest step, and can only matter when something was found.
         if found and (unseen := _beyond_git(storage, repo, Overlay(before, staged))):

@@ -7,6 +7,7 @@ forgets where an alias stood.
 import json
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -59,8 +60,9 @@ class YamlError(Exception):
         self.cause, self.at = cause, at
 
 
+@lru_cache(maxsize=4)  # an edit reads a page's properties several times, before and after
 def read_tree(text: str) -> Node | None:
-    """Parse the one YAML document in the text. Return None if there are only comments."""
+    """Parse the one YAML document in the text, or return None if it is blank. Never change the result."""
     try:
         return _Reader(text).document()
     except yaml.MarkedYAMLError as error:
