@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.properties import compose, replace_scalar, set_property, unset_property
 from vaultkit.markdown.reading.frontmatter import has_misplaced_block, read_frontmatter, read_value
+from vaultkit.markdown.reading.yamltree import Unquoted
 from vaultkit.markdown.splice import apply_splices, line_end
 
 CASES = json.loads((Path(__file__).parents[1] / "cases/obsidian.json").read_bytes())
@@ -137,6 +138,13 @@ def test_a_new_page_is_written_as_obsidian_writes_it():
         f'---\ntitle: {properties["title"]}\nday: 2026-02-26\ntags:\n  - a\n  - "[[B]]"\nnone:\n---\nBody\n'
     )
     assert compose(properties, "Body\n").decode() == expected
+
+
+def test_a_new_page_keeps_what_the_library_would_change():
+    body = "\n  indented\r\n{braces}  \n\n"
+    properties = {"content": "🍵: tea", "handler": "1e3", Unquoted("self"): [], "last": Unquoted("wide\u3000")}
+    expected = '---\ncontent: "🍵: tea"\nhandler: "1e3"\nself: []\nlast: "wide\u3000"\n---\n'
+    assert compose(properties, body).decode() == expected + body
 
 
 @given(st.dictionaries(strings, values, max_size=3))

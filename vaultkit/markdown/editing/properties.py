@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.yamltext import (
+    DUMP_OPTIONS,
     block_lines,
     block_scalar,
     check_value,
     flow_entry,
     inline,
+    spelled,
     takes_lines,
 )
 from vaultkit.markdown.model import Value
@@ -71,11 +73,14 @@ def replace_scalar(data: bytes, scalar: Scalar, value: str) -> Splice:
 
 def compose(properties: Mapping[str, Value], body: str) -> bytes:
     """Build a new page from its properties and body."""
-    values = dict(properties)
-    check_value(values)
-    lines = ["---", *(block_lines(values, "") if values else []), "---", body]
+    import frontmatter  # only for new pages: loading and dumping one would reformat it
+
+    check_value(values := dict(properties))
+    post = frontmatter.Post("")  # without the body, which `dumps` would trim
+    post.metadata = spelled(values)  # as arguments, `content` and `handler` would be taken for the Post's own
+    head = f"{frontmatter.dumps(post, **DUMP_OPTIONS)}\n" if values else _EMPTY_BLOCK
     try:
-        page = "\n".join(lines).encode()
+        page = (head + body).encode()
     except UnicodeError:
         raise VaultError("the page's text is not valid Unicode; give it as UTF-8") from None
     if error := read_frontmatter(page).error:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from typing import Any
 
 import yaml
 
@@ -57,21 +58,41 @@ def takes_lines(value: Value) -> bool:
     return isinstance(value, list | dict) and bool(value)
 
 
+class _Layout(yaml.SafeDumper):
+    """Lays out lists and mappings as Obsidian does. Scalars come from `spelled`, and stay as they are."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+    def check_simple_key(self) -> bool:
+        return True
+
+    def choose_scalar_style(self) -> str:
+        return ""
+
+    def process_tag(self) -> None:
+        pass
+
+
+DUMP_OPTIONS: dict[str, Any] = {"Dumper": _Layout, "sort_keys": False, "width": math.inf}
+
+
+def spelled(value: Value, style: str = "") -> Any:
+    """Return the value with each key and scalar replaced by its YAML text, for a dump with `DUMP_OPTIONS`.
+
+    PyYAML's own spelling would quote dates, escape emoji, and leave `1e3` for YAML 1.2 to read as a number.
+    """
+    if isinstance(value, list):
+        return [spelled(item, style) for item in value]
+    if isinstance(value, dict):
+        return {_key(key): "" if item is None else spelled(item) for key, item in value.items()}
+    return inline(value, style)
+
+
 def block_lines(value: Value, indent: str, style: str = "") -> list[str]:
     """Format a value in block style, as lines without line ends."""
-    lines = []
-    if isinstance(value, list) and value:
-        for item in value:
-            first, *rest = block_lines(item, indent + "  ", style)
-            lines += [f"{indent}- {first.lstrip(' ')}", *rest]
-    elif isinstance(value, dict) and value:
-        for key, item in value.items():
-            name = indent + _key(key)
-            if takes_lines(item):
-                lines += [f"{name}:", *block_lines(item, indent + "  ")]
-            else:
-                lines.append(f"{name}:" if item is None else f"{name}: {inline(item)}")
-    return lines or [indent + inline(value, style)]
+    text = yaml.dump(spelled(value, style), **DUMP_OPTIONS) if takes_lines(value) else inline(value, style)
+    return [indent + line for line in text.removesuffix("\n").split("\n")]
 
 
 def block_scalar(text: str, style: str, indent: str) -> list[str] | None:
@@ -90,9 +111,10 @@ def _key(key: str) -> str:
 
 def _string(text: str, style: str, in_flow: bool) -> str:
     if not _UNPRINTABLE.search(text):
-        is_plain = isinstance(text, Unquoted) or (style not in ('"', "'") and _can_be_plain(text))
+        was_plain = isinstance(text, Unquoted) and text == text.strip()
+        is_plain = was_plain or (style not in ('"', "'") and _can_be_plain(text))
         if is_plain and not (in_flow and re.search(r"[,\[\]{}?:]", text)):
-            return text
+            return str(text)
         if style == "'":
             return "'" + text.replace("'", "''") + "'"
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
