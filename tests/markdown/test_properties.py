@@ -142,7 +142,12 @@ def test_a_new_page_is_written_as_obsidian_writes_it():
 
 def test_a_new_page_keeps_what_the_library_would_change():
     body = "\n  indented\r\n{braces}  \n\n"
-    properties = {"content": "🍵: tea", "handler": "1e3", Unquoted("self"): [], "last": Unquoted("wide\u3000")}
+    properties = {
+        "content": "🍵: tea",
+        "handler": "1e3",
+        Unquoted("self"): [],
+        "last": Unquoted("wide\u3000"),
+    }
     expected = '---\ncontent: "🍵: tea"\nhandler: "1e3"\nself: []\nlast: "wide\u3000"\n---\n'
     assert compose(properties, body).decode() == expected + body
 

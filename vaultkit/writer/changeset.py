@@ -53,6 +53,7 @@ class Changeset:
         self.operations: list[str] = []  # the names of those that have run
         self.origins: dict[str, str] = {}  # where each moved file was at the start
         self.merged: dict[str, str] = {}  # files whose text went into another file, with that file
+        self.split_from: dict[str, str] = {}  # new pages whose text came out of another page, with that page
         self.modes: dict[str, int] = {}  # permission bits, for files that get new ones
         self.vacated: list[str] = []  # folders that were moved, and should not stay behind empty
         self.checks: list[tuple[str, Check]] = []  # extra checks of pages, run at validation
