@@ -10,7 +10,7 @@ from vaultkit.config import GROUPS
 from vaultkit.errors import VaultError, explain, printable
 
 if TYPE_CHECKING:
-    from vaultkit.features.check.guard import HookResult
+    from vaultkit.features.check.staged import HookResult
 
 MAX_SHOWN = 30
 
@@ -27,7 +27,7 @@ def main() -> int:
         return 2
     status = 0
     try:
-        from vaultkit.features.check.guard import guard
+        from vaultkit.features.check.staged import guard
 
         for judgement in guard(Path.cwd(), groups):
             status = int(os.environ.get("VAULTKIT_REFUSED", "1")) if judgement.refusing else status

@@ -6,7 +6,7 @@ import pytest
 from support import durable, git, page, repository, write
 
 from vaultkit.storage import Storage
-from vaultkit.watch.committing import commit_quiet_edits
+from vaultkit.watch.steps import commit_quiet_edits
 from vaultkit.writer.manager import TransactionManager
 
 OLD = {"vault.yaml": "format: 1\nhook: warn\n", "kiln.md": "Fired on Fridays.\n"}

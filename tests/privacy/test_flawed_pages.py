@@ -7,7 +7,7 @@ from support import git, repository, write
 
 from vaultkit.errors import VaultError
 from vaultkit.storage import Storage
-from vaultkit.watch.committing import commit_quiet_edits
+from vaultkit.watch.steps import commit_quiet_edits
 from vaultkit.writer.manager import TransactionManager
 
 FLAWED = pytest.mark.parametrize(

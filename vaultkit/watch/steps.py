@@ -1,11 +1,17 @@
 """What the watcher does each time a change has settled, and in which order."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
 from vaultkit.agents.queue import ApprovalQueue
+from vaultkit.checks.runner import blocking_findings
+from vaultkit.checks.view import View
+from vaultkit.config import OWNER
+from vaultkit.disk.files import read_file
+from vaultkit.disk.settings import hook_is_strict
 from vaultkit.errors import ConflictError
 from vaultkit.features.check.fixing import maintain_backlinks
 from vaultkit.features.health.status import conflict_copies
@@ -14,15 +20,21 @@ from vaultkit.features.intake.triage import Triage
 from vaultkit.features.reweave.reviewing import list_for_review
 from vaultkit.features.reweave.suggesting import recent_pages, suggest
 from vaultkit.features.sync.merger import SyncMerger
+from vaultkit.git import Repository
+from vaultkit.git.commit import commit_edits, committed, locked
+from vaultkit.git.edits import Edit
+from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.review.ticks import digest
 from vaultkit.schedule.notices import Notices
 from vaultkit.schedule.scheduler import Scheduler
 from vaultkit.state.store import state_file
-from vaultkit.watch.committing import commit_quiet_edits
+from vaultkit.state.warned import remember_warned
 from vaultkit.watch.loop import Watcher
 from vaultkit.watch.triage import triage
+from vaultkit.writer.attachments import linked_attachments, uncommitted_contents
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.uncommitted import introduced_by, uncommitted
 
 Event: TypeAlias = Triage | tuple[str, Result] | str  # a triage, a named write, or a remark
 MAX_NAMED = 10
@@ -125,3 +137,51 @@ def _announce(manager: TransactionManager, notices: Notices, held: Sequence[Held
     waiting = set(map(digest, [*view.pages("intake"), *copies, *asked])).intersection([*known, *new])
     if new or waiting != set(known):
         file.write({"serial": digest(serial) if new else serial, "pages": sorted(waiting)})
+
+
+def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
+    """Commit each edited page separately, if the hook would accept it. Staged pages are skipped."""
+    repo = manager.storage.require_repository()
+    with locked(repo):
+        view = manager.view()
+        edits, staged = uncommitted(view, repo, manager.busy)
+    for group in _page_by_page(edits):
+        if any(edit.after is not None and _is_held_back(view, edit.path) for edit in group):
+            continue
+        found = introduced_by(view, group)
+        refused = blocking_findings(found, strict=hook_is_strict(repo.root, view.settings))
+        if refused or any(edit.path in staged for edit in group):
+            continue
+        with suppress(ConflictError), locked(repo):
+            # It may have been edited or committed while the others were committed.
+            if all(_is_as_found(repo, edit) for edit in group):
+                trailers = {OPERATION: "edit", AGENT: OWNER}
+                files = linked_attachments(view, (edit.path for edit in group if edit.after))
+                along = uncommitted_contents(repo, files - manager.busy)
+                commit = commit_edits(repo, group, _message(group[0]), trailers, on_disk=True, along=along)
+                remember_warned(repo, found)
+                yield Result(commit, tuple(edit.path for edit in group), tuple(found))
+
+
+def _is_held_back(view: View, path: str) -> bool:
+    """Whether only the owner may commit the file: it is private, or has an unresolved conflict."""
+    return view.is_kept_from_git(path) or bool(view.original_of(path) or view.page(path).conflict_marker)
+
+
+def _page_by_page(edits: Iterable[Edit]) -> Iterator[list[Edit]]:
+    by_path: Mapping[str, Edit] = {edit.path: edit for edit in edits}
+    origins = {edit.origin for edit in by_path.values()}
+    for path, edit in sorted(by_path.items()):
+        if path not in origins:
+            yield [edit, by_path[edit.origin]] if edit.origin else [edit]
+
+
+def _is_as_found(repo: Repository, edit: Edit) -> bool:
+    in_head = committed(repo, [edit.path])[edit.path]
+    return in_head == edit.before and read_file(repo.root, edit.path) == edit.after
+
+
+def _message(edit: Edit) -> str:
+    if edit.origin:
+        return f"Move {edit.origin} to {edit.path}"
+    return f"{'Add' if edit.before is None else 'Delete' if edit.after is None else 'Edit'} {edit.path}"

@@ -1,17 +1,22 @@
-"""Checking the staged commit for the findings that it would introduce."""
+"""Checking the staged commit for the findings that it would introduce, and the pre-commit hook's decision."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
 
 from vaultkit.checks.ratchet import introduced
-from vaultkit.checks.runner import findings
+from vaultkit.checks.runner import blocking_findings, errors, findings
 from vaultkit.checks.view import Overlay, View
 from vaultkit.config import RULES, SETTINGS_FILE, Settings, inside
 from vaultkit.disk.files import is_evicted, read_file
-from vaultkit.disk.settings import load_settings
+from vaultkit.disk.settings import hook_is_strict, is_vault, load_settings
 from vaultkit.errors import ConfigError, Finding, VaultError
 from vaultkit.features.check.secrets import staged_secrets
-from vaultkit.git import Repository, join_paths, run_git
+from vaultkit.git import Repository, join_paths, run_git, split_paths
 from vaultkit.git.filters import Filters
+from vaultkit.git.running import is_amending
 from vaultkit.git.staged import CommittedView, StagedChange, parents, read_versions, staged_changes
 from vaultkit.index.snapshots import ATTACHMENT, DiskView, parse_file
 from vaultkit.markdown.model import Page
@@ -135,3 +140,48 @@ def _beyond_git(storage: Storage, repo: Repository, staged: View) -> dict[str, P
     absent = [path for path in disk.files if path not in staged.files]
     nested = {path for path in absent if any(inside(path, folder) for folder in disk.nested)}
     return {path: disk.page(path) for path in nested | repo.ignored(set(absent) - nested)}
+
+
+class HookResult(NamedTuple):
+    """The hook's findings for one vault."""
+
+    root: Path
+    findings: list[Finding]
+    refusing: list[Finding]  # those that stop the commit
+    failure: Exception | None = None  # what kept all rules but `secret` from running
+
+
+def guard(top: Path, groups: Collection[str]) -> Iterator[HookResult]:
+    """Check the staged commit for each vault in a work tree. Errors that are let through are recorded."""
+    if index := os.environ.get("GIT_INDEX_FILE"):  # relative to the top, and a vault may lie below it
+        os.environ["GIT_INDEX_FILE"] = os.path.abspath(top / index)
+    for root in _vaults(top):
+        storage = Storage(root.resolve())
+        with closing(storage.index):
+            yield _check_staged(storage, groups)
+
+
+def _check_staged(storage: Storage, groups: Collection[str]) -> HookResult:
+    root, repo, commit = storage.root, storage.require_repository(), StagedCommit(storage)
+    secrets = in_groups(commit.secrets(amend=is_amending(repo)), groups)
+    try:
+        found = sorted([*secrets, *in_groups(commit.violations(), groups)])
+        wrong = errors(found)
+        refusing = wrong and blocking_findings(wrong, strict=hook_is_strict(root, commit.settings))
+        if wrong and not refusing:
+            from vaultkit.state.warned import remember_warned  # here, since few commits need it
+
+            commit.unstage_evicted()
+            remember_warned(repo, wrong)
+    except Exception as failure:  # neither a full disk nor a bug of ours may stop a backup
+        if not secrets and hook_is_strict(root, commit.settings):
+            raise
+        return HookResult(root, secrets, secrets, failure)
+    return HookResult(root, found, refusing)
+
+
+def _vaults(top: Path) -> list[Path]:
+    if is_vault(top):
+        return [top]
+    below = split_paths(run_git(top, "ls-files", "-z", f":(glob)**/{SETTINGS_FILE}"))
+    return list(filter(is_vault, ((top / path).parent for path in below))) or [top]

@@ -15,9 +15,9 @@ from typing import Any
 
 from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
-from vaultkit.features.export.cache import cache_in
 from vaultkit.features.export.config import export_section
 from vaultkit.features.export.folder import Changes
+from vaultkit.features.export.projection import cache_in
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse

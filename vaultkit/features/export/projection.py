@@ -1,13 +1,16 @@
-"""Compute the exported form of the shareable pages, as a pure function of a view and the pages' bytes."""
+"""The exported form of the shareable pages, cached so that an export's cost follows what changed."""
 
-from collections.abc import Callable, Collection, Mapping
+import hashlib
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError
-from vaultkit.features.export.cache import Cache
 from vaultkit.features.export.text import assembled, with_strings, without_broken_links, without_comments
 from vaultkit.index.parses import pack, unpack
 from vaultkit.markdown import fields
@@ -19,9 +22,53 @@ from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.privacy.redaction import private_names
 from vaultkit.writer.hubs.updating import has_hubs, hub_texts
 
+T = TypeVar("T")
+
 MAX_BYTES = 1024 * 1024
 
 PRIVATE, SENSITIVE = "private", "may hold a secret or personal data"
+
+
+class Cache:
+    """Cache of results, each valid while a page's bytes and the lookups that it used are unchanged."""
+
+    def __init__(self, last: dict[str, Any]) -> None:
+        self._last = last
+        self.used: dict[str, Any] = {}
+
+    def recall(self, name: str, data: bytes, make: Callable[..., T], **lookups: Callable[..., Any]) -> T:
+        """Return `make(data, **lookups)`, cached. It must return JSON, and read only through lookups."""
+        digest, last = hashlib.sha256(data).hexdigest(), self._last.get(name)
+        if last and last[0] == digest and all(lookups[kind](*of) == answer for answer, kind, *of in last[1]):
+            self.used[name] = last
+            result: T = last[2]
+            return result
+        answers: dict[tuple[str, ...], Any] = {}
+
+        def ask(kind: str, *of: str) -> Any:
+            return answers.setdefault((kind, *of), lookups[kind](*of))
+
+        result = make(data, **{kind: partial(ask, kind) for kind in lookups})
+        self.used[name] = digest, [(answer, *lookup) for lookup, answer in answers.items()], result
+        return result
+
+
+@contextmanager
+def cache_in(file: Path, settings: object = None) -> Iterator[Cache]:
+    """Load a cache and save it afterwards. Its key covers vaultkit's source, so upgrades apply at once."""
+    digest = hashlib.sha256(ascii(settings).encode())
+    for source in sorted(Path(__file__).parents[2].rglob("*.py")):
+        digest.update(source.read_bytes())
+    last: dict[str, Any] = {}
+    with suppress(OSError, ValueError):
+        match json.loads(file.read_bytes()):
+            case [key, dict(entries)] if key == digest.hexdigest():
+                last = entries
+    cache = Cache(last)
+    yield cache
+    if cache.used != last:
+        with suppress(OSError):
+            file.write_text(json.dumps([digest.hexdigest(), cache.used]), "ascii")
 
 
 class Projection(NamedTuple):

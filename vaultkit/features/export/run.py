@@ -9,10 +9,9 @@ from filelock import FileLock, Timeout
 from vaultkit.checks.view import Overlay
 from vaultkit.disk.files import blob_id, read_page
 from vaultkit.errors import VaultError
-from vaultkit.features.export.cache import cache_in
 from vaultkit.features.export.config import allowed_properties
 from vaultkit.features.export.folder import Changes
-from vaultkit.features.export.projection import PRIVATE, Projection, project
+from vaultkit.features.export.projection import PRIVATE, Projection, cache_in, project
 from vaultkit.git.commit.locks import WRITER_TIMEOUT
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse

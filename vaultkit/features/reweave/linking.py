@@ -6,9 +6,8 @@ from functools import partial
 from vaultkit.checks.scores import type_of
 from vaultkit.features.reweave.common_words import CommonWords
 from vaultkit.features.reweave.entries import pair_mark
-from vaultkit.features.reweave.graph import LinkGraph
 from vaultkit.features.reweave.originals import Originals
-from vaultkit.features.reweave.page_features import load_page_features
+from vaultkit.features.reweave.page_features import LinkGraph, load_page_features
 from vaultkit.features.reweave.phrases import PhraseIndex
 from vaultkit.features.reweave.suggesting import Suggestion
 from vaultkit.git.undone import INPUT

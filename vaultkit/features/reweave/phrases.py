@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from vaultkit.features.reweave.graph import LinkGraph
-from vaultkit.features.reweave.page_features import CUE, PageFeatures, cues_of
+from vaultkit.features.reweave.page_features import CUE, LinkGraph, PageFeatures, cues_of
 from vaultkit.markdown.names import display_width
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.phrases import Phrase, PhraseMatcher

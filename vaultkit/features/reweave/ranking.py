@@ -12,8 +12,7 @@ from vaultkit.checks.intake import pending_observations
 from vaultkit.checks.succession import named_in, successor_chain
 from vaultkit.checks.view import View
 from vaultkit.config import CATEGORIES
-from vaultkit.features.reweave.graph import LinkGraph
-from vaultkit.features.reweave.page_features import PageFeatures
+from vaultkit.features.reweave.page_features import LinkGraph, PageFeatures
 from vaultkit.features.reweave.phrases import PhraseIndex, PlainMention
 from vaultkit.features.reweave.scoring import CROWDED, LinkSignals, score
 from vaultkit.features.reweave.similarity import Similarity

@@ -9,9 +9,8 @@ from itertools import groupby, permutations, product
 
 from vaultkit.errors import RefusedError
 from vaultkit.features.sync.starts import History, Lines, lines_of
-from vaultkit.markdown.merging.diff import hunks
+from vaultkit.markdown.merging.diff import extends, hunks, may_be_one_line, usual_words
 from vaultkit.markdown.merging.modified_times import with_later_times
-from vaultkit.markdown.merging.rewording import extends, may_be_one_line, usual_words
 from vaultkit.markdown.merging.threeway import OverlapError, three_way_merge
 
 NO_ANCESTOR = "no committed version is known to lie behind both sides"

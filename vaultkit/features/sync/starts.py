@@ -5,9 +5,16 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from itertools import groupby, product
 
-from vaultkit.markdown.merging.diff import alternative_diffs, distance, hunks, unticked
+from vaultkit.markdown.merging.diff import (
+    alternative_diffs,
+    distance,
+    extends,
+    hunks,
+    may_be_one_line,
+    unticked,
+    usual_words,
+)
 from vaultkit.markdown.merging.modified_times import without_times
-from vaultkit.markdown.merging.rewording import extends, may_be_one_line, usual_words
 
 _PROOF_OF_SYNC = 3  # nobody types the new text of this many later commits by chance
 _LOOKBACK = 10  # versions whose edits one side may have undone together

@@ -7,8 +7,16 @@ from itertools import chain, product
 from typing import NamedTuple
 
 from vaultkit.errors import RefusedError
-from vaultkit.markdown.merging.diff import Hunk, T, alternative_diffs, hunks, unticked
-from vaultkit.markdown.merging.rewording import closest, may_be_one_line, usual_words
+from vaultkit.markdown.merging.diff import (
+    Hunk,
+    T,
+    alternative_diffs,
+    closest,
+    hunks,
+    may_be_one_line,
+    unticked,
+    usual_words,
+)
 
 Lines = Sequence[bytes]
 
