@@ -42,6 +42,13 @@ def broken_links(view: View, path: str) -> Iterator[Violation]:
             )
 
 
+def broken_name(view: View, path: str, link: Link) -> str:
+    """Return what a link names and the vault lacks: a file, or `Page#anchor`. Empty if the link works."""
+    if (target := view.resolver.resolve(link.target, path)) is None:
+        return without_md(link.target)
+    return "" if view.anchor_ok(link, target) else f"{without_md(link.target) or stem_of(path)}#{link.anchor}"
+
+
 def suggest_link(view: View, origin: str, target: str) -> str | None:
     """Return the link that was probably meant: by an alias, in another folder, or by a similar name."""
     for path in sorted(view.having(alias_term(target))):

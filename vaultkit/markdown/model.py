@@ -25,6 +25,11 @@ class Link(NamedTuple):
     def __str__(self) -> str:
         return f"{self.target}#{self.anchor}" if self.anchor else self.target
 
+    @property
+    def shown(self) -> str:
+        """The words that Obsidian shows for it if it has no label."""
+        return " > ".join(filter(None, map(str.strip, str(self).split("#"))))
+
 
 class Heading(NamedTuple):
     """A heading's level, text and line number."""

@@ -1,7 +1,7 @@
 """Updating paths and names that are written as plain text, after a move."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from unicodedata import normalize
 
@@ -16,11 +16,13 @@ class NameMatcher:
         self.folded = list(map(fold, self.all))
 
     def first_in(self, text: str) -> str | None:
+        return next(self.all_in(text), None)
+
+    def all_in(self, text: str) -> Iterator[str]:
         text = fold(text)
         for name, folded in zip(self.all, self.folded, strict=True):
             if folded in text and re.search(rf"(?<!\w){re.escape(folded)}(?!\w)", text):
-                return name
-        return None
+                yield name
 
 
 class Renaming:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from vaultkit.checks.links import broken_name
 from vaultkit.checks.lookup import select_files
 from vaultkit.checks.runner import verdicts
 from vaultkit.checks.view import View
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown.model import Link
+from vaultkit.markdown.paths import fold
 from vaultkit.markdown.secrets import redact
 from vaultkit.wording import counted
 from vaultkit.writer.access import Actor
@@ -21,6 +23,14 @@ class ResolvedLink(NamedTuple):
     target: str  # as written, with its anchor
     resolved: str | None
     anchor_ok: bool  # false only when the page exists and lacks the anchor
+
+
+class BrokenName(NamedTuple):
+    """A missing file or `Page#anchor`, with the number of links to it and the pages that hold them."""
+
+    name: str
+    links: int
+    pages: list[str]
 
 
 def _resolved(view: View, path: str, link: Link, target: str | None) -> ResolvedLink:
@@ -37,7 +47,9 @@ def links_in(view: View, name: str | None, *, broken: bool) -> ResultList[Resolv
     paths = select_files(view, [] if name is None else [name])
     found = list(links_from(view, paths))
     unresolved = [link.path for link in found if not (link.resolved and link.anchor_ok)]
-    reported = [link for path in dict.fromkeys(unresolved) for link in _reported(view, path)]
+    reported = [
+        _resolved(view, path, *pair) for path in dict.fromkeys(unresolved) for pair in _reported(view, path)
+    ]
     note = (
         f"not counted as broken: {counted(len(unresolved) - len(reported), 'link')} to nothing in templates, "
         "comments, generated text or conflict copies, or where the rule is off"
@@ -45,12 +57,24 @@ def links_in(view: View, name: str | None, *, broken: bool) -> ResultList[Resolv
     return ResultList(reported if broken else found, [note] * (len(unresolved) > len(reported)))
 
 
-def _reported(view: View, path: str) -> Iterator[ResolvedLink]:
+def broken_names(view: View, name: str | None) -> list[BrokenName]:
+    """Return the broken links in a page, a folder or the vault by what they name, the most linked first."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for path in select_files(view, [] if name is None else [name]):
+        if any(not (target and view.anchor_ok(link, target)) for link, target in view.links(path)):
+            for link, _ in _reported(view, path):
+                missing = broken_name(view, path, link)
+                found.setdefault(fold(missing), []).append((redact(missing), path))
+    names = (BrokenName(own[0][0], len(own), sorted({path for _, path in own})) for own in found.values())
+    return sorted(names, key=lambda one: (-one.links, fold(one.name)))
+
+
+def _reported(view: View, path: str) -> Iterator[tuple[Link, str | None]]:
     reported = {(one.violation.line, one.violation.rule) for one in verdicts(view, path)}
     for link, target in view.links(path):
         rule = "broken-link" if target is None else "" if view.anchor_ok(link, target) else "broken-anchor"
         if link.place in ("body", "property") and (link.line, rule) in reported:
-            yield _resolved(view, path, link, target)
+            yield link, target
 
 
 def links_to(view: View, name: str) -> list[ResolvedLink]:

@@ -1,28 +1,25 @@
 """`vault list`: filters and sorts pages by their properties."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
-from datetime import date
 from functools import partial
 from typing import NamedTuple
 
-from vaultkit.checks.counting import is_asked_for, is_counted
-from vaultkit.checks.lookup import select_files
-from vaultkit.checks.query_hints import unknown_names, values_of
-from vaultkit.checks.scores import completeness, confidence
+from vaultkit.checks.counting import is_counted
+from vaultkit.checks.query_hints import values_of
+from vaultkit.checks.selecting import NAMED, select_pages
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown import fields
 from vaultkit.markdown.comparing import comparable, sort_keys
-from vaultkit.markdown.conditions import TEXT_KEYS, Comparison, Values, read_conditions
+from vaultkit.markdown.conditions import TEXT_KEYS
 from vaultkit.markdown.model import Page, Value
-from vaultkit.markdown.paths import is_markdown
+from vaultkit.markdown.paths import fold
 from vaultkit.markdown.secrets import redact
 from vaultkit.wording import some
-
-NAMED = 3  # pages in a note
 
 _DIRECTION = re.compile(r"(?i)(.+?)[ :](?:asc|desc)")
 
@@ -34,6 +31,13 @@ class ListedPage(NamedTuple):
     title: str
     description: str  # or else its first sentence
     properties: Mapping[str, Value]
+
+
+class TagCount(NamedTuple):
+    """A tag, and the number of pages that have it."""
+
+    tag: str
+    pages: int
 
 
 def _listed(path: str, page: Page) -> ListedPage:
@@ -52,34 +56,20 @@ def _masked(properties: Mapping[str, Value]) -> dict[str, Value]:
     }
 
 
-def _scored(view: View, path: str, asked: Collection[str], today: date) -> Page:
-    """Return the page with today's scores among its properties, if the query uses them."""
-    page = view.page(path)
-    live: dict[str, Value] = {}
-    if "completeness" in asked and view.is_knowledge(path):
-        live[fields.key_as_written(page, "completeness")] = completeness(view, path, today)
-    if "confidence" in asked and not fields.has(page, "confidence"):
-        live[fields.key_as_written(page, "confidence")] = confidence(view, path, today)
-    return page._replace(properties={**page.properties, **live}) if live else page
-
-
 def list_pages(
-    view: View, folders: Iterable[str], where: Iterable[str], sort: str, limit: int
+    view: View,
+    folders: Iterable[str],
+    where: Iterable[str],
+    sort: str,
+    limit: int,
+    among: Collection[str] | None = None,
 ) -> ResultList[ListedPage]:
     """Return the pages that match. `sort` is a key, or -key for descending; pages without it come last."""
-    condition, folders, today = read_conditions(where), list(folders), date.today()
-    terms, order = list(condition.terms()), sort.strip().removeprefix("-") or "path"
-    asked = {key.lower() for key in (order, *(term.key for term in terms))}
-    pages = {path: _scored(view, path, asked, today) for path in _candidates(view, folders, terms)}
+    order = sort.strip().removeprefix("-") or "path"
+    found, notes, pages = select_pages(view, folders, where, order, among)
     values = {path: partial(values_of, view, path, page) for path, page in pages.items()}
     if (direction := _DIRECTION.fullmatch(order)) and not any(own(order) for own in values.values()):
         raise VaultError(f"sort by {direction[1]}, or in descending order by -{direction[1]}")
-    answers = {path: condition.holds(values[path]) for path in pages}
-    found = [path for path, answer in answers.items() if answer]
-    notes = [
-        *unknown_names(view, [*terms, Comparison(order, "", "")], values.values(), is_empty=not found),
-        *_uncompared(terms, values, [path for path, answer in answers.items() if answer is None]),
-    ]
     firsts = {path: comparable(items[0]) for path in found if (items := values[path](order))}
     if order.lower() in TEXT_KEYS:
         firsts = {path: first.as_text() for path, first in firsts.items()}
@@ -93,26 +83,11 @@ def list_pages(
     return ResultList((_listed(path, pages[path]) for path in chosen), notes)
 
 
-def _candidates(view: View, folders: list[str], terms: list[Comparison]) -> list[str]:
-    """Return the pages in the folders. Templates and the like are included only if asked for."""
-    wanted = [(term.key.lower(), term.value) for term in terms if not term.negated]
-    places = [*folders, *(value for key, value in wanted if key in ("path", "folder"))]
-    if ("type", "observation") in wanted:
-        places.append(view.settings.folders.observations)
-    named = {view.find(name) for name in folders}
-    return [
-        path
-        for path in filter(is_markdown, select_files(view, folders))
-        if is_counted(view, path) or path in named or is_asked_for(view, path, places)
-    ]
-
-
-def _uncompared(terms: list[Comparison], values: Mapping[str, Values], undecided: list[str]) -> Iterator[str]:
-    """Yield a note for each comparison that left pages out. Raise if words can be compared with no page."""
-    for term in terms if undecided else ():
-        if paths := [path for path in undecided if term.holds(values[path]) is None]:
-            what = f"`{term.key}` can't be compared with {term.value!r} in {some(paths, NAMED)}"
-            fits_none = all(term.holds(own) is None for own in values.values() if own(term.key))
-            if fits_none and term.is_wordy:
-                raise VaultError(redact(f"{what}; compare like with like, and write dates as 2026-03-04"))
-            yield f"left out, since {what}"
+def list_tags(view: View) -> list[TagCount]:
+    """Return each tag in its most common spelling, the most used first. A nested tag counts on its own."""
+    spellings: dict[str, Counter[str]] = {}
+    for path in view.pages():
+        for key, tag in {fold(one): one for one in view.page(path).tags if is_counted(view, path)}.items():
+            spellings.setdefault(key, Counter())[tag] += 1
+    found = (TagCount(redact(own.most_common(1)[0][0]), own.total()) for own in spellings.values())
+    return sorted(found, key=lambda one: (-one.pages, fold(one.tag)))

@@ -127,8 +127,7 @@ def _rewrites(
         has_mark = new.anchor or (mark and not old.anchor)
         destination = target + b"#" + anchor if has_mark else target
         if keep_words and _shows_its_target(text, site):
-            words = " > ".join(filter(None, map(str.strip, str(old).split("#"))))  # as Obsidian shows it
-            destination += (b"\\|" if within(tables(), site.start) else b"|") + words.encode()
+            destination += (b"\\|" if within(tables(), site.start) else b"|") + old.shown.encode()
         yield Splice(site.start, site.end, destination)
 
 

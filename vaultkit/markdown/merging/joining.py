@@ -10,11 +10,10 @@ from vaultkit.markdown.editing.citations import cite
 from vaultkit.markdown.editing.layout import append_entry, insert_block, layout
 from vaultkit.markdown.reading.body import Body, read_body
 from vaultkit.markdown.reading.links import reference_key
-from vaultkit.markdown.reading.markdown import Document, Span, end_of_line, start_of_line, within
-from vaultkit.markdown.reading.outline import BLOCK_ID, heading_text, opening_heading
+from vaultkit.markdown.reading.markdown import Document, Span, end_of_line, start_of_line
+from vaultkit.markdown.reading.outline import BLOCK_ID, footnote_labels, heading_text, opening_heading
 from vaultkit.markdown.splice import Splice, apply_splices
 
-_FOOTNOTE = re.compile(rb"\[\^([^\[\]\s]++)\]")
 _NUMBERED = re.compile(rb"-\d++(?![\w*-])")
 _DEFINED = re.compile(rb"\s*+\[((?:[^\[\]\\]|\\.)++)\]")
 _LINE_END = re.compile(rb"(?: \^[A-Za-z0-9-]++)?\r?(?:\n|\Z)")  # with the block id, which must stay last
@@ -42,8 +41,8 @@ def rename_clashing_ids(data: bytes, other: bytes) -> tuple[bytes, dict[str, str
     used = set(_NUMBERED.findall(data + b"\n" + other))
     suffix = next(mark for number in count(2) if (mark := b"-%d" % number) not in used)
     ids = _clashing_ids(own, theirs)
-    notes = {label.lower() for label, _ in _footnotes(theirs)}
-    labels = [(label, end) for label, end in _footnotes(own) if label.lower() in notes]
+    notes = {label.lower() for label, _ in footnote_labels(theirs)}
+    labels = [(label, end) for label, end in footnote_labels(own) if label.lower() in notes]
     splices = [Splice(end, end, suffix) for _, end in [*ids, *labels]]
     anchors = {f"^{id.decode().lower()}": f"^{(id + suffix).decode()}" for id, _ in ids}
     anchors |= {f"[^{label.decode().lower()}]": f"[^{(label + suffix).decode()}]" for label, _ in labels}
@@ -63,14 +62,6 @@ def _clashing_ids(own: Document, theirs: Document) -> list[tuple[bytes, int]]:
 
 def _line_at(document: Document, at: int) -> bytes:
     return document.data[start_of_line(document.data, at) : end_of_line(document.data, at)].strip()
-
-
-def _footnotes(document: Document) -> Iterator[tuple[bytes, int]]:
-    """Yield each footnote label, where it is used or defined, with its end offset."""
-    verbatim = sorted(document.verbatim)
-    for match in _FOOTNOTE.finditer(document.visible):
-        if not within(verbatim, match.start()):
-            yield match[1], match.end(1)
 
 
 def _references_apart(own: Document, theirs: Document, suffix: bytes) -> Iterator[Splice]:

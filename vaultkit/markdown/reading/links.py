@@ -63,7 +63,7 @@ def link_in_property(value: bytes, line: int) -> LinkSpan | None:
     if not text.startswith((b"[", b"![")):
         return None
     if WIKILINK.fullmatch(text.removeprefix(b"!")):
-        return _wiki_site(value, value.index(b"["), len(value.rstrip()), line, "property")
+        return wikilink_span(value, value.index(b"["), len(value.rstrip()), line, "property")
     whole = [link for link in read_markdown(value).markdown_links if link.end - link.start == len(text)]
     return _markdown_site(value, whole[0], {}, line, "property") if whole else None
 
@@ -71,7 +71,7 @@ def link_in_property(value: bytes, line: int) -> LinkSpan | None:
 def _sites(document: Document, place: Place) -> Iterator[tuple[int, LinkSpan]]:
     data, lines = document.data, Lines(document.data)
     for start, end in document.wikilinks:
-        if site := _wiki_site(data, start, end, lines.at(start), place):
+        if site := wikilink_span(data, start, end, lines.at(start), place):
             yield start, site
     yield from ((link.start, site) for site, link in markdown_link_spans(document, place))
 
@@ -92,7 +92,7 @@ def reference_key(reference: str) -> str:
     return " ".join(reference.split()).casefold()
 
 
-def _wiki_site(data: bytes, start: int, end: int, line: int, place: Place) -> LinkSpan | None:
+def wikilink_span(data: bytes, start: int, end: int, line: int, place: Place) -> LinkSpan | None:
     written, pipe, _ = data[start + 2 : end - 2].partition(b"|")
     if pipe:
         written = written.removesuffix(b"\\")

@@ -12,10 +12,9 @@ SENTENCE_LIMIT = 200
 BLOCK_ID = lazy_pattern(rb"\^(?<![^\s\x00\x01\x02]\^)([A-Za-z0-9-]++)(?=\x00*+(?:\n|\Z))")
 # Obsidian ends a tag at ASCII punctuation and at U+2000-206F, but for the joiner inside an emoji.
 # U+3000-3002 are the space, comma and full stop of Chinese and Japanese.
-TAG = lazy_pattern(
-    rb"#(?:(?<![^\s\x00]#)|(?<=\xe3\x80\x80#))"
-    rb"((?:[\w/-]|(?!\xe2\x80[^\x8d]|\xe3\x80[\x80-\x82]|\xc2\xa0)[\x80-\xff])++)"
-)
+TAG_NAME = rb"((?:[\w/-]|(?!\xe2\x80[^\x8d]|\xe3\x80[\x80-\x82]|\xc2\xa0)[\x80-\xff])++)"
+TAG = lazy_pattern(rb"#(?:(?<![^\s\x00]#)|(?<=\xe3\x80\x80#))" + TAG_NAME)
+_FOOTNOTE = lazy_pattern(rb"\[\^([^\[\]\s]++)\]")
 _ATX = lazy_pattern(rb"#{1,6}(?:[ \t]+|(?=[\r\n])|\Z)")
 _OPEN_TASK = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])[ \t]+\[ \][ \t]+\S")
 _ESCAPE_OR_MARKUP = lazy_pattern(r"\\([!-/:-@\[-`{-~])|[\x00-\x03]+|==")
@@ -69,10 +68,22 @@ def open_tasks(document: Document, generated: Sequence[Span]) -> int:
     return sum(1 for at in items if _OPEN_TASK.match(document.visible, at) and not within(generated, at))
 
 
+def footnote_labels(document: Document) -> Iterator[tuple[bytes, int]]:
+    """Yield each footnote label, where it is used or defined, with its end offset."""
+    verbatim = sorted(document.verbatim)
+    for match in _FOOTNOTE.finditer(document.visible):
+        if not within(verbatim, match.start()):
+            yield match[1], match.end(1)
+
+
 def tags_in_text(document: Document) -> Iterator[str]:
+    return (match[1].decode() for match in tag_matches(document))
+
+
+def tag_matches(document: Document) -> Iterator[re.Match[bytes]]:
     for match in TAG.finditer(document.plain):
         if not match[1].isdigit() and not document.data.endswith(b"\\", 0, match.start()):
-            yield match[1].decode()
+            yield match
 
 
 def tags_in_property(value: Value) -> Iterator[str]:

@@ -29,7 +29,7 @@ from vaultkit.writer.moving.settings import (
     stale_grants,
     stale_ignore_rules,
     stale_symlinks,
-    update_bookmarked_headings,
+    update_bookmarks,
     update_obsidian_settings,
     update_vault_settings,
 )
@@ -60,7 +60,7 @@ def move_files(
         if is_markdown(old):
             move_sidecars(changeset, old, new, private=changeset.view.is_private(new))
     update_references(changeset, before, moves, folders=folders, keep_words=keep_words)
-    _warn(changeset, moves.values(), warnings)
+    add_warnings(changeset, moves.values(), warnings)
 
 
 def update_references(
@@ -87,7 +87,9 @@ def update_references(
             changeset.edit(new, partial(relink, change=follow, canvas=is_canvas(new), keep_words=keep_words))
     for old in pages:
         update_heading_links(changeset, moves.get(old, old), before.page(old), keep_words=keep_words)
-    _warn(changeset, moves.values(), update_queries_and_settings(changeset, before, moves, folders, merged))
+    add_warnings(
+        changeset, moves.values(), update_queries_and_settings(changeset, before, moves, folders, merged)
+    )
 
 
 def update_queries_and_settings(
@@ -139,7 +141,7 @@ def _unreadable_mentions(changeset: Changeset, renaming: Renaming) -> Iterator[F
             yield Finding(path, problem.line, "warning", "unreadable", message, hint)
 
 
-def _warn(changeset: Changeset, moved: Iterable[str], warnings: Iterable[Finding]) -> None:
+def add_warnings(changeset: Changeset, moved: Iterable[str], warnings: Iterable[Finding]) -> None:
     """Add warnings to the result. One about a file outside the view is attached to a moved file."""
 
     def report(warning: Finding, in_view: bool, path: str) -> Iterator[Finding]:
@@ -231,11 +233,11 @@ def _update_anchors(
         return None if one.test == UNKNOWN and names.first_in(one.text) else one.text
 
     change = QueryChange(follow, other, names)
-    _warn(
+    add_warnings(
         changeset,
         [path],
         update_queries(
             changeset, files_with_queries(changeset, [link_name(path), *names.all], [path]), change
         ),
     )
-    update_bookmarked_headings(changeset, path, lambda anchor: follow(path, Link("", anchor, 0)).anchor)
+    update_bookmarks(changeset, path, lambda anchor: (path, follow(path, Link("", anchor, 0)).anchor))

@@ -149,16 +149,18 @@ def update_obsidian_settings(
         yield from unsure
 
 
-def update_bookmarked_headings(changeset: Changeset, page: str, anchor: Callable[[str], str]) -> None:
-    """Update Obsidian's bookmarks of a page's headings. `anchor` maps an old anchor to the new one."""
+def update_bookmarks(changeset: Changeset, page: str, follow: Callable[[str], tuple[str, str]]) -> None:
+    """Update Obsidian's bookmarks of a page's headings and blocks. `follow` gives an anchor's new place."""
     for name, path, data in _obsidian_files(changeset):
-        splices, bookmarked = [], ""
+        splices, file = [], None
         for key, string in _strings(data) if name == _BOOKMARKS else ():
             text = string.value().decode()
             if key == "path":
-                bookmarked = text
-            elif key == "subpath" and bookmarked == page and (new := f"#{anchor(text[1:])}") != text:
-                splices.append(string.replaced(new))
+                file = string if text == page else None
+            elif key == "subpath" and file:
+                new, anchor = follow(text[1:])
+                splices += [file.replaced(new)] if new != page else []
+                splices += [string.replaced(f"#{anchor}")] if anchor != text[1:] else []
         if splices and is_writable(changeset, path):
             changeset.write(path, apply_splices(data, splices))
 

@@ -36,14 +36,14 @@ def _move(changeset: Changeset, from_: PageName, to: Text, *, revision: Revision
         return _rename_heading(changeset, from_, to, revision)
     else:
         path = writable(changeset, from_, revision)
-        destination = _destination(changeset, path, to, by_name="/" not in from_)
+        destination = destination_of(changeset, path, to, by_name="/" not in from_)
         moves = {path: destination}
     moves = {old: new for old, new in moves.items() if old != new}
     for old, new in moves.items():
         changeset.actor.require_write(view, old)
         changeset.actor.require_write(view, new)
         if not changeset.actor.is_owner:
-            _require_right_to_move(changeset, old, new)
+            require_right_to_move(changeset, old, new)
     move_files(changeset, moves, folders)
     return destination
 
@@ -54,7 +54,7 @@ def _is_folder(changeset: Changeset, folder: str) -> bool:
     )
 
 
-def _require_right_to_move(changeset: Changeset, old: str, new: str) -> None:
+def require_right_to_move(changeset: Changeset, old: str, new: str) -> None:
     """Refuse an agent's move that exposes a page, finalizes a draft, or puts markup into links."""
     tier, status = changeset.view.settings.tier, fields.value(changeset.view.page(old), "status")
     if (
@@ -70,7 +70,7 @@ def _require_right_to_move(changeset: Changeset, old: str, new: str) -> None:
         raise RefusedError(f"{old} cannot have that name: {reason}; choose another")
 
 
-def _destination(changeset: Changeset, path: str, to: str, *, by_name: bool) -> str:
+def destination_of(changeset: Changeset, path: str, to: str, *, by_name: bool) -> str:
     """Return a file's new path. A bare name keeps the folder, but `name.md` after a path is a path."""
     is_bare, to = "/" not in to, to.removeprefix("./")
     if to in ("", "."):
