@@ -31,9 +31,15 @@ LINK_WORDS = 6  # a key holds no link's words, which seem added when the link is
 MAX_COMPARISONS = 200
 
 
-def introduced(before: View, after: Overlay, origins: Mapping[str, str]) -> list[Verdict]:
-    """Return the violations that a change adds, except secrets. `origins` maps new paths to old ones."""
+def introduced(
+    before: View, after: Overlay, origins: Mapping[str, str], split_from: Mapping[str, str] | None = None
+) -> list[Verdict]:
+    """Return the violations that a change adds, except secrets.
+
+    `origins` maps the new paths of moved files to the old, and `split_from` new pages to their text's page.
+    """
     destinations = {old: new for new, old in origins.items()}
+    origins = {**(split_from or {}), **origins}
     past = _under_new_structures(before, after, destinations)
     new: list[Verdict] = []
     for path in affected(before, after):

@@ -13,7 +13,7 @@ from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.queries import is_query_file, queries_in
 from vaultkit.markdown.renaming import NameMatcher
 
-_MAY_NAME_FILES = (".canvas", ".base", ".js", ".css", ".html", ".htm", ".svg", ".excalidraw")
+_MAY_NAME_FILES = (".md", ".canvas", ".base", ".js", ".css", ".html", ".htm", ".svg", ".excalidraw")
 
 
 def orphans(view: View, pages: Iterable[str]) -> list[str]:
@@ -37,9 +37,7 @@ def unused_attachments(view: View, read: Callable[[str], bytes]) -> set[str]:
     names = {fold(name_of(path)) for path in unused}
     endings = re.compile("|".join({re.escape(name[name.rindex(".") :]) for name in names}).encode(), re.I)
     for path in view.files if names else ():
-        if (is_markdown(path) or path.lower().endswith(_MAY_NAME_FILES)) and endings.search(
-            data := read(path)
-        ):
+        if path.lower().endswith(_MAY_NAME_FILES) and endings.search(data := read(path)):
             text = "\n".join(_names_without_links(view, path, data))
             if endings.search(text.encode(errors="replace")):
                 own = fold(name_of(path))

@@ -6,6 +6,7 @@ _MODULES = {
     "completion": "completion",
     "health": "check doctor status report score verify supersede archive merge",
     "history": "log undo",
+    "housekeeping": "split rm tags relink",
     "intake": "add observe observations review promote discard triage watch",
     "outside": "import export enrich integrity",
     "reading": "show list links backlinks search context",
@@ -36,9 +37,9 @@ EVERYDAY = {
 
 GROUPS = {
     "Set up": "init adopt sync watch schedule index completion",
-    "Read": "show list links backlinks context log",
+    "Read": "show list tags links backlinks context log",
     "Intake": "review promote discard import observe observations",
-    "Edit": "set mv merge apply reweave graduate",
+    "Edit": "set mv rm split merge relink apply reweave graduate",
     "Health": "status doctor report score verify supersede archive",
     "Outside": "enrich integrity resolvers budget",
     "Sharing": "mcp serve token agent export",

@@ -17,7 +17,7 @@ from vaultkit.checks.runner import check
 from vaultkit.config import GROUPS, inside
 from vaultkit.errors import Finding, VaultError
 from vaultkit.features.reading.index import IndexSummary, update_index
-from vaultkit.features.reading.links import ResolvedLink, links_in, links_to
+from vaultkit.features.reading.links import BrokenName, ResolvedLink, broken_names, links_in, links_to
 from vaultkit.features.reading.results import ResultList
 from vaultkit.features.reading.text import PageText, read_page
 from vaultkit.vault.pages import Doctor, Domains, Intake, Lifecycle, Overview, Reweave, Sync
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from vaultkit.features.enrich.run import Enriched
     from vaultkit.features.history.log import LogEntry
     from vaultkit.features.history.undo import Undo
-    from vaultkit.features.reading.listing import ListedPage
+    from vaultkit.features.reading.listing import ListedPage, TagCount
     from vaultkit.features.setup.init import Setup
     from vaultkit.search.context import Context
     from vaultkit.search.results import Hit
@@ -126,12 +126,29 @@ class Vault:
         where: Names = (),
         sort: str = "path",
         limit: int = 0,
+        orphans: bool = False,
+        unused: bool = False,
         agent: str | None = None,
     ) -> ResultList[ListedPage]:
-        """Return the pages that meet every condition, such as `completeness < 0.5`."""
-        from vaultkit.features.reading.listing import list_pages
+        """Return the pages that meet every condition, such as `completeness < 0.5`.
 
-        return list_pages(self._manager.view_for(agent), several(folders), several(where), sort, limit)
+        `orphans` keeps those with no link to or from another. `unused` lists attachments that nothing uses.
+        """
+        from vaultkit.features.reading.listing import list_pages, unlinked_files
+
+        view = self._manager.view_for(agent)
+        among = unlinked_files(self._manager, view, pages=orphans, attachments=unused)
+        return list_pages(view, several(folders), several(where), sort, limit, among)
+
+    def tags(self, *, agent: str | None = None) -> list[TagCount]:
+        """Return the tags, each with its number of pages, the most used first."""
+        from vaultkit.features.reading.listing import list_tags
+
+        return list_tags(self._manager.view_for(agent))
+
+    def broken_names(self, page: str | None = None, *, agent: str | None = None) -> list[BrokenName]:
+        """Return the broken links in a page, a folder or the whole vault, grouped by what they name."""
+        return broken_names(self._manager.view_for(agent), page)
 
     def links(
         self, page: str | None = None, *, broken: bool = False, agent: str | None = None

@@ -87,7 +87,8 @@ def update_backlinks(changeset: Changeset) -> list[Verdict]:
     Older problems are left to `vault check --fix`, so that a diff holds only what its operations meant.
     """
     before, after = changeset.base, changeset.view
-    found = introduced(before, after, changeset.origins)
+    pasts = changeset.origins, changeset.split_from
+    found = introduced(before, after, *pasts)
     # Not taken from the verdicts: no setting may keep a page listed once it has turned private.
     stale = [
         path
@@ -97,7 +98,7 @@ def update_backlinks(changeset: Changeset) -> list[Verdict]:
     ]
     repair_backlinks(changeset, found, stale)
     redact_newly_private_pages(changeset)
-    return found if changeset.view is after else introduced(before, changeset.view, changeset.origins)
+    return found if changeset.view is after else introduced(before, changeset.view, *pasts)
 
 
 def _stale_links(view: View, path: str) -> int:

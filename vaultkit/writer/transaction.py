@@ -32,9 +32,13 @@ class Transaction(OperationMethods):
         with self._changeset.step(keep=False):
             return validate_changes(self._changeset)
 
+    def find(self, page: str) -> str:
+        """Return the path that a page's name means in this transaction."""
+        return self._changeset.actor.find(self._changeset.view, page)
+
     def revision(self, page: str) -> str:
         """Return the git blob id of a page's text as this transaction sees it."""
-        return blob_id(self._changeset.content(self._changeset.actor.find(self._changeset.view, page)))
+        return blob_id(self._changeset.content(self.find(page)))
 
     def apply(self, operation: Mapping[str, Any]) -> str:
         """Run one operation, given as in a `vault apply` request."""

@@ -17,7 +17,7 @@ from vaultkit.cli.output import note
 from vaultkit.cli.terminal import MOST_ITEMS, Highlighted, cut
 from vaultkit.errors import VaultError
 from vaultkit.features.reading.links import ResolvedLink
-from vaultkit.wording import counted
+from vaultkit.wording import counted, some
 
 if TYPE_CHECKING:
     from vaultkit.search.results import Hit
@@ -34,14 +34,21 @@ def links(
     context: typer.Context,
     page: Annotated[str | None, typer.Argument(help="A page or folder. By default, all.")] = None,
     broken: Annotated[bool, typer.Option("--broken", help="Only those that `check` finds broken.")] = False,
+    by_name: Annotated[bool, typer.Option("--by-name", help="The broken ones, by what they name.")] = False,
     agent: ReaderOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List links, and where each one leads.
 
     vault links --broken
+    vault links --by-name
     """
     with opened(context, as_json) as (vault, output):
+        if by_name:
+            names = vault.broken_names(page, agent=agent)
+            lines = cut(names, lambda one: f"{one.links:6,} {one.name}  in {some(one.pages, 1)}")
+            output.show({"names": names}, [*lines, counted(len(names), "missing name")])
+            return
         found = vault.links(page, broken=broken, agent=agent)
         output.show({"links": found, "notes": found.notes}, _link_lines(found))
         _print_notes(found.notes, as_json)
@@ -84,6 +91,8 @@ def list_(
     ] = None,
     sort: Annotated[str, typer.Option(metavar="KEY", help="A property; -KEY is descending.")] = "path",
     limit: LimitOption = 0,
+    orphans: Annotated[bool, typer.Option("--orphans", help="Pages with no link in or out.")] = False,
+    unused: Annotated[bool, typer.Option("--unused", help="Attachments that nothing uses.")] = False,
     agent: ReaderOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -92,14 +101,25 @@ def list_(
     vault list atlas --where 'completeness < 0.5' --sort completeness
     """
     with opened(context, as_json) as (vault, output):
-        found = vault.pages(folders or (), where=where or (), sort=sort, limit=limit, agent=agent)
+        found = vault.pages(
+            folders or (),
+            where=where or (),
+            sort=sort,
+            limit=limit,
+            orphans=orphans,
+            unused=unused,
+            agent=agent,
+        )
         lines = cut(
             found,
             lambda page: f"{page.path}  {' '.join(page.description.split())}".rstrip(),
             lambda page: [f"in {_top_folder(page.path)}"],
             most=max(limit, MOST_ITEMS),
         )
-        output.show({"pages": found, "notes": found.notes}, [*lines, counted(len(found), "page")])
+        output.show(
+            {"pages": found, "notes": found.notes},
+            [*lines, counted(len(found), "file" if unused else "page")],
+        )
         _print_notes(found.notes, as_json)
 
 

@@ -15,7 +15,6 @@ from vaultkit.cli.common import (
     JsonFlag,
     LenientFlag,
     LimitOption,
-    PageArgument,
     opened,
     piped,
 )
@@ -35,10 +34,13 @@ REWEAVE_LIMIT = 50
 
 def set_(
     context: typer.Context,
-    page: PageArgument,
-    key: Annotated[str, typer.Argument(help="The property's name.")],
+    page: Annotated[str, typer.Argument(help="A path or a name. With --where, leave it out.")],
+    key: Annotated[str | None, typer.Argument(help="The property's name.")] = None,
     value: Annotated[str | None, typer.Argument(help="Some words, 3, true, [a, b] or {a: b}.")] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the property.")] = False,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITION", help="Every page that `list --where` finds.")
+    ] = None,
     agent: AgentOption = None,
     revision: Annotated[
         str | None, typer.Option(metavar="ID", help="Only if the page is still as `show --json` gave it.")
@@ -51,8 +53,15 @@ def set_(
 
     vault set wabi tags '[tea, aesthetics]'
     vault set wabi tags --unset
+    vault set --where 'status = todo' status open
     """
     with opened(context, as_json, dry_run) as (vault, output):
+        if where:
+            if value is not None or revision:
+                raise VaultError("with --where, give only KEY and VALUE; see `vault set --help`")
+            page, key, value = "every page that matches", page, key
+        if key is None:
+            raise VaultError("give a PAGE, a KEY and a VALUE; see `vault set --help`")
         for word in (key, value or ""):
             if option := re.match(r"--?[A-Za-z][\w-]*", word):
                 raise VaultError(f"no such option: {option[0]}; as a value, write it as '\"{option[0]}\"'")
@@ -60,7 +69,11 @@ def set_(
             raise VaultError("give either a VALUE or --unset; see `vault set --help`")
         message = f"{'Unset' if unset else 'Set'} {key} of {page}"
         with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:
-            if value is None:
+            if where:
+                condition = " and ".join(f"({one})" for one in where) if where[1:] else where[0]
+                typed = None if value is None else read_value(value)
+                transaction.set_where(condition, key, typed, change="unset" if unset else "set")
+            elif value is None:
                 transaction.unset_frontmatter_field(page, key, revision=revision)
             else:
                 transaction.set_frontmatter_field(page, key, read_value(value), revision=revision)

@@ -10,12 +10,13 @@ from vaultkit.checks.counting import counted_pages
 from vaultkit.checks.intake import pending_observations, thinness
 from vaultkit.checks.runner import Verdict
 from vaultkit.checks.scores import type_of
+from vaultkit.checks.unlinked import orphans
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.features.health.survey import Case, Survey, Symptom
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.names import name_key, nearly_same
-from vaultkit.markdown.paths import conflict_original, folder_of, holds_links, in_private_folder
+from vaultkit.markdown.paths import folder_of, in_private_folder
 from vaultkit.wording import counted
 
 SHORT_LIVED_DAYS = 365  # a type with a half-life up to this is time-sensitive
@@ -274,13 +275,7 @@ def _older(ages: dict[str, int], most: int, remark: str) -> list[Case]:
 
 
 def _orphans(survey: Survey) -> list[Case]:
-    """Return the pages that have no written link to or from another page."""
-    view, joined = survey.view, set[str]()
-    for path in filter(holds_links, view.files):
-        if view.settings.tier(path) not in ("review", "observation", "agent") and not conflict_original(path):
-            targets = [target for target in view.cited(path) if holds_links(target)]
-            joined.update([path, *targets] if targets else ())
-    alone = [path for path in survey.current if path not in joined and not view.page(path).unreadable]
+    alone = orphans(survey.view, survey.current)
     return [Case(path, "no link leads to it or from it") for path in alone if len(survey.current) > 1]
 
 

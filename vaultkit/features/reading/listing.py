@@ -10,6 +10,7 @@ from typing import NamedTuple
 from vaultkit.checks.counting import is_counted
 from vaultkit.checks.query_hints import values_of
 from vaultkit.checks.selecting import NAMED, select_pages
+from vaultkit.checks.unlinked import orphans, unused_attachments
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
 from vaultkit.features.reading.results import ResultList
@@ -20,6 +21,7 @@ from vaultkit.markdown.model import Page, Value
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.secrets import redact
 from vaultkit.wording import some
+from vaultkit.writer.manager import TransactionManager
 
 _DIRECTION = re.compile(r"(?i)(.+?)[ :](?:asc|desc)")
 
@@ -81,6 +83,17 @@ def list_pages(
     ranked = sorted(keys, key=keys.__getitem__, reverse=sort.strip().startswith("-"))
     chosen = [*ranked, *odd, *(path for path in found if path not in firsts)][: limit or None]
     return ResultList((_listed(path, pages[path]) for path in chosen), notes)
+
+
+def unlinked_files(
+    manager: TransactionManager, view: View, *, pages: bool, attachments: bool
+) -> set[str] | None:
+    """Return the orphans in a reader's view, the unused attachments, or both. None if neither is wanted."""
+    if not (pages or attachments):
+        return None
+    alone = orphans(view, (path for path in view.pages() if is_counted(view, path))) if pages else []
+    # An attachment is in use even if only a page that the reader can't see uses it.
+    return {*alone, *(unused_attachments(manager.view(), manager.read) if attachments else ())}
 
 
 def list_tags(view: View) -> list[TagCount]:

@@ -93,7 +93,7 @@ class TagRenaming(NamedTuple):
     def _in_properties(self, data: bytes) -> bytes:
         for index, (key, value) in enumerate(read_frontmatter(data).properties.items()):
             if key.lower() == "tags" and (wanted := self._in_value(value)) != value:
-                # The splice keeps quotes and comments. Then a double is dropped, or a name like `true` quoted.
+                # The splice keeps quotes and comments. set_property drops a double, and quotes `true`.
                 data = set_property(self._in_yaml(data, index), key, wanted)
         return data
 

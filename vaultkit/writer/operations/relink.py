@@ -22,7 +22,7 @@ from vaultkit.writer.reporting import warn
 
 
 def _relink(changeset: Changeset, name: Text, to: PageName, *, reword: bool = False) -> str:
-    """Point every broken link to `name` at a page or Page#Heading. Their words stay, unless `reword`."""
+    """Point every broken link to `name` at a page or heading. Their words stay, unless `reword`."""
     view, actor = changeset.view, changeset.actor
     page, _, anchor = (to, "", "") if find_page(actor.visible(view), to) else typed_target(to).partition("#")
     wanted = actor.find(view, page)

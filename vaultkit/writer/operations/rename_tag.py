@@ -19,7 +19,7 @@ from vaultkit.writer.operations.field_types import Text
 
 
 def _rename_tag(changeset: Changeset, old: Text, new: Text) -> str:
-    """Rename a tag and those nested below it, in every page's text, properties and queries."""
+    """Rename a tag everywhere, with its nested tags. That covers text, properties and queries."""
     view, actor = changeset.view, changeset.actor
     seen, renaming = actor.visible(view), TagRenaming(old.strip().strip("#/"), tag_name(new))
     changed, warnings = [], []

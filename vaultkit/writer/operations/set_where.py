@@ -30,7 +30,7 @@ Change = Annotated[str, Schema({"type": "string", "enum": list(_CHANGES)})]
 
 
 def _set_where(changeset: Changeset, where: Text, key: Text, value: object, *, change: Change = "set") -> str:
-    """Change one property on every page that meets a condition, such as `status = todo`."""
+    """Set a property on every page that meets a condition. One is `status = todo`, as for `list`."""
     view, actor = changeset.view, changeset.actor
     redacted = RedactedView(view, partial(actor.sees, view), partial(searchable, changeset), {})
     selection = select_pages(view if actor.sees_private else redacted, [], [where])

@@ -36,7 +36,7 @@ _SOURCES = ("source", "source_url", "url", "source_date", "source_status")
 
 
 def _split(changeset: Changeset, from_: Text, to: Text, *, revision: Revision = None) -> str:
-    """Move the section Page#Heading to a new page, and leave a link. Links into the section follow."""
+    """Move the section Page#Heading to a new page. A link is left, and links into the section follow."""
     name, _, anchor = typed_target(from_).partition("#")
     if not anchor.strip():
         raise RefusedError(f"name the section to move, as '{name}#Heading'")
@@ -65,9 +65,7 @@ def _section(view: View, path: str, data: bytes, anchor: str) -> Span:
     for section in layout(data).sections:
         if data.count(b"\n", 0, section.start) + 1 == trail[-1].line:
             return section.start, section.end
-    raise RefusedError(
-        f"{path}: {anchor!r} is inside a quote, list or generated text; name a heading outside"
-    )
+    raise RefusedError(f"{path}: {anchor!r} is in a quote, list or generated text; name another heading")
 
 
 def _create(changeset: Changeset, path: str, new: str, section: bytes) -> None:
