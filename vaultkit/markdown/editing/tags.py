@@ -72,7 +72,7 @@ class TagRenaming(NamedTuple):
             for word in _WORD.finditer(mask_spans(text, [link.span() for link in WIKILINK.finditer(text)])):
                 tag, before = word[1].decode(), text[max(word.start() - 80, 0) : word.start()]
                 is_old = is_under_tag(tag, self.old) and not is_under_tag(tag, self.new)
-                if is_old and re.search(rb"(?i)#\Z|tag[^\n]*(?:\n\s*-[^\n]*)*\Z", before):
+                if is_old and re.search(rb"(?i)#\Z|tag[^\n]*\Z|tags:\s*(?:\n\s*-[^\n]*)+\Z", before):
                     yield data.count(b"\n", 0, start + word.start()) + 1
 
     def _in_text(self, document: Document) -> set[Splice]:
