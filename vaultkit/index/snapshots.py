@@ -156,8 +156,9 @@ class DiskView(Snapshot):
             return self
         now = DiskView(self._index, settings, self._root, found)
         now._pages = dict(self._pages)
-        for _, key in self._keys.items() - now._keys.items():
-            now._pages.pop(key, None)
+        for path, key in self._keys.items():
+            if now._keys.get(path) != key:
+                now._pages.pop(key, None)
         if "resolver" in vars(self):
             now.resolver = self.resolver.changed(now._files - self._files, self._files - now._files)
         return now
