@@ -1,10 +1,11 @@
 """Sanitizing untrusted text and properties, so that nothing in them runs, loads or forges provenance."""
 
 from collections.abc import Collection
+from functools import partial
 
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.escaping import sanitize_value
-from vaultkit.markdown.editing.properties import compose
+from vaultkit.markdown.editing.properties import compose, unset_property
 from vaultkit.markdown.editing.sanitizing import SanitizeOptions, sanitize
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.reading.body import why_not_text
@@ -75,6 +76,25 @@ def vouches_for_draft(key: str, value: Value) -> bool:
     return is_provenance_key(key) or (fields.as_word(key) == "status" and is_final)
 
 
+def sanitize_frontmatter(changeset: Changeset, path: str) -> None:
+    """Defuse the properties of an agent's new note, and remove provenance. The rest stays as written."""
+    if changeset.actor.is_owner:
+        return
+    for key, value in changeset.view.page(path).properties.items():
+        if is_provenance_key(key) or sanitize_value(key) != key:
+            changeset.edit(path, partial(unset_property, key=key))
+            _warn_left_out(changeset, path, key)
+        else:
+            changeset.set_property(path, key, sanitize_property(changeset, path, value))
+    # What is left to defuse stands in YAML's comments.
+    changeset.edit(path, lambda data: str(sanitize_property(changeset, path, data.decode())).encode())
+
+
+def _warn_left_out(changeset: Changeset, path: str, key: str) -> None:
+    message = f"the property `{key[:64]}` was left out: an agent cannot vouch for a page"
+    warn(changeset, path, "left-out", message, "leave it to vaultkit and the owner")
+
+
 def sanitize_draft(changeset: Changeset, path: str) -> None:
     """Sanitize an agent's new draft, set `agent`, and remove properties that would make it look trusted."""
     if changeset.actor.is_owner:
@@ -85,8 +105,7 @@ def sanitize_draft(changeset: Changeset, path: str) -> None:
         if not vouches_for_draft(key, value) or (key, value) == ("agent", changeset.actor.label):
             kept[str(sanitize_property(changeset, path, key))] = sanitize_property(changeset, path, value)
         else:
-            message = f"the property `{key[:64]}` was left out: an agent cannot vouch for a page"
-            warn(changeset, path, "left-out", message, "leave it to vaultkit and the owner")
+            _warn_left_out(changeset, path, key)
     if "status" not in map(fields.as_word, kept):
         kept["status"] = "draft"
     changeset.write(path, compose(kept | {"agent": changeset.actor.label}, data[block.body_start :].decode()))

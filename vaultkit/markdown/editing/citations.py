@@ -7,14 +7,14 @@ from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.layout import insert_block
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body
-from vaultkit.markdown.reading.markdown import Lines, end_of_line
+from vaultkit.markdown.reading.markdown import Document, Lines, end_of_line
 from vaultkit.markdown.splice import Splice, apply_splices
 
 _BLOCK_ID_BELOW = re.compile(rb"\s*+\^[A-Za-z0-9-]++[ \t\r]*+(?:\n|\Z)(?=[ \t\r]*(?:\n|\Z)|#+ )")
 
 
 # What must stay last on its line: a block id, or a hard line break.
-_LINE_END = lazy_pattern(rb"(?:[ \t]\^[A-Za-z0-9-]+|\\)?[ \t\r\n]*\Z")
+LINE_END = lazy_pattern(rb"(?:[ \t]\^[A-Za-z0-9-]+|\\)?[ \t\r\n]*\Z")
 
 
 def cite(data: bytes, citation: str) -> bytes:
@@ -25,14 +25,18 @@ def cite(data: bytes, citation: str) -> bytes:
         return data
     splices = []
     for block in last.values():
-        at = body.document.end_of(block)
-        if block_id := _BLOCK_ID_BELOW.match(body.document.visible, at):
-            at = block_id.end()
+        at = below_block_id(body.document, body.document.end_of(block))
         splices.append(Splice(at, at, insert_block(data, at, citation)))
     cited = apply_splices(data, splices)
     if read_body(cited).claims().uncited():
         raise VaultError("the citation would not count: it should be one line, `[Source: …]`")
     return cited
+
+
+def below_block_id(document: Document, end: int) -> int:
+    """Return a block's end, or that of the `^id` below it, which must stay next to its block."""
+    block_id = _BLOCK_ID_BELOW.match(document.visible, end)
+    return block_id.end() if block_id else end
 
 
 def cite_inline(data: bytes, lines: Collection[int], citation: str, old: bytes) -> bytes:
@@ -49,7 +53,7 @@ def cite_inline(data: bytes, lines: Collection[int], citation: str, old: bytes) 
         written = ((end, data[start : end_of_line(data, end)].splitlines()) for start, end in facts)
         new = [end for end, part in written if not old_lines.issuperset(map(bytes.strip, part))]
         for end in new or [facts[-1][1]]:
-            last = _LINE_END.search(visible, end, end_of_line(data, end))
+            last = LINE_END.search(visible, end, end_of_line(data, end))
             at = last.start() if last else end
             splices.append(Splice(at, at, f" {citation}".encode()))
     cited = apply_splices(data, splices)

@@ -57,7 +57,7 @@ def append_entry(data: bytes, entry: str) -> bytes:
         return data
     if parts.timeline:
         return _add_item(body, parts.timeline[1], entry)
-    return _add_block(data, _after_text(data, *parts.truth), f"---\n\n## Timeline\n\n{entry}")
+    return _add_block(data, after_text(data, *parts.truth), f"---\n\n## Timeline\n\n{entry}")
 
 
 def add_related(data: bytes, item: str) -> bytes:
@@ -67,7 +67,7 @@ def add_related(data: bytes, item: str) -> bytes:
     item = item if _BULLET.match(item.encode()) else f"- {item}"
     related = _related(parts)
     if not related:
-        return _add_block(data, _after_text(data, *parts.truth), f"## Related\n\n{item}")
+        return _add_block(data, after_text(data, *parts.truth), f"## Related\n\n{item}")
     heading, *blocks = [block for block in _own_blocks(body) if related.start <= block.start < related.end]
     own = blocks[: next((index for index, block in enumerate(blocks) if block.level), len(blocks))]
     items = [block for block in own if block.kind == "Item"]
@@ -88,12 +88,12 @@ def replace_truth(data: bytes, text: str) -> bytes:
     pieces, at = [], start
     for first, last in _inner_spared(body, parts):
         if at <= first < end:
-            at = _after_text(data, first, last)
+            at = after_text(data, first, last)
             if data[first:at].replace(b"\r\n", b"\n").rstrip() not in text.encode():
                 pieces.append(data[first:at])
     eol = line_end(data)
-    below = eol.join(pieces) + data[max(at, _after_text(data, start, end)) :]
-    above = data[: _skip_blank_lines(data, start, _after_text(data, start, end))]
+    below = eol.join(pieces) + data[max(at, after_text(data, start, end)) :]
+    above = data[: skip_blank_lines(data, start, after_text(data, start, end))]
     if not text.strip():
         return data[:start] + (eol if pieces and start else b"") + below
     added = _as_block(above + below, len(above), text.strip("\n"), eol)
@@ -129,7 +129,7 @@ def require_same_parts(data: bytes, edited: bytes) -> bytes:
 
     def parts(page: bytes) -> tuple[int, int, int]:
         body = read_body(page)
-        related = [one for one in _layout(body).sections if _is_related(one)]
+        related = [one for one in _layout(body).sections if is_related(one)]
         return len(body.regions), len(body.timelines), len(related)
 
     if parts(edited) != parts(data):
@@ -161,7 +161,7 @@ def _as_block(data: bytes, at: int, text: str, eol: bytes) -> bytes:
     lead = b"" if is_apart else eol
     if above and not above.endswith(b"\n"):
         return lead + eol + lines
-    trail = eol if at < len(data) and _skip_blank_lines(data, at, len(data)) == at else b""
+    trail = eol if at < len(data) and skip_blank_lines(data, at, len(data)) == at else b""
     return lead + lines + eol + trail
 
 
@@ -179,7 +179,7 @@ def _add_item(body: Body, at: int, item: str) -> bytes:
     text, eol = bullet[0].rstrip() + lines_for(data, item[1:]), line_end(data)
     if not data.endswith(b"\n", 0, at):
         return _checked(data, at, eol + text)
-    ends_list = at == len(data) or _skip_blank_lines(data, at, len(data)) > at
+    ends_list = at == len(data) or skip_blank_lines(data, at, len(data)) > at
     return _checked(data, at, text + eol + (b"" if ends_list else eol))
 
 
@@ -249,10 +249,10 @@ def _sections(body: Body, truth_end: int, page_end: int) -> tuple[Section, ...]:
 
 
 def _related(parts: Layout) -> Section | None:
-    return next(filter(_is_related, parts.sections), None)
+    return next(filter(is_related, parts.sections), None)
 
 
-def _is_related(section: Section) -> bool:
+def is_related(section: Section) -> bool:
     return (section.level, section.text.lower()) == (2, "related")
 
 
@@ -260,12 +260,12 @@ def _same_item(written: bytes, item: str) -> bool:
     return written.split()[1:] == item.encode().split()[1:]
 
 
-def _after_text(data: bytes, start: int, end: int) -> int:
+def after_text(data: bytes, start: int, end: int) -> int:
     """Return the end of the last non-blank line in a range."""
     length = len(data[start:end].rstrip())
     return data.find(b"\n", start + length, end) + 1 or end if length else start
 
 
-def _skip_blank_lines(data: bytes, start: int, end: int) -> int:
+def skip_blank_lines(data: bytes, start: int, end: int) -> int:
     blank = _BLANK_LINES.match(data, start, end)
     return blank.end() if blank else start

@@ -81,10 +81,15 @@ def with_newlines(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text)
 
 
+def is_closed(text: str) -> bool:
+    """Whether text ends outside any code fence, comment or HTML block."""
+    data = f"{text}\n\nx".encode()
+    return [block.start for block in read_markdown(data).top_blocks()[-1:]] == [len(data) - 1]
+
+
 def require_closed(text: str) -> None:
     """Refuse text that ends inside a code fence, comment or HTML block."""
-    data = f"{text}\n\nx".encode()
-    if [block.start for block in read_markdown(data).top_blocks()[-1:]] != [len(data) - 1]:
+    if not is_closed(text):
         raise RefusedError("the text ends inside a code fence, a comment or HTML; close it")
 
 

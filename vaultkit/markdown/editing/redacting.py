@@ -74,6 +74,11 @@ def redact_hidden_links(data: bytes, hides: Hides, *, canvas: bool = False) -> b
     return apply_splices(data, (cut._replace(text=cut.text + _line_ends(data, cut)) for cut in cuts))
 
 
+def hidden_spans(data: bytes, hides: Hides) -> list[Span]:
+    """Return the spans of a page that redaction would change."""
+    return [(cut.start, cut.end) for cut in _cuts(data, hides, canvas=False)]
+
+
 def blank_hidden_links(data: bytes, hides: Hides, filler: bytes) -> bytes:
     """Redact links to hidden files, padding with `filler` to keep offsets. The page may hold filler."""
 

@@ -114,6 +114,19 @@ def sanitize(new: bytes, old: bytes, trust: SanitizeOptions) -> Sanitized:
     raise VaultError("the text's markup is too tangled to be made harmless; simplify it")
 
 
+def completed_constructs(new: bytes, old: bytes) -> set[bytes]:
+    """Return the Templater commands and outside images that an edit made out of parts that `old` had.
+
+    `sanitize` misses these, since it spares an unchanged block even if a later one gives it a new meaning.
+    """
+
+    def found(data: bytes) -> set[bytes]:
+        images = (link.destination.encode() for link in read_markdown(data).markdown_links if link.embed)
+        return {*_TEMPLATER_COMMAND.findall(data), *(one for one in images if b":" in one or b"//" in one)}
+
+    return found(new) - found(old)
+
+
 def _known_spans(document: Document, known: Counter[_Key]) -> list[Span]:
     """Return the spans of constructs that the old text had, except duplicated citations and markers."""
     found = [(key, span) for key, span in _constructs(document) if key in known]

@@ -29,7 +29,7 @@ _CITATIONS = (
 )
 _URL = lazy_pattern(rb"https?://[!-~]*[\w/=#]")
 _CITATION_AS_LINK = lazy_pattern(rb"\[sources?:\s*[^\s\]]", re.IGNORECASE)
-_TASK = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])\s+\[[^\]]{1,4}\](?:\s|\Z)")
+TASK = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])\s+\[[^\]]{1,4}\](?:\s|\Z)")
 _CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: two letters count as a word
 _WORD = rf"[{_CJK}]{{1,2}}|[^\W_{_CJK}][^\s\x00-\x02{_CJK}]*"
 _ASCII_WORD = lazy_pattern(r"[^\W_][^\s\x00-\x02]*")
@@ -94,7 +94,7 @@ def _item_texts(document: Document, blocks: list[Block], end: int) -> list[Span]
         if block.kind != "Item":
             start = at = block.end
         else:
-            start = None if _TASK.match(document.visible, block.start) else block.start
+            start = None if TASK.match(document.visible, block.start) else block.start
     return parts if start is None else [*parts, (start, end)]
 
 

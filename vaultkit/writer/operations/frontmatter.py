@@ -22,38 +22,62 @@ def _set_frontmatter_field(
     changeset: Changeset, page: PageName, key: Text, value: object, *, revision: Revision = None
 ) -> str:
     """Set one property, and change no other line."""
-    new = cast(Value, value)
-    if not changeset.actor.is_owner:
-        changeset.actor.require_no_url(changeset.view, page, (key, new))
-        key, new = str(sanitize_property(changeset, page, key)), sanitize_property(changeset, page, new)
-    return _change_property(changeset, page, key, partial(set_property, value=new), revision)
+    key, new = safe_property(changeset, page, key, value)
+    return _replace_property(changeset, page, key, partial(set_property, value=new), revision)
 
 
 def _unset_frontmatter_field(
     changeset: Changeset, page: PageName, key: Text, *, revision: Revision = None
 ) -> str:
     """Remove one property."""
-    return _change_property(changeset, page, key, unset_property, revision)
+    return _replace_property(changeset, page, key, unset_property, revision)
 
 
-def _change_property(
+def _replace_property(
     changeset: Changeset, path: str, key: str, change: Callable[..., bytes], revision: str | None
 ) -> str:
+    """Change a whole property. An agent must have read the value that it replaces."""
+    require_seen(changeset, path, key)
+    had_value = fields.texts(changeset.base.page(changeset.origins.get(path, path)), key)
+    if change_property(changeset, path, key, change) and had_value:
+        require_revision(changeset, path, revision)
+    return path
+
+
+def safe_property(changeset: Changeset, path: str, key: str, value: object) -> tuple[str, Value]:
+    """Return a property's name and value as they may be stored: an agent's are sanitized."""
+    new = cast(Value, value)
+    if changeset.actor.is_owner:
+        return key, new
+    changeset.actor.require_no_url(changeset.view, path, (key, new))
+    return str(sanitize_property(changeset, path, key)), sanitize_property(changeset, path, new)
+
+
+def seen_value(changeset: Changeset, path: str, key: str) -> Value:
+    """Return a property's value as the caller sees it, without links to hidden pages."""
+    shown = changeset.actor.shown(changeset.view, path, changeset.content(path))
+    return read_frontmatter(shown).properties.get(fields.key_as_written(changeset.view.page(path), key))
+
+
+def require_seen(changeset: Changeset, path: str, key: str) -> None:
+    """Refuse an agent that would replace a value of which it sees only a part."""
+    actor, page = changeset.actor, changeset.view.page(path)
+    if not actor.sees_private and seen_value(changeset, path, key) != fields.value(page, key):
+        raise RefusedError(f"{path}: that property holds a link that {actor.label} cannot see")
+
+
+def change_property(changeset: Changeset, path: str, key: str, change: Callable[..., bytes]) -> bool:
+    """Apply `change(data, key=…)` if the caller may, and return whether a value changed."""
     before = changeset.view.page(path)
     key = fields.key_as_written(before, key)
-    if not changeset.actor.sees_private:
-        seen = read_frontmatter(changeset.actor.shown(changeset.view, path, changeset.content(path)))
-        if key in before.properties and seen.properties.get(key) != before.properties[key]:
-            raise RefusedError(f"{path}: that property holds a link that {changeset.actor.label} cannot see")
     changeset.edit(path, partial(change, key=key))
     after = changeset.view.page(path)
-    if not changeset.actor.is_owner and repr(before.properties) != repr(after.properties):  # true is not 1
+    is_changed = repr(before.properties) != repr(after.properties)  # true is not 1
+    if is_changed and not changeset.actor.is_owner:
         _require_right_to_change(changeset, path, key, before, after)
-        if fields.texts(changeset.base.page(changeset.origins.get(path, path)), key):
-            require_revision(changeset, path, revision)
     if changeset.view.is_private(path):
         move_sidecars(changeset, path, path, private=True)
-    return path
+    return is_changed
 
 
 def _require_right_to_change(changeset: Changeset, path: str, key: str, before: Page, after: Page) -> None:

@@ -27,6 +27,7 @@ from vaultkit.writer.reporting import quoted, warn
 from vaultkit.writer.untrusted import sanitize_body, sanitize_text
 
 OWN_HEADINGS = ("related", "timeline", "referenced by")
+SOURCES_HINT = 'give it "sources": [{"label": …, "date": …}]'
 
 
 class TextBuilder:
@@ -48,6 +49,11 @@ class TextBuilder:
         changeset.edit(path, change)
         sanitize_body(changeset, path, old, self._built)
         changeset.edit(path, partial(require_same_parts, old))
+        self.unverify(old)
+
+    def unverify(self, old: bytes) -> None:
+        """Remove `last_verified` if an agent has added to the page, which was `old` before."""
+        changeset, path = self._changeset, self._path
         if not changeset.actor.is_owner and fields.has(page := changeset.view.page(path), "last_verified"):
             key = fields.key_as_written(page, "last_verified")
             if not set(changeset.content(path).splitlines()) <= set(old.splitlines()):
@@ -90,7 +96,7 @@ class TextBuilder:
 
     def entry(self, date: str, summary: str, sources: Iterable[Json], detail: str = "") -> str:
         """Return a timeline entry: the summary's first paragraph and citations, with the rest indented."""
-        cited = self._citations(sources)
+        cited = self.citations(sources)
         self._require_sources(not cited)
         first, rest = _opening_paragraph(summary)
         words, block_id = re.findall(r"(?s)\A(.*?)(\s+\^[A-Za-z0-9-]+)?\Z", first)[0]
@@ -99,7 +105,7 @@ class TextBuilder:
         if detail := detail.strip("\r\n").rstrip():
             continues = not (rest or block_id) and _opening_paragraph(detail)[0]
             text += f"\n{detail}" if continues else f"\n\n{detail}"
-        return self.item(f"**{_iso_date(date)}** | {text}")
+        return self.item(f"**{iso_date(date)}** | {text}")
 
     def item(self, text: str) -> str:
         """Return the text as a sanitized list item, with further lines indented."""
@@ -112,15 +118,16 @@ class TextBuilder:
     def _paragraph(self, given: Json | str) -> Paragraph:
         if isinstance(given, str):
             return Paragraph(given)
-        return Paragraph(given["text"], self._citations(given.get("sources", ())))
+        return Paragraph(given["text"], self.citations(given.get("sources", ())))
 
-    def _citations(self, sources: Iterable[Json]) -> list[str]:
+    def citations(self, sources: Iterable[Json]) -> list[str]:
+        """Return the citation for each source."""
         built = list(dict.fromkeys(citation(self._source(source)) for source in sources))
         self._built.update(built)
         return built
 
     def _source(self, given: Json) -> Source:
-        date = given.get("date") and _iso_date(given["date"])
+        date = given.get("date") and iso_date(given["date"])
         verified = self._changeset.actor.is_owner and given.get("verified", True)
         return Source(given["label"], date, given.get("url"), verified or not given.get("url"))
 
@@ -167,11 +174,10 @@ def _opening_paragraph(text: str) -> tuple[str, str]:
 
 
 def _unsourced(path: str) -> Iterator[Finding]:
-    hint = 'give it "sources": [{"label": …, "date": …}]'
-    yield Finding(path, 1, "error", "uncited", "text for a durable page has no source", hint)
+    yield Finding(path, 1, "error", "uncited", "text for a durable page has no source", SOURCES_HINT)
 
 
-def _iso_date(typed: str) -> str:
+def iso_date(typed: str) -> str:
     if (date := read_date(typed)) is None:
         raise RefusedError(f"{typed[:40]!r} is not a date, or could be read as two; write it as YYYY-MM-DD")
     return date.isoformat()

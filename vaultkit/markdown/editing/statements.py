@@ -1,0 +1,141 @@
+"""Comparing what a page states before and after an edit, and citing what is new."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from vaultkit.markdown.editing.citations import LINE_END, below_block_id
+from vaultkit.markdown.editing.layout import insert_block
+from vaultkit.markdown.editing.paragraphs import LEAD_IN, Chunk, chunks
+from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.reading.body import Body, read_body
+from vaultkit.markdown.reading.markdown import read_markdown, start_of_line, within
+from vaultkit.markdown.reading.outline import display_text
+from vaultkit.markdown.reading.passages import (
+    TASK,
+    between,
+    citations,
+    has_words,
+    sentences,
+    statements,
+    states_facts,
+)
+from vaultkit.markdown.splice import Splice, apply_splices
+
+_UNSTATED = ("", "Heading", "Rule", "FootnoteDefinition")
+_TOKEN = lazy_pattern(r"\d+(?:[.,:]\d+)*|\w+|-(?=\d)|[^\s.,;:!\"'“”‘’()–—、。「」-]")
+# Plugins read these only at the end of a task, so a citation goes before them.
+_TASK_FIELD = lazy_pattern(r"[ \t]+(?:[📅📆🗓⏳⌛🛫➕✅❌🔁🔺⏫🔼🔽⏬🆔⛔🏁]|[\[(]\w+::)")
+_FIELD_LINE = lazy_pattern(rb"(?m)^[^\[(\n]*::[^\n]*\Z")
+
+
+class Statement(NamedTuple):
+    """A paragraph, list item or table row, with the citations that vouch for it."""
+
+    start: int
+    end: int
+    text: bytes
+    cited: frozenset[bytes]
+    is_fact: bool  # it says enough to need a source
+    chunk: Chunk
+
+
+def _statements(body: Body) -> Iterator[Statement]:
+    """Yield a page's statements from the last to the first, since a citation covers what is above it."""
+    document, data = body.document, body.document.data
+    cited = citations(document)
+    said = statements(document, cited)
+    for_section = for_block = frozenset[bytes]()
+    for chunk in reversed(chunks(document, body.frontmatter.body_start)):
+        inside = frozenset(data[slice(*span)] for span in between(cited, chunk.start, chunk.end))
+        if chunk.kind == "Heading":
+            for_section = for_block = frozenset()
+        elif chunk.kind in _UNSTATED or within(body.generated, chunk.start):
+            continue
+        elif inside and chunk.text.startswith(LEAD_IN) and chunk.text.endswith("]"):
+            for_block = inside
+        elif inside and not has_words(said[chunk.start : chunk.end]):
+            for_section = inside
+        else:
+            for run in reversed([*re.finditer(rb"[^\n]+", document.shown[chunk.start : chunk.end])]):
+                start, end = chunk.start + run.start(), chunk.start + run.end()
+                if has_words(run[0]):
+                    own = frozenset(data[slice(*span)] for span in between(cited, start, end))
+                    is_task = TASK.match(data[start:end].lstrip(b"> \t"))
+                    vouching = own or (frozenset() if is_task else for_block or for_section)
+                    is_fact = not is_task and states_facts(said[start:end])
+                    yield Statement(start, end, data[start:end].strip(), vouching, is_fact, chunk)
+            for_block = frozenset()
+
+
+def _claims(statement: Statement) -> Iterator[tuple[str, ...]]:
+    """Yield the words of each sentence, without markup, letter case, punctuation and typing slips."""
+    document = read_markdown(statement.text)
+    for sentence in sentences(display_text(document, 0, len(statement.text), citations(document))):
+        if words := tuple(_TOKEN.findall(sentence)):
+            yield tuple(map(_without_slips, words))
+
+
+def _without_slips(word: str) -> str:
+    """Fold a word so that `teh` is `the` and `occured` is `occurred`. Names keep their spelling."""
+    if word.isascii() and word.isalpha() and word.islower() and len(word) > 2:
+        return word[0] + "".join(sorted(letter for letter, _ in groupby(word[1:])))
+    return word.lower()
+
+
+def new_statements(old: bytes, new: bytes) -> list[Statement]:
+    """Return the statements with a sentence that `old` lacks, or had under other citations, in order."""
+    before, after = list(_statements(read_body(old))), list(_statements(read_body(new)))
+    had, has = ({(one.text, one.cited) for one in page} for page in (before, after))
+    known: dict[tuple[str, ...], set[bytes]] = {}
+    for gone in (one for one in before if (one.text, one.cited) not in has):
+        for claim in _claims(gone):
+            known.setdefault(claim, set()).update(gone.cited)
+    old_citations = {citation for one in before for citation in one.cited}
+
+    def is_new(statement: Statement) -> bool:
+        borrowed = statement.cited & old_citations
+        return any(claim not in known or not borrowed <= known[claim] for claim in _claims(statement))
+
+    return [one for one in reversed(after) if (one.text, one.cited) not in had and is_new(one)]
+
+
+def cite_changes(old: bytes, new: bytes, sources: Sequence[str]) -> bytes:
+    """Cite what an edit wrote: at the end of each paragraph or list item, and below any other block."""
+    body, before = read_body(new), read_body(old)
+    own = list(_statements(body))[::-1]
+    had = {one.text for one in _statements(before)}
+    changed = {one.start for one in new_statements(old, new)} or {
+        one.start for one in own if one.text not in had
+    }
+    blocks, known = chunks(body.document, body.frontmatter.body_start), chunks(before.document)
+    texts, splices, starts = {chunk.text for chunk in known}, [], [one.start for one in own]
+    is_below_uncited = False  # then a citation on a line of its own would cover that text too
+    for chunk in blocks:
+        inside = own[bisect_left(starts, chunk.start) : bisect_right(starts, chunk.end - 1)]
+        fresh = [one for one in inside if one.start in changed]
+        is_whole = fresh == inside and not is_below_uncited
+        is_prose = chunk.kind == "Paragraph" and not _FIELD_LINE.search(chunk.text.encode())
+        if fresh and (is_prose or (chunk.kind == "List" and not (is_whole and fresh[1:]))):
+            splices += (_inline(new, one, sources) for one in fresh)
+        elif fresh or (chunk.kind == "CodeBlock" and chunk.text not in texts):
+            at, line = below_block_id(body.document, chunk.end), " ".join(sources)
+            if not new[at:].lstrip().removeprefix(LEAD_IN.encode()).startswith(line.encode()):
+                splices.append(Splice(at, at, insert_block(new, at, line if is_whole else LEAD_IN + line)))
+        if chunk.kind == "Heading":
+            is_below_uncited = False
+        is_below_uncited |= any(one.start not in changed and not one.cited for one in inside)
+    return apply_splices(new, splices)
+
+
+def _inline(data: bytes, statement: Statement, sources: Sequence[str]) -> Splice:
+    start = start_of_line(data, statement.end)
+    ending = LINE_END.search(data, start, statement.end)
+    line = data[start : ending.start() if ending else statement.end].decode()
+    if TASK.match(statement.text) and (field := _TASK_FIELD.search(line)):
+        line = line[: field.start()]
+    at = start + len(line.encode())
+    lacking = (f" {source}".encode() for source in sources if source.encode() not in statement.text)
+    return Splice(at, at, b"".join(lacking))
