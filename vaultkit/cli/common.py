@@ -1,9 +1,10 @@
 """Options and helpers that all commands share: opening the vault, reading input and reporting errors."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +16,9 @@ from vaultkit.markdown.model import MAX_PAGE_BYTES
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import fold
 from vaultkit.vault import Vault
+
+if TYPE_CHECKING:
+    from vaultkit.markdown.editing.sources import Source
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and write nothing.")]
@@ -28,6 +32,12 @@ LenientFlag = Annotated[bool, typer.Option("--no-strict", help="Let new errors t
 LimitOption = Annotated[int, typer.Option(metavar="N", min=0, help="At most so many; 0 is no limit.")]
 PathsArgument = Annotated[
     list[str] | None, typer.Argument(metavar="PATH", help="Pages or folders. By default, all.")
+]
+RevisionOption = Annotated[
+    str | None, typer.Option(metavar="ID", help="Only if the page is still as `show --json` gave it.")
+]
+SourceOption = Annotated[
+    list[str] | None, typer.Option(metavar="LABEL", help="Cite this: some words, or a web address.")
 ]
 PageArgument = Annotated[str, typer.Argument(help="A path, or anything that a wikilink would resolve.")]
 
@@ -76,6 +86,14 @@ def piped(limit: int) -> bytes:
 def text_or_piped(given: str | None) -> str:
     """Return the argument, or else standard input. Invalid UTF-8 is kept, for validation to report."""
     return piped(MAX_PAGE_BYTES).decode(errors="surrogateescape") if given in (None, "-") else str(given)
+
+
+def sources(given: list[str] | None) -> list["Source"]:
+    """Return the sources that `--source` names."""
+    from vaultkit.markdown.editing.sources import Source
+
+    is_address = re.compile(r"https?://\S+", re.IGNORECASE).fullmatch
+    return [Source.web(one) if is_address(one) else Source(one) for one in given or ()]
 
 
 def require_subcommand(context: typer.Context) -> None:
