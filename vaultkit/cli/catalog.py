@@ -4,6 +4,7 @@
 _MODULES = {
     "agents": "mcp serve token agent",
     "completion": "completion",
+    "editing": "edit append new",
     "health": "check doctor status report score verify supersede archive merge",
     "history": "log undo",
     "housekeeping": "split rm tags relink",
@@ -25,7 +26,7 @@ SUBCOMMANDS = {
 }
 
 # Their arguments may begin with a dash, as in `-excluded` and `-1`.
-TAKE_DASHES = ("search", "context", "set")
+TAKE_DASHES = ("search", "context", "set", "edit", "append", "new")
 
 EVERYDAY = {
     "add": "Write a draft to intake.",
@@ -39,7 +40,8 @@ GROUPS = {
     "Set up": "init adopt sync watch schedule index completion",
     "Read": "show list tags links backlinks context log",
     "Intake": "review promote discard import observe observations",
-    "Edit": "set mv rm split merge relink apply reweave graduate",
+    "Edit": "edit append new set apply",
+    "Organize": "mv rm split merge relink reweave graduate",
     "Health": "status doctor report score verify supersede archive",
     "Outside": "enrich integrity resolvers budget",
     "Sharing": "mcp serve token agent export",

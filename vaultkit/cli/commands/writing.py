@@ -15,11 +15,15 @@ from vaultkit.cli.common import (
     JsonFlag,
     LenientFlag,
     LimitOption,
+    RevisionOption,
+    SourceOption,
     opened,
     piped,
+    sources,
 )
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
+from vaultkit.markdown.dates import read_day
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.frontmatter import read_value
 from vaultkit.wording import counted
@@ -38,13 +42,17 @@ def set_(
     key: Annotated[str | None, typer.Argument(help="The property's name.")] = None,
     value: Annotated[str | None, typer.Argument(help="Some words, 3, true, [a, b] or {a: b}.")] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the property.")] = False,
+    add: Annotated[bool, typer.Option("--add", help="Add VALUE to the list.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove VALUE from the list.")] = False,
+    date: Annotated[
+        str | None, typer.Option(metavar="DAY", help="Record it in the timeline, as true from that day.")
+    ] = None,
+    source: SourceOption = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="CONDITION", help="Every page that `list --where` finds.")
     ] = None,
     agent: AgentOption = None,
-    revision: Annotated[
-        str | None, typer.Option(metavar="ID", help="Only if the page is still as `show --json` gave it.")
-    ] = None,
+    revision: RevisionOption = None,
     lenient: LenientFlag = False,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
@@ -52,7 +60,8 @@ def set_(
     """Set one property of a page, and change no other line.
 
     vault set wabi tags '[tea, aesthetics]'
-    vault set wabi tags --unset
+    vault set wabi tags tea --add
+    vault set Lena role teacher --date 2026-03-01 --source 'her letter'
     vault set --where 'status = todo' status open
     """
     with opened(context, as_json, dry_run) as (vault, output):
@@ -62,22 +71,39 @@ def set_(
             page, key, value = "every page that matches", page, key
         if key is None:
             raise VaultError("give a PAGE, a KEY and a VALUE; see `vault set --help`")
-        for word in (key, value or ""):
-            if option := re.match(r"--?[A-Za-z][\w-]*", word):
-                raise VaultError(f"no such option: {option[0]}; as a value, write it as '\"{option[0]}\"'")
+        _refuse_options(key, value or "")
         if unset == (value is not None):
             raise VaultError("give either a VALUE or --unset; see `vault set --help`")
-        message = f"{'Unset' if unset else 'Set'} {key} of {page}"
+        if unset + add + remove + bool(date) > 1 or (date and where):
+            raise VaultError("give one of --unset, --add, --remove and --date, and the last without --where")
+        if bool(date) != bool(source):
+            raise VaultError("a dated fact needs both --date DAY and --source LABEL")
+        change = "unset" if unset else "add" if add else "remove" if remove else "set"
+        typed = None if value is None else read_value(value)
+        message = f"{'Change' if add or remove else change.title()} {key} of {page}"
         with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:
             if where:
                 condition = " and ".join(f"({one})" for one in where) if where[1:] else where[0]
-                typed = None if value is None else read_value(value)
-                transaction.set_where(condition, key, typed, change="unset" if unset else "set")
-            elif value is None:
+                transaction.set_where(condition, key, typed, change=change)
+            elif date:
+                transaction.set_fact(
+                    page, key, typed, read_day(date) or date, sources(source), revision=revision
+                )
+            elif add or remove:
+                operation = transaction.add_to_list if add else transaction.remove_from_list
+                operation(page, key, typed, revision=revision)
+            elif unset:
                 transaction.unset_frontmatter_field(page, key, revision=revision)
             else:
-                transaction.set_frontmatter_field(page, key, read_value(value), revision=revision)
+                transaction.set_frontmatter_field(page, key, typed, revision=revision)
         output.result(transaction.result)
+
+
+def _refuse_options(*words: str) -> None:
+    """Refuse a misspelt option, which a command that takes dashes would store as a value."""
+    for word in words:
+        if option := re.match(r"--?[A-Za-z][\w-]*", word):
+            raise VaultError(f"no such option: {option[0]}; as a value, write it as '\"{option[0]}\"'")
 
 
 def mv(

@@ -19,11 +19,14 @@ from vaultkit.writer.moving.queries import searchable
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Schema, Text
 from vaultkit.writer.operations.frontmatter import set_frontmatter_field, unset_frontmatter_field
+from vaultkit.writer.operations.lists import add_to_list, remove_from_list
 from vaultkit.writer.reporting import warn
 
 _CHANGES: Mapping[str, Operation[Any]] = {
     "set": set_frontmatter_field,
     "unset": unset_frontmatter_field,
+    "add": add_to_list,
+    "remove": remove_from_list,
 }
 
 Change = Annotated[str, Schema({"type": "string", "enum": list(_CHANGES)})]

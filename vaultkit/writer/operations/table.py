@@ -7,6 +7,10 @@ class OperationMethods:
     """Base class of Transaction. Importing an operation here adds it to the table and makes it a method."""
 
     # isort: off
+    from vaultkit.writer.operations.text import replace_text, append_text, set_section
+    from vaultkit.writer.operations.create_note import create_note
+    from vaultkit.writer.operations.lists import add_to_list, remove_from_list
+    from vaultkit.writer.operations.set_fact import set_fact
     from vaultkit.writer.operations.create_entity import create_entity
     from vaultkit.writer.operations.set_compiled_truth import set_compiled_truth
     from vaultkit.writer.operations.additions import append_timeline
