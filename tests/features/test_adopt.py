@@ -1,90 +1,173 @@
-import shutil
+import datetime
+import json
 
 import pytest
-from support import files_in, git, repository, vault, write
+from support import git, repository, vault, write
 
-from vaultkit import Vault, VaultError
+from vaultkit import RefusedError, Vault, VaultError
 
-PAGES = {"Notes/People/Ann.md": "She knows [[Bo]].\n", "Notes/People/Bo.md": "---\ntype: friend\n---\n"}
-ENTRY = "  Notes/People:\n    type: person\n"
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("format: 1 # why\n\n# end", f"format: 1 # why\n\n# end\nadopted:\n{ENTRY}"),
-        ("", f"adopted:\n{ENTRY}"),
-        ("\ufeff# top\r\n---\r\nformat: 1\r\n", None),
-        ("Adopted:\n  # old\n  Books: {type: reference} # mine\nhook: warn\n", None),
-    ],
-)
-def test_the_setting_is_spliced_in_by_one_commit(tmp_path, before, after):
-    if before.startswith("Adopted"):
-        after = before.replace("hook:", f"{ENTRY}hook:")
-    after = after or before + f"adopted:\n{ENTRY}".replace("\n", "\r\n")
-    root = repository(tmp_path, {**PAGES, "vault.yaml": before})
-    with Vault.open(root) as opened:
-        assert opened.adopt("./notes/people/", "Person").changed == ("vault.yaml",)
-        assert opened.adopt("Notes/People", "person").commit is None
-    assert (root / "vault.yaml").read_bytes().decode() == after
-    assert git(root, "rev-list", "--count", "HEAD") == "2\n"
-    assert git(root, "status", "--porcelain") == ""
+PERSON = '---\ncategories:\n  - "[[People]]"\ncreated: 2023-09-12\npublish: true\n---\n'
+NOTES = {
+    "Library/Ann Lee.md": f"{PERSON}She throws bowls in the old barn.\n",
+    "Library/Bo Chen.md": "\ufeff" + PERSON.replace("categories", "Categories").replace("\n", "\r\n"),
+    "Library/Clay Bodies.md": '---\ncategories: ["[[Books]]"]\n---\n',
+    "People.md": "",
+    "Books.md": "",
+    "templates/Person.md": PERSON,
+}
+PEOPLE = ["Library/Ann Lee.md", "Library/Bo Chen.md"]
+ABOUT = {"type": "person", "description": "A potter in Busan who supplies the studio's test tiles"}
 
 
-def test_the_warnings_are_counted_and_a_dry_run_writes_nothing(tmp_path):
-    root = repository(tmp_path, PAGES)
-    before = files_in(root)
-    rehearsed = vault(root, "adopt", "Notes/People", "--type", "person", "--dry-run").stdout
-    assert "+adopted:" in rehearsed
-    assert files_in(root) == before
-    done = vault(root, "adopt", "Notes/People", "--type", "person").stdout
-    count = vault(root, "check").stdout.count(": warning: ")
-    assert count > 1
-    assert all(f"has {count} warnings" in text for text in (rehearsed, done))
+@pytest.fixture
+def notes(vault_of):
+    opened = vault_of(NOTES)
+    opened.adopt(where="categories = People", type="person")
+    return opened
 
 
-def test_back_links_come_only_when_asked_for(tmp_path):
-    with Vault.open(repository(tmp_path, PAGES)) as opened:
-        opened.adopt("Notes/People", "person")
-        assert opened.fix().changed == ()
-        assert opened.adopt("Notes/People", "person", backlinks=True).changed == ("vault.yaml",)
-        assert opened.fix().changed == ("Notes/People/Bo.md",)
+def people(notes):
+    return [page.path for page in notes.pages(where=["type = person"])]
+
+
+def rules(findings):
+    return {(one.path, one.severity, one.rule) for one in findings}
+
+
+def test_an_adopted_type_counts_in_queries_and_checks_and_only_the_settings_change(notes):
+    assert git(notes.root, "show", "--name-only", "--format=").split() == ["vault.yaml"]
+    assert people(notes) == PEOPLE
+    for scope in ({"type": "person"}, {"collection": "atlas"}):
+        assert [hit.path for hit in notes.search("bowls", **scope)] == PEOPLE[:1]
+    assert (PEOPLE[0], "warning", "uncited") in rules(notes.check())
+    assert notes.adopt(where="categories=People", type="person").commit is None
+
+
+def test_a_page_gains_and_loses_the_type_with_the_property(notes):
+    notes.check()
+    write(notes.root, {PEOPLE[0]: "She throws bowls in the old barn.\n", "Cy.md": PERSON})
+    assert people(notes) == ["Cy.md", PEOPLE[1]]
+    assert {one.path for one in notes.check()} == {"Cy.md", PEOPLE[1]}
 
 
 @pytest.mark.parametrize(
-    ("folder", "kind", "message"),
+    ("where", "count"), [("not publish and categories", 1), ("folder = Library", 3), ("created < 2024", 2)]
+)
+def test_any_condition_makes_its_pages_durable(vault_of, where, count):
+    notes = vault_of(NOTES)
+    notes.adopt(where=where, type="concept")
+    assert len(notes._storage.disk().paths("durable")) == count
+
+
+def test_the_hook_judges_the_staged_properties(tmp_path):
+    settings = "adopted_where: {tags = person: {type: person}}\nfolder_rules: {Notes: {schema: error}}\n"
+    root = repository(tmp_path, {"vault.yaml": settings, "Notes/Ann.md": "Hello."})
+    write(root, {"Notes/Ann.md": "Hello. #person"})
+    git(root, "add", "-A")
+    assert "'description' is missing" in vault(root, "check", "--staged").stdout
+
+
+@pytest.mark.parametrize(
+    "given", [{}, {"where": "a ="}, {"where": "due < today"}, {"where": "a", "folder": "x"}]
+)
+def test_a_bad_condition_writes_nothing(vault_of, given):
+    notes = vault_of(NOTES)
+    with pytest.raises(VaultError):
+        notes.adopt(type="person", **given)
+    assert not (notes.root / "vault.yaml").exists()
+
+
+def test_an_adoption_without_pages_says_so(notes):
+    (finding,) = notes.adopt(where="categories = Boks", type="reference").findings
+    assert "did you mean Books" in finding.message
+    with notes.writer.transaction() as tx:
+        tx.move("People", "Folk")
+    assert ("vault.yaml", "warning", "no-match") in rules(tx.result.findings)
+
+
+def test_a_new_person_lands_beside_the_others_and_looks_like_them(notes):
+    notes.intake.add("Lena Park", "She fires celadon in Busan.", properties=ABOUT)
+    notes.intake.triage()
+    today = datetime.date.today()
+    assert (notes.root / "Library/Lena Park.md").read_text() == (
+        f'---\ndescription: {ABOUT["description"]}\ncategories:\n  - "[[People]]"\ncreated: {today}\n'
+        f"promoted_from: intake/lena-park.md\npromoted_date: {today}\n---\nShe fires celadon in Busan.\n"
+    )
+    with notes.writer.transaction() as tx:
+        tx.create_entity(title="Mo Ito", **ABOUT)
+    assert people(notes) == [*PEOPLE, "Library/Lena Park.md", "Library/Mo Ito.md"]
+
+
+def test_a_draft_keeps_the_name_heading_and_values_that_a_person_gave_it(notes):
+    own = 'categories: ["[[People]]"]\ntype: Potter\nstatus: Met\n'
+    write(notes.root, {"intake/lena-park.md": f"---\n{own}---\n# Lena Park\n"})
+    notes.intake.promote("lena-park")
+    text = (notes.root / "Library/lena-park.md").read_text()
+    assert own in text
+    assert text.endswith("# Lena Park\n")
+
+
+@pytest.mark.parametrize(
+    ("files", "adoptions", "title", "path"),
     [
-        ("Nowhere", "person", "no visible folder Nowhere"),
-        ("Notes/People/Bo.md", "person", "no visible folder"),
-        ("..", "person", "not a folder inside the vault"),
-        (".", "person", "not a folder inside the vault"),
-        ("Notes", "friend", "use one of: concept, person"),
-        ("Private", "person", "is private"),
-        ("intake", "person", "holds intake pages"),
-        ("atlas", "person", "durable already"),
+        ({"A B.md": "#who"}, ["tags = who"], "Lena Park", "Lena Park.md"),
+        ({"A B.md": "#who"}, ["tags = who"], "CLAUDE", "atlas/people/CLAUDE.md"),
+        ({"x/a-b.md": "---\nhuman: true\n---\n"}, ["human"], "Lena Park", "x/lena-park.md"),
+        ({"private/A B.md": "#who"}, ["tags = who"], "Lena Park", "atlas/people/lena-park.md"),
+        ({"x/A.md": "---\nage: 30\n---\n"}, ["age > 18"], "Lena Park", "atlas/people/lena-park.md"),
+        (
+            {"x/A.md": "#a", "y/B.md": "#b"},
+            ["tags = a", "tags = b"],
+            "Lena Park",
+            "atlas/people/lena-park.md",
+        ),
     ],
 )
-def test_what_cannot_be_adopted_is_explained(tmp_path, folder, kind, message):
-    root = repository(tmp_path, {**PAGES, "Private/a.md": "", "intake/a.md": "", "atlas/a.md": ""})
-    with Vault.open(root) as opened, pytest.raises(VaultError, match=message):
-        opened.adopt(folder, kind)
-    assert git(root, "status", "--porcelain") == ""
+def test_a_page_joins_an_adoption_only_where_that_is_sure_and_safe(vault_of, files, adoptions, title, path):
+    notes = vault_of(files)
+    for where in adoptions:
+        notes.adopt(where=where, type="person")
+    notes.intake.add(title, properties=ABOUT)
+    notes.intake.triage()
+    assert path in people(notes)
 
 
-def test_a_real_vaults_references_are_adopted_and_its_clippings_promoted(real_vault, tmp_path):
-    if not (real_vault / "Clippings").is_dir():
-        pytest.skip("this vault has no clippings")
-    root = shutil.copytree(real_vault, tmp_path / "vault")
-    before = files_in(root)
-    Vault.init(root)
-    assert vault(root, "adopt", "References", "--type", "reference").returncode == 0
-    assert before.items() <= files_in(root).items()
-    page = min((root / "References").glob("*.md"))
-    write(page.parent, {page.name: page.read_bytes() + b"\nA new thought, and [[no such page]].\n"})
-    git(root, "commit", "-am", "Edit a reference")
-    for clipping in sorted((root / "Clippings").iterdir()):
-        clipping.rename(root / "intake" / clipping.name)
-        done = vault(root, "promote", clipping.stem)
-        assert done.returncode == 0, done.stderr
-        assert (root / "atlas/references" / clipping.name).exists()
-    git(root, "commit", "-am", "Clear the clippings")
+def test_an_adoption_grants_an_agent_nothing(notes):
+    with notes.writer.transaction(agent="curator") as tx:
+        tx.create_entity(title="Mo Ito", **ABOUT)
+    assert tx.result.changed == ("intake/mo-ito.md",)
+    with pytest.raises(RefusedError), notes.writer.transaction(agent="curator") as tx:
+        tx.set_frontmatter_field("Ann Lee", "role", "potter")
+
+
+def test_the_owners_own_note_is_not_cited_but_an_agents_text_in_it_must_be(vault_of):
+    notes = vault_of({"vault.yaml": "format: 1\n"})
+    notes.intake.add("Lena Park", "She fires celadon in Busan.", properties=ABOUT)
+    notes.intake.triage()
+    assert "[Source" not in (notes.root / "atlas/people/lena-park.md").read_text()
+    assert not notes.check()
+    with pytest.raises(RefusedError, match="uncited"), notes._manager.begin("edit", agent="bot") as changeset:
+        changeset.edit(
+            "atlas/people/lena-park.md", lambda data: data + b"\nShe has closed her studio for good.\n"
+        )
+
+
+def test_init_offers_what_fits_and_adds_no_empty_layout(tmp_path):
+    files = {f"Log/Day {day}.md": "---\ntopics: [People]\n---\n" for day in range(5)}
+    files |= {f"30 Concepts/Idea {n}.md": "" for n in "ab"} | {"References/Acme.md": "#type/company"}
+    files |= {f"References/P {n}.md": "---\nis: Contact\n---\n" for n in "abc"}
+    files |= {f"Shelf/B {n}.md": "---\nisbn: 1\n---\n" for n in "abc"}
+    write(tmp_path, files)
+    offered = json.loads(vault(tmp_path, "init", "--json").stdout)["adoptions"]
+    assert [one["command"] for one in offered] == [
+        "vault adopt --where 'is = Contact' --type person",
+        "vault adopt Shelf --type reference",
+        "vault adopt '30 Concepts' --type concept",
+        "vault adopt --where 'tags = type/company' --type organization",
+    ]
+    assert not (tmp_path / "atlas").exists()
+    with Vault.open(tmp_path) as notes:
+        for one in offered:
+            notes.adopt(one["folder"], one["type"], where=one["where"])
+        assert notes.intake.add("Lena Park").changed == ("intake/Lena Park.md",)
+    assert Vault.init(tmp_path).adoptions == []

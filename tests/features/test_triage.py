@@ -141,7 +141,7 @@ def test_promote_fills_in_a_phone_note(vault_of):
     vault = vault_of({"intake/Kiln log.md": "The kiln cools overnight. Open it at noon."})
     vault.intake.promote("Kiln log")
     assert vault.read("atlas/concepts/Kiln log.md").text == page(
-        "The kiln cools overnight. Open it at noon.\n\n[Source: via manual]",
+        "The kiln cools overnight. Open it at noon.",
         description="The kiln cools overnight.",
         type="concept",
         status="final",

@@ -62,7 +62,7 @@ def evidence(view: View, path: str) -> Iterator[Violation]:
         message = "a tweet is reported without its URL"
         yield Violation("bare-tweet", found.line, message, hint, reports or found.key, agent_hint=for_agent)
     adopted = view.adoption(path)
-    if fields.is_covered(page, adopted.type if adopted else ""):
+    if fields.is_covered(page, adopted.type if adopted else "") or fields.is_own_note(page):
         return
     for found in page.uncited:
         hint = "add [Source: who or what, YYYY-MM-DD] or a footnote"

@@ -141,10 +141,14 @@ def is_covered(page: Page, kind: str = "") -> bool:
     return (kind or word(page, "type")) == "reference" and source_url(page) is not None
 
 
+def is_own_words(page: Page) -> bool:
+    """Whether the page names no source or author but the owner."""
+    return {word(page, "source"), word(page, "agent")} <= {"", OWNER} and source_url(page) is None
+
+
 def is_own_note(page: Page) -> bool:
     """Whether the page was promoted from the owner's own words, for which there is no source to cite."""
-    origins = {word(page, key) for key in ("source", "agent")}
-    return has(page, "promoted_from") and origins <= {"", OWNER} and source_url(page) is None
+    return has(page, "promoted_from") and is_own_words(page)
 
 
 def has(page: Page, key: str) -> bool:

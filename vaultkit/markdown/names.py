@@ -40,6 +40,12 @@ def title_name(title: str) -> str:
     return _stem(" ".join(text.split()))
 
 
+def naming_of(stems: Iterable[str]) -> str | None:
+    """Return how most of these files are named, 'title' or 'slug'. None if their names don't show it."""
+    votes = [stem != slug(stem) for stem in stems if "-" in stem or stem != slug(stem)]
+    return ("title" if sum(votes) * 2 > len(votes) else "slug") if votes else None
+
+
 def why_not_portable(path: str) -> str | None:
     """Return why a file or folder name in the path won't sync or can't be linked, or None."""
     folder, _, name = path.rpartition("/")

@@ -171,8 +171,10 @@ def _follow_anchors(changeset: Changeset, view: View, duplicate: str, anchors: M
 
 def _citation(view: View, keep: str, duplicate: str, page: Page) -> str | None:
     """Return the citation of the source that covered the duplicate's uncited text, if any."""
-    tier = view.tier
-    if tier(duplicate) == "intake" or tier(keep) == "durable" != tier(duplicate):
+    tier, is_own = view.tier, fields.is_own_words(page)
+    if is_own and fields.is_own_note(view.page(keep)):
+        return None
+    if tier(duplicate) == "intake" or fields.is_own_note(page) or tier(keep) == "durable" != tier(duplicate):
         author = fields.text(page, "agent")[:64] or OWNER
         return source_citation(view, keep, page.properties) or source_citation(view, keep, {"source": author})
     adopted = view.adoption(duplicate)

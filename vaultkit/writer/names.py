@@ -1,5 +1,6 @@
 """Choosing file names for new pages, and finding the pages that a new one would duplicate."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -39,9 +40,9 @@ def pages_named(view: View, name: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def file_stem(settings: Settings, title: str) -> str:
-    """Return the file stem for a title, in the vault's naming style."""
-    return title_name(title) if settings.naming == "title" else slug(title)
+def file_stem(settings: Settings, title: str, naming: str = "") -> str:
+    """Return the file stem for a title, in the given naming style or else the vault's."""
+    return title_name(title) if (naming or settings.naming) == "title" else slug(title)
 
 
 def free_path(changeset: Changeset, folder: str, stem: str) -> str:
@@ -50,8 +51,8 @@ def free_path(changeset: Changeset, folder: str, stem: str) -> str:
 
 
 def _numbered(folder: str, stem: str) -> Iterator[str]:
-    yield f"{folder}/{stem}.md"
-    yield from (f"{folder}/{stem}-{number}.md" for number in count(2))
+    yield posixpath.join(folder, f"{stem}.md")
+    yield from (posixpath.join(folder, f"{stem}-{number}.md") for number in count(2))
 
 
 def add_page(changeset: Changeset, folder: str, stem: str, data: bytes) -> str:

@@ -1,16 +1,22 @@
 """Validating a changeset before its commit, and reporting and isolating refusals."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from vaultkit.checks import ratchet
+from vaultkit.checks.adoption import conditions_met
 from vaultkit.checks.ratchet import new_secrets
-from vaultkit.checks.runner import errors, findings
+from vaultkit.checks.runner import Verdict, errors, findings
+from vaultkit.checks.view import Overlay, View
+from vaultkit.config import SETTINGS_FILE
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.git import Repository
 from vaultkit.git.commit import committed
 from vaultkit.git.edits import Edit
+from vaultkit.markdown import fields
 from vaultkit.markdown.editing.regions import typed_in
+from vaultkit.markdown.model import Page
 from vaultkit.markdown.secrets import secrets
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.generated import store_scores, update_backlinks, update_notices
@@ -29,17 +35,52 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
         update_notices(changeset)
         store_scores(changeset)
         introduced = findings(update_backlinks(changeset), for_agent=for_agent)
+        introduced += findings(_uncited_in_own_notes(changeset), for_agent=True) if for_agent else []
         found = [_downgraded_if_old(changeset, finding) for finding in introduced]
         reported = {(one.path, one.rule) for one in found if one.severity == "error"}
         demanded = (
             one for path, check in changeset.checks if path in changeset.view.files for one in check(path)
         )
         found += (one for one in demanded if (one.path, one.rule) not in reported)
+        found += _emptied_adoptions(changeset)
     edits = changeset.edits()
     found += committed_secrets(changeset.repository, edits, for_agent=for_agent)
     new_names = {edit.path: os.fsencode(edit.path) for edit in edits if edit.before is None}
     found += new_secrets([], new_names, for_agent=for_agent)
     return sorted({_redacted(changeset, finding) for finding in found})
+
+
+def _uncited_in_own_notes(changeset: Changeset) -> list[Verdict]:
+    """Return an agent's uncited text in the owner's own notes, where only the owner needs no source."""
+    view, base, origins = changeset.view, changeset.base, changeset.origins
+
+    def as_agents(page: Page) -> Page:
+        return page._replace(properties={**page.properties, "agent": changeset.actor.label})
+
+    own = {
+        path: as_agents(page) for path, page in changeset.pages.items() if page and fields.is_own_note(page)
+    }
+    if not own:
+        return []
+    olds = (origins.get(path, path) for path in own)
+    before = Overlay(base, {old: as_agents(base.page(old)) for old in olds if old in base.files})
+    found = ratchet.introduced(before, Overlay(view, own), origins)
+    return [one for one in found if one.path in own and one.violation.rule == "uncited"]
+
+
+def _emptied_adoptions(changeset: Changeset) -> Iterator[Finding]:
+    """Warn the owner of an adoption that is left with no page, as when its tag or category is renamed."""
+
+    def met(view: View, paths: Iterable[str]) -> set[str]:
+        adopted = (path for path in paths if path in view.files and view.adoption(path))
+        return {where for path in adopted for where in conditions_met(view.settings, path, view.page(path))}
+
+    view, paths = changeset.view, changeset.pages
+    if changeset.actor.is_owner and (lost := met(changeset.base, paths) - met(view, paths)):
+        for where in sorted(lost - met(view, view.paths("durable"))):
+            message = f"no page is left that `{where}` adopts"
+            hint = "if its pages are marked otherwise, change the condition under `adopted_where`"
+            yield Finding(SETTINGS_FILE, 1, "warning", "no-match", message, hint)
 
 
 def _downgraded_if_old(changeset: Changeset, finding: Finding) -> Finding:

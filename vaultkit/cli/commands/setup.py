@@ -55,6 +55,9 @@ def _setup_lines(done: "Setup", place: Path, dry_run: bool) -> Iterator[object]:
         yield "Left out of git; `git add --force FILE` brings one in:"
         yield from cut(done.left_out, lambda one: f"  {one.path}: {one.reason}")
     yield from done.notes
+    if done.adoptions:
+        yield "These notes could count as durable where they are. No page would change:"
+        yield from cut(done.adoptions, lambda one: f"  {one.command}  # {counted(one.pages, 'page')}")
 
 
 def adopt(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vaultkit.checks.adoption import draft_type
 from vaultkit.checks.view import View
-from vaultkit.markdown import fields
 from vaultkit.markdown.paths import conflict_original
 
 
@@ -26,7 +26,7 @@ class Held(NamedTuple):
 
 def choices_for(view: View, path: str, duplicate: str | None) -> Iterator[Choice]:
     """Yield the choices for a held draft. `duplicate` is the page that it could be merged into."""
-    types, kind = view.settings.types, fields.word(view.page(path), "type")
+    types, kind = view.settings.types, draft_type(view.settings, path, view.page(path))
     if view.is_editable(path) and not (conflict_original(path) or view.page(path).conflict_marker):
         yield from (Choice("promote", one) for one in ([kind] if kind in view.types else types))
         if duplicate and view.may_name(duplicate, path):

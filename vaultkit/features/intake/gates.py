@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from vaultkit.checks.adoption import draft_type
 from vaultkit.checks.intake import is_trusted, thinness
 from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.view import View
@@ -44,7 +45,9 @@ class Gates:
         """Yield each gate that a draft fails, and why. The reason is "" if `required-fields` gives it."""
         page, settings = view.page(path), view.settings
         missing = [key for key in settings.schemas["intake"].required if not fields.has(page, key)]
-        if (kind := fields.word(page, "type")) not in settings.types:
+        if (kind := draft_type(settings, path, page)) in settings.types:
+            missing = [key for key in missing if key != "type"]
+        else:
             what = f"its type is {kind[:40]}" if kind else "it has no type"
             reason = f"{what}, and the atlas takes {', '.join(settings.types)}"
             yield "promotable-type", "" if "type" in missing else reason

@@ -11,7 +11,7 @@ from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE
 from vaultkit.disk import ignores
 from vaultkit.disk.atomic import create_file, explain_write_errors, replace_file
-from vaultkit.disk.settings import is_vault
+from vaultkit.disk.settings import is_vault, load_settings
 from vaultkit.errors import Finding, VaultError
 from vaultkit.features.setup.first_commit import (
     LeftOut,
@@ -19,6 +19,7 @@ from vaultkit.features.setup.first_commit import (
     files_to_exclude,
     require_identity,
 )
+from vaultkit.features.setup.offers import Offer, offers
 from vaultkit.features.setup.template import make_private_folder, missing_files
 from vaultkit.git import Repository, run_git, split_paths
 from vaultkit.git.edits import Edit
@@ -43,6 +44,7 @@ class Setup(NamedTuple):
     left_out: list[LeftOut]
     notes: list[str]
     diff: str  # only in a dry run
+    adoptions: list[Offer]  # that would fit; none is made
     findings: tuple[Finding, ...] = ()
 
 
@@ -54,6 +56,8 @@ def init(root: Path, *, demo: bool, dry_run: bool) -> Setup:
         view = storage.disk()
         edits, notes = missing_files(root, view, demo=demo)
         notes += _syncthing_notes(root, repo)
+        written = next((edit.after for edit in edits if edit.path == SETTINGS_FILE), None)
+        fitting = offers(view, load_settings(root, written))
         left_out = [] if repo else files_to_exclude(root, view)
         commit = None
         if not dry_run:
@@ -67,7 +71,8 @@ def init(root: Path, *, demo: bool, dry_run: bool) -> Setup:
             notes += [*install_hook(holder, dry_run=dry_run), *_tracked_private_pages(holder, view)]
     changed = tuple(sorted(edit.path for edit in edits))
     shown = [one._replace(path=redact(one.path)) for one in left_out]
-    return Setup(str(root), not repo, commit, changed, shown, notes, unified_diff(edits) if dry_run else "")
+    diff = unified_diff(edits) if dry_run else ""
+    return Setup(str(root), not repo, commit, changed, shown, notes, diff, fitting)
 
 
 def _repository_for(root: Path) -> Repository | None:

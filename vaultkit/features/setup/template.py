@@ -18,10 +18,12 @@ from vaultkit.errors import RefusedError
 from vaultkit.features.setup.guides import GUIDES, guide
 from vaultkit.git.edits import Edit
 from vaultkit.markdown.editing.yamltext import inline
-from vaultkit.markdown.paths import fold, in_private_folder, is_hidden
+from vaultkit.markdown.names import naming_of
+from vaultkit.markdown.paths import fold, in_private_folder, is_hidden, stem_of
 from vaultkit.markdown.resolve import link_name
 
 KEEPER = ".gitkeep"  # git removes a folder along with its last file
+MIN_NOTES = 10  # fewer show no habits
 
 _MEANINGS = {
     "intake": "the intake, from which `vault triage` moves finished drafts to the atlas",
@@ -43,8 +45,10 @@ def missing_files(root: Path, view: View, *, demo: bool) -> MissingFiles:
     """Plan the files that `init` adds. Nothing is written."""
     plan = MissingFiles(list(_ignore_files(root)), [])
     settings = view.settings
+    notes = [path for path in view.paths() if settings.tier(path) == "other" or settings.adoption(path)]
     if not os.path.lexists(root / SETTINGS_FILE):
-        data = _settings_file(root, settings)
+        naming = naming_of(map(stem_of, notes)) if len(notes) >= MIN_NOTES else None
+        data = _settings_file(root, settings._replace(naming=naming or settings.naming))
         settings = read_settings(data, settings.obsidian)
         plan.edits.append(Edit(SETTINGS_FILE, None, data))
         plan.notes.extend(_reused_folder_notes(view, settings))
@@ -53,7 +57,9 @@ def missing_files(root: Path, view: View, *, demo: bool) -> MissingFiles:
                 "Obsidian's Git plugin is enabled, so only a secret stops a commit. "
                 f"To refuse every new error, set `hook: always` in {SETTINGS_FILE}."
             )
-    keepers = (f"{folder}/{KEEPER}" for folder in _folders(settings) if _is_missing(root, folder))
+    # A vault that is in use has its own layout. The other folders appear when something is put in them.
+    folders = [settings.folders.observations] if len(notes) >= MIN_NOTES else _folders(settings)
+    keepers = (f"{folder}/{KEEPER}" for folder in folders if _is_missing(root, folder))
     plan.edits.extend(Edit(path, None, b"") for path in keepers)
     for path, text in _pages(view, settings, demo=demo):
         if not _is_missing(root, path):
@@ -111,6 +117,7 @@ def _settings_file(root: Path, usual: Settings) -> bytes:
     for kind, folder in usual.types.items():
         values[kind] = existing_spelling(root, f"{values['atlas']}/{folder}").rpartition("/")[2]
 
+    values["naming"] = usual.naming
     setting = re.compile(rf"^( *)({'|'.join(values)}): .*", re.MULTILINE)
     template = bundled_text(f"vault-template/{SETTINGS_FILE}")
     return setting.sub(lambda line: f"{line[1]}{line[2]}: {inline(values[line[2]])}", template).encode()

@@ -134,7 +134,7 @@ def _with_edits(changeset: Changeset, repo: Repository, path: str, promotion: Pr
 
 
 def _cited(view: View, path: str, draft: bytes, promoted: Page) -> bytes:
-    if fields.is_covered(promoted):
+    if fields.is_covered(promoted) or promoted.uncited:  # the promotion cited nothing
         return draft
     own = {key: value for key, value in parse_file(path, draft).properties.items() if value}
     citation = source_citation(view, path, {**promoted.properties, **own})

@@ -1,5 +1,6 @@
 """The `create_entity` operation: create a page for a concept, person, organization or reference, once."""
 
+import posixpath
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Annotated
@@ -10,10 +11,11 @@ from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.layout import replace_truth
 from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.labels import IDENTITIES
-from vaultkit.markdown.model import Value
-from vaultkit.markdown.paths import fold
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.paths import fold, stem_of
 from vaultkit.schema import TEXT, Json
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.conventions import conventions_for
 from vaultkit.writer.names import add_page, file_stem, visible_names
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Paragraph, Schema, Text
@@ -63,7 +65,10 @@ def _create_entity(
             return _add_to(changeset, same, paragraphs, title, details)
 
     name = f"{title.strip()} ({details['disambiguator']})" if "disambiguator" in details else title.strip()
-    stem = file_stem(settings, name)
+    usual = conventions_for(view, Page(properties=details), kind)
+    stem = file_stem(settings, name, usual.naming if usual else "")
+    if usual and not actor.may_write(view, posixpath.join(usual.folder, f"{stem}.md")):
+        usual, stem = None, file_stem(settings, name)
     namesakes = [path for path in view.resolver.namesakes(f"{stem}.md") if actor.sees(view, path)]
     if taken := names.named(name) or namesakes:
         raise RefusedError(
@@ -76,18 +81,22 @@ def _create_entity(
         "description": " ".join(description.split()),
         "status": "final",
     }
-    folder = folder_for_type(view, kind)
-    if not actor.may_write(view, f"{folder}/{stem}.md"):
+    folder = usual.folder if usual else folder_for_type(view, kind)
+    if usual:
+        properties = {"description": properties["description"]}
+        details |= usual.properties
+    elif not actor.may_write(view, f"{folder}/{stem}.md"):
         folder = settings.folders.intake
         properties |= {"status": "draft", "source": _first_label(paragraphs) or actor.label}
     if not actor.is_owner:
         properties["agent"] = actor.label
-    actor.require_no_url(view, f"{folder}/{stem}.md", (description, details))
     path = add_page(changeset, folder, stem, b"")
     safe = {
         key: sanitize_property(changeset, path, value) for key, value in {**properties, **details}.items()
     }
-    changeset.write(path, compose(safe, f"# {escape_markdown(name)}\n"))
+    is_titled = not usual or usual.has_heading or stem_of(path) != name
+    changeset.write(path, compose(safe, f"# {escape_markdown(name)}\n" * is_titled))
+    actor.require_no_url(changeset.view, path, (description, details))
     builder = TextBuilder(changeset, path)
     text = builder.body([{"paragraphs": paragraphs}]).removeprefix(f"# {name}\n")
     builder.edit(partial(replace_truth, text=text))
