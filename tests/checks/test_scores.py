@@ -45,7 +45,7 @@ def test_only_open_tasks_in_the_pages_own_text_count():
         "- [ ] one\n\t- [ ] two\n- [x] done\n- [ ] \n\n1. [ ] three\n\n> - [ ] four\n\n```\n- [ ] code\n```\n"
         "%%\n- [ ] comment\n%%\n\n<!--\n- [ ] html\n-->\n\n<!-- vault:x -->\n- [ ] made\n<!-- /vault:x -->\n"
     )
-    assert parse(text.encode()).tasks == 4
+    assert [box.text for box in parse(text.encode()).tasks] == ["one", "two", "three", "four"]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ _MODULES = {
     "schedule": "schedule",
     "setup": "init adopt index",
     "sync": "sync",
+    "tasks": "tasks",
     "writing": "set mv apply graduate reweave",
 }
 HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
@@ -38,7 +39,7 @@ EVERYDAY = {
 
 GROUPS = {
     "Set up": "init adopt sync watch schedule index completion",
-    "Read": "show list tags links backlinks context log",
+    "Read": "show list tasks tags links backlinks context log",
     "Intake": "review promote discard import observe observations",
     "Edit": "edit append new set apply",
     "Organize": "mv rm split merge relink reweave graduate",

@@ -10,6 +10,8 @@ from vaultkit.config.reading import read_settings
 from vaultkit.disk.files import read_file
 
 GIT_PLUGIN = "obsidian-git"
+TASKS_PLUGIN = "obsidian-tasks-plugin"
+TASKS_OPTIONS = f"plugins/{TASKS_PLUGIN}/data.json"
 
 _FORMAT = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?format: *\d")
 
@@ -54,11 +56,11 @@ class ObsidianFiles:
         folder = root / ".obsidian"
         if not folder.is_dir():  # it can be renamed
             folder = next((file.parent for file in sorted(root.glob(".*/core-plugins.json"))), folder)
-        self._folder = folder
+        self.folder = folder
 
     def stored(self, name: str) -> Any:
         """Return a settings file's JSON, or None if it is missing or invalid."""
-        return _json_in(self._folder / name)
+        return _json_in(self.folder / name)
 
     def options(self, name: str) -> dict[str, Any]:
         """Return the options in a settings file. One that is missing or invalid has none."""
@@ -114,13 +116,13 @@ def _daily_options(files: ObsidianFiles, enabled: tuple[str, ...]) -> dict[str, 
 
 def _task_settings(files: ObsidianFiles, enabled: tuple[str, ...]) -> TaskSettings:
     """Return the settings of the Tasks plugin, or else Dataview's for the day of a tick."""
-    if "obsidian-tasks-plugin" not in enabled:
+    if TASKS_PLUGIN not in enabled:
         own = files.options("plugins/dataview/data.json") if "dataview" in enabled else {}
         field = "✅" if own.get("taskCompletionUseEmojiShorthand") else own.get("taskCompletionText")
         return TaskSettings(
             done_field=str(field or "completion") if own.get("taskCompletionTracking") else ""
         )
-    own = files.options("plugins/obsidian-tasks-plugin/data.json")
+    own = files.options(TASKS_OPTIONS)
     types = {"x": "DONE", "X": "DONE", "-": "CANCELLED"}
     match own.get("statusSettings"):
         case {"customStatuses": [*custom]}:

@@ -17,7 +17,7 @@ from vaultkit.disk.workers import in_parallel
 from vaultkit.index.database import Database
 from vaultkit.index.versions import PARSER, code_version
 from vaultkit.markdown.labels import Labels, labels_of
-from vaultkit.markdown.model import Heading, Link, Location, Page, SourceCoverage
+from vaultkit.markdown.model import Checkbox, Heading, Link, Location, Page, SourceCoverage
 from vaultkit.markdown.parse import parse
 
 T = TypeVar("T")
@@ -213,7 +213,7 @@ def unpack(text: str) -> Page:
         tuple(blocks),
         tuple(tags),
         SourceCoverage._make(evidence),
-        tasks,
+        tuple(map(Checkbox._make, tasks)) if tasks else (),
         tuple(conflicts),
         tuple(query_words),
         secrecy,

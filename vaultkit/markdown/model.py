@@ -39,6 +39,14 @@ class Heading(NamedTuple):
     line: int
 
 
+class Checkbox(NamedTuple):
+    """A list item with a box. Whether it is an open task depends on the vault's settings."""
+
+    line: int
+    status: str  # the character in the box
+    text: str
+
+
 class Location(NamedTuple):
     """A line, and what was found on it, for a check to report."""
 
@@ -72,7 +80,7 @@ class Page(NamedTuple):
     blocks: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     evidence: SourceCoverage = SourceCoverage()
-    tasks: int = 0  # the open ones
+    tasks: tuple[Checkbox, ...] = ()  # without those that are ticked with an x
     conflicts: tuple[int, ...] = ()  # the line at which each conflict that git left unresolved opens
     query_words: tuple[str, ...] = ()  # the words in its Dataview, Bases and other queries
     secrecy: int = 1  # its place in SENSITIVITIES

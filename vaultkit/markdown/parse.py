@@ -14,6 +14,7 @@ from vaultkit.markdown.reading.markers import conflicts, waivers
 from vaultkit.markdown.reading.passages import Passage
 from vaultkit.markdown.reading.queries import query_words, query_words_in_cards
 from vaultkit.markdown.reading.sensitivity import read_secrecy, unreadable_secrecy
+from vaultkit.markdown.reading.tasks import checkboxes
 from vaultkit.markdown.reading.timeline import timeline_faults
 from vaultkit.markdown.secrets import personal_data, secrets
 
@@ -51,7 +52,7 @@ def _markdown(body: Body) -> Page:
         blocks=tuple(outline.block_ids(document)),
         tags=_tags(body, comments),
         evidence=claims.evidence(),
-        tasks=outline.open_tasks(document, body.generated),
+        tasks=tuple(box for box, _ in checkboxes(body) if box.status not in "xX"),
         query_words=query_words(document),
         secrecy=read_secrecy(document.data, frontmatter.properties),
         conflicts=tuple(conflicts(document)),

@@ -6,7 +6,7 @@ Each method imports its own feature, so that a command does not load the code of
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -28,6 +28,7 @@ from vaultkit.writer.transaction import BrainWriter
 
 if TYPE_CHECKING:
     from vaultkit.agents.gateway import Gateway
+    from vaultkit.checks.tasks import Task
     from vaultkit.features.enrich.run import Enriched
     from vaultkit.features.history.log import LogEntry
     from vaultkit.features.history.undo import Undo
@@ -159,6 +160,31 @@ class Vault:
     def backlinks(self, page: str, *, agent: str | None = None) -> list[ResolvedLink]:
         """Return the links that lead to a page."""
         return links_to(self._manager.view_for(agent), page)
+
+    def tasks(
+        self, paths: Names = (), *, due: str | date | None = None, agent: str | None = None
+    ) -> ResultList[Task]:
+        """Return the open tasks, soonest due first. With `due`, only those that are due by that day."""
+        from vaultkit.features.reading.tasks import list_tasks
+
+        return list_tasks(self._manager.view_for(agent), several(paths), due)
+
+    def complete_task(
+        self,
+        words: str,
+        paths: Names = (),
+        *,
+        due: str | date | None = None,
+        line: int | None = None,
+        agent: str | None = None,
+    ) -> Result:
+        """Tick the one open task that has these words, among those that `tasks` returns."""
+        from vaultkit.features.reading.tasks import find_task
+
+        task = find_task(self.tasks(paths, due=due, agent=agent), words, line)
+        with self.writer.transaction(f"Tick a task in {task.path}", agent=agent) as transaction:
+            transaction.set_task(task.path, task.text, line=task.line)
+        return transaction.result
 
     def search(
         self,

@@ -7,6 +7,7 @@ from vaultkit.errors import VaultError
 from vaultkit.features.health.status import Figures, format_status
 from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.regions import with_region
+from vaultkit.privacy.views import RedactedView
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.daily_notes import ensure_daily_note
 from vaultkit.writer.manager import TransactionManager
@@ -20,8 +21,9 @@ def write_status(manager: TransactionManager, now: datetime, requests: int) -> R
         path = ensure_daily_note(changeset, now.date(), now.time())
         if not changeset.view.is_editable(path):
             raise VaultError(f"{path} can't take the status: it is unreadable, or not this vault's to write")
-        figures = Figures(changeset.view, changeset.repository, now.date(), changeset.view.is_shared)
-        status = figures.status(requests)
+        view = changeset.view
+        shared = RedactedView(view, view.is_shared, lambda page: changeset.peek(page) or b"", {})
+        status = Figures(view, changeset.repository, now.date(), view.is_shared).status(requests, shared)
         # Names and not links: a draft is soon gone, and the note stays for years.
         lines = "\n".join(
             f"- **{heading}:** {escape_markdown(text)}" for heading, text in format_status(status)

@@ -10,9 +10,10 @@ from vaultkit.checks.view import Overlay
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Settings
 from vaultkit.disk.files import read_file
 from vaultkit.disk.ignores import SYNCTHING, sync_rules
-from vaultkit.disk.settings import is_vault
+from vaultkit.disk.settings import TASKS_PLUGIN, ObsidianFiles, is_vault
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.health.survey import Status, Survey
+from vaultkit.features.health.tasks_plugin import missing_filter
 from vaultkit.git import Repository, history, run_git, split_paths
 from vaultkit.git.hook_install import hook_problem
 from vaultkit.git.messages import OPERATION
@@ -54,6 +55,8 @@ def installation(
         checks = {"git": lambda: _git(repo), "hook": lambda: _hook(repo), **checks}
         checks |= {"jobs": lambda: _jobs(jobs(), now)} if jobs else {}
         checks["commits"] = lambda: _commits(manager, repo, survey, now)
+    if TASKS_PLUGIN in survey.view.settings.obsidian.plugins:
+        checks["tasks"] = lambda: _tasks_plugin(manager, survey.view.settings)
     step = "`vault init`, unless another machine holds git"
     parts = (
         [] if repo else [InstallationCheck("git", "WARN", "no repository, so no history, undo or hook", step)]
@@ -95,6 +98,13 @@ def _syncthing(manager: TransactionManager) -> InstallationCheck:
     if found.problems:
         return InstallationCheck("syncthing", status, some(found.problems, MAX_NAMED, "; "))
     return InstallationCheck("syncthing", "PASS", f"the rules for the role {found.role} are in place")
+
+
+def _tasks_plugin(manager: TransactionManager, settings: Settings) -> InstallationCheck:
+    if missing_filter(ObsidianFiles(manager.storage.root), settings):
+        summary = "the Tasks plugin lists the boxes of review pages as your tasks"
+        return InstallationCheck("tasks", "WARN", summary, "`vault doctor --apply`, then restart Obsidian")
+    return InstallationCheck("tasks", "PASS", "the Tasks plugin leaves review pages out")
 
 
 def _jobs(jobs: list[JobStatus], now: datetime) -> InstallationCheck:

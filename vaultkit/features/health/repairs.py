@@ -12,6 +12,7 @@ from vaultkit.disk.files import read_page
 from vaultkit.errors import Finding, VaultError, explain
 from vaultkit.features.health.gaps import file_gaps
 from vaultkit.features.health.renames import Renames
+from vaultkit.features.health.tasks_plugin import hide_review_boxes
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.generated import NOTICE_MARKER, repair_backlinks, update_notice
@@ -54,6 +55,9 @@ def mend(manager: TransactionManager) -> Repairs:
             ),
             *_attempt(changeset, [("the hubs", None)], lambda _: update_hubs(changeset)),
             *_attempt(changeset, [("observations of missing pages", None)], lambda _: file_gaps(changeset)),
+            *_attempt(
+                changeset, [("the Tasks plugin's query", None)], lambda _: hide_review_boxes(changeset)
+            ),
         ]
     return Repairs(*changeset.result, tuple(map(redact, skipped)))
 

@@ -8,14 +8,18 @@ from typing import NamedTuple
 
 from vaultkit.checks import counting
 from vaultkit.checks.intake import pending_observations
+from vaultkit.checks.tasks import Task, due_by, open_tasks
 from vaultkit.checks.view import Overlay, View
 from vaultkit.features.health.survey import Survey
 from vaultkit.git import Repository
 from vaultkit.git.page_dates import Arrival, arrivals_of_pages
 from vaultkit.markdown.paths import is_markdown
+from vaultkit.markdown.reading.tasks import description
 from vaultkit.markdown.secrets import redact
 from vaultkit.state.triaged import last_triage
-from vaultkit.wording import counted
+from vaultkit.wording import counted, shortened
+
+MAX_DUE = 5  # tasks that the status names
 
 
 class Draft(NamedTuple):
@@ -51,6 +55,14 @@ class Tasks(NamedTuple):
     most_in: str | None
 
 
+class Due(NamedTuple):
+    """The open tasks that are due by today."""
+
+    tasks: int
+    overdue: int  # of those, the ones that were due before today
+    first: list[Task]  # a few, today's before the overdue
+
+
 class Status(NamedTuple):
     """The result of `vault status`."""
 
@@ -62,6 +74,7 @@ class Status(NamedTuple):
     days_since_triage: int | None  # unknown on a machine where it never ran
     atlas: Atlas
     tasks: Tasks
+    due: Due
     pages: int  # in the whole vault, as `list` counts them
 
 
@@ -118,18 +131,19 @@ class Figures:
             without_links=links.count(0),
         )
 
-    def _tasks(self) -> Tasks:
-        counts = Counter(
-            {
-                path: count
-                for path in self.view.pages()
-                if (count := self.view.page(path).tasks) and counting.is_counted(self.view, path)
-            }
-        )
-        return Tasks(counts.total(), len(counts), max(counts, key=counts.__getitem__, default=None))
+    def _due(self, tasks: list[Task], redacted: View | None) -> Due:
+        due = due_by(tasks, self.today)
+        named = due_by(open_tasks(redacted, {task.path for task in due}), self.today) if redacted else []
+        latest_first = sorted(named, key=lambda task: task.due or "", reverse=True)
+        return Due(len(due), len(due_by(due, self.today - timedelta(days=1))), latest_first[:MAX_DUE])
 
-    def status(self, requests: int) -> Status:
-        """Return the status, given the number of requests that wait for approval."""
+    def status(self, requests: int, redacted: View | None = None) -> Status:
+        """Return the status, given the number of requests that wait for approval.
+
+        Due tasks are quoted only from `redacted`, the reader's view, since their words may name hidden pages.
+        """
+        tasks = open_tasks(self.view)
+        counts = Counter(sorted(task.path for task in tasks))
         drafts, triaged = self.drafts(), self._repo and last_triage(self._repo)
         return Status(
             date=self.today.isoformat(),
@@ -139,7 +153,8 @@ class Figures:
             conflicts=len(counting.conflict_copies(self.view)),
             days_since_triage=self._days_since(triaged) if triaged else None,
             atlas=self._atlas(),
-            tasks=self._tasks(),
+            tasks=Tasks(len(tasks), len(counts), max(counts, key=counts.__getitem__, default=None)),
+            due=self._due(tasks, redacted),
             pages=len(counting.counted_pages(self.view)),
         )
 
@@ -175,6 +190,12 @@ def format_status(status: Status) -> Iterator[tuple[str, str]]:
     )
     where = f" in {tasks.pages:,} pages, most" if tasks.pages > 1 else ""
     yield "Tasks", f"{tasks.open:,} open{where} in {redact(tasks.most_in)}" if tasks.most_in else "none open"
+    if (due := status.due).tasks:
+        more = "; see `vault tasks --due today`" if due.tasks > len(due.first) else ""
+        yield "Due", f"{due.tasks - due.overdue:,} today, {due.overdue:,} overdue{more}"
+    for task in due.first:
+        when = "Due today" if task.due == status.date else f"Due {task.due}"
+        yield when, f"{shortened(' '.join(description(task.text).split()), 100)} ({redact(task.path)})"
 
 
 def _ago(days: int) -> str:

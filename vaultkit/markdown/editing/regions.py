@@ -37,6 +37,8 @@ _REVIEW_FORM = (
 )
 _CHECKSUMS = re.compile(rb"\s*<!-- written ((?:[0-9a-f]{8})*),((?:[0-9a-f]{8})*) -->[ \t]*")
 _TOKEN = re.compile(rb" ?<!-- [\w. -]*\b[0-9a-f]{8}[\w. ]* -->")  # of a tick box or a list's entry
+# What the Tasks plugin or Dataview adds to a review box that is ticked. Nobody typed it.
+_DONE_DATE = re.compile(r"(?<=[0-9a-f] -->) +(?:✅ ?[\d-]{10}|\[completion:: [\d-]{10}\])\s*$".encode())
 _ITEM = re.compile(rb"\A\s*[-*+] +(?:\[.\] +)?")
 
 
@@ -84,6 +86,7 @@ def _split_typed(name: str, lines: Sequence[bytes], new: Collection[bytes] = ())
 
 def _split(line: bytes, checksums: Collection[bytes]) -> _Line:
     """Split a line after its longest prefix that has a known checksum."""
+    line = _DONE_DATE.sub(b"", line)
     token = b"".join(_TOKEN.findall(line))
     text = _TOKEN.sub(b"", line) if line.endswith(token) else _TOKEN.sub(b" ", line)
     gaps = [] if text.startswith(b"#") else [gap.start() for gap in re.finditer(rb"(?<=\S)\s", text)]

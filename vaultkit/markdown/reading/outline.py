@@ -1,7 +1,7 @@
-"""Extracting a page's headings, block ids, tags, open tasks and first sentence."""
+"""Extracting a page's headings, block ids, tags and first sentence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from vaultkit.markdown.model import Heading, Value
 from vaultkit.markdown.patterns import lazy_pattern
@@ -16,7 +16,6 @@ TAG_NAME = rb"((?:[\w/-]|(?!\xe2\x80[^\x8d]|\xe3\x80[\x80-\x82]|\xc2\xa0)[\x80-\
 TAG = lazy_pattern(rb"#(?:(?<![^\s\x00]#)|(?<=\xe3\x80\x80#))" + TAG_NAME)
 _FOOTNOTE = lazy_pattern(rb"\[\^([^\[\]\s]++)\]")
 _ATX = lazy_pattern(rb"#{1,6}(?:[ \t]+|(?=[\r\n])|\Z)")
-_OPEN_TASK = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])[ \t]+\[ \][ \t]+\S")
 _ESCAPE_OR_MARKUP = lazy_pattern(r"\\([!-/:-@\[-`{-~])|[\x00-\x03]+|==")
 _SENTENCE_END = lazy_pattern(r"[。！？।؟][」』）]*|[.!?][\"'”’)]*(?= [^a-z]|$)")
 ABBREVIATION = lazy_pattern(r"(?:^|[ .(])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|No|vs|ca?|cf|e\.g|i\.e)$")
@@ -58,14 +57,6 @@ def opening_heading(document: Document) -> Block | None:
 
 def block_ids(document: Document) -> Iterator[str]:
     return (match[1].decode() for match in BLOCK_ID.finditer(document.plain))
-
-
-def open_tasks(document: Document, generated: Sequence[Span]) -> int:
-    """Count the unticked tasks. An empty box with no words, as templates leave, is not one."""
-    if b"[ ]" not in document.visible:
-        return 0
-    items = (block.start for block in document.blocks if block.kind == "Item")
-    return sum(1 for at in items if _OPEN_TASK.match(document.visible, at) and not within(generated, at))
 
 
 def footnote_labels(document: Document) -> Iterator[tuple[bytes, int]]:

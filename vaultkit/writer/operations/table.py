@@ -16,6 +16,7 @@ class OperationMethods:
     from vaultkit.writer.operations.additions import append_timeline
     from vaultkit.writer.operations.frontmatter import set_frontmatter_field, unset_frontmatter_field
     from vaultkit.writer.operations.additions import put_raw_data, add_link
+    from vaultkit.writer.operations.set_task import set_task
     from vaultkit.writer.operations.files import move, delete
     from vaultkit.writer.operations.split import split
     from vaultkit.writer.operations.set_where import set_where
