@@ -68,6 +68,7 @@ def reads(vault, planted):
     yield from (ask(vault.links), ask(vault.links, broken=True), ask(vault.backlinks, "wabi"))
     yield from (ask(vault.pages, sort=key) for key in ("related", "-completeness"))
     yield ask(vault.pages, ["private"])
+    yield from (ask(vault.tags), ask(vault.broken_names), ask(vault.pages, orphans=True, unused=True))
     for scope in (
         {},
         {"collection": "none"},
@@ -100,6 +101,11 @@ def operations(path, other, revision=None):
         {"op": "set_compiled_truth", **on, "sections": [{"paragraphs": paragraphs}]},
         {"op": "move", **moving, "to": "atlas/people/"},
         {"op": "delete", **on},
+        {"op": "split", **moving, "from": f"{path}#Tea with", "to": other},
+        {"op": "set_where", "where": f"related contains '{other}' or type", "key": "near", "value": 1},
+        {"op": "rename_tag", "old": "tea", "new": "cha"},
+        {"op": "relink", "name": other, "to": path},
+        {"op": "unlink", "name": other},
     ]
 
 

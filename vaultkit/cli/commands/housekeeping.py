@@ -7,6 +7,7 @@ import typer
 from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, LenientFlag, opened
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
+from vaultkit.markdown.paths import fold, without_md
 from vaultkit.wording import counted, some
 
 RevisionOption = Annotated[
@@ -107,6 +108,11 @@ def relink(
     with opened(context, as_json, dry_run) as (vault, output):
         if bool(to) + create + unlink != 1 or (reword and not to):
             raise VaultError("give one of --to PAGE, --create and --unlink; see `vault relink --help`")
+        missing = {fold(one.name) for one in vault.broken_names(agent=agent)} if create else set()
+        if create and (
+            odd := [name for name in names if fold(without_md(name)) not in missing or "#" in name]
+        ):
+            raise VaultError(f"no link leads to a missing note {odd[0]!r}; see `vault links --by-name`")
         message = f"Fix the links to {some(names, 3)}"
         with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:
             for name in dict.fromkeys(names):

@@ -19,6 +19,7 @@ from vaultkit.writer.moving.queries import is_writable
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import PageName, Text
 from vaultkit.writer.reporting import warn
+from vaultkit.writer.untrusted import sanitize_page
 
 
 def _relink(changeset: Changeset, name: Text, to: PageName, *, reword: bool = False) -> str:
@@ -40,6 +41,8 @@ def _relink(changeset: Changeset, name: Text, to: PageName, *, reword: bool = Fa
         return link._replace(target=target, anchor=anchor or link.anchor)
 
     def edit(path: str, is_chosen: Callable[[Link], bool], data: bytes) -> bytes:
+        if reword and not actor.is_owner and view.is_knowledge(path):
+            raise RefusedError("new words there need a source; leave `reword` out, or use `replace_text`")
         return relinking.relink(
             data, partial(follow, path, is_chosen), is_canvas(path), keep_words=not reword
         )
@@ -76,7 +79,10 @@ def _fix(changeset: Changeset, name: str, edit: Callable[[str, Callable[[Link], 
     for path in pages:
         if is_writable(changeset, path):
             actor.require_write(view, path)
+            old = changeset.content(path)
             changeset.edit(path, partial(edit, path, partial(is_chosen, path)))
+            if is_markdown(path):  # a label may join its neighbours into markup
+                sanitize_page(changeset, path, old)
     for path in pages:
         update_heading_links(changeset, path, view.page(path))
         if any(is_chosen(path, link) for link in changeset.view.page(path).links):

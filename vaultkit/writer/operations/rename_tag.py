@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from vaultkit.checks.view import UNREADABLE_TERM, View, query_term
 from vaultkit.config import SETTINGS_FILE
-from vaultkit.errors import VaultError
+from vaultkit.errors import Finding, VaultError
 from vaultkit.markdown.conditions import is_under_tag
 from vaultkit.markdown.editing.tags import TagRenaming, tag_name
 from vaultkit.markdown.names import closest
@@ -22,7 +22,7 @@ def _rename_tag(changeset: Changeset, old: Text, new: Text) -> str:
     """Rename a tag everywhere, with its nested tags. That covers text, properties and queries."""
     view, actor = changeset.view, changeset.actor
     seen, renaming = actor.visible(view), TagRenaming(old.strip().strip("#/"), tag_name(new))
-    changed, warnings = [], []
+    changed, warnings = list[str](), list[Finding]()
     for path in sorted(set(_candidates(seen, renaming.old))):
         if conflict_original(path) or view.settings.tier(path) == "review":
             continue

@@ -10,26 +10,27 @@ from vaultkit.git.edits import Step
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.editing.properties import compose
+from vaultkit.markdown.editing.redacting import html_targets
 from vaultkit.markdown.editing.relink import relink
 from vaultkit.markdown.editing.splitting import cut_section
 from vaultkit.markdown.model import Link, Page, Value
 from vaultkit.markdown.names import closest, why_not_portable
 from vaultkit.markdown.parse import parse
-from vaultkit.markdown.paths import is_canvas, is_hidden
+from vaultkit.markdown.paths import folder_of, is_canvas, is_hidden
 from vaultkit.markdown.reading.markdown import Span
 from vaultkit.markdown.renaming import NameMatcher
-from vaultkit.markdown.resolve import link_name, typed_target
+from vaultkit.markdown.resolve import is_relative, link_name, typed_target
 from vaultkit.markdown.splice import lines_for
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.moving.links import add_warnings, affected_pages, moved_link
-from vaultkit.writer.moving.queries import QueryChange, files_with_queries, update_queries
+from vaultkit.writer.moving.queries import STALE, QueryChange, files_with_queries, update_queries
 from vaultkit.writer.moving.settings import update_bookmarks
 from vaultkit.writer.operations.declaration import WHOLE_PAGE, Operation
 from vaultkit.writer.operations.field_types import Revision, Text
 from vaultkit.writer.operations.files import destination_of, require_right_to_move
 from vaultkit.writer.operations.rights import editable, require_right_to_erase
-from vaultkit.writer.promotion import refuse_conflict_markers
+from vaultkit.writer.reporting import warn
 
 _CARRIED = ("sensitivity", "agent")  # properties that are about the text, wherever it goes
 _SOURCES = ("source", "source_url", "url", "source_date", "source_status")
@@ -43,7 +44,8 @@ def _split(changeset: Changeset, from_: Text, to: Text, *, revision: Revision = 
     path = editable(changeset, name, revision)
     require_right_to_erase(changeset, path, revision)
     before, data = changeset.view, changeset.content(path)
-    refuse_conflict_markers(before, path)
+    if line := before.page(path).conflict_marker:
+        raise RefusedError(f"{path}:{line}: git left a conflict here; resolve it first")
     span = _section(before, path, data, anchor)
     new = destination_of(changeset, path, to, by_name="/" not in name)
     _create(changeset, path, new, data[slice(*span)])
@@ -51,6 +53,10 @@ def _split(changeset: Changeset, from_: Text, to: Text, *, revision: Revision = 
     rest, section = cut_section(data, span, left_behind)
     changeset.write(path, rest)
     changeset.write(new, changeset.content(new) + section)
+    for address in html_targets(section) if folder_of(new) != folder_of(path) else ():
+        if is_relative(address):
+            message = f"the HTML address {address!r} starts from the old folder, and was left as it is"
+            warn(changeset, new, STALE, message, "correct it", address.encode())
     first = data.count(b"\n", 0, span[0]) + 1
     _follow(changeset, before, path, new, range(first, first + len(data[slice(*span)].splitlines())))
     return new
