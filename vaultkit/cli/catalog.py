@@ -2,11 +2,11 @@
 
 # A command is the function of its name in a module of commands/, with `_` added where Python has the word.
 _MODULES = {
-    "agents": "mcp serve token agent",
+    "agents": "mcp serve token agent claim",
     "completion": "completion",
     "editing": "edit append new",
     "health": "check doctor status report score verify supersede archive merge",
-    "history": "log undo",
+    "history": "log changes undo",
     "housekeeping": "split rm tags relink",
     "intake": "add observe observations review promote discard triage watch",
     "outside": "import export enrich integrity",
@@ -39,11 +39,11 @@ EVERYDAY = {
 
 GROUPS = {
     "Set up": "init adopt sync watch schedule index completion",
-    "Read": "show list tasks tags links backlinks context log",
+    "Read": "show list tasks tags links backlinks context log changes",
     "Intake": "review promote discard import observe observations",
     "Edit": "edit append new set apply",
     "Organize": "mv rm split merge relink reweave graduate",
     "Health": "status doctor report score verify supersede archive",
     "Outside": "enrich integrity resolvers budget",
-    "Sharing": "mcp serve token agent export",
+    "Sharing": "mcp serve token agent claim export",
 }

@@ -97,8 +97,13 @@ def edits_of(repo: Repository, commit_id: str) -> list[Edit]:
 
 def moves_back_to(repo: Repository, commit_id: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield each commit id from HEAD back to this one, with the old path of each file that it moved."""
-    for commit in _commits(repo, "--topo-order", "HEAD", "--not", f"{commit_id}^@"):
-        yield commit.id, _origins(repo, commit)
+    for commit, origins in with_moves(repo, "--topo-order", "HEAD", "--not", f"{commit_id}^@"):
+        yield commit.id, origins
+
+
+def with_moves(repo: Repository, *args: str) -> Iterator[tuple[Commit, dict[str, str]]]:
+    """Yield the commits that `git log ARGS` lists, each with the old path of each file that it moved."""
+    return ((commit, _origins(repo, commit)) for commit in _commits(repo, *args))
 
 
 def is_in_history(repo: Repository, commit_id: str) -> bool:

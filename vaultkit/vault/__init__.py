@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from vaultkit.agents.gateway import Gateway
     from vaultkit.checks.tasks import Task
     from vaultkit.features.enrich.run import Enriched
+    from vaultkit.features.history.changes import Changes
     from vaultkit.features.history.log import LogEntry
     from vaultkit.features.history.undo import Undo
     from vaultkit.features.reading.listing import ListedPage, TagCount
@@ -267,6 +268,19 @@ class Vault:
         from vaultkit.features.history.log import log
 
         return log(self._manager, page, agent=agent, since=since, limit=limit)
+
+    def changes(
+        self,
+        page: str | None = None,
+        *,
+        since: str | datetime | None = None,
+        limit: int = 0,
+        agent: str | None = None,
+    ) -> Changes:
+        """Return the changes to files after a time or a cursor, oldest first, uncommitted ones included."""
+        from vaultkit.features.history.changes import changes
+
+        return changes(self._manager, page, since, limit, agent)
 
     def undo(
         self, commit: str | None = None, *, agent: str | None = None, since: str | datetime | None = None

@@ -14,8 +14,9 @@ from vaultkit.vault.wiring import Names, Part, StrPath, several
 from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
+    from vaultkit.agents.claims import Claim
     from vaultkit.agents.request import Receipt
-    from vaultkit.agents.state import AgentState
+    from vaultkit.agents.state import AgentState, AgentSummary
     from vaultkit.features.export.run import Exported
     from vaultkit.features.imports.importer import Importer, ImportOptions
     from vaultkit.features.imports.sources import Imported
@@ -67,7 +68,41 @@ class Schedule(Part):
 
 
 class Agents(Part):
-    """The state that an agent keeps between sessions."""
+    """The state that an agent keeps between sessions, and what its runs have claimed."""
+
+    def listed(self) -> list[AgentSummary]:
+        """Return the agents that have a state or a claim. One with a claim is running."""
+        from vaultkit.agents.state import summaries
+
+        return summaries(self._manager.view(), self.claims())
+
+    def claims(self, *, agent: str | None = None) -> list[Claim]:
+        """Return every run's claims that have not lapsed, or those that `agent` may see."""
+        from vaultkit.agents.claims import live_claims
+
+        return live_claims(self._manager, agent)
+
+    def claim(
+        self, agent: str, page: str, *, task: str | None = None, run: str | None = None, minutes: int = 30
+    ) -> Claim:
+        """Claim a page or a task in it, or renew that. It is refused if another run has claimed it."""
+        from vaultkit.agents.claims import claim
+
+        return claim(self._manager, agent, page, task, run, minutes)
+
+    def release(
+        self, agent: str | None, page: str | None = None, *, task: str | None = None, run: str | None = None
+    ) -> list[Claim]:
+        """End a run's claims, or those on one page or task. With no agent, the owner ends anybody's."""
+        from vaultkit.agents.claims import release
+
+        return release(self._manager, agent, page, task, run)
+
+    def hand_over(self, agent: str, to: str) -> Result:
+        """Move an agent's saved text to the end of another's state."""
+        from vaultkit.agents.state import hand_over
+
+        return hand_over(self._manager, agent, to)
 
     def state(self, agent: str) -> AgentState:
         """Return an agent's saved state, and its requests that wait for approval."""

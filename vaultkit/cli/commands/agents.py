@@ -1,5 +1,6 @@
 """Commands for agents: the servers that they call, their tokens and their state."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,8 @@ from vaultkit.vault import Vault
 from vaultkit.writer.access import agent_name
 
 if TYPE_CHECKING:
-    from vaultkit.agents.state import AgentState
+    from vaultkit.agents.claims import Claim
+    from vaultkit.agents.state import AgentState, AgentSummary
 
 
 def _require_ready(vault: Vault) -> None:
@@ -116,30 +118,88 @@ def token(
 
 def agent(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(help="The agent.")],
+    name: Annotated[
+        str | None, typer.Argument(help="The agent. Without one, list who works on what.")
+    ] = None,
     save: Annotated[bool, typer.Option("--save", help="Write the state, and count a session.")] = False,
     text: Annotated[str | None, typer.Option(help="Markdown. By default, standard input.")] = None,
     status: Annotated[str | None, typer.Option(metavar="TEXT", help="Such as 'active' or 'idle'.")] = None,
     revision: Annotated[
         str | None, typer.Option(metavar="ID", help="Save only if the state is still as --json gave it.")
     ] = None,
+    hand_to: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Move the saved text to this agent's state.")
+    ] = None,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show an agent's saved state, or save it.
+    """List the agents and their claims, or show, save or hand over a state.
 
+    vault agent
     vault agent curator --save --text "Half way through the kilns."
+    vault agent curator --hand-to scout
     """
-    with opened(context, as_json, dry_run and save) as (vault, output):
-        if save:
+    writes = save or hand_to is not None
+    with opened(context, as_json, dry_run and writes) as (vault, output):
+        if not save and (text, status, revision) != (None, None, None):
+            raise VaultError("--text, --status and --revision are for writing the state; add --save")
+        if (writes and name is None) or (save and hand_to is not None):
+            raise VaultError("name the agent, and give either --save or --hand-to")
+        if name is None:
+            agents = vault.agents.listed()
+            lines = [line for one in agents for line in _summary_lines(one)]
+            output.show({"agents": agents}, lines or ["No agent has a state or a claim."])
+        elif hand_to is not None:
+            output.result(vault.agents.hand_over(name, hand_to))
+        elif save:
             output.result(
                 vault.agents.save_state(name, text_or_piped(text), status=status, revision=revision)
             )
-        elif text is not None or status is not None or revision is not None:
-            raise VaultError("--text, --status and --revision are for writing the state; add --save")
         else:
             state = vault.agents.state(name)
             output.show(state, _state_lines(state))
+
+
+def claim(
+    context: typer.Context,
+    page: Annotated[str | None, typer.Argument(help="The page to claim or release.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Whose run it is.")] = None,
+    task: Annotated[str | None, typer.Option(metavar="WORDS", help="Only this task in the page.")] = None,
+    run: Annotated[str | None, typer.Option(metavar="ID", help="This run. By default, a new one.")] = None,
+    minutes: Annotated[int, typer.Option(metavar="N", help="When the claim lapses.")] = 30,
+    release: Annotated[
+        bool, typer.Option("--release", help="End the run's claims. Without --agent, anybody's.")
+    ] = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Claim a page or a task for a time, so that other runs pass it over.
+
+    vault claim wabi --agent curator --run nightly
+    vault claim --release --agent curator --run nightly
+    """
+    with opened(context, as_json, dry_run) as (vault, output):
+        if release:
+            ended = vault.agents.release(agent, page, task=task, run=run)
+            lines = [f"Released: {_claim_line(one)}" for one in ended]
+            output.show({"claim": None, "released": ended}, lines or ["No such claim."])
+        elif page is None or agent is None:
+            raise VaultError("give a page and --agent; `vault agent` lists the claims")
+        else:
+            made = vault.agents.claim(agent, page, task=task, run=run, minutes=minutes)
+            output.show({"claim": made, "released": []}, [f"Claimed: {_claim_line(made)}"])
+
+
+def _claim_line(held: "Claim") -> str:
+    task = f": {held.task}" if held.task else ""
+    return f"{held.path}{task}  (run {held.run}, until {held.until.astimezone():%H:%M})"
+
+
+def _summary_lines(summary: "AgentSummary") -> Iterator[str]:
+    saved = summary.last_active and f"saved {summary.last_active[:16].replace('T', ' ')}"
+    facts = ("running" if summary.claims else "no claim", summary.status, saved)
+    yield f"{summary.agent}: {', '.join(filter(None, facts))}"
+    yield from (f"  {_claim_line(one)}" for one in summary.claims)
 
 
 def _state_lines(state: "AgentState") -> list[str]:

@@ -1,24 +1,30 @@
 """Commands that show the history and undo commits."""
 
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.cli.common import DryRunFlag, JsonFlag, opened
+from vaultkit.cli.common import DryRunFlag, JsonFlag, LimitOption, ReaderOption, opened
 from vaultkit.cli.output import finding_lines, note
 from vaultkit.cli.terminal import cut, is_terminal
 from vaultkit.markdown.paths import fold
+from vaultkit.wording import counted, some
 from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
+    from vaultkit.features.history.changes import Change
     from vaultkit.features.history.log import LogEntry
 
 MOST_COMMITS = 10
 MOST_PATHS = 4
 WhoseOption = Annotated[
     str | None, typer.Option("--agent", metavar="NAME", help="Only this agent's. The owner is 'manual'.")
+]
+FormerPageArgument = Annotated[
+    str | None, typer.Argument(help="A page, also one that was renamed or deleted.")
 ]
 SinceOption = Annotated[
     str | None, typer.Option(metavar="TIME", help="Such as 2026-02-26, 14:30, 2h, '3 days' or yesterday.")
@@ -27,7 +33,7 @@ SinceOption = Annotated[
 
 def log(
     context: typer.Context,
-    page: Annotated[str | None, typer.Argument(help="A page, also one that was renamed or deleted.")] = None,
+    page: FormerPageArgument = None,
     agent: WhoseOption = None,
     since: SinceOption = None,
     limit: Annotated[
@@ -72,6 +78,58 @@ def _described(entry: "LogEntry") -> Iterator[object]:
     yield f"{entry.commit[:10]}  {entry.time.astimezone():%Y-%m-%d %H:%M}  {entry.agent}  {what}{undone}"
     yield f"  {entry.subject}"
     yield from cut(entry.changed, lambda path: f"    {path}", most=MOST_PATHS)
+
+
+def changes(
+    context: typer.Context,
+    page: FormerPageArgument = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="A time, or the cursor that --json gave. By default 7 days, or all of a page.",
+        ),
+    ] = None,
+    limit: LimitOption = 0,
+    agent: ReaderOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show which files changed and who changed them, uncommitted edits included.
+
+    vault changes --since yesterday
+    vault changes wabi --agent curator --json
+    """
+    with opened(context, as_json) as (vault, output):
+        found = vault.changes(page, since=since, limit=limit, agent=agent)
+        lines = _digest(found.changes) if page is None else map(_change_line, found.changes)
+        output.show(found, [*lines] if found.changes else ["No changes."])
+        if found.more and not as_json:
+            note(f"There are later ones; go on with `--since {found.cursor}`.")
+
+
+def _change_line(change: "Change") -> str:
+    how = ", ".join(change.operations) or ("git" if change.commit else "uncommitted")
+    where = f"{change.from_} -> {change.path}" if change.from_ else change.path
+    return f"{change.time.astimezone():%Y-%m-%d %H:%M}  {change.kind:7}  {where}  ({change.agent}: {how})"
+
+
+def _digest(found: Sequence["Change"]) -> Iterator[object]:
+    """Yield a total, and then a line for each file under what became of it, latest first."""
+    from vaultkit.features.history.changes import net_changes
+
+    files = net_changes(found)
+    agents = Counter(change.agent for change in found).most_common()
+    by = some([f"{agent} {number:,}" for agent, number in agents], 5)
+    yield f"{counted(len(found), 'change')} to {counted(len(files), 'file')}: {by}"
+    for kind in ("added", "changed", "moved", "removed"):
+        lines = [
+            f"  {one.last.time.astimezone():%a %d %b}  {f'{one.origin} -> ' if one.origin else ''}"
+            f"{one.last.path}  ({', '.join(one.agents)}{'' if one.last.commit else '; uncommitted'})"
+            for one in files
+            if one.kind == kind
+        ]
+        if lines:
+            yield from ("", f"{kind.capitalize()} ({len(lines):,})", *cut(lines))
 
 
 def undo(

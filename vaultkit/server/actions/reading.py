@@ -4,6 +4,7 @@ from typing import Any
 
 from vaultkit.agents.state import AgentState
 from vaultkit.features.health.status import Status
+from vaultkit.features.history.changes import Changes
 from vaultkit.features.reading.links import ResolvedLink
 from vaultkit.features.reading.listing import ListedPage
 from vaultkit.features.reading.text import PageText
@@ -31,6 +32,13 @@ def _links(caller: Caller, page: str, direction: str, offset: int, limit: int) -
         return part_of_list("links", caller.vault.backlinks(page, agent=caller.agent), offset, limit)
     found = caller.vault.links(page, agent=caller.agent)
     return part_of_list("links", found, offset, limit) | {"notes": found.notes}
+
+
+def _changes(caller: Caller, limit: int, page: str | None = None, since: str | None = None) -> Json:
+    found = caller.vault.changes(page, since=since, limit=limit, agent=caller.agent)
+    room = len(fitting(found.changes))
+    # The cursor must resume just where the reply ends, so a list that is too long is asked for again.
+    return as_json(found) if room == len(found.changes) else _changes(caller, room, page, since)
 
 
 _QUESTION = {
@@ -119,6 +127,22 @@ READS = {
         command="`vault status`",
         returns=shape_of(Status),
         answer=lambda caller: as_json(caller.vault.overview.status(agent=caller.agent)),
+    ),
+    "changes": Action(
+        "Learn which files were added, changed, moved or removed, when and by whom, oldest first, or a "
+        "page's history. Pass `cursor` back as `since` for what came next: at once if `more`, or on your "
+        "next run.",
+        takes(
+            page=described(TEXT, "Only this page, through its renames."),
+            since=described(
+                TEXT, "A cursor, or a time such as 2026-03-01 or 2h. By default 7 days, or all of a page."
+            ),
+            limit=count("How many changes.", 50, 200),
+        ),
+        command="`vault changes`",
+        bounds="in parts, 200 changes",
+        returns=shape_of(Changes),
+        answer=_changes,
     ),
     "state": Action(
         "Read the note that you left with `save_state`, and your requests that still wait, each with any "

@@ -1,13 +1,15 @@
-"""The actions that submit a write to the gateway."""
+"""The actions that change something: writes, which go to the gateway, and claims."""
 
 from functools import partial
 from typing import Any
 
+from vaultkit.agents.claims import MAX_MINUTES, Claim
 from vaultkit.errors import VaultError
 from vaultkit.schema import FLAG, TEXT, TEXTS, Json, described
-from vaultkit.server.actions.declaration import MAX_TITLE, Action, Caller, takes
+from vaultkit.serialize import as_json
+from vaultkit.server.actions.declaration import MAX_TITLE, PAGE, Action, Caller, count, takes
 from vaultkit.server.actions.operations import check_request, short_schema
-from vaultkit.server.replies import receipt_reply
+from vaultkit.server.replies import fitting, list_of, receipt_reply, reply_of, shape_of
 
 
 def _submit(action: str, caller: Caller, /, **payload: Any) -> Json:
@@ -17,6 +19,18 @@ def _submit(action: str, caller: Caller, /, **payload: Any) -> Json:
 def _add(caller: Caller, title: str, text: str = "", force: bool = False, **properties: Any) -> Json:
     given = {key: value for key, value in properties.items() if value}
     return _submit("add", caller, title=title, text=text, properties=given, force=force or None)
+
+
+def _claim(
+    caller: Caller, minutes: int, page: str | None = None, release: bool = False, **which: str
+) -> Json:
+    caller.vault.requests.admit(caller.agent, channel=caller.channel)
+    agents, agent = caller.vault.agents, caller.agent
+    made = None if release or page is None else agents.claim(agent, page, minutes=minutes, **which)
+    if which.get("task") and not (made or release):
+        raise VaultError("give the `page` that holds the task", code="invalid-request")
+    ended = agents.release(agent, page, **which) if release else []
+    return {"claim": as_json(made), "released": fitting(ended), "claims": fitting(agents.claims(agent=agent))}
 
 
 def _fetch(caller: Caller, url: str) -> Json:
@@ -79,7 +93,8 @@ SUBMISSIONS = {
         destructive=True,
     ),
     "save_state": Action(
-        "Leave a note for your next start: what you were doing, and what is left. It replaces the last one.",
+        "Leave a note for your next start: what you were doing, and what is left. It replaces the last one. "
+        "A long one is compacted, and keeps its open `- [ ]` tasks.",
         takes(
             text=described(TEXT, "Markdown. Without it, the old text stays."),
             status=described(TEXT, "Such as active or idle."),
@@ -91,6 +106,21 @@ SUBMISSIONS = {
         kind="write",
         answer=partial(_submit, "save_state"),
         destructive=True,
+    ),
+    "claim": Action(
+        "Claim a page or a task before long work, so that other runs pass it over. If that is refused as "
+        "`claimed`, pass it over yourself. Claim again to renew. With no arguments, list all runs' claims.",
+        takes(
+            page=described(TEXT, PAGE),
+            task=described(TEXT, "Words of one open task in the page, to claim only that.", maxLength=500),
+            run=described(TEXT, "The `run` of your first claim. Without it, you count as a new run."),
+            minutes=count("When the claim lapses.", 30, MAX_MINUTES),
+            release=described(FLAG, "End the run's claims, or those on the page or task."),
+        ),
+        command="`vault claim`",
+        kind="write",
+        returns=reply_of(claim=shape_of(Claim | None), released=list_of(Claim), claims=list_of(Claim)),
+        answer=_claim,
     ),
     "import": Action(
         "Fetch a public URL, and keep what it holds as a draft.",
