@@ -235,6 +235,8 @@ def test_no_mcp_tool_shows_a_marker(planted):
         *(("list", {"limit": 200}), ("status", {}), ("state", {})),
         *(("add", {"title": slips[2]}), ("observe", {"text": "Tea.", "involves": slips[2:3]})),
         *(("apply", {"ops": [operation]}) for operation in operations("mine", slips[3])),
+        ("edit", {"op": "replace_text", "page": "wabi", "old": slips[3], "new": "Tea"}),
+        *(("links", {"page": "wabi", "depth": 5}), ("links", {"broken": True})),
         ("save_state", {"status": "idle"}),
     ]
     assert {name for name, _ in calls} == set(TOOLS)
@@ -262,7 +264,7 @@ def test_no_http_route_shows_a_marker(planted):
             return reply.headers, reply.text
 
         yield partial(ask, "GET", "/search", query="tea friend", limit=50)
-        yield from (partial(ask, "GET", path) for path in ("/health", "/openapi.json"))
+        yield from (partial(ask, "GET", path) for path in ("/health", "/openapi.json", "/paths", "/tags"))
         yield partial(ask, "POST", "/intake", url="http://")
         for secret in planted.secrets:
             yield partial(ask, "GET", "/search", query=f"tea {secret.word}", tags=[secret.tag])

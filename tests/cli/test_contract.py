@@ -41,6 +41,7 @@ ARGUMENTS = {
     "doctor": "--apply",
     "export": "--out {outside}/copy",
     "graduate": "tea a",
+    "grant": "curator notes",
     "import": "{outside}/letter.eml",
     "merge": "a d",
     "mv": "a atlas/z.md",

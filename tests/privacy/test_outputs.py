@@ -99,7 +99,7 @@ RUNS = [
     ("export", "--out {out}/export"),
     ("show", "concepts/_index --agent a", "by-marked-1 --agent a", "_review/pending --agent a"),
     ("list", "--json --agent a"),
-    ("links", "--json --agent a", "--broken --agent a"),
+    ("links", "--json --agent a", "--broken --agent a", "wabi --depth 5 --agent a"),
     ("backlinks", "wabi --agent a"),
     ("search", *(f"tea --limit 0 --json --mode {mode} --agent a" for mode in ("keyword", "vector", "deep"))),
     ("context", "tea --tokens 50000 --agent a"),
@@ -138,6 +138,7 @@ RUNS = [
     ("schedule run", "triage --force", "fix --force"),
     ("schedule tail", ""),
     ("token", "a"),
+    ("grant", ""),
     ("completion", "bash"),
 ]
 LONG_RUNNING = {"watch", "mcp", "serve"}

@@ -1,5 +1,6 @@
 """A real language model, served by llama.cpp. It is tiny, so only the shape of its answers is asserted."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -15,6 +16,17 @@ from support import configure, until
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))  # read before a test gets its own home
 HUB = Path(os.environ.get("HF_HOME", CACHE / "huggingface")) / "hub"
+
+# The model's own template has no tools, so the server would ignore them.
+WITH_TOOLS = """\
+{% for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content or "" }}{% for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}{% if tools %}<|im_start|>system
+Tools: {% for tool in tools %}{{ tool.function.name }} {% endfor %}<|im_end|>
+{% endif %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
 
 
 def published(name):
@@ -103,12 +115,12 @@ def model():
 
 
 @pytest.fixture
-def llama(model, tmp_path):
+def llama(model, tmp_path, request):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     url, log = f"http://127.0.0.1:{port}", tmp_path / "llama.log"
     command = ["llama-server", "--offline", "--model", model, "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--ctx-size", "2048", "--threads", "1"]
+    command += ["--ctx-size", "2048", "--threads", "1", *getattr(request, "param", ())]
 
     def is_up():
         assert server.poll() is None, log.read_text()
@@ -134,3 +146,25 @@ def test_entities_are_extracted_by_a_real_model(vault_of, llama, monkeypatch):
     assert json.loads(found.raw["choices"][0]["message"]["content"]).keys() == {"entities"}
     assert found.value, found.raw
     assert all(one["name"] in text and one["type"] for one in found.value)
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize("llama", [["--jinja", "--chat-template", WITH_TOOLS]], indirect=True, ids=["tools"])
+def test_the_server_compiles_the_schema_of_every_mcp_tool(vault_of, llama):
+    import mcp
+
+    from vaultkit.server.mcp import mcp_server
+    from vaultkit.server.workers import Workers
+
+    async def listed():
+        async with mcp.Client(mcp_server(Workers(vault_of({}).root), str)) as client:
+            return (await client.list_tools()).tools
+
+    def offering(schemas):
+        tools = [{"type": "function", "function": {"name": name, "parameters": one}} for name, one in schemas]
+        request = {"messages": [{"role": "user", "content": "Fix my note."}], "max_tokens": 1, "tools": tools}
+        return httpx.post(f"{llama}/chat/completions", json=request, trust_env=False, timeout=600)
+
+    answer = offering((tool.name, tool.input_schema) for tool in asyncio.run(listed()))
+    assert answer.status_code == 200, answer.text
+    assert offering([("odd", {"type": "object", "properties": {"a": {"$ref": "#/no"}}})]).is_error  # it looks

@@ -88,6 +88,7 @@ def test_a_client_on_stdio_gets_the_golden_tools_and_can_use_them(root, mode):
     for name, operation in OPERATIONS.items():
         assert f"\n{name}(" in short["op"]["description"]
         assert operation.fields.keys() <= short.keys()
+    del next(tool for tool in tools if tool["name"] == "edit")["inputSchema"]  # made from operations too
     told = {"instructions": instructions.split("\n"), "tools": tools}
     if os.environ.get("VAULTKIT_TEST_REWRITE"):
         GOLDEN.write_text(f"{json.dumps(told, indent=1)}\n")
@@ -174,12 +175,16 @@ def test_the_tools_agree_with_the_commands(root, call):
         ),
         (call("links", page="plan"), ["links", "plan"]),
         (call("links", page="wabi", direction="in"), ["backlinks", "wabi"]),
+        (call("links", page="plan", depth=2), ["links", "plan", "--depth", "2"]),
         (call("status"), ["status"]),
+        (call("status")["orientation"], ["agent", "scout", "--orient"]),
         (call("state"), ["agent", "scout"]),
     ]:
         expected = command(root, *arguments)
         assert any(expected.values())
-        assert {key: answer[key] for key in answer.keys() - {"total", "next_offset"}} == expected
+        assert {
+            key: answer[key] for key in answer.keys() - {"total", "next_offset", "orientation"}
+        } == expected
 
 
 def test_the_writes_agree_with_the_commands(root, call, tmp_path):
@@ -263,6 +268,7 @@ def test_no_read_tells_of_a_private_page_and_a_denied_agent_reads_nothing(root, 
         ("links", {"page": "trip"}),
         ("status", {}),
         ("state", {}),
+        ("changes", {}),
     ]
     assert {name for name, _ in reads} == {name for name, tool in TOOLS.items() if tool.kind == "read"}
     told = json.dumps([call(name, **arguments) for name, arguments in reads])

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vaultkit.agents.collisions import sets_only_properties
+from vaultkit.agents.collisions import edits_only_in_place, footprint, sets_only_properties
 from vaultkit.agents.policy import decide, denial, load_policy
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.agents.receipts import Receipts, RepeatedError
@@ -21,10 +21,14 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
+from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import redact_links
+from vaultkit.wording import shortened
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.diffs import unified_diff
 from vaultkit.writer.manager import Hooks, TransactionManager
+
+MAX_REASON = 500  # characters
 
 _CHANGED_SINCE = "the same request was carried out before, and someone else has changed its page since"
 
@@ -107,13 +111,14 @@ class Approvals:
                 raise RefusedError(_CHANGED_SINCE) from None
             result = Result(earlier.commit)
         self.queue.take(request)
-        self.queue.audit(request, "approve", "done", result.commit)
+        self.queue.record(request, "approved", result.changed, commit=result.commit)
         return result
 
-    def reject(self, fingerprint: str) -> None:
+    def reject(self, fingerprint: str, reason: str = "") -> None:
         request = self._find(fingerprint)
         self.queue.reject(request)
-        self.queue.audit(request, "approve", "rejected")
+        pages = footprint(self.manager.view(), request).pages
+        self.queue.record(request, "rejected", pages, reason=shortened(redact(reason.strip()), MAX_REASON))
 
     def _run_as_approved(self, request: Request, trailers: Mapping[str, str] | None = None) -> Result:
         """Run a request, letting it write where its agent may propose. The policy may have changed since."""
@@ -151,8 +156,9 @@ class Approvals:
 
 
 def _revision_of(request: Request, edits: Sequence[Edit]) -> str:
-    """Hash the edits. For a request that only sets properties, the other properties do not count."""
-    named = _lines_changed if sets_only_properties(request) else tuple
+    """Hash the edits. Where a request only sets properties, or edits in place, the rest does not count."""
+    in_place = _lines_removed if edits_only_in_place(request) else tuple
+    named = _lines_changed if sets_only_properties(request) else in_place
     return hashlib.sha256(ascii([named(edit) for edit in edits]).encode()).hexdigest()
 
 
@@ -160,6 +166,12 @@ def _lines_changed(edit: Edit) -> tuple[object, ...]:
     before, after = edit.before or b"", edit.after or b""
     old, new = Counter(before.splitlines()), Counter(after.splitlines())
     return edit.path, edit.origin, before[read_frontmatter(before).body_start :], old - new, new - old
+
+
+def _lines_removed(edit: Edit) -> tuple[object, ...]:
+    """Identify an edit by what it takes away. What it adds is fixed by the request."""
+    old, new = (Counter((data or b"").splitlines()) for data in (edit.before, edit.after))
+    return edit.path, sorted(line for line in (old - new).elements() if line.strip())
 
 
 def _property_and_text(page: bytes, key: str) -> tuple[str, list[bytes]]:

@@ -1,6 +1,6 @@
 """Detecting that a request replaces, or conflicts with, one that waits for approval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultkit.agents.request import Request
@@ -11,6 +11,7 @@ from vaultkit.writer.operations.declaration import WHOLE_PAGE, one_property
 from vaultkit.writer.operations.table import OPERATIONS
 
 PROPERTY_OPERATIONS = [name for name, operation in OPERATIONS.items() if operation.sets is one_property]
+IN_PLACE_OPERATIONS = ("replace_text", "append_text", "set_task", "add_to_list", "remove_from_list")
 
 
 class Footprint(NamedTuple):
@@ -43,7 +44,7 @@ def footprint(view: View, request: Request) -> Footprint:
     operations = request.payload.get("ops", ()) if request.action == "apply" else ()
     parts, pinned = set(_new_pages(request)), set()
     for operation in operations:
-        if name := operation.get("page") or operation.get("from"):
+        if name := operation.get("page") or operation.get("from") or operation.get("path"):
             page = find_page(view, name) or find_page(view, name.partition("#")[0]) or f"[[{name}]]"
             parts.add((page, OPERATIONS[operation["op"]].sets(operation)))
             if "revision" in operation:
@@ -53,9 +54,18 @@ def footprint(view: View, request: Request) -> Footprint:
 
 def sets_only_properties(request: Request) -> bool:
     """Return whether a request, valid or not, only sets or unsets properties."""
+    return _has_only(request, PROPERTY_OPERATIONS)
+
+
+def edits_only_in_place(request: Request) -> bool:
+    """Return whether a request means the same whatever else is written in its pages meanwhile."""
+    return _has_only(request, IN_PLACE_OPERATIONS)
+
+
+def _has_only(request: Request, names: Sequence[str]) -> bool:
     operations = request.payload.get("ops") if request.action == "apply" else None
     return isinstance(operations, list) and all(
-        isinstance(one, dict) and one.get("op") in PROPERTY_OPERATIONS for one in operations
+        isinstance(one, dict) and one.get("op") in names for one in operations
     )
 
 

@@ -77,9 +77,9 @@ class Gateway:
         show_requests(self._approvals)
         return result
 
-    def reject(self, fingerprint: str) -> None:
-        """Drop a waiting request. It is refused if it comes again."""
-        self._approvals.reject(fingerprint)
+    def reject(self, fingerprint: str, reason: str = "") -> None:
+        """Drop a waiting request. It is refused if it comes again, and its agent can read the reason."""
+        self._approvals.reject(fingerprint, reason)
         show_requests(self._approvals)
 
     def _decide(self, request: Request, beyond: BoundsError | None = None) -> Decision:
@@ -133,7 +133,7 @@ class Gateway:
             name, pages = other.fingerprint[:8], new.collides_in(footprint(view, other))
             if other in corrected:
                 queue.take(other)
-                queue.audit(other, "approve", "replaced")
+                queue.record(other, "replaced", pages)
                 yield Finding(
                     pages[0], 1, "warning", "replaced", f"this replaces your waiting request {name}"
                 )

@@ -1,13 +1,28 @@
 """The queue of agents' requests that await approval, and the audit log, in the git directory."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultkit.agents.request import Request, new_request
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository
 from vaultkit.state.store import StateFile
+
+
+class Decided(NamedTuple):
+    """What became of a request that waited."""
+
+    fingerprint: str
+    agent: str
+    action: str
+    status: str  # approved, rejected or replaced; undone, once an approved one is taken back
+    reason: str
+    time: str
+    commit: str | None
+    pages: tuple[str, ...]
 
 
 class ApprovalQueue:
@@ -16,6 +31,7 @@ class ApprovalQueue:
     def __init__(self, repo: Repository, *, dry_run: bool) -> None:
         self._folder, self._dry_run = repo.own_state("requests"), dry_run
         self._taken: set[str] = set()  # in a dry run
+        self._decided = StateFile(self._folder / "decided.jsonl")
 
     def put(self, request: Request) -> None:
         """Add a request that is not yet waiting. A damaged file of it is replaced."""
@@ -52,6 +68,27 @@ class ApprovalQueue:
     def damaged(self) -> list[Path]:
         """Return the request files that can't be read."""
         return [file for file, request in self._read().items() if request is None]
+
+    def record(
+        self,
+        request: Request,
+        status: str,
+        pages: Iterable[str],
+        *,
+        commit: str | None = None,
+        reason: str = "",
+    ) -> None:
+        """Keep what became of a waiting request, for its sender to read, and audit it."""
+        self.audit(request, "approve", "done" if status == "approved" else status, commit)
+        if not self._dry_run:
+            time = datetime.now().astimezone().isoformat(timespec="seconds")
+            sent = request.fingerprint, request.agent, request.action
+            self._decided.append(Decided(*sent, status, reason, time, commit, (*sorted(pages),))._asdict())
+
+    def decided(self) -> list[Decided]:
+        """Return the recorded outcomes, oldest first. Skip a damaged line."""
+        lines = (line for line in self._decided.read_lines() if line.keys() >= {*Decided._fields})
+        return [Decided._make(line[key] for key in Decided._fields) for line in lines]
 
     def audit(self, request: Request, decision: str, outcome: str, commit: str | None = None) -> None:
         """Append a decision to the month's audit log, without the request's payload."""

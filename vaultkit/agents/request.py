@@ -9,6 +9,13 @@ from vaultkit.checks.daily import with_fixed_day
 from vaultkit.errors import Finding, VaultError
 from vaultkit.markdown.paths import fold
 
+_NOTES = {
+    "done": "Done.",
+    "repeated": "This was carried out before, so nothing was done now. Do not send it again.",
+    "undone": "This was carried out before, but its change is gone, and stays so. Do not send it again.",
+    "waiting": "Nothing has changed yet: the owner has to approve this. It is kept, so do not send it again.",
+}
+
 
 class Request(NamedTuple):
     """What an agent asks for, in the same form for every channel."""
@@ -33,6 +40,12 @@ class Receipt(NamedTuple):
     changed: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def note(self) -> str:
+        """What the status means, and what to do next."""
+        is_idle = self.status == "done" and not self.changed
+        return "There was nothing to change." if is_idle else _NOTES[self.status]
+
 
 def new_request(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> Request:
     """Build a request. Neither the order of keys nor an empty field changes its fingerprint."""
@@ -51,5 +64,5 @@ def _with_fixed_days(operation: object) -> object:
     """Put dates for `daily:today` and the like: a request may be approved, or sent again, on another day."""
     if not isinstance(operation, dict):
         return operation
-    names = (key for key in ("page", "from", "to") if isinstance(operation.get(key), str))
+    names = (key for key in ("page", "path", "from", "to") if isinstance(operation.get(key), str))
     return operation | {key: with_fixed_day(operation[key]) for key in names}

@@ -15,6 +15,7 @@ from vaultkit.writer.unlisting import REQUESTS_REGION
 MAX_LINES = 200  # nobody should approve a diff that is cut short
 MAX_CHARACTERS = 20_000
 
+_HOW = "Tick one box under a request. To tell the agent why not, type the reason at the end of that line."
 _CHANGED = "What it touches has changed since you ticked it. Look again, then tick."
 
 
@@ -66,7 +67,8 @@ class RequestReview(Review):
     def _decide(self, request: WaitingRequest, name: str, approve: bool, token: str) -> str:
         try:
             if not approve:
-                self._approvals.reject(request.fingerprint)
+                reason = _typed_reason(self.scratch.read(self.page) or b"", token)
+                self._approvals.reject(request.fingerprint, reason)
                 return f"rejected {name}"
             self._approvals.approve(request.fingerprint, request.revision, {TRAILER: token})
             return f"approved {name}"
@@ -92,7 +94,7 @@ def show_requests(approvals: Approvals) -> None:
         entries = ["\n".join(_entry(request, ticked, old)) for request in requests if _is_shown(request)]
         if rest := len(requests) - len(entries):
             entries.append(f"Requests that are private or too long to show: {rest}. See `vault review`.")
-        text = "\n\n".join(["## Requests", *entries]) if entries else ""
+        text = "\n\n".join(["## Requests", _HOW, *entries]) if entries else ""
         if text or page in changeset.view.files:
             regenerate(changeset, page, REQUESTS_REGION, text, "# Pending review")
 
@@ -109,7 +111,15 @@ def _entry(request: WaitingRequest, ticked: set[str], old: bytes) -> Iterator[st
         if yes not in ticked and (outdated or notice.encode() in old):
             yield f"{notice}\n"
         yield box("Approve", yes, ticked=yes in ticked)
-    yield box("Reject", no, ticked=no in ticked)
+    reason = _typed_reason(old, no)
+    yield box(f"Reject: {reason}" if reason else "Reject", no, ticked=no in ticked)
+
+
+def _typed_reason(page: bytes, token: str) -> str:
+    """Return what the owner has typed on the line of a Reject box, before or after its comment."""
+    line = rf"(?m)^[ \t]*[-*+] \[.\] Reject(.*?)<!-- tick {re.escape(token)} -->(.*)"
+    found = re.search(line, page.decode(errors="replace"))
+    return " ".join(f"{found[1]} {found[2]}".split()).lstrip(":,-– ") if found else ""
 
 
 def _quoted(diff: str) -> str:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from vaultkit.agents.claims import Claim
 from vaultkit.agents.compaction import BUDGET, compacted
+from vaultkit.agents.outcomes import DraftOutcome
+from vaultkit.agents.queue import Decided
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, RefusedError, VaultError, unreadable_page
@@ -49,6 +51,8 @@ class AgentState(NamedTuple):
     text: str = ""
     revision: str = blob_id(b"")  # to pass to the next save
     requests: tuple[OwnRequest, ...] = ()
+    decided: tuple[Decided, ...] = ()  # its requests that wait no more
+    drafts: tuple[DraftOutcome, ...] = ()
 
 
 class AgentSummary(NamedTuple):

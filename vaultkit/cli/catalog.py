@@ -2,7 +2,7 @@
 
 # A command is the function of its name in a module of commands/, with `_` added where Python has the word.
 _MODULES = {
-    "agents": "mcp serve token agent claim",
+    "agents": "mcp serve token grant agent claim",
     "completion": "completion",
     "editing": "edit append new",
     "health": "check doctor status report score verify supersede archive merge",
@@ -45,5 +45,5 @@ GROUPS = {
     "Organize": "mv rm split merge relink reweave graduate",
     "Health": "status doctor report score verify supersede archive",
     "Outside": "enrich integrity resolvers budget",
-    "Sharing": "mcp serve token agent claim export",
+    "Sharing": "mcp serve token grant agent claim export",
 }

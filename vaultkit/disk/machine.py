@@ -17,6 +17,7 @@ from vaultkit.markdown.paths import fold
 FORMAT = 1
 SECTIONS = "agents allow_hosts budget export models notices schedule search services"
 HOSTED_EMBEDDING = "openai_embedding"
+WHOLE_VAULT = "."  # in a grant: every page that needs no grant of its own
 
 
 class Grant(NamedTuple):
@@ -35,18 +36,24 @@ def machine_file() -> Path:
     return user_config_path("vaultkit", appauthor=False) / "config.yaml"
 
 
-def machine_section(root: Path, name: str) -> ConfigValue:
-    """Return one section of the machine's config for this vault, which is empty if it is not set."""
+def vault_sections(root: Path) -> list[tuple[str, ConfigValue]]:
+    """Return the entries of the machine's config for this vault, each with its folder as written."""
     file = machine_file()
     config = ConfigValue.of(str(file), read_file(file.parent, file.name) or b"")
     config.require_format(FORMAT)
-    sections = {
-        key: section
-        for folder, vault in config.section(["format", "vaults"])["vaults"].items()
-        if Path(folder).expanduser().resolve() == root
-        for key, section in vault.items(SECTIONS.split())
-    }
-    return sections.get(name, ConfigValue(str(file), name, None))
+    vaults = config.section(["format", "vaults"])["vaults"].items(empty=True)
+    return [(folder, vault) for folder, vault in vaults if Path(folder).expanduser().resolve() == root]
+
+
+def machine_section(root: Path, name: str) -> ConfigValue:
+    """Return one section of the machine's config for this vault, which is empty if it is not set."""
+    sections = {key: one for _, vault in vault_sections(root) for key, one in vault.items(SECTIONS.split())}
+    return sections.get(name, ConfigValue(str(machine_file()), name, None))
+
+
+def granted_places(entry: ConfigValue) -> tuple[str, ...]:
+    """Return the folders and pages of a `write` or `propose` list."""
+    return tuple(text if text == WHOLE_VAULT else entry.folder(text) for text in entry.texts())
 
 
 def load_grants(root: Path, decisions: Mapping[str, Collection[str]] | None = None) -> Mapping[str, Grant]:
@@ -102,14 +109,13 @@ def _grant(entry: ConfigValue, root: Path, decisions: Mapping[str, Collection[st
     outbox = Path(given["outbox"].text()).expanduser() if "outbox" in given else None
     if outbox and (not outbox.is_absolute() or outbox.resolve().is_relative_to(root)):
         given["outbox"].fail("should be the full path of a folder outside the vault")
-    write, propose = (tuple(map(one.folder, one.texts())) for one in (given["write"], given["propose"]))
     actions = {
         action.lower(): decision.choice(decisions.get(action, ("allow", "approve", "deny")))
         for action, decision in given["actions"].items(decisions)
     }
     return Grant(
-        write=write,
-        propose=propose if "propose" in given else None,
+        write=granted_places(given["write"]),
+        propose=granted_places(given["propose"]) if "propose" in given else None,
         actions=actions,
         handles=tuple(map(fold, given["handles"].texts())),
         private=given["private"].flag(),

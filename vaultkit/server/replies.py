@@ -16,12 +16,6 @@ MAX_CHARACTERS = 24_000  # of a text, or of a list as JSON
 MAX_FIELD = 2_000  # of one field of a list's item
 
 _JSON_TYPES = {str: "string", datetime: "string", bool: "boolean", int: "integer", float: "number"}
-_NOTES = {
-    "done": "Done.",
-    "repeated": "This was carried out before, so nothing was done now. Do not send it again.",
-    "undone": "This was carried out before, but its change is gone, and stays so. Do not send it again.",
-    "waiting": "Nothing has changed yet: the owner has to approve this. It is kept, so do not send it again.",
-}
 
 
 def reply_of(**fields: Json) -> Json:
@@ -64,12 +58,10 @@ ERROR = reply_of(error=TEXT, code=TEXT, findings=list_of(Finding))
 
 def receipt_reply(receipt: Receipt) -> Json:
     """Return the reply to a write, with a note that tells a model what to do next."""
-    is_idle = receipt.status == "done" and not receipt.changed
-    note = "There was nothing to change." if is_idle else _NOTES[receipt.status]
     return receipt._asdict() | {
         "changed": fitting(receipt.changed),
         "findings": worst(receipt.findings),
-        "note": note,
+        "note": receipt.note,
     }
 
 

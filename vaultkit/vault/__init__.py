@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from vaultkit.features.history.log import LogEntry
     from vaultkit.features.history.undo import Undo
     from vaultkit.features.reading.listing import ListedPage, TagCount
+    from vaultkit.features.reading.neighbours import Neighbour
     from vaultkit.features.setup.init import Setup
     from vaultkit.search.context import Context
     from vaultkit.search.results import Hit
@@ -186,6 +187,14 @@ class Vault:
         with self.writer.transaction(f"Tick a task in {task.path}", agent=agent) as transaction:
             transaction.set_task(task.path, task.text, line=task.line)
         return transaction.result
+
+    def neighbours(
+        self, page: str, *, depth: int = 1, direction: str = "both", agent: str | None = None
+    ) -> list[Neighbour]:
+        """Return the pages up to `depth` links away, nearest first, by links `out`, `in` or `both`."""
+        from vaultkit.features.reading.neighbours import neighbours
+
+        return neighbours(self._manager.view_for(agent), page, depth, direction)
 
     def search(
         self,

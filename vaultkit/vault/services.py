@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
     from vaultkit.agents.claims import Claim
+    from vaultkit.agents.grants import Granted
+    from vaultkit.agents.orientation import Orientation
     from vaultkit.agents.request import Receipt
     from vaultkit.agents.state import AgentState, AgentSummary
     from vaultkit.features.export.run import Exported
@@ -105,14 +108,17 @@ class Agents(Part):
         return hand_over(self._manager, agent, to)
 
     def state(self, agent: str) -> AgentState:
-        """Return an agent's saved state, and its requests that wait for approval."""
+        """Return an agent's saved state, its waiting requests, and what became of earlier ones."""
         from vaultkit.agents.approvals import Approvals
+        from vaultkit.agents.outcomes import Outcomes
         from vaultkit.agents.state import OwnRequest, read_state
 
-        state = read_state(self._manager, agent)
+        state, outcomes = read_state(self._manager, agent), Outcomes(self._manager, agent)
         waiting = Approvals(self._manager).waiting(state.agent) if self._manager.storage.repository else []
         return state._replace(
-            requests=tuple(OwnRequest(one.fingerprint, one.action, one.problem) for one in waiting)
+            requests=tuple(OwnRequest(one.fingerprint, one.action, one.problem) for one in waiting),
+            decided=outcomes.requests(),
+            drafts=outcomes.drafts(),
         )
 
     def save_state(
@@ -122,6 +128,30 @@ class Agents(Part):
         from vaultkit.agents.state import save_state
 
         return save_state(self._manager, agent, text, status, revision)
+
+    def orientation(self, agent: str) -> Orientation:
+        """Return the vault's folders, habits and main pages, as far as an agent may see them."""
+        from vaultkit.agents.orientation import orient
+
+        return orient(self._manager.view_for(agent), self._manager.actor(agent), date.today())
+
+    def grants(self) -> list[Granted]:
+        """Return the folders that each agent may change without asking."""
+        from vaultkit.agents.grants import list_grants
+
+        return list_grants(self._manager.storage.root)
+
+    def grant(self, agent: str, folders: Names) -> Granted:
+        """Let an agent change some folders without asking. This edits the machine's config."""
+        from vaultkit.agents.grants import grant
+
+        return grant(self._manager, agent, several(folders))
+
+    def revoke(self, agent: str, folders: Names = ()) -> Granted:
+        """Take back some of an agent's folders, or all."""
+        from vaultkit.agents.grants import revoke
+
+        return revoke(self._manager, agent, several(folders))
 
 
 class Exports(Part):

@@ -10,7 +10,7 @@ from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.lookup import require_page
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER, Settings, Tier, inside
-from vaultkit.disk.machine import Grant
+from vaultkit.disk.machine import WHOLE_VAULT, Grant
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import redact_hidden_links
@@ -25,6 +25,7 @@ from vaultkit.markdown.paths import (
     is_structure,
     name_of,
     numbered_original,
+    without_md,
 )
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.privacy.redaction import Read, private_names, redact_links
@@ -47,25 +48,34 @@ class BoundsError(RefusedError):
 
 
 def may_propose(grant: Grant, settings: Settings, path: str) -> bool:
-    """Whether the owner may approve an agent's change to a file.
-
-    Without a `propose` list, that is any page or durable file, except those that steer agents or vaultkit.
-    """
-    if grant.propose is not None:
-        return _is_granted(path, grant.propose)
-    page = conflict_original(path) or numbered_original(path) or path  # a copy gets merged into its page
-    reserved = (fold(folder) for tier in _RESERVED_TIERS for folder in settings.folders_of(tier))
-    steers = (
-        _INSTRUCTIONS.fullmatch(name_of(page)) or is_structure(page) or fold(page).startswith((*reserved,))
-    )
-    return not (steers or is_hidden(path)) and (is_markdown(path) or settings.tier(path) == "durable")
+    """Whether the owner may approve an agent's change to a file."""
+    return _is_granted(settings, path, (WHOLE_VAULT,) if grant.propose is None else grant.propose)
 
 
-def _is_granted(path: str, places: Iterable[str]) -> bool:
+def is_instructions(path: str) -> bool:
+    """Whether agents' programs load a page of this name as their instructions."""
+    return bool(_INSTRUCTIONS.fullmatch(name_of(path)))
+
+
+def _is_granted(settings: Settings, path: str, places: Iterable[str]) -> bool:
     """Whether one of a grant's folders holds a file, or the grant names that very page."""
     return not is_hidden(path) and any(
-        inside(path, place) or (path == place and is_markdown(path)) for place in places
+        _is_ordinary(settings, path)
+        if place == WHOLE_VAULT
+        else inside(path, place) or (path == place and is_markdown(path))
+        for place in places
     )
+
+
+def _is_ordinary(settings: Settings, path: str) -> bool:
+    """Whether a file is a page or a durable attachment, and steers neither agents nor vaultkit."""
+    page = fold(conflict_original(path) or numbered_original(path) or path)  # a copy is merged into its page
+    reserved = tuple(fold(folder) for tier in _RESERVED_TIERS for folder in settings.folders_of(tier))
+    daily_template = fold(without_md(settings.obsidian.daily_template))  # which may be a bare name
+    is_template = f"/{without_md(page)}".endswith(f"/{daily_template}")
+    if is_template or page.startswith(reserved) or is_instructions(page) or is_structure(page):
+        return False
+    return is_markdown(path) or settings.tier(path) == "durable"
 
 
 def agent_name(given: str) -> str:
@@ -147,7 +157,7 @@ class Actor(NamedTuple):
             raise RefusedError(f"{path}: an agent's URLs enter a durable page only as `sources` of its text")
 
     def may_write(self, view: View, path: str) -> bool:
-        granted = _is_granted(path, self.grant.write) or (
+        granted = _is_granted(view.settings, path, self.grant.write) or (
             self.approved and may_propose(self.grant, view.settings, path)
         )
         return self.is_owner or ((granted or self.owns(view, path)) and self.sees(view, path))
@@ -157,9 +167,15 @@ class Actor(NamedTuple):
             where = path if self.sees(view, path) else "there"
             raise BoundsError(
                 f"{self.label} may not write {where}: an agent writes its own drafts, observations and "
-                "state. Add a draft instead, or have the owner grant the folder in the machine's config",
+                f"state. {self._next_step(view, path)}",
                 path,
             )
+
+    def _next_step(self, view: View, path: str) -> str:
+        grant = "have the owner run `vault grant` for the folder"
+        if self.sees(view, path) and may_propose(self.grant, view.settings, path):
+            return f"Propose the change with `vault apply --propose`, or {grant}"
+        return f"Add a draft instead, or {grant}"
 
     def find(self, view: View, name: str) -> str:
         """Return the path that a page name refers to, or raise. A hidden file is reported as missing."""

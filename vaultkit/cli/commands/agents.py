@@ -15,6 +15,7 @@ from vaultkit.writer.access import agent_name
 
 if TYPE_CHECKING:
     from vaultkit.agents.claims import Claim
+    from vaultkit.agents.orientation import Orientation
     from vaultkit.agents.state import AgentState, AgentSummary
 
 
@@ -116,12 +117,46 @@ def token(
                 note("Keep it now: it cannot be shown again.")
 
 
+def grant(
+    context: typer.Context,
+    agent: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="The agent. Without one, list the grants.")
+    ] = None,
+    folders: Annotated[
+        list[str] | None, typer.Argument(metavar="FOLDER", help="A folder or a page; . is the whole vault.")
+    ] = None,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Take these folders back, or all.")] = False,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Let an agent change a folder without asking, or take that back.
+
+    vault grant claude Projects Daily
+    """
+    with opened(context, as_json, dry_run) as (vault, output):
+        if agent is None:
+            if revoke:
+                raise VaultError("say whose folders to take back: `vault grant NAME --revoke`")
+            grants = vault.agents.grants()
+            output.show(
+                {"grants": grants},
+                [f"{one.agent}: {', '.join(one.write)}" for one in grants] or ["No grants."],
+            )
+            return
+        now = (vault.agents.revoke if revoke else vault.agents.grant)(agent, folders or ())
+        may = "would be able to" if dry_run else "may"
+        output.show(now, [f"{now.agent} {may} change without asking: {', '.join(now.write) or 'no folder'}"])
+        for folder in (one for one in now.write if not (vault.root / one).exists()):
+            note(f"Note: {folder} does not exist yet.")
+
+
 def agent(
     context: typer.Context,
     name: Annotated[
         str | None, typer.Argument(help="The agent. Without one, list who works on what.")
     ] = None,
     save: Annotated[bool, typer.Option("--save", help="Write the state, and count a session.")] = False,
+    orient: Annotated[bool, typer.Option("--orient", help="Show the vault's layout, as it sees it.")] = False,
     text: Annotated[str | None, typer.Option(help="Markdown. By default, standard input.")] = None,
     status: Annotated[str | None, typer.Option(metavar="TEXT", help="Such as 'active' or 'idle'.")] = None,
     revision: Annotated[
@@ -155,6 +190,9 @@ def agent(
             output.result(
                 vault.agents.save_state(name, text_or_piped(text), status=status, revision=revision)
             )
+        elif orient:
+            found = vault.agents.orientation(name)
+            output.show(found, _orientation_lines(found))
         else:
             state = vault.agents.state(name)
             output.show(state, _state_lines(state))
@@ -202,6 +240,20 @@ def _summary_lines(summary: "AgentSummary") -> Iterator[str]:
     yield from (f"  {_claim_line(one)}" for one in summary.claims)
 
 
+def _orientation_lines(found: "Orientation") -> list[str]:
+    lists = {
+        "Instructions": found.instructions,
+        "Daily note": [found.daily_note],
+        "Types": found.types,
+        "Properties": [one.key for one in found.properties],
+        "Tags": found.tags,
+        "Most linked": found.most_linked,
+        "Templates": found.templates,
+    }
+    folders = (f"{one.pages:6,}  {one.access:8} {one.path}/" for one in found.folders)
+    return [*folders, *(f"{title}: {', '.join(names)}" for title, names in lists.items() if names)]
+
+
 def _state_lines(state: "AgentState") -> list[str]:
     facts = {"status": state.status, "last active": state.last_active, "sessions": state.session_count}
     known = [f"{key}: {value}" for key, value in facts.items() if value]
@@ -211,4 +263,6 @@ def _state_lines(state: "AgentState") -> list[str]:
         + (f"cannot be committed: {one.problem}" if one.problem else "waits")
         for one in state.requests
     ]
+    waiting += (f"request {one.fingerprint[:8]} {one.status}: {one.reason}" for one in state.decided)
+    waiting += (f"{one.page or one.path} {one.status}: {one.reason}" for one in state.drafts)
     return [*saved, *waiting, *(["", state.text] if state.text else [])]

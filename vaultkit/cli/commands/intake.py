@@ -177,16 +177,17 @@ def _review_request(vault: Vault, output: Output, fingerprint: str) -> None:
     for request in (one for one in vault.requests.waiting() if one.fingerprint == fingerprint):
         change = Highlighted(request.diff, "diff") if request.diff else request.problem
         output.say(f"\n{request.agent} asks to {request.action}:", change)
-        offer = f"{'a to approve, ' * bool(request.revision)}r to reject, s to skip or q to quit"
-        answer = typer.prompt(offer, default="s").strip().lower()
+        offer = f"{'a to approve, ' * bool(request.revision)}r [REASON] to reject, s to skip or q to quit"
+        answer, _, reason = typer.prompt(offer, default="s").strip().partition(" ")
+        answer = answer.lower()
         if answer == "q":
             raise typer.Abort
-        if answer == "r" or (answer == "a" and request.revision):
+        if answer == "r" or (answer == "a" and request.revision and not reason):
             try:
                 if answer == "a":
                     output.say(*output.changes(vault.requests.approve(fingerprint, request.revision)))
                 else:
-                    vault.requests.reject(fingerprint)
+                    vault.requests.reject(fingerprint, reason)
                     output.say("Rejected.")
             except RefusedError as error:
                 output.failure(error)

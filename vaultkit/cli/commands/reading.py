@@ -35,6 +35,9 @@ def links(
     page: Annotated[str | None, typer.Argument(help="A page or folder. By default, all.")] = None,
     broken: Annotated[bool, typer.Option("--broken", help="Only those that `check` finds broken.")] = False,
     by_name: Annotated[bool, typer.Option("--by-name", help="The broken ones, by what they name.")] = False,
+    depth: Annotated[
+        int | None, typer.Option(metavar="N", help="List the pages up to N links away, in or out.")
+    ] = None,
     agent: ReaderOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -44,6 +47,15 @@ def links(
     vault links --by-name
     """
     with opened(context, as_json) as (vault, output):
+        if depth is not None:
+            if page is None or broken or by_name:
+                raise VaultError(
+                    "--depth takes a page and no other filter, as in `vault links wabi --depth 2`"
+                )
+            near = vault.neighbours(page, depth=depth, agent=agent)
+            lines = cut(near, lambda one: f"{one.depth}  {one.path}  via {one.via}")
+            output.show({"neighbours": near}, [*lines, counted(len(near), "page")])
+            return
         if by_name:
             names = vault.broken_names(page, agent=agent)
             lines = cut(names, lambda one: f"{one.links:6,} {one.name}  in {some(one.pages, 1)}")

@@ -21,13 +21,15 @@ from vaultkit.cli.common import (
     piped,
     sources,
 )
+from vaultkit.cli.output import finding_lines
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
 from vaultkit.markdown.dates import read_day
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.frontmatter import read_value
 from vaultkit.wording import counted
-from vaultkit.writer.requests import MAX_REQUEST_BYTES, read_request, schema
+from vaultkit.writer.changeset import Result
+from vaultkit.writer.requests import MAX_REQUEST_BYTES, read_request, schema, validate_request
 
 if TYPE_CHECKING:
     from vaultkit.features.domains.proposing import DomainProposal
@@ -138,6 +140,9 @@ def apply(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A JSON request; - is standard input.")],
     agent: AgentOption = None,
+    propose: Annotated[
+        bool, typer.Option("--propose", help="If the agent has no grant for it, ask the owner.")
+    ] = False,
     lenient: LenientFlag = False,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
@@ -156,7 +161,15 @@ def apply(
         else:
             with file.open("rb") as request:
                 data = request.read(MAX_REQUEST_BYTES + 1)
-        output.result(vault.writer.apply(read_request(data), agent=agent, strict=not lenient))
+        if not propose:
+            output.result(vault.writer.apply(read_request(data), agent=agent, strict=not lenient))
+            return
+        if agent is None or lenient:
+            raise VaultError("--propose needs --agent, and can't go with --no-strict")
+        receipt = vault.requests.submit(agent, "apply", validate_request(read_request(data)), channel="cli")
+        result = Result(receipt.commit, receipt.changed, receipt.findings)
+        told = output.changes(result) if receipt.status == "done" else [receipt.note]
+        output.show(receipt, [*finding_lines(receipt.findings), *told])
 
 
 def graduate(

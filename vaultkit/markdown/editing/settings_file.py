@@ -1,13 +1,15 @@
-"""Editing vault.yaml in place, keeping its comments and layout."""
+"""Editing a YAML settings file in place, keeping its comments and layout."""
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.properties import set_property
 from vaultkit.markdown.editing.yamltext import inline
 from vaultkit.markdown.model import Value
+from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.reading.yamltree import YamlError, read_tree
 from vaultkit.markdown.splice import line_end
@@ -28,6 +30,48 @@ def set_entries(data: bytes, section: str, entries: Mapping[str, Value]) -> byte
     if page.count(newline + fence) != 1:
         raise VaultError("a line of dashes is in the way; remove it")
     return data[:start] + page[len(fence) : -len(fence)]
+
+
+def set_nested(data: bytes, keys: Sequence[str], value: Value) -> bytes:
+    """Set a value that lies several keys deep. Only the innermost mapping that exists is edited."""
+    opening = _OPENING.match(data)
+    start, newline = opening.end() if opening else 0, line_end(data)
+    try:
+        text = data[start:].decode()
+        node = tree = read_tree(text)
+    except (UnicodeError, YamlError):
+        raise VaultError("it is not plain YAML in UTF-8; save it as that") from None
+    expected = _with_value(tree.value if tree else None, keys, value)
+    first, end, own = 0, len(text), expected
+    for key in keys[:-1] if node and node.style == "block" else ():
+        assert node
+        named = zip(node.children[::2], node.children[1::2], strict=True)
+        written = _key_in(own, key)
+        node = next((child for name, child in named if str(name.value) == written), None)
+        if node is None or node.style != "block" or not isinstance(inner := own[written], dict):
+            break
+        first, own, keys = text.rfind("\n", 0, node.children[0].start) + 1, inner, keys[1:]
+        end = text.find("\n", node.end) + 1 or len(text)
+    key, fence, lines = _key_in(own, keys[0]), b"---" + newline, text[first:end].encode()
+    page = fence + lines + (newline if lines and not lines.endswith(b"\n") else b"") + fence
+    edited = (
+        f"{text[:first]}{set_property(page, key, own[key])[len(fence) : -len(fence)].decode()}{text[end:]}"
+    )
+    with suppress(YamlError):
+        if (tree := read_tree(edited)) and tree.value == expected:
+            return data[:start] + edited.encode()
+    raise VaultError("another setting would change with it; edit the file by hand")
+
+
+def _with_value(old: Value, keys: Sequence[str], value: Value) -> dict[str, Value]:
+    mapping = old if isinstance(old, dict) else {}
+    key = _key_in(mapping, keys[0])
+    return {**mapping, key: _with_value(mapping.get(key), keys[1:], value) if keys[1:] else value}
+
+
+def _key_in(mapping: Mapping[str, Value], key: str) -> str:
+    """Return a key in the letter case that a mapping has it in."""
+    return key if key in mapping else next((one for one in mapping if fold(one) == fold(key)), key)
 
 
 def replace_entries(data: bytes, section: str, change: Callable[[str], str | None], *, keys: bool) -> bytes:

@@ -9,18 +9,42 @@ from typing import Any
 
 from vaultkit.errors import VaultError
 from vaultkit.schema import TEXT, Json, described, listing, record
+from vaultkit.server.actions.declaration import PAGE
 from vaultkit.writer import requests
 from vaultkit.writer.operations.table import OPERATIONS
+
+_ANY: Json = {"description": "Any JSON."}
+_EVERYDAY = ("replace_text", "append_text", "set_section", "create_note", "set_task")
+_FIELDS = {
+    "page": PAGE,
+    "old": "Words that stand once in the page, copied exactly.",
+    "new": "What takes their place.",
+    "text": "Markdown.",
+    "heading": "A section's heading, without #.",
+    "path": "Of the new note, such as Projects/Kiln.md.",
+    "task": "Words of the task.",
+    "done": "True, unless you clear the box.",
+    "sources": "Where you learned it. A durable page or a cited passage needs one.",
+    "revision": "From `read`. Only set_section needs it.",
+}
 
 
 def short_schema() -> Json:
     """Return the schema that `apply` advertises."""
     return record(
-        {"ops": listing(operation_schema(OPERATIONS))}, {"message": described(TEXT, "For the commit.")}
+        {"ops": listing(_operation_schema(OPERATIONS))}, {"message": described(TEXT, "For the commit.")}
     )
 
 
-def operation_schema(names: Iterable[str]) -> dict[str, Any]:
+def edit_schema() -> Json:
+    """Return the schema of `edit`: one of the everyday operations, with a word on each field."""
+    schema = _operation_schema(name for name in OPERATIONS if name in _EVERYDAY)
+    fields = schema["properties"]
+    explained = {key: described(fields[key], words) for key, words in _FIELDS.items() if key in fields}
+    return schema | {"properties": fields | explained}
+
+
+def _operation_schema(names: Iterable[str]) -> dict[str, Any]:
     """Return the schema of one object that has the fields of all these operations."""
     full = {name: _definition(name) for name in names}
     lines = (
@@ -65,9 +89,6 @@ def check_operation(given: Any, where: str = "request") -> Json:
         raise VaultError(error.cause, code=error.code, hint=hint) from None
 
 
-_ANY: Json = {"description": "Any JSON."}
-
-
 def _definition(name: str) -> Json:
     found: Json = requests.schema()["$defs"][name]
     return found
@@ -89,4 +110,5 @@ def _outline(schema: Json, depth: int) -> Json:
         outline["items"] = _outline(schema["items"], depth - 1)
     if "properties" in schema and depth > 0:
         outline["properties"] = {key: _outline(one, depth - 1) for key, one in schema["properties"].items()}
+        outline["required"] = schema.get("required", [])
     return outline or _ANY

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from vaultkit.agents.orientation import Orientation
 from vaultkit.agents.state import AgentState
+from vaultkit.errors import VaultError
 from vaultkit.features.health.status import Status
 from vaultkit.features.history.changes import Changes
 from vaultkit.features.reading.links import ResolvedLink
-from vaultkit.features.reading.listing import ListedPage
+from vaultkit.features.reading.listing import ListedPage, TagCount
+from vaultkit.features.reading.neighbours import DIRECTIONS, MAX_DEPTH, Neighbour
 from vaultkit.features.reading.text import PageText
 from vaultkit.schema import FLAG, INTEGER, TEXT, TEXTS, Json, described
 from vaultkit.search import MODES
@@ -16,22 +19,44 @@ from vaultkit.serialize import as_json
 from vaultkit.server.actions.declaration import MAX_TITLE, OFFSET, PAGE, Action, Caller, count, takes
 from vaultkit.server.replies import NEXT, fitting, list_of, part_of_list, part_of_text, reply_of, shape_of
 
+MAX_PATHS = 2000  # in one reply
+
 
 def _search(caller: Caller, query: str, **options: Any) -> Json:
     found = caller.vault.search(query, agent=caller.agent, **options)
     return {"results": fitting(found), "notes": found.notes}
 
 
-def _list(caller: Caller, sort: str, offset: int, limit: int, folder: str = "", where: str = "") -> Json:
-    found = caller.vault.pages(folder or (), where=where or (), sort=sort, agent=caller.agent)
+def _list(caller: Caller, offset: int, limit: int, folder: str = "", where: str = "", **options: Any) -> Json:
+    found = caller.vault.pages(folder or (), where=where or (), agent=caller.agent, **options)
     return part_of_list("pages", found, offset, limit) | {"notes": found.notes}
 
 
-def _links(caller: Caller, page: str, direction: str, offset: int, limit: int) -> Json:
+def _paths(caller: Caller, offset: int) -> Json:
+    paths = [page.path for page in caller.vault.pages(agent=caller.agent)]
+    end = offset + MAX_PATHS
+    return {"paths": paths[offset:end], "next_offset": end if end < len(paths) else None}
+
+
+def _links(
+    caller: Caller, offset: int, limit: int, page: str | None = None, broken: bool = False, **how: Any
+) -> Json:
+    vault, agent, direction = caller.vault, caller.agent, how.get("direction", "out")
+    if broken:
+        return part_of_list("links", vault.links(page, broken=True, agent=agent), offset, limit)
+    if page is None:
+        raise VaultError("request: name a `page`, or ask for the `broken` links", code="invalid-request")
+    if "depth" in how or direction == "both":
+        return part_of_list("neighbours", vault.neighbours(page, **how, agent=agent), offset, limit)
     if direction == "in":
-        return part_of_list("links", caller.vault.backlinks(page, agent=caller.agent), offset, limit)
-    found = caller.vault.links(page, agent=caller.agent)
+        return part_of_list("links", vault.backlinks(page, agent=agent), offset, limit)
+    found = vault.links(page, agent=agent)
     return part_of_list("links", found, offset, limit) | {"notes": found.notes}
+
+
+def _status(caller: Caller) -> Json:
+    figures = caller.vault.overview.status(agent=caller.agent)
+    return {**as_json(figures), "orientation": as_json(caller.vault.agents.orientation(caller.agent))}
 
 
 def _changes(caller: Caller, limit: int, page: str | None = None, since: str | None = None) -> Json:
@@ -97,6 +122,8 @@ READS = {
                 "or, not and parentheses, and dates as 2026-06-01, 2026-06 or today.",
             ),
             sort=described(TEXT, "A property; -KEY is descending.", default="path"),
+            orphans=described(FLAG, "Only pages with no link in or out."),
+            unused=described(FLAG, "List the attachments that nothing uses."),
             limit=count("How many pages.", 50, 200),
             offset=OFFSET,
         ),
@@ -106,27 +133,38 @@ READS = {
         answer=_list,
     ),
     "links": Action(
-        "List the links in a page, or those that lead to it. `resolved` is null where a link is broken.",
+        "List the links in a page, or those that lead to it. `resolved` is null where a link is broken. "
+        "With a `depth`, list its neighbours instead: the pages that are up to so many links away.",
         takes(
-            "page",
             page=described(TEXT, PAGE),
             direction=described(
-                TEXT, "out for the page's links, in for back-links.", enum=["out", "in"], default="out"
+                TEXT,
+                "out (the default), in for back-links, or both (the default with a depth).",
+                enum=[*DIRECTIONS],
             ),
+            depth=described(INTEGER, "How many links away.", minimum=1, maximum=MAX_DEPTH),
+            broken=described(FLAG, "Only broken links; without a page, in the whole vault."),
             limit=count("How many links.", 100, 200),
             offset=OFFSET,
         ),
         command="`vault links`, `vault backlinks`",
         bounds="in parts, 200 links",
-        returns=reply_of(links=list_of(ResolvedLink), total=INTEGER, next_offset=NEXT),
+        returns={
+            **reply_of(
+                links=list_of(ResolvedLink), neighbours=list_of(Neighbour), total=INTEGER, next_offset=NEXT
+            ),
+            "required": ["total", "next_offset"],
+        },
         answer=_links,
     ),
     "status": Action(
-        "See the vault at a glance: what waits (your requests too), durable pages, and open tasks.",
+        "Start here in a vault that you don't know. Its `orientation` has the folders and what you may do "
+        "in each, the usual properties, tags and types, the main pages and today's daily note. The rest "
+        "counts what waits (your requests too), durable pages, and open tasks.",
         takes(),
         command="`vault status`",
-        returns=shape_of(Status),
-        answer=lambda caller: as_json(caller.vault.overview.status(agent=caller.agent)),
+        returns=shape_of(Status, orientation=shape_of(Orientation)),
+        answer=_status,
     ),
     "changes": Action(
         "Learn which files were added, changed, moved or removed, when and by whom, oldest first, or a "
@@ -146,12 +184,27 @@ READS = {
     ),
     "state": Action(
         "Read the note that you left with `save_state`, and your requests that still wait, each with any "
-        "`problem` that keeps it from being committed. Call it when you start work.",
+        "`problem` that keeps it from being committed. `decided` and `drafts` say what became of your "
+        "other requests and your drafts, and why. Call it when you start work.",
         takes(offset=OFFSET),
         command="`vault agent NAME`",
         bounds="in parts",
         returns=shape_of(AgentState, next_offset=NEXT),
         answer=lambda caller, offset: part_of_text(caller.vault.agents.state(caller.agent), offset),
+    ),
+    "paths": Action(
+        "List the paths of all pages.",
+        takes(offset=OFFSET),
+        tool=False,
+        returns=reply_of(paths=TEXTS, next_offset=NEXT),
+        answer=_paths,
+    ),
+    "tags": Action(
+        "List the tags, the most used first.",
+        takes(limit=count("How many tags.", 200, 1000), offset=OFFSET),
+        tool=False,
+        returns=reply_of(tags=list_of(TagCount), total=INTEGER, next_offset=NEXT),
+        answer=lambda caller, **part: part_of_list("tags", caller.vault.tags(agent=caller.agent), **part),
     ),
     "duplicates": Action(
         "Find the pages that already cover a title.",

@@ -8,7 +8,7 @@ from vaultkit.errors import VaultError
 from vaultkit.schema import FLAG, TEXT, TEXTS, Json, described
 from vaultkit.serialize import as_json
 from vaultkit.server.actions.declaration import MAX_TITLE, PAGE, Action, Caller, count, takes
-from vaultkit.server.actions.operations import check_request, short_schema
+from vaultkit.server.actions.operations import check_operation, check_request, edit_schema, short_schema
 from vaultkit.server.replies import fitting, list_of, receipt_reply, reply_of, shape_of
 
 
@@ -80,6 +80,16 @@ SUBMISSIONS = {
         command="`vault observe`",
         kind="write",
         answer=partial(_submit, "observe"),
+    ),
+    "edit": Action(
+        "Make one everyday change to any note: fix a sentence, add to a section or to daily:today, tick a "
+        "task, or make a note. It may wait for the owner's approval. For several changes, use `apply`.",
+        edit_schema(),
+        command="`vault edit`, `append`, `new`, `tasks --done`",
+        kind="write",
+        answer=lambda caller, **operation: _submit("apply", caller, ops=[operation]),
+        check=check_operation,
+        destructive=True,
     ),
     "apply": Action(
         "Change pages in one transaction: all operations become one commit, or none does. Text is Markdown. "

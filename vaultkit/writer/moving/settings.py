@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from vaultkit.config import SETTINGS_FILE, Settings, inside
 from vaultkit.config.reading import read_settings
 from vaultkit.disk.files import read_page
-from vaultkit.disk.machine import machine_file, machine_section
+from vaultkit.disk.machine import granted_places, machine_file, machine_section
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown.editing.settings_file import replace_entries, set_entries
 from vaultkit.markdown.paths import holds_links
@@ -210,7 +210,7 @@ def stale_grants(root: Path, renaming: Renaming) -> Iterator[Finding]:
     with suppress(VaultError):
         for _, grant in machine_section(root, "agents").items():
             for entry in (entry for key, entry in grant.items() if key.lower() in ("write", "propose")):
-                for folder in map(entry.folder, entry.texts()):
+                for folder in granted_places(entry):
                     if entry.node and (new := renaming.folder(folder)):
                         line, hint = entry.node.start_mark.line + 1, f"to keep the grant, give it {new}"
                         yield stale_reference(str(machine_file()), line, f"{entry.name} names {folder}", hint)
