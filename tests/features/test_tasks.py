@@ -130,6 +130,13 @@ def test_a_write_makes_a_days_note_from_its_template(tmp_path, periodic):
     assert text == "# 01 Sun\r\n2026-03-01 2026/02/28 Sat Mar 8\r\n- [x] Stretch\r\n"
 
 
+def test_a_day_can_be_the_place_of_a_new_or_moved_note(tmp_path):
+    root = repository(tmp_path / "v", {"a.md": "Tea.\n"})
+    with Vault.open(root) as opened, opened.writer.transaction() as transaction:
+        assert transaction.move("a", "daily:yesterday") == f"journal/{YESTERDAY}.md"
+        assert transaction.create_note("daily:today", "Clay.") == f"journal/{TODAY}.md"
+
+
 def test_a_proposal_for_today_keeps_its_day_and_its_diff(tmp_path):
     files = {".obsidian/daily-notes.json": '{"template": "t"}', "t.md": "{{time:HH:mm:ss}}\n- [ ] Stretch\n"}
     root = repository(tmp_path / "v", files)

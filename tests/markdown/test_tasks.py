@@ -61,6 +61,13 @@ def test_a_tick_keeps_every_other_byte_and_clearing_takes_it_back():
     assert ticked(ticked(text), done_on=None) == text
 
 
+def test_a_comment_holds_no_rule_and_is_not_opened_twice():
+    assert ticked("- [ ] Mow %% 🔁 every day %%", TaskSettings()) == "- [x] Mow %% 🔁 every day %%"
+    assert ticked("- [ ] Mow 🔁 every day %% a\nb %%") == (
+        "- [ ] Mow 🔁 every day\n- [x] Mow 🔁 every day ✅ 2026-03-04 %% a\nb %%"
+    )
+
+
 def test_a_recurring_task_gets_its_next_occurrence():
     text = "- [ ] Mow 🆔 a1 🔁 every 2 weeks ⏳ 2026-02-27 📅 2026-03-01 ^m"
     assert ticked(f"{text}\r\n").split("\r\n") == [

@@ -20,15 +20,22 @@ def with_task_set(data: bytes, at: int, settings: TaskSettings, *, done_on: date
     start = start_of_line(data, at)
     end = start + len(data[start : end_of_line(data, at)].rstrip())
     head, rest = data[start:at].decode(), data[at:end].decode().partition("]")[2]
-    block_id = match[0] if (match := _BLOCK_ID.search(rest)) else ""
-    text = _without(rest.removesuffix(block_id), ("completion", "cancelled", settings.done_field.lower()))
+    tail = _tail(rest)
+    text = _without(rest.removesuffix(tail), ("completion", "cancelled", settings.done_field.lower()))
     if done_on is None:
-        return data[:start] + f"{head} ]{text}{block_id}".encode() + data[end:]
-    ticked = f"{head}x]{text}{_written(settings.done_field, done_on)}{block_id}".encode()
+        return data[:start] + f"{head} ]{text}{tail}".encode() + data[end:]
+    ticked = f"{head}x]{text}{_written(settings.done_field, done_on)}{tail}".encode()
     if not (following := _next_occurrence(text, settings, done_on)):
         return data[:start] + ticked + data[end:]
     new, eol = f"{head} ]{following}".encode(), line_end(data)
     return data[:start] + eol.join((ticked, new) if settings.next_below else (new, ticked)) + data[end:]
+
+
+def _tail(text: str) -> str:
+    """Return what must stay last on the line, and not be repeated: a block id, or a comment that runs on."""
+    if text.count("%%") % 2:
+        return text[len(text.rpartition("%%")[0].rstrip()) :]
+    return match[0] if (match := _BLOCK_ID.search(text)) else ""
 
 
 def _written(field: str, day: date) -> str:

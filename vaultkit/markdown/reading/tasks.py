@@ -12,7 +12,7 @@ from vaultkit.markdown.reading.body import Body
 from vaultkit.markdown.reading.markdown import Lines, within
 
 _BOX = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])[ \t]+\[([^\n\]\x80-\xff]|[\xc2-\xf4][\x80-\xbf]+)\](?=[ \t])(.*)")
-_COMMENT = lazy_pattern(r"[ \t]*(?:\x03+|<!--.{0,1000}?-->)")  # `visible` has \x03 for a %% comment
+_COMMENT = lazy_pattern(r" ?(?:\x03+|<!--.{0,1000}?-->)")  # `visible` has \x03 for a %% comment
 
 _EMOJI = {
     **dict.fromkeys("📅📆🗓", "due"),
@@ -28,7 +28,7 @@ _EMOJI = {
 }
 _DATE = r"(?:\[\[)?\d{4}[-/.]\d\d?[-/.]\d\d?(?:\]\])?"
 _FIELD = lazy_pattern(
-    r"`[^`]*`"  # code holds no field
+    r"`[^`]*`|%%.*?%%"  # code and comments hold no field
     r"|\[(\w[\w -]{0,40}):: *+((?:\[\[[^\[\]]*\]\]|[^\[\]])*+)\]"
     r"|\((\w[\w -]{0,40}):: *+([^()]*+)\)"
     rf"|\b([Dd]ue):: *+({_DATE})"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from vaultkit.checks.daily import daily_day, daily_path
 from vaultkit.checks.view import View
 from vaultkit.config import Tier
 from vaultkit.errors import RefusedError
@@ -48,7 +49,7 @@ def _create_note(changeset: Changeset, path: Text, text: str, sources: Iterable[
 
 def _note_path(view: View, given: str) -> str:
     """Return the path with its `.md`, or raise if an ordinary note can't be there."""
-    path = given.strip().removeprefix("./")
+    path = daily_path(view, day) if (day := daily_day(given)) else given.strip().removeprefix("./")
     if not is_markdown(path):
         if re.search(r"\.[A-Za-z]\w{0,9}\Z|/\Z", path):
             raise RefusedError(f"{path} is not a note's name; end it with a name and .md")

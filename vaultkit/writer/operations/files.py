@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from vaultkit.checks.daily import daily_day, daily_path
 from vaultkit.checks.lookup import find_page
 from vaultkit.config import inside
 from vaultkit.errors import RefusedError
@@ -72,6 +73,8 @@ def require_right_to_move(changeset: Changeset, old: str, new: str) -> None:
 
 def destination_of(changeset: Changeset, path: str, to: str, *, by_name: bool) -> str:
     """Return a file's new path. A bare name keeps the folder, but `name.md` after a path is a path."""
+    if (day := daily_day(to)) and is_markdown(path):
+        return daily_path(changeset.view, day)
     is_bare, to = "/" not in to, to.removeprefix("./")
     if to in ("", "."):
         return name_of(path)
