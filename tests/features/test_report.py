@@ -81,3 +81,35 @@ def test_a_secret_in_a_description_is_not_repeated(tmp_path):
     with Vault.open(write(tmp_path, {"a.md": f"The token is {token} now.\n"})) as opened:
         text = text_of(opened.overview.report())
     assert "The token is" in text and token not in text
+
+
+def test_an_alias_or_a_bypassed_commit_names_no_private_page(vault_of):
+    opened = vault_of({"private/zebra.md": "", "a.md": '---\naliases: ["[[zebra]]"]\n---\n'})
+    write(opened.root, {"atlas/zebra-plan.md": durable(sensitivity="confidential", type=None)})
+    git(opened.root, "add", "atlas")
+    git(opened.root, "commit", "-qnm", "By hand")
+    assert "zebra-plan" in opened.doctor.examine().installation[-1].summary
+    text = text_of(opened.overview.report())
+    assert "brought an error" in text and "zebra" not in text.lower()
+
+
+@pytest.mark.parametrize(
+    ("files", "headings"),
+    [
+        (
+            {
+                "intake/d.md": draft("A draft"),
+                "a.md": "",
+                "a.sync-conflict-20260101-000000-ABC.md": "b",
+                "atlas/b.md": durable(type=None),
+            },
+            ["Describe the pages", "Merge the sync conflicts", "Review the drafts"],
+        ),
+        (
+            {"a.md": "See [[b]].\n\n- [ ] Fire the kiln [due:: 2020-01-01]\n"},
+            ["Do the tasks that are due", "Set up the commit hook", "Repair the links"],
+        ),
+    ],
+)
+def test_it_leads_with_failures_then_what_waits_then_upkeep(vault_of, files, headings):
+    assert re.findall("<h3>(.*?)</h3>", text_of(vault_of(files).overview.report())) == headings

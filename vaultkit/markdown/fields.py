@@ -84,7 +84,8 @@ def title(path: str, page: Page) -> str:
 def stated_title(path: str, page: Page) -> str:
     """Return the page's `title`, else an opening heading that may be one, else its file name."""
     stem = stem_of(path)
-    return text(page, "title") or heading_title(stem, page) or stem
+    # Most headings repeat the file name, and judging one is slow.
+    return text(page, "title") or (page.opening_heading != stem and heading_title(stem, page)) or stem
 
 
 def description(page: Page) -> str:

@@ -215,7 +215,13 @@ class Overview(Part):
         from vaultkit.features.health.report import write_report
 
         file = None if out is None else Path(out)
-        return write_report(self._manager, file, date.today(), self._waiting_requests(), private=with_private)
+        return write_report(
+            self._manager,
+            file,
+            self._waiting_requests(),
+            lambda: self._wiring.scheduler.statuses(),
+            private=with_private,
+        )
 
     def _waiting_requests(self, sender: str | None = None) -> int:
         from vaultkit.agents.queue import ApprovalQueue

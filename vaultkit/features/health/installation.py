@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from vaultkit.checks.runner import Verdict
 from vaultkit.checks.view import Overlay
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Settings
 from vaultkit.disk.files import read_file
@@ -134,7 +133,7 @@ def _job_problems(job: JobStatus, now: datetime) -> Iterator[str]:
 def _commits(
     manager: TransactionManager, repo: Repository, survey: Survey, now: datetime
 ) -> InstallationCheck:
-    if found := list(_bypasses(manager.storage, repo, survey.view.settings, survey.verdicts, now)):
+    if found := list(_bypasses(manager.storage, repo, survey, now)):
         return InstallationCheck(
             "commits",
             "WARN",
@@ -144,17 +143,15 @@ def _commits(
     return InstallationCheck("commits", "PASS", f"no sign of bypassed checks in {DAYS} days")
 
 
-def _bypasses(
-    storage: Storage, repo: Repository, settings: Settings, verdicts: list[Verdict], now: datetime
-) -> Iterator[str]:
+def _bypasses(storage: Storage, repo: Repository, survey: Survey, now: datetime) -> Iterator[str]:
     """Describe recent non-strict writes, and commits made by hand whose errors remain.
 
     Git keeps no record of a skipped hook, so this looks for its effects.
     """
-    let_through = warned(repo)
+    let_through, settings = warned(repo), survey.view.settings
     wrong = [
         one
-        for one in verdicts
+        for one in survey.verdicts
         if one.severity == "error" and (one.path, one.violation.rule) not in let_through
     ]
     standing = {(one.path, one.violation.rule) for one in wrong}
@@ -167,7 +164,9 @@ def _bypasses(
         elif left and OPERATION not in commit.trailers and not names.isdisjoint(map(link_name, commit.paths)):
             left -= 1
             if brought := sorted(standing & _errors_introduced(storage, repo, settings, commit.id)):
-                yield f"{commit.id[:10]} brought an error ({brought[0][1]}) to {brought[0][0]}"
+                path, rule = brought[0]
+                page = path if survey.shown(path) else "a private page"
+                yield f"{commit.id[:10]} brought an error ({rule}) to {page}"
         if SETTINGS_FILE in commit.paths:  # earlier commits answered to other rules
             left = 0
 

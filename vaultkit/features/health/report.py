@@ -1,44 +1,33 @@
-"""`vault report`: one HTML file that holds its data, style and script, and may load nothing."""
+"""`vault report`: where its file goes, and what it may say about the vault."""
 
-import base64
-import hashlib
-import json
 from collections.abc import Callable
-from datetime import date
-from html import escape
-from importlib.resources import files
+from datetime import datetime
 from pathlib import Path
-from string import Template
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode
-
-import mistune
 
 from vaultkit.checks.clusters import clusters
+from vaultkit.checks.counting import counted_pages
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.atomic import explain_write_errors, overwrite
 from vaultkit.disk.files import read_page
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.health.gates import Gate, check_gates
+from vaultkit.features.health.installation import installation
+from vaultkit.features.health.priorities import priorities
+from vaultkit.features.health.report_html import render_report
 from vaultkit.features.health.status import Figures
 from vaultkit.features.health.survey import Case, Survey
 from vaultkit.markdown import fields
-from vaultkit.markdown.paths import in_private_folder, is_hidden, stem_of
+from vaultkit.markdown.paths import in_private_folder, stem_of
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import names_private
+from vaultkit.schedule.scheduler import JobStatus
 from vaultkit.serialize import as_json
 from vaultkit.storage import Storage
 from vaultkit.writer.manager import TransactionManager
 
 OPENING = b'<!doctype html>\n<meta name="generator" content="vaultkit report">\n'
-SCRIPTS = ("drawing.js", "layout.js", "graph.js", "report.js")
-MAX_WORDS = 160  # characters of a title or a description
-
-_GATE = """
-<details>
-  <summary><span class="status {status}">{status}</span><b>{title}</b><span>{summary}</span></summary>
-  <div class="more"><span class="quiet">{figures}</span>{cases}{step}</div>
-</details>"""
+MAX_WORDS = 160  # characters of a title, an alias or a description
 
 
 class Report(NamedTuple):
@@ -51,7 +40,12 @@ class Report(NamedTuple):
 
 
 def write_report(
-    manager: TransactionManager, out: Path | None, today: date, requests: int, *, private: bool
+    manager: TransactionManager,
+    out: Path | None,
+    requests: int,
+    jobs: Callable[[], list[JobStatus]],
+    *,
+    private: bool,
 ) -> Report:
     """Write the HTML report. Private pages are left out unless `private` is set."""
     file = _destination(manager.storage, out, private=private)
@@ -60,19 +54,22 @@ def write_report(
     def shown(path: str) -> bool:
         return private or view.is_shared(path)
 
-    figures = Figures(view, manager.storage.repository, today, shown)
+    now, repo = datetime.now().astimezone(), manager.storage.repository
+    figures, survey = Figures(view, repo, now.date(), shown), Survey(view, now.date(), shown, repo)
+    status = figures.status(requests)
     data: dict[str, Any] = {
         "vault": manager.storage.root.name,
         "private": private,
-        "status": as_json(figures.status(requests)),
+        "status": as_json(status),
         **_contents(view, manager.storage, figures, shown),
     }
-    gates = _redacted_gates(Survey(view, today, shown, manager.storage.repository))
     if not manager.dry_run:
+        gates, parts = _redacted_gates(survey), installation(manager, survey, jobs, now)
         with explain_write_errors(str(file)):
-            overwrite(file, _page(data, gates), 0o600)
+            overwrite(file, render_report(data, priorities(status, gates, parts), gates, parts), 0o600)
+    drawn = sum(len(cluster["pages"]) for cluster in data["clusters"])
     linked = sum(cluster["linked"] for cluster in data["clusters"])
-    return Report(str(file), len(data["pages"]), linked, len(view.pages()) - len(figures.view.pages()))
+    return Report(str(file), drawn, linked, len(view.paths()) - len(figures.view.paths()))
 
 
 def _destination(storage: Storage, out: Path | None, *, private: bool) -> Path:
@@ -93,31 +90,26 @@ def _destination(storage: Storage, out: Path | None, *, private: bool) -> Path:
 
 
 def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[str], bool]) -> dict[str, Any]:
-    def words(path: str) -> tuple[str, str]:
-        """Return the title and the description. Either may hold the words of a link to a private page."""
-        page = view.page(path)
-        title, description = fields.title(path, page), fields.description(page)
-        try:
-            data = read_page(storage.root, path)
-        except OSError:
-            return redact(stem_of(path)), ""
-        if not all(map(shown, view.linked(path))) or names_private(
-            view, path, f"{title}\n{description}", shown, data
-        ):
-            return redact(stem_of(path)), ""
-        return redact(title)[:MAX_WORDS], redact(description)[:MAX_WORDS]
-
-    numbers = {path: number for number, path in enumerate(_notes(figures))}
-    groups = [[numbers[path] for path in group] for group in clusters(figures.view, numbers)]
+    """Return what the page's script draws. The filter has every page, and the clusters have the `_notes`."""
+    notes, drafts, counted = _notes(figures), figures.drafts(), counted_pages(figures.view)
+    numbers = {path: number for number, path in enumerate(sorted({*counted, *notes}))}
+    words = {path: _words(view, storage.root, path, shown) for path in numbers}
+    groups = [[numbers[path] for path in group] for group in clusters(figures.view, notes)]
     alone = [group[0] for group in groups if len(group) == 1]
+    durable = len(figures.survey.durable)
     return {
         "growth": figures.growth(),
         "intake_days": view.settings.health.intake_days,
-        "queue": [
-            {"path": redact(path), "title": words(path)[0], "days": days} for path, days in figures.drafts()
-        ],
+        "counts": {
+            "durable": durable,
+            "ordinary": len(notes) - durable,
+            "drafts": len(drafts),
+            "other": len(numbers) - len(notes) - len(drafts),
+            "withheld": sum(not shown(path) for path in counted_pages(view)),
+        },
+        "queue": [{"path": redact(path), "title": words[path][0], "days": days} for path, days in drafts],
         "pages": [
-            (redact(path), *words(path), [numbers[one] for one in figures.view.cited(path) if one in numbers])
+            (redact(path), *words[path], [numbers[one] for one in figures.view.cited(path) if one in numbers])
             for path in numbers
         ],
         "clusters": [{"linked": True, "pages": group} for group in groups if len(group) > 1]
@@ -125,9 +117,29 @@ def _contents(view: View, storage: Storage, figures: Figures, shown: Callable[[s
     }
 
 
+def _words(view: View, root: Path, path: str, shown: Callable[[str], bool]) -> tuple[str, str, list[str]]:
+    """Return a page's title, description and aliases, or its file name if they may name a private page."""
+    page = view.page(path)
+    words = [fields.title(path, page), fields.description(page), *fields.aliases(page)]
+    text = "\n".join(words)
+    try:
+        is_safe = all(map(shown, view.linked(path))) and not names_private(
+            view, path, text, shown, read_page(root, path)
+        )
+    except OSError:
+        is_safe = False
+    if not is_safe:
+        return redact(stem_of(path)), "", []
+    if redact(text) != text:  # one search is quicker than one for each
+        words = list(map(redact, words))
+    title, description, *aliases = (one[:MAX_WORDS] for one in words)
+    return title, description, aliases
+
+
 def _notes(figures: Figures) -> list[str]:
     """Return the durable pages, and the ordinary notes that the gates would check if there were none."""
-    durable = figures.survey.durable
+    if not (durable := figures.survey.durable):
+        return figures.survey.subjects
     ordinary = Survey(Overlay(figures.view, dict.fromkeys(durable)), figures.today).subjects
     return sorted([*durable, *ordinary])
 
@@ -140,61 +152,3 @@ def _redacted_gates(survey: Survey) -> list[Gate]:
         return case._replace(remark="it concerns a private page") if is_private else case
 
     return [gate._replace(worst=tuple(map(redacted, gate.worst))) for gate in check_gates(survey)]
-
-
-def _gate_html(gate: Gate, vault: str) -> str:
-    figures = [f"{name.replace('_', ' ')}: {value:,}" for name, value in gate.figures.items() if value]
-    cases = "".join(
-        f'<li>{_page_link(vault, path)} <span class="quiet">{_render(remark)}</span></li>'
-        for path, remark in gate.worst
-    )
-    return _GATE.format(
-        status=gate.status,
-        title=gate.title,
-        summary=_render(gate.summary),
-        figures=" · ".join(figures) or "Nothing to count.",
-        cases=cases and f"<ul>{cases}</ul>",
-        step=gate.next_step and f"<p>{_render(gate.next_step)}</p>",
-    )
-
-
-def _page_link(vault: str, path: str) -> str:
-    if is_hidden(path):  # Obsidian opens no hidden file
-        return escape(path)
-    query = urlencode({"vault": vault, "file": path}, errors="replace", quote_via=quote)
-    return f'<a href="obsidian://open?{escape(query)}">{escape(path)}</a>'
-
-
-def _render(text: str) -> str:
-    """Render a message's Markdown to HTML.
-
-    Messages quote the user's text, so only code spans count: links, images and tags stay text.
-    """
-    parser = mistune.InlineParser()
-    parser.rules = ["codespan"]
-    return mistune.HTMLRenderer(escape=True)(parser(text, {}), mistune.BlockState())
-
-
-def _page(data: dict[str, Any], gates: list[Gate]) -> bytes:
-    def source(name: str) -> str:
-        return (files(__package__) / "page" / name).read_text(encoding="utf-8")
-
-    def allowed(text: str) -> str:
-        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
-
-    style, script = source("report.css"), "\n".join(map(source, SCRIPTS))
-    policy = (
-        f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; "
-        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
-    )
-    # Without a `<`, no text can end the element that holds it.
-    held = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    page = Template(source("report.html")).substitute(
-        policy=policy,
-        style=style,
-        script=script,
-        data=held,
-        verdict=f"{sum(gate.status == 'PASS' for gate in gates)} of {len(gates)} pass",
-        gates="".join(_gate_html(gate, data["vault"]) for gate in gates),
-    )
-    return page.encode(errors="replace")  # a file's name need not be UTF-8

@@ -18,11 +18,12 @@ function arrange(nodes, edges, width, height) {
     });
     const pull = (a, b, strength) => {
       const x = nodes[b].x - nodes[a].x, y = nodes[b].y - nodes[a].y;
-      const scale = strength(Math.hypot(x, y) + 0.01);
+      const scale = strength(Math.sqrt(x * x + y * y) + 0.01); // far quicker than Math.hypot
       forces[a].x += x * scale, forces[a].y += y * scale;
       forces[b].x -= x * scale, forces[b].y -= y * scale;
     };
-    for (let a = 0; a < nodes.length; a++) for (let b = 0; b < a; b++) pull(a, b, (gap) => -1 / gap ** 2);
+    const repulsion = (gap) => -1 / (gap * gap);
+    for (let a = 0; a < nodes.length; a++) for (let b = 0; b < a; b++) pull(a, b, repulsion);
     for (const [a, b] of edges) {
       const kinship = nodes[a].tone === nodes[b].tone ? 1.5 : 0.4;
       pull(a, b, (gap) => (kinship * gap) / Math.min(degree[a], degree[b]));
@@ -35,6 +36,20 @@ function arrange(nodes, edges, width, height) {
   const margin = Math.max(...nodes.map((node) => node.radius)) + 20;
   stretch(nodes, "x", width, margin + width / 30);
   stretch(nodes, "y", height, margin);
+  for (let round = 0; round < 20; round++) separate(nodes);
+}
+
+// Pages with the same neighbours end up in one spot, where one would hide the other.
+function separate(nodes) {
+  nodes.forEach((a, i) => {
+    for (const b of nodes.slice(0, i)) {
+      const overlap = a.radius + b.radius + 12 - Math.hypot(a.x - b.x, a.y - b.y);
+      if (overlap <= 0) continue;
+      const angle = Math.atan2(a.y - b.y, a.x - b.x), x = (Math.cos(angle) * overlap) / 2, y = (Math.sin(angle) * overlap) / 2;
+      a.x += x, a.y += y;
+      b.x -= x, b.y -= y;
+    }
+  });
 }
 
 function stretch(nodes, axis, size, margin) {
