@@ -74,6 +74,7 @@ EDITS = [
     ("Gone. Kept.\n", replace("Gone. ", ""), "Kept.\n"),
     ("---\na: [1\n---\nx\n", replace("[1", "[1]"), "---\na: [1]\n---\nx\n"),
     (f"[[other]]\n\n{BACKLINKS}", replace("[[other]]", "[[other]]!"), f"[[other]]!\n\n{BACKLINKS}"),
+    ("One.\n", append("\n Two.  \n \n"), "One.\n\n Two.  \n"),
     ("One.\n", append("Two.\n"), "One.\n\nTwo.\n"),
     ("# A\n\nOne.", append("Two."), "# A\n\nOne.\n\nTwo."),
     ("---\na: 1\n---", append("Two."), "---\na: 1\n---\n\nTwo."),
@@ -186,6 +187,8 @@ FACTS += "## B\n\n- It burns oak.\n\n[Source: old]\n"
     [
         replace("1962", "1926"),
         replace(" not ", " "),
+        replace("not", "~~not~~"),
+        replace("1962.", "1962? "),
         replace("1962.", "1962. It fell down."),
         replace("oak.", "oak.\n- It burns pine."),
         section("B", "- It burns pine.\n\n[Source: old]"),

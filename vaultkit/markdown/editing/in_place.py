@@ -106,11 +106,11 @@ def section_number(data: bytes, heading: str) -> int:
         return sections.index(found[0])
     if found:
         lines = Lines(data)
-        places = [f"{_trail(sections, one)!r} on line {lines.at(one.start)}" for one in found]
+        places = [f"{_trail(sections, one)!r} on line {lines.at(one.start)}" for one in found[:MOST_QUOTED]]
         raise RefusedError(
-            f"{len(found)} headings are {name.strip()!r}: {redact(some(places, MOST_QUOTED))};",
+            f"{len(found)} headings are {name.strip()!r}: {redact(', '.join(places))};",
             code="several-matches",
-            hint="name one as 'Parent#Heading'",
+            hint="name one as 'Parent#Heading', or replace some text below it",
         )
     names = [redact(one.text) for one in sections]
     near = closest(name.strip(), names)
@@ -132,7 +132,7 @@ def _named(sections: Sequence[Section], trail: Sequence[str]) -> list[Section]:
 
 
 def _trail(sections: Sequence[Section], section: Section) -> str:
-    return "#".join([one.text for one in sections if one.start <= section.start < one.end][-2:])
+    return "#".join(one.text for one in sections if one.start <= section.start < one.end)
 
 
 def section_text(data: bytes, number: int) -> Span:
@@ -208,6 +208,9 @@ def without_heading(text: str, section: Section) -> str:
 
 
 def _block(text: str) -> str:
-    text = re.sub(r"\A\s*\n", "", with_newlines(text).removeprefix("\ufeff")).rstrip("\n")
+    """Return text without the blank lines around it. Raise if it would swallow what follows."""
+    text = with_newlines(text).removeprefix("\ufeff")
+    start, end = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1, text.find("\n", len(text.rstrip()))
+    text = text[start : end if end >= 0 else None]
     require_closed(text)
     return text

@@ -1,9 +1,9 @@
 """Comparing what a page states before and after an edit, and citing what is new."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from vaultkit.markdown.editing.citations import LINE_END, below_block_id
@@ -70,36 +70,45 @@ def _statements(body: Body) -> Iterator[Statement]:
             for_block = frozenset()
 
 
-def _claims(statement: Statement) -> Iterator[tuple[str, ...]]:
-    """Yield the words of each sentence, without markup, letter case, punctuation and typing slips."""
-    document = read_markdown(statement.text)
-    for sentence in sentences(display_text(document, 0, len(statement.text), citations(document))):
-        if words := tuple(_TOKEN.findall(sentence)):
-            yield tuple(map(_without_slips, words))
+def _sentences(statement: Statement) -> Iterator[list[str]]:
+    """Yield the words of each sentence, without markup and punctuation."""
+    document = read_markdown(text := statement.text.replace(b"~~", b" ~ "))  # striking out changes the sense
+    for sentence in sentences(display_text(document, 0, len(text), citations(document))):
+        if words := _TOKEN.findall(sentence):
+            yield words
 
 
-def _without_slips(word: str) -> str:
-    """Fold a word so that `teh` is `the` and `occured` is `occurred`. Names keep their spelling."""
-    if word.isascii() and word.isalpha() and word.islower() and len(word) > 2:
-        return word[0] + "".join(sorted(letter for letter, _ in groupby(word[1:])))
-    return word.lower()
+def _letters(words: Sequence[str]) -> tuple[frozenset[str], ...]:
+    """Return a key that a sentence shares with its typing slips."""
+    return tuple(frozenset(word.lower()) for word in words)
+
+
+def _is_same_word(old: str, new: str) -> bool:
+    """Whether words of the same `_letters` differ only in case, or by a slip as in `teh` or `occured`."""
+    from rapidfuzz.distance import OSA
+
+    may_slip = all(word.isascii() and word.isalpha() and word.islower() and word[2:] for word in (old, new))
+    return old.lower() == new.lower() or (may_slip and OSA.distance(old, new) == 1)
 
 
 def new_statements(old: bytes, new: bytes) -> list[Statement]:
     """Return the statements with a sentence that `old` lacks, or had under other citations, in order."""
     before, after = list(_statements(read_body(old))), list(_statements(read_body(new)))
     had, has = ({(one.text, one.cited) for one in page} for page in (before, after))
-    known: dict[tuple[str, ...], set[bytes]] = {}
-    for gone in (one for one in before if (one.text, one.cited) not in has):
-        for claim in _claims(gone):
-            known.setdefault(claim, set()).update(gone.cited)
     old_citations = {citation for one in before for citation in one.cited}
+    gone = defaultdict(list)
+    for statement in (one for one in before if (one.text, one.cited) not in has):
+        for words in _sentences(statement):
+            gone[_letters(words)].append((words, statement.cited))
 
-    def is_new(statement: Statement) -> bool:
-        borrowed = statement.cited & old_citations
-        return any(claim not in known or not borrowed <= known[claim] for claim in _claims(statement))
+    def was_said(words: Sequence[str], cited: frozenset[bytes]) -> bool:
+        return any(
+            cited & old_citations <= old_cited and all(map(_is_same_word, old_words, words))
+            for old_words, old_cited in gone[_letters(words)]
+        )
 
-    return [one for one in reversed(after) if (one.text, one.cited) not in had and is_new(one)]
+    changed = (one for one in reversed(after) if (one.text, one.cited) not in had)
+    return [one for one in changed if not all(was_said(words, one.cited) for words in _sentences(one))]
 
 
 def cite_changes(old: bytes, new: bytes, sources: Sequence[str]) -> bytes:
@@ -110,11 +119,11 @@ def cite_changes(old: bytes, new: bytes, sources: Sequence[str]) -> bytes:
     changed = {one.start for one in new_statements(old, new)} or {
         one.start for one in own if one.text not in had
     }
-    blocks, known = chunks(body.document, body.frontmatter.body_start), chunks(before.document)
-    texts, splices, starts = {chunk.text for chunk in known}, [], [one.start for one in own]
+    texts, starts = {chunk.text for chunk in chunks(before.document)}, [one.start for one in own]
+    splices: list[Splice] = []
     is_below_uncited = False  # then a citation on a line of its own would cover that text too
-    for chunk in blocks:
-        inside = own[bisect_left(starts, chunk.start) : bisect_right(starts, chunk.end - 1)]
+    for chunk in chunks(body.document, body.frontmatter.body_start):
+        inside = own[bisect_left(starts, chunk.start) : bisect_left(starts, chunk.end)]
         fresh = [one for one in inside if one.start in changed]
         is_whole = fresh == inside and not is_below_uncited
         is_prose = chunk.kind == "Paragraph" and not _FIELD_LINE.search(chunk.text.encode())

@@ -18,7 +18,7 @@ from vaultkit.markdown.editing.in_place import (
 )
 from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.reading.body import read_body
-from vaultkit.markdown.reading.markdown import Span
+from vaultkit.markdown.reading.markdown import Lines, Span
 from vaultkit.markdown.resolve import heading_key
 from vaultkit.markdown.splice import Splice
 from vaultkit.schema import TEXT, Json, described
@@ -113,9 +113,9 @@ def _section(edit: TextEdit, data: bytes, heading: str) -> int:
     """Return the number of the section that a heading names, as the caller sees the headings."""
     shown = edit.shown()
     seen = layout(shown).sections[section_number(shown, heading)]
-    line = shown.count(b"\n", 0, seen.start)  # redaction keeps the lines
+    line, lines = Lines(shown).at(seen.start), Lines(data)  # redaction keeps the lines
     for number, section in enumerate(layout(data).sections):
-        if data.count(b"\n", 0, section.start) == line:
+        if lines.at(section.start) == line:
             return number
     raise edit.hidden_link_error()
 

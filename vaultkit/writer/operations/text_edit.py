@@ -24,6 +24,7 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.operations.field_types import Cited
 from vaultkit.writer.operations.text_builder import SOURCES_HINT, TextBuilder
 from vaultkit.writer.reporting import warn
+from vaultkit.writer.sidecars import move_sidecars
 from vaultkit.writer.untrusted import sanitize_text
 
 
@@ -65,6 +66,8 @@ class TextEdit:
         if new != self._old:
             self._changeset.write(self._path, new)
             self._builder.unverify(self._old)
+            if self._changeset.view.is_private(self._path):  # the edit may have made it so
+                move_sidecars(self._changeset, self._path, self._path, private=True)
 
     def _edited(self, splice: Splice) -> bytes:
         old, new = self._old, apply_splices(self._old, [splice])
