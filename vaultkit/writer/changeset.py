@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from vaultkit.disk.atomic import check_writable
 from vaultkit.disk.files import files_under, is_evicted, read_content, read_file
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git import Repository
+from vaultkit.git.commit import committed
 from vaultkit.git.edits import Edit
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown import fields
@@ -95,10 +96,6 @@ class Changeset:
         for folder in _folders_of(path):
             self._below.setdefault(folder, []).append(path)
 
-    def peek(self, path: str) -> bytes | None:
-        """Like `read`, but quicker and only for searching: a later change to the file is not noticed."""
-        return self.read(path) if path in self._found else read_file(self.root, path)
-
     def read(self, path: str) -> bytes | None:
         """Return a file with the pending edits applied, or None if it does not exist."""
         return self._written[path] if path in self._written else self.original(path)
@@ -108,6 +105,17 @@ class Changeset:
         if (data := self.read(path)) is None:
             raise RefusedError(f"{path} was moved or deleted just now; try again")
         return data
+
+    def peek(self, path: str) -> bytes:
+        """Like `read`, but for searching, so it never raises. A file that can't be read is empty."""
+        with suppress(VaultError):
+            try:
+                return self.read(path) or b""
+            except RefusedError:  # it can't be written
+                if self.repository and is_evicted(self.root, path):  # HEAD's version is the best guess
+                    return committed(self.repository, [path])[path] or b""
+                return read_file(self.root, path) or b""
+        return b""
 
     def under(self, folder: str) -> list[str]:
         """Return every file below a folder, hidden ones too."""

@@ -22,7 +22,7 @@ def write_status(manager: TransactionManager, now: datetime, requests: int) -> R
         if not changeset.view.is_editable(path):
             raise VaultError(f"{path} can't take the status: it is unreadable, or not this vault's to write")
         view = changeset.view
-        shared = RedactedView(view, view.is_shared, lambda page: changeset.peek(page) or b"", {})
+        shared = RedactedView(view, view.is_shared, changeset.peek, {})
         status = Figures(view, changeset.repository, now.date(), view.is_shared).status(requests, shared)
         # Names and not links: a draft is soon gone, and the note stays for years.
         lines = "\n".join(

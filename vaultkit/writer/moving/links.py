@@ -21,7 +21,6 @@ from vaultkit.writer.moving.queries import (
     QueryChange,
     files_with_queries,
     query_change,
-    searchable,
     update_queries,
 )
 from vaultkit.writer.moving.settings import (
@@ -132,7 +131,7 @@ def _unreadable_mentions(changeset: Changeset, renaming: Renaming) -> Iterator[F
     paths = list(changeset.view.having(UNREADABLE_TERM))
     names = NameMatcher([*map(link_name, renaming.files), *renaming.old_names.all] if paths else ())
     for path in paths:
-        if (name := first_mention(names, searchable(changeset, path))) and (
+        if (name := first_mention(names, changeset.peek(path))) and (
             problem := changeset.view.page(path).unreadable
         ):
             message = f"it mentions {name!r}, and its links could not follow the move: {problem.what}"

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from vaultkit.checks.view import View, query_term
 from vaultkit.config import inside
 from vaultkit.disk.atomic import check_writable
-from vaultkit.disk.files import is_evicted, read_file
+from vaultkit.disk.files import is_evicted
 from vaultkit.errors import Finding, RefusedError, VaultError
-from vaultkit.git.commit import committed
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.paths import fold, folder_of, name_of, stem_of
 from vaultkit.markdown.reading.queries import words_of
@@ -98,9 +97,7 @@ def files_with_queries(changeset: Changeset, names: Iterable[str], moved: Collec
     found = {path for word in words for path in view.having(query_term(word))}
     found.update(path for path in moved if path in view.files and view.page(path).query_words)
     for path in view.query_files:
-        if path in moved or not words.isdisjoint(
-            words_of(searchable(changeset, path).decode(errors="replace"))
-        ):
+        if path in moved or not words.isdisjoint(words_of(changeset.peek(path).decode(errors="replace"))):
             found.add(path)
     return sorted(found)
 
@@ -111,27 +108,6 @@ def is_writable(changeset: Changeset, path: str) -> bool:
         check_writable(changeset.root, path)
         return not is_evicted(changeset.root, path)
     return False
-
-
-def searchable(changeset: Changeset, path: str) -> bytes:
-    """Return what `content_of` does, more quickly. It must not be the basis of an edit."""
-    with suppress(VaultError):
-        if data := changeset.peek(path):
-            return data
-    return content_of(changeset, path)
-
-
-def content_of(changeset: Changeset, path: str) -> bytes:
-    """Return a file with the pending edits applied, even if it is read-only. Empty if unreadable."""
-    with suppress(VaultError):
-        # For a file that iCloud has evicted, HEAD's version is the best guess.
-        if changeset.repository and is_evicted(changeset.root, path):
-            return committed(changeset.repository, [path])[path] or b""
-        try:
-            return changeset.read(path) or b""
-        except RefusedError:
-            return read_file(changeset.root, path) or b""
-    return b""
 
 
 def update_queries(
@@ -145,7 +121,7 @@ def update_queries(
     `spared` gives an earlier text of a file, whose references are to stay as they are.
     """
     for path in paths:
-        data = content_of(changeset, path)
+        data = changeset.peek(path)
         wanted = {one: _wanted(change, path, one) for one in references_in(path, data)}
         changed = {one: text for one, text in wanted.items() if text != one.text}
         old = {(one.test, one.text) for one in references_in(path, spared(path))} if changed else set()

@@ -17,12 +17,13 @@ from vaultkit.disk.machine import granted_places, machine_file, machine_section
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown.editing.settings_file import replace_entries, set_entries
 from vaultkit.markdown.paths import holds_links
+from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.canvas import JsonString, json_strings
 from vaultkit.markdown.reading.query_references import is_base
 from vaultkit.markdown.renaming import NameMatcher, Renaming
 from vaultkit.markdown.splice import apply_splices
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.moving.queries import content_of, is_writable, stale_reference
+from vaultkit.writer.moving.queries import is_writable, stale_reference
 
 _BOOKMARKS = "bookmarks.json"
 # The keys that hold paths, in the files of Obsidian's settings folder whose format is known.
@@ -174,7 +175,7 @@ def _obsidian_files(changeset: Changeset) -> Iterator[tuple[str, str, bytes]]:
         for file in sorted([*folder.glob("*.json"), *folder.glob("plugins/*/data.json")]):
             name, path = file.relative_to(folder).as_posix(), file.relative_to(changeset.root).as_posix()
             if not name.startswith(_HISTORIES):
-                yield name, path, content_of(changeset, path)
+                yield name, path, changeset.peek(path)
 
 
 def _strings(data: bytes) -> list[tuple[str, JsonString]]:
@@ -185,15 +186,16 @@ def _strings(data: bytes) -> list[tuple[str, JsonString]]:
 
 
 def first_mention(names: NameMatcher, data: bytes) -> str | None:
-    """Return the first of the names that a file holds, trying several encodings."""
-    texts = (unquote(data.decode(code, "replace")) for code in ("utf-8", "cp1252", "utf-16"))
+    """Return the first of the names that a file holds. If it isn't UTF-8, other encodings are tried."""
+    codes = ("utf-8", "cp1252", "utf-16") if why_not_text(data) else ("utf-8",)
+    texts = (unquote(data.decode(code, "replace")) for code in codes)
     return next(filter(None, map(names.first_in, texts)), None)
 
 
 def stale_ignore_rules(changeset: Changeset, renaming: Renaming) -> Iterator[Finding]:
     """Warn of git's and Syncthing's rules that name an old path, unless another names the new one."""
     for path in _RULE_FILES:
-        lines = content_of(changeset, path).decode("utf-8-sig", "replace").splitlines()
+        lines = changeset.peek(path).decode("utf-8-sig", "replace").splitlines()
         if path == ".gitattributes":
             lines = [_ATTRIBUTES.sub(r"\1\2", line).replace("[[:space:]]", " ") for line in lines]
         patterns = [_PATTERN_MARKS.sub("", line.strip()).strip("/") for line in lines]

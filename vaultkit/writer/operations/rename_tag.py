@@ -13,7 +13,7 @@ from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.queries import words_of
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.moving.links import add_warnings, update_heading_links
-from vaultkit.writer.moving.queries import content_of, is_writable, stale_reference
+from vaultkit.writer.moving.queries import is_writable, stale_reference
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Text
 
@@ -26,7 +26,7 @@ def _rename_tag(changeset: Changeset, old: Text, new: Text) -> str:
     for path in sorted(set(_candidates(seen, renaming.old))):
         if conflict_original(path) or view.settings.tier(path) == "review":
             continue
-        if why_not_text(data := content_of(changeset, path)):
+        if why_not_text(data := changeset.peek(path)):
             continue
         edited = renaming.in_file(path, data)
         lines = set(renaming.doubtful_lines(path, edited))

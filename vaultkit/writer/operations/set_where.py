@@ -15,7 +15,6 @@ from vaultkit.markdown.paths import fold
 from vaultkit.privacy.views import RedactedView
 from vaultkit.schema import Json
 from vaultkit.writer.changeset import Changeset
-from vaultkit.writer.moving.queries import searchable
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Schema, Text
 from vaultkit.writer.operations.frontmatter import set_frontmatter_field, unset_frontmatter_field
@@ -35,7 +34,7 @@ Change = Annotated[str, Schema({"type": "string", "enum": list(_CHANGES)})]
 def _set_where(changeset: Changeset, where: Text, key: Text, value: object, *, change: Change = "set") -> str:
     """Set a property on every page that meets a condition. One is `status = todo`, as for `list`."""
     view, actor = changeset.view, changeset.actor
-    redacted = RedactedView(view, partial(actor.sees, view), partial(searchable, changeset), {})
+    redacted = RedactedView(view, partial(actor.sees, view), changeset.peek, {})
     selection = select_pages(view if actor.sees_private else redacted, [], [where])
     if not selection.paths and selection.notes:
         raise VaultError("; ".join(selection.notes))
