@@ -77,7 +77,7 @@ def release(
     manager: TransactionManager, agent: str | None, page: str | None, task: str | None, run: str | None
 ) -> list[Claim]:
     """End a run's claims, or those on one page or task, and return them. The owner can end anybody's."""
-    if run is None and (agent is not None or page is None):
+    if not run and (agent is not None or page is None):
         raise VaultError("say whose claims to release: give the `run` that the claim returned")
     view = manager.view_for(agent)
     with _locked(manager):
@@ -115,7 +115,7 @@ def _plain(task: str) -> str:
 
 
 def _now() -> datetime:
-    return datetime.now().astimezone()
+    return datetime.now().astimezone().replace(microsecond=0)
 
 
 def _locked(manager: TransactionManager) -> AbstractContextManager[None]:

@@ -9,6 +9,7 @@ from vaultkit.markdown.parse import parse
 
 BUDGET = 16_000  # characters, which is some 4,000 tokens
 
+_LONG_LINE = 600  # a longer one is wrapped, so that a part of it can be kept
 _TASKS, _NOTES, _GAP = "## Open tasks", "## Notes", "(Compacted here. The rest is in the page's history.)"
 
 
@@ -25,7 +26,7 @@ def compacted(text: str, settings: TaskSettings) -> str:
             if is_open(boxes[at], settings):
                 tasks.append(textwrap.dedent("\n".join(lines[at:end])))
         elif at >= end and line not in (_TASKS, _NOTES, _GAP):
-            notes.append(line)
+            notes += textwrap.wrap(line, _LONG_LINE) if len(line) > _LONG_LINE else [line]
     room = max(BUDGET // 2 - sum(map(len, tasks)), BUDGET // 8)
     start = _fitting(notes, room // 3)
     finish = _fitting(reversed(notes[len(start) :]), room - room // 3)[::-1]

@@ -57,7 +57,8 @@ def _operation(name: str) -> Json:
         successes, failures = {"200": "What was found."}, _FAILURES
     else:
         takes = {"requestBody": {"required": True, **_content(action.schema)}}
-        successes, failures = _ACKNOWLEDGED, _FAILURES | _WRITE_FAILURES
+        successes = _ACKNOWLEDGED if "status" in action.returns["required"] else {"200": "Done."}
+        failures = _FAILURES | _WRITE_FAILURES
     if action.kind == "fetch":
         failures = failures | {"502": "The site gave no answer that could be read."}
     responses = _responses(successes, action.returns) | _responses(failures, _ERROR)

@@ -184,13 +184,12 @@ def _advance(
 def _guess_origins(known: Mapping[str, str], versions: Mapping[str, str]) -> dict[str, str]:
     """Map each new file to one that is gone and had the same bytes or, failing that, the same name."""
     origins: dict[str, str] = {}
-    for mark in (lambda path, blob: blob, lambda path, blob: path.rpartition("/")[2]):
-        taken = set(origins.values())
-        gone = {
-            mark(path, known[path]): path for path in sorted(versions.keys() - taken) if not versions[path]
-        }
-        for path in sorted(versions.keys() - origins.keys()):
-            if not known.get(path) and (origin := gone.pop(mark(path, versions[path]), None)):
+    blobs = {path: blob or known[path] for path, blob in versions.items()}
+    for marks in (blobs, {path: path.rpartition("/")[2] for path in versions}):
+        left = sorted(versions.keys() - origins.keys() - set(origins.values()))
+        gone = {marks[path]: path for path in left if not versions[path]}
+        for path in left:
+            if not known.get(path) and (origin := gone.pop(marks[path], None)):
                 origins[path] = origin
     return origins
 
