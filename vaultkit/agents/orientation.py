@@ -58,13 +58,14 @@ def orient(view: View, actor: Actor, today: date) -> Orientation:
     """Summarize a view, which must hold only what the agent may see."""
     paths = view.pages()
     notes = [path for path in paths if is_counted(view, path)]
+    kinds = (type_of(view.settings, path, view.page(path)) for path in notes)
     linked = (target for path in notes for target in view.cited(path) if target != path)
     return Orientation(
         agent=actor.label,
         instructions=[*_commonest(path for path in paths if is_instructions(path) and "/" not in path)],
         daily_note=daily_path(view, today),
         folders=_folders(view, actor, paths),
-        types=_commonest(type_of(view.settings, path, view.page(path)) for path in notes),
+        types=_commonest(kind for kind in kinds if kind in view.types),
         properties=_properties(view, notes),
         tags=_commonest(tag for path in notes for tag in view.page(path).tags),
         most_linked=[*_commonest(filter(is_markdown, linked))],

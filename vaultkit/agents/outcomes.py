@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import islice
-from typing import Literal, NamedTuple
 
-from vaultkit.agents.queue import ApprovalQueue, Decided
+from vaultkit.agents.queue import ApprovalQueue
+from vaultkit.agents.request import Decided
+from vaultkit.agents.state import DraftOutcome, Fate
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.errors import Finding
@@ -22,8 +23,6 @@ from vaultkit.writer.manager import TransactionManager
 MAX_LISTED = 50
 LOOK_BACK = timedelta(days=90)  # for drafts that have left the intake
 
-Fate = Literal["pending", "held", "promoted", "merged", "moved", "archived", "discarded", "undone", "deleted"]
-
 _ENDINGS: Mapping[str, Fate] = {"merge": "merged", "discard": "discarded", "undo": "undone"}
 _REASONS: Mapping[str, str] = {
     "pending": "it waits for triage or the owner",
@@ -38,15 +37,6 @@ _REASONS: Mapping[str, str] = {
     "rejected": "the owner rejected it, and gave no reason",
     "replaced": "a later request of yours replaced it",
 }
-
-
-class DraftOutcome(NamedTuple):
-    """What became of a draft or an observation."""
-
-    path: str  # where it was written
-    status: Fate
-    page: str | None  # where its text is now
-    reason: str = ""
 
 
 class Outcomes:
@@ -89,9 +79,10 @@ class Outcomes:
     def _traced(self, repo: Repository) -> Iterator[DraftOutcome]:
         """Follow each draft that the agent committed lately through the commits that came after it."""
         since, sender = datetime.now().astimezone() - LOOK_BACK, fold(self._actor.label)
+        mark = f"{AGENT}: {sender if sender.isascii() else ''}"  # git folds only ASCII letters
         written = (
             (commit, path)
-            for commit in history.log(repo, since=since, containing=f"{AGENT}: {sender * sender.isascii()}")
+            for commit in history.log(repo, since=since, containing=mark)
             if fold(commit.trailers.get(AGENT, OWNER)) == sender
             for path, change in commit.changes.items()
             if change.status == "A" and _is_draft(self._view, path)

@@ -4,25 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
-from vaultkit.agents.request import Request, new_request
+from vaultkit.agents.request import Decided, Request, new_request
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository
 from vaultkit.state.store import StateFile
-
-
-class Decided(NamedTuple):
-    """What became of a request that waited."""
-
-    fingerprint: str
-    agent: str
-    action: str
-    status: str  # approved, rejected or replaced; undone, once an approved one is taken back
-    reason: str
-    time: str
-    commit: str | None
-    pages: tuple[str, ...]
 
 
 class ApprovalQueue:

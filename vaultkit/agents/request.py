@@ -47,6 +47,19 @@ class Receipt(NamedTuple):
         return "There was nothing to change." if is_idle else _NOTES[self.status]
 
 
+class Decided(NamedTuple):
+    """What became of a request that waited."""
+
+    fingerprint: str
+    agent: str
+    action: str
+    status: str  # approved, rejected or replaced; undone, once an approved one is taken back
+    reason: str
+    time: str
+    commit: str | None
+    pages: tuple[str, ...]
+
+
 def new_request(agent: str, action: str, payload: Mapping[str, Any], channel: str) -> Request:
     """Build a request. Neither the order of keys nor an empty field changes its fingerprint."""
     given = {key: value for key, value in payload.items() if value not in (None, "", [], {}, ())}

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from vaultkit.agents.claims import Claim
 from vaultkit.agents.compaction import BUDGET, compacted
-from vaultkit.agents.outcomes import DraftOutcome
-from vaultkit.agents.queue import Decided
+from vaultkit.agents.request import Decided
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, RefusedError, VaultError, unreadable_page
@@ -31,6 +30,8 @@ from vaultkit.writer.untrusted import sanitize_page, sanitize_property
 
 QUOTED_CHARACTERS = 500
 
+Fate = Literal["pending", "held", "promoted", "merged", "moved", "archived", "discarded", "undone", "deleted"]
+
 
 class OwnRequest(NamedTuple):
     """A request of the agent's that waits for the owner."""
@@ -38,6 +39,15 @@ class OwnRequest(NamedTuple):
     fingerprint: str
     action: str
     problem: str  # why it can no longer be carried out; empty if it can
+
+
+class DraftOutcome(NamedTuple):
+    """What became of a draft or an observation."""
+
+    path: str  # where it was written
+    status: Fate
+    page: str | None  # where its text is now
+    reason: str = ""
 
 
 class AgentState(NamedTuple):
