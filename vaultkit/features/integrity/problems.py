@@ -1,18 +1,11 @@
-"""The results of an integrity run: problems, the repairs proposed for them, and their cache between runs."""
+"""The results of an integrity run: problems, and the repairs proposed for them."""
 
-import datetime
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from vaultkit.resolvers import records
-from vaultkit.resolvers.contract import Resolution
-from vaultkit.resolvers.state import ResolverState
 from vaultkit.review.ticks import digest
 
 Kind: TypeAlias = Literal["bare-tweet", "dead-url", "unverified", "unchecked-url"]
 Status: TypeAlias = Literal["open", "repaired", "review", "dismissed"]
-
-PREFIX = "integrity/1/"  # the number is that of the values' format
 
 
 class Repair(NamedTuple):
@@ -54,21 +47,3 @@ class Inspection(NamedTuple):
     cost: float  # US dollars
     commits: list[str]
     notes: list[str]  # why a part of the work was left for another run
-
-
-class ResultCache:
-    """A key-value store whose entries expire."""
-
-    def __init__(self, state: ResolverState) -> None:
-        self._state = state
-
-    def recall(self, names: Iterable[str]) -> dict[str, Any]:
-        with self._state.opened() as db:
-            return {name: found.value for name in names if (found := records.cached(db, PREFIX + name))}
-
-    def keep(self, values: Mapping[str, Any], seconds: float) -> None:
-        """Store the values for so many seconds, in one transaction."""
-        now = datetime.datetime.now().astimezone()
-        with self._state.opened() as db:
-            for name, value in values.items():
-                records.keep(db, PREFIX + name, Resolution("integrity", value, 1, "", now, 0, None), seconds)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.features.integrity.authors import People
+from vaultkit.features.integrity.cache import ResultCache
 from vaultkit.features.integrity.places import is_private_text, key_of
-from vaultkit.features.integrity.problems import Problem, ResultCache
+from vaultkit.features.integrity.problems import Problem
 from vaultkit.markdown.editing.sources import Source, citation
 from vaultkit.markdown.reading.body import Body
 from vaultkit.markdown.secrets import redact

@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
+from vaultkit.features.integrity.cache import ResultCache
 from vaultkit.features.integrity.places import archive_link, is_private_text
-from vaultkit.features.integrity.problems import Kind, Problem, ResultCache
+from vaultkit.features.integrity.problems import Kind, Problem
 from vaultkit.markdown import fields
 from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.secrets import redact
