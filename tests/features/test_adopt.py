@@ -153,7 +153,9 @@ def test_the_owners_own_note_is_not_cited_but_an_agents_text_in_it_must_be(vault
 
 
 def test_init_offers_what_fits_and_adds_no_empty_layout(tmp_path):
-    files = {f"Log/Day {day}.md": "---\ntopics: [People]\n---\n" for day in range(5)}
+    files = {
+        f"Log/Day {day}.md": f"---\ntopics: [People]\nid: book {day}\n---\n#todo/author" for day in range(5)
+    }
     files |= {f"30 Concepts/Idea {n}.md": "" for n in "ab"} | {"References/Acme.md": "#type/company"}
     files |= {f"References/P {n}.md": "---\nis: Contact\n---\n" for n in "abc"}
     files |= {f"Shelf/B {n}.md": "---\nisbn: 1\n---\n" for n in "abc"}

@@ -7,7 +7,7 @@ from vaultkit.config import SETTINGS_FILE, Adopted, Settings
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.paths import is_markdown
+from vaultkit.markdown.paths import fold, is_markdown
 
 if TYPE_CHECKING:
     from vaultkit.markdown.conditions import ConditionGroup
@@ -59,7 +59,15 @@ def draft_type(settings: Settings, path: str, page: Page) -> str:
 
 
 def needed_keys(settings: Settings) -> set[str] | None:
-    """Return properties of which each page that meets a condition has one. None if it may have none."""
+    """Return keys, or `#tags`, of which a page that meets a condition has one. None if it may have none."""
     terms = [term for text in settings.adopted_where for term in stored_condition(text).terms()]
-    keys = {term.key.lower() for term in terms}
+    keys = {
+        top_tag(term.value) if (term.key.lower(), term.sign) == ("tags", "=") else term.key.lower()
+        for term in terms
+    }
     return None if any(term.negated for term in terms) or keys & {"path", "folder", "title"} else keys
+
+
+def top_tag(tag: str) -> str:
+    """Return the outermost tag of a nested one, case-folded and with its `#`."""
+    return f"#{fold(tag.strip().strip('#/').partition('/')[0])}"

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, filterfalse
 from typing import TypeAlias
 
-from vaultkit.checks.adoption import adoption_of, is_adoptable, needed_keys
+from vaultkit.checks.adoption import adoption_of, conditions_met, is_adoptable, needed_keys, top_tag
 from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Adopted, Settings, Tier, inside
 from vaultkit.markdown import fields
 from vaultkit.markdown.icloud_copies import icloud_original, may_be_icloud_copy
@@ -62,7 +62,7 @@ def query_term(word: str) -> str:
 
 
 def property_term(key: str) -> str:
-    """Return the index term of the pages that have a value for this property."""
+    """Return the index term of the pages that have a value for this property, or have this `top_tag`."""
     return f"/{key.lower()}//"
 
 
@@ -73,7 +73,7 @@ def terms(page: Page) -> set[str]:
     names.update(map(query_term, page.query_words))
     names.update(property_term(key) for key, held in page.properties.items() if held not in (None, [None]))
     if page.tags:
-        names.add(property_term("tags"))
+        names.update(map(property_term, ["tags", *map(top_tag, page.tags)]))
     if draft := fields.text(page, "promoted_from"):
         names.add(promoted_term(draft))
     if fields.secrecy(page) >= CONFIDENTIAL:
@@ -166,19 +166,19 @@ class View(ABC):
         return self.settings.severity(rule, path, is_adopted=bool(self.adoption(path)))
 
     @cached_property
-    def _adopted_notes(self) -> list[str]:
-        """The pages that may meet an adoption's condition, and are adopted. No others are loaded."""
-        keys = needed_keys(self.settings)
+    def adopted_where(self) -> dict[str, str]:
+        """The pages that a condition adopts, each with that condition. Only likely pages are loaded."""
+        settings, keys = self.settings, needed_keys(self.settings)
         found = self.files if keys is None else {p for key in keys for p in self.having(property_term(key))}
-        self.load(notes := [path for path in found if is_adoptable(self.settings, path)])
-        return list(filter(self.adoption, notes))
+        self.load(notes := sorted(path for path in found if is_adoptable(settings, path)))
+        return {path: met[0] for path in notes if (met := conditions_met(settings, path, self.page(path)))}
 
     def paths(self, tier: Tier | None = None) -> list[str]:
         """Return the sorted paths of the Markdown pages, in one tier or in all."""
         folders = self.settings.folders_of(tier) if tier else ("",)
         found = [path for path in self.files if path.startswith(folders) and is_markdown(path)]
         if tier == "durable" and self.settings.adopted_where:
-            found = list({*found, *self._adopted_notes})
+            found = list({*found, *self.adopted_where})
         return sorted(path for path in found if tier is None or self.tier(path) == tier)
 
     def pages(self, tier: Tier | None = None) -> list[str]:

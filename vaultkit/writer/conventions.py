@@ -62,12 +62,11 @@ def _most(answers: Iterable[object]) -> bool:
 
 def _peers(view: View, folder: str, where: str) -> list[str]:
     """Return a sample of the shared pages that a folder or a condition adopts."""
-    settings = view.settings
-    paths = [
-        path for path in view.paths("durable") if view.adoption(path) and (where or inside(path, folder))
-    ]
-    if settings.adopted_where:
-        paths = [p for p in paths if next(iter(conditions_met(settings, p, view.page(p))), "") == where]
+    by_condition = view.adopted_where
+    if where:
+        paths = [path for path in by_condition if by_condition[path] == where]
+    else:
+        paths = sorted(path for path in view.files if inside(path, folder) and path not in by_condition)
     view.load(sample := paths[:: len(paths) // MAX_PEERS + 1])
     return [path for path in sample if view.is_knowledge(path) and view.is_shared(path)]
 

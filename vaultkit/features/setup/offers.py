@@ -13,7 +13,7 @@ from vaultkit.markdown.model import Page
 from vaultkit.markdown.paths import fold, folder_of, name_of, stem_of
 from vaultkit.markdown.resolve import typed_target
 
-MIN_FOLDER_PAGES = 2
+MIN_PAGES = 2  # in a folder, or with one value of an unusual property
 SORTING_SHARE = 0.25  # a property that this share of the notes with properties have may sort them
 
 # What people call a group of pages of each type. An English plural's `s` is left off.
@@ -70,8 +70,9 @@ def offers(view: View, settings: Settings) -> list[Offer]:
     for group in sorted(fitting, key=lambda one: (-len(groups[one]), not one.key, one)):
         members, kind = groups[group], typed[group]
         others = sum(by_property.get(path, kind) != kind for path in members)
-        is_poor_folder = not group.key and (len(members) < MIN_FOLDER_PAGES or others * 10 > len(members))
-        if not is_poor_folder and len(members & taken) * 2 < len(members):
+        is_mixed = not group.key and others * 10 > len(members)
+        is_chance = group.key not in _SORTING_KEYS and len(members) < MIN_PAGES
+        if not (is_mixed or is_chance) and len(members & taken) * 2 < len(members):
             found.append(_offer(group, kind, len(members)))
             taken |= members
     return found
@@ -97,6 +98,8 @@ def _groups_of(path: str, page: Page, keys: set[str]) -> Iterator[_Group]:
 
 def _type_of(group: _Group, pages: list[Page]) -> str:
     """Return the type that a group's name or its pages' properties show, or ""."""
+    if group.key and fold(folder_of(group.name)) not in ("", "note", *_SORTING_KEYS):
+        return ""  # #type/author says what a page is, and #missing/author does not
     name = " ".join(re.findall(r"[^\W\d_]+", fold(name_of(group.name)))).removesuffix(" notes")
     if kind := _TYPES.get(name) or _TYPES.get(name.removesuffix("s")):
         return kind

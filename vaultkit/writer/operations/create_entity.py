@@ -84,7 +84,7 @@ def _create_entity(
     folder = usual.folder if usual else folder_for_type(view, kind)
     if usual:
         properties = {"description": properties["description"]}
-        details |= usual.properties
+        details = {**details, **usual.properties}
     elif not actor.may_write(view, f"{folder}/{stem}.md"):
         folder = settings.folders.intake
         properties |= {"status": "draft", "source": _first_label(paragraphs) or actor.label}
