@@ -114,6 +114,13 @@ def test_a_split_keeps_every_link_and_footnote_and_can_be_undone(vault_of, bom, 
     assert files_in(vault.root) == before
 
 
+def test_a_footnote_that_leaves_takes_its_blank_line(vault_of):
+    vault = vault_of({"a.md": "Top.\n\n[^1]: One.\n\n    Two.\n\n## B\nSo.[^1]"})
+    split(vault, "a#B", "b")
+    assert text(vault, "a.md") == "Top.\n\n[[b]]\n"
+    assert text(vault, "b.md") == "## B\nSo.[^1]\n\n[^1]: One.\n\n    Two.\n"
+
+
 def test_a_split_takes_no_other_pages_links(vault_of):
     vault = vault_of({"a.md": "# A\n\n## B\n\nText.", "deep/B.md": "", "n.md": "[[B]]"})
     split(vault, "a#B", "B")

@@ -7,7 +7,7 @@ from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.links import reference_key
 from vaultkit.markdown.reading.markdown import Document, Span, end_of_line, start_of_line, within
 from vaultkit.markdown.reading.outline import footnote_labels
-from vaultkit.markdown.splice import Splice, apply_splices, line_end
+from vaultkit.markdown.splice import line_end
 
 
 class _Definitions(NamedTuple):
@@ -48,17 +48,24 @@ def cut_section(data: bytes, span: Span, link: str) -> tuple[bytes, bytes]:
     taken, kept = definitions.needed_by([span]), definitions.needed_by([(0, start), (end, len(data))])
     inner = {one for one in definitions.spans.values() if start <= one[0] < end}
 
-    cuts = (Splice(first - start, last - start, b"") for first, last in inner & kept - taken)
-    section = _with_definitions(apply_splices(data[start:end], cuts), data, taken - inner)
+    section = _with_definitions(_without(data, span, kept - taken), data, taken - inner)
 
     gap = data[end_of_line(data, start + len(data[start:end].rstrip())) : end]
     left = _with_definitions(link.encode() + line_end(data) if link else b"", data, inner & kept)
-    above, below = (
-        apply_splices(data[a:b], (Splice(x - a, y - a, b"") for x, y in taken - kept - inner if a <= x < b))
-        for a, b in ((0, start), (end, len(data)))
-    )
+    above, below = (_without(data, part, taken - kept) for part in ((0, start), (end, len(data))))
     middle = insert_block(above + gap + below, len(above), left.decode()) if left else b""
     return above + middle + (gap if left else b"") + below, section
+
+
+def _without(data: bytes, part: Span, spans: set[Span]) -> bytes:
+    """Return a part of a page without the definitions in these spans, and without a doubled blank line."""
+    (start, end), eol = part, line_end(data)
+    text = data[start:end]
+    for first, last in sorted(spans, reverse=True):
+        if start <= first < end:
+            above, below = text[: first - start], text[last - start :]
+            text = above + (below.removeprefix(eol) if above.endswith(eol * 2) else below)
+    return text
 
 
 def _with_definitions(text: bytes, data: bytes, spans: set[Span]) -> bytes:

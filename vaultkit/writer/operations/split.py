@@ -53,6 +53,8 @@ def _split(changeset: Changeset, from_: Text, to: Text, *, revision: Revision = 
     rest, section = cut_section(data, span, left_behind)
     changeset.write(path, rest)
     changeset.write(new, changeset.content(new) + section)
+    if before.is_private(path) and not changeset.view.is_private(path):
+        raise RefusedError(f"that section is what makes {path} private; first set its `sensitivity` property")
     for address in html_targets(section) if folder_of(new) != folder_of(path) else ():
         if is_relative(address):
             message = f"the HTML address {address!r} starts from the old folder, and was left as it is"
@@ -77,7 +79,7 @@ def _section(view: View, path: str, data: bytes, anchor: str) -> Span:
 def _create(changeset: Changeset, path: str, new: str, section: bytes) -> None:
     """Create the new page with its properties alone. Refuse a place that would expose the text."""
     view = changeset.view
-    if reason := "Obsidian would hide it" if is_hidden(new) else why_not_portable(new):
+    if reason := "it is hidden or outside the vault" if is_hidden(new) else why_not_portable(new):
         raise RefusedError(f"{new} cannot be the new page: {reason}; choose another name")
     changeset.actor.require_write(view, new)
     if not changeset.actor.is_owner:
