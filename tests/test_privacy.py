@@ -68,6 +68,7 @@ def reads(vault, planted):
     yield from (ask(vault.links), ask(vault.links, broken=True), ask(vault.backlinks, "wabi"))
     yield from (ask(vault.pages, sort=key) for key in ("related", "-completeness"))
     yield ask(vault.pages, ["private"])
+    yield from (ask(vault.tasks), ask(vault.tasks, "private"))
     yield from (ask(vault.tags), ask(vault.broken_names), ask(vault.pages, orphans=True, unused=True))
     for scope in (
         {},
@@ -96,6 +97,7 @@ def operations(path, other, revision=None):
         {"op": "append_timeline", **on, "date": "2026-02-26", "summary": text, "sources": SOURCES},
         {"op": "set_frontmatter_field", **on, "key": "near", "value": f"[[{other}]]"},
         {"op": "unset_frontmatter_field", **on, "key": "related"},
+        {"op": "set_task", **on, "task": f"tea with {other}"},
         {"op": "put_raw_data", **on, "source": "meeting", "data": {}},
         {"op": "add_link", **moving, "to": other},
         {"op": "set_compiled_truth", **on, "sections": [{"paragraphs": paragraphs}]},
@@ -141,6 +143,7 @@ def test_with_the_grant_every_marker_shows(vault, planted):
         "read",
         "links",
         "backlinks",
+        "tasks",
         "pages",
         "duplicates",
         "search",
@@ -232,7 +235,7 @@ def test_no_mcp_tool_shows_a_marker(planted):
         ),
         *(("links", {"page": name, "direction": way}) for name in ("wabi", "all") for way in ("in", "out")),
         *(("search", {"query": "tea", "limit": 50}), ("context", {"query": "tea", "tokens": 8000})),
-        *(("list", {"limit": 200}), ("status", {}), ("state", {})),
+        *(("list", {"limit": 200}), ("tasks", {}), ("status", {}), ("state", {})),
         *(("add", {"title": slips[2]}), ("observe", {"text": "Tea.", "involves": slips[2:3]})),
         *(("apply", {"ops": [operation]}) for operation in operations("mine", slips[3])),
         ("edit", {"op": "replace_text", "page": "wabi", "old": slips[3], "new": "Tea"}),

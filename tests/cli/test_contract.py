@@ -62,6 +62,7 @@ ARGUMENTS = {
     "show": "a",
     "status": "--note",
     "supersede": "a d",
+    "tasks": "--done wedge",
     "token": "curator",
     "verify": "a",
     "watch": "--install",
@@ -149,7 +150,11 @@ def test_json_is_one_object_a_dry_run_writes_nothing_and_a_failure_exits_2(
     name, tmp_path, machine, monkeypatch
 ):
     monkeypatch.setenv("HOME", str(machine))
-    pages = {"atlas/a.md": durable("# A tea\n"), "atlas/d.md": durable("# D\n"), "intake/c.md": draft("C")}
+    pages = {
+        "atlas/a.md": durable("# A tea\n"),
+        "atlas/d.md": durable("# D\n\n- [ ] Wedge\n"),
+        "intake/c.md": draft("C"),
+    }
     root = repository(tmp_path / "vault", pages | {"notes/b.md": "[[a]] [[Sabi]]\n"})
     configure(root, schedule={"jobs": {"nightly": {"run": "triage"}}})
     (tmp_path / "letter.eml").write_text(

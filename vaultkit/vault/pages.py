@@ -202,7 +202,8 @@ class Overview(Part):
 
         view, actor = self._manager.view(), self._manager.actor(agent)
         figures = Figures(view, self._manager.storage.repository, date.today(), partial(actor.sees, view))
-        return figures.status(self._waiting_requests(None if actor.sees_private else actor.name))
+        requests = self._waiting_requests(None if actor.sees_private else actor.name)
+        return figures.status(requests, self._manager.view_for(agent))
 
     def write_status(self) -> Result:
         """Put the status into the day's note, in place of an earlier one and without private pages."""

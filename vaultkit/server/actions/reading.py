@@ -5,6 +5,7 @@ from typing import Any
 from vaultkit.agents.orientation import Orientation
 from vaultkit.agents.state import AgentState
 from vaultkit.errors import VaultError
+from vaultkit.checks.tasks import Task
 from vaultkit.features.health.status import Status
 from vaultkit.features.history.changes import Changes
 from vaultkit.features.reading.links import ResolvedLink
@@ -64,6 +65,11 @@ def _changes(caller: Caller, limit: int, page: str | None = None, since: str | N
     room = len(fitting(found.changes))
     # The cursor must resume just where the reply ends, so a list that is too long is asked for again.
     return as_json(found) if room == len(found.changes) else _changes(caller, room, page, since)
+
+
+def _tasks(caller: Caller, offset: int, limit: int, due: str = "", path: str = "") -> Json:
+    found = caller.vault.tasks(path or (), due=due or None, agent=caller.agent)
+    return part_of_list("tasks", found, offset, limit) | {"notes": found.notes}
 
 
 _QUESTION = {
@@ -156,6 +162,19 @@ READS = {
             "required": ["total", "next_offset"],
         },
         answer=_links,
+    ),
+    "tasks": Action(
+        "List the open tasks, soonest due first. Tick one with `edit`'s set_task.",
+        takes(
+            due=described(TEXT, "Only those due by this day: today, tomorrow or YYYY-MM-DD."),
+            path=described(TEXT, "Only those in this page or folder, such as daily:today."),
+            limit=count("How many tasks.", 100, 200),
+            offset=OFFSET,
+        ),
+        command="`vault tasks`",
+        bounds="in parts, 200 tasks",
+        returns=reply_of(tasks=list_of(Task), total=INTEGER, next_offset=NEXT, notes=TEXTS),
+        answer=_tasks,
     ),
     "status": Action(
         "Start here in a vault that you don't know. Its `orientation` has the folders and what you may do "
