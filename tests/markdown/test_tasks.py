@@ -59,6 +59,7 @@ def test_a_tick_keeps_every_other_byte_and_clearing_takes_it_back():
     assert ticked(text, TaskSettings()) == text.replace("[ ]", "[x]")
     assert ticked(text) == "\ufeff> 1. [x] Fire 📅 2026-03-01 ✅ 2026-03-04 ^kiln  \r\n> more"
     assert ticked(ticked(text), done_on=None) == text
+    assert ticked("# A\r- [ ] Fire\r- [ ] Cool\r") == "# A\r- [x] Fire ✅ 2026-03-04\r- [ ] Cool\r"
 
 
 def test_a_comment_holds_no_rule_and_is_not_opened_twice():

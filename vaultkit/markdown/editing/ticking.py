@@ -18,7 +18,8 @@ _NOT_REPEATED = ("created", "completion", "cancelled", "id", "dependson")
 def with_task_set(data: bytes, at: int, settings: TaskSettings, *, done_on: date | None) -> bytes:
     """Tick the task whose status stands at this offset or, without `done_on`, clear it."""
     start = start_of_line(data, at)
-    end = start + len(data[start : end_of_line(data, at)].rstrip())
+    start += data[start:at].rfind(b"\r") + 1  # Markdown ends a line at a lone CR too
+    end = at + len(data[at : end_of_line(data, at)].partition(b"\r")[0].rstrip())
     head, rest = data[start:at].decode(), data[at:end].decode().partition("]")[2]
     tail = _tail(rest)
     text = _without(rest.removesuffix(tail), ("completion", "cancelled", settings.done_field.lower()))

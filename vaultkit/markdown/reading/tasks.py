@@ -11,7 +11,9 @@ from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import Body
 from vaultkit.markdown.reading.markdown import Lines, within
 
-_BOX = lazy_pattern(rb"\s*(?:[-*+]|\d+[.)])[ \t]+\[([^\n\]\x80-\xff]|[\xc2-\xf4][\x80-\xbf]+)\](?=[ \t])(.*)")
+_BOX = lazy_pattern(
+    rb"\s*(?:[-*+]|\d+[.)])[ \t]+\[([^\n\]\x80-\xff]|[\xc2-\xf4][\x80-\xbf]+)\](?=[ \t])([^\r\n]*)"
+)
 _COMMENT = lazy_pattern(r" ?(?:\x03+|<!--.{0,1000}?-->)")  # `visible` has \x03 for a %% comment
 
 _EMOJI = {

@@ -4,8 +4,8 @@ from typing import Any
 
 from vaultkit.agents.orientation import Orientation
 from vaultkit.agents.state import AgentState
-from vaultkit.errors import VaultError
 from vaultkit.checks.tasks import Task
+from vaultkit.errors import VaultError
 from vaultkit.features.health.status import Status
 from vaultkit.features.history.changes import Changes
 from vaultkit.features.reading.links import ResolvedLink
