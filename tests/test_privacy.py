@@ -241,6 +241,8 @@ def test_no_mcp_tool_shows_a_marker(planted):
         ("edit", {"op": "replace_text", "page": "wabi", "old": slips[3], "new": "Tea"}),
         *(("links", {"page": "wabi", "depth": 5}), ("links", {"broken": True})),
         ("save_state", {"status": "idle"}),
+        *(("changes", {"limit": 200}), ("changes", {"page": slips[0]})),
+        *(("claim", {"page": "wabi"}), ("claim", {"page": slips[1]})),
     ]
     assert {name for name, _ in calls} == set(TOOLS)
 

@@ -126,6 +126,8 @@ RUNS = [
     ("graduate", "", "tea wabi {late}"),
     ("undo", ""),
     ("log", ""),
+    ("changes", "--agent a", "--json --agent a", "by-marked-1 --agent a"),
+    ("claim", "wabi --agent a", "by-marked-1 --task tea --agent a"),
     ("import", "{root}/private/mail.eml"),
     ("resolvers", ""),
     ("resolvers show", "brain_slug_lookup"),
