@@ -1,5 +1,6 @@
 """Reading a page's structure once, as the starting point for both parsing and editing."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
@@ -37,6 +38,7 @@ def why_not_text(data: bytes) -> Location | None:
     return None
 
 
+@lru_cache(maxsize=3)  # an edit looks at its page several times, before and after
 def read_body(data: bytes) -> Body:
     """Read a page's structure. Raise an error if it is not text."""
     if fault := why_not_text(data):
