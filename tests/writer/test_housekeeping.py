@@ -121,6 +121,11 @@ def test_a_footnote_that_leaves_takes_its_blank_line(vault_of):
     assert text(vault, "b.md") == "## B\nSo.[^1]\n\n[^1]: One.\n\n    Two.\n"
 
 
+def test_a_page_with_cr_line_ends_is_not_split(vault_of):
+    with pytest.raises(RefusedError, match="CR alone"):
+        split(vault_of({"a.md": b"# A\r\r## B\r\rText.\r"}), "a#B", "b")
+
+
 def test_a_split_takes_no_other_pages_links(vault_of):
     vault = vault_of({"a.md": "# A\n\n## B\n\nText.", "deep/B.md": "", "n.md": "[[B]]"})
     split(vault, "a#B", "B")

@@ -4,15 +4,11 @@ from typing import Annotated
 
 import typer
 
-from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, LenientFlag, opened
+from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, LenientFlag, RevisionOption, opened
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
 from vaultkit.markdown.paths import fold, without_md
 from vaultkit.wording import counted, some
-
-RevisionOption = Annotated[
-    str | None, typer.Option(metavar="ID", help="Only if the page is still as `show --json` gave it.")
-]
 
 
 def split(

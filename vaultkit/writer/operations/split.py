@@ -65,6 +65,8 @@ def _split(changeset: Changeset, from_: Text, to: Text, *, revision: Revision = 
 
 
 def _section(view: View, path: str, data: bytes, anchor: str) -> Span:
+    if b"\r" in data.replace(b"\r\n", b""):
+        raise RefusedError(f"{path} has lines that end in CR alone; save it with LF or CRLF line ends first")
     anchors = view.anchors(path)
     if not (trail := anchors.headings(anchor) or anchors.headings(anchor.replace("#", " "))):
         near = closest(anchor.rpartition("#")[2], (heading.text for heading in view.page(path).headings))
