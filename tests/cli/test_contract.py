@@ -32,6 +32,7 @@ ARGUMENTS = {
     "add": "Kiln Hot.",
     "adopt": "notes --type concept",
     "agent": "curator --save --text Busy.",
+    "append": "b Hot.",
     "apply": "-",
     "archive": "a",
     "backlinks": "a",
@@ -40,12 +41,14 @@ ARGUMENTS = {
     "context": "tea",
     "discard": "c",
     "doctor": "--apply",
+    "edit": "b Sabi Wabi",
     "export": "--out {outside}/copy",
     "graduate": "tea a",
     "grant": "curator notes",
     "import": "{outside}/letter.eml",
     "merge": "a d",
     "mv": "a atlas/z.md",
+    "new": "Kiln Hot.",
     "observe": "Odd.",
     "promote": "c",
     "relink": "Sabi --unlink",
@@ -91,7 +94,7 @@ def test_the_help_fits_a_screen_and_names_every_command_once():
     lines = run("--help").stdout.splitlines()
     assert len(lines) < 24 and max(map(len, lines)) < 80
     assert [line.split()[0] for line in lines[3:8]] == [*EVERYDAY]
-    listed = [name for line in lines[9:16] for name in line.partition(":")[2].replace(",", "").split()]
+    listed = [name for line in lines[9:17] for name in line.partition(":")[2].replace(",", "").split()]
     assert sorted([*EVERYDAY, *listed]) == sorted(HOMES)
     assert run().stdout.splitlines() == lines
 

@@ -37,7 +37,7 @@ RevisionOption = Annotated[
     str | None, typer.Option(metavar="ID", help="Only if the page is still as `show --json` gave it.")
 ]
 SourceOption = Annotated[
-    list[str] | None, typer.Option(metavar="LABEL", help="Cite this: some words, or a web address.")
+    str | None, typer.Option(metavar="LABEL", help="Cite this: some words, or a web address.")
 ]
 PageArgument = Annotated[str, typer.Argument(help="A path, or anything that a wikilink would resolve.")]
 
@@ -88,12 +88,13 @@ def text_or_piped(given: str | None) -> str:
     return piped(MAX_PAGE_BYTES).decode(errors="surrogateescape") if given in (None, "-") else str(given)
 
 
-def sources(given: list[str] | None) -> list["Source"]:
-    """Return the sources that `--source` names."""
+def sources(given: str | None) -> list["Source"]:
+    """Return an operation's `sources`: the one that `--source` names, or none."""
     from vaultkit.markdown.editing.sources import Source
 
-    is_address = re.compile(r"https?://\S+", re.IGNORECASE).fullmatch
-    return [Source.web(one) if is_address(one) else Source(one) for one in given or ()]
+    if given is None:
+        return []
+    return [Source.web(given) if re.fullmatch(r"(?i)https?://\S+", given) else Source(given)]
 
 
 def require_subcommand(context: typer.Context) -> None:

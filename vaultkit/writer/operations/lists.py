@@ -1,6 +1,7 @@
 """The operations that add and remove an item of a list property."""
 
 from functools import partial
+from typing import cast
 
 from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
@@ -50,7 +51,7 @@ def _remove_from_list(
 
 
 def _given(value: object) -> list[Value]:
-    items = value if isinstance(value, list) else [value]
+    items = cast(list[Value], value if isinstance(value, list) else [value])
     if not items or any(item is None or not str(item).strip() for item in items):
         raise RefusedError("the item is empty; give a value")
     return items
@@ -68,9 +69,11 @@ class _ListProperty:
     def _split(self, value: Value) -> list[Value]:
         if isinstance(value, dict):
             raise RefusedError(f"{self._path}: `{self._key}` is not a list; set it as a whole")
-        if isinstance(value, list):
-            is_bare_link = len(value) == 1 and isinstance(value[0], list) and len(value[0]) == 1
-            return [f"[[{value[0][0]}]]"] if is_bare_link else value  # type: ignore[index]
+        match value:
+            case [[str(name)]]:  # which is how YAML reads a link without quotes
+                return [f"[[{name}]]"]
+            case list():
+                return value
         if isinstance(value, str) and fold(self._key) == "tags":
             return [*tags_in_property(value)]
         if isinstance(value, str) and fold(self._key) == "aliases":
