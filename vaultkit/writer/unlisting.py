@@ -94,6 +94,8 @@ def unlist_draft(changeset: Changeset, path: str) -> None:
     """Remove a draft's entry from the review page, in the changeset that decides about it."""
     review = changeset.view.settings.folders.review_page
     if review in changeset.view.files and changeset.view.is_editable(review):
-        item = list_item(link_or_path(changeset.view, path, review))
-        if item.search(text := region_text(changeset.content(review), PENDING_REGION)):
+        link, data = link_or_path(changeset.view, path, review), changeset.content(review)
+        if link not in data.decode(errors="replace"):  # spares a parse for each draft that was never held
+            return
+        if (item := list_item(link)).search(text := region_text(data, PENDING_REGION)):
             changeset.edit(review, partial(with_region, name=PENDING_REGION, text=item.sub("", text).strip()))
