@@ -127,15 +127,20 @@ class Snapshot(View):
     def having(self, term: str) -> list[str]:
         if term not in self._having:
             keys = self._query(lambda: self._index.having(term))
-            self._having[term] = sorted(path for key in keys for path in self._paths_by_key.get(key, ()))
+            self._having[term] = sorted(path for key in keys for path in self._paths_with(key))
         return self._having[term]
 
+    def _paths_with(self, key: str) -> list[str]:
+        last, others = self._paths_by_key
+        return [last[key], *others.get(key, ())] if key in last else []
+
     @cached_property
-    def _paths_by_key(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path, key in self._keys.items():
-            found.setdefault(key, []).append(path)
-        return found
+    def _paths_by_key(self) -> tuple[dict[str, str], dict[str, list[str]]]:
+        """One path for each key, and any others. A list for each page would slow every write."""
+        last, others = dict(zip(self._keys.values(), self._keys, strict=True)), dict[str, list[str]]()
+        for path in self._keys.keys() - last.values() if len(last) < len(self._keys) else ():
+            others.setdefault(self._keys[path], []).append(path)
+        return last, others
 
 
 class DiskView(Snapshot):
@@ -155,10 +160,7 @@ class DiskView(Snapshot):
             self._query(lambda: None)
             return self
         now = DiskView(self._index, settings, self._root, found)
-        now._pages = dict(self._pages)
-        for path, key in self._keys.items():
-            if now._keys.get(path) != key:
-                now._pages.pop(key, None)
+        now._pages = {key: self._pages[key] for key in self._pages.keys() & now._keys.values()}
         if "resolver" in vars(self):
             now.resolver = self.resolver.changed(now._files - self._files, self._files - now._files)
         return now
