@@ -112,7 +112,7 @@ def test_an_error_has_a_code_and_a_next_step_that_needs_no_terminal(call):
         ("apply", {"ops": "delete"}, "invalid-request", "see the tool's input schema"),
         ("apply", {"ops": [unpinned]}, "revision-needed", "that `read` gave"),
         ("read", {}, "invalid-request", "(fields: page, offset)"),
-        ("nothing", {}, "not-found", "save_state"),
+        ("nothing", {}, "not-found", [*TOOLS][-1]),
     ):
         answer = call(name, **arguments)
         assert answer["code"] == code
