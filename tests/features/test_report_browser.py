@@ -212,8 +212,9 @@ def test_a_selected_page_lists_its_links_both_ways(browser, show, tmp_path, mean
     if means == "keyboard":
         press(browser, Keys.TAB, Keys.ENTER)
     else:
-        (click if means == "mouse" else tap)(browser, middle(browser, "#outgoing li"))
+        (click if means == "mouse" else tap)(browser, middle(browser, "#outgoing .count"))
     wait_for(browser, "#listing :is(h3, h4)", ["cup", "Links to 0 pages", "Linked from 1 page"])
+    assert each(browser, ":focus") == ["Open in Obsidian"]
     browser.back()
     wait_for(browser, "#selected h3", ["tea"])
 

@@ -1,28 +1,29 @@
 // Moving among the clusters, one cluster, the filter's matches and one page. Each move is an entry in the browser's history.
 
 const ROWS = 100; // that a list grows by
-const DOUBLE_CLICK = { milliseconds: 400, pixels: 24 };
+const DOUBLE_CLICK = { milliseconds: 500, pixels: 24 };
 
 const linkedClusters = clusters.filter((cluster) => cluster.linked);
 const graphPages = pages.filter((page) => page.cluster).sort(byLinks);
 
 let place = {}; // `cluster` (its id), `query` and `page` (its path); the last one that is set is shown
-let lastMove = null; // the click that led here
+let lastMove = null; // where the click that led here was, and when its view was drawn
+let isSecondClick = false;
 
 const selectedPage = () => pages.find((page) => page.path === place.page);
+const currentItem = () => selectedPage() ?? clusters[place.cluster];
 const select = (page, event) => page.path === place.page || go({ ...place, page: page.path }, event);
 
 function go(next, event) {
   history.pushState(next, "");
-  lastMove = event?.detail ? event : null;
-  arrive(next);
+  arrive(next, next.page ? undefined : currentItem());
   if (byId("links").getBoundingClientRect().top < 0 || isNarrow()) byId("links").scrollIntoView();
-  if (!event?.detail) document.activeElement.scrollIntoView({ block: "nearest" });
+  lastMove = event?.detail ? { x: event.clientX, y: event.clientY, time: performance.now() } : null;
+  if (!lastMove) document.activeElement.scrollIntoView({ block: "nearest" });
 }
 
-// Shows a place, with the focus on the row that was left or else on the first thing to do there.
-function arrive(next) {
-  const left = place.page ? selectedPage() : clusters[place.cluster];
+// Shows a place, with the focus on the row that was `left` or else on the first thing to do there.
+function arrive(next, left) {
   place = next;
   byId("filter").value = place.query ?? "";
   explore(left);
@@ -35,10 +36,12 @@ const isNarrow = () => matchMedia("(max-width: 820px)").matches;
 
 // The first click of two changes what lies under the pointer, so the second must do nothing.
 function ignoreSecondClick(event) {
-  if (!lastMove || !event.detail) return;
-  const isNear = Math.hypot(event.clientX - lastMove.clientX, event.clientY - lastMove.clientY) < DOUBLE_CLICK.pixels;
-  const isQuick = event.detail > 1 || event.timeStamp - lastMove.timeStamp < DOUBLE_CLICK.milliseconds;
-  if (!(isNear && isQuick)) return (lastMove = null);
+  if (event.type === "mousedown") {
+    const isNear = lastMove && Math.hypot(event.clientX - lastMove.x, event.clientY - lastMove.y) < DOUBLE_CLICK.pixels;
+    isSecondClick = isNear && (event.detail > 1 || event.timeStamp - lastMove.time < DOUBLE_CLICK.milliseconds);
+    if (!isSecondClick) lastMove = null;
+  }
+  if (!isSecondClick || !event.detail) return; // a key's click has no `detail`
   event.preventDefault();
   event.stopPropagation();
 }
@@ -166,7 +169,7 @@ function showExplorer() {
     event.preventDefault();
     go(above());
   });
-  addEventListener("popstate", (event) => arrive(event.state ?? {}));
+  addEventListener("popstate", (event) => arrive(event.state ?? {}, currentItem()));
   for (const type of ["mousedown", "click"]) addEventListener(type, ignoreSecondClick, { capture: true });
   place = history.state ?? {};
   byId("filter").value = place.query ?? "";
