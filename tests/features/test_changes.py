@@ -164,3 +164,5 @@ def test_a_cursor_stays_short_and_a_bad_one_is_named(vault_of, machine):
             opened.changes(since=bad)
         assert caught.value.code == "unknown-cursor"
     assert len(opened.changes(since=small).changes) == 100
+    opened.agents.save_state("scout", f"cursor: {small}")  # it is not taken for a secret
+    assert opened.agents.state("scout").text.endswith(small)

@@ -1,6 +1,5 @@
 """Cursors of the change feed: what a reader has been told, as a string that it passes back."""
 
-import base64
 import hashlib
 import json
 import re
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from vaultkit.disk.atomic import overwrite
 from vaultkit.errors import VaultError
 
-MAX_LENGTH = 1000  # a longer cursor is kept in the cache, and the reader gets its digest
+MAX_LENGTH = 1200  # a longer cursor is kept in the cache, and the reader gets its digest
 KEPT_DAYS = 30
 
 _WHOLE, _DIGEST = "c1.", "c1-"
@@ -37,7 +36,7 @@ def is_cursor(text: str) -> bool:
 def encode(position: Position, folder: Path) -> str:
     """Return the cursor of a position. `folder` keeps those that are too long to pass around."""
     packed = zlib.compress(json.dumps(position, sort_keys=True).encode())
-    cursor = _WHOLE + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    cursor = _WHOLE + packed.hex()  # which no Markdown or URL changes
     if len(cursor) <= MAX_LENGTH:
         return cursor
     name = _DIGEST + hashlib.sha256(packed).hexdigest()[:32]
@@ -56,7 +55,7 @@ def decode(cursor: str, folder: Path) -> Position:
             cursor = (folder / cursor).read_text()
         elif len(cursor) > MAX_LENGTH:
             raise unknown_cursor()
-        match json.loads(zlib.decompress(base64.urlsafe_b64decode(f"{cursor.removeprefix(_WHOLE)}=="))):
+        match json.loads(zlib.decompress(bytes.fromhex(cursor.removeprefix(_WHOLE)))):
             case [str(commit), dict(files), float() | None as since, str(target), str(last)]:
                 ids = (commit, target, *files.values())
                 if all(isinstance(one, str) and re.fullmatch("[0-9a-f]*", one) for one in ids):
