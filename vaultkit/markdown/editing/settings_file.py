@@ -11,7 +11,7 @@ from vaultkit.markdown.editing.yamltext import inline
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import fold
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
-from vaultkit.markdown.reading.yamltree import YamlError, read_tree
+from vaultkit.markdown.reading.yamltree import Node, YamlError, read_tree
 from vaultkit.markdown.splice import line_end
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:[ \t]*+(?:#[^\n]*+)?\r?\n)*+---[^\n]*\n)?")
@@ -21,8 +21,7 @@ def set_entries(data: bytes, section: str, entries: Mapping[str, Value]) -> byte
     """Set some keys of one section. The file is wrapped in `---` lines and edited as frontmatter."""
     opening = _OPENING.match(data)
     start, newline = opening.end() if opening else 0, line_end(data)
-    fence, text = b"---" + newline, data[start:]
-    page = fence + text + (newline if text and not text.endswith(b"\n") else b"") + fence
+    fence, page = b"---" + newline, _as_frontmatter(data[start:], newline)
     given = read_frontmatter(page).properties
     key = next((key for key in given if key.lower() == section), section)
     others = given.get(key)
@@ -36,31 +35,36 @@ def set_nested(data: bytes, keys: Sequence[str], value: Value) -> bytes:
     """Set a value that lies several keys deep. Only the innermost mapping that exists is edited."""
     opening = _OPENING.match(data)
     start, newline = opening.end() if opening else 0, line_end(data)
-    try:
+    with suppress(UnicodeError, YamlError):
         text = data[start:].decode()
-        node = tree = read_tree(text)
-    except (UnicodeError, YamlError):
-        raise VaultError("it is not plain YAML in UTF-8; save it as that") from None
-    expected = _with_value(tree.value if tree else None, keys, value)
-    first, end, own = 0, len(text), expected
-    for key in keys[:-1] if node and node.style == "block" else ():
-        assert node
-        named = zip(node.children[::2], node.children[1::2], strict=True)
-        written = _key_in(own, key)
-        node = next((child for name, child in named if str(name.value) == written), None)
-        if node is None or node.style != "block" or not isinstance(inner := own[written], dict):
-            break
-        first, own, keys = text.rfind("\n", 0, node.children[0].start) + 1, inner, keys[1:]
-        end = text.find("\n", node.end) + 1 or len(text)
-    key, fence, lines = _key_in(own, keys[0]), b"---" + newline, text[first:end].encode()
-    page = fence + lines + (newline if lines and not lines.endswith(b"\n") else b"") + fence
-    edited = (
-        f"{text[:first]}{set_property(page, key, own[key])[len(fence) : -len(fence)].decode()}{text[end:]}"
-    )
-    with suppress(YamlError):
-        if (tree := read_tree(edited)) and tree.value == expected:
+        tree = read_tree(text) or Node({}, 0, 0, "")
+        mapping, rest = _innermost(tree, keys)
+        first, end = 0, len(text)
+        if mapping is not tree:
+            first = text.rfind("\n", 0, mapping.children[0].start) + 1
+            end = text.find("\n", mapping.end) + 1 or end
+        wanted = _with_value(mapping.value, rest, value)
+        key, fence = _key_in(wanted, rest[0]), b"---" + newline
+        page = set_property(_as_frontmatter(text[first:end].encode(), newline), key, wanted[key])
+        edited = text[:first] + page[len(fence) : -len(fence)].decode() + text[end:]
+        if (after := read_tree(edited)) and after.value == _with_value(tree.value, keys, value):
             return data[:start] + edited.encode()
-    raise VaultError("another setting would change with it; edit the file by hand")
+    raise VaultError("the setting can't be changed alone; edit the file by hand")
+
+
+def _as_frontmatter(text: bytes, newline: bytes) -> bytes:
+    fence = b"---" + newline
+    return fence + text + (newline if text and not text.endswith(b"\n") else b"") + fence
+
+
+def _innermost(node: Node, keys: Sequence[str]) -> tuple[Node, Sequence[str]]:
+    """Follow keys through mappings in block style. Return the last mapping, and the keys that are left."""
+    if keys[1:] and isinstance(node.value, dict):
+        key = _key_in(node.value, keys[0])
+        for name, child in zip(node.children[::2], node.children[1::2], strict=True):
+            if str(name.value) == key and child.style == "block" and isinstance(child.value, dict):
+                return _innermost(child, keys[1:])
+    return node, keys
 
 
 def _with_value(old: Value, keys: Sequence[str], value: Value) -> dict[str, Value]:
