@@ -3,12 +3,12 @@
 import hashlib
 import io
 import os
+import re
 import stat
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree, object_header
@@ -23,7 +23,9 @@ MAX_LOOSE = 100  # more objects than this are one pack, which saves an fsync for
 
 _SUBMODULE = 0o160000
 
-Kind = TypeVar("Kind", bound=ShaFile)
+# A tree's entries as git stores them, each under the name that it is sorted by: a folder's ends in '/'.
+# dulwich's Tree would format every entry again, which in a large folder is a tenth of a write.
+Rows = dict[bytes, bytes]
 
 
 class Objects:
@@ -31,24 +33,29 @@ class Objects:
 
     def __init__(self, store: DiskObjectStore) -> None:
         self._store = store
-        self._known: dict[str, ShaFile] = {}
-        self._new: dict[str, tuple[int, bytes]] = {}  # types and bytes, since a parsed tree is changed later
+        self._row = re.compile(rb"(?s)(([0-7]+) ([^\0]+)\0.{%d})" % store.object_format.oid_length)
+        self._trees: dict[str, Rows] = {}
+        self._new: dict[str, tuple[int, bytes]] = {}  # each one's type and bytes
         self._saved: set[str] = set()
         self.null_id = "0" * store.object_format.hex_length
 
     def blob(self, id: str) -> bytes:
-        return self._read(id, Blob).data
+        return self._read(id, Blob)
 
     def blob_id(self, data: bytes) -> str:
         if not isinstance(data, LargeFile):
-            return self._id(Blob.from_string(data))
+            return self._id(Blob, data)
         digest = hashlib.new(self._store.object_format.name, b"blob %d\0" % data.file.stat().st_size)
         for chunk in chunks(data):
             digest.update(chunk)
         return digest.hexdigest()
 
     def tree_of(self, commit: str | None) -> str | None:
-        return self._read(commit, Commit).tree.decode() if commit else None
+        if not commit:
+            return None
+        if not (tree := re.match(rb"tree ([0-9a-f]+)\n", self._read(commit, Commit))):
+            raise self._damaged(commit)
+        return tree[1].decode()
 
     def lookup(self, tree: str | None, path: str) -> TreeEntry | None:
         """Return the entry of the file at a path in a tree, if any."""
@@ -56,31 +63,37 @@ class Objects:
         for name in os.fsencode(path).split(b"/"):
             if entry is None or not stat.S_ISDIR(entry.mode):
                 return None
-            entry = _child(self._read(entry.id, Tree), name)
+            entry = _child(self._tree(entry.id), name)
             if entry and entry.mode == _SUBMODULE:
                 raise RefusedError(f"{path}: {os.fsdecode(name)} is a submodule; make the change there")
         return None if entry is None or stat.S_ISDIR(entry.mode) else entry
 
     def add_blob(self, data: bytes) -> str:
-        return self._add(Blob.from_string(data))
+        return self._add(Blob, data)
 
     def add_tree(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> str:
         """Add a copy of the tree `base` with files set or, for None, removed. Return its id."""
-        return self._add(self._changed(base, changes))
+        return self._add_tree(self._changed(base, changes))
 
-    def _changed(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> Tree:
-        tree = self._read(base, Tree) if base else Tree()
-        self._known.pop(base or "", None)  # it is about to be changed in place
+    def _add_tree(self, tree: Rows) -> str:
+        id = self._add(Tree, b"".join(map(tree.__getitem__, sorted(tree))))
+        self._trees[id] = tree
+        return id
+
+    def _changed(self, base: str | None, changes: Mapping[str, TreeEntry | None]) -> Rows:
+        tree = self._tree(base) if base else {}
+        self._trees.pop(base or "", None)  # it is about to be changed in place
         below: dict[bytes, dict[str, TreeEntry | None]] = defaultdict(dict)
         for path, entry in changes.items():
             name, _, rest = path.partition("/")
             below[os.fsencode(name)][rest] = entry
         for key, inside in below.items():
-            entry = self._changed_child(_child(tree, key), inside)
-            if entry:
-                tree.add(key, entry.mode, ObjectID(entry.id.encode()))
-            elif key in tree:
-                del tree[key]
+            old = _child(tree, key)
+            new = self._changed_child(old, inside)
+            if old:
+                del tree[_sort_key(key, old.mode)]
+            if new:
+                tree[_sort_key(key, new.mode)] = b"%o %b\0%b" % (new.mode, key, bytes.fromhex(new.id))
         return tree
 
     def _changed_child(self, old: TreeEntry | None, inside: dict[str, TreeEntry | None]) -> TreeEntry | None:
@@ -91,14 +104,14 @@ class Objects:
             return file
         if inside:
             tree = self._changed(folder, inside)
-            return TreeEntry(stat.S_IFDIR, self._add(tree)) if len(tree) else file
+            return TreeEntry(stat.S_IFDIR, self._add_tree(tree)) if tree else file
         return old if folder else file
 
     def add_commit(self, tree: str, parent: str | None, author: str, committer: str, message: str) -> str:
         """Add a commit and return its id. Author and committer are like 'Name <address> seconds zone'."""
         parents = f"parent {parent}\n" if parent else ""
         header = os.fsencode(f"tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n")
-        return self._add(Commit.from_string(header + message.encode()))
+        return self._add(Commit, header + message.encode())
 
     def save(self, repo: Repository, scratch: Path) -> None:
         """Write the new objects. dulwich would leave a lock behind in a crash, and block the retry."""
@@ -142,32 +155,41 @@ class Objects:
             repo.root, "-c", "core.fsync=pack,pack-metadata", "index-pack", "--stdin", stdin=pack.getvalue()
         )
 
-    def _id(self, made: ShaFile) -> str:
-        return made.get_id(self._store.object_format).decode()
+    def _id(self, kind: type[ShaFile], data: bytes) -> str:
+        header = object_header(kind.type_num, len(data))
+        return hashlib.new(self._store.object_format.name, header + data).hexdigest()
 
-    def _add(self, made: ShaFile) -> str:
-        id = self._id(made)
-        self._new[id], self._known[id] = (made.type_num, made.as_raw_string()), made
+    def _add(self, kind: type[ShaFile], data: bytes) -> str:
+        self._new[id := self._id(kind, data)] = kind.type_num, data
         return id
 
-    def _read(self, id: str, kind: type[Kind]) -> Kind:
-        if id not in self._known:
-            try:
-                raw = self._new.get(id) or self._store.get_raw(ObjectID(id.encode()))
-                self._known[id] = ShaFile.from_raw_string(*raw, object_format=self._store.object_format)
-            except Exception as error:  # each kind of damage has an exception of its own
-                raise self._damaged(id) from error
-        found = self._known[id]
-        if not isinstance(found, kind):
+    def _read(self, id: str, kind: type[ShaFile]) -> bytes:
+        try:
+            found, data = self._new.get(id) or self._store.get_raw(ObjectID(id.encode()))
+        except Exception as error:  # each kind of damage has an exception of its own
+            raise self._damaged(id) from error
+        if found != kind.type_num:
             raise self._damaged(id)
-        return found
+        return data
+
+    def _tree(self, id: str) -> Rows:
+        if id not in self._trees:
+            rows = self._row.findall(data := self._read(id, Tree))
+            tree = {_sort_key(name, int(mode, 8)): row for row, mode, name in rows}
+            if sum(map(len, tree.values())) != len(data):
+                raise self._damaged(id)
+            self._trees[id] = tree
+        return self._trees[id]
 
     def _damaged(self, id: str) -> VaultError:
         return VaultError(f"git's object {id} in {self._store.path!s} is missing or damaged; run `git fsck`")
 
 
-def _child(tree: Tree, name: bytes) -> TreeEntry | None:
-    if name not in tree:
+def _sort_key(name: bytes, mode: int) -> bytes:
+    return name + b"/" if stat.S_ISDIR(mode) else name
+
+
+def _child(tree: Rows, name: bytes) -> TreeEntry | None:
+    if not (row := tree.get(name) or tree.get(name + b"/")):
         return None
-    mode, id = tree[name]
-    return TreeEntry(mode, id.decode())
+    return TreeEntry(int(row.partition(b" ")[0], 8), row.partition(b"\0")[2].hex())
