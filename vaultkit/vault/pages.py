@@ -188,9 +188,9 @@ class Doctor(Part):
 
     def mend(self) -> Repairs:
         """Repair everything that has one right answer, in one commit."""
-        from vaultkit.features.health.repairs import mend
+        from vaultkit.features.health.repairs import repair
 
-        return mend(self._manager)
+        return repair(self._manager)
 
 
 class Overview(Part):

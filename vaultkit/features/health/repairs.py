@@ -32,7 +32,7 @@ class Repairs(NamedTuple):
     skipped: tuple[str, ...]  # what could not be repaired, and why
 
 
-def mend(manager: TransactionManager) -> Repairs:
+def repair(manager: TransactionManager) -> Repairs:
     """Repair links, queries, sidecars, notices, back-links and hubs. A repair that fails is skipped."""
     with manager.begin("doctor", "Repair links, back-links and hubs") as changeset:
         changeset.view.load(changeset.view.files)
