@@ -1,11 +1,11 @@
 from support import write
 
-from vaultkit.index import versions
-from vaultkit.index.versions import code_version
+from vaultkit.index import database
+from vaultkit.index.database import code_version
 
 
 def test_an_upgrade_changes_the_stamp_only_for_processes_that_start_after_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(versions, "_PACKAGE", write(tmp_path, {"rule.py": "old"}))
+    monkeypatch.setattr(database, "_PACKAGE", write(tmp_path, {"rule.py": "old"}))
     running = code_version("rule.py")
     write(tmp_path, {"rule.py": "new"})
     assert code_version("rule.py") == running

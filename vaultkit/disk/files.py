@@ -1,4 +1,4 @@
-"""Listing and reading the vault's files on disk."""
+"""Listing and reading the vault's files, and those that come with vaultkit."""
 
 import hashlib
 import os
@@ -19,6 +19,8 @@ CLOCK_TICK_NS = 2_000_000_000  # FAT keeps the coarsest times
 
 _PLACEHOLDER = ".icloud"
 _EVICTED = "iCloud keeps it in the cloud only; download it first"
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 class Sweep(NamedTuple):
@@ -150,3 +152,13 @@ def find_root(start: Path) -> Path:
     raise VaultError(
         f"{start} is in no vault; read it as one with `vault -C .`, name another, or run `vault init`"
     )
+
+
+def bundled(path: str) -> Path:
+    """Return a file that comes with vaultkit: in the package if installed, and beside it in a checkout."""
+    return (_PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent) / path
+
+
+def bundled_text(path: str) -> str:
+    """Return a bundled file's text with LF line endings, whatever the checkout made of them."""
+    return bundled(path).read_text(encoding="utf-8")

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.config import PRIVATE_FOLDER
-from vaultkit.disk.bundled import bundled_text
-from vaultkit.disk.files import read_file
+from vaultkit.disk.files import bundled_text, read_file
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import VaultError
 from vaultkit.markdown.splice import line_end, lines_for

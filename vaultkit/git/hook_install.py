@@ -9,8 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultkit.disk.atomic import overwrite
-from vaultkit.disk.bundled import bundled_text
-from vaultkit.disk.files import read_file
+from vaultkit.disk.files import bundled_text, read_file
 from vaultkit.git import Repository, run_git
 from vaultkit.markdown.splice import lines_for
 

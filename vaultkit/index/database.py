@@ -1,12 +1,19 @@
-"""SQLite caches. One that is missing, outdated or damaged is rebuilt."""
+"""SQLite caches. One that is missing, damaged or made by other code is rebuilt."""
 
+import hashlib
 import os
 import sqlite3
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from vaultkit.errors import VaultError
+
+PARSER = "markdown/**/*.py"
+
+_PACKAGE = Path(__file__).parent.parent
 
 
 class IndexLostError(VaultError):
@@ -64,3 +71,11 @@ class Database:
             script = f"BEGIN IMMEDIATE; {self._schema} PRAGMA user_version = {self._version}; COMMIT;"
             db.executescript(script)
         return db
+
+
+@cache  # a watcher or a server goes on with its old code when the files are upgraded
+def code_version(*patterns: str) -> int:
+    """Return a number that changes with the Unicode version and with these source files."""
+    sources = [source for pattern in patterns for source in sorted(_PACKAGE.glob(pattern))]
+    code = b"".join([unicodedata.unidata_version.encode(), *map(Path.read_bytes, sources)])
+    return int.from_bytes(hashlib.sha256(code).digest()[:3]) + 1

@@ -14,8 +14,7 @@ from platformdirs import user_cache_path
 
 from vaultkit.checks.view import terms
 from vaultkit.disk.workers import in_parallel
-from vaultkit.index.database import Database
-from vaultkit.index.versions import PARSER, code_version
+from vaultkit.index.database import PARSER, Database, code_version
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Checkbox, Heading, Link, Location, Page, SourceCoverage
 from vaultkit.markdown.parse import parse

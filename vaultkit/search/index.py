@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from vaultkit.disk.files import blob_id
-from vaultkit.index.database import Database
-from vaultkit.index.versions import PARSER, code_version
+from vaultkit.index.database import PARSER, Database, code_version
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import Hides, blank_hidden_links, targets_in
 from vaultkit.markdown.model import Page

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from vaultkit.features.intake.choices import Choice, Held
     from vaultkit.features.intake.observations import Observation
     from vaultkit.features.intake.triage import Triage
-    from vaultkit.features.lifecycle.scoring import Score
+    from vaultkit.features.lifecycle.ageing import Score
     from vaultkit.features.reweave.suggesting import Suggestion
     from vaultkit.features.sync.merger import Merges
     from vaultkit.features.sync.roles import SyncSetup, SyncStatus
@@ -124,7 +124,7 @@ class Lifecycle(Part):
 
     def score(self, page: str) -> Score:
         """Return a page's completeness and confidence today, with the criteria behind them."""
-        from vaultkit.features.lifecycle.scoring import score
+        from vaultkit.features.lifecycle.ageing import score
 
         return score(self._manager.view(), page)
 

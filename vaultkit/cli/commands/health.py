@@ -24,7 +24,7 @@ from vaultkit.writer.changeset import Result
 
 if TYPE_CHECKING:
     from vaultkit.features.health.doctor import Examination
-    from vaultkit.features.lifecycle.scoring import Score
+    from vaultkit.features.lifecycle.ageing import Score
 
 MAX_REMARK = 120  # characters
 INDENT = " " * 6

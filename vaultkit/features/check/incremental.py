@@ -10,8 +10,8 @@ from vaultkit.checks.ratchet import affected
 from vaultkit.checks.runner import check, findings, verdicts
 from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import Finding
+from vaultkit.index.database import code_version
 from vaultkit.index.snapshots import Snapshot
-from vaultkit.index.versions import code_version
 from vaultkit.markdown.paths import is_structure
 
 NOTE = "check"

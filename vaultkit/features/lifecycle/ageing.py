@@ -1,14 +1,18 @@
-"""Verifying, superseding and archiving. A page stays where it is, so every link to it goes on working."""
+"""The ageing of pages: scoring, verifying, superseding and archiving. None moves a page or breaks a link."""
 
 import datetime
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from vaultkit.checks import scores
 from vaultkit.checks.intake import find_observation
 from vaultkit.checks.succession import named_in, successor_chain
 from vaultkit.checks.view import View
-from vaultkit.errors import RefusedError, VaultError
+from vaultkit.errors import RefusedError, VaultError, unreadable_page
 from vaultkit.markdown import fields
+from vaultkit.markdown.model import SourceCoverage
 from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown
+from vaultkit.writer.access import Actor
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.generated import write_notice
 from vaultkit.writer.linking import link_target
@@ -108,3 +112,33 @@ def _subject(paths: Sequence[str]) -> str:
     if not paths:
         raise VaultError("no page is named; name at least one")
     return paths[0] if len(paths) == 1 else f"{len(paths)} pages"
+
+
+class Score(NamedTuple):
+    """A page's scores, with the criteria and evidence behind them."""
+
+    path: str
+    completeness: float
+    criteria: list[scores.Criterion]
+    evidence: SourceCoverage
+    confidence: float | None
+    last_verified: str | None
+
+
+def score(view: View, name: str) -> Score:
+    """Compute a page's scores as of today."""
+    path, today = Actor().find(view, name), datetime.date.today()
+    page = view.page(path)
+    if not is_markdown(path):
+        raise VaultError(f"{path} is not a markdown page, so it has no score")
+    if page.unreadable:
+        raise unreadable_page(path, page.unreadable.line, page.unreadable.what)
+    verified = scores.verified_on(page)
+    return Score(
+        path,
+        scores.completeness(view, path, today),
+        scores.breakdown(view, path, today),
+        scores.evidence(view, path),
+        scores.confidence(view, path, today),
+        verified.isoformat() if verified else None,
+    )

@@ -14,9 +14,8 @@ from vaultkit.disk.progress import with_progress
 from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import VaultError
 from vaultkit.features.reweave.originals import INSTRUCTIONS
-from vaultkit.index.database import Database
+from vaultkit.index.database import PARSER, Database, code_version
 from vaultkit.index.snapshots import DiskView
-from vaultkit.index.versions import PARSER, code_version
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.model import Page

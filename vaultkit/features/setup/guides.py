@@ -3,7 +3,7 @@
 import re
 
 from vaultkit.config import Folders, Settings
-from vaultkit.disk.bundled import bundled_text
+from vaultkit.disk.files import bundled_text
 
 # Each file of the template, and its place in a vault. A skill is found only in a folder of its own name.
 GUIDES = {"AGENTS.md": "AGENTS.md", "SKILL.md": ".claude/skills/vault/SKILL.md"}

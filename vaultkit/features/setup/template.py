@@ -11,8 +11,7 @@ from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Folders, Settings, in
 from vaultkit.config.reading import read_settings
 from vaultkit.disk import ignores
 from vaultkit.disk.atomic import check_writable
-from vaultkit.disk.bundled import bundled, bundled_text
-from vaultkit.disk.files import files_under, read_file
+from vaultkit.disk.files import bundled, bundled_text, files_under, read_file
 from vaultkit.disk.settings import hook_is_strict
 from vaultkit.errors import RefusedError
 from vaultkit.features.setup.guides import GUIDES, guide
