@@ -56,12 +56,13 @@ def write_report(
 
     now, repo = datetime.now().astimezone(), manager.storage.repository
     figures, survey = Figures(view, repo, now.date(), shown), Survey(view, now.date(), shown, repo)
+    contents = _contents(view, manager.storage, figures, shown)  # first, as the status reuses its history
     status = figures.status(requests)
     data: dict[str, Any] = {
         "vault": manager.storage.root.name,
         "private": private,
         "status": as_json(status),
-        **_contents(view, manager.storage, figures, shown),
+        **contents,
     }
     if not manager.dry_run:
         gates, parts = _redacted_gates(survey), installation(manager, survey, jobs, now)

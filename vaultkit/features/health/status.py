@@ -95,9 +95,16 @@ class Figures:
         self.today = today
         self.survey = Survey(self.view, today, repo=repo)
         self._repo = repo
+        self._all_arrivals: list[Arrival] | None = None
 
-    def _entered(self, paths: list[str], since: date | None = None) -> dict[str, Arrival]:
-        return arrivals_of_pages(self._repo, paths, self.view.settings.tier, since) if self._repo else {}
+    def _entered(self, since: date | None = None) -> list[Arrival]:
+        """Return when the pages were added, at least since a day. The whole log is read only once."""
+        if self._all_arrivals is not None:
+            return self._all_arrivals
+        paths, tier = self.survey.subjects, self.view.settings.tier
+        found = list(arrivals_of_pages(self._repo, paths, tier, since).values()) if self._repo else []
+        self._all_arrivals = None if since else found
+        return found
 
     def drafts(self) -> list[Draft]:
         """Return the drafts in the intake, oldest first."""
@@ -112,7 +119,7 @@ class Figures:
 
     def growth(self) -> list[tuple[str, int]]:
         """Return the running total of today's committed pages, after each day that added some."""
-        known = self._entered(self.survey.subjects).values()
+        known = self._entered()
         # The first commit has a point of its own, so that the rest of its day shows as growth.
         steps = sorted(Counter((min(one.day, self.today), not one.at_start) for one in known).items())
         totals = accumulate(count for _, count in steps)
@@ -120,7 +127,7 @@ class Figures:
 
     def _atlas(self) -> Atlas:
         links = [sum(map(is_markdown, self.view.cited(path))) for path in self.survey.subjects]
-        recent = self._entered(self.survey.subjects, since=self.today - timedelta(days=30)).values()
+        recent = self._entered(since=self.today - timedelta(days=30))
         ages = [self._days_since(one.day) for one in recent if not one.at_start]
         return Atlas(
             tiered=bool(self.survey.durable),
