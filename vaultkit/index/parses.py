@@ -14,12 +14,15 @@ from platformdirs import user_cache_path
 
 from vaultkit.checks.view import terms
 from vaultkit.disk.workers import in_parallel
-from vaultkit.index.database import PARSER, Database, code_version
+from vaultkit.index.database import Database, code_version
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Checkbox, Heading, Link, Location, Page, SourceCoverage
 from vaultkit.markdown.parse import parse
 
 T = TypeVar("T")
+
+# The code that a row depends on. import-linter keeps the rest of markdown/ out of a parse.
+_SOURCES = ("markdown/*.py", "markdown/reading/*.py", "checks/view.py", "index/parses.py")
 
 BATCH = 500
 SPARE_PARSES = 2000  # those of recent versions, which the hook may need for HEAD
@@ -76,7 +79,7 @@ class Index(Database):
     def __init__(self, root: Path) -> None:
         name = hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
         file = user_cache_path("vaultkit", appauthor=False) / f"{name}.sqlite"
-        super().__init__(file, SCHEMA, code_version(PARSER, "checks/view.py", "index/parses.py"))
+        super().__init__(file, SCHEMA, code_version(*_SOURCES))
         self.added = 0  # counts the parses that this process has stored
         self._seen: dict[str, FileStamp] | None = None
 
