@@ -33,6 +33,15 @@ _CALENDAR = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|march|april|may|june|july|august"
     r"|(?:septem|octo|novem|decem)ber"
 )
+_PARTICLE = r"(?:of(?: the)?|upon|&|d[aeiou]|de l[ae]|del|v[ao]n(?: de[nr])?)"
+_WORD_BEFORE = re.compile(rf"([^\W\d_]+)(?: {_PARTICLE} | |(?<=\b[SMF]t)\. |(?<=\b[OD])['’])\Z")
+_WORD_AFTER = re.compile(rf" ({_PARTICLE} )?(?!I\b)(\w+)")
+_HONORIFIC = re.compile(r"(?i)i|mrs?|ms|miss|dr|prof(?:essor)?|sir|dame|aunt|uncle|dear|herr|frau|mme")
+# Everyday words that begin names, so that their capital counts even at the start of a sentence.
+_OPENS_NAMES = re.compile(
+    r"New|Old|Great(?:er)?|Little|Upper|Lower|Central|(?:North|South|East|West)(?:ern)?|Sa(?:n|nta|int)"
+    r"|[SMF]t|[OD]|L[ao]s|[FP]ort|Lake|Mount|Cape|University|Bank|Museum|Duke|Duchess|King|Queen|Prince"
+)
 _BY_SCRIPT = {"han": ("zh", "ja"), "hiragana": ("ja",), "katakana": ("ja",), "hangul": ("ko",)}
 _OTHER_LANGUAGES = ("en", "de", "fr", "it", "nl", "sv")
 _NAMED_TYPES = ("person", "organization", "company", "place", "location", "city", "country")
@@ -45,12 +54,14 @@ class CommonWords:
         self._lists: dict[str, dict[str, float]] = {}
 
     def is_common(self, mention: Mention, page: bytes, kind: str) -> bool:
-        """Whether a mention in a page may be ordinary language, and not the name of something of a type."""
+        """Whether a mention may be ordinary language or part of a longer name, and not a name of a type."""
         written, line, start = mention.words, mention.line, mention.column
         end = start + len(written)
         around = page[max(mention.start - AROUND, 0) : mention.end + AROUND].decode(errors="ignore")
         if script := unspaced_script(written[0]):
             return self._is_common_unspaced(line, start, end, _BY_SCRIPT.get(script, ()), kind)
+        if written != written.lower() and self._is_in_longer_name(mention, page, around):
+            return True
         words = _WORD.findall(written)
         if not words or any(map(str.isdigit, written)) or any(map(str.isupper, written[1:])):
             return written.isupper() and line.isupper() and self._zipf(written, ["en"]) >= EVERYDAY
@@ -70,6 +81,23 @@ class CommonWords:
             return False
         acts = kind == "person" and ("en" not in own or bool(_AFTER_A_SUBJECT.match(line, end)))
         return not ((acts or rarest < FAMILIAR) and self._is_international(written, rarest))
+
+    def _is_in_longer_name(self, mention: Mention, page: bytes, around: str) -> bool:
+        """Whether a name runs on into the words beside it: New York, York Minster, Apollo 11."""
+        before = _unwrapped(page[max(mention.start - AROUND, 0) : mention.start])
+        after = _WORD_AFTER.match(_unwrapped(page[mention.end : mention.end + AROUND]))
+        last, is_one_word = _WORD_BEFORE.search(before[-60:]), " " not in mention.words
+        if last and _OPENS_NAMES.fullmatch(last[1]):
+            return True
+        if after and is_one_word and after[2].isdigit() and len(after[2]) < 4:
+            return True
+        goes_on = bool(after and _is_part_of_name(after[2]) and (is_one_word or not after[1]))
+        if last and not goes_on and _is_part_of_name(word := last[1]):
+            frequency = self._zipf(word, ["en"])
+            goes_on = before.removesuffix(last[0]).rstrip(" ,(")[-1:].isalnum() or (
+                0 < frequency < GRAMMAR and self._is_international(word, frequency)
+            )
+        return goes_on and "de" not in self._languages(around, mention.words)  # where nouns have capitals
 
     def _is_common_unspaced(
         self, line: str, start: int, end: int, languages: Iterable[str], kind: str
@@ -122,6 +150,16 @@ def _commonest() -> dict[str, list[str]]:
         for word in _read(language, GRAMMAR):
             found.setdefault(word, []).append(language)
     return found
+
+
+def _unwrapped(markdown: bytes) -> str:
+    """Return text as it is read: without headings, emphasis or the line breaks inside a paragraph."""
+    text = re.sub(r"(?m)^#+ .*|[*_=\r]", "", markdown.decode(errors="ignore"))
+    return re.sub(r"[^\S\n]*+\n[^\S\n]*+(?!\n)|[^\S\n]+", " ", text)
+
+
+def _is_part_of_name(word: str) -> bool:
+    return word[0].isupper() and not (_HONORIFIC.fullmatch(word) or _CALENDAR.fullmatch(word.lower()))
 
 
 def _has_a_names_capital(before: str, languages: set[str], kind: str) -> bool:

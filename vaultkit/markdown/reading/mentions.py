@@ -15,12 +15,34 @@ _TEXT = re.compile(rb"[^\x00-\x02\n\v]+")
 _TEMPLATE_TAG = re.compile(rb"<%(?:[^%<]++|%(?!>)|<(?!%))*+%>|\{\{[^{}\n]*+\}\}")
 # A link inside any brackets would change what they mean: callout marks, task boxes, Dataview's fields.
 _NOT_WORDS = re.compile(rb"\[[^\[\]\n]*+\][+-]?|&#?\w++;|\\[!-/:-@\[-`{-~]|!(?=\x01)")
-_ADDRESS = re.compile(rb"(?<![\w.+-])(?:www\.|[\w.+-]++(?:@|://))[!-~]+")
+# Anything but a space, a link, a dash, a curly quote or the punctuation of Chinese and Japanese.
+_IN_ADDRESS = rb"(?:(?!\xc2\xa0|\xe2\x80[^\x93]|\xe3\x80|\xef\xbc)[^\s\x01\x02])"
+_ROOT = rb"(?<![^\s\0(])(?:~|\.\.?|[A-Za-z]:|[$%]\w++%?)?[/\\]++(?=[\w.\x80-\xff])"
+_ADDRESS = re.compile(
+    # A URL, an e-mail address, a handle or a citation key.
+    rb"(?<![\w.+-])(?:www\.|[\w.+-]*+@|[\w.+-]++://|(?:[\w-]++\.)++[a-z]{2,}+/)%b++" % _IN_ADDRESS
+    # A path goes on over spaces, to a word with a separator or an extension.
+    + rb"|%b%b++(?:(?<![.,;:])(?: [\w\x80-\xff-]++){1,4}?(?=[/\\]|\.\w)%b++)*+"
+    % (_ROOT, _IN_ADDRESS, _IN_ADDRESS)
+)
+# A relative path, identifier, variable, option or emoji code, in a script with spaces.
+_IN_WORD = rb"(?:[!-~]|[\xc3-\xdf][\x80-\xbf]|\xe1[\x80-\xbf]{2})"
+_SYMBOL = re.compile(
+    rb"(?<![!-~])(?<![\xc3-\xdf][\x80-\xbf])(?<!\xe1[\x80-\xbf]{2})"
+    rb"(?:\(?(?:--?|\*?\.|[:+%%])(?=\w)|%b*?(?:[/\\={]|\$(?=[A-Za-z])|\w[:#+]++\w))%b*+"
+    % (_IN_WORD, _IN_WORD)
+)
+_FORMULA = re.compile(
+    rb"(?s)\\\((?:(?!\\[()]).)*+\\\)|\\\[(?:(?!\\[\[\]]).)*+\\\]"
+    rb"|\\begin(\{[\w*]++\}).{0,5000}?\\end\1"
+    rb"|\\[A-Za-z]++\*?(?:\[[^\[\]\n]*+\]|\{(?:[^{}\n]|\{[^{}\n]*+\})*+\})++"
+    rb"|\$ (?=[^$\n]*[=+^\\])[^$\n]*+(?<= )\$"
+    rb"|(?<!\S)\S++ = \S++(?: (?:[-+*/^]|\xc3\x97) \S++)++"
+)
+_HTML_TAG = re.compile(rb"<(/?)([A-Za-z][\w-]*+)[^<>]*+>")
 _ENTRY_DATE = re.compile(rb"^[ \t]*[-*+][ \t]+\*\*[^*\n]*+\*\*[ \t]*\|", re.MULTILINE)
 _FIELD = re.compile(rb"^.*::(?:[ \t].*)?$", re.MULTILINE)  # Dataview's; a link would change key or value
 _JOINED = re.compile(rb"[\\^]\w++")  # part of a Windows path, or what would become an inline footnote
-_ELEMENT = re.compile(rb"<(a|code|kbd|samp)(?:\s[^<>]*+)?>[^<]*+</\1>", re.IGNORECASE)
-_QUOTING_ELEMENT = re.compile(rb"<(q|cite)>[^<]*+</\1>", re.IGNORECASE)
 _CALLOUT = re.compile(rb"[ \t>]*\[!(?!quote\]|cite\])", re.IGNORECASE)
 # A quotation runs to its closing mark or, since it may go on in the next paragraph, to the end of its own.
 _MARKS = {'"': '"', "“": "”", "„": "“", "«": "»", "»": "«", "「": "」", "『": "』"}
@@ -72,14 +94,25 @@ def _quoted(body: Body) -> list[Span]:
             kind == "BlockQuote" and not _CALLOUT.match(document.data, start)
         ):
             spans.append((start, end))
-    spans += (found.span() for found in _QUOTATION.finditer(document.plain))
-    return spans + [found.span() for found in _QUOTING_ELEMENT.finditer(document.visible)]
+    return spans + [found.span() for found in _QUOTATION.finditer(document.plain)]
+
+
+def _elements(document: Document) -> Iterator[Span]:
+    """Yield each HTML element that has a closing tag. Obsidian renders no Markdown inside one."""
+    opened: dict[bytes, list[int]] = {}
+    for span in document.html:
+        for tag in _HTML_TAG.finditer(document.visible, *span):
+            starts = opened.setdefault(tag[2].lower(), [])
+            if not tag[1]:
+                starts.append(tag.start())
+            elif starts:
+                yield starts.pop(), tag.end()
 
 
 def _off_limits(document: Document) -> list[Span]:
     spans = [(block.start, block.end) for block in document.blocks if block.level] + citations(document)
-    for pattern in (_ADDRESS, TAG, BLOCK_ID, _NOT_WORDS):
+    for pattern in (_ADDRESS, _SYMBOL, TAG, BLOCK_ID, _NOT_WORDS):
         spans += [match.span() for match in pattern.finditer(document.plain)]
-    for pattern in (_TEMPLATE_TAG, _ENTRY_DATE, _ELEMENT, _FIELD, _JOINED):
+    for pattern in (_TEMPLATE_TAG, _ENTRY_DATE, _FORMULA, _FIELD, _JOINED):
         spans += [match.span() for match in pattern.finditer(document.visible)]
-    return spans
+    return [*spans, *_elements(document)]
