@@ -7,16 +7,44 @@ import unicodedata
 from vaultkit.markdown.model import Value
 
 MONTHS = "january february march april may june july august september october november december"
+_MONTH_NAMES = (
+    MONTHS,
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+    "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
+)
+_WEEKDAY_NAMES = (
+    "monday tuesday wednesday weds thursday friday saturday sunday "
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag "
+    "lundi mardi mercredi jeudi vendredi samedi dimanche "
+    "lunes martes miércoles jueves viernes sábado domingo "
+    "segunda-feira terça-feira quarta-feira quinta-feira sexta-feira "
+    "lunedì martedì mercoledì giovedì venerdì sabato domenica "
+    "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag "
+    "понедельник вторник среда четверг пятница суббота воскресенье пн чт пт сб вс"
+)
+_EAST_ASIAN_WEEKDAY = (
+    r"[月火水木金土日](?:曜日?)?|(?:星期|[周週])[一二三四五六日天]|[월화수목금토일](?:요일)?"
+)
 _RELATIVE_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
-_TIME = r"(?:(?:t|,? |,? at )?(?<!\d)\d\d?[:時]\d\d.*|t\d{4}.*| ?\(\w+\)|,? [a-z]+day)?"
+_WORD = r"[^\W\d_]+"
+_DAY = r"(?:the )?(?P<day>\d\d?)(?:st|nd|rd|th|er|o)?"
+_BEFORE = rf"(?:(?P<before>(?!the ){_WORD}(?:-feira)?)\.?,? )?"
+_CLOCK = r"(?<!\d)\d\d?(?:[:時h]\d\d.*|\.\d\d(?: ?[ap]m| uhr)?| ?[ap]\.?m\b.*)"
+_TIME = rf"(?:(?:t|[ ,_-]+|,? at )?{_CLOCK}|t\d{{4}}.*)?"
+_AFTER = rf"(?:[ ,_-]*(?P<after>{_WORD}(?:-feira)?)\.?| ?\(\w+\.?\))??{_TIME}"
 _FORMATS = (
-    r"(?P<year>\d{4}) ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)[日일.]?",
-    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
-    rf"{_DAY}(?: of |\.? |-)(?P<month>[a-z]+)\.?,?[ -](?P<year>\d{{4}})",
-    rf"(?P<month>[a-z]+)\.? {_DAY},? (?P<year>\d{{4}})",
-    r"(?P<either>\d\d?)[-/.](?P<other>\d\d?)[-/.](?P<year>\d{4})",
+    r"(?P<year>\d{4}) ?[-/._年년] ?(?P<month>\d\d?) ?[-/._月월] ?(?P<day>\d\d?)[日일号.]?",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:[0-2]\d(?:[0-5]\d){1,2})?",
+    rf"{_DAY}(?: of | de |\.? ?|[-/])(?P<month>{_WORD})\.?,?(?: de |[ /-])?(?P<year>\d{{4}})(?: ?г\.?)?",
+    rf"(?P<month>{_WORD})\.?[ -]{_DAY}(?:, ?|[ -])(?:\d\d:\d\d:\d\d (?:[a-z]{{3,4}} |[-+]\d{{4}} )?)?"
+    r"(?P<year>\d{4})(?: [-+]\d{4})?",
+    rf"(?P<year>\d{{4}}),?[ /-](?P<month>{_WORD})\.?[ /-]{_DAY}",
+    r"(?P<either>\d\d?)[-/.] ?(?P<other>\d\d?)[-/.] ?(?P<year>\d{4})",
 )
 _MONTH_FORMATS = (
     r"(?P<year>[12]\d{3}) ?[-/年년] ?(?P<month>\d\d?)[月월]?",
@@ -44,8 +72,11 @@ def read_date(value: Value) -> datetime.date | None:
     text = re.sub("[‐-―−]", "-", text)
     if link := re.fullmatch(r"\[\[(?:[^|#]*/)?([^|#/]+)(?:[|#].*)?\]\]", text):
         text = link[1].strip()
+    elif text[:1] + text[-1:] in ("<>", "[]"):  # Org mode's timestamps
+        text = text[1:-1]
     for pattern in _FORMATS:
-        if match := re.fullmatch(_WEEKDAY + pattern + _TIME, text):
+        match = re.fullmatch(_BEFORE + pattern + _AFTER, text)
+        if match and all(map(_is_weekday, filter(None, match.group("before", "after")))):
             return _date(match.groupdict())
     return None
 
@@ -75,5 +106,12 @@ def _month(text: str) -> int:
     """Return a month's number from its name or digits, or 0."""
     if text.isdecimal():
         return int(text)
-    names = enumerate(MONTHS.split(), 1)
-    return next((number for number, name in names if len(text) >= 3 and name.startswith(text)), 0)
+    names = (pair for language in _MONTH_NAMES for pair in enumerate(language.split(), 1))
+    numbers = {number for number, name in names if len(text) >= 3 and name.startswith(text)}
+    return numbers.pop() if len(numbers) == 1 else 0
+
+
+def _is_weekday(word: str) -> bool:
+    """Whether a word is the name of a weekday, or the start of one."""
+    is_abbreviation = len(word) >= 2 and f" {word}" in f" {_WEEKDAY_NAMES}"
+    return is_abbreviation or bool(re.fullmatch(_EAST_ASIAN_WEEKDAY, word))
