@@ -1,6 +1,7 @@
 """Queries and settings follow a move where that is certain, and the result names the rest."""
 
 import json
+import re
 
 import pytest
 from support import draft, durable, every_bit, files_in, git, write
@@ -280,13 +281,54 @@ def test_an_agent_changes_no_setting_and_learns_of_no_private_query(vault_of):
 @pytest.mark.parametrize(
     ("text", "is_named"),
     [
-        ('<img width="9" src="Topics/Kiln%20door.png">', True),
-        ("See <a href='Topics/Kiln door.png'>it</a>.", True),
+        ('<img src="../../Topics/Kiln%20door.png">', True),
         ("[it](obsidian://open?vault=notes&file=Topics%2FKiln%20door.png)", True),
         ('<img src="https://example.org/Topics/Kiln%20door.png">', False),
         ('`<img src="Topics/Kiln door.png">`', False),
     ],
 )
-def test_an_address_in_html_or_an_obsidian_url_is_named(vault_of, text, is_named):
+def test_an_address_that_cannot_follow_is_named(vault_of, text, is_named):
     files, warned = move(vault_of({"Topics/Kiln door.png": "", "a.md": text}), "Kiln door.png", "Door.png")
     assert (files["a.md"], warned) == (text, ["a.md"] * is_named)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('<img alt="a > b" src="img/a%20b.png" width=9>', "img/c%20%26%20d.png"),
+        ("See <A HREF = 'img/a b.png?v=1#top'>it</A>.", "img/c %26 d.png"),
+        ("<img src=./img/a%20b.png/>", "img/c%20%26%20d.png"),
+        ('<video\r\n src="x.mp4" poster="/N/img/a%20b.png"></video>', "img/c%20%26%20d.png"),
+        ('<img src="N/img/a%20b.png" srcset="x.png 1x, img/a%20b.png 2x">', "img/c%20%26%20d.png"),
+    ],
+)
+def test_an_address_in_html_follows_its_file(vault_of, old, new):
+    files, warned = move(vault_of({"N/img/a b.png": "", "N/a.md": old}), "a b.png", "c & d.png")
+    assert (files["N/a.md"], warned) == (re.sub("img/a( |%20)b.png", new, old), [])
+
+
+def test_a_pages_own_addresses_follow_it_through_a_move_a_split_and_a_merge(vault_of):
+    text = '# A\n\n## Door\n\n<img src="img/a.png"> <img src="top.png">\n'
+    others = {
+        "N/img/a.png": "",
+        "top.png": "",
+        "c.md": '<a href="N/a.md#Door">it</a>',
+        "K/L/keep.md": "Kept.\n",
+    }
+    vault = vault_of(others | {"N/a.md": text})
+    files, _ = move(vault, "N/a.md", "M/a.md")
+    assert files["M/a.md"] == text.replace("img/", "../N/img/")
+    with vault.writer.transaction() as tx:
+        tx.split("M/a.md#Door", "N/img/door.md")
+    assert 'src="./a.png"' in (vault.root / "N/img/door.md").read_text()
+    assert 'href="N/img/door.md#Door"' in (vault.root / "c.md").read_text()
+    vault.lifecycle.merge("keep", "door")
+    assert 'src="../../N/img/a.png"> <img src="top.png"' in (vault.root / "K/L/keep.md").read_text()
+
+
+def test_undo_takes_a_later_address_back_with_its_file(vault_of):
+    vault = vault_of({"N/img/a.png": "", "N/a.md": '<img src="img/a.png">'})
+    move(vault, "a.png", "N/b.png")
+    write(vault.root, {"N/later.md": '<img src="b.png">'})
+    vault.undo()
+    assert {(vault.root / f"N/{name}.md").read_text() for name in ("a", "later")} == {'<img src="img/a.png">'}

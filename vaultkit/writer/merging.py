@@ -23,7 +23,8 @@ from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import source_citation
 from vaultkit.writer.manager import TransactionManager
 from vaultkit.writer.merged_properties import join_properties
-from vaultkit.writer.moving.links import moved_link, update_heading_links, update_references
+from vaultkit.writer.moving.links import add_warnings, moved_link, update_heading_links, update_references
+from vaultkit.writer.moving.queries import QueryChange, update_queries
 from vaultkit.writer.operations import editable
 from vaultkit.writer.promotion import refuse_conflict_markers, rename_verification_claims
 from vaultkit.writer.reporting import warn
@@ -62,6 +63,8 @@ def plan_merge(changeset: Changeset, keep: str, duplicate: str) -> str:
     follow = partial(moved_link, before, after, moves, duplicate, keep)
     changeset.edit(duplicate, partial(relink, change=follow, keep_words=True))
     update_heading_links(changeset, duplicate, before.page(duplicate), keep_words=True)
+    own_queries = QueryChange(lambda _, link: follow(link))
+    add_warnings(changeset, [keep], update_queries(changeset, [duplicate], own_queries))
     data, page = changeset.content(duplicate), changeset.view.page(duplicate)
     changeset.write(duplicate, None)
     update_references(changeset, before, moves, merged=[duplicate], keep_words=True)

@@ -28,7 +28,14 @@ from vaultkit.markdown.paths import (
     stem_of,
 )
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
-from vaultkit.markdown.reading.query_references import LINK, UNKNOWN, QueryReference, references_in
+from vaultkit.markdown.reading.query_references import (
+    ADDRESS,
+    LINK,
+    UNKNOWN,
+    QueryReference,
+    address_targets,
+    references_in,
+)
 from vaultkit.markdown.renaming import NameMatcher
 from vaultkit.markdown.resolve import LinkResolver, link_name
 from vaultkit.writer.changeset import Changeset
@@ -227,8 +234,11 @@ def _targets(path: str, data: bytes) -> Iterator[str]:
     """Yield the targets of a file's links, then of the links in its queries."""
     if holds_links(path):
         yield from (link.target for link in parse_file(path, data).links)
-    queried = (one.text for one in references_in(path, data) if one.test == LINK)
-    yield from (re.split("[|#]", text)[0].strip() for text in queried)
+    for one in references_in(path, data):
+        if one.test == LINK:
+            yield re.split("[|#]", one.text)[0].strip()
+        elif one.test == ADDRESS:
+            yield from address_targets(one.text)
 
 
 def _looked_up(rewritten: dict[Link, Link], link: Link) -> Link:

@@ -1,5 +1,6 @@
 """Finding the queries in a page: code that Obsidian or a plugin runs, and that may name files."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,9 +15,14 @@ _FENCE = lazy_pattern(rb"(?i)[ \t]*(?:`{3,}|~{3,})[ \t]*(" + _LANGUAGES + rb")(?
 _CLOSING_FENCE = lazy_pattern(rb"(?m)^[ \t>]*(?:`{3,}|~{3,})\s*\Z")
 _INLINE = lazy_pattern(rb"`+(\$?)=(?!=)")
 _TEMPLATER = lazy_pattern(rb"<%((?:[^%<]++|%(?!>)|<(?!%))*+)%>")
-_HTML_ADDRESS = lazy_pattern(
-    rb"""(?i)<\w++\s[^<>]*?(?<![\w-])(?:src|href)=(["'])(?!\w++:|//|#)(?P<file>(?:(?!\1)[^<>\n])++)\1"""
+_HTML_TAG = lazy_pattern(rb"""<(?<!\\<)[A-Za-z][\w-]*+\s((?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)>""")
+_ATTRIBUTE = lazy_pattern(
+    rb"""(?<![\w:-])([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"'\\]+?)/?(?!\S))"""
 )
+_ADDRESS_ATTRIBUTES = (b"src", b"href", b"poster", b"data", b"xlink:href")
+_WHOLE_VALUE = lazy_pattern(rb"\A\s*+(.*\S)")
+_IN_SRCSET = lazy_pattern(rb"(\S*[^\s,])(?:,|\s[^,]*+,?|\Z)")
+_NO_FILE = lazy_pattern(rb"[A-Za-z][\w+.-]*+:|//|#")
 _OBSIDIAN_URL = lazy_pattern(rb"""obsidian://[^\s:]*?[?&](?:file|filepath|path)=(?P<file>[^\s<>)&"'\]]+)""")
 _QUOTE_MARKS = lazy_pattern(rb"(?m)^[ \t]*>[ \t>]*")
 _WORD = lazy_pattern(r"\w+|[^\w\s\0-\x7f]")
@@ -31,7 +37,16 @@ class EmbeddedQuery(NamedTuple):
 
     @property
     def decoded(self) -> str:
-        return unquote(self.text.decode()) if self.language == "address" else self.text.decode()
+        return decode_address(self.text.decode()) if self.language in ("html", "url") else self.text.decode()
+
+
+def decode_address(written: str) -> str:
+    """Decode an address's character references, such as `&amp;`, and its percent escapes."""
+    if "&" in written:
+        from html import unescape  # its table of names is slow to load
+
+        written = re.sub(r"&#?\w+;", lambda name: unescape(name[0]), written)
+    return unquote(written)
 
 
 def is_query_file(path: str) -> bool:
@@ -42,7 +57,7 @@ def is_query_file(path: str) -> bool:
 def queries_in(document: Document) -> Iterator[EmbeddedQuery]:
     """Yield code blocks in a query language, Dataview's inline queries, and Templater's commands.
 
-    A file's address in HTML or in an `obsidian://` URL counts too: it is no link, and a move breaks it.
+    A file's address in HTML or in an `obsidian://` URL counts too: it is no link, but a move concerns it.
     """
     data = document.data
     for start, end in document.verbatim:
@@ -57,9 +72,21 @@ def queries_in(document: Document) -> Iterator[EmbeddedQuery]:
             yield EmbeddedQuery(language, data[inline.end() : end].rstrip(b"`"), inline.end())
     for command in _TEMPLATER.finditer(data):
         yield EmbeddedQuery("templater", command[1], command.start(1))
-    for address in (*_HTML_ADDRESS.finditer(data), *_OBSIDIAN_URL.finditer(data)):
-        if within(document.html, address.start()) or not within(document.verbatim, address.start()):
-            yield EmbeddedQuery("address", address["file"], address.start("file"))
+    urls = (EmbeddedQuery("url", url["file"], url.start("file")) for url in _OBSIDIAN_URL.finditer(data))
+    for address in (*_html_addresses(data), *urls):
+        if within(document.html, address.start) or not within(document.verbatim, address.start):
+            yield address
+
+
+def _html_addresses(data: bytes) -> Iterator[EmbeddedQuery]:
+    """Yield the addresses of files in `src`, `href` and like attributes."""
+    for tag in _HTML_TAG.finditer(data):
+        for attribute in _ATTRIBUTE.finditer(data, *tag.span(1)):
+            name, value = attribute[1].lower(), attribute.lastindex or 0
+            if name == b"srcset" or name in _ADDRESS_ATTRIBUTES:
+                for one in (_IN_SRCSET if name == b"srcset" else _WHOLE_VALUE).finditer(attribute[value]):
+                    if not _NO_FILE.match(one[1]):
+                        yield EmbeddedQuery("html", one[1], attribute.start(value) + one.start(1))
 
 
 def words_of(text: str) -> list[str]:

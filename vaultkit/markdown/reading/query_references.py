@@ -9,11 +9,12 @@ from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.canvas import TextCard, read_canvas
 from vaultkit.markdown.reading.markdown import WIKILINK, mask_spans, read_markdown
-from vaultkit.markdown.reading.queries import EmbeddedQuery, queries_in
+from vaultkit.markdown.reading.queries import EmbeddedQuery, decode_address, queries_in
 from vaultkit.markdown.reading.yamltree import Node, YamlError, read_tree
 from vaultkit.markdown.splice import Splice
 
 LINK = "link"
+ADDRESS = "address"  # in an HTML attribute, with its escapes as written
 SOURCE = "source"  # Dataview's: a folder, or a file's path
 IN_FOLDER = "infolder"
 EQUALS = "equals"
@@ -66,6 +67,19 @@ class QueryReference(NamedTuple):
         return (text.replace("'", "''") if self.yaml_quote == "'" else text).encode()
 
 
+def split_address(written: str) -> tuple[str, str, str]:
+    """Split an address into its path, its `?query` and its `#fragment`, all as written."""
+    rest, *fragment = re.split("(?<!&)(?=#)", written, maxsplit=1)
+    path, mark, query = rest.partition("?")
+    return path, mark + query, "".join(fragment)
+
+
+def address_targets(written: str) -> list[str]:
+    """Return the link targets that an address may mean: from its page's folder, from the root, anywhere."""
+    target = decode_address(split_address(written)[0])
+    return [target] if target.startswith(("/", "./", "../")) else [f"./{target}", f"/{target}", target]
+
+
 def is_base(path: str) -> bool:
     return path[-5:].lower() == ".base"
 
@@ -101,7 +115,9 @@ def _in_query(query: EmbeddedQuery) -> Iterator[QueryReference]:
         found = _in_dataview(text)
     elif language in ("js", "dataviewjs", "templater") or language.startswith("datacore"):
         found = _unknown(_SCRIPT_STRING, text)
-    elif language == "address":
+    elif language == "html":
+        found = iter([QueryReference(text.decode(), 0, len(text), ADDRESS)])
+    elif language == "url":
         found = iter([QueryReference(query.decoded, 0, len(text))])
     elif language == "tasks":
         found = _unknown(_TASKS_LINE, text)

@@ -1,9 +1,12 @@
-"""Updating Bases and Dataview queries when files move, with a warning where the update is uncertain."""
+"""Updating queries and addresses in HTML when files move, with a warning where the update is uncertain."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
+from urllib.parse import quote
 
 from vaultkit.checks.view import View, query_term
 from vaultkit.config import inside
@@ -12,15 +15,18 @@ from vaultkit.disk.files import is_evicted
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.paths import fold, folder_of, name_of, stem_of
-from vaultkit.markdown.reading.queries import words_of
+from vaultkit.markdown.reading.queries import decode_address, words_of
 from vaultkit.markdown.reading.query_references import (
+    ADDRESS,
     EQUALS,
     IN_FOLDER,
     LINK,
     SOURCE,
     UNKNOWN,
     QueryReference,
+    address_targets,
     references_in,
+    split_address,
 )
 from vaultkit.markdown.renaming import NameMatcher, Renaming, basename_of
 from vaultkit.markdown.splice import Splice, apply_splices
@@ -49,8 +55,9 @@ class QueryChange(NamedTuple):
     """How a move affects queries."""
 
     link: Callable[[str, Link], Link]  # how a link in this file must be written
-    other: Callable[[QueryReference], str | None]  # another reference's new text; None if uncertain
-    old_names: NameMatcher
+    # Another reference's new text; None if uncertain.
+    other: Callable[[QueryReference], str | None] = attrgetter("text")
+    old_names: NameMatcher = NameMatcher(())
 
 
 def query_change(
@@ -122,7 +129,7 @@ def update_queries(
     """
     for path in paths:
         data = changeset.peek(path)
-        wanted = {one: _wanted(change, path, one) for one in references_in(path, data)}
+        wanted = {one: _wanted(changeset.view, change, path, one) for one in references_in(path, data)}
         changed = {one: text for one, text in wanted.items() if text != one.text}
         old = {(one.test, one.text) for one in references_in(path, spared(path))} if changed else set()
         edited = data
@@ -150,7 +157,9 @@ def stale_reference(
     return Finding(path, line, "warning", STALE, f"{what}, and was left as it is", hint)
 
 
-def _wanted(change: QueryChange, path: str, one: QueryReference) -> str | None:
+def _wanted(view: View, change: QueryChange, path: str, one: QueryReference) -> str | None:
+    if one.test == ADDRESS:
+        return _wanted_address(view, change, path, one)
     if one.test != LINK:
         return change.other(one)
     written, bar, label = one.text.partition("|")
@@ -163,6 +172,33 @@ def _wanted(change: QueryChange, path: str, one: QueryReference) -> str | None:
         if set("#^[]|").isdisjoint(new.target):
             return f"{new}{bar}{label}"
     return None
+
+
+def _wanted_address(view: View, change: QueryChange, path: str, one: QueryReference) -> str | None:
+    """Return an address's new text, in the style of the old. None if it can't follow."""
+    file, query, fragment = split_address(one.text)
+    written = decode_address(file)
+    for target in address_targets(file):
+        old = Link(target, decode_address(fragment[1:]), 0)
+        try:
+            new = change.link(path, old)
+        except VaultError:
+            return None
+        if new.target != old.target:
+            file = _encoded_like(file, new.target.removeprefix(target.removesuffix(written)))
+        if new.anchor != old.anchor:
+            fragment = new.anchor and f"#{_encoded_like(fragment, new.anchor)}"
+        if new != old or view.resolver.resolve(old.target, path):
+            return file + query + fragment
+    return change.other(one._replace(text=written, test=UNKNOWN)) and one.text
+
+
+def _encoded_like(old: str, text: str) -> str:
+    """Percent-encode part of an address. Spaces and letters beyond ASCII are written as in the old one."""
+    unsafe = r"""%"'<>&#?\\`:=""" + " " * (" " not in old)
+    if re.search("%[C-Fc-f]", old):
+        unsafe += "\x80-\U0010ffff"
+    return re.sub(f"[{unsafe}]", lambda found: quote(found[0]), text)
 
 
 def _with_reference(path: str, data: bytes, one: QueryReference, text: str) -> bytes | None:

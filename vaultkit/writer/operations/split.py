@@ -10,27 +10,24 @@ from vaultkit.git.edits import Step
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.editing.properties import compose
-from vaultkit.markdown.editing.redacting import html_targets
 from vaultkit.markdown.editing.relink import relink
 from vaultkit.markdown.editing.splitting import cut_section
 from vaultkit.markdown.model import Link, Page, Value
 from vaultkit.markdown.names import closest, why_not_portable
 from vaultkit.markdown.parse import parse
-from vaultkit.markdown.paths import folder_of, is_canvas, is_hidden
+from vaultkit.markdown.paths import is_canvas, is_hidden
 from vaultkit.markdown.reading.markdown import Span
-from vaultkit.markdown.renaming import NameMatcher
-from vaultkit.markdown.resolve import is_relative, link_name, typed_target
+from vaultkit.markdown.resolve import link_name, typed_target
 from vaultkit.markdown.splice import lines_for
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.moving.links import add_warnings, affected_pages, moved_link
-from vaultkit.writer.moving.queries import STALE, QueryChange, files_with_queries, update_queries
+from vaultkit.writer.moving.queries import QueryChange, files_with_queries, update_queries
 from vaultkit.writer.moving.settings import update_bookmarks
-from vaultkit.writer.operations.declaration import WHOLE_PAGE, Operation
+from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Revision, Text
 from vaultkit.writer.operations.files import destination_of, require_right_to_move
 from vaultkit.writer.operations.rights import editable, require_right_to_erase
-from vaultkit.writer.reporting import warn
 
 _CARRIED = ("sensitivity", "agent")  # properties that are about the text, wherever it goes
 _SOURCES = ("source", "source_url", "url", "source_date", "source_status")
@@ -55,10 +52,6 @@ def _split(changeset: Changeset, from_: Text, to: Text, *, revision: Revision = 
     changeset.write(new, changeset.content(new) + section)
     if before.is_private(path) and not changeset.view.is_private(path):
         raise RefusedError(f"that section is what makes {path} private; first set its `sensitivity` property")
-    for address in html_targets(section) if folder_of(new) != folder_of(path) else ():
-        if is_relative(address):
-            message = f"the HTML address {address!r} starts from the old folder, and was left as it is"
-            warn(changeset, new, STALE, message, "correct it", address.encode())
     first = data.count(b"\n", 0, span[0]) + 1
     _follow(changeset, before, path, new, range(first, first + len(data[slice(*span)].splitlines())))
     return new
@@ -132,8 +125,7 @@ def _follow(changeset: Changeset, before: View, path: str, new: str, lines: rang
         if any(change(link) != link for link in after.page(origin).links):
             changeset.edit(origin, partial(relink, change=change, canvas=is_canvas(origin)))
     queries = files_with_queries(changeset, [link_name(path), link_name(new)], [path, new])
-    unchanged = QueryChange(follow, lambda other: other.text, NameMatcher(()))
-    add_warnings(changeset, [new], update_queries(changeset, queries, unchanged))
+    add_warnings(changeset, [new], update_queries(changeset, queries, QueryChange(follow)))
     update_bookmarks(changeset, path, lambda old: (new, anchor) if (anchor := moved(old)) else (path, old))
 
 
@@ -150,4 +142,4 @@ def _moved_anchor(before: View, path: str, lines: range, new: Page, rest: bytes,
     return "#".join(part for part, heading in parts if heading.line in lines)
 
 
-split = Operation(_split, rights=None, sets=lambda _: WHOLE_PAGE)
+split = Operation(_split, rights=None, sets=lambda given: f"split {given['from'].partition('#')[2]}")
