@@ -5,10 +5,17 @@ from functools import partial
 
 from vaultkit.checks import Violation
 from vaultkit.checks.view import View, alias_term
+from vaultkit.markdown import fields
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import fold, stem_of, without_md
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.resolve import heading_key
+
+# What a clip keeps of its site's own links: an element's id, or a path on the site.
+_WEB_LINK = lazy_pattern(
+    r"#[^\s^]+|\.{0,2}/(?!.*\.md(?:#|\Z)).*|\S*(?:/|\.(?:html?|php|aspx?)|\?\w+=\S*)(?:#\S*)?"
+)
 
 
 def broken_links(view: View, path: str) -> Iterator[Violation]:
@@ -16,8 +23,9 @@ def broken_links(view: View, path: str) -> Iterator[Violation]:
     if view.settings.tier(path) == "template":
         return
     for link, target in view.links(path):
-        if link.place in ("comment", "generated"):
+        if link.place in ("comment", "generated") or (target and view.anchor_ok(link, target)):
             continue
+        is_from_web = bool(_WEB_LINK.fullmatch(str(link)) and fields.source_url(view.page(path)))
         if target is None:
             yield Violation(
                 "broken-link",
@@ -26,9 +34,9 @@ def broken_links(view: View, path: str) -> Iterator[Violation]:
                 "create it or correct the link",
                 key=fold(link.target),
                 guess=partial(suggest_link, view, path, link.target),
-                mild=link.place == "property",  # Web Clipper links authors who have no page
+                mild=is_from_web or link.place == "property",  # Web Clipper links authors who have no page
             )
-        elif not view.anchor_ok(link, target):
+        else:
             kind = "block" if link.anchor.startswith("^") else "heading"
             where = repr(link.target) if link.target and view.may_name(target, path) else "the page"
             yield Violation(
@@ -39,6 +47,7 @@ def broken_links(view: View, path: str) -> Iterator[Violation]:
                 key=heading_key(link.anchor),
                 about=target,
                 guess=partial(_meant_anchor, view, path, link, target),
+                mild=is_from_web,
             )
 
 

@@ -16,6 +16,7 @@ from vaultkit.features.health.survey import Case, Survey, Symptom
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.names import name_key, nearly_same
+from vaultkit.markdown.namesakes import are_different_entities
 from vaultkit.markdown.paths import folder_of, in_private_folder
 from vaultkit.wording import counted
 
@@ -297,7 +298,7 @@ def _duplicates(survey: Survey) -> list[Case]:
             alike = met.setdefault(group, [])
             twins += [other for other, its in alike[:MAX_COMPARED] if other != path and nearly_same(key, its)]
             alike.append((path, key))
-        if twins:
+        if twins := [one for one in twins if not are_different_entities(path, page, one, view.page(one))]:
             other = twins[0] if survey.shown(twins[0]) else "another page"
             found.append(
                 Case(path, f"shares a title or alias with {other.removeprefix(f'{folder_of(path)}/')}")

@@ -1,6 +1,6 @@
 """`vault add`: saving text as a draft in the intake folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from vaultkit.checks.runner import errors
@@ -10,7 +10,8 @@ from vaultkit.git.edits import Edit
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.editing.properties import compose, set_property
-from vaultkit.markdown.model import Value
+from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.namesakes import are_different_entities
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
@@ -44,7 +45,7 @@ def add(
         if not name:
             raise VaultError("there is nothing to add; give a title, some text, or both")
         if not force:
-            _refuse_duplicate(changeset, [name, *fields.aliases(page)])
+            _refuse_duplicate(changeset, name, page)
         settings = changeset.view.settings
         path = add_page(changeset, settings.folders.intake, file_stem(settings, redact(name)), data)
         sanitize_draft(changeset, path)
@@ -94,10 +95,12 @@ def as_draft(actor: Actor, data: bytes, title: str, given: Mapping[str, Value]) 
     return draft
 
 
-def _refuse_duplicate(changeset: Changeset, names: Sequence[str]) -> None:
-    if existing := duplicates_of(changeset.actor, changeset.view, names):
+def _refuse_duplicate(changeset: Changeset, name: str, page: Page) -> None:
+    view = changeset.view
+    alike = duplicates_of(changeset.actor, view, [name, *fields.aliases(page)])
+    if existing := [one for one in alike if not are_different_entities(name, page, one, view.page(one))]:
         raise RefusedError(
-            f"{existing[0]} already covers {names[0]!r}. Enrich that page or, if this is something else,",
+            f"{existing[0]} already covers {name!r}. Enrich that page or, if this is something else,",
             code="duplicate",
             hint="add it with --force",
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from vaultkit.checks.adoption import draft_type
@@ -13,6 +14,7 @@ from vaultkit.disk.files import read_page
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
+from vaultkit.markdown.namesakes import are_different_entities
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.templates import is_placeholder, is_unfilled, template_lines
 from vaultkit.markdown.titles import is_section_name, is_untitled, names_otherwise
@@ -84,11 +86,12 @@ class Gates:
         """Return a durable page with (nearly) the draft's name, or a note whose links it would take."""
         page = view.page(path)
         stem, title = promoted_stem(view, path), fields.stated_title(path, page)
-        named_alike = (
+        titled_alike = (
             one for one in self.durable.duplicates([title]) if not _share_a_section(view, path, one)
         )
-        if twin := next(named_alike, None) or self.durable.duplicate([stem, *fields.aliases(page)]):
-            return twin
+        for twin in chain(titled_alike, self.durable.duplicates([stem, *fields.aliases(page)])):
+            if not are_different_entities(path, page, twin, view.page(twin)):
+                return twin
         notes = (one for one in pages_named(view, stem) if view.is_shared(one))
         return next((one for one in notes if view.settings.tier(one) in ("durable", "other")), None)
 
