@@ -45,9 +45,9 @@ def test_an_adopted_type_counts_in_queries_and_checks_and_only_the_settings_chan
 
 def test_a_page_gains_and_loses_the_type_with_the_property(notes):
     notes.check()
-    write(notes.root, {PEOPLE[0]: "She throws bowls in the old barn.\n", "Cy.md": PERSON})
+    write(notes.root, {PEOPLE[0]: "She throws bowls in the old barn.\n", "Cy.md": f"{PERSON}He digs clay.\n"})
     assert people(notes) == ["Cy.md", PEOPLE[1]]
-    assert {one.path for one in notes.check()} == {"Cy.md", PEOPLE[1]}
+    assert {one.path for one in notes.check()} == {"Cy.md"}
 
 
 @pytest.mark.parametrize(
@@ -173,3 +173,20 @@ def test_init_offers_what_fits_and_adds_no_empty_layout(tmp_path):
             notes.adopt(one["folder"], one["type"], where=one["where"])
         assert notes.intake.add("Lena Park").changed == ("intake/Lena Park.md",)
     assert Vault.init(tmp_path).adoptions == []
+
+
+def test_an_adopted_page_needs_a_description_only_if_the_owner_requires_one(notes):
+    assert "schema" not in {one.rule for one in notes.check()}
+    with (notes.root / "vault.yaml").open("a") as file:
+        file.write("schemas: {durable: {required: [description]}}\n")
+    assert {one.path for one in notes.check() if one.rule == "schema"} == set(PEOPLE)
+
+
+def test_the_first_weeks_digest_leaves_out_what_init_committed(tmp_path):
+    root = write(tmp_path / "notes", {"old.md": "Tea.\n", "older.md": "Clay.\n"})
+    vault(root, "init")
+    assert "change" not in vault(root, "changes").stdout
+    vault(root, "append", "old", "More.")
+    digest = vault(root, "changes").stdout
+    assert "1 change to 1 file" in digest
+    assert "Changed (1)" in digest

@@ -289,9 +289,9 @@ def test_broken_links_are_listed_and_fixed_by_name(vault_of):
         {"a.md": "[[Wabbi]] [[wabi#Old]] [[Soon]]", "b.md": "[x](wabbi.md#New)", "wabi.md": "# New"}
     )
     assert vault.broken_names() == [
-        ("Wabbi", 2, ["a.md", "b.md"]),
-        ("Soon", 1, ["a.md"]),
-        ("wabi#Old", 1, ["a.md"]),
+        ("Wabbi", 2, ["a.md", "b.md"], "Wabbi"),
+        ("Soon", 1, ["a.md"], "Soon"),
+        ("wabi#Old", 1, ["a.md"], ""),
     ]
     run(vault, "relink", "wabbi", "--to", "wabi")
     run(vault, "relink", "wabi#Old", "--to", "wabi#New", "--reword")
@@ -300,3 +300,22 @@ def test_broken_links_are_listed_and_fixed_by_name(vault_of):
     assert "no broken link" in run(vault, "relink", "wabi", "--unlink")["error"]
     assert run(vault, "relink", "Soon", "--create")["changed"] == ["Soon.md"]
     assert run(vault, "links", "--by-name") == {"names": []}
+
+
+@pytest.mark.parametrize(
+    ("location", "folder", "made"),
+    [
+        ("folder", "Inbox/", "Inbox/"),
+        ("current", "Inbox", "Trips/"),
+        ("root", "Inbox", ""),
+        ("folder", "intake", ""),
+    ],
+)
+def test_missing_notes_are_made_where_obsidian_would_make_them(vault_of, location, folder, made):
+    app = json.dumps({"newFileLocation": location, "newFileFolderPath": folder})
+    vault = vault_of(
+        {".obsidian/app.json": app, "Trips/a.md": "[[Node.js]] [[Places/Nara]] [x](../Up/Uji.md)"}
+    )
+    changed = run(vault, "relink", "node.js", "Places/Nara", "../Up/Uji", "--create")["changed"]
+    assert set(changed) == {f"{made}Node.js.md", "Places/Nara.md", "Up/Uji.md"}
+    assert vault.broken_names() == []

@@ -32,6 +32,8 @@ def schema(view: View, path: str) -> Iterator[Violation]:
         return
     # An adoption supplies these two; otherwise `containment` already explains them.
     excused = ("type", "status") if view.adoption(path) else _misplaced(page, tier)
+    if view.adoption(path) and not _has_own_demands(view.settings, path):
+        excused += ("description",)  # listings show the first sentence of the owner's notes
     if tier == "durable" and fields.has(page, "promoted_from") and is_own_status(view.settings, page):
         excused += ("status",)
     if structure := view.structure(path):
@@ -46,6 +48,12 @@ def schema(view: View, path: str) -> Iterator[Violation]:
     yield from (missing_properties([key], _line(page, key)) for key in missing)
     yield from _unknown_values(page, wanted, excused)
     yield from _wrong_kinds(page)
+
+
+def _has_own_demands(settings: Settings, path: str) -> bool:
+    """Whether the owner chose the required properties, or made their lack an error in an adopted page."""
+    is_chosen = settings.schemas["durable"].required != SCHEMAS["durable"].required
+    return is_chosen or settings.severity("schema", path, is_adopted=True) == "error"
 
 
 def is_own_status(settings: Settings, page: Page) -> bool:

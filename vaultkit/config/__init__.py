@@ -121,6 +121,7 @@ class Obsidian(NamedTuple):
     link_format: str = "shortest"
     markdown_links: bool = False
     template_folders: tuple[str, ...] = ()
+    new_note_folder: str = ""  # "." is the folder of the note that is open
     has_daily_settings: bool = False
     daily_folder: str = ""
     daily_format: str = "YYYY-MM-DD"

@@ -85,10 +85,12 @@ def _obsidian(root: Path) -> Obsidian:
     folder, pattern, template = (
         str(daily.get(key) or "").strip("/ ") for key in ("folder", "format", "template")
     )
+    new_notes = {"current": ".", "folder": option("app.json", "newFileFolderPath")}
     return Obsidian(
         link_format=option("app.json", "newLinkFormat") or "shortest",
         markdown_links=bool(option("app.json", "useMarkdownLinks")),
         template_folders=tuple(filter(None, templates)),
+        new_note_folder=new_notes.get(option("app.json", "newFileLocation"), ""),
         has_daily_settings=bool(daily),
         daily_folder=folder,
         daily_format=pattern or "YYYY-MM-DD",

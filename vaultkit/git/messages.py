@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Mapping
 from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.patterns import lazy_pattern
 
+FIRST_MESSAGE = "Start the vault"  # of the commit with which `init` starts a repository
+
 OPERATION = "Vault-Op"
 AGENT = "Vault-Agent"
 MOVED = "Vault-Moved"  # ["from", "to"], once for each move

@@ -114,11 +114,23 @@ def read_conditions(texts: Iterable[str]) -> ConditionGroup:
     return ConditionGroup("and", tuple(_Parser(text).whole() for text in texts))
 
 
+def replace_values(text: str, change: Callable[[Comparison], str | None]) -> str:
+    """Return a condition with a new value in each `=` or `!=` term for which `change` gives one."""
+    parser = _Parser(text)
+    parser.whole()
+    for term, start, end in reversed(parser.values):
+        if term.sign == "=" and (new := change(term)) and new != term.value:
+            is_plain = all(token.lower() not in {*_MARKS, *_QUOTES} for token in _TOKEN.findall(new))
+            text = text[:start] + (new if is_plain else f'"{new}"') + text[end:]
+    return text
+
+
 class _Parser:
     """Recursive-descent parser for one condition."""
 
     def __init__(self, text: str) -> None:
         self._text, self._tokens, self._at = text, list(_TOKEN.finditer(text)), 0
+        self.values: list[tuple[Comparison, int, int]] = []  # each term, and where its value stands
 
     def whole(self) -> Comparison | ConditionGroup:
         if any(token[0] in _QUOTES for token in self._tokens):
@@ -163,8 +175,9 @@ class _Parser:
         key = _unquoted(self._take()[0])
         if self._next not in _SIGNS:
             return Comparison(key, "", "")
-        sign, value = self._take()[0].lower(), self._value()
+        sign, first, value = self._take()[0].lower(), self._at, self._value()
         term = Comparison(key, _SIGNS[sign], value)
+        self.values.append((term, self._tokens[first].start(), self._tokens[self._at - 1].end()))
         if not value and term.sign == "=":
             term = Comparison(key, "", "", negated=True)
         elif term.sign not in ("=", "contains"):

@@ -117,6 +117,10 @@ def _digest(found: Sequence["Change"]) -> Iterator[object]:
     """Yield a total, and then a line for each file under what became of it, latest first."""
     from vaultkit.features.history.changes import net_changes
 
+    if set_up := sum(change.operations == ("init",) for change in found):
+        yield f"`vault init` committed {counted(set_up, 'file')}, which this leaves out."
+    if not (found := [change for change in found if change.operations != ("init",)]):
+        return
     files = net_changes(found)
     agents = Counter(change.agent for change in found).most_common()
     by = some([f"{agent} {number:,}" for agent, number in agents], 5)

@@ -104,10 +104,8 @@ def relink(
     with opened(context, as_json, dry_run) as (vault, output):
         if bool(to) + create + unlink != 1 or (reword and not to):
             raise VaultError("give one of --to PAGE, --create and --unlink; see `vault relink --help`")
-        missing = {fold(one.name) for one in vault.broken_names(agent=agent)} if create else set()
-        if create and (
-            odd := [name for name in names if fold(without_md(name)) not in missing or "#" in name]
-        ):
+        paths = {fold(one.name): one.new_path for one in vault.broken_names(agent=agent)} if create else {}
+        if create and (odd := [name for name in names if not paths.get(fold(without_md(name)))]):
             raise VaultError(f"no link leads to a missing note {odd[0]!r}; see `vault links --by-name`")
         message = f"Fix the links to {some(names, 3)}"
         with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:
@@ -115,7 +113,7 @@ def relink(
                 if to:
                     transaction.relink(name, to, reword=reword)
                 elif create:
-                    transaction.create_note(name, "")
+                    transaction.create_note(f"{paths[fold(without_md(name))]}.md", "")
                 else:
                     transaction.unlink(name)
         output.result(transaction.result)

@@ -10,9 +10,9 @@ from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Settings
 from vaultkit.disk.files import read_file
 from vaultkit.disk.ignores import SYNCTHING, sync_rules
 from vaultkit.disk.settings import TASKS_PLUGIN, ObsidianFiles, is_vault
+from vaultkit.disk.tasks_plugin import missing_filter
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.health.survey import Status, Survey
-from vaultkit.features.health.tasks_plugin import missing_filter
 from vaultkit.git import Repository, history, run_git, split_paths
 from vaultkit.git.hook_install import hook_problem
 from vaultkit.git.messages import OPERATION

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeVar
 from vaultkit.checks.runner import Verdict, blocking_findings, verdicts
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_page
+from vaultkit.disk.tasks_plugin import with_filter
 from vaultkit.errors import Finding, VaultError, explain
 from vaultkit.features.health.gaps import file_gaps
 from vaultkit.features.health.renames import Renames
-from vaultkit.features.health.tasks_plugin import hide_review_boxes
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.generated import NOTICE_MARKER, repair_backlinks, update_notice
@@ -56,10 +56,15 @@ def repair(manager: TransactionManager) -> Repairs:
             *_attempt(changeset, [("the hubs", None)], lambda _: update_hubs(changeset)),
             *_attempt(changeset, [("observations of missing pages", None)], lambda _: file_gaps(changeset)),
             *_attempt(
-                changeset, [("the Tasks plugin's query", None)], lambda _: hide_review_boxes(changeset)
+                changeset, [("the Tasks plugin's query", None)], lambda _: _hide_review_boxes(changeset)
             ),
         ]
     return Repairs(*changeset.result, tuple(map(redact, skipped)))
+
+
+def _hide_review_boxes(changeset: Changeset) -> None:
+    for path, data in with_filter(changeset.root, changeset.view.settings).items():
+        changeset.write(path, data)
 
 
 def _notices(changeset: Changeset) -> Iterator[tuple[str, str]]:

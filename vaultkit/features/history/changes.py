@@ -13,7 +13,7 @@ from vaultkit.features.history.cursors import Position
 from vaultkit.features.history.feed import Event, Feed
 from vaultkit.features.history.log import UNATTRIBUTED, read_time
 from vaultkit.git import Repository, history
-from vaultkit.git.messages import AGENT, OPERATION
+from vaultkit.git.messages import AGENT, FIRST_MESSAGE, OPERATION
 from vaultkit.git.staged import read_versions
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown.model import Page
@@ -192,6 +192,7 @@ def _last_versions(events: Sequence[Event]) -> list[Version]:
 def _change(event: Event, *, was_there: bool) -> Change:
     """Describe an event. To a reader who could not see the file before, it is new."""
     trailers = event.commit.trailers if event.commit else {}
+    is_first = event.commit and event.commit.subject == FIRST_MESSAGE
     origin = event.origin if was_there else None
     return Change(
         event.path,
@@ -200,5 +201,5 @@ def _change(event: Event, *, was_there: bool) -> Change:
         event.time,
         origin,
         event.commit.id if event.commit else None,
-        tuple(trailers.get(OPERATION, "").replace(",", " ").split()),
+        tuple(trailers.get(OPERATION, "init" if is_first else "").replace(",", " ").split()),
     )

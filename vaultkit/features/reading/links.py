@@ -1,5 +1,6 @@
 """`vault links` and `vault backlinks`: the links from a page, and those to it."""
 
+import posixpath
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from vaultkit.checks.runner import verdicts
 from vaultkit.checks.view import View
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown.model import Link
-from vaultkit.markdown.paths import fold
+from vaultkit.markdown.paths import fold, folder_of, in_private_folder
+from vaultkit.markdown.resolve import is_relative
 from vaultkit.markdown.secrets import redact
 from vaultkit.wording import counted
 from vaultkit.writer.access import Actor
@@ -31,6 +33,7 @@ class BrokenName(NamedTuple):
     name: str
     links: int
     pages: list[str]
+    new_path: str  # where Obsidian would make the note, on a click on such a link
 
 
 def _resolved(view: View, path: str, link: Link, target: str | None) -> ResolvedLink:
@@ -65,8 +68,23 @@ def broken_names(view: View, name: str | None) -> list[BrokenName]:
             for link, _ in _reported(view, path):
                 missing = broken_name(view, path, link)
                 found.setdefault(fold(missing), []).append((redact(missing), path))
-    names = (BrokenName(own[0][0], len(own), sorted({path for _, path in own})) for own in found.values())
+    names = (
+        BrokenName(own[0][0], len(own), sorted({path for _, path in own}), _new_path(view, *own[0]))
+        for own in found.values()
+    )
     return sorted(names, key=lambda one: (-one.links, fold(one.name)))
+
+
+def _new_path(view: View, name: str, origin: str) -> str:
+    """Return a new note's path by Obsidian's settings. The top stands in for a folder with a purpose."""
+    if "#" in name:
+        return ""
+    wanted = view.settings.obsidian.new_note_folder
+    folder = folder_of(origin) if wanted == "." else wanted
+    if is_relative(name):
+        return posixpath.normpath(posixpath.join(folder_of(origin), name))
+    is_ordinary = view.settings.tier(path := posixpath.join(folder, name)) in ("other", "journal")
+    return path if is_ordinary and "/" not in name and not in_private_folder(path) else name
 
 
 def _reported(view: View, path: str) -> Iterator[tuple[Link, str | None]]:

@@ -12,10 +12,10 @@ from vaultkit.checks.view import View
 from vaultkit.disk import ignores
 from vaultkit.errors import VaultError
 from vaultkit.git import run_git, split_paths
+from vaultkit.git.messages import FIRST_MESSAGE
 from vaultkit.markdown.model import MAX_ATTACHMENT_BYTES
 
 # No Vault-Op trailer: this is no transaction, and undoing it would empty the vault.
-MESSAGE = "Start the vault"
 
 
 class LeftOut(NamedTuple):
@@ -78,8 +78,8 @@ def commit_everything(root: Path, left_out: Sequence[LeftOut]) -> str:
     tree = run_git(root, "write-tree").decode().strip()
     signs = run_git(root, "config", "--type=bool", "commit.gpgSign", ok=(0, 1)).strip() == b"true"
     signing = "--gpg-sign" if signs else "--no-gpg-sign"
-    commit = run_git(root, "commit-tree", signing, "-m", MESSAGE, tree).decode().strip()
-    run_git(root, "update-ref", "-m", f"commit (initial): {MESSAGE}", "HEAD", commit, "")
+    commit = run_git(root, "commit-tree", signing, "-m", FIRST_MESSAGE, tree).decode().strip()
+    run_git(root, "update-ref", "-m", f"commit (initial): {FIRST_MESSAGE}", "HEAD", commit, "")
     return commit
 
 

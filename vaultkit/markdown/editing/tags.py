@@ -60,6 +60,10 @@ class TagRenaming(NamedTuple):
             return apply_splices(data, (splice for splices in edits for splice in splices))
         return apply_splices(data, self._in_query(EmbeddedQuery("base", data, 0))) if is_base(path) else data
 
+    def in_search(self, text: bytes) -> set[Splice]:
+        """Return the splices that rename the tag in one of Obsidian's searches."""
+        return self._in_query(EmbeddedQuery("query", text, 0))
+
     def doubtful_lines(self, path: str, data: bytes) -> Iterator[int]:
         """Yield the lines of queries, scripts and unreadable properties that may mean the old tag."""
         texts = [(data, 0)]

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -14,6 +14,7 @@ from vaultkit.config import SETTINGS_FILE, Settings, inside
 from vaultkit.config.reading import read_settings
 from vaultkit.disk.files import read_page
 from vaultkit.disk.machine import granted_places, machine_file, machine_section
+from vaultkit.disk.settings import TASKS_OPTIONS
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.markdown.editing.settings_file import replace_entries, set_entries
 from vaultkit.markdown.paths import holds_links
@@ -21,7 +22,7 @@ from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.canvas import JsonString, json_strings
 from vaultkit.markdown.reading.query_references import is_base
 from vaultkit.markdown.renaming import NameMatcher, Renaming
-from vaultkit.markdown.splice import apply_splices
+from vaultkit.markdown.splice import Splice, apply_splices
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.moving.queries import is_writable, stale_reference
 
@@ -43,6 +44,11 @@ _PATH_KEYS = {
         "template",
         "startup_templates",
     ),
+}
+_SEARCHES = {
+    _BOOKMARKS: ("query", "search"),
+    "graph.json": ("query", "search"),
+    TASKS_OPTIONS: ("globalFilter", "globalQuery"),
 }
 _SEARCH_KEYS = ("query", "search", "regex", "userIgnoreFilters")  # these may name a path amid other text
 _HISTORIES = ("workspace", "plugins/recent-files")  # what was open lately, which needs no care
@@ -164,6 +170,15 @@ def update_bookmarks(changeset: Changeset, page: str, follow: Callable[[str], tu
                 splices += [string.replaced(f"#{anchor}")] if anchor != text[1:] else []
         if splices and is_writable(changeset, path):
             changeset.write(path, apply_splices(data, splices))
+
+
+def update_searches(changeset: Changeset, change: Callable[[bytes], Iterable[Splice]]) -> None:
+    """Edit the searches in Obsidian's settings: bookmarks, the graph's filters and the Tasks plugin's."""
+    for name, path, data in _obsidian_files(changeset):
+        searches = (string for key, string in _strings(data) if key in _SEARCHES.get(name, ()))
+        splices = [splice for string in searches for splice in string.edits(change(string.value()))]
+        if (edited := apply_splices(data, splices)) != data and is_writable(changeset, path):
+            changeset.write(path, edited)
 
 
 def _obsidian_files(changeset: Changeset) -> Iterator[tuple[str, str, bytes]]:

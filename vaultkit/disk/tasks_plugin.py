@@ -2,11 +2,12 @@
 
 import json
 import re
+from pathlib import Path
 
 from vaultkit.config import Settings
+from vaultkit.disk.files import read_file
 from vaultkit.disk.settings import TASKS_OPTIONS, TASKS_PLUGIN, ObsidianFiles
 from vaultkit.errors import VaultError
-from vaultkit.writer.changeset import Changeset
 
 _KEY = "globalQuery"
 _VALUE = re.compile(rb'(?<="%b")\s*:\s*"(?:[^"\\]|\\.)*"' % _KEY.encode())
@@ -23,15 +24,15 @@ def missing_filter(files: ObsidianFiles, settings: Settings) -> str | None:
     return None if has_own or line.rstrip("/") in query else line
 
 
-def hide_review_boxes(changeset: Changeset) -> None:
-    """Add the missing line to the global query, and change no other byte of the plugin's settings."""
-    files = ObsidianFiles(changeset.root)
-    if not (line := missing_filter(files, changeset.view.settings)):
-        return
+def with_filter(root: Path, settings: Settings) -> dict[str, bytes]:
+    """Return the plugin's settings file with the missing line, and no other change. Empty if none is."""
+    files = ObsidianFiles(root)
+    if not (line := missing_filter(files, settings)):
+        return {}
     path, options = f"{files.folder.name}/{TASKS_OPTIONS}", files.options(TASKS_OPTIONS)
     query = f"{options.get(_KEY) or ''}\n{line}".lstrip("\n")
     value = json.dumps(query, ensure_ascii=False).encode()
-    old = changeset.read(path) or b"{}"
+    old = read_file(root, path) or b"{}"
     if _KEY in options:
         new = _VALUE.sub(lambda _: b": " + value, old, count=1)
     else:
@@ -42,4 +43,4 @@ def hide_review_boxes(changeset: Changeset) -> None:
         is_right = False
     if not is_right:
         raise VaultError(f"{path} can't be read; add `{line}` to the global query in Obsidian")
-    changeset.write(path, new)
+    return {path: new}
