@@ -179,6 +179,7 @@ def test_an_agent_makes_nothing_out_of_the_neighbouring_text(run, text, operatio
 
 FACTS = "It was built in 1962. It is not recieved well. [Source: old]\n\n"
 FACTS += "## B\n\n- It burns oak.\n\n[Source: old]\n"
+FACTS += "\n## C\n\nMade by [[wabi|Ann]].\n\n```\nheat = 1200\n```\n\n$$\nx=1\n$$\n\n[Source: old]\n"
 
 
 @pytest.mark.parametrize("path", [NOTE, WABI])
@@ -186,6 +187,10 @@ FACTS += "## B\n\n- It burns oak.\n\n[Source: old]\n"
     "operation",
     [
         replace("1962", "1926"),
+        replace("[[wabi|", "[[#B|"),
+        replace("built", "[built](https://example.org)"),
+        replace("1200", "1400"),
+        replace("x=1", "x=2"),
         replace(" not ", " "),
         replace("not", "~~not~~"),
         replace("1962.", "1962? "),
@@ -206,7 +211,14 @@ def test_an_old_citation_never_vouches_for_an_agents_new_facts(run, path, operat
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("oak", "**oak**"), ("recieved", "received"), ("It was built in 1962. ", ""), ("## B", "## Fuel")],
+    [
+        ("oak", "**oak**"),
+        ("oak", "[[wabi|oak]]"),
+        ("[[wabi|Ann]]", "Ann"),
+        ("recieved", "received"),
+        ("It was built in 1962. ", ""),
+        ("## B", "## Fuel"),
+    ],
 )
 def test_an_edit_that_states_nothing_new_needs_no_source(run, old, new):
     assert run(durable(FACTS), replace(old, new), agent="scout", path=WABI) == durable(

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from vaultkit.markdown.editing.citations import LINE_END, below_block_id
 from vaultkit.markdown.editing.layout import insert_block
 from vaultkit.markdown.editing.paragraphs import LEAD_IN, Chunk, chunks
+from vaultkit.markdown.paths import fold, without_md
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import Body, read_body
-from vaultkit.markdown.reading.markdown import read_markdown, start_of_line, within
+from vaultkit.markdown.reading.markdown import Document, read_markdown, start_of_line, within
 from vaultkit.markdown.reading.outline import display_text
 from vaultkit.markdown.reading.passages import (
     TASK,
@@ -28,11 +29,12 @@ _UNSTATED = ("", "Heading", "Rule", "FootnoteDefinition")
 _TOKEN = lazy_pattern(r"\d+(?:[.,:]\d+)*|\w+|-(?=\d)|[^\s.,;:!\"'“”‘’()–—、。「」-]")
 # Plugins read these only at the end of a task, so a citation goes before them.
 _TASK_FIELD = lazy_pattern(r"[ \t]+(?:[📅📆🗓⏳⌛🛫➕✅❌🔁🔺⏫🔼🔽⏬🆔⛔🏁]|[\[(]\w+::)")
+_FORMULA = lazy_pattern(r"\s*\$\$(?:[^$]|\$(?!\$))*+\$\$\s*")
 _FIELD_LINE = lazy_pattern(rb"(?m)^[^\[(\n]*::[^\n]*\Z")
 
 
 class Statement(NamedTuple):
-    """A paragraph, list item or table row, with the citations that vouch for it."""
+    """A paragraph, list item, table row or cited code or formula, with the citations that vouch for it."""
 
     start: int
     end: int
@@ -52,6 +54,10 @@ def _statements(body: Body) -> Iterator[Statement]:
         inside = frozenset(data[slice(*span)] for span in between(cited, chunk.start, chunk.end))
         if chunk.kind == "Heading":
             for_section = for_block = frozenset()
+        elif _is_verbatim(chunk) and not within(body.generated, chunk.start):
+            if vouching := for_block or for_section:
+                yield Statement(chunk.start, chunk.end, chunk.text.encode(), vouching, False, chunk)
+            for_block = frozenset()
         elif chunk.kind in _UNSTATED or within(body.generated, chunk.start):
             continue
         elif inside and chunk.text.startswith(LEAD_IN) and chunk.text.endswith("]"):
@@ -70,8 +76,25 @@ def _statements(body: Body) -> Iterator[Statement]:
             for_block = frozenset()
 
 
+def _is_verbatim(chunk: Chunk) -> bool:
+    return chunk.kind == "CodeBlock" or bool(_FORMULA.fullmatch(chunk.text))
+
+
+def _targets(document: Document, statements: Sequence[Statement]) -> list[set[str]]:
+    """Return where the links in each statement lead, but for those in citations."""
+    found = {(link.start, link.end): link.destination for link in document.markdown_links}
+    found |= {(start, end): document.data[start + 2 : end - 2].decode() for start, end in document.wikilinks}
+    cited = citations(document)
+    links = sorted(span for span in found if not within(cited, span[0]))
+    names = {span: fold(without_md(re.split(r"\\?\||#", found[span])[0].strip())) for span in links}
+    return [{names[span] for span in between(links, one.start, one.end)} for one in statements]
+
+
 def _sentences(statement: Statement) -> Iterator[list[str]]:
     """Yield the words of each sentence, without markup and punctuation."""
+    if _is_verbatim(statement.chunk):
+        yield [" ".join(statement.chunk.text.split())]
+        return
     document = read_markdown(text := statement.text.replace(b"~~", b" ~ "))  # striking out changes the sense
     for sentence in sentences(display_text(document, 0, len(text), citations(document))):
         if words := _TOKEN.findall(sentence):
@@ -92,12 +115,17 @@ def _is_same_word(old: str, new: str) -> bool:
 
 
 def new_statements(old: bytes, new: bytes) -> list[Statement]:
-    """Return the statements with a sentence that `old` lacks, or had under other citations, in order."""
-    before, after = list(_statements(read_body(old))), list(_statements(read_body(new)))
+    """Return the statements with a sentence that `old` lacks, or had under other citations, in order.
+
+    The same words say something new if a link in them leads elsewhere than it did, or to a new web address.
+    """
+    old_body, new_body = read_body(old), read_body(new)
+    before, after = list(_statements(old_body)), list(_statements(new_body))
     had, has = ({(one.text, one.cited) for one in page} for page in (before, after))
     old_citations = {citation for one in before for citation in one.cited}
     gone = defaultdict(list)
-    for statement in (one for one in before if (one.text, one.cited) not in has):
+    removed = [one for one in before if (one.text, one.cited) not in has]
+    for statement in removed:
         for words in _sentences(statement):
             gone[_letters(words)].append((words, statement.cited))
 
@@ -107,8 +135,25 @@ def new_statements(old: bytes, new: bytes) -> list[Statement]:
             for old_words, old_cited in gone[_letters(words)]
         )
 
-    changed = (one for one in reversed(after) if (one.text, one.cited) not in had)
-    return [one for one in changed if not all(was_said(words, one.cited) for words in _sentences(one))]
+    changed = [one for one in reversed(after) if (one.text, one.cited) not in had]
+    old_targets = set[str]().union(*_targets(old_body.document, removed))
+    new_targets = _targets(new_body.document, changed)
+    lost_a_link = bool(old_targets.difference(*new_targets))
+    return [
+        one
+        for one, targets in zip(changed, new_targets, strict=True)
+        if any(lost_a_link or "://" in target for target in targets - old_targets)
+        or not all(was_said(words, one.cited) for words in _sentences(one))
+    ]
+
+
+def changed_footnotes(old: bytes, new: bytes) -> bool:
+    """Whether a footnote that both pages define has other words in the new one."""
+    before, after = (
+        dict(one.text.split(":", 1) for one in chunks(document) if one.kind == "FootnoteDefinition")
+        for document in (read_body(old).document, read_body(new).document)
+    )
+    return any(before[name].split() != after[name].split() for name in before.keys() & after.keys())
 
 
 def cite_changes(old: bytes, new: bytes, sources: Sequence[str]) -> bytes:

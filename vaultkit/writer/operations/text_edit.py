@@ -12,7 +12,7 @@ from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.editing.paragraphs import is_closed
 from vaultkit.markdown.editing.redacting import hidden_spans
 from vaultkit.markdown.editing.sanitizing import completed_constructs
-from vaultkit.markdown.editing.statements import cite_changes, new_statements
+from vaultkit.markdown.editing.statements import changed_footnotes, cite_changes, new_statements
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
@@ -94,7 +94,10 @@ class TextEdit:
         """Defuse an agent's text. Refuse it where that would have to change the text around it."""
         old, start = self._old, read_frontmatter(self._old).body_start
         if splice.start < start or read_frontmatter(new).body_start > start + 2:  # a line end may be new
-            raise RefusedError("an agent changes properties with `set_frontmatter_field` or `add_to_list`")
+            raise RefusedError(
+                "an agent changes properties with `apply`: set_frontmatter_field(page, key, value, revision) "
+                "or add_to_list(page, key, value)"
+            )
         citations = self._citations if self.is_durable else None
         safe = new[:start] + sanitize_text(self._changeset, self._path, new[start:], old[start:], citations)
         is_contained = safe.startswith(old[: splice.start]) and safe.endswith(old[splice.end :])
@@ -116,6 +119,8 @@ class TextEdit:
             raise RefusedError("only the owner can lower a page's sensitivity")
         if len(layout(new).entries) < len(layout(old).entries):
             raise RefusedError("only the owner can remove timeline entries; add one that corrects them")
+        if self.is_durable and changed_footnotes(old, new):
+            raise RefusedError("only the owner can reword a footnote here; give the statement `sources`")
         for statement in () if self._citations else new_statements(old, new):
             if any(citation in old for citation in statement.cited):
                 problem = "is cited, and its old source may not say what the new text does"
