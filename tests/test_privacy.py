@@ -250,7 +250,7 @@ def test_no_mcp_tool_shows_a_marker(planted):
         *(("links", {"page": "wabi", "depth": 5}), ("links", {"broken": True})),
         ("save_state", {"status": "idle"}),
         *(("changes", {"limit": 200}), ("changes", {"page": slips[0]})),
-        *(("claim", {"page": "wabi"}), ("claim", {"page": slips[1]})),
+        *(("save_state", {"claim": {"page": name}}) for name in ("wabi", slips[1])),
     ]
     assert {name for name, _ in calls} == set(TOOLS)
 

@@ -5,12 +5,13 @@ A claim is advice, and blocks no write. It is local state, and makes no commit.
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from vaultkit.checks.lookup import require_page
-from vaultkit.checks.tasks import best_matches, only_match, open_tasks, refuse_no_match
+from vaultkit.checks.tasks import Task, best_matches, only_match, open_tasks, refuse_no_match
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.git.commit.locks import vault_lock
@@ -100,6 +101,18 @@ def live_claims(manager: TransactionManager, agent: str | None = None) -> list[C
     view = manager.view_for(agent)
     tasks = {(one.path, _plain(one.text)) for one in open_tasks(view, {one.path for one in held})}
     return [one for one in held if ((one.path, one.task) in tasks if one.task else one.path in view.files)]
+
+
+def with_claims(manager: TransactionManager, tasks: Iterable[Task]) -> list[Task]:
+    """Return the tasks, each with the run that has claimed it or its page."""
+    runs = {(one.path, one.task): f"{one.agent}/{one.run}" for one in live_claims(manager)}
+    pages = {path for path, _ in runs}
+    return [
+        task._replace(claimed_by=runs.get((task.path, None)) or runs.get((task.path, _plain(task.text))))
+        if task.path in pages
+        else task
+        for task in tasks
+    ]
 
 
 def _task_named(view: View, path: str, words: str) -> str:

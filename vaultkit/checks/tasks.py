@@ -30,9 +30,11 @@ class Task(NamedTuple):
     text: str  # all that follows its box on the line, but for comments
     due: str | None  # YYYY-MM-DD
     status: str  # what is in its box
+    claimed_by: str | None = None  # "agent/run", if a run has claimed it or its page
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.text}"
+        claim = f"  (claimed by {self.claimed_by})" if self.claimed_by else ""
+        return f"{self.path}:{self.line}: {self.text}{claim}"
 
 
 def task_of(path: str, box: Checkbox) -> Task:

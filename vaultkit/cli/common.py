@@ -1,6 +1,5 @@
 """Options and helpers that all commands share: opening the vault, reading input and reporting errors."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -92,9 +91,7 @@ def sources(given: str | None) -> list["Source"]:
     """Return an operation's `sources`: the one that `--source` names, or none."""
     from vaultkit.markdown.editing.sources import Source
 
-    if given is None:
-        return []
-    return [Source.web(given) if re.fullmatch(r"(?i)https?://\S+", given) else Source(given)]
+    return [] if given is None else [Source.typed(given)]
 
 
 def require_subcommand(context: typer.Context) -> None:

@@ -167,9 +167,11 @@ class Vault:
         self, paths: Names = (), *, due: str | date | None = None, agent: str | None = None
     ) -> ResultList[Task]:
         """Return the open tasks, soonest due first. With `due`, only those that are due by that day."""
+        from vaultkit.agents.claims import with_claims
         from vaultkit.features.reading.tasks import list_tasks
 
-        return list_tasks(self._manager.view_for(agent), several(paths), due)
+        found = list_tasks(self._manager.view_for(agent), several(paths), due)
+        return ResultList(with_claims(self._manager, found), found.notes)
 
     def complete_task(
         self,

@@ -53,7 +53,9 @@ def validate_operation(operation: object, where: str = "operation") -> dict[str,
     plain = _as_json(operation)
     name = plain.get("op") if isinstance(plain, dict) else None
     if not isinstance(name, str) or name not in OPERATIONS:
-        raise VaultError(f'{where} needs a known "op"; {suggestion(str(name), OPERATIONS)}')
+        raise VaultError(
+            f'{where} needs a known "op"; {suggestion(str(name), OPERATIONS)}', code="invalid-request"
+        )
     validate(plain, {"$defs": schema()["$defs"], **schema()["$defs"][name]}, f"{where} ({name})", _SEE_SCHEMA)
     return dict(plain)
 

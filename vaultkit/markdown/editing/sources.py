@@ -30,6 +30,11 @@ class Source(NamedTuple):
     verified: bool = True  # false for a URL that an agent supplied and no resolver returned
 
     @classmethod
+    def typed(cls, words: str) -> "Source":
+        """Return the source that some words or a web address name."""
+        return cls.web(words) if re.fullmatch(r"(?i)https?://\S+", words) else cls(words)
+
+    @classmethod
     def tweet(cls, handle: str, status_id: str | int, date: str | None = None) -> "Source":
         """Return the source for a tweet, with its x.com address."""
         handle = handle.strip().removeprefix("@")

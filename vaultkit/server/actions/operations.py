@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from vaultkit.errors import VaultError
+from vaultkit.markdown.editing.sources import Source
 from vaultkit.schema import TEXT, Json, described, listing, record
 from vaultkit.server.actions.declaration import PAGE
 from vaultkit.writer import requests
@@ -32,7 +33,8 @@ _FIELDS = {
 def short_schema() -> Json:
     """Return the schema that `apply` advertises."""
     return record(
-        {"ops": listing(_operation_schema(OPERATIONS))}, {"message": described(TEXT, "For the commit.")}
+        {"ops": listing(_operation_schema(OPERATIONS))},
+        {"message": described(TEXT, "For the commit. With a new one, a `repeated` request runs again.")},
     )
 
 
@@ -75,18 +77,25 @@ def check_request(request: Json) -> Json:
 
 
 def check_operation(given: Any, where: str = "request") -> Json:
-    """Validate one operation. Models send null for the fields that they leave out."""
+    """Validate one operation. Models send null for what they leave out, and bare words for a source."""
     name = given.get("op") if isinstance(given, dict) else None
     if isinstance(name, str) and name in OPERATIONS:
         required = _definition(name)["required"]
         given = {key: value for key, value in given.items() if value is not None or key in required}
+        if isinstance(sources := given.get("sources"), str | dict | list):
+            listed = sources if isinstance(sources, list) else [sources]
+            given["sources"] = [_source(one) if isinstance(one, str) else one for one in listed]
     try:
         return requests.validate_operation(given, where)
     except VaultError as error:
-        if error.code != "invalid-request" or not isinstance(name, str):
+        if error.code != "invalid-request" or not (isinstance(name, str) and name in OPERATIONS):
             raise
         hint = f"send {_signature(name)}: {_definition(name)['description']}"
         raise VaultError(error.cause, code=error.code, hint=hint) from None
+
+
+def _source(words: str) -> Json:
+    return {key: value for key, value in Source.typed(words)._asdict().items() if isinstance(value, str)}
 
 
 def _definition(name: str) -> Json:

@@ -164,7 +164,8 @@ READS = {
         answer=_links,
     ),
     "tasks": Action(
-        "List the open tasks, soonest due first. Tick one with `edit`'s set_task.",
+        "List the open tasks, soonest due first. Tick one with `edit`'s set_task. Pass over one that is "
+        "`claimed_by` another run.",
         takes(
             due=described(TEXT, "Only those due by this day: today, tomorrow or YYYY-MM-DD."),
             path=described(TEXT, "Only those in this page or folder, such as daily:today."),

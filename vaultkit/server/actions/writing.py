@@ -9,7 +9,7 @@ from vaultkit.schema import FLAG, TEXT, TEXTS, Json, described
 from vaultkit.serialize import as_json
 from vaultkit.server.actions.declaration import MAX_TITLE, PAGE, Action, Caller, count, takes
 from vaultkit.server.actions.operations import check_operation, check_request, edit_schema, short_schema
-from vaultkit.server.replies import fitting, list_of, receipt_reply, reply_of, shape_of
+from vaultkit.server.replies import RECEIPT, fitting, list_of, receipt_reply, reply_of, shape_of
 
 
 def _submit(action: str, caller: Caller, /, **payload: Any) -> Json:
@@ -33,6 +33,11 @@ def _claim(
     return {"claim": as_json(made), "released": fitting(ended), "claims": fitting(agents.claims(agent=agent))}
 
 
+def _save_state(caller: Caller, claim: Json | None = None, **state: str) -> Json:
+    claimed = _claim(caller, **SUBMISSIONS["claim"].arguments(claim)) if claim is not None else {}
+    return claimed if claimed and not state else {**_submit("save_state", caller, **state), **claimed}
+
+
 def _fetch(caller: Caller, url: str) -> Json:
     from vaultkit.resolvers.errors import ResolverError
     from vaultkit.resolvers.network.guard import web_url
@@ -44,7 +49,20 @@ def _fetch(caller: Caller, url: str) -> Json:
     return receipt_reply(caller.vault.imports.url(url, agent=caller.agent, channel=caller.channel))
 
 
-SUBMISSIONS = {
+_CLAIM = takes(
+    page=described(TEXT, PAGE),
+    task=described(TEXT, "Words of one open task in the page, to claim only that.", maxLength=500),
+    run=described(TEXT, "The `run` of your first claim. Without it, you count as a new run."),
+    minutes=count("When the claim lapses.", 30, MAX_MINUTES),
+    release=described(FLAG, "End the run's claims, or those on the page or task."),
+)
+_CLAIM_HELP = (
+    "Claim a page or a task before long work, so that other runs pass it over. If that is refused as "
+    "`claimed`, pass it over yourself. Claim again to renew. With no fields, list all runs' claims."
+)
+_CLAIM_REPLY = reply_of(claim=shape_of(Claim | None), released=list_of(Claim), claims=list_of(Claim))
+
+SUBMISSIONS: dict[str, Action] = {
     "add": Action(
         "Keep new knowledge as a draft. It can become durable only with a type, a description and a source. "
         "It is refused if a page has this name already: change that page instead.",
@@ -104,34 +122,23 @@ SUBMISSIONS = {
     ),
     "save_state": Action(
         "Leave a note for your next start: what you were doing, and what is left. It replaces the last one. "
-        "A long one is compacted, and keeps its open `- [ ]` tasks.",
+        "A long one is compacted, and keeps its open `- [ ]` tasks. With `claim` alone, it only tells other "
+        "runs what you work on.",
         takes(
             text=described(TEXT, "Markdown. Without it, the old text stays."),
             status=described(TEXT, "Such as active or idle."),
             revision=described(
                 TEXT, "From `state`. With it, what another run has saved since is not erased."
             ),
+            claim=described(_CLAIM, _CLAIM_HELP),
         ),
-        command="`vault agent NAME --save`",
+        command="`vault agent NAME --save`, `vault claim`",
         kind="write",
-        answer=partial(_submit, "save_state"),
+        returns={**reply_of(**RECEIPT["properties"], **_CLAIM_REPLY["properties"]), "required": []},
+        answer=_save_state,
         destructive=True,
     ),
-    "claim": Action(
-        "Claim a page or a task before long work, so that other runs pass it over. If that is refused as "
-        "`claimed`, pass it over yourself. Claim again to renew. With no arguments, list all runs' claims.",
-        takes(
-            page=described(TEXT, PAGE),
-            task=described(TEXT, "Words of one open task in the page, to claim only that.", maxLength=500),
-            run=described(TEXT, "The `run` of your first claim. Without it, you count as a new run."),
-            minutes=count("When the claim lapses.", 30, MAX_MINUTES),
-            release=described(FLAG, "End the run's claims, or those on the page or task."),
-        ),
-        command="`vault claim`",
-        kind="write",
-        returns=reply_of(claim=shape_of(Claim | None), released=list_of(Claim), claims=list_of(Claim)),
-        answer=_claim,
-    ),
+    "claim": Action(_CLAIM_HELP, _CLAIM, tool=False, kind="write", returns=_CLAIM_REPLY, answer=_claim),
     "import": Action(
         "Fetch a public URL, and keep what it holds as a draft.",
         takes(
