@@ -2,15 +2,17 @@
 
 import asyncio
 import json
+import os
 import re
 from contextlib import closing
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import mcp
 import pytest
 from support import configure, durable, write
 
+from vaultkit.agents import receipts
 from vaultkit.server.actions import TOOLS, reading
 from vaultkit.server.mcp import mcp_server
 from vaultkit.server.prompts import ROUTINES
@@ -187,3 +189,76 @@ def test_the_routines_are_prompts_that_name_real_tools(client):
     named = set(re.findall(r"`(\w+)`", " ".join(one.text for one in ROUTINES.values())))
     assert named - {*TOOLS, *OPERATIONS} == {"instructions", "waiting"}
     assert all(f"`{name}`" in MANUAL.read_text() for name in ROUTINES)
+
+
+def test_a_corrected_note_replaces_the_first_and_no_other_request(vault, call):
+    add = {"op": "add_to_list", "page": "Far", "key": "k", "value": 1}
+    call("apply", ops=[{"op": "rename_tag", "old": "tea", "new": "cha"}, add])
+    call("apply", ops=[add])
+    call("edit", op="create_note", path="Projects/Glaze", text="Ash.")
+    call("edit", op="create_note", path="Projects/Glaze.md", text="Iron.")
+    state = call("state")
+    assert [(one["operations"], one["pages"]) for one in state["requests"]] == [
+        (["rename_tag", "add_to_list"], ["Far.md"]),
+        (["add_to_list"], ["Far.md"]),
+        (["create_note"], ["Projects/Glaze.md"]),
+    ]
+    assert [(one["status"], one["pages"]) for one in state["decided"]] == [
+        ("replaced", ["Projects/Glaze.md"])
+    ]
+
+
+def test_renaming_a_tag_passes_over_a_template(vault, call):
+    write(vault.root, {"templates/Tea.md": "#tea\n"})
+    reply = call("apply", ops=[{"op": "rename_tag", "old": "tea", "new": "cha"}])
+    assert (reply["status"], [one["path"] for one in reply["findings"]]) == ("waiting", ["templates/Tea.md"])
+
+
+def test_bare_words_or_an_address_are_a_source(vault, call):
+    call("edit", op="append_text", page="Far", text="It is far.", sources=["a map", "https://example.org/a"])
+    cited = "[Source: a map] [Source: [example.org](https://example.org/a), unverified]"
+    assert cited in vault.requests.waiting()[0].diff
+
+
+def test_no_agent_rewords_a_durable_footnote_or_a_cited_link(vault, call):
+    pages = {
+        "atlas/sabi.md": durable("It is old.[^1]\n\n[^1]: A letter\n"),
+        "Far.md": "By [[Ann]]. [Source: cv]\n",
+    }
+    write(vault.root, pages)
+    assert "footnote" in call("edit", op="replace_text", page="sabi", old="A letter", new="Nature")["error"]
+    relink = {"op": "relink", "name": "Ann", "to": "Kiln"}
+    assert call("apply", ops=[relink | {"reword": True}])["code"] == "refused"
+    assert call("apply", ops=[relink])["status"] == "waiting"
+
+
+def test_a_recurring_task_can_be_ticked_again_later_but_not_by_a_retry(vault, call, monkeypatch):
+    write(vault.root, {"Projects/Chores.md": "- [ ] Water 🔁 every week 📅 2026-03-01\n"})
+    vault.agents.grant("scout", ["Projects"])
+    assert [call("edit", op="set_task", page="Chores", task="water")["status"] for _ in "ab"] == [
+        "done",
+        "repeated",
+    ]
+    monkeypatch.setattr(receipts, "TICK_RETRY_SECONDS", 0)
+    call("edit", op="set_task", page="Chores", task="water")
+    assert [task.due for task in vault.tasks("Chores")] == ["2026-03-15"]
+
+
+def test_a_proposed_daily_note_has_the_time_of_asking(vault, call):
+    settings = '{"folder": "Days", "template": "templates/Day"}'
+    write(vault.root, {".obsidian/daily-notes.json": settings, "templates/Day.md": "At {{time}}\n"})
+    call("edit", op="append_text", page="daily:today", text="- Swept.")
+    (file,) = vault.root.glob(".git/vaultkit/requests/*.json")
+    os.utime(file, (0, datetime(2026, 3, 1, 9, 41).timestamp()))
+    (request,) = vault.requests.waiting()
+    vault.requests.approve(request.fingerprint, request.revision)
+    assert vault.read("daily:today").text.startswith("At 09:41\n")
+
+
+def test_a_claim_makes_no_commit_and_shows_in_tasks(call):
+    reply = call("save_state", claim={"page": "Kiln", "task": "bricks", "run": "one"})
+    assert "commit" not in reply
+    assert [task["claimed_by"] for task in call("tasks")["tasks"]] == ["scout/one"]
+    assert call("save_state", text="Busy.", claim={"page": "Kiln"})["code"] == "claimed"
+    reply = call("save_state", text="Done.", claim={"run": "one", "release": True})
+    assert (reply["status"], reply["claims"]) == ("done", [])

@@ -131,7 +131,7 @@ class Approvals:
         once_only = self.receipts.once_only(request, trailers)
 
         def widen(changeset: Changeset) -> None:
-            changeset.actor = changeset.actor._replace(approved=True)
+            changeset.actor = changeset.actor._replace(proposed_at=self.queue.queued_at(request))
 
         with self.manager.hooked(Hooks(on_begin=widen)), self.manager.hooked(once_only):
             return perform(self.manager, request)

@@ -1,12 +1,17 @@
 """Detecting that a request replaces, or conflicts with, one that waits for approval."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from vaultkit.agents.request import Request
+from vaultkit.checks.daily import daily_day
 from vaultkit.checks.lookup import find_page
 from vaultkit.checks.view import View
+from vaultkit.errors import VaultError
 from vaultkit.markdown.names import name_key
+from vaultkit.schema import Json
+from vaultkit.writer.operations.create_note import note_path
 from vaultkit.writer.operations.declaration import WHOLE_PAGE, one_property
 from vaultkit.writer.operations.table import OPERATIONS
 
@@ -43,18 +48,33 @@ def footprint(view: View, request: Request) -> Footprint:
     """Return the footprint of a validated request. A page that is not in the view goes by its given name."""
     operations = request.payload.get("ops", ()) if request.action == "apply" else ()
     parts, pinned = set(_new_pages(request)), set()
-    for operation in operations:
-        if name := operation.get("page") or operation.get("from") or operation.get("path"):
-            page = find_page(view, name) or find_page(view, name.partition("#")[0]) or f"[[{name}]]"
-            parts.add((page, OPERATIONS[operation["op"]].sets(operation)))
-            if "revision" in operation:
-                pinned.add(page)
+    for operation in (one for one in operations if "title" not in one):  # those are new pages
+        page = _page_of(view, operation)
+        parts.add((page, OPERATIONS[operation["op"]].sets(operation)))
+        if "revision" in operation:
+            pinned.add(page)
     return Footprint(frozenset(parts), frozenset(pinned), sets_only_properties(request))
+
+
+def _page_of(view: View, operation: Json) -> str:
+    """Return the path of the page that an operation changes or makes, or else a name that is no path."""
+    name = operation.get("page") or operation.get("from") or operation.get("path")
+    if not name:  # it changes many pages
+        return f"({operation['op']})"
+    with suppress(VaultError):
+        if "path" in operation or daily_day(name):
+            return note_path(view, name)
+    return find_page(view, name) or find_page(view, name.partition("#")[0]) or f"[[{name}]]"
 
 
 def sets_only_properties(request: Request) -> bool:
     """Return whether a request, valid or not, only sets or unsets properties."""
     return _has_only(request, PROPERTY_OPERATIONS)
+
+
+def only_ticks(request: Request) -> bool:
+    """Return whether a request only ticks or clears tasks."""
+    return _has_only(request, ["set_task"])
 
 
 def edits_only_in_place(request: Request) -> bool:

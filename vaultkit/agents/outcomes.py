@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import islice
 
+from vaultkit.agents.approvals import Approvals
+from vaultkit.agents.collisions import footprint
 from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.agents.request import Decided
-from vaultkit.agents.state import DraftOutcome, Fate
+from vaultkit.agents.state import DraftOutcome, Fate, OwnRequest
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.errors import Finding
@@ -15,8 +17,9 @@ from vaultkit.git import Repository, history
 from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.git.undone import undone_commits
 from vaultkit.markdown import fields
+from vaultkit.markdown.names import name_key
 from vaultkit.markdown.parse import parse
-from vaultkit.markdown.paths import fold, is_hub, is_markdown
+from vaultkit.markdown.paths import fold, is_hub, is_markdown, stem_of
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer.manager import TransactionManager
 
@@ -46,7 +49,25 @@ class Outcomes:
         self._manager, self._repo = manager, manager.storage.repository
         self._actor, self._view = manager.actor(agent), manager.view()
 
-    def requests(self) -> tuple[Decided, ...]:
+    def waiting(self) -> tuple[OwnRequest, ...]:
+        """Return the agent's requests that wait, oldest first."""
+        if self._repo is None:
+            return ()
+        approvals, seen = Approvals(self._manager), self._actor.visible(self._view)
+        problems = {one.fingerprint: one.problem for one in approvals.waiting(self._actor.label)}
+        return tuple(
+            OwnRequest(
+                one.fingerprint,
+                one.action,
+                problems[one.fingerprint],
+                tuple(dict.fromkeys(operation["op"] for operation in one.payload.get("ops", ()))),
+                self._nameable(footprint(seen, one).pages),
+            )
+            for one in approvals.queue.waiting()
+            if one.fingerprint in problems
+        )
+
+    def decided(self) -> tuple[Decided, ...]:
         """Return the agent's requests that waited and were decided, newest first."""
         if self._repo is None:
             return ()
@@ -54,13 +75,23 @@ class Outcomes:
         own = [*islice((one for one in decided if fold(one.agent) == fold(self._actor.label)), MAX_LISTED)]
         undone = undone_commits(self._repo) if any(one.commit for one in own) else {}
         own = [one._replace(status="undone") if one.commit in undone else one for one in own]
-        seen = self._actor.visible(self._view).files
         return tuple(
             one._replace(
-                pages=tuple(path for path in one.pages if path in seen),
-                reason=self._shown(one.reason) or _REASONS[one.status],
+                pages=self._nameable(one.pages), reason=self._shown(one.reason) or _REASONS[one.status]
             )
             for one in own
+        )
+
+    def _nameable(self, paths: Iterable[str]) -> tuple[str, ...]:
+        """Return the files that the agent sees, and the pages that it asked for and that never came to be."""
+        view = self._view
+        return tuple(
+            path
+            for path in sorted(paths)
+            if self._actor.sees(view, path)
+            and (
+                path in view.files or (is_markdown(path) and name_key(stem_of(path)) not in view.former_names)
+            )
         )
 
     def drafts(self) -> tuple[DraftOutcome, ...]:

@@ -42,6 +42,12 @@ class ApprovalQueue:
         """Whether a request is in the queue."""
         return (self._folder / f"{request.fingerprint}.json").exists()
 
+    def queued_at(self, request: Request) -> datetime:
+        """Return when a request joined the queue, or the present time if it has not."""
+        with suppress(FileNotFoundError):
+            return datetime.fromtimestamp((self._folder / f"{request.fingerprint}.json").stat().st_mtime)
+        return datetime.now()
+
     def is_rejected(self, request: Request) -> bool:
         """Whether the same request was rejected before."""
         return (self._folder / f"{request.fingerprint}.rejected").exists()

@@ -1,12 +1,14 @@
 """Deduplication of requests. The record is a trailer on the request's own commit, so it survives a crash."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from vaultkit.agents.collisions import only_ticks
 from vaultkit.agents.request import Request
 from vaultkit.errors import Finding
 from vaultkit.git import Repository, history
@@ -21,6 +23,7 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.manager import Hooks
 
 TRAILER = "Vault-Request"
+TICK_RETRY_SECONDS = 6 * 3600
 _LINK_TARGET = re.compile(r"(?<=\[\[)[^\]]*|(?<=\]\()[^)]*")  # which a move may have rewritten
 
 
@@ -61,13 +64,19 @@ class Receipts:
             is_state = request.action == "save_state"
             outcome = _Tracer(changeset, self._repo, commit).outcome(new_text_counts=is_state)
             # An agent may return to what it once wrote, but not over what someone else has done since.
-            if not (outcome.lost_by_sender or (outcome.lost and is_state)):
+            if outcome.lost_by_sender or (outcome.lost and is_state):
+                return
+            # The next occurrence of a recurring task has the same words, so a later tick is no retry.
+            if outcome.lost or not only_ticks(request) or self._age(commit) < TICK_RETRY_SECONDS:
                 raise RepeatedError(commit, outcome)
 
         def add_trailers(changeset: Changeset) -> None:
             changeset.trailers |= {TRAILER: mark, **(trailers or {})}
 
         return Hooks(on_begin=refuse_repeat, before_commit=add_trailers)
+
+    def _age(self, commit: str) -> float:
+        return time.time() - next(history.with_moves(self._repo, "-1", commit))[0].time.timestamp()
 
     def _catch_up(self) -> None:
         if (now := head(self._repo)[1]) is None or now == self._read_to:

@@ -39,6 +39,8 @@ class OwnRequest(NamedTuple):
     fingerprint: str
     action: str
     problem: str  # why it can no longer be carried out; empty if it can
+    operations: tuple[str, ...] = ()
+    pages: tuple[str, ...] = ()  # those that it names
 
 
 class DraftOutcome(NamedTuple):

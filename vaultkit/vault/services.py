@@ -109,16 +109,12 @@ class Agents(Part):
 
     def state(self, agent: str) -> AgentState:
         """Return an agent's saved state, its waiting requests, and what became of earlier ones."""
-        from vaultkit.agents.approvals import Approvals
         from vaultkit.agents.outcomes import Outcomes
-        from vaultkit.agents.state import OwnRequest, read_state
+        from vaultkit.agents.state import read_state
 
         state, outcomes = read_state(self._manager, agent), Outcomes(self._manager, agent)
-        waiting = Approvals(self._manager).waiting(state.agent) if self._manager.storage.repository else []
         return state._replace(
-            requests=tuple(OwnRequest(one.fingerprint, one.action, one.problem) for one in waiting),
-            decided=outcomes.requests(),
-            drafts=outcomes.drafts(),
+            requests=outcomes.waiting(), decided=outcomes.decided(), drafts=outcomes.drafts()
         )
 
     def save_state(

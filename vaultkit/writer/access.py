@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -93,7 +94,8 @@ class Actor(NamedTuple):
 
     name: str | None = None
     grant: Grant = Grant()
-    approved: bool = False  # the owner approves this change, so it may go wherever the agent may propose
+    # When it asked for a change that the owner approves. That may go wherever the agent may propose.
+    proposed_at: datetime | None = None
 
     @property
     def is_owner(self) -> bool:
@@ -158,9 +160,18 @@ class Actor(NamedTuple):
 
     def may_write(self, view: View, path: str) -> bool:
         granted = _is_granted(view.settings, path, self.grant.write) or (
-            self.approved and may_propose(self.grant, view.settings, path)
+            self.proposed_at is not None and may_propose(self.grant, view.settings, path)
         )
         return self.is_owner or ((granted or self.owns(view, path)) and self.sees(view, path))
+
+    def must_leave(self, view: View, path: str) -> bool:
+        """Whether a change to many pages passes over a file, such as a template, for want of a grant."""
+        settings = view.settings
+        return not (
+            _is_ordinary(settings, path)
+            or self.may_write(view, path)
+            or may_propose(self.grant, settings, path)
+        )
 
     def require_write(self, view: View, path: str) -> None:
         if not self.may_write(view, path):

@@ -23,8 +23,8 @@ _RECENT_DAYS = 366
 def ensure_daily_note(changeset: Changeset, day: date, clock: time | None = None) -> str:
     """Return the path of a day's note, and create the note if it is missing.
 
-    `clock` fills in `{{time}}`. By default it is the time of day for the owner, and midnight for an agent,
-    whose proposal must still give the same diff when it is approved.
+    `clock` fills in `{{time}}`. By default it is the present time, or that of a proposal, which must still
+    give the same diff when it is approved.
     """
     before, actor = changeset.view, changeset.actor
     if (path := daily_path(before, day)) in before.files and actor.sees(before, path):
@@ -35,7 +35,7 @@ def ensure_daily_note(changeset: Changeset, day: date, clock: time | None = None
         raise VaultError(f"the daily note would be {path}, which Obsidian hides; correct its settings")
     actor.require_write(before, path)
     _require_english_names(before, day)
-    when = datetime.combine(day, clock or (datetime.now().time() if actor.is_owner else time()))
+    when = datetime.combine(day, clock or (actor.proposed_at or datetime.now()).time())
     changeset.create(path, _filled(_template(changeset), changeset, stem_of(path), when))
     update_references(changeset, before, {path: path}, keep_words=True)  # it takes no namesake's links
     return path

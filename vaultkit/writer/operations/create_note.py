@@ -32,7 +32,7 @@ def _create_note(changeset: Changeset, path: Text, text: str, sources: Iterable[
     """Make an ordinary note at a path. The text may begin with properties. It is refused
     in the hidden, private, intake, durable, review, agent and template folders, and if the name is taken.
     """
-    view, path = changeset.view, _note_path(changeset.view, path)
+    view, path = changeset.view, note_path(changeset.view, path)
     changeset.actor.require_write(view, path)
     if path in changeset.actor.visible(view).files:
         raise RefusedError(f"{path} exists; append to it or edit it, or choose another name")
@@ -47,7 +47,7 @@ def _create_note(changeset: Changeset, path: Text, text: str, sources: Iterable[
     return path
 
 
-def _note_path(view: View, given: str) -> str:
+def note_path(view: View, given: str) -> str:
     """Return the path with its `.md`, or raise if an ordinary note can't be there."""
     path = daily_path(view, day) if (day := daily_day(given)) else given.strip().removeprefix("./")
     if not is_markdown(path):

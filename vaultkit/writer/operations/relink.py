@@ -8,6 +8,7 @@ from vaultkit.checks.lookup import find_page
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.markdown.editing import relink as relinking
 from vaultkit.markdown.editing import unlinking
+from vaultkit.markdown.editing.statements import new_statements
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.paths import conflict_original, fold, is_canvas, is_markdown, without_md
 from vaultkit.markdown.resolve import link_name, typed_target
@@ -41,11 +42,11 @@ def _relink(changeset: Changeset, name: Text, to: PageName, *, reword: bool = Fa
         return link._replace(target=target, anchor=anchor or link.anchor)
 
     def edit(path: str, is_chosen: Callable[[Link], bool], data: bytes) -> bytes:
-        if reword and not actor.is_owner and view.is_knowledge(path):
+        new = relinking.relink(data, partial(follow, path, is_chosen), is_canvas(path), keep_words=not reword)
+        is_reworded = reword and not actor.is_owner and is_markdown(path)
+        if is_reworded and (view.is_knowledge(path) or any(one.cited for one in new_statements(data, new))):
             raise RefusedError("new words there need a source; leave `reword` out, or use `replace_text`")
-        return relinking.relink(
-            data, partial(follow, path, is_chosen), is_canvas(path), keep_words=not reword
-        )
+        return new
 
     _fix(changeset, name, edit)
     return wanted
@@ -77,7 +78,7 @@ def _fix(changeset: Changeset, name: str, edit: Callable[[str, Callable[[Link], 
     if not pages:
         raise VaultError(f"no broken link leads to {name!r}; see `vault links --broken --by-name`")
     for path in pages:
-        if is_writable(changeset, path):
+        if is_writable(changeset, path) and not actor.must_leave(view, path):
             actor.require_write(view, path)
             old = changeset.content(path)
             changeset.edit(path, partial(edit, path, partial(is_chosen, path)))

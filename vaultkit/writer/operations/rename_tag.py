@@ -30,13 +30,13 @@ def _rename_tag(changeset: Changeset, old: Text, new: Text) -> str:
             continue
         edited = renaming.in_file(path, data)
         lines = set(renaming.doubtful_lines(path, edited))
-        if edited != data and is_writable(changeset, path):
+        if edited != data and is_writable(changeset, path) and not actor.must_leave(view, path):
             actor.require_write(view, path)
             changeset.write(path, edited)
             changed.append(path)
         elif edited != data:
             lines.add(1)
-        hint = "if that means the tag, correct it"
+        hint = f"if that means the tag, {'correct it' if actor.is_owner else 'tell the owner'}"
         warnings += (stale_reference(path, line, f"this mentions {renaming.old!r}", hint) for line in lines)
     if not changed and not warnings:
         _require_known(seen, renaming.old)
