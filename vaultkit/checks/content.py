@@ -9,17 +9,23 @@ from vaultkit.markdown.model import Location
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.markdown.reading.claims import TWEET
 from vaultkit.markdown.reading.passages import sentences
+from vaultkit.markdown.reading.yaml_repairs import REPAIRABLE
 
 
 def unreadable(view: View, path: str) -> Iterator[Violation]:
-    """Report a page that can't be parsed."""
-    found = view.page(path).unreadable
+    """Report a page that can't be parsed, and properties that are not read as they were meant."""
+    page, fix = view.page(path), "run `vault check --fix`"
     # A template's properties are often not YAML until its placeholders are filled in.
-    if found and view.settings.tier(path) != "template":
-        hint = "fix it in a text editor; until then it counts as private"
+    if not (page.unreadable or page.misread_values) or view.settings.tier(path) == "template":
+        return
+    if found := page.unreadable:
+        remedy = fix if found.key == REPAIRABLE else "fix it in a text editor"
+        hint = f"{remedy}; until then it counts as private"
         yield Violation(
             "unreadable", found.line, found.what, hint, agent_hint="ask the owner to fix the page"
         )
+    for found in page.misread_values:
+        yield Violation("unquoted", found.line, found.what, fix, found.what, agent_hint="put it in quotes")
 
 
 def secret_violation(found: Location) -> Violation:

@@ -90,6 +90,7 @@ class Page(NamedTuple):
     timeline_faults: tuple[Location, ...] = ()
     secrets: tuple[Location, ...] = ()
     personal_data: tuple[Location, ...] = ()
+    misread_values: tuple[Location, ...] = ()  # properties that lack the quotes to mean what they say
 
     @property
     def conflict_marker(self) -> int:

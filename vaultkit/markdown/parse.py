@@ -16,6 +16,7 @@ from vaultkit.markdown.reading.queries import query_words, query_words_in_cards
 from vaultkit.markdown.reading.sensitivity import read_secrecy, unreadable_secrecy
 from vaultkit.markdown.reading.tasks import checkboxes
 from vaultkit.markdown.reading.timeline import timeline_faults
+from vaultkit.markdown.reading.yaml_repairs import diagnose, misread_values
 from vaultkit.markdown.secrets import personal_data, secrets
 
 
@@ -44,7 +45,8 @@ def _markdown(body: Body) -> Page:
     return Page(
         properties=frontmatter.properties,
         property_lines=frontmatter.lines,
-        unreadable=frontmatter.error,
+        unreadable=frontmatter.error and diagnose(document.data, frontmatter.error),
+        misread_values=() if frontmatter.error else misread_values(document.data),
         opening_heading=outline.display_text(document, title.start, title.end, []) if title else "",
         first_sentence=claims.first_sentence(),
         links=tuple(_links(body, comments)),

@@ -21,6 +21,8 @@ from vaultkit.markdown.secrets import secrets
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.generated import store_scores, update_backlinks, update_notices
 
+_PROPERTY_RULES = ("schema", "containment", "broken-anchor")  # not checked while properties are unreadable
+
 Item = TypeVar("Item")
 Error = TypeVar("Error", bound=Exception)
 
@@ -84,10 +86,12 @@ def _emptied_adoptions(changeset: Changeset) -> Iterator[Finding]:
 
 
 def _downgraded_if_old(changeset: Changeset, finding: Finding) -> Finding:
-    """Downgrade an error in text that the user had typed into a generated region: it is not new."""
+    """Downgrade an error that is not new: it was hidden by invalid YAML, or typed into a generated region."""
     old, base = changeset.origins.get(finding.path, finding.path), changeset.base
     if finding.severity != "error" or not changeset.pages.get(finding.path) or old not in base.files:
         return finding
+    if base.page(old).unreadable and changeset.actor.is_owner and changeset.view.is_editable(finding.path):
+        return finding._replace(severity="warning") if finding.rule in _PROPERTY_RULES else finding
     if not base.is_editable(old) or b"<!-- /vault:" not in (before := changeset.original(old) or b""):
         return finding
     line = b"".join(changeset.content(finding.path).split(b"\n")[finding.line - 1 : finding.line]).strip()

@@ -43,7 +43,7 @@ def check(
         list[str] | None, typer.Option(metavar="|".join(GROUPS), help="Only this group of rules.")
     ] = None,
     fix: Annotated[
-        bool, typer.Option("--fix", help="Add owed back-links and drop stale ones, first.")
+        bool, typer.Option("--fix", help="First repair properties' YAML, and the back-links.")
     ] = False,
     cite: Annotated[
         str | None, typer.Option(metavar="LABEL", help="With --fix, cite uncommitted, uncited text to this.")

@@ -1,4 +1,4 @@
-"""`vault check --fix`: repairing back-links, and citing new text."""
+"""`vault check --fix`: repairing properties and back-links, and citing new text."""
 
 import re
 from collections.abc import Iterable
@@ -15,25 +15,53 @@ from vaultkit.git.staged import parents, staged_changes
 from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.editing.citations import cite_inline
 from vaultkit.markdown.editing.sources import Source, citation
+from vaultkit.markdown.paths import conflict_original
+from vaultkit.markdown.reading.yaml_repairs import REPAIRABLE, repair
 from vaultkit.markdown.resolve import link_name
+from vaultkit.wording import counted
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.generated import repair_backlinks
 from vaultkit.writer.manager import TransactionManager
+from vaultkit.writer.moving.queries import is_writable
 from vaultkit.writer.uncommitted import uncommitted, views_before_and_after
 from vaultkit.writer.unlisting import redact_private_pages
 
 
 def fix(manager: TransactionManager, names: Iterable[str], label: str | None) -> Result:
-    """Repair back-links and, given a label, cite it as the source of uncited, uncommitted text."""
+    """Repair YAML and back-links and, given a label, cite it as the source of uncited, uncommitted text."""
     source = None if label is None else _citation(label)
     with manager.begin("fix", "Add the back-links that are owed, and drop stale ones") as changeset:
         paths = list(select_files(changeset.view, names))
         if source and _cite_new_text(changeset, manager.storage.require_repository(), set(paths), source):
             changeset.message = "Cite new text, and fix the back-links"
+        if repaired := _repair_properties(changeset, paths):
+            changeset.message = f"Repair the properties of {counted(len(repaired), 'page')}"
+            # What they link to may owe them a back-link, even if it was not named.
+            paths = sorted(set(paths).union(*map(changeset.view.cited, repaired)))
         view = changeset.view
         repair_backlinks(changeset, [verdict for path in paths for verdict in verdicts(view, path)])
         redact_private_pages(changeset)
     return changeset.result
+
+
+def _repair_properties(changeset: Changeset, paths: list[str]) -> list[str]:
+    """Repair the YAML that the checks report and that can mean one thing. Return the pages."""
+    view = changeset.view
+
+    def is_repairable(path: str) -> bool:
+        page = view.page(path)
+        if not (page.misread_values or (page.unreadable and page.unreadable.key == REPAIRABLE)):
+            return False
+        # A secret stops any commit of its page, and so would stop the other repairs.
+        is_safe = not (page.secrets or conflict_original(path)) and is_writable(changeset, path)
+        return is_safe and any(
+            one.violation.rule in ("unreadable", "unquoted") for one in verdicts(view, path)
+        )
+
+    found = list(filter(is_repairable, paths))
+    for path in found:
+        changeset.edit(path, repair)
+    return found
 
 
 def _citation(label: str) -> str:
