@@ -45,7 +45,7 @@ def test_only_running_text_is_prose():
 
 
 @pytest.mark.parametrize(
-    "text", ["Clay: wet, dry (or so) - 5% more... for $5, a + b.", "é <br> ü. 京都:奈良"]
+    "text", ["Clay: ==wet==, dry (or so) - 5% more... for $5, a + b.", "é <br> ü. 京都:奈良"]
 )
 def test_punctuation_is_prose(text):
     assert " <br> ".join(run for run, _ in texts(text)) == text

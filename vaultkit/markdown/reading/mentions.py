@@ -15,8 +15,8 @@ _TEXT = re.compile(rb"[^\x00-\x02\n\v]+")
 _TEMPLATE_TAG = re.compile(rb"<%(?:[^%<]++|%(?!>)|<(?!%))*+%>|\{\{[^{}\n]*+\}\}")
 # A link inside any brackets would change what they mean: callout marks, task boxes, Dataview's fields.
 _NOT_WORDS = re.compile(rb"\[[^\[\]\n]*+\][+-]?|&#?\w++;|\\[!-/:-@\[-`{-~]|!(?=\x01)")
-# Anything but a space, a link, a dash, a curly quote or the punctuation of Chinese and Japanese.
-_IN_ADDRESS = rb"(?:(?!\xc2\xa0|\xe2\x80[^\x93]|\xe3\x80|\xef\xbc)[^\s\x01\x02])"
+# Anything but a space, a link, or a comma or full stop of Chinese and Japanese.
+_IN_ADDRESS = rb"(?:(?!\xc2\xa0|\xe3\x80[\x80-\x82]|\xef\xbc\x8c)[^\s\x01\x02])"
 _ROOT = rb"(?<![^\s\0(])(?:~|\.\.?|[A-Za-z]:|[$%]\w++%?)?[/\\]++(?=[\w.\x80-\xff])"
 _ADDRESS = re.compile(
     # A URL, an e-mail address, a handle or a citation key.
@@ -29,12 +29,12 @@ _ADDRESS = re.compile(
 _IN_WORD = rb"(?:[!-~]|[\xc3-\xdf][\x80-\xbf]|\xe1[\x80-\xbf]{2})"
 _SYMBOL = re.compile(
     rb"(?<![!-~])(?<![\xc3-\xdf][\x80-\xbf])(?<!\xe1[\x80-\xbf]{2})"
-    rb"(?:\(?(?:--?|\*?\.|[:+%%])(?=\w)|%b*?(?:[/\\={]|\$(?=[A-Za-z])|\w[:#+]++\w))%b*+"
+    rb"(?:\(?(?:--?|\*?\.|[:+%%])(?=\w)|%b*?(?:[/\\{]|(?<!=)=(?!=)|\$(?=[A-Za-z])|\w[:#+]++\w))%b*+"
     % (_IN_WORD, _IN_WORD)
 )
 _FORMULA = re.compile(
     rb"(?s)\\\((?:(?!\\[()]).)*+\\\)|\\\[(?:(?!\\[\[\]]).)*+\\\]"
-    rb"|\\begin(\{[\w*]++\}).{0,5000}?\\end\1"
+    rb"|\\begin(\{[\w*]++\})(?:(?!\\(?:begin|end)\1).){0,5000}+\\end\1"
     rb"|\\[A-Za-z]++\*?(?:\[[^\[\]\n]*+\]|\{(?:[^{}\n]|\{[^{}\n]*+\})*+\})++"
     rb"|\$ (?=[^$\n]*[=+^\\])[^$\n]*+(?<= )\$"
     rb"|(?<!\S)\S++ = \S++(?: (?:[-+*/^]|\xc3\x97) \S++)++"
@@ -57,8 +57,12 @@ _QUOTATION = re.compile(
 
 
 def prose(data: bytes) -> list[tuple[int, int, bool]]:
-    """Return the spans of running text in which a link may be added: not quotations or the timeline."""
-    return [] if why_not_text(data) else prose_of(body := read_body(data), _quoted(body))
+    """Return the spans of running text in which a link may be added: no quotation, timeline or symbol."""
+    if why_not_text(data):
+        return []
+    body = read_body(data)
+    symbols = (found.span() for found in _SYMBOL.finditer(body.document.plain))
+    return prose_of(body, [*_quoted(body), *symbols])
 
 
 def prose_of(body: Body, without: Sequence[Span] = ()) -> list[tuple[int, int, bool]]:
@@ -111,7 +115,7 @@ def _elements(document: Document) -> Iterator[Span]:
 
 def _off_limits(document: Document) -> list[Span]:
     spans = [(block.start, block.end) for block in document.blocks if block.level] + citations(document)
-    for pattern in (_ADDRESS, _SYMBOL, TAG, BLOCK_ID, _NOT_WORDS):
+    for pattern in (_ADDRESS, TAG, BLOCK_ID, _NOT_WORDS):
         spans += [match.span() for match in pattern.finditer(document.plain)]
     for pattern in (_TEMPLATE_TAG, _ENTRY_DATE, _FORMULA, _FIELD, _JOINED):
         spans += [match.span() for match in pattern.finditer(document.visible)]
