@@ -34,6 +34,7 @@ class Rule(NamedTuple):
 # Findings on one line are reported in this order.
 RULES: Mapping[str, Rule] = {
     "unreadable": Rule("content.unreadable", "integrity", "error", "warning"),
+    "unquoted": Rule("content.unreadable", "integrity", "warning", "warning"),
     "secret": Rule("content.sensitive", "integrity", "error", "error", copies=True),
     "personal-data": Rule("content.sensitive", "integrity", "warning", "warning", copies=True),
     "timeline": Rule("content.evidence", "integrity", "error", "off"),
