@@ -125,7 +125,7 @@ def test_no_message_acts_or_poses_as_another(vault, tmp_path):
             bytes(
                 eml(1, "<style>p{}</style><p>A &amp; <a href='https://b.c/'>B</a><br>C<img src=x>", html=True)
             ),
-            *("Tea", "Host", "A & B (https://b.c/)\nC"),
+            *("Tea", "Host", "A & [B](https://b.c/)  \nC"),
         ),
         (
             b"From: a@b.c\nContent-Type: multipart/mixed; boundary=x\n\n--x\n\nAbove\n--x\n"

@@ -1,18 +1,21 @@
 """Import the JSON that DiscordChatExporter writes for a thread or a channel."""
 
 import datetime
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
+from vaultkit.features.imports.conversion.text import quoted, with_closed_quotes
 from vaultkit.features.imports.document import ImportedDocument, Message, key_of, message_time
 from vaultkit.features.imports.files import expecting, parse_json
 from vaultkit.features.imports.importer import Format, Importer
 
 _PRIVATE = ("DirectTextChat", "DirectGroupTextChat", "GuildPrivateThread")
 _HOUSEKEEPING = ("GuildMemberJoin", "ThreadCreated", "RecipientAdd", "RecipientRemove", "Call")
+_TOKEN = re.compile(r"<@!?(?P<user>\d+)>|<t:(?P<time>\d{1,11})(?::\w)?>|<a?(?P<emoji>:\w+:)\d+>")
 
 
 def _read(path: Path, importer: Importer) -> None:
@@ -49,13 +52,35 @@ def _is_speech(one: Mapping[str, Any]) -> bool:
 
 def _message(one: Mapping[str, Any]) -> Message:
     author, parts = one["author"], [one, one.get("forwardedMessage") or {}]
-    cards = (card.get(key) for card in one.get("embeds") or () for key in ("title", "description", "url"))
-    text = "\n\n".join(filter(None, (part.get("content") for part in parts)))
+    text, forwarded = map(_text, parts)
+    edited = text and one.get("timestampEdited") and "*(edited)*"
     return Message(
         key_of("discord message", f"{one['id']}"),
         f"{author.get('nickname') or author['name']}",
         f"discord:{author['id']}",
         message_time(datetime.datetime.fromisoformat(one["timestamp"])),
-        (text or "\n\n".join(filter(None, cards))).strip(),  # a bot may send only cards
+        "\n\n".join(filter(None, [text, forwarded and f"Forwarded:\n\n{quoted(forwarded)}", edited])),
         [f"{file['fileName']}" for part in parts for file in part.get("attachments") or ()],
     )
+
+
+def _text(one: Mapping[str, Any]) -> str:
+    """Return a message's words, followed by its cards and stickers."""
+    names = {f"{user['id']}": user.get("nickname") or user["name"] for user in one.get("mentions") or ()}
+
+    def shown(token: re.Match[str]) -> str:
+        if token["time"]:
+            return f"{message_time(datetime.datetime.fromtimestamp(int(token['time']), datetime.UTC))} UTC"
+        return token["emoji"] or f"@{names.get(token['user'], token['user'])}"
+
+    cards = (quoted(_card(card)) for card in one.get("embeds") or ())
+    stickers = (f"Sticker: {sticker['name']}" for sticker in one.get("stickers") or ())
+    text = "\n\n".join(filter(None, [one.get("content"), *cards, *stickers]))
+    return with_closed_quotes(_TOKEN.sub(shown, text).strip())
+
+
+def _card(card: Mapping[str, Any]) -> str:
+    fields = (f"{field['name']}: {field['value']}" for field in card.get("fields") or ())
+    opening = (card.get("author") or {}).get("name"), card.get("title"), card.get("description")
+    closing = (card.get("footer") or {}).get("text"), card.get("url")
+    return "\n\n".join(filter(None, [*opening, *fields, *closing]))

@@ -8,22 +8,23 @@ from contextlib import suppress
 from email.errors import NoBoundaryInMultipartDefect, StartBoundaryNotFoundDefect
 from email.message import EmailMessage, MIMEPart
 from email.utils import parseaddr, parsedate_to_datetime
-from html.parser import HTMLParser
 from pathlib import Path
 
+import turbohtml
 import webencodings
 
 from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.imports import files
+from vaultkit.features.imports.conversion.html import to_markdown
+from vaultkit.features.imports.conversion.text import from_plain, unflowed, with_closed_quotes
 from vaultkit.features.imports.document import ImportedDocument, Message, Person, key_of, message_time
 from vaultkit.features.imports.files import expecting
 from vaultkit.features.imports.importer import Format, Importer
 
 _ID = re.compile(r"<([^<>]+)>")
 _REPLY = re.compile(r"(?i)^(?:\s*(?:re|aw|sv|antw)(?:\[\d+\])?\s*[:：])+\s*")
-_BLOCKS = frozenset("p div ul ol table blockquote pre hr h1 h2 h3 h4 h5 h6".split())  # noqa: SIM905
-_UNSEEN = ("script", "style", "title", "template")
+_TEXTS = ("text/plain", "text/html", "text/markdown", "text/enriched")
 _LOST_PARTS = (NoBoundaryInMultipartDefect, StartBoundaryNotFoundDefect)
 
 
@@ -63,10 +64,7 @@ def mail(data: bytes) -> ImportedDocument:
             raise VaultError("it has no From header, so it is not an e-mail; save the message as .eml")
         name, address = _sender(parsed)
         text, time = _with_forwarded(parsed), _time(parsed)
-        attachments = [_header(part.get_filename() or "") for part in parsed.walk() if part.get_filename()]
-        if not text and not attachments:  # such as an invitation, or what is encrypted
-            parts = (part.get_content_type() for part in parsed.walk() if not part.is_multipart())
-            attachments = [kind for kind in parts if kind not in ("text/plain", "text/html")]
+        attachments = _attachments(parsed)
         if any(isinstance(defect, _LOST_PARTS) for part in parsed.walk() for defect in part.defects):
             raise VaultError("its parts cannot be told apart, so it is damaged; save it again")
         subject = _header(parsed["subject"] or "")
@@ -149,63 +147,58 @@ def _with_forwarded(parsed: EmailMessage) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def _text(parsed: EmailMessage) -> str:
-    """Return a mail's plain text or, if that is empty, the text of its HTML."""
-    plain, html = (parsed.get_body((kind,)) for kind in ("plain", "html"))
-    # Apple Mail cuts the text in two wherever a picture or a file stands.
-    siblings = (part for part in parsed.walk() if part.get_content_type() == "multipart/mixed")
-    pieces = next((parts for one in siblings if plain in (parts := list(one.iter_parts()))), [plain])
-    texts = (_content(part) for part in pieces if part is not None and _is_running_text(part))
-    text = "\n\n".join(text.strip() for text in texts).strip()
-    if not text and html is not None:
-        reader = _HtmlText()
-        reader.feed(_content(html))
-        reader.close()
-        text = re.sub(r"\n{3,}", "\n\n", re.sub(r" *\n *", "\n", "".join(reader.parts))).strip()
-    return text
+def _text(part: MIMEPart) -> str:
+    """Return as Markdown what a mail program shows of a mail, or of one of its parts."""
+    kind = part.get_content_type()
+    if part.get_content_maintype() == "multipart":
+        texts = [text for one in part.iter_parts() if not one.is_attachment() and (text := _text(one))]
+        return _best_alternative(texts) if kind == "multipart/alternative" else "\n\n".join(texts)
+    if kind == "text/html":
+        page = turbohtml.parse(_content(part) if part.get_content_charset() else _payload(part))
+        return to_markdown(page.select("html")[0])
+    if kind not in _TEXTS:
+        return ""
+    text = _content(part)
+    if f"{part.get_param('format')}".lower() == "flowed":
+        text = unflowed(text, delete_space=f"{part.get_param('delsp')}".lower() == "yes")
+    return with_closed_quotes(from_plain(text.strip()))
 
 
-def _is_running_text(part: MIMEPart) -> bool:
-    return part.get_content_type() == "text/plain" and not part.is_attachment()
+def _best_alternative(texts: list[str]) -> str:
+    """Return the last and richest version, since plain text can't strike a word out, unless it is a stub."""
+    sizes = [len(re.sub(r"https?://\S+|\W", "", text)) for text in texts]
+    return next(
+        (text for text, size in zip(texts[::-1], sizes[::-1], strict=True) if 2 * size >= max(sizes)), ""
+    )
+
+
+def _attachments(parsed: EmailMessage) -> list[str]:
+    """Return the names of a mail's files, and the types of other parts that are not read, such as invitations."""
+    parts = (part for part in parsed.walk() if part.get_filename() or not part.is_multipart())
+    return [
+        _header(part.get_filename() or part.get_content_type())
+        for part in parts
+        if part.get_filename()
+        or part.is_attachment()
+        or not (part.get_content_type() in _TEXTS or "content-id" in part)
+    ]
+
+
+def _payload(part: MIMEPart) -> bytes:
+    data = part.get_payload(decode=True)
+    assert isinstance(data, bytes)
+    return data
 
 
 def _content(part: MIMEPart) -> str:
     """Decode a part. Charsets mean what they do to mail programs: `gb2312` is GBK, for one."""
-    charset, data = part.get_content_charset("utf-8"), part.get_payload(decode=True)
-    assert isinstance(data, bytes)
+    charset, data = part.get_content_charset("utf-8"), _payload(part)
+    if charset in ("us-ascii", "ascii") and data.decode(errors="ignore").encode() == data:
+        charset = "utf-8"
+    known = webencodings.lookup(charset)
     try:
-        text, _ = webencodings.decode(data, charset)
-    except LookupError:
-        raise VaultError(f"its character set, {charset[:40]}, is unknown; save it again as UTF-8") from None
-    return text.replace("\r\n", "\n")
-
-
-class _HtmlText(HTMLParser):
-    """Extracts all text and links from HTML. An article extractor would drop a short message."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self._unseen = self._in_pre = False
-        self._link = ""
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._unseen |= tag in _UNSEEN
-        self._in_pre |= tag == "pre"
-        if tag == "a" and re.match("(?i)https?://", href := (dict(attrs).get("href") or "").strip()):
-            self._link = href
-        marks = {"br": "\n", "tr": "\n", "li": "\n- ", "td": " ", "th": " "}
-        self.parts.append("\n\n" if tag in _BLOCKS else marks.get(tag, ""))
-
-    def handle_endtag(self, tag: str) -> None:
-        self._unseen &= tag not in _UNSEEN
-        self._in_pre &= tag != "pre"
-        if tag == "a" and self._link:
-            is_shown = self.parts[-1].strip() == self._link
-            self.parts.append("" if is_shown else f" ({self._link})")
-            self._link = ""
-        self.parts.append("\n\n" if tag in _BLOCKS else "")
-
-    def handle_data(self, data: str) -> None:
-        if not self._unseen:
-            self.parts.append(data if self._in_pre else re.sub(r"\s+", " ", data))
+        codec = known.codec_info.name if known and known.name != "replacement" else charset
+        text = data.decode(codec, "replace")
+    except (LookupError, ValueError):  # such as `unknown-8bit`
+        text = data.decode(errors="replace")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")

@@ -1,16 +1,25 @@
 """Import the text of a PDF."""
 
 import base64
+import re
 from functools import partial
 from pathlib import Path
 
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
+from vaultkit.features.imports.conversion.typeset import from_typeset, page_text
 from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.resolvers.builtin.media import open_pdf
 
 OCR = "mistral_ocr_pdf"
+
+_LEFT_BY_A_PROGRAM = re.compile(
+    r"(?i)Microsoft \w+(?: \w+)? - .*|(?:[a-z]:\\|/\w+/|file:|about:).*"
+    r"|.*\.(?:docx?|odt|rtf|txt|pages|pptx?|odp|key|xlsx?|ods|indd|qxd|qxp|ai|cdr|pub|tex|dvi|e?ps|pdf|html?|md|tmp)"
+    r"|\(?(?:untitled(?: document| presentation)?|no title|unknown|anonymous|unspecified|powerpoint presentation)\)?[- \d]*"
+    r"|(?:document|presentation|slide|book|layout|print) ?\d*"
+)
 
 
 def _read(path: Path, importer: Importer) -> None:
@@ -26,14 +35,16 @@ def convert(importer: Importer, data: bytes, document: ImportedDocument) -> Impo
     by_ocr = not document.private and importer.registry.available(OCR)
     try:
         title = str(reader.metadata.title or "").strip() if reader.metadata else ""
-        pages = [] if by_ocr else [page.extract_text().strip() for page in reader.pages]
+        pages = [] if by_ocr else [page_text(page) for page in reader.pages]
     except Exception:  # a damaged file makes pypdf raise errors of every kind
         raise VaultError("the PDF is damaged; print it to a new PDF and import that") from None
-    document = document._replace(title=title or document.title)
+    if title and not _LEFT_BY_A_PROGRAM.fullmatch(title):
+        document = document._replace(title=title)
     if by_ocr:
         return importer.extract_text(OCR, {"data": base64.b64encode(data).decode()}, document)
     if not any(pages):
         step = "a private file never goes to OCR" if document.private else "set MISTRAL_API_KEY for OCR"
         raise VaultError(f"the PDF has no text of its own, as a scan has none; {step}")
     gap = "*(Page {} has no text of its own.)*"
-    return document._replace(text="\n\n".join(text or gap.format(n) for n, text in enumerate(pages, 1)))
+    text = "\n\n".join(text or gap.format(number) for number, text in enumerate(pages, 1))
+    return document._replace(text=from_typeset(text))

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
+from vaultkit.features.imports.conversion.slack_blocks import message_text
+from vaultkit.features.imports.conversion.text import from_plain, with_closed_quotes
 from vaultkit.features.imports.document import (
     ImportedDocument,
     Message,
@@ -29,7 +31,8 @@ USERS = ("users.json", "org_users.json")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _TOKEN = re.compile(r"<((?:[@#!]|[a-z][\w+.-]*:)[^<>|]+)(?:\|([^<>]*))?>")
 _CODE = re.compile(r"(```.+?```|`[^`\n]+`)", re.DOTALL)
-_EMPHASIS = re.compile(r"(?<![^\s(])([*~])(?=\S)([^*~\n]+?)(?<=\S)\1(?![^\s.,;:!?)])")
+_BOLD = re.compile(r"(?<![^\W_])(?<![*\\])\*(?=\S)([^*\n]+?)(?<=[^\s\\])\*(?![^\W_]|\*)")
+_STRUCK = re.compile(r"(?<![^\W_])(?<![~/])~(?=\S)([^~\n]+?)(?<=\S)~(?![^\W_]|~)")
 _HOUSEKEEPING = re.compile(r"(?:channel|group)_\w+|bot_(?:add|remove)|(?:un)?pinned_item|message_\w+ed")
 
 
@@ -126,10 +129,11 @@ class SlackExport:
 
     def _message(self, channel: Channel, one: Json) -> Message:
         user = one.get("user") or one.get("bot_id") or ""
-        author = self._names.get(user) or _name(one.get("user_profile") or {}) or one.get("username") or user
+        own, app = (_name(one.get(profile) or {}) for profile in ("user_profile", "bot_profile"))
+        author = self._names.get(user) or own or one.get("username") or app or user
         time = message_time(datetime.datetime.fromtimestamp(float(one["ts"]), datetime.UTC))
-        cards = (card.get("text") or card.get("fallback") or "" for card in one.get("attachments") or ())
-        text = self._markdown(one.get("text") or "\n\n".join(cards))  # a bot may send only cards
+        text = self._markdown(message_text(one))
+        text += "\n\n*(edited)*" if text and one.get("edited") else ""
         names = [file.get("name") or file.get("title") or "a hidden file" for file in one.get("files") or ()]
         key = key_of("slack message", channel.id, f"{one['ts']}")
         return Message(key, author or "unknown", f"slack:{user}", time, text, names)
@@ -138,12 +142,13 @@ class SlackExport:
         parts = []
         for index, part in enumerate(_CODE.split(text)):
             if index % 2 == 0:
-                part = _TOKEN.sub(self._shown, _EMPHASIS.sub(r"\1\1\2\1\1", part))
+                part = _STRUCK.sub(r"~~\1~~", _BOLD.sub(r"**\1**", from_plain(part)))
+                part = _TOKEN.sub(self._shown, part)
             else:
                 part = _TOKEN.sub(lambda token: token[2] or token[1], part)
                 part = f"\n```\n{part[3:-3].strip(chr(10))}\n```\n" if part.startswith("```") else part
             parts.append(part.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
-        return "".join(parts).strip()
+        return with_closed_quotes("".join(parts).strip())
 
     def _shown(self, token: re.Match[str]) -> str:
         target, label = token.groups()
@@ -151,6 +156,8 @@ class SlackExport:
             return f"@{self._names.get(target[1:]) or label or target[1:]}"
         if target[0] == "#":
             return f"\\#{self._names.get(target[1:]) or label or target[1:]}"  # or it would be a tag
+        if not label and (stamp := re.match(r"!date\^(\d{1,11})\^", target)):
+            return f"{message_time(datetime.datetime.fromtimestamp(int(stamp[1]), datetime.UTC))} UTC"
         if target[0] == "!":
             return label or f"@{target[1:]}"
         if not label or label == target:

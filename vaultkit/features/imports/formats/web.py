@@ -1,13 +1,38 @@
 """Import a web page's main text and metadata."""
 
+import re
+from email.message import Message
 from pathlib import Path
+
+import turbohtml
+import webencodings
+from turbohtml import Element
 
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
+from vaultkit.features.imports.conversion.html import absolute_address, to_markdown
 from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.markdown.dates import read_date
-from vaultkit.resolvers.errors import UnavailableError
+
+_CONTENT = "article, main, [role=main]"
+_NAMES = ("comments", "sidebar", "navbar", "menu", "breadcrumb", "breadcrumbs", "footer", "cookie-banner")
+_CLASSES = ("comments-area", "comment-list", "related-posts", "share", "social-share", "advertisement", "ad")
+_SITE_PARTS = ", ".join(
+    [
+        "nav, [role=navigation], [role=search], [role=contentinfo], [role=dialog], .skip-link, .navbox",
+        "form:has([type=search], [type=email], [type=password])",
+        f":is(div, section, aside, ul, ol):is(.comments, {', '.join(f'.{name}' for name in _CLASSES)})",
+        ":is(div, section):is([id^=cookie-], [class*=cookie-consent], [class*=cookie-notice]):not(:has(h2))",
+    ]
+)
+_SITE_PARTS_OUTSIDE = "header, footer, aside, " + ", ".join(f"div#{name}, div.{name}" for name in _NAMES)
+_NOTES = "[class*=footnote], [role=doc-endnotes], [role=doc-footnote]"
+_PUBLISHED = (
+    "meta[property='article:published_time'], [itemprop=datePublished]",
+    "meta:is([name=date i], [name='dc.date' i], [name='dcterms.date' i], [name^=citation_][name$=_date])",
+    "time:is([pubdate], .published, .dt-published, .entry-date), :is(article header, .byline) time",
+)
 
 
 def _read(path: Path, importer: Importer) -> None:
@@ -19,27 +44,82 @@ FORMAT = Format(".html", files.with_extension("html", "htm", "xhtml"), _read)
 
 def convert(data: bytes, document: ImportedDocument, content_type: str = "") -> ImportedDocument:
     """Return the document with the title, text, description and date that the HTML holds."""
-    try:
-        import trafilatura
-        from w3lib.encoding import html_to_unicode
-    except ImportError:
-        raise UnavailableError("a web page needs trafilatura; run `pip install 'vaultkit-md[web]'`") from None
-
-    _, html = html_to_unicode(content_type, data)  # trafilatura would guess, whatever the page declares
-    if (tree := trafilatura.load_html(html)) is None:
+    if not data.strip() or b"\0\0" in data[:1024]:
         raise VaultError("it is empty, or not HTML; check it in a browser")
-    url = document.url or None
-    # A thorough search for a date takes any year in the text for one.
-    about = trafilatura.extract_metadata(tree, url, extensive=False)
-    text = trafilatura.extract(
-        html, url=url or about.url, output_format="markdown", include_links=True, include_comments=False
-    )
-    if not text or not text.strip():
+    header = Message()
+    header["Content-Type"] = content_type
+    charset = webencodings.lookup(header.get_content_charset(""))
+    root = turbohtml.parse(data, encoding=charset.name if charset else None).select("html")[0]
+    title, day = _title(root), _published(root)
+    description = _value(root, "meta[property='og:description'], meta[name=description i]")
+    url = document.url or _value(root, "link[rel=canonical], meta[property='og:url']")
+    base = absolute_address(url, _value(root, "base[href]")) or url
+    if not (text := to_markdown(root, base, lambda page: _article(page, title))):
         raise VaultError("it has no text; if scripts draw the page, save it from a browser and import that")
-    day = read_date(about.date)
     return document._replace(
-        title=about.title or document.title,
-        text=text,
-        description=about.description or "",
-        date=day.isoformat() if day else document.date,
+        title=title or document.title, text=text, description=description, date=day or document.date
     )
+
+
+def _value(root: Element, selector: str) -> str:
+    """Return what the first matching element states."""
+    if (found := root.select_one(selector)) is None:
+        return ""
+    return " ".join(
+        (found.attr("content") or found.attr("href") or found.attr("datetime") or found.text).split()
+    )
+
+
+def _title(root: Element) -> str:
+    """Return the heading that the page's title repeats, which lacks the site's name, or else that title."""
+    stated = _value(root, "meta[property='og:title']") or _value(root, "head > title")
+    headings = [" ".join(one.text.split()).rstrip("¶#§ ") for one in root.select("h1")]
+    repeated = [one for one in headings if one and (stated.startswith(one) or not stated)]
+    return next(iter(repeated), stated)
+
+
+def _published(root: Element) -> str:
+    """Return the day of publication if the page marks one as such. Any other date may be an event's."""
+    linked_data = " ".join(one.text for one in root.select("script[type='application/ld+json']"))
+    stated = [
+        *re.findall(r'"datePublished"\s*:\s*"([^"]+)', linked_data),
+        *(_value(root, one) for one in _PUBLISHED),
+    ]
+    days = (read_date(re.sub(r"^(\d{4})[-/](\d\d)[-/](\d\d).*", r"\1-\2-\3", one)) for one in stated)
+    return next((day.isoformat() for day in days if day), "")
+
+
+def _article(root: Element, title: str) -> Element:
+    """Return the page without the parts that belong to its site. What is in doubt stays."""
+    core, size = root.main_content(), len(root.text)
+    holders = set() if core is None else {core, *core.ancestors}
+    outside = [
+        one
+        for one in root.select(_SITE_PARTS_OUTSIDE)
+        if one.closest(f"{_CONTENT}, section, blockquote, figure") is None
+    ]
+    menus = [one for one in root.select("div, ul") if one.closest(_CONTENT) is None and _is_menu(one, core)]
+    has_article = root.select_one(_CONTENT) is not None
+    for part in (*root.select(_SITE_PARTS), *outside, *menus):
+        is_text = part in holders and not has_article and len(part.text) > size / 2
+        is_heading = part.tag != "nav" and title and _value(part, "h1") == title
+        if not (is_text or is_heading or part.matches(f"{_NOTES}, :has(main, [role=main], {_NOTES})")):
+            if (
+                part.matches("aside, .comments, #comments, .comments-area")
+                or part.select_one("article h1") is None
+            ):
+                part.extract()
+    mains = root.select("main, [role=main]")
+    if len(mains) == 1 and len(mains[0].text.strip()) > len(root.text.strip()) / 2:
+        notes = [one for one in root.select(_NOTES) if one.closest("main, [role=main]") is None]
+        return root if notes else mains[0]
+    return root
+
+
+def _is_menu(element: Element, core: Element | None) -> bool:
+    """Return whether an element apart from the page's main text is hardly more than links."""
+    if core is None or core in element.ancestors or core == element or element in core.ancestors:
+        return False
+    links = element.select("a[href]")
+    linked = sum(len("".join(link.text.split())) for link in links)
+    return len(links) > 2 and linked > 0.8 * len("".join(element.text.split()))

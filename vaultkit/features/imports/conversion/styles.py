@@ -1,0 +1,88 @@
+"""Apply what CSS says about meaning: text that is hidden, struck out, raised, lowered or set apart."""
+
+import re
+from collections.abc import Iterator
+
+from turbohtml import Element, Text
+from turbohtml.cssom import StyleDeclaration, StyleSheet
+
+# A reader can open these, or a script reveals them.
+_FOLDED = "html, body, [role=tabpanel], [hidden=until-found], [aria-labelledby], :has(main, article, h1)"
+_FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text, [class*=offscreen])"
+# A page's style sheets are mostly in other files, so the usual class names stand in for them.
+_CLASSES = {
+    "text-decoration:line-through": ".line-through, .strike, .strikethrough, .text-decoration-line-through",
+    "vertical-align:super": "span:is(.sup, .superscript, .cents, [class$=-cents], [class$=price-fraction])",
+    "vertical-align:sub": "span.subscript",
+}
+_INLINE = "span, font, small, a, b, i, em, strong, label, time"
+
+
+def apply_styles(root: Element) -> None:
+    """Remove hidden elements, and turn styles that change a text's meaning into tags."""
+    root.remove(
+        f"{_FOR_SCREEN_READERS} + [aria-hidden=true], [aria-hidden=true]:has(+ {_FOR_SCREEN_READERS})"
+    )
+    styles: dict[Element, dict[str, str]] = {}
+    for element, declared in _declarations(root):
+        styles.setdefault(element, {}).update(declared)
+    opened = {
+        name for one in root.select("[aria-controls]") for name in f"{one.attr('aria-controls')}".split()
+    }
+    for element, style in styles.items():
+        if not _hides(style):
+            _mark(element, style)
+        elif element.attr("id") not in opened and not element.matches(_FOLDED):
+            element.extract()
+
+
+def _declarations(root: Element) -> Iterator[tuple[Element, dict[str, str]]]:
+    """Yield elements with their styles, those that win last. Rules for some media only are left out."""
+    for declaration, selector in (*_CLASSES.items(), ("display:none", "[hidden]")):
+        yield from ((one, _properties(StyleDeclaration.parse(declaration))) for one in root.select(selector))
+    for sheet in root.select("style:not([media]), style[media=all], style[media=screen]"):
+        for rule in StyleSheet(sheet.text).rules:
+            if declared := _properties(rule.style):
+                try:
+                    yield from ((one, declared) for one in root.select(rule.selector_text))
+                except ValueError:  # a browser too skips a selector that it does not know
+                    continue
+    for one in root.select("[style]"):
+        yield one, _properties(StyleDeclaration.parse(one.attr("style") or ""))
+
+
+def _properties(style: StyleDeclaration) -> dict[str, str]:
+    wanted = ("display", "visibility", "max-height", "overflow", "vertical-align", "white-space")
+    wanted += ("text-decoration", "text-decoration-line", "position", "top")
+    return {name.removesuffix("-line"): value.lower() for name in wanted if (value := style.get(name))}
+
+
+def _hides(style: dict[str, str]) -> bool:
+    is_flat = re.fullmatch(r"0[a-z]*", style.get("max-height", "")) and style.get("overflow") == "hidden"
+    return bool(is_flat) or style.get("display") == "none" or style.get("visibility") == "hidden"
+
+
+def _mark(element: Element, style: dict[str, str]) -> None:
+    display, height = style.get("display", ""), style.get("vertical-align", "")
+    if "line-through" in style.get("text-decoration", ""):
+        for text in [one for one in element.descendants if isinstance(one, Text) and one.text.strip()]:
+            text.wrap(Element("del"))
+    if element.matches(_INLINE) and element.closest("sup, sub, pre") is None:
+        is_lifted = style.get("position") == "relative" and style.get("top", "").startswith("-")
+        is_top = height in ("top", "text-top") or re.match(r"[\d.]*[1-9]", height) or is_lifted
+        if height in ("super", "sub") or (is_top and element.text.strip().isdecimal()):
+            element.wrap_children(Element("sub" if height == "sub" else "sup"))
+        elif display == "block":
+            element.wrap(Element("div"))
+        elif display == "inline-block" and len(element.text) > 1:
+            element.insert_after(Text(" "))
+    if display.endswith(("flex", "grid")):
+        for child in element.select(":scope > *"):
+            child.insert_after(Text(" "))
+    if style.get("white-space", "").startswith("pre") and element.closest("pre, code") is None:
+        for text in [
+            one for one in element.descendants if isinstance(one, Text) and "\n" in one.text.strip()
+        ]:
+            text.replace_with(
+                *[node for line in text.text.split("\n") for node in (Element("br"), Text(line))][1:]
+            )

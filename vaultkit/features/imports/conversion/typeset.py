@@ -1,0 +1,74 @@
+"""A PDF's own text as Markdown, with what typesetting did to its words undone."""
+
+import math
+import re
+import unicodedata
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from vaultkit.features.imports.conversion.text import from_plain
+
+if TYPE_CHECKING:
+    from pypdf import PageObject
+
+COMMON = 3.0  # on wordfreq's Zipf scale: once in a million words
+
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_BROKEN = re.compile(r"(?<!\S)(\S+?) ?([-\u2010\u00ad]) *\n *(\w+)")
+_SCRIPT = re.compile(r"[-+−]?\d[\d,.–]{0,8}|[-+−]")
+
+
+class _Run(NamedTuple):
+    """Text in one font."""
+
+    text: str
+    size: float
+    height: float  # of its baseline
+
+
+def page_text(page: "PageObject") -> str:
+    """Return a page's text, in which small raised and lowered numbers are marked as such."""
+    runs: list[_Run] = []
+
+    def visit(text: str, outer: list[float], inner: list[float], _font: object, size: float) -> None:
+        if text.strip():
+            scale = math.hypot(*inner[2:4]) * math.hypot(*outer[2:4])
+            runs.append(_Run(text, size * scale, inner[5] * outer[3] + outer[5]))
+
+    text, pieces, at = page.extract_text(visitor_text=visit), [], 0
+    for before, run in pairwise(runs):
+        rise, number = run.height - before.height, run.text.strip()
+        if run.size < 0.85 * before.size and abs(rise) < 0.7 * before.size and _SCRIPT.fullmatch(number):
+            pair = re.compile(rf"{re.escape(before.text.strip())}(\s*{re.escape(number)})")
+            if found := pair.search(text, at):
+                tag = "sub" if rise < 0 else "sup"
+                pieces += [text[at : found.start(1)], f"<{tag}>{number}</{tag}>"]
+                at = found.end()
+    return "".join([*pieces, text[at:]]).strip()
+
+
+def from_typeset(text: str) -> str:
+    """Spell out ligatures, and join the words that were broken at a line's end."""
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    words = set(re.findall(r"\w+(?:-\w+)*", text.lower()))
+    return from_plain(_BROKEN.sub(lambda found: _joined(found, words), text).replace("\u00ad", ""))
+
+
+def _joined(found: re.Match[str], words: set[str]) -> str:
+    """Join a broken word. Its hyphen stays in a compound, a range of numbers or an address."""
+    from wordfreq import zipf_frequency
+
+    start, hyphen, end = found.groups()
+    first, second = re.split(r"\W", start)[-1].lower(), end.lower()
+    is_plain = first.isalpha() and second.isalpha() and (end.islower() or (start + end).isupper())
+    if hyphen == "\u00ad" or (is_plain and first + second in words):
+        return start + end
+    if found[0][len(start)] == " " and not (is_plain and zipf_frequency(first + second, "en") >= COMMON):
+        return found[0]  # a dash
+    if not is_plain or re.search(r"[/@]", start) or f"{first}-{second}" in words:
+        return f"{start}-{end}"
+    whole, *halves = (zipf_frequency(word, "en") for word in (first + second, first, second))
+    if whole < COMMON and second in ("and", "or", "und", "oder"):  # pre- and post-war
+        return f"{start}- {end}"
+    is_compound = whole < COMMON - 0.5 and min(halves) >= COMMON + 0.5 and min(len(first), len(second)) > 2
+    return f"{start}-{end}" if is_compound else start + end
