@@ -21,8 +21,7 @@ PROSE = (
     "<p>The studio keeps notes on every firing, because small changes, made in haste, matter later.</p>" * 3
 )
 HALF = "<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>"
-TEX = "<math><semantics><mi>x</mi><annotation encoding='application/x-tex'>x_1<y</annotation></semantics></math>"
-TEX = TEX.replace("<y", "&lt;y")
+TEX = "<math><mi>x</mi><annotation encoding='application/x-tex'>x_1&lt;y</annotation></math>"
 
 SAMPLES = [
     ("$24<sup>50</sup>, H<sub>2</sub>O", "$24<sup>50</sup>, H<sub>2</sub>O"),
@@ -38,6 +37,12 @@ SAMPLES = [
     ('<div style="display:none">Teaser</div><p hidden>Old</p>Open', "Open"),
     ('<div style="max-height:0px;overflow:hidden">Teaser</div>Open', "Open"),
     ("<style>@media (max-width:9px){p{display:none}}</style><p>Open", "Open"),
+    ("<style>.w{display:none} @media (min-width:9px){.w{display:block}}</style><p class=w>Open", "Open"),
+    ("<style>.t.on{display:block} .t{display:none}</style><p class='t on'>Open<p class=t>Shut", "Open"),
+    (
+        "<p>24.50 max_heat https://example.org/_a_<p>&nbsp;<p>-5",
+        "24.50 max_heat https://example.org/_a_\n\n-5",
+    ),
     ("<div role=tabpanel hidden>Second tab</div>", "Second tab"),
     ("<time datetime=2026-05-14>14 May 2026</time>", "14 May 2026"),
     ("<time datetime=2026-05-14T08:00>today</time>", "today (2026-05-14)"),
@@ -68,6 +73,12 @@ SAMPLES = [
     ("<ol type=i start=4><li>Ash<li value=9>Clay</ol>", "- (iv) Ash\n- (ix) Clay"),
     ("<ul><li><input type=checkbox checked> Ash<li><input type=checkbox> Clay</ul>", "- ☑ Ash\n- ☐ Clay"),
     ("<dl><dt>Cone<dd>10</dl><details><summary>1</summary>2</details>", "**Cone**\n\n10\n\n1\n\n2"),
+    ("<pre><span style='display:flex'><span>a</span><span>b\n</span></span>c</pre>", "```\nab\nc\n```"),
+    ("<strike>Monday</strike><noscript>Turn on JavaScript</noscript>", "~~Monday~~"),
+    (
+        "<table><tr><th>A<tr><td><math><mo>|</mo><mi>x</mi></math>2</table>",
+        "| A |\n| --- |\n| $\\vert x$ 2 |",
+    ),
     ("In 1998<a href='#fn1'>1</a>", "In 1998<sup>1</sup>"),
     ("<code>2<sup>8</sup></code>", "`2^8`"),
     (
@@ -108,14 +119,15 @@ def test_html_means_the_same_from_mail_and_page(html, markdown):
 def test_every_word_of_an_article_arrives_and_none_of_its_site(frame):
     article = (
         f"<h1>Firing</h1><p>By the technician, <time>3 May</time></p><section>{PROSE}</section>"
-        "<section id=comments><h2>Comments in code</h2><pre><span class=comment># 12 hours</span></pre></section>"
-        "<section><aside>Never above 1300 °C.</aside><blockquote>Wait.<footer>A proverb</footer></blockquote></section>"
+        "<section id=comments><h2>Comments</h2><pre><span class=comment># 12 hours</span></pre></section>"
+        "<section><aside>Never above 1300 °C.</aside>"
+        "<blockquote>Wait.<footer>A proverb</footer></blockquote></section>"
         "<table><tr><th>Cone<th>°C<tr><td>6<td>1222</table><p>Short.</p>"
         "<footer class=footnotes><ol><li>Measured in 2019.</ol></footer>"
     )
     site = "<header>Studio</header><nav>Home</nav>{}<div class=sidebar>Shop</div><footer>Imprint</footer>"
     text = page(site.format(frame.format(article))).text
-    assert words(mistune.html(text)) == words(article)
+    assert words(mistune.html(f"# Firing\n{text}")) == words(article)
 
 
 def test_a_page_is_dated_only_by_its_publication():
@@ -123,6 +135,11 @@ def test_a_page_is_dated_only_by_its_publication():
     assert (page(body).title, page(body).date) == ("Firing", "")
     linked_data = '<script type="application/ld+json">{"datePublished": "2026-02-26T23:00:00-08:00"}</script>'
     assert page(linked_data + body).date == "2026-02-26"
+
+
+def test_the_description_says_what_the_text_says():
+    document = page("<p>Clay is <s>$30</s> $24<sup>50</sup> a bag, as of <time>today</time>.")
+    assert b"description: Clay is $24^50 a bag, as of today." in draft(document, "import", "")
 
 
 def test_huge_spans_and_deep_nesting_keep_their_words():

@@ -7,6 +7,7 @@ from itertools import islice
 from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import VaultError
+from vaultkit.features.imports.conversion.text import for_label, quoted
 from vaultkit.features.imports.document import ImportedDocument, Message
 from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, TRAILER, ImportIndex, keys_in, mark
 from vaultkit.markdown import fields
@@ -154,7 +155,9 @@ def extended(data: bytes, document: ImportedDocument) -> bytes:
 
 def _description(document: ImportedDocument, body: str) -> str:
     opening = _sanitized(document.messages[0].text[:20_000]) if document.messages else body[:20_000]
-    return one_line(document.description or parse(opening.encode()).first_sentence or document.title)
+    return one_line(
+        document.description or parse(for_label(opening).encode()).first_sentence or document.title
+    )
 
 
 def _thread_properties(page: Page, document: ImportedDocument) -> Mapping[str, Value]:
@@ -180,17 +183,18 @@ def _thread_properties(page: Page, document: ImportedDocument) -> Mapping[str, V
 
 
 def _conversation(messages: Sequence[Message]) -> str:
-    return _sanitized("\n\n".join(map(_quoted, messages)))
+    return _sanitized("\n\n".join(map(_message, messages)))
 
 
-def _quoted(message: Message) -> str:
+def _message(message: Message) -> str:
     """Format a message as a block quote, so that it can't pose as another or leave a code block open."""
     heading = ", ".join(
         filter(None, [escape_markdown(one_line(message.author)), message.time and f"{message.time} UTC"])
     )
-    quote = "\n".join(f"> {line}".rstrip() for line in message.text.strip().splitlines())
     names = ", ".join(escape_markdown(one_line(name)) for name in message.attachments)
-    return "\n\n".join(filter(None, [f"## {heading}", quote, names and f"Attached, and not saved: {names}"]))
+    return "\n\n".join(
+        filter(None, [f"## {heading}", quoted(message.text), names and f"Attached, and not saved: {names}"])
+    )
 
 
 def _sanitized(markdown: str) -> str:

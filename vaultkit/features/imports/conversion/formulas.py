@@ -31,7 +31,16 @@ def formulas_in(root: Element) -> list[tuple[Element, str]]:
     outermost = (one for one in root.select(FORMULAS) if not _is_inside_formula(one))
     found = [(one, _source(one)) for one in outermost]
     found += [(one, one.attr("alt") or "") for one in root.select(_PICTURES)]
-    return [(one, delimited(tex, is_displayed=one.matches(_DISPLAYED))) for one, tex in found if tex.strip()]
+    return [(one, _in_place(one, tex)) for one, tex in found if tex.strip()]
+
+
+def _in_place(formula: Element, tex: str) -> str:
+    """Return a formula that its surroundings can't break: a bar ends a cell, and `$x$2` is no formula."""
+    if formula.closest("td, th") is not None:
+        tex = tex.replace(r"\|", r"\Vert ").replace("|", r"\vert ")
+    following = formula.next_sibling
+    gap = " " if following is not None and following.text[:1].isdigit() else ""
+    return delimited(tex, is_displayed=formula.matches(_DISPLAYED)) + gap
 
 
 def delimited(tex: str, *, is_displayed: bool) -> str:

@@ -18,16 +18,18 @@ from vaultkit.features.imports.conversion.text import DOLLAR_MATH, OBSIDIAN_MARK
 
 _VERBATIM = "x-verbatim"  # an element whose text is Markdown already
 _NOT_TEXT = (
-    "head, script, style, template, title, desc, rp, datalist, dialog:not([open]), :is(audio, video, canvas) > *,"
+    "head, script, style, template, title, desc, rp, datalist, dialog:not([open]), audio > *, video > *,"
     ".MathJax_Preview, :is(.MathJax, .MathJax_Display, .MathJax_SVG, .MathJax_CHTML):has(+ x-verbatim),"
     ".linenos, .lineno, .line-numbers-rows, td.gutter, .rouge-gutter, pre button,"
     "a.headerlink, .mw-editsection, .mw-cite-backlink, a[role=doc-backlink]:not(.label *), a.footnote-backref"
 )
 _BLOCKS = "center, address, fieldset, legend, form, hgroup, details, summary, figure, figcaption, textarea"
-_SET_APART = "button, option, label, select, text, tspan"
+_SET_APART = "button, meter, progress, option, label, select, text, tspan"
 _TEX = r"\\\((?P<inline>.{1,5000}?)\\\)|\\\[(?P<block>.{1,5000}?)\\\]|\$\$(?P<dollars>.{1,5000}?)\$\$"
-_TEX_OR_MARKUP = re.compile(rf"(?s){_TEX}|{DOLLAR_MATH}(?P<dollar>[^$]+)\$|{OBSIDIAN_MARKUP}")
-_MARKUP = re.compile(OBSIDIAN_MARKUP)
+# turbohtml would escape these needlessly, and a search for them would fail.
+_LITERAL = r"(?P<literal>https?://[\w./?=&%#:~+,;@-]+|(?<=[^\W_])_(?=[^\W_])|(?<!\S)-?\d+\.\d+|(?<!\S)-\d+)"
+_MARKUP = re.compile(rf"{_LITERAL}|{OBSIDIAN_MARKUP}")
+_TEX_OR_MARKUP = re.compile(rf"(?s){_TEX}|{DOLLAR_MATH}(?P<dollar>[^$]+)\$|{_MARKUP.pattern}")
 _PADDING = re.compile("[\u00ad\ufeff\u200b\u034f]|(?<!\\S)\u200c")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
@@ -54,7 +56,8 @@ def to_markdown(root: Element, url: str = "", select: Callable[[Element], Elemen
     root.remove(_NOT_TEXT)
     root = select(root) if select else root
     _rewrite_links(root, url)
-    _rewrite_elements(root)
+    _rewrite_controls(root)
+    _spell_out(root)
     for one in root.select("ol"):
         _label_items(one)
     for text in [one for one in root.descendants if isinstance(one, Text)]:
@@ -98,7 +101,11 @@ def _rewrite_links(root: Element, url: str) -> None:
         )
         if is_note and link.text.strip().isdecimal() and not link.matches("sup *, :has(sup)"):
             link.wrap(Element("sup"))
-        if link.select_one("p, div, table, ul, h1, h2, h3, h4") is not None and address and link.text.strip():
+        if href.startswith("#") and link.text.strip() in ("#", "¶", "§", "↩", "↩\ufe0e"):
+            link.extract()
+        elif (
+            link.select_one("p, div, table, ul, h1, h2, h3, h4") is not None and address and link.text.strip()
+        ):
             link.insert_after(Element("p", None, [Element("a", {"href": address}, [Text(address)])]))
             link.tag = "div"
         elif address and link.text.strip() and href != f"mailto:{link.text.strip()}":
@@ -108,7 +115,11 @@ def _rewrite_links(root: Element, url: str) -> None:
             link.tag = "span"
 
 
-def _rewrite_elements(root: Element) -> None:
+def _rewrite_controls(root: Element) -> None:
+    """Turn forms and the like into text, without running their words together."""
+    for one in root.select("noscript"):
+        if len(one.text) < 200 and "javascript" in one.text.lower():  # a notice, not the text
+            one.extract()
     for one in root.select(_BLOCKS):
         one.tag = "div"
     for one in root.select("select:has([selected])"):
@@ -120,6 +131,10 @@ def _rewrite_elements(root: Element) -> None:
         one.replace_with(Text("☑ " if "checked" in one.attrs else "☐ "))
     for one in root.select("input[value]:is([type=text], [type=number], [type=date], :not([type]))"):
         one.replace_with(Text(f" {one.attr('value')} "))
+
+
+def _spell_out(root: Element) -> None:
+    """Put into words what an attribute or a position says."""
     for one in root.select("time[datetime]"):
         stamp = f"{one.attr('datetime')}"
         if not one.text.strip():
@@ -130,6 +145,8 @@ def _rewrite_elements(root: Element) -> None:
     for title, one in explained.items():
         if title and title != one.text:
             one.insert_after(Text(f" ({title})"))
+    for one in root.select("strike"):
+        one.tag = "del"
     for one in root.select("rt"):
         one.replace_with(Text(f"({one.text.strip()})"))
     for one in root.select("dt:not(:has(b, strong, p, code))"):
@@ -187,17 +204,17 @@ def _label(number: int, kind: str) -> str:
 def _escape(text: Text, *, has_tex: bool) -> None:
     """Escape the markup that Obsidian adds to Markdown, and keep TeX that a script would have drawn."""
     parent, words = text.parent, _PADDING.sub("", text.text)
-    if not isinstance(parent, Element) or not (words != text.text or re.search(r"[$=#\\]", words)):
+    words = " " if words.isspace() else words
+    if not isinstance(parent, Element) or (words == text.text and not _TEX_OR_MARKUP.search(words)):
         return
     if parent.closest(f"pre, code, kbd, samp, tt, {_VERBATIM}") is not None or words == parent.attr("href"):
         return
     nodes: list[Node] = []
     at, has_tex = 0, has_tex or parent.closest(".math, .arithmatex") is not None
     for found in (_TEX_OR_MARKUP if has_tex else _MARKUP).finditer(words):
-        kind = found.lastgroup
-        markdown = (
-            delimited(found[kind], is_displayed=kind in ("block", "dollars")) if kind else f"\\{found[0]}"
-        )
+        markdown = found["literal"] or f"\\{found[0]}"
+        if (kind := found.lastgroup) and kind != "literal":
+            markdown = delimited(found[kind], is_displayed=kind in ("block", "dollars"))
         nodes += [Text(words[at : found.start()]), _verbatim(markdown)]
         at = found.end()
     text.replace_with(*nodes, Text(words[at:]))

@@ -11,11 +11,9 @@ _MARKS = {"code": "`", "strike": "~", "italic": "_", "bold": "*"}
 
 
 def message_text(message: Json) -> str:
-    """Return all that a message shows. Its `text` repeats what a person typed, but only sums up an app's blocks."""
+    """Return all that a message shows. Its `text` has what a person typed, and sums up an app's blocks."""
     text, blocks = message.get("text") or "", message.get("blocks") or ()
-    is_typed = (
-        text and "bot_id" not in message or text and all(one.get("type") == "rich_text" for one in blocks)
-    )
+    is_typed = text and ("bot_id" not in message or all(one.get("type") == "rich_text" for one in blocks))
     shown = [_block(one) for one in blocks if not (is_typed and one.get("type") == "rich_text")]
     if not is_typed and any(text in one for one in shown):
         text = ""

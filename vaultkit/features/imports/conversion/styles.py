@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from turbohtml import Element, Text
 from turbohtml.cssom import StyleDeclaration, StyleSheet
@@ -15,6 +16,11 @@ _CLASSES = {
     "vertical-align:super": "span:is(.sup, .superscript, .cents, [class$=-cents], [class$=price-fraction])",
     "vertical-align:sub": "span.subscript",
 }
+_PROPERTIES = (
+    *("display", "visibility", "max-height", "overflow", "white-space"),
+    *("text-decoration", "text-decoration-line", "vertical-align", "position", "top"),
+)
+_FOR_WIDE_SCREENS = re.compile(r"@media[a-z\s]*+\(min-width[^(){}]*+\)\s*\{((?:[^{}]*+\{[^{}]*+\})*+)\s*\}")
 _INLINE = "span, font, small, a, b, i, em, strong, label, time"
 
 
@@ -37,24 +43,26 @@ def apply_styles(root: Element) -> None:
 
 
 def _declarations(root: Element) -> Iterator[tuple[Element, dict[str, str]]]:
-    """Yield elements with their styles, those that win last. Rules for some media only are left out."""
+    """Yield elements with their styles, as on a wide screen. Those that win come last."""
     for declaration, selector in (*_CLASSES.items(), ("display:none", "[hidden]")):
         yield from ((one, _properties(StyleDeclaration.parse(declaration))) for one in root.select(selector))
-    for sheet in root.select("style:not([media]), style[media=all], style[media=screen]"):
-        for rule in StyleSheet(sheet.text).rules:
-            if declared := _properties(rule.style):
-                try:
-                    yield from ((one, declared) for one in root.select(rule.selector_text))
-                except ValueError:  # a browser too skips a selector that it does not know
-                    continue
+    sheets = root.select("style:not([media]), style[media=all], style[media=screen]")
+    rules = (rule for one in sheets for rule in StyleSheet(_FOR_WIDE_SCREENS.sub(r"\1", one.text)).rules)
+    for rule in sorted(rules, key=lambda rule: _specificity(rule.selector_text)):
+        if declared := _properties(rule.style):
+            with suppress(ValueError):  # a browser too skips a selector that it does not know
+                yield from [(one, declared) for one in root.select(rule.selector_text)]
     for one in root.select("[style]"):
         yield one, _properties(StyleDeclaration.parse(one.attr("style") or ""))
 
 
+def _specificity(selectors: str) -> tuple[int, int]:
+    first = selectors.partition(",")[0]
+    return first.count("#"), len(re.findall(r"[.:\[]", first))
+
+
 def _properties(style: StyleDeclaration) -> dict[str, str]:
-    wanted = ("display", "visibility", "max-height", "overflow", "vertical-align", "white-space")
-    wanted += ("text-decoration", "text-decoration-line", "position", "top")
-    return {name.removesuffix("-line"): value.lower() for name in wanted if (value := style.get(name))}
+    return {name.removesuffix("-line"): value.lower() for name in _PROPERTIES if (value := style.get(name))}
 
 
 def _hides(style: dict[str, str]) -> bool:
@@ -67,7 +75,11 @@ def _mark(element: Element, style: dict[str, str]) -> None:
     if "line-through" in style.get("text-decoration", ""):
         for text in [one for one in element.descendants if isinstance(one, Text) and one.text.strip()]:
             text.wrap(Element("del"))
-    if element.matches(_INLINE) and element.closest("sup, sub, pre") is None:
+    if element.closest("pre") is not None:
+        if display in ("block", "flex") and element.matches("span") and "\n" not in element.text:
+            element.tag = "div"
+        return
+    if element.matches(_INLINE) and element.closest("sup, sub") is None:
         is_lifted = style.get("position") == "relative" and style.get("top", "").startswith("-")
         is_top = height in ("top", "text-top") or re.match(r"[\d.]*[1-9]", height) or is_lifted
         if height in ("super", "sub") or (is_top and element.text.strip().isdecimal()):
@@ -79,7 +91,7 @@ def _mark(element: Element, style: dict[str, str]) -> None:
     if display.endswith(("flex", "grid")):
         for child in element.select(":scope > *"):
             child.insert_after(Text(" "))
-    if style.get("white-space", "").startswith("pre") and element.closest("pre, code") is None:
+    if style.get("white-space", "").startswith("pre") and element.closest("code") is None:
         for text in [
             one for one in element.descendants if isinstance(one, Text) and "\n" in one.text.strip()
         ]:

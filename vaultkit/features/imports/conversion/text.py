@@ -4,6 +4,7 @@ import re
 
 DOLLAR_MATH = r"\$(?=[^\s$][^$\n]*+(?<!\s)\$(?!\d))"
 OBSIDIAN_MARKUP = rf"{DOLLAR_MATH}|\$(?=\$)|=(?==[^\s=][^\n]*?==)|(?<!\S)#(?=\d*+[^\W\d])"
+OBSIDIAN_MARKUP += r"|(?<!\S)\^(?=[\w-]++\s*+$)"  # a block id
 
 _MISREAD = re.compile(
     r"(?P<keep>```(?s:.*?)```|`[^`\n]+`|https?://\S+)"
@@ -47,6 +48,12 @@ def with_closed_quotes(text: str) -> str:
         lines.append(line)
         before = depth if words else 0
     return "\n".join(lines)
+
+
+def for_label(markdown: str) -> str:
+    """Prepare text to lose its markup in a title or description: `10^3`, and nothing that is struck out."""
+    current = re.sub(r"~~[^~\n]+~~|<(del|s)>[^<]*</\1>", "", markdown)
+    return current.replace("<sup>", "<sup>^").replace("<sub>", "<sub>\\_")
 
 
 def quoted(markdown: str) -> str:

@@ -173,7 +173,7 @@ def _best_alternative(texts: list[str]) -> str:
 
 
 def _attachments(parsed: EmailMessage) -> list[str]:
-    """Return the names of a mail's files, and the types of other parts that are not read, such as invitations."""
+    """Return the names of a mail's files, and the types of other unread parts, such as invitations."""
     parts = (part for part in parsed.walk() if part.get_filename() or not part.is_multipart())
     return [
         _header(part.get_filename() or part.get_content_type())

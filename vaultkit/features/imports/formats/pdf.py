@@ -17,8 +17,8 @@ OCR = "mistral_ocr_pdf"
 _LEFT_BY_A_PROGRAM = re.compile(
     r"(?i)Microsoft \w+(?: \w+)? - .*|(?:[a-z]:\\|/\w+/|file:|about:).*"
     r"|.*\.(?:docx?|odt|rtf|txt|pages|pptx?|odp|key|xlsx?|ods|indd|qxd|qxp|ai|cdr|pub|tex|dvi|e?ps|pdf|html?|md|tmp)"
-    r"|\(?(?:untitled(?: document| presentation)?|no title|unknown|anonymous|unspecified|powerpoint presentation)\)?[- \d]*"
-    r"|(?:document|presentation|slide|book|layout|print) ?\d*"
+    r"|\(?(?:untitled(?: document| presentation)?|no title|unknown|anonymous|unspecified)\)?[- \d]*"
+    r"|(?:document|(?:powerpoint )?presentation|slide|book|layout|print) ?\d*"
 )
 
 

@@ -1,6 +1,7 @@
 """Import a web page's main text and metadata."""
 
 import re
+from collections.abc import Iterator
 from email.message import Message
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.markdown.dates import read_date
 
-_CONTENT = "article, main, [role=main]"
+_MAIN = "main, [role=main]"
+_CONTENT = f"article, {_MAIN}"
 _NAMES = ("comments", "sidebar", "navbar", "menu", "breadcrumb", "breadcrumbs", "footer", "cookie-banner")
 _CLASSES = ("comments-area", "comment-list", "related-posts", "share", "social-share", "advertisement", "ad")
 _SITE_PARTS = ", ".join(
@@ -73,7 +75,8 @@ def _value(root: Element, selector: str) -> str:
 def _title(root: Element) -> str:
     """Return the heading that the page's title repeats, which lacks the site's name, or else that title."""
     stated = _value(root, "meta[property='og:title']") or _value(root, "head > title")
-    headings = [" ".join(one.text.split()).rstrip("¶#§ ") for one in root.select("h1")]
+    plain = root.select("h1:not(:has(sup, sub, del, s))")
+    headings = [_text(one) for one in sorted(plain, key=lambda one: one.closest(_CONTENT) is None)]
     repeated = [one for one in headings if one and (stated.startswith(one) or not stated)]
     return next(iter(repeated), stated)
 
@@ -90,36 +93,48 @@ def _published(root: Element) -> str:
 
 
 def _article(root: Element, title: str) -> Element:
-    """Return the page without the parts that belong to its site. What is in doubt stays."""
-    core, size = root.main_content(), len(root.text)
-    holders = set() if core is None else {core, *core.ancestors}
-    outside = [
-        one
-        for one in root.select(_SITE_PARTS_OUTSIDE)
-        if one.closest(f"{_CONTENT}, section, blockquote, figure") is None
-    ]
-    menus = [one for one in root.select("div, ul") if one.closest(_CONTENT) is None and _is_menu(one, core)]
+    """Return the page without its title and the parts that belong to its site. What is in doubt stays."""
+    core, size = root.main_content(), _size(root)
+    heading = next((one for one in root.select("h1") if _text(one) == title), None)
+    holders = {node for one in (core, heading) if one is not None for node in (one, *one.ancestors)}
     has_article = root.select_one(_CONTENT) is not None
-    for part in (*root.select(_SITE_PARTS), *outside, *menus):
-        is_text = part in holders and not has_article and len(part.text) > size / 2
-        is_heading = part.tag != "nav" and title and _value(part, "h1") == title
-        if not (is_text or is_heading or part.matches(f"{_NOTES}, :has(main, [role=main], {_NOTES})")):
-            if (
-                part.matches("aside, .comments, #comments, .comments-area")
-                or part.select_one("article h1") is None
-            ):
-                part.extract()
-    mains = root.select("main, [role=main]")
-    if len(mains) == 1 and len(mains[0].text.strip()) > len(root.text.strip()) / 2:
-        notes = [one for one in root.select(_NOTES) if one.closest("main, [role=main]") is None]
-        return root if notes else mains[0]
-    return root
+    for part in _site_parts(root, core):
+        is_text = part in holders and not has_article and _size(part) > size / 2
+        is_head = heading is not None and part in heading.ancestors
+        if not (is_text or is_head or part.matches(f"{_NOTES}, :has({_MAIN}, {_NOTES})")):
+            part.extract()
+    mains = [
+        one for one in root.select(_MAIN) if one in holders and (heading is None or one in heading.ancestors)
+    ]
+    if heading is not None and _size(heading) < _size(root):
+        heading.extract()
+    has_notes_apart = any(one.closest(_MAIN) is None for one in root.select(_NOTES))
+    return mains[0] if mains and not has_notes_apart else root
 
 
-def _is_menu(element: Element, core: Element | None) -> bool:
-    """Return whether an element apart from the page's main text is hardly more than links."""
-    if core is None or core in element.ancestors or core == element or element in core.ancestors:
-        return False
-    links = element.select("a[href]")
-    linked = sum(len("".join(link.text.split())) for link in links)
-    return len(links) > 2 and linked > 0.8 * len("".join(element.text.split()))
+def _site_parts(root: Element, core: Element | None) -> Iterator[Element]:
+    yield from root.select(_SITE_PARTS)
+    for one in root.select(_SITE_PARTS_OUTSIDE):
+        if one.closest(f"{_CONTENT}, section, blockquote, figure") is None and not one.matches(
+            "div:has(article h1)"
+        ):
+            yield one
+    if core is not None:
+        text = {core, *core.ancestors, *core.select("div, ul")}
+        for one in root.select("div, ul"):
+            if one not in text and one.closest(_CONTENT) is None and _is_menu(one):
+                yield one
+
+
+def _is_menu(element: Element) -> bool:
+    """Return whether an element is hardly more than links to other pages of the site."""
+    links = element.select("a[href]:not([href*='//'], [href^='#'])")
+    return len(links) > 2 and sum(map(_size, links)) > 0.8 * _size(element)
+
+
+def _text(element: Element) -> str:
+    return " ".join(element.text.split()).rstrip("¶ ")
+
+
+def _size(element: Element) -> int:
+    return len("".join(element.text.split()))
