@@ -1,4 +1,5 @@
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,7 @@ from vaultkit import Vault
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.imports.known import url_key
 from vaultkit.markdown.parse import parse
+from vaultkit.resolvers.errors import UnavailableError
 
 PROSE = "Wabi is the beauty of plain and worn things, and the tea room was built around it. " * 4
 TOKEN = "ghp_" + "k3Jd82LmQx7Vb1Zr9TnYw4Hs6Pc0Ae5UfGiO"
@@ -185,6 +187,12 @@ def test_only_allowed_web_addresses_are_read(vault, site, tmp_path):
     with pytest.raises(RefusedError, match="allow_hosts"):
         vault.imports.url(f"{site.url}/wabi")
     assert not site.requests
+
+
+def test_the_missing_extra_is_named(vault, site, monkeypatch):
+    monkeypatch.setitem(sys.modules, "turbohtml", None)
+    with pytest.raises(UnavailableError, match=r"vaultkit-md\[web\]"):
+        vault.imports.url(f"{site.url}/wabi")
 
 
 def test_a_pdf_at_two_addresses_is_paid_for_once(vault, site, serve, monkeypatch):

@@ -6,10 +6,12 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
 from vaultkit.errors import VaultError
+from vaultkit.resolvers.errors import UnavailableError
 
 MAX_DOCUMENT_MB = 25
 MAX_JSON_MB = 200
@@ -91,3 +93,9 @@ def _limited(opened: IO[bytes], size: int, megabytes: int) -> bytes:
     if size > megabytes * 2**20:
         raise VaultError(f"it is over the limit of {megabytes} MB; split it")
     return opened.read(size)
+
+
+def require_html_parser() -> None:
+    """Refuse if turbohtml is missing, as it is by default on an Intel Mac."""
+    if find_spec("turbohtml") is None:
+        raise UnavailableError("HTML needs turbohtml; run `pip install 'vaultkit-md[web]'`")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from turbohtml import Element, Markdown, Node, Text
+from turbohtml import Element, Markdown, Node, Text, parse
 
 from vaultkit.errors import VaultError
 from vaultkit.features.imports.conversion import tables
@@ -42,6 +42,11 @@ def _as_tag(element: Element, content: str) -> str:
 _MARKDOWN = Markdown(
     converters={_VERBATIM: lambda element, _: element.text, "sup": _as_tag, "sub": _as_tag, "ins": _as_tag},
 )
+
+
+def parse_html(markup: str | bytes, charset: str | None = None) -> Element:
+    """Parse a document as a browser does, and return its root."""
+    return parse(markup, encoding=charset).select("html")[0]
 
 
 def to_markdown(root: Element, url: str = "", select: Callable[[Element], Element] | None = None) -> str:

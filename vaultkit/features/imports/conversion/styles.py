@@ -84,11 +84,17 @@ def _mark(element: Element, style: dict[str, str]) -> None:
         is_top = height in ("top", "text-top") or re.match(r"[\d.]*[1-9]", height) or is_lifted
         if height in ("super", "sub") or (is_top and element.text.strip().isdecimal()):
             element.wrap_children(Element("sub" if height == "sub" else "sup"))
-        elif display == "block":
-            element.wrap(Element("div"))
-        elif display == "inline-block" and len(element.text) > 1:
-            element.insert_after(Text(" "))
-    if display.endswith(("flex", "grid")):
+    _keep_apart(element, style)
+
+
+def _keep_apart(element: Element, style: dict[str, str]) -> None:
+    """Add the spaces and line breaks that only the style makes."""
+    display = style.get("display", "")
+    if element.matches(_INLINE) and display == "block":
+        element.wrap(Element("div"))
+    elif display == "inline-block" and len(element.text) > 1:
+        element.insert_after(Text(" "))
+    elif display.endswith(("flex", "grid")):
         for child in element.select(":scope > *"):
             child.insert_after(Text(" "))
     if style.get("white-space", "").startswith("pre") and element.closest("code") is None:

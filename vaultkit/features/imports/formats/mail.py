@@ -10,13 +10,11 @@ from email.message import EmailMessage, MIMEPart
 from email.utils import parseaddr, parsedate_to_datetime
 from pathlib import Path
 
-import turbohtml
 import webencodings
 
 from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.imports import files
-from vaultkit.features.imports.conversion.html import to_markdown
 from vaultkit.features.imports.conversion.text import from_plain, unflowed, with_closed_quotes
 from vaultkit.features.imports.document import ImportedDocument, Message, Person, key_of, message_time
 from vaultkit.features.imports.files import expecting
@@ -154,8 +152,10 @@ def _text(part: MIMEPart) -> str:
         texts = [text for one in part.iter_parts() if not one.is_attachment() and (text := _text(one))]
         return _best_alternative(texts) if kind == "multipart/alternative" else "\n\n".join(texts)
     if kind == "text/html":
-        page = turbohtml.parse(_content(part) if part.get_content_charset() else _payload(part))
-        return to_markdown(page.select("html")[0])
+        files.require_html_parser()
+        from vaultkit.features.imports.conversion.html import parse_html, to_markdown
+
+        return to_markdown(parse_html(_content(part) if part.get_content_charset() else _payload(part)))
     if kind not in _TEXTS:
         return ""
     text = _content(part)
