@@ -47,7 +47,9 @@ FROM_SCRATCH = ("README.md", "docs/guide.md")
 NOTES = {
     ".obsidian/app.json": "{}",
     "Pottery/Anagama.md": "A tunnel kiln that is fired with wood for several days.\n",
-    "Plans.md": "Fire the [[Anagama]] in May.\n\nAsk about the [[Wood shed]].\n",
+    "Plans.md": "Fire the [[Anagama]] in May.\n\n## Wood\n\nAsk about the [[Wood shed]]. #todo\n",
+    "Lena Park.md": "---\ncategories: [People]\n---\n",
+    "Bo Chen.md": "---\ncategories: [People]\n---\n",
     "Reading.md": "Find a book on glazes.\n",
 }
 

@@ -81,8 +81,38 @@ def test_an_adoption_without_pages_says_so(notes):
     (finding,) = notes.adopt(where="categories = Boks", type="reference").findings
     assert "did you mean Books" in finding.message
     with notes.writer.transaction() as tx:
-        tx.move("People", "Folk")
+        tx.set_where("categories = People", "categories", "[[Books]]")
     assert ("vault.yaml", "warning", "no-match") in rules(tx.result.findings)
+
+
+@pytest.mark.parametrize(
+    ("old", "move", "new"),
+    [
+        ("categories = People", ("People", "Folk"), "categories = Folk"),
+        ("publish and Categories = [[people]]", ("People", "Folk"), "publish and Categories = [[Folk]]"),
+        ("categories = People", ("People", "Kith and kin"), 'categories = "Kith and kin"'),
+        ("categories = People", ("People", "Library/People.md"), "categories = People"),
+        ("folder = Library and publish", ("Library", "Shelf"), "folder = Shelf and publish"),
+    ],
+)
+def test_an_adoption_follows_a_move_and_its_undo(vault_of, old, move, new):
+    notes = vault_of(NOTES)
+    notes.adopt(where=old, type="person")
+    before = (notes.root / "vault.yaml").read_text()
+    with notes.writer.transaction() as tx:
+        tx.move(*move)
+    assert len(people(notes)) == 2
+    assert (notes.root / "vault.yaml").read_text() == before.replace(old, new)
+    assert not tx.result.findings
+    notes.undo()
+    assert (notes.root / "vault.yaml").read_text() == before
+
+
+def test_a_category_in_plain_text_stays_adopted_when_its_page_is_renamed(notes):
+    write(notes.root, {"Cy.md": "---\ncategories: People\n---\n"})
+    with notes.writer.transaction() as tx:
+        tx.move("People", "Folk")
+    assert people(notes) == ["Cy.md", *PEOPLE]
 
 
 def test_a_new_person_lands_beside_the_others_and_looks_like_them(notes):

@@ -16,6 +16,7 @@ from vaultkit.markdown.resolve import Anchors, heading_key, is_relative, link_na
 from vaultkit.writer.captured_links import without_captured_links
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_target
+from vaultkit.writer.moving.adoptions import moved_value, update_adoptions
 from vaultkit.writer.moving.queries import (
     STALE,
     QueryChange,
@@ -110,6 +111,7 @@ def update_queries_and_settings(
     names = {*change.old_names.all, *map(link_name, [*moves, *moves.values()])}
     found = list(update_queries(changeset, files_with_queries(changeset, names, origins), change, spared))
     if renaming.files:
+        update_adoptions(changeset, partial(moved_value, renaming))
         found += _unreadable_mentions(changeset, renaming)
         found += update_obsidian_settings(changeset, renaming, spared)
         found += stale_ignore_rules(changeset, renaming)
