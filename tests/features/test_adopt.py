@@ -220,3 +220,12 @@ def test_the_first_weeks_digest_leaves_out_what_init_committed(tmp_path):
     digest = vault(root, "changes").stdout
     assert "1 change to 1 file" in digest
     assert "Changed (1)" in digest
+
+
+def test_an_adoption_follows_its_tag(vault_of):
+    notes = vault_of({"Ann.md": "#person/potter", "Bo.md": "---\ntags: [Person]\n---\n"})
+    notes.adopt(where="tags = person", type="person")
+    with notes.writer.transaction() as tx:
+        tx.rename_tag("person", "folk")
+    assert people(notes) == ["Ann.md", "Bo.md"]
+    assert not tx.result.findings

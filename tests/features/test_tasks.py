@@ -1,6 +1,7 @@
 """`vault tasks`, `set_task` and `daily:` names, for the owner and for agents."""
 
 import json
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -150,4 +151,26 @@ def test_a_proposal_for_today_keeps_its_day_and_its_diff(tmp_path):
         assert (first.status, first.fingerprint) == ("waiting", dated.fingerprint)
         (waiting,) = opened.requests.waiting()
         opened.requests.approve(waiting.fingerprint, waiting.revision)
-    assert (root / f"{TODAY}.md").read_text() == "00:00:00\n- [x] Stretch\n"
+    assert re.fullmatch(r"\d\d:\d\d:\d\d\n- \[x\] Stretch\n", (root / f"{TODAY}.md").read_text())
+
+
+@pytest.mark.parametrize("start", [write, repository])
+def test_init_keeps_review_boxes_out_of_the_tasks_plugin(tmp_path, start):
+    root = start(tmp_path / "v", {"a.md": "Tea.\n", **with_plugin(setDoneDate=False)})
+    assert "restart" in vault(root, "init").stdout
+    query = "path regex does not match /^_review\\//"
+    assert json.loads((root / TASKS_OPTIONS).read_text()) == {"setDoneDate": False, "globalQuery": query}
+
+
+def test_the_global_filter_and_the_graphs_groups_follow_a_renamed_tag(tmp_path):
+    graph = '{"search": "-tag:task", "colorGroups": [{"query": "tag:#task/home  #tasks"}]}'
+    files = {
+        "a.md": "- [ ] Sweep #task\n",
+        ".obsidian/graph.json": graph,
+        **with_plugin(globalFilter="#task"),
+    }
+    root = repository(tmp_path / "v", files)
+    with Vault.open(root) as opened, opened.writer.transaction() as transaction:
+        transaction.rename_tag("task", "todo")
+    assert texts(root) == ["Sweep #todo"]
+    assert (root / ".obsidian/graph.json").read_text() == graph.replace("task", "todo", 2)

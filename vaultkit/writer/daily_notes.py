@@ -1,4 +1,4 @@
-"""Making a missing daily note from its template, as Obsidian does when it opens one."""
+"""Making a note from a template, and a missing daily note as Obsidian does when it opens one."""
 
 import re
 from datetime import date, datetime, time, timedelta
@@ -7,15 +7,10 @@ from vaultkit.checks.daily import daily_path
 from vaultkit.checks.view import View
 from vaultkit.disk.settings import ObsidianFiles
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.markdown.date_format import format_date
 from vaultkit.markdown.paths import is_hidden, stem_of
+from vaultkit.markdown.templating import fill_template
 from vaultkit.writer.changeset import Changeset
 
-_FIELD = re.compile(
-    rb"\{\{ *(?P<name>title|date|time|yesterday|tomorrow) *(?:(?P<count>[+-]\d{1,3})(?P<unit>[dw]))?"
-    rb" *(?::(?P<format>.+?))?\}\}",
-    re.IGNORECASE,
-)
 _YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 _RECENT_DAYS = 366
 
@@ -36,7 +31,8 @@ def ensure_daily_note(changeset: Changeset, day: date, clock: time | None = None
     actor.require_write(before, path)
     _require_english_names(before, day)
     when = datetime.combine(day, clock or (actor.proposed_at or datetime.now()).time())
-    changeset.create(path, _filled(_template(changeset), changeset, stem_of(path), when))
+    template = _daily_template(changeset)
+    changeset.create(path, filled_template(changeset, template, path, when) if template else b"")
     update_references(changeset, before, {path: path}, keep_words=True)  # it takes no namesake's links
     return path
 
@@ -55,10 +51,10 @@ def _require_english_names(view: View, day: date) -> None:
         )
 
 
-def _template(changeset: Changeset) -> bytes:
+def _daily_template(changeset: Changeset) -> str | None:
     view = changeset.view
     if not (name := view.settings.obsidian.daily_template):
-        return b""
+        return None
     template = view.find(name)
     if not (changeset.actor.sees_private or (template and changeset.actor.sees(view, template))):
         raise RefusedError("the daily notes' template is missing; ask the owner to open the day's note first")
@@ -66,28 +62,22 @@ def _template(changeset: Changeset) -> bytes:
         raise VaultError(
             f"the daily notes' template {name!r} is missing; correct that in Obsidian's settings"
         )
-    if b"<%" in (text := changeset.content(template)):
-        raise VaultError(
-            f"{template} needs Templater, which runs only in Obsidian; "
-            "open the day's note in Obsidian first, then run this again"
-        )
-    return text
+    return template
 
 
-def _filled(template: bytes, changeset: Changeset, title: str, when: datetime) -> bytes:
-    """Fill in the fields that Daily notes and Periodic Notes know."""
+def filled_template(changeset: Changeset, template: str, path: str, day: datetime | None = None) -> bytes:
+    """Return a template as it is filled in for a new note. `day` is given for a daily note."""
     options, of_notes = ObsidianFiles(changeset.root), changeset.view.settings.obsidian.daily_format
     formats = {
         "date": options.option("templates.json", "dateFormat") or "YYYY-MM-DD",
         "time": options.option("templates.json", "timeFormat") or "HH:mm",
+        "yesterday": of_notes,
+        "tomorrow": of_notes,
     }
-
-    def value(field: re.Match[bytes]) -> bytes:
-        if (name := field["name"].decode().lower()) == "title":
-            return title.encode()
-        days = int(field["count"] or 0) * (7 if field["unit"] in (b"w", b"W") else 1)
-        days += {"yesterday": -1, "tomorrow": 1}.get(name, 0)
-        pattern = (field["format"] or b"").decode(errors="replace").strip() or formats.get(name, of_notes)
-        return format_date(when + timedelta(days), pattern).encode()
-
-    return _FIELD.sub(value, template)
+    text = changeset.content(template).decode(errors="surrogateescape")
+    when = day or changeset.actor.proposed_at or datetime.now()
+    try:
+        filled = fill_template(text, stem_of(path), when, formats, is_daily=bool(day))
+    except VaultError as error:
+        raise VaultError(f"{template}: {error}; make the note in Obsidian first") from None
+    return filled.encode(errors="surrogateescape")

@@ -71,7 +71,7 @@ def _uncited_in_own_notes(changeset: Changeset) -> list[Verdict]:
 
 
 def _emptied_adoptions(changeset: Changeset) -> Iterator[Finding]:
-    """Warn the owner of an adoption that is left with no page, as when its tag or category is renamed."""
+    """Warn the owner of an adoption that is left with no page, as when its property is set otherwise."""
 
     def met(view: View, paths: Iterable[str]) -> set[str]:
         adopted = (path for path in paths if path in view.files and view.adoption(path))
@@ -79,7 +79,9 @@ def _emptied_adoptions(changeset: Changeset) -> Iterator[Finding]:
 
     view, paths = changeset.view, changeset.pages
     if changeset.actor.is_owner and (lost := met(changeset.base, paths) - met(view, paths)):
-        for where in sorted(lost - met(view, view.paths("durable"))):
+        for where in sorted(
+            lost.intersection(view.settings.adopted_where) - met(view, view.paths("durable"))
+        ):
             message = f"no page is left that `{where}` adopts"
             hint = "if its pages are marked otherwise, change the condition under `adopted_where`"
             yield Finding(SETTINGS_FILE, 1, "warning", "no-match", message, hint)

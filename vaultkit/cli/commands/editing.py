@@ -87,6 +87,9 @@ def new(
     context: typer.Context,
     path: Annotated[str, typer.Argument(help="From the vault's root, with or without .md.")],
     text: TextArgument = None,
+    template: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start with this template, filled in.")
+    ] = None,
     source: SourceOption = None,
     agent: AgentOption = None,
     lenient: LenientFlag = False,
@@ -96,11 +99,12 @@ def new(
     """Make an ordinary note. For a draft that triage should promote, use `add`.
 
     vault new Projects/Kiln 'A wood kiln behind the shed.'
+    vault new References/Dune --template Book
     """
     with opened(context, as_json, dry_run) as (vault, output):
-        text = text_or_piped(None) if text is None else _text(context, text)
+        text = _text(context, text) if text is not None else "" if template else text_or_piped(None)
         with vault.writer.transaction(f"Create {path}", agent=agent, strict=not lenient) as transaction:
-            transaction.create_note(path, text, sources(source))
+            transaction.create_note(path, text, sources(source), template=template)
         output.result(transaction.result)
 
 

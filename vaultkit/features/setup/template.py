@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from vaultkit.disk import ignores
 from vaultkit.disk.atomic import check_writable
 from vaultkit.disk.files import bundled, bundled_text, files_under, read_file
 from vaultkit.disk.settings import hook_is_strict
-from vaultkit.errors import RefusedError
+from vaultkit.disk.tasks_plugin import with_filter
+from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.setup.guides import GUIDES, guide
 from vaultkit.git.edits import Edit
 from vaultkit.markdown.editing.yamltext import inline
@@ -51,6 +53,7 @@ def missing_files(root: Path, view: View, *, demo: bool) -> MissingFiles:
         settings = read_settings(data, settings.obsidian)
         plan.edits.append(Edit(SETTINGS_FILE, None, data))
         plan.notes.extend(_reused_folder_notes(view, settings))
+        _hide_review_boxes(root, settings, plan)
         if not hook_is_strict(root, settings):
             plan.notes.append(
                 "Obsidian's Git plugin is enabled, so only a secret stops a commit. "
@@ -68,6 +71,17 @@ def missing_files(root: Path, view: View, *, demo: bool) -> MissingFiles:
         else:
             plan.edits.append(Edit(path, None, text.encode()))
     return plan
+
+
+def _hide_review_boxes(root: Path, settings: Settings, plan: MissingFiles) -> None:
+    with suppress(VaultError):  # the doctor then says what to add
+        for path, data in with_filter(root, settings).items():
+            check_writable(root, path)
+            plan.edits.append(Edit(path, read_file(root, path), data))
+            plan.notes.append(
+                f"The Tasks plugin's global query now leaves out the boxes in {settings.folders.review}/. "
+                "If Obsidian is open, restart it."
+            )
 
 
 def make_private_folder(root: Path) -> None:

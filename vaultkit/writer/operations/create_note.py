@@ -7,15 +7,26 @@ from vaultkit.checks.daily import daily_day, daily_path
 from vaultkit.checks.view import View
 from vaultkit.config import Tier
 from vaultkit.errors import RefusedError
-from vaultkit.markdown.names import why_not_portable
-from vaultkit.markdown.paths import conflict_original, fold, in_private_folder, is_hidden, is_markdown
+from vaultkit.markdown.names import closest, why_not_portable
+from vaultkit.markdown.paths import (
+    conflict_original,
+    fold,
+    in_private_folder,
+    is_hidden,
+    is_markdown,
+    stem_of,
+    without_md,
+)
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.resolve import link_name
 from vaultkit.markdown.splice import Splice
+from vaultkit.wording import some
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.daily_notes import filled_template
 from vaultkit.writer.operations.declaration import WHOLE_PAGE, Operation
 from vaultkit.writer.operations.field_types import Cited, Text
+from vaultkit.writer.operations.text import append_text
 from vaultkit.writer.operations.text_edit import TextEdit
 from vaultkit.writer.untrusted import sanitize_frontmatter
 
@@ -28,9 +39,17 @@ _NOT_ORDINARY: dict[Tier, str] = {
 }
 
 
-def _create_note(changeset: Changeset, path: Text, text: str, sources: Iterable[Cited] = ()) -> str:
-    """Make an ordinary note at a path. The text may begin with properties. It is refused
-    in the hidden, private, intake, durable, review, agent and template folders, and if the name is taken.
+def _create_note(
+    changeset: Changeset,
+    path: Text,
+    text: str,
+    sources: Iterable[Cited] = (),
+    *,
+    template: Text | None = None,
+) -> str:
+    """Make an ordinary note at a path. The text may begin with properties, or else follow a template.
+    It is refused in the hidden, private, intake, durable, review, agent and template folders, and if the name
+    is taken.
     """
     view, path = changeset.view, note_path(changeset.view, path)
     changeset.actor.require_write(view, path)
@@ -40,6 +59,20 @@ def _create_note(changeset: Changeset, path: Text, text: str, sources: Iterable[
     if fault := why_not_text(data) or read_frontmatter(data).error:
         raise RefusedError(f"{path}:{fault.line}: the note would be unreadable ({fault.what}); correct that")
     start = read_frontmatter(data).body_start
+    if template:
+        if start:
+            raise RefusedError(
+                "the template gives the note its properties; leave yours out, and set them after"
+            )
+        # The name may be filled into one of the template's scripts.
+        if not (changeset.actor.is_owner or re.fullmatch(r"[\w .,-]+", stem_of(path))):
+            raise RefusedError("with a template, name the note with letters, digits, spaces and . , - alone")
+        found = _find_template(changeset.actor.visible(view), template)
+        changeset.create(path, filled_template(changeset, found, path))
+        _require_no_captured_link(changeset, view, path)
+        if text.strip():
+            append_text.run(changeset, {"page": path, "text": text, "sources": list(sources)})
+        return path
     changeset.create(path, data[:start])
     _require_no_captured_link(changeset, view, path)
     sanitize_frontmatter(changeset, path)
@@ -70,6 +103,17 @@ def note_path(view: View, given: str) -> str:
             ):
                 raise RefusedError(f"{path} is no ordinary note: the folder {folder} {advice}")
     return path
+
+
+def _find_template(view: View, name: str) -> str:
+    """Return the template with a path or name, which may leave out a closing word "Template"."""
+    templates, wanted = view.paths("template"), fold(without_md(name.strip()))
+    for ending in (f"/{wanted}", f"/{wanted} template"):
+        if found := [path for path in templates if fold(f"/{without_md(path)}").endswith(ending)]:
+            return min(found, key=len)
+    names = sorted(map(stem_of, templates))
+    hint = f"did you mean {near!r}?" if (near := closest(name, names)) else f"there are {some(names, 10)}"
+    raise RefusedError(f"no template is named {name!r}; {hint if names else 'the vault has none'}")
 
 
 def _require_no_captured_link(changeset: Changeset, before: View, path: str) -> None:

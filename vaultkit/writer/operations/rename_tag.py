@@ -1,19 +1,22 @@
 """The `rename_tag` operation."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from vaultkit.checks.view import UNREADABLE_TERM, View, query_term
 from vaultkit.config import SETTINGS_FILE
 from vaultkit.errors import Finding, VaultError
-from vaultkit.markdown.conditions import is_under_tag
+from vaultkit.markdown.conditions import Comparison, is_under_tag
 from vaultkit.markdown.editing.tags import TagRenaming, tag_name
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.paths import conflict_original, is_canvas
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.queries import words_of
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.moving.adoptions import update_adoptions
 from vaultkit.writer.moving.links import add_warnings, update_heading_links
 from vaultkit.writer.moving.queries import is_writable, stale_reference
+from vaultkit.writer.moving.settings import update_searches
 from vaultkit.writer.operations.declaration import Operation
 from vaultkit.writer.operations.field_types import Text
 
@@ -23,7 +26,9 @@ def _rename_tag(changeset: Changeset, old: Text, new: Text) -> str:
     view, actor = changeset.view, changeset.actor
     seen, renaming = actor.visible(view), TagRenaming(old.strip().strip("#/"), tag_name(new))
     changed, warnings = list[str](), list[Finding]()
-    for path in sorted(set(_candidates(seen, renaming.old))):
+    for path in sorted(set(_candidates(seen, renaming.old)), key=lambda path: (path == SETTINGS_FILE, path)):
+        if path == SETTINGS_FILE:  # last, when the pages have their new tags
+            update_adoptions(changeset, partial(_renamed_value, renaming))
         if conflict_original(path) or view.settings.tier(path) == "review":
             continue
         if why_not_text(data := changeset.peek(path)):
@@ -40,10 +45,17 @@ def _rename_tag(changeset: Changeset, old: Text, new: Text) -> str:
         warnings += (stale_reference(path, line, f"this mentions {renaming.old!r}", hint) for line in lines)
     if not changed and not warnings:
         _require_known(seen, renaming.old)
+    if actor.is_owner:
+        update_searches(changeset, renaming.in_search)
     for path in changed:  # a heading may hold the tag
         update_heading_links(changeset, path, view.page(path))
     add_warnings(changeset, changed, warnings)
     return next(iter(changed), "")
+
+
+def _renamed_value(renaming: TagRenaming, term: Comparison) -> str | None:
+    tag = term.value.removeprefix("#")
+    return renaming.of(tag) if term.key.lower() == "tags" and is_under_tag(tag, renaming.old) else None
 
 
 def _candidates(view: View, tag: str) -> Iterator[str]:
