@@ -30,7 +30,7 @@ def test_a_daily_template_may_use_templaters_dates(vault_of):
 
 
 @pytest.mark.parametrize(
-    ("path", "template", "said"), [("a", "Diary", "there are Book Template$"), ("a');b('", "Book", "letters")]
+    ("path", "template", "said"), [("a", "Diary", "there are Book$"), ("a');b('", "Book", "letters")]
 )
 def test_an_agent_gets_no_private_template_and_puts_no_code_in_one(vault_of, path, template, said):
     operation = {"op": "create_note", "path": path, "text": "", "template": template}

@@ -111,7 +111,7 @@ def _find_template(view: View, name: str) -> str:
     for ending in (f"/{wanted}", f"/{wanted} template"):
         if found := [path for path in templates if fold(f"/{without_md(path)}").endswith(ending)]:
             return min(found, key=len)
-    names = sorted(map(stem_of, templates))
+    names = sorted(stem_of(path).removesuffix(" Template") for path in templates)
     hint = f"did you mean {near!r}?" if (near := closest(name, names)) else f"there are {some(names, 10)}"
     raise RefusedError(f"no template is named {name!r}; {hint if names else 'the vault has none'}")
 
