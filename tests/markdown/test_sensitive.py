@@ -1,3 +1,6 @@
+from base64 import b64encode
+from hashlib import sha256
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +10,12 @@ from vaultkit.markdown.secrets import personal_data, redact, secrets
 
 RANDOM = "q7Zr2Kx9Lm" + "4Tb8Wc1Nv6" + "Hd3Jf5Gs0P" + "yE7uA2iO9k" + "R4tY6wQ8zX"
 HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
+HEX = sha256(b"kiln").hexdigest()
+SLACK = "https://hooks." + "slack.com/services/T04KQ7ZR2/B05LM5TB3/"
+
+
+def basic(login):
+    return b64encode(login.encode()).decode()
 
 
 @pytest.mark.parametrize(
@@ -32,13 +41,45 @@ HEADER = "-----BEGIN RSA " + "PRIVATE KEY-----"
         ("aws_secret_access_key = {}", RANDOM[:20] + "/" + RANDOM[20:39], "API key"),
         ("token: {}", "9f86d081884c7d65" + "9a2feaa0c55ad015", "token"),
         ("**Password:** {}", "Xk9$mP2!" + "vL7q", "password"),
+        ("The wifi password is {}.", RANDOM[:14], "password"),
+        ("DB_PASS={}", RANDOM[:14], "password"),
+        ("https://example.org/v4?private_token={}", RANDOM[:24], "token"),
+        ("https://api.telegram.org/bot{}/getMe", "7203918465:A" + "A" + RANDOM[:33], "Telegram"),
+        ("{}", f"MT{RANDOM[:24]}.{RANDOM[:6]}.{RANDOM[:38]}", "Discord"),
+        ("{}", "abc8" + "Q~" + RANDOM[:34], "Entra"),
+        ("{}", HEX[:32] + "-us21", "Mailchimp"),
+        ("{}", f"pat{RANDOM[:14]}.{HEX}", "Airtable"),
+        ("{}", "dckr_" + "pat_" + RANDOM[:27], "Docker"),
+        ("{}", "ATATT" + "3" + RANDOM * 3 + "=4F", "Atlassian"),
+        ("{}", "SK" + HEX[:32], "Twilio"),
+        ("{}", f"Private-Lines: 2\n{RANDOM}\n{RANDOM[:8]}", "private key"),
+        (SLACK + "{}", RANDOM[:24], "Slack webhook"),
+        ("[a](https://discord.com/api/webhooks/1187203918465/{})", RANDOM + RANDOM[:18], "Discord webhook"),
+        ("https://a.webhook.office.com/b/IncomingWebhook/{}", f"{HEX[:32]}/{HEX[:36]}", "Teams"),
+        ("https://a.logic.azure.com/triggers/manual/paths/invoke?sv=1&sig={}", RANDOM[:43], "Azure"),
+        ("https://maker.ifttt.com/trigger/door/with/key/{}", RANDOM[:22], "IFTTT"),
+        ("https://hooks." + "zapier.com/hooks/catch/8203918/{}/", "b7" + "kx2qz", "Zapier"),
+        ("https://chat.example.org/hooks/{}", RANDOM[:26].lower(), "webhook"),
+        ("curl -H 'Authorization: Bearer {}'", RANDOM[:32], "bearer"),
+        ('{{"Authorization": "Token {}"}}', HEX[:40], "authorization"),
+        ("Send bearer {}", "qZrKxLmTbWcNvHdJfGsPyEuA", "bearer"),
+        ("Authorization: Basic {}", basic("ann:hunter" + "22"), "basic"),
+        ('{{"auth": "{}"}}', basic("ann:" + RANDOM[:9]), "basic"),
+        ("curl -s \\\n -u ann:{} https://example.org", "hunter" + "22", "curl"),
+        ("Server=db;Uid=app;Pwd={};", "Summer" + "2026!", "connection"),
+        ("Driver={{SQL}};PWD={{{}}}", RANDOM[:18], "connection"),
+        ("Password={};Data Source=db", "hunter" + "22", "connection"),
+        ("host=db dbname=shop password={}", "hunter" + "22", "connection"),
+        ("jdbc:mysql://db/shop?user=app&password={}&ssl=true", "hunter" + "22", "connection"),
+        ("app:{}@tcp(db:3306)/shop", "hunter" + "22", "connection"),
+        ("smtp://ann@example.org:{}@mail.example.org", "hunter" + "22", "URL"),
     ],
     ids=lambda value: ascii(value[:12]),
 )
 def test_a_secret_is_named_by_kind_and_redacted(template, value, kind):
     text = "one\r\ntwo\n" + template.format(value)
     [spot] = secrets(text.encode())
-    assert (spot.line, kind in spot.what) == (3, True)
+    assert (spot.line, kind in spot.what) == (text.partition(value)[0].count("\n") + 1, True)
     assert redact(text) == text.replace(value, "[secret]")
     assert secrets(b"\n" + text.encode())[0].key == spot.key
 
@@ -68,11 +109,55 @@ def test_escaping_a_url_does_not_hide_its_password():
         f"public_key: {RANDOM}",
         f"next_page_token: {RANDOM}",
         f"{HEADER}\n...\n",
+        f"docker://alpine:3.19@sha256:{HEX} oci://example.org:5000/a:1@sha512:{HEX}",
+        f"commit {HEX[:40]}, sha256:{HEX}, https://example.org/a/hooks/blob/{HEX[:40]}/use.js",
+        "password: $2b$12$" + RANDOM,
+        "secret: sha256-" + RANDOM,
+        SLACK + "X" * 24,
+        "https://discord.com/api/webhooks/123/WEBHOOK_TOKEN https://example.org/webhook/how-to-set-up-in-2026",
+        "Authorization: Bearer YOUR_ACCESS_TOKEN, Bearer $TOKEN, the bearer of-extraordinarily-bad-news",
+        f"Authorization: Basic {basic('Aladdin:open sesame')} or Basic {basic('username:password')}",
+        "A basic understanding of basic authentication",
+        "curl -u user:password https://example.org; curl -u ann:$PASS x; curl x | docker run -u 1000"
+        + ":1001",
+        "Server=db;Uid=app;Pwd=<password>; Server=db;Password=myPassword; Server=db;Pwd={0};",
+        "Server=db;Pwd=${DB_PASS}; Server=db;Pwd={dbLogin}; Server=db;Pwd=********;",
+        "connect(host=host, dbname=name, password=settings.db_login)",
+        f"https://zoom.us/j/91650893242?pwd={RANDOM[:32]}",
+        "PWD=/home/ann2/k8s/v1beta3",
+        "sk_test_" + "4eC39HqLyjWD" + "arjtT1zdp7dc",
+        f"https://example.org/tiles?access_token=pk.{RANDOM}",
+        "The bot posts to chat 7203918465:09 and keeps pattern_matching_for_beginners.md",
     ],
     ids=lambda text: text[:24],
 )
 def test_placeholders_and_talk_about_secrets_are_none(text):
     assert secrets(text.encode()) == ()
+
+
+@pytest.mark.parametrize(
+    "blank",
+    [
+        "PASSWORD_HERE",
+        "REPLACE_ME",
+        "replace-me",
+        "InsertPasswordHere",
+        "mysecretpassword",
+        "__DB_PASS__",
+        "TODO",
+        "%s",
+        "%(pw)s",
+        "%3Cpassword%3E",
+        "$DB_PASS2",
+        "$env:Pass",
+        "changeit",
+        "enter-the-db-password",
+    ],
+)
+def test_a_blank_to_fill_in_is_no_password(blank):
+    for template in ("postgres://app:{}@db/shop", "Server=db;Pwd={};", "curl -u app:{} example.org"):
+        assert secrets(template.format(blank).encode()) == ()
+        assert secrets(template.format(RANDOM[:9]).encode())
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,17 @@ A secret refuses a commit whatever the settings say, so every pattern here would
 Each starts from a literal or from a cheap search for runs of characters, so prose costs little.
 """
 
+import binascii
 import hashlib
 import re
 import string
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from contextlib import suppress
 from typing import NamedTuple
 
 from vaultkit.markdown.model import Location
 from vaultkit.markdown.patterns import lazy_pattern
+from vaultkit.markdown.secret_formats import PREFIXED, UNPREFIXED, ZAPIER, is_made_up, is_password, is_random
 from vaultkit.markdown.splice import Splice, apply_splices
 
 
@@ -42,7 +44,17 @@ def redact(text: str) -> str:
 
 
 def _secret_hits(data: bytes) -> list[_Hit]:
-    return _merged([*_tokens(data), *_private_keys(data), *_url_passwords(data), *_assigned(data)])
+    if b"\0" in data:  # little of an image or archive is text, so look at that first
+        text = b"\0".join(data[start:end] for start, end in _runs(data, _TEXT, 12))
+        return _scan(data) if _scan(text) else []
+    return _scan(data)
+
+
+def _scan(data: bytes) -> list[_Hit]:
+    lowered = data.lower()
+    by_format = [*_tokens(data), *_private_keys(data), *_logins(data)]
+    by_name = [*_connection_strings(data, lowered), *_basic_logins(data, lowered), *_assigned(data, lowered)]
+    return _merged(by_format + by_name)
 
 
 def _merged(hits: Iterable[_Hit]) -> list[_Hit]:
@@ -81,117 +93,146 @@ def _runs(data: bytes, mask: bytes, length: int) -> Iterator[tuple[int, int]]:
 
 # Secrets
 
-_PROVIDERS = {
-    "an AWS access key": rb"(?:AKIA[A-Z0-9]{16}|ASIA[A-Z2-7]{16})(?![A-Za-z0-9])",
-    "a GitHub token": rb"gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}",
-    "a GitLab token": rb"gl(?:pat|dt|rt|ptt)-[\w-]{20,}",
-    "an Anthropic key": rb"sk-ant-[\w-]{24,}",
-    "an OpenRouter key": rb"sk-or-v1-[0-9a-f]{40,}",
-    "an OpenAI key": rb"sk-(?:proj|svcacct|admin)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}",
-    "a Google key": rb"AIza[\w-]{35}(?![\w-])|GOCSPX-[\w-]{28}|ya29\.[\w-]{50,}",
-    "a Slack token": rb"xox[abeoprs]-\d[A-Za-z0-9-]{20,}|xapp-\d-[A-Za-z0-9-]{20,}",
-    "a Stripe key": rb"[sr]k_(?:live|test)_[A-Za-z0-9]{20,}|whsec_[A-Za-z0-9]{32,}",
-    "a Hugging Face token": rb"hf_[A-Za-z0-9]{30,}",
-    "an npm token": rb"npm_[A-Za-z0-9]{36,}",
-    "a PyPI token": rb"pypi-AgE[\w-]{50,}",
-    "a Groq key": rb"gsk_[A-Za-z0-9]{40,}",
-    "a Perplexity key": rb"pplx-[A-Za-z0-9]{40,}",
-    "an xAI key": rb"xai-[A-Za-z0-9]{60,}",
-    "a Replicate token": rb"r8_[A-Za-z0-9]{37,}",
-    "a Notion token": rb"ntn_[A-Za-z0-9]{40,}|secret_[A-Za-z0-9]{43}",
-    "a Linear key": rb"lin_api_[A-Za-z0-9]{40}",
-    "a DigitalOcean token": rb"do[opr]_v1_[0-9a-f]{64}",
-    "a Shopify token": rb"shp(?:at|ca|pa|ss)_[0-9a-f]{32}",
-    "a Tailscale key": rb"tskey-[a-z]{3,9}-[A-Za-z0-9-]{30,}",
-    "a SendGrid key": rb"SG\.[\w-]{22}\.[\w-]{43}",
-    "an age private key": rb"AGE-SECRET-KEY-1[A-Z0-9]{58}",
-    "a JSON web token": rb"eyJ[\w-]{10,500}+\.eyJ[\w-]{10,}+\.[\w-]{20,}",
-}
-_TOKEN = lazy_pattern(b"|".join(_PROVIDERS.values()))
+_CLUE_REACH = 80  # bytes between a clue and the long run of its token, at most
 # A token starts a word, or follows an escape in a JSON string or a URL.
-_TOKEN_START = lazy_pattern(rb"(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%3D)")
+_TOKEN_START = lazy_pattern(rb"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))[A-Za-z]")
+_SLUG_CHARACTERS = string.ascii_lowercase.encode() + b"-."
+_TEXT = _mask(string.printable)
 _TOKEN_CHARACTERS = _mask(string.ascii_letters + string.digits + "_-.")
-_PLACEHOLDER = lazy_pattern(
-    rb"(?i)example|sample|your|placeholder|redacted|change.?me|dummy|x{5}|0{10}|\*{3}"
-    rb"|SflKxwRJSMeKKF2QT4fw"  # signs the web token that tutorials copy from jwt.io
-)
-_PHRASE = lazy_pattern(rb"[a-z]*(?:[_-][a-z]+)+|[A-Z]*(?:[_-][A-Z]+)+")
 _PRIVATE_KEY = lazy_pattern(
     rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     rb"(?:[\s>]|\\[nr]|[A-Za-z-]{4,12}: [^\n\\]{0,80}+){0,200}+"
     rb"([A-Za-z0-9+/]{20}(?:[A-Za-z0-9+/=]|(?:[\s>]|\\[nr])++(?=[A-Za-z0-9+/=]{20}|[\w+/=]++\s*+-----))*+)"
 )
-_URL_PASSWORD = lazy_pattern(rb"://([\w.%+~-]{0,100}+):([^\s/@\\\"'`<>\[\]{}|?#]{3,200}+)\\?@(?:[\w.-]++|\[)")
-_STAND_IN = lazy_pattern(
-    rb"(?i)(?:my|the|some|db|user|app|api|access)?[_-]?(?:pass(?:word|wd|wort)?|pwd?|secret|token|key)"
-    rb"|[a-z_-]*(?:[_-]password|[_-]token|-basic)|\$[a-z_]+|\$\(.*|%\w+%|[x*.\x80-\xff]+|bar|test"
+_PUTTY_KEY = lazy_pattern(rb"Private-Lines: \d+((?:\s++(?!Private)[A-Za-z0-9+/=]{4,}+(?!\S))+)")
+_PASSWORD = rb"([^\s/@\\\"'`<>\[\]{}|?#]{3,200}+)"
+# Where it is, a clue, and a pattern for the user and the password. After `@`, a digest pins an image.
+_LOGINS = (
+    ("a URL", b"@", lazy_pattern(rb"://([\w.%+~@-]{0,100}+):" + _PASSWORD + rb"\\?@(?!sha\d+:)[\w.\[-]")),
+    ("a connection string", b"@tcp(", lazy_pattern(rb"\b(\w{1,100}+):" + _PASSWORD + rb"@tcp\(")),
+    ("a connection string", b"jdbc:", lazy_pattern(rb"jdbc:oracle:\w+:(\w+)/(?!tiger@)" + _PASSWORD + b"@")),
+    (
+        "a curl command",
+        b"curl ",
+        lazy_pattern(
+            rb"curl (?:[^\n|;]|(?<=\\)\n|(?<=\\\r)\n){0,500}?(?<!\S)(?:-[a-zA-Z]{0,4}u|--user)[ =]?[\"']?"
+            rb"([\w.@+-]{1,100}+):(?!//)([^\s\\\"'`<>\[\]{}]{3,200}+)"
+        ),
+    ),
 )
-_VALUE = (
-    rb"""(?:\\?["']|\*\*|`)?[ \t]{0,8}(?::=|=>|::?|=)(?:\*\*)?[ \t]{0,8}(?:\\?["']|`)?"""
-    rb"([\w+/=.~!@#$%^*-]{12,500}+)(?![(\[])"
+_CONNECTION_PASSWORD = lazy_pattern(rb"p(?:wd|assword) ?= ?([\"'{]?)([^\s;&,\\\"'`<>\[\]{}]{4,200}+)")
+_CONNECTION_FIELD = lazy_pattern(
+    rb"\b(?:server|data source|host|uid|user(?: ?id|name)?|database|dsn|driver) ?= ?[^;=\n]{1,200};"
+    rb"|\bdbname=\w+(?![\w,)])|\bjdbc:\w+:"
 )
+_BASE64 = rb"([a-z0-9+/]{8,400}+={0,2})"
+_BASIC = {
+    b"basic ": lazy_pattern(b"basic " + _BASE64),
+    b"auth": lazy_pattern(rb"""auth\\?["']? ?[:=] ?\\?["']?""" + _BASE64),
+}
+_IS = rb"""(?:\\?["']|\*\*|`)?[ \t]{0,8}(?::=|=>|::?|=|\xef\xbc\x9a|(?<= )is:? )(?:\*\*)?[ \t]{0,8}"""
+_VALUE = rb"""(?:\\?["']|`)?([\w+/=.~!@#$%^*-]{12,500}+)(?![(\[])"""
+_KINDS_OF_KEY = rb"api|access|secret|private|auth|account|signing|encryption|master|subscription"
+# What it is, the start of its name, the rest up to the value, and what must stand before the name.
 _ASSIGNMENTS = (
-    ("an API key", rb"key", lazy_pattern(rb"(?:api|access|secret|private|auth|account)[ _-]?\Z")),
-    ("a token", rb"token", None),
-    ("a secret value", rb"secret", None),
-    ("a password", rb"passw(?:or)?d", None),
+    ("an API key", b"key", rb"(?:_base)?" + _IS, rb"(?:%b)[ _-]?\Z" % _KINDS_OF_KEY),
+    ("a token", b"token", _IS, b""),
+    ("a secret value", b"secret", _IS, b""),
+    ("a password", b"pass", rb"(?:word|wd|phrase|(?<![a-z -]pass))" + _IS, b""),
+    ("a password", b"pwd", _IS, rb"(?<![?&])(?<!&amp;)\Z"),  # but not in a meeting's link
+    ("a bearer token", b"bearer", rb":? {1,8}", b""),
+    ("an authorization header", b"authorization", _IS + rb"""\\?["']?(?!basic )(?:[a-z-]{3,10} )?""", b""),
 )
-_ASSIGNED = [(what, name[:5], lazy_pattern(name + _VALUE), before) for what, name, before in _ASSIGNMENTS]
+_ASSIGNED = [
+    (what, name, lazy_pattern(name + rest + _VALUE), lazy_pattern(before))
+    for what, name, rest, before in _ASSIGNMENTS
+]
 # Image hosts and newsletters sign ordinary links with a `token`, and APIs turn pages with one.
-_HARMLESS_TOKEN = lazy_pattern(rb"(?:[?&][\w.-]*|(?:page|next|continuation|sync)[_-]?)\Z")
-_WORD = lazy_pattern(rb"[A-Z]?[a-z]{3,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![A-Za-z0-9])")
+_HARMLESS_TOKEN = lazy_pattern(
+    rb"(?:[?&](?!access_|private_|refresh_)[\w.-]*|(?:page|next|continuation|sync)[_-]?)\Z"
+)
 
 
 def _tokens(data: bytes) -> Iterator[_Hit]:
-    for start, end in _runs(data, _TOKEN_CHARACTERS, 20):
-        for match in _TOKEN.finditer(data, start, end):
-            if _TOKEN_START.match(data, match.start()) and not _is_made_up(match[0]):
-                kinds = (what for what, shape in _PROVIDERS.items() if re.match(shape, match[0]))
-                yield _Hit(*match.span(), next(kinds))
+    """Yield the providers' tokens and webhook addresses. Each has a long run of a token's characters."""
+    runs = [run for run in _runs(data, _TOKEN_CHARACTERS, 20) if data[slice(*run)].strip(_SLUG_CHARACTERS)]
+    reached = 0
+    for start, end in runs:
+        for word in _TOKEN_START.finditer(data, start, end - 19):
+            at = word.start()
+            for prefix, what, pattern in PREFIXED.get(data[at : at + 2], ()):
+                is_next = at >= reached and data.startswith(prefix, at)
+                if is_next and (rest := pattern.match(data, at + len(prefix))):
+                    reached = rest.end()
+                    if not is_made_up(data[at:reached]):
+                        yield _Hit(at, reached, what)
+    near = b"\n".join(data[max(0, start - _CLUE_REACH) : end] for start, end in runs)
+    near += ZAPIER if ZAPIER in data else b""  # its secret is too short for a run
+    for what, clue, pattern in UNPREFIXED:
+        for start, end in _lines_with(clue, data) if clue in near else ():
+            for match in pattern.finditer(data, start, end):
+                if not is_made_up(match[1]):
+                    yield _Hit(*match.span(1), what)
 
 
-def _is_made_up(token: bytes) -> bool:
-    tail = token[-20:]
-    return len(set(tail)) <= 2 or bool(_PHRASE.fullmatch(tail) or _PLACEHOLDER.search(token))
+def _lines_with(clue: bytes, data: bytes) -> Iterator[tuple[int, int]]:
+    """Yield the span of each line that holds a clue."""
+    end = 0
+    while (at := data.find(clue, end)) >= 0:
+        end = data.find(b"\n", at) + 1 or len(data)
+        yield data.rfind(b"\n", 0, at) + 1, end
 
 
 def _private_keys(data: bytes) -> Iterator[_Hit]:
     """Yield private key blocks. A header with no key after it does not count."""
-    for match in _PRIVATE_KEY.finditer(data) if b"PRIVATE KEY" in data else ():
-        if len(set(match[1])) > 10:
-            yield _Hit(*match.span(), "a private key")
+    for clue, pattern in ((b"PRIVATE KEY", _PRIVATE_KEY), (b"Private-Lines", _PUTTY_KEY)):
+        for match in pattern.finditer(data) if clue in data else ():
+            if len(set(match[1])) > 10:
+                yield _Hit(*match.span(), "a private key")
 
 
-def _url_passwords(data: bytes) -> Iterator[_Hit]:
-    for match in _URL_PASSWORD.finditer(data) if b"@" in data else ():
-        user, password = match.groups()
-        if password != user and not _STAND_IN.fullmatch(password) and not _PLACEHOLDER.search(password):
-            yield _Hit(*match.span(2), "a password in a URL")
+def _logins(data: bytes) -> Iterator[_Hit]:
+    for where, clue, pattern in _LOGINS:
+        for match in pattern.finditer(data) if clue in data else ():
+            if is_password(match[2], match[1]):
+                yield _Hit(*match.span(2), f"a password in {where}")
 
 
-def _assigned(data: bytes) -> Iterator[_Hit]:
-    lowered = data.lower()
-    for what, start, pattern, before in _ASSIGNED:
-        for match in pattern.finditer(lowered) if start in lowered else ():
+def _connection_strings(data: bytes, lowered: bytes) -> Iterator[_Hit]:
+    """Yield the passwords among `name=value` fields. There even a weak one is plainly a password."""
+    is_named = b"pwd" in lowered or b"password" in lowered
+    for match in _CONNECTION_PASSWORD.finditer(lowered) if is_named else ():
+        at, value = match.start(), data[slice(*match.span(2))]
+        before, after = lowered[max(0, at - 300) : at], lowered[match.end() : match.end() + 300]
+        line = before.rpartition(b"\n")[2] + after.partition(b"\n")[0]
+        is_code = b"(" in value or re.fullmatch(rb"[A-Za-z_.]*[_.][A-Za-z_]+\)?", value)
+        is_real = is_random(value) if match[1] == b"{" or is_code else is_password(value)
+        if is_real and _CONNECTION_FIELD.search(line + b";" * after.startswith(b";")):
+            yield _Hit(*match.span(2), "a password in a connection string")
+
+
+def _basic_logins(data: bytes, lowered: bytes) -> Iterator[_Hit]:
+    """Yield each `user:password` in Base64, as HTTP, Docker and npm write it."""
+    for match in (one for clue in _BASIC if clue in lowered for one in _BASIC[clue].finditer(lowered)):
+        encoded = data[slice(*match.span(1))]
+        with suppress(binascii.Error):
+            login = re.fullmatch(rb"([!-9;-~]*):([ -~]*)", binascii.a2b_base64(encoded + b"=="))
+            if login and (is_password(login[2], login[1]) if login[2] else is_random(login[1])):
+                yield _Hit(*match.span(1), "a password for basic authentication")
+
+
+def _assigned(data: bytes, lowered: bytes) -> Iterator[_Hit]:
+    """Yield the random values that follow a name such as `token` or `Bearer`."""
+    for what, name, pattern, before in _ASSIGNED:
+        for match in pattern.finditer(lowered) if name in lowered else ():
             at = match.start()
-            if before and not before.search(lowered, max(0, at - 9), at):
+            if not before.search(lowered, max(0, at - 13), at):
                 continue
             if what == "a token" and _HARMLESS_TOKEN.search(lowered, max(0, at - 30), at):
                 continue
             value = data[match.start(1) : match.end(1)].rstrip(b".*")
-            if len(value) >= (12 if what == "a password" else 20) and _is_random(value):
+            if len(value) >= (12 if what == "a password" else 20) and is_random(value):
                 yield _Hit(match.start(1), match.start(1) + len(value), what)
-
-
-def _is_random(value: bytes) -> bool:
-    """Whether a value looks random: not words, a name in code, a path, a date or an address."""
-    if _PLACEHOLDER.search(value) or re.fullmatch(rb"\$[A-Z0-9_]+|0x[0-9a-fA-F]{40}", value):
-        return False
-    kinds = [(chr(byte).isdigit(), chr(byte).isupper()) for byte in value if chr(byte).isalnum()]
-    changes = sum(one != other for one, other in pairwise(kinds))
-    in_words = sum(len(word) for word in _WORD.findall(value) if re.search(rb"(?i)[g-z]", word))
-    mixed = re.search(rb"\d", value) and re.search(rb"[A-Za-z]", value)
-    return bool(mixed) and len(set(value)) >= 9 and changes >= len(kinds) / 5 and in_words < len(kinds) * 0.6
 
 
 # Personal data
