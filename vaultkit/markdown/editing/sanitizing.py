@@ -23,7 +23,7 @@ from vaultkit.markdown.reading.markdown import (
     start_of_line,
     within,
 )
-from vaultkit.markdown.reading.passages import citations
+from vaultkit.markdown.reading.passages import source_marks
 from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
 # An escape can change what is code, so sanitizing repeats. After these rounds nothing counts as code.
@@ -142,7 +142,7 @@ def _constructs(document: Document) -> Iterator[tuple[_Key, Span]]:
         "html": document.html,
         "code": set(document.verbatim) - set(document.html),
         "link": [link[:2] for link in document.markdown_links],
-        "citation": citations(document),
+        "citation": source_marks(document),
         "between blocks": [(chunk.start, chunk.end) for chunk in chunks(document) if not chunk.kind],
         "comment": document.comments,
         "command": [command.span() for command in _TEMPLATER_COMMAND.finditer(data)],
@@ -220,7 +220,7 @@ class _Scan:
             yield match, start, start + len(match[group].encode())
 
     def _in_citations(self) -> Iterator[_Fix]:
-        allowed, cited = self._trust.citations, citations(self.document)
+        allowed, cited = self._trust.citations, source_marks(self.document)
         footnotes = merge_ranges(
             [one[1:3] for one in self.document.blocks if one.kind == "FootnoteDefinition"]
         )

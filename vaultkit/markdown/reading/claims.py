@@ -2,12 +2,15 @@
 
 import re
 import string
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import pairwise, takewhile
 
 from vaultkit.markdown.model import SourceCoverage
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.markdown import Document, Span, within
+from vaultkit.markdown.reading.credits import credits
+from vaultkit.markdown.reading.markdown import Block, Document, Span, end_of_line, within
 from vaultkit.markdown.reading.outline import display_text, first_sentence
 from vaultkit.markdown.reading.passages import (
     Passage,
@@ -16,19 +19,33 @@ from vaultkit.markdown.reading.passages import (
     has_words,
     key_of,
     passages,
+    source_marks,
     statements,
     states_facts,
 )
+from vaultkit.markdown.reading.scholarly import bibliography, numbered_entries
 
 TWEET = lazy_pattern(
     r"\b(?:re)?tweeted\b|\btweets\s+that\b|\b(?:in|per|to)\s+(?:an?|his|her|their|one)\s+(?:\w+\s+)?tweet\b"
     r"|\b(?:posted|wrote|said|announced)\s+on\s+(?:twitter|x)(?![\w-])|ツイート(?:し|で|によ)".encode()
 )
-STATUS_URL = lazy_pattern(rb"(?<![\w-])(?:x|twitter)\.com/(?:\w+|i/web)/status(?:es)?/\d", re.IGNORECASE)
+_NO_TWEET = lazy_pattern(
+    r"(?:\b(?:never|not|nobody|no one|\w*birds?|sparrows?|robins?|wrens?|finch(?:es)?|chicks?)|n't|n’t)"
+    r"\s+(?:(?:ever|yet|once|even|ha[sd]|have|been)\s+)*(?:re)?tweeted"
+    r"|\b(?:fits?|characters|allowed)\s+(?:in|per)\s+(?:an?|one)\s+(?:single\s+)?tweet"
+    r"|\bon\s+x(?:\.\d|\s+(?:chromosom|factor|inactiv|ray))|ツイートし(?:て)?(?:い)?(?:ない|なかった|ません)".encode()
+)
+_POINTS_BACK = lazy_pattern(rb"tweeted\s+(?:this|it|so|the above|that\s*[.,])|\babove\b")
+STATUS_URL = lazy_pattern(
+    rb"(?<![\w-])(?:(?:x|(?:[fv]x)?twitter|fixupx|fixvx|xcancel)\.com|nitter\.[\w.]+)/(?:#!/)?(?:\w+|i/web)"
+    rb"/status(?:es)?/\d",
+    re.IGNORECASE,
+)
 _HEARSAY = lazy_pattern(rb"\A\[[^:]{6,11}:\s*\[?via\s|,\s*unverified\s*\]\Z", re.IGNORECASE)
 _ADDRESS = lazy_pattern(rb"https?://[^\s<>()\[\]]+", re.IGNORECASE)
 _LABEL = lazy_pattern(rb"\[([^\[\]\n]+)\]")
 
+MAX_EXHIBITS = 3  # blocks beside a reported tweet that may hold its URL: a citation, a quotation, a credit
 
 # Limits for finding repeated blocks. A phrase is a pair of words.
 MIN_BYTES = 50
@@ -43,6 +60,11 @@ _WORDS = bytes.maketrans(
 )
 
 
+def reports_tweet(text: bytes) -> bool:
+    """Whether text says what someone tweeted. Birdsong doesn't, nor does a tweet that was never sent."""
+    return bool(TWEET.search(text := text.lower()) and TWEET.search(_NO_TWEET.sub(b"", text)))
+
+
 class Claims:
     """The factual passages of one page, and their citations."""
 
@@ -51,8 +73,9 @@ class Claims:
         self._generated = generated
         self._cited = citations(document)
         self._said = statements(document, self._cited)
-        self._factual: dict[Span, bool] = {}
         self.passages = list(passages(document, generated, timeline))
+        self._credits = set(credits(document, self.passages))
+        self._factual = dict.fromkeys(self._credits, False)
         self._claims = list(filter(self.states_facts, self.passages))
 
     def is_citation(self, passage: Passage) -> bool:
@@ -100,7 +123,8 @@ class Claims:
         found, covered = [], None
         for passage in reversed(self.passages):
             if between(cited, passage.start, passage.end):
-                covered = passage.section if self.is_citation(passage) else covered
+                is_for_section = self.is_citation(passage) and self._credits.isdisjoint(passage.parts)
+                covered = passage.section if is_for_section else covered
             elif passage.section != covered and self.states_facts(passage):
                 found.append(passage)
         return found[::-1]
@@ -111,19 +135,54 @@ class Claims:
         if not any(clue in said for clue in (b"tweet", b" on twitter", b" on x", "ツイート".encode())):
             return []
         found, covered, labels = [], None, set(self._labels_of_tweets())
+
+        def links_tweet(start: int, end: int) -> bool:
+            written = self._document.visible[start:end]
+            return bool(STATUS_URL.search(written) or labels.intersection(_LABEL.findall(written.lower())))
+
         for passage in reversed(self.passages):
-            written = self._document.visible[passage.start : passage.end]
-            if STATUS_URL.search(written) or labels.intersection(_LABEL.findall(written.lower())):
+            if links_tweet(passage.start, passage.end):
                 covered = passage.section if self.is_citation(passage) else covered
-            elif passage.section != covered and any(TWEET.search(said, *part) for part in passage.parts):
+            elif (
+                passage.section != covered
+                and any(reports_tweet(said[start:end]) for start, end in passage.parts)
+                and not any(links_tweet(block.start, block.end) for block in self._shown_beside(passage))
+            ):
                 found.append(passage)
         return found[::-1]
+
+    def _shown_beside(self, passage: Passage) -> Iterator[Block]:
+        """Yield the quotations, embeds and links that a passage introduces, or points back to."""
+        if passage.what == "timeline entry":
+            return
+        blocks, said = self._top_blocks, self._said[passage.start : passage.end]
+        at = bisect_left(blocks, passage.start, key=lambda block: block.start)
+        if said.rstrip(b"\0\v\n ").endswith((b":", "：".encode())):
+            yield from blocks[at + 1 : at + 2]
+        yield from takewhile(self._is_exhibit, blocks[at + 1 : at + 1 + MAX_EXHIBITS])
+        if _POINTS_BACK.search(said.lower()):
+            yield from takewhile(self._is_exhibit, reversed(blocks[max(0, at - MAX_EXHIBITS) : at]))
+
+    def _is_exhibit(self, block: Block) -> bool:
+        """Whether a block shows or credits something, and says nothing of its own."""
+        if block.kind in ("Paragraph", "List"):
+            span = block.start, block.end
+            return not self._is_factual(span) and not reports_tweet(self._said[slice(*span)])
+        return block.kind in ("BlockQuote", "HtmlBlock", "CodeBlock")
+
+    @cached_property
+    def _top_blocks(self) -> list[Block]:
+        return self._document.top_blocks()
 
     def first_sentence(self) -> str:
         """Return the first sentence of the first factual paragraph, or else of the first such item."""
         for passage in sorted(self.passages, key=lambda passage: passage.what != "paragraph"):
             if part := next(filter(self._is_factual, passage.parts), None):
-                return first_sentence(display_text(self._document, *part, self._cited))
+                # An author and year in the running text are part of the sentence.
+                plain = self._document.plain
+                asides = [span for span in between(self._cited, *part) if plain[span[0]] in b"[\\"]
+                marks = source_marks(self._document) if self._cited else []
+                return first_sentence(display_text(self._document, *part, marks + asides))
         return ""
 
     def _is_factual(self, part: Span) -> bool:
@@ -135,8 +194,11 @@ class Claims:
         return [(one.start, one.end) for one in self._document.blocks if one.kind == "FootnoteDefinition"]
 
     def _labels_of_tweets(self) -> Iterator[bytes]:
-        """Yield the labels of the footnotes and link references that hold a tweet's URL."""
+        """Yield the labels of the footnotes and references that hold a tweet's URL."""
         document = self._document
+        for number, start in numbered_entries(document, bibliography(document)).items():
+            if STATUS_URL.search(document.visible, start, end_of_line(document.visible, start)):
+                yield number
         for start, end in [*self._footnotes(), *document.definitions().values()]:
             label = _LABEL.search(document.visible, start, end)
             if label and STATUS_URL.search(document.visible, start, end):

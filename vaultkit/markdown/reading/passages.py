@@ -17,6 +17,8 @@ from vaultkit.markdown.reading.markdown import (
     within,
 )
 from vaultkit.markdown.reading.outline import BLOCK_ID, TAG
+from vaultkit.markdown.reading.scholarly import scholarly_citations
+from vaultkit.markdown.splice import merge_ranges
 
 LEAD_IN_WORDS = 10
 
@@ -99,6 +101,15 @@ def _item_texts(document: Document, blocks: list[Block], end: int) -> list[Span]
 
 
 def citations(document: Document) -> list[Span]:
+    """Return the span of every citation of any style, in order."""
+    marks = source_marks(document)
+    if not (others := scholarly_citations(document)):
+        return marks
+    taken = merge_ranges(marks)
+    return sorted(marks + [one for one in others if not (within(taken, one[0]) or within(taken, one[1] - 1))])
+
+
+def source_marks(document: Document) -> list[Span]:
     """Return the span of every `[Source: …]` and footnote mark."""
     found = [match.span() for pattern in _CITATIONS for match in pattern.finditer(document.plain)]
     for link in document.markdown_links:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vaultkit.markdown.reading.body import Body
-from vaultkit.markdown.reading.claims import STATUS_URL, TWEET
+from vaultkit.markdown.reading.claims import STATUS_URL, reports_tweet
 from vaultkit.markdown.reading.markdown import Document, Lines, Span, mask_spans, within
 from vaultkit.markdown.reading.outline import ABBREVIATION, BLOCK_ID, TAG, words
 from vaultkit.markdown.reading.passages import Passage, between, citations
@@ -71,7 +71,7 @@ def _in_part(
     document: Document, shadow: bytes, passage: Passage, part: Span, lines: Lines
 ) -> Iterator[TweetReference]:
     first, last = part
-    if last - first > MAX_PART or not TWEET.search(document.plain[first:last].lower()):
+    if last - first > MAX_PART or not reports_tweet(document.plain[first:last]):
         return
     spans = between(document.wikilinks, first, last)
     links = tuple(_named(document.data[start + 2 : end - 2].decode()) for start, end in spans)
@@ -89,7 +89,7 @@ def _in_part(
         return _ENTRY_DATE.sub("", said) if date and start == passage.start else said
 
     for start, end in _sentences(document, shadow, first, last):
-        if TWEET.search(document.plain[start:end].lower()):
+        if reports_tweet(document.plain[start:end]):
             opening = end - len(shadow[start:end].lstrip(b" \0\n\v"))
             where = lines.at(opening), lines.at(passage.start), _after(document, shadow, end, last)
             written = document.data[start : where[2]].decode(errors="replace")
