@@ -79,6 +79,7 @@ SAMPLES = [
         "<table><tr><th>A<tr><td><math><mo>|</mo><mi>x</mi></math>2</table>",
         "| A |\n| --- |\n| $\\vert x$ 2 |",
     ),
+    ("<ins><p>Ash</p><p>Clay</p></ins>", "<ins>Ash</ins>\n\n<ins>Clay</ins>"),
     ("In 1998<a href='#fn1'>1</a>", "In 1998<sup>1</sup>"),
     ("<code>2<sup>8</sup></code>", "`2^8`"),
     (
@@ -158,6 +159,7 @@ def test_huge_spans_and_deep_nesting_keep_their_words():
         ("text/html", b"<meta charset=koi8-r>" + "чай".encode("koi8-r"), "чай"),
         ("text/plain; format=Flowed; DelSp=Yes", b"sched \nule  \nnow\n-- \nMe", "schedule now\n-- \nMe"),
         ("text/plain; format=flowed", b">> a \n>> b \n> c\n From d", "> > a b \n>\n> c\n\nFrom d"),
+        ("text/plain", b"1. Ash\n2. Clay\n7. Sand", "1. Ash\n2. Clay\n7\\. Sand"),
         ("text/plain", b"> Friday?\nNo.", "> Friday?\n\nNo."),
         ("text/plain", b"2*3*4 *now* `a*b` \\\\host\n[1]: x", "2\\*3\\*4 *now* `a*b` \\\\\\host\n\\[1]: x"),
     ],

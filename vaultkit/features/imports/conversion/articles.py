@@ -9,6 +9,8 @@ from turbohtml import Element
 from vaultkit.features.imports.conversion.html import absolute_address, parse_html, to_markdown
 from vaultkit.markdown.dates import read_date
 
+SENTENCE = 60  # characters, from which a paragraph outside `<main>` counts as text
+
 _MAIN = "main, [role=main]"
 _CONTENT = f"article, {_MAIN}"
 _NAMES = ("comments", "sidebar", "navbar", "menu", "breadcrumb", "breadcrumbs", "footer", "cookie-banner")
@@ -94,8 +96,8 @@ def _article(root: Element, title: str) -> Element:
     ]
     if heading is not None and _size(heading) < _size(root):
         heading.extract()
-    has_notes_apart = any(one.closest(_MAIN) is None for one in root.select(_NOTES))
-    return mains[0] if mains and not has_notes_apart else root
+    prose = [*root.select(_NOTES), *(one for one in root.select("p") if _size(one) > SENTENCE)]
+    return mains[0] if mains and all(mains[0] in one.ancestors for one in prose) else root
 
 
 def _site_parts(root: Element, core: Element | None) -> Iterator[Element]:

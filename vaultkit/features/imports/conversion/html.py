@@ -13,7 +13,7 @@ from turbohtml import Element, Markdown, Node, Text, parse
 from vaultkit.errors import VaultError
 from vaultkit.features.imports.conversion import tables
 from vaultkit.features.imports.conversion.formulas import delimited, formulas_in
-from vaultkit.features.imports.conversion.styles import apply_styles
+from vaultkit.features.imports.conversion.styles import apply_styles, texts_in
 from vaultkit.features.imports.conversion.text import DOLLAR_MATH, OBSIDIAN_MARKUP
 
 _VERBATIM = "x-verbatim"  # an element whose text is Markdown already
@@ -24,6 +24,7 @@ _NOT_TEXT = (
     "a.headerlink, .mw-editsection, .mw-cite-backlink, a[role=doc-backlink]:not(.label *), a.footnote-backref"
 )
 _BLOCKS = "center, address, fieldset, legend, form, hgroup, details, summary, figure, figcaption, textarea"
+_PARAGRAPHS = "p, div, section, table, ul, ol, dl, li, pre, blockquote, h1, h2, h3, h4, h5, h6"
 _SET_APART = "button, meter, progress, option, label, select, text, tspan"
 _TEX = r"\\\((?P<inline>.{1,5000}?)\\\)|\\\[(?P<block>.{1,5000}?)\\\]|\$\$(?P<dollars>.{1,5000}?)\$\$"
 # turbohtml would escape these needlessly, and a search for them would fail.
@@ -108,9 +109,7 @@ def _rewrite_links(root: Element, url: str) -> None:
             link.wrap(Element("sup"))
         if href.startswith("#") and link.text.strip() in ("#", "¶", "§", "↩", "↩\ufe0e"):
             link.extract()
-        elif (
-            link.select_one("p, div, table, ul, h1, h2, h3, h4") is not None and address and link.text.strip()
-        ):
+        elif link.select_one(_PARAGRAPHS) is not None and address and link.text.strip():
             link.insert_after(Element("p", None, [Element("a", {"href": address}, [Text(address)])]))
             link.tag = "div"
         elif address and link.text.strip() and href != f"mailto:{link.text.strip()}":
@@ -150,6 +149,10 @@ def _spell_out(root: Element) -> None:
     for title, one in explained.items():
         if title and title != one.text:
             one.insert_after(Text(f" ({title})"))
+    for one in root.select(f":is(ins, sup, sub):has({_PARAGRAPHS})"):  # a tag can't span them in Markdown
+        for text in texts_in(one):
+            text.wrap(Element(one.tag))
+        one.tag = "div"
     for one in root.select("strike"):
         one.tag = "del"
     for one in root.select("rt"):

@@ -10,6 +10,7 @@ from turbohtml.cssom import StyleDeclaration, StyleSheet
 # A reader can open these, or a script reveals them.
 _FOLDED = "html, body, [role=tabpanel], [hidden=until-found], [aria-labelledby], :has(main, article, h1)"
 _FOR_SCREEN_READERS = ":is(.sr-only, .visually-hidden, .screen-reader-text, [class*=offscreen])"
+_SAID_TWICE = f"{_FOR_SCREEN_READERS} + [aria-hidden=true], [aria-hidden=true]:has(+ {_FOR_SCREEN_READERS})"
 # A page's style sheets are mostly in other files, so the usual class names stand in for them.
 _CLASSES = {
     "text-decoration:line-through": ".line-through, .strike, .strikethrough, .text-decoration-line-through",
@@ -26,9 +27,7 @@ _INLINE = "span, font, small, a, b, i, em, strong, label, time"
 
 def apply_styles(root: Element) -> None:
     """Remove hidden elements, and turn styles that change a text's meaning into tags."""
-    root.remove(
-        f"{_FOR_SCREEN_READERS} + [aria-hidden=true], [aria-hidden=true]:has(+ {_FOR_SCREEN_READERS})"
-    )
+    root.remove(_SAID_TWICE)
     styles: dict[Element, dict[str, str]] = {}
     for element, declared in _declarations(root):
         styles.setdefault(element, {}).update(declared)
@@ -73,7 +72,7 @@ def _hides(style: dict[str, str]) -> bool:
 def _mark(element: Element, style: dict[str, str]) -> None:
     display, height = style.get("display", ""), style.get("vertical-align", "")
     if "line-through" in style.get("text-decoration", ""):
-        for text in [one for one in element.descendants if isinstance(one, Text) and one.text.strip()]:
+        for text in texts_in(element):
             text.wrap(Element("del"))
     if element.closest("pre") is not None:
         if display in ("block", "flex") and element.matches("span") and "\n" not in element.text:
@@ -92,15 +91,17 @@ def _keep_apart(element: Element, style: dict[str, str]) -> None:
     display = style.get("display", "")
     if element.matches(_INLINE) and display == "block":
         element.wrap(Element("div"))
-    elif display == "inline-block" and len(element.text) > 1:
+    elif element.matches(_INLINE) and display == "inline-block" and len(element.text) > 1:
         element.insert_after(Text(" "))
     elif display.endswith(("flex", "grid")):
         for child in element.select(":scope > *"):
             child.insert_after(Text(" "))
     if style.get("white-space", "").startswith("pre") and element.closest("code") is None:
-        for text in [
-            one for one in element.descendants if isinstance(one, Text) and "\n" in one.text.strip()
-        ]:
-            text.replace_with(
-                *[node for line in text.text.split("\n") for node in (Element("br"), Text(line))][1:]
-            )
+        for text in texts_in(element):
+            first, *others = text.text.split("\n")
+            text.replace_with(Text(first), *(node for line in others for node in (Element("br"), Text(line))))
+
+
+def texts_in(element: Element) -> list[Text]:
+    """Return the text nodes under an element that are not blank."""
+    return [one for one in element.descendants if isinstance(one, Text) and one.text.strip()]

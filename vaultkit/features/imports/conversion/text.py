@@ -8,6 +8,7 @@ OBSIDIAN_MARKUP += r"|(?<!\S)\^(?=[\w-]++\s*+$)"  # a block id
 
 _MISREAD = re.compile(
     r"(?P<keep>```(?s:.*?)```|`[^`\n]+`|https?://\S+)"
+    r"|^(?P<number>\d{1,9})(?=[.)] )"
     r"|(?<=\w)\*(?=[\w(])|(?<=\))\*(?=[\w(])"  # 2*3*4
     r"|\\(?=[!-/:-@\[-`{-~]|$)"
     r"|^\[(?=[^\[\]\n]++\]:)"  # a link's definition, which is not shown
@@ -18,8 +19,19 @@ _MISREAD = re.compile(
 
 
 def from_plain(text: str) -> str:
-    """Escape the characters that Obsidian would hide."""
-    return _MISREAD.sub(lambda found: found["keep"] or f"\\{found[0]}", text)
+    """Escape the characters that Obsidian would hide, and the list numbers that it would change."""
+    expected = None
+
+    def escaped(found: re.Match[str]) -> str:
+        nonlocal expected
+        if not (number := found["number"]):
+            return found["keep"] or f"\\{found[0]}"
+        if expected is not None and int(number) not in (1, expected):
+            return f"{number}\\"
+        expected = int(number) + 1
+        return number
+
+    return _MISREAD.sub(escaped, text)
 
 
 def unflowed(text: str, *, delete_space: bool) -> str:

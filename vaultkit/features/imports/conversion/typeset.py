@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 COMMON = 3.0  # on wordfreq's Zipf scale: once in a million words
 
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_BROKEN = re.compile(r"(?<!\S)(\S+?) ?([-\u2010\u00ad]) *\n *(\w+)")
+_BROKEN = re.compile(r"(?<!\S)(\S+?) ?([-\u2010\u00ad]) *\n{1,2} *(\w+)")
 _SCRIPT = re.compile(r"[-+−]?\d[\d,.–]{0,8}|[-+−]")
 
 
