@@ -80,6 +80,7 @@ SAMPLES = [
         "| A |\n| --- |\n| $\\vert x$ 2 |",
     ),
     ("<ins><p>Ash</p><p>Clay</p></ins>", "<ins>Ash</ins>\n\n<ins>Clay</ins>"),
+    ("Ash<span style='white-space:pre'>\t</span><b style='white-space:pre'>4\n5</b>", "Ash **4  \n5**"),
     ("In 1998<a href='#fn1'>1</a>", "In 1998<sup>1</sup>"),
     ("<code>2<sup>8</sup></code>", "`2^8`"),
     (

@@ -70,6 +70,8 @@ def to_markdown(root: Element, url: str = "", select: Callable[[Element], Elemen
         _escape(text, has_tex=has_tex)
     for table in reversed(root.select("table")):
         tables.simplify(table)
+    for one in root.select("[style]"):
+        del one.attrs["style"]  # or turbohtml makes a code block of `white-space: pre`, as around a tab
     return root.to_markdown(_MARKDOWN)
 
 
