@@ -114,3 +114,9 @@ def test_a_secret_is_never_echoed(findings):
     found = findings({"a.md": f"[[{SECRET}]]"})
     assert {finding.rule for finding in found} == {"secret", "broken-link"}
     assert SECRET not in repr(found)
+
+
+@pytest.mark.parametrize(("address", "is_bare"), [("x.com/a/status/1", False), ("example.org/a", True)])
+def test_a_reference_to_a_tweet_need_not_repeat_its_url(findings, address, is_bare):
+    page = durable("She tweeted that it cracked.", type="reference", source_url=f"https://{address}")
+    assert ("bare-tweet" in [one.rule for one in findings({"atlas/a.md": page})]) == is_bare

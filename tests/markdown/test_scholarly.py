@@ -3,6 +3,7 @@
 import pytest
 
 from vaultkit.markdown.editing.sanitizing import SanitizeOptions, sanitize
+from vaultkit.markdown.editing.statements import new_statements
 from vaultkit.markdown.parse import parse
 
 FACT = "Celadon turns green in a reducing fire"
@@ -190,3 +191,7 @@ def test_a_summary_drops_a_key_but_keeps_an_author():
 def test_an_agents_scholarly_citation_is_stored_as_typed():
     text = f"{FACT} [@quill2019] (Lee 2001) https://doi.org/10.1000/182.".encode()
     assert sanitize(text, b"", SanitizeOptions(citations=())).data == text
+
+
+def test_changing_a_cited_year_is_a_new_statement():
+    assert new_statements(f"{FACT} (Quill 2019).".encode(), f"{FACT} (Quill 2020).".encode())

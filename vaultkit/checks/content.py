@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from vaultkit.checks import Violation
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
-from vaultkit.markdown.model import Location
+from vaultkit.markdown.model import Location, Page
 from vaultkit.markdown.paths import is_markdown
-from vaultkit.markdown.reading.claims import TWEET
+from vaultkit.markdown.reading.claims import STATUS_URL, TWEET
 from vaultkit.markdown.reading.passages import sentences
 from vaultkit.markdown.reading.yaml_repairs import REPAIRABLE
 
@@ -48,6 +48,11 @@ def sensitive(view: View, path: str) -> Iterator[Violation]:
             yield Violation("personal-data", found.line, message, hint, found.key, agent_hint=for_agent)
 
 
+def is_reference_to_tweet(page: Page) -> bool:
+    """Whether a tweet is the source of the whole page."""
+    return fields.is_covered(page) and bool(STATUS_URL.search((fields.source_url(page) or "").encode()))
+
+
 def evidence(view: View, path: str) -> Iterator[Violation]:
     """Report malformed timelines, tweets without a URL, and claims without a source."""
     settings = view.settings
@@ -61,7 +66,7 @@ def evidence(view: View, path: str) -> Iterator[Violation]:
         hint = "below `---` and `## Timeline`, write each entry as `- **YYYY-MM-DD** | what happened`"
         key, for_agent = next(iter(sentences(found.key)), found.what), "add each entry with `append_timeline`"
         yield Violation("timeline", found.line, found.what, hint, key, agent_hint=for_agent)
-    for found in page.bare_tweets:
+    for found in () if is_reference_to_tweet(page) else page.bare_tweets:
         hint = "cite it with its https://x.com/HANDLE/status/ID address"
         reports = "\n".join(one for one in sentences(found.key) if TWEET.search(one.lower().encode()))
         for_agent = "give its https://x.com/HANDLE/status/ID address as a source's `url`"

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from vaultkit.checks.content import is_reference_to_tweet
 from vaultkit.checks.view import View
 from vaultkit.features.integrity.authors import People
 from vaultkit.features.integrity.cache import ResultCache
@@ -167,6 +168,7 @@ class TweetLookup(NamedTuple):
 
 def checks_bare_tweets(view: View, path: str) -> bool:
     is_exempt = view.tier(path) == "durable" and not view.is_knowledge(path)
+    is_exempt = is_exempt or is_reference_to_tweet(view.page(path))
     return not is_exempt and view.severity("bare-tweet", path) != "off"
 
 

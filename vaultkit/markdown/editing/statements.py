@@ -20,6 +20,7 @@ from vaultkit.markdown.reading.passages import (
     citations,
     has_words,
     sentences,
+    source_marks,
     statements,
     states_facts,
 )
@@ -96,7 +97,7 @@ def _sentences(statement: Statement) -> Iterator[list[str]]:
         yield [" ".join(statement.chunk.text.split())]
         return
     document = read_markdown(text := statement.text.replace(b"~~", b" ~ "))  # striking out changes the sense
-    for sentence in sentences(display_text(document, 0, len(text), citations(document))):
+    for sentence in sentences(display_text(document, 0, len(text), source_marks(document))):
         if words := _TOKEN.findall(sentence):
             yield words
 

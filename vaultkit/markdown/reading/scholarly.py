@@ -17,18 +17,19 @@ _UNMISTAKABLE = [
         (b"{cite", rb"\{cite(?::\w+)?\}(?=\x00)"),
         (b"zotero://", rb"zotero://(?:select|open-pdf|open|note)/" + _REST),
         (b"10.", rb"(?i:doi)(?::?\s?|\.org/)10\.\d{4,9}/" + _REST),
+        (b"arxiv.org/", rb"arxiv\.org/(?:abs|pdf)/" + _REST),
         (b"arXiv:", rb"arXiv:\s?(?:\d{4}\.\d{4,5}|[a-z.-]+/\d{7})"),
         (b"PM", rb"PM(?:ID:?\s?|CID:?\s?PMC)\d{5,9}"),
         (b"ISBN", rb"ISBN(?:-1[03])?:?\s?(?:\d-?){9,12}[\dX]"),
         (b"(Source", rb"\(Sources?:\s*+[^()\n]++\)"),
     )
 ]
-_SCHOLARLY_ADDRESS = lazy_pattern(
-    r"(?i)zotero://(?:select|open|note)|doi:10\.|https?://(?:www\.|dx\.)?"
-    r"(?:doi\.org/10\.|arxiv\.org/(?:abs|pdf)/|pubmed\.ncbi\.nlm\.nih\.gov/\d|zotero\.org/\S+/items/)"
+_SCHOLARLY_ADDRESSES = (
+    *("zotero://select/", "zotero://open", "zotero://note/", "zotero.org/users/", "zotero.org/groups/"),
+    *("doi:10.", "doi.org/10.", "dx.doi.org/10.", "arxiv.org/abs/", "arxiv.org/pdf/", "pubmed.ncbi."),
 )
 
-_SEE = r"(?i:(?:but|see|also|e\.g\.|i\.e\.|cf\.?|compare|after|from|(?:as )?(?:cited|quoted) in)[ ,]+)*"
+_SEE = r"(?i:(?:but|see|also|e\.g\.|i\.e\.|cf\.?|compare|after|from|(?:as )?(?:cited|quoted) in)[ ,]+)*+"
 _LOCATOR = r"(?:(?:pp?|S|chap|ch|sec|para|fig|vol|no)\.|pages?|chapter|section|table|§+|¶) ?[\dIVXivx]"
 _DATED_KEY = rb"[A-Za-z][\w:.-]{0,60}?(?<!\d)(?:1[5-9]|20)\d\d(?!\d)[\w-]*"  # as reference managers make them
 _PANDOC = lazy_pattern(rb"\[(?=[^\[\]\n@]{0,200}+@)[^\[\]\n]{2,500}+\]")
@@ -80,12 +81,12 @@ _REPORTS = lazy_pattern(
     r"|\s?(?:によ|は.*(?:述べ|指摘|報告)|认为|指出)"
 )
 
-# A heading, or a line that serves as one.
-_BIBLIOGRAPHY = lazy_pattern(
-    r"(?im)^[#*_ \d.]*+(?:references?(?: list| cited)?|bibliograph(?:y|ie)|(?:works|literature) cited|sources"
-    r"|citations|endnotes|literatur(?:verzeichnis)?|quellen|références|referencias|referências"
-    r"|bibliografía|bibliografia|литература|Литература|(?:参考|引用)文献|참고 ?문헌)[*_: \r]*+$".encode()
-)
+_BIBLIOGRAPHY_TITLES = {
+    *("references", "reference list", "references cited", "bibliography", "works cited", "literature cited"),
+    *("sources", "citations", "endnotes", "literatur", "literaturverzeichnis", "quellen", "bibliographie"),
+    *("références", "referencias", "referências", "bibliografía", "bibliografia", "литература"),
+    *("список литературы", "参考文献", "引用文献", "참고문헌"),
+}
 _ENTRY_NUMBER = lazy_pattern(rb"(?m)^[-* ]{0,4}\\?\[(\d{1,3})\\?\]:? +\S")
 _ITEM_NUMBER = lazy_pattern(rb"(?m)^ {0,3}(\d{1,3})[.)] ")
 _NUMBERED = lazy_pattern(
@@ -113,10 +114,14 @@ def bibliography(document: Document) -> list[Span]:
         if start is not None and 0 < block.level <= level:
             found.append((start, block.start))
             start = None
-        may_head = block.level or (block.kind == "Paragraph" and block.end - block.start < 30)
-        if start is None and may_head and _BIBLIOGRAPHY.match(document.visible, block.start, block.end):
+        if start is None and block.end - block.start < 50 and _is_title(document.visible[slice(*block[1:3])]):
             start, level = block.end, block.level or 6
     return found if start is None else [*found, (start, len(document.data))]
+
+
+def _is_title(block: bytes) -> bool:
+    """Whether a heading, or a line that serves as one, opens a bibliography."""
+    return block.strip(b"#*_:=-.0123456789 \r\n").decode(errors="ignore").lower() in _BIBLIOGRAPHY_TITLES
 
 
 def numbered_entries(document: Document, listed: list[Span]) -> dict[bytes, int]:
@@ -140,7 +145,8 @@ def _identified(document: Document) -> Iterator[Span]:
         if clue in document.plain:
             yield from (match.span() for match in pattern.finditer(document.plain))
     for link in document.markdown_links:
-        if not link.embed and _SCHOLARLY_ADDRESS.match(link.destination):
+        address = link.destination.removeprefix("https://").removeprefix("http://").removeprefix("www.")
+        if not link.embed and address.startswith(_SCHOLARLY_ADDRESSES):
             yield link.start, link.end
     for start, end in document.html:
         if b"data-citation=" in (tag := document.data[start:end]) or b'href="zotero://' in tag:
@@ -226,7 +232,8 @@ def _is_name(word: str) -> bool:
 def _numbered(document: Document, listed: list[Span]) -> Iterator[Span]:
     """Yield each `[1]` or raised number that is a link, or that the page lists a reference for."""
     for link in document.markdown_links:
-        if link.label_end - link.start < 9 and _NUMBER_AS_LINK.match(document.data, link.start):
+        is_number = document.data[link.start : link.label_end].strip(b"[]\\").isdigit()
+        if is_number and _NUMBER_AS_LINK.match(document.data, link.start):
             yield link.start, link.end
     if entries := numbered_entries(document, listed):
         for match in _NUMBERED.finditer(document.visible):
