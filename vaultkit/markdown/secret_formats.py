@@ -46,7 +46,6 @@ _PREFIXED = (
     ("a JSON web token", b"eyJ", rb"[\w-]{10,500}+\.eyJ[\w-]{10,}+\.[\w-]{20,}"),
     ("a LangSmith key", b"lsv2_pt_ lsv2_sk_", rb"[0-9a-f_]{40,}"),
     ("a Linear key", b"lin_api_", rb"[A-Za-z0-9]{40}"),
-    ("a Mailgun key", b"key-", rb"[0-9a-f]{32}(?![\w.-]\w)\b"),
     ("a Netlify token", b"nfp_", rb"[A-Za-z0-9]{36,}"),
     ("a New Relic key", b"NRAK- NRII-", rb"[A-Za-z0-9-]{27,}"),
     ("a Notion token", b"ntn_", rb"[A-Za-z0-9]{40,}"),
@@ -90,10 +89,12 @@ _UNPREFIXED = (
     ("a Mailchimp key", b"-us", rb"\b([0-9a-f]{32}-us\d\d?)\b(?![.-]\w)"),
     ("a Terraform token", b".atlasv1.", rb"\b(\w{14}\.atlasv1\.[\w=-]{60,})"),
     ("a Google token", b"1//0", rb"(?<![\w/+])(1//0[\w-]{50,}+)(?![+/=])"),
-    ("a Slack webhook", b"hooks.slack", rb"\.com/(?:services|workflows|triggers)/T(?:\w+/){2,3}(\w{20,})"),
+    ("a Slack webhook", b"hooks.slack", rb"\.com/(?:services|workflows|triggers)/(?:\w+/){2,3}(\w{20,})"),
     ("a Discord webhook", b"/webhooks/", rb"discord(?:app)?\.com/api(?:/v\d+)?/webhooks/\d+/([\w-]{40,})"),
     ("a Teams webhook", b"/IncomingWebhook/", rb"/IncomingWebhook/(\w{32}/[\w/-]{36,})"),
     ("an Azure webhook", b"/paths/invoke", rb"/paths/invoke\S{0,200}?[&;]sig=([\w%-]{40,})"),
+    ("an Azure signature that can write", b"sig=", rb"[?&;]sp=[a-z]*w\S{0,300}?[&;]sig=([\w%/+]{40,})"),
+    ("a token in a URL", b"://", rb"https?://(\w{36,}+)(?::[\w-]*-basic|:)?@"),
     ("a Google Chat webhook", b"chat.googleapis", rb"/spaces/[\w-]+/messages\S{0,200}?token=([\w%=-]{30,})"),
     ("a Zapier webhook", ZAPIER, rb"/hooks/catch/(?!123456)\d+/(\w{5,})"),
     ("a Make webhook", b".make.com/", rb"//hook\.\w+\.make\.com/(\w{32})"),
@@ -117,7 +118,7 @@ _BLANK = lazy_pattern(
     rb"(?i:(?:[_.:()-]|%3[ce]|%[57][bd]|&[lg]t;|pass(?:word|wd|wort|phrase)?|pwd?|secret|token|key|pat|api|app"
     rb"|access|admin|root|db|database|user(?:name)?|my|the|some|real|actual|strong|new|enter|insert|put|replace"
     rb"|change|fill|set|add|with|this|that|me|it|in|goes|here|todo|tbd|fixme|hidden|masked|removed|omitted"
-    rb"|none|null|empty|true|false|foo|bar|baz|test|value|string|open sesame)++"
+    rb"|none|null|empty|true|false|foo|bar|baz|test|value|string|fake|not|a(?=real)|open sesame)++"
     rb"|[a-z_-]*(?:[_-](?:password|pass|pwd|token|secret|key|here|basic))|[x*.\x80-\xff]+)"
     # Variables and format fields
     rb"|[A-Z_]+[_-][A-Z_-]+|\$(?:[A-Z_][A-Z0-9_]*|[a-zA-Z_.:]+|\d|\(.*)|%\w+%|%(?:\(\w+\))?[sv]|@\w+@"
@@ -149,7 +150,9 @@ def is_random(value: bytes) -> bool:
         return False
     kinds = [(chr(byte).isdigit(), chr(byte).isupper()) for byte in value if chr(byte).isalnum()]
     changes = sum(one != other for one, other in pairwise(kinds))
-    in_words = sum(len(word) for word in _WORD.findall(value) if re.search(rb"(?i)[g-z]", word))
+    # A word has a vowel, and is not hexadecimal.
+    words = (word for word in _WORD.findall(value) if re.match(rb"(?i)(?=.*[aeiouy]).*[g-z]", word))
+    in_words = sum(map(len, words))
     if len(set(value)) < 9 or in_words >= len(kinds) * 0.6:
         return False
     return changes >= len(kinds) / (5 if re.search(rb"\d", value) else 2.5) and value.lower() != value.upper()

@@ -9,7 +9,6 @@ import hashlib
 import re
 import string
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from vaultkit.markdown.model import Location
@@ -111,11 +110,13 @@ _LOGINS = (
     ("a URL", b"@", lazy_pattern(rb"://([\w.%+~@-]{0,100}+):" + _PASSWORD + rb"\\?@(?!sha\d+:)[\w.\[-]")),
     ("a connection string", b"@tcp(", lazy_pattern(rb"\b(\w{1,100}+):" + _PASSWORD + rb"@tcp\(")),
     ("a connection string", b"jdbc:", lazy_pattern(rb"jdbc:oracle:\w+:(\w+)/(?!tiger@)" + _PASSWORD + b"@")),
+    ("a mysql command", b"mysql", lazy_pattern(rb"mysql[^\n]{0,99}? -u ?(\w+) -p['\"]?" + _PASSWORD)),
     (
         "a curl command",
         b"curl ",
         lazy_pattern(
-            rb"curl (?:(?!curl )[^\n|;]|(?<=\\)\n|(?<=\\\r)\n){0,500}?(?<!\S)(?:-[a-zA-Z]{0,4}u|--user)[ =]?[\"']?"
+            rb"curl (?:(?!curl )[^\n|;]|(?<=\\)\n|(?<=\\\r)\n){0,500}?"
+            rb"(?<!\S)(?:-[a-zA-Z]{0,4}u|--user)[ =]?[\"']?"
             rb"([\w.@+-]{1,100}+):(?!//)([^\s\\\"'`<>\[\]{}]{3,200}+)"
         ),
     ),
@@ -130,7 +131,7 @@ _BASIC = {
     b"basic ": lazy_pattern(b"basic " + _BASE64),
     b"auth": lazy_pattern(rb"""auth\\?["']? ?[:=] ?\\?["']?""" + _BASE64),
 }
-_IS = rb"""(?:\\?["']|\*\*|`)?[ \t]{0,8}(?::=|=>|::?|=|\xef\xbc\x9a|(?<= )is:? )(?:\*\*)?[ \t]{0,8}"""
+_IS = rb"""(?:\\?["']|\*\*|`)?[ \t]{0,8}(?::=|=>|::?|[=>|]|\xef\xbc\x9a|(?<= )is:? )(?:\*\*)?[ \t]{0,8}"""
 _VALUE = rb"""(?:\\?["']|`)?([\w+/=.~!@#$%^*-]{12,500}+)(?![(\[])"""
 _KINDS_OF_KEY = rb"api|access|secret|private|auth|account|signing|encryption|master|subscription"
 # What it is, the start of its name, the rest up to the value, and what must stand before the name.
@@ -139,9 +140,10 @@ _ASSIGNMENTS = (
     ("a token", b"token", _IS, b""),
     ("a secret value", b"secret", _IS, b""),
     ("a password", b"pass", rb"(?:word|wd|phrase|(?<![a-z -]pass))" + _IS, b""),
+    ("a password", b"password", b" ", b""),  # as in a command or .netrc
     ("a password", b"pwd", _IS, rb"(?<![?&])(?<!&amp;)\Z"),  # but not in a meeting's link
     ("a bearer token", b"bearer", rb":? {1,8}", b""),
-    ("an authorization header", b"authorization", _IS + rb"""\\?["']?(?!basic )(?:[a-z-]{3,10} )?""", b""),
+    ("an authorization header", b"authorization", _IS + rb"""\\?["']?(?:[a-z-]{3,10} )?""", b""),
 )
 _ASSIGNED = [
     (what, name, lazy_pattern(name + rest + _VALUE), lazy_pattern(before))
@@ -214,11 +216,17 @@ def _connection_strings(data: bytes, lowered: bytes) -> Iterator[_Hit]:
 def _basic_logins(data: bytes, lowered: bytes) -> Iterator[_Hit]:
     """Yield each `user:password` in Base64, as HTTP, Docker and npm write it."""
     for match in (one for clue in _BASIC if clue in lowered for one in _BASIC[clue].finditer(lowered)):
-        encoded = data[slice(*match.span(1))]
-        with suppress(binascii.Error):
-            login = re.fullmatch(rb"([!-9;-~]*):([ -~]*)", binascii.a2b_base64(encoded + b"=="))
-            if login and (is_password(login[2], login[1]) if login[2] else is_random(login[1])):
-                yield _Hit(*match.span(1), "a password for basic authentication")
+        login = _login(data[slice(*match.span(1))])
+        if login and (is_password(login[2], login[1]) if login[2] else is_random(login[1])):
+            yield _Hit(*match.span(1), "a password for basic authentication")
+
+
+def _login(encoded: bytes) -> re.Match[bytes] | None:
+    """Match the user and the password that Base64 text holds."""
+    try:
+        return re.fullmatch(rb"([!-9;-~]*):([ -~]*)", binascii.a2b_base64(encoded + b"=="))
+    except binascii.Error:
+        return None
 
 
 def _assigned(data: bytes, lowered: bytes) -> Iterator[_Hit]:
@@ -232,6 +240,8 @@ def _assigned(data: bytes, lowered: bytes) -> Iterator[_Hit]:
                 continue
             value = data[match.start(1) : match.end(1)].rstrip(b".*")
             if len(value) >= (12 if what == "a password" else 20) and is_random(value):
+                if what == "an authorization header" and _login(value):
+                    continue  # it was judged by its password
                 yield _Hit(match.start(1), match.start(1) + len(value), what)
 
 
