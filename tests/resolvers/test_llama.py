@@ -120,7 +120,7 @@ def llama(model, tmp_path, request):
         port = spare.getsockname()[1]
     url, log = f"http://127.0.0.1:{port}", tmp_path / "llama.log"
     command = ["llama-server", "--offline", "--model", model, "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--ctx-size", "2048", "--threads", "1", *getattr(request, "param", ())]
+    command += ["--ctx-size", "2048", "--threads", "1", "--temp", "0", *getattr(request, "param", ())]
 
     def is_up():
         assert server.poll() is None, log.read_text()

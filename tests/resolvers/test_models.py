@@ -1,5 +1,7 @@
 """The three providers, the schemas that they are sent, and the router."""
 
+import json
+
 import pytest
 from services import anthropic, openai
 from serving import in_turn
@@ -7,7 +9,7 @@ from support import configure
 
 from vaultkit import VaultError
 from vaultkit.resolvers import contract, router
-from vaultkit.schema import TEXT, listing, record
+from vaultkit.schema import TEXT, listing, record, validation_error
 from vaultkit.sdk import BlockedError, BudgetError, Question, ResolverError, UnavailableError
 
 CITY = Question("Name the city.", "The tea room is in Kyoto.", record({"city": TEXT}))
@@ -21,19 +23,19 @@ each_provider = pytest.mark.parametrize("provider", REPLY)
 def setup(vault_of, serve, monkeypatch):
     monkeypatch.setattr(contract, "FIRST_WAIT", 0.001)
 
-    def make(provider, *replies, models=(), **settings):
+    def make(provider, *replies, models=(), chat=None, budget=None, **settings):
         stand_in, usual = {
             "anthropic": (anthropic.service, {"keys": anthropic.KEY}),
             "openai": (openai.service, {"keys": openai.KEY, "token_prices": "gpt-6-luna = 1/5"}),
             "local": (openai.local, {}),
         }[provider]
-        vault, server = vault_of({}), serve(stand_in(in_turn(*replies)))
+        vault, server = vault_of({}), serve(stand_in(chat or in_turn(*replies)))
         service = {"url": server.url + "/v1" * (provider == "local"), **usual, **settings}
         configure(
             vault.root,
             services={provider: service},
             models={"provider": provider, **dict(models)},
-            budget={"day": 1},
+            budget={"day": 1} if budget is None else budget,
         )
         return vault.resolvers, server
 
@@ -89,7 +91,7 @@ def test_an_unfinished_answer_fails_and_is_charged(setup, provider, reply, messa
 def test_without_usage_the_worst_case_is_charged(setup, usage):
     resolvers, server = setup("openai", openai.completion(KYOTO, usage=usage))
     cost = resolvers.ask(CITY).cost
-    assert cost >= (len(server.requests[0].body) * 1 + 1024 * 5) / 1e6
+    assert cost >= (len(server.requests[0].body) * 1 + 4096 * 5) / 1e6
 
 
 def test_an_overloaded_service_is_asked_again_and_an_empty_account_is_not(setup):
@@ -117,6 +119,108 @@ def test_an_intricate_schema_is_adapted_and_its_answer_restored(setup, provider)
     assert b"maxItems" in server.requests[0].body  # as a bound, or else in words
 
 
+PLACE = record({"city": TEXT}, {"ward": TEXT})
+CHAIN = record({"city": TEXT}, {"next": {"$ref": "#/definitions/stop", "description": "The next stop"}})
+
+
+@each_provider
+@pytest.mark.parametrize(
+    "schema, value",
+    [
+        (record({"at": {"$ref": "#/definitions/a"}}) | {"definitions": {"a": PLACE}}, {"at": KYOTO}),
+        (record({"at": {"allOf": [{"$ref": "#/$defs/a~1b"}]}}) | {"$defs": {"a/b": PLACE}}, {"at": KYOTO}),
+        (record({"at": PLACE, "to": {"$ref": "#/properties/at"}}), {"at": KYOTO, "to": KYOTO}),
+        (record({"at": {"$ref": "#a"}}) | {"$defs": {"b": PLACE | {"$anchor": "a"}}}, {"at": KYOTO}),
+        ({"$ref": "#/definitions/stop", "definitions": {"stop": CHAIN}}, KYOTO),
+        (listing({"anyOf": [PLACE, {"$ref": "#"}]}), [KYOTO, [KYOTO]]),
+    ],
+)
+def test_references_are_followed_wherever_they_lead(setup, provider, schema, value):
+    optional = "next" if "$ref" in schema else "ward"
+    answer = json.dumps({"answer": value} if isinstance(value, list) else value)
+    if provider == "openai":
+        answer = answer.replace('"Kyoto"', f'"Kyoto", "{optional}": null')
+    resolvers, server = setup(provider, REPLY[provider](answer))
+    assert resolvers.ask(CITY._replace(schema=schema)).value == value
+    body = server.requests[0].json
+    sent = body.get("output_config", {}).get("format") or body["response_format"]["json_schema"]
+    assert validation_error(json.loads(answer), sent["schema"]) is None
+    assert validation_error(json.loads(answer.replace('"Kyoto"', "7")), sent["schema"])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "```json\n%s\n```",
+        "Here it is:\r\n```\r\n%s\r\n```\r\nAnything else?",
+        '<think>Perhaps ```{"city": "Uji"}```</think>\n```JSON %s```',
+        "It is a city.</think>%s",
+        " %s",
+    ],
+)
+def test_json_is_read_without_its_fence_or_the_thoughts_before_it(setup, form):
+    value = {"city": "```Kyoto```"}
+    resolvers, _ = setup("local", openai.completion(form % json.dumps(value)))
+    assert resolvers.ask(CITY).value == value
+
+
+@pytest.mark.parametrize("provider", ["openai", "local"])
+def test_a_model_has_room_to_think_unless_the_caller_sets_a_limit(setup, provider):
+    resolvers, _ = setup(provider, chat=openai.thinking(KYOTO))
+    assert resolvers.ask(CITY).value == KYOTO
+    with pytest.raises(ResolverError, match="cut off"):
+        resolvers.ask(CITY._replace(max_tokens=50))
+
+
+def test_a_proxy_may_want_the_limit_under_its_newer_name(setup, serve):
+    resolvers, _ = setup("local", url=serve(openai_proxy).url)
+    assert resolvers.ask(CITY).value == KYOTO
+
+
+def openai_proxy(request):
+    if "max_tokens" in request.json:
+        return openai.error(400, "Use 'max_completion_tokens' instead.", "unsupported_parameter")
+    return openai.thinking(KYOTO)(request)
+
+
+def test_an_answer_to_a_question_that_the_server_cut_is_refused(setup):
+    resolvers, _ = setup("local", chat=openai.ollama(KYOTO))
+    framing = resolvers.ask(CITY._replace(text="tea")).raw["usage"]["prompt_tokens"] - 1
+    for tokens in (2050, 4095):
+        assert resolvers.ask(CITY._replace(text="tea " * (tokens - framing))).value == KYOTO
+    for tokens in (4096, 9000):
+        with pytest.raises(ResolverError, match="OLLAMA_CONTEXT_LENGTH"):
+            resolvers.ask(CITY._replace(text="tea " * (tokens - framing)))
+
+
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ({"hosted": True}, "price of small is not known.*hosted: false"),
+        ({"models": {"small": "big:cloud"}}, "price of big:cloud is not known"),
+        ({"token_prices": "small = 1/5", "budget": {}}, "until you set a cap"),
+        (
+            {"token_prices": "small = 1/5", "budget": {"day": 1, "resolvers": {"local_model": 0.01}}},
+            "own cap",
+        ),
+    ],
+)
+def test_a_paid_endpoint_that_is_set_up_as_local_is_under_the_cap(setup, settings, message):
+    resolvers, server = setup("local", openai.completion(KYOTO), **settings)
+    with pytest.raises(BudgetError, match=message):
+        resolvers.ask(CITY)
+    assert not server.requests
+
+
+def test_a_paid_local_endpoint_is_charged_and_not_asked_twice(setup):
+    replies = openai.completion(KYOTO), (500, {})
+    resolvers, server = setup("local", *replies, hosted=True, token_prices="small = 1/5")
+    assert resolvers.ask(CITY).cost == 0.0002
+    with pytest.raises(ResolverError, match="may have been billed"):
+        resolvers.ask(CITY._replace(text="Uji"))
+    assert len(server.requests) == 2 and resolvers.budget().spent > 0.04
+
+
 def test_a_model_without_a_price_is_refused_until_it_has_one(setup):
     newer = {"small": "claude-sonnet-5-6"}
     resolvers, server = setup("anthropic", anthropic.message(KYOTO), models=newer)
@@ -133,7 +237,12 @@ def test_a_model_without_a_price_is_refused_until_it_has_one(setup):
 
 @pytest.mark.parametrize(
     "change, message",
-    [({"text": "茶" * 40_000}, "over 100 KB"), ({"schema": {"type": "town"}}, "no JSON Schema")],
+    [
+        ({"schema": {"$ref": "#/no"}}, "not in it"),
+        ({"schema": {"$ref": "#"}}, "without end"),
+        ({"text": "茶" * 40_000}, "over 100 KB"),
+        ({"schema": {"type": "town"}}, "no JSON Schema"),
+    ],
 )
 def test_a_bad_question_costs_nothing(setup, change, message):
     resolvers, server = setup("anthropic")
@@ -172,7 +281,7 @@ def test_a_server_that_passes_questions_on_can_be_marked_as_hosted(setup):
 @pytest.mark.parametrize("name", ["gemma4:cloud", "gpt-oss:120b-Cloud"])
 def test_private_text_goes_to_no_cloud_model_of_a_local_ollama(vault_of, serve, name):
     vault, server = vault_of({}), serve(openai.local(in_turn(openai.completion(KYOTO)), [name]))
-    services = {"local": {"url": f"{server.url}/v1"}}
+    services = {"local": {"url": f"{server.url}/v1", "token_prices": f"{name} = 0/0"}}
     configure(vault.root, services=services, models={"provider": "local", "small": name})
     with pytest.raises(BlockedError):
         vault.resolvers.ask(CITY, private=True)

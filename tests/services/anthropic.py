@@ -2,7 +2,7 @@
 
 import json
 
-from services.openai import subschemas
+from services.openai import check_references, subschemas
 
 KEY = "anthropic-key-0001"
 MODELS = ("claude-haiku-5-5", "claude-sonnet-5-5", "claude-sonnet-5-6", "claude-opus-5-5", "claude-opus-5-6")
@@ -42,6 +42,7 @@ def service(chat):
         if body["model"] not in MODELS:
             return error(404, "not_found_error")
         assert body["output_config"]["format"]["type"] == "json_schema"
+        check_references(body["output_config"]["format"]["schema"])
         for part in subschemas(body["output_config"]["format"]["schema"]):
             assert not part.keys() & BOUNDS and part.get("minItems", 0) <= 1
             assert part.get("type") != "object" or part["additionalProperties"] is False

@@ -33,6 +33,36 @@ def subschemas(schema):
         yield from subschemas(part)
 
 
+def check_references(schema):
+    """A reference stands alone, and names a definition that was sent."""
+    known = {f"#/$defs/{name}" for name in schema.get("$defs", ())}
+    for part in subschemas(schema):
+        assert "$ref" not in part or (part.keys() == {"$ref"} and part["$ref"] in known)
+
+
+def thinking(answer, tokens=3000):
+    """A `chat` whose model thinks first, within the answer's limit, and takes no temperature."""
+
+    def chat(request):
+        body = request.json
+        if "temperature" in body:
+            return error(400, "Unsupported value: 'temperature'", "unsupported_value")
+        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        return completion(answer) if limit > tokens else completion("", "length")
+
+    return chat
+
+
+def ollama(answer, context=4096):
+    """A `chat` that silently cuts a question over its context to half of that. A word is a token."""
+
+    def chat(request):
+        tokens = sum(len(one["content"].split()) for one in request.json["messages"])
+        return completion(answer, usage=(tokens if tokens < context else context // 2 + 2, 20))
+
+    return chat
+
+
 def service(chat=None):
     """`chat(request)` gives the reply to a chat completion that keeps the contract."""
 
@@ -79,6 +109,7 @@ def _schema(body):
     form = body["response_format"]
     assert form.keys() == {"type", "json_schema"} and form["type"] == "json_schema"
     assert form["json_schema"]["name"]
+    check_references(form["json_schema"]["schema"])
     return form["json_schema"]["schema"]
 
 

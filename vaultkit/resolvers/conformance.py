@@ -96,7 +96,7 @@ def _availability(resolver: Resolver, service: Service) -> None:
 
 
 def _worst_case(resolver: Resolver, service: Service) -> None:
-    if resolver.cost != "paid":
+    if resolver.cost_at(service) != "paid":
         if "call" in resolver.backend.prices and service.prices["call"]:
             raise VaultError("it has a price for a call, and its cost is not `paid`, so no cap would bind it")
         return
@@ -130,7 +130,7 @@ def _health(registry: ResolverRegistry, resolver: Resolver) -> None:
 def _run(registry: ResolverRegistry, resolver: Resolver, example: Json, paid: bool) -> None:
     """Run an example. The registry validates the answer, and `at_most` stops a fallback from spending."""
     _require_available(registry, resolver)
-    if resolver.cost == "paid" and not paid:
+    if resolver.cost_at(registry.service(resolver.id), example) == "paid" and not paid:
         raise _SkipError("it costs money; add --paid to run it")
     if registry.run(resolver.id, example, fresh=True, at_most=None if paid else 0).value is None:
         raise _SkipError("it ran and found nothing, so the output schema was not tried")

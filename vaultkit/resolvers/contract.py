@@ -118,7 +118,7 @@ class Question(NamedTuple):
     instructions: str
     text: str
     schema: Json
-    max_tokens: int = 1024
+    max_tokens: int | None = None  # of thinking and answer together; by default the provider's limit
     task: str = "extract"  # or classify, summarize, judge, write: a hint for the router
     model: str | None = None  # small, middle, large or a model's name, in place of the router's choice
 
@@ -156,6 +156,10 @@ class Resolver(ABC):
     def is_hosted(self, request: Json, service: Service) -> bool:
         """Return whether the request would reach someone else's machine, where no private text may go."""
         return service.hosted
+
+    def cost_at(self, service: Service, request: Json | None = None) -> Cost:
+        """Return `cost`, unless that depends on how the service is set up, or on the request."""
+        return self.cost
 
     def worst_case(self, request: Json, service: Service) -> float:
         """Return the most that a paid call can cost. This much is reserved before it starts."""
@@ -199,6 +203,7 @@ class Call:
     ) -> None:
         self.service = service
         self.deadline = time.monotonic() + resolver.deadline_seconds
+        self.is_paid = resolver.cost == "paid"
         self.spent: float | None = None  # None while it is not known
         self._resolver, self._state, self._allowed, self._view = resolver, state, allowed, view
         self._keys = Keys(state, service.backend.name, resolver.id, service.keys)
@@ -327,7 +332,7 @@ class Call:
         return TransientError(message, status=429 if trouble == "throttled" else reply.status)
 
     def _unknown(self, message: str, status: int | None = None) -> ResolverError:
-        if self._resolver.cost == "paid":
+        if self.is_paid:
             return ResolverError(f"{message}; it may have been billed, so it was not repeated", status=status)
         return TransientError(message, status=status)
 

@@ -78,7 +78,11 @@ class ResolverRegistry:
         self.budget = Budget(self.state, lambda: load_caps(self._root, self._paid))
 
     def _paid(self) -> list[str]:
-        return [name for name, resolver in self._discovered.resolvers.items() if resolver.cost == "paid"]
+        return [
+            name
+            for name, one in self._discovered.resolvers.items()
+            if (one.cost_at(self.service(name)) if one.backend.self_hosted else one.cost) == "paid"
+        ]
 
     @cached_property
     def _discovered(self) -> Discovered:
@@ -116,9 +120,8 @@ class ResolverRegistry:
         for name, resolver in sorted(self._discovered.resolvers.items()):
             service = self.service(name)
             state = resolver.available(service), tuple(resolver.missing(service))
-            rows.append(
-                ListedResolver(name, resolver.cost, resolver.backend.name, *state, resolver.description)
-            )
+            cost = resolver.cost_at(service)
+            rows.append(ListedResolver(name, cost, resolver.backend.name, *state, resolver.description))
         return rows
 
     def usage(self) -> list[records.Usage]:
@@ -135,8 +138,8 @@ class ResolverRegistry:
         """Ask a language model for JSON that fits the question's schema. The options are `run`'s."""
         if not (models := self.models):
             raise UnavailableError(f"no model is set; name a provider under `models` in {machine_file()}")
-        request = question._asdict() | {"model": router.choose(question, models)}
-        del request["task"]
+        fields = question._asdict() | {"model": router.choose(question, models), "task": None}
+        request = {key: value for key, value in fields.items() if value is not None}
         return self.run(models.resolver, request, **options)
 
     def run(
@@ -174,8 +177,9 @@ class ResolverRegistry:
             if not options.fresh and (found := records.cached(db, key)):
                 records.log(db, resolver.id, "cached", "answered")
                 return found
-        worst = _worst_case(resolver, request, service)
-        reservation = self._reserve(resolver, worst, options)
+        call.is_paid = resolver.cost_at(service, request) == "paid"
+        worst = _worst_case(resolver, request, service) if call.is_paid else 0.0
+        reservation = self._reserve(resolver, worst, options) if call.is_paid else 0
         started = time.monotonic()
         call.deadline = started + resolver.deadline_seconds  # pricing and reserving don't count against it
         outcome = _outcome_of(resolver, request, call)
@@ -196,9 +200,7 @@ class ResolverRegistry:
         raise outcome
 
     def _reserve(self, resolver: Resolver, worst: float, options: CallOptions) -> int:
-        """Reserve the maximum cost. Return the reservation's id, or 0 for a free call."""
-        if resolver.cost != "paid":
-            return 0
+        """Reserve the maximum cost, and return the reservation's id."""
         if options.at_most is not None and micros(worst) > micros(options.at_most):
             allowed = money(max(options.at_most, 0))
             raise BudgetError(f"{resolver.id} may cost {money(worst)}, and only {allowed} may be spent here")
@@ -249,7 +251,7 @@ def _checked(request: object, resolver: Resolver) -> Json:
 
 def _worst_case(resolver: Resolver, request: Json, service: Service) -> float:
     try:
-        worst = resolver.worst_case(request, service) if resolver.cost == "paid" else 0.0
+        worst = resolver.worst_case(request, service)
     except KeyError as error:
         raise ResolverError(
             f"{resolver.id} is paid, and has no price named {error}; tell its author"

@@ -52,7 +52,7 @@ def route(question: Question) -> str:
     """Return the model size for a question's task, one larger if the question is long or complex."""
     is_hard = (
         len(question.instructions) + len(question.text) > LONG_TEXT
-        or question.max_tokens > LONG_ANSWER
+        or (question.max_tokens or 0) > LONG_ANSWER
         or len(json.dumps(question.schema)) > INTRICATE_SCHEMA
     )
     return SIZES[min(_EFFORT.get(question.task.lower(), 1) + is_hard, len(SIZES) - 1)]

@@ -17,6 +17,7 @@ from tokenizers import Tokenizer, Truncation
 
 from vaultkit.errors import VaultError
 from vaultkit.search.graph import Floats, Weights, embedded, encoder
+from vaultkit.search.pooling import Pooling
 
 MAX_TOKENS = 256
 SAFETENSORS = "model.safetensors"
@@ -34,7 +35,7 @@ class Model:
         self._folder = folder = Path(name) if Path(name).is_absolute() else _fetched(name)
         with self._explained():
             self._config, pooling, extra = (_json(folder / file) for file in SETTINGS)
-            self._first_token = bool(pooling.get("pooling_mode_cls_token"))
+            self._pooling = Pooling.of(pooling)
             self._prompts: dict[str, str] = extra.get("prompts") or {}
             if not (file := _weights_in(folder)) or not (folder / "tokenizer.json").is_file():
                 raise ValueError("it needs tokenizer.json, and model.onnx or a BERT-like model.safetensors")
@@ -43,7 +44,7 @@ class Model:
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=MAX_TOKENS)
             self._tokenizer = tokenizer.compile()
-            self.identity = _identity(file, [self._first_token, self._prompts])
+            self.identity = _identity(file, [self._pooling.fingerprint, self._prompts])
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -59,7 +60,10 @@ class Model:
         valid = (prompt + text).encode(errors="replace").decode()
         with self._explained():
             states = self._states(self._tokenizer.encode(valid).ids or [0])
-        vector = states[0] if self._first_token else states.mean(axis=0)
+        skipped = 0
+        if prompt and not self._pooling.include_prompt:  # alone, it ends in a separator token
+            skipped = min(len(self._tokenizer.encode(prompt).ids), len(states)) - 1
+        vector = self._pooling.vector(states, skipped)
         return bytes((vector / (np.linalg.norm(vector) or 1)).astype(np.float32).tobytes())
 
     def _states(self, ids: list[int]) -> Floats:

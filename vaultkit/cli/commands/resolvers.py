@@ -79,7 +79,7 @@ def show(context: typer.Context, name: IdArgument, as_json: JsonFlag = False) ->
         facts = {
             "id": name,
             "description": resolver.description,
-            "cost": resolver.cost,
+            "cost": resolver.cost_at(service),
             "backend": backend.name,
             "available": resolver.available(service),
             "needs": needs,

@@ -4,16 +4,19 @@ What a provider can't enforce is described to the model in words. The answer is 
 the caller's own schema, so nothing here can let a wrong one through.
 """
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from vaultkit.resolvers.builtin.references import DEFINITION, each_part, with_plain_references
 from vaultkit.resolvers.contract import compact_json
 from vaultkit.schema import Json, record, validation_error
 
 WRAPPER = "answer"  # providers want an object at the top
 
 _SHAPE = ("type", "properties", "required", "items", "anyOf", "enum", "const", "$ref", "$defs", "description")
-_UNSAID = ("additionalProperties", "$schema", "$id", "$comment")
+_UNSAID = ("additionalProperties", "$schema", "$comment")
+_FENCED = re.compile(r"(?is)```(?:json)?(.*)```")
 
 
 class Dialect(NamedTuple):
@@ -24,7 +27,7 @@ class Dialect(NamedTuple):
 
     def sent(self, schema: Json) -> dict[str, Any]:
         """Return the schema to send to the provider."""
-        if _is_object(schema):
+        if _is_object(schema := with_plain_references(schema)):
             return self._adapted(schema)
         inner = self._adapted(schema)
         shared = {"$defs": inner.pop("$defs")} if "$defs" in inner else {}
@@ -32,18 +35,17 @@ class Dialect(NamedTuple):
 
     def received(self, value: Any, schema: Json) -> Any:
         """Convert an answer that fits the adapted schema into one that fits the caller's schema."""
+        schema = with_plain_references(schema)
         if not _is_object(schema) and isinstance(value, dict) and list(value) == [WRAPPER]:
             value = value[WRAPPER]
         return _without_fillers(value, schema, schema) if self.requires_all else value
 
-    def _adapted(self, schema: Json | bool) -> dict[str, Any]:
-        if isinstance(schema, bool):
-            return {}
+    def _adapted(self, schema: Json) -> dict[str, Any]:
         given = {"anyOf" if key == "oneOf" else key: value for key, value in schema.items()}
         kept = {key: value for key, value in given.items() if key in _SHAPE or key in self.bounds}
         if rest := {key: value for key, value in given.items() if key not in kept and key not in _UNSAID}:
             kept["description"] = f"{kept.get('description', '')} {compact_json(rest)}".strip()
-        kept |= _each_part(kept, self._adapted)
+        kept |= each_part(kept, self._adapted)
         if "properties" in kept or kept.get("type") == "object":
             kept |= self._closed(kept.get("properties", {}), kept.get("required", []))
         return kept
@@ -58,20 +60,18 @@ class Dialect(NamedTuple):
         return {"properties": properties, "required": named, "additionalProperties": False}
 
 
+def json_text(answer: str) -> str:
+    """Return the JSON in a model's answer, without the thoughts before it or a code fence around it."""
+    if (answer := answer.strip()).startswith(("{", '["', "[{", '"')):  # its strings may hold either
+        return answer
+    _, thought, rest = answer.partition("</think>")
+    if thought:
+        return json_text(rest)
+    return fenced[1] if (fenced := _FENCED.search(answer)) else answer
+
+
 def _is_object(schema: Json) -> bool:
     return schema.get("type") == "object"
-
-
-def _each_part(schema: Json, change: Callable[[Any], Any]) -> dict[str, Any]:
-    parts: dict[str, Any] = {}
-    for key, held in schema.items():
-        if key in ("properties", "$defs"):
-            parts[key] = {name: change(own) for name, own in held.items()}
-        elif key == "anyOf":
-            parts[key] = list(map(change, held))
-        elif key == "items":
-            parts[key] = change(held)
-    return parts
 
 
 def _without_fillers(value: Any, schema: Any, top: Json) -> Any:
@@ -80,8 +80,7 @@ def _without_fillers(value: Any, schema: Any, top: Json) -> Any:
         return value
     shared = {"$defs": top.get("$defs", {})}
     if reference := schema.get("$ref"):
-        target = top if reference == "#" else shared["$defs"].get(reference.removeprefix("#/$defs/"))
-        return _without_fillers(value, target, top)
+        return _without_fillers(value, top["$defs"][reference.removeprefix(DEFINITION)], top)
     for option in [*schema.get("anyOf", ()), *schema.get("oneOf", ())]:
         if not validation_error(tried := _without_fillers(value, option, top), {"allOf": [option], **shared}):
             return tried

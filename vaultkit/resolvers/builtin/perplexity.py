@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from vaultkit.resolvers.builtin.dialects import json_text
 from vaultkit.resolvers.contract import DAY, Answer, Backend, Call, Resolver, Service, compact_json
 from vaultkit.resolvers.errors import ResolverError
 from vaultkit.schema import TEXT, WORDS, Json, listing, record, validation_error
@@ -67,7 +68,7 @@ class PerplexityQuery(Resolver):
             return Answer(None, 0, raw=reply)
         value: dict[str, Any] = {"text": text, "sources": list(_sources(reply["output"]))}
         with suppress(ValueError, RecursionError):
-            data = json.loads(text, parse_constant=lambda _: None)
+            data = json.loads(json_text(text), parse_constant=lambda _: None)
             if "schema" in request and not validation_error(data, request["schema"]):
                 value["data"] = data
         return Answer(value, 0.7 if value["sources"] else 0.3, raw=reply)
