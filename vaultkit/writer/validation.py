@@ -49,7 +49,9 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
     found += committed_secrets(changeset.repository, edits, for_agent=for_agent)
     new_names = {edit.path: os.fsencode(edit.path) for edit in edits if edit.before is None}
     found += new_secrets([], new_names, for_agent=for_agent)
-    return sorted({_redacted(changeset, finding) for finding in found})
+    # Even a redacted warning would tell an agent that a hidden page links to what it changed.
+    told = (one for one in found if one.severity == "error" or changeset.actor.sees(changeset.view, one.path))
+    return sorted({_redacted(changeset, finding) for finding in told})
 
 
 def _uncited_in_own_notes(changeset: Changeset) -> list[Verdict]:
