@@ -279,6 +279,7 @@ def test_no_http_route_shows_a_marker(planted):
         yield partial(ask, "GET", "/search", query="tea friend", limit=50)
         yield from (partial(ask, "GET", path) for path in ("/health", "/openapi.json", "/paths", "/tags"))
         yield partial(ask, "POST", "/intake", url="http://")
+        yield partial(ask, "POST", "/claim", page="wabi")
         for secret in planted.secrets:
             yield partial(ask, "GET", "/search", query=f"tea {secret.word}", tags=[secret.tag])
             yield partial(ask, "GET", "/search", query="tea", folder=near_miss(secret.folder))

@@ -262,3 +262,25 @@ def test_a_claim_makes_no_commit_and_shows_in_tasks(call):
     assert call("save_state", text="Busy.", claim={"page": "Kiln"})["code"] == "claimed"
     reply = call("save_state", text="Done.", claim={"run": "one", "release": True})
     assert (reply["status"], reply["claims"]) == ("done", [])
+
+
+def test_ticks_on_changes_to_many_pages_survive_each_other(vault, call):
+    call("apply", ops=[{"op": "set_where", "where": "kind = pot", "key": "fired", "value": True}])
+    call("apply", ops=[{"op": "rename_tag", "old": "tea", "new": "cha"}])
+    note = {"op": "create_note", "path": "Projects/Glaze", "text": "Ash."}
+    call("apply", ops=[note, {"op": "append_text", "page": "Tea bowl", "text": "See [[Glaze]]."}])
+    for request in vault.requests.waiting():
+        vault.requests.approve(request.fingerprint, request.revision)
+    assert all(new in vault.read("Tea bowl").text for new in ("fired: true", "#cha", "[[Glaze]]"))
+
+
+def test_a_deletion_does_not_tell_that_a_private_page_links_there(call):
+    delete = {"op": "delete", "page": "Far", "revision": call("read", page="Far")["revision"]}
+    reply = call("apply", ops=[delete])
+    assert (reply["status"], reply["findings"]) == ("waiting", [])
+
+
+def test_a_split_cannot_bring_a_shadowed_web_image_to_life(vault, call):
+    write(vault.root, {"Far.md": "[r]: a.png\n\n## Two\n\n![p][r]\n\n[r]: https://example.org/a.png\n"})
+    split = {"op": "split", "from": "Far#Two", "to": "Two", "revision": call("read", page="Far")["revision"]}
+    assert "from the web" in call("apply", ops=[split])["error"]

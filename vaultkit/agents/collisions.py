@@ -16,7 +16,18 @@ from vaultkit.writer.operations.declaration import WHOLE_PAGE, one_property
 from vaultkit.writer.operations.table import OPERATIONS
 
 PROPERTY_OPERATIONS = [name for name, operation in OPERATIONS.items() if operation.sets is one_property]
-IN_PLACE_OPERATIONS = ("replace_text", "append_text", "set_task", "add_to_list", "remove_from_list")
+IN_PLACE_OPERATIONS = (
+    *(
+        "replace_text",
+        "append_text",
+        "create_note",
+        "set_task",
+        "set_fact",
+        "add_to_list",
+        "remove_from_list",
+    ),
+    *("set_where", "rename_tag", "relink", "unlink"),
+)
 
 
 class Footprint(NamedTuple):

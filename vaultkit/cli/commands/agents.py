@@ -1,6 +1,6 @@
 """Commands for agents: the servers that they call, their tokens and their state."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +11,7 @@ from vaultkit.cli.common import DryRunFlag, JsonFlag, opened, text_or_piped
 from vaultkit.cli.output import note
 from vaultkit.errors import VaultError
 from vaultkit.vault import Vault
+from vaultkit.wording import some
 from vaultkit.writer.access import agent_name
 
 if TYPE_CHECKING:
@@ -259,10 +260,16 @@ def _state_lines(state: "AgentState") -> list[str]:
     known = [f"{key}: {value}" for key, value in facts.items() if value]
     saved = [state.path, *known] if known or state.text else [f"{state.agent} has saved no state yet."]
     waiting = [
-        f"request {one.fingerprint[:8]} "
+        f"{_request_name(one.fingerprint, one.pages)} "
         + (f"cannot be committed: {one.problem}" if one.problem else "waits")
         for one in state.requests
     ]
-    waiting += (f"request {one.fingerprint[:8]} {one.status}: {one.reason}" for one in state.decided)
+    waiting += (
+        f"{_request_name(one.fingerprint, one.pages)} {one.status}: {one.reason}" for one in state.decided
+    )
     waiting += (f"{one.page or one.path} {one.status}: {one.reason}" for one in state.drafts)
     return [*saved, *waiting, *(["", state.text] if state.text else [])]
+
+
+def _request_name(fingerprint: str, pages: Sequence[str]) -> str:
+    return f"request {fingerprint[:8]}" + (f" on {some(pages, 2)}" if pages else "")

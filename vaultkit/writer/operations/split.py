@@ -11,6 +11,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
 from vaultkit.markdown.editing.properties import compose
 from vaultkit.markdown.editing.relink import relink
+from vaultkit.markdown.editing.sanitizing import completed_constructs
 from vaultkit.markdown.editing.splitting import cut_section
 from vaultkit.markdown.model import Link, Page, Value
 from vaultkit.markdown.names import closest, why_not_portable
@@ -48,6 +49,8 @@ def _split(changeset: Changeset, from_: Text, to: Text, *, revision: Revision = 
     _create(changeset, path, new, data[slice(*span)])
     left_behind = link_to(changeset.view, new, path) if changeset.view.may_name(new, path) else ""
     rest, section = cut_section(data, span, left_behind)
+    if not changeset.actor.is_owner and any(completed_constructs(part, data) for part in (rest, section)):
+        raise RefusedError(f"once split, {path} would load an image from the web; leave that to the owner")
     changeset.write(path, rest)
     changeset.write(new, changeset.content(new) + section)
     if before.is_private(path) and not changeset.view.is_private(path):
