@@ -15,6 +15,7 @@ from serving import Server
 from support import repository
 
 from vaultkit import Vault
+from vaultkit.disk.machine import machine_file
 from vaultkit.index.parses import Index
 
 # No test may find the developer's own keys, and so reach a real service.
@@ -71,6 +72,10 @@ def machine(homes, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    # Windows has no XDG variables, keeps the cache beside the config, and ignores HOME.
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "config"))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    assert machine_file().is_relative_to(home), "this platformdirs would give the tests your own config"
     return home
 
 

@@ -3,11 +3,11 @@
 import json
 import os
 import subprocess
-import sys
+import sysconfig
 import time
 from pathlib import Path
 
-VAULT = Path(sys.executable).with_name("vault")
+VAULT = Path(sysconfig.get_path("scripts"), "vault" + sysconfig.get_config_var("EXE"))
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"  # made up, in the shape of a GitHub token
 
 
@@ -33,7 +33,9 @@ def files_in(root):
 
 
 def git(root, *args):
-    return subprocess.run(["git", "-C", root, *args], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        ["git", "-C", root, *args], check=True, capture_output=True, encoding="utf-8"
+    ).stdout
 
 
 def repository(root, files):
@@ -48,7 +50,7 @@ def repository(root, files):
 
 def vault(root, *args, stdin=""):
     """Run the real command."""
-    return subprocess.run([VAULT, "-C", root, *args], input=stdin, capture_output=True, text=True)
+    return subprocess.run([VAULT, "-C", root, *args], input=stdin, capture_output=True, encoding="utf-8")
 
 
 def durable(body="", **properties):

@@ -12,7 +12,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.labels import identity_label
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key, near_duplicates
-from vaultkit.markdown.paths import conflict_original, fold, is_hub, stem_of
+from vaultkit.markdown.paths import conflict_original, fold, is_hub, stem_of, with_slashes
 from vaultkit.markdown.resolve import typed_target
 from vaultkit.markdown.titles import heading_title, title_term
 
@@ -126,7 +126,7 @@ def select_files(view: View, names: Iterable[str]) -> list[str]:
     """Return the files that the pages and folders name, loaded and sorted. No names means every file."""
     paths = set() if (names := list(names)) else set(view.files)
     for name in names:
-        folder = name.removeprefix("./").rstrip("/")
+        folder = with_slashes(name).removeprefix("./").rstrip("/")
         below = [path for path in view.files if folder in ("", ".") or inside(path, folder)]
         if not below and not view.find(name):
             if folder in view.settings.folders:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vaultkit.disk.files import find_root
 from vaultkit.errors import VaultError
+from vaultkit.markdown.paths import with_slashes
 
 # The metavars of the arguments and options that name something in the vault.
 PATH_METAVARS = ("PAGE", "PATH", "FOLDER", "FROM", "TO", "KEEP", "DUPLICATE", "OLD", "NEW")
@@ -12,6 +13,7 @@ PATH_METAVARS = ("PAGE", "PATH", "FOLDER", "FROM", "TO", "KEEP", "DUPLICATE", "O
 
 def vault_path(name: str, folder: Path | None) -> str:
     """Convert an absolute path, or one that begins with `.` or `..`. `folder` is the value of -C."""
+    name = with_slashes(name)
     if not os.path.isabs(name) and name.partition("/")[0] not in (".", ".."):
         return name
     try:

@@ -11,14 +11,15 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from vaultkit.disk.files import when_free
 from vaultkit.disk.large import chunks
 from vaultkit.errors import ConflictError, RefusedError, VaultError
+from vaultkit.markdown.names import why_not_on_windows
 from vaultkit.markdown.patterns import lazy_pattern
 
 # Every name that macOS or Windows would take for '.git'.
 _GIT_FOLDER = lazy_pattern(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE | re.DOTALL)
 _IGNORED_BY_MACOS = lazy_pattern("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
-_RESERVED = lazy_pattern(r'[\0-\x1f\\:*?"<>|]|[. ]$' if sys.platform == "win32" else r"\0")
 
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 _NO_REPLACE, _EXCHANGE = (4, 2) if sys.platform == "darwin" else (1, 2)
@@ -26,7 +27,9 @@ _NO_REPLACE, _EXCHANGE = (4, 2) if sys.platform == "darwin" else (1, 2)
 _NEXT_STEPS = {
     errno.ENOSPC: "free some disk space and try again",
     errno.EDQUOT: "free some disk space and try again",
-    errno.EACCES: "make the folder writable and try again",
+    errno.EACCES: "close any program that has it open, or make the folder writable, and try again"
+    if sys.platform == "win32"
+    else "make the folder writable and try again",
     errno.EPERM: "make the folder writable and try again",
     errno.EROFS: "make the folder writable and try again",
     errno.ENAMETOOLONG: "choose a shorter name",
@@ -36,8 +39,10 @@ _NEXT_STEPS = {
 def check_writable(root: Path, path: str) -> None:
     """Refuse a path that leaves the vault, or leads through a symlink, .git or a nested repository."""
     names = path.split("/")
-    if any(name in ("", ".", "..") or _RESERVED.search(name) for name in names):
+    if any(name in ("", ".", "..") or "\0" in name for name in names):
         raise RefusedError(f"{path!r} is not a path inside the vault; write it like 'folder/page.md'")
+    if sys.platform == "win32" and (reason := next(filter(None, map(why_not_on_windows, names)), None)):
+        raise RefusedError(f"{path!r} can't be written: {reason}; choose another name")
     if any(_GIT_FOLDER.fullmatch(name) for name in re.split(r"[/\\]", _IGNORED_BY_MACOS.sub("", path))):
         raise RefusedError(f"{path}: .git belongs to git; choose another path")
     try:
@@ -90,10 +95,10 @@ def replace_file(root: Path, path: str, before: bytes, after: bytes) -> None:
     with explain_write_errors(path):
         try:
             write_new(staging, after)
-            staging.chmod(stat.S_IMODE(file.stat().st_mode))
-            if file.read_bytes() != before:
+            copy_metadata(file, staging)
+            if when_free(file.read_bytes) != before:
                 raise ConflictError(f"{path} changed just now; run the command again")
-            staging.replace(file)
+            replace(staging, file)
         finally:
             remove(staging)
 
@@ -104,7 +109,7 @@ def overwrite(file: Path, data: bytes, mode: int) -> None:
     staging = file.with_name(staging_name())
     try:
         write_new(staging, data, mode)
-        staging.replace(file)
+        replace(staging, file)
     finally:
         remove(staging)
 
@@ -132,7 +137,20 @@ def missing_folders(file: Path) -> list[Path]:
 def remove(file: Path) -> None:
     # Asking first matters on a read-only disk, where even removing nothing fails.
     if os.path.lexists(file):
-        file.unlink()
+        _clear_read_only(file)
+        when_free(file.unlink)
+
+
+def replace(source: Path, target: Path) -> None:
+    """Rename a file over another."""
+    _clear_read_only(target)
+    when_free(source.replace, target)
+
+
+def _clear_read_only(file: Path) -> None:
+    """Make a file writable on Windows, which neither replaces nor removes a read-only one."""
+    if sys.platform == "win32" and file.is_file() and not os.access(file, os.W_OK):
+        file.chmod(stat.S_IWRITE)
 
 
 def remove_empty(folders: list[Path]) -> None:
@@ -141,17 +159,34 @@ def remove_empty(folders: list[Path]) -> None:
             folder.rmdir()
 
 
-def write_new(file: Path, data: bytes, mode: int = 0o666) -> None:
-    """Create a file, which must not exist, and fsync it."""
+def write_new(file: Path, data: bytes, mode: int = 0o666, *, flush: bool = True) -> None:
+    """Create a file, which must not exist, and sync it. `flush` is as for `sync`."""
     descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
     try:
         for chunk in chunks(data):
             rest = memoryview(chunk)
             while rest:
                 rest = rest[os.write(descriptor, rest) :]
-        os.fsync(descriptor)
+        sync(descriptor, flush=flush)
     finally:
         os.close(descriptor)
+
+
+def sync(descriptor: int, *, flush: bool = True) -> None:
+    """Make a file durable.
+
+    On macOS, fsync leaves the data in the drive's cache. Flushing that is slow, and covers all that was
+    synced before, so in a series of files only the last needs `flush`.
+    """
+    os.fsync(descriptor)
+    if flush and sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            if error.errno not in {*_UNSUPPORTED, errno.ENOTTY}:  # as on a network share
+                raise
 
 
 def duplicate(file: Path, copy: Path) -> None:
@@ -167,7 +202,7 @@ def duplicate(file: Path, copy: Path) -> None:
 def move(file: Path, target: Path) -> None:
     """Rename a file or, to another file system, copy it."""
     try:
-        file.rename(target)
+        when_free(file.rename, target)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -177,19 +212,22 @@ def move(file: Path, target: Path) -> None:
         with file.open("rb") as source, target.open("wb") as copy:
             shutil.copyfileobj(source, copy)
             copy.flush()
-            os.fsync(copy.fileno())
+            sync(copy.fileno())
         copy_metadata(file, target)
         with suppress(PermissionError):  # FAT has no modes
             shutil.copystat(file, target)
 
 
 def copy_metadata(model: Path, file: Path) -> None:
-    """Give a file another's owner and extended attributes, such as tags, as far as the system allows."""
-    if sys.platform == "win32":
-        return
+    """Give a file another's mode, owner, creation time and extended attributes, as far as the system can."""
     status = model.stat()
-    with suppress(OSError):  # only root can give a file away
-        os.chown(file, status.st_uid, status.st_gid)
+    if sys.platform == "win32":
+        from vaultkit.disk.windows import copy_creation_time
+
+        copy_creation_time(model, file)
+    else:
+        with suppress(OSError):  # only root can give a file away
+            os.chown(file, status.st_uid, status.st_gid)
     if sys.platform == "linux":
         with suppress(OSError):
             for name in os.listxattr(model):
@@ -202,6 +240,8 @@ def copy_metadata(model: Path, file: Path) -> None:
         ctypes.CDLL(None).copyfile(os.fsencode(model), os.fsencode(file), None, acl_and_attributes)
         os.utime(file, (status.st_atime, status.st_birthtime))  # an earlier time moves the creation time back
         os.utime(file)
+    with suppress(PermissionError):  # FAT has no modes
+        file.chmod(stat.S_IMODE(status.st_mode))
 
 
 def sync_folder(folder: Path) -> None:
@@ -210,7 +250,7 @@ def sync_folder(folder: Path) -> None:
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     except OSError as error:
         if error.errno not in _UNSUPPORTED:
             raise
@@ -272,7 +312,7 @@ def place(source: Path, target: Path) -> bool:
 
 def _place_portably(source: Path, target: Path) -> None:
     if sys.platform == "win32":
-        source.rename(target)  # Windows never overwrites
+        when_free(source.rename, target)  # Windows never overwrites
         return
     try:
         os.link(source, target)

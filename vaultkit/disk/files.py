@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from vaultkit.config import SETTINGS_FILE, Settings
 from vaultkit.disk.large import content_of
@@ -14,6 +15,12 @@ from vaultkit.errors import RefusedError, VaultError
 from vaultkit.markdown.model import MAX_PAGE_BYTES
 from vaultkit.markdown.paths import holds_links
 
+if sys.platform == "win32":
+    from vaultkit.disk import windows
+
+T = TypeVar("T")
+
+IN_USE_SECONDS = 2.0  # how long to wait for a file that another program holds open
 UNSETTLED = 0  # the stamp of a file that could change again without its times showing it
 CLOCK_TICK_NS = 2_000_000_000  # FAT keeps the coarsest times
 
@@ -39,7 +46,8 @@ def sweep(root: Path, settings: Settings) -> Sweep:
     folders = [""]
     while folders:
         folder = folders.pop()
-        for entry in _entries(os.path.join(root, folder)):
+        change_times = _change_times(place := os.path.join(root, folder))
+        for entry in _entries(place):
             name = entry.name
             if name[0] == "." and folder + name != settings.folders.observations:
                 if name == ".git" and folder:
@@ -56,7 +64,7 @@ def sweep(root: Path, settings: Settings) -> Sweep:
                     found.symlinks.append(folder + name)
             elif not (name.endswith(".md") or holds_links(name)):  # the first test only saves time
                 found.attachments.append(folder + name)
-            elif (stamp := _stamp(entry, settled)) is not None:
+            elif (stamp := _stamp(entry, settled, change_times)) is not None:
                 found.stamps[folder + name] = stamp
     return found
 
@@ -65,21 +73,48 @@ def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
     """List a folder, by its descriptor where possible, which saves each stat the path lookup."""
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError), ExitStack() as stack:
         place: int | str = folder
-        if os.scandir in os.supports_fd:
+        if sys.platform != "win32":
             place = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
             stack.callback(os.close, place)
         yield from stack.enter_context(os.scandir(place))
 
 
-def _stamp(entry: os.DirEntry[str], settled: int) -> int | None:
+def _change_times(folder: str) -> dict[str, int]:
+    """Return the change times of a folder's files by name, on the one system whose stat lacks them."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            return windows.change_times(folder)
+    return {}
+
+
+def change_time(file: Path) -> float:
+    """Return when a file was last written, renamed or otherwise changed. No program can set that time."""
+    if sys.platform == "win32":
+        return windows.change_time(file) / 1e9
+    return file.lstat().st_ctime
+
+
+def _stamp(entry: os.DirEntry[str], settled: int, change_times: dict[str, int]) -> int | None:
     try:
         stat = entry.stat(follow_symlinks=False)
     except OSError:
         return None
-    if stat.st_ctime_ns > settled:
+    changed = change_times.get(entry.name, stat.st_mtime_ns) if sys.platform == "win32" else stat.st_ctime_ns
+    if changed > settled:
         return UNSETTLED
     # Syncthing keeps the sender's mtime and inode numbers recur, so it takes all four.
-    return hash((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino))
+    return hash((stat.st_size, stat.st_mtime_ns, changed, stat.st_ino))
+
+
+def when_free(action: Callable[..., T], *arguments: object) -> T:
+    """Call a function on a file. On Windows, retry while an editor, scanner or sync service holds it open."""
+    deadline = time.monotonic() + IN_USE_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        try:
+            return action(*arguments)
+        except PermissionError:
+            time.sleep(0.02)
+    return action(*arguments)
 
 
 def is_evicted(root: Path, path: str) -> bool:
@@ -117,7 +152,7 @@ def read_content(root: Path, path: str) -> bytes | None:
 
 def _read(root: Path, path: str, read: Callable[[Path], bytes]) -> bytes | None:
     try:
-        return read(root / path)
+        return when_free(read, root / path)
     except (FileNotFoundError, NotADirectoryError):
         if is_evicted(root, path):
             raise RefusedError(f"{path}: {_EVICTED}") from None
@@ -129,7 +164,7 @@ def _read(root: Path, path: str, read: Callable[[Path], bytes]) -> bytes | None:
 def read_page(root: Path, path: str) -> bytes:
     """Return a page's bytes. One that is over the size limit is cut off just past the limit."""
     try:
-        with open(os.path.join(root, path), "rb") as file:
+        with when_free(lambda: open(os.path.join(root, path), "rb")) as file:
             # Reading up to a limit sets that much memory aside, however small the file.
             return file.read(MAX_PAGE_BYTES + 1 if os.fstat(file.fileno()).st_size > MAX_PAGE_BYTES else -1)
     except FileNotFoundError as error:

@@ -42,7 +42,12 @@ def vault_sections(root: Path) -> list[tuple[str, ConfigValue]]:
     config = ConfigValue.of(str(file), read_file(file.parent, file.name) or b"")
     config.require_format(FORMAT)
     vaults = config.section(["format", "vaults"])["vaults"].items(empty=True)
-    return [(folder, vault) for folder, vault in vaults if Path(folder).expanduser().resolve() == root]
+    return [(folder, vault) for folder, vault in vaults if _is_same(Path(folder).expanduser(), root)]
+
+
+def _is_same(folder: Path, root: Path) -> bool:
+    """Whether two paths name one folder. On macOS they may differ in letter case even when resolved."""
+    return folder.samefile(root) if os.path.exists(folder) and root.exists() else folder.resolve() == root
 
 
 def machine_section(root: Path, name: str) -> ConfigValue:

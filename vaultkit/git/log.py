@@ -117,7 +117,7 @@ def _stream(repo: Repository, args: Sequence[str], stdin: bytes) -> Iterator[byt
     ):
         assert git.stdin and git.stdout
         try:
-            with suppress(BrokenPipeError), git.stdin:  # git reads all of it before it prints anything
+            with suppress(OSError), git.stdin:  # git reads all of it before it prints anything
                 git.stdin.write(stdin)
             rest = b""
             while chunk := os.read(git.stdout.fileno(), 1 << 16):

@@ -11,7 +11,7 @@ from vaultkit.markdown.patterns import lazy_pattern
 # File systems allow 255. The rest is room for a disambiguator and Syncthing's conflict suffix.
 MAX_STEM_BYTES = 150
 
-_RESERVED = lazy_pattern(r"(?i)^(?:con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³])(?= *(?:\.|\Z))")
+_RESERVED = lazy_pattern(r"(?i)^(?:con|conin\$|conout\$|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³])(?= *(?:\.|\Z))")
 _SURROGATE = lazy_pattern(r"[\ud800-\udfff]")
 _CONTROL = lazy_pattern(r"[\0-\x1f\x7f]")
 _FORBIDDEN = lazy_pattern(r'[<>:"\\|?*]')
@@ -63,6 +63,17 @@ def is_utf8(name: str) -> bool:
 def _unportable_name(name: str) -> str | None:
     if not is_utf8(name):
         return "the name is not valid UTF-8"
+    if reason := why_not_on_windows(name):
+        return reason
+    if found := _UNLINKABLE.search(name):
+        return f"a name with '{found[0]}' can't be linked"
+    if len(name.encode()) > 255:
+        return "Linux and Android forbid a name of more than 255 bytes"
+    return None
+
+
+def why_not_on_windows(name: str) -> str | None:
+    """Return why no file or folder can have this name on Windows, or None."""
     if _CONTROL.search(name):
         return "Windows and Android forbid control characters in a name"
     if found := _FORBIDDEN.search(name):
@@ -71,10 +82,6 @@ def _unportable_name(name: str) -> str | None:
         return "Windows forbids a name that ends with a space or a dot"
     if found := _RESERVED.match(name):
         return f"Windows reserves the name '{found[0]}'"
-    if found := _UNLINKABLE.search(name):
-        return f"a name with '{found[0]}' can't be linked"
-    if len(name.encode()) > 255:
-        return "Linux and Android forbid a name of more than 255 bytes"
     return None
 
 

@@ -1,7 +1,9 @@
 """Helpers for vault-relative paths: their parts, and what kind of file a name indicates."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Iterator
 
 from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER
 from vaultkit.markdown.patterns import lazy_pattern
@@ -35,6 +37,20 @@ def name_of(path: str) -> str:
 
 def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Yield the folders that hold a path, deepest first."""
+    while path := folder_of(path):
+        yield path
+
+
+def with_slashes(typed: str) -> str:
+    """Return a typed path with slashes for Windows' backslashes. A heading after `#` stays as it is."""
+    path, mark, heading = typed.partition("#")
+    return (
+        path.replace(os.sep, "/") + mark + (heading.replace(os.sep, "/") if is_markdown(heading) else heading)
+    )
 
 
 def is_markdown(path: str) -> bool:

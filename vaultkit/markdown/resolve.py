@@ -8,14 +8,14 @@ from functools import cached_property
 from itertools import product
 
 from vaultkit.markdown.model import Heading, Page
-from vaultkit.markdown.paths import fold, folder_of, is_hidden, name_of
+from vaultkit.markdown.paths import fold, folder_of, is_hidden, name_of, with_slashes
 
 _PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\\s]+""")
 
 
 def typed_target(name: str) -> str:
     """Return the target in a name that a person typed, which may be a whole wikilink."""
-    return name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
+    return with_slashes(name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0])
 
 
 def link_name(target: str) -> str:

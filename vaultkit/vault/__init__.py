@@ -20,6 +20,7 @@ from vaultkit.features.reading.index import IndexSummary, update_index
 from vaultkit.features.reading.links import BrokenName, ResolvedLink, broken_names, links_in, links_to
 from vaultkit.features.reading.results import ResultList
 from vaultkit.features.reading.text import PageText, read_page
+from vaultkit.markdown.paths import with_slashes
 from vaultkit.vault.pages import Doctor, Domains, Intake, Lifecycle, Overview, Reweave, Sync
 from vaultkit.vault.services import Agents, Exports, Imports, Integrity, Resolvers, Schedule
 from vaultkit.vault.wiring import Names, StrPath, Wiring, several
@@ -249,7 +250,7 @@ class Vault:
         if unknown := set(groups) - set(GROUPS):
             raise VaultError(f"{unknown.pop()!r} is not a group of checks; use one of: {', '.join(GROUPS)}")
         if staged:
-            names = [path.removeprefix("./").rstrip("/") for path in paths]
+            names = [with_slashes(path).removeprefix("./").rstrip("/") for path in paths]
             found = staged_findings(self._storage, groups)
             return [one for one in found if not names or any(inside(f"{one.path}/", name) for name in names)]
         view = self._manager.view()

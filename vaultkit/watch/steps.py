@@ -34,7 +34,7 @@ from vaultkit.watch.triage import triage
 from vaultkit.writer.attachments import linked_attachments, uncommitted_contents
 from vaultkit.writer.changeset import Result
 from vaultkit.writer.manager import TransactionManager
-from vaultkit.writer.uncommitted import introduced_by, uncommitted
+from vaultkit.writer.uncommitted import commit_case_renames, introduced_by, uncommitted
 
 Event: TypeAlias = Triage | tuple[str, Result] | str  # a triage, a named write, or a remark
 MAX_NAMED = 10
@@ -144,6 +144,7 @@ def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
     repo = manager.storage.require_repository()
     with locked(repo):
         view = manager.view()
+        commit_case_renames(view, repo)
         edits, staged = uncommitted(view, repo, manager.busy)
     for group in _page_by_page(edits):
         if any(edit.after is not None and _is_held_back(view, edit.path) for edit in group):

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from vaultkit.checks import runner
+from vaultkit.disk.files import change_time
 from vaultkit.disk.machine import machine_file
 from vaultkit.errors import VaultError
 from vaultkit.features.check.incremental import check_vault
@@ -33,7 +34,7 @@ def mark_busy_pages(manager: TransactionManager, busy: Collection[str], since: f
     manager.busy = set(busy)
     for path in filter(holds_links, manager.view().files):
         with suppress(OSError):
-            if (manager.storage.root / path).stat().st_ctime >= since:
+            if change_time(manager.storage.root / path) >= since:
                 manager.busy.add(path)
 
 

@@ -12,6 +12,7 @@ from vaultkit.checks.view import Overlay, View, in_view
 from vaultkit.config import Settings
 from vaultkit.disk.atomic import check_writable
 from vaultkit.disk.files import files_under, is_evicted, read_content, read_file
+from vaultkit.disk.spelling import Spellings
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git import Repository
 from vaultkit.git.commit import committed
@@ -20,7 +21,7 @@ from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.properties import set_property
 from vaultkit.markdown.model import Page, Value
-from vaultkit.markdown.paths import fold, folder_of
+from vaultkit.markdown.paths import fold, folder_of, folders_above
 from vaultkit.writer.access import Actor
 
 Check = Callable[[str], Iterator[Finding]]
@@ -60,6 +61,7 @@ class Changeset:
         self.checks: list[tuple[str, Check]] = []  # extra checks of pages, run at validation
         self.enriched: set[str] = set()  # pages whose knowledge was written, and that get a new score
         self.result = Result()
+        self.spellings = Spellings(root)
         self._found: dict[str, bytes | None] = {}
         self._below: dict[str, list[str]] = {}  # those paths, by each folder above them
         self._written: dict[str, bytes | None] = {}
@@ -88,12 +90,17 @@ class Changeset:
         """Return a file as it was first read, or None. The commit fails if it has changed since."""
         if path not in self._found:
             check_writable(self.root, path)
-            self._remember(path, None if (self.root / path).is_dir() else read_content(self.root, path))
+            is_absent = (self.root / path).is_dir() or self._is_in_other_case(path)
+            self._remember(path, None if is_absent else read_content(self.root, path))
         return self._found[path]
+
+    def _is_in_other_case(self, path: str) -> bool:
+        """Whether the disk would take the path for another. To git and to a changeset, they are two."""
+        return path not in self.base.files and self.spellings.of(path) != path
 
     def _remember(self, path: str, data: bytes | None) -> None:
         self._found[path] = data
-        for folder in _folders_of(path):
+        for folder in folders_above(path):
             self._below.setdefault(folder, []).append(path)
 
     def read(self, path: str) -> bytes | None:
@@ -119,12 +126,14 @@ class Changeset:
 
     def under(self, folder: str) -> list[str]:
         """Return every file below a folder, hidden ones too."""
-        paths = {*files_under(self.root, folder), *self._below.get(folder, ())}
+        on_disk = [] if self._is_in_other_case(folder) else files_under(self.root, folder)
+        paths = {*on_disk, *self._below.get(folder, ())}
         return sorted(path for path in paths if path not in self._found or self.read(path) is not None)
 
     def write(self, path: str, data: bytes | None) -> None:
         """Set a file's content; None deletes it."""
-        self.original(path)
+        if self.original(path) is None and data is not None:
+            self._claim_spelling(path)
         self._written[path] = data
         self._pages[path] = None if data is None else parse_file(path, data)
         if in_view(path, self._settings) or path in self.base.files:
@@ -176,7 +185,7 @@ class Changeset:
         for path in paths:
             if not self.is_free(path):
                 raise RefusedError(f"{path} is taken, perhaps in another letter case; choose another name")
-        folders = {folder for path in paths for folder in _folders_of(path)}
+        folders = {folder for path in paths for folder in folders_above(path)}
         for folder in sorted(folders):
             if not (self.root / folder).is_dir():
                 self._claim_folder(folder)
@@ -188,7 +197,19 @@ class Changeset:
         for name in os.listdir(parent) if parent.is_dir() else ():
             other = posixpath.join(folder_of(folder), name)
             if fold(other) == fold(folder) and other not in self.vacated:
-                raise RefusedError(f"{folder}/ differs from {other}/ only in case or Unicode form; use that")
+                raise _differs(f"{folder}/", f"{other}/")
+
+    def _claim_spelling(self, path: str) -> None:
+        """Refuse a new file if the disk would take it, or its folder, for one that stays."""
+        if not self._is_in_other_case(path):
+            return
+        for step in (*reversed([*folders_above(path)]), path):
+            if (other := self.spellings.of(step)) != step:
+                if step == path and self.read(other) is not None:
+                    raise _differs(path, other)
+                if (self.root / other).is_dir() and other not in self.vacated:
+                    raise _differs(f"{step}/", f"{other}/")
+                return
 
     @contextmanager
     def step(self, *, keep: bool = True) -> Iterator[None]:
@@ -211,6 +232,5 @@ class Changeset:
         ]
 
 
-def _folders_of(path: str) -> Iterator[str]:
-    while path := folder_of(path):
-        yield path
+def _differs(new: str, old: str) -> RefusedError:
+    return RefusedError(f"{new} differs from {old} only in case or Unicode form; use that")

@@ -26,7 +26,8 @@ from vaultkit.writer.access import Actor, agent_name
 from vaultkit.writer.attachments import files_to_commit_along, refuse_links_to_uncommittable
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.diffs import unified_diff
-from vaultkit.writer.validation import committed_secrets, refuse, validate_changes
+from vaultkit.writer.uncommitted import commit_case_renames, refuse_staged_secret
+from vaultkit.writer.validation import refuse, validate_changes
 
 
 class BusyError(ConflictError):
@@ -239,12 +240,12 @@ def _check_moves(changesets: Sequence[Changeset]) -> None:
 def _commit(changesets: Sequence[Changeset]) -> list[str]:
     if not changesets or (repo := changesets[0].repository) is None:
         return []
-    view = changesets[-1].view
+    view, steps = changesets[-1].view, list(map(_step, changesets))
+    commit_case_renames(changesets[0].base, repo, [edit.path for step in steps for edit in step.edits])
     along = files_to_commit_along(
         repo, view, {path for changeset in changesets for path in _durable(changeset) if path in view.files}
     )
-    steps = list(map(_step, changesets))
-    commits = commit_steps(repo, steps, lambda staged: refuse(committed_secrets(repo, [staged])), along=along)
+    commits = commit_steps(repo, steps, partial(refuse_staged_secret, repo), along=along)
     for folder in (folder for changeset in changesets for folder in changeset.vacated):
         for emptied, _, _ in os.walk(repo.root / folder, topdown=False):
             with suppress(OSError):

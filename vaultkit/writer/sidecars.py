@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from vaultkit.markdown.names import slug
-from vaultkit.markdown.paths import folder_of, is_markdown, name_of, sidecar_folder
+from vaultkit.markdown.paths import fold, folder_of, is_markdown, name_of, sidecar_folder
 from vaultkit.writer.changeset import Changeset
 
 ALWAYS_PRIVATE = {"mail", "email", "gmail", "calendar"}
@@ -13,7 +13,7 @@ ALWAYS_PRIVATE = {"mail", "email", "gmail", "calendar"}
 
 def sidecars_of(changeset: Changeset, page: str) -> Iterator[str]:
     for private in (False, True):
-        folder = sidecar_folder(page, private=private)
+        folder = changeset.spellings.of(sidecar_folder(page, private=private))
         yield from (path for path in changeset.under(folder) if folder_of(path) == folder)
 
 
@@ -22,7 +22,8 @@ def put_sidecar(changeset: Changeset, page: str, source: str, data: object) -> s
     name = slug(source)
     private = changeset.view.is_private(page) or not ALWAYS_PRIVATE.isdisjoint(name.split("-"))
     content = f"{json.dumps(data, ensure_ascii=False, indent=2, allow_nan=False)}\n".encode()
-    path = _place(changeset, f"{sidecar_folder(page, private=private)}/{name}.json", content)
+    folder = changeset.spellings.of(sidecar_folder(page, private=private))
+    path = _place(changeset, f"{folder}/{name}.json", content)
     changeset.write(path, content)
     return path
 
@@ -38,15 +39,15 @@ def delete_with_sidecars(changeset: Changeset, path: str) -> None:
 def move_sidecars(changeset: Changeset, old: str, new: str, *, private: bool) -> None:
     """Move a page's sidecars to those of its new path. A private one stays private."""
     for path in list(sidecars_of(changeset, old)):
-        stays_private = private or folder_of(path) == sidecar_folder(old, private=True)
+        stays_private = private or fold(folder_of(path)) == fold(sidecar_folder(old, private=True))
         folder = sidecar_folder(new, private=stays_private)
         if folder != folder_of(path):
+            changeset.vacated.append(folder_of(path))
             place = _place(changeset, f"{folder}/{name_of(path)}", changeset.content(path))
             if changeset.read(place) is None:
                 changeset.rename({path: place})
             else:
                 changeset.write(path, None)
-            changeset.vacated.append(folder_of(path))
 
 
 def _place(changeset: Changeset, wanted: str, content: bytes) -> str:

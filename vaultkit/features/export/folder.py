@@ -7,13 +7,13 @@ the next one knows all that it must take away.
 import hashlib
 import json
 import os
-import stat
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.config import EXPORT_FORMAT, EXPORT_MANIFEST
-from vaultkit.disk.atomic import check_writable, remove_empty, sync_folder, write_new
+from vaultkit.disk.atomic import check_writable, remove, remove_empty, replace, sync_folder, write_new
+from vaultkit.disk.spelling import Spellings
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.markdown.paths import folder_of, is_hidden, is_markdown
 
@@ -58,7 +58,7 @@ class Folder:
         removed = [path for path in gone if self._is_file(path)]
         if not dry_run:
             self._out.mkdir(parents=True, exist_ok=True)
-            _unlink(self._out / _STAGING)
+            remove(self._out / _STAGING)
             self._remove(gone)
         failed = {
             path: "something that the export did not write is in its place; move that away"
@@ -122,7 +122,8 @@ class Folder:
         if not self._is_reachable(path):
             return False
         if os.path.lexists(file):
-            return path in self._listed and self._is_file(path)
+            is_ours = path in self._listed or Spellings(self._out).of(path) in self._listed
+            return is_ours and self._is_file(path)
         return next(filter(os.path.lexists, file.parents)).is_dir()
 
     def _has(self, path: str, data: bytes) -> bool:
@@ -131,7 +132,7 @@ class Folder:
 
     def _remove(self, paths: list[str]) -> None:
         for path in filter(self._is_file, paths):
-            _unlink(self._out / path)
+            remove(self._out / path)
         folders = {self._out / folder for path in paths for folder in Path(path).parents}
         remove_empty(sorted(folders - {self._out}, reverse=True))
         for folder in filter(os.path.isdir, folders):
@@ -157,8 +158,7 @@ class Folder:
         self._publish(path)
 
     def _publish(self, path: str) -> None:
-        _release(self._out / path)
-        os.replace(self._out / _STAGING, self._out / path)
+        replace(self._out / _STAGING, self._out / path)
 
 
 def _digest(data: bytes) -> str:
@@ -168,14 +168,3 @@ def _digest(data: bytes) -> str:
 def _holds(outer: Path, inner: Path) -> bool:
     """Return whether one folder is or contains another, by identity, since a disk may ignore case."""
     return outer.exists() and any(one.exists() and one.samefile(outer) for one in (inner, *inner.parents))
-
-
-def _release(file: Path) -> None:
-    """Make a file writable on Windows, which neither replaces nor removes a read-only one."""
-    if os.name == "nt" and file.is_file() and not file.is_symlink():
-        file.chmod(stat.S_IWRITE)
-
-
-def _unlink(file: Path) -> None:
-    _release(file)
-    file.unlink(missing_ok=True)

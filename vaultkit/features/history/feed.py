@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.view import in_view
-from vaultkit.disk.files import blob_id
+from vaultkit.disk.files import blob_id, change_time
 from vaultkit.features.history.cursors import Position, unknown_cursor
 from vaultkit.git import Repository, history, run_git, split_paths
 from vaultkit.git.log import read_diff, read_log
@@ -196,5 +196,5 @@ def _guess_origins(known: Mapping[str, str], versions: Mapping[str, str]) -> dic
 
 def _change_time(file: Path, *, moved: bool) -> float:
     """Return when a file was saved or moved or, if it is gone, when its folder last changed."""
-    stat = next(one for one in (file, *file.parents) if os.path.lexists(one)).lstat()
-    return stat.st_ctime if moved else stat.st_mtime
+    nearest = next(one for one in (file, *file.parents) if os.path.lexists(one))
+    return change_time(nearest) if moved else nearest.lstat().st_mtime

@@ -3,14 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE
 from vaultkit.disk import ignores
-from vaultkit.disk.atomic import create_file, explain_write_errors, replace_file
+from vaultkit.disk.atomic import create_file, explain_write_errors, remove, replace_file
 from vaultkit.disk.settings import is_vault, load_settings
 from vaultkit.errors import Finding, VaultError
 from vaultkit.features.setup.first_commit import (
@@ -145,6 +145,9 @@ def _create_repository(root: Path, edits: list[Edit], left_out: list[LeftOut]) -
                 _write(root, edit)
         return commit_everything(root, left_out)
     except BaseException:
+        for file in filter(Path.is_file, (root / ".git").rglob("*")):  # rmtree fails on read-only ones
+            with suppress(OSError):
+                remove(file)
         shutil.rmtree(root / ".git", ignore_errors=True)
         raise
 

@@ -1,10 +1,10 @@
 """One file's history in git: its versions across renames, and where it was moved."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from vaultkit.disk.files import change_time
 from vaultkit.git import Repository, history, run_git
 from vaultkit.git.conversion import Converter, git_config
 from vaultkit.git.edits import kept
@@ -71,7 +71,7 @@ def _origins(repo: Repository, version: Version) -> dict[str, str]:
 
 def older_than(repo: Repository, copy: str, versions: Sequence[Version]) -> list[Version]:
     """Return the versions from before a conflict copy arrived. Later ones hold the other side's edits."""
-    arrived = os.stat(repo.root / copy).st_ctime  # its mtime is the sender's
+    arrived = change_time(repo.root / copy)  # its mtime is the sender's
     later: Sequence[str] = ()
     if first := _first_commit(repo, copy):
         later = run_git(repo.root, "rev-list", "HEAD", "--not", f"{first}^@").decode().split()

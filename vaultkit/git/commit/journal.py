@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vaultkit.disk.atomic import await_writers, duplicate, remove, sync_folder, write_new
+from vaultkit.disk.atomic import await_writers, duplicate, remove, replace, sync, sync_folder, write_new
 from vaultkit.disk.formats import decode_record, encode_record
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository
 from vaultkit.git.commit.locks import GitLocks
-from vaultkit.git.commit.swaps import Swap
+from vaultkit.git.commit.swaps import Swap, recase_folders
 from vaultkit.git.edits import kept_file
 
 FORMAT = 1  # covers the fields of `PreparedCommit` and `Swap` too
@@ -83,7 +83,7 @@ class Journal:
     def prepare(self, prepared: PreparedCommit) -> None:
         """Make the new index and ref durable, and record the commit. After this, files may move."""
         with self.new_index.open("r+b") as index:
-            os.fsync(index.fileno())
+            sync(index.fileno(), flush=False)
         write_new(self.new_ref, f"{prepared.commit}\n".encode())
         self._record("armed", prepared._asdict())
 
@@ -99,9 +99,9 @@ class Journal:
 
     def commit(self) -> None:
         """Install the index and then the ref. The other way round, a `git commit` could revert ours."""
-        self.new_index.replace(self.index)
+        replace(self.new_index, self.index)
         sync_folder(self.repo.git_dir)
-        self.new_ref.replace(self.ref_file)
+        replace(self.new_ref, self.ref_file)
 
     def resolve(self) -> None:
         """Complete the commit if its ref was installed, or else roll it back. Then clean up."""
@@ -114,17 +114,20 @@ class Journal:
                 self._finish(prepared)
             if not self.new_index.exists():
                 self.locks.outlast_new_git()
-            (self.folder / "armed").unlink()
+            remove(self.folder / "armed")
             _try_sync(self.folder)
-        for swap in self.swaps:
-            swap.clear(self.repo.root)
-        self.locks.release()
+        try:
+            for swap in self.swaps:
+                swap.clear(self.repo.root)
+        finally:  # a file that can't be removed yet must not keep git locked
+            self.locks.release()
         _discard(self.folder)
 
     def _finish(self, prepared: PreparedCommit) -> None:
         _try_sync(self.ref_file.parent)
         for swap in self.swaps:
             swap.rescue(self.repo.root, before_is_safe=True)
+        recase_folders(self.repo.root, self.swaps)
         if prepared.reflog and self.locks.ref.is_ours():
             for log in {self.repo.git_dir / "logs/HEAD", self.ref_log}:
                 with suppress(OSError):  # a full disk must not keep git locked
@@ -151,14 +154,14 @@ class Journal:
         if not self.locks.index.is_ours():
             return False
         if prepared.had_index:
-            self.old_index.replace(self.index)
+            replace(self.old_index, self.index)
         else:
             remove(self.index)
         return True
 
     def _record(self, name: str, fields: Mapping[str, object]) -> None:
         write_new(self.folder / "draft", encode_record(FORMAT, fields))
-        (self.folder / "draft").replace(self.folder / name)
+        replace(self.folder / "draft", self.folder / name)
         sync_folder(self.folder)
 
     def _vault_folders(self) -> set[Path]:
@@ -202,7 +205,8 @@ def _try_sync(*folders: Path) -> None:
 def _discard(folder: Path) -> None:
     if folder.exists():
         for file in folder.iterdir():
-            file.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                remove(file)
         with suppress(OSError):  # a git that outlived its writer may still be writing here
             folder.rmdir()
 

@@ -7,6 +7,7 @@ shows how far a swap got, so `undo` may start at any point, and start again.
 import os
 import stat
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -23,10 +24,12 @@ from vaultkit.disk.atomic import (
     stays_open,
     write_new,
 )
+from vaultkit.disk.files import when_free
 from vaultkit.disk.large import digest_of, file_digest
+from vaultkit.disk.spelling import Spellings
 from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.git.edits import Edit
-from vaultkit.markdown.paths import name_of
+from vaultkit.markdown.paths import fold, folders_above, name_of
 
 
 class Swap(NamedTuple):
@@ -59,14 +62,14 @@ class Swap(NamedTuple):
         if edit.after is None:
             return
         staging, model = scratch / name_of(self.staging), root / (edit.origin or edit.path)
-        if not model.is_file():
-            write_new(staging, edit.after, mode or 0o666)
+        status = model.stat() if model.is_file() else None
+        write_new(staging, edit.after, 0o600 if status else mode or 0o666, flush=False)  # the journal follows
+        if not status:
             return
-        status = model.stat()
-        write_new(staging, edit.after, 0o600)
         copy_metadata(model, staging)
-        with suppress(PermissionError):  # FAT has no modes
-            staging.chmod(mode or stat.S_IMODE(status.st_mode))
+        if mode:
+            with suppress(PermissionError):  # FAT has no modes
+                staging.chmod(mode)
         if edit.origin and not self.before and _digest_at(model) == self.after:
             os.utime(staging, ns=(status.st_atime_ns, status.st_mtime_ns))
 
@@ -84,7 +87,7 @@ class Swap(NamedTuple):
         if self.before:
             try:
                 exchanged = self.after is not None and exchange(staging, file)
-                displaced = staging if exchanged else file.rename(root / self.aside)
+                displaced = staging if exchanged else when_free(file.rename, root / self.aside)
             except FileNotFoundError:
                 raise self._conflict() from None
             if _digest_at(displaced) != self.before:
@@ -133,7 +136,7 @@ class Swap(NamedTuple):
             if _digest_at(staging) != self.after:
                 exchange(staging, file)
         else:
-            file.rename(staging)
+            when_free(file.rename, staging)
             if _digest_at(staging) != self.after:
                 place(staging, file)
 
@@ -144,7 +147,7 @@ class Swap(NamedTuple):
         for temporary in self.temporary_files(root):
             if _digest_at(temporary) not in expendable:
                 mark = f"sync-conflict-{time.strftime('%Y%m%d-%H%M%S')}-{temporary.stem[-7:].upper()}"
-                temporary.rename(temporary.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
+                when_free(temporary.rename, temporary.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
 
     def clear(self, root: Path) -> None:
         for temporary in self.temporary_files(root):
@@ -177,12 +180,23 @@ def plan_swaps(root: Path, edits: list[Edit]) -> dict[Swap, Edit]:
     return swaps
 
 
+def recase_folders(root: Path, swaps: Sequence[Swap]) -> None:
+    """Rename the folders that were moved to another letter case. A disk that ignores case kept the old."""
+    entered = {folder for swap in swaps if swap.after for folder in folders_above(swap.path)}
+    left = {folder for swap in swaps for folder in folders_above(swap.path)} - entered
+    recased = set(map(fold, left))
+    for folder in sorted(folder for folder in entered if fold(folder) in recased):
+        with suppress(OSError):  # the commit stands, and git takes the folder for the same
+            if (old := Spellings(root).of(folder)) != folder:
+                when_free((root / old).rename, root / folder)
+
+
 def _digest(data: bytes | None) -> str | None:
     return None if data is None else digest_of(data)
 
 
 def _digest_at(file: Path) -> str | None:
     try:
-        return file_digest(file) if stat.S_ISREG(file.lstat().st_mode) else "not a file"
+        return when_free(file_digest, file) if stat.S_ISREG(file.lstat().st_mode) else "not a file"
     except (FileNotFoundError, NotADirectoryError):
         return None

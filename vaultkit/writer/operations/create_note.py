@@ -15,6 +15,7 @@ from vaultkit.markdown.paths import (
     is_hidden,
     is_markdown,
     stem_of,
+    with_slashes,
     without_md,
 )
 from vaultkit.markdown.reading.body import why_not_text
@@ -82,7 +83,9 @@ def _create_note(
 
 def note_path(view: View, given: str) -> str:
     """Return the path with its `.md`, or raise if an ordinary note can't be there."""
-    path = daily_path(view, day) if (day := daily_day(given)) else given.strip().removeprefix("./")
+    path = (
+        daily_path(view, day) if (day := daily_day(given)) else with_slashes(given.strip()).removeprefix("./")
+    )
     if not is_markdown(path):
         if re.search(r"\.[A-Za-z]\w{0,9}\Z|/\Z", path):
             raise RefusedError(f"{path} is not a note's name; end it with a name and .md")

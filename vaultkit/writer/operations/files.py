@@ -9,7 +9,15 @@ from vaultkit.errors import RefusedError
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.names import why_not_portable
-from vaultkit.markdown.paths import fold, in_private_folder, is_hidden, is_markdown, name_of
+from vaultkit.markdown.paths import (
+    fold,
+    in_private_folder,
+    is_hidden,
+    is_markdown,
+    name_of,
+    sidecar_folder,
+    with_slashes,
+)
 from vaultkit.schema import Json
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.moving.links import move_files, move_heading
@@ -28,6 +36,7 @@ def _moved_part(given: Json) -> str:
 
 def _move(changeset: Changeset, from_: PageName, to: Text, *, revision: Revision = None) -> str:
     """Move a file or folder, or rename a heading (Page#Old to Page#New). Links follow."""
+    from_, to = with_slashes(from_), with_slashes(to)
     view, folder = changeset.view, from_.removeprefix("./").rstrip("/")
     seen, folders = changeset.actor.visible(view), {}
     if from_ not in seen.files and not is_hidden(folder) and _is_folder(changeset, folder):
@@ -95,7 +104,7 @@ def _folder_moves(changeset: Changeset, folder: str, to: str) -> tuple[Mapping[s
         destination = f"{destination}/{name_of(folder)}" if destination else name_of(folder)
     if inside(destination, folder):
         raise RefusedError(f"{folder}/ cannot move into itself; choose another place")
-    changeset.vacated.append(folder)
+    changeset.vacated += [folder, *(sidecar_folder(folder, private=one) for one in (False, True))]
     return {path: destination + path.removeprefix(folder) for path in changeset.under(folder)}, destination
 
 
