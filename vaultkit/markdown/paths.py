@@ -27,8 +27,10 @@ _DAILY = lazy_pattern(r"\d{4}[-._]\d\d[-._]\d\d(?: \w+day)?", re.IGNORECASE)
 
 
 def fold(text: str) -> str:
-    """Normalize letter case and Unicode form, as Obsidian does to compare names."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).lower()
+    """Normalize letter case, Unicode form and no-break spaces, as Obsidian does to compare names."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", text).lower().replace("\xa0", " ").replace("\u202f", " ")
 
 
 def name_of(path: str) -> str:
