@@ -140,3 +140,18 @@ def test_the_job_serves_each_place_though_one_fails(vault_of, onyx, server, tmp_
         run(out=str(tmp_path), onyx=connector)
     told = run(out=str(tmp_path / "out"), onyx=connector)
     assert told == "folder: 2 written, 0 removed; Onyx: 0 written, 0 removed"
+
+
+@pytest.mark.parametrize("can_delete", [True, False])
+def test_a_page_that_was_taken_but_not_indexed_is_reported_and_sent_again(export, onyx, server, can_delete):
+    export({"atlas/a.md": durable("Ash.\n", title="Ash")})
+    onyx.unindexable = {"Bowl"}
+    if not can_delete:
+        onyx.interfere = on("DELETE", error(500, "the index is down"))
+    changes = export({"atlas/b.md": durable("Bowl.\n", title="Bowl")})
+    assert (changes.written, list(changes.failed)) == ([], ["atlas/b.md"])
+    onyx.unindexable, onyx.interfere = set(), lambda _: None
+    assert export().written == ["atlas/b.md"]
+    assert onyx.indexed == onyx.documents.keys() and len(onyx.indexed) == 2
+    export()
+    assert methods(server) == ["GET"]

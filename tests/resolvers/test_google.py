@@ -78,7 +78,7 @@ def test_a_replaced_refresh_token_is_kept_until_the_user_consents_again(setup, m
     vault, _ = setup(stand_in)
     assert mail(vault) and events(vault, "2026-02-26") is None and mail(vault)
     stand_in.refresh = "new-consent"
-    with pytest.raises(UnavailableError, match="consent again, and set GOOGLE_REFRESH_TOKEN"):
+    with pytest.raises(UnavailableError, match=r"consent again, and set GOOGLE_REFRESH_TOKEN.*after 7 days"):
         mail(vault)
     monkeypatch.setenv("GOOGLE_REFRESH_TOKEN", "new-consent")
     assert mail(vault)

@@ -2,7 +2,7 @@
 
 import pytest
 from services.wayback import Wayback
-from services.x import TOKEN, X
+from services.x import TIMELINE_START, TOKEN, X
 from serving import in_turn
 from support import configure
 
@@ -48,6 +48,30 @@ def test_a_search_reaches_back_years_and_includes_its_last_day(asking):
         (tweet,) = run("x_search_all", {"query": "kiln", **days}).value["tweets"]
         assert len(tweet["text"]) > 280
     assert run("x_search_all", {"query": "kiln", "since": "2999-01-01"})[1:6:4] == (None, 0)
+
+
+def test_a_timeline_is_sent_no_time_before_its_first(asking):
+    x = X()
+    urls = [x.tweet("potter", "A kiln", f"{year}-05-05") for year in (2011, 2009, 2007)]
+    run, _ = asking(x)
+    found = run("x_user_to_tweets", {"handle": "potter", "since": "2008-01-01"})
+    assert [tweet["url"] for tweet in found.value["tweets"]] == urls[:2]
+    with pytest.raises(ResolverError, match="use x_search_all") as failure:
+        run("x_user_to_tweets", {"handle": "potter", "until": "2010-11-05"})
+    assert failure.value.cost == 0
+
+
+@pytest.mark.parametrize("spelling", ["tweet", "post"])
+@pytest.mark.parametrize("start, count", [("2006-03-21T00:00:00Z", 2), (TIMELINE_START, 1)])
+def test_a_search_works_under_either_reading_of_the_docs(asking, spelling, start, count):
+    x = X(spelling=spelling, search_start=start)
+    x.tweet("potter", "A kiln", "2007-05-05")
+    x.tweet("potter", "A kiln" + " and more" * 40, "2011-05-05", uses="quoted")
+    run, _ = asking(x)
+    found = run("x_search_all", {"query": "kiln"})
+    tweets = found.value["tweets"]
+    assert (len(tweets), found.cost) == (count, count * 0.005)
+    assert tweets[0]["kind"] == "quote" and len(tweets[0]["text"]) > 280
 
 
 def test_nothing_found_costs_nothing(asking):

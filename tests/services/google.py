@@ -51,7 +51,7 @@ class Google:
         if [form["client_id"], form["client_secret"]] != [*VARIABLES.values()][:2]:
             return 401, {"error": "invalid_client", "error_description": "Unauthorized"}
         if form["refresh_token"] != self.refresh:
-            return 400, {"error": "invalid_grant", "error_description": "Token is revoked."}
+            return 400, {"error": "invalid_grant", "error_description": "Token expired or revoked."}
         self.access.append(f"access-{len(self.access):04}")
         reply = {"access_token": self.access[-1], "expires_in": 3599}
         if self.rotates:

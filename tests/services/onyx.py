@@ -32,6 +32,8 @@ class Onyx:
     def __init__(self, pairs=(PUBLIC_PAIR, 7, 8)):
         self.documents, self.pairs = {}, {pair: set() for pair in pairs}
         self.uploaded = set()  # the ids of documents that arrived another way
+        self.unindexable = set()  # the titles of documents that are listed, and can't be embedded
+        self.indexed = set()
         self.interfere = lambda request: None
 
     def held(self, pair):
@@ -68,7 +70,9 @@ class Onyx:
         if not old or old["sections"] != new["sections"] or old["doc_updated_at"] < new["doc_updated_at"]:
             self.documents[name] = new
         self.pairs[cc_pair_id].add(name)
-        return 200, {"document_id": name, "already_existed": bool(old)}
+        is_new = name not in self.indexed and document["semantic_identifier"] not in self.unindexable
+        self.indexed |= {name} if is_new else set()
+        return 200, {"document_id": name, "already_existed": not is_new}
 
     def delete(self, name):
         if name not in self.documents:
@@ -76,6 +80,7 @@ class Onyx:
         if name in self.uploaded:
             return error(400, "it did not arrive by the ingestion API")
         del self.documents[name]
+        self.indexed.discard(name)
         for names in self.pairs.values():
             names.discard(name)
         return 200, None

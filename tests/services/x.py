@@ -7,11 +7,21 @@ import time
 
 TOKEN = "x-bearer-for-tests"
 FIELDS = {"created_at", "author_id", "note_tweet", "referenced_tweets"}
+POST_FIELDS = {"post.fields": {"created_at", "note_post"}, "expansions": {"author_id", "referenced_posts"}}
 TIMELINE_REACH = 3200
+TIMELINE_START = "2010-11-06T00:00:01Z"
+
+
+def invalid(parameter, message):
+    errors = [{"parameters": {parameter: []}, "message": message}]
+    return 400, {"errors": errors, "title": "Invalid Request"}
 
 
 class X:
-    def __init__(self, *, search_interval=0.0):
+    """`spelling` is "tweet" as in the guides, or "post" as in the OpenAPI definition."""
+
+    def __init__(self, *, search_interval=0.0, spelling="tweet", search_start="2006-03-21T00:00:00Z"):
+        self._spelling, self._search_start = spelling, search_start
         self.users, self.posts = {}, {}
         self.billed = {"user": 0, "post": 0}
         self._search_interval, self._last_search, self._count = search_interval, 0, 0
@@ -39,7 +49,7 @@ class X:
         query = dict(request.query)
         if user := re.fullmatch(r"/2/users/(\d+)/tweets", request.path):
             posts = _newest_first(self.posts.get(user[1], []))[:TIMELINE_REACH]
-            return self._page(posts, query, "pagination_token", range(5, 101))
+            return self._page(posts, query, "pagination_token", range(5, 101), TIMELINE_START)
         assert request.path == "/2/tweets/search/all"
         return self._search(query)
 
@@ -62,20 +72,29 @@ class X:
         groups = [re.findall(r"\w+", group.lower()) for group in terms.split(" OR ")]
         authors = [self.users.get(author.lower(), {}).get("id")] if author else self.posts
         posts = [one for id in authors for one in self.posts.get(id, []) if _has(one[1], groups)]
-        return self._page(_newest_first(posts), query, "next_token", range(10, 501))
+        return self._page(_newest_first(posts), query, "next_token", range(10, 501), self._search_start)
 
-    def _page(self, posts, query, token, sizes):
-        assert query.keys() <= {"max_results", "tweet.fields", "start_time", "end_time", token}
+    def _page(self, posts, query, token, sizes, earliest):
+        selectors = {"tweet.fields": FIELDS} if self._spelling == "tweet" else POST_FIELDS
+        for name in query.keys() - {"max_results", "start_time", "end_time", token, *selectors}:
+            return invalid(name, "The query parameter is not known")
+        for name in ("start_time", "end_time"):
+            if query.get(name, earliest) < earliest:
+                return invalid(name, f"It must be on or after {earliest}")
         size, at = int(query.get("max_results", 10)), int(query.get(token, "t0")[1:])
-        fields = set(query["tweet.fields"].split(",")) if "tweet.fields" in query else set()
-        assert size in sizes and fields <= FIELDS
+        chosen = {name: set(query[name].split(",")) for name in selectors if name in query}
+        assert size in sizes and all(chosen[name] <= selectors[name] for name in chosen)
         now = datetime.datetime.now(datetime.UTC)
         start = datetime.datetime.fromisoformat(query.get("start_time", "2006-03-21T00:00:00Z"))
         end = datetime.datetime.fromisoformat(query["end_time"]) if "end_time" in query else now
-        assert start.year >= 2006 and start < end <= now
+        assert start < end <= now
         posts = [post for post in posts if start <= datetime.datetime.fromisoformat(post["created_at"]) < end]
-        shown = {"id", "text", *fields}
-        data = [{key: post[key] for key in post.keys() & shown} for post in posts[at : at + size]]
+        shown = {"id", "text"}.union(*chosen.values())
+        spelled = [
+            {key.replace("tweet", self._spelling): post[key] for key in post}
+            for post in posts[at : at + size]
+        ]
+        data = [{key: post[key] for key in post.keys() & shown} for post in spelled]
         self.billed["post"] += len(data)
         meta = {"result_count": len(data)} | ({"next_token": f"t{at + size}"} if posts[at + size :] else {})
         return 200, {"meta": meta} | ({"data": data} if data else {})

@@ -117,6 +117,19 @@ def test_the_oldest_commit_of_a_shallow_clone_has_no_known_edits(tmp_path):
         edits_of(Repository.find(tmp_path / "clone"), "HEAD")
 
 
+@pytest.mark.parametrize("left_out", ["blob:none", "tree:0"])
+def test_a_partial_clone_fetches_what_it_lacks(tmp_path, left_out):
+    source = repository(tmp_path / "source", {"a.md": "a"})
+    git(write(source, {"a.md": "b"}), "commit", "-qam", "Second")
+    git(source, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", f"--filter={left_out}", source.as_uri(), "clone")
+    clone, away = Repository.find(tmp_path / "clone"), source.rename(tmp_path / "away")
+    with pytest.raises(VaultError, match=r"partial clone|promisor remote"):
+        edits_of(clone, "HEAD")
+    away.rename(source)
+    assert [(edit.before, edit.after) for edit in edits_of(clone, "HEAD")] == [(b"a", b"b")]
+
+
 def test_an_unknown_revision_is_a_clear_error(repo):
     for revision in [
         "",

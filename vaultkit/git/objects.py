@@ -22,6 +22,7 @@ from vaultkit.git import Repository, TreeEntry, run_git
 MAX_LOOSE = 100  # more objects than this are one pack, which saves an fsync for each
 
 _SUBMODULE = 0o160000
+_PARTIAL_CLONE = r"^(extensions\.partialclone|remote\..*\.promisor)$"  # the settings that mark one
 
 # A tree's entries as git stores them, each under the name that it is sorted by: a folder's ends in '/'.
 # dulwich's Tree would format every entry again, which in a large folder is a tenth of a write.
@@ -31,8 +32,8 @@ Rows = dict[bytes, bytes]
 class Objects:
     """An object store whose new objects stay in memory until they are saved."""
 
-    def __init__(self, store: DiskObjectStore) -> None:
-        self._store = store
+    def __init__(self, store: DiskObjectStore, repo: Repository) -> None:
+        self._store, self._repo = store, repo
         self._row = re.compile(rb"(?s)(([0-7]+) ([^\0]+)\0.{%d})" % store.object_format.oid_length)
         self._trees: dict[str, Rows] = {}
         self._new: dict[str, tuple[int, bytes]] = {}  # each one's type and bytes
@@ -166,11 +167,24 @@ class Objects:
     def _read(self, id: str, kind: type[ShaFile]) -> bytes:
         try:
             found, data = self._new.get(id) or self._store.get_raw(ObjectID(id.encode()))
+        except KeyError:
+            return self._fetched(id, kind)
         except Exception as error:  # each kind of damage has an exception of its own
             raise self._damaged(id) from error
         if found != kind.type_num:
             raise self._damaged(id)
         return data
+
+    def _fetched(self, id: str, kind: type[ShaFile]) -> bytes:
+        """Read an object through git, which fetches what a partial clone left out."""
+        root = self._repo.root
+        if not run_git(root, "config", "--get-regexp", _PARTIAL_CLONE, ok=(0, 1)):
+            raise self._damaged(id)
+        try:
+            return run_git(root, "cat-file", kind.type_name.decode(), id)
+        except VaultError as error:
+            advice = "try again when its remote can be reached"
+            raise VaultError(f"this partial clone must fetch object {id[:12]}; {advice}. {error}") from None
 
     def _tree(self, id: str) -> Rows:
         if id not in self._trees:

@@ -41,4 +41,4 @@ def open_objects(repo: Repository, config: Mapping[str, str]) -> Iterator["Objec
 
     object_format = get_object_format(config.get("extensions.objectformat", "sha1"))
     with closing(DiskObjectStore(repo.common_dir / "objects", object_format=object_format)) as store:
-        yield Objects(store)
+        yield Objects(store, repo)

@@ -1,7 +1,8 @@
 """Export to an Onyx connector, through its ingestion API.
 
 A document's id is a hash of all that is sent. So the server's own list says what is missing and what is
-stale: there is no local state to lose, and no edit that Onyx could skip as being no newer.
+stale, and there is no edit that Onyx could skip as being no newer. Onyx also lists a document that it
+failed to index, so a failed upload is deleted, and remembered in case that fails too.
 """
 
 import hashlib
@@ -80,13 +81,13 @@ class Connector:
             made = [cache.recall(path, data, partial(_document, path)) for path, data in files.items()]
         documents = {self._id(document): document for document in made}
         online = self._listed()
-        stale = sorted(online - documents.keys())
-        new = {name: one["metadata"]["path"] for name, one in documents.items() if name not in online}
+        stale, indexed = sorted(online - documents.keys()), online - self._unindexed()
+        new = {name: one["metadata"]["path"] for name, one in documents.items() if name not in indexed}
         failed: dict[str, str] = {}
         if dry_run:
             return Changes(list(new.values()), stale, failed)
         removed = _each({name: name for name in stale}, self._delete, failed)
-        written = _each(new, lambda name: self._upload({"id": name, **documents[name]}), failed)
+        written = _each(new, lambda name: self._index({"id": name, **documents[name]}), failed)
         return Changes(written, removed, failed)
 
     def takes(self, path: str) -> bool:
@@ -111,19 +112,41 @@ class Connector:
         except ResolverError as error:
             if error.status != 404:
                 raise
+        self._mark(name, is_unindexed=False)
 
-    def _upload(self, document: Json) -> None:
+    def _unindexed(self) -> set[str]:
+        """Return the ids of the uploads that failed, and that the server may list all the same."""
+        return set((self._state.recall(f"onyx/unindexed/{self._prefix}") or "").split())
+
+    def _mark(self, name: str, *, is_unindexed: bool) -> None:
+        if (name in (names := self._unindexed())) != is_unindexed:
+            self._state.remember(f"onyx/unindexed/{self._prefix}", " ".join(sorted(names ^ {name})))
+
+    def _index(self, document: Json) -> None:
+        """Upload a document, or raise and see to it that the next run sends it again."""
+        name = document["id"]
         try:
-            reply = self._ask("POST", "/ingestion", {"document": document, "cc_pair_id": self._connector})
+            if not self._upload(document):  # or an earlier attempt arrived, so try it afresh
+                self._delete(name)
+                if not self._upload(document):
+                    raise ResolverError("onyx took it but did not index it; see the server's log", status=500)
         except ResolverError as error:
-            with suppress(ResolverError):
-                if error.status == 500:  # one that is listed but half indexed would never be sent again
-                    self._delete(document["id"])
+            if not error.status or error.status >= 500:
+                self._mark(name, is_unindexed=True)
+            if error.status == 500:
+                with suppress(ResolverError):
+                    self._delete(name)
             raise
+        self._mark(name, is_unindexed=False)
+
+    def _upload(self, document: Json) -> bool:
+        """Return whether Onyx indexed the document as new. It reports a failure as `already_existed`."""
+        reply = self._ask("POST", "/ingestion", {"document": document, "cc_pair_id": self._connector})
         if not isinstance(reply, dict) or reply.get("document_id") != document["id"]:
             raise ResolverError(
                 "onyx did not keep a document's id, so it could not be deleted; stopped there"
             )
+        return not reply.get("already_existed")
 
     def _ask(self, method: str, path: str, body: Json | None = None) -> Any:
         resolver = _Ingestion()

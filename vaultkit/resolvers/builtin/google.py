@@ -64,7 +64,10 @@ def _sign_in(call: Call) -> str:
         reply = call.request("POST", call.service.endpoints["token_url"], authorized=False, data=form).json()
     except ResolverError as error:
         if "invalid_grant" in error.body:
-            advice = "the refresh token was revoked or expired; consent again, and set GOOGLE_REFRESH_TOKEN"
+            advice = (
+                "the refresh token was revoked or expired; consent again, and set GOOGLE_REFRESH_TOKEN. "
+                "An app whose status is Testing loses it after 7 days, so publish yours in Google's console"
+            )
         elif error.status == 401:
             advice = "Google refuses the client; check GOOGLE_CLIENT_ID and GOOGLE_CLIENT_SECRET"
         else:

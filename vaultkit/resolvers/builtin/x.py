@@ -15,9 +15,14 @@ from vaultkit.schema import DATE, FLAG, TEXT, TEXTS, WORDS, Json, listing, recor
 X = Backend("x", "https://api.x.com/2", "X_BEARER_TOKEN", prices={"post": 0.005, "user": 0.01})
 
 FIRST_DAY = "2006-03-21"  # without a start, the archive's search covers only 30 days
+FIRST_TIMELINE_DAY = "2010-11-06"  # a timeline takes no earlier time
 USUAL_LIMIT = 10
 CANDIDATES = 25
 USER_SECONDS = 30 * DAY  # a handle can pass to someone else
+
+# X's guides have the first spelling, and its OpenAPI definition has the second.
+_TWEET_FIELDS = {"tweet.fields": "created_at,author_id,note_tweet,referenced_tweets"}
+_POST_FIELDS = {"post.fields": "created_at,note_post", "expansions": "author_id,referenced_posts"}
 
 _HANDLE = {"type": "string", "pattern": r"^@?[A-Za-z0-9_]{1,15}$(?!\n)"}
 _ID = {"type": "string", "pattern": r"^[0-9]{1,20}$"}
@@ -68,11 +73,16 @@ class UserToTweets(_X):
     examples = ({"handle": "XDevelopers", "limit": 5},)
 
     def resolve(self, request: Json, call: Call) -> Answer:
+        since, until = request.get("since", FIRST_DAY), request.get("until")
+        call.charge(0)
+        if until and until < FIRST_TIMELINE_DAY:
+            raise ResolverError(f"a timeline takes no day before {FIRST_TIMELINE_DAY}; use x_search_all")
         if not (user := _user(call, request["handle"])):
             return Answer(None)
         asked = {"max_results": self.limit(request), "pagination_token": request.get("page")}
-        page = _posts(call, f"/users/{user.id}/tweets", asked, request.get("since"), request.get("until"))
-        tweets = [_shown(tweet) for tweet in _tweets_by(user, page)]
+        start = since if since > FIRST_TIMELINE_DAY else None
+        page = _posts(call, f"/users/{user.id}/tweets", asked, start, until)
+        tweets = [_shown(tweet) for tweet in _tweets_by(user, page) if tweet.date >= since]
         return _paged(tweets, page, f"https://x.com/{user.handle}")
 
 
@@ -145,7 +155,18 @@ def _user(call: Call, handle: str) -> _User | None:
 
 
 def _search(call: Call, asked: Json, since: str | None, until: str | None) -> _PostPage:
-    return _posts(call, "/tweets/search/all", asked, since or FIRST_DAY, until)
+    """Search the archive. It is documented to reach 2006; if X refuses that, start where timelines do."""
+    try:
+        return _posts(call, "/tweets/search/all", asked, since or FIRST_DAY, until)
+    except ResolverError as error:
+        is_early = (since or FIRST_DAY) < FIRST_TIMELINE_DAY <= (until or FIRST_TIMELINE_DAY)
+        if not (is_early and _refuses(error, "start_time")):
+            raise
+        return _posts(call, "/tweets/search/all", asked, FIRST_TIMELINE_DAY, until)
+
+
+def _refuses(error: ResolverError, parameter: str) -> bool:
+    return error.status == 400 and parameter in error.body
 
 
 def _posts(call: Call, path: str, asked: Json, since: str | None, until: str | None) -> _PostPage:
@@ -156,11 +177,17 @@ def _posts(call: Call, path: str, asked: Json, since: str | None, until: str | N
         return _PostPage([], None)
     params = {
         **asked,
-        "tweet.fields": "created_at,author_id,note_tweet,referenced_tweets",
-        "start_time": since and f"{since}T00:00:00Z",
+        "start_time": since
+        and f"{since}T00:00:0{int(since == FIRST_TIMELINE_DAY)}Z",  # its first valid second
         "end_time": until and until < today and f"{until}T23:59:59Z",
     }
-    reply = call.request("GET", path, params={key: value for key, value in params.items() if value}).json()
+    params = {key: value for key, value in params.items() if value}
+    try:
+        reply = call.request("GET", path, params=params | _TWEET_FIELDS).json()
+    except ResolverError as error:
+        if not _refuses(error, "tweet.fields"):
+            raise
+        reply = call.request("GET", path, params=params | _POST_FIELDS).json()
     if "data" not in reply and "meta" not in reply and "errors" not in reply:
         raise ResolverError("the reply has neither tweets nor a count of them")
     posts = reply.get("data", [])
