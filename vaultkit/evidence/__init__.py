@@ -1,0 +1,1 @@
+"""Judges whether a source says what a claim says."""
