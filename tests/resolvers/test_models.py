@@ -123,6 +123,12 @@ PLACE = record({"city": TEXT}, {"ward": TEXT})
 CHAIN = record({"city": TEXT}, {"next": {"$ref": "#/definitions/stop", "description": "The next stop"}})
 
 
+RECURSIVE = [
+    ({"$ref": "#/definitions/stop", "definitions": {"stop": CHAIN}}, KYOTO),
+    (listing({"anyOf": [PLACE, {"$ref": "#"}]}), [KYOTO, [KYOTO]]),
+]
+
+
 @each_provider
 @pytest.mark.parametrize(
     "schema, value",
@@ -131,8 +137,7 @@ CHAIN = record({"city": TEXT}, {"next": {"$ref": "#/definitions/stop", "descript
         (record({"at": {"allOf": [{"$ref": "#/$defs/a~1b"}]}}) | {"$defs": {"a/b": PLACE}}, {"at": KYOTO}),
         (record({"at": PLACE, "to": {"$ref": "#/properties/at"}}), {"at": KYOTO, "to": KYOTO}),
         (record({"at": {"$ref": "#a"}}) | {"$defs": {"b": PLACE | {"$anchor": "a"}}}, {"at": KYOTO}),
-        ({"$ref": "#/definitions/stop", "definitions": {"stop": CHAIN}}, KYOTO),
-        (listing({"anyOf": [PLACE, {"$ref": "#"}]}), [KYOTO, [KYOTO]]),
+        *RECURSIVE,
     ],
 )
 def test_references_are_followed_wherever_they_lead(setup, provider, schema, value):
@@ -141,6 +146,11 @@ def test_references_are_followed_wherever_they_lead(setup, provider, schema, val
     if provider == "openai":
         answer = answer.replace('"Kyoto"', f'"Kyoto", "{optional}": null')
     resolvers, server = setup(provider, REPLY[provider](answer))
+    if provider == "anthropic" and (schema, value) in RECURSIVE:
+        with pytest.raises(ResolverError, match="recursive"):
+            resolvers.ask(CITY._replace(schema=schema))
+        assert resolvers.budget().spent == 0
+        return
     assert resolvers.ask(CITY._replace(schema=schema)).value == value
     body = server.requests[0].json
     sent = body.get("output_config", {}).get("format") or body["response_format"]["json_schema"]

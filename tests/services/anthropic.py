@@ -26,6 +26,11 @@ def message(answer, stop="end_turn", usage=(100, 20)):
     }
 
 
+def _is_recursive(schema, definitions, inside=()):
+    names = [part["$ref"].rpartition("/")[2] for part in subschemas(schema) if "$ref" in part]
+    return any(one in inside or _is_recursive(definitions[one], definitions, (*inside, one)) for one in names)
+
+
 def service(chat):
     """`chat(request)` gives the reply to a request that keeps the contract."""
 
@@ -42,10 +47,12 @@ def service(chat):
         if body["model"] not in MODELS:
             return error(404, "not_found_error")
         assert body["output_config"]["format"]["type"] == "json_schema"
-        check_references(body["output_config"]["format"]["schema"])
-        for part in subschemas(body["output_config"]["format"]["schema"]):
+        check_references(schema := body["output_config"]["format"]["schema"])
+        for part in subschemas(schema):
             assert not part.keys() & BOUNDS and part.get("minItems", 0) <= 1
             assert part.get("type") != "object" or part["additionalProperties"] is False
+        if _is_recursive(schema, schema.get("$defs", {})):
+            return error(400, "Too many recursive definitions in schema")
         return chat(request)
 
     return answer
