@@ -16,6 +16,7 @@ from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.formats import web
 from vaultkit.features.imports.formats.mail import mail
 from vaultkit.features.imports.writing import draft
+from vaultkit.markdown.parse import parse
 
 PROSE = (
     "<p>The studio keeps notes on every firing, because small changes, made in haste, matter later.</p>" * 3
@@ -92,6 +93,18 @@ SAMPLES = [
         "<table role=presentation><tr><td><h2>Bill</h2><table><tr><td>Bags<td>2<td>48</table></table>",
         "## Bill\n\nBags | 2 | 48",
     ),
+    ("5 <span style='font-family:Symbol'>m</span>g <font face=Symbol>³</font> 3", "5 μg ≥ 3"),
+    ("<style><!-- .old{text-decoration:line-through} --></style><p class=old>Monday", "~~Monday~~"),
+    ("$24<small>50</small>", "$24<sup>50</sup>"),
+    ("<b style='font-size:30px'>$24</b><span style='font-size:9px'>50</span>", "**$24**<sup>50</sup>"),
+    ("<span style='font-size:9pt'>$24</span><span style='font-size:9pt'>50</span>", "$2450"),
+    ("<span style='float:left'>Order 12</span><span>34 items</span>", "Order 12 34 items"),
+    ("<span style='margin-right:8px'>Bags: 2</span>15.00", "Bags: 2 15.00"),
+    ("10<span style='position:relative;top:-4pt'>-3</span>", "10<sup>-3</sup>"),
+    ("5<sup> </sup>6 m<sup>2 </sup>each", "5 6 m<sup>2</sup> each"),
+    ("<span style='text-decoration:line-through'><code>--old</code></span>", "~~`--old`~~"),
+    ("<ul><li>Glaze<svg aria-label='not included'></svg></ul>", "- Glaze not included"),
+    ("<div class=collapse style='display:none'>Nine</div>", "Nine"),
     ("Yes.<blockquote type=cite>Friday?</blockquote>No.", "Yes.\n\n> Friday?\n\nNo."),
 ]
 
@@ -141,7 +154,44 @@ def test_a_page_is_dated_only_by_its_publication():
 
 def test_the_description_says_what_the_text_says():
     document = page("<p>Clay is <s>$30</s> $24<sup>50</sup> a bag, as of <time>today</time>.")
-    assert b"description: Clay is $24^50 a bag, as of today." in draft(document, "import", "")
+    assert "description: Clay is ~~$30~~ $24⁵⁰ a bag, as of today." in draft(document, "import", "").decode()
+
+
+@pytest.mark.parametrize(
+    ("markdown", "text"),
+    [
+        ("~~Monday~~ <del>Tuesday</del> Friday", "~~Monday~~ ~~Tuesday~~ Friday"),
+        ("10<sup>-3</sup> H<sub>2</sub>O 2<sup>n</sup> 1<sup>st</sup>", "10⁻³ H₂O 2^n 1st"),
+        ("`2<sup>8</sup>` [log](https://example.org/a~~/b)", "2<sup>8</sup> log"),
+    ],
+)
+def test_a_heading_as_plain_text_says_the_same(markdown, text):
+    assert parse(f"# {markdown}\n".encode()).opening_heading == text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<div>Shut on 14 May.</div><main>{PROSE}</main><div>© Site</div><div class=promo>Site offer</div>",
+        f"<form><input type=email><article>{PROSE}Shut on 14 May.</article></form>",
+        f"{PROSE}<div class=menu>Shut on 14 May.</div><div class=menu><a href=/>Site</a></div>",
+    ],
+)
+def test_short_text_is_not_taken_for_the_sites(html):
+    assert "Shut on 14 May." in page(html).text
+    assert "Site" not in page(html).text
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<h1>Top 10<br>2026 pots</h1>", "Top 10 2026 pots"),
+        ("<h1>$24<span style='vertical-align:super'>50</span> <s>Mon</s></h1>", "$24⁵⁰"),
+        ("<title>Studio - Fees go up</title><h1>Studio</h1><article><h2>Fees go up</h2>", "Fees go up"),
+    ],
+)
+def test_a_title_says_what_the_heading_says(html, title):
+    assert page(html + PROSE).title == title
 
 
 def test_huge_spans_and_deep_nesting_keep_their_words():
@@ -192,6 +242,8 @@ def test_the_richest_version_of_a_mail_is_read_unless_it_is_a_stub(plain, html, 
         ("the tem-\nperature, the Tempe-\nratur", "the temperature, the Temperatur"),
         ("a well-\nknown wood-\nfired pot with-\nout glaze", "a well-known wood-fired pot without glaze"),
         ("10-\n20 anti-\nFrench pre-\nand post", "10-20 anti-French pre- and post"),
+        ("elle est peut-\nêtre dans la mai-\nson", "elle est peut-être dans la maison"),
+        ("das ist der Hand-\nwagen und die Ton-\nart", "das ist der Handwagen und die Tonart"),
         ("example.org/kiln-\nlog", "example.org/kiln-log"),
         ("hot -\nvery hot", "hot -\nvery hot"),
         ("ﬁring at 10² ef\u00ad\nfect", "firing at 10² effect"),

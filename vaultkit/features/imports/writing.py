@@ -7,7 +7,7 @@ from itertools import islice
 from vaultkit.checks.view import View
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.conversion.text import for_label, quoted
+from vaultkit.features.imports.conversion.text import quoted
 from vaultkit.features.imports.document import ImportedDocument, Message
 from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, TRAILER, ImportIndex, keys_in, mark
 from vaultkit.markdown import fields
@@ -155,9 +155,7 @@ def extended(data: bytes, document: ImportedDocument) -> bytes:
 
 def _description(document: ImportedDocument, body: str) -> str:
     opening = _sanitized(document.messages[0].text[:20_000]) if document.messages else body[:20_000]
-    return one_line(
-        document.description or parse(for_label(opening).encode()).first_sentence or document.title
-    )
+    return one_line(document.description or parse(opening.encode()).first_sentence or document.title)
 
 
 def _thread_properties(page: Page, document: ImportedDocument) -> Mapping[str, Value]:

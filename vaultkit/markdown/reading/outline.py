@@ -17,6 +17,8 @@ TAG = lazy_pattern(rb"#(?:(?<![^\s\x00]#)|(?<=\xe3\x80\x80#))" + TAG_NAME)
 _FOOTNOTE = lazy_pattern(rb"\[\^([^\[\]\s]++)\]")
 _ATX = lazy_pattern(rb"#{1,6}(?:[ \t]+|(?=[\r\n])|\Z)")
 _ESCAPE_OR_MARKUP = lazy_pattern(r"\\([!-/:-@\[-`{-~])|[\x00-\x03]+|==")
+_STRIKE_OR_SCRIPT = lazy_pattern(rb"(?i)~~|</?(?:s|del|strike)>|<(su[pb])>[^<\n]{1,40}</\1>")
+_LEVEL, _RAISED, _LOWERED = "0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₋"
 _SENTENCE_END = lazy_pattern(r"[。！？।؟][」』）]*|[.!?][\"'”’)]*(?= [^a-z]|$)")
 ABBREVIATION = lazy_pattern(r"(?:^|[ .(])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|No|vs|ca?|cf|e\.g|i\.e)$")
 
@@ -95,7 +97,10 @@ def words(shadow: bytes) -> str:
 
 
 def display_text(document: Document, start: int, end: int, omit: list[Span]) -> str:
-    """Return the text that a reader sees in a range: links give their labels, and embeds nothing."""
+    """Return the text that a reader sees in a range: links give their labels, and embeds nothing.
+
+    Struck text keeps its `~~`, and raised or lowered text stays so, since it would say something else.
+    """
     images = [(link.start, link.end) for link in document.markdown_links if link.embed]
     ids = [match.span() for match in BLOCK_ID.finditer(document.plain, start, end)]
     shown = bytearray(mask_spans(document.shown, [*omit, *images, *ids])[start:end])
@@ -105,7 +110,25 @@ def display_text(document: Document, start: int, end: int, omit: list[Span]) -> 
             if first > start and shown[first - start - 1] == ord("!"):
                 first, label = first - 1, b""
             shown[first - start : last - start] = label.ljust(last - first, b"\0")
+    if marks := [*_STRIKE_OR_SCRIPT.finditer(document.visible, start, end)]:
+        addresses = [(link.label_end, link.end) for link in document.markdown_links]
+        unseen = mask_spans(document.shown, [*omit, *images, *addresses], LINK)
+        for mark in reversed(marks):
+            if not unseen[mark.start()]:  # markup, and not code that looks like it
+                place = slice(mark.start() - start, mark.end() - start)
+                text = script(mark[1].decode(), words(bytes(shown[place]))) if mark[1] else "~~"
+                shown[place] = text.encode()
     return words(bytes(shown))
+
+
+def script(tag: str, text: str) -> str:
+    """Return the content of a `sup` or `sub` element as plain text: `10³`, `2^n`, `1st`."""
+    is_raised = tag.lower() == "sup"
+    if not text.strip(_LEVEL):
+        return text.translate(str.maketrans(_LEVEL, _RAISED if is_raised else _LOWERED))
+    if text in ("st", "nd", "rd", "th") or not text.lstrip("-−")[:1].isalnum():
+        return text
+    return ("^" if is_raised else "_") + (text if text.isalnum() else f"({text})")
 
 
 def _label(wikilink: bytes) -> bytes:

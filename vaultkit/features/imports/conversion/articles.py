@@ -1,29 +1,44 @@
 """Find a web page's article, with its title, description and date."""
 
+import copy
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from vaultkit.features.imports.conversion.html import absolute_address, parse_html, to_markdown
 from vaultkit.markdown.dates import read_date
-
-SENTENCE = 60  # characters, from which a paragraph outside `<main>` counts as text
+from vaultkit.markdown.reading.outline import script
 
 _MAIN = "main, [role=main]"
 _CONTENT = f"article, {_MAIN}"
-_NAMES = ("comments", "sidebar", "navbar", "menu", "breadcrumb", "breadcrumbs", "footer", "cookie-banner")
+_NAMES = ("comments", "sidebar", "navbar", "menu:has(a)", "breadcrumb", "breadcrumbs", "footer")
 _CLASSES = ("comments-area", "comment-list", "related-posts", "share", "social-share", "advertisement", "ad")
 _SITE_PARTS = ", ".join(
     [
         "nav, [role=navigation], [role=search], [role=contentinfo], [role=dialog], .skip-link, .navbox",
-        "form:has([type=search], [type=email], [type=password])",
+        "form:has([type=search], [type=email], [type=password]):not(:has(article))",
         f":is(div, section, aside, ul, ol):is(.comments, {', '.join(f'.{name}' for name in _CLASSES)})",
-        ":is(div, section):is([id^=cookie-], [class*=cookie-consent], [class*=cookie-notice]):not(:has(h2))",
+        ":is(div, section):is([class*=cookie-consent], [class*=cookie-notice]):not(:has(h2))",
+        "div.cookie-banner, :is(div, section)[id^=cookie-]:not(article *, :has(h2))",
     ]
 )
 _SITE_PARTS_OUTSIDE = "header, footer, aside, " + ", ".join(f"div#{name}, div.{name}" for name in _NAMES)
+_BESIDE_MAIN = ", ".join(
+    f"[class*={name} i], [id*={name} i]"
+    for name in (
+        "cookie",
+        "consent",
+        "newsletter",
+        "subscribe",
+        "promo",
+        "footer",
+        "sidebar",
+        "modal",
+        "popup",
+    )
+)
 _NOTES = "[class*=footnote], [role=doc-endnotes], [role=doc-footnote]"
 _PUBLISHED = (
     "meta[property='article:published_time'], [itemprop=datePublished]",
@@ -44,11 +59,20 @@ class Article(NamedTuple):
 def read_article(data: bytes, charset: str | None, url: str) -> Article:
     """Read a page. Without a `url`, its links are resolved against the address that it states."""
     root = parse_html(data, charset)
-    title, day = _title(root), _published(root)
+    stated = _value(root, "meta[property='og:title']") or _value(root, "head > title")
+    title, day = stated, _published(root)
     description = _value(root, "meta[property='og:description'], meta[name=description i]")
     url = url or _value(root, "link[rel=canonical], meta[property='og:url']")
     base = absolute_address(url, _value(root, "base[href]")) or url
-    return Article(title, description, day, to_markdown(root, base, lambda page: _article(page, title)))
+
+    def trim(page: Element) -> None:
+        nonlocal title
+        heading = _heading(page, stated)
+        title = stated if heading is None else _as_title(heading)
+        _remove_site(page, heading)
+
+    text = to_markdown(root, base, trim)
+    return Article(title, description, day, text)
 
 
 def _value(root: Element, selector: str) -> str:
@@ -60,13 +84,21 @@ def _value(root: Element, selector: str) -> str:
     )
 
 
-def _title(root: Element) -> str:
-    """Return the heading that the page's title repeats, which lacks the site's name, or else that title."""
-    stated = _value(root, "meta[property='og:title']") or _value(root, "head > title")
-    plain = root.select("h1:not(:has(sup, sub, del, s))")
-    headings = [_text(one) for one in sorted(plain, key=lambda one: one.closest(_CONTENT) is None)]
-    repeated = [one for one in headings if one and (stated.startswith(one) or not stated)]
-    return next(iter(repeated), stated)
+def _heading(root: Element, title: str) -> Element | None:
+    """Return the heading that the page's title repeats beside the site's name."""
+    for line_break in root.select("h1 br, h1 div"):
+        line_break.insert_before(Text(" "))
+    for one in sorted(
+        root.select("h1, article h2"), key=lambda one: (one.closest(_CONTENT) is None, one.tag)
+    ):
+        text = _text(one)
+        opens = one.tag == "h1" and (title.startswith(text) or not title)
+        closes = (
+            title.endswith(f" {text}") and len(text) > len(title) / 2 and one.closest("article") is not None
+        )
+        if text and (opens or closes):
+            return one
+    return None
 
 
 def _published(root: Element) -> str:
@@ -80,10 +112,9 @@ def _published(root: Element) -> str:
     return next((day.isoformat() for day in days if day), "")
 
 
-def _article(root: Element, title: str) -> Element:
-    """Return the page without its title and the parts that belong to its site. What is in doubt stays."""
+def _remove_site(root: Element, heading: Element | None) -> None:
+    """Remove the page's heading and the parts that belong to its site. What is in doubt stays."""
     core, size = root.main_content(), _size(root)
-    heading = next((one for one in root.select("h1") if _text(one) == title), None)
     holders = {node for one in (core, heading) if one is not None for node in (one, *one.ancestors)}
     has_article = root.select_one(_CONTENT) is not None
     for part in _site_parts(root, core):
@@ -91,13 +122,25 @@ def _article(root: Element, title: str) -> Element:
         is_head = heading is not None and part in heading.ancestors
         if not (is_text or is_head or part.matches(f"{_NOTES}, :has({_MAIN}, {_NOTES})")):
             part.extract()
-    mains = [
-        one for one in root.select(_MAIN) if one in holders and (heading is None or one in heading.ancestors)
-    ]
+    if main := [one for one in root.select(_MAIN) if one in holders]:
+        for part in _beside(main[0]):
+            if part not in holders and not part.matches(f"{_NOTES}, :has({_NOTES})") and _is_the_sites(part):
+                part.extract()
     if heading is not None and _size(heading) < _size(root):
         heading.extract()
-    prose = [*root.select(_NOTES), *(one for one in root.select("p") if _size(one) > SENTENCE)]
-    return mains[0] if mains and all(mains[0] in one.ancestors for one in prose) else root
+
+
+def _beside(element: Element) -> list[Element]:
+    """Return the siblings of an element and of its ancestors."""
+    line = {one for one in (element, *element.ancestors) if isinstance(one, Element)}
+    return [child for one in line - {element} for child in one.select(":scope > *") if child not in line]
+
+
+def _is_the_sites(part: Element) -> bool:
+    """Return whether a part outside `<main>` is an offer, a copyright line, or mostly links and buttons."""
+    controls = sum(map(_size, part.select("a, button, label, select")))
+    is_notice = "©" in part.text and _size(part) < 200
+    return is_notice or part.matches(f"a, button, {_BESIDE_MAIN}") or controls > _size(part) / 2
 
 
 def _site_parts(root: Element, core: Element | None) -> Iterator[Element]:
@@ -122,6 +165,15 @@ def _is_menu(element: Element) -> bool:
 
 def _text(element: Element) -> str:
     return " ".join(element.text.split()).rstrip("¶ ")
+
+
+def _as_title(heading: Element) -> str:
+    """Return a heading as plain text that says the same."""
+    plain = copy.deepcopy(heading)
+    plain.remove("del, s, strike")
+    for one in plain.select("sup, sub"):
+        one.replace_with(Text(script(one.tag, one.text)))
+    return _text(plain)
 
 
 def _size(element: Element) -> int:

@@ -37,7 +37,7 @@ _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def _as_tag(element: Element, content: str) -> str:
-    return f"<{element.tag}>{content}</{element.tag}>" if content.strip() else content
+    return f"<{element.tag}>{content}</{element.tag}>"
 
 
 _MARKDOWN = Markdown(
@@ -50,8 +50,8 @@ def parse_html(markup: str | bytes, charset: str | None = None) -> Element:
     return parse(markup, encoding=charset).select("html")[0]
 
 
-def to_markdown(root: Element, url: str = "", select: Callable[[Element], Element] | None = None) -> str:
-    """Convert a parsed document, which is changed in doing so. `select` picks the part that is wanted."""
+def to_markdown(root: Element, url: str = "", trim: Callable[[Element], None] | None = None) -> str:
+    """Convert a parsed document, which is changed in doing so. `trim` removes what is not wanted."""
     has_tex = root.select_one("script[src*=mathjax i], script[src*=katex i], link[href*=katex i]") is not None
     try:
         for element, formula in formulas_in(root):
@@ -60,10 +60,12 @@ def to_markdown(root: Element, url: str = "", select: Callable[[Element], Elemen
         raise VaultError("a formula in it is nested too deeply; print it to a PDF and import that") from None
     apply_styles(root)
     root.remove(_NOT_TEXT)
-    root = select(root) if select else root
+    if trim:
+        trim(root)
     _rewrite_links(root, url)
     _rewrite_controls(root)
     _spell_out(root)
+    _rewrite_marks(root)
     for one in root.select("ol"):
         _label_items(one)
     for text in [one for one in root.descendants if isinstance(one, Text)]:
@@ -147,10 +149,20 @@ def _spell_out(root: Element) -> None:
             one.text = stamp
         elif (year := re.match(r"\d{4}(?=-)", stamp)) and year[0] not in one.text:  # "yesterday"
             one.insert_after(Text(f" ({stamp[:10]})"))
+    for one in root.select(":is(td, li) :is(svg, i, span)[aria-label]:not(:is(a, button) *)"):
+        if not one.text.strip():  # an icon, such as a tick in a table of features
+            one.replace_with(Text(f" {one.attr('aria-label')} "))
     explained = {one.attr("title"): one for one in reversed(root.select("abbr[title], acronym[title]"))}
     for title, one in explained.items():
         if title and title != one.text:
             one.insert_after(Text(f" ({title})"))
+
+
+def _rewrite_marks(root: Element) -> None:
+    """Give raised, struck and inserted text, readings and terms a form that Markdown can hold."""
+    for one in root.select("ins, sup, sub"):
+        if not one.text.strip():
+            one.tag = "span"
     for one in root.select(f":is(ins, sup, sub):has({_PARAGRAPHS})"):  # a tag can't span them in Markdown
         for text in texts_in(one):
             text.wrap(Element(one.tag))

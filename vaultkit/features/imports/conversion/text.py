@@ -62,12 +62,6 @@ def with_closed_quotes(text: str) -> str:
     return "\n".join(lines)
 
 
-def for_label(markdown: str) -> str:
-    """Prepare text to lose its markup in a title or description: `10^3`, and nothing that is struck out."""
-    current = re.sub(r"~~[^~\n]+~~|<(del|s)>[^<]*</\1>", "", markdown)
-    return current.replace("<sup>", "<sup>^").replace("<sub>", "<sub>\\_")
-
-
 def quoted(markdown: str) -> str:
     """Return Markdown as a block quote."""
     return "\n".join(f"> {line}".rstrip() for line in markdown.strip().splitlines())

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 COMMON = 3.0  # on wordfreq's Zipf scale: once in a million words
 
+_CLOSED_COMPOUNDS = ("da", "de", "fi", "hu", "nl", "sv")  # languages that write "Brennofen" as one word
+_CONJUNCTIONS = ("and", "or", "und", "oder", "bzw", "och", "og", "eller")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _BROKEN = re.compile(r"(?<!\S)(\S+?) ?([-\u2010\u00ad]) *\n{1,2} *(\w+)")
 _SCRIPT = re.compile(r"[-+−]?\d[\d,.–]{0,8}|[-+−]")
@@ -51,10 +53,21 @@ def from_typeset(text: str) -> str:
     """Spell out ligatures, and join the words that were broken at a line's end."""
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     words = set(re.findall(r"\w+(?:-\w+)*", text.lower()))
-    return from_plain(_BROKEN.sub(lambda found: _joined(found, words), text).replace("\u00ad", ""))
+    language = _language(words)
+    return from_plain(_BROKEN.sub(lambda found: _joined(found, words, language), text).replace("\u00ad", ""))
 
 
-def _joined(found: re.Match[str], words: set[str]) -> str:
+def _language(words: set[str]) -> str:
+    """Return the language with the most stop words among these, of those that break words with hyphens."""
+    from stopwordsiso import stopwords
+    from wordfreq import available_languages
+
+    others = sorted(available_languages().keys() - {"ja", "ko", "zh"})
+    longer = {word for word in words if len(word) > 1}
+    return max(["en", *others], key=lambda language: len(longer & stopwords(language)))
+
+
+def _joined(found: re.Match[str], words: set[str], language: str) -> str:
     """Join a broken word. Its hyphen stays in a compound, a range of numbers or an address."""
     from wordfreq import zipf_frequency
 
@@ -63,12 +76,17 @@ def _joined(found: re.Match[str], words: set[str]) -> str:
     is_plain = first.isalpha() and second.isalpha() and (end.islower() or (start + end).isupper())
     if hyphen == "\u00ad" or (is_plain and first + second in words):
         return start + end
-    if found[0][len(start)] == " " and not (is_plain and zipf_frequency(first + second, "en") >= COMMON):
+    if found[0][len(start)] == " " and not (is_plain and zipf_frequency(first + second, language) >= COMMON):
         return found[0]  # a dash
     if not is_plain or re.search(r"[/@]", start) or f"{first}-{second}" in words:
         return f"{start}-{end}"
-    whole, *halves = (zipf_frequency(word, "en") for word in (first + second, first, second))
-    if whole < COMMON and second in ("and", "or", "und", "oder"):  # pre- and post-war
+    whole, *halves = (zipf_frequency(word, language) for word in (first + second, first, second))
+    if whole < COMMON and second in _CONJUNCTIONS:  # pre- and post-war
         return f"{start}- {end}"
-    is_compound = whole < COMMON - 0.5 and min(halves) >= COMMON + 0.5 and min(len(first), len(second)) > 2
+    if language in _CLOSED_COMPOUNDS:
+        return start + end
+    rarest = min(halves)
+    is_compound = (
+        whole < min(COMMON, rarest - 1) and rarest >= COMMON + 0.5 and min(len(first), len(second)) > 2
+    )
     return f"{start}-{end}" if is_compound else start + end

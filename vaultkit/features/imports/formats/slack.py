@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
 from vaultkit.features.imports.conversion.slack_blocks import message_text
-from vaultkit.features.imports.conversion.text import for_label, from_plain, with_closed_quotes
+from vaultkit.features.imports.conversion.text import from_plain, with_closed_quotes
 from vaultkit.features.imports.document import (
     ImportedDocument,
     Message,
@@ -171,7 +171,7 @@ def _name(user: Json) -> str:
 
 
 def _title(channel: Channel, first: Message) -> str:
-    line = for_label(without_secrets(first.text)).partition("\n")[0]
+    line = re.sub(r"~~[^~\n]+~~", "", without_secrets(first.text)).partition("\n")[0]
     words = " ".join(re.sub(r"\]\([^()]*\)|https?://\S+|\\(\W)|[*`\[]", r"\1", line).split())
     short = words if len(words) <= 60 else f"{words[:60].rsplit(' ', 1)[0]}…"
     return short or f"{channel.name} {first.time}"
