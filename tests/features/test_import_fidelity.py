@@ -223,6 +223,11 @@ def test_mail_text(kind, body, text):
     ("plain", "html", "text"),
     [
         ("On Monday Friday", "On <s>Monday</s> Friday", "On ~~Monday~~ Friday"),
+        (
+            "On Monday Friday" + "\nClick to unsubscribe" * 3,
+            "On <s>Monday</s> Friday",
+            "On ~~Monday~~ Friday",
+        ),
         ("The kiln opens on Friday at eight.", "<img src=a.png>Logo", "The kiln opens on Friday at eight."),
     ],
 )
@@ -282,6 +287,7 @@ def test_all_that_slack_shows_arrives(vault_of, tmp_path):
             "text": "Stalled",
             "blocks": blocks,
         },
+        {"ts": "4.0", "user": "U1", "text": "Type &lt;b&gt; or call <tel:555|555>"},
         {
             "ts": "2.0",
             "user": "U1",
@@ -294,6 +300,7 @@ def test_all_that_slack_shows_arrives(vault_of, tmp_path):
     text = imported(
         vault_of({}), write(tmp_path / "slack", {name: json.dumps(one) for name, one in files.items()})
     )
+    assert "Type <b> or call 555" in turbohtml.parse(mistune.html(text)).text
     assert "## Monitor, 1970-01-01 00:00 UTC\n\n> Stalled\n>\n> **Peak** 1180\n>\n> **~~Monday~~**\n" in text
     assert (
         "> > Hot?\n>\n> 2\\*3\\*4\n>\n> Look\n>\n> > Log\n> >\n> > Flat\n> >\n> > Rise: 0\n>\n> *(edited)*"
@@ -304,7 +311,7 @@ def test_all_that_slack_shows_arrives(vault_of, tmp_path):
 def test_all_that_discord_shows_arrives(vault_of, tmp_path):
     author = {"id": "7", "name": "host"}
     message = {"id": "1", "timestamp": "2026-02-26T18:30:00Z", "author": author, "mentions": [author]} | {
-        "content": "<@7> at <t:86400:R>",
+        "content": "2*3*4 <@7> at <t:86400:R>",
         "embeds": [
             {"title": "Log", "fields": [{"name": "Peak", "value": "1180"}], "footer": {"text": "Gas"}}
         ],
@@ -312,5 +319,6 @@ def test_all_that_discord_shows_arrives(vault_of, tmp_path):
     }
     export = {"guild": {"id": "1"}, "channel": {"id": "2", "name": "Kilns"}, "messages": [message]}
     text = imported(vault_of({}), write(tmp_path, {"a.json": json.dumps(export)}) / "a.json", shared=True)
-    assert "> @host at 1970-01-02 00:00 UTC\n>\n> > Log\n> >\n> > Peak: 1180\n> >\n> > Gas\n" in text
+    assert "> 2\\*3\\*4 @host at 1970-01-02 00:00 UTC\n" in text
+    assert "> > Log\n> >\n> > Peak: 1180\n> >\n> > Gas\n" in text
     assert text.endswith("> Forwarded:\n>\n> > Wait.\n")

@@ -25,20 +25,7 @@ _SITE_PARTS = ", ".join(
     ]
 )
 _SITE_PARTS_OUTSIDE = "header, footer, aside, " + ", ".join(f"div#{name}, div.{name}" for name in _NAMES)
-_BESIDE_MAIN = ", ".join(
-    f"[class*={name} i], [id*={name} i]"
-    for name in (
-        "cookie",
-        "consent",
-        "newsletter",
-        "subscribe",
-        "promo",
-        "footer",
-        "sidebar",
-        "modal",
-        "popup",
-    )
-)
+_BESIDE_MAIN = re.compile("(?i)cookie|consent|newsletter|subscribe|promo|footer|sidebar|modal|popup")
 _NOTES = "[class*=footnote], [role=doc-endnotes], [role=doc-footnote]"
 _PUBLISHED = (
     "meta[property='article:published_time'], [itemprop=datePublished]",
@@ -140,7 +127,8 @@ def _is_the_sites(part: Element) -> bool:
     """Return whether a part outside `<main>` is an offer, a copyright line, or mostly links and buttons."""
     controls = sum(map(_size, part.select("a, button, label, select")))
     is_notice = "©" in part.text and _size(part) < 200
-    return is_notice or part.matches(f"a, button, {_BESIDE_MAIN}") or controls > _size(part) / 2
+    is_named = bool(_BESIDE_MAIN.search(f"{part.attr('id')} {part.attr('class')}"))
+    return is_notice or is_named or part.matches("a, button") or controls > _size(part) / 2
 
 
 def _site_parts(root: Element, core: Element | None) -> Iterator[Element]:

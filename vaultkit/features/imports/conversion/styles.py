@@ -110,8 +110,8 @@ def _mark(element: Element, style: dict[str, str]) -> None:
                 text.replace_with(Text(text.text.translate(symbols)))
     if "line-through" in style.get("text-decoration", ""):
         for text in texts_in(element):
-            is_code = isinstance(text.parent, Element) and text.parent.matches("code:not(pre *)")
-            (text.parent if is_code and text.parent.text == text.text else text).wrap(Element("del"))
+            code = text.parent.closest("code:not(pre *)") if isinstance(text.parent, Element) else None
+            (code if code is not None and code.text == text.text else text).wrap(Element("del"))
     if element.closest("pre") is not None:
         if display in ("block", "flex") and element.matches("span") and "\n" not in element.text:
             element.tag = "div"

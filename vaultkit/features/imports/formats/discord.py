@@ -8,7 +8,7 @@ from typing import Any
 
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
-from vaultkit.features.imports.conversion.text import quoted, with_closed_quotes
+from vaultkit.features.imports.conversion.text import from_plain, quoted, with_closed_quotes
 from vaultkit.features.imports.document import ImportedDocument, Message, key_of, message_time
 from vaultkit.features.imports.files import expecting, parse_json
 from vaultkit.features.imports.importer import Format, Importer
@@ -76,7 +76,7 @@ def _text(one: Mapping[str, Any]) -> str:
     cards = (quoted(_card(card)) for card in one.get("embeds") or ())
     stickers = (f"Sticker: {sticker['name']}" for sticker in one.get("stickers") or ())
     text = "\n\n".join(filter(None, [one.get("content"), *cards, *stickers]))
-    return with_closed_quotes(_TOKEN.sub(shown, text).strip())
+    return with_closed_quotes(from_plain(_TOKEN.sub(shown, text).strip()))
 
 
 def _card(card: Mapping[str, Any]) -> str:

@@ -167,9 +167,10 @@ def _text(part: MIMEPart) -> str:
 def _best_alternative(texts: list[str]) -> str:
     """Return the last and richest version, since plain text can't strike a word out, unless it is a stub."""
     sizes = [len(re.sub(r"https?://\S+|\W", "", text)) for text in texts]
-    return next(
-        (text for text, size in zip(texts[::-1], sizes[::-1], strict=True) if 2 * size >= max(sizes)), ""
-    )
+    for text, size in zip(texts[::-1], sizes[::-1], strict=True):
+        if 2 * size >= max(sizes) or re.search("~~|<su[pb]>", text):
+            return text
+    return ""
 
 
 def _attachments(parsed: EmailMessage) -> list[str]:

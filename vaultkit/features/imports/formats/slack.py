@@ -143,7 +143,9 @@ class SlackExport:
         for index, part in enumerate(_CODE.split(text)):
             if index % 2 == 0:
                 part = _STRUCK.sub(r"~~\1~~", _BOLD.sub(r"**\1**", from_plain(part)))
-                part = _TOKEN.sub(self._shown, part)
+                part = re.sub(
+                    "&lt;(?=/?[A-Za-z])", r"\\<", _TOKEN.sub(self._shown, part)
+                )  # typed, and no tag
             else:
                 part = _TOKEN.sub(lambda token: token[2] or token[1], part)
                 part = f"\n```\n{part[3:-3].strip(chr(10))}\n```\n" if part.startswith("```") else part
@@ -162,6 +164,8 @@ class SlackExport:
             return label or f"@{target[1:]}"
         if not label or label == target:
             return target
+        if target == f"tel:{label}":
+            return label
         return f"[{label}]({target.replace('(', '%28').replace(')', '%29')})"
 
 
