@@ -10,7 +10,7 @@ from vaultkit.markdown.fields import is_retired
 from vaultkit.markdown.model import Page
 from vaultkit.privacy.redaction import Sees
 from vaultkit.search.filters import SearchFilter
-from vaultkit.search.query import Query
+from vaultkit.search.query import Query, Term
 from vaultkit.search.scope import Scope
 
 POOL = 50  # the pages that a rough ranking hands to a finer one
@@ -37,6 +37,7 @@ class Candidates(NamedTuple):
     numbers: Mapping[str, int]
     reader: SearchFilter
     allowed: set[int]  # by the folder, the phrases and the exclusions
+    terms: list[Term]  # the query's, with their stems
 
     def page(self, page: int) -> Page:
         return self.reader.page(self.paths[page])

@@ -18,6 +18,7 @@ from vaultkit.search import keywords
 from vaultkit.search.candidates import Candidates, SearchRequest
 from vaultkit.search.corpus import Corpus
 from vaultkit.search.embedder import Embedder
+from vaultkit.search.expansion import expanded
 from vaultkit.search.filters import SearchFilter, SharedFilter
 from vaultkit.search.index import TextIndex
 from vaultkit.search.keywords import KeywordMatch
@@ -92,9 +93,12 @@ class Finder:
     def _find(self, disk: DiskView, request: SearchRequest) -> list[RankedPage]:
         corpus, reader = self._refreshed(disk, request.sees)
         index = corpus.index
+        terms = expanded(index, request.query, len(corpus.paths))
         allowed = keywords.with_phrases(index, request.query, corpus.in_scope(reader, request.scope))
         allowed -= index.matching(request.query.excluded)
-        candidates = Candidates(self._root, disk, request, corpus.paths, corpus.numbers, reader, allowed)
+        candidates = Candidates(
+            self._root, disk, request, corpus.paths, corpus.numbers, reader, allowed, terms
+        )
         if request.mode == "keyword":
             ranked = keywords.rank(index, candidates)
         else:
@@ -116,7 +120,8 @@ def _read(root: Path, path: str) -> bytes:
 def _found(index: TextIndex, candidates: Candidates, number: int, match: KeywordMatch) -> RankedPage:
     path = candidates.paths[number]
     sections, certainty = index.sections(number), confidence(candidates.view, path, date.today())
-    return RankedPage(path, *candidates.reader.shown(path), match.score, sections, match.sections, certainty)
+    shown, terms = candidates.reader.shown(path), candidates.terms
+    return RankedPage(path, *shown, match.score, sections, match.sections, certainty, terms)
 
 
 def _retired_last(candidates: Candidates, ranked: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:

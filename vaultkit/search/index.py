@@ -24,8 +24,10 @@ from vaultkit.search.sections import (
     SearchableText,
     TextSection,
     quotable,
+    split_by_markup,
     split_sections,
 )
+from vaultkit.search.stems import STEMMER_VERSION, PageStemmer
 from vaultkit.search.words import TOKENIZER, indexed, tokens
 
 DIGEST_BYTES = 12
@@ -41,6 +43,7 @@ CREATE INDEX IF NOT EXISTS by_name ON targets (name);
 CREATE TABLE IF NOT EXISTS synonyms (id INTEGER, phrase TEXT, other TEXT, PRIMARY KEY (id, phrase, other))
     WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_phrase ON synonyms (phrase);
+CREATE TABLE IF NOT EXISTS languages (id INTEGER, label TEXT, PRIMARY KEY (id, label)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE IF NOT EXISTS wholes USING fts5(names, text, tokenize = "{TOKENIZER}");
 CREATE VIRTUAL TABLE IF NOT EXISTS sections USING fts5(title, heading, text, tokenize = "{TOKENIZER}");
 """
@@ -95,23 +98,31 @@ class IndexEntry(NamedTuple):
     whole: tuple[str, str]  # its names, and its text
     sections: list[tuple[str, str, str]]  # each one's title, heading and text
     synonyms: set[tuple[str, str]]
+    languages: set[str]  # the labels of its stems
 
 
 def entry_of(job: tuple[PageSource, HiddenLinks]) -> IndexEntry:
     """Build a page's index entry. This needs no database, so worker processes can do it."""
     source, hidden = job
     page, searchable = searchable_text(source, hidden)
-    title = indexed(searchable.title)
-    pairs = zip(searchable.sections, searchable.texts, strict=True)
+    stemmer = PageStemmer([searchable.names, *searchable.texts])
+    title = f"{indexed(searchable.title)} {stemmer.tokens(searchable.title)}"
+    rows, stems = [], dict[str, None]()
+    for section, text in zip(searchable.sections, searchable.texts, strict=True):
+        heading, own = stemmer.tokens(section.heading), stemmer.tokens(text)
+        rows.append((title, f"{indexed(section.heading)} {heading}", f"{indexed(text)} {own}"))
+        stems |= dict.fromkeys([heading, own])  # a heading counts once
+    names = f"{indexed(searchable.names)} {stemmer.tokens(searchable.names)}"
     return IndexEntry(
         source.path,
         key_with(blob_id(source.data), hidden),
         b"".join(map(digest, searchable.passages())),
         json.dumps(searchable.sections),
         set(_targets(source.data)),
-        (indexed(searchable.names), indexed(searchable.whole)),
-        [(title, indexed(section.heading), indexed(text)) for section, text in pairs],
+        (names, " ".join([indexed(searchable.whole), *split_by_markup(searchable.whole), *stems])),
+        rows,
         set(_synonyms(page, searchable)),
+        stemmer.labels,
     )
 
 
@@ -131,9 +142,9 @@ class TextIndex:
     """The FTS5 index. Pages are identified by number, and a page that changes gets a new one."""
 
     def __init__(self, file: Path) -> None:
-        self.database = Database(
-            file, SCHEMA, code_version(PARSER, "search/index.py", "search/sections.py", "search/words.py")
-        )
+        sources = (f"search/{name}.py" for name in ("index", "languages", "sections", "stems", "words"))
+        version = code_version(PARSER, *sources) + int.from_bytes(digest(STEMMER_VERSION)[:3])
+        self.database = Database(file, SCHEMA, version)
 
     def state(self) -> object:
         """Return a token that changes whenever another process changes the index."""
@@ -163,6 +174,11 @@ class TextIndex:
             for path in paths:
                 _remove(db, path)
 
+    def languages(self) -> dict[str, int]:
+        """Return the labels of the stems in the index, each with its number of pages."""
+        with self.database.opened() as db:
+            return dict(db.execute("SELECT label, count(*) FROM languages GROUP BY 1"))
+
     def matching(self, terms: Collection[Term]) -> set[int]:
         """Return the pages that contain any of the terms."""
         return {page for (page,) in self._match("SELECT rowid FROM wholes(?)", terms)}
@@ -170,8 +186,9 @@ class TextIndex:
     def matching_all(self, terms: Collection[Term]) -> set[int]:
         return {page for (page,) in self._match("SELECT rowid FROM wholes(?)", terms, joint="AND")}
 
-    def count(self, term: Term) -> int:
-        return int(self._match("SELECT count(*) FROM wholes(?)", [term])[0][0])
+    def count(self, *terms: Term) -> int:
+        """Return the number of pages that contain any of the terms."""
+        return sum(count for (count,) in self._match("SELECT count(*) FROM wholes(?)", terms))
 
     def rough_scores(self, terms: Collection[Term]) -> dict[int, float]:
         """Return the BM25 score of every matching page, ignoring the terms' weights."""
@@ -240,7 +257,7 @@ class TextIndex:
 
 def _remove(db: sqlite3.Connection, path: str) -> None:
     for (page,) in db.execute("SELECT id FROM pages WHERE path = ?", [_raw(path)]).fetchall():
-        for table in ("pages", "cuts", "targets", "synonyms"):
+        for table in ("pages", "cuts", "targets", "synonyms", "languages"):
             db.execute(f"DELETE FROM {table} WHERE id = ?", [page])
         db.execute("DELETE FROM wholes WHERE rowid = ?", [page])
         db.execute("DELETE FROM sections WHERE rowid >= ? AND rowid < ?", [page << SHIFT, page + 1 << SHIFT])
@@ -255,6 +272,7 @@ def _insert(db: sqlite3.Connection, entry: IndexEntry) -> int:
     rows = ((row, *section) for row, section in enumerate(entry.sections, page << SHIFT))
     db.executemany("INSERT INTO sections (rowid, title, heading, text) VALUES (?, ?, ?, ?)", rows)
     db.executemany("INSERT INTO synonyms VALUES (?, ?, ?)", [(page, *pair) for pair in entry.synonyms])
+    db.executemany("INSERT INTO languages VALUES (?, ?)", [(page, label) for label in entry.languages])
     return page
 
 

@@ -22,17 +22,18 @@ class KeywordMatch(NamedTuple):
 
 def rank(index: TextIndex, candidates: Candidates) -> dict[int, KeywordMatch]:
     """Return the matching pages, best first."""
-    terms = candidates.request.query.terms
-    found = full_scores(index, terms, _pool(index, candidates))
+    found = full_scores(index, candidates.terms, _pool(index, candidates))
     return by_score(boost_title_matches(candidates, found))
 
 
 def _pool(index: TextIndex, candidates: Candidates) -> list[int]:
     """Return the best pages by a cheap first-pass score."""
-    finding = _finding(index, candidates.request.query.terms)
+    finding = _finding(index, candidates.terms)
     scored = selective(finding, len(candidates.paths))
     rough = dict.fromkeys(index.matching([term for term in finding if term not in scored]), 0.0)
-    return candidates.best(rough | index.rough_scores(scored))
+    for weight, alike in _by_weight(scored):
+        _add(rough, index.rough_scores(alike), weight)
+    return candidates.best(rough)
 
 
 def boost_title_matches(candidates: Candidates, found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:

@@ -12,6 +12,7 @@ MAX_CHARACTERS = 2000
 SHORTEST_STEM = 5
 ENDING = 2  # letters that inflection may change
 WEAK = 0.5
+SENTENCE = 4  # words
 _PART = re.compile(r'(?:(?<!\S)(-))?(?:["“„]([^"“”]*)["“”]|([^\s"“”„]+))')
 _PHRASE = r'["“„][^"“”„]*["“”]'
 _STRICT = re.compile(rf"^-[^-]|{_PHRASE}")
@@ -33,6 +34,7 @@ class Term(NamedTuple):
     weight: float = 1
     prefix: bool = False
     finds: bool = True  # whether it makes a page a match, or only ranks those that are
+    stem: str = ""  # if `words` is the index's token for a stem, that stem
 
     def __str__(self) -> str:
         return f'"{self.words}"{"*" * self.prefix}'
@@ -64,8 +66,14 @@ def read_query(typed: str) -> Query:
     return Query(text, list(dict.fromkeys([*required, *terms_of(text)])), required, excluded)
 
 
+def is_question(typed: str) -> bool:
+    """Whether a query is a sentence that quotes something, rather than a search for the quoted phrases."""
+    rest = " ".join(word for minus, _, word in _PART.findall(typed) if not minus)
+    return len(tokens(rest)) >= (1 if re.search("[?？؟]", rest) else SENTENCE)
+
+
 def terms_of(text: str) -> Iterator[Term]:
-    """Yield the words of a text and, with less weight, their stems and adjacent pairs."""
+    """Yield the words of a text and, with less weight, their beginnings and adjacent pairs."""
     for run in _runs(text, unspaced=False):
         yield from _by_word(run)
     for piece in re.split(r"[\s、。，・！？]+", text):
@@ -79,7 +87,7 @@ def _runs(text: str, *, unspaced: bool) -> Iterator[list[str]]:
 
 
 def _by_word(words: list[str]) -> Iterator[Term]:
-    """FTS5 stems English alone. For other languages, a word's beginning stands in for its stem."""
+    """A word's beginning finds the forms that a stemmer misses, and those of a language that has none."""
     yield from map(Term, words)
     yield from (Term(" ".join(pair), WEAK, finds=False) for pair in pairwise(words))
     for word in words:

@@ -42,6 +42,7 @@ class RankedPage(NamedTuple):
     sections: list[TextSection]
     section_scores: Mapping[int, float]
     confidence: float | None
+    terms: Sequence[Term]  # that were looked up
 
     @property
     def title(self) -> str:
@@ -55,9 +56,9 @@ class RankedPage(NamedTuple):
         """Return the numbers of the sections below the properties, best first."""
         return sorted(range(1, len(self.sections)), key=lambda number: -self.section_scores.get(number, 0))
 
-    def hit(self, terms: Sequence[Term]) -> Hit:
-        """Return the public result, with a snippet for these terms."""
-        line, snippet = self._snippet(_needles(terms))
+    def hit(self) -> Hit:
+        """Return the public result, with its snippet."""
+        line, snippet = self._snippet(_needles(self.terms))
         status = self.confidence, is_retired(self.page)
         return Hit(self.path, self.title, self.description, self.score, snippet, line, *status)
 
@@ -106,11 +107,13 @@ def _one_line(text: str) -> str:
 
 def _needles(terms: Sequence[Term]) -> dict[str, float]:
     """Return the strings to look for in a line, with weights. A longer term tends to be rarer."""
-    whole = {f" {term.words}{' ' * (not term.prefix)}": term.weight * len(term.words) for term in terms}
-    # The index stems, so `bowl` and `bowls` must show each other.
-    return {
-        f" {term.words.removesuffix('s')}": 1.0 for term in terms if term.words.isalpha() and term.words[3:]
-    } | whole
+    words = [term for term in terms if not term.stem]
+    whole = {f" {term.words}{' ' * (not term.prefix)}": term.weight * len(term.words) for term in words}
+    # A stem that is looked up by prefix is the end of a compound.
+    stems = [f"{' ' * (not term.prefix)}{term.stem}" for term in terms if term.stem[2:]]
+    # FTS5 stems English, so `bowl` and `bowls` must show each other.
+    stems += [f" {term.words.removesuffix('s')}" for term in words if term.words.isalpha() and term.words[3:]]
+    return dict.fromkeys(stems, 1.0) | whole
 
 
 def _match_weight(text: str, needles: Mapping[str, float]) -> float:

@@ -11,6 +11,7 @@ from vaultkit.markdown.reading.frontmatter import find_block
 from vaultkit.markdown.reading.markdown import Document, Span, mask_spans, read_markdown
 from vaultkit.markdown.reading.markers import generated_regions
 from vaultkit.markdown.reading.outline import heading_text
+from vaultkit.search.words import tokens
 
 SECTION_BYTES = 640  # in UTF-8, a byte says about as much in any script
 LABEL_LENGTH = 200
@@ -19,6 +20,11 @@ BLANK = b"\0"  # overwrites text that must not be seen, so that offsets hold
 _BREAKS = (b"\n\n", b"\n\r\n", b"\n", b". ", "。".encode(), b" ")
 _TEXT = re.compile(rb"[^\s\x00-\x03]")
 _KEY_LINES = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----([\w\s+/=]++)(?=-----END)")
+# Emphasis, a link's brackets or an inline tag, between two letters. The sign comes first, to be found fast.
+_INSIDE_WORD = re.compile(
+    r"[*=~`\[\]<](?<=[^\W_].)"
+    r"(?:(?<=\*)\*{0,2}|(?<==)=|(?<=~)~|(?<=`)|(?<=\[)\[|(?<=\])\]|(?<=<)/?(?!br)[a-z]+>)(?=[^\W_])"
+)
 _MARKUP = re.compile(
     r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)"
     r"|</?[a-zA-Z!][^<>]*>|https?://[!-~]+|\[![\w-]+\][+-]?|[*`\x00-\x03]+|-{3,}|==|^[ \t>]+",
@@ -89,7 +95,15 @@ def blanked(data: bytes, spans: list[Span]) -> bytes:
 
 def readable(markdown: str) -> str:
     """Return the plain words of some Markdown, without markup and URLs."""
-    return " ".join(_MARKUP.sub(lambda mark: mark[1] or mark[2] or "", markdown).split())
+    return " ".join(
+        _MARKUP.sub(lambda mark: mark[1] or mark[2] or " " * mark[0].startswith("<br"), markdown).split()
+    )
+
+
+def split_by_markup(markdown: str) -> list[str]:
+    """Return the words that a reader sees whole though markup divides them, as in `**stone**ware`."""
+    joined, count = _INSIDE_WORD.subn("", markdown)
+    return sorted(set(tokens(joined)).difference(tokens(markdown))) if count else []
 
 
 def _values(value: Value) -> Iterator[str]:

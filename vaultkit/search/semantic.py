@@ -92,7 +92,7 @@ def _fused(index: TextIndex, near: Similarities, candidates: Candidates) -> dict
             {at: own + weight * match.sections.get(at, 0) for at, own in near.sections(page).items()}
             or match.sections,
         )
-        for page, match in keywords.full_scores(index, [*query.terms, *others], pool).items()
+        for page, match in keywords.full_scores(index, [*candidates.terms, *others], pool).items()
     }
 
 

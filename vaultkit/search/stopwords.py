@@ -3,25 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
+from vaultkit.search.languages import stop_words
 from vaultkit.search.query import Query, Term
 from vaultkit.search.words import tokens, unspaced_script
 
 LONGEST = 6  # tokens of one word, in a script that is indexed by the character
-
-# The library's English list also holds words such as "fire", "bill" and "work".
-_ENGLISH = """
-    a an the this that these those some any each every all both either neither no not nor such other another
-    i me my mine we us our ours you your yours he him his she her hers it its they them their theirs one
-    myself ourselves yourself himself herself itself themselves something anything someone anyone everything
-    what which who whom whose when where why how whether much many more most few
-    am is are was were be been being do does did done doing have has had having
-    can cannot could shall should will would might must
-    s t d m ll re ve don doesn didn isn aren wasn weren hasn haven hadn couldn shouldn wouldn
-    about above across after against along among around as at before behind below between by down during for
-    from in into of off on onto out over per since through to toward towards under until up upon via with
-    within without and or but if because so than then though although while unless
-    also again ever here there just only too very please
-"""
 
 
 def without_stopwords(query: Query, samples: Iterable[str]) -> Query:
@@ -76,7 +62,4 @@ def _languages() -> list[str]:
 @cache
 def _words(language: str) -> frozenset[str]:
     """Return a language's stop words, normalized as in the index."""
-    from stopwordsiso import stopwords
-
-    listed = _ENGLISH.split() if language == "en" else stopwords(language)
-    return frozenset(" ".join(tokens(word)) for word in listed)
+    return frozenset(" ".join(tokens(word)) for word in stop_words(language))

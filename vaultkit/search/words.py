@@ -2,13 +2,24 @@
 
 import re
 import unicodedata
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 
-# M* keeps the vowel signs of Indic scripts inside their words.
-TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M*'"
+# M* keeps the vowel signs of Indic scripts inside their words, and Co the mark inside a stem's token.
+TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'"
 
-_ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\ufe00-\ufe0f]+")
+_ACCENTS = re.compile(
+    "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u093c\ufe00-\ufe0f]+"
+)
 _STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
+_YEH_AND_KAF = {"\u06cc": "\u064a", "\u0649": "\u064a", "\u06a9": "\u0643"}  # Persian forms, as Arabic
+_DIGITS = {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0x966, 0xE50) for digit in range(10)}
+_VARIANTS = str.maketrans(_STROKED | _YEH_AND_KAF | _DIGITS)
+_SIGNS = {  # after a lone letter
+    re.compile(r"\+\+(?<=[a-z]..)(?<![a-z0-9]...)(?![a-z+])"): "plusplus ",
+    re.compile(r"#(?<=[a-z].)(?<![a-z0-9]..)(?![a-z#])"): "sharp ",
+}
+_TOKEN = re.compile(r"[^\x00-/:-`{-\x7f]+")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SCRIPTS = (
     (0x0E00, 0x0EFF, "thai"),  # with Lao
@@ -31,9 +42,9 @@ def unspaced_script(character: str) -> str:
 
 @cache
 def _kept(character: str) -> str:
-    if unicodedata.category(character)[0] not in "LNM":
-        return " "
-    return f" {character} " if unspaced_script(character) else _STROKED.get(character, character)
+    if not character.isascii() and unicodedata.category(character)[0] not in "LNM":
+        return "#" if character == "♯" else " "
+    return f" {character} " if unspaced_script(character) else character
 
 
 def folded(text: str) -> str:
@@ -41,14 +52,38 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare)
+    return unicodedata.normalize("NFC", bare).translate(_VARIANTS)
 
 
 def indexed(text: str) -> str:
     """Normalize text for FTS5, which then only has to split it at ASCII punctuation and spaces."""
-    return _NOT_ASCII.sub(lambda run: "".join(map(_kept, run[0])), folded(text))
+    return _separated(text, folded)
 
 
 def tokens(text: str) -> list[str]:
     """Return the words that FTS5 finds in a text, before stemming."""
-    return re.findall(r"[^\x00-/:-`{-\x7f]+", indexed(text))
+    return _TOKEN.findall(indexed(text))
+
+
+def spelled(text: str) -> list[str]:
+    """Return a text's words in lower case, with the accents that stemmers need."""
+    return _TOKEN.findall(_separated(unicodedata.normalize("NFC", text), _lowered))
+
+
+def _lowered(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("İ", "i").replace("\u00ad", "").lower()
+
+
+def _separated(text: str, normalized: Callable[[str], str]) -> str:
+    """Normalize what is not ASCII, and separate all words. The signs of C++ and C# become letters."""
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda run: _spaced(run[0], normalized), text)
+    text = text.lower()
+    for sign, name in _SIGNS.items():
+        text = sign.sub(name, text)
+    return text
+
+
+@lru_cache(maxsize=1024)
+def _spaced(run: str, normalized: Callable[[str], str]) -> str:
+    return "".join(map(_kept, normalized(run)))

@@ -13,7 +13,7 @@ from vaultkit.search.candidates import SearchRequest
 from vaultkit.search.context import PAGES, Context, best_text, build_context
 from vaultkit.search.embedder import Embedder, HostedEmbedder, load_model
 from vaultkit.search.finder import Finder
-from vaultkit.search.query import read_operators, read_query
+from vaultkit.search.query import is_question, read_operators, read_query
 from vaultkit.search.results import Hit, RankedPage
 from vaultkit.search.scope import Scope
 from vaultkit.search.stopwords import without_stopwords
@@ -41,9 +41,8 @@ def search(
     """Return the best pages for a query, each with a snippet."""
     if limit < 0:
         raise VaultError("the limit cannot be negative; give a number of pages, or 0 for all")
-    terms = read_query(read_operators(question.query).words).terms
     found = _find(manager, finder, question, limit)
-    return ResultList((one.hit(terms) for one in found), found.notes)
+    return ResultList((one.hit() for one in found), found.notes)
 
 
 def context(
@@ -95,6 +94,11 @@ def _find(
             reasons = (f"a filter was taken as plain words, since {unknown[term]}" for term in unmet)
             return ResultList(again, [*reasons, *again.notes])
         notes += unknown.values()
+        if query.required and is_question(words):
+            query = query._replace(required=[])
+            request = request._replace(query=query)
+            if found := finder.find(disk, request):
+                notes.append("no page has the quoted words in that order, so they were taken as plain words")
     if skip_stopwords and question.mode == "keyword":
         narrowed = without_stopwords(query, map(best_text, found[:SAMPLES]))
         found = found if narrowed == query else finder.find(disk, request._replace(query=narrowed))
