@@ -8,7 +8,7 @@ from support import configure, every_bit, git, page
 
 from vaultkit import Vault
 from vaultkit.errors import RefusedError, VaultError
-from vaultkit.features.imports.known import url_key
+from vaultkit.markdown.origins import url_key
 from vaultkit.markdown.parse import parse
 from vaultkit.resolvers.errors import UnavailableError
 

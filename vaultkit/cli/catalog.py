@@ -5,6 +5,7 @@ _MODULES = {
     "agents": "mcp serve token grant agent claim",
     "completion": "completion",
     "editing": "edit append new",
+    "evidence": "evidence",
     "health": "check doctor status report score verify supersede archive merge",
     "history": "log changes undo",
     "housekeeping": "split rm tags relink",
@@ -43,7 +44,7 @@ GROUPS = {
     "Intake": "review promote discard import observe observations",
     "Edit": "edit append new set apply",
     "Organize": "mv rm split merge relink reweave graduate",
-    "Health": "status doctor report score verify supersede archive",
+    "Health": "status doctor evidence report score verify supersede archive",
     "Outside": "enrich integrity resolvers budget",
     "Sharing": "mcp serve token grant agent claim export",
 }

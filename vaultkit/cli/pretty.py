@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from rich import box
 from rich.console import Console, RenderableType
 from rich.live import Live
+from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 from rich.segment import Segments
 from rich.spinner import Spinner
@@ -40,6 +41,14 @@ def table(rows: Sequence[Sequence[object]], header: Sequence[str]) -> str:
     for row in rows:
         drawn.add_row(*(Text(printable(str(cell))) for cell in row))
     return _ansi(drawn)
+
+
+def side_by_side(left: str, right: Sequence[str]) -> str:
+    """Return two columns of equal width, without colour."""
+    columns = [Column(ratio=1, overflow="fold") for _ in range(2)]
+    drawn = Table(*columns, show_header=False, box=box.MINIMAL, show_edge=False, expand=True)
+    drawn.add_row(Text(printable(left)), Text(printable("\n".join(right))))
+    return _ansi(Padding(drawn, (0, 0, 1, 1)))
 
 
 def highlighted(source: str, language: str) -> str:

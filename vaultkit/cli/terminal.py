@@ -20,7 +20,11 @@ MOST_ITEMS = 20
 MOST_KINDS = 8
 PROGRESS_DELAY = 1.0  # seconds
 REDRAW_INTERVAL = 0.2
-COLOURS = {"error": "red", "FAIL": "red", "warning": "yellow", "WARN": "yellow", "PASS": "green"}
+COLOURS = {
+    **dict.fromkeys(("error", "FAIL", "contradicted"), "red"),
+    **dict.fromkeys(("warning", "WARN", "unsupported"), "yellow"),
+    **dict.fromkeys(("PASS", "supported"), "green"),
+}
 
 
 def is_terminal(stream: TextIO | None) -> bool:
@@ -51,6 +55,16 @@ class Table(NamedTuple):
         return "\n".join("  ".join(map(str.ljust, map(str, row), widths)).rstrip() for row in rows)
 
 
+class SideBySide(NamedTuple):
+    """A text and some lines to compare it with: beside it at a terminal, and below it in a pipe."""
+
+    left: str
+    right: Sequence[str]
+
+    def __str__(self) -> str:
+        return "\n".join([f"  {self.left}", *(f"  │ {line}" for line in self.right)])
+
+
 class Highlighted(NamedTuple):
     """Text that a terminal shows with syntax highlighting."""
 
@@ -64,7 +78,17 @@ class Highlighted(NamedTuple):
 def rendered(lines: Iterable[object], stream: TextIO | None) -> str:
     """Return the text to print to a stream. The only escape sequences in it are our own colours."""
     in_colour = is_terminal(stream) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    if is_terminal(stream):
+        lines = map(_in_columns, lines)
     return "".join(f"{_coloured(line) if in_colour else printable(str(line))}\n" for line in lines)
+
+
+def _in_columns(line: object) -> object:
+    if not isinstance(line, SideBySide) or not line.right:
+        return line
+    from vaultkit.cli import pretty
+
+    return pretty.side_by_side(*line)
 
 
 def _coloured(line: object) -> str:

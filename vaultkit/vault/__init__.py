@@ -30,6 +30,7 @@ from vaultkit.writer.transaction import BrainWriter
 if TYPE_CHECKING:
     from vaultkit.agents.gateway import Gateway
     from vaultkit.checks.tasks import Task
+    from vaultkit.evidence.report import EvidenceReport
     from vaultkit.features.enrich.run import Enriched
     from vaultkit.features.history.changes import Changes
     from vaultkit.features.history.log import LogEntry
@@ -255,6 +256,15 @@ class Vault:
             return [one for one in found if not names or any(inside(f"{one.path}/", name) for name in names)]
         view = self._manager.view()
         return in_groups(check(view, select_files(view, paths)) if paths else check_vault(view), groups)
+
+    def evidence(self, paths: Names = (), *, agent: str | None = None) -> EvidenceReport:
+        """Judge whether each claim's source says it, in some pages and folders or in the whole vault."""
+        from vaultkit.evidence.pages import PageJudge
+        from vaultkit.evidence.report import judge_pages
+
+        manager = self._manager
+        judge = PageJudge(manager.view(), manager.read, self._wiring.verdicts, manager.actor(agent))
+        return judge_pages(judge, several(paths))
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
         """Add missing back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""

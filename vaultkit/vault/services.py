@@ -276,8 +276,8 @@ class Imports(Part):
         """Import a web page or a PDF, and never a local file. `repeated` names any page that has it."""
         from vaultkit.agents.request import Receipt, new_request
         from vaultkit.features.imports.importer import ImportOptions, WouldPayError
-        from vaultkit.features.imports.known import LABEL, url_key
         from vaultkit.features.imports.urls import import_url
+        from vaultkit.markdown.origins import LABEL, url_key
 
         importer, receipts = self._importer(ImportOptions(), agent, channel)
         fingerprint = new_request(agent or LABEL, "import", {"url": url_key(url)}, channel).fingerprint
@@ -318,7 +318,7 @@ class Imports(Part):
         """Return an importer that submits through the gateway, and the list that collects its receipts."""
         from vaultkit.agents.gateway import Gateway
         from vaultkit.features.imports.importer import Importer
-        from vaultkit.features.imports.known import LABEL
+        from vaultkit.markdown.origins import LABEL
 
         gateway = Gateway(self._manager)
         receipts: list[Receipt] = []

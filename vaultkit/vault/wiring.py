@@ -17,6 +17,7 @@ from vaultkit.storage import Storage
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
+    from vaultkit.evidence.cache import VerdictCache
     from vaultkit.resolvers.registry import ResolverRegistry
     from vaultkit.schedule.notices import Notices
     from vaultkit.schedule.scheduler import Scheduler
@@ -51,6 +52,14 @@ class Wiring:
         self.storage.index.close()
         if "finder" in vars(self):
             self.finder.close()
+        if "verdicts" in vars(self):
+            self.verdicts.close()
+
+    @cached_property
+    def verdicts(self) -> VerdictCache:
+        from vaultkit.evidence.cache import VerdictCache
+
+        return VerdictCache(self.storage.index.file)
 
     @cached_property
     def finder(self) -> Finder:

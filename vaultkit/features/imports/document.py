@@ -1,12 +1,12 @@
 """The document that every imported source is converted to. It is plain data, submitted as JSON."""
 
 import datetime
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from vaultkit.markdown.origins import key_of as key_of
 from vaultkit.markdown.secrets import redact
 from vaultkit.schema import FLAG, OBJECT, TEXT, TEXTS, listing, record
 
@@ -73,12 +73,6 @@ SCHEMA = record(
     | {"messages": listing(_MESSAGE), "participants": listing(TEXTS)}
     | {"fetched": FLAG, "private": FLAG, "raw": OBJECT, "properties": OBJECT},
 )
-
-
-def key_of(*parts: str | bytes) -> str:
-    """Return a short hash that identifies a source without revealing it."""
-    data = (part if isinstance(part, bytes) else part.encode(errors="replace") for part in parts)
-    return hashlib.sha256(b"\0".join(data)).hexdigest()[:16]
 
 
 def message_time(time: datetime.datetime) -> str:

@@ -86,13 +86,20 @@ class Claims:
     def states_facts(self, passage: Passage) -> bool:
         return any(map(self._is_factual, passage.parts))
 
+    def covers_section(self, passage: Passage) -> bool:
+        """Whether a passage is a citation for all that stands above it in its section."""
+        return self.is_citation(passage) and self._credits.isdisjoint(passage.parts)
+
+    def factual_parts(self, passage: Passage) -> list[Span]:
+        return list(filter(self._is_factual, passage.parts))
+
     def key(self, passage: Passage) -> str:
         """Return a passage's words without its tasks and quotations, to identify it across edits."""
         return key_of(b"\n".join(self._said[start:end] for start, end in passage.parts))
 
     def facts(self, passage: Passage) -> list[Span]:
         """Return the spans of a passage that state facts, each up to its last word or link."""
-        parts = filter(self._is_factual, passage.parts)
+        parts = self.factual_parts(passage)
         return [(start, start + len(self._said[start:end].rstrip(b"\0\n\v\r\t "))) for start, end in parts]
 
     def uncited(self) -> list[Passage]:
@@ -123,8 +130,7 @@ class Claims:
         found, covered = [], None
         for passage in reversed(self.passages):
             if between(cited, passage.start, passage.end):
-                is_for_section = self.is_citation(passage) and self._credits.isdisjoint(passage.parts)
-                covered = passage.section if is_for_section else covered
+                covered = passage.section if self.covers_section(passage) else covered
             elif passage.section != covered and self.states_facts(passage):
                 found.append(passage)
         return found[::-1]

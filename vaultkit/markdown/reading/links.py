@@ -38,9 +38,9 @@ def links_in_body(
     document: Document, comments: Document | None, regions: Sequence[tuple[str, Span]]
 ) -> list[LinkSpan]:
     """Return the body's links in order. A reference-style link has the span of its definition."""
-    found = list(_sites(document, "body"))
+    found = list(link_sites(document, "body"))
     if comments:
-        found += _sites(comments, "comment")
+        found += link_sites(comments, "comment")
     found.sort(key=lambda entry: entry[0])
     offsets, sites = [offset for offset, _ in found], [site for _, site in found]
     for name, (start, end) in regions:
@@ -68,7 +68,8 @@ def link_in_property(value: bytes, line: int) -> LinkSpan | None:
     return _markdown_site(value, whole[0], {}, line, "property") if whole else None
 
 
-def _sites(document: Document, place: Place) -> Iterator[tuple[int, LinkSpan]]:
+def link_sites(document: Document, place: Place) -> Iterator[tuple[int, LinkSpan]]:
+    """Yield each link into the vault, with the offset at which it stands."""
     data, lines = document.data, Lines(document.data)
     for start, end in document.wikilinks:
         if site := wikilink_span(data, start, end, lines.at(start), place):

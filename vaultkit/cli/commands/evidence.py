@@ -1,0 +1,51 @@
+"""The command that checks claims against their sources."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+from vaultkit.cli.common import JsonFlag, PathsArgument, ReaderOption, opened
+from vaultkit.cli.output import note
+from vaultkit.cli.terminal import SideBySide, StatusLine, cut
+from vaultkit.wording import counted
+
+if TYPE_CHECKING:
+    from vaultkit.evidence.pages import JudgedClaim
+
+_WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported", "no-source")
+
+
+def evidence(
+    context: typer.Context, paths: PathsArgument = None, agent: ReaderOption = None, as_json: JsonFlag = False
+) -> None:
+    """Check that each claim's source says it, and show the words.
+
+    vault evidence intake
+    """
+    with opened(context, as_json) as (vault, output):
+        found = vault.evidence(paths or (), agent=agent)
+        output.show(found, _lines(found.claims))
+        if not as_json:
+            note(*(f"note: {text}" for text in found.notes))
+    raise typer.Exit(0 if found.ok else 1)
+
+
+def _lines(claims: Sequence["JudgedClaim"]) -> Iterator[object]:
+    """Yield the claims, the worst first, and a count of each verdict."""
+    ordered = sorted(claims, key=lambda claim: _WORST_FIRST.index(claim.verdict))
+    for shown in cut(ordered):
+        yield from [shown] if isinstance(shown, str) else _claim_lines(shown)
+    tally = Counter(claim.verdict for claim in ordered)
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in tally.items())
+    yield counted(len(claims), "claim") + (f": {verdicts}" if verdicts else "")
+
+
+def _claim_lines(claim: "JudgedClaim") -> Iterator[object]:
+    yield StatusLine(
+        f"{claim.path}:{claim.line}: ", claim.verdict, f": {claim.reason}" if claim.reason else ""
+    )
+    place = ":".join(str(part) for part in (claim.source, claim.source_line) if part)
+    quotes = [f"“{' '.join(quote.split())}”" for quote in claim.quotes]
+    yield SideBySide(claim.text, [*quotes, f"in {place}"] if place else [])

@@ -1,0 +1,107 @@
+"""Splits a page into claims: the sentences that state facts, each with what its citations refer to."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vaultkit.evidence.sentences import _split as split_run
+from vaultkit.markdown.editing.sources import draft_citation
+from vaultkit.markdown.model import Link, Page
+from vaultkit.markdown.reading.body import read_body
+from vaultkit.markdown.reading.markdown import Document, Lines, Span, mask_spans, read_markdown
+from vaultkit.markdown.reading.outline import display_text
+from vaultkit.markdown.reading.passages import Passage, between, citations, statements, states_facts
+from vaultkit.markdown.reading.references import Reference, References
+
+_RUN = re.compile(rb"[^\n]+")
+_WORD = re.compile(rb"[^\s\0]")
+_ENTRY_DATE = re.compile(rb"\s*[-*+][ \t]+\*\*([^*\n]{1,200})\*\*[ \t]*\|")
+_GAP = re.compile(r" (?=[.,;:!?](?: |$)|[。、])")  # where a citation stood
+
+
+class Claim(NamedTuple):
+    """A sentence that states a fact."""
+
+    line: int
+    text: str  # as a reader sees it, without citations
+    references: tuple[Reference, ...]  # of the citations that cover it
+    is_cited: bool  # also by a bare label
+    links: tuple[Link, ...] = ()  # in the sentence itself
+    date: str = ""  # of its timeline entry, as written
+
+
+def read_claims(data: bytes) -> list[Claim]:
+    """Return a page's claims, in order. The page must be text."""
+    body = read_body(data)
+    reader, facts, found = _Reader(body.document), body.claims(), list[list[Claim]]()
+    below: list[Span] = []  # citations that stand alone, and cover their section up to there
+    section, follows_text = None, False
+    for passage in reversed(facts.passages):
+        below, section = below if passage.section == section else [], passage.section
+        if facts.covers_section(passage):
+            below = reader.citations_in(passage.start, passage.end) + ([] if follows_text else below)
+        follows_text = not facts.covers_section(passage)
+        found.append(list(reader.claims(passage, facts.factual_parts(passage), below)))
+    return [claim for claims in reversed(found) for claim in claims]
+
+
+def property_references(page: Page) -> list[Reference]:
+    """Return what a page's `source` and `source_url` refer to: all that promotion would cite."""
+    written = draft_citation(page.properties, is_hidden=lambda link: False, leads_on=lambda link: True)
+    data = (written or "").encode(errors="replace")
+    return References(read_markdown(data)).within((0, len(data)))
+
+
+class _Reader:
+    """Cuts passages into sentences, and gives each its citations."""
+
+    def __init__(self, document: Document) -> None:
+        self._document, self._cited = document, citations(document)
+        self._shown = mask_spans(document.shown, self._cited)
+        self._said = statements(document, self._cited)
+        self._references, self._lines = References(document), Lines(document.data)
+
+    def citations_in(self, start: int, end: int) -> list[Span]:
+        return between(self._cited, start, end)
+
+    def claims(self, passage: Passage, parts: list[Span], below: list[Span]) -> Iterator[Claim]:
+        """Yield the claims in a passage's factual parts. `below` are the citations of its section."""
+        dated = passage.what == "timeline entry" and _ENTRY_DATE.match(self._document.data, passage.start)
+        shared = self.citations_in(passage.start, passage.end)
+        if passage.what == "list" and any(
+            self.citations_in(*part) for part in parts if part != passage.parts[-1]
+        ):
+            shared = []  # its items are cited one by one
+        for start, end in parts:
+            sentences = list(self._sentences(max(start, dated.end()) if dated else start, end))
+            own = [self.citations_in(*sentence) for sentence in sentences]
+            cited = [at for at, spans in enumerate(own) if spans]
+            for at, (first, last) in enumerate(sentences):
+                following = cited[bisect_right(cited, at - 1) :][:1]
+                spans = own[following[0]] if following else below or (own[cited[-1]] if cited else shared)
+                if claim := self._claim(first, last, spans):
+                    yield claim._replace(date=dated[1].decode() if dated else "")
+
+    def _sentences(self, start: int, end: int) -> Iterator[Span]:
+        """Yield each sentence, up to the next one's first word, so that it has the citations after it."""
+        starts = []
+        for run in _RUN.finditer(self._shown, start, end):
+            at = run.start()
+            for part in split_run(run[0].decode()):
+                first, at = at, at + len(part.encode())
+                if word := _WORD.search(self._shown, first, at):
+                    starts.append(word.start())
+        return zip([start, *starts[1:]], [*starts[1:], end], strict=True)
+
+    def _claim(self, start: int, end: int, cited: list[Span]) -> Claim | None:
+        word = _WORD.search(self._shown, start, end)
+        if not word or not states_facts(self._said[start:end]):
+            return None
+        own = self.citations_in(start, end)
+        text = _GAP.sub("", display_text(self._document, start, end, own))
+        if not text or text.endswith(("?", "？")):
+            return None
+        references = dict.fromkeys(one for span in cited for one in self._references.of(span))
+        links = tuple(one for one in self._references.within((start, end)) if isinstance(one, Link))
+        return Claim(self._lines.at(word.start()), text, tuple(references), bool(cited), links)
