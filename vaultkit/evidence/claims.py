@@ -2,18 +2,36 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from vaultkit.evidence.sentences import _split as split_run
 from vaultkit.markdown.editing.sources import draft_citation
 from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.reading.body import read_body
-from vaultkit.markdown.reading.markdown import Document, Lines, Span, mask_spans, read_markdown
+from vaultkit.markdown.reading.links import link_sites
+from vaultkit.markdown.reading.markdown import (
+    Document,
+    Lines,
+    Span,
+    end_of_line,
+    mask_spans,
+    read_markdown,
+    within,
+)
 from vaultkit.markdown.reading.outline import display_text
-from vaultkit.markdown.reading.passages import Passage, between, citations, statements, states_facts
+from vaultkit.markdown.reading.passages import (
+    Passage,
+    between,
+    citations,
+    source_marks,
+    statements,
+    states_facts,
+)
 from vaultkit.markdown.reading.references import Reference, References
+from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
+_NOWHERE = b"?"  # no file in Obsidian has this name
 _RUN = re.compile(rb"[^\n]+")
 _WORD = re.compile(rb"[^\s\0]")
 _ENTRY_DATE = re.compile(rb"\s*[-*+][ \t]+\*\*([^*\n]{1,200})\*\*[ \t]*\|")
@@ -44,6 +62,19 @@ def read_claims(data: bytes) -> list[Claim]:
         follows_text = not facts.covers_section(passage)
         found.append(list(reader.claims(passage, facts.factual_parts(passage), below)))
     return [claim for claims in reversed(found) for claim in claims]
+
+
+def without_hidden_sources(data: bytes, is_hidden: Callable[[Link], bool]) -> bytes:
+    """Make the cited links to hidden files lead nowhere. Redacted, they would leave their claims uncited."""
+    document = read_body(data).document
+    notes = [block[1:3] for block in document.blocks if block.kind == "FootnoteDefinition"]
+    spans = merge_ranges([*source_marks(document), *notes])
+    hidden = {
+        Splice(site.start, site.end, _NOWHERE)
+        for at, site in link_sites(document, "body")
+        if within(spans, at) and at < site.start < end_of_line(data, at) and is_hidden(site.link)
+    }
+    return apply_splices(data, sorted(hidden))
 
 
 def property_references(page: Page) -> list[Reference]:

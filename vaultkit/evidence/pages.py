@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from vaultkit.checks.view import View
 from vaultkit.evidence.cache import VerdictCache, verdict_key
 from vaultkit.evidence.cited import Cited, Sources, SourceText
-from vaultkit.evidence.claims import Claim, read_claims
+from vaultkit.evidence.claims import Claim, read_claims, without_hidden_sources
 from vaultkit.evidence.judging import judge
 from vaultkit.evidence.verdicts import Judgement, Verdict
 from vaultkit.markdown import fields
@@ -42,20 +42,23 @@ class PageJudge:
     def __init__(
         self, view: View, read: Callable[[str], bytes], cache: VerdictCache, reader: Actor = SHARED_READER
     ) -> None:
-        self.view, self._cache = reader.visible(view), cache
-        self._read = lambda path: reader.shown(view, path, read(path), read)
-        self.sources = Sources(self.view, self._read)
+        self._whole_view, self._read, self._cache, self._reader = view, read, cache, reader
+        self.view = reader.visible(view)
+        self.sources = Sources(self.view, lambda path: self._shown(path, read(path)))
+
+    def _shown(self, path: str, data: bytes) -> bytes:
+        return self._reader.shown(self._whole_view, path, data, self._read)
 
     def claims(self, path: str) -> list[Claim]:
         """Return a page's claims. An attachment, a plugin's data and a hidden page have none."""
         if not is_markdown(path) or path not in self.view.files:
             return []
-        data = self._read(path)
-        return (
-            []
-            if why_not_text(data) or fields.is_plugin_data(path, self.view.page(path))
-            else read_claims(data)
-        )
+        data, whole = self._read(path), self._whole_view
+        if why_not_text(data) or fields.is_plugin_data(path, whole.page(path)):
+            return []
+        if hidden := {link for link, file in whole.links(path) if file and file not in self.view.files}:
+            data = without_hidden_sources(data, hidden.__contains__)
+        return read_claims(self._shown(path, data))
 
     def page(self, path: str) -> list[JudgedClaim]:
         """Judge each claim of a page."""

@@ -35,8 +35,8 @@ def evidence(
 def _lines(claims: Sequence["JudgedClaim"]) -> Iterator[object]:
     """Yield the claims, the worst first, and a count of each verdict."""
     ordered = sorted(claims, key=lambda claim: _WORST_FIRST.index(claim.verdict))
-    for shown in cut(ordered):
-        yield from [shown] if isinstance(shown, str) else _claim_lines(shown)
+    for shown in cut(ordered, _claim_lines):
+        yield from shown if isinstance(shown, Iterator) else [shown]
     tally = Counter(claim.verdict for claim in ordered)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in tally.items())
     yield counted(len(claims), "claim") + (f": {verdicts}" if verdicts else "")

@@ -6,6 +6,7 @@ from vaultkit.agents.orientation import Orientation
 from vaultkit.agents.state import AgentState
 from vaultkit.checks.tasks import Task
 from vaultkit.errors import VaultError
+from vaultkit.evidence.pages import JudgedClaim
 from vaultkit.features.health.status import Status
 from vaultkit.features.history.changes import Changes
 from vaultkit.features.reading.links import ResolvedLink
@@ -70,6 +71,11 @@ def _changes(caller: Caller, limit: int, page: str | None = None, since: str | N
 def _tasks(caller: Caller, offset: int, limit: int, due: str = "", path: str = "") -> Json:
     found = caller.vault.tasks(path or (), due=due or None, agent=caller.agent)
     return part_of_list("tasks", found, offset, limit) | {"notes": found.notes}
+
+
+def _evidence(caller: Caller, path: str, offset: int, limit: int) -> Json:
+    found = caller.vault.evidence(path, agent=caller.agent)
+    return part_of_list("claims", found.claims, offset, limit) | {"ok": found.ok, "notes": found.notes}
 
 
 _QUESTION = {
@@ -176,6 +182,20 @@ READS = {
         bounds="in parts, 200 tasks",
         returns=reply_of(tasks=list_of(Task), total=INTEGER, next_offset=NEXT, notes=TEXTS),
         answer=_tasks,
+    ),
+    "evidence": Action(
+        "Check whether each claim's cited source says it, with the source's words. Correct a draft of "
+        "yours that has a contradicted or unsupported claim. A verdict is no proof.",
+        takes(
+            "path",
+            path=described(TEXT, "A page or a folder.", minLength=1),
+            limit=count("How many claims.", 50, 200),
+            offset=OFFSET,
+        ),
+        command="`vault evidence`",
+        bounds="in parts, 200 claims",
+        returns=reply_of(claims=list_of(JudgedClaim), total=INTEGER, next_offset=NEXT, ok=FLAG, notes=TEXTS),
+        answer=_evidence,
     ),
     "status": Action(
         "Start here in a vault that you don't know. Its `orientation` has the folders and what you may do "
