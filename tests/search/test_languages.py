@@ -94,6 +94,10 @@ def test_a_word_finds_its_page_and_no_lookalike(vault_of, query, right, wrong):
     assert paths(vault_of({"a.md": right, "b.md": wrong}), query) == ["a.md"]
 
 
+def test_a_snippet_keeps_a_superscript_apart(vault_of):
+    assert vault_of({"a.md": "Clay is $24<sup>50</sup>."}).search("clay")[0].snippet == "Clay is $24⁵⁰."
+
+
 def test_only_a_lone_letter_keeps_its_sign():
     assert tokens("C/C++, Notepad++, [[a#b]], a+b") == ["c", "cplusplus", "notepad", "a", "b", "a", "b"]
 

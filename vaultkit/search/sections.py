@@ -10,7 +10,7 @@ from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.frontmatter import find_block
 from vaultkit.markdown.reading.markdown import Document, Span, mask_spans, read_markdown
 from vaultkit.markdown.reading.markers import generated_regions
-from vaultkit.markdown.reading.outline import heading_text
+from vaultkit.markdown.reading.outline import heading_text, script
 from vaultkit.search.words import tokens
 
 SECTION_BYTES = 640  # in UTF-8, a byte says about as much in any script
@@ -25,6 +25,7 @@ _INSIDE_WORD = re.compile(
     r"[*=~`\[\]<](?<=[^\W_].)"
     r"(?:(?<=\*)\*{0,2}|(?<==)=|(?<=~)~|(?<=`)|(?<=\[)\[|(?<=\])\]|(?<=<)/?(?!br)[a-z]+>)(?=[^\W_])"
 )
+_SCRIPT = re.compile(r"(?i)<(su[pb])>([^<\n]{1,40})</\1>")
 _MARKUP = re.compile(
     r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)"
     r"|</?[a-zA-Z!][^<>]*>|https?://[!-~]+|\[![\w-]+\][+-]?|[*`\x00-\x03]+|-{3,}|==|^[ \t>]+",
@@ -95,6 +96,7 @@ def blanked(data: bytes, spans: list[Span]) -> bytes:
 
 def readable(markdown: str) -> str:
     """Return the plain words of some Markdown, without markup and URLs."""
+    markdown = _SCRIPT.sub(lambda found: script(found[1], found[2]), markdown)
     return " ".join(
         _MARKUP.sub(lambda mark: mark[1] or mark[2] or " " * mark[0].startswith("<br"), markdown).split()
     )
