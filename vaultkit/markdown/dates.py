@@ -7,7 +7,7 @@ import unicodedata
 from vaultkit.markdown.model import Value
 
 MONTHS = "january february march april may june july august september october november december"
-_MONTH_NAMES = (
+MONTH_NAMES = (
     MONTHS,
     "januar februar märz april mai juni juli august september oktober november dezember",
     "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
@@ -95,18 +95,18 @@ def _date(parts: dict[str, str]) -> datetime.date | None:
         if month != day <= 12:
             return None
     else:
-        month, day = _month(parts["month"]), int(parts["day"])
+        month, day = month_number(parts["month"]), int(parts["day"])
     try:
         return datetime.date(int(parts["year"]), month, day)
     except ValueError:
         return None
 
 
-def _month(text: str) -> int:
+def month_number(text: str) -> int:
     """Return a month's number from its name or digits, or 0."""
     if text.isdecimal():
         return int(text)
-    names = (pair for language in _MONTH_NAMES for pair in enumerate(language.split(), 1))
+    names = (pair for language in MONTH_NAMES for pair in enumerate(language.split(), 1))
     numbers = {number for number, name in names if len(text) >= 3 and name.startswith(text)}
     return numbers.pop() if len(numbers) == 1 else 0
 
