@@ -73,7 +73,7 @@ def test_a_bad_claim_costs_only_itself(setting):
         claim("He paid with 4539 1488 0343 6467."),
         claim("He broke \ud800 it."),
         *(claim("He moved away.", date) for date in ("2023-02-30", "2999", "03/04/2020", "", "2020-13")),
-        claim("He had a password.", url="https://me:hunter2pass@example.org/@//example.org/"),
+        claim("He had a password.", url="https://me:hunter2pass" + "@example.org/@//example.org/"),
         claim("Its site", kind="website"),
         {"text": "No source at all"},
     ]

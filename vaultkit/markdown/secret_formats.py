@@ -46,6 +46,8 @@ _PREFIXED = (
     ("a JSON web token", b"eyJ", rb"[\w-]{10,500}+\.eyJ[\w-]{10,}+\.[\w-]{20,}"),
     ("a LangSmith key", b"lsv2_pt_ lsv2_sk_", rb"[0-9a-f_]{40,}"),
     ("a Linear key", b"lin_api_", rb"[A-Za-z0-9]{40}"),
+    ("a Mailgun key", b"key-", rb"[0-9a-f]{32}(?![\w./-])"),
+    ("a Mapbox secret token", b"sk.eyJ", rb"[\w-]{50,}+\.[\w-]{20,}"),
     ("a Netlify token", b"nfp_", rb"[A-Za-z0-9]{36,}"),
     ("a New Relic key", b"NRAK- NRII-", rb"[A-Za-z0-9-]{27,}"),
     ("a Notion token", b"ntn_", rb"[A-Za-z0-9]{40,}"),
@@ -96,6 +98,8 @@ _UNPREFIXED = (
     ("an Azure signature that can write", b"sig=", rb"[?&;]sp=[a-z]*w\S{0,300}?[&;]sig=([\w%/+]{40,})"),
     ("a token in a URL", b"://", rb"https?://(\w{36,}+)(?::[\w-]*-basic|:)?@"),
     ("a Google Chat webhook", b"chat.googleapis", rb"/spaces/[\w-]+/messages\S{0,200}?token=([\w%=-]{30,})"),
+    ("a WeCom webhook", b"qyapi.weixin", rb"/webhook/send\?key=([0-9a-f-]{36})"),
+    ("a two-factor secret", b"secret=", rb"otpauth://\S{0,200}?[?&]secret=(?!JBSWY3DP|HXDMVJEC)(\w{26,})"),
     ("a Zapier webhook", ZAPIER, rb"/hooks/catch/(?!123456)\d+/(\w{5,})"),
     ("a Make webhook", b".make.com/", rb"//hook\.\w+\.make\.com/(\w{32})"),
     ("an IFTTT webhook", b"maker.ifttt", rb"/(?:with/key|use)/([\w-]{20,})"),
@@ -118,8 +122,9 @@ _BLANK = lazy_pattern(
     rb"(?i:(?:[_.:()-]|%3[ce]|%[57][bd]|&[lg]t;|pass(?:word|wd|wort|phrase)?|pwd?|secret|token|key|pat|api|app"
     rb"|access|admin|root|db|database|user(?:name)?|my|the|some|real|actual|strong|new|enter|insert|put|replace"
     rb"|change|fill|set|add|with|this|that|me|it|in|goes|here|todo|tbd|fixme|hidden|masked|removed|omitted"
-    rb"|none|null|empty|true|false|foo|bar|baz|test|value|string|fake|not|a(?=real)|open sesame)++"
-    rb"|[a-z_-]*(?:[_-](?:password|pass|pwd|token|secret|key|here|basic))|[x*.\x80-\xff]+)"
+    rb"|none|null|empty|true|false|foo|bar|baz|test|value|string|fake|not|a(?=real)|open sesame"
+    rb"|motdepasse|contrase(?:n|\xc3\xb1)a|senha)++\d?"
+    rb"|[a-z_-]*(?:[_-](?:pass|pwd?|secret|key|here|basic|xxx+)|password|token)\d?|[x*.\x80-\xff]+)"
     # Variables and format fields
     rb"|[A-Z_]+[_-][A-Z_-]+|\$(?:[A-Z_][A-Z0-9_]*|[a-zA-Z_.:]+|\d|\(.*)|%\w+%|%(?:\(\w+\))?[sv]|@\w+@"
 )

@@ -104,10 +104,15 @@ _PRIVATE_KEY = lazy_pattern(
     rb"([A-Za-z0-9+/]{20}(?:[A-Za-z0-9+/=]|(?:[\s>]|\\[nr])++(?=[A-Za-z0-9+/=]{20}|[\w+/=]++\s*+-----))*+)"
 )
 _PUTTY_KEY = lazy_pattern(rb"Private-Lines: \d+((?:\s++(?!Private)[A-Za-z0-9+/=]{4,}+(?!\S))+)")
-_PASSWORD = rb"([^\s/@\\\"'`<>\[\]{}|?#]{3,200}+)"
+_PASSWORD = rb"([^\s/@\\\"'`<>\[\]{}|?]{3,200}+)"
+_NO_PORT = rb"(?!(?:\d+|(?i:port))[#,;)])"
 # Where it is, a clue, and a pattern for the user and the password. After `@`, a digest pins an image.
 _LOGINS = (
-    ("a URL", b"@", lazy_pattern(rb"://([\w.%+~@-]{0,100}+):" + _PASSWORD + rb"\\?@(?!sha\d+:)[\w.\[-]")),
+    (
+        "a URL",
+        b"@",
+        lazy_pattern(rb"://([\w.%+~@-]{0,100}+):" + _NO_PORT + _PASSWORD + rb"\\?@(?!sha\d+:)[\w.\[-]"),
+    ),
     ("a connection string", b"@tcp(", lazy_pattern(rb"\b(\w{1,100}+):" + _PASSWORD + rb"@tcp\(")),
     ("a connection string", b"jdbc:", lazy_pattern(rb"jdbc:oracle:\w+:(\w+)/(?!tiger@)" + _PASSWORD + b"@")),
     ("a mysql command", b"mysql", lazy_pattern(rb"mysql[^\n]{0,99}? -u ?(\w+) -p['\"]?" + _PASSWORD)),
@@ -132,14 +137,14 @@ _BASIC = {
     b"auth": lazy_pattern(rb"""auth\\?["']? ?[:=] ?\\?["']?""" + _BASE64),
 }
 _IS = rb"""(?:\\?["']|\*\*|`)?[ \t]{0,8}(?::=|=>|::?|[=>|]|\xef\xbc\x9a|(?<= )is:? )(?:\*\*)?[ \t]{0,8}"""
-_VALUE = rb"""(?:\\?["']|`)?([\w+/=.~!@#$%^*-]{12,500}+)(?![(\[])"""
-_KINDS_OF_KEY = rb"api|access|secret|private|auth|account|signing|encryption|master|subscription"
+_VALUE = rb"""(?:\\?["']|`)?((?:[\w+/=.~!@#$%^*-]|&(?![\w.-]++[=;])){12,500}+)(?![(\[])"""
+_KINDS_OF_KEY = rb"api|app|access|secret|private|auth|account|signing|encryption|master|subscription"
 # What it is, the start of its name, the rest up to the value, and what must stand before the name.
 _ASSIGNMENTS = (
     ("an API key", b"key", rb"(?:_base)?" + _IS, rb"(?:%b)[ _-]?\Z" % _KINDS_OF_KEY),
     ("a token", b"token", _IS, b""),
     ("a secret value", b"secret", _IS, b""),
-    ("a password", b"pass", rb"(?:word|wd|phrase|(?<![a-z -]pass))" + _IS, b""),
+    ("a password", b"pass", rb"(?:wor[dt]|wd|phrase|(?<![a-z -]pass))" + _IS, b""),
     ("a password", b"password", b" ", b""),  # as in a command or .netrc
     ("a password", b"pwd", _IS, rb"(?<![?&])(?<!&amp;)\Z"),  # but not in a meeting's link
     ("a bearer token", b"bearer", rb":? {1,8}", b""),
@@ -151,7 +156,7 @@ _ASSIGNED = [
 ]
 # Image hosts and newsletters sign ordinary links with a `token`, and APIs turn pages with one.
 _HARMLESS_TOKEN = lazy_pattern(
-    rb"(?:[?&](?!access_|private_|refresh_)[\w.-]*|(?:page|next|continuation|sync)[_-]?)\Z"
+    rb"(?:[?&](?!access_|private_|refresh_)[\w.-]*|(?:page|next|continuation|sync|[cx]srf)[_-]?)\Z"
 )
 
 
