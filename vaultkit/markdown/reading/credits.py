@@ -14,7 +14,10 @@ MAX_QUOTATION = 5000
 
 _DASH = r"(?:[—―–]+|--+|~|-(?= ))"
 _QUOTED = r"[\"“„«「『‘].+[\"”“»」』’][.。]?"
-_ATTRIBUTION = lazy_pattern(rf"(?:{_DASH}|(?i:source:|from\b|by\b|quoted in\b)|[(（](?=.*[)）]\.?$)) ?(.+)")
+_NAME_AND_YEAR = r"(?=\w[\w.'’ -]++, (?![a-z]).*(?:, |\()\d{4}\)?\.?$)"
+_ATTRIBUTION = lazy_pattern(
+    rf"(?:{_DASH}|(?i:source:|from\b|by\b|quoted in\b)|[(（](?=.*[)）]\.?$)|{_NAME_AND_YEAR}) ?(.+)"
+)
 _QUOTATION = lazy_pattern(rf"{_QUOTED}(?:\s*+({_DASH}.+))?")
 _OPENING_QUOTES = tuple(mark.encode() for mark in '"“„«「『‘')
 _OTHER_CALLOUT = lazy_pattern(rb"(?i)> *\[!(?!quote|cite)")

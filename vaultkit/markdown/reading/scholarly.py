@@ -29,7 +29,10 @@ _SCHOLARLY_ADDRESSES = (
     *("doi:10.", "doi.org/10.", "dx.doi.org/10.", "arxiv.org/abs/", "arxiv.org/pdf/", "pubmed.ncbi."),
 )
 
-_SEE = r"(?i:(?:but|see|also|e\.g\.|i\.e\.|cf\.?|compare|after|from|(?:as )?(?:cited|quoted) in)[ ,]+)*+"
+_SEE = (
+    r"(?i:(?:but|see|also|e\.g\.|i\.e\.|cf\.?|compare|after|(?:adapted )?from|(?:cited|quoted|reviewed) in"
+    r"|as \w+ (?:by|in)|according to|for [a-z ]{3,40}(?=, see )|vgl\.|siehe|voir|véase|см\.)[ ,]+)*+"
+)
 _LOCATOR = r"(?:(?:pp?|S|chap|ch|sec|para|fig|vol|no)\.|pages?|chapter|section|table|§+|¶) ?[\dIVXivx]"
 _DATED_KEY = rb"[A-Za-z][\w:.-]{0,60}?(?<!\d)(?:1[5-9]|20)\d\d(?!\d)[\w-]*"  # as reference managers make them
 _PANDOC = lazy_pattern(rb"\[(?=[^\[\]\n@]{0,200}+@)[^\[\]\n]{2,500}+\]")
@@ -53,8 +56,11 @@ _ASIDES = (
     (b"[", lazy_pattern(rb"\[(?=[^\[\]\n\d]*+\d{4})([^\[\]\n]{4,400}+)\]")),
     ("（".encode(), lazy_pattern(rb"\xef\xbc\x88((?:(?!\xef\xbc[\x88\x89]).){4,400}+)\xef\xbc\x89")),
 )
-_YEAR = r"(?:(?:\d{4}/)?(?:1[89]|20)\d\d[a-z]?|1[4-7]\d\d(?=[,:] ?\S)|n\.d\.|in press|forthcoming)"
-_DATES = rf"{_YEAR}(?:, ?{_YEAR})*(?P<place>[,:，] ?(?:{_LOCATOR}|\d).*)?"
+_YEAR = (
+    r"(?:(?:\d{4}/|\[\d{4}\] ?)?(?:1[89]|20)\d\d[a-z]?|1[4-7]\d\d(?=[,:] ?\S)|n\.d\.|in press|forthcoming)"
+)
+_REMARK = r", (?:(?:my )?(?:emphasis|italics|translation)|for (?:an? |more |details)|passim|and references).*"
+_DATES = rf"{_YEAR}(?:, ?{_YEAR})*(?:(?P<place>[,:，] ?(?:{_LOCATOR}|\d).*)|{_REMARK})?"
 _WORK = lazy_pattern(
     rf"{_SEE}(?P<authors>\D*?)[,，]? ?(?:{_DATES}|(?P<page>{_LOCATOR}.*|\d{{1,3}}(?:[-–]\d+)?))"
 )
@@ -68,7 +74,7 @@ _NO_AUTHOR = lazy_pattern(
     r"|oct(?:ober)?|spring|summer|autumn|fall|winter|christmas|easter|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|in|since|until|before|by|as|circa|ca?|ad|est|early|mid|late|born|died|built|made|fy|year|copyright"
     r"|(?:found|establish|updat|revis|publish|releas|open|clos|access|retriev|creat|edit|add)ed"
-    r"|version|edition|model|room|route|port|cone|iso|rfc|windows|office|class|no"
+    r"|version|edition|model|room|route|port|cone|iso|rfc|windows|office|class|no|due|deadline|usd|eur|gbp"
 )
 _NAME_BEFORE = lazy_pattern(
     r"(?P<lead>(?i:according to|see|cf\.|following|shown by|reported by|described (?:by|in)) (?:\S+ ){0,4})?"
@@ -174,7 +180,7 @@ def _is_pandoc_item(text: str) -> bool:
     if not (item := _PANDOC_ITEM.fullmatch(text.strip())):
         return False
     before, key, after = item.groups("")
-    if re.search(_LOCATOR, after) or before.startswith("cite"):
+    if re.search(f"{_LOCATOR}|passim", after) or before.startswith("cite"):
         return True
     if re.search(r"\d\d", key):
         return not _OF_HANDLES.search(text.encode())
@@ -211,7 +217,7 @@ def _names_work(text: str, works: str) -> bool:
     names = [name.strip(".") for name in _BETWEEN_AUTHORS.sub(" ", work["authors"]).split()]
     if not 0 < len(names) <= 8 or not all(map(_is_name, names)):
         return False
-    if "et al" in text or f"{names[0]}," in works:
+    if "et al" in text or f"{names[0]}," in works or re.search(r"\d, pp?\. ?\d", text):
         return True
     is_located = not work["page"] or work["page"].startswith("p")
     return is_located and not any(map(_NO_AUTHOR.fullmatch, names))
