@@ -30,6 +30,9 @@ def woven(vault, path="note.md"):
         ("Lena Park", "person", "At Lena Park Studio, on Monday Dr [[Lena Park]] of Kyoto spoke."),
         ("Lena Park", "person", "Yesterday [[Lena Park]] spoke."),
         ("Lena Park", "person", "Wir haben mit der Töpferin [[Lena Park]] über den Ofen gesprochen."),
+        ("Lena", "person", "Wir haben mit Lena Müller und dann mit [[Lena]] über den Ofen gesprochen."),
+        ("York", "concept", "Open York notes.pdf.\n\n> [!tip]\n> See New\n> York, and then [[York]]."),
+        ("Lena Park", "person", "Clay and/or glaze from [[Lena Park]] came. It is in a.md."),
         ("Apollo", "concept", "We read of Apollo 11, and then of [[Apollo]]."),
         ("Anna", "person", "[[Anna]] called about the clay."),
         ("Mark", "person", "Mark the date. [[Mark]] said so."),
@@ -82,6 +85,19 @@ def test_no_source_is_edited_or_offered(vault_of):
 def test_instructions_lock_the_folder_that_they_mean(vault_of, rule):
     vault = vault_of(LENA | {"AGENTS.md": rule, "mail/a.md": SAID, "own/b.md": SAID})
     assert vault.reweave.apply(vault.reweave.suggest()).changed == ("own/b.md",)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("York", "We saw New York.\n"), ("Minster", "See [[x|York]] Minster.\n"), ("王明", "国王明白了。\n")],
+)
+def test_a_tick_links_no_part_of_a_longer_name(vault_of, name, text):
+    vault = vault_of({f"atlas/{name}.md": durable(promoted_date=TODAY), "note.md": text})
+    vault.reweave.review([one for one in vault.reweave.suggest(all=True) if one.source == "note.md"])
+    listed = vault.root / "_review/reweave.md"
+    listed.write_text(listed.read_text().replace("[ ] Link it", "[x] Link it"))
+    vault.intake.triage()
+    assert (vault.root / "note.md").read_text() == f"{text}\n## Related\n\n- [[{name}]]\n"
 
 
 def test_a_tick_edits_no_page_that_has_become_a_source(vault_of):

@@ -29,6 +29,7 @@ def texts(text):
         *["@no", "-@no", "@no@example.org", "@{no}", "~/no", "no/", "../é/no", "~/My no files/no", ".no"],
         *[r"C:\Users\My no no\no.txt", "--no", "$no", "${no}", "%no%", ":no:", "key=no", "é=no", "no#3"],
         *[r"\(a + no\)", "\\[\na + no\n\\]", r"\begin{align} no \end{align}", r"\cite[p. 3]{no, no}"],
+        *["no/A no (no) & no.md", "no/My no no/no no.md", r"no\A no\no.doc", "file:///C:/A no no/no", "＠no"],
         *["m = no + no", "$ a + no $", "<A href='x'>no <b>no</b> no</a>", "<span><span>no</span> no</span>"],
     ],
 )

@@ -36,6 +36,7 @@ _CALENDAR = re.compile(
 _PARTICLE = r"(?:of(?: the)?|upon|&|d[aeiou]|de l[ae]|del|v[ao]n(?: de[nr])?)"
 _WORD_BEFORE = re.compile(rf"([^\W\d_]+)(?: {_PARTICLE} | |(?<=\b[SMF]t)\. |(?<=\b[OD])['’])\Z")
 _WORD_AFTER = re.compile(rf" ({_PARTICLE} )?(?!I\b)(\w+)")
+_REST_OF_FILE_NAME = re.compile(r" [\w-]++(?:/[\w/-]++)?\.[a-z]\w{1,3}\b")
 _HONORIFIC = re.compile(r"(?i)i|mrs?|ms|miss|dr|prof(?:essor)?|sir|dame|aunt|uncle|dear|herr|frau|mme")
 # Everyday words that begin names, so that their capital counts even at the start of a sentence.
 _OPENS_NAMES = re.compile(
@@ -57,16 +58,17 @@ class CommonWords:
         """Whether a mention may be ordinary language or part of a longer name, and not a name of a type."""
         written, line, start = mention.words, mention.line, mention.column
         end = start + len(written)
-        around = page[max(mention.start - AROUND, 0) : mention.end + AROUND].decode(errors="ignore")
-        if script := unspaced_script(written[0]):
-            return self._is_common_unspaced(line, start, end, _BY_SCRIPT.get(script, ()), kind)
-        if written != written.lower() and self._is_in_longer_name(mention, page, around):
+        if self.is_in_longer_name(mention, page):
             return True
+        if unspaced_script(written[0]):
+            candidates = _unspaced_languages(mention)
+            is_name = kind in _NAMED_TYPES and not (kind == "person" and "zh" in candidates)
+            return not is_name and self._zipf(written, candidates) >= RARE_NAME
         words = _WORD.findall(written)
         if not words or any(map(str.isdigit, written)) or any(map(str.isupper, written[1:])):
             return written.isupper() and line.isupper() and self._zipf(written, ["en"]) >= EVERYDAY
         beside = f"{line[:start][-AROUND:]} {line[end : end + AROUND]}"
-        own = {*self._languages(beside, written), *self._languages(around, written)} or {"en"}
+        own = {*self._languages(beside, written), *self._languages(_around(mention, page), written)} or {"en"}
         languages = {"en", *own}
         *_, rarest = frequencies = sorted((self._zipf(word, languages) for word in words), reverse=True)
         if not rarest:
@@ -82,32 +84,36 @@ class CommonWords:
         acts = kind == "person" and ("en" not in own or bool(_AFTER_A_SUBJECT.match(line, end)))
         return not ((acts or rarest < FAMILIAR) and self._is_international(written, rarest))
 
-    def _is_in_longer_name(self, mention: Mention, page: bytes, around: str) -> bool:
-        """Whether a name runs on into the words beside it: New York, York Minster, Apollo 11."""
+    def is_in_longer_name(self, mention: Mention, page: bytes) -> bool:
+        """Whether a name runs on into the words beside it: New York, Apollo 11, York notes.pdf."""
+        if unspaced_script(mention.words[0]):
+            return self._ends_inside_a_word(mention)
+        following = _unwrapped(page[mention.end : mention.end + AROUND])
+        if _REST_OF_FILE_NAME.match(following):
+            return True
+        if mention.words == mention.words.lower():
+            return False
         before = _unwrapped(page[max(mention.start - AROUND, 0) : mention.start])
-        after = _WORD_AFTER.match(_unwrapped(page[mention.end : mention.end + AROUND]))
+        after = _WORD_AFTER.match(following)
         last, is_one_word = _WORD_BEFORE.search(before[-60:]), " " not in mention.words
         if last and _OPENS_NAMES.fullmatch(last[1]):
             return True
         if after and is_one_word and after[2].isdigit() and len(after[2]) < 4:
             return True
-        goes_on = bool(after and _is_part_of_name(after[2]) and (is_one_word or not after[1]))
-        if last and not goes_on and _is_part_of_name(word := last[1]):
-            frequency = self._zipf(word, ["en"])
-            goes_on = before.removesuffix(last[0]).rstrip(" ,(")[-1:].isalnum() or (
-                0 < frequency < GRAMMAR and self._is_international(word, frequency)
-            )
-        return goes_on and "de" not in self._languages(around, mention.words)  # where nouns have capitals
-
-    def _is_common_unspaced(
-        self, line: str, start: int, end: int, languages: Iterable[str], kind: str
-    ) -> bool:
-        """Whether the span is a common word, or one of its ends lies inside a common word."""
-        if any(unspaced_script(one) == "hiragana" for one in line):
-            languages = ["ja"]
-        is_name = kind in _NAMED_TYPES and not (kind == "person" and "zh" in languages)
-        if not is_name and self._zipf(line[start:end], languages) >= RARE_NAME:
+        if after and _is_part_of_name(after[2]) and (is_one_word or not after[1]):
             return True
+        if not last or not _is_part_of_name(word := last[1]):
+            return False
+        if 0 < (frequency := self._zipf(word, ["en"])) < GRAMMAR and self._is_international(word, frequency):
+            return True
+        is_mid_sentence = before.removesuffix(last[0]).rstrip(" ,(")[-1:].isalnum()
+        # German gives every noun a capital.
+        return is_mid_sentence and "de" not in self._languages(_around(mention, page), mention.words)
+
+    def _ends_inside_a_word(self, mention: Mention) -> bool:
+        """Whether an end of a mention lies inside a common word of Chinese or Japanese."""
+        line, start, languages = mention.line, mention.column, _unspaced_languages(mention)
+        end = start + len(mention.words)
         crossing = (
             line[first:last]
             for edge in (start, end)
@@ -152,9 +158,21 @@ def _commonest() -> dict[str, list[str]]:
     return found
 
 
+def _around(mention: Mention, page: bytes) -> str:
+    return page[max(mention.start - AROUND, 0) : mention.end + AROUND].decode(errors="ignore")
+
+
+def _unspaced_languages(mention: Mention) -> tuple[str, ...]:
+    """Return the languages that a mention in a script without spaces may be in."""
+    if any(unspaced_script(one) == "hiragana" for one in mention.line):
+        return ("ja",)
+    return _BY_SCRIPT.get(unspaced_script(mention.words[0]) or "", ())
+
+
 def _unwrapped(markdown: bytes) -> str:
-    """Return text as it is read: without headings, emphasis or the line breaks inside a paragraph."""
-    text = re.sub(r"(?m)^#+ .*|[*_=\r]", "", markdown.decode(errors="ignore"))
+    """Return text as it is read: without headings, markup or the line breaks inside a paragraph."""
+    markup = r"(?m)^#+ .*|(?<=\n)(?:> ?)++(?!\[!)|[*_=\r]|\[\[(?:[^\[\]|]*+\|)?|\]\]"
+    text = re.sub(markup, "", markdown.decode(errors="ignore"))
     return re.sub(r"[^\S\n]*+\n[^\S\n]*+(?!\n)|[^\S\n]+", " ", text)
 
 

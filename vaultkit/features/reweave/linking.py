@@ -51,10 +51,8 @@ def link_or_list_as_related(
 ) -> None:
     """Link the mention that has this digest or, if there is none, list the target under `## Related`."""
     if may_link(changeset, source, target):
-        tries = (
-            _link(changeset, book(), source, {target: words}, common) for common in (CommonWords(), None)
-        )
-        if not any(tries):
+        link = partial(_link, changeset, book(), source, {target: words}, CommonWords())
+        if not (link() or link(even_common=True)):
             changeset.edit(source, partial(add_related, item=link_to(changeset.base, target, source)))
         changeset.message = (
             f"Link {source} to {target}" if not changeset.base.is_private(source) else "Link a private page"
@@ -76,9 +74,11 @@ def _link(
     book: PhraseMatcher,
     source: str,
     wanted: Mapping[str, str],
-    common: CommonWords | None,
+    common: CommonWords,
+    *,
+    even_common: bool = False,
 ) -> list[str]:
-    """Link each target at its first mention that has the digest and is not `common`. Return those linked."""
+    """Link each target at its first mention that has the digest and is a whole name. Return those linked."""
     targets = {words: target for target, words in wanted.items() if may_link(changeset, source, target)}
     if not targets:
         return []
@@ -87,7 +87,9 @@ def _link(
     for mention in book.mentions(data):
         if (target := targets.get(digest(mention.words))) and target not in first:
             kind = type_of(changeset.base.settings, target, changeset.base.page(target))
-            if not (common and common.is_common(mention, data, kind)):
+            if even_common and common.is_in_longer_name(mention, data):
+                continue
+            if even_common or not common.is_common(mention, data, kind):
                 first[target] = mention
     splices = [
         Splice(

@@ -18,12 +18,17 @@ _NOT_WORDS = re.compile(rb"\[[^\[\]\n]*+\][+-]?|&#?\w++;|\\[!-/:-@\[-`{-~]|!(?=\
 # Anything but a space, a link, or a comma or full stop of Chinese and Japanese.
 _IN_ADDRESS = rb"(?:(?!\xc2\xa0|\xe3\x80[\x80-\x82]|\xef\xbc\x8c)[^\s\x01\x02])"
 _ROOT = rb"(?<![^\s\0(])(?:~|\.\.?|[A-Za-z]:|[$%]\w++%?)?[/\\]++(?=[\w.\x80-\xff])"
+_IN_NAME = rb"[\w\x80-\xff()&-]"
 _ADDRESS = re.compile(
     # A URL, an e-mail address, a handle or a citation key.
-    rb"(?<![\w.+-])(?:www\.|[\w.+-]*+@|[\w.+-]++://|(?:[\w-]++\.)++[a-z]{2,}+/)%b++" % _IN_ADDRESS
+    rb"(?<![\w.+-])(?:www\.|[\w.+-]*+(?:@|\xef\xbc\xa0)|(?!file:)[\w.+-]++://|(?:[\w-]++\.)++[a-z]{2,}+/)%b++"
+    % _IN_ADDRESS
     # A path goes on over spaces, to a word with a separator or an extension.
-    + rb"|%b%b++(?:(?<![.,;:])(?: [\w\x80-\xff-]++){1,4}?(?=[/\\]|\.\w)%b++)*+"
-    % (_ROOT, _IN_ADDRESS, _IN_ADDRESS)
+    + rb"|(?:%b|(?<![\w.+-])file:/)%b++(?:(?<![.,;:])(?: %b++){1,6}?(?=[/\\]|\.\w)%b++)*+"
+    % (_ROOT, _IN_ADDRESS, _IN_NAME, _IN_ADDRESS)
+    # A relative path is told from "and/or" by its extension.
+    + rb"|(?<![^\s\0])%b++(?:[/\\]%b++(?: %b++){0,6}+){1,9}+\.[A-Za-z]\w{0,5}+\b"
+    % (_IN_NAME, _IN_NAME, _IN_NAME)
 )
 # A relative path, identifier, variable, option or emoji code, in a script with spaces.
 _IN_WORD = rb"(?:[!-~]|[\xc3-\xdf][\x80-\xbf]|\xe1[\x80-\xbf]{2})"
