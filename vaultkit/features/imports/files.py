@@ -98,4 +98,6 @@ def _limited(opened: IO[bytes], size: int, megabytes: int) -> bytes:
 def require_html_parser() -> None:
     """Refuse if turbohtml is missing, as it is by default on an Intel Mac."""
     if find_spec("turbohtml") is None:
-        raise UnavailableError("HTML needs turbohtml; run `pip install 'vaultkit-md[web]'`")
+        raise UnavailableError(
+            "HTML needs turbohtml; with a C compiler, run `pip install 'vaultkit-md[web]'`"
+        )
