@@ -8,6 +8,7 @@ from support import git, repository, write
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.git.commit import commit_edits, locked
+from vaultkit.git.conversion import is_in_git
 from vaultkit.git.edits import Edit
 from vaultkit.git.history import edits_of, find, log
 
@@ -128,6 +129,17 @@ def test_a_partial_clone_fetches_what_it_lacks(tmp_path, left_out):
         edits_of(clone, "HEAD")
     away.rename(source)
     assert [(edit.before, edit.after) for edit in edits_of(clone, "HEAD")] == [(b"a", b"b")]
+
+
+def test_asking_for_a_blob_tells_a_partial_clones_remote_nothing(tmp_path):
+    source = repository(tmp_path / "source", {"a.md": "a"})
+    git(source, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", source.as_uri(), "clone")
+    clone, asked = Repository.find(tmp_path / "clone"), tmp_path / "asked"
+    git(clone.root, "config", "remote.origin.uploadpack", f"touch '{asked.as_posix()}'; git-upload-pack")
+    assert is_in_git(clone, "a.md", b"a")
+    assert not is_in_git(clone, "diary.md", b"never committed")
+    assert not asked.exists()
 
 
 def test_an_unknown_revision_is_a_clear_error(repo):

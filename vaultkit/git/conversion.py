@@ -69,7 +69,9 @@ def without_filters(config: Mapping[str, str]) -> list[str]:
 def is_in_git(repo: Repository, path: str, data: bytes) -> bool:
     """Whether git already has the blob that `git add` would make of this content."""
     blob = _hash_object(repo, path, data, write=False)
-    return not run_git(repo.root, "cat-file", "--batch-check", stdin=blob.encode()).endswith(b"missing\n")
+    local = {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone would send its remote the hash of private text
+    found = run_git(repo.root, "cat-file", "--batch-check", stdin=blob.encode(), env=local)
+    return not found.endswith(b"missing\n")
 
 
 def _hash_object(repo: Repository, path: str, data: bytes, *settings: str, write: bool) -> str:
