@@ -70,6 +70,7 @@ def machine(homes, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("VAULTKIT_EVIDENCE_MODEL", "none")  # or any claim would download the default one
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     # Windows has no XDG variables, keeps the cache beside the config, and ignores HOME.

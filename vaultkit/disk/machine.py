@@ -15,7 +15,7 @@ from vaultkit.errors import VaultError
 from vaultkit.markdown.paths import fold
 
 FORMAT = 1
-SECTIONS = "agents allow_hosts budget export models notices schedule search services"
+SECTIONS = "agents allow_hosts budget evidence export models notices schedule search services"
 HOSTED_EMBEDDING = "openai_embedding"
 WHOLE_VAULT = "."  # in a grant: every page that needs no grant of its own
 
@@ -72,14 +72,18 @@ def load_grants(root: Path, decisions: Mapping[str, Collection[str]] | None = No
 
 def load_model_name(root: Path) -> str | None:
     """Return the configured embedding model: a Hugging Face name, a folder's full path, or a resolver."""
-    model = machine_section(root, "search").section(["model"])["model"]
+    return model_name(machine_section(root, "search").section(["model"])["model"], HOSTED_EMBEDDING)
+
+
+def model_name(model: ConfigValue, *keywords: str) -> str | None:
+    """Return what a `model` setting names, if it is set: a keyword, a Hugging Face name or a folder."""
     if model.empty:
         return None
-    if model.text().lower() == HOSTED_EMBEDDING:
-        return HOSTED_EMBEDDING
+    if model.text().lower() in keywords:
+        return model.text().lower()
     if (folder := Path(os.path.expanduser(model.text()))).is_absolute() and folder.is_dir():
         return str(folder)
-    should = f"{HOSTED_EMBEDDING}, a name such as owner/model, or the full path of a folder that exists"
+    should = f"{', '.join(keywords)}, a name such as owner/model, or the full path of a folder that exists"
     return model.matching(r"\w[\w.-]*/[\w.-]+", should)
 
 

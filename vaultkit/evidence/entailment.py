@@ -1,0 +1,42 @@
+"""A natural language inference model, run on this machine's processor."""
+
+from math import erf, sqrt
+
+import numpy as np
+
+from vaultkit.evidence.verdicts import Inference
+from vaultkit.search.graph import DEBERTA
+from vaultkit.search.runtime import ModelKind, Transformer
+
+ENTAILMENT = ModelKind(
+    architectures=(DEBERTA,),
+    settings=(),
+    max_tokens=384,
+    needs="model.onnx or a DeBERTa-v3 model.safetensors",
+    otherwise="or name another model or a folder under `evidence: model:` in the machine's config",
+)
+
+
+class EntailmentModel:
+    """Tells whether a hypothesis follows from a premise, contradicts it, or does neither."""
+
+    def __init__(self, name: str) -> None:
+        self._network = Transformer(name, ENTAILMENT)
+        with self._network.explained():
+            labels = {label.lower(): int(at) for at, label in self._network.config["id2label"].items()}
+            if labels.keys() != set(Inference._fields):
+                raise ValueError(f"its labels should be {', '.join(Inference._fields)}")
+        self._order = [labels[label] for label in Inference._fields]
+
+    def infer(self, premise: str, hypothesis: str) -> Inference:
+        """Return the probability of each label. This is thread-safe."""
+        network = self._network
+        pair = tuple(text.encode(errors="replace").decode() for text in (premise, hypothesis))
+        with network.explained():
+            logits = network.run(network.tokenizer.encode(pair).ids)[0]
+            if network.weights:  # a graph that was built here ends before the classifier
+                pooled = network.weights.dense(logits, "pooler.dense")
+                gelu = np.array([x * (1 + erf(x / sqrt(2))) / 2 for x in pooled.tolist()], np.float32)
+                logits = network.weights.dense(gelu, "classifier")
+            odds = np.exp(logits[self._order].astype(float) - logits.max())
+        return Inference(*(odds / odds.sum()).tolist())
