@@ -244,6 +244,7 @@ def test_no_mcp_tool_shows_a_marker(planted):
         *(("links", {"page": name, "direction": way}) for name in ("wabi", "all") for way in ("in", "out")),
         *(("search", {"query": "tea", "limit": 50}), ("context", {"query": "tea", "tokens": 8000})),
         *(("list", {"limit": 200}), ("tasks", {}), ("status", {}), ("state", {})),
+        *(("evidence", {"path": path, "limit": 200}) for path in (".", slips[0])),
         *(("add", {"title": slips[2]}), ("observe", {"text": "Tea.", "involves": slips[2:3]})),
         *(("apply", {"ops": [operation]}) for operation in operations("mine", slips[3])),
         ("edit", {"op": "replace_text", "page": "wabi", "old": slips[3], "new": "Tea"}),

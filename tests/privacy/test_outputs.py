@@ -101,6 +101,7 @@ RUNS = [
     ("list", "--json --agent a"),
     ("links", "--json --agent a", "--broken --agent a", "wabi --depth 5 --agent a"),
     ("backlinks", "wabi --agent a"),
+    ("evidence", "--json --agent a"),
     ("tasks", "--json --agent a", "--done nothing --agent a"),
     ("search", *(f"tea --limit 0 --json --mode {mode} --agent a" for mode in ("keyword", "vector", "deep"))),
     ("context", "tea --tokens 50000 --agent a"),

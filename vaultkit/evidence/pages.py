@@ -56,8 +56,10 @@ class PageJudge:
         data, whole = self._read(path), self._whole_view
         if why_not_text(data) or fields.is_plugin_data(path, whole.page(path)):
             return []
-        if hidden := {link for link, file in whole.links(path) if file and file not in self.view.files}:
-            data = without_hidden_sources(data, hidden.__contains__)
+        if not self._reader.sees_private:
+            data = without_hidden_sources(
+                data, lambda link: not self.view.resolver.resolve(link.target, path)
+            )
         return read_claims(self._shown(path, data))
 
     def page(self, path: str) -> list[JudgedClaim]:
