@@ -332,3 +332,9 @@ def test_undo_takes_a_later_address_back_with_its_file(vault_of):
     write(vault.root, {"N/later.md": '<img src="b.png">'})
     vault.undo()
     assert {(vault.root / f"N/{name}.md").read_text() for name in ("a", "later")} == {'<img src="img/a.png">'}
+
+
+def test_a_tag_that_wraps_in_a_callout_follows(vault_of):
+    text = '> [!tip]\n> <img\n> width="3"\n> src="{0}">\n\n<img\n  src="{0}"\n>\n'.format
+    files, warned = move(vault_of({"kiln.png": "", "a.md": text("kiln.png")}), "kiln.png", "door.png")
+    assert (files["a.md"], warned) == (text("door.png"), [])

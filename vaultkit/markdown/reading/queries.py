@@ -15,7 +15,10 @@ _FENCE = lazy_pattern(rb"(?i)[ \t]*(?:`{3,}|~{3,})[ \t]*(" + _LANGUAGES + rb")(?
 _CLOSING_FENCE = lazy_pattern(rb"(?m)^[ \t>]*(?:`{3,}|~{3,})\s*\Z")
 _INLINE = lazy_pattern(rb"`+(\$?)=(?!=)")
 _TEMPLATER = lazy_pattern(rb"<%((?:[^%<]++|%(?!>)|<(?!%))*+)%>")
-_HTML_TAG = lazy_pattern(rb"""<(?<!\\<)[A-Za-z][\w-]*+\s((?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)>""")
+_QUOTE_IN_TAG = rb"\n[ \t]*+>[ \t>]*+(?=[\w:-]++=)"  # a callout's marks, before the next attribute
+_HTML_TAG = lazy_pattern(
+    rb"""<(?<!\\<)[A-Za-z][\w-]*+(?=\s)((?:%b|[^<>"'\n]++|\n|"[^"<]*+"|'[^'<]*+')*+)>""" % _QUOTE_IN_TAG
+)
 _ATTRIBUTE = lazy_pattern(
     rb"""(?<![\w:-])([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"'\\]+?)/?(?!\S))"""
 )
