@@ -11,7 +11,7 @@ import turbohtml
 from services.mistral import pdf
 from support import write
 
-from vaultkit.features.imports.conversion.typeset import from_typeset
+from vaultkit.disk.typeset import from_typeset
 from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.formats import web
 from vaultkit.features.imports.formats.mail import mail

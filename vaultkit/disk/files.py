@@ -94,7 +94,13 @@ def change_time(file: Path) -> float:
     return file.lstat().st_ctime
 
 
-def _stamp(entry: os.DirEntry[str], settled: int, change_times: dict[str, int]) -> int | None:
+def file_stamp(file: Path) -> int:
+    """Return a number that changes when a file does, or UNSETTLED."""
+    change_times = _change_times(str(file.parent))
+    return _stamp(file, time.time_ns() - CLOCK_TICK_NS, change_times) or UNSETTLED
+
+
+def _stamp(entry: os.DirEntry[str] | Path, settled: int, change_times: dict[str, int]) -> int | None:
     try:
         stat = entry.stat(follow_symlinks=False)
     except OSError:

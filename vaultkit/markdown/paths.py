@@ -59,6 +59,10 @@ def is_markdown(path: str) -> bool:
     return path[-3:].lower() == ".md"
 
 
+def is_pdf(path: str) -> bool:
+    return path[-4:].lower() == ".pdf"
+
+
 def is_canvas(path: str) -> bool:
     return path[-7:].lower() == ".canvas"
 

@@ -8,18 +8,15 @@ from __future__ import annotations
 import base64
 import hashlib
 import io
-import logging
 import math
 import re
-from typing import TYPE_CHECKING
 
+from vaultkit.disk.pdf import open_pdf
+from vaultkit.errors import VaultError
 from vaultkit.resolvers.builtin.openai import OpenAiResolver
 from vaultkit.resolvers.contract import DAY, HOUR, WEB, Answer, Backend, Call, Resolver, Service
 from vaultkit.resolvers.errors import ResolverError
 from vaultkit.schema import INTEGER, TEXT, WORDS, Json, record
-
-if TYPE_CHECKING:
-    from pypdf import PdfReader
 
 MISTRAL = Backend(
     "mistral",
@@ -38,7 +35,6 @@ GROQ = Backend(
 
 AUDIO_FORMATS = ("flac", "m4a", "mp3", "mp4", "mpeg", "mpga", "ogg", "wav", "webm")
 MAX_AUDIO_BYTES = 25_000_000
-MAX_PDF_PAGES = 1000
 LEAST_BYTES_A_SECOND = 750  # Opus at its thinnest, 6 kbit/s
 
 _IMAGE = re.compile(r"!\[[^\[\]\n]*\]\(img-[\w.-]+\)\n*")  # OCR's mark for a picture that was not asked for
@@ -51,8 +47,6 @@ _BLANK_PDF = (
 )
 _WAV_HEADER = b"RIFFd\x06\0\0WAVEfmt \x10\0\0\0\1\0\1\0@\x1f\0\0\x80>\0\0\2\0\x10\0data@\x06\0\0"
 _SILENT_WAV = _WAV_HEADER + bytes(1600)
-
-logging.getLogger("pypdf").addHandler(logging.NullHandler())  # it would print each defect that it repairs
 
 
 class UrlFetch(Resolver):
@@ -90,12 +84,12 @@ class MistralOcr(_FileResolver):
     examples = ({"data": base64.b64encode(_BLANK_PDF).decode()},)
 
     def worst_case(self, request: Json, service: Service) -> float:
-        return len(open_pdf(_decoded(request)).pages) * service.prices["page"]
+        return _page_count(_decoded(request)) * service.prices["page"]
 
     def resolve(self, request: Json, call: Call) -> Answer:
         """Send the PDF with a list of its pages, so that only the counted pages are billed."""
         data = _decoded(request)
-        wanted = list(range(len(open_pdf(data).pages)))
+        wanted = list(range(_page_count(data)))
         document = {"type": "document_url", "document_url": f"data:application/pdf;base64,{_encoded(data)}"}
         body = {"model": call.service.options["ocr_model"], "document": document, "pages": wanted}
         reply = call.request("POST", "/ocr", json=body).json()
@@ -142,18 +136,11 @@ class GroqTranscriber(_Transcriber):
         return max(math.ceil(seconds), 10) / HOUR * service.prices["transcription_hour"]
 
 
-def open_pdf(data: bytes) -> PdfReader:
-    """Parse a PDF. Raise ResolverError if it is damaged, locked, empty or too long."""
-    from pypdf import PdfReader
-
+def _page_count(data: bytes) -> int:
     try:
-        reader = PdfReader(io.BytesIO(data))
-        count = len(reader.pages)
-    except Exception:  # a damaged file makes pypdf raise errors of every kind
-        raise ResolverError("the PDF is damaged or locked; print it to a new PDF and use that") from None
-    if not 0 < count <= MAX_PDF_PAGES:
-        raise ResolverError(f"the PDF has {count:,} pages, and 1 to {MAX_PDF_PAGES:,} can be read; split it")
-    return reader
+        return len(open_pdf(data).pages)
+    except VaultError as error:
+        raise ResolverError(str(error)) from None
 
 
 def _longest(data: bytes) -> float:

@@ -5,12 +5,13 @@ import re
 from functools import partial
 from pathlib import Path
 
+from vaultkit.disk.pdf import open_pdf, read_pages
+from vaultkit.disk.typeset import from_typeset
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
-from vaultkit.features.imports.conversion.typeset import from_typeset, page_text
+from vaultkit.features.imports.conversion.text import from_plain
 from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.importer import Format, Importer
-from vaultkit.resolvers.builtin.media import open_pdf
 
 OCR = "mistral_ocr_pdf"
 
@@ -35,16 +36,15 @@ def convert(importer: Importer, data: bytes, document: ImportedDocument) -> Impo
     by_ocr = not document.private and importer.registry.available(OCR)
     try:
         title = str(reader.metadata.title or "").strip() if reader.metadata else ""
-        pages = [] if by_ocr else [page_text(page) for page in reader.pages]
     except Exception:  # a damaged file makes pypdf raise errors of every kind
         raise VaultError("the PDF is damaged; print it to a new PDF and import that") from None
     if title and not _LEFT_BY_A_PROGRAM.fullmatch(title):
         document = document._replace(title=title)
     if by_ocr:
         return importer.extract_text(OCR, {"data": base64.b64encode(data).decode()}, document)
-    if not any(pages):
+    if not any(pages := list(read_pages(reader))):
         step = "a private file never goes to OCR" if document.private else "set MISTRAL_API_KEY for OCR"
         raise VaultError(f"the PDF has no text of its own, as a scan has none; {step}")
     gap = "*(Page {} has no text of its own.)*"
     text = "\n\n".join(text or gap.format(number) for number, text in enumerate(pages, 1))
-    return document._replace(text=from_typeset(text))
+    return document._replace(text=from_plain(from_typeset(text)))

@@ -1,12 +1,10 @@
-"""A PDF's own text as Markdown, with what typesetting did to its words undone."""
+"""A PDF's own text, with what typesetting did to its words undone."""
 
 import math
 import re
 import unicodedata
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
-
-from vaultkit.features.imports.conversion.text import from_plain
 
 if TYPE_CHECKING:
     from pypdf import PageObject
@@ -54,7 +52,7 @@ def from_typeset(text: str) -> str:
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     words = set(re.findall(r"\w+(?:-\w+)*", text.lower()))
     language = _language(words)
-    return from_plain(_BROKEN.sub(lambda found: _joined(found, words, language), text).replace("\u00ad", ""))
+    return _BROKEN.sub(lambda found: _joined(found, words, language), text).replace("\u00ad", "")
 
 
 def _language(words: set[str]) -> str:
