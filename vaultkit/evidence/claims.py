@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from vaultkit.evidence.sentences import _split as split_run
+from vaultkit.evidence.sentences import split_run
 from vaultkit.markdown.editing.sources import draft_citation
 from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.reading.body import read_body

@@ -34,23 +34,30 @@ class Sentence(NamedTuple):
     text: str  # as a reader sees it; a table's cells come with their column's name
     quote: str  # as it is written
     line: int
-    context: str = ""  # the heading above it, and who is speaking
+    context: str = ""  # the heading above it, the line that leads in to its list, and who is speaking
 
 
 def split_sentences(text: str) -> list[Sentence]:
     """Return a text's sentences in order, without comments, citations and what vaultkit generated."""
-    data = text.replace("\0", " ").encode(errors="replace")
+    written = text.encode(errors="replace")
+    data = written.replace(b"\0", b" ")
     frontmatter = read_frontmatter(data)
     document = read_markdown(data, frontmatter.body_start)
     generated = [span for _, span in generated_regions(document)]
     headings = [(block.start, block.end) for block in document.blocks if block.level]
-    reader, lines, heading = _Reader(document), Lines(data), ""
-    found = list(_properties(data, frontmatter))
+    lists = [(block.start, block.end) for block in document.top_blocks() if block.kind in ("List", "Table")]
+    reader, lines, heading, lead_in = _Reader(document), Lines(data), "", ""
+    found = list(_properties(written, frontmatter))
     for start, end, shown, speaker in sorted([*reader.prose(), *reader.rows(), *reader.code()]):
-        if any(map(str.isalnum, shown)) and not within(generated, start):
-            context = "" if within(headings, start) else f"{heading} {speaker}".strip()
-            heading = shown if within(headings, start) else heading
-            found.append(Sentence(shown, data[start:end].decode().strip(), lines.at(start), context))
+        if within(generated, start) or not any(map(str.isalnum, shown)):
+            continue
+        is_heading, is_listed = within(headings, start), within(lists, start)
+        context = "" if is_heading else " ".join(filter(None, (heading, lead_in * is_listed, speaker)))
+        found.append(Sentence(shown, written[start:end].decode().strip(), lines.at(start), context))
+        if is_heading:
+            heading = shown
+        if not is_listed:
+            lead_in = shown[:-1] if shown.endswith((":", "：")) else ""
     return found
 
 
@@ -59,7 +66,7 @@ def _properties(data: bytes, frontmatter: Frontmatter) -> Iterator[Sentence]:
         lines = data[: block.end].decode().split("\n")
         for first, following in pairwise([*sorted(set(frontmatter.lines.values())), len(lines)]):
             quote = "\n".join(lines[first - 1 : following - 1]).strip()
-            shown = " ".join(re.sub(r'[\[\]"]|(?<=\n)\s*- ', " ", quote.replace("\n", ";\n")).split())
+            shown = "; ".join(re.sub(r'[\[\]"]|^\s*- ', "", line).strip() for line in quote.split("\n"))
             if not shown.endswith(":"):
                 yield Sentence(shown.replace(":;", ":"), quote, first)
 
@@ -85,14 +92,14 @@ class _Reader:
             if within(tables, run.end() - 1):
                 continue
             start, speaker = run.start(), ""
-            for part in _split(run[0].decode()):
+            for part in split_run(run[0].decode()):
                 end = start + len(part.encode())
                 marks = _BLOCK_MARKS.match(document.data, start, end)
                 start = marks.end() if marks else start
                 shown = self._shown(start, end)
-                yield _Piece(start, end, shown, speaker)
-                if label := _SPEAKER.match(shown):
-                    speaker = label[0][:-1]
+                label = _SPEAKER.match(shown)
+                yield _Piece(start, end, shown, "" if label else speaker)
+                speaker = label[0][:-1] if label else speaker
                 start = end
 
     def rows(self) -> Iterator[_Piece]:
@@ -125,8 +132,8 @@ class _Reader:
         return display_text(self._document, start, end, between(self._citations, start, end))
 
 
-def _split(run: str) -> Iterator[str]:
-    """Cut a paragraph, with its markup masked, into sentences that add up to it."""
+def split_run(run: str) -> Iterator[str]:
+    """Cut a paragraph, without markup or with it masked, into sentences that add up to it."""
     start = 0
     for end in [*(stop.end() for stop in _STOP.finditer(run) if _ends_sentence(run, stop)), len(run)]:
         while len(run[start : min(end, start + 4 * LONGEST)].replace("\0", "")) > LONGEST:

@@ -1,39 +1,110 @@
 """A source's sentences, and which of them bear on a claim."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from math import log
 
+from vaultkit.evidence.amounts import Amount
 from vaultkit.evidence.sentences import Sentence, split_sentences
-from vaultkit.evidence.terms import terms
+from vaultkit.evidence.terms import SAMPLE, Term, language_of, read_terms
 
 MOST_SENTENCES = 4
+CONTEXT_WORTH = 0.5  # of a term in the heading above a sentence, against one in the sentence
+REPEAT_WORTH = 0.2  # of a term that a sentence already picked has too
 
 
 class Source:
-    """A Markdown or plain text that claims are judged against. It is split and indexed once."""
+    """A Markdown or plain text that claims are judged against. It is read once, when first needed."""
 
     def __init__(self, text: str, title: str = "") -> None:
         self.text, self.title = text, title
-        self.sentences = split_sentences(text)
-        self.places: dict[str, set[int]] = defaultdict(set)  # the sentences that have each term
-        for at, sentence in enumerate(self.sentences):
-            for term in terms(sentence.text):
-                self.places[term].add(at)
 
-    def weight(self, term: str) -> float:
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return split_sentences(self.text)
+
+    @cached_property
+    def language(self) -> str:
+        longest = sorted((sentence.text for sentence in self.sentences[:200]), key=len, reverse=True)
+        return language_of(" ".join(longest)[:SAMPLE])
+
+    @cached_property
+    def terms(self) -> list[list[Term]]:
+        """The terms of each sentence."""
+        return [self.read(sentence.text) for sentence in self.sentences]
+
+    @cached_property
+    def contexts(self) -> list[list[Term]]:
+        """The terms of each sentence's context."""
+        read = {text: self.read(text) for text in {sentence.context for sentence in self.sentences}}
+        return [read[sentence.context] for sentence in self.sentences]
+
+    @cached_property
+    def title_terms(self) -> list[Term]:
+        return self.read(self.title)
+
+    @cached_property
+    def index(self) -> dict[str, set[int]]:
+        """The numbers of the sentences that have each term, by its key."""
+        found = defaultdict(set)
+        for at, terms in enumerate(self.terms):
+            for term in terms:
+                found[term.key].add(at)
+        return dict(found)
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        """The keys of all terms, with the title's."""
+        return {*self.index, *(term.key for term in self.title_terms)}
+
+    @cached_property
+    def _amounts(self) -> list[tuple[Amount, int]]:
+        return [(term.amount, at) for at, terms in enumerate(self.terms) for term in terms if term.amount]
+
+    def read(self, text: str) -> list[Term]:
+        """Return a text's terms, stemmed as the source's are."""
+        return read_terms(text, self.language)
+
+    def places(self, term: Term) -> set[int]:
+        """Return the numbers of the sentences that have a term, or an amount that it fairly reports."""
+        if term.amount:
+            return {at for amount, at in self._amounts if term.amount.covers(amount)}
+        return self.index.get(term.key, set())
+
+    def weight(self, term: Term) -> float:
         """Return how much a term tells, which is more the rarer it is."""
-        return log(1 + (len(self.sentences) + 1) / (len(self.places.get(term, ())) + 1))
+        return log(2 + len(self.sentences) / (len(self.index.get(term.key, ())) + 1))
+
+    def shares(self, terms: Iterable[Term], picked: Iterable[int] = ()) -> dict[int, float]:
+        """Return the share of the content terms that each sentence has, by weight, from 0 to 1.
+
+        Terms that one of the `picked` sentences has count for little.
+        """
+        wanted = {term.key: term for term in terms if term.is_content}
+        places = {key: self.places(term) for key, term in wanted.items()}
+        weights = {key: self.weight(term) for key, term in wanted.items()}
+        total, found = sum(weights.values()), defaultdict[int, float](float)
+        for key, own in places.items():
+            weights[key] *= (1 if own.isdisjoint(picked) else REPEAT_WORTH) / total
+            for at in own:
+                found[at] += weights[key]
+        for at in found:
+            around = {term.key for term in self.contexts[at]} & wanted.keys()
+            found[at] += CONTEXT_WORTH * sum(weights[key] for key in sorted(around) if at not in places[key])
+        return dict(found)
+
+    def closest(self, terms: list[Term], most: int = MOST_SENTENCES) -> list[int]:
+        """Return the numbers of the few sentences that together have most of the terms, the closest first."""
+        picked: list[int] = []
+        while len(picked) < most:
+            shares = self.shares(terms, picked)
+            ranked = [(-share, len(self.terms[at]), at) for at, share in shares.items() if at not in picked]
+            if not ranked:
+                break
+            picked.append(min(ranked)[2])
+        return picked
 
     def bearing_on(self, claim: str, most: int = MOST_SENTENCES) -> list[Sentence]:
-        """Return the few sentences that together have most of a claim's rare terms, the closest first."""
-        wanted, picked = set(terms(claim)), list[int]()
-        while len(picked) < most:
-            gains: dict[int, float] = defaultdict(float)
-            for term in sorted(wanted):
-                for at in self.places.get(term, ()):
-                    gains[at] += self.weight(term)
-            if not gains:
-                break
-            picked.append(max(gains, key=lambda at: (gains[at], -at)))
-            wanted = {term for term in wanted if picked[-1] not in self.places.get(term, ())}
-        return [self.sentences[at] for at in picked]
+        """Return the few sentences that bear on a claim, the closest first."""
+        return [self.sentences[at] for at in self.closest(self.read(claim), most)]

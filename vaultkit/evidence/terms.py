@@ -1,12 +1,163 @@
-"""The words by which a claim and a source are compared."""
+"""Reads a sentence as terms: stems, amounts and negations, each in its clause."""
 
-import Stemmer
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
-from vaultkit.search.words import tokens
+from vaultkit.evidence.amounts import Amount
+from vaultkit.evidence.dates import find_dates
+from vaultkit.evidence.numbers import find_numbers
+from vaultkit.search.languages import ENGLISH, LATIN, detect, script_of, stop_words
+from vaultkit.search.stems import stems
+from vaultkit.search.words import folded, spelled, unspaced_script
 
-_STEMMER = Stemmer.Stemmer("en")
+NOT = "¬"  # the key of every negation
+SAMPLE = 3000  # characters that show a text's language
+
+_NEGATIONS = {
+    "en": "not no never none nobody nothing neither nor non",
+    "de": "nicht kein keine keinen keinem keiner keines nie niemals niemand nichts weder",
+    "fr": "pas jamais aucun aucune rien ni non",
+    "es": "no nunca jamás ningún ninguna ninguno nadie ni tampoco",
+    "pt": "não nunca jamais nenhum nenhuma ninguém nem",
+    "it": "non mai nessun nessuno nessuna né",
+    "nl": "niet geen nooit niemand niets",
+    "sv": "inte ingen inget inga aldrig",
+    "da": "ikke ingen intet aldrig",
+    "no": "ikke ingen aldri",
+    "pl": "nie nigdy",
+    "tr": "değil değildir yok",
+    "id": "tidak bukan belum",
+    "vi": "không chưa",
+    "ru": "не нет ни никогда нельзя",
+    "el": "δεν μην όχι ποτέ",
+    "ar": "لا لم لن ليس ليست",
+    "hi": "नहीं",
+}
+_HAN, _HANGUL, _THAI = "\u3005\u3400-\u9fff", "\uac00-\ud7a3", "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"
+_LETTER = rf"(?:[^\W_{_HAN}{_HANGUL}{_THAI}\u3041-\u30ff]|[{_MARKS}])"
+_NOT_JAPANESE = (
+    "(?<![少危])(?<!かもしれ)(?<!ばなら)(?<!ばなり)(?:ない|なかっ|ません|不可)|(?<=[さられきせ])ず"
+)
+_NOT_CHINESE = "不(?![同断斷仅僅但过過少久错足明具要正])|没|沒"
+_TOKEN = re.compile(
+    rf"(?P<word>\d+(?:\.\d+){{2,}}|{_LETTER}+(?:\+\+|#(?!\w))?)|(?P<negation>{_NOT_JAPANESE}|{_NOT_CHINESE}|[않없]|ไม่)"
+    rf"|(?P<katakana>[\u30a1-\u30fa\u30fc]+)|(?P<sign>[\u3041-\u309f<>=≠≤≥+✓✗✅❌])"
+    rf"|(?P<unspaced>(?:(?!{_NOT_CHINESE}|[않없]|ไม่)[{_HAN}{_HANGUL}{_THAI}])+)"
+    r"|(?P<pause>[,;:()—–、。،!?]|\.(?!\w)| - )"
+)
+_CONTRACTIONS = {
+    re.compile(pattern, re.IGNORECASE): full
+    for pattern, full in {
+        r"\bcan(?:['’]t|not)\b": "can not",
+        r"\bwon['’]t\b": "will not",
+        r"n['’]t\b": " not",
+        r"\bno\. ?(?=\d)": "number ",
+        r"(?-i:(?<=\b[A-Z])[._](?=[A-Z](?:\b|_))|(?<=[A-Z][._][A-Z])_(?:(?=[A-Z])|\b))": "",  # U.S. is US
+        r"° (?=[CF]\b)": "°",
+        r"\bno one\b": "nobody",
+        r"(?<=\d) to (?=\d)": "–",
+    }.items()
+}
+_CONJUNCTIONS = (
+    "and",
+    "but",
+    "because",
+    "while",
+    "whereas",
+    "although",
+    "though",
+    "so",
+    "which",
+    "who",
+    "if",
+    "unless",
+    "when",
+    "since",
+)
 
 
-def terms(text: str) -> list[str]:
-    """Return the stem of each word."""
-    return list(_STEMMER.stemWords(tokens(text)))
+class Term(NamedTuple):
+    """A word or amount. In a script without spaces it is two letters, or a run of katakana."""
+
+    key: str  # the same for all its forms
+    written: str
+    clause: int
+    is_content: bool  # unlike "the" or "of"
+    amount: Amount | None = None
+
+
+def language_of(text: str, usual: str = "en") -> str:
+    """Return the ISO 639-1 code of a text's language, or `usual` if it is too short to tell."""
+    words = spelled(text[:SAMPLE])
+    scripts = [script for word in words if (script := unspaced_script(word[0]))]
+    if len(scripts) > len(words) / 3:
+        marks = {"hiragana": "ja", "katakana": "ja", "hangul": "ko", "thai": "th"}
+        return next((marks[script] for script in scripts if script in marks), "ja" if usual == "ja" else "zh")
+    used = [script_of(word[0]) for word in words if word[0].isalpha()]
+    script = max(dict.fromkeys(used), key=used.count, default=LATIN)
+    is_plain = not stop_words("en").isdisjoint(words) or (
+        text.isascii() and all(len(stop_words(other).intersection(words)) < 2 for other in LATIN)
+    )
+    fallback = (usual,) if usual in LATIN else ENGLISH
+    found = detect(words, {LATIN: fallback} if is_plain else None).get(script, ())
+    if usual in found or not used:
+        return usual
+    if len(found) > len(LATIN) / 2:
+        return "en"
+    return max(found, key=lambda language: len(stop_words(language).intersection(words)), default="und")
+
+
+def read_terms(text: str, language: str) -> list[Term]:
+    """Return a sentence's terms in order."""
+    text = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)).replace("\u00ad", "")
+    for short, full in _CONTRACTIONS.items():
+        text = short.sub(full, text)
+    terms: list[Term] = []
+    at = clause = 0
+    for amount in [*_amounts(text), None]:
+        for token in _TOKEN.finditer(text, at, max(at, amount.start) if amount else len(text)):
+            clause += token.lastgroup == "pause" or token[0] in _CONJUNCTIONS
+            terms += (Term(key, shown, clause, tells) for key, shown, tells in _keys(token, language))
+        if amount:
+            terms.append(Term(amount.key, text[amount.start : amount.end], clause, True, amount))
+            at = amount.end
+    return terms
+
+
+def _amounts(text: str) -> list[Amount]:
+    found: list[Amount] = []
+    taken: set[int] = set()
+    for amounts in [*find_dates(text), *([number] for number in find_numbers(text))]:
+        if taken.isdisjoint(span := range(amounts[0].start, amounts[0].end)):
+            found += amounts
+            taken.update(span)
+    return sorted(found, key=lambda amount: amount.start)
+
+
+def _keys(token: re.Match[str], language: str) -> Iterator[tuple[str, str, bool]]:
+    """Yield the key and spelling of each term in a token, and whether it is content."""
+    text = token[0]
+    match token.lastgroup:
+        case "word":
+            yield _word(text, language)
+        case "negation":
+            yield NOT, text, False
+        case "katakana" | "sign":
+            yield text.rstrip("ー") or text, text, token.lastgroup == "katakana"
+        case "unspaced":
+            yield from ((text[at : at + 2], text[at : at + 2], True) for at in range(max(1, len(text) - 1)))
+
+
+@lru_cache(maxsize=50_000)
+def _word(word: str, language: str) -> tuple[str, str, bool]:
+    lower, script = word.lower(), script_of(word[0])
+    own = language if language in script else "en" if script == LATIN else next(iter(script), "en")
+    if lower in _NEGATIONS.get(own, "").split():
+        return NOT, word, False
+    if lower in stop_words(own) and not (word.isupper() and word[1:]):
+        return folded(word), word, False
+    return ".".join(stems(word, {script: (own,)})), word, True
