@@ -9,7 +9,7 @@ from vaultkit.markdown.parse import parse
 FACT = "She fires her bowls with pine wood"
 WEB = "[Source: [example.org, 2026-02-26](https://example.org/a)]"
 SUMMARY = "Aiko is a potter in Hagi who is known for {} tea bowls with a crackled white glaze."
-ENTRY = "\n---\n\n## Timeline\n\n- **2026-02-26** | Opened her own kiln. [Source: meeting]\n"
+ENTRY = f"\n---\n\n## Timeline\n\n- **2026-02-26** | Opened her own kiln. {WEB}\n"
 
 
 def ago(days):
@@ -27,11 +27,13 @@ def person(body=f"{FACT}. {WEB}\n{ENTRY}", **properties):
     [
         (f"# A\n\n{FACT}.\n", (1, 0, 3, 0)),
         (f"{FACT}. {WEB}\n\n{FACT} too. {WEB}\n", (2, 2, 0, 1)),
-        (f"{FACT}.\n\n[Source: meeting]\n\n## B\n\n{FACT}.\n", (2, 1, 7, 0)),
+        (f"{FACT}.\n\n{WEB}\n\n## B\n\n{FACT}.\n", (2, 1, 7, 1)),
+        (f"{FACT}. [Source: trust me]\n", (1, 0, 1, 0)),
+        (f"{FACT} (Quill 2019, 12).\n", (1, 1, 0, 0)),
         (f"{FACT}.\n\n[Source: via meeting, 2026-02-26]\n", (1, 0, 1, 0)),
         (f"{FACT}.\n\n[Source: [via example.org](https://example.org/a)]\n", (1, 0, 1, 0)),
         (f"{FACT}. [Source: [example.org](https://example.org/a), unverified]\n", (1, 0, 1, 0)),
-        (f"{FACT}. [Source: via meeting] [Source: viaduct survey]\n", (1, 1, 0, 0)),
+        (f"{FACT}. [Source: via meeting] [Source: viaduct, https://example.org/a]\n", (1, 1, 0, 1)),
         (f"{FACT}.[^1]\n\n[^1]: https://example.org/a\n", (1, 1, 0, 1)),
         (f"<!-- vault:x -->\n{FACT}. {WEB}\n<!-- /vault:x -->\n", (0, 0, 0, 0)),
     ],
@@ -77,7 +79,7 @@ def test_a_rubric_adds_up_to_one(kind):
     [
         ({}, 1),
         ({"atlas/aiko.md": person(role=None, organization=None)}, 0.8),
-        ({"atlas/aiko.md": person(f"{FACT}. [Source: meeting]\n{ENTRY}")}, 0.8),
+        ({"atlas/aiko.md": person(f"{FACT}. [Source: meeting]\n{ENTRY}")}, 0.925),
         ({"atlas/aiko.md": person(f"{FACT}. {WEB}\n")}, 0.85),
         (
             {

@@ -17,6 +17,7 @@ from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, Finding, RefusedError, VaultError
 from vaultkit.git import run_git
 from vaultkit.git.edits import Edit
+from vaultkit.git.messages import REVIEWED
 from vaultkit.markdown import fields
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold
@@ -128,7 +129,7 @@ class Approvals:
         if sets_only_properties(request) and self.queue.holds(request):
             operations = [self._rebased(request.agent, one) for one in request.payload["ops"]]
             request = request._replace(payload={**request.payload, "ops": operations})
-        once_only = self.receipts.once_only(request, trailers)
+        once_only = self.receipts.once_only(request, {REVIEWED: "true", **(trailers or {})})
 
         def widen(changeset: Changeset) -> None:
             changeset.actor = changeset.actor._replace(proposed_at=self.queue.queued_at(request))

@@ -2,14 +2,16 @@
 
 import datetime
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from vaultkit.checks.adoption import adoption_of
+from vaultkit.checks.sources import is_checkable
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER, Settings
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.model import Page, SourceCoverage
+from vaultkit.markdown.model import CitedClaim, Page, SourceCoverage
 from vaultkit.markdown.paths import conflict_original, is_markdown
 from vaultkit.markdown.resolve import link_name
 
@@ -84,13 +86,28 @@ def type_of(settings: Settings, path: str, page: Page) -> str:
 def evidence(view: View, path: str) -> SourceCoverage:
     """Return the page's citation counts, crediting its `source_url`, which covers all of a reference."""
     page = view.page(path)
-    found = page.evidence
+    found = _with_sources_in_vault(view, path, page)
     if not fields.source_url(page) or fields.word(page, "source_status") == "unverified":
         return found
     if fields.is_covered(page, type_of(view.settings, path, page)):
         return found._replace(traced=found.claims, first_untraced=0, urls=found.urls or 1)
     by_agent = fields.word(page, "agent") not in ("", OWNER)
     return found if by_agent else found._replace(urls=found.urls or 1)
+
+
+def _with_sources_in_vault(view: View, path: str, page: Page) -> SourceCoverage:
+    """Count as traced the claims whose citation or, if uncited, whose page's `source` leads to a source."""
+    named = fields.text(page, "source") if page.uncited else ""
+    links = [one for one in page.links if one.place == "property" and one.target in named] if named else []
+    claims = [*page.cited_claims, *(CitedClaim(one.line, tuple(links)) for one in page.uncited if links)]
+    leads_to_source = cache(lambda reference: is_checkable(view, reference, path))
+    traced = {one.line for one in claims if any(map(leads_to_source, one.references))}
+    if not traced:
+        return page.evidence
+    others = {one.line for group in (page.cited_claims, page.uncited) for one in group} - traced
+    return page.evidence._replace(
+        traced=page.evidence.traced + len(traced), first_untraced=min(others, default=0)
+    )
 
 
 def breakdown(view: View, path: str, today: datetime.date) -> list[Criterion]:

@@ -12,6 +12,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.icloud_copies import icloud_original, may_be_icloud_copy
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Link, Page
+from vaultkit.markdown.origins import keys_of
 from vaultkit.markdown.paths import (
     STRUCTURE,
     conflict_original,
@@ -51,6 +52,11 @@ def promoted_term(draft: str) -> str:
     return f"///{draft}"
 
 
+def copy_term(key: str) -> str:
+    """Return the index term of the pages that are a copy of what has this import key."""
+    return f"////{key}"
+
+
 def anchor_term(target: str) -> str:
     """Return the index term of the pages that link to a heading or block in this target."""
     return f"{link_name(target)}/"
@@ -72,6 +78,7 @@ def terms(page: Page) -> set[str]:
     names.update(anchor_term(link.target) for link in page.links if link.anchor)
     names.update(map(query_term, page.query_words))
     names.update(property_term(key) for key, held in page.properties.items() if held not in (None, [None]))
+    names.update(map(copy_term, keys_of(page) if page.properties else ()))
     if page.tags:
         names.update(map(property_term, ["tags", *map(top_tag, page.tags)]))
     if draft := fields.text(page, "promoted_from"):

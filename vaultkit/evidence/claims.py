@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultkit.evidence.sentences import split_run
 from vaultkit.markdown.editing.sources import draft_citation
-from vaultkit.markdown.model import Link, Page
+from vaultkit.markdown.model import Link, Page, Reference
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.links import link_sites
 from vaultkit.markdown.reading.markdown import (
@@ -28,7 +28,7 @@ from vaultkit.markdown.reading.passages import (
     statements,
     states_facts,
 )
-from vaultkit.markdown.reading.references import Reference, References
+from vaultkit.markdown.reading.references import References
 from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
 _NOWHERE = b"?"  # no file in Obsidian has this name
@@ -52,16 +52,13 @@ class Claim(NamedTuple):
 def read_claims(data: bytes) -> list[Claim]:
     """Return a page's claims, in order. The page must be text."""
     body = read_body(data)
-    reader, facts, found = _Reader(body.document), body.claims(), list[list[Claim]]()
-    below: list[Span] = []  # citations that stand alone, and cover their section up to there
-    section, follows_text = None, False
-    for passage in reversed(facts.passages):
-        below, section = below if passage.section == section else [], passage.section
-        if facts.covers_section(passage):
-            below = reader.citations_in(passage.start, passage.end) + ([] if follows_text else below)
-        follows_text = not facts.covers_section(passage)
-        found.append(list(reader.claims(passage, facts.factual_parts(passage), below)))
-    return [claim for claims in reversed(found) for claim in claims]
+    facts = body.claims()
+    reader, below = _Reader(body.document, facts.references), facts.section_citations()
+    return [
+        claim
+        for passage in facts.passages
+        for claim in reader.claims(passage, facts.factual_parts(passage), below[passage.start])
+    ]
 
 
 def without_hidden_sources(data: bytes, is_hidden: Callable[[Link], bool]) -> bytes:
@@ -87,26 +84,26 @@ def property_references(page: Page) -> list[Reference]:
 class _Reader:
     """Cuts passages into sentences, and gives each its citations."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, references: References) -> None:
         self._document, self._cited = document, citations(document)
         self._shown = mask_spans(document.shown, self._cited)
         self._said = statements(document, self._cited)
-        self._references, self._lines = References(document), Lines(document.data)
+        self._references, self._lines = references, Lines(document.data)
 
-    def citations_in(self, start: int, end: int) -> list[Span]:
+    def _citations_in(self, start: int, end: int) -> list[Span]:
         return between(self._cited, start, end)
 
     def claims(self, passage: Passage, parts: list[Span], below: list[Span]) -> Iterator[Claim]:
         """Yield the claims in a passage's factual parts. `below` are the citations of its section."""
         dated = passage.what == "timeline entry" and _ENTRY_DATE.match(self._document.data, passage.start)
-        shared = self.citations_in(passage.start, passage.end)
+        shared = self._citations_in(passage.start, passage.end)
         if passage.what == "list" and any(
-            self.citations_in(*part) for part in parts if part != passage.parts[-1]
+            self._citations_in(*part) for part in parts if part != passage.parts[-1]
         ):
             shared = []  # its items are cited one by one
         for start, end in parts:
             sentences = list(self._sentences(max(start, dated.end()) if dated else start, end))
-            own = [self.citations_in(*sentence) for sentence in sentences]
+            own = [self._citations_in(*sentence) for sentence in sentences]
             cited = [at for at, spans in enumerate(own) if spans]
             for at, (first, last) in enumerate(sentences):
                 following = cited[bisect_right(cited, at - 1) :][:1]
@@ -129,10 +126,9 @@ class _Reader:
         word = _WORD.search(self._shown, start, end)
         if not word or not states_facts(self._said[start:end]):
             return None
-        own = self.citations_in(start, end)
+        own = self._citations_in(start, end)
         text = _GAP.sub("", display_text(self._document, start, end, own))
         if not text or text.endswith(("?", "？")):
             return None
-        references = dict.fromkeys(one for span in cited for one in self._references.of(span))
         links = tuple(one for one in self._references.within((start, end)) if isinstance(one, Link))
-        return Claim(self._lines.at(word.start()), text, tuple(references), bool(cited), links)
+        return Claim(self._lines.at(word.start()), text, self._references.of_all(cited), bool(cited), links)

@@ -16,7 +16,7 @@ from vaultkit.checks.view import terms
 from vaultkit.disk.workers import in_parallel
 from vaultkit.index.database import Database, code_version
 from vaultkit.markdown.labels import Labels, labels_of
-from vaultkit.markdown.model import Checkbox, Heading, Link, Location, Page, SourceCoverage
+from vaultkit.markdown.model import Checkbox, CitedClaim, Heading, Link, Location, Page, SourceCoverage
 from vaultkit.markdown.parse import parse
 
 T = TypeVar("T")
@@ -184,6 +184,10 @@ _link: Callable[[list[Any]], Link] = partial(tuple.__new__, Link)
 _heading: Callable[[list[Any]], Heading] = partial(tuple.__new__, Heading)
 
 
+def _cited_claim(row: list[Any]) -> CitedClaim:
+    return CitedClaim(row[0], tuple(one if isinstance(one, str) else _link(one) for one in row[1]))
+
+
 def unpack(text: str) -> Page:
     """Deserialize a page that `pack` stored."""
     row: list[Any] = json.loads(text)
@@ -198,6 +202,7 @@ def unpack(text: str) -> Page:
         blocks,
         tags,
         evidence,
+        cited_claims,
         tasks,
         conflicts,
         query_words,
@@ -215,6 +220,7 @@ def unpack(text: str) -> Page:
         tuple(blocks),
         tuple(tags),
         SourceCoverage._make(evidence),
+        tuple(map(_cited_claim, cited_claims)) if cited_claims else (),
         tuple(map(Checkbox._make, tasks)) if tasks else (),
         tuple(conflicts),
         tuple(query_words),

@@ -31,6 +31,16 @@ class Link(NamedTuple):
         return " > ".join(filter(None, map(str.strip, str(self).split("#"))))
 
 
+Reference: TypeAlias = Link | str  # what a citation refers to: a link into the vault, or a URL
+
+
+class CitedClaim(NamedTuple):
+    """A claim that is traced only if one of its references leads to a source in the vault."""
+
+    line: int
+    references: tuple[Reference, ...]  # none for a bare label
+
+
 class Heading(NamedTuple):
     """A heading's level, text and line number."""
 
@@ -59,9 +69,9 @@ class SourceCoverage(NamedTuple):
     """Counts of a page's claims, citations and repetitions. Generated text is not counted."""
 
     claims: int = 0  # paragraphs, lists and timeline entries that state facts
-    traced: int = 0  # claims with a citation that is neither `via …` nor `unverified`
+    traced: int = 0  # claims that can be checked; in a parse, those that cite a URL or a work at first hand
     first_untraced: int = 0  # its line
-    urls: int = 0  # different web addresses in such citations and in footnotes
+    urls: int = 0  # different web addresses in first-hand citations and in footnotes
     entries: int = 0  # of the timeline
     blocks: int = 0  # paragraphs and list items that are long enough to compare
     repeats: int = 0  # blocks that say again what is above them
@@ -80,6 +90,7 @@ class Page(NamedTuple):
     blocks: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     evidence: SourceCoverage = SourceCoverage()
+    cited_claims: tuple[CitedClaim, ...] = ()
     tasks: tuple[Checkbox, ...] = ()  # without those that are ticked with an x
     conflicts: tuple[int, ...] = ()  # the line at which each conflict that git left unresolved opens
     query_words: tuple[str, ...] = ()  # the words in its Dataview, Bases and other queries

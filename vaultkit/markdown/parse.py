@@ -42,6 +42,7 @@ def _markdown(body: Body) -> Page:
     frontmatter, document, claims = body.frontmatter, body.document, body.claims()
     comments = read_comments(document)
     title = outline.opening_heading(document)
+    evidence, cited_claims = claims.evidence()
     return Page(
         properties=frontmatter.properties,
         property_lines=frontmatter.lines,
@@ -53,7 +54,8 @@ def _markdown(body: Body) -> Page:
         headings=tuple(outline.headings(document)),
         blocks=tuple(outline.block_ids(document)),
         tags=_tags(body, comments),
-        evidence=claims.evidence(),
+        evidence=evidence,
+        cited_claims=cited_claims,
         tasks=tuple(box for box, _ in checkboxes(body) if box.status not in "xX"),
         query_words=query_words(document),
         secrecy=read_secrecy(document.data, frontmatter.properties),

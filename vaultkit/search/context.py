@@ -10,7 +10,7 @@ from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.markdown import Document, Span
 from vaultkit.markdown.reading.passages import between, citations
 from vaultkit.markdown.secrets import redact
-from vaultkit.search.results import RankedPage, status_label
+from vaultkit.search.results import PageEvidence, RankedPage, status_label
 
 PAGES = 20
 SECTIONS_OF_A_PAGE = 3
@@ -34,11 +34,12 @@ class Excerpt(NamedTuple):
     sources: tuple[str, ...]
     retired: bool  # superseded or archived
     confidence: float | None  # None if it was never verified
+    evidence: PageEvidence  # of the whole page
 
     def __str__(self) -> str:
         place = " > ".join(filter(None, [self.title, self.heading]))
         sources = f"Sources: {'; '.join(self.sources)}\n" if self.sources else ""
-        status = status_label(self.confidence, self.retired)
+        status = status_label(self.confidence, self.retired, self.evidence)
         return f"## {place} ({self.path}:{self.line}){status}\n{self.text}\n{sources}\n"
 
 
@@ -50,11 +51,11 @@ class PageSummary(NamedTuple):
     description: str
     retired: bool
     confidence: float | None
+    evidence: PageEvidence
 
     def __str__(self) -> str:
-        return (
-            f"- {self.path}{status_label(self.confidence, self.retired)}: {self.description or self.title}\n"
-        )
+        status = status_label(self.confidence, self.retired, self.evidence)
+        return f"- {self.path}{status}: {self.description or self.title}\n"
 
 
 class Context(NamedTuple):
@@ -81,7 +82,9 @@ def build_context(found: Sequence[RankedPage], budget: int, *, light: bool) -> C
     left = budget - sum(estimate(str(excerpt)) for excerpt in excerpts)
     quoted = {excerpt.path for excerpt in excerpts}
     for one in found:
-        summary = PageSummary(one.path, one.title, one.description, is_retired(one.page), one.confidence)
+        summary = PageSummary(
+            one.path, one.title, one.description, is_retired(one.page), one.confidence, one.evidence
+        )
         if one.path not in quoted and (cost := estimate(str(summary))) <= left:
             summaries.append(summary)
             left -= cost
@@ -154,7 +157,9 @@ def _excerpt(one: RankedPage, document: Document, heading: str, span: Span, whol
     line = one.data.count(b"\n", 0, span[0]) + 1
     above = [own.text for own in one.page.headings if own.line < line][-1:] if heading else []
     text, cited, retired = _text(one, span), tuple(sources)[:MAX_SOURCES], is_retired(one.page)
-    return Excerpt(one.path, one.title, redact("".join(above)), line, text, cited, retired, one.confidence)
+    return Excerpt(
+        one.path, one.title, redact("".join(above)), line, text, cited, retired, one.confidence, one.evidence
+    )
 
 
 def _cited(one: RankedPage, document: Document, span: Span, whole: Span) -> Iterator[str]:

@@ -19,6 +19,20 @@ DESCRIPTION_LENGTH = 400
 _LINE = re.compile(rb"[^\n]+")
 
 
+class PageEvidence(NamedTuple):
+    """How well a page is evidenced."""
+
+    claims: int = 0  # paragraphs, lists and timeline entries that state facts
+    cited: int = 0
+    traced: int = 0  # to a source that can be checked
+    verdicts: dict[str, int] | None = None  # of its sentences; None unless judged since the last change
+
+    def __str__(self) -> str:
+        if self.verdicts and set(self.verdicts) != {"no-source"}:
+            return ", ".join(f"{count} {verdict}" for verdict, count in self.verdicts.items())
+        return f"{self.traced} of {self.claims} traced" if self.cited else ""
+
+
 class Hit(NamedTuple):
     """One search result."""
 
@@ -30,6 +44,7 @@ class Hit(NamedTuple):
     line: int  # the snippet's
     confidence: float | None  # None if it was never verified
     retired: bool  # superseded or archived
+    evidence: PageEvidence
 
 
 class RankedPage(NamedTuple):
@@ -43,6 +58,7 @@ class RankedPage(NamedTuple):
     section_scores: Mapping[int, float]
     confidence: float | None
     terms: Sequence[Term]  # that were looked up
+    evidence: PageEvidence = PageEvidence()
 
     @property
     def title(self) -> str:
@@ -59,7 +75,7 @@ class RankedPage(NamedTuple):
     def hit(self) -> Hit:
         """Return the public result, with its snippet."""
         line, snippet = self._snippet(_needles(self.terms))
-        status = self.confidence, is_retired(self.page)
+        status = self.confidence, is_retired(self.page), self.evidence
         return Hit(self.path, self.title, self.description, self.score, snippet, line, *status)
 
     def _snippet(self, needles: Mapping[str, float]) -> tuple[int, str]:
@@ -93,11 +109,12 @@ class RankedPage(NamedTuple):
         return self.data.count(b"\n", 0, at) + 1, _shortened(shown, needles)
 
 
-def status_label(confidence: float | None, retired: bool) -> str:
-    """Return the suffix that marks a page as retired or gives its confidence."""
+def status_label(confidence: float | None, retired: bool, evidence: PageEvidence) -> str:
+    """Return the suffix that marks a page as retired, or gives its confidence and evidence."""
     if retired:
         return " [no longer current]"
-    return "" if confidence is None else f" [confidence {confidence:.2f}]"
+    labels = "" if confidence is None else f"confidence {confidence:.2f}", str(evidence)
+    return "".join(f" [{label}]" for label in labels if label)
 
 
 def _one_line(text: str) -> str:

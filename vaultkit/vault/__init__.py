@@ -259,12 +259,9 @@ class Vault:
 
     def evidence(self, paths: Names = (), *, agent: str | None = None) -> EvidenceReport:
         """Judge whether each claim's source says it, in some pages and folders or in the whole vault."""
-        from vaultkit.evidence.pages import PageJudge
         from vaultkit.evidence.report import judge_pages
 
-        manager = self._manager
-        judge = PageJudge(manager.view(), manager.read, self._wiring.verdicts, manager.actor(agent))
-        return judge_pages(judge, several(paths))
+        return judge_pages(self._manager, several(paths), agent, self._wiring.judge_model())
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
         """Add missing back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""

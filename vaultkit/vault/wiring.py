@@ -17,7 +17,7 @@ from vaultkit.storage import Storage
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
-    from vaultkit.evidence.cache import VerdictCache
+    from vaultkit.evidence.judging import JudgeModel
     from vaultkit.resolvers.registry import ResolverRegistry
     from vaultkit.schedule.notices import Notices
     from vaultkit.schedule.scheduler import Scheduler
@@ -52,14 +52,6 @@ class Wiring:
         self.storage.index.close()
         if "finder" in vars(self):
             self.finder.close()
-        if "verdicts" in vars(self):
-            self.verdicts.close()
-
-    @cached_property
-    def verdicts(self) -> VerdictCache:
-        from vaultkit.evidence.cache import VerdictCache
-
-        return VerdictCache(self.storage.index.file)
 
     @cached_property
     def finder(self) -> Finder:
@@ -73,6 +65,12 @@ class Wiring:
         from vaultkit.resolvers.registry import ResolverRegistry
 
         return ResolverRegistry(self.storage, self.manager.view)
+
+    def judge_model(self) -> JudgeModel | None:
+        """Return the model that judges claims. A dry run pays for none."""
+        from vaultkit.evidence.models import load_model
+
+        return load_model(self.storage.root, None if self.manager.dry_run else lambda: self.registry)
 
     @cached_property
     def notices(self) -> Notices:

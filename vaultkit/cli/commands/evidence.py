@@ -1,6 +1,5 @@
 """The command that checks claims against their sources."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,8 +12,6 @@ from vaultkit.wording import counted
 
 if TYPE_CHECKING:
     from vaultkit.evidence.pages import JudgedClaim
-
-_WORST_FIRST = ("contradicted", "unsupported", "unchecked", "supported", "no-source")
 
 
 def evidence(
@@ -34,11 +31,12 @@ def evidence(
 
 def _lines(claims: Sequence["JudgedClaim"]) -> Iterator[object]:
     """Yield the claims, the worst first, and a count of each verdict."""
-    ordered = sorted(claims, key=lambda claim: _WORST_FIRST.index(claim.verdict))
+    from vaultkit.evidence.report import WORST_FIRST, count_verdicts
+
+    ordered = sorted(claims, key=lambda claim: WORST_FIRST.index(claim.verdict))
     for shown in cut(ordered, _claim_lines):
         yield from shown if isinstance(shown, Iterator) else [shown]
-    tally = Counter(claim.verdict for claim in ordered)
-    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in tally.items())
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in count_verdicts(claims).items())
     yield counted(len(claims), "claim") + (f": {verdicts}" if verdicts else "")
 
 

@@ -96,7 +96,7 @@ def properties(survey: Survey) -> GateInspection:
 
 
 def sources(survey: Survey) -> GateInspection:
-    """Find claims without a source, or with only a second-hand one."""
+    """Find claims without a source, or with none that can be checked."""
     view, uncited = survey.view, survey.violations_of("uncited", "bare-tweet")
     asked = [
         path for path in survey.current if view.is_knowledge(path) and view.severity("uncited", path) != "off"
@@ -119,10 +119,10 @@ def sources(survey: Survey) -> GateInspection:
             ),
             survey.symptom(
                 "second_hand",
-                "page(|s) with second-hand or unchecked sources",
+                "page(|s) with sources that can't be checked",
                 hearsay,
                 asked,
-                "replace each `via …` or `unverified` citation with the source itself",
+                "cite the source itself, by a link or URL, in place of a bare label, `via …` or `unverified`",
             ),
         ],
     )

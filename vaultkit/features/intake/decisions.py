@@ -9,6 +9,7 @@ from vaultkit.features.intake.choices import Choice
 from vaultkit.features.intake.observations import plan_draft
 from vaultkit.features.intake.review_page import offers
 from vaultkit.features.intake.triage import Decided, Promoter
+from vaultkit.git.messages import REVIEWED
 from vaultkit.markdown import fields
 from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import TRAILER, TickTokens, digest, subject_of
@@ -31,6 +32,7 @@ def decide(manager: TransactionManager, name: str, choice: Choice, revision: str
 def _plan(changeset: Changeset, path: str, choice: Choice) -> str | None:
     """Add a decision to a changeset, and return the path of the page that gets the draft's text."""
     if choice.verb == "promote":
+        changeset.trailers[REVIEWED] = "true"
         return plan_promotion(changeset, path, choice.argument)
     if choice.verb == "merge":
         plan_merge(changeset, choice.argument, path)
@@ -90,5 +92,6 @@ def promote(manager: TransactionManager, name: str, as_type: str | None) -> Resu
         if observation := find_observation(changeset.view, name):
             plan_draft(changeset, editable(changeset, observation), fields.as_word(as_type or "idea"))
         else:
+            changeset.trailers[REVIEWED] = "true"
             plan_promotion(changeset, name, as_type)
     return changeset.result

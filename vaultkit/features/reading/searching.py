@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.disk.machine import HOSTED_EMBEDDING, load_model_name
 from vaultkit.errors import VaultError
+from vaultkit.evidence.summaries import with_evidence
 from vaultkit.features.reading.results import ResultList
 from vaultkit.markdown.conditions import Comparison
 from vaultkit.search import MODES
@@ -102,7 +103,7 @@ def _find(
     if skip_stopwords and question.mode == "keyword":
         narrowed = without_stopwords(query, map(best_text, found[:SAMPLES]))
         found = found if narrowed == query else finder.find(disk, request._replace(query=narrowed))
-    return ResultList(found, notes)
+    return ResultList(with_evidence(manager.storage, disk, actor, found), notes)
 
 
 def load_embedder(manager: TransactionManager, resolvers: Callable[[], "ResolverRegistry"]) -> Embedder:

@@ -13,7 +13,6 @@ from vaultkit.errors import VaultError
 from vaultkit.markdown.editing.escaping import ACTS_ANYWHERE, BREAK, CONTAINERS, CONTROL, escaped
 from vaultkit.markdown.editing.paragraphs import chunks
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.addresses import written_addresses
 from vaultkit.markdown.reading.markdown import (
     Document,
     Lines,
@@ -24,6 +23,7 @@ from vaultkit.markdown.reading.markdown import (
     within,
 )
 from vaultkit.markdown.reading.passages import source_marks
+from vaultkit.markdown.reading.references import written_addresses
 from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
 # An escape can change what is code, so sanitizing repeats. After these rounds nothing counts as code.

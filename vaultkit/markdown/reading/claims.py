@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise, takewhile
 
-from vaultkit.markdown.model import SourceCoverage
+from vaultkit.markdown.model import CitedClaim, SourceCoverage
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.credits import credits
-from vaultkit.markdown.reading.markdown import Block, Document, Span, end_of_line, within
+from vaultkit.markdown.reading.markdown import Block, Document, Lines, Span, end_of_line, within
 from vaultkit.markdown.reading.outline import display_text, first_sentence
 from vaultkit.markdown.reading.passages import (
     Passage,
@@ -23,17 +23,19 @@ from vaultkit.markdown.reading.passages import (
     statements,
     states_facts,
 )
-from vaultkit.markdown.reading.scholarly import bibliography, numbered_entries
+from vaultkit.markdown.reading.references import References
+from vaultkit.markdown.reading.scholarly import bibliography, numbered_entries, scholarly_citations
 
 TWEET = lazy_pattern(
     r"\b(?:re)?tweeted\b|\btweets\s+that\b|\b(?:in|per|to)\s+(?:an?|his|her|their|one)\s+(?:\w+\s+)?tweet\b"
     r"|\b(?:posted|wrote|said|announced)\s+on\s+(?:twitter|x)(?![\w-])|ツイート(?:し|で|によ)".encode()
 )
 _NO_TWEET = lazy_pattern(
-    r"(?:\b(?:never|not|nobody|no one|\w*birds?|sparrows?|robins?|wrens?|finch(?:es)?|chicks?)|n't|n’t)"
+    r"(?:\b(?:never|not|nobody|no one|\w*birds?|sparrows?|robins?|wrens?|finch(?:es)?|chicks?"
+    r"|canar(?:y|ies))|n't|n’t)"
     r"\s+(?:(?:ever|yet|once|even|ha[sd]|have|been)\s+)*(?:re)?tweeted"
     r"|\b(?:fits?|characters|allowed)\s+(?:in|per)\s+(?:an?|one)\s+(?:single\s+)?tweet"
-    r"|\bon\s+x(?:\.\d|\s+(?:chromosom|factor|inactiv|ray))|ツイートし(?:て)?(?:い)?(?:ない|なかった|ません)".encode()
+    r"|\bon\s+x(?:\.\d|\s+(?:axis|chromosom|factor|inactiv|ray))|ツイートし(?:て)?(?:い)?(?:ない|なかった|ません)".encode()
 )
 _POINTS_BACK = lazy_pattern(rb"tweeted\s+(?:this|it|so|the above|that\s*[.,])|\babove\b")
 STATUS_URL = lazy_pattern(
@@ -86,7 +88,7 @@ class Claims:
     def states_facts(self, passage: Passage) -> bool:
         return any(map(self._is_factual, passage.parts))
 
-    def covers_section(self, passage: Passage) -> bool:
+    def _covers_section(self, passage: Passage) -> bool:
         """Whether a passage is a citation for all that stands above it in its section."""
         return self.is_citation(passage) and self._credits.isdisjoint(passage.parts)
 
@@ -105,32 +107,76 @@ class Claims:
     def uncited(self) -> list[Passage]:
         return self._uncovered(self._cited) if self._cited else self._claims
 
-    def evidence(self) -> SourceCoverage:
-        """Count the page's claims, sources, timeline entries and repetitions."""
+    def evidence(self) -> tuple[SourceCoverage, tuple[CitedClaim, ...]]:
+        """Count the page's claims, sources, timeline entries and repetitions.
+
+        Only the vault can tell whether the other cited claims are traced, so they are returned too.
+        """
         data, claims = self._document.data, self._claims
-        own = (span for span in self._cited if not within(self._generated, span[0]))
         hearsay = [span for span in self._cited if _HEARSAY.search(data[slice(*span)])]
         notes = self._footnotes() if self._cited else []
         unchecked = {span for span in notes if between(hearsay, *span)}
         marks = {data[slice(*span)].partition(b":")[0].lower() for span in unchecked}
         marks |= {data[slice(*span)].lower() for span in hearsay}
-        tracing = [span for span in own if data[slice(*span)].lower() not in marks]
-        untraced = self._uncovered(tracing) if tracing else claims
-        sources = [*tracing, *(span for span in notes if span not in unchecked)] if tracing else []
-        return SourceCoverage(
+        own = (span for span in self._cited if not within(self._generated, span[0]))
+        first_hand = [span for span in own if data[slice(*span)].lower() not in marks]
+        sources = [*first_hand, *(span for span in notes if span not in unchecked)] if first_hand else []
+        outside = set(filter(self._leads_outside, first_hand))
+        untraced = self._uncovered(sorted(outside)) if outside else claims
+        lines, covering = Lines(data), self._covering() if untraced and self._cited else {}
+        cited = tuple(
+            CitedClaim(lines.at(one.start), self.references.of_all(covering[one.start]))
+            for one in untraced
+            if one.start in covering
+        )
+        counts = SourceCoverage(
             len(claims),
             len(claims) - len(untraced),
-            data.count(b"\n", 0, untraced[0].start) + 1 if untraced else 0,
+            lines.at(untraced[0].start) if untraced else 0,
             len({url for span in sources for url in _ADDRESS.findall(data, *span)}),
             sum(passage.what == "timeline entry" for passage in self.passages),
             *_count_repeats(self._said, [part for passage in claims for part in passage.parts]),
         )
+        return counts, cited
+
+    def _leads_outside(self, citation: Span) -> bool:
+        """Whether a citation, or its footnote, has a URL or names a published work."""
+        return any(
+            between(self._works, *span) or any(isinstance(one, str) for one in self.references.within(span))
+            for span in self.references.spans(citation)
+        )
+
+    @cached_property
+    def _works(self) -> list[Span]:
+        return scholarly_citations(self._document)
+
+    @cached_property
+    def references(self) -> References:
+        return References(self._document)
+
+    def _covering(self) -> dict[int, list[Span]]:
+        """Return the citations of each cited passage, by its start: its own, and then its section's."""
+        below = self.section_citations()
+        found = {
+            one.start: between(self._cited, one.start, one.end) + below[one.start] for one in self._claims
+        }
+        return {start: spans for start, spans in found.items() if spans}
+
+    def section_citations(self) -> dict[int, list[Span]]:
+        """Return, by each passage's start, the next citations that stand alone in its section."""
+        found, below, section, is_adjacent = {}, list[Span](), None, False
+        for passage in reversed(self.passages):
+            below, section = below if passage.section == section else [], passage.section
+            if covers := self._covers_section(passage):
+                below = between(self._cited, passage.start, passage.end) + (below if is_adjacent else [])
+            found[passage.start], is_adjacent = below, covers
+        return found
 
     def _uncovered(self, cited: list[Span]) -> list[Passage]:
         found, covered = [], None
         for passage in reversed(self.passages):
             if between(cited, passage.start, passage.end):
-                covered = passage.section if self.covers_section(passage) else covered
+                covered = passage.section if self._covers_section(passage) else covered
             elif passage.section != covered and self.states_facts(passage):
                 found.append(passage)
         return found[::-1]

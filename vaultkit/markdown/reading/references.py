@@ -2,21 +2,23 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import cached_property
-from typing import TypeAlias
 
-from vaultkit.markdown.model import Link
-from vaultkit.markdown.reading.addresses import written_addresses
+from vaultkit.markdown.model import Reference
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.links import link_sites
 from vaultkit.markdown.reading.markdown import Document, Span, end_of_line
 from vaultkit.markdown.reading.scholarly import bibliography, numbered_entries
 
-Reference: TypeAlias = Link | str  # a link into the vault, or a URL
-
-_FOOTNOTE = re.compile(rb"\[\^([^\[\]]+)\]")
-_NUMBERS = re.compile(r"(\d{1,3})(?:\s*[-–]\s*(\d{1,3}))?")
+URL_START = lazy_pattern(rb"(?i)https?://")
+# U+3000-303F and U+FF00-FF3F are the punctuation of Chinese and Japanese, and U+2000-203F dashes and quotes.
+_PART = rb"(?:(?!\xe3\x80|\xef\xbc|\xe2\x80|\xc2\xa0)[^\x00-\x20<>\"`|\\()\[\]])"
+_BARE = lazy_pattern(rb"(?i)https?://(?:%b|\(%b*+\))++" % (_PART, _PART))
+_FOOTNOTE = lazy_pattern(rb"\[\^([^\[\]]+)\]")
+_NUMBERS = lazy_pattern(r"(\d{1,3})(?:\s*[-–]\s*(\d{1,3}))?")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
-_ONLY_NUMBERS = re.compile(r"(?:<sup>)?[\d\s,;–\[\]\\-]+(?:</sup>)?")
+_ONLY_NUMBERS = lazy_pattern(r"(?:<sup>)?[\d\s,;–\[\]\\-]+(?:</sup>)?")
 
 
 class References:
@@ -29,9 +31,10 @@ class References:
         found.sort(key=lambda one: one[0])
         self._offsets, self._references = [at for at, _ in found], [reference for _, reference in found]
 
-    def of(self, citation: Span) -> list[Reference]:
-        """Return what a citation refers to, in order. A bare label refers to nothing."""
-        return [one for span in self.spans(citation) for one in self.within(span)]
+    def of_all(self, citations: list[Span]) -> tuple[Reference, ...]:
+        """Return what some citations refer to, in order. A bare label refers to nothing."""
+        spans = (span for citation in citations for span in self.spans(citation))
+        return tuple(dict.fromkeys(one for span in spans for one in self.within(span)))
 
     def within(self, span: Span) -> list[Reference]:
         return self._references[bisect_left(self._offsets, span[0]) : bisect_left(self._offsets, span[1])]
@@ -56,3 +59,25 @@ class References:
         document = self._document
         starts = numbered_entries(document, bibliography(document))
         return {number: (start, end_of_line(document.data, start)) for number, start in starts.items()}
+
+
+def written_addresses(document: Document) -> Iterator[tuple[int, int, str]]:
+    """Yield the start, end and URL of each web link and bare URL, except images."""
+    images = [link for link in document.markdown_links if link.embed]
+    for link in document.markdown_links:
+        in_image = any(image.start <= link.start < image.end for image in images)
+        if not in_image and URL_START.match(link.destination.encode()):
+            yield link.start, link.end, link.destination
+    reached = 0
+    for opening in URL_START.finditer(document.plain):
+        if opening.start() >= reached and (bare := _BARE.match(document.visible, opening.start())):
+            start, reached = bare.span()
+            end = start + len(document.plain[start:reached].rstrip(b"\0\1\2.,;:!?'*"))
+            written = document.data[start:end].decode(errors="ignore")
+            yield start, end, re.sub(r"&#?\w+;", _character, written)
+
+
+def _character(entity: re.Match[str]) -> str:
+    from html import unescape  # its table of names is slow to load
+
+    return unescape(entity[0])
