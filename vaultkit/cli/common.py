@@ -35,6 +35,9 @@ PathsArgument = Annotated[
 RevisionOption = Annotated[
     str | None, typer.Option(metavar="ID", help="Only if the page is still as `show --json` gave it.")
 ]
+QuoteOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Words that must stand in the source, given as a link.")
+]
 SourceOption = Annotated[
     str | None, typer.Option(metavar="LABEL", help="Cite this: some words, or a web address.")
 ]
@@ -87,11 +90,11 @@ def text_or_piped(given: str | None) -> str:
     return piped(MAX_PAGE_BYTES).decode(errors="surrogateescape") if given in (None, "-") else str(given)
 
 
-def sources(given: str | None) -> list["Source"]:
+def sources(given: str | None, quote: str | None) -> list["Source"]:
     """Return an operation's `sources`: the one that `--source` names, or none."""
     from vaultkit.markdown.editing.sources import Source
 
-    return [] if given is None else [Source.typed(given)]
+    return [] if given is None and quote is None else [Source.typed(given or "")._replace(quote=quote)]
 
 
 def require_subcommand(context: typer.Context) -> None:

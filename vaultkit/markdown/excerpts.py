@@ -7,6 +7,9 @@ from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.markdown import Lines, Span, start_of_line
 from vaultkit.markdown.resolve import Anchors
 
+_BLOCK_ID = re.compile(rb"(?m)(?:^|\s)(\^[A-Za-z0-9-]+)[ \t\r]*$")
+_BREAKS_ANCHOR = re.compile(r"[#^\[\]|\\:`$%<>*]")  # headings match without these
+
 
 def excerpt(data: bytes, anchor: str) -> Span | None:
     """Return the span of a heading's section, or of the block with an id. None if there is none."""
@@ -25,3 +28,22 @@ def excerpt(data: bytes, anchor: str) -> Span | None:
     below = [block for block in document.blocks if block.level and lines.at(block.start) >= trail[-1].line]
     ends = (start_of_line(data, block.start) for block in below[1:] if block.level <= trail[-1].level)
     return start_of_line(data, below[0].start), next(ends, len(data))
+
+
+def anchor_at(data: bytes, span: Span) -> str:
+    """Return the anchor that opens a page nearest to a passage: its block's id, its heading, or none."""
+    page, lines = parse(data), Lines(data)
+    mark = _BLOCK_ID.search(data, span[1])
+    anchors = [mark[1].decode()] if mark else []
+    trail: list[str] = []  # the headings above the passage, as far as a link can repeat them
+    level = 7
+    for heading in reversed([one for one in page.headings if one.line <= lines.at(span[0])]):
+        if heading.level < level:
+            level, written = heading.level, data.split(b"\n", heading.line)[heading.line - 1]
+            is_title = heading == page.headings[0] and heading.text == page.opening_heading and level == 1
+            if not (is_title or b"[[" in written or b"](" in written):  # a link may name a private page
+                trail.append(" ".join(_BREAKS_ANCHOR.sub(" ", heading.text).split()))
+    for at, name in enumerate(trail):
+        anchors += [name, "#".join(reversed(trail[at:]))]
+    parts = ((anchor, excerpt(data, anchor)) for anchor in anchors if anchor)
+    return next((anchor for anchor, part in parts if part and part[0] <= span[0] < part[1]), "")

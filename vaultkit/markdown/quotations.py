@@ -63,6 +63,13 @@ def nearest_passage(text: str, quote: str) -> tuple[int, int] | None:
     return first, last.start() if last else high
 
 
+def likeness(passage: str, quote: str) -> float:
+    """Return how nearly a passage has a quotation, from 0 to 100."""
+    from rapidfuzz.fuzz import partial_ratio
+
+    return partial_ratio(_wanted(quote, True), _wanted(passage, True))
+
+
 def _wanted(quote: str, has_links: bool) -> str:
     """Return a quotation's letters, without the marks that its writer put around it."""
     letters = _Folded(quote, has_links).letters.lstrip("'.").rstrip("'.,;:。、")

@@ -38,13 +38,20 @@ class Intake(Part):
         text: str = "",
         *,
         properties: Mapping[str, Value] | None = None,
+        page: str | None = None,
+        quote: str | None = None,
         force: bool = False,
         agent: str | None = None,
     ) -> Result:
-        """Write a draft. Unless forced, it is refused where a page should be enriched instead."""
-        from vaultkit.features.intake import adding
+        """Write a draft. Unless forced, it is refused where a page should be enriched instead.
 
-        return adding.add(self._manager, title, text, properties or {}, agent=agent, force=force)
+        `page` is its source in the vault, in which `quote` must stand.
+        """
+        from vaultkit.features.intake import adding
+        from vaultkit.features.intake.quotes import quoting
+
+        given = {**(properties or {}), **quoting(page, quote)}
+        return adding.add(self._manager, title, text, given, agent=agent, force=force)
 
     def duplicates(self, title: str, *, agent: str | None = None) -> list[str]:
         """Return the paths of the existing pages that would make `add` refuse this title."""

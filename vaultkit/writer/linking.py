@@ -19,18 +19,27 @@ _BREAKS_DESTINATION = lazy_pattern(r"[\s()<>\[\]#%^|`$\\&]")
 
 
 def link_to(
-    view: View, path: str, origin: str, words: str = "", *, in_table: bool = False, full: bool = False
+    view: View,
+    path: str,
+    origin: str,
+    words: str = "",
+    *,
+    in_table: bool = False,
+    full: bool = False,
+    anchor: str = "",
 ) -> str:
     """Return a link from the page `origin` to `path`, labelled `words`. `full` forces a path as target."""
     obsidian = view.settings.obsidian
     style = "absolute" if full and obsidian.link_format == "shortest" else obsidian.link_format
     if not obsidian.markdown_links:
         target = link_target(view, path, origin, style)
-        if not _BREAKS_WIKILINK.search(target + words):
+        if not _BREAKS_WIKILINK.search(target + words + anchor.removeprefix("^").replace("#", "")):
+            target += f"#{anchor}" if anchor else ""
             pipe = "\\|" if in_table else "|"
             return f"[[{target}]]" if words in ("", target) else f"[[{target}{pipe}{words}]]"
     target = link_target(view, path, origin, style, extension=True)
     destination = _BREAKS_DESTINATION.sub(lambda found: quote(found[0]), target)
+    destination += f"#{quote(anchor, safe='#=^')}" if anchor else ""
     return f"[{escape_markdown(words or stem_of(path))}]({destination})"
 
 

@@ -11,6 +11,7 @@ from vaultkit.cli.common import (
     JsonFlag,
     LenientFlag,
     PageArgument,
+    QuoteOption,
     RevisionOption,
     SourceOption,
     opened,
@@ -36,6 +37,7 @@ def edit(
         str | None, typer.Option(metavar="HEADING", help="Replace this section's text, with no OLD_TEXT.")
     ] = None,
     source: SourceOption = None,
+    quote: QuoteOption = None,
     agent: AgentOption = None,
     revision: RevisionOption = None,
     lenient: LenientFlag = False,
@@ -53,9 +55,9 @@ def edit(
         text = _text(context, new if section is None else old)
         with vault.writer.transaction(f"Edit {page}", agent=agent, strict=not lenient) as transaction:
             if section is None:
-                transaction.replace_text(page, str(old), text, sources(source), revision=revision)
+                transaction.replace_text(page, str(old), text, sources(source, quote), revision=revision)
             else:
-                transaction.set_section(page, section, text, sources(source), revision=revision)
+                transaction.set_section(page, section, text, sources(source, quote), revision=revision)
         output.result(transaction.result)
 
 
@@ -65,6 +67,7 @@ def append(
     text: TextArgument = None,
     under: Annotated[str | None, typer.Option(metavar="HEADING", help="At the end of this section.")] = None,
     source: SourceOption = None,
+    quote: QuoteOption = None,
     agent: AgentOption = None,
     revision: RevisionOption = None,
     lenient: LenientFlag = False,
@@ -79,7 +82,7 @@ def append(
     with opened(context, as_json, dry_run) as (vault, output):
         text = _text(context, text)
         with vault.writer.transaction(f"Append to {page}", agent=agent, strict=not lenient) as transaction:
-            transaction.append_text(page, text, under, sources(source), revision=revision)
+            transaction.append_text(page, text, under, sources(source, quote), revision=revision)
         output.result(transaction.result)
 
 
@@ -91,6 +94,7 @@ def new(
         str | None, typer.Option(metavar="NAME", help="Start with this template, filled in.")
     ] = None,
     source: SourceOption = None,
+    quote: QuoteOption = None,
     agent: AgentOption = None,
     lenient: LenientFlag = False,
     dry_run: DryRunFlag = False,
@@ -104,7 +108,7 @@ def new(
     with opened(context, as_json, dry_run) as (vault, output):
         text = _text(context, text) if text is not None else "" if template else text_or_piped(None)
         with vault.writer.transaction(f"Create {path}", agent=agent, strict=not lenient) as transaction:
-            transaction.create_note(path, text, sources(source), template=template)
+            transaction.create_note(path, text, sources(source, quote), template=template)
         output.result(transaction.result)
 
 

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, PageArgument, opened, text_or_piped
+from vaultkit.cli.common import (
+    AgentOption,
+    DryRunFlag,
+    JsonFlag,
+    PageArgument,
+    QuoteOption,
+    opened,
+    text_or_piped,
+)
 from vaultkit.cli.output import Output, finding_lines, note
 from vaultkit.cli.terminal import Highlighted, cut
 from vaultkit.config import CATEGORIES
@@ -42,6 +50,10 @@ def add(
     source: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Where it comes from, such as 'meeting'.")
     ] = None,
+    page: Annotated[
+        str | None, typer.Option("--page", metavar="PAGE", help="The page or attachment that is its source.")
+    ] = None,
+    quote: QuoteOption = None,
     source_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of its source.")] = None,
     source_date: Annotated[
         str | None, typer.Option(metavar="DATE", help="The date of its source, as YYYY-MM-DD.")
@@ -71,6 +83,8 @@ def add(
                 "" if title == "-" else title,
                 text_or_piped(text),
                 properties=properties,
+                page=page,
+                quote=quote,
                 agent=agent,
                 force=force,
             )

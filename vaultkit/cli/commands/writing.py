@@ -15,6 +15,7 @@ from vaultkit.cli.common import (
     JsonFlag,
     LenientFlag,
     LimitOption,
+    QuoteOption,
     RevisionOption,
     SourceOption,
     opened,
@@ -50,6 +51,7 @@ def set_(
         str | None, typer.Option(metavar="DAY", help="Record it in the timeline, as true from that day.")
     ] = None,
     source: SourceOption = None,
+    quote: QuoteOption = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="CONDITION", help="Every page that `list --where` finds.")
     ] = None,
@@ -78,7 +80,7 @@ def set_(
             raise VaultError("give either a VALUE or --unset; see `vault set --help`")
         if unset + add + remove + bool(date) > 1 or (date and where):
             raise VaultError("give one of --unset, --add, --remove and --date, and the last without --where")
-        if bool(date) != bool(source):
+        if bool(date) != bool(source) or (quote and not source):
             raise VaultError("a dated fact needs both --date DAY and --source LABEL")
         change = "unset" if unset else "add" if add else "remove" if remove else "set"
         typed = None if value is None else read_value(value)
@@ -89,7 +91,7 @@ def set_(
                 transaction.set_where(condition, key, typed, change=change)
             elif date:
                 transaction.set_fact(
-                    page, key, typed, read_day(date) or date, sources(source), revision=revision
+                    page, key, typed, read_day(date) or date, sources(source, quote), revision=revision
                 )
             elif add or remove:
                 operation = transaction.add_to_list if add else transaction.remove_from_list

@@ -6,6 +6,7 @@ from functools import partial
 from vaultkit.checks.runner import errors
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.gates import Gates
+from vaultkit.features.intake.quotes import PAGE, link_source
 from vaultkit.git.edits import Edit
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.escaping import escape_markdown
@@ -39,7 +40,8 @@ def add(
 ) -> Result:
     """Write a draft. The text may be a whole page, whose own properties `given` overrides."""
     with manager.begin("add", agent=agent, needs_git=False) as changeset:
-        data = as_draft(changeset.actor, text.encode(errors="surrogatepass"), title, given)
+        properties = {key: value for key, value in given.items() if key != PAGE}
+        data = as_draft(changeset.actor, text.encode(errors="surrogatepass"), title, properties)
         page = parse(data)
         name = fields.text(page, "title") or page.opening_heading or page.first_sentence[:MAX_NAME_CHARACTERS]
         if not name:
@@ -48,6 +50,7 @@ def add(
             _refuse_duplicate(changeset, name, page)
         settings = changeset.view.settings
         path = add_page(changeset, settings.folders.intake, file_stem(settings, redact(name)), data)
+        link_source(changeset, path, str(given.get(PAGE) or ""))
         sanitize_draft(changeset, path)
         for reason in reasons_to_hold(changeset, path, check_duplicates=force):
             warn(changeset, path, "held", f"triage will hold this draft: {reason}")

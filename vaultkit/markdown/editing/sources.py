@@ -22,12 +22,14 @@ WITHHELD_SOURCE = "a private note"
 
 
 class Source(NamedTuple):
-    """Where a statement comes from: a label, with an optional date and URL."""
+    """Where a statement comes from: a label or a page of the vault, with an optional date, URL and quote."""
 
-    label: str
+    label: str = ""
     date: str | None = None
     url: str | None = None
     verified: bool = True  # false for a URL that an agent supplied and no resolver returned
+    page: str | None = None  # a page or attachment, perhaps with `#Heading` or `#page=3`
+    quote: str | None = None  # words that must stand in it
 
     @classmethod
     def typed(cls, words: str) -> "Source":
@@ -64,15 +66,23 @@ class Source(NamedTuple):
         return cls(resolver_id, _iso(date), None if url is None else _safe_url(url))
 
 
-def citation(source: Source) -> str:
-    """Format `[Source: label, date]`, with label and date as a link if there is a URL."""
-    label = escape_markdown(source.label)
-    if not label:
+def citation(source: Source, link: str = "", leads_on: Callable[[Link], bool] = lambda link: False) -> str:
+    """Format `[Source: label, link, date]`, with label and date as a link if there is a URL.
+
+    `link` leads into the vault. A link in the label stays one only if it `leads_on`.
+    """
+    label, links = escape_markdown(source.label), [link]
+    if _live_links(source.label, leads_on):
+        label, links = "", [_linked_label(source.label, leads_on), link]
+    if source.url:
+        url = _safe_url(source.url)
+        text = ", ".join(filter(None, [label or escape_markdown(_site(url)), _iso(source.date)]))
+        parts = [*links, f"[{text}]({url})", "" if source.verified else "unverified"]
+    elif label or any(links):
+        parts = [label, *links, _iso(source.date) or ""]
+    else:
         raise VaultError("a source has no label; say where the words come from, such as 'meeting'")
-    text = f"{label}, {_iso(source.date)}" if source.date else label
-    if not source.url:
-        return f"[Source: {text}]"
-    return f"[Source: [{text}]({_safe_url(source.url)}){'' if source.verified else ', unverified'}]"
+    return f"[Source: {', '.join(filter(None, parts))}]"
 
 
 def draft_source(properties: Mapping[str, Value]) -> Source | None:
@@ -103,8 +113,8 @@ def draft_citation(
     """
     given = {name.lower(): value for name, value in properties.items()}
     items = [
-        WITHHELD_SOURCE if any(is_hidden(link) for _, link in _links_in(item)) else item
-        for item in _source_items(given.get("source"))
+        WITHHELD_SOURCE if any(is_hidden(link) for _, link in links_in(item)) else item
+        for item in source_items(given.get("source"))
     ]
     items = list(dict.fromkeys(items))
     if not (source := draft_source(given | {"source": [*items]})):
@@ -122,7 +132,7 @@ def draft_citation(
     return f"[Source: via {', '.join(filter(None, parts))}]"
 
 
-def _source_items(value: Value) -> Iterator[str]:
+def source_items(value: Value) -> Iterator[str]:
     """Yield the texts in a `source` property. YAML reads an unquoted wikilink as a list in a list."""
     if not isinstance(value, list):
         yield from _texts(value)
@@ -131,10 +141,10 @@ def _source_items(value: Value) -> Iterator[str]:
     ):
         yield f"[[{name}]]" if (name := ", ".join(_texts(value))) else ""
     else:
-        yield from (text for item in value for text in _source_items(item))
+        yield from (text for item in value for text in source_items(item))
 
 
-def _links_in(text: str) -> Iterator[tuple[re.Match[str], Link]]:
+def links_in(text: str) -> Iterator[tuple[re.Match[str], Link]]:
     """Yield the links into the vault, wherever they are in the text."""
     for written in _LINK.finditer(text):
         if site := link_in_property(written[0].encode(errors="replace"), 1):
@@ -144,14 +154,14 @@ def _links_in(text: str) -> Iterator[tuple[re.Match[str], Link]]:
 def _live_links(text: str, leads_on: Callable[[Link], bool]) -> list[tuple[re.Match[str], str]]:
     """Return each link that resolves, with its form in a citation: without its anchor if that is gone."""
     found = []
-    for written, link in _links_in(text):
+    for written, link in links_in(text):
         if live := next(filter(leads_on, (link, link._replace(anchor=""))), None):
             if written[0].startswith("[["):
                 _, pipe, words = written[0][2:-2].partition("|")
                 formatted = f"[[{live}{pipe}{escape_markdown(words)}]]"
             else:
                 formatted = (
-                    f"[{escape_markdown(_label(written[0]) or live.target)}]({quote(str(live), safe='/#')})"
+                    f"[{escape_markdown(_label(written[0]) or live.target)}]({quote(str(live), safe='/#=')})"
                 )
             found.append((written, formatted))
     return found

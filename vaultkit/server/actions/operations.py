@@ -25,7 +25,7 @@ _FIELDS = {
     "path": "Of the new note, such as Projects/Kiln.md.",
     "task": "Words of the task.",
     "done": "True, unless you clear the box.",
-    "sources": "Where you learned it. A durable page or a cited passage needs one.",
+    "sources": "Where you learned it. A durable page or a cited passage needs one. A `quote` is checked.",
     "revision": "From `read`. Only set_section needs it.",
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from vaultkit.agents.claims import MAX_MINUTES, Claim
 from vaultkit.errors import VaultError
+from vaultkit.features.intake.quotes import quoting
 from vaultkit.schema import FLAG, TEXT, TEXTS, Json, described
 from vaultkit.serialize import as_json
 from vaultkit.server.actions.declaration import MAX_TITLE, PAGE, Action, Caller, count, takes
@@ -17,7 +18,8 @@ def _submit(action: str, caller: Caller, /, **payload: Any) -> Json:
 
 
 def _add(caller: Caller, title: str, text: str = "", force: bool = False, **properties: Any) -> Json:
-    given = {key: value for key, value in properties.items() if value}
+    cited = quoting(properties.pop("page", None), properties.pop("quote", None))
+    given = {key: value for key, value in properties.items() if value} | cited
     return _submit("add", caller, title=title, text=text, properties=given, force=force or None)
 
 
@@ -77,6 +79,8 @@ SUBMISSIONS: dict[str, Action] = {
             ),
             description=described(TEXT, "About 150 characters on why one would search for this page."),
             source=described(TEXT, "Where you learned it, such as meeting."),
+            page=described(TEXT, "The page or PDF in the vault that says it."),
+            quote=described(TEXT, "Its words, copied exactly. They are checked."),
             source_url=described(TEXT, "A URL that you have really seen."),
             source_date=described(TEXT, "YYYY-MM-DD."),
             tags=described(TEXTS, "Tags, without #."),

@@ -46,7 +46,17 @@ Revision = Annotated[
 ]
 
 _VERIFIED = described(FLAG, "False marks the URL unverified. An agent's URLs always are.")
-_SOURCE = record({"label": schema_of(Text)}, {"date": schema_of(Date), "url": TEXT, "verified": _VERIFIED})
+_SOURCE = record(
+    {},
+    {
+        "label": described(TEXT, "Such as `meeting`. It is needed unless there is a `page` or `url`."),
+        "date": schema_of(Date),
+        "url": TEXT,
+        "verified": _VERIFIED,
+        "page": described(WORDS, "The page or attachment that says it, such as `paper.pdf#page=3`."),
+        "quote": described(WORDS, "Words that stand in that page. The write is refused if they don't."),
+    },
+)
 Cited = Annotated[Source | Mapping[str, Any], _shared("source", _SOURCE)]
 
 _PARAGRAPH = described(

@@ -18,11 +18,12 @@ from vaultkit.markdown.editing.paragraphs import (
     with_newlines,
 )
 from vaultkit.markdown.editing.properties import unset_property
-from vaultkit.markdown.editing.sources import Source, citation
+from vaultkit.markdown.editing.sources import Source
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.markdown import read_markdown
 from vaultkit.schema import Json
 from vaultkit.writer.changeset import Changeset
+from vaultkit.writer.quoting import Citer
 from vaultkit.writer.reporting import quoted, warn
 from vaultkit.writer.untrusted import sanitize_body, sanitize_text
 
@@ -122,14 +123,16 @@ class TextBuilder:
 
     def citations(self, sources: Iterable[Json]) -> list[str]:
         """Return the citation for each source."""
-        built = list(dict.fromkeys(citation(self._source(source)) for source in sources))
+        citer = Citer(self._changeset, self._path)
+        built = list(dict.fromkeys(citer.citation(self._source(source)) for source in sources))
         self._built.update(built)
         return built
 
     def _source(self, given: Json) -> Source:
         date = given.get("date") and iso_date(given["date"])
         verified = self._changeset.actor.is_owner and given.get("verified", True)
-        return Source(given["label"], date, given.get("url"), verified or not given.get("url"))
+        label, url = given.get("label", ""), given.get("url")
+        return Source(label, date, url, verified or not url, given.get("page"), given.get("quote"))
 
     def _require_sources(self, are_lacking: bool) -> None:
         if self._durable and are_lacking:
