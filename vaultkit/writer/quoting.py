@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkit.checks.sources import CitedFiles, why_no_source
+from vaultkit.checks.sources import cited_files, why_no_source
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, printable
 from vaultkit.index.attachments import attachment_text
@@ -57,7 +57,7 @@ class Citer:
         label, place = source.label, self._named(source.page) if source.page else None
         in_label = {written[0]: found for written, link in links_in(label) if (found := self._place(link))}
         if source.quote and source.quote.strip():
-            copies = CitedFiles(self._view).find(source.url, self._path) if source.url else []
+            copies = cited_files(self._view, source.url, self._path) if source.url else []
             place = self._quoted(
                 [place] if place else [*in_label.values(), *map(Place, copies)], source.quote
             )
