@@ -13,6 +13,8 @@ from support import durable, every_bit, files_in, git, repository, write
 from vaultkit import RefusedError, Vault
 from vaultkit.git.commit import journal
 from vaultkit.watch.steps import commit_quiet_edits
+from vaultkit.writer.names import add_page
+from vaultkit.writer.sidecars import put_sidecar
 
 FILES = {
     "Notes/kiln.md": "Fired all night.\n",
@@ -152,6 +154,16 @@ def test_the_watcher_commits_a_rename_and_then_the_edit(root, vault):
     assert [result.changed for result in commit_quiet_edits(vault._manager)] == [("Plan.md",)]
     assert agreed(root) == recased("plan", "Plan")
     assert not git(root, "status", "--porcelain")
+
+
+def test_private_data_goes_to_the_private_folder_in_its_own_case(root, vault):
+    write(root, {"Private/diary.md": "Mine.\n"})
+    with vault._manager.begin("import") as changeset:
+        page = add_page(changeset, "private", "chat", b"Said.\n")
+        put_sidecar(changeset, "plan.md", "mail", {})
+    apply(vault, "move", from_="plan", to="Plan")
+    assert page == "Private/chat.md"
+    assert sorted(files_in(root / "Private")) == [".raw/Plan/mail.json", "chat.md", "diary.md"]
 
 
 def test_an_export_follows_a_rename(root, vault):

@@ -33,10 +33,10 @@ def assert_clean(root):
 
 
 def test_values_are_not_expanded_as_globs_or_variables(tmp_path, monkeypatch):
-    monkeypatch.chdir(root := repository(tmp_path, FILES))
+    root = repository(tmp_path, FILES)
     monkeypatch.setenv("GLAZE", "ash")
     for value in ("*.md", "~/%GLAZE% $GLAZE"):
-        assert vault(root, "append", "plan", value).returncode == 0
+        subprocess.run([VAULT, "append", "plan", value], cwd=root, check=True)
         assert value in (root / "plan.md").read_text()
 
 

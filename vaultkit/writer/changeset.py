@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.view import Overlay, View, in_view
-from vaultkit.config import Settings
+from vaultkit.config import PRIVATE_FOLDER, Settings
 from vaultkit.disk.atomic import check_writable
 from vaultkit.disk.files import files_under, is_evicted, read_content, read_file
 from vaultkit.disk.spelling import Spellings
@@ -97,6 +97,11 @@ class Changeset:
     def _is_in_other_case(self, path: str) -> bool:
         """Whether the disk would take the path for another. To git and to a changeset, they are two."""
         return path not in self.base.files and self.spellings.of(path) != path
+
+    def with_private_as_on_disk(self, folder: str) -> str:
+        """Return `Private/x` for `private/x` if the disk takes them for one. Both are private."""
+        top, slash, rest = folder.partition("/")
+        return self.spellings.of(top) + slash + rest if top == PRIVATE_FOLDER else folder
 
     def _remember(self, path: str, data: bytes | None) -> None:
         self._found[path] = data

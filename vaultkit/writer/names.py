@@ -47,10 +47,11 @@ def file_stem(settings: Settings, title: str, naming: str = "") -> str:
 
 def free_path(changeset: Changeset, folder: str, stem: str) -> str:
     """Return an unused path in the folder: the stem, or the stem with a number."""
-    return next(path for path in _numbered(folder, stem) if changeset.is_free(path))
+    return next(filter(changeset.is_free, _numbered(changeset, folder, stem)))
 
 
-def _numbered(folder: str, stem: str) -> Iterator[str]:
+def _numbered(changeset: Changeset, folder: str, stem: str) -> Iterator[str]:
+    folder = changeset.with_private_as_on_disk(folder)
     yield posixpath.join(folder, f"{stem}.md")
     yield from (posixpath.join(folder, f"{stem}-{number}.md") for number in count(2))
 
@@ -65,7 +66,7 @@ def unused_path(changeset: Changeset, folder: str, stem: str, moving: str = "") 
     """Return an unused path whose name means no page, other than one that is `moving` there."""
     unused = (
         path
-        for path in _numbered(folder, stem)
+        for path in _numbered(changeset, folder, stem)
         if {moving}.issuperset(pages_named(changeset.view, stem_of(path)))
     )
     return next(filter(changeset.is_free, unused))

@@ -40,7 +40,7 @@ def move_sidecars(changeset: Changeset, old: str, new: str, *, private: bool) ->
     """Move a page's sidecars to those of its new path. A private one stays private."""
     for path in list(sidecars_of(changeset, old)):
         stays_private = private or fold(folder_of(path)) == fold(sidecar_folder(old, private=True))
-        folder = sidecar_folder(new, private=stays_private)
+        folder = changeset.with_private_as_on_disk(sidecar_folder(new, private=stays_private))
         if folder != folder_of(path):
             changeset.vacated.append(folder_of(path))
             place = _place(changeset, f"{folder}/{name_of(path)}", changeset.content(path))
