@@ -127,6 +127,9 @@ def test_a_replaced_page_keeps_its_creation_time(vault_of):
     field = "st_birthtime" if sys.platform == "darwin" else "st_ctime"
     created = getattr((file := opened.root / "Notes/kiln.md").stat(), field)
     time.sleep(0.05)
+    file.touch()
+    if getattr(file.stat(), field) != created:
+        pytest.skip("this system keeps no creation time, as Wine doesn't")
     rate(opened)
     assert getattr(file.stat(), field) == pytest.approx(created, abs=0.001)
 
