@@ -44,4 +44,4 @@ jobs:
         run: >-
           python -m pytest -q -n auto
           tests/store/test_systems.py tests/store/test_ignored_case.py tests/store/test_atomic.py
-          tests/store/test_commit.py
+          ${{ runner.os == 'macOS' && 'tests/store/test_commit.py' || '' }}

@@ -193,7 +193,8 @@ def duplicate(file: Path, copy: Path) -> None:
     """Hard-link a file, or else copy it with its times. Nobody may change it in place."""
     if sys.platform != "win32":  # there, a program that holds the file open would hold the link too
         with suppress(OSError):
-            return os.link(file, copy)
+            os.link(file, copy)
+            return
     status = file.stat()
     write_new(copy, when_free(file.read_bytes))
     os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
