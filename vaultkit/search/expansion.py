@@ -4,7 +4,7 @@ A query is too short to show its language, so each word is looked up in every la
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from vaultkit.search.index import TextIndex
 from vaultkit.search.languages import script_of
@@ -14,8 +14,6 @@ from vaultkit.search.words import folded, spelled
 
 STEM = 0.7  # the share of a word's weight that goes to its stem; the rest is for the form that was typed
 FOREIGN = 0.9  # of the pages with a word; if so many have its stem, it is not an English word
-COMMON = 0.25  # a word in this share of its language's pages is a common one, and has this weight
-ENOUGH_PAGES = 20  # in a language, to tell its common words
 
 
 def expanded(index: TextIndex, query: Query, pages: int) -> list[Term]:
@@ -29,7 +27,7 @@ def expanded(index: TextIndex, query: Query, pages: int) -> list[Term]:
     return list(dict.fromkeys(terms))
 
 
-def _forms(index: TextIndex, term: Term, word: str, labels: Mapping[str, int], pages: int) -> Iterator[Term]:
+def _forms(index: TextIndex, term: Term, word: str, labels: list[str], pages: int) -> Iterator[Term]:
     """Yield the terms that stand for one word."""
     stems = {label: _counted(index, term, stem_tokens(word, label)) for label in labels}
     found = [stem for group in stems.values() for stem in group]
@@ -37,13 +35,7 @@ def _forms(index: TextIndex, term: Term, word: str, labels: Mapping[str, int], p
     if stems.get("vi") and not word.isascii():  # with other accents, it is another word
         having = stemmed
     is_foreign = bool(found) and stemmed >= FOREIGN * having
-    uses = [(count, labels[label]) for label, group in stems.items() for count in group.values()]
-    count, among = max([*uses, (having - stemmed, pages - sum(labels.values()))])
-    # BM25 takes "the" for a rare word in a vault that is mostly not English.
-    is_common = among >= ENOUGH_PAGES and count / among > COMMON > having / pages
-    whole = COMMON if is_common else 1
-
-    yield term._replace(weight=round(whole * (1 - STEM if is_foreign else 1), 1))
+    yield term._replace(weight=1 - STEM) if is_foreign else term
     if is_foreign and term.words.isalpha() and len(term.words) > SHORTEST_STEM + ENDING:
         yield Term(term.words[:SHORTEST_STEM], WEAK, prefix=True, finds=False)  # words of its family
     ends = {token: end for label in labels for token, end in ending_tokens(word, label).items()}
@@ -52,7 +44,7 @@ def _forms(index: TextIndex, term: Term, word: str, labels: Mapping[str, int], p
         for form, count in group.items():
             # A word must not count as rare because few pages have it in this language or form.
             share = min(_idf(having, pages) / _idf(count, pages), 1) / len(group)
-            yield form._replace(weight=round(whole * weight * share, 1))  # each weight costs a query
+            yield form._replace(weight=round(weight * share, 1))  # each weight costs a query
 
 
 def _counted(index: TextIndex, term: Term, tokens: dict[str, str]) -> dict[Term, int]:

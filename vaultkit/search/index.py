@@ -174,10 +174,10 @@ class TextIndex:
             for path in paths:
                 _remove(db, path)
 
-    def languages(self) -> dict[str, int]:
-        """Return the labels of the stems in the index, each with its number of pages."""
+    def languages(self) -> list[str]:
+        """Return the labels of the stems in the index."""
         with self.database.opened() as db:
-            return dict(db.execute("SELECT label, count(*) FROM languages GROUP BY 1"))
+            return [label for (label,) in db.execute("SELECT DISTINCT label FROM languages ORDER BY 1")]
 
     def matching(self, terms: Collection[Term]) -> set[int]:
         """Return the pages that contain any of the terms."""
