@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 import pytest
 from support import durable, every_bit, files_in, git, repository, write
 
-from vaultkit import RefusedError, Vault
+from vaultkit import RefusedError, Vault, VaultError
 from vaultkit.git.commit import journal
 from vaultkit.watch.steps import commit_quiet_edits
 from vaultkit.writer.names import add_page
@@ -89,6 +89,14 @@ def test_a_page_or_folder_moves_to_another_case_and_back(root, vault, old, new, 
     vault.undo()
     assert agreed(root) == sorted(FILES)
     assert files_in(root) == before
+
+
+def test_a_move_to_another_case_is_taken_back_if_it_fails(root, vault, monkeypatch):
+    before = every_bit(root)
+    monkeypatch.setattr(journal.Journal, "commit", lambda self: os.stat(root / "missing"))
+    with pytest.raises(VaultError, match="can't write"):
+        apply(vault, "move", from_="Notes", to="notes")
+    assert every_bit(root) == before
 
 
 def test_recovery_finishes_the_renaming_of_a_folder(root, vault, monkeypatch):
