@@ -7,6 +7,7 @@ from services.perplexity import KEY, claim, completed, knowing, perplexity
 from support import configure, durable, every_bit, files_in, git, write
 
 from vaultkit.errors import ConflictError
+from vaultkit.evidence.excerpts import excerpt_path
 from vaultkit.schedule.tasks import TaskInput
 from vaultkit.watch import tasks
 
@@ -45,8 +46,10 @@ def test_all_of_it_lands_in_one_commit(setting):
     (one,) = here.run()
     assert (one.status, one.tier, one.cost, one.added) == ("enriched", "low", 0.003, 3)
     assert one.before < one.after == here.vault.lifecycle.score(RIKYU).completeness
+    pages = RIKYU, ORIBE, "atlas/organizations/daitoku-ji.md"
     assert set(git(here.root, "show", "--name-only", "--format=").split()) == {
-        *(RIKYU, ORIBE, "atlas/organizations/daitoku-ji.md"),
+        *pages,
+        *(excerpt_path(page, "https://example.org/a", private=False) for page in pages),
         ".raw/atlas/people/sen-no-rikyu/perplexity-query.json",
     }
     assert f"role: Tea master\norganization: Daitoku-ji\ncompleteness: {one.after}\n" in here.text()
@@ -59,6 +62,23 @@ def test_all_of_it_lands_in_one_commit(setting):
     assert not git(here.root, "status", "--porcelain")
     assert KEY.encode() not in b"".join(files_in(here.root).values())
     assert support.vault(here.root, "check").returncode == 0
+
+
+def test_what_a_source_said_is_kept_and_claims_are_judged_against_it(setting):
+    said = "Sen no Rikyu taught Furuta Oribe the way of tea. Sen no Rikyu was born in Sakai in 1522."
+    wrong, more = (
+        claim("Sen no Rikyu was born in Sakai in 1622.", "1622"),
+        claim("He owned 14 boats.", "1560"),
+    )
+    answer = json.dumps({"sure": True, "claims": [TAUGHT | {"names": []}, wrong, more]})
+    here = setting(lambda request: completed(answer, ["https://example.org/a"], snippet=said))
+    (one,) = here.run()
+    assert (one.added, one.dropped) == (2, 1)
+    here.vault.writer.apply({"ops": [{"op": "move", "from": RIKYU, "to": "atlas/people/rikyu.md"}]})
+    for agent in (None, "bot"):
+        judged = {one.text: one for one in here.vault.evidence("rikyu", agent=agent).claims}
+        assert (judged[TAUGHT["text"]].verdict, judged[more["text"]].verdict) == ("supported", "unsupported")
+    assert judged[TAUGHT["text"]].quotes[0] in here.text(judged[TAUGHT["text"]].source)
 
 
 def test_a_bad_claim_costs_only_itself(setting):

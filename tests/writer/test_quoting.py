@@ -126,4 +126,4 @@ def test_a_shared_draft_keeps_no_quote_from_a_private_page(vault):
 
 def test_a_repeated_heading_is_told_apart_by_its_parent():
     data = b"# Log\n## May\n### Notes\nWet.\n## June\n### Notes\nDry.\n"
-    assert anchor_at(data, (data.index(b"Dry"), len(data))) == "June#Notes"
+    assert anchor_at(data, data.index(b"Dry")) == "June#Notes"

@@ -3,18 +3,21 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.checks.sources import cited_files, why_no_source
 from vaultkit.checks.view import View
-from vaultkit.evidence.agent_text import AgentText
 from vaultkit.evidence.claims import Claim, property_references
+from vaultkit.evidence.excerpts import excerpt_path
 from vaultkit.evidence.source import Source
+from vaultkit.git.agent_text import AgentText
+from vaultkit.index.attachments import AttachmentText, attachment_text
 from vaultkit.markdown import fields
 from vaultkit.markdown.excerpts import excerpt
 from vaultkit.markdown.model import Link, Reference
 from vaultkit.markdown.origins import KEYS, keys_in
-from vaultkit.markdown.paths import is_markdown
+from vaultkit.markdown.paths import is_markdown, is_pdf, stem_of
 from vaultkit.markdown.reading.body import why_not_text
 
 KEPT_TEXTS = 32  # split into sentences, in memory
@@ -23,8 +26,9 @@ KEPT_TEXTS = 32  # split into sentences, in memory
 class SourceText:
     """A file's text, or a part of it. It is split into sentences only if a claim has to be judged."""
 
-    def __init__(self, path: str, text: str, title: str) -> None:
+    def __init__(self, path: str, text: str, title: str, problem: str = "") -> None:
         self.path, self.text, self.title = path, text, title
+        self.problem = problem  # why some or all of an attachment's text is missing
         self.digest = hashlib.sha256(f"{title}\0{text}".encode(errors="replace")).hexdigest()
 
     @cached_property
@@ -38,18 +42,21 @@ class Cited(NamedTuple):
     whole: SourceText
     part: SourceText | None
 
-    def line_of(self, quote: str) -> int:
-        """Return the line on which a quote starts: in the cited part, if it stands there."""
+    def place_of(self, quote: str) -> tuple[int | None, int | None]:
+        """Return the line or, in a PDF, the page on which a quote starts: in the cited part, if there."""
         text = self.whole.text
         start = text.find(self.part.text) if self.part and quote in self.part.text else 0
-        return text.count("\n", 0, text.find(quote, start)) + 1
+        at = text.find(quote, start)
+        if is_pdf(self.whole.path):
+            return None, AttachmentText(text).page_at(at)
+        return text.count("\n", 0, at) + 1, None
 
 
 class Sources:
     """Finds and reads the sources of claims. `view` and `read` give only what the caller may see."""
 
-    def __init__(self, view: View, read: Callable[[str], bytes], agent_text: AgentText) -> None:
-        self._view, self._read, self._agent_text = view, read, agent_text
+    def __init__(self, root: Path, view: View, read: Callable[[str], bytes], agent_text: AgentText) -> None:
+        self._root, self._view, self._read, self._agent_text = root, view, read, agent_text
         self._shortened: set[str] = set()  # the sources from which agents' text was left out
         self._whole = lru_cache(KEPT_TEXTS)(self._read_whole)
         self._part = lru_cache(KEPT_TEXTS)(self._read_part)
@@ -69,10 +76,22 @@ class Sources:
         """Yield each source of a claim or, for a reference that gives no text, the reason."""
         for reference in self.references(path, claim):
             if not (files := cited_files(self._view, reference, path)):
-                is_link = isinstance(reference, Link)
-                yield "its link leads nowhere" if is_link else "the cited URL was never imported"
+                yield from (
+                    ["its link leads nowhere"]
+                    if isinstance(reference, Link)
+                    else self._excerpt(reference, path)
+                )
             for file in files:
                 yield from self._open(file, reference.anchor if isinstance(reference, Link) else "", path)
+
+    def _excerpt(self, url: str, page: str) -> Iterator[Cited | str]:
+        """Yield what enrichment kept of a URL that was never imported."""
+        places = (
+            excerpt_path(page, url, private=private) for private in {False, self._view.is_private(page)}
+        )
+        kept = [Cited(self._whole(path), None) for path in places if (self._root / path).is_file()]
+        yield from kept
+        yield "only an excerpt of the cited URL was read" if kept else "the cited URL was never imported"
 
     def _open(self, file: str, anchor: str, page: str) -> Iterator[Cited | str]:
         if reason := why_no_source(self._view, file, page, is_accepted=self._agent_text.is_accepted(file)):
@@ -81,13 +100,18 @@ class Sources:
         whole = self._whole(file)
         if file in self._shortened:
             yield f"what an agent wrote in {file} was left out, as nobody has reviewed it"
+        if whole.problem:
+            yield f"{file}: {whole.problem}"
         if whole.text.strip():
             yield Cited(whole, self._part(file, anchor) if anchor else None)
-        elif file not in self._shortened:
+        elif file not in self._shortened and not whole.problem:
             yield f"{file} has no text"
 
     def _read_whole(self, path: str) -> SourceText:
-        data = self._read(path) if is_markdown(path) else b""
+        if not is_markdown(path):
+            text, problem = attachment_text(self._root, path)
+            return SourceText(path, text, stem_of(path) if path in self._view.files else "", problem)
+        data = self._read(path)
         if (reviewed := self._agent_text.left_out(path, data)) != data:
             self._shortened.add(path)
         text = "" if why_not_text(data) else reviewed.decode()
@@ -95,6 +119,9 @@ class Sources:
 
     def _read_part(self, path: str, anchor: str) -> SourceText | None:
         whole = self._whole(path)
+        if not is_markdown(path):
+            page = AttachmentText(whole.text).span(anchor)
+            return SourceText(path, whole.text[slice(*page)], whole.title) if page else None
         data = whole.text.encode()
         span = excerpt(data, anchor)
         return SourceText(path, data[slice(*span)].decode(), whole.title) if span else None

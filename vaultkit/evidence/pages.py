@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
-from vaultkit.evidence.agent_text import AgentText
 from vaultkit.evidence.cache import VerdictCache, verdict_key
 from vaultkit.evidence.cited import Cited, Sources, SourceText
 from vaultkit.evidence.claims import Claim, read_claims, without_hidden_sources
 from vaultkit.evidence.judging import JudgeModel, judge
 from vaultkit.evidence.verdicts import Judgement, Verdict
+from vaultkit.git.agent_text import AgentText
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.markdown.reading.body import why_not_text
@@ -40,6 +41,7 @@ class JudgedClaim(NamedTuple):
     source_line: int | None = None  # of the first quote
     sources: tuple[str, ...] = ()  # all that it was judged against
     is_provisional: bool = False  # the model is still to be asked
+    source_page: int | None = None  # of the first quote, in a PDF
 
 
 class PageJudge:
@@ -47,6 +49,7 @@ class PageJudge:
 
     def __init__(
         self,
+        root: Path,
         view: View,
         read: Callable[[str], bytes],
         reader: Actor,
@@ -58,7 +61,7 @@ class PageJudge:
     ) -> None:
         self._whole_view, self._read, self._reader, self._cache = view, read, reader, cache
         self.view, self._model, self._waits = reader.visible(view), model, waits
-        self.sources = Sources(self.view, lambda path: self._shown(path, read(path)), agent_text)
+        self.sources = Sources(root, self.view, lambda path: self._shown(path, read(path)), agent_text)
         self._has_private_text = lru_cache(None)(
             lambda path: reader.sees_private and not SHARED_READER.sees_all_of(view, path, read(path), read)
         )
@@ -98,7 +101,8 @@ class PageJudge:
                 break
         source, best = min(judged, key=lambda one: _PRECEDENCE.index(one[1].verdict))
         quotes = tuple(quote for quote in best.quotes if quote in source.text)
-        line = next(one for one in cited if one.whole is source).line_of(quotes[0]) if quotes else None
+        holder = next(one for one in cited if one.whole is source)
+        line, page = holder.place_of(quotes[0]) if quotes else (None, None)
         is_settled = best.verdict == "supported"
         unread = [one for one in found if isinstance(one, str) and not is_settled]
         return JudgedClaim(
@@ -110,6 +114,7 @@ class PageJudge:
             quotes,
             reason="; ".join(filter(None, [best.reason, *unread])),
             source_line=line,
+            source_page=page,
             sources=tuple(dict.fromkeys(one.whole.path for one in cited)),
             is_provisional=not is_settled and any(judgement.is_provisional for _, judgement in judged),
         )
@@ -163,4 +168,4 @@ def open_judge(
     except VaultError:  # reading needs no git
         repo = None
     with closing(VerdictCache(storage.index.file)) as cache:
-        yield PageJudge(view, read, reader, cache, AgentText(repo), model, waits=waits)
+        yield PageJudge(storage.root, view, read, reader, cache, AgentText(repo), model, waits=waits)

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from vaultkit.checks.lookup import select_files
+from vaultkit.checks.view import View
 from vaultkit.disk.progress import with_progress
 from vaultkit.evidence.judging import JudgeModel
 from vaultkit.evidence.pages import FAILING, JudgedClaim, open_judge
@@ -17,12 +18,22 @@ from vaultkit.writer.manager import TransactionManager
 WORST_FIRST = (*FAILING, "unchecked", "supported", "no-source")
 
 
+class FetchedUrl(NamedTuple):
+    """What became of a cited URL."""
+
+    url: str
+    status: str  # its import's, or `failed`
+    path: str | None = None  # of the page that has its text
+    reason: str = ""
+
+
 class EvidenceReport(NamedTuple):
     """The claims of some pages, each with its verdict."""
 
     claims: list[JudgedClaim]
     ok: bool  # none is contradicted or unsupported
     notes: list[str]
+    fetched: tuple[FetchedUrl, ...] = ()
 
 
 def judge_pages(
@@ -32,11 +43,7 @@ def judge_pages(
     whole, reader = manager.view(), manager.actor(agent)
     with open_judge(manager.storage, whole, manager.read, reader=reader, model=model) as judge:
         view = judge.view
-        paths = list(filter(is_markdown, select_files(view, names)))
-        if not names:
-            paths = [
-                path for path in paths if view.settings.tier(path) not in ("template", "review", "agent")
-            ]
+        paths = select_pages(view, names)
         found = [(path, one) for path in with_progress("Finding claims", paths) for one in judge.claims(path)]
         claims = [judge.claim(path, claim) for path, claim in with_progress("Judging claims", found)]
     if isinstance(whole, DiskView):  # and not what a dry run has made of it
@@ -47,6 +54,15 @@ def judge_pages(
     if not model and any(claim.verdict == "unchecked" for claim in claims):
         notes.append("it takes a model to judge the unchecked claims, and none is installed or chosen")
     return EvidenceReport(claims, not any(claim.verdict in FAILING for claim in claims), notes)
+
+
+def select_pages(view: View, names: Sequence[str]) -> list[str]:
+    skipped = () if names else ("template", "review", "agent")
+    return [
+        path
+        for path in select_files(view, names)
+        if is_markdown(path) and view.settings.tier(path) not in skipped
+    ]
 
 
 def count_verdicts(claims: Sequence[JudgedClaim]) -> dict[str, int]:

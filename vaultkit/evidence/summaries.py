@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from vaultkit.checks import scores
+from vaultkit.checks.view import sidecar_page
 from vaultkit.index.database import Database, IndexLostError
 from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown.paths import is_markdown
@@ -62,7 +63,8 @@ def _verdicts(storage: Storage, disk: DiskView, reader: Actor, paths: list[str])
     """Return the tallies that are current, and that rest on nothing which is hidden from the reader."""
 
     def is_current(path: str, version: str) -> bool:
-        return path in disk.files and reader.sees(disk, path) and _version(storage, disk, path) == version
+        file = sidecar_page(path) or path
+        return file in disk.files and reader.sees(disk, file) and _version(storage, disk, path) == version
 
     found: dict[str, dict[str, int]] = {}
     query = "SELECT verdicts, versions FROM tallies WHERE path = ? ORDER BY sees_private = ?"  # its own last

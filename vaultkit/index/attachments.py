@@ -86,17 +86,27 @@ class PdfTexts:
         except VaultError as error:
             return AttachmentText(problem=str(error))
 
-    def keys(self, paths: Collection[str]) -> dict[str, str]:
-        """Return the blob id of each PDF's text, and extract the texts that are new."""
+    def keys(self, paths: Collection[str], existing: Collection[str]) -> dict[str, str]:
+        """Return the blob id of each PDF's text. New texts are extracted, and those of lost files dropped."""
         select = "SELECT path, stamp, key FROM files JOIN texts USING (digest)"
         with self.database.opened() as db:
-            known = {(os.fsdecode(path), stamp): key for path, stamp, key in db.execute(select) if stamp}
-        keys = {path: known.get((path, file_stamp(self._root / path)), "") for path in paths}
-        for path in with_progress("Reading PDFs", [path for path in paths if not keys[path]]):
+            known = {(os.fsdecode(path), stamp): key for path, stamp, key in db.execute(select)}
+        stamps = {path: file_stamp(self._root / path) for path in paths}
+        keys = {one[0]: known[one] for one in stamps.items() if one in known and one[1] != UNSETTLED}
+        stale = [path for path in paths if path not in keys]
+        for path in with_progress("Reading PDFs", stale):
             keys[path] = blob_id(self.text(path).text.encode())
+        if stale or any(path not in existing for path, _ in known):
+            self._keep_only(existing)
         return keys
 
-    def keep_only(self, paths: Collection[str]) -> None:
+    def problems(self) -> dict[str, str]:
+        """Return the files that could not be read in full, each with the reason."""
+        select = "SELECT path, problem FROM files JOIN texts USING (digest) WHERE problem != ''"
+        with self.database.opened() as db:
+            return {os.fsdecode(path): problem for path, problem in db.execute(select)}
+
+    def _keep_only(self, paths: Collection[str]) -> None:
         """Forget the texts of all other files, and of these files' earlier contents."""
         with self.database.opened(writing=True) as db:
             gone = [row for row in db.execute("SELECT path FROM files") if os.fsdecode(row[0]) not in paths]

@@ -18,7 +18,7 @@ from vaultkit.index.parses import FileStamp, Index, Unparsed, pack, parse_all
 from vaultkit.markdown.labels import Labels
 from vaultkit.markdown.model import Location, Page
 from vaultkit.markdown.parse import parse
-from vaultkit.markdown.paths import holds_links, is_canvas
+from vaultkit.markdown.paths import holds_links, is_canvas, is_pdf
 from vaultkit.markdown.reading.sensitivity import RESTRICTED
 
 T = TypeVar("T")
@@ -152,6 +152,10 @@ class DiskView(Snapshot):
         self._is_settled = UNSETTLED not in self._stamps.values()
         self._files = {*self._stamps, *attachments}
         super().__init__(index, settings, self._files, nested)
+
+    @cached_property
+    def pdfs(self) -> list[str]:
+        return list(filter(is_pdf, self._found.attachments))
 
     def refreshed(self, settings: Settings) -> "DiskView":
         """Return an up-to-date view, reusing what this one has computed that is still valid."""

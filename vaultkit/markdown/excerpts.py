@@ -30,14 +30,14 @@ def excerpt(data: bytes, anchor: str) -> Span | None:
     return start_of_line(data, below[0].start), next(ends, len(data))
 
 
-def anchor_at(data: bytes, span: Span) -> str:
-    """Return the anchor that opens a page nearest to a passage: its block's id, its heading, or none."""
+def anchor_at(data: bytes, offset: int) -> str:
+    """Return the anchor that opens a page nearest to an offset: its block's id, its heading, or none."""
     page, lines = parse(data), Lines(data)
-    mark = _BLOCK_ID.search(data, span[1])
+    mark = _BLOCK_ID.search(data, offset)
     anchors = [mark[1].decode()] if mark else []
     trail: list[str] = []  # the headings above the passage, as far as a link can repeat them
     level = 7
-    for heading in reversed([one for one in page.headings if one.line <= lines.at(span[0])]):
+    for heading in reversed([one for one in page.headings if one.line <= lines.at(offset)]):
         if heading.level < level:
             level, written = heading.level, data.split(b"\n", heading.line)[heading.line - 1]
             is_title = heading == page.headings[0] and heading.text == page.opening_heading and level == 1
@@ -46,4 +46,4 @@ def anchor_at(data: bytes, span: Span) -> str:
     for at, name in enumerate(trail):
         anchors += [name, "#".join(reversed(trail[at:]))]
     parts = ((anchor, excerpt(data, anchor)) for anchor in anchors if anchor)
-    return next((anchor for anchor, part in parts if part and part[0] <= span[0] < part[1]), "")
+    return next((anchor for anchor, part in parts if part and part[0] <= offset < part[1]), "")

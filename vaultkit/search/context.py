@@ -156,6 +156,8 @@ def _excerpt(one: RankedPage, document: Document, heading: str, span: Span, whol
     # The heading is taken from the page as its reader may see it, not from the index.
     line = one.data.count(b"\n", 0, span[0]) + 1
     above = [own.text for own in one.page.headings if own.line < line][-1:] if heading else []
+    if page := one.pdf_page(line):
+        above, sources = [f"page {page}"], {f"[[{one.path}#page={page}]]": None}
     text, cited, retired = _text(one, span), tuple(sources)[:MAX_SOURCES], is_retired(one.page)
     return Excerpt(
         one.path, one.title, redact("".join(above)), line, text, cited, retired, one.confidence, one.evidence

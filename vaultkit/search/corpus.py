@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.progress import report_progress
 from vaultkit.disk.workers import in_parallel
+from vaultkit.index.snapshots import ATTACHMENT
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
+from vaultkit.markdown.paths import is_markdown
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.search.filters import SearchFilter
 from vaultkit.search.index import HiddenLinks, PageSource, TextIndex, digest, entry_of, searchable_text
@@ -33,16 +35,19 @@ class Corpus:
         self.paths: dict[int, str] = {}  # the same, the other way round
         self._keys: dict[str, str] = {}  # of the contents that have those numbers
         self._last: tuple[SearchFilter, object] | None = None  # the pages and the index's state at that time
+        self._pdfs: dict[
+            str, str
+        ] = {}  # as they were then, since a view does not notice an attachment's change
         self._scoped: tuple[object, set[int]] | None = None
         self._embedded: object = None  # the numbers by which the vectors are arranged
 
     def refresh(self, reader: SearchFilter, other: "Corpus") -> None:
         """Index what has changed. An empty index starts as a copy of the other, which is mostly the same."""
         state = self.index.state()
-        if self._last == (reader, state):
+        if self._last == (reader, state) and self._pdfs == reader.pdfs:
             return
         is_known, self._last = self._last and self._last[1] == state, None
-        paths = list(filter(reader.sees, searchable(reader.disk)))
+        paths, self._pdfs = [*filter(reader.sees, searchable(reader.disk)), *reader.pdfs], reader.pdfs
         if not is_known:
             self.index.seed_from(other.index)
         reader.find_hidden_links(self.index)
@@ -93,7 +98,8 @@ class Corpus:
         """Embed the sections that have no vector, and return their number."""
         if self._embedded is self.numbers and len(vectors.space.pages) == len(self.numbers):
             return 0
-        paths = filter(reader.disk.is_shared, self.numbers) if vectors.hosted else self.numbers
+        shared = filter(reader.disk.is_shared, filter(is_markdown, self.numbers))  # nobody has marked a PDF
+        paths = shared if vectors.hosted else self.numbers
         pages = {(path, reader.key(path)): self.numbers[path] for path in paths}
         added = vectors.update(pages, self.index.digests, partial(_passages, reader, hosted=vectors.hosted))
         if added:
@@ -104,14 +110,14 @@ class Corpus:
 
 def _sources(reader: SearchFilter, paths: Sequence[str]) -> Iterator[tuple[PageSource, HiddenLinks]]:
     for at in range(0, len(paths), BATCH):
-        yield from (
-            _source(reader, *pair) for pair in reader.disk.pages_uncached(paths[at : at + BATCH]).items()
-        )
+        pages = reader.disk.pages_uncached(list(filter(is_markdown, batch := paths[at : at + BATCH])))
+        yield from (_source(reader, path, pages.get(path, ATTACHMENT)) for path in batch)
 
 
 def _source(reader: SearchFilter, path: str, known: Page) -> tuple[PageSource, HiddenLinks]:
     data = reader.read(path)
-    page = known if blob_id(data) == reader.disk.key(path) else parse(data)  # it was saved just now
+    is_known = path in reader.pdfs or blob_id(data) == reader.disk.key(path)
+    page = known if is_known else parse(data)  # it was saved just now
     page = page._replace(links=())  # less to send
     return PageSource.of(path, page, data), reader.hidden_links.get(path, {})
 

@@ -21,16 +21,23 @@ class SearchFilter:
     def __init__(self, disk: DiskView, read: Callable[[str], bytes]) -> None:
         self.disk, self.read = disk, read
         self.hidden_links: dict[str, HiddenLinks] = {}  # by the page that holds them
+        self.pdfs: dict[str, str] = {}  # those that the caller sees, each with the blob id of its text
 
     def sees(self, path: str) -> bool:
         return True
+
+    def use_pdfs(self, pdfs: dict[str, str]) -> None:
+        self.pdfs = pdfs
 
     def find_hidden_links(self, index: TextIndex) -> None:
         """Bring `hidden_links` up to date with the pages that the index holds."""
 
     def key(self, path: str) -> str:
         """Return a cache key for the page's content as this caller sees it."""
-        return self.disk.key(path)
+        return self.blob(path)
+
+    def blob(self, path: str) -> str:
+        return self.pdfs.get(path) or self.disk.key(path)
 
     def page(self, path: str) -> Page:
         return self.disk.page(path)
@@ -51,6 +58,9 @@ class SharedFilter(SearchFilter):
     def sees(self, path: str) -> bool:
         return self._sees(path) and not path.startswith(self._states)
 
+    def use_pdfs(self, pdfs: dict[str, str]) -> None:
+        self.pdfs, self._redacted = pdfs, {}
+
     def find_hidden_links(self, index: TextIndex) -> None:
         """Update `hidden_links`, resolving only the links that have a hidden file's name."""
         self.hidden_links = {}
@@ -69,7 +79,7 @@ class SharedFilter(SearchFilter):
 
     def key(self, path: str) -> str:
         hidden = self.hidden_links.get(path)
-        return key_with(self.disk.key(path), hidden) if hidden else self.disk.key(path)
+        return key_with(self.blob(path), hidden) if hidden else self.blob(path)
 
     def page(self, path: str) -> Page:
         return self.shown(path)[0] if path in self.hidden_links else self.disk.page(path)
@@ -78,7 +88,7 @@ class SharedFilter(SearchFilter):
         if path not in self._redacted:
             data = self.read(path)
             # A page that was saved just now may have a new link.
-            if path not in self.hidden_links and blob_id(data) == self.disk.key(path):
+            if path not in self.hidden_links and blob_id(data) == self.blob(path):
                 return self.disk.page(path), quotable(data)
             self._redacted[path] = redacted(data, partial(private_names, self.disk, path, sees=self.sees))
         return self._redacted[path]

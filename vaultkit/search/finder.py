@@ -1,7 +1,7 @@
 """The search engine: it refreshes the index, ranks the pages and loads the results."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cache, partial
@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from vaultkit.checks.scores import confidence
 from vaultkit.disk.files import read_page
+from vaultkit.index.attachments import PdfTexts
 from vaultkit.index.database import IndexLostError
 from vaultkit.index.snapshots import DiskView
+from vaultkit.markdown.paths import is_pdf
 from vaultkit.privacy.redaction import Sees
 from vaultkit.search import keywords
 from vaultkit.search.candidates import Candidates, SearchRequest
@@ -23,12 +25,15 @@ from vaultkit.search.filters import SearchFilter, SharedFilter
 from vaultkit.search.index import TextIndex
 from vaultkit.search.keywords import KeywordMatch
 from vaultkit.search.results import RankedPage
+from vaultkit.search.scope import not_excluded
 from vaultkit.storage import Storage
 
 if TYPE_CHECKING:
     from vaultkit.search.vectors import Vectors
 
 T = TypeVar("T")
+
+MAX_NOTES = 3
 
 
 class Finder:
@@ -44,6 +49,7 @@ class Finder:
         self._whole = Corpus(file.with_suffix(".words.sqlite"))
         self._shared = Corpus(file.with_suffix(".shared-words.sqlite"))
         self._filters: dict[Corpus, SearchFilter] = {}
+        self._pdfs = PdfTexts(storage.root)
 
     def _vectors(self, corpus: Corpus) -> "Vectors":
         if corpus.vectors is None:
@@ -58,6 +64,7 @@ class Finder:
 
     def close(self) -> None:
         self._filters.clear()
+        self._pdfs.close()
         for corpus in (self._whole, self._shared):
             corpus.index.database.close()
             if corpus.vectors:
@@ -66,6 +73,7 @@ class Finder:
     def empty(self, *, vectors: bool) -> None:
         """Clear the text indexes and, if asked, the vectors."""
         self.close()
+        self._pdfs.database.empty()
         for corpus in (self._whole, self._shared):
             corpus.index.database.empty()
         if vectors:
@@ -82,10 +90,24 @@ class Finder:
     def _refreshed(self, disk: DiskView, sees: Sees | None) -> tuple[Corpus, SearchFilter]:
         corpus = self._shared if sees else self._whole
         if corpus not in self._filters or self._filters[corpus].disk is not disk:
-            read = partial(_read, self._root)
+            read = partial(_read, self._root, self._pdfs)
             self._filters[corpus] = SharedFilter(disk, read, sees) if sees else SearchFilter(disk, read)
-        corpus.refresh(self._filters[corpus], self._other(corpus))
-        return corpus, self._filters[corpus]
+        reader = self._filters[corpus]
+        if disk.pdfs or self._pdfs.database.file.exists():
+            keys = self._pdfs.keys(not_excluded(disk, list(filter(reader.sees, disk.pdfs))), set(disk.pdfs))
+            if keys != reader.pdfs:
+                reader.use_pdfs(keys)
+        corpus.refresh(reader, self._other(corpus))
+        return corpus, reader
+
+    def unread(self, request: SearchRequest, found: Sequence[RankedPage]) -> list[str]:
+        """Say why PDFs could not be read: those among the results or, if there are none, all."""
+        pdfs = self._filters[self._shared if request.sees else self._whole].pdfs
+        paths = [one.path for one in found if one.path in pdfs] if found else sorted(pdfs)
+        problems = self._pdfs.problems() if paths else {}
+        notes = [f"{path}: {problems[path]}" for path in paths if path in problems]
+        more = len(notes) - MAX_NOTES
+        return notes[:MAX_NOTES] + [f"{more:,} more of the PDFs could not be read"] * (more > 0)
 
     def _embed(self, corpus: Corpus, reader: SearchFilter) -> int:
         return corpus.embed(reader, self._vectors(corpus), self._other(corpus))
@@ -110,9 +132,9 @@ class Finder:
         return [_found(index, candidates, *pair) for pair in best]
 
 
-def _read(root: Path, path: str) -> bytes:
+def _read(root: Path, pdfs: PdfTexts, path: str) -> bytes:
     try:
-        return read_page(root, path)
+        return pdfs.text(path).text.encode() if is_pdf(path) else read_page(root, path)
     except OSError:
         return b""  # it is still found by its name
 

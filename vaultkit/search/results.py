@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vaultkit.markdown import fields
 from vaultkit.markdown.fields import is_retired
 from vaultkit.markdown.model import Page
+from vaultkit.markdown.paths import is_pdf
 from vaultkit.markdown.reading.markdown import Span
 from vaultkit.markdown.secrets import redact
 from vaultkit.search.query import Term
@@ -45,6 +46,7 @@ class Hit(NamedTuple):
     confidence: float | None  # None if it was never verified
     retired: bool  # superseded or archived
     evidence: PageEvidence
+    page: int | None = None  # the snippet's, in a PDF
 
 
 class RankedPage(NamedTuple):
@@ -76,7 +78,12 @@ class RankedPage(NamedTuple):
         """Return the public result, with its snippet."""
         line, snippet = self._snippet(_needles(self.terms))
         status = self.confidence, is_retired(self.page), self.evidence
-        return Hit(self.path, self.title, self.description, self.score, snippet, line, *status)
+        page = self.pdf_page(line)
+        return Hit(self.path, self.title, self.description, self.score, snippet, line, *status, page)
+
+    def pdf_page(self, line: int) -> int | None:
+        """Return the page of a PDF that has this line of its text, and None for a note."""
+        return self.data.split(b"\n")[:line].count(b"\f") + 1 if is_pdf(self.path) else None
 
     def _snippet(self, needles: Mapping[str, float]) -> tuple[int, str]:
         """Return a line with query words, preferably from the best section, or else the first line."""

@@ -88,11 +88,14 @@ def _names_of(path: str, key: str) -> list[str]:
 
 def searchable(view: View) -> list[str]:
     """Return the Markdown pages to index: none that is hidden, a bare hub or excluded in Obsidian."""
+    pages = filter(is_markdown, view.files)
+    return not_excluded(view, [path for path in pages if not (is_hidden(path) or is_bare_hub(view, path))])
+
+
+def not_excluded(view: View, paths: list[str]) -> list[str]:
+    """Return the paths that are not among Obsidian's "excluded files"."""
     excluded = list(map(_filter, view.settings.obsidian.excluded))
-    pages = [
-        path for path in filter(is_markdown, view.files) if not (is_hidden(path) or is_bare_hub(view, path))
-    ]
-    return [path for path in pages if not any(hides(path) for hides in excluded)] if excluded else pages
+    return [path for path in paths if not any(hides(path) for hides in excluded)] if excluded else paths
 
 
 def _filter(written: str) -> Callable[[str], object]:

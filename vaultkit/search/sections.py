@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page, Value
+from vaultkit.markdown.paths import is_pdf
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.frontmatter import find_block
 from vaultkit.markdown.reading.markdown import Document, Span, mask_spans, read_markdown
@@ -61,6 +62,8 @@ def split_sections(path: str, page: Page, data: bytes) -> SearchableText:
     title, names = fields.title(path, page)[:LABEL_LENGTH], "\n".join(fields.names(path, page))
     if why_not_text(data):
         return SearchableText(title, names, "", [TextSection(0, 0, "")], [""])
+    if is_pdf(path):
+        return _by_page(title, names, data)
     block = find_block(data)
     start = block.body_start if block else 0
     document = read_markdown(data, start)
@@ -78,6 +81,16 @@ def split_sections(path: str, page: Page, data: bytes) -> SearchableText:
     found = [(properties, readable("\n".join(lines))), *(pair for pair in found if pair[1])]
     whole = f"{values}\n{blanked(data, generated)[start:].decode()}".replace("\0", " ")
     return SearchableText(title, names, whole, [section for section, _ in found], [text for _, text in found])
+
+
+def _by_page(title: str, names: str, data: bytes) -> SearchableText:
+    """Split a PDF's text, which is not Markdown. Each section's heading is its page."""
+    pages = enumerate(re.finditer(rb"[^\f]+", data), 1)
+    found = [
+        TextSection(*span, f"page {number}") for number, page in pages for span in _pieces(data, *page.span())
+    ]
+    texts = [readable(data[start:end].decode()) for start, end, _ in found]
+    return SearchableText(title, names, data.decode(), [TextSection(0, 0, ""), *found], ["", *texts])
 
 
 def quotable(data: bytes) -> bytes:

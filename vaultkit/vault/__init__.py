@@ -7,7 +7,7 @@ Each method imports its own feature, so that a command does not load the code of
 from __future__ import annotations
 
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -257,11 +257,20 @@ class Vault:
         view = self._manager.view()
         return in_groups(check(view, select_files(view, paths)) if paths else check_vault(view), groups)
 
-    def evidence(self, paths: Names = (), *, agent: str | None = None) -> EvidenceReport:
-        """Judge whether each claim's source says it, in some pages and folders or in the whole vault."""
+    def evidence(self, paths: Names = (), *, fetch: bool = False, agent: str | None = None) -> EvidenceReport:
+        """Judge whether each claim's source says it, in some pages and folders or in the whole vault.
+
+        `fetch` first imports the cited URLs that the vault lacks.
+        """
+        from vaultkit.evidence.fetching import fetch_cited
         from vaultkit.evidence.report import judge_pages
 
-        return judge_pages(self._manager, several(paths), agent, self._wiring.judge_model())
+        names = several(paths)
+        fetched = (
+            fetch_cited(self._manager, names, agent, partial(self.imports._cited, agent)) if fetch else []
+        )
+        report = judge_pages(self._manager, names, agent, self._wiring.judge_model())
+        return report._replace(fetched=tuple(fetched))
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
         """Add missing back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vaultkit.agents.orientation import Orientation
     from vaultkit.agents.request import Receipt
     from vaultkit.agents.state import AgentState, AgentSummary
+    from vaultkit.evidence.report import FetchedUrl
     from vaultkit.features.export.run import Exported
     from vaultkit.features.imports.importer import Importer, ImportOptions
     from vaultkit.features.imports.sources import Imported
@@ -274,12 +275,22 @@ class Imports(Part):
 
     def url(self, url: str, *, agent: str | None = None, channel: str = "library") -> Receipt:
         """Import a web page or a PDF, and never a local file. `repeated` names any page that has it."""
+        return self._url(url, agent, channel)
+
+    def _cited(self, agent: str | None, url: str) -> FetchedUrl:
+        from vaultkit.evidence.report import FetchedUrl
+        from vaultkit.markdown.paths import is_markdown
+
+        receipt = self._url(url, agent, "library", cited=True)
+        return FetchedUrl(url, receipt.status, next(filter(is_markdown, receipt.changed), None))
+
+    def _url(self, url: str, agent: str | None, channel: str, *, cited: bool = False) -> Receipt:
         from vaultkit.agents.request import Receipt, new_request
         from vaultkit.features.imports.importer import ImportOptions, WouldPayError
         from vaultkit.features.imports.urls import import_url
         from vaultkit.markdown.origins import LABEL, url_key
 
-        importer, receipts = self._importer(ImportOptions(), agent, channel)
+        importer, receipts = self._importer(ImportOptions(cited=cited), agent, channel)
         fingerprint = new_request(agent or LABEL, "import", {"url": url_key(url)}, channel).fingerprint
         try:
             import_url(importer, url)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.checks.sources import cited_files, why_no_source
 from vaultkit.checks.view import View
 from vaultkit.errors import RefusedError, printable
-from vaultkit.index.attachments import attachment_text
+from vaultkit.index.attachments import AttachmentText, attachment_text
 from vaultkit.markdown.editing.sources import WITHHELD_SOURCE, Source, citation, links_in
 from vaultkit.markdown.excerpts import anchor_at, excerpt
 from vaultkit.markdown.model import Link
@@ -23,6 +23,9 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_to
 from vaultkit.writer.reporting import warn
 
+if TYPE_CHECKING:
+    from vaultkit.git.agent_text import AgentText
+
 MAX_QUOTE_LENGTH = 5000
 
 
@@ -31,6 +34,13 @@ class Place(NamedTuple):
 
     path: str
     anchor: str = ""
+
+
+class _Miss(NamedTuple):
+    """Why a file does not bear a quotation out."""
+
+    nearness: float  # of its nearest passage
+    message: str
 
 
 class Citer:
@@ -46,6 +56,12 @@ class Citer:
     @cached_property
     def _view(self) -> View:
         return self._changeset.actor.visible(self._whole)
+
+    @cached_property
+    def _agents(self) -> "AgentText":
+        from vaultkit.git.agent_text import AgentText
+
+        return AgentText(self._changeset.repository)
 
     def citation(self, source: Source) -> str:
         """Return a source's citation. Raise if it has a quotation that its page lacks."""
@@ -98,38 +114,42 @@ class Citer:
                 "a quote needs a source in the vault; name the page or attachment that has it, as `page` or "
                 "as a [[link]], or import its URL first"
             )
-        missed = []
-        for path, anchor in places:
-            if reason := why_no_source(self._view, path, self._path):
-                missed.append((0.0, f"the quote can't be checked: {reason}; cite where the words come from"))
-            elif isinstance(found := self._search(Place(path, anchor), quote), Place):
+        misses = []
+        for place in places:
+            is_accepted = self._agents.is_accepted(place.path)
+            if reason := why_no_source(self._view, place.path, self._path, is_accepted=is_accepted):
+                misses.append(
+                    _Miss(0, f"the quote can't be checked: {reason}; cite where the words come from")
+                )
+                continue
+            found = (self._in_page if is_markdown(place.path) else self._in_attachment)(*place, quote)
+            if isinstance(found, Place):
                 return found
-            else:
-                missed.append(found)
-        raise _refusal(max(missed, key=lambda one: one[0])[1])
+            misses.append(found)
+        raise _refusal(max(misses).message)
 
-    def _search(self, place: Place, quote: str) -> Place | tuple[float, str]:
-        """Return the quotation's place or else the refusal, with how near its passage is."""
-        changeset, path = self._changeset, place.path
-        if is_markdown(path):
-            data = changeset.actor.shown(changeset.view, path, changeset.peek(path), changeset.peek)
-            own = mask_spans(data, read_body(data).generated, b" ")
-            part = (place.anchor and excerpt(data, place.anchor)) or (read_frontmatter(data).body_start, None)
-            first, last = (len(own[:at].decode()) for at in part)
-            if span := _find(text := own.decode(), quote, (first, last)):
-                start, end = (len(text[:at].encode()) for at in span)
-                return Place(path, anchor_at(data, (start, end)))
-            return _miss(path, text, quote, "")
-        attached = attachment_text(
+    def _in_page(self, path: str, anchor: str, quote: str) -> Place | _Miss:
+        changeset = self._changeset
+        data = changeset.actor.shown(changeset.view, path, changeset.peek(path), changeset.peek)
+        own = mask_spans(data, read_body(data).generated, b" ")
+        part = (anchor and excerpt(data, anchor)) or (read_frontmatter(data).body_start, len(data))
+        first, last = (len(own[:at].decode()) for at in part)
+        if not (span := _find(text := own.decode(), quote, (first, last))):
+            return _miss(path, AttachmentText(text), quote)
+        if (reviewed := self._agents.left_out(path, own)) != own and not find_quote(reviewed.decode(), quote):
+            return _Miss(
+                100, f"an agent wrote these words in {path}, and nobody has reviewed them; cite their origin"
+            )
+        return Place(path, anchor_at(data, len(text[: span[0]].encode())))
+
+    def _in_attachment(self, path: str, anchor: str, quote: str) -> Place | _Miss:
+        changeset = self._changeset
+        found = attachment_text(
             changeset.root, path, changeset.read(path) if path in changeset.pages else None
         )
-        if span := _find(attached.text, quote, attached.span(place.anchor)):
-            return Place(path, f"page={attached.page_at(span[0])}" if is_pdf(path) else "")
-        if is_pdf(path) and (near := nearest_passage(attached.text, quote)):
-            return _miss(
-                path, attached.text, quote, attached.problem, f", on page {attached.page_at(near[1])},"
-            )
-        return _miss(path, attached.text, quote, attached.problem)
+        if not (span := _find(found.text, quote, found.span(anchor))):
+            return _miss(path, found, quote)
+        return Place(path, f"page={found.page_at(span[0])}" if is_pdf(path) else "")
 
 
 def _find(text: str, quote: str, cited: Span | None) -> Span | None:
@@ -139,13 +159,15 @@ def _find(text: str, quote: str, cited: Span | None) -> Span | None:
     return find_quote(text, quote)
 
 
-def _miss(path: str, text: str, quote: str, problem: str, where: str = "") -> tuple[float, str]:
-    if not (near := nearest_passage(safe := redact(text), quote)):
-        return 0, f"the quote can't be checked against {path}: {problem or 'it has no text'}"
-    passage = printable(" ".join(safe[slice(*near)].split()))
-    unread = f" (not all of it was read: {problem})" if problem else ""
+def _miss(path: str, source: AttachmentText, quote: str) -> _Miss:
+    source = source._replace(text=redact(source.text))
+    if not (near := nearest_passage(source.text, quote)):
+        return _Miss(0, f"the quote can't be checked against {path}: {source.problem or 'it has no text'}")
+    passage = printable(" ".join(source.text[slice(*near)].split()))
+    unread = f" (not all of it was read: {source.problem})" if source.problem else ""
+    where = f", on page {source.page_at(sum(near) // 2)}," if is_pdf(path) else ""
     words = f"the quote is not in {path}{unread}. The nearest passage{where} is: “{passage}”"
-    return likeness(passage, quote), f"{words} Copy the words exactly, or cite another source"
+    return _Miss(likeness(passage, quote), f"{words} Copy the words exactly, or cite another source")
 
 
 def _refusal(message: str) -> RefusedError:

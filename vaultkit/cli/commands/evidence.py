@@ -1,11 +1,12 @@
 """The command that checks claims against their sources."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.cli.common import JsonFlag, PathsArgument, ReaderOption, opened
+from vaultkit.cli.common import DryRunFlag, JsonFlag, PathsArgument, ReaderOption, opened
 from vaultkit.cli.output import note
 from vaultkit.cli.terminal import SideBySide, StatusLine, cut
 from vaultkit.wording import counted
@@ -14,16 +15,35 @@ if TYPE_CHECKING:
     from vaultkit.evidence.pages import JudgedClaim
 
 
+_IMPORTS = {
+    "done": "imported as",
+    "repeated": "is already in",
+    "waiting": "waits for approval",
+    "failed": "not imported:",
+}
+
+
 def evidence(
-    context: typer.Context, paths: PathsArgument = None, agent: ReaderOption = None, as_json: JsonFlag = False
+    context: typer.Context,
+    paths: PathsArgument = None,
+    fetch: Annotated[
+        bool, typer.Option("--fetch", help="First import the cited URLs that the vault lacks.")
+    ] = False,
+    agent: ReaderOption = None,
+    dry_run: DryRunFlag = False,
+    as_json: JsonFlag = False,
 ) -> None:
     """Check that each claim's source says it, and show the words.
 
     vault evidence intake
     """
-    with opened(context, as_json) as (vault, output):
-        found = vault.evidence(paths or (), agent=agent)
-        output.show(found, _lines(found.claims))
+    with opened(context, as_json, dry_run) as (vault, output):
+        found = vault.evidence(paths or (), fetch=fetch, agent=agent)
+        fetched = (
+            f"{one.url}: {_IMPORTS.get(one.status, one.status)} {one.path or one.reason}".rstrip()
+            for one in found.fetched
+        )
+        output.show(found, chain(fetched, _lines(found.claims)))
         if not as_json:
             note(*(f"note: {text}" for text in found.notes))
     raise typer.Exit(0 if found.ok else 1)
@@ -45,5 +65,6 @@ def _claim_lines(claim: "JudgedClaim") -> Iterator[object]:
         f"{claim.path}:{claim.line}: ", claim.verdict, f": {claim.reason}" if claim.reason else ""
     )
     place = ":".join(str(part) for part in (claim.source, claim.source_line) if part)
+    place += f"#page={claim.source_page}" if claim.source_page else ""
     quotes = [f"“{' '.join(quote.split())}”" for quote in claim.quotes]
     yield SideBySide(claim.text, [*quotes, f"in {place}"] if place else [])

@@ -200,7 +200,8 @@ def search(
 def _hit_lines(hit: "Hit") -> Iterator[str]:
     from vaultkit.search.results import status_label
 
-    yield f"{hit.path}:{hit.line}: {hit.title}{status_label(hit.confidence, hit.retired, hit.evidence)}"
+    place = f"{hit.path}#page={hit.page}" if hit.page else f"{hit.path}:{hit.line}"
+    yield f"{place}: {hit.title}{status_label(hit.confidence, hit.retired, hit.evidence)}"
     if hit.description and hit.description not in hit.snippet:
         yield f"  {hit.description}"
     if hit.snippet:

@@ -37,6 +37,7 @@ class Claim(NamedTuple):
     date: str  # a day, a month or a year
     source: Source
     names: Mapping[str, str]  # those that the text holds, each with its type
+    excerpt: str = ""  # what the search service quoted from the source
 
     @property
     def sentence(self) -> str:
@@ -63,7 +64,10 @@ def parse_claims(found: Resolution) -> ExtractedClaims:
         raise VaultError("the model's answer is not the JSON that was asked for; try --again")
     if answer.get("sure") is not True:
         return ExtractedClaims(False, [], len(given))
-    sources = {_address(source["url"]): source for source in found.value["sources"]}
+    sources: dict[str, Json] = {}
+    for source in found.value["sources"]:  # each search may quote another part of a page
+        said = sources.get(address := _address(source["url"]), {}).get("snippet"), source.get("snippet")
+        sources[address] = {**source, "snippet": "\n\n".join(dict.fromkeys(filter(None, said)))}
     claims = [claim for one in given[:MAX_CLAIMS] if (claim := _claim(one, sources, found.time.date()))]
     return ExtractedClaims(True, claims, len(given) - len(claims))
 
@@ -83,7 +87,8 @@ def _claim(given: Any, sources: Mapping[str, Json], today: datetime.date) -> Cla
         return None
     named = {one["name"].strip(): one["type"] for one in given["names"]} if kind == "event" else {}
     names = {name: type for name, type in named.items() if 1 < len(name) <= 100 and name in text}
-    return Claim(kind, text, date, source, {text: kind} if kind == "organization" else names)
+    excerpt = f"{returned['title']}\n\n{returned['snippet']}" if returned["snippet"].strip() else ""
+    return Claim(kind, text, date, source, {text: kind} if kind == "organization" else names, excerpt)
 
 
 def _date(typed: str, today: datetime.date) -> str:

@@ -9,6 +9,9 @@ from vaultkit.checks.lookup import NameIndex
 from vaultkit.checks.runner import blocking_findings
 from vaultkit.checks.scores import PROPERTIES, RUBRICS, type_of
 from vaultkit.errors import RefusedError
+from vaultkit.evidence.excerpts import keep_excerpt
+from vaultkit.evidence.judging import judge
+from vaultkit.evidence.source import Source
 from vaultkit.features.enrich.claims import Claim, KnownEntries
 from vaultkit.features.enrich.question import PrivateNames, Subject
 from vaultkit.features.enrich.tiers import ENRICHER
@@ -67,7 +70,7 @@ class ClaimWriter:
         return self
 
     def _take(self, claim: Claim) -> None:
-        if self._is_private(claim) or not self._applies(claim):
+        if self._is_private(claim) or not self._applies(claim) or self._is_contradicted(claim):
             self.dropped += 1
         elif not self._is_known(claim):
             self._append(self._path, claim.sentence, claim)
@@ -98,6 +101,10 @@ class ClaimWriter:
     def _applies(self, claim: Claim) -> bool:
         return claim.kind == "event" or claim.kind in RUBRICS.get(self._subject.type, ())
 
+    def _is_contradicted(self, claim: Claim) -> bool:
+        """Whether code alone finds that the source's excerpt says otherwise."""
+        return judge(claim.text, Source(claim.excerpt), subject=self._subject.name).verdict == "contradicted"
+
     def _is_known(self, claim: Claim) -> bool:
         page = self._changeset.view.page(self._path)
         return any(fields.has(page, key) for key in PROPERTIES.get(claim.kind, ())) or self._timeline.holds(
@@ -109,6 +116,7 @@ class ClaimWriter:
         entry = f"- **{claim.date}** | {escape_markdown(sentence)} {citation(claim.source)}"
         self._changeset.edit(path, partial(append_entry, entry=entry))
         self._changeset.enriched.add(path)
+        keep_excerpt(self._changeset, path, claim.source.url or "", claim.excerpt)
 
     @cached_property
     def _known(self) -> NameIndex:

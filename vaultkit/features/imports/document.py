@@ -46,6 +46,7 @@ class ImportedDocument(NamedTuple):
     raw: Mapping[str, Any] = MappingProxyType({})  # replies, by the resolver that gave each
     name: str = ""  # the file name of a page from another vault, whose text has its title and live links
     properties: Mapping[str, Any] = MappingProxyType({})
+    cited: bool = False  # wanted as evidence, so a page that only names its URL does not hold it
 
     @property
     def version(self) -> str:
@@ -71,7 +72,7 @@ SCHEMA = record(
     REQUIRED,
     dict.fromkeys(("text", "url", "date", "description", "name"), TEXT)
     | {"messages": listing(_MESSAGE), "participants": listing(TEXTS)}
-    | {"fetched": FLAG, "private": FLAG, "raw": OBJECT, "properties": OBJECT},
+    | {"fetched": FLAG, "cited": FLAG, "private": FLAG, "raw": OBJECT, "properties": OBJECT},
 )
 
 

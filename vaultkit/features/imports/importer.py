@@ -59,6 +59,7 @@ class ImportOptions(NamedTuple):
     all: bool = False
     again: bool = False
     shared: bool = False  # whether the Discord channels are open to all who share the vault
+    cited: bool = False  # whether a URL is fetched as the evidence for a claim
 
 
 class ItemOutcome(NamedTuple):
@@ -172,7 +173,7 @@ class Importer:
         threads = [thread for join in joins for thread in join(self._threads[join])]
         again = self.options.again or (len(threads) == 1 and not self.is_bulk)
         new, old = self.partition(threads, again=again)
-        fresh = [one.source for one in new if not self.known.holders(one.keys)]
+        fresh = [one.source for one in new if not self.known.holders(one)]
         if len(fresh) > MAX_THREADS and not self.options.all:
             busiest = ", ".join(f"{source}: {number:,}" for source, number in Counter(fresh).most_common(8))
             raise RefusedError(
@@ -188,7 +189,7 @@ class Importer:
         new, old = [], []
         for document in documents:
             if self.known.holds(document):
-                old.append(ItemOutcome(redact(document.title), "known", self.known.holders(document.keys)[0]))
+                old.append(ItemOutcome(redact(document.title), "known", self.known.holders(document)[0]))
             elif not again and self.was_imported(document):
                 old.append(ItemOutcome(redact(document.title), "discarded"))
             else:
@@ -252,7 +253,7 @@ class Importer:
             return ItemOutcome(title, "skipped", note=str(result))
         if result.status == "waiting":
             return ItemOutcome(title, "waiting")
-        holders, earlier = self.known.holders(document.keys), before.holders(document.keys)
+        holders, earlier = self.known.holders(document), before.holders(document)
         if not holders:
             return ItemOutcome(title, "discarded")
         added = [path for path in holders if path not in earlier]

@@ -35,18 +35,19 @@ class ImportIndex:
         for key in keys:
             self._holders.setdefault(key, []).append(path)
 
-    def holders(self, keys: Iterable[str]) -> list[str]:
-        """Return the paths of the pages that have any of these keys."""
-        return list(dict.fromkeys(path for key in keys for path in self._holders.get(key, ())))
+    def holders(self, document: ImportedDocument) -> list[str]:
+        """Return the paths of the pages that have any of a document's keys."""
+        paths = dict.fromkeys(path for key in document.keys for path in self._holders.get(key, ()))
+        return [path for path in paths if not document.cited or keys_in(self.view.page(path), KEYS)]
 
     def unseen(self, document: ImportedDocument) -> list[Message]:
         """Return the messages never imported to the thread's pages. One deleted by hand is not new."""
-        had = {key for path in self.holders(document.keys) for key in keys_in(self.view.page(path), MESSAGES)}
+        had = {key for path in self.holders(document) for key in keys_in(self.view.page(path), MESSAGES)}
         return [message for message in document.messages if message.key not in had]
 
     def holds(self, document: ImportedDocument) -> bool:
         """Return whether a page has the document, with all of its messages."""
-        return bool(self.holders(document.keys)) and not self.unseen(document)
+        return bool(self.holders(document)) and not self.unseen(document)
 
 
 def mark(repo: Repository | None, version: str) -> str:

@@ -27,7 +27,7 @@ def import_url(importer: Importer, url: str) -> None:
 def _document(importer: Importer, url: str) -> ImportedDocument:
     """Fetch and convert a URL. Its text is left unread if a page has it, or an agent asks a second time."""
     web_url(url := url.strip())
-    document = ImportedDocument([url_key(url)], _title_from(url), "")
+    document = ImportedDocument([url_key(url)], _title_from(url), "", cited=importer.options.cited)
     if importer.known.holds(document) or (importer.agent and importer.was_imported(document)):
         return document
     data, reply = _fetch(importer.registry, url.partition("#")[0])
@@ -42,6 +42,7 @@ def _document(importer: Importer, url: str) -> ImportedDocument:
         url=final,
         date=date.today().isoformat(),
         fetched=True,
+        cited=document.cited,
         raw={"url_fetch": reply | {"url": final, "sha256": hashlib.sha256(data).hexdigest()}},
     )
     if importer.known.holds(document):

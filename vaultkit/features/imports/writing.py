@@ -64,7 +64,7 @@ def write(
 
 def _put(changeset: Changeset, known: ImportIndex, viewer: Actor, document: ImportedDocument) -> str:
     _require_fitting(len(document.text.encode()), len(document.messages))
-    view, earlier = changeset.base, known.holders(document.keys)
+    view, earlier = changeset.base, known.holders(document)
     document = document._replace(messages=known.unseen(document))
     if path := next((path for path in reversed(earlier) if _takes_more(view, path, document)), None):
         changeset.edit(path, lambda data: extended(data, document))

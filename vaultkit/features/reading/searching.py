@@ -103,6 +103,7 @@ def _find(
     if skip_stopwords and question.mode == "keyword":
         narrowed = without_stopwords(query, map(best_text, found[:SAMPLES]))
         found = found if narrowed == query else finder.find(disk, request._replace(query=narrowed))
+    notes += finder.unread(request, found)
     return ResultList(with_evidence(manager.storage, disk, actor, found), notes)
 
 

@@ -37,7 +37,10 @@ class PerplexityQuery(Resolver):
         },
     )
     output_schema = record(
-        {"text": TEXT, "sources": listing(record({"url": WORDS, "title": TEXT, "date": TEXT}))},
+        {
+            "text": TEXT,
+            "sources": listing(record({"url": WORDS, "title": TEXT, "date": TEXT}, {"snippet": TEXT})),
+        },
         {"data": {"description": "The text as JSON, if it fits the request's schema."}},
     )
     examples = ({"query": "When was the Taian tea room built?"},)
@@ -97,7 +100,7 @@ def _sources(output: list[Json]) -> Iterator[Json]:
     for item in output:
         for found in (item.get("results") or ()) if item.get("type") == "search_results" else ():
             if str(found.get("url") or "").strip():
-                yield {key: str(found.get(key) or "") for key in ("url", "title", "date")}
+                yield {key: str(found.get(key) or "") for key in ("url", "title", "date", "snippet")}
 
 
 RESOLVERS = (PerplexityQuery(),)
