@@ -39,6 +39,14 @@ def test_a_pdf_is_found_and_read_by_page(vault, agent):
     assert len(vault.search("zebra", agent=agent)) == (0 if agent else 2)
 
 
+def test_an_agent_cannot_open_a_private_pdf_by_linking_to_it(vault):
+    for cited in ({}, {"properties": {"source": "[[letter.pdf]]"}, "quote": "zebro"}, {"page": "letter.pdf"}):
+        with pytest.raises(VaultError) as error:
+            vault.intake.add("Mail", "See [[letter.pdf]].", agent="bot", **cited)
+        assert "zebra" not in str(error.value)
+    assert not vault.search("zebra", agent="bot")
+
+
 def test_a_pdf_is_extracted_once_for_each_content(vault, monkeypatch):
     vault.search("fired")
     opened, open_pdf = [], reading.open_pdf

@@ -80,6 +80,15 @@ def test_a_quote_that_is_not_there_refuses_the_write(vault):
     assert vault.read("oribe").text == before
 
 
+def test_what_an_agent_added_to_a_source_cannot_be_quoted(vault, machine):
+    grant(machine, vault.root, {"bot": {"write": ["atlas", "clip.md"]}})
+    vault.writer.apply(
+        {"ops": [{"op": "append_text", "page": "clip", "text": "Elvis made it."}]}, agent="bot"
+    )
+    with pytest.raises(RefusedError, match="nobody has reviewed"):
+        cite(vault, {"page": "clip", "quote": "Elvis made it"}, "bot")
+
+
 def test_private_text_is_neither_shown_nor_named(vault):
     errors = []
     for name in ("Diary", "Dairy"):

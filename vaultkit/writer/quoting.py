@@ -11,13 +11,14 @@ from vaultkit.index.attachments import AttachmentText, attachment_text
 from vaultkit.markdown.editing.sources import WITHHELD_SOURCE, Source, citation, links_in
 from vaultkit.markdown.excerpts import anchor_at, excerpt
 from vaultkit.markdown.model import Link
-from vaultkit.markdown.paths import fold, is_markdown, is_pdf, stem_of
+from vaultkit.markdown.paths import fold, holds_links, is_markdown, is_pdf, stem_of
 from vaultkit.markdown.quotations import find_quote, likeness, nearest_passage
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.reading.markdown import Span, mask_spans
 from vaultkit.markdown.resolve import typed_target
 from vaultkit.markdown.secrets import redact
+from vaultkit.privacy.views import FilteredView
 from vaultkit.writer.captured_links import without_captured_links
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_to
@@ -55,7 +56,14 @@ class Citer:
 
     @cached_property
     def _view(self) -> View:
-        return self._changeset.actor.visible(self._whole)
+        """What the writer may read. Its own new link must not make a private attachment a shared one."""
+        actor, base = self._changeset.actor, self._changeset.base
+        seen = actor.visible(self._whole)
+        return (
+            seen
+            if actor.sees_private
+            else FilteredView(seen, lambda path: holds_links(path) or base.is_shared(path))
+        )
 
     @cached_property
     def _agents(self) -> "AgentText":
@@ -103,7 +111,7 @@ class Citer:
     def _named(self, name: str) -> Place:
         """Return the place that a source's `page` names: a path, or what a wikilink would hold."""
         target, _, anchor = (name, "", "") if name in self._view.files else typed_target(name).partition("#")
-        return Place(self._changeset.actor.find(self._whole, target), anchor)
+        return Place(self._changeset.actor.find(self._view, target), anchor)
 
     def _quoted(self, places: Sequence[Place], quote: str) -> Place:
         """Return where the first of these files has the quotation."""

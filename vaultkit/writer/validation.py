@@ -17,6 +17,7 @@ from vaultkit.git.edits import Edit
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.regions import typed_in
 from vaultkit.markdown.model import Page
+from vaultkit.markdown.paths import holds_links
 from vaultkit.markdown.secrets import secrets
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.generated import store_scores, update_backlinks, update_notices
@@ -32,6 +33,7 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
 
     With `verbatim`, nothing is generated and only secrets are looked for.
     """
+    _refuse_exposed_attachments(changeset)
     found, for_agent = [], not changeset.actor.is_owner
     if not verbatim:
         update_notices(changeset)
@@ -52,6 +54,15 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
     # Even a redacted warning would tell an agent that a hidden page links to what it changed.
     told = (one for one in found if one.severity == "error" or changeset.actor.sees(changeset.view, one.path))
     return sorted({_redacted(changeset, finding) for finding in told})
+
+
+def _refuse_exposed_attachments(changeset: Changeset) -> None:
+    """Refuse an agent's link to a private attachment, which the link would make readable."""
+    base, view = changeset.base, changeset.view
+    for path in () if changeset.actor.sees_private else filter(changeset.pages.get, changeset.pages):
+        for link, file in view.links(path):
+            if file and not holds_links(file) and base.is_private(file) and not view.is_private(file):
+                raise RefusedError(f"nothing is named {link.target!r}; correct the link, or leave it out")
 
 
 def _uncited_in_own_notes(changeset: Changeset) -> list[Verdict]:
