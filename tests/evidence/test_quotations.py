@@ -21,6 +21,7 @@ from vaultkit.markdown.quotations import find_quote, nearest_passage
         ("cafe\u0301 &amp; tea", "café & tea"),
         ("織部焼は美濃\nで焼かれた。", "美濃で焼かれた"),
         ("impossible, or possible", "possible"),
+        ("press ![[icon.svg#icon]] **List** in [[#Views]]", "press List in Views"),
         ("from 1605–1615", "1605-1615"),
         ("| cone | 10 |", "cone 10"),
         ("it costs \\$5", "costs $5"),
