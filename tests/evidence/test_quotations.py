@@ -22,6 +22,7 @@ from vaultkit.markdown.quotations import find_quote, nearest_passage
         ("織部焼は美濃\nで焼かれた。", "美濃で焼かれた"),
         ("impossible, or possible", "possible"),
         ("press ![[icon.svg#icon]] **List** in [[#Views]]", "press List in Views"),
+        ("pass `--path` to it", "--path to it"),
         ("from 1605–1615", "1605-1615"),
         ("| cone | 10 |", "cone 10"),
         ("it costs \\$5", "costs $5"),

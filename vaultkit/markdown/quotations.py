@@ -73,7 +73,7 @@ def likeness(passage: str, quote: str) -> float:
 
 def _wanted(quote: str, has_links: bool) -> str:
     """Return a quotation's letters, without the marks that its writer put around it."""
-    letters = _Folded(quote, has_links).letters.lstrip("'.").rstrip("'.,;:。、")
+    letters = re.sub(r"^(?:['.]|-(?!\d))+", "", _Folded(quote, has_links).letters).rstrip("'.,;:。、-")
     if re.match(r"\s*\.\d", quote):
         letters = f".{letters}"
     return letters if any(map(str.isalnum, letters)) else ""
