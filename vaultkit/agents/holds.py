@@ -1,15 +1,21 @@
-"""Warning an agent that triage will hold its draft for review, while it can still correct it."""
+"""Warning an agent of holds on its draft and of unsupported claims, while it can still correct them."""
 
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import warn
 
 
 def warn_of_holds(changeset: Changeset) -> None:
-    """Add a warning for each reason to hold one of the agent's own drafts that this changeset writes."""
+    """Warn of each reason to hold an agent's own draft, and of each failing claim that it adds elsewhere."""
     view, actor = changeset.view, changeset.actor
-    for path in [] if actor.is_owner else [edit.path for edit in changeset.edits()]:
-        if path in view.files and view.settings.tier(path) == "intake" and actor.owns(view, path):
+    for edit in () if actor.is_owner else changeset.edits():
+        if (path := edit.path) not in view.files:
+            continue
+        if view.settings.tier(path) == "intake" and actor.owns(view, path):
             from vaultkit.features.intake.adding import reasons_to_hold
 
             for reason in reasons_to_hold(changeset, path):
                 warn(changeset, path, "held", f"triage will hold this draft: {reason}")
+        elif view.page(path).evidence.claims:
+            from vaultkit.features.intake.evidence_gate import warn_of_claims
+
+            warn_of_claims(changeset, path, changeset.original(edit.origin or path) or b"")

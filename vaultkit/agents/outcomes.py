@@ -54,17 +54,18 @@ class Outcomes:
         if self._repo is None:
             return ()
         approvals, seen = Approvals(self._manager), self._actor.visible(self._view)
-        problems = {one.fingerprint: one.problem for one in approvals.waiting(self._actor.label)}
+        previews = {one.fingerprint: one for one in approvals.waiting(self._actor.label)}
         return tuple(
             OwnRequest(
                 one.fingerprint,
                 one.action,
-                problems[one.fingerprint],
+                preview.problem,
                 tuple(dict.fromkeys(operation["op"] for operation in one.payload.get("ops", ()))),
                 self._nameable(footprint(seen, one).pages),
+                tuple(finding.message for finding in preview.findings if finding.rule == "evidence"),
             )
             for one in approvals.queue.waiting()
-            if one.fingerprint in problems
+            if (preview := previews.get(one.fingerprint))
         )
 
     def decided(self) -> tuple[Decided, ...]:

@@ -41,6 +41,7 @@ class OwnRequest(NamedTuple):
     problem: str  # why it can no longer be carried out; empty if it can
     operations: tuple[str, ...] = ()
     pages: tuple[str, ...] = ()  # those that it names
+    warnings: tuple[str, ...] = ()  # of its claims that their sources don't bear out
 
 
 class DraftOutcome(NamedTuple):

@@ -64,6 +64,11 @@ class Watcher:
         """Return the files that are still being edited."""
         return self._pages.unsettled() | self._others.unsettled()
 
+    def run_again(self) -> None:
+        """Have the steps run once more after this round, for a step that has left work undone."""
+        self._due_at = 0.0
+        self._wake.set()
+
     def run(self, steps: Iterable[Step], timers: Iterable[Callable[[], float]]) -> None:
         """Run the steps whenever a change has settled, until the process is interrupted.
 
@@ -94,8 +99,9 @@ class Watcher:
         if sum(tracker.take_settled() for tracker in trackers):
             self._due_at = 0.0
         if time.monotonic() >= self._due_at and not errors:
-            errors = set(self._failures(steps))
-            self._due_at = 0.0 if errors else time.monotonic() + ROUND_SECONDS
+            self._due_at = time.monotonic() + ROUND_SECONDS
+            if errors := set(self._failures(steps)):
+                self._due_at = 0.0
         for message in sorted(errors - self._errors):
             self._report(message)
         self._errors = errors

@@ -53,7 +53,7 @@ class EventRedactor:
             return Held(PRIVATE, held.gates, "see `vault review`")
         reason = redact_text(self._view, held.path, self._text(held.reason))
         choices = tuple(one for one in held.choices if not self._is_private(one.argument))
-        return held._replace(reason=reason, choices=choices)
+        return held._replace(reason=reason, choices=choices, claims=())
 
     def _is_private(self, *paths: str) -> bool:
         view = self._view

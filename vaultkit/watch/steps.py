@@ -16,6 +16,7 @@ from vaultkit.errors import ConflictError
 from vaultkit.features.check.fixing import maintain_backlinks
 from vaultkit.features.health.status import conflict_copies
 from vaultkit.features.intake.choices import Held
+from vaultkit.features.intake.evidence_gate import EvidenceGate
 from vaultkit.features.intake.triage import Triage
 from vaultkit.features.reweave.reviewing import list_for_review
 from vaultkit.features.reweave.suggesting import recent_pages, suggest
@@ -49,6 +50,7 @@ class Steps:
         self._manager, self._notices, self._report = manager, notices, report
         self._watcher = Watcher(manager, settle, report)
         self._last = Triage([], [], [], [])
+        self._evidence = EvidenceGate(manager, is_patient=False)
         self._rewoven: set[str] = set()
         self._flush = partial(notices.flush, patience=0.2)
         notices.report = report
@@ -69,8 +71,11 @@ class Steps:
             scheduler.stop()
 
     def _triage(self) -> None:
-        outcome, last = triage(self._manager, self._watcher.is_ready), self._last
+        self._evidence.start()
+        outcome, last = triage(self._manager, self._watcher.is_ready, self._evidence), self._last
         self._last = outcome
+        if self._evidence.is_behind:
+            self._watcher.run_again()
         news = outcome._replace(
             held=[one for one in outcome.held if one not in last.held],
             notes=[note for note in outcome.notes if note not in last.notes],

@@ -8,8 +8,10 @@ from vaultkit.agents.reviewing import RequestReview
 from vaultkit.checks.view import View
 from vaultkit.config import RULES
 from vaultkit.errors import ConflictError, Finding, RefusedError
+from vaultkit.features.disagreements.reviewing import DisagreementReview
 from vaultkit.features.intake.advice import advise
 from vaultkit.features.intake.decisions import DraftReview
+from vaultkit.features.intake.evidence_gate import EvidenceGate
 from vaultkit.features.intake.outboxes import collect_outboxes
 from vaultkit.features.intake.review_page import write_review
 from vaultkit.features.intake.triage import Decided, Promoted, Promoter, SyncHold, Triage
@@ -23,24 +25,29 @@ from vaultkit.writer.manager import TransactionManager
 
 # The kinds of review item, besides held drafts.
 BEFORE_PROMOTIONS = (LinkReview,)  # so that no new page inherits the dismissals of a deleted one
-AFTER_PROMOTIONS = (RepairReview, RequestReview)
+AFTER_PROMOTIONS = (RepairReview, RequestReview, DisagreementReview)
 
 
-def triage(manager: TransactionManager, outbox_ready: Callable[[Path], bool] = lambda file: True) -> Triage:
+def triage(
+    manager: TransactionManager,
+    outbox_ready: Callable[[Path], bool] = lambda file: True,
+    evidence: EvidenceGate | None = None,
+) -> Triage:
     """Apply ticks, promote the drafts that pass every gate, and list the rest on the review page."""
-    repo = manager.storage.require_repository()
+    repo, evidence = manager.storage.require_repository(), evidence or EvidenceGate(manager)
     notes = [*collect_outboxes(manager, outbox_ready), *_run_reviews(manager, BEFORE_PROMOTIONS)]
     # What belongs in another page must not pass the gates as a page of its own.
     arrivals = SyncMerger(manager, manager.view())
     merged, unmerged = arrivals.merge("intake")
-    promoter = _promoter(manager, arrivals.view, unmerged)
+    promoter = _promoter(manager, arrivals.view, unmerged, evidence)
     # Ticks come first: a promotion may rewrite links in a ticked draft, which would void its tick.
     drafts = DraftReview(manager, promoter)
     refusals = drafts.run()
     if drafts.decided:
-        promoter = _promoter(manager, manager.view(), unmerged)
+        promoter = _promoter(manager, manager.view(), unmerged, evidence)
     held = promoter.promote_all(undecided=drafts.refused)
     notes += _warnings(promoter.view, [*drafts.findings, *promoter.findings])
+    notes += evidence.notes
     notes += _run_reviews(manager, AFTER_PROMOTIONS)
     advice, failures = advise(manager, held)
     notes += failures
@@ -67,7 +74,9 @@ def _run_reviews(
     return [note for kind in kinds for note in kind(manager, view).run()]
 
 
-def _promoter(manager: TransactionManager, view: View, unmerged: Sequence[Unmerged]) -> Promoter:
+def _promoter(
+    manager: TransactionManager, view: View, unmerged: Sequence[Unmerged], evidence: EvidenceGate
+) -> Promoter:
     """Return a promoter that holds each unmerged file, and the draft of each unmerged conflict copy."""
     holds = {
         original: SyncHold("its conflict copy could not be merged", None, one.passing)
@@ -75,7 +84,7 @@ def _promoter(manager: TransactionManager, view: View, unmerged: Sequence[Unmerg
         if not one.promoted_to and (original := view.original_of(one.path))
     }
     holds |= {one.path: SyncHold(one.reason, one.promoted_to, one.passing) for one in unmerged}
-    return Promoter(manager, view, holds)
+    return Promoter(manager, view, holds, evidence)
 
 
 def _warnings(view: View, findings: Iterable[Finding]) -> Iterator[str]:

@@ -72,6 +72,10 @@ def reasons_to_hold(changeset: Changeset, path: str, *, check_duplicates: bool =
             refuse(errors(validate_changes(trial)))
     except RefusedError as error:
         reasons.append(refusal_summary(error))
+    if view.page(path).evidence.claims:
+        from vaultkit.features.intake.evidence_gate import explained, failing_at_once
+
+        reasons += map(explained, failing_at_once(changeset, path))
     return list(filter(None, reasons))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from vaultkit.checks.adoption import draft_type
 from vaultkit.checks.view import View
+from vaultkit.evidence.pages import JudgedClaim
 from vaultkit.markdown.paths import conflict_original
 
 
@@ -22,6 +23,7 @@ class Held(NamedTuple):
     gates: tuple[str, ...]
     reason: str
     choices: tuple[Choice, ...] = ()
+    claims: tuple[JudgedClaim, ...] = ()  # those that fail the `evidence` gate
 
 
 def choices_for(view: View, path: str, duplicate: str | None) -> Iterator[Choice]:

@@ -7,6 +7,7 @@ from vaultkit.config import OWNER
 from vaultkit.disk.files import blob_id
 from vaultkit.features.intake.advice import Advice
 from vaultkit.features.intake.choices import Choice, Held
+from vaultkit.features.intake.evidence_gate import QUOTED
 from vaultkit.git import Repository, history
 from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.markdown.editing.escaping import escape_markdown
@@ -24,6 +25,7 @@ from vaultkit.review.ticks import (
     subject_of,
     ticked_in,
 )
+from vaultkit.wording import shortened
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_or_path
 from vaultkit.writer.manager import TransactionManager
@@ -31,6 +33,7 @@ from vaultkit.writer.uncommitted import new_errors
 from vaultkit.writer.unlisting import PENDING_REGION, list_item
 
 MAX_LISTED = 30  # of what is there only to be read
+MAX_CLAIMS = 5  # of one draft
 
 _CHANGED = "It has changed since you ticked it. Look again, then tick."
 
@@ -105,6 +108,7 @@ class _ReviewPage:
             yield "Tick one box under a page, or fix the page.\n"
         for one in shown:
             yield f"- {self._link(one.path)}: {self._about(one.path, one.reason)}"
+            yield from (f"\t{line}" for line in self._claims(one))
             given = advice.get(one.path)
             if given and given.revision == blob_id(self._changeset.read(one.path) or b""):
                 yield f"\t- A model suggests **{self._label(given.choice)}**: {escape_markdown(given.reason)}"
@@ -112,6 +116,21 @@ class _ReviewPage:
         yield from unjudged
         if hidden := len(present) - len(shown):
             yield f"- Private or unreadable pages that wait: {hidden}. See `vault review`."
+
+    def _claims(self, held: Held) -> Iterator[str]:
+        """Yield each failing claim, with its source's words below it."""
+        for claim in held.claims[:MAX_CLAIMS]:
+            text = self._about(held.path, shortened(claim.text, QUOTED))
+            yield f"- **{claim.verdict.capitalize()}:** “{text}”"
+            if not all(path in self._view.files and self._view.is_shared(path) for path in claim.sources):
+                continue  # it has gone or turned private since
+            if claim.source:  # by this link the item is taken out when the source turns private
+                quotes = self._about(claim.source, shortened(" … ".join(claim.quotes), 2 * QUOTED))
+                yield f"\t- {self._link(claim.source)}" + (f": “{quotes}”" if quotes else " is silent.")
+            if claim.reason:
+                yield f"\t- Why: {self._about(held.path, claim.reason)}"
+        if rest := len(held.claims[MAX_CLAIMS:]):
+            yield f"- {rest} not shown here: see `vault evidence`"
 
     def _unjudged(self, judged: set[str]) -> Iterator[str]:
         """Yield the old entries of drafts that are being edited, so that their ticks are kept."""

@@ -10,6 +10,7 @@ from vaultkit.disk.files import blob_id
 from vaultkit.disk.progress import report_progress
 from vaultkit.errors import ConflictError, Finding, RefusedError
 from vaultkit.features.intake.choices import Choice, Held, choices_for
+from vaultkit.features.intake.evidence_gate import EvidenceGate, Judged
 from vaultkit.features.intake.gates import Gates
 from vaultkit.git.undone import undone_inputs
 from vaultkit.index.snapshots import parse_file
@@ -60,8 +61,15 @@ class SyncHold(NamedTuple):
 class Promoter:
     """Promotes the drafts that pass every gate, and says why the others are held."""
 
-    def __init__(self, manager: TransactionManager, view: View, unmerged: Mapping[str, SyncHold]) -> None:
-        self._manager, self.view, self._unmerged = manager, view, unmerged
+    def __init__(
+        self,
+        manager: TransactionManager,
+        view: View,
+        unmerged: Mapping[str, SyncHold],
+        evidence: EvidenceGate,
+    ) -> None:
+        self._manager, self.view, self._unmerged, self._evidence = manager, view, unmerged, evidence
+        self._relinked: list[str] = []  # drafts that a promotion changed after their claims were judged
         later = manager.busy | {path for path, one in unmerged.items() if one.passing}
         self.drafts = [path for path in view.pages("intake") if not is_hub(path) and path not in later]
         self._moves: list[tuple[str, str, Changeset]] = []  # since the last batch began
@@ -84,20 +92,23 @@ class Promoter:
         waiting = self.drafts
         while True:
             count = len(self.promoted)
-            held = []
+            held, self._relinked = [], []
             for at in range(0, len(waiting), BATCH_SIZE):
                 report_progress("Judging drafts", at, len(waiting))
                 held += self._consider_all(waiting[at : at + BATCH_SIZE], undecided)
-            waiting = [one.path for one in held]
+            waiting = sorted({*(one.path for one in held), *self._relinked})
             if len(self.promoted) == count or not waiting:
                 return held
 
     def _consider_all(self, paths: Sequence[str], undecided: Collection[object]) -> list[Held]:
         """Commit the promotions as one batch or, if that is refused, one by one."""
+        present = [path for path in paths if path in self.view.files]
+        verdicts = self._evidence.judge(self.view, present, self._is_ready)  # before the lock is taken
 
         def consider() -> list[Held]:
             self._moves = []
-            return [held for path in paths if (held := self._consider(path, path in undecided))]
+            considered = (self._consider(path, verdicts[path], path in undecided) for path in present)
+            return list(filter(None, considered))
 
         view = self.view
         try:
@@ -110,40 +121,46 @@ class Promoter:
         self.findings += (finding for _, _, changeset in self._moves for finding in changeset.result.findings)
         return held
 
-    def _consider(self, path: str, is_ticked: bool) -> Held | None:
+    def _is_ready(self, path: str) -> bool:
+        return not any(self._gates.failed(self.view, path, self._manager.read(path)))
+
+    def _consider(self, path: str, judged: Judged, is_ticked: bool) -> Held | None:
         """Promote a draft, or return why it is held."""
-        if path not in self.view.files:
-            return None
         if unmerged := self._unmerged.get(path):
             return Held(path, ("sync",), unmerged.reason, self.choices(path))
         failed: dict[str, str] = {}
         try:
             if not self.view.page(path).unreadable:
-                failed |= self._gates.failed(
-                    self.view, path, self._judged(self._manager.scratch(self.view), path)
-                )
+                if (data := self._judged(self._manager.scratch(self.view), path)) != judged.data:
+                    self._relinked.append(path)
+                    return None
+                failed |= self._gates.failed(self.view, path, data)
+            if judged.reason:
+                failed["evidence"] = judged.reason
             if failed:
                 self._dry_run(path)
             elif is_ticked:
                 self._dry_run(path)
                 failed["tick"] = "it has a tick that was not carried out"
-            elif not self._promote(path):
+            elif judged.is_final and not self._promote(path, judged.data):
                 failed["undone"] = "its promotion was undone"
         except ConflictError:
             pass  # it, or a page that it links to, is being edited; the next run tries again
         except RefusedError as error:
             failed["checks"] = refusal_summary(error)
         reason = redact("; ".join(filter(None, failed.values())))
-        return Held(path, tuple(failed), reason, self.choices(path)) if failed else None
+        return Held(path, tuple(failed), reason, self.choices(path), judged.failing) if failed else None
 
     def _dry_run(self, path: str) -> None:
         changeset = self._manager.scratch(self.view)
         plan_promotion(changeset, path)
         refuse(errors(validate_changes(changeset)))
 
-    def _promote(self, path: str) -> bool:
+    def _promote(self, path: str, data: bytes) -> bool:
         with self._manager.begin("promote") as changeset:
-            if blob_id(self._judged(changeset, path)) in self._undone:
+            if changeset.read(path) != data:
+                raise ConflictError(f"{path} changed while it was being judged")
+            if blob_id(data) in self._undone:
                 return False
             destination = plan_promotion(changeset, path)
         self._moves.append((path, destination, changeset))

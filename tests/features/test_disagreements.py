@@ -1,0 +1,105 @@
+"""Triage lists claims that disagree, and a tick settles them."""
+
+import pytest
+from support import draft, durable, git, write
+
+from vaultkit import Vault
+from vaultkit.features.disagreements.striking import strike_out
+
+PAGE, ACME = "_review/disagreements.md", "atlas/organizations/acme.md"
+OLD, NEW = "It was founded in 2011.", "Acme was founded in 2014."
+FILES = {
+    "vault.yaml": "trusted_agents: [curator]\n",
+    ACME: durable(
+        f"# Acme\n\n{OLD} It has 40 employees. [Source: a talk, 2024-05-01]\n", type="organization"
+    ),
+}
+
+
+@pytest.fixture
+def disputed(vault_of):
+    vault = vault_of(FILES | {"notes/trip.md": "Acme was founded in 2011 by Lena.\n"})
+    assert vault.intake.triage().notes == []
+    write(vault.root, {"intake/kilns.md": draft("Kilns", f"{NEW} Acme has 90 employees.")})
+    assert vault.intake.triage().notes == [f"1 new disagreement between pages: see {PAGE}"]
+    return vault
+
+
+def listed(vault):
+    return (vault.root / PAGE).read_text()
+
+
+def tick(vault, label):
+    write(vault.root, {PAGE: listed(vault).replace(f"[ ] {label}", f"[x] {label}")})
+    return vault.intake.triage().notes
+
+
+def test_a_conflict_is_one_item_with_both_quotes_and_dates(disputed):
+    assert f"1. [[acme]], 2024-05-01: “{OLD}”\n\t2. [[kilns]], 2026-02-26: “{NEW}”" in listed(disputed)
+    assert listed(disputed).count("[ ]") == 3 and "employees" not in listed(disputed)
+    assert OLD in disputed.read("acme").text and "~~" not in disputed.read("kilns").text
+    head = git(disputed.root, "rev-parse", "HEAD")
+    assert disputed.intake.triage().notes == [] and git(disputed.root, "rev-parse", "HEAD") == head
+
+
+def test_a_tick_strikes_out_the_wrong_claim(disputed):
+    before = disputed.read("kilns").text
+    assert tick(disputed, "The first") == ["struck out a claim in atlas/concepts/kilns.md"]
+    assert disputed.read("kilns").text == before.replace(NEW, f"~~{NEW}~~")
+    assert "[ ]" not in listed(disputed) and disputed.check(["atlas"]) == []
+
+
+def test_a_dismissal_outlasts_edits_moves_and_the_review_page(disputed):
+    assert tick(disputed, "Dismiss") == [] and "founded" not in listed(disputed)
+    (disputed.root / PAGE).unlink()
+    disputed.move("kilns", "ovens")
+    write(disputed.root, {ACME: disputed.read("acme").text.replace("40", "41")})
+    assert disputed.intake.triage().notes == [] and not (disputed.root / PAGE).exists()
+
+
+@pytest.mark.parametrize("change", ["correct", "delete", "hide"])
+def test_an_item_goes_with_its_claim(disputed, change):
+    path = disputed.root / "atlas/concepts/kilns.md"
+    if change == "correct":
+        path.write_text(path.read_text().replace("2014", "2011"))
+    elif change == "delete":
+        path.unlink()
+    else:
+        disputed.move("kilns", "private/kilns.md")
+        assert "2014" not in listed(disputed)
+    disputed.intake.triage()
+    assert "2014" not in listed(disputed)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"private/acme.md": f"{NEW}\n"},
+        {"private/Zed.md": "A secret.\n", "notes/a.md": "Acme was founded in 2014 by [[Zed]].\n"},
+        {"notes/a.md": f"{NEW} [Source: [[acme]]]\n"},
+        {"atlas/concepts/a.md": durable(f"{NEW} [Source: a talk]\n", status="superseded")},
+    ],
+)
+def test_what_is_private_cited_or_retired_is_not_compared(vault_of, files):
+    vault = vault_of(FILES | files)
+    assert vault.intake.triage().notes == [] and not (vault.root / PAGE).exists()
+
+
+def test_a_dry_run_finds_it_and_forgets_it(vault_of):
+    vault = vault_of(FILES | {"intake/kilns.md": draft("Kilns", NEW)})
+    with Vault.open(vault.root, dry_run=True) as trial:
+        assert len(trial.intake.triage().notes) == 1 and not (vault.root / PAGE).exists()
+    assert len(vault.intake.triage().notes) == 1
+
+
+@pytest.mark.parametrize(
+    "struck",
+    [
+        "\ufeffIt is old. [Source: a] ~~Acme was **founded** in 2014.~~ [Source: b]\r\n",
+        "- One thing is so.\n- ~~[[Acme]] was founded\n  in 2014.~~\n",
+        "---\n\n## Timeline\n\n- **2026-01-02** | ~~Acme was founded in 2014.~~ [Source: b]\n",
+    ],
+)
+def test_striking_out_adds_only_the_marks(struck):
+    line = struck[: struck.index("~~")].count("\n") + 1
+    assert strike_out(struck.replace("~~", "").encode(), NEW, line) == struck.encode()

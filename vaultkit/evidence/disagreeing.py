@@ -1,0 +1,290 @@
+"""Tells whether two statements about one subject can't both be true. In doubt, they can."""
+
+import datetime
+from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
+from itertools import product, takewhile
+from typing import NamedTuple
+
+from vaultkit.evidence.names import find_names, is_form_of
+from vaultkit.evidence.terms import NOT, Term, language_of, read_terms
+
+SAME_PERIOD = datetime.timedelta(days=30)  # statements that are further apart may describe a change
+MOST_CLAUSES = 6
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_SUBJECT = Term("§", "§", 0, False)
+_PRONOUNS = _words("he she it they his her its their")
+_KINDS = _words("company firm organization project school town city book")  # after "the"
+_FILLERS = _words("a an the also is are was were do does did of s about around roughly")
+_PREPOSITIONS = _words("in on at by to for near from since")
+_AUXILIARIES = _words("is are be been being has have a an the")  # before a participle
+_PAST = _words("was were had did took went made won met began wrote held sold bought paid")
+# What happens to a thing only once. The words of a group name the same event.
+_ONCE = {
+    word: group[0]
+    for group in map(str.split, ("born", "died", "founded established", "invented", "discovered"))
+    for word in group
+} | {"built": "built", "constructed": "built", "written": "written", "wrote": "written"}
+# What has one date, though the same verb may be used of another place or edition.
+_DATED = _words(
+    "first began started ended opened closed launched released published introduced appeared created "
+    "completed finished signed married graduated destroyed acquired originated place made developed"
+)
+# Relations that have one value at a time: after a preposition, or wherever the name stands.
+_PLACED = _words(
+    "works lives based located headquartered situated lies led run owned married reports designed created "
+    "developed made directed painted composed originated comes"
+)
+_ROLES = _words("capital ceo cto cfo president chair director head owner author inventor mayor headquarters")
+_LASTING = _words("tall high long deep wide melts boils freezes lies")
+_CHANGE = _words(
+    "now currently today formerly previously originally initially once until since longer anymore still "
+    "yet recently later then again another former ago"
+)
+_DOUBT = _words("if unless when may might could would perhaps maybe example some sometimes or")
+_LABELS = _words("step version room chapter page part phase level figure number cone week day")
+
+
+class Statement(NamedTuple):
+    """A sentence, as plain text, with where and when it was said."""
+
+    text: str
+    title: str = ""  # of its page, for which a pronoun at its start stands
+    date: datetime.date | None = None
+    is_entry: bool = False  # of a timeline or a diary, so that it speaks of that very day
+
+
+class _Detail(NamedTuple):
+    """A name or an amount, with the word before it."""
+
+    terms: tuple[Term, ...]
+    before: str
+
+    def __str__(self) -> str:
+        return " ".join(term.written for term in self.terms)
+
+    @property
+    def is_date(self) -> bool:
+        return bool((amount := self.terms[0].amount) and amount.kind in ("year", "day"))
+
+
+class _Reading(NamedTuple):
+    """A statement or its first clauses, as its details and the words around them."""
+
+    topic: Hashable  # what it speaks of, apart from the details
+    details: tuple[_Detail, ...]
+    words: frozenset[str] = frozenset()  # as written, in lower case
+    is_event: bool = False  # one that happens once
+    is_whole: bool = True
+    is_past: bool = False
+    is_negated: bool = False
+    is_english: bool = True
+
+
+def disagreement(one: Statement, other: Statement, names: tuple[str, ...]) -> str:
+    """Return in what two statements disagree, such as "1605 or 1987", or "" if both may be true.
+
+    `names` are those of the subject. A statement without a date may be of any time, so also of the other's.
+    """
+    for mine, theirs in product(_readings(one, names), _readings(other, names)):
+        if mine.topic != theirs.topic or not (mine.is_whole or theirs.is_whole):
+            continue
+        if mine.is_event:
+            found = _event_difference(mine, theirs)
+        else:
+            found = "" if _may_have_changed(one, other, mine, theirs) else _difference(mine, theirs)
+        if found:
+            return found
+    return ""
+
+
+def topics(statement: Statement, names: tuple[str, ...]) -> set[Hashable]:
+    """Return keys for an index: two statements can disagree only if they have one in common."""
+    return {reading.topic for reading in _readings(statement, names)}
+
+
+def opening_name(text: str) -> str:
+    """Return the proper name with which a text starts, or ""."""
+    terms = read_terms(text, language := language_of(text))
+    span = next(find_names(terms, language), None)
+    return " ".join(term.written for term in terms[: span.stop]) if span and span.start == 0 else ""
+
+
+def _event_difference(mine: _Reading, theirs: _Reading) -> str:
+    """Return the first date, place or agent of an event on which two accounts differ."""
+    for one, other in product(mine.details, theirs.details):
+        is_same_slot = one.before == other.before or (one.is_date and other.is_date)
+        if is_same_slot and _differ(one, other) and _lacks(theirs, one) and _lacks(mine, other):
+            return f"{one} or {other}"
+    return ""
+
+
+def _difference(mine: _Reading, theirs: _Reading) -> str:
+    """Return the one detail or negation in which two statements differ. With more, both may be true."""
+    own = [one for one in mine.details if _lacks(theirs, one)]
+    rival = [one for one in theirs.details if _lacks(mine, one)]
+    if mine.is_negated or theirs.is_negated:
+        return "one denies the other" if mine.is_negated != theirs.is_negated and not own + rival else ""
+    is_one_date = all(one.is_date for one in own + rival)  # a day and its year are two amounts
+    if len(own + rival) > 2 and not is_one_date:
+        return ""
+    pairs = (pair for pair in product(own, rival) if _differ(*pair))
+    return next(
+        (f"{a} or {b}" for a, b in pairs if _has_one_value(a, mine) and _has_one_value(b, theirs)), ""
+    )
+
+
+def _has_one_value(detail: _Detail, reading: _Reading) -> bool:
+    """Whether no other detail could truly stand in this one's place, as in "visited Kyoto" one could."""
+    if not detail.terms[0].amount:
+        is_placed = detail.before in _PREPOSITIONS and not _PLACED.isdisjoint(reading.words)
+        return is_placed or not _ROLES.isdisjoint(reading.words)
+    if not reading.is_english:
+        return True
+    if detail.before in _LABELS or (detail.is_date and detail.before == "the"):
+        return False
+    if detail.is_date:
+        is_only_detail = all(one.is_date for one in reading.details)
+        return not _DATED.isdisjoint(reading.words) or (is_only_detail and not reading.is_past)
+    return True
+
+
+def _may_have_changed(one: Statement, other: Statement, mine: _Reading, theirs: _Reading) -> bool:
+    """Whether two statements may speak of different times."""
+    if mine.is_past != theirs.is_past or not _CHANGE.isdisjoint(mine.words | theirs.words):
+        return True
+    is_dated = mine.is_past and all(any(one.is_date for one in side.details) for side in (mine, theirs))
+    if is_dated or not (one.date and other.date) or not _LASTING.isdisjoint(mine.words):
+        return False
+    if one.is_entry and other.is_entry:
+        return one.date != other.date
+    is_history = mine.is_past and not (one.is_entry or other.is_entry)
+    return not is_history and abs(one.date - other.date) > SAME_PERIOD
+
+
+def _differ(one: _Detail, other: _Detail) -> bool:
+    mine, theirs = one.terms[0].amount, other.terms[0].amount
+    return mine.differs_from(theirs) if mine and theirs else not (mine or theirs)
+
+
+def _lacks(reading: _Reading, detail: _Detail) -> bool:
+    return not any(_agree(detail, other) for other in reading.details)
+
+
+def _agree(one: _Detail, other: _Detail) -> bool:
+    """Whether two details may mean the same, as "Lena" and "Lena Park" do, or "about 50" and "48"."""
+    mine, theirs = one.terms[0].amount, other.terms[0].amount
+    if mine or theirs:
+        return bool(mine and theirs and (mine.covers(theirs) or theirs.covers(mine)))
+    fewer, more = sorted((one.terms, other.terms), key=len)
+    return all(any(a.key == b.key or is_form_of(a.key, b.key) for b in more) for a in fewer)
+
+
+@lru_cache(maxsize=4096)
+def _readings(statement: Statement, names: tuple[str, ...]) -> tuple[_Reading, ...]:
+    """Read a statement whole, up to each of its pauses, and as the events that it tells of."""
+    language = language_of(statement.text)
+    terms = _with_subject(statement, names, language)
+    words = frozenset(term.written.lower() for term in terms)
+    if not _DOUBT.isdisjoint(term.written for term in terms) or "if" in words or "~~" in statement.text:
+        return ()
+    if statement.title not in names and not any(term.key == _SUBJECT.key for term in terms):
+        return ()
+    details = _details(terms, language)
+    found = list(_events(terms, details))
+    ends = [at for at in range(1, len(terms)) if terms[at].clause != terms[at - 1].clause][:MOST_CLAUSES]
+    for end in (len(terms), *ends):
+        part, own = terms[:end], {at: one for at, one in details.items() if at < end}
+        taken = {at + step for at, one in own.items() for step in range(len(one.terms))}
+        frame = [term for at, term in enumerate(part) if at not in taken and term.key != NOT]
+        is_named = any(term.key == _SUBJECT.key for term in frame)
+        if sum(term.is_content for term in frame) + is_named >= (1 if end == len(terms) else 2):
+            topic = frozenset(term.key for term in frame if term.written.lower() not in _FILLERS)
+            found.append(
+                _Reading(
+                    topic - {_SUBJECT.key},
+                    tuple(own.values()),
+                    words,
+                    is_whole=end == len(terms),
+                    is_past=any(_is_past(part, at) for at in range(end)),
+                    is_negated=any(term.key == NOT for term in part),
+                    is_english=language == "en",
+                )
+            )
+    return tuple(found)
+
+
+def _with_subject(statement: Statement, names: tuple[str, ...], language: str) -> list[Term]:
+    """Return a statement's terms, with one mark for each mention of the subject."""
+    terms, title = read_terms(statement.text, language), read_terms(statement.title, language)
+    first, second, *_ = [*(term.written.lower() for term in terms[:2]), "", ""]
+    if first in _PRONOUNS or first in _ONCE or (first == "the" and second in _KINDS):
+        terms = title + terms[0 if first in _ONCE else 1 if first in _PRONOUNS else 2 :]
+    spellings = [[term.key for term in read_terms(name, language)] for name in names]
+    if statement.title in names and title and title[0].written.istitle() and title[-1].written.istitle():
+        spellings += [[title[0].key], [title[-1].key]]  # on a person's own page, one name is enough
+    keys, marked, at = [term.key for term in terms], list[Term](), 0
+    while at < len(terms):
+        length = max((len(one) for one in spellings if keys[at : at + len(one)] == one), default=0)
+        marked.append(_SUBJECT._replace(clause=terms[at].clause) if length else terms[at])
+        at += length or 1
+    return marked
+
+
+def _details(terms: Sequence[Term], language: str) -> dict[int, _Detail]:
+    """Return a statement's names and amounts, by their positions."""
+    amounts = [range(at, at + 1) for at, term in enumerate(terms) if term.amount and not term.amount.is_loose]
+    names = [span for span in find_names(terms, language) if terms[span[0]].written.lower() not in _ROLES]
+    return {
+        span[0]: _Detail(tuple(terms[span.start : span.stop]), _word_before(terms, span[0]))
+        for span in sorted([*amounts, *names], key=lambda span: span[0])
+    }
+
+
+def _word_before(terms: Sequence[Term], at: int) -> str:
+    return terms[at - 1].written.lower() if at else ""
+
+
+def _is_past(terms: Sequence[Term], at: int) -> bool:
+    word = terms[at].written
+    is_participle = word in _ONCE or (word.endswith("ed") and not word.endswith("eed"))
+    return word in _PAST or (is_participle and _word_before(terms, at) not in _AUXILIARIES)
+
+
+def _events(terms: Sequence[Term], details: dict[int, _Detail]) -> Iterator[_Reading]:
+    """Yield what a statement says happened once: to whom as the topic, and when, where and by whom."""
+    verbs = [at for at, term in enumerate(terms) if term.written.lower() in _ONCE]
+    if not verbs or any(term.key == NOT for term in terms):
+        return
+    opening = {at: one for at, one in details.items() if at < verbs[0] and one.is_date}
+    doers = {term.key for at, term in enumerate(terms[: verbs[0]]) if _tells(term) and at not in opening}
+    for at, following in zip(verbs, [*verbs[1:], len(terms)], strict=True):
+        is_of_another = at > verbs[0] and _word_before(terms, at) != "and"
+        if is_of_another or _word_before(terms, at) in _AUXILIARIES:
+            return
+        after = terms[at + 1 : following]
+        done = {one.key for one in takewhile(lambda one: one.key not in _PREPOSITIONS, after) if _tells(one)}
+        end = next((to for to in range(at + 1, following) if _opens_clause(terms, to, details)), following)
+        own = [one for to, one in details.items() if at < to < end and _is_circumstance(one)]
+        about = frozenset(done if done == {_SUBJECT.key} else doers | done)
+        yield _Reading((_ONCE[terms[at].written.lower()], about), (*opening.values(), *own), is_event=True)
+        opening = {}
+
+
+def _tells(term: Term) -> bool:
+    return term.key == _SUBJECT.key or (term.is_content and term.written not in _CHANGE | {"first"})
+
+
+def _is_circumstance(detail: _Detail) -> bool:
+    return detail.is_date or (not detail.terms[0].amount and detail.before in ("in", "by"))
+
+
+def _opens_clause(terms: Sequence[Term], at: int, details: dict[int, _Detail]) -> bool:
+    """Whether a new statement starts here, unlike at the comma in "in Sakai, Japan, in 1522"."""
+    is_pause = terms[at].clause != terms[at - 1].clause
+    return is_pause and at not in details and terms[at].key not in _PREPOSITIONS

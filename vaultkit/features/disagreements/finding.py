@@ -1,0 +1,177 @@
+"""Compares the claims of some pages with what the vault says elsewhere of the same subjects."""
+
+import datetime
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import chain, islice
+from typing import NamedTuple
+
+from vaultkit.checks.lookup import pages_called
+from vaultkit.checks.view import View
+from vaultkit.evidence.claims import Claim, property_references, read_claims
+from vaultkit.evidence.disagreeing import Statement, disagreement, opening_name, topics
+from vaultkit.git import history
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date, read_month
+from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown, stem_of
+from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.privacy.redaction import names_private
+from vaultkit.review.ticks import digest
+from vaultkit.writer.manager import TransactionManager
+
+MOST_PAGES = 50  # that are read on one subject
+MOST_SEARCHED = 500  # pages in which a subject is looked for by name, besides those that link to it
+MOST_ALIKE = 20  # statements on one topic; more are rows of a list, and no facts of one thing
+NAME_WORDS = 4
+
+_OPENING = re.compile(r"(?:(?:In|On|Since) [^,]{1,20}, )?(?:[Tt]he )?([^,:;]*)")
+_CITED_DAY = re.compile(rb"(?:(?!\n\s*\n).)*?\[Source:[^\n]*?, (\d{4}-\d\d-\d\d)", re.DOTALL)
+_DATE_KEYS = ("source_date", "date", "updated", "created")
+
+Names = tuple[str, ...]  # of one subject
+
+
+class Side(NamedTuple):
+    """A claim, with its page and its date."""
+
+    path: str
+    claim: Claim
+    date: datetime.date | None = None
+
+
+class Disagreement(NamedTuple):
+    """Two claims that can't both be true, the older first."""
+
+    sides: tuple[Side, Side]
+    difference: str
+
+    @property
+    def key(self) -> str:
+        """A hash that stays the same while the two sentences do, wherever their pages move."""
+        return digest(*sorted(side.claim.text for side in self.sides))
+
+
+def is_comparable(view: View, path: str) -> bool:
+    """Whether a file is a shared note or draft that still stands."""
+    if not is_markdown(path) or view.tier(path) not in ("durable", "intake", "journal", "other"):
+        return False
+    is_note = not (is_hub(path) or conflict_original(path)) and view.is_shared(path)
+    return is_note and view.is_editable(path) and not fields.is_retired(view.page(path))
+
+
+class Comparer:
+    """Finds disagreements in one view. It reads no private page."""
+
+    def __init__(self, manager: TransactionManager, view: View, paths: Sequence[str]) -> None:
+        self._manager, self._view = manager, view
+        self._paths = [path for path in paths if is_comparable(view, path)]
+        self._read = cache(manager.read)
+        self._claims, self._said_of = cache(self._read_claims), cache(self._index)
+        self._pages_called, self._last_commit = cache(self._find_pages), cache(self._find_last_commit)
+
+    def disagreements(self) -> list[Disagreement]:
+        """Return each pair of claims that disagree, of which one is on the given pages."""
+        found: dict[str, Disagreement] = {}
+        for side in (Side(path, claim) for path in self._paths for claim in self._claims(path)):
+            for names in self._subjects(side):
+                own = topics(self._statement(side), names)
+                alike = (self._said_of(names).get(topic, []) for topic in own)
+                others = {other for sides in alike if len(sides) <= MOST_ALIKE for other in sides}
+                for other in sorted(
+                    others, key=lambda other: (other.path, other.claim.line, other.claim.text)
+                ):
+                    if one := self._compare(other, side, names):
+                        found.setdefault(one.key, one)
+        return list(found.values())
+
+    def _read_claims(self, path: str) -> list[Claim]:
+        data = self._read(path)
+        return [] if why_not_text(data) else read_claims(data)
+
+    def _names(self, path: str) -> Names:
+        return tuple(fields.names(path, self._view.page(path)))
+
+    def _find_pages(self, name: str) -> list[str]:
+        view = self._view
+        pages = {*pages_called(view, name), *view.resolver.namesakes(f"{name}.md")}
+        return sorted(path for path in pages if is_comparable(view, path))
+
+    def _subjects(self, side: Side) -> Iterable[Names]:
+        """Return what a claim may be about: its page, those that it links to, and its opening name."""
+        view, opening = self._view, _OPENING.match(side.claim.text)
+        words = opening[1].split()[:NAME_WORDS] if opening else []
+        starts = [re.sub(r"['’]s$", "", " ".join(words[:count])) for count in range(len(words), 0, -1)]
+        named = next(filter(None, map(self._pages_called, starts)), [])
+        linked = (view.resolver.resolve(link.target, side.path) for link in side.claim.links)
+        pages = (path for path in (side.path, *named, *linked) if path and is_comparable(view, path))
+        subjects = dict.fromkeys(map(self._names, pages))
+        if not named and (name := opening_name(" ".join(words))):
+            subjects[name,] = None
+        return subjects
+
+    @cached_property
+    def _searched(self) -> dict[str, str]:
+        view = self._view
+        paths = dict.fromkeys([*self._paths, *view.pages("durable"), *view.pages()])
+        notes = islice((path for path in paths if is_comparable(view, path)), MOST_SEARCHED)
+        return {path: self._read(path).decode(errors="replace").lower() for path in notes}
+
+    def _index(self, names: Names) -> dict[Hashable, list[Side]]:
+        """Return the claims on a subject's own pages and those that name it, by topic."""
+        view, wanted = self._view, [name.lower() for name in names]
+        own = [path for name in names for path in self._pages_called(name)]
+        linking = (one for path in own for one in view.referrers(path) if is_comparable(view, one))
+        naming = (path for path, text in self._searched.items() if any(name in text for name in wanted))
+        found: dict[Hashable, list[Side]] = {}
+        for path in dict.fromkeys(chain(own, islice(linking, MOST_PAGES), islice(naming, MOST_PAGES))):
+            for side in (Side(path, claim) for claim in self._claims(path)):
+                if path in own or any(name in side.claim.text.lower() for name in wanted):
+                    for topic in topics(self._statement(side), names):
+                        found.setdefault(topic, []).append(side)
+        return found
+
+    def _statement(self, side: Side) -> Statement:
+        page = self._view.page(side.path)
+        is_entry = bool(side.claim.date or fields.temporal_kind(side.path, page))
+        return Statement(side.claim.text, fields.title(side.path, page), side.date, is_entry)
+
+    def _compare(self, one: Side, other: Side, names: Names) -> Disagreement | None:
+        # Dates can only excuse a difference, and finding them may take git.
+        if one == other or not disagreement(self._statement(one), self._statement(other), names):
+            return None
+        if any(self._is_left_out(*pair, names) for pair in ((one, other), (other, one))):
+            return None
+        dated = (side._replace(date=self._date(side)) for side in (one, other))
+        older, newer = sorted(dated, key=lambda side: (side.date, side.path, side.claim.line))
+        difference = disagreement(self._statement(older), self._statement(newer), names)
+        return Disagreement((older, newer), difference) if difference else None
+
+    def _is_left_out(self, side: Side, other: Side, names: Names) -> bool:
+        """Whether a claim names a private page, or cites the other, which is for the evidence gate."""
+        view, (path, claim, _) = self._view, side
+        if names_private(view, path, claim.text, data=self._read(path)):
+            return True
+        if any(view.is_private(view.resolver.resolve(link.target, path) or "") for link in claim.links):
+            return True
+        if path == other.path:  # its sections may speak of different cases, so it must name its subject
+            return not topics(Statement(claim.text), names) and not claim.text.startswith(("He ", "She "))
+        cited = claim.references or property_references(view.page(path))
+        return any(other.path in cited_files(view, reference, path) for reference in cited)
+
+    def _date(self, side: Side) -> datetime.date:
+        return next(filter(None, self._dates(side)), datetime.date.today())
+
+    def _dates(self, side: Side) -> Iterator[datetime.date | None]:
+        """Yield what dates a claim, the best first: its entry, citation, page and last commit."""
+        path, claim, _ = side
+        yield read_date(claim.date) or read_month(claim.date) or read_date(f"{claim.date}-01-01")
+        if cited := _CITED_DAY.match(self._read(path).split(b"\n", claim.line - 1)[-1]):
+            yield read_date(cited[1].decode())
+        yield read_date(stem_of(path))
+        yield from (read_date(fields.value(self._view.page(path), key)) for key in _DATE_KEYS)
+        yield self._last_commit(path)
+
+    def _find_last_commit(self, path: str) -> datetime.date | None:
+        commits = history.log(self._manager.storage.require_repository(), path)
+        return next((commit.time.date() for commit in commits), None)

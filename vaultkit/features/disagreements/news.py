@@ -1,0 +1,44 @@
+"""Remembers, in the index, which texts have been compared with the rest of the vault."""
+
+from contextlib import suppress
+
+from vaultkit.checks.view import View
+from vaultkit.markdown.paths import is_markdown
+from vaultkit.writer.manager import TransactionManager
+
+MOST_PER_RUN = 200
+_NOTE = "compared"
+_KEY_LENGTH = 10
+
+
+class NewPages:
+    """The pages whose text is new since the last run, the latest first. Those over the limit wait their turn.
+
+    A first run starts with the latest pages, and takes the others for known.
+    """
+
+    def __init__(self, manager: TransactionManager, view: View) -> None:
+        self._manager, self._disk = manager, manager.storage.latest or manager.storage.disk()
+        keys = {
+            path: key[:_KEY_LENGTH]
+            for path, key in self._disk.contents().items()
+            if is_markdown(path) and view.settings.tier(path) != "review"
+        }
+        stored = self._disk.recall(_NOTE)
+        known = set((stored or "").split())
+        new = [path for path, key in keys.items() if key not in known]
+        new.sort(key=self._modified, reverse=True)
+        waiting = new[MOST_PER_RUN:] if stored else []
+        self._compared = set(keys.values()).difference(keys[path] for path in waiting)
+        self.any_gone = not known <= self._compared
+        unsaved = manager.effects if manager.dry_run else ()
+        self.paths = [path for path in dict.fromkeys([*new[:MOST_PER_RUN], *unsaved]) if path in view.files]
+
+    def _modified(self, path: str) -> float:
+        with suppress(OSError):
+            return (self._manager.storage.root / path).stat().st_mtime
+        return 0
+
+    def remember(self) -> None:
+        if not self._manager.dry_run:
+            self._disk.remember(_NOTE, " ".join(self._compared))
