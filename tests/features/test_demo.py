@@ -33,6 +33,7 @@ def test_the_demo_has_something_for_every_step(tmp_path):
             "substantive",
             "no-duplicate",
             "trusted-agent",
+            "evidence",
             "checks",
         }
         suggestions = vault.reweave.suggest()
@@ -56,7 +57,7 @@ def test_make_demo_needs_no_identity_and_runs_twice(tmp_path, machine):
         command = ["make", "--old-file=.venv/run", "demo", f"DEMO={tmp_path / 'demo'}"]
         done = subprocess.run(command, cwd=PROJECT, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-    assert "4 promoted, 8 held" in done.stdout and "commit refused" in done.stdout
+    assert "4 promoted, 9 held" in done.stdout and "commit refused" in done.stdout
     assert git(tmp_path / "demo/tea", "log", "-1", "--format=%s") == "Note the firing\n"
     assert git(tmp_path, "status", "--porcelain") == ""
 

@@ -52,7 +52,7 @@ def test_a_tick_strikes_out_the_wrong_claim(disputed):
 def test_a_dismissal_outlasts_edits_moves_and_the_review_page(disputed):
     assert tick(disputed, "Dismiss") == [] and "founded" not in listed(disputed)
     (disputed.root / PAGE).unlink()
-    disputed.move("kilns", "ovens")
+    disputed.writer.apply({"ops": [{"op": "move", "from": "kilns", "to": "ovens"}]})
     write(disputed.root, {ACME: disputed.read("acme").text.replace("40", "41")})
     assert disputed.intake.triage().notes == [] and not (disputed.root / PAGE).exists()
 
@@ -65,7 +65,7 @@ def test_an_item_goes_with_its_claim(disputed, change):
     elif change == "delete":
         path.unlink()
     else:
-        disputed.move("kilns", "private/kilns.md")
+        disputed.writer.apply({"ops": [{"op": "move", "from": "kilns", "to": "private/kilns.md"}]})
         assert "2014" not in listed(disputed)
     disputed.intake.triage()
     assert "2014" not in listed(disputed)

@@ -68,7 +68,7 @@ def test_a_hold_tells_an_agent_nothing_of_a_private_page(vault_of):
 def test_a_quote_leaves_the_review_page_when_its_source_turns_private(vault_of):
     vault = vault_of(FILES | firing(CHANGED))
     vault.intake.triage()
-    vault.move("log", "private/log.md")
+    vault.writer.apply({"ops": [{"op": "move", "from": "log", "to": "private/log.md"}]})
     assert "1240" not in (vault.root / PENDING).read_text()
 
 
@@ -91,8 +91,8 @@ def test_an_agent_is_told_at_once_and_in_its_state(vault_of):
 def test_a_proposal_is_warned_of_its_own_claims_only(vault_of, machine):
     kiln = durable(f"# Kiln\n\n{INVENTED} [Source: [[log]]]\n")
     vault = vault_of(FILES | {"atlas/concepts/kiln.md": kiln})
-    grant(machine, vault.root, "curator: {policy: {apply: approve}}")
-    entry = {"op": "append_timeline", "page": "kiln", "date": "2026-03-01", "text": CHANGED}
+    grant(machine, vault.root, {"curator": {"actions": {"apply": "approve"}}})
+    entry = {"op": "append_timeline", "page": "kiln", "date": "2026-03-01", "summary": CHANGED}
     receipt = vault.requests.submit("curator", "apply", {"ops": [entry | {"sources": [{"page": "log"}]}]})
     [message] = [one.message for one in receipt.findings if one.rule == "evidence"]
     assert receipt.status == "waiting" and "1240" in message

@@ -1,5 +1,6 @@
 """Warning an agent of holds on its draft and of unsupported claims, while it can still correct them."""
 
+from vaultkit.checks.sources import may_cite_text
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.reporting import warn
 
@@ -15,7 +16,7 @@ def warn_of_holds(changeset: Changeset) -> None:
 
             for reason in reasons_to_hold(changeset, path):
                 warn(changeset, path, "held", f"triage will hold this draft: {reason}")
-        elif view.page(path).evidence.claims:
+        elif may_cite_text(view.page(path)):
             from vaultkit.features.intake.evidence_gate import warn_of_claims
 
             warn_of_claims(changeset, path, changeset.original(edit.origin or path) or b"")

@@ -3,7 +3,7 @@
 from vaultkit.checks.view import View, copy_term
 from vaultkit.config import OWNER
 from vaultkit.markdown import fields
-from vaultkit.markdown.model import Link, Reference
+from vaultkit.markdown.model import Link, Page, Reference
 from vaultkit.markdown.origins import KEYS, LABEL, keys_in, url_key
 from vaultkit.markdown.paths import conflict_original, is_hub
 
@@ -14,6 +14,13 @@ def cited_files(view: View, reference: Reference, page: str) -> list[str]:
         return list(filter(None, [view.resolver.resolve(reference.target, page)]))
     copies = [path for path in view.having(copy_term(url_key(reference))) if not conflict_original(path)]
     return [path for path in copies if keys_in(view.page(path), KEYS)] or copies
+
+
+def may_cite_text(page: Page) -> bool:
+    """Whether any of a page's claims may have a source to judge it against. It takes only the parse."""
+    is_cited = page.evidence.traced or any(claim.references for claim in page.cited_claims)
+    has_source = fields.source_url(page) or any(link.place == "property" for link in page.links)
+    return bool(page.evidence.claims and (is_cited or has_source))
 
 
 def why_no_source(view: View, source: str, page: str, *, is_accepted: bool = False) -> str:

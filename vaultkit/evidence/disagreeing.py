@@ -49,6 +49,9 @@ _CHANGE = _words(
 _DOUBT = _words("if unless when may might could would perhaps maybe example some sometimes or")
 _LABELS = _words("step version room chapter page part phase level figure number cone week day")
 
+# A statement is read once for each of its subjects, and a subject's names for each statement.
+_terms, _language = lru_cache(8192)(read_terms), lru_cache(8192)(language_of)
+
 
 class Statement(NamedTuple):
     """A sentence, as plain text, with where and when it was said."""
@@ -110,7 +113,7 @@ def topics(statement: Statement, names: tuple[str, ...]) -> set[Hashable]:
 
 def opening_name(text: str) -> str:
     """Return the proper name with which a text starts, or ""."""
-    terms = read_terms(text, language := language_of(text))
+    terms = _terms(text, language := _language(text))
     span = next(find_names(terms, language), None)
     return " ".join(term.written for term in terms[: span.stop]) if span and span.start == 0 else ""
 
@@ -188,7 +191,7 @@ def _agree(one: _Detail, other: _Detail) -> bool:
 @lru_cache(maxsize=4096)
 def _readings(statement: Statement, names: tuple[str, ...]) -> tuple[_Reading, ...]:
     """Read a statement whole, up to each of its pauses, and as the events that it tells of."""
-    language = language_of(statement.text)
+    language = _language(statement.text)
     terms = _with_subject(statement, names, language)
     words = frozenset(term.written.lower() for term in terms)
     if not _DOUBT.isdisjoint(term.written for term in terms) or "if" in words or "~~" in statement.text:
@@ -221,11 +224,11 @@ def _readings(statement: Statement, names: tuple[str, ...]) -> tuple[_Reading, .
 
 def _with_subject(statement: Statement, names: tuple[str, ...], language: str) -> list[Term]:
     """Return a statement's terms, with one mark for each mention of the subject."""
-    terms, title = read_terms(statement.text, language), read_terms(statement.title, language)
+    terms, title = _terms(statement.text, language), _terms(statement.title, language)
     first, second, *_ = [*(term.written.lower() for term in terms[:2]), "", ""]
     if first in _PRONOUNS or first in _ONCE or (first == "the" and second in _KINDS):
         terms = title + terms[0 if first in _ONCE else 1 if first in _PRONOUNS else 2 :]
-    spellings = [[term.key for term in read_terms(name, language)] for name in names]
+    spellings = [[term.key for term in _terms(name, language)] for name in names]
     if statement.title in names and title and title[0].written.istitle() and title[-1].written.istitle():
         spellings += [[title[0].key], [title[-1].key]]  # on a person's own page, one name is enough
     keys, marked, at = [term.key for term in terms], list[Term](), 0

@@ -261,7 +261,7 @@ def _state_lines(state: "AgentState") -> list[str]:
     saved = [state.path, *known] if known or state.text else [f"{state.agent} has saved no state yet."]
     waiting = [
         f"{_request_name(one.fingerprint, one.pages)} "
-        + (f"cannot be committed: {one.problem}" if one.problem else "waits")
+        + (f"cannot be committed: {one.problem}" if one.problem else "; ".join(["waits", *one.warnings]))
         for one in state.requests
     ]
     waiting += (

@@ -54,13 +54,18 @@ def _lines(claims: Sequence["JudgedClaim"]) -> Iterator[object]:
     from vaultkit.evidence.report import WORST_FIRST, count_verdicts
 
     ordered = sorted(claims, key=lambda claim: WORST_FIRST.index(claim.verdict))
-    for shown in cut(ordered, _claim_lines):
-        yield from shown if isinstance(shown, Iterator) else [shown]
+    yield from claim_lines(ordered)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in count_verdicts(claims).items())
     yield counted(len(claims), "claim") + (f": {verdicts}" if verdicts else "")
 
 
-def _claim_lines(claim: "JudgedClaim") -> Iterator[object]:
+def claim_lines(claims: Sequence["JudgedClaim"]) -> Iterator[object]:
+    """Yield each claim's verdict, and the claim beside its source's words."""
+    for shown in cut(claims, _one_claim):
+        yield from shown if isinstance(shown, Iterator) else [shown]
+
+
+def _one_claim(claim: "JudgedClaim") -> Iterator[object]:
     yield StatusLine(
         f"{claim.path}:{claim.line}: ", claim.verdict, f": {claim.reason}" if claim.reason else ""
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vaultkit.cli.commands.evidence import claim_lines
 from vaultkit.cli.common import (
     AgentOption,
     DryRunFlag,
@@ -213,6 +214,7 @@ def _review_draft(vault: Vault, output: Output, held: "Held") -> None:
         page = vault.read(held.path)
         revision = page.revision
         output.say(*(f"  | {line}" for line in page.text.splitlines()[:PREVIEW_LINES]), "")
+    output.say(*claim_lines(held.claims))
     choices = {str(number): choice for number, choice in enumerate(held.choices, 1)}
     for key, (verb, argument) in choices.items():
         joint = {"promote": " as ", "merge": " into "}.get(verb, "")
@@ -259,6 +261,7 @@ def _triage_lines(outcome: "Triage") -> Iterator[object]:
         lambda one: f"held     {one.path}: {one.reason}",
         lambda one: (f"held by the gate {gate}" for gate in one.gates),
     )
+    yield from claim_lines([claim for one in outcome.held for claim in one.claims])
     yield from outcome.notes
 
 

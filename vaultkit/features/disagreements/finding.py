@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from vaultkit.checks.lookup import pages_called
+from vaultkit.checks.sources import cited_files
 from vaultkit.checks.view import View
 from vaultkit.evidence.claims import Claim, property_references, read_claims
 from vaultkit.evidence.disagreeing import Statement, disagreement, opening_name, topics
@@ -66,7 +67,7 @@ class Comparer:
     def __init__(self, manager: TransactionManager, view: View, paths: Sequence[str]) -> None:
         self._manager, self._view = manager, view
         self._paths = [path for path in paths if is_comparable(view, path)]
-        self._read = cache(manager.read)
+        self._read, self._names = cache(manager.read), cache(self._find_names)
         self._claims, self._said_of = cache(self._read_claims), cache(self._index)
         self._pages_called, self._last_commit = cache(self._find_pages), cache(self._find_last_commit)
 
@@ -89,7 +90,7 @@ class Comparer:
         data = self._read(path)
         return [] if why_not_text(data) else read_claims(data)
 
-    def _names(self, path: str) -> Names:
+    def _find_names(self, path: str) -> Names:
         return tuple(fields.names(path, self._view.page(path)))
 
     def _find_pages(self, name: str) -> list[str]:
@@ -132,9 +133,8 @@ class Comparer:
         return found
 
     def _statement(self, side: Side) -> Statement:
-        page = self._view.page(side.path)
-        is_entry = bool(side.claim.date or fields.temporal_kind(side.path, page))
-        return Statement(side.claim.text, fields.title(side.path, page), side.date, is_entry)
+        is_entry = bool(side.claim.date or fields.temporal_kind(side.path, self._view.page(side.path)))
+        return Statement(side.claim.text, self._names(side.path)[0], side.date, is_entry)
 
     def _compare(self, one: Side, other: Side, names: Names) -> Disagreement | None:
         # Dates can only excuse a difference, and finding them may take git.

@@ -1,12 +1,13 @@
 """Remembers, in the index, which texts have been compared with the rest of the vault."""
 
 from contextlib import suppress
+from itertools import accumulate, takewhile
 
 from vaultkit.checks.view import View
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.manager import TransactionManager
 
-MOST_PER_RUN = 200
+MOST_PER_RUN = 500  # paragraphs, lists and timeline entries
 _NOTE = "compared"
 _KEY_LENGTH = 10
 
@@ -28,11 +29,13 @@ class NewPages:
         known = set((stored or "").split())
         new = [path for path, key in keys.items() if key not in known]
         new.sort(key=self._modified, reverse=True)
-        waiting = new[MOST_PER_RUN:] if stored else []
+        sizes = accumulate((max(view.page(path).evidence.claims, 1) for path in new), initial=0)
+        count = sum(1 for _ in takewhile(lambda size: size < MOST_PER_RUN, sizes))
+        waiting = new[count:] if stored else []
         self._compared = set(keys.values()).difference(keys[path] for path in waiting)
         self.any_gone = not known <= self._compared
         unsaved = manager.effects if manager.dry_run else ()
-        self.paths = [path for path in dict.fromkeys([*new[:MOST_PER_RUN], *unsaved]) if path in view.files]
+        self.paths = [path for path in dict.fromkeys([*new[:count], *unsaved]) if path in view.files]
 
     def _modified(self, path: str) -> float:
         with suppress(OSError):

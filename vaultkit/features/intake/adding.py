@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from vaultkit.checks.runner import errors
+from vaultkit.checks.sources import may_cite_text
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.intake.gates import Gates
 from vaultkit.features.intake.quotes import PAGE, link_source
@@ -72,7 +73,7 @@ def reasons_to_hold(changeset: Changeset, path: str, *, check_duplicates: bool =
             refuse(errors(validate_changes(trial)))
     except RefusedError as error:
         reasons.append(refusal_summary(error))
-    if view.page(path).evidence.claims:
+    if may_cite_text(view.page(path)):
         from vaultkit.features.intake.evidence_gate import explained, failing_at_once
 
         reasons += map(explained, failing_at_once(changeset, path))

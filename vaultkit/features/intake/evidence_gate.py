@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from vaultkit.checks.sources import may_cite_text
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.disk.files import read_page
@@ -86,7 +87,9 @@ class EvidenceGate:
 
             for path in paths:
                 judges = partial(judge_for, name := _reader(view, path))
-                claims, is_final = self._verdicts(judges, path, cache(partial(is_ready, path)))
+                claims, is_final = list[JudgedClaim](), True
+                if may_cite_text(view.page(path)):
+                    claims, is_final = self._verdicts(judges, path, cache(partial(is_ready, path)))
                 failing = tuple(_failing(view, path, claims))
                 reasons = filter(None, [_summary(failing), self._misquoted(view, path, actor(name))])
                 found[path] = Judged(read(path), failing, "; ".join(reasons), is_final)
@@ -169,7 +172,7 @@ def _failing(view: View, path: str, claims: Sequence[JudgedClaim]) -> Iterator[J
         for claim in (claim for claim in claims if claim.verdict == verdict):
             words = " ".join([*claim.quotes, claim.reason])
             if any(view.is_private(one) or names_private(view, one, words) for one in claim.sources):
-                claim = JudgedClaim(path, claim.line, claim.text, verdict, reason=PRIVATE_SOURCE)
+                claim = JudgedClaim(path, claim.line, claim.text, claim.verdict, reason=PRIVATE_SOURCE)
             quotes = tuple(map(redact, claim.quotes))
             yield claim._replace(text=redact(claim.text), quotes=quotes, reason=redact(claim.reason))
 
