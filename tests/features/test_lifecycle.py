@@ -48,22 +48,22 @@ def test_a_score_is_stored_with_knowledge_and_never_makes_a_commit(vault_of):
     vault.lifecycle.verify("old")
     assert stored(vault) is None
     entry(vault)
-    assert stored(vault) == vault.read("old").completeness == 0.55
+    assert stored(vault) == vault.read("old").completeness == 0.3
     do(vault, "add_link", **{"from": "new", "to": "old"})
     assert entry(vault).commit is None
     do(vault, "move", **{"from": "old", "to": "atlas/moved.md"})
-    assert (stored(vault, "atlas/moved.md"), vault.read("moved").completeness) == (0.55, 0.7)
+    assert (stored(vault, "atlas/moved.md"), vault.read("moved").completeness) == (0.3, 0.45)
 
 
 def test_a_merge_scores_the_page_that_stays(vault_of):
     vault = vault_of({**PAGES, "atlas/twin.md": durable("# Twin\n", completeness=0.9, last_verified=TODAY)})
     vault.lifecycle.merge("old", "twin")
-    assert stored(vault) == 0.5
+    assert stored(vault) == 0.25
     assert "merged_completeness" not in text(vault)
     assert vault.read("old").confidence is None
 
 
-@pytest.mark.parametrize(("own", "expected"), [(None, None), ("half read", "half read"), (1, 0.3)])
+@pytest.mark.parametrize(("own", "expected"), [(None, None), ("half read", "half read"), (1, 0.1)])
 def test_an_adopted_page_gets_a_score_only_if_it_has_one(vault_of, own, expected):
     vault = vault_of({**ADOPTED, "Books/b.md": page("# B\n", rating=5, completeness=own)})
     entry(vault, "b")

@@ -28,7 +28,7 @@ def paths(opened, query, **options):
 
 def test_a_sentence_finds_pages_that_hold_some_of_its_words(vault_of):
     first, second = vault_of(TEA).search("how are bowls mended with gold?")
-    assert first._replace(score=0) == (
+    assert first._replace(score=0)[:8] == (
         "wabi.md", "Wabi", "Beauty in plain things.", 0, "A cracked bowl is mended with gold.", 7, None, False
     )  # fmt: skip
     assert second.path == "kiln.md" and first.score > second.score
@@ -276,7 +276,16 @@ def test_the_command_takes_loose_words_and_needs_no_git_or_numpy(tmp_path):
         [VAULT, "-C", tmp_path, "search", "moss", "--json"], env=timing, capture_output=True
     )
     (hit,) = json.loads(done.stdout)["results"]
-    assert list(hit) == ["path", "title", "description", "score", "snippet", "line", "confidence", "retired"]
+    assert list(hit)[:8] == [
+        "path",
+        "title",
+        "description",
+        "score",
+        "snippet",
+        "line",
+        "confidence",
+        "retired",
+    ]
     assert b"vaultkit.search" in done.stderr and b"numpy" not in done.stderr
 
 

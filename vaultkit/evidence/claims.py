@@ -32,6 +32,7 @@ from vaultkit.markdown.reading.references import References
 from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
 _NOWHERE = b"?"  # no file in Obsidian has this name
+_STRIKE = re.compile(rb"~~(?!~)(?<!~~~)")
 _RUN = re.compile(rb"[^\n]+")
 _WORD = re.compile(rb"[^\s\0]")
 _ENTRY_DATE = re.compile(rb"\s*[-*+][ \t]+\*\*([^*\n]{1,200})\*\*[ \t]*\|")
@@ -86,8 +87,11 @@ class _Reader:
 
     def __init__(self, document: Document, references: References) -> None:
         self._document, self._cited = document, citations(document)
-        self._shown = mask_spans(document.shown, self._cited)
-        self._said = statements(document, self._cited)
+        marks = [one.start() for one in _STRIKE.finditer(document.visible) if not document.shown[one.start()]]
+        marks = [at for at in marks if not within(document.verbatim, at)]
+        self._struck = [(first, last + 2) for first, last in zip(marks[::2], marks[1::2], strict=False)]
+        self._shown = mask_spans(document.shown, self._cited + self._struck)
+        self._said = statements(document, self._cited + self._struck)
         self._references, self._lines = references, Lines(document.data)
 
     def _citations_in(self, start: int, end: int) -> list[Span]:
@@ -126,8 +130,8 @@ class _Reader:
         word = _WORD.search(self._shown, start, end)
         if not word or not states_facts(self._said[start:end]):
             return None
-        own = self._citations_in(start, end)
-        text = _GAP.sub("", display_text(self._document, start, end, own))
+        unsaid = self._citations_in(start, end) + between(self._struck, start, end)
+        text = _GAP.sub("", display_text(self._document, start, end, unsaid))
         if not text or text.endswith(("?", "？")):
             return None
         links = tuple(one for one in self._references.within((start, end)) if isinstance(one, Link))

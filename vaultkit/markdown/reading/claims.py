@@ -47,6 +47,7 @@ _HEARSAY = lazy_pattern(rb"\A\[[^:]{6,11}:\s*\[?via\s|,\s*unverified\s*\]\Z", re
 _ADDRESS = lazy_pattern(rb"https?://[^\s<>()\[\]]+", re.IGNORECASE)
 _LABEL = lazy_pattern(rb"\[([^\[\]\n]+)\]")
 
+MAX_SECTION_CITATIONS = 20  # that are followed; each applies to every claim above it
 MAX_EXHIBITS = 3  # blocks beside a reported tweet that may hold its URL: a citation, a quotation, a credit
 
 # Limits for finding repeated blocks. A phrase is a pair of words.
@@ -169,6 +170,7 @@ class Claims:
             below, section = below if passage.section == section else [], passage.section
             if covers := self._covers_section(passage):
                 below = between(self._cited, passage.start, passage.end) + (below if is_adjacent else [])
+                del below[MAX_SECTION_CITATIONS:]
             found[passage.start], is_adjacent = below, covers
         return found
 

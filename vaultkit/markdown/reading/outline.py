@@ -1,11 +1,12 @@
 """Extracting a page's headings, block ids, tags and first sentence."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from vaultkit.markdown.model import Heading, Value
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.markdown import LINK, Block, Document, Lines, Span, mask_spans, within
+from vaultkit.markdown.reading.markdown import LINK, MARKUP, Block, Document, Lines, Span, mask_spans, within
 
 SENTENCE_LIMIT = 200
 
@@ -101,20 +102,28 @@ def display_text(document: Document, start: int, end: int, omit: list[Span]) -> 
 
     Struck text keeps its `~~`, and raised or lowered text stays so, since it would say something else.
     """
-    images = [(link.start, link.end) for link in document.markdown_links if link.embed]
+
+    def masked(spans: list[Span], filler: bytes = MARKUP) -> bytes:
+        inside = [(max(a, start) - start, min(b, end) - start) for a, b in spans if a < end and b > start]
+        return mask_spans(document.shown[start:end], inside, filler)
+
+    links, wikilinks = document.markdown_links, document.wikilinks
+    # The range may begin inside a link, or inside an image in one.
+    links = links[max(bisect_left(links, (start,)) - 2, 0) : bisect_left(links, (end,))]
+    images = [(link.start, link.end) for link in links if link.embed]
     ids = [match.span() for match in BLOCK_ID.finditer(document.plain, start, end)]
-    shown = bytearray(mask_spans(document.shown, [*omit, *images, *ids])[start:end])
-    for first, last in document.wikilinks:
-        if start <= first < end and shown[first - start] == LINK[0]:
+    shown = bytearray(masked([*omit, *images, *ids]))
+    for first, last in wikilinks[bisect_left(wikilinks, (start,)) : bisect_left(wikilinks, (end,))]:
+        if shown[first - start] == LINK[0]:
             label = _label(document.data[first + 2 : last - 2])
             if first > start and shown[first - start - 1] == ord("!"):
                 first, label = first - 1, b""
             shown[first - start : last - start] = label.ljust(last - first, b"\0")
     if marks := [*_STRIKE_OR_SCRIPT.finditer(document.visible, start, end)]:
-        addresses = [(link.label_end, link.end) for link in document.markdown_links]
-        unseen = mask_spans(document.shown, [*omit, *images, *addresses], LINK)
+        addresses = [(link.label_end, link.end) for link in links]
+        unseen = masked([*omit, *images, *addresses], LINK)
         for mark in reversed(marks):
-            if not unseen[mark.start()]:  # markup, and not code that looks like it
+            if not unseen[mark.start() - start]:  # markup, and not code that looks like it
                 place = slice(mark.start() - start, mark.end() - start)
                 text = script(mark[1].decode(), words(bytes(shown[place]))) if mark[1] else "~~"
                 shown[place] = text.encode()
