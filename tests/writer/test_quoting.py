@@ -89,6 +89,13 @@ def test_what_an_agent_added_to_a_source_cannot_be_quoted(vault, machine):
         cite(vault, {"page": "clip", "quote": "Elvis made it"}, "bot")
 
 
+def test_an_agent_that_may_not_read_is_shown_no_passage(vault, machine):
+    grant(machine, vault.root, {"bot": {"write": ["atlas"], "actions": {"read": "deny"}}})
+    with pytest.raises(RefusedError) as refusal:
+        cite(vault, {"page": "kiln log", "quote": "reached 1350"}, "bot")
+    assert "1250" not in str(refusal.value)
+
+
 def test_private_text_is_neither_shown_nor_named(vault):
     errors = []
     for name in ("Diary", "Dairy"):

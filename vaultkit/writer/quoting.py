@@ -117,6 +117,8 @@ class Citer:
         """Return where the first of these files has the quotation."""
         if len(quote) > MAX_QUOTE_LENGTH:
             raise _refusal(f"a quote has at most {MAX_QUOTE_LENGTH:,} characters; give the words that matter")
+        if self._changeset.actor.grant.actions.get("read") == "deny":
+            raise _refusal("an agent that may not read can't have a quote checked; leave the quote out")
         if not places:
             raise _refusal(
                 "a quote needs a source in the vault; name the page or attachment that has it, as `page` or "
