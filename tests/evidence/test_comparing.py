@@ -125,6 +125,12 @@ def test_a_changed_amount_is_contradicted(written, said):
     ("claim", "source"),
     cases("""
         Bob founded the studio in 2010. | Alice founded the studio in 2010.
+        Hans founded the studio. | John founded the studio.
+        Maria Garcia is the owner. | We met Maria Lopez, the owner. Maria was busy.
+        Write to kiln@mino.test today. | Write to kiln@mino.example today.
+        Anna hat die Firma gegründet. | Maria hat die Firma gegründet, und sie ist noch da.
+        El horno no es nuevo. | El horno es nuevo y está en el patio de la casa.
+        田中さんが窯を作った。 | 佐藤さんが窯を作った。
         The studio is in Osaka. | The studio is in Kyoto. Its clay comes from Osaka.
         The film was directed by Tony Scott. | The film was directed by Ridley Scott.
         The studio was founded by Julie Ito. | The studio was founded by Maria Ito.
@@ -157,6 +163,10 @@ def test_a_changed_name_number_or_negation_is_contradicted(claim, source):
     ("claim", "source"),
     cases("""
         Scientists found lead in the glaze. | Researchers found lead in the glaze.
+        Overall, costs came to $40. | It cost $40.
+        Ito will send the clay by 6 March 2026. | Ito will send the clay by Friday.
+        The firing is on Tuesday 3 March 2026. | The firing is on 3 March.
+        The log is at https://mino.example/log/17. | See [the log](https://mino.example/log/17).
         Production began in 1990. | Filming began in 1990.
         The film was directed by Ridley Scott. | Scott directed the film.
         The studio moved to the US. | The studio moved to the United States.

@@ -50,7 +50,7 @@ def compare(claim: str, source: Source, subject: str = "") -> Comparison:
         )
         conflicts += exchanges(details, source, closest)
         conflicts += (Conflict(at, "the source says the opposite") for at in reversals(part, source))
-        missing += (str(detail) for detail in details if is_missing(detail, source, language))
+        missing += (str(detail) for detail in details if is_missing(detail, source, language, closest))
     against = [conflict.sentence for conflict in conflicts]
     return Comparison(
         _sentences(source, [*against, *closest]),

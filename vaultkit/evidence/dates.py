@@ -37,11 +37,14 @@ _TIME = re.compile(
     r"|(?= ?(?:[ap]\.?m|o.clock|uhr)\b))(?: ?(?P<after>[ap])\.?m\b| o.clock| uhr)?",
     re.IGNORECASE,
 )
+_SIGN_OF_A_DATE = re.compile(rf"\d|{MONTHS.title().replace(' ', '|')}")  # spares most sentences the search
 _ENGLISH_WORDS = {"may", "march", "mar", "august"}  # months only with a capital
 
 
 def find_dates(text: str) -> Iterator[list[Amount]]:
     """Yield the amounts of each date and time. Where two overlap, the earlier is the better reading."""
+    if not _SIGN_OF_A_DATE.search(text):
+        return
     for pattern in _FORMATS:
         for match in pattern.finditer(text):
             if days := list(_days(match)):

@@ -1,7 +1,8 @@
 """Finds the numbers, dates and names of a claim that its source has otherwise, or lacks."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from vaultkit.evidence.names import find_names, initials, is_form_of, mentions
@@ -16,6 +17,12 @@ LEAD = 1.5  # times by which a sentence's share must beat that of every sentence
 NEIGHBOURS = 2  # content terms on each side that show a detail's place in its sentence
 COUNTABLE = 10  # a writer may have counted so many things that the source only lists
 
+_RELATIVE = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(?:last|this|next|following|previous) (?:week|month|year)|(?:day|week|month|year)s? later)\b"
+    r"|[昨今明]日|[先今来][週月]|[去昨今来]年|曜日",
+    re.IGNORECASE,
+)
 _ROLES = ("by", "in", "at", "to", "from", "of", "for", "with", "as")
 _MUTUAL = ("and", "or", "with", "met", "meet", "marri", "join", "versus", "vs", "und", "et", "y", "と")
 
@@ -61,9 +68,11 @@ def find_details(terms: Sequence[Term], language: str) -> list[Detail]:
     return [Detail(terms, span) for span in spans]
 
 
-def is_missing(detail: Detail, source: Source, language: str) -> bool:
+def is_missing(detail: Detail, source: Source, language: str, premise: list[int]) -> bool:
     """Whether a source lacks a detail that a writer could only have taken from it."""
     term = detail.terms[0]
+    if _may_be_worked_out(detail, source, premise):
+        return False
     if not (amount := term.amount):
         return language == source.language and not mentions(source, detail.terms)
     if source.places(term) or any(one.amount and amount.covers(one.amount) for one in source.title_terms):
@@ -71,6 +80,23 @@ def is_missing(detail: Detail, source: Source, language: str) -> bool:
     value = amount.values[0]
     may_be_a_word = source.language not in ("en", "ja", "zh") and value <= 100 and amount.kind != "day"
     return not (amount.is_loose or may_be_a_word or (not amount.kind and value in range(COUNTABLE + 1)))
+
+
+def _may_be_worked_out(detail: Detail, source: Source, premise: list[int]) -> bool:
+    """Whether a date may come from words such as "on Friday", or a year or weekday from its date."""
+    term, around = detail.terms[0], detail.sentence[max(0, detail.span.start - 1) : detail.span.stop + 1]
+    days = [one for one in around if one.amount and one.amount.kind == "day"]
+    if not term.amount:
+        return bool(days) and term.written.endswith("day")
+    if term.amount.kind not in ("day", "year") or term.amount.is_loose:
+        return False
+    if term.amount.kind == "year":
+        years = {at: year for year, places in source.amounts.items() if year.kind == "year" for at in places}
+        gaps = [abs(year.values[0] - term.amount.values[0]) for year in years.values()]
+        if min(gaps, default=0) > 1 or not years.keys().isdisjoint(premise[:1]):
+            return False
+    is_relative = any(_RELATIVE.search(source.sentences[at].text) for at in premise[:1])
+    return is_relative or (term.amount.kind == "year" and any(map(source.places, days)))
 
 
 def conflict_with(detail: Detail, source: Source) -> Conflict | None:
@@ -101,16 +127,20 @@ def _is_other_amount(detail: Detail, other: Detail, share: float) -> bool:
         return False
     fit = _fit(detail, other)
     if mine.is_loose or theirs.is_loose:
-        return fit == 2 and share >= SAME_WORDS
+        return fit == 2 and share >= SAME_WORDS and mine.kind == theirs.kind
     counted, (label, also_counted) = detail.neighbours(1)[1], other.neighbours(1)
     if mine.kind != theirs.kind and "" in (mine.kind, theirs.kind):
-        return fit == 2 and counted == also_counted
+        return fit == 2 and counted == also_counted != []
     if share < SAME_STATEMENT:
         return fit == 2
     if counted and counted == label:  # as in a table's row or a property
         return True
+    if mine.kind and not fit:
+        kinds = [term.amount.kind for term in other.sentence if term.amount]
+        is_near = {term.key for term in other.sentence}.issuperset(chain(*detail.neighbours(1)))
+        return kinds.count(theirs.kind) == 1 and is_near and detail.joining_word() == other.joining_word()
     if mine.kind:
-        return fit > 0 or [term.amount.kind for term in other.sentence if term.amount].count(theirs.kind) == 1
+        return True
     return fit == 2 or (fit == 1 and (counted == also_counted or not counted or share >= SAME_WORDS))
 
 
@@ -122,7 +152,8 @@ def _is_other_name(detail: Detail, other: Detail, known: set[str]) -> bool:
     gone = {term.key for term in other.terms} - {term.key for term in detail.sentence}
     if not gone or all(_is_respelled(key, known, other) for key in new):
         return False
-    return _fit(detail, other) == 2 and detail.joining_word() == other.joining_word()
+    is_namesake = len(gone) < len(other.terms) == len(detail.terms)
+    return _fit(detail, other) + is_namesake >= 2 and detail.joining_word() == other.joining_word()
 
 
 def _is_respelled(key: str, known: set[str], other: Detail) -> bool:
@@ -166,6 +197,7 @@ def _is_beside(detail: Detail, other: Detail, how: Callable[[Iterable[bool]], bo
 
 def exchanges(details: list[Detail], source: Source, candidates: list[int]) -> Iterator[Conflict]:
     """Yield each sentence that a claim repeats with two of its names or amounts in each other's place."""
+    said = {at: f" {' '.join(term.key for term in source.terms[at])} " for at in candidates}
     for first, second in combinations(details, 2):
         terms = first.sentence
         between = terms[first.span.stop : second.span.start]
@@ -177,7 +209,6 @@ def exchanges(details: list[Detail], source: Source, candidates: list[int]) -> I
             " ".join(term.key for term in (*one.terms, *between, *other.terms))
             for one, other in ((first, second), (second, first))
         )
-        said = {at: f" {' '.join(term.key for term in source.terms[at])} " for at in candidates}
         if not any(f" {stated} " in text for text in said.values()):
             reason = f"the source has {first} and {second} the other way round"
             yield from (Conflict(at, reason) for at, text in said.items() if f" {exchanged} " in text)

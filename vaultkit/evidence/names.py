@@ -10,9 +10,11 @@ from rapidfuzz.distance import OSA, Prefix
 from vaultkit.evidence.source import Source
 from vaultkit.evidence.terms import Term
 
-EVERYDAY = 5.2  # on wordfreq's Zipf scale; few names are this frequent
-INFLECTED = 1.4  # on that scale, how much rarer than an ordinary word its other forms are
+# On wordfreq's Zipf scale, where 3 is once in a million words and 4 is ten times that.
+RARE = 3.7
+AS_FREQUENT = 0.8
 
+_UNRELATED_LANGUAGES = ("fi", "fr", "en")
 _ORDINARY_ENDING = re.compile(
     r"..(?:ing|[^r]ed|[^ilr]ly|ally|[st]ion|ment|ness|ity|[ae]nce|ous|ive|ical|ble|ism)s?$"
 )
@@ -21,7 +23,7 @@ _HONORIFICS = ("mr", "mrs", "ms", "dr", "prof", "sir", "st")
 
 def find_names(terms: Sequence[Term], language: str) -> Iterator[range]:
     """Yield the positions of each run of terms that is a name."""
-    marked = [(at, _is_capitalized(term)) for at, term in enumerate(terms)]
+    marked = [(at, _is_capitalized(term) or _has_honorific(terms, at)) for at, term in enumerate(terms)]
     for (is_name, _), run in groupby(marked, lambda pair: (pair[1], terms[pair[0]].clause)):
         places = [at for at, _ in run]
         if is_name and places[0] == 0 and _is_ordinary(terms[0].written, language):
@@ -33,8 +35,14 @@ def find_names(terms: Sequence[Term], language: str) -> Iterator[range]:
 def _is_capitalized(term: Term) -> bool:
     word = term.written
     is_cased = word[1:] != "" and not word.islower() and word.lower() != word
-    is_code = not term.amount and word.isascii() and any(map(str.isdigit, word))  # such as x86 or 1.2.3
+    is_code = word.isascii() and bool(re.search(r"[\d@/]", word))  # x86, 1.2.3, an address
     return term.is_content and not term.amount and (is_cased or is_code) and term.key not in _HONORIFICS
+
+
+def _has_honorific(terms: Sequence[Term], at: int) -> bool:
+    """Whether a term is a Japanese name, as 田中 is in 田中さん and 田中氏."""
+    following = "".join(term.key for term in terms[at + 1 : at + 3])
+    return terms[at].is_content and len(terms[at].key) > 1 and (following == "さん" or "氏" in following[:2])
 
 
 def _is_noun(terms: Sequence[Term], at: int) -> bool:
@@ -44,26 +52,23 @@ def _is_noun(terms: Sequence[Term], at: int) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_ordinary(written: str, language: str) -> bool:
-    """Whether a word has its capital only because it starts the sentence."""
+    """Whether a word has its capital only because it starts the sentence.
+
+    Names are about as frequent in other languages as in the text's own, or else rare and never inflected.
+    """
     from wordfreq import available_languages, zipf_frequency
 
     if not written.istitle() or not written.isalpha() or language in ("ja", "zh", "ko", "th"):
         return False
-    if language not in available_languages("small"):
-        return True
     word = written.lower()
+    if language not in available_languages("small") or _ORDINARY_ENDING.search(word):
+        return True
     own = zipf_frequency(word, language, "small")
-    if language != "en":
-        return own > 0
-    forms = {
-        word + "s",
-        word.removesuffix("e") + "ed",
-        word.removesuffix("s"),
-        word + "ly",
-        word[:-1] + "ies",
-    }
-    other = max(zipf_frequency(form, language, "small") for form in forms - {word})
-    return own >= EVERYDAY or other > max(0, own - INFLECTED) or bool(_ORDINARY_ENDING.search(word))
+    others = [other for other in _UNRELATED_LANGUAGES if other != language][:2]
+    if abroad := min(zipf_frequency(word, other, "small") for other in others):
+        return own - abroad > AS_FREQUENT
+    forms = {word + "s", word.removesuffix("e") + "ed", word.removesuffix("s"), word + "ly"} - {word}
+    return language != "en" or own > RARE or any(zipf_frequency(form, "en", "small") for form in forms)
 
 
 def mentions(source: Source, name: Sequence[Term]) -> bool:
@@ -76,7 +81,7 @@ def mentions(source: Source, name: Sequence[Term]) -> bool:
 
 def _has_word(source: Source, word: Term) -> bool:
     """Whether a source has a word, another form or spelling of it, or the words that it abbreviates."""
-    if word.key in source.vocabulary:
+    if word.key in source.vocabulary or (not word.written.isalpha() and word.written in source.text):
         return True
     if word.written.isupper():
         letters = "US" if word.written == "USA" else word.written

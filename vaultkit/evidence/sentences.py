@@ -1,12 +1,21 @@
 """Splits a Markdown text into sentences, list items, table rows and properties, each with its place."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from vaultkit.markdown.reading.frontmatter import Frontmatter, find_block, read_frontmatter
-from vaultkit.markdown.reading.markdown import Block, Document, Lines, Span, read_markdown, within
+from vaultkit.markdown.reading.markdown import (
+    Block,
+    Document,
+    Lines,
+    MarkdownLink,
+    Span,
+    read_markdown,
+    within,
+)
 from vaultkit.markdown.reading.markers import generated_regions
 from vaultkit.markdown.reading.outline import ABBREVIATION, display_text
 from vaultkit.markdown.reading.passages import between, source_marks
@@ -14,11 +23,11 @@ from vaultkit.markdown.reading.passages import between, source_marks
 LONGEST = 600  # characters of a sentence; text without full stops is cut at a space
 SHORT_LINE = 45  # characters; a longer line may have been wrapped in the middle of a sentence
 
-_RUN = re.compile(rb"[^\n]*[^\s\0][^\n]*")
+_RUN = re.compile(rb"[^\n]+")
 _LINE = re.compile(rb"\S[^\r\n]*")
 _CELL = re.compile(rb"(?:\\\||\[\[[^\]\n]*\]\]|[^|])+")
 _BLOCK_MARKS = re.compile(rb"(?:[\s>]++|(?:#{1,6}|[-*+]|\d{1,9}[.)]|\[.\])(?=\s)|\[![\w-]+\][-+]?)*+")
-_STOP = re.compile(r"[。！？।؟]+[」』）]*|[.!?]+[\"'”’)\0\2]*(?=\s)|\v")
+_STOP = re.compile(r"[。！？।؟]+[」』）]*|(?<![.!?])[.!?]++[\"'”’)\0\2]*+(?=\s)|\v")
 _NEXT = re.compile(r"[\s\0\2]*+(.?)")
 _SHORTENED = re.compile(
     r"\b(?:Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|Gen|Gov|Sen|Rev|Lt|Col|Capt|approx|[a-z])$"
@@ -83,13 +92,12 @@ class _Reader:
 
     def __init__(self, document: Document) -> None:
         self._document, self._citations = document, source_marks(document)
-        self._images = [link for link in document.markdown_links if link.embed]
 
     def prose(self) -> Iterator[_Piece]:
         document = self._document
         tables = [(block.start, block.end) for block in self._blocks("Table")]
         for run in _RUN.finditer(document.shown):
-            if within(tables, run.end() - 1):
+            if not run[0].strip(b"\0") or within(tables, run.end() - 1):
                 continue
             start, speaker = run.start(), ""
             for part in split_run(run[0].decode()):
@@ -114,8 +122,10 @@ class _Reader:
         for block in self._blocks("CodeBlock", "HtmlBlock"):
             for start, end in self._lines(block):
                 line = self._document.visible[start:end].decode()
-                if not line.startswith(("```", "~~~")):
-                    yield _Piece(start, end, _HTML_TAG.sub(" ", line) if block.kind == "HtmlBlock" else line)
+                for part in () if line.startswith(("```", "~~~")) else split_run(line):
+                    shown = _HTML_TAG.sub(" ", part) if block.kind == "HtmlBlock" else part
+                    yield _Piece(start, start + len(part.encode()), shown.strip())
+                    start += len(part.encode())
 
     def _blocks(self, *kinds: str) -> list[Block]:
         return [block for block in self._document.blocks if block.kind in kinds]
@@ -129,7 +139,21 @@ class _Reader:
         return [self._shown(*cell.span()) for cell in _CELL.finditer(self._document.data, start, end)]
 
     def _shown(self, start: int, end: int) -> str:
-        return display_text(self._document, start, end, between(self._citations, start, end))
+        """Return what a reader sees in a range, at a cost that does not grow with the rest of the page."""
+        whole = self._document
+        wikilinks, citations = (
+            [(first - start, min(last, end) - start) for first, last in between(spans, start, end)]
+            for spans in (whole.wikilinks, self._citations)
+        )
+        links = [
+            MarkdownLink(link.start - start, min(link.end, end) - start, link.label_end - start, *link[3:])
+            for link in whole.markdown_links[
+                bisect_left(whole.markdown_links, (start,)) : bisect_left(whole.markdown_links, (end,))
+            ]
+        ]
+        shadows = (shadow[start:end] for shadow in (whole.data, whole.visible, whole.shown, whole.plain))
+        part = Document._make([*shadows, [], wikilinks, links, [], [], []])
+        return display_text(part, 0, end - start, citations)
 
 
 def split_run(run: str) -> Iterator[str]:

@@ -19,6 +19,7 @@ class Source:
 
     def __init__(self, text: str, title: str = "") -> None:
         self.text, self.title = text, title
+        self._covered: dict[Amount, set[int]] = {}
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -47,11 +48,7 @@ class Source:
     @cached_property
     def index(self) -> dict[str, set[int]]:
         """The numbers of the sentences that have each term, by its key."""
-        found = defaultdict(set)
-        for at, terms in enumerate(self.terms):
-            for term in terms:
-                found[term.key].add(at)
-        return dict(found)
+        return _index(self.terms)
 
     @cached_property
     def vocabulary(self) -> set[str]:
@@ -59,8 +56,17 @@ class Source:
         return {*self.index, *(term.key for term in self.title_terms)}
 
     @cached_property
-    def _amounts(self) -> list[tuple[Amount, int]]:
-        return [(term.amount, at) for at, terms in enumerate(self.terms) for term in terms if term.amount]
+    def _context_index(self) -> dict[str, set[int]]:
+        return _index(self.contexts)
+
+    @cached_property
+    def amounts(self) -> dict[Amount, set[int]]:
+        """The numbers of the sentences that have each amount."""
+        found = defaultdict(set)
+        for at, terms in enumerate(self.terms):
+            for amount in filter(None, (term.amount for term in terms)):
+                found[amount._replace(start=0, end=0)].add(at)
+        return found
 
     def read(self, text: str) -> list[Term]:
         """Return a text's terms, stemmed as the source's are."""
@@ -68,9 +74,13 @@ class Source:
 
     def places(self, term: Term) -> set[int]:
         """Return the numbers of the sentences that have a term, or an amount that it fairly reports."""
-        if term.amount:
-            return {at for amount, at in self._amounts if term.amount.covers(amount)}
-        return self.index.get(term.key, set())
+        if not (amount := term.amount):
+            return self.index.get(term.key, set())
+        if amount not in self._covered:
+            self._covered[amount] = {
+                at for one, own in self.amounts.items() if amount.covers(one) for at in own
+            }
+        return self._covered[amount]
 
     def weight(self, term: Term) -> float:
         """Return how much a term tells, which is more the rarer it is."""
@@ -89,9 +99,9 @@ class Source:
             weights[key] *= (1 if own.isdisjoint(picked) else REPEAT_WORTH) / total
             for at in own:
                 found[at] += weights[key]
-        for at in found:
-            around = {term.key for term in self.contexts[at]} & wanted.keys()
-            found[at] += CONTEXT_WORTH * sum(weights[key] for key in sorted(around) if at not in places[key])
+        for key, own in places.items():
+            for at in (self._context_index.get(key, set()) - own) & found.keys():
+                found[at] += CONTEXT_WORTH * weights[key]
         return dict(found)
 
     def closest(self, terms: list[Term], most: int = MOST_SENTENCES) -> list[int]:
@@ -108,3 +118,11 @@ class Source:
     def bearing_on(self, claim: str, most: int = MOST_SENTENCES) -> list[Sentence]:
         """Return the few sentences that bear on a claim, the closest first."""
         return [self.sentences[at] for at in self.closest(self.read(claim), most)]
+
+
+def _index(sentences: list[list[Term]]) -> dict[str, set[int]]:
+    found = defaultdict(set)
+    for at, terms in enumerate(sentences):
+        for term in terms:
+            found[term.key].add(at)
+    return dict(found)

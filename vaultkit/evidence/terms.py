@@ -43,8 +43,10 @@ _NOT_JAPANESE = (
     "(?<![少危])(?<!かもしれ)(?<!ばなら)(?<!ばなり)(?:ない|なかっ|ません|不可)|(?<=[さられきせ])ず"
 )
 _NOT_CHINESE = "不(?![同断斷仅僅但过過少久错足明具要正])|没|沒"
+_ADDRESS = re.compile(r"https?://[!-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _TOKEN = re.compile(
-    rf"(?P<word>\d+(?:\.\d+){{2,}}|{_LETTER}+(?:\+\+|#(?!\w))?)|(?P<negation>{_NOT_JAPANESE}|{_NOT_CHINESE}|[않없]|ไม่)"
+    rf"(?P<address>(?a:{_ADDRESS.pattern}))"
+    rf"|(?P<word>\d+(?:\.\d+){{2,}}|{_LETTER}+(?:\+\+|#(?!\w))?)|(?P<negation>{_NOT_JAPANESE}|{_NOT_CHINESE}|[않없]|ไม่)"
     rf"|(?P<katakana>[\u30a1-\u30fa\u30fc]+)|(?P<sign>[\u3041-\u309f<>=≠≤≥+✓✗✅❌])"
     rf"|(?P<unspaced>(?:(?!{_NOT_CHINESE}|[않없]|ไม่)[{_HAN}{_HANGUL}{_THAI}])+)"
     r"|(?P<pause>[,;:()—–、。،!?]|\.(?!\w)| - )"
@@ -93,10 +95,10 @@ class Term(NamedTuple):
 def language_of(text: str, usual: str = "en") -> str:
     """Return the ISO 639-1 code of a text's language, or `usual` if it is too short to tell."""
     words = spelled(text[:SAMPLE])
-    scripts = [script for word in words if (script := unspaced_script(word[0]))]
+    scripts = [name for word in words if (name := unspaced_script(word[0]))]
     if len(scripts) > len(words) / 3:
         marks = {"hiragana": "ja", "katakana": "ja", "hangul": "ko", "thai": "th"}
-        return next((marks[script] for script in scripts if script in marks), "ja" if usual == "ja" else "zh")
+        return next((marks[name] for name in scripts if name in marks), "ja" if usual == "ja" else "zh")
     used = [script_of(word[0]) for word in words if word[0].isalpha()]
     script = max(dict.fromkeys(used), key=used.count, default=LATIN)
     is_plain = not stop_words("en").isdisjoint(words) or (
@@ -130,7 +132,8 @@ def read_terms(text: str, language: str) -> list[Term]:
 
 def _amounts(text: str) -> list[Amount]:
     found: list[Amount] = []
-    taken: set[int] = set()
+    addresses = _ADDRESS.finditer(text) if "://" in text or "@" in text else ()
+    taken = {at for address in addresses for at in range(*address.span())}
     for amounts in [*find_dates(text), *([number] for number in find_numbers(text))]:
         if taken.isdisjoint(span := range(amounts[0].start, amounts[0].end)):
             found += amounts
@@ -144,6 +147,8 @@ def _keys(token: re.Match[str], language: str) -> Iterator[tuple[str, str, bool]
     match token.lastgroup:
         case "word":
             yield _word(text, language)
+        case "address":
+            yield text.rstrip("/"), text, True
         case "negation":
             yield NOT, text, False
         case "katakana" | "sign":
@@ -158,6 +163,7 @@ def _word(word: str, language: str) -> tuple[str, str, bool]:
     own = language if language in script else "en" if script == LATIN else next(iter(script), "en")
     if lower in _NEGATIONS.get(own, "").split():
         return NOT, word, False
-    if lower in stop_words(own) and not (word.isupper() and word[1:]):
+    is_short = own == "en" or len(word) <= 4  # the other lists also hold words such as "new"
+    if is_short and lower in stop_words(own) and not (word.isupper() and word[1:]):
         return folded(word), word, False
     return ".".join(stems(word, {script: (own,)})), word, True
