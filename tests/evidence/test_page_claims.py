@@ -28,6 +28,7 @@ def found(text):
         (f"{A}\n\n- {B}\n\n[Source: [[x]]]\n\n[Source: [[y]]]\n", [(1, A, ["x", "y"]), (3, B, ["x", "y"])]),
         (f"{A}\n\n[Source: [[x]]]\n\n{B}\n\n[Source: [[y]]]\n", [(1, A, ["x"]), (5, B, ["y"])]),
         (f"~~{A}~~ {B[:4]}~~red ~ {B}~~ {B[4:]} [Source: [[x]]]", [(1, B, ["x"])]),
+        ('Quill and Co. Ltd call him "Mr. Kiln".', [(1, 'Quill and Co. Ltd call him "Mr. Kiln".', [])]),
         (f"{A}\n\n## H\n\n{B}\n\n[Source: [[x]]]\n", [(1, A, []), (5, B, ["x"])]),
         (f"- {A} [Source: [[x]]]\n- {B}\n", [(1, A, ["x"]), (2, B, [])]),
         (f"1. {A}\n2. {B} [Source: [[x]]]\n", [(1, A, ["x"]), (2, B, ["x"])]),

@@ -48,7 +48,8 @@ def judge_pages(
         claims = [judge.claim(path, claim) for path, claim in with_progress("Judging claims", found)]
     if isinstance(whole, DiskView):  # and not what a dry run has made of it
         save_tallies(manager.storage, whole, reader, dict(_tallies(claims)))
-    notes = [f"{path} can't be read: {fault.what}" for path in paths if (fault := view.page(path).unreadable)]
+    empty = sorted(set(paths) - {claim.path for claim in claims})
+    notes = [f"{path} can't be read: {fault.what}" for path in empty if (fault := view.page(path).unreadable)]
     if names and not paths:
         notes.append("only Markdown pages have claims, and none was named")
     if not model and any(claim.verdict == "unchecked" for claim in claims):

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from vaultkit.markdown.origins import key_of as key_of
 from vaultkit.markdown.secrets import redact
 from vaultkit.schema import FLAG, OBJECT, TEXT, TEXTS, listing, record
 

@@ -11,9 +11,10 @@ from vaultkit.disk.machine import Grant, load_grants
 from vaultkit.disk.progress import report_progress
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.imports import files
-from vaultkit.features.imports.document import ImportedDocument, key_of, without_secrets
-from vaultkit.features.imports.known import LABEL, ImportIndex, mark, marks_in_history
+from vaultkit.features.imports.document import ImportedDocument, without_secrets
+from vaultkit.features.imports.known import ImportIndex, mark, marks_in_history
 from vaultkit.features.imports.writing import InvalidDocumentError
+from vaultkit.markdown.origins import LABEL, key_of
 from vaultkit.markdown.paths import fold, in_private_folder
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.registry import ResolverRegistry

@@ -8,11 +8,7 @@ from vaultkit.git import Repository
 from vaultkit.git.log import commits_with
 from vaultkit.git.messages import AGENT
 from vaultkit.git.undone import undone_commits
-from vaultkit.markdown.origins import KEYS as KEYS
-from vaultkit.markdown.origins import LABEL as LABEL
-from vaultkit.markdown.origins import MESSAGES as MESSAGES
-from vaultkit.markdown.origins import key_of, keys_of
-from vaultkit.markdown.origins import keys_in as keys_in
+from vaultkit.markdown.origins import KEYS, MESSAGES, key_of, keys_in, keys_of
 from vaultkit.markdown.paths import conflict_original, fold
 from vaultkit.writer.access import Actor
 

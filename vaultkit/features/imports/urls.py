@@ -8,10 +8,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from vaultkit.errors import VaultError
-from vaultkit.features.imports.document import ImportedDocument, key_of
+from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.formats import pdf, web
 from vaultkit.features.imports.importer import Importer
-from vaultkit.markdown.origins import url_key, without_tracking
+from vaultkit.markdown.origins import key_of, url_key, without_tracking
 from vaultkit.markdown.secrets import redact
 from vaultkit.resolvers.network.guard import web_url
 from vaultkit.resolvers.registry import ResolverRegistry

@@ -9,7 +9,7 @@ from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import VaultError
 from vaultkit.features.imports.conversion.text import quoted
 from vaultkit.features.imports.document import ImportedDocument, Message
-from vaultkit.features.imports.known import KEYS, LABEL, MESSAGES, TRAILER, ImportIndex, keys_in, mark
+from vaultkit.features.imports.known import TRAILER, ImportIndex, mark
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.escaping import escape_markdown, sanitize_value
 from vaultkit.markdown.editing.layout import insert_block, layout
@@ -17,6 +17,7 @@ from vaultkit.markdown.editing.properties import compose, set_property
 from vaultkit.markdown.editing.sanitizing import sanitize_imported
 from vaultkit.markdown.model import MAX_PAGE_BYTES, Page, Value
 from vaultkit.markdown.names import title_name
+from vaultkit.markdown.origins import KEYS, LABEL, MESSAGES, keys_in
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, in_private_folder
 from vaultkit.markdown.reading.body import read_body

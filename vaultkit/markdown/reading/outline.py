@@ -21,7 +21,7 @@ _ESCAPE_OR_MARKUP = lazy_pattern(r"\\([!-/:-@\[-`{-~])|[\x00-\x03]+|==")
 _STRIKE_OR_SCRIPT = lazy_pattern(rb"(?i)~~|</?(?:s|del|strike)>|<(su[pb])>[^<\n]{1,40}</\1>")
 _LEVEL, _RAISED, _LOWERED = "0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₋"
 _SENTENCE_END = lazy_pattern(r"[。！？।؟][」』）]*|[.!?][\"'”’)]*(?= [^a-z]|$)")
-ABBREVIATION = lazy_pattern(r"(?:^|[ .(])(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|No|vs|ca?|cf|e\.g|i\.e)$")
+ABBREVIATION = lazy_pattern(r"(?:^|[ .(\"“‘])(?:[A-Z]|Co|Mrs?|Ms|Dr|Prof|St|Mt|No|vs|ca?|cf|e\.g|i\.e)$")
 
 
 def heading_span(document: Document, heading: Block) -> Span:

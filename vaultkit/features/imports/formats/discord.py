@@ -9,9 +9,10 @@ from typing import Any
 from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
 from vaultkit.features.imports.conversion.text import from_plain, quoted, with_closed_quotes
-from vaultkit.features.imports.document import ImportedDocument, Message, key_of, message_time
+from vaultkit.features.imports.document import ImportedDocument, Message, message_time
 from vaultkit.features.imports.files import expecting, parse_json
 from vaultkit.features.imports.importer import Format, Importer
+from vaultkit.markdown.origins import key_of
 
 _PRIVATE = ("DirectTextChat", "DirectGroupTextChat", "GuildPrivateThread")
 _HOUSEKEEPING = ("GuildMemberJoin", "ThreadCreated", "RecipientAdd", "RecipientRemove", "Call")

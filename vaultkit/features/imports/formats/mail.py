@@ -16,9 +16,10 @@ from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.imports import files
 from vaultkit.features.imports.conversion.text import from_plain, unflowed, with_closed_quotes
-from vaultkit.features.imports.document import ImportedDocument, Message, Person, key_of, message_time
+from vaultkit.features.imports.document import ImportedDocument, Message, Person, message_time
 from vaultkit.features.imports.files import expecting
 from vaultkit.features.imports.importer import Format, Importer
+from vaultkit.markdown.origins import key_of
 
 _ID = re.compile(r"<([^<>]+)>")
 _REPLY = re.compile(r"(?i)^(?:\s*(?:re|aw|sv|antw)(?:\[\d+\])?\s*[:：])+\s*")

@@ -11,16 +11,11 @@ from vaultkit.errors import VaultError
 from vaultkit.features.imports import files
 from vaultkit.features.imports.conversion.slack_blocks import message_text
 from vaultkit.features.imports.conversion.text import from_plain, with_closed_quotes
-from vaultkit.features.imports.document import (
-    ImportedDocument,
-    Message,
-    key_of,
-    message_time,
-    without_secrets,
-)
+from vaultkit.features.imports.document import ImportedDocument, Message, message_time, without_secrets
 from vaultkit.features.imports.files import Bundle, expecting
 from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.markdown.names import closest
+from vaultkit.markdown.origins import key_of
 from vaultkit.markdown.paths import fold, folder_of, name_of
 from vaultkit.schema import Json
 

@@ -12,7 +12,7 @@ from vaultkit.checks.view import View
 from vaultkit.config import EXPORT_FORMAT, EXPORT_MANIFEST
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.imports import files
-from vaultkit.features.imports.document import ImportedDocument, key_of
+from vaultkit.features.imports.document import ImportedDocument
 from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
@@ -20,7 +20,7 @@ from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.editing.relink import relink
 from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.names import title_name
-from vaultkit.markdown.origins import KEYS, MESSAGES
+from vaultkit.markdown.origins import KEYS, MESSAGES, key_of
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, is_hidden, is_hub, is_markdown, stem_of
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
