@@ -236,6 +236,7 @@ def test_the_same_words_with_another_sense_are_not_supported(claim, source):
 
 
 def test_what_stands_under_a_heading_of_doubt_is_not_supported():
+    assert verdict("The glaze contains lead.", "## When firing\n\nThe glaze contains lead.") == "supported"
     assert verdict("The glaze contains lead.", "## Myths\n\n- The glaze contains lead.") == "unchecked"
     assert (
         verdict("The glaze contains lead.", "These are false:\n\n- The glaze contains lead.") == "unchecked"

@@ -15,14 +15,18 @@ MOST_CLAUSES = 12
 PRONOUNS = ("he", "she", "it", "they")
 _FILLERS = ("a", "an", "the", "also")
 _PREPOSITIONS = ("in", "on", "at", "during", "after", "before", "since", "by", "from", "with", "for", "near")
+# Words that hold only within limits: "the oldest" does not repeat "the oldest in Gifu".
 _RANKING = re.compile(r"\w+est|most|least|worst|first|second|third|last|only|all|every|always")
 _JOINING = ("and", "but", "which", "who", "because", "so")
 # Words that make the rest of a sentence, or what stands under a heading, less than a statement of fact.
 _DOUBT = re.compile(
-    r"if|unless|whether|when|provided|until|except|only|or|would|could|might|may|should|once|according|say|says|said"
-    r"|(?:myth|false|wrong|untrue|incorrect|rumou?r|alleg|claim|den[iy]|doubt|suppos|assum|imagin|believ|legend"
-    r"|reportedly|perhaps|maybe|possibl|probabl|hypothe|misconcept|mistak|erroneous|reject|disput|debunk|refut"
-    r"|retract|hoax|dream|fiction|joke|theor|ideal|hope|propos)\w*"
+    r"if|unless|(?:myth|false|wrong|untrue|incorrect|rumou?r|alleg|claim|den[iy]|doubt|suppos|assum|imagin"
+    r"|believ|legend|reportedly|perhaps|maybe|possibl|probabl|hypothe|misconcept|mistak|erroneous|reject"
+    r"|disput|debunk|refut|retract|hoax|dream|fiction|joke|theor|ideal|hope|propos)\w*"
+)
+# And those that do so only within a sentence.
+_CONDITION = re.compile(
+    r"whether|when|provided|until|except|only|or|would|could|might|may|should|once|according|say|says|said"
 )
 
 
@@ -31,7 +35,7 @@ def repeated_sentence(claim: Sequence[Term], source: Source) -> int | None:
     shares = source.shares(claim)
     for at in sorted(shares, key=lambda at: (-shares[at], at))[:8]:
         sentence = source.sentences[at]
-        if is_question(sentence.text) or "~~" in sentence.quote or _has_doubt(source.contexts[at]):
+        if is_question(sentence.text) or "~~" in sentence.quote or _has(source.contexts[at], _DOUBT):
             continue
         for said in _readings(at, source):
             if any(_repeats(one, said, source.language) for one in (claim, _opening_last(claim))):
@@ -63,7 +67,10 @@ def _repeats(claim: Sequence[Term], said: list[Term], language: str) -> bool:
         return True
     if language != "en" or len(claim) < FEWEST_TERMS:  # only English words of doubt are known
         return False
-    return any(_is_same(claim, kept) and not _has_doubt(left) for kept, left in _parts(said, len(claim)))
+    return any(
+        _is_same(claim, kept) and not _has(left, _DOUBT, _CONDITION)
+        for kept, left in _parts(said, len(claim))
+    )
 
 
 def _parts(said: list[Term], length: int) -> Iterator[tuple[list[Term], list[Term]]]:
@@ -80,14 +87,9 @@ def _parts(said: list[Term], length: int) -> Iterator[tuple[list[Term], list[Ter
         if (
             not rest
             or rest[0].clause != kept[-1].clause
-            or (rest[0].key in _PREPOSITIONS and not _ranks(kept))
+            or (rest[0].key in _PREPOSITIONS and not _has(kept, _RANKING))
         ):
             yield kept, left + rest
-
-
-def _ranks(terms: Sequence[Term]) -> bool:
-    """Whether terms say what holds only within limits, as "the oldest" does of "the oldest in Gifu"."""
-    return any(term.key == NOT or _RANKING.fullmatch(term.written.lower()) for term in terms)
 
 
 def _is_same(claim: Sequence[Term], said: Sequence[Term]) -> bool:
@@ -106,5 +108,6 @@ def _keys(terms: Sequence[Term]) -> list[str]:
     return [term.key for term in terms if term.key not in _FILLERS]
 
 
-def _has_doubt(terms: Sequence[Term]) -> bool:
-    return any(term.key == NOT or _DOUBT.fullmatch(term.written.lower()) for term in terms)
+def _has(terms: Sequence[Term], *patterns: re.Pattern[str]) -> bool:
+    """Whether there is a negation among some terms, or a word that one of the patterns matches."""
+    return any(term.key == NOT or one.fullmatch(term.written.lower()) for term in terms for one in patterns)
