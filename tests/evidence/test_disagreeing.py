@@ -41,7 +41,6 @@ def said(text, day=None, *, entry=False, page="Acme"):
         ("Acme had 40 employees.", "Acme has 90 employees.", ""),
         ("Acme is based in Oslo.", "Acme is now based in Lisbon.", ""),
         ("Acme sells glazes.", "Acme no longer sells glazes.", ""),
-        ("~~Acme has 40 employees.~~", "Acme has 90 employees.", ""),
     ],
 )
 def test_two_statements_of_one_time(own, elsewhere, difference):

@@ -33,7 +33,8 @@ _ONCE = {
 # What has one date, though the same verb may be used of another place or edition.
 _DATED = _words(
     "first began started ended opened closed launched released published introduced appeared created "
-    "completed finished signed married graduated destroyed acquired originated place made developed"
+    "completed finished signed married graduated destroyed acquired originated place made developed "
+    "brought emerged named"
 )
 # Relations that have one value at a time: after a preposition, or wherever the name stands.
 _PLACED = _words(
@@ -194,7 +195,7 @@ def _readings(statement: Statement, names: tuple[str, ...]) -> tuple[_Reading, .
     language = _language(statement.text)
     terms = _with_subject(statement, names, language)
     words = frozenset(term.written.lower() for term in terms)
-    if not _DOUBT.isdisjoint(term.written for term in terms) or "if" in words or "~~" in statement.text:
+    if not _DOUBT.isdisjoint(term.written for term in terms) or "if" in words:
         return ()
     if statement.title not in names and not any(term.key == _SUBJECT.key for term in terms):
         return ()

@@ -32,6 +32,4 @@ def strike_out(data: bytes, text: str, line: int) -> bytes | None:
 
 
 def _standing(data: bytes) -> list[tuple[str, int]]:
-    """Return the text and line of each claim that is not struck out."""
-    claims = ((claim.text.removesuffix(" ~~"), claim.line) for claim in read_claims(data))
-    return [(text, line) for text, line in claims if "~~" not in text]
+    return [(claim.text, claim.line) for claim in read_claims(data)]
