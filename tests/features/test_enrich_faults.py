@@ -65,8 +65,8 @@ def finish(root, server, lost):
         *("Enrich atlas/people/furuta-oribe.md", f"Enrich {RIKYU}", "Start")
     ]
     files = files_in(root)
-    assert len(files) == 4
-    assert sorted(data.count(b"\n- **") for data in files.values()) == [0, 0, 1, 2]
+    assert len(files) == 6  # two pages, each with its reply and its excerpt
+    assert sorted(data.count(b"\n- **") for data in files.values()) == [0, 0, 0, 0, 1, 2]
 
 
 @pytest.mark.parametrize("nth", [1, 2], ids=["first page", "cascade"])
