@@ -1,5 +1,8 @@
 """What code alone tells of a claim: numbers, dates, names, negation, and what is nearly verbatim."""
 
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -299,3 +302,10 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 @given(TEXTS, TEXTS)
 def test_any_text_gets_a_verdict_with_verbatim_quotes(claim, source):
     assert all(quote and quote in source for quote in judge(claim, Source(source)).quotes)
+
+
+def test_the_manuals_examples():
+    manual = (Path(__file__).parents[2] / "docs/verdicts.md").read_text(encoding="utf-8")
+    examples = re.findall(r"(?m)^\| ([^|]+\.) \| ([^|]+\.) \| `(\w+)` \|$", manual)
+    assert examples
+    assert [verdict(claim, source) for source, claim, _ in examples] == [row[2] for row in examples]
