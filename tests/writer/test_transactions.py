@@ -36,7 +36,7 @@ def test_operations_see_each_other_and_land_as_one_commit(vault_of):
         ),
         "atlas/concepts/wabi.md": (
             "---\ntype: concept\ndescription: Plain beauty\nstatus: final\ntags:\n  - tea\n"
-            "completeness: 0.68\n---\n# Wabi\n\n"
+            "completeness: 0.67\n---\n# Wabi\n\n"
             "Beauty found in plain things, as with [[sabi]]. [Source: meeting, 2026-02-26]\n\n"
             "## Related\n\n- [[sabi]] (paired with)\n\n---\n\n## Timeline\n\n"
             "- **2026-03-01** | Seen again. [Source: [example.org](https://example.org/a)]\n"
