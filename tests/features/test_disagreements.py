@@ -85,6 +85,20 @@ def test_what_is_private_cited_or_retired_is_not_compared(vault_of, files):
     assert vault.intake.triage().notes == [] and not (vault.root / PAGE).exists()
 
 
+def test_a_link_names_its_subject_by_one_name(vault_of):
+    files = {
+        "notes/Lena Park.md": "She was born in 1985.\n",
+        "notes/a.md": "[[Lena Park|Lena]] was born in 1958.\n",
+    }
+    vault = vault_of(FILES | files)
+    assert vault.intake.triage().notes and "[[Lena Park]]" in listed(vault)
+
+
+def test_the_same_words_on_two_subjects_are_two_items(vault_of):
+    files = {"notes/Hooli.md": f"{OLD}\n", "notes/a.md": f"{NEW} Hooli was founded in 1999.\n"}
+    assert vault_of(FILES | files).intake.triage().notes == [f"2 new disagreements between pages: see {PAGE}"]
+
+
 def test_a_dry_run_finds_it_and_forgets_it(vault_of):
     vault = vault_of(FILES | {"intake/kilns.md": draft("Kilns", NEW)})
     with Vault.open(vault.root, dry_run=True) as trial:

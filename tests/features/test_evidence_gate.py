@@ -38,6 +38,17 @@ def test_which_claims_hold_a_draft(vault_of, body, agent, verdicts):
     assert bool(outcome.promoted) != bool(verdicts)
 
 
+@pytest.mark.parametrize("source", ["[[log]]", "a talk, and [[log]]", '["a talk", "[[log]]"]'])
+def test_a_source_is_read_however_its_link_is_written(vault_of, source):
+    assert vault_of(FILES | firing(INVENTED, source)).intake.triage().held[0].gates == ("evidence",)
+
+
+@pytest.mark.parametrize(("remark", "is_held"), [("— Another way to fire", False), (f"— {INVENTED}", True)])
+def test_a_pointer_to_a_related_page_needs_no_support(vault_of, remark, is_held):
+    files = {"notes/Hagi.md": "A town.\n"} | firing(f"{TRUE}\n\n## Related\n\n- [[Hagi]] {remark}")
+    assert bool(vault_of(FILES | files).intake.triage().held) == is_held
+
+
 def test_the_review_page_shows_the_quote_as_text_and_a_tick_overrides(vault_of):
     source = {"notes/log.md": "The kiln reached 1240 degrees at ==midnight== <% x %>.\n"}
     vault = vault_of(FILES | source | firing(CHANGED))

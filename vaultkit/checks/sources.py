@@ -19,7 +19,8 @@ def cited_files(view: View, reference: Reference, page: str) -> list[str]:
 def may_cite_text(page: Page) -> bool:
     """Whether any of a page's claims may have a source to judge it against. It takes only the parse."""
     is_cited = page.evidence.traced or any(claim.references for claim in page.cited_claims)
-    has_source = fields.source_url(page) or any(link.place == "property" for link in page.links)
+    source = str(fields.value(page, "source"))  # YAML reads an unquoted wikilink as a list in a list
+    has_source = fields.source_url(page) or "[" in source or "://" in source
     return bool(page.evidence.claims and (is_cited or has_source))
 
 

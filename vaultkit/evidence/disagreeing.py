@@ -17,38 +17,63 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def _groups(*groups: str) -> dict[str, str]:
+    """Return the first word of its group for each word."""
+    return {word: group[0] for group in map(str.split, groups) for word in group}
+
+
 _SUBJECT = Term("§", "§", 0, False)
+_SEAT = "located"  # in the topic of each statement on where a thing is
 _PRONOUNS = _words("he she it they his her its their")
 _KINDS = _words("company firm organization project school town city book")  # after "the"
-_FILLERS = _words("a an the also is are was were do does did of s about around roughly")
+_FILLERS = _words("a an the also is are was were do does did has have its of s about around roughly people")
+_ARTICLES = _words("a an")
 _PREPOSITIONS = _words("in on at by to for near from since")
 _AUXILIARIES = _words("is are be been being has have a an the")  # before a participle
-_PAST = _words("was were had did took went made won met began wrote held sold bought paid")
+_PAST = _words(
+    "was were had did took went made won met began wrote held sold bought paid ran came got gave spent "
+    "lost saw sent ate drank drove flew slept grew fell rose threw brought kept left taught"
+)
+_SYNONYMS = _groups("high tall height", "long length", "employees employs staff", "cost costs price")
 # What happens to a thing only once. The words of a group name the same event.
-_ONCE = {
-    word: group[0]
-    for group in map(str.split, ("born", "died", "founded established", "invented", "discovered"))
-    for word in group
-} | {"built": "built", "constructed": "built", "written": "written", "wrote": "written"}
+_ONCE = _groups(
+    "born",
+    "died",
+    "founded established",
+    "invented originated appeared emerged",
+    "discovered",
+    "built constructed",
+    "written wrote",
+    "published",
+)
+_ONLY_AS_FIRST = _words("appeared")
 # What has one date, though the same verb may be used of another place or edition.
 _DATED = _words(
-    "first began started ended opened closed launched released published introduced appeared created "
-    "completed finished signed married graduated destroyed acquired originated place made developed "
-    "brought emerged named"
+    "first began started ended opened closed launched released introduced created completed finished "
+    "signed married graduated destroyed acquired place made developed brought named"
 )
-# Relations that have one value at a time: after a preposition, or wherever the name stands.
-_PLACED = _words(
-    "works lives based located headquartered situated lies led run owned married reports designed created "
-    "developed made directed painted composed originated comes"
-)
-_ROLES = _words("capital ceo cto cfo president chair director head owner author inventor mayor headquarters")
-_LASTING = _words("tall high long deep wide melts boils freezes lies")
+# Relations that have one value: those that lead up to a name, and roles, wherever the name stands.
+_SEATED = _words("based located headquartered headquarters situated lies")
+_HELD = _words("led run owned married reports")  # at a time
+_MADE = _words("designed created developed made directed painted composed acquired")  # for good
+_AT_A_PLACE = _words("works lives comes")
+_ROLES = _words("capital ceo cto cfo president chair director head owner author inventor mayor")
+_OF_MANY = _words("director owner author inventor")  # one can be that of several things
+_LASTING = _words("tall high height long length deep wide melts boils freezes lies")
 _CHANGE = _words(
     "now currently today formerly previously originally initially once until since longer anymore still "
     "yet recently later then again another former ago"
 )
 _DOUBT = _words("if unless when may might could would perhaps maybe example some sometimes or")
 _LABELS = _words("step version room chapter page part phase level figure number cone week day")
+# A town or region may lie in any of these.
+_LANDS = _words(
+    "africa america asia europe argentina australia austria belgium brazil britain canada chile china "
+    "colombia denmark egypt england finland france germany greece hungary india indonesia iran ireland "
+    "israel italy japan kenya korea mexico netherlands nigeria norway pakistan peru poland portugal russia "
+    "scotland spain sweden switzerland taiwan thailand turkey uk ukraine us usa vietnam wales california "
+    "texas states kingdom zealand"
+)
 
 # A statement is read once for each of its subjects, and a subject's names for each statement.
 _terms, _language = lru_cache(8192)(read_terms), lru_cache(8192)(language_of)
@@ -61,6 +86,7 @@ class Statement(NamedTuple):
     title: str = ""  # of its page, for which a pronoun at its start stands
     date: datetime.date | None = None
     is_entry: bool = False  # of a timeline or a diary, so that it speaks of that very day
+    linked: tuple[str, ...] = ()  # the titles of the pages that it links to
 
 
 class _Detail(NamedTuple):
@@ -76,11 +102,15 @@ class _Detail(NamedTuple):
     def is_date(self) -> bool:
         return bool((amount := self.terms[0].amount) and amount.kind in ("year", "day"))
 
+    @property
+    def is_land(self) -> bool:
+        return self.terms[-1].written.lower() in _LANDS
+
 
 class _Reading(NamedTuple):
     """A statement or its first clauses, as its details and the words around them."""
 
-    topic: Hashable  # what it speaks of, apart from the details
+    topic: frozenset[str]  # what it speaks of, apart from the details
     details: tuple[_Detail, ...]
     words: frozenset[str] = frozenset()  # as written, in lower case
     is_event: bool = False  # one that happens once
@@ -145,17 +175,19 @@ def _difference(mine: _Reading, theirs: _Reading) -> str:
 
 def _has_one_value(detail: _Detail, reading: _Reading) -> bool:
     """Whether no other detail could truly stand in this one's place, as in "visited Kyoto" one could."""
+    words, before = reading.words, detail.before
     if not detail.terms[0].amount:
-        is_placed = detail.before in _PREPOSITIONS and not _PLACED.isdisjoint(reading.words)
-        return is_placed or not _ROLES.isdisjoint(reading.words)
+        if roles := _ROLES & words:
+            return _ARTICLES.isdisjoint(words) and not (before == "of" and roles & _OF_MANY)
+        is_placed = before in ("in", "at", "for", "from") and (_AT_A_PLACE & words or _SEAT in reading.topic)
+        return bool(is_placed or (before in ("by", "to") and (_HELD | _MADE) & words))
     if not reading.is_english:
         return True
-    if detail.before in _LABELS or (detail.is_date and detail.before == "the"):
+    if before in _LABELS or (detail.is_date and before == "the" and "century" not in str(detail)):
         return False
-    if detail.is_date:
-        is_only_detail = all(one.is_date for one in reading.details)
-        return not _DATED.isdisjoint(reading.words) or (is_only_detail and not reading.is_past)
-    return True
+    if detail.is_date and reading.is_past:
+        return _ARTICLES.isdisjoint(words) and not _DATED.isdisjoint(words)
+    return not detail.is_date or all(one.is_date for one in reading.details)
 
 
 def _may_have_changed(one: Statement, other: Statement, mine: _Reading, theirs: _Reading) -> bool:
@@ -163,17 +195,28 @@ def _may_have_changed(one: Statement, other: Statement, mine: _Reading, theirs: 
     if mine.is_past != theirs.is_past or not _CHANGE.isdisjoint(mine.words | theirs.words):
         return True
     is_dated = mine.is_past and all(any(one.is_date for one in side.details) for side in (mine, theirs))
-    if is_dated or not (one.date and other.date) or not _LASTING.isdisjoint(mine.words):
+    if is_dated or not (_LASTING | _MADE).isdisjoint(mine.words):
         return False
-    if one.is_entry and other.is_entry:
+    if one.is_entry and other.is_entry and one.date and other.date:
         return one.date != other.date
-    is_history = mine.is_past and not (one.is_entry or other.is_entry)
-    return not is_history and abs(one.date - other.date) > SAME_PERIOD
+    if mine.is_past and mine.is_negated == theirs.is_negated and not _names_occasion(mine):
+        return not (one.is_entry and other.is_entry)
+    if not (one.date and other.date) or (mine.is_past and not (one.is_entry or other.is_entry)):
+        return False
+    return abs(one.date - other.date) > SAME_PERIOD
+
+
+def _names_occasion(reading: _Reading) -> bool:
+    """Whether a past amount belongs to one occasion, as in "raised $2 million in its seed round"."""
+    is_definite = not reading.words.isdisjoint(("the", "its", "his", "her", "their"))
+    return is_definite and any(detail.terms[0].amount for detail in reading.details)
 
 
 def _differ(one: _Detail, other: _Detail) -> bool:
     mine, theirs = one.terms[0].amount, other.terms[0].amount
-    return mine.differs_from(theirs) if mine and theirs else not (mine or theirs)
+    if mine or theirs:
+        return bool(mine and theirs and mine.differs_from(theirs))
+    return one.is_land == other.is_land
 
 
 def _lacks(reading: _Reading, detail: _Detail) -> bool:
@@ -208,10 +251,9 @@ def _readings(statement: Statement, names: tuple[str, ...]) -> tuple[_Reading, .
         frame = [term for at, term in enumerate(part) if at not in taken and term.key != NOT]
         is_named = any(term.key == _SUBJECT.key for term in frame)
         if sum(term.is_content for term in frame) + is_named >= (1 if end == len(terms) else 2):
-            topic = frozenset(term.key for term in frame if term.written.lower() not in _FILLERS)
             found.append(
                 _Reading(
-                    topic - {_SUBJECT.key},
+                    _topic(frame),
                     tuple(own.values()),
                     words,
                     is_whole=end == len(terms),
@@ -223,6 +265,17 @@ def _readings(statement: Statement, names: tuple[str, ...]) -> tuple[_Reading, .
     return tuple(found)
 
 
+def _topic(frame: Sequence[Term]) -> frozenset[str]:
+    """Return what a statement speaks of, the same for the usual ways of wording it."""
+    keys = set()
+    for term, following in zip(frame, [*frame[1:], None], strict=True):
+        word = term.written.lower()
+        if word not in _FILLERS and not (word == "for" and following and following.key == _SUBJECT.key):
+            keys.add(_SEAT if word in _SEATED else _SYNONYMS.get(word, term.key))
+    keys.discard(_SUBJECT.key)
+    return frozenset(keys | {_SEAT} if keys == {"in"} else keys)
+
+
 def _with_subject(statement: Statement, names: tuple[str, ...], language: str) -> list[Term]:
     """Return a statement's terms, with one mark for each mention of the subject."""
     terms, title = _terms(statement.text, language), _terms(statement.title, language)
@@ -230,8 +283,9 @@ def _with_subject(statement: Statement, names: tuple[str, ...], language: str) -
     if first in _PRONOUNS or first in _ONCE or (first == "the" and second in _KINDS):
         terms = title + terms[0 if first in _ONCE else 1 if first in _PRONOUNS else 2 :]
     spellings = [[term.key for term in _terms(name, language)] for name in names]
-    if statement.title in names and title and title[0].written.istitle() and title[-1].written.istitle():
-        spellings += [[title[0].key], [title[-1].key]]  # on a person's own page, one name is enough
+    ends = [*(full := _terms(names[0], language))[:1], *full[-1:]]
+    if names[0] in (statement.title, *statement.linked) and all(end.written.istitle() for end in ends):
+        spellings += [[end.key] for end in ends]  # on a person's page or in a link to it, one name is enough
     keys, marked, at = [term.key for term in terms], list[Term](), 0
     while at < len(terms):
         length = max((len(one) for one in spellings if keys[at : at + len(one)] == one), default=0)
@@ -262,22 +316,51 @@ def _is_past(terms: Sequence[Term], at: int) -> bool:
 
 def _events(terms: Sequence[Term], details: dict[int, _Detail]) -> Iterator[_Reading]:
     """Yield what a statement says happened once: to whom as the topic, and when, where and by whom."""
-    verbs = [at for at, term in enumerate(terms) if term.written.lower() in _ONCE]
+    verbs = [at for at in range(len(terms)) if _is_event(terms, at)]
     if not verbs or any(term.key == NOT for term in terms):
         return
     opening = {at: one for at, one in details.items() if at < verbs[0] and one.is_date}
-    doers = {term.key for at, term in enumerate(terms[: verbs[0]]) if _tells(term) and at not in opening}
+    doers = _doers([term for at, term in enumerate(terms[: verbs[0]]) if at not in opening])
     for at, following in zip(verbs, [*verbs[1:], len(terms)], strict=True):
         is_of_another = at > verbs[0] and _word_before(terms, at) != "and"
         if is_of_another or _word_before(terms, at) in _AUXILIARIES:
             return
-        after = terms[at + 1 : following]
+        after = [
+            one for one in terms[at + 1 : following] if one.clause == terms[at].clause and not one.amount
+        ]
         done = {one.key for one in takewhile(lambda one: one.key not in _PREPOSITIONS, after) if _tells(one)}
         end = next((to for to in range(at + 1, following) if _opens_clause(terms, to, details)), following)
         own = [one for to, one in details.items() if at < to < end and _is_circumstance(one)]
         about = frozenset(done if done == {_SUBJECT.key} else doers | done)
-        yield _Reading((_ONCE[terms[at].written.lower()], about), (*opening.values(), *own), is_event=True)
+        yield _Reading(
+            about | {f"{_ONCE[terms[at].written.lower()]}!"}, (*opening.values(), *own), is_event=True
+        )
         opening = {}
+
+
+def _is_event(terms: Sequence[Term], at: int) -> bool:
+    word = terms[at].written.lower()
+    return word in _ONCE and (word not in _ONLY_AS_FIRST or _word_before(terms, at) == "first")
+
+
+def _doers(terms: Sequence[Term]) -> set[str]:
+    """Return the subject of a verb, given the terms before it, without who reports it or a description."""
+    words = [term.written.lower() for term in terms]
+    if _SUBJECT.key in words:
+        at = words.index(_SUBJECT.key)
+        rest, is_set_off = words[at + 1 :], at and terms[at - 1].clause != terms[at].clause
+        if "that" in words[:at][-1:] or (is_set_off and words[0] == "according"):
+            return _doers(terms[at:])
+        is_apposition = rest[1:] and rest[0] in _ARTICLES and rest[-1] in ("was", "were")
+        is_kind = rest[1:] and rest[1] in _ARTICLES and not any(_leads_away(one) for one in terms[at + 2 :])
+        if not any(map(_tells, terms[:at])) and (is_apposition or (is_kind and rest[0] in ("is", "was"))):
+            return {_SUBJECT.key}
+    return {term.key for term in terms if _tells(term)}
+
+
+def _leads_away(term: Term) -> bool:
+    """Whether a word brings in another thing, as "of" does in "is a branch of Beta, founded in 1990"."""
+    return not term.is_content and term.written not in (*_ARTICLES, "that", "which", "who", "was")
 
 
 def _tells(term: Term) -> bool:

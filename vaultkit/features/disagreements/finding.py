@@ -100,16 +100,18 @@ class Comparer:
 
     def _subjects(self, side: Side) -> Iterable[Names]:
         """Return what a claim may be about: its page, those that it links to, and its opening name."""
-        view, opening = self._view, _OPENING.match(side.claim.text)
+        opening = _OPENING.match(side.claim.text)
         words = opening[1].split()[:NAME_WORDS] if opening else []
         starts = [re.sub(r"['’]s$", "", " ".join(words[:count])) for count in range(len(words), 0, -1)]
         named = next(filter(None, map(self._pages_called, starts)), [])
-        linked = (view.resolver.resolve(link.target, side.path) for link in side.claim.links)
-        pages = (path for path in (side.path, *named, *linked) if path and is_comparable(view, path))
-        subjects = dict.fromkeys(map(self._names, pages))
+        subjects = dict.fromkeys(map(self._names, (side.path, *named, *self._linked(side))))
         if not named and (name := opening_name(" ".join(words))):
             subjects[name,] = None
         return subjects
+
+    def _linked(self, side: Side) -> list[str]:
+        found = (self._view.resolver.resolve(link.target, side.path) for link in side.claim.links)
+        return [path for path in found if path and is_comparable(self._view, path)]
 
     @cached_property
     def _searched(self) -> dict[str, str]:
@@ -127,14 +129,16 @@ class Comparer:
         found: dict[Hashable, list[Side]] = {}
         for path in dict.fromkeys(chain(own, islice(linking, MOST_PAGES), islice(naming, MOST_PAGES))):
             for side in (Side(path, claim) for claim in self._claims(path)):
-                if path in own or any(name in side.claim.text.lower() for name in wanted):
+                is_named = any(name in side.claim.text.lower() for name in wanted)
+                if path in own or is_named or not set(own).isdisjoint(self._linked(side)):
                     for topic in topics(self._statement(side), names):
                         found.setdefault(topic, []).append(side)
         return found
 
     def _statement(self, side: Side) -> Statement:
         is_entry = bool(side.claim.date or fields.temporal_kind(side.path, self._view.page(side.path)))
-        return Statement(side.claim.text, self._names(side.path)[0], side.date, is_entry)
+        title, *linked = (self._names(path)[0] for path in (side.path, *self._linked(side)))
+        return Statement(side.claim.text, title, side.date, is_entry, tuple(linked))
 
     def _compare(self, one: Side, other: Side, names: Names) -> Disagreement | None:
         # Dates can only excuse a difference, and finding them may take git.

@@ -66,13 +66,12 @@ class DisagreementReview(Review):
         """Return the conflicts that involve some pages, and were not dismissed."""
         if not (pairs := Comparer(self.manager, view, paths).disagreements()):
             return []
-        dismissed, found, groups = self._dismissed(), list[Conflict](), dict[str, Conflict]()
+        dismissed, found, groups = self._dismissed(), list[Conflict](), dict[Side, Conflict]()
         pairs.sort(key=lambda pair: (-sum(view.is_knowledge(side.path) for side in pair.sides), pair.key))
         for pair in (pair for pair in pairs if pair.key not in dismissed):
-            texts = [side.claim.text for side in pair.sides]
-            if not (group := next(filter(None, map(groups.get, texts)), [])):
+            if not (group := next(filter(None, map(groups.get, pair.sides)), [])):
                 found.append(group)
-                groups |= dict.fromkeys(texts, group)
+                groups |= dict.fromkeys(pair.sides, group)
             group.append(pair)
         return found
 

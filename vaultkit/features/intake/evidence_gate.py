@@ -1,5 +1,6 @@
 """The `evidence` gate: the claims of a draft that its own source contradicts or doesn't support."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,7 @@ from vaultkit.evidence.models import load_model
 from vaultkit.evidence.pages import FAILING, SHARED_READER, JudgedClaim, PageJudge, open_judge
 from vaultkit.features.intake.quotes import link_source, quote_key
 from vaultkit.markdown import fields
+from vaultkit.markdown.model import Page
 from vaultkit.markdown.origins import LABEL
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.secrets import redact
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 MODEL_SECONDS = 10  # of one run of triage, for the verdicts that can wait
 QUOTED = 300  # characters of a claim or a quote
 PRIVATE_SOURCE = "its source is private, or names a private page; see `vault evidence`"
+_LABEL_END, _DETAIL = re.compile(r"[—–] ?|[:-] "), re.compile(r"\d| [A-Z]")
 _NO_MODEL = "the model could not be asked, so code alone judged some claims; see `vault evidence`"
 
 
@@ -170,11 +173,21 @@ def _failing(view: View, path: str, claims: Sequence[JudgedClaim]) -> Iterator[J
     is_own_draft = view.settings.tier(path) == "intake" and _is_owners(view, path)
     for verdict in FAILING[:1] if is_own_draft else FAILING:  # people add their own thoughts to a source
         for claim in (claim for claim in claims if claim.verdict == verdict):
+            if verdict == "unsupported" and _is_pointer(view.page(path), claim):
+                continue
             words = " ".join([*claim.quotes, claim.reason])
             if any(view.is_private(one) or names_private(view, one, words) for one in claim.sources):
                 claim = JudgedClaim(path, claim.line, claim.text, claim.verdict, reason=PRIVATE_SOURCE)
             quotes = tuple(map(redact, claim.quotes))
             yield claim._replace(text=redact(claim.text), quotes=quotes, reason=redact(claim.reason))
+
+
+def _is_pointer(page: Page, claim: JudgedClaim) -> bool:
+    """Whether a claim only says why another page is related, with no name or number of its own."""
+    above = [one.text.lower() for one in page.headings if one.line < claim.line]
+    is_linking = any(link.line == claim.line for link in page.links)
+    remark = _LABEL_END.split(claim.text, maxsplit=1)[-1]
+    return is_linking and above[-1:] in (["related"], ["see also"]) and not _DETAIL.search(remark)
 
 
 def _summary(claims: Sequence[JudgedClaim]) -> str:
