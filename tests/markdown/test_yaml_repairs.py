@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import durable
+from support import vault as run
 
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.yaml_repairs import repair
@@ -78,3 +79,19 @@ def test_fix_repairs_pages_with_other_faults_and_keeps_a_private_one_private(vau
     assert "[[a]]" in (vault.root / "atlas/b.md").read_text()
     assert "[[p]]" not in (vault.root / "atlas/b.md").read_text()
     assert [one.path for one in vault.check() if one.rule == "unreadable"] == ["t.md"]
+
+
+def test_properties_with_cr_line_ends_are_reported_and_repaired(vault_of):
+    text = "---\ntags: [tea]\nup: [[b]]\n---\n# A\n"
+    vault = vault_of({"a.md": text.replace("\n", "\r"), "b.md": "No\rproperties.\r"})
+    assert [(one.path, "CR alone" in one.message) for one in vault.check()] == [("a.md", True)]
+    assert list(vault.fix().changed) == ["a.md"]
+    assert (vault.root / "a.md").read_bytes() == text.replace("[[b]]", '"[[b]]"').encode()
+
+
+@pytest.mark.parametrize("below", ["", "## C\rThree.\r"])
+def test_a_section_with_cr_line_ends_is_shown_but_not_edited(vault_of, below):
+    vault = vault_of({"a.md": f"One.\r## B\rTwo.\r{below}"})
+    assert run(vault.root, "show", "a#B").stdout.split() == ["##", "B", "Two."]
+    for command in (["edit", "a", "--section", "B", "New."], ["append", "a", "New.", "--under", "B"]):
+        assert "CR alone" in run(vault.root, *command).stderr

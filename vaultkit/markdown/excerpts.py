@@ -4,6 +4,7 @@ import re
 
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.body import read_body
+from vaultkit.markdown.reading.frontmatter import without_lone_crs
 from vaultkit.markdown.reading.markdown import Lines, Span, start_of_line
 from vaultkit.markdown.resolve import Anchors
 
@@ -13,6 +14,7 @@ _BREAKS_ANCHOR = re.compile(r"[#^\[\]|\\:`$%<>*]")  # headings match without the
 
 def excerpt(data: bytes, anchor: str) -> Span | None:
     """Return the span of a heading's section, or of the block with an id. None if there is none."""
+    data = without_lone_crs(data)
     anchors, document = Anchors(parse(data)), read_body(data).document
     if anchor.startswith("^"):
         mark = re.search(rb"(?im)(?:^|\s)(%b)[ \t\r]*$" % re.escape(anchor.encode()), document.visible)

@@ -46,7 +46,7 @@ def _markdown(body: Body) -> Page:
     return Page(
         properties=frontmatter.properties,
         property_lines=frontmatter.lines,
-        unreadable=frontmatter.error and diagnose(document.data, frontmatter.error),
+        unreadable=diagnose(document.data, frontmatter.error),
         misread_values=() if frontmatter.error else misread_values(document.data),
         opening_heading=outline.display_text(document, title.start, title.end, []) if title else "",
         first_sentence=claims.first_sentence(),

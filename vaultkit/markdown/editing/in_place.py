@@ -19,7 +19,7 @@ from vaultkit.markdown.editing.paragraphs import is_closed, require_closed, with
 from vaultkit.markdown.model import NOTICE
 from vaultkit.markdown.names import closest
 from vaultkit.markdown.reading.body import read_body
-from vaultkit.markdown.reading.markdown import Lines, Span, read_markdown, start_of_line
+from vaultkit.markdown.reading.markdown import Lines, Span, end_of_line, read_markdown, start_of_line
 from vaultkit.markdown.resolve import heading_key
 from vaultkit.markdown.secrets import redact
 from vaultkit.markdown.splice import Splice, line_end, lines_for
@@ -99,6 +99,8 @@ def nearest_places(data: bytes, text: str) -> list[Span]:
 def section_number(data: bytes, heading: str) -> int:
     """Return which of the layout's sections `Heading`, `## Heading` or `Parent#Heading` names."""
     sections, (marks, name) = layout(data).sections, re.findall(r"(?s)\A\s*(#*)(.*)", heading)[0]
+    if any(b"\r" in data[one.start : end_of_line(data, one.start)].rstrip() for one in sections):
+        raise RefusedError("its lines end in CR alone; save it with LF or CRLF line ends first")
     found = _named(sections, [name]) or _named(sections, name.split("#"))
     found = [one for one in found if one.level == len(marks)] or found
     found = [one for one in found if one.text == name.strip()] or found

@@ -18,6 +18,7 @@ _MISPLACED = lazy_pattern(
     rb"|(?:[^\r\n`~]*+(?:\r\n?+|\n)){1,5}?---[ \t]*+[\r\n]++(?:[\w \t-][^\r\n]*+[\r\n]++){0,30}?"
     rb"(?i:sensitivity):[^\r\n]*+[\r\n]++(?:[\w \t-][^\r\n]*+[\r\n]++){0,30}?---"
 )
+_LONE_CR = lazy_pattern(rb"\r(?!\n)")
 _BARE_LINK = lazy_pattern(r"!?\[\[[^\[\]\n]+\]\]")
 _DROPPED_MARK = lazy_pattern("[#!&]")  # opens a comment, a tag or an anchor
 
@@ -60,6 +61,16 @@ def find_block(data: bytes) -> FrontmatterSpan | None:
 def has_misplaced_block(data: bytes) -> bool:
     """Whether the page has what is meant as frontmatter, in a place where Obsidian ignores it."""
     return find_block(data) is None and bool(_MISPLACED.match(data))
+
+
+def has_cr_block(data: bytes) -> bool:
+    """Whether the page has frontmatter that is not read only because its lines end in CR alone."""
+    return b"\r" in data and find_block(data) is None and find_block(without_lone_crs(data)) is not None
+
+
+def without_lone_crs(data: bytes) -> bytes:
+    """Return the bytes with LF for each CR that ends a line alone. All offsets stay the same."""
+    return _LONE_CR.sub(b"\n", data)
 
 
 def read_frontmatter(data: bytes) -> Frontmatter:

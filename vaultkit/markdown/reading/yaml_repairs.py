@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vaultkit.markdown.model import Location
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.reading.frontmatter import find_block
+from vaultkit.markdown.reading.frontmatter import find_block, has_cr_block, without_lone_crs
 from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL, INTERNAL, read_secrecy, unreadable_secrecy
 from vaultkit.markdown.reading.yamltree import Node, YamlError, read_tree
 
@@ -42,6 +42,8 @@ class Repair(NamedTuple):
 
 def repair(data: bytes) -> bytes:
     """Return a UTF-8 page with its properties repaired, or unchanged if they would still be invalid."""
+    if has_cr_block(data):
+        return repair(without_lone_crs(data))
     lines = _lines(data)
     if not (block := find_block(data)) or not lines or not _make_valid(lines, []):
         return data
@@ -57,8 +59,12 @@ def repair(data: bytes) -> bytes:
     return data if may_be_private and read_secrecy(repaired, root.value) < CONFIDENTIAL else repaired
 
 
-def diagnose(data: bytes, error: Location) -> Location:
-    """Return the error in a page's properties, with its exact cause where that is known."""
+def diagnose(data: bytes, error: Location | None) -> Location | None:
+    """Return why a page's properties can't be read, if so, with the exact cause where that is known."""
+    if has_cr_block(data):
+        return Location(1, "the properties can't be read, as lines end in CR alone", REPAIRABLE)
+    if not error:
+        return None
     causes: list[str] = []
     _make_valid(_lines(data), causes)
     what = f"invalid YAML: {causes[0]}" if causes else error.what
