@@ -162,6 +162,9 @@ def test_references_are_followed_wherever_they_lead(setup, provider, schema, val
     "form",
     [
         "```json\n%s\n```",
+        "````jsonc\n%s\n````",
+        "``` javascript\n%s\n```",
+        "~~~json\n%s\n~~~",
         "Here it is:\r\n```\r\n%s\r\n```\r\nAnything else?",
         '<think>Perhaps ```{"city": "Uji"}```</think>\n```JSON %s```',
         "It is a city.</think>%s",

@@ -16,7 +16,7 @@ WRAPPER = "answer"  # providers want an object at the top
 
 _SHAPE = ("type", "properties", "required", "items", "anyOf", "enum", "const", "$ref", "$defs", "description")
 _UNSAID = ("additionalProperties", "$schema", "$comment")
-_FENCED = re.compile(r"(?is)```(?:json)?(.*)```")
+_FENCED = re.compile(r"(?is)(`{3,}+|~{3,}+)[ \t]*+(?:js\w*+|javascript)?(?P<code>.*)\1")
 
 
 class Dialect(NamedTuple):
@@ -65,9 +65,9 @@ def json_text(answer: str) -> str:
     if (answer := answer.strip()).startswith(("{", '["', "[{", '"')):  # its strings may hold either
         return answer
     _, thought, rest = answer.partition("</think>")
-    if thought:
+    if thought and not _FENCED.match(answer):
         return json_text(rest)
-    return fenced[1] if (fenced := _FENCED.search(answer)) else answer
+    return fenced["code"] if (fenced := _FENCED.search(answer)) else answer
 
 
 def _is_object(schema: Json) -> bool:
