@@ -77,6 +77,7 @@ def test_one_word_finds_its_other_forms_and_compounds_in_a_mixed_vault(vault_of)
     ("query", "right", "wrong"),
     [
         ("вода", "Налейте воды.", "Водитель привёз полки."),
+        ("рука", "Мы лепим рука\u0301ми.", "Мы лепим из глины."),
         ("Reis", "Wir kochen den Basmatireis nicht mit Salz.", "Der Preis ist nicht mehr so hoch."),
         ("car", "The cars are in the yard.", "Take care of the kiln."),
         ("کاشی", "اين كاشي را خريدم.", "کوره گرم است."),

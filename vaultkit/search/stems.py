@@ -96,6 +96,8 @@ def _stems(word: str, languages: Languages) -> list[str]:
 def _stem(word: str, language: str) -> str:
     if language == "vi":  # nothing is inflected, and accents alone tell most words apart
         return word
+    if language == "ru":  # a mark of stress hides the ending that it is in
+        word = word.replace("\u0301", "")
     if language == "ar":  # its stemmer knows no Persian letter forms
         word = folded(word)
     return folded(_stemmer(language).stemWord(word) or word)
