@@ -61,6 +61,11 @@ def test_an_invented_fact_is_caught():
         bowls at 3 pm | bowls at 15:00
         bowls in 1990–95 | bowls in 1990-1995
         ２４ bowls | 24 bowls
+        1,00,000 bowls | 100,000 bowls
+        10⁶ bowls | a million bowls
+        3 × 10⁶ bowls | 3e6 bowls
+        –5 °C | -5 °C
+        an hour and a half | 90 minutes
     """),
 )
 def test_an_amount_is_the_same_in_any_spelling(written, said):
@@ -187,6 +192,13 @@ def test_a_changed_name_number_or_negation_is_contradicted(claim, source):
         The new kiln burns gas. | The old kiln does not burn gas. Gas is what the new kiln burns.
         Der Ofen fasst 24 Schalen. | In den Ofen passen vierundzwanzig Schalen, und er ist nicht neu.
         The studio is in Kyoto. | 工房は京都にある。
+        Ito fired 24 bowls. | Ito fired 20 red bowls and 4 green bowls.
+        The firing took 90 minutes. | The firing took 1 hour 30 minutes.
+        The launch is on 10 March. | The launch is on 3 March. Update: we moved it to 10 March.
+        Ito visited Kyoto. | Ito visited Osaka. He also went to Kyoto.
+        The price is $12. | The price was $10, but is now $12.
+        The glaze is safe. | No doubt the glaze is safe.
+        The kiln works. | The kiln did not work at first, but it works now.
     """),
 )
 def test_a_faithful_paraphrase_is_not_held(claim, source):
@@ -232,6 +244,24 @@ def test_what_is_nearly_verbatim_is_supported(claim, source):
         Ito is the director. | Ito was the director.
         The board approves the plan. | The board approved the plan, if the bank agrees.
         The balance is 5 > 3. | The balance is 5 < 3.
+        The drug is safe. | The drug is safe for adults.
+        The drug cures cancer. | The drug cures cancer in mice.
+        The kiln holds 100 bowls. | The kiln holds 100 bowls at most.
+        Ito won the prize. | Ito won the prize, Sato thinks.
+        Ito won the prize. | In the novel, Ito won the prize.
+        Ito won the prize. | <del>Ito won the prize.</del>
+        Ito works at Mino. | Ito worked at Mino.
+        Ito is the founder of Mino. | Ito is a founder of Mino.
+        Few people came to it. | A few people came to it.
+        Ito has hepatitis. | Ito has hepatitis A.
+        Ito died in 1990. | Ito died in the 1990s.
+        Ito uses Python 3.1. | Ito uses Python 3.10.
+        The card is 1234567890123456. | The card is 1234567890123457.
+        The area is 102 metres. | The area is 10<sup>2</sup> metres.
+        The power is 5 mW. | The power is 5 MW.
+        The price is ₹500. | The price is ₩500.
+        The share is 5%. | The share is ±5%.
+        Sales went ↑ this year. | Sales went ↓ this year.
     """),
 )
 def test_the_same_words_with_another_sense_are_not_supported(claim, source):
@@ -244,6 +274,10 @@ def test_what_stands_under_a_heading_of_doubt_is_not_supported():
     assert (
         verdict("The glaze contains lead.", "These are false:\n\n- The glaze contains lead.") == "unchecked"
     )
+
+
+def test_a_line_that_breaks_off_goes_on_in_the_next():
+    assert verdict("Ito won the prize.", "Nobody thinks that\nIto won the prize.") != "supported"
 
 
 def test_a_pronoun_stands_for_the_title_or_the_subject():

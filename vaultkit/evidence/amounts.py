@@ -1,5 +1,6 @@
 """Numbers and dates as ranges of values, and whether two of them agree."""
 
+from collections.abc import Sequence
 from math import isclose
 from typing import NamedTuple
 
@@ -46,6 +47,12 @@ class Amount(NamedTuple):
         gap = other._in_unit_of(self)[0] - self.values[0]
         return not (gap * self.bound > 0 or gap * other.bound < 0)
 
+    def is_sum_of(self, others: Sequence["Amount"]) -> bool:
+        """Whether this is the total of the several amounts of its kind among some."""
+        parts = [one._in_unit_of(self)[0] for one in others if one.kind == self.kind and not one.is_loose]
+        is_additive = self.kind not in ("year", "day", "time", "rank")
+        return is_additive and len(parts) > 1 and isclose(sum(parts), self.values[0])
+
     def _is_comparable(self, other: "Amount") -> bool:
         kinds = {self.kind, other.kind}
         return len(kinds) == 1 or ("" in kinds and kinds.isdisjoint({"day", "time"}))
@@ -59,6 +66,8 @@ class Amount(NamedTuple):
     def equals(self, other: "Amount") -> bool:
         """Whether the two say exactly the same, in whatever unit."""
         if self.kind != other.kind and {self.kind, other.kind} != {"year", ""}:
+            return False
+        if self.kind == other.kind == "year" and self.above != other.above:  # 1990 and the 1990s
             return False
         is_same = isclose(self.values[0], other._in_unit_of(self)[0]) and self.bound == other.bound
         return (is_same or self.kind in ("day", "time")) and self.covers(other) and other.covers(self)

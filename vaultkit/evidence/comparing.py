@@ -14,8 +14,8 @@ from vaultkit.evidence.details import (
 from vaultkit.evidence.negation import reversals
 from vaultkit.evidence.sentences import Sentence, split_run
 from vaultkit.evidence.source import Source
-from vaultkit.evidence.terms import Term, language_of
-from vaultkit.evidence.verbatim import PRONOUNS, repeated_sentence
+from vaultkit.evidence.terms import PRONOUNS, Term, language_of
+from vaultkit.evidence.verbatim import repeated_sentence
 
 
 class Comparison(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultkit.evidence.names import find_names, initials, is_form_of, mentions
 from vaultkit.evidence.source import Source
-from vaultkit.evidence.terms import Term
+from vaultkit.evidence.terms import PRONOUNS, Term
 
 # Shares of a claim's other terms that a sentence may have. The less, the better a detail's place must fit.
 RELATED = 0.4
@@ -83,11 +83,13 @@ def is_missing(detail: Detail, source: Source, language: str, premise: list[int]
 
 
 def _may_be_worked_out(detail: Detail, source: Source, premise: list[int]) -> bool:
-    """Whether a date may come from words such as "on Friday", or a year or weekday from its date."""
+    """Whether a date may come from words such as "on Friday", a year or weekday from its date, or a sum."""
     term, around = detail.terms[0], detail.sentence[max(0, detail.span.start - 1) : detail.span.stop + 1]
     days = [one for one in around if one.amount and one.amount.kind == "day"]
     if not term.amount:
         return bool(days) and term.written.endswith("day")
+    if any(_is_total(detail, source.terms[at]) for at in premise):
+        return True
     if term.amount.kind not in ("day", "year") or term.amount.is_loose:
         return False
     if term.amount.kind == "year":
@@ -99,12 +101,21 @@ def _may_be_worked_out(detail: Detail, source: Source, premise: list[int]) -> bo
     return is_relative or (term.amount.kind == "year" and any(map(source.places, days)))
 
 
+def _is_total(detail: Detail, sentence: Sequence[Term]) -> bool:
+    amount, claimed = detail.terms[0].amount, {term.key for term in detail.sentence}
+    parts = [term.amount for term in sentence if term.amount and term.key not in claimed]
+    return bool(amount and amount.is_sum_of(parts))
+
+
 def conflict_with(detail: Detail, source: Source) -> Conflict | None:
     """Return the sentence that makes the claim's statement with another amount or name, if there is one."""
     shares = source.shares(term for at, term in enumerate(detail.sentence) if at not in detail.span)
     own = set.intersection(*map(source.places, detail.terms))
     least = max([RELATED, *(shares.get(at, 0) * LEAD for at in own)])
     for at in sorted((at for at in shares if shares[at] >= least), key=lambda at: (-shares[at], at))[:2]:
+        goes_on = at + 1 in own and any(term.key in PRONOUNS for term in source.terms[at + 1])
+        if goes_on or _is_total(detail, source.terms[at]):  # "It was due in May. We moved it to June."
+            return None
         known = {term.key for term in (*source.terms[at], *source.contexts[at], *source.title_terms)}
         rivals = [
             other
@@ -176,7 +187,10 @@ def misplacements(detail: Detail, source: Source, at: int) -> Iterator[Conflict]
         return
     amounts = [(one, one.terms[0].amount) for one in find_details(source.terms[at], source.language)]
     same = [one for one, amount in amounts if amount and mine.covers(amount)]
-    if any(_is_beside(detail, one, any) for one in same):
+    clauses = {one.terms[0].clause for one in same}
+    if any(term.key == "now" and term.clause in clauses for term in source.terms[at]):
+        return  # "It cost $10, but is now $12."
+    if _is_total(detail, source.terms[at]) or any(_is_beside(detail, one, any) for one in same):
         return
     for one, amount in amounts:
         is_rival = amount and mine.differs_from(amount) and one.terms[0].key not in claimed

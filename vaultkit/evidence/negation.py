@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from vaultkit.evidence.source import Source
-from vaultkit.evidence.terms import NOT, Term
+from vaultkit.evidence.terms import NOT, PRONOUNS, Term
 
 SAME_STATEMENT = 0.6  # the share of a clause's terms from which a sentence speaks of the same thing
 RELATED = 0.3  # and the share of the whole claim's
@@ -56,7 +56,7 @@ def _is_opposite(clause: list[Term], sentence: list[Term], language: str) -> boo
     return all(
         _denies(clause, other, sentence, language) or _denies(other, clause, clause, language)
         for count, other in overlaps
-        if count == most
+        if count == most or (count and count == most - 1 and any(term.key in PRONOUNS for term in other))
     )
 
 

@@ -55,18 +55,21 @@ _ONES = _any_of(word for word, value in (_CARDINALS | ORDINALS).items() if 0 < v
 _SMALL = rf"(?:(?:{_TENS})[- ](?:{_ONES})|{_any_of(_CARDINALS | ORDINALS)})\b"
 _LARGE = r"(?:dozen|hundred|thousand|[mb]illion|trillion)\b"
 _DIGITS = (
-    r"\d{1,3}(?:[ '’]\d{3})+(?![\d.,]\d)(?!\d)|\d{1,30}(?:[.,]\d{3})*(?:[.,]\d{1,30})?(?!\d)|(?<!\w)\.\d{1,9}"
+    r"\d{1,3}(?:[ '’]\d{3})+(?![\d.,]\d)(?!\d)|\d\d?(?:,\d\d){1,9},\d{3}(?!\d)"
+    r"|\d{1,30}(?:[.,]\d{3})*(?:[.,]\d{1,30})?(?!\d)|(?<!\w)\.\d{1,9}"
 )
 _UNIT = rf"(?:{_any_of(UNITS)})s?{_END}"
 _NUMBER = re.compile(
     r"(?P<currency>[$€£¥] ?|\b(?:usd|eur|gbp) ?)?(?:"
     r"(?P<fraction>(?:\d{1,9} )?\d[⁄/][1-9](?![\d/]))"
     r"|(?P<han>(?:\d{1,9}[十百千万億亿兆]+)+\d{1,4}[十百千万億亿兆]*|[〇一二三四五六七八九两十百千][〇一二三四五六七八九十百千万億亿]{0,20})"
-    rf"|(?P<minus>(?<![^\s(])[-−]|\bminus )?(?<![a-z\d])(?<!\d\.)(?P<digits>{_DIGITS})(?!\.\d)"
+    rf"|(?P<minus>(?<![^\s(])[-−–]|\bminus )?(?<![a-z\d])(?<!\d\.)(?P<digits>{_DIGITS})(?!\.\d)"
+    r"(?:(?:(?-i:e)|(?: ?[×x] ?10|(?P<ten>(?<=\b10)))\^)(?P<power>[-−+]?\d\d?)\b)?"
     rf"(?: ?(?P<scale>{_any_of(_SCALES)})(?:(?<=illion)s)?{_END})?(?P<ending>(?:st|nd|rd|th|['’]?s)\b|年代)?"
     rf"|\b(?P<words>(?:{_SMALL}|half(?: an?)?\b|twice\b|an?(?= {_LARGE}| (?:week|month|year|decade|hour)\b))"
     rf"(?:[- ]{_LARGE}(?:(?: and)? {_SMALL})?){{0,6}})(?P<decimals> point(?: (?:zero|{_ONES})\b){{1,9}})?"
-    rf")(?P<half> and a half)?(?:[ -]?(?P<unit>{_UNIT}|century|世紀)|(?P<degrees>(?-i:[CF]))\b)?",
+    rf")(?P<half> and a half)?(?:[ -]?(?P<unit>{_UNIT}|century|世紀)|(?P<degrees>(?-i:[CF]))\b)?"
+    r"(?P<and_half>(?<=[a-z]) and a half)?",
     re.IGNORECASE,
 )
 _ABOUT = re.compile(
@@ -101,7 +104,10 @@ def _amount(match: re.Match[str]) -> Amount:
     unit = (match["currency"] or "").strip().lower() or unit or f"°{match['degrees']}".lower()
     kind, size = UNITS.get(unit) or UNITS.get(unit.removesuffix("s"), ("", (1, 0)))
     factor = _SCALES.get(scale, 1) * (-1 if match["minus"] else 1)
-    values = tuple((value + 0.5 * bool(match["half"])) * factor for value in _values(match))
+    factor *= 10.0 ** (int((match["power"] or "0").replace("−", "-")) - (match["ten"] is not None))
+    values = tuple(
+        (value + 0.5 * bool(match["half"] or match["and_half"])) * factor for value in _values(match)
+    )
     if unit in ("century", "世紀"):
         return Amount(*match.span(), "year", (values[0] * 100 - 100,), above=100)
     if not kind and re.fullmatch(r"1\d{3}|20\d\d", match["digits"] or "") and not scale:

@@ -33,6 +33,7 @@ _SHORTENED = re.compile(
     r"\b(?:Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|Gen|Gov|Sen|Rev|Lt|Col|Capt|approx|[a-z])$"
 )
 _GERMAN_DAY = re.compile(r"\b(?:[Aa]m|[vz]um|vom|de[mnr]|im) \d\d?$")
+_UNFINISHED = re.compile(r" (?:that|whether|if|not|the|an?|of|and|or|than)[\s\0]*$")
 _SPEAKER = re.compile(r"[\0\s]*+[^\W\d][^:：.。,\v]{0,40}[:：]")
 _HTML_TAG = re.compile(r"<[^<>]*>")
 
@@ -174,6 +175,8 @@ def _ends_sentence(run: str, stop: re.Match[str]) -> bool:
         return False
     before = run[max(0, stop.start() - SHORT_LINE) : stop.start()]
     if stop[0] == "\v":
+        if _UNFINISHED.search(before):
+            return False
         return len(before) < SHORT_LINE or "\v" in before or bool(_SPEAKER.match(run, stop.end()))
     before = before.replace("\0", "").replace("\v", " ")
     return stop[0] != "." or not any(

@@ -14,6 +14,7 @@ from vaultkit.search.stems import stems
 from vaultkit.search.words import folded, spelled, unspaced_script
 
 NOT = "¬"  # the key of every negation
+PRONOUNS = ("he", "she", "it", "they")
 SAMPLE = 3000  # characters that show a text's language
 
 _NEGATIONS = {
@@ -44,10 +45,11 @@ _NOT_JAPANESE = (
 )
 _NOT_CHINESE = "不(?![同断斷仅僅但过過少久错足明具要正])|没|沒"
 _ADDRESS = re.compile(r"https?://[!-~]*[\w/]|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
+_RAISED = re.compile(r"(?<=[0-9])⁻?[⁰¹²³⁴-⁹]+")
 _TOKEN = re.compile(
     rf"(?P<address>(?a:{_ADDRESS.pattern}))"
     rf"|(?P<word>\d+(?:\.\d+){{2,}}|{_LETTER}+(?:\+\+|#(?!\w))?)|(?P<negation>{_NOT_JAPANESE}|{_NOT_CHINESE}|[않없]|ไม่)"
-    rf"|(?P<katakana>[\u30a1-\u30fa\u30fc]+)|(?P<sign>[\u3041-\u309f<>=≠≤≥+✓✗✅❌])"
+    rf"|(?P<katakana>[\u30a1-\u30fa\u30fc]+)|(?P<sign>[\u3041-\u309f<>=≠≤≥±~≈‰+✓✗✅❌👍👎←-↓\u20a0-\u20bf]|!=)"
     rf"|(?P<unspaced>(?:(?!{_NOT_CHINESE}|[않없]|ไม่)[{_HAN}{_HANGUL}{_THAI}])+)"
     r"|(?P<pause>[,;:()—–、。،!?]|\.(?!\w)| - )"
 )
@@ -61,6 +63,7 @@ _CONTRACTIONS = {
         r"(?-i:(?<=\b[A-Z])[._](?=[A-Z](?:\b|_))|(?<=[A-Z][._][A-Z])_(?:(?=[A-Z])|\b))": "",  # U.S. is US
         r"° (?=[CF]\b)": "°",
         r"\bno one\b": "nobody",
+        r"\b(?:no|without a|without) doubt\b|\bnobody doubts\b": "surely",
         r"(?<=\d) to (?=\d)": "–",
     }.items()
 }
@@ -115,6 +118,7 @@ def language_of(text: str, usual: str = "en") -> str:
 
 def read_terms(text: str, language: str) -> list[Term]:
     """Return a sentence's terms in order."""
+    text = _RAISED.sub(r"^\g<0>", text)  # or 10² would become 102
     text = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)).replace("\u00ad", "")
     for short, full in _CONTRACTIONS.items():
         text = short.sub(full, text)
