@@ -25,6 +25,8 @@ from vaultkit.markdown.quotations import find_quote, nearest_passage
         ("pass `--path` to it", "--path to it"),
         ("from 1605–1615", "1605-1615"),
         ("| cone | 10 |", "cone 10"),
+        ("5 m<sup>2</sup> of it<br>is dry", "is dry"),
+        ("[[Ito]][[Sato]] came", "Sato came"),
         ("it costs \\$5", "costs $5"),
     ],
 )
@@ -47,6 +49,14 @@ def test_whitespace_typography_and_markup_do_not_count(text, quote):
         ("Cones 2*3.", "cones 23"),
         ("It did not crack.", "It did … crack"),
         ("It did ~~not~~ crack.", "It did not crack"),
+        ("It did <s>not</s> crack.", "It did not crack"),
+        ("It is 10<sup>2</sup> wide.", "102 wide"),
+        ("It is **im**possible.", "possible"),
+        ("It is im\u00adpossible.", "possible"),
+        ("It is non-toxic.", "toxic"),
+        ("It weighs .5 kg.", "5 kg"),
+        ("It weighs 1/2 kg.", "2 kg"),
+        ("|1|2|", "12"),
         ("Anything.", " “…” "),
     ],
 )

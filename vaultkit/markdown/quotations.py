@@ -3,8 +3,10 @@
 import html
 import re
 import unicodedata
+from array import array
 from bisect import bisect_left, bisect_right
-from functools import cache
+from collections.abc import Callable
+from functools import cache, cached_property
 from itertools import accumulate
 
 from vaultkit.markdown.patterns import lazy_pattern
@@ -16,20 +18,25 @@ _PLAIN = {
     **dict.fromkeys("\"'‘’‚‛“”„‟«»‹›′″ʼ´「」『』", "'"),
     **dict.fromkeys("‐‑‒–—―−", "-"),
     "⁄": "/",
+    "|": " ",  # between a table's cells
 }
 _LINK = lazy_pattern(
     r"\[\^[^\[\]\s]++\]|!\[\[[^\[\]\n]++\]\]|\[\[(?:[^\[\]|\n]*+\||#)?"
-    r"|\]\((?:[^()\n]|\([^()\n]*+\))*+\)|</?[a-zA-Z][^<>\n]*+>"
+    r"|\]\((?:[^()\n]|\([^()\n]*+\))*+\)|<(?!/?(?:s|del|strike|sup)>)/?[a-zA-Z][^<>\n]*+>"
 )
+_RAISED = lazy_pattern(r"(?<!\d)<sup>|</sup>")  # after a digit it counts, since 10² is not 102
 _MARKUP = lazy_pattern(
     r"(?m)^(?:[ \t]*+(?:>|#{1,6}(?= )|[-+](?= \D)))++|(?<!\S)\^[\w-]++(?=[ \t\r]*+$)"
-    r"|[\[\]`|]|==|\\(?![^\W_])|(?<!\d)[*_]|[*_](?!\d)"
+    r"|[\[\]`]|==|\\(?![^\W_])|(?<!\d)[*_]|[*_](?!\d)"
 )
 _ENTITY = lazy_pattern(r"&#?\w{1,32};")
 # A dash between words may be a broken word's. A space counts only where it parts two numbers.
 _JOINT = lazy_pattern(r"(?<=[^\W\d])[\s\0]*+-[-\s\0]*+(?=[^\W\d])|(?<=-)-++")
-_SPACE = lazy_pattern(r"(?<=\d)(\0*+ [ \0]*+)(?=\d)| ++")
-_OPEN_WORD = lazy_pattern(r"\w\|\w|(?:\d[.,]|(?<!\w)-)\|\d|\d\|[.,]\d|\w\|'t")
+_GAP = lazy_pattern(r"(?<=\d)\0*+ [ \0]*+(?=\d)")
+_OPEN_WORD = lazy_pattern(r"\w\|\w|(?:\d[.,/]|(?<!\w)[-.])\|\d|\d\|[.,/]\d|\w\|'t|(?i:\b(?:non|un)-)\|\w")
+_EMPHASIS = lazy_pattern(
+    r"(?<!\0)\0\0?(?!\0)"
+)  # in **im**possible. A longer gap is a tag, which may part words.
 _UNSPACED = lazy_pattern(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af]")
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s|(?<=[。！？])|\n\s*\n|\f|\n(?=[-*+#>|])")
 
@@ -37,8 +44,8 @@ _SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s|(?<=[。！？])|\n\s*\n|\f|\n(?=[-*
 def find_quote(text: str, quote: str) -> tuple[int, int] | None:
     """Return where a text first has a quotation, which may not begin or end inside a word or a number."""
     # Markup is tried as text too, since a quotation may hold half of a link.
-    for has_links in (True, False):
-        folded, wanted = _Folded(text, has_links), _wanted(quote, has_links)
+    for has_links in (True, False) if _LINK.search(text) or _LINK.search(quote) else (True,):
+        folded, wanted = _folded(text, has_links), _wanted(quote, has_links)
         at = folded.letters.find(wanted) if wanted else -1
         while at >= 0:
             start, end = folded.span(at, at + len(wanted))
@@ -52,7 +59,7 @@ def nearest_passage(text: str, quote: str) -> tuple[int, int] | None:
     """Return the span of the sentences that are most like a quotation, or None for a text without words."""
     from rapidfuzz.fuzz import partial_ratio_alignment
 
-    folded = _Folded(text, True)
+    folded = _folded(text, True)
     found = partial_ratio_alignment(_wanted(quote, True)[:PASSAGE_LENGTH], folded.letters)
     if not found or found.dest_start == found.dest_end:
         return None
@@ -73,38 +80,50 @@ def likeness(passage: str, quote: str) -> float:
 
 def _wanted(quote: str, has_links: bool) -> str:
     """Return a quotation's letters, without the marks that its writer put around it."""
-    letters = re.sub(r"^(?:['.]|-(?!\d))+", "", _Folded(quote, has_links).letters).rstrip("'.,;:。、-")
+    letters = re.sub(r"^(?:['.]|-(?!\d))+", "", _folded(quote, has_links).letters).rstrip("'.,;:。、-")
     if re.match(r"\s*\.\d", quote):
         letters = f".{letters}"
     return letters if any(map(str.isalnum, letters)) else ""
 
 
+def _folded(text: str, has_links: bool) -> "_Folded":
+    return _Folded(_RAISED.sub(_skipped, _LINK.sub(_skipped, text)) if has_links else text)
+
+
 class _Folded:
     """A text reduced to the letters that count, with the way back to its offsets."""
 
-    def __init__(self, text: str, has_links: bool) -> None:
-        shown = _MARKUP.sub(_skipped, _LINK.sub(_skipped, text) if has_links else text)
+    def __init__(self, text: str) -> None:
+        shown = _MARKUP.sub(_skipped, text)
         shown = _ENTITY.sub(lambda found: html.unescape(found[0]).ljust(len(found[0]), _SKIP), shown)
-        self._shown = "".join(map(_plain, shown))
-        counted = _SPACE.sub(_without_spaces, _JOINT.sub(_skipped, self._shown))
-        pieces = list(map(_letters, counted))
-        self.letters, self._ends = "".join(pieces), list(accumulate(map(len, pieces)))
+        self._shown = _translated(shown, _plain)
+        self._counted = _GAP.sub(_one_gap, _JOINT.sub(_skipped, self._shown)).replace(" ", _SKIP)
+        self.letters = _translated(self._counted, _letters)
+
+    @cached_property
+    def _ends(self) -> "array[int]":
+        return array("L", accumulate(map(len, map(_letters, self._counted))))
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         return bisect_right(self._ends, start), bisect_left(self._ends, end) + 1
 
     def is_boundary(self, at: int) -> bool:
         """Whether a quotation may begin or end here. In a script without spaces, it may anywhere."""
-        before, after = self._shown[max(at - 2, 0) : at], self._shown[at : at + 2]
-        return bool(_UNSPACED.search(before[-1:] + after[:1])) or not _OPEN_WORD.search(f"{before}|{after}")
+        before, after = self._shown[max(at - 8, 0) : at], self._shown[at : at + 8]
+        around = _EMPHASIS.sub("", f"{before}|{after}")
+        return bool(_UNSPACED.search(before[-1:] + after[:1])) or not _OPEN_WORD.search(around)
+
+
+def _translated(text: str, spelling: Callable[[str], str]) -> str:
+    return text.translate({ord(character): spelling(character) for character in set(text)})
 
 
 def _skipped(found: re.Match[str]) -> str:
     return _SKIP * len(found[0])
 
 
-def _without_spaces(found: re.Match[str]) -> str:
-    return (" " if found[1] else "").ljust(len(found[0]), _SKIP)
+def _one_gap(found: re.Match[str]) -> str:
+    return "|".ljust(len(found[0]), _SKIP)
 
 
 @cache

@@ -164,9 +164,10 @@ class Citer:
 
 def _find(text: str, quote: str, cited: Span | None) -> Span | None:
     """Find a quotation, in the part that is cited if it is there."""
-    if cited and (span := find_quote(text[slice(*cited)], quote)):
+    first = find_quote(text, quote)
+    if first and cited and first[0] < cited[0] and (span := find_quote(text[slice(*cited)], quote)):
         return cited[0] + span[0], cited[0] + span[1]
-    return find_quote(text, quote)
+    return first
 
 
 def _miss(path: str, source: AttachmentText, quote: str) -> _Miss:
