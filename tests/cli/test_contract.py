@@ -24,7 +24,6 @@ for top, built in ROOT.commands.items():
 NO_REPORT = {"completion", "mcp", "serve", "schedule", "sync"}
 # Anything else has to take --dry-run. These write no more than caches and the record of what was spent.
 NO_WRITES = NO_REPORT | {"backlinks", "budget", "context", "index", "links", "list", "log", "observations"}
-NO_WRITES |= {"evidence"}
 NO_WRITES |= {"changes", "score", "search", "show", "sync status", "schedule list", "schedule tail"}
 NO_WRITES |= {name for name in COMMANDS if name.startswith("resolvers")}
 

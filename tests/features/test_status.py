@@ -209,7 +209,7 @@ def test_daily_notes_that_are_kept_at_the_top_stay_there(vault_of):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
-        ({**daily_notes(template="t"), "t.md": "<% tp.date.now() %>"}, "Templater"),
+        ({**daily_notes(template="t"), "t.md": "<% tp.system.prompt() %>"}, "Templater"),
         (daily_notes(template="gone"), "missing"),
         (daily_notes(format="LL"), "'LL'"),
         ({**daily_notes(format="dddd YYYY-MM-DD"), f"Montag {TODAY}.md": ""}, "English"),
