@@ -160,6 +160,35 @@ def test_what_an_agent_added_counts_once_it_is_reviewed(opened):
     assert only(opened, "b").verdict == "supported"
 
 
+def test_what_an_agent_added_stays_unreviewed_when_it_is_linked_or_moved(opened):
+    configure(opened.root, agents={"bot": {"write": ["notes"]}})
+    write(opened.root, {"notes/Sato.md": "A potter.", "notes/b.md": f"{CRACK} [Source: [[log]], [[part]]]"})
+    with opened.writer.transaction("Add", agent="bot") as tx:
+        tx.append_text("log", f"## Part\n\n{CRACK[:-1]}, and [[Sato]] wept.\n\n{CRACK}")
+    with opened.writer.transaction("Move") as tx:
+        tx.move("Sato", "notes/Saito.md")
+        tx.replace_text("log", CRACK, CRACK.replace("bowls", "[[bowl|bowls]]"))
+    assert only(opened, "b").verdict != "supported"
+    with opened.writer.transaction("Split") as tx:
+        tx.split("log#Part", "notes/part.md")
+    assert only(opened).verdict == "supported" != only(opened, "b").verdict
+    opened.lifecycle.verify(["part"])
+    assert only(opened, "b").verdict == "supported"
+
+
+def test_a_quote_is_placed_in_the_text_rather_than_in_the_description(opened):
+    write(opened.root, {"notes/log.md": f"---\ndescription: {HEAT}\n---\n{HEAT}\n"})
+    assert only(opened).source_line == 4
+
+
+def test_search_drops_a_verdict_when_the_missing_source_arrives(opened):
+    write(opened.root, {"notes/b.md": f"{CRACK} [Source: [[late]]]"})
+    opened.evidence("b")
+    assert opened.search("bowls")[0].evidence.verdicts == {"no-source": 1}
+    write(opened.root, {"notes/late.md": HEAT})
+    assert opened.search("bowls")[0].evidence.verdicts is None
+
+
 def test_an_approved_proposal_is_reviewed(opened):
     write(opened.root, {"notes/b.md": f"{CRACK} [Source: [[log]]]"})
     opened.requests.submit("bot", "apply", {"ops": [{"op": "append_text", "page": "log", "text": CRACK}]})

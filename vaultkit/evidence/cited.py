@@ -19,6 +19,7 @@ from vaultkit.markdown.model import Link, Reference
 from vaultkit.markdown.origins import KEYS, keys_in
 from vaultkit.markdown.paths import is_markdown, is_pdf, stem_of
 from vaultkit.markdown.reading.body import why_not_text
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
 
 KEPT_TEXTS = 32  # split into sentences, in memory
 
@@ -45,11 +46,16 @@ class Cited(NamedTuple):
     def place_of(self, quote: str) -> tuple[int | None, int | None]:
         """Return the line or, in a PDF, the page on which a quote starts: in the cited part, if there."""
         text = self.whole.text
-        start = text.find(self.part.text) if self.part and quote in self.part.text else 0
-        at = text.find(quote, start)
+        start = text.find(self.part.text) if self.part and quote in self.part.text else self._body_start()
+        at = text.find(quote, start) if quote in text[start:] else text.find(quote)
         if is_pdf(self.whole.path):
             return None, AttachmentText(text).page_at(at)
         return text.count("\n", 0, at) + 1, None
+
+    def _body_start(self) -> int:
+        """Return where the text below the properties starts. A `description` may repeat its words."""
+        data = self.whole.text.encode()
+        return len(data[: read_frontmatter(data).body_start].decode())
 
 
 class Sources:
@@ -102,8 +108,11 @@ class Sources:
             yield f"what an agent wrote in {file} was left out, as nobody has reviewed it"
         if whole.problem:
             yield f"{file}: {whole.problem}"
-        if whole.text.strip():
-            yield Cited(whole, self._part(file, anchor) if anchor else None)
+        part = self._part(file, anchor) if anchor else None
+        if whole.text.strip() and part and not part.text and is_pdf(file):
+            yield f"{file}#{anchor} has no text of its own, as a scan has none"
+        elif whole.text.strip():
+            yield Cited(whole, part)
         elif file not in self._shortened and not whole.problem:
             yield f"{file} has no text"
 

@@ -80,7 +80,7 @@ def _verdicts(storage: Storage, disk: DiskView, reader: Actor, paths: list[str])
 
 def _version(storage: Storage, disk: DiskView, path: str) -> str:
     if is_markdown(path):
-        return disk.key(path)
+        return f"{disk.key(path)} {scores.evidence(disk, path).traced}"  # which a source's arrival changes
     with suppress(OSError):
         status = (storage.root / path).stat()
         return f"{status.st_size} {status.st_mtime_ns}"
