@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,8 +27,11 @@ class _Run(NamedTuple):
     height: float  # of its baseline
 
 
-def page_text(page: "PageObject") -> str:
-    """Return a page's text, in which small raised and lowered numbers are marked as such."""
+def page_text(page: "PageObject", on_step: Callable[..., None] | None = None) -> str:
+    """Return a page's text, in which small raised and lowered numbers are marked as such.
+
+    `on_step` is called before each of the page's instructions, and may raise to stop.
+    """
     runs: list[_Run] = []
 
     def visit(text: str, outer: list[float], inner: list[float], _font: object, size: float) -> None:
@@ -35,7 +39,7 @@ def page_text(page: "PageObject") -> str:
             scale = math.hypot(*inner[2:4]) * math.hypot(*outer[2:4])
             runs.append(_Run(text, size * scale, inner[5] * outer[3] + outer[5]))
 
-    text, pieces, at = page.extract_text(visitor_text=visit), [], 0
+    text, pieces, at = page.extract_text(visitor_text=visit, visitor_operand_before=on_step), [], 0
     for before, run in pairwise(runs):
         rise, number = run.height - before.height, run.text.strip()
         if run.size < 0.85 * before.size and abs(rise) < 0.7 * before.size and _SCRIPT.fullmatch(number):
