@@ -1,9 +1,15 @@
 """PDFs and fetched URLs as sources, in search and in `vault evidence`."""
 
+import io
 import json
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import support
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, DictionaryObject
+from pypdf.generic import NameObject as Name
 from services.mistral import pdf
 from support import configure, every_bit, write
 
@@ -74,6 +80,36 @@ def test_claims_are_judged_against_a_pdfs_pages(vault):
     assert vault.evidence("note").claims[0].verdict == "contradicted"
 
 
+def test_a_scanned_page_among_others_is_no_source(vault):
+    write(vault.root, {"note.md": "It was sold in 1999. [Source: [[paper.pdf#page=2]]]"})
+    (claim,) = vault.evidence("note").claims
+    assert claim.verdict == "no-source" and "scan" in claim.reason
+
+
+def with_figure(drawing):
+    """A PDF whose one page has a figure between its words."""
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("")))
+    (page,), figure, contents = writer.pages, DecodedStreamObject(), DecodedStreamObject()
+    figure.set_data(drawing)
+    figure.update({Name("/Subtype"): Name("/Form"), Name("/Resources"): DictionaryObject(page["/Resources"])})
+    contents.set_data(b"BT /F1 12 Tf (Before) Tj ET /X Do")
+    page["/Resources"][Name("/XObject")] = DictionaryObject({Name("/X"): writer._add_object(figure)})
+    page[Name("/Contents")] = writer._add_object(contents)
+    writer.write(file := io.BytesIO())
+    return reading.open_pdf(file.getvalue())
+
+
+def test_the_limits_hold_inside_a_figure(monkeypatch):
+    drawing = b"BT /F1 12 Tf (Inside) Tj ET " * 20
+    assert "Inside" in next(reading.read_pages(with_figure(drawing)))
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "MAX_DRAWING_BYTES", 100)
+        assert list(reading.read_pages(with_figure(drawing))) == ["Before"]
+    monkeypatch.setattr(reading, "time", SimpleNamespace(thread_time=count(step=10).__next__))
+    with pytest.raises(VaultError, match="too long to read, from page 1"):
+        next(reading.read_pages(with_figure(drawing)))
+
+
 @pytest.fixture
 def site(vault, serve):
     text = f"<title>Oribe</title><article><p>{FIRED} {'Its glaze is green and runs freely. ' * 9}</article>"
@@ -103,6 +139,21 @@ def test_fetch_imports_what_is_cited_and_sends_nothing_private(vault, site, agen
     supported = {one.path for one in report.claims if one.verdict == "supported"}
     assert supported == {"note.md", "intake/oribe.md"}
     assert [one.status for one in vault.evidence(fetch=True, agent=agent).fetched] == ["failed"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It is in the book %% [[Diary]] %% as well. [Source: URL/x]",
+        'It is in <a href="private/Diary.md">the book</a> as well. [Source: URL/x]',
+        "It is in [the book](obsidian://open?vault=v&file=private%2FDiary) as well. [Source: URL/x]",
+        "It is in the book as well. [Source: URL/unsubscribe?token=abc]",
+        "---\nimport_messages: abc\n---\nIt is in the book as well. [Source: URL/x]",
+    ],
+)
+def test_fetch_opens_no_url_beside_a_hidden_link_or_that_may_act(vault, site, text):
+    write(vault.root, {"other.md": text.replace("URL", site.url)})
+    assert vault.evidence("other", fetch=True).claims and not site.requests
 
 
 def test_fetch_obeys_the_policy_and_the_guards(vault, site):

@@ -48,6 +48,7 @@ class Claim(NamedTuple):
     is_cited: bool  # also by a bare label
     links: tuple[Link, ...] = ()  # in the sentence itself
     date: str = ""  # of its timeline entry, as written
+    markdown: str = ""  # the sentence as it is written, with comments and HTML
 
 
 def read_claims(data: bytes) -> list[Claim]:
@@ -135,4 +136,6 @@ class _Reader:
         if not text or text.endswith(("?", "？")):
             return None
         links = tuple(one for one in self._references.within((start, end)) if isinstance(one, Link))
-        return Claim(self._lines.at(word.start()), text, self._references.of_all(cited), bool(cited), links)
+        markdown = self._document.data[start:end].decode()
+        line, references = self._lines.at(word.start()), self._references.of_all(cited)
+        return Claim(line, text, references, bool(cited), links, markdown=markdown)

@@ -8,10 +8,12 @@ from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError, explain
 from vaultkit.evidence.pages import PageJudge, open_judge
 from vaultkit.evidence.report import FetchedUrl, select_pages
+from vaultkit.markdown import fields
 from vaultkit.markdown.model import Link
-from vaultkit.markdown.origins import KEYS, keys_in, url_key
+from vaultkit.markdown.origins import KEYS, MESSAGES, keys_in, url_key
 from vaultkit.markdown.secrets import redact
-from vaultkit.privacy.redaction import private_names
+from vaultkit.privacy.redaction import names_private, private_names
+from vaultkit.privacy.urls import why_not_opened
 from vaultkit.writer.access import Actor
 from vaultkit.writer.manager import TransactionManager
 
@@ -33,13 +35,18 @@ def fetch_cited(
 
 def _sendable(judge: PageJudge, path: str) -> Iterator[str]:
     """Yield a page's cited URLs, but none that a claim with a link to a private page cites."""
+    if fields.has(judge.view.page(path), MESSAGES):  # a link in mail or chat may act when it is opened
+        return iter(())
     cited, withheld = list[str](), set[str]()
     for claim in judge.claims(path):
         references = judge.sources.references(path, claim)
         links = (one for one in (*claim.links, *references) if isinstance(one, Link))
         urls = [one for one in references if isinstance(one, str) and one.lower().startswith("http")]
         cited += urls
-        if urls and any(private_names(judge.view, path, link.target) for link in links):
+        if urls and (
+            names_private(judge.view, path, claim.markdown)
+            or any(private_names(judge.view, path, link.target) for link in links)
+        ):
             withheld.update(map(url_key, urls))
     return (url for url in cited if url_key(url) not in withheld)
 
@@ -51,6 +58,8 @@ def _has_text(view: View, url: str, page: str) -> bool:
 
 
 def _attempt(fetch: Callable[[str], FetchedUrl], url: str) -> FetchedUrl:
+    if reason := why_not_opened(url):
+        return FetchedUrl(redact(url), "failed", reason=reason)
     try:
         return fetch(url)._replace(url=redact(url))
     except VaultError as error:

@@ -15,6 +15,7 @@ from vaultkit.features.integrity.problems import Kind, Problem
 from vaultkit.markdown import fields
 from vaultkit.markdown.reading.addresses import Address
 from vaultkit.markdown.secrets import redact
+from vaultkit.privacy.urls import why_not_opened
 from vaultkit.resolvers.contract import DAY, HOUR
 from vaultkit.resolvers.errors import BlockedError, ResolverError
 from vaultkit.resolvers.registry import ResolverRegistry
@@ -31,12 +32,6 @@ _HOST = re.compile(r"(?i)https?://(?:www\.)?([^/?#]*)")
 _INTRANET = re.compile(
     r"(?:[^.:\[]+|.*\.(?:local|localdomain|internal|intranet|lan|corp|home|arpa))\.?(?::\d+)?"
 )
-_PERSONAL = re.compile(r"(?i)unsubscribe\S*[/?]\S|[?&](?:\w*token|auth|sig|signature|otp)=")
-_ACTION = re.compile(
-    r"(?i)(?<![a-z])(?:accept|activate|approve|cancel|confirm|decline|invite|log-?(?:in|out)|magic|opt-?out"
-    r"|reset|rsvp|sign-?(?:in|out)|unsub|verify)"
-)
-_RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{12,}|[\da-f]{8}-[\da-f]{4}-")
 _ALWAYS_ANSWERS = re.compile(r"(?:.*\.)?(?:x|twitter)\.com")
 # A host that vanished may have been parked first, and its newest copy would show that.
 CONFIDENCE = {"alive": 0.95, "dead": 0.95, "vanished": 0.85}
@@ -166,10 +161,8 @@ class UrlChecker:
 def _why_skipped(url: str) -> str:
     if len(url) > MAX_URL:
         return f"it is longer than {MAX_URL:,} characters"
-    if redact(url) != url:
-        return "it holds a secret"
-    if _PERSONAL.search(url) or (_ACTION.search(url) and _RANDOM.search(url)):
-        return "it looks like a personal link, which may act when it is opened"
+    if reason := why_not_opened(url):
+        return reason
     return "its host is not on the public internet" if _INTRANET.fullmatch(host_of(url)) else ""
 
 
