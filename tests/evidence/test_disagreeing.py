@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from vaultkit.evidence.disagreeing import Statement, disagreement, topics
+from vaultkit.evidence.disagreeing import Statement, disagreement, sieve, topics
 
 NAMES = ("Acme",)
 
@@ -70,7 +70,9 @@ def test_two_statements_of_one_time(own, elsewhere, difference):
     one, other = said(own), said(elsewhere, page="Notes")
     assert disagreement(one, other, NAMES) == difference
     assert bool(disagreement(other, one, NAMES)) == bool(difference)
-    assert not difference or topics(one, NAMES) & topics(other, NAMES)
+    shared = topics(one, NAMES) & topics(other, NAMES)
+    assert shared or not difference
+    assert all(sieve(one, topic)(elsewhere.lower()) and sieve(other, topic)(own.lower()) for topic in shared)
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,7 @@ def test_a_dry_run_finds_it_and_forgets_it(vault_of):
     "struck",
     [
         "\ufeffIt is old. [Source: a] ~~Acme was **founded** in 2014.~~ [Source: b]\r\n",
+        "~~Acme was founded in 2014 ![[logo.png]].~~ It is old.\n",
         "- One thing is so.\n- ~~[[Acme]] was founded\n  in 2014.~~\n",
         "---\n\n## Timeline\n\n- **2026-01-02** | ~~Acme was founded in 2014.~~ [Source: b]\n",
     ],
@@ -117,3 +118,10 @@ def test_a_dry_run_finds_it_and_forgets_it(vault_of):
 def test_striking_out_adds_only_the_marks(struck):
     line = struck[: struck.index("~~")].count("\n") + 1
     assert strike_out(struck.replace("~~", "").encode(), NEW, line) == struck.encode()
+
+
+def test_striking_out_a_japanese_sentence_leaves_its_full_stop():
+    page = "窯は1605年に築かれた。釉薬は緑色である。\n"
+    assert (
+        strike_out(page.encode(), page[:13], 1).decode() == "~~窯は1605年に築かれた~~。釉薬は緑色である。\n"
+    )

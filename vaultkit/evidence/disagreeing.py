@@ -1,16 +1,18 @@
 """Tells whether two statements about one subject can't both be true. In doubt, they can."""
 
 import datetime
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from vaultkit.evidence.names import find_names, is_form_of
 from vaultkit.evidence.terms import NOT, Term, language_of, read_terms
 
 SAME_PERIOD = datetime.timedelta(days=30)  # statements that are further apart may describe a change
 MOST_CLAUSES = 6
+
+Topic: TypeAlias = frozenset[str]  # the stems of what a statement speaks of, apart from its details
 
 
 def _words(text: str) -> frozenset[str]:
@@ -24,6 +26,7 @@ def _groups(*groups: str) -> dict[str, str]:
 
 _SUBJECT = Term("§", "§", 0, False)
 _SEAT = "located"  # in the topic of each statement on where a thing is
+_EVENT = "!"  # after an event's name in a topic
 _PRONOUNS = _words("he she it they his her its their")
 _KINDS = _words("company firm organization project school town city book")  # after "the"
 _FILLERS = _words("a an the also is are was were do does did has have its of s about around roughly people")
@@ -110,7 +113,7 @@ class _Detail(NamedTuple):
 class _Reading(NamedTuple):
     """A statement or its first clauses, as its details and the words around them."""
 
-    topic: frozenset[str]  # what it speaks of, apart from the details
+    topic: Topic
     details: tuple[_Detail, ...]
     words: frozenset[str] = frozenset()  # as written, in lower case
     is_event: bool = False  # one that happens once
@@ -137,9 +140,19 @@ def disagreement(one: Statement, other: Statement, names: tuple[str, ...]) -> st
     return ""
 
 
-def topics(statement: Statement, names: tuple[str, ...]) -> set[Hashable]:
-    """Return keys for an index: two statements can disagree only if they have one in common."""
+def topics(statement: Statement, names: tuple[str, ...]) -> set[Topic]:
+    """Return what a statement speaks of. Two statements can disagree only if they have a topic in common."""
     return {reading.topic for reading in _readings(statement, names)}
+
+
+def sieve(statement: Statement, topic: Topic) -> Callable[[str], bool]:
+    """Return a quick test of whether a text in lower case may have one of a statement's topics."""
+    own, wanted = statement.text.lower(), []
+    for key in topic - {_SEAT}:
+        start = key[: min(len(key) - 1, 5)]  # a stem's last letter may not be the word's
+        wordings = [word for word, group in (_ONCE | _SYNONYMS).items() if group == key.removesuffix(_EVENT)]
+        wanted.append(wordings or [start if start in own else ""])
+    return lambda text: all(any(word in text for word in words) for words in wanted)
 
 
 def opening_name(text: str) -> str:
@@ -265,7 +278,7 @@ def _readings(statement: Statement, names: tuple[str, ...]) -> tuple[_Reading, .
     return tuple(found)
 
 
-def _topic(frame: Sequence[Term]) -> frozenset[str]:
+def _topic(frame: Sequence[Term]) -> Topic:
     """Return what a statement speaks of, the same for the usual ways of wording it."""
     keys = set()
     for term, following in zip(frame, [*frame[1:], None], strict=True):
@@ -333,7 +346,7 @@ def _events(terms: Sequence[Term], details: dict[int, _Detail]) -> Iterator[_Rea
         own = [one for to, one in details.items() if at < to < end and _is_circumstance(one)]
         about = frozenset(done if done == {_SUBJECT.key} else doers | done)
         yield _Reading(
-            about | {f"{_ONCE[terms[at].written.lower()]}!"}, (*opening.values(), *own), is_event=True
+            about | {_ONCE[terms[at].written.lower()] + _EVENT}, (*opening.values(), *own), is_event=True
         )
         opening = {}
 

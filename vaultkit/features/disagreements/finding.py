@@ -2,16 +2,16 @@
 
 import datetime
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 from vaultkit.checks.lookup import pages_called
 from vaultkit.checks.sources import cited_files
 from vaultkit.checks.view import View
 from vaultkit.evidence.claims import Claim, property_references, read_claims
-from vaultkit.evidence.disagreeing import Statement, disagreement, opening_name, topics
+from vaultkit.evidence.disagreeing import Statement, Topic, disagreement, opening_name, sieve, topics
 from vaultkit.git import history
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date, read_month
@@ -68,7 +68,8 @@ class Comparer:
         self._manager, self._view = manager, view
         self._paths = [path for path in paths if is_comparable(view, path)]
         self._read, self._names = cache(manager.read), cache(self._find_names)
-        self._claims, self._said_of = cache(self._read_claims), cache(self._index)
+        self._claims, self._pages_on = cache(self._read_claims), cache(self._find_pages_on)
+        self._lowered = cache(lambda path: self._read(path).decode(errors="replace").lower())
         self._pages_called, self._last_commit = cache(self._find_pages), cache(self._find_last_commit)
 
     def disagreements(self) -> list[Disagreement]:
@@ -76,8 +77,9 @@ class Comparer:
         found: dict[str, Disagreement] = {}
         for side in (Side(path, claim) for path in self._paths for claim in self._claims(path)):
             for names in self._subjects(side):
-                own = topics(self._statement(side), names)
-                alike = (self._said_of(names).get(topic, []) for topic in own)
+                statement = self._statement(side)
+                found_on = (self._alike(statement, names, topic) for topic in topics(statement, names))
+                alike = (list(islice(sides, MOST_ALIKE + 1)) for sides in found_on)
                 others = {other for sides in alike if len(sides) <= MOST_ALIKE for other in sides}
                 for other in sorted(
                     others, key=lambda other: (other.path, other.claim.line, other.claim.text)
@@ -114,26 +116,30 @@ class Comparer:
         return [path for path in found if path and is_comparable(self._view, path)]
 
     @cached_property
-    def _searched(self) -> dict[str, str]:
+    def _searched(self) -> list[str]:
         view = self._view
         paths = dict.fromkeys([*self._paths, *view.pages("durable"), *view.pages()])
-        notes = islice((path for path in paths if is_comparable(view, path)), MOST_SEARCHED)
-        return {path: self._read(path).decode(errors="replace").lower() for path in notes}
+        return list(islice((path for path in paths if is_comparable(view, path)), MOST_SEARCHED))
 
-    def _index(self, names: Names) -> dict[Hashable, list[Side]]:
-        """Return the claims on a subject's own pages and those that name it, by topic."""
+    def _find_pages_on(self, names: Names) -> tuple[set[str], list[str]]:
+        """Return a subject's own pages, and those together with the pages that link to it or name it."""
         view, wanted = self._view, [name.lower() for name in names]
         own = [path for name in names for path in self._pages_called(name)]
         linking = (one for path in own for one in view.referrers(path) if is_comparable(view, one))
-        naming = (path for path, text in self._searched.items() if any(name in text for name in wanted))
-        found: dict[Hashable, list[Side]] = {}
-        for path in dict.fromkeys(chain(own, islice(linking, MOST_PAGES), islice(naming, MOST_PAGES))):
-            for side in (Side(path, claim) for claim in self._claims(path)):
-                is_named = any(name in side.claim.text.lower() for name in wanted)
-                if path in own or is_named or not set(own).isdisjoint(self._linked(side)):
-                    for topic in topics(self._statement(side), names):
-                        found.setdefault(topic, []).append(side)
-        return found
+        naming = (path for path in self._searched if any(name in self._lowered(path) for name in wanted))
+        return set(own), list(
+            dict.fromkeys([*own, *islice(linking, MOST_PAGES), *islice(naming, MOST_PAGES)])
+        )
+
+    def _alike(self, statement: Statement, names: Names, topic: Topic) -> Iterator[Side]:
+        """Yield the claims on a subject that share a topic with a statement."""
+        (own, paths), may_have = self._pages_on(names), sieve(statement, topic)
+        for path in (path for path in paths if may_have(self._lowered(path))):
+            for side in (Side(path, claim) for claim in self._claims(path) if may_have(claim.text.lower())):
+                is_named = any(name.lower() in side.claim.text.lower() for name in names)
+                is_about = path in own or is_named or not own.isdisjoint(self._linked(side))
+                if is_about and topic in topics(self._statement(side), names):
+                    yield side
 
     def _statement(self, side: Side) -> Statement:
         is_entry = bool(side.claim.date or fields.temporal_kind(side.path, self._view.page(side.path)))

@@ -19,15 +19,17 @@ def strike_out(data: bytes, text: str, line: int) -> bytes | None:
         return None
     others.remove((text, line))
     for sentence in split_sentences(data.decode()):
-        if sentence.line <= line and sentence.text.endswith(text[-20:]):
+        if sentence.line <= line <= sentence.line + sentence.quote.count("\n"):
             quote, rest = sentence.quote.encode(), data.split(b"\n", sentence.line - 1)[-1]
             start = data.index(quote, len(data) - len(rest))
             end = start + len(quote)
             while (opening := _OPENING.match(data, start, end)) and (start := opening.end()) in cited:
                 start = cited[start]  # it belongs to the sentence before
-            struck = b"~~".join([data[:start], data[start:end], data[end:]])
-            if _standing(struck) == others:
-                return struck
+            # Between punctuation and a letter, as after a Japanese full stop, `~~` closes nothing.
+            for stop in (end, end - len(sentence.quote[-1].encode())):
+                struck = b"~~".join([data[:start], data[start:stop], data[stop:]])
+                if _standing(struck) == others:
+                    return struck
     return None
 
 
