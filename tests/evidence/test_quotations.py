@@ -27,6 +27,7 @@ from vaultkit.markdown.quotations import find_quote, nearest_passage
         ("| cone | 10 |", "cone 10"),
         ("5 m<sup>2</sup> of it<br>is dry", "is dry"),
         ("[[Ito]][[Sato]] came", "Sato came"),
+        ("Ito came", "[[Ito]] came"),
         ("it costs \\$5", "costs $5"),
     ],
 )
@@ -57,6 +58,9 @@ def test_whitespace_typography_and_markup_do_not_count(text, quote):
         ("It weighs .5 kg.", "5 kg"),
         ("It weighs 1/2 kg.", "2 kg"),
         ("|1|2|", "12"),
+        ("It is hot.", "It is <not> hot"),
+        ("It is [[hot]].", "It is [^not] hot"),
+        ("Ito came.", "[[Sato|Ito]] came"),
         ("Anything.", " “…” "),
     ],
 )

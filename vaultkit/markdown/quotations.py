@@ -44,8 +44,10 @@ _SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s|(?<=[。！？])|\n\s*\n|\f|\n(?=[-*
 def find_quote(text: str, quote: str) -> tuple[int, int] | None:
     """Return where a text first has a quotation, which may not begin or end inside a word or a number."""
     # Markup is tried as text too, since a quotation may hold half of a link.
-    for has_links in (True, False) if _LINK.search(text) or _LINK.search(quote) else (True,):
-        folded, wanted = _folded(text, has_links), _wanted(quote, has_links)
+    # Markup that only the quotation has is never passed over: it could hide words, as in "is <not> hot".
+    is_copied = all(markup in text for markup in _LINK.findall(quote))
+    for has_links in (True, False) if _LINK.search(text) else (True,):
+        folded, wanted = _folded(text, has_links), _wanted(quote, has_links and is_copied)
         at = folded.letters.find(wanted) if wanted else -1
         while at >= 0:
             start, end = folded.span(at, at + len(wanted))
