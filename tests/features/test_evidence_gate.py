@@ -99,6 +99,23 @@ def test_an_agent_is_told_at_once_and_in_its_state(vault_of):
     assert vault.intake.triage().promoted
 
 
+def test_a_bare_path_is_a_source_if_the_agent_can_see_it(vault_of):
+    vault = vault_of(FILES | {"private/diary.md": LOG})
+    for title, source, is_held in [("Firing", "notes/log.md", True), ("Cooling", "private/diary.md", False)]:
+        result = vault.intake.add("", draft(title, CHANGED, source=source), agent="curator")
+        assert any("1240" in one.message for one in result.findings) == is_held
+    assert [one.path for one in vault.intake.triage().held] == ["intake/firing.md"]
+
+
+def test_search_shows_the_verdicts_also_after_a_tick(vault_of):
+    vault = vault_of(FILES | firing(f"{TRUE} {CHANGED}"))
+    for folder in ("intake", "atlas"):
+        vault.intake.triage()
+        [found] = [one for one in vault.search("1300") if one.path.startswith(folder)]
+        assert found.evidence.verdicts == {"contradicted": 1, "supported": 1}
+        write(vault.root, {PENDING: (vault.root / PENDING).read_text().replace("[ ] Promote", "[x] Promote")})
+
+
 def test_a_proposal_is_warned_of_its_own_claims_only(vault_of, machine):
     kiln = durable(f"# Kiln\n\n{INVENTED} [Source: [[log]]]\n")
     vault = vault_of(FILES | {"atlas/concepts/kiln.md": kiln})

@@ -49,6 +49,7 @@ _ONCE = _groups(
     "written wrote",
     "published",
 )
+_WORDINGS = [*_ONCE.items(), *_SYNONYMS.items()]
 _ONLY_AS_FIRST = _words("appeared")
 # What has one date, though the same verb may be used of another place or edition.
 _DATED = _words(
@@ -147,12 +148,16 @@ def topics(statement: Statement, names: tuple[str, ...]) -> set[Topic]:
 
 def sieve(statement: Statement, topic: Topic) -> Callable[[str], bool]:
     """Return a quick test of whether a text in lower case may have one of a statement's topics."""
-    own, wanted = statement.text.lower(), []
+    own, starts, choices = statement.text.lower(), [], []
     for key in topic - {_SEAT}:
         start = key[: min(len(key) - 1, 5)]  # a stem's last letter may not be the word's
-        wordings = [word for word, group in (_ONCE | _SYNONYMS).items() if group == key.removesuffix(_EVENT)]
-        wanted.append(wordings or [start if start in own else ""])
-    return lambda text: all(any(word in text for word in words) for words in wanted)
+        if wordings := [word for word, group in _WORDINGS if group == key.removesuffix(_EVENT)]:
+            choices.append(wordings)
+        elif start in own:
+            starts.append(start)
+    return lambda text: (
+        all(map(text.__contains__, starts)) and all(any(word in text for word in words) for words in choices)
+    )
 
 
 def opening_name(text: str) -> str:

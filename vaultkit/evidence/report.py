@@ -37,11 +37,19 @@ class EvidenceReport(NamedTuple):
 
 
 def judge_pages(
-    manager: TransactionManager, names: Sequence[str], agent: str | None, model: JudgeModel | None
+    manager: TransactionManager,
+    names: Sequence[str],
+    agent: str | None,
+    model: JudgeModel | None,
+    *,
+    waits: bool = True,
 ) -> EvidenceReport:
-    """Judge the pages and folders that are named. No names means every note."""
+    """Judge the pages and folders that are named. No names means every note.
+
+    Unless it `waits`, it uses only the cached verdicts of the model.
+    """
     whole, reader = manager.view(), manager.actor(agent)
-    with open_judge(manager.storage, whole, manager.read, reader=reader, model=model) as judge:
+    with open_judge(manager.storage, whole, manager.read, reader=reader, model=model, waits=waits) as judge:
         view = judge.view
         paths = select_pages(view, names)
         found = [(path, one) for path in with_progress("Finding claims", paths) for one in judge.claims(path)]

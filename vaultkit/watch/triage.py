@@ -62,6 +62,8 @@ def triage(
     ]
     decided = [Decided(one.path, "merge", one.to, one.commit) for one in merged]
     decided += (one for one in drafts.decided if one.verb != "promote")
+    arrived = [one.to for one in (*by_tick, *promoter.promoted)]
+    evidence.tell_search(promoter.view, [*arrived, *(one.path for one in held if one.claims)])
     if not manager.dry_run:
         remember_triage(repo, date.today())
     return Triage(by_tick + promoter.promoted, held, decided, notes + refusals)

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +17,7 @@ from vaultkit.evidence.claims import Claim, read_claims
 from vaultkit.evidence.judging import JudgeModel
 from vaultkit.evidence.models import load_model
 from vaultkit.evidence.pages import FAILING, SHARED_READER, JudgedClaim, PageJudge, open_judge
+from vaultkit.evidence.report import judge_pages
 from vaultkit.features.intake.quotes import link_source, quote_key
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
@@ -98,6 +99,13 @@ class EvidenceGate:
                 found[path] = Judged(read(path), failing, "; ".join(reasons), is_final)
                 self.is_behind |= not is_final
         return found
+
+    def tell_search(self, view: View, paths: Iterable[str]) -> None:
+        """Leave the verdicts on some pages for search to show. It asks no model."""
+        cited = [path for path in paths if path in view.files and may_cite_text(view.page(path))]
+        if cited and not self._manager.dry_run:
+            with suppress(VaultError):  # one of them has gone since
+                judge_pages(self._manager, cited, None, self._model, waits=False)
 
     def _verdicts(
         self, judges: Callable[[bool], PageJudge], path: str, is_ready: Callable[[], bool]

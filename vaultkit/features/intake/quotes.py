@@ -27,9 +27,13 @@ def quote_key(page: Page) -> str:
 def link_source(changeset: Changeset, path: str, cited_page: str = "") -> None:
     """Make a draft's `source` link to the passage that it quotes. Raise if the source lacks the words."""
     page = changeset.view.page(path)
+    items, known = list(source_items(fields.value(page, "source"))), draft_source(page.properties)
+    if not (cited_page or changeset.actor.is_owner):  # an agent may name a file by its bare path
+        files = changeset.actor.visible(changeset.view).files
+        cited_page = next((item for item in items if item in files and item != path), "")
+        items = [item for item in items if item != cited_page]
     if not ((key := quote_key(page)) or cited_page):
         return
-    items, known = list(source_items(fields.value(page, "source"))), draft_source(page.properties)
     items = [item for item in items if item != "manual"]  # which `add` writes for want of a source
     quote = fields.text(page, key) if key else None
     source = Source(", ".join(items), url=known and known.url, page=cited_page, quote=quote)
