@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from vaultkit.checks.scores import type_of
-from vaultkit.features.reweave.common_words import CommonWords
 from vaultkit.features.reweave.entries import pair_mark
 from vaultkit.features.reweave.originals import Originals
 from vaultkit.features.reweave.page_features import LinkGraph, load_page_features
@@ -15,6 +14,7 @@ from vaultkit.markdown.editing.layout import add_related
 from vaultkit.markdown.reading.phrases import Mention, PhraseMatcher
 from vaultkit.markdown.splice import Splice, apply_splices
 from vaultkit.review.ticks import digest
+from vaultkit.search.common_words import CommonWords
 from vaultkit.wording import counted
 from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.linking import link_to

@@ -10,7 +10,6 @@ from vaultkit.checks.scores import type_of
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_file
 from vaultkit.errors import VaultError
-from vaultkit.features.reweave.common_words import CommonWords
 from vaultkit.features.reweave.entries import Dismissals, pair_mark
 from vaultkit.features.reweave.originals import Originals
 from vaultkit.features.reweave.page_features import load_page_features, promoted_on
@@ -20,6 +19,7 @@ from vaultkit.features.reweave.scoring import is_confident, is_weak, strength
 from vaultkit.git.undone import undone_inputs
 from vaultkit.markdown.reading.phrases import Mention, phrase_of
 from vaultkit.markdown.secrets import redact
+from vaultkit.search.common_words import CommonWords
 from vaultkit.writer.manager import TransactionManager
 
 RECENT = datetime.timedelta(days=30)
