@@ -32,6 +32,8 @@ from vaultkit.markdown.reading.references import References
 from vaultkit.markdown.splice import Splice, apply_splices, merge_ranges
 
 _NOWHERE = b"?"  # no file in Obsidian has this name
+_CALLOUT = re.compile(rb"(?i) *> *\[!(?!quote|cite|todo|example)[^\r\n]*")  # these assert nothing
+_QUOTE_MARK = re.compile(rb"(?m)^ {0,3}> ?")
 _STRIKE = re.compile(rb"~~(?!~)(?<!~~~)")
 _RUN = re.compile(rb"[^\n]+")
 _WORD = re.compile(rb"[^\s\0]")
@@ -53,7 +55,7 @@ class Claim(NamedTuple):
 
 def read_claims(data: bytes) -> list[Claim]:
     """Return a page's claims, in order. The page must be text."""
-    body = read_body(data)
+    body = read_body(_callouts_as_text(data))
     facts = body.claims()
     reader, below = _Reader(body.document, facts.references), facts.section_citations()
     return [
@@ -61,6 +63,17 @@ def read_claims(data: bytes) -> list[Claim]:
         for passage in facts.passages
         for claim in reader.claims(passage, facts.factual_parts(passage), below[passage.start])
     ]
+
+
+def _callouts_as_text(data: bytes) -> bytes:
+    """Turn callouts into ordinary text on the same lines, without their titles."""
+    blocks = read_body(data).document.top_blocks() if b"[!" in data else ()
+    opened = [
+        Splice(block.start, block.end, _QUOTE_MARK.sub(b"", data[title.end() : block.end]))
+        for block in blocks
+        if block.kind == "BlockQuote" and (title := _CALLOUT.match(data, block.start))
+    ]
+    return apply_splices(data, opened)
 
 
 def without_hidden_sources(data: bytes, is_hidden: Callable[[Link], bool]) -> bytes:
