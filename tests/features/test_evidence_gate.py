@@ -27,6 +27,7 @@ def firing(body, source='"[[log]]"', **properties):
         (VAGUE, "curator", []),
         (INVENTED, "curator", ["unsupported"]),
         (f"{INVENTED} {CHANGED}", "curator", ["contradicted", "unsupported"]),
+        (f"> [!note]\n> {INVENTED}", "curator", ["unsupported"]),
         (INVENTED, "manual", []),
         (f"{INVENTED} {CHANGED}", "manual", ["contradicted"]),
     ],
@@ -47,6 +48,11 @@ def test_a_source_is_read_however_its_link_is_written(vault_of, source):
 def test_a_pointer_to_a_related_page_needs_no_support(vault_of, remark, is_held):
     files = {"notes/Hagi.md": "A town.\n"} | firing(f"{TRUE}\n\n## Related\n\n- [[Hagi]] {remark}")
     assert bool(vault_of(FILES | files).intake.triage().held) == is_held
+
+
+def test_a_callout_is_judged_by_its_own_citation(vault_of):
+    files = firing(f"> [!note]\n> {CHANGED} [Source: [[log]]]", "a talk")
+    assert vault_of(FILES | files).intake.triage().held[0].gates == ("evidence",)
 
 
 def test_the_review_page_shows_the_quote_as_text_and_a_tick_overrides(vault_of):

@@ -21,7 +21,7 @@ def may_cite_text(page: Page) -> bool:
     is_cited = page.evidence.traced or any(claim.references for claim in page.cited_claims)
     source = str(fields.value(page, "source"))  # YAML reads an unquoted wikilink as a list in a list
     has_source = fields.source_url(page) or "[" in source or "://" in source
-    return bool(page.evidence.claims and (is_cited or has_source))
+    return bool(is_cited or has_source)
 
 
 def why_no_source(view: View, source: str, page: str, *, is_accepted: bool = False) -> str:

@@ -92,7 +92,7 @@ class EvidenceGate:
             for path in paths:
                 judges = partial(judge_for, name := _reader(view, path))
                 claims, is_final = list[JudgedClaim](), True
-                if may_cite_text(view.page(path)):
+                if view.page(path).links or may_cite_text(view.page(path)):  # a callout may cite one
                     claims, is_final = self._verdicts(judges, path, cache(partial(is_ready, path)))
                 failing = tuple(_failing(view, path, claims))
                 reasons = filter(None, [_summary(failing), self._misquoted(view, path, actor(name))])
