@@ -34,13 +34,13 @@ _PARTICLES = "al bin da de del della den der di dos du el la le ten ter van von 
 # What stands before a colon in notes and headers, and is nobody's name.
 _LABELS = lazy_pattern(
     r"(?i)(?:(?:action|due|end|key|main|meeting|my|next|open|other|our|start|the) )?"
-    r"(?:absent|action|agenda|answer|apologie|attendee|attendance|attending|author|background|bcc"
-    r"|blocker|budget|cc|conclusion|con|context|cost|date|deadline|decided|agreed|decision|description"
-    r"|due|duration|e-?mail|error|example|follow[- ]?up|from|fyi|goal|idea|important|invited|issue|item"
-    r"|link|location|meeting|minute|name|nb|next|note|outcome|owner|participant|phone|place|present"
-    r"|priority|problem|pro|project|ps|purpose|question|re|reason|recording|reminder|resolved|result|risk"
-    r"|sent|solution|source|statu|step|subject|summary|tag|takeaway|task|time|tip|title|tl;dr|to|to[- ]?do"
-    r"|topic|transcript|type|update|url|venue|version|warning|what|when|where|who|why)s?(?: \d+)?"
+    r"(?:absent|action|agenda|answer|apologie|attendee|attendance|attending|author|background|bcc|blocker"
+    r"|budget|cc|conclusion|con|context|cost|date|deadline|decided|agreed|decision|description|due|duration"
+    r"|e-?mail|error|example|follow[- ]?up|from|fyi|goal|idea|important|info|debug|warn|invited|issue|item"
+    r"|link|location|meeting|minute|name|nb|next|note|organi[sz]er|outcome|owner|participant|phone|place"
+    r"|present|priority|problem|pro|project|ps|purpose|question|re|reason|recording|reminder|resolved|result"
+    r"|risk|room|sent|solution|source|statu|step|subject|summary|tag|takeaway|task|time|tip|title|tl;dr|to"
+    r"|to[- ]?do|topic|transcript|type|update|url|venue|version|warning|what|when|where|who|why)s?(?: \d+)?"
 )
 
 
@@ -72,7 +72,7 @@ def read_turns(page: str) -> list[Turn]:
 
     A label that doesn't look like a name, such as `mina's phone`, counts if it opens several lines.
     """
-    lines = list(_prose_lines(page))
+    lines = list(prose_lines(page))
     candidates = [_candidate(line) for _, line in lines]
     uses = Counter(found[0].speaker for found in candidates if found)
     turns: list[tuple[Turn, list[str]]] = []
@@ -153,7 +153,7 @@ def _with_block(turn: Turn) -> Turn:
     )
 
 
-def _prose_lines(page: str) -> Iterator[tuple[int, str]]:
+def prose_lines(page: str) -> Iterator[tuple[int, str]]:
     """Yield the body's lines with their numbers. Those of code blocks are blank."""
     data = page.encode(errors="replace")
     start, fence = read_frontmatter(data).body_start, ""

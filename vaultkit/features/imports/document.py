@@ -6,8 +6,15 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from vaultkit.markdown.origins import KEYS, MESSAGES
 from vaultkit.markdown.secrets import redact
 from vaultkit.schema import FLAG, OBJECT, TEXT, TEXTS, listing, record
+
+# Properties in which a page tells of its own trust and upkeep. Those from elsewhere mean nothing here.
+UNTRUSTED = (
+    *("agent", "imported_by", "source_status", "last_verified", "completeness"),
+    *("promoted_from", "promoted_date", KEYS, MESSAGES, "source_vault", "source_path"),
+)
 
 
 class Person(NamedTuple):
@@ -46,6 +53,7 @@ class ImportedDocument(NamedTuple):
     name: str = ""  # the file name of a page from another vault, whose text has its title and live links
     properties: Mapping[str, Any] = MappingProxyType({})
     cited: bool = False  # wanted as evidence, so a page that only names its URL does not hold it
+    notes: Sequence[str] = ()  # what reading it left out or assumed; told to the importer, and not submitted
 
     @property
     def version(self) -> str:
@@ -54,7 +62,7 @@ class ImportedDocument(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         """Return it as JSON with secrets redacted, so that none is stored or blocks a commit."""
-        whole = self._asdict() | {"messages": [message._asdict() for message in self.messages]}
+        whole = self._asdict() | {"messages": [message._asdict() for message in self.messages], "notes": ()}
         return {field: _redacted(value) for field, value in whole.items() if value or field in REQUIRED}
 
     @classmethod

@@ -90,9 +90,13 @@ class Bundle:
 
 
 def _limited(opened: IO[bytes], size: int, megabytes: int) -> bytes:
+    require_within(size, megabytes)
+    return opened.read(size)
+
+
+def require_within(size: int, megabytes: int) -> None:
     if size > megabytes * 2**20:
         raise VaultError(f"it is over the limit of {megabytes} MB; split it")
-    return opened.read(size)
 
 
 def require_html_parser() -> None:

@@ -266,7 +266,7 @@ class Importer:
             "what looked like a secret now reads [secret]": any(without_secrets(one) != one for one in texts),
             "some characters could not be read, and show as \ufffd": any("\ufffd" in one for one in texts),
         }
-        note = "; ".join(note for note, holds in notes.items() if holds)
+        note = "; ".join([*document.notes, *(note for note, holds in notes.items() if holds)])
         return ItemOutcome(title, "added" if added else "extended", (added or grown or holders)[0], note)
 
 

@@ -14,7 +14,19 @@ from vaultkit.features.imports.urls import import_url
 from vaultkit.markdown.secrets import redact
 
 # Modules in `formats`. The first that accepts a source reads it.
-FORMATS = ("web", "pdf", "recording", "vaults", "slack", "mail", "discord")
+FORMATS = (
+    "web",
+    "pdf",
+    "word",
+    "text",
+    "captions",
+    "recording",
+    "vaults",
+    "slack",
+    "mail",
+    "mbox",
+    "discord",
+)
 
 
 class Imported(NamedTuple):

@@ -36,6 +36,7 @@ MAX_MESSAGES = 10_000  # on one page, whose properties name each
 MAX_WORDS = 200  # characters of a title, a name or a description
 MAX_LISTED = 100  # participants, or links
 
+_LINK_JOINT = re.compile(r"(?<=\[)(?=\[)|(?<=\])(?=\()")
 _URL = re.compile(r"(?i)https?://(?:[^\s<>\"`()\[\]]|\([^\s<>\"()]*+\))++")
 
 
@@ -64,7 +65,7 @@ def write(
 
 
 def _put(changeset: Changeset, known: ImportIndex, viewer: Actor, document: ImportedDocument) -> str:
-    _require_fitting(len(document.text.encode()), len(document.messages))
+    require_fitting(len(document.text.encode()), len(document.messages))
     view, earlier = changeset.base, known.holders(document)
     document = document._replace(messages=known.unseen(document))
     if path := next((path for path in reversed(earlier) if _takes_more(view, path, document)), None):
@@ -81,7 +82,7 @@ def _put(changeset: Changeset, known: ImportIndex, viewer: Actor, document: Impo
             _stem(view, viewer, document),
             draft(document, changeset.actor.label, continues),
         )
-    _require_fitting(len(changeset.content(path)), 0)
+    require_fitting(len(changeset.content(path)))
     for resolver, reply in document.raw.items():
         put_sidecar(changeset, path, resolver, reply)
     return path
@@ -103,7 +104,7 @@ def _stem(view: View, viewer: Actor, document: ImportedDocument) -> str:
     return file_stem(view.settings, title if viewer.sees_private else f"{title[:40]} {document.keys[0][:6]}")
 
 
-def _require_fitting(size: int, messages: int) -> None:
+def require_fitting(size: int, messages: int = 0) -> None:
     if size > MAX_PAGE_BYTES:
         raise VaultError("its text is over a page's limit of 5 MB; import it in parts")
     if messages > MAX_MESSAGES:
@@ -113,7 +114,16 @@ def _require_fitting(size: int, messages: int) -> None:
 def one_line(text: str) -> str:
     """Return text fit for a title or a property: short, on one line, and with no live link."""
     line = re.sub(r"[\0-\x1f\x7f-\x9f]", " ", text)
-    return shortened(re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", line), MAX_WORDS)
+    return shortened(_LINK_JOINT.sub(" ", line), MAX_WORDS)
+
+
+def unlinked(value: Value) -> Value:
+    """Return a property's value with no live link in it."""
+    if isinstance(value, dict):
+        return {key: unlinked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [unlinked(item) for item in value]
+    return _LINK_JOINT.sub(" ", value) if isinstance(value, str) else value
 
 
 def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:

@@ -188,7 +188,7 @@ def _label_items(listing: Element) -> None:
     first = number
     for item in items:
         number = _integer(item.attr("value"), number)
-        labels.append(_label(number, kind))
+        labels.append(list_label(number, kind))
         number += step
     if (
         first < 0
@@ -209,7 +209,8 @@ def _integer(text: str | None, default: int) -> int:
     return int(text) if text and re.fullmatch(r"\s*-?\d{1,9}\s*", text) else default
 
 
-def _label(number: int, kind: str) -> str:
+def list_label(number: int, kind: str) -> str:
+    """Return an item's number in the style that HTML calls `1`, `a`, `A`, `i` or `I`."""
     if kind not in ("a", "A", "i", "I") or not 0 < number < 4000:
         return f"{number}"
     label = ""

@@ -16,6 +16,7 @@ _MISREAD = re.compile(
     rf"|{OBSIDIAN_MARKUP}",
     re.MULTILINE,
 )
+_UNSHOWN = re.compile(r"\\([!-/:-@\[-`{-~]|$)|^#{1,6} |\*+|(?<!\w)_+|(?<!_)_++(?!\w)")
 
 
 def from_plain(text: str) -> str:
@@ -60,6 +61,11 @@ def with_closed_quotes(text: str) -> str:
         lines.append(line)
         before = depth if words else 0
     return "\n".join(lines)
+
+
+def shown(line: str) -> str:
+    """Return a line of Markdown without its heading mark, emphasis, escapes and extra spaces."""
+    return " ".join(_UNSHOWN.sub(r"\1", line).split())
 
 
 def quoted(markdown: str) -> str:

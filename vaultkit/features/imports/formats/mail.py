@@ -33,7 +33,7 @@ def _accepts(path: Path) -> bool:
 
 def _read(path: Path, importer: Importer) -> None:
     def add(file: Path) -> None:
-        importer.add_threads(file, [mail(files.read(file))], _threads)
+        importer.add_threads(file, [mail(files.read(file))], threads)
 
     if not path.is_dir():
         add(path)
@@ -80,7 +80,7 @@ def mail(data: bytes) -> ImportedDocument:
     )
 
 
-def _threads(mails: Iterable[ImportedDocument]) -> list[ImportedDocument]:
+def threads(mails: Iterable[ImportedDocument]) -> list[ImportedDocument]:
     """Join mails that refer to a common message, whether or not that message is among them."""
     from networkx.utils import UnionFind
 

@@ -12,7 +12,7 @@ from vaultkit.checks.view import View
 from vaultkit.config import EXPORT_FORMAT, EXPORT_MANIFEST
 from vaultkit.errors import VaultError, explain
 from vaultkit.features.imports import files
-from vaultkit.features.imports.document import ImportedDocument
+from vaultkit.features.imports.document import UNTRUSTED, ImportedDocument
 from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.layout import layout
@@ -20,7 +20,7 @@ from vaultkit.markdown.editing.regions import with_region
 from vaultkit.markdown.editing.relink import relink
 from vaultkit.markdown.model import Link, Value
 from vaultkit.markdown.names import title_name
-from vaultkit.markdown.origins import KEYS, MESSAGES, key_of
+from vaultkit.markdown.origins import key_of
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, is_hidden, is_hub, is_markdown, stem_of
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
@@ -28,12 +28,6 @@ from vaultkit.markdown.resolve import LinkResolver
 from vaultkit.markdown.secrets import redact
 
 VAULT, PATH = "source_vault", "source_path"  # properties
-
-# What the other vault says of its own trust and upkeep means nothing here.
-_DROPPED = (
-    *("agent", "imported_by", "source_status", "last_verified", "completeness"),
-    *("promoted_from", "promoted_date", KEYS, MESSAGES, VAULT, PATH),
-)
 
 
 class VaultExport(NamedTuple):
@@ -157,7 +151,7 @@ def _document(export: VaultExport, path: str, data: bytes, name: str, view: View
         if key.lower() in ("source", "status"):
             if fields.word(page, key) not in ("", "final"):
                 properties[f"original_{key.lower()}"] = value
-        elif key.lower().removeprefix("merged_") not in _DROPPED:
+        elif key.lower().removeprefix("merged_") not in UNTRUSTED:
             properties[key.lower() if key.lower() in ("type", "description") else key] = value
     if (title := fields.title(path, page)) == stem_of(path) != name:
         properties["title"] = title  # by which triage finds its duplicate

@@ -1,0 +1,84 @@
+"""What a meeting's opening lines and its file's name say of its day and its attendees."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from vaultkit.features.imports.conversion.text import shown
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.turns import CLOCK
+
+ATTENDEES = ("attendees", "participants", "present", "invited")  # as labels and as properties
+
+_DAY, _YEAR, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d", r"[^\W\d_]{3,10}"
+_DATE = re.compile(
+    rf"(?<!\d)(?=({_YEAR}[-./ ]\d\d?[-./ ]\d\d?|{_YEAR}[01]\d[0-3]\d|\d\d?[-./ ]\d\d?[-./ ]{_YEAR}"
+    rf"|{_YEAR} ?[年년] ?\d\d? ?[月월] ?\d\d?|{_DAY}(?:\.? | of | de |-|){_MONTH}\.?,?(?: de |[ -]|){_YEAR}"
+    rf"|\b{_MONTH}\.?[ -]{_DAY},?[ -]{_YEAR})(?:\d{{4}}|\d{{6}})?(?!\d))"
+)
+_DATED = re.compile(
+    r"(?i)(?:meeting |start )?(?:date(?: (?:and|&) time)?|when|held|recorded|datum|日時|日付)\b"
+)
+_ROLL = re.compile(rf"(?i)(?:{'|'.join(ATTENDEES)})(?: \(\d+\))?(?: ?[:：](.*)|)")
+_NOBODY = re.compile(
+    r"(?i)(?:unknown|unidentified|speaker|participant|guest)(?:[ _](?:speaker|user|\d+|[a-z]))*"
+    r"|.*['’]s presentation"
+)
+
+
+def dates_in(text: str) -> list[str]:
+    """Return the days that a title names, in ISO form. One like 03/04/2026 is ambiguous, and left out."""
+    found = (re.sub(r"(?<=\d) (?=\d)", "-", one) for one in _DATE.findall(text[:300].replace("_", " ")))
+    return [*dict.fromkeys(day.isoformat() for one in found if (day := read_date(one)))]
+
+
+def stated_day(opening: Sequence[str]) -> str:
+    """Return the day in a `Date:` line, a line of its own or the title. Others may tell of other days."""
+    lines = [text for line in opening[:100] if (text := shown(line).lstrip("-| "))]
+    alone = [line for line in lines[:5] if read_date(re.split(rf",? (?:at |[|•·] )?{CLOCK}", line)[0])]
+    titles = [line for line in lines[:1] if not re.search(r"[.!?]$|^(?i:next|due|deadline)", line)]
+    days = (dates_in(line) for line in [*filter(_DATED.match, lines), *alone, *titles])
+    return next((found[0] for found in days if len(found) == 1), "")
+
+
+def listed_attendees(lines: Sequence[str]) -> list[str]:
+    """Return the names after a label such as `Attendees`: on its line, on the next, or as a list below."""
+    filled = [line for line in lines[:200] if line.strip()]
+    for at, line in enumerate(filled):
+        if not (found := _ROLL.fullmatch(shown(line).lstrip("- "))):
+            continue
+        if (found[1] or "").strip():
+            return split_names(found[1])
+        items = re.match(r"(?:[ \t]*(?:[-*+•]|\d+\.) .*\n)+|[^#:\n]*\n", "\n".join([*filled[at + 1 :], ""]))
+        texts = [
+            re.sub(r"^(?:[-+•]|\d+\.) ", "", shown(one)) for one in (items[0] if items else "").splitlines()
+        ]
+        return split_names(";".join(texts) + ";" * (len(texts) > 1))
+    return []
+
+
+def split_names(text: str) -> list[str]:
+    """Split a list of names. Where it has semicolons, a comma belongs to a name: `Sato, Mina; Ito, Ken`."""
+    text = re.sub(r"\[\[(?:[^\[\]|]*[|/])?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)", r"\1\2", text[:20_000])
+    names = re.split(
+        ";" if ";" in text else r"(?:[,、，]| and | & )(?![^()]*\))", re.sub(r"<[^<>]*>", "", text)
+    )
+    return [
+        name
+        for one in names
+        if (name := one.strip(" .|")) and len(name.split()) <= 6 and name != "Transcript"
+    ]
+
+
+def attendees(listed: Sequence[str], speakers: Iterable[str]) -> list[str]:
+    """Return those listed, and the speakers who are not among them under a fuller name."""
+    words = [set(re.findall(r"\w+", name.casefold())) for name in listed]
+    others = (
+        one
+        for one in dict.fromkeys(speakers)
+        if not any(map(set(re.findall(r"\w+", one.casefold())).issubset, words))
+    )
+    names: dict[str, str] = {}
+    for name in [*listed, *others]:
+        if name and not _NOBODY.fullmatch(name):
+            names.setdefault(name.casefold(), name)
+    return [*names.values()]
