@@ -103,6 +103,15 @@ class Health(NamedTuple):
     observation_days: int = 30
 
 
+class RelationWords(NamedTuple):
+    """The words for one of the owner's relations, besides its name."""
+
+    verbs: tuple[str, ...] = ()  # SUBJECT verb OBJECT
+    roles: tuple[str, ...] = ()  # SUBJECT is a role of OBJECT
+    inverse: tuple[str, ...] = ()  # OBJECT verb SUBJECT
+    exclusive: bool | None = None  # whether a new object ends the old one; None leaves a built-in's own
+
+
 class TaskSettings(NamedTuple):
     """How tasks are read and ticked, by the settings of the Tasks plugin or of Dataview."""
 
@@ -170,6 +179,7 @@ class _Values(NamedTuple):
     adopted_where: Mapping[str, Adopted] = MappingProxyType({})  # by condition
     health: Health = Health()
     half_lives: Mapping[str, int] = HALF_LIVES  # in days, by type
+    relations: Mapping[str, RelationWords] = MappingProxyType({})
     obsidian: Obsidian = Obsidian()
 
 

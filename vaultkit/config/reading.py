@@ -16,6 +16,7 @@ from vaultkit.config import (
     Folders,
     Health,
     Obsidian,
+    RelationWords,
     Schema,
     Settings,
 )
@@ -44,6 +45,7 @@ def read_settings(data: bytes, obsidian: Obsidian) -> Settings:
         adopted_where={where: _adopted(how, types) for where, how in given["adopted_where"].items()},
         health=_health(given["health"]),
         half_lives=HALF_LIVES | half_lives,
+        relations=_relations(given["relations"]),
         obsidian=obsidian,
     )
 
@@ -62,6 +64,21 @@ def _health(entry: ConfigValue) -> Health:
         return (0, 100) if key.endswith("_percent") else (1, MOST_DAYS)
 
     return Health(**{key: value.number(*bounds(key)) for key, value in entry.items(Health._fields)})
+
+
+def _relations(entry: ConfigValue) -> dict[str, RelationWords]:
+    """Read a list of names, or each name with its verbs, or with all its words."""
+    if not entry.is_mapping:
+        return dict.fromkeys(entry.texts(), RelationWords())
+    return {name: _relation_words(words) for name, words in entry.items(empty=True)}
+
+
+def _relation_words(entry: ConfigValue) -> RelationWords:
+    if not entry.is_mapping:
+        return RelationWords(entry.texts())
+    given = entry.section(RelationWords._fields)
+    exclusive = given["exclusive"].flag() if "exclusive" in given else None
+    return RelationWords(given["verbs"].texts(), given["roles"].texts(), given["inverse"].texts(), exclusive)
 
 
 def _rules(entry: ConfigValue) -> dict[str, str]:
