@@ -94,12 +94,16 @@ def test_a_vault_below_the_root_of_its_repository_keeps_its_own_state(world):
     assert (docs / "private/plan.md").read_bytes() == b"Mine.\n"
 
 
-def test_the_ticks_land_and_nothing_is_asked_again(world):
+def test_the_ticks_land_and_no_service_is_asked_again(world):
     world.tick(PENDING, "Promote", below="kettle")
     world.tick(PENDING, "Approve")
     world.tick("_review/integrity.md", "Repair it")
     world.tick("_review/reweave.md", "Link it", below="[[tea-garden]]")
     assert [one["to"] for one in world.vault("triage")["promoted"]] == ["atlas/concepts/kettle.md"]
+    # Bare labels no longer count as traced, so the request now changes a score too, and shows that first.
+    assert "+completeness: 0.25" in world.read(PENDING)
+    world.tick(PENDING, "Approve")
+    world.vault("triage")
     assert "It was watered." in world.read("atlas/concepts/raku.md")
     assert "https://x.com/potter/status/" in world.read("atlas/people/potter.md")
     assert "[[tea-garden" in world.read("atlas/concepts/wabi.md")
