@@ -2,6 +2,7 @@
 
 # A command is the function of its name in a module of commands/, with `_` added where Python has the word.
 _MODULES = {
+    "absorb": "absorb",
     "agents": "mcp serve token grant agent claim",
     "completion": "completion",
     "editing": "edit append new",
@@ -41,7 +42,7 @@ EVERYDAY = {
 GROUPS = {
     "Set up": "init adopt sync watch schedule index completion",
     "Read": "show list tasks tags links backlinks context log changes",
-    "Intake": "review promote discard import observe observations",
+    "Intake": "review promote discard import absorb observe observations",
     "Edit": "edit append new set apply",
     "Organize": "mv rm split merge relink reweave graduate",
     "Health": "status doctor evidence report score verify supersede archive",

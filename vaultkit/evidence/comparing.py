@@ -12,6 +12,7 @@ from vaultkit.evidence.details import (
     misplacements,
 )
 from vaultkit.evidence.negation import reversals
+from vaultkit.evidence.remarks import read_quotation
 from vaultkit.evidence.sentences import Sentence, split_run
 from vaultkit.evidence.source import Source
 from vaultkit.evidence.terms import PRONOUNS, Term, language_of
@@ -33,6 +34,8 @@ class Comparison(NamedTuple):
 
 def compare(claim: str, source: Source, subject: str = "") -> Comparison:
     """Compare a claim, as plain text, with a source. `subject` is the title of the claim's page."""
+    if quoted := _quoted(claim, source):
+        return Comparison((quoted,), 1, True, (), ())
     language = language_of(claim, source.language)
     parts = [terms for text in split_run(claim) if (terms := source.read(text))]
     repeated = [_repeated(terms, source, subject) for terms in parts]
@@ -62,6 +65,15 @@ def compare(claim: str, source: Source, subject: str = "") -> Comparison:
         _sentences(source, against),
         tuple(term.written for term in terms if term.is_content and not source.places(term)),
     )
+
+
+def _quoted(claim: str, source: Source) -> Sentence | None:
+    """Return the sentence that a claim quotes whole, if the claim gives it to its speaker or to nobody."""
+    speaker, words = read_quotation(claim)
+    for remark in source.remarks.get(words, ()) if words else ():
+        if speaker in ("", remark.speaker):
+            return Sentence(remark.text, remark.quote, remark.line, remark.speaker)
+    return None
 
 
 def _repeated(terms: list[Term], source: Source, subject: str) -> int | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from math import log
 
 from vaultkit.evidence.amounts import Amount
+from vaultkit.evidence.remarks import Remark, read_remarks
 from vaultkit.evidence.sentences import Sentence, split_sentences
 from vaultkit.evidence.terms import SAMPLE, Term, language_of, read_terms
 
@@ -24,6 +25,14 @@ class Source:
     @cached_property
     def sentences(self) -> list[Sentence]:
         return split_sentences(self.text)
+
+    @cached_property
+    def remarks(self) -> dict[str, list[Remark]]:
+        """The sentences with their speakers, by their text."""
+        found = defaultdict(list)
+        for remark in read_remarks(self.text):
+            found[remark.text].append(remark)
+        return dict(found)
 
     @cached_property
     def language(self) -> str:

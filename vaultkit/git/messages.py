@@ -15,6 +15,7 @@ FIRST_MESSAGE = "Start the vault"  # of the commit with which `init` starts a re
 OPERATION = "Vault-Op"
 AGENT = "Vault-Agent"
 REVIEWED = "Vault-Reviewed"  # the owner accepted what an agent wrote
+ABSORBED = "Vault-Absorbed"  # {"path": blob id}, for each shared source that was absorbed whole
 MOVED = "Vault-Moved"  # ["from", "to"], once for each move
 FOLDER = "Vault-Folder"  # the vault of an empty commit, when it is below the root of the work tree
 ID = "Vault-Id"  # random, so that it says nothing about the content

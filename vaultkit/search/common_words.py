@@ -110,6 +110,14 @@ class CommonWords:
         # German gives every noun a capital.
         return is_mid_sentence and "de" not in self._languages(_around(mention, page), mention.words)
 
+    def frequency(self, word: str) -> float:
+        """Return how frequent a word is in English, or 0 if it is too rare to be listed."""
+        return self._zipf(word, ["en"])
+
+    def may_be_name(self, word: str) -> bool:
+        """Whether a word is rare in English, or about as frequent in other languages."""
+        return self._is_international(word, self.frequency(word))
+
     def _ends_inside_a_word(self, mention: Mention) -> bool:
         """Whether an end of a mention lies inside a common word of Chinese or Japanese."""
         line, start, languages = mention.line, mention.column, _unspaced_languages(mention)

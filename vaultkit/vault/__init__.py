@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from vaultkit.agents.gateway import Gateway
     from vaultkit.checks.tasks import Task
     from vaultkit.evidence.report import EvidenceReport
+    from vaultkit.features.absorb.results import Absorbed
     from vaultkit.features.enrich.run import Enriched
     from vaultkit.features.history.changes import Changes
     from vaultkit.features.history.log import LogEntry
@@ -271,6 +272,20 @@ class Vault:
         )
         report = judge_pages(self._manager, names, agent, self._wiring.judge_model())
         return report._replace(fetched=tuple(fetched))
+
+    def absorb(
+        self, pages: Names, *, apply: bool = False, review: bool = False, agent: str | None = None
+    ) -> Absorbed:
+        """Return the entries, tasks and drafts that some meeting notes, threads or clips give.
+
+        `apply` adds them in one commit, and `review` lists them on the review page.
+        """
+        from vaultkit.features.absorb.run import Absorbing
+
+        if apply and review:
+            raise VaultError("either apply or review, not both")
+        run, names = Absorbing(self._manager, agent), several(pages)
+        return run.apply(names) if apply else run.review(names) if review else run.preview(names)
 
     def fix(self, paths: Names = (), *, cite: str | None = None) -> Result:
         """Add missing back-links and drop stale ones. `cite` is the source of uncommitted, uncited text."""

@@ -1,0 +1,163 @@
+"""Reading a source: its day, who attended, and its sentences, each with the section that it stands in."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from vaultkit.evidence.remarks import Remark, read_remarks
+from vaultkit.markdown import fields
+from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.editing.sources import source_items
+from vaultkit.markdown.model import Page
+from vaultkit.markdown.origins import KEYS, MESSAGES, keys_in
+from vaultkit.markdown.paths import stem_of
+from vaultkit.markdown.periods import find_periods, page_day
+
+_ATTENDEE_KEYS = ("attendees", "participants", "people", "present", "with", "speakers", "guests")
+_ATTENDING = (
+    r"attendees?|attendance|attending|in attendance|participants?|present|people|with|who|参加者|出席者"
+    r"|teilnehmer"
+)
+_ABSENT = "absent|apologies|regrets|invited|cc|bcc|to|from|subject|agenda|location|where|tags"
+_DATE_FIELD = re.compile(r"(?i)(?:meeting )?(?:date|when|day|datum|日付|日時)\s*[:：]+\s*(.+)")
+_ATTENDEE_FIELD = re.compile(rf"(?i)\W*(?:{_ATTENDING})(?: \(\d+\))?[*_ ]*(?:[:：]+[*_ ]*(.*))?")
+_OTHER_FIELD = re.compile(rf"(?i)(?:{_ABSENT})\s*(?:[:：].*)?")
+_ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(\[.\][ \t])?")
+_NAME_IN_LIST = re.compile(r"(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^)]*\)|\([^()]*\)|(?! and | & )[^,;、，])+")
+# What follows is somebody else's mail, or a signature.
+_END_OF_MESSAGE = re.compile(r"(?i)>[ \\*_]*(?:-- ?$|[-\\ ]*(?:original|forwarded) message|from:)")
+_PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Yy]ou)\b")
+_MEETING_TYPES = ("meeting-extract", "meeting", "meeting-note", "meeting-notes", "transcript")
+
+
+class Statement(NamedTuple):
+    """A sentence of the source, with its setting."""
+
+    remark: Remark
+    day: date
+    section: str  # the nearest heading, line that leads in to its list, or list item above its own
+    is_listed: bool
+    has_box: bool
+
+    @property
+    def is_spoken(self) -> bool:
+        """Whether it is a speaker's own words. In a list, `Mina: …` is a note about her."""
+        turn = self.remark.turn
+        return bool(turn and (not self.is_listed or turn.time or _PERSONAL.search(self.remark.text)))
+
+
+class Meeting(NamedTuple):
+    """A meeting note, transcript, thread or clip."""
+
+    path: str
+    day: date
+    is_dated: bool  # if not, `day` is only when it was saved
+    is_clip: bool  # nobody in it speaks to the owner, so it holds no task or decision
+    attendees: list[str]  # as written, perhaps as links
+    statements: list[Statement]
+
+
+def is_meeting(page: Page) -> bool:
+    """Whether a page is a meeting's notes or transcript, or a thread."""
+    is_typed = fields.word(page, "type") in _MEETING_TYPES
+    return is_typed or any(fields.has(page, key) for key in ("attendees", "participants", MESSAGES))
+
+
+def is_clip(page: Page) -> bool:
+    """Whether a page is a copy of a web page or a document."""
+    is_copy = fields.source_url(page) or keys_in(page, KEYS)
+    return bool(is_copy) and fields.word(page, "type") in ("", "reference") and not is_meeting(page)
+
+
+def read_meeting(path: str, page: Page, text: str, saved: date) -> Meeting:
+    """Read a source. `saved` stands in for a day that it doesn't state."""
+    lines, remarks = text.split("\n"), read_remarks(text)
+    stated = _stated_day(path, page, remarks)
+    attendees = [
+        name
+        for key in _ATTENDEE_KEYS
+        for item in source_items(fields.value(page, key))
+        for name in _names_in(item)
+    ]
+    statements, is_thread = [], fields.has(page, MESSAGES)
+    for one in _statements(
+        page, lines, list(_own_words(remarks, lines) if is_thread else remarks), stated or saved
+    ):
+        remark = one.remark
+        if (listed := _ATTENDEE_FIELD.fullmatch(remark.quote)) and not remark.turn:
+            attendees += _names_in(listed[1] or "")
+        elif _ATTENDEE_FIELD.fullmatch(one.section) and len(remark.text.split()) <= 30 and not is_thread:
+            attendees += _names_in(remark.speaker or remark.quote)
+        elif not any(
+            map(_OTHER_FIELD.fullmatch, (remark.text, one.section * (one.section.lower() != "agenda")))
+        ):
+            statements.append(one)
+    return Meeting(path, stated or saved, bool(stated), is_clip(page), attendees, statements)
+
+
+def _stated_day(path: str, page: Page, remarks: list[Remark]) -> date | None:
+    """Return the day in `date`, the file name, the title, a line such as `Date: …`, or another property."""
+    lines = (found[1] for one in remarks[:20] if (found := _DATE_FIELD.fullmatch(one.text)))
+    opening = [one.text for one in remarks[:3] if read_date(one.text)]
+    named = [stem_of(path), fields.stated_title(path, page), *lines, *opening]
+    if fields.has(page, "date") or fields.has(page, "source_date") or is_clip(page):
+        return page_day(path, page) or _day_in(named)
+    return _day_in(named) or page_day(path, page)
+
+
+def _day_in(texts: list[str]) -> date | None:
+    for text in texts:
+        days = (
+            one.period.first
+            for one in find_periods(text, date.today())
+            if one.period.first == one.period.last and re.search(r"\d{4}", text[one.start : one.end])
+        )
+        if day := read_date(text) or next(days, None):
+            return day
+    return None
+
+
+def _names_in(listed: str) -> list[str]:
+    parts = (re.sub(r"^(?:and|&) ", "", part.strip(" .*_")) for part in _NAME_IN_LIST.findall(listed))
+    return list(filter(None, parts))
+
+
+def _own_words(remarks: list[Remark], lines: list[str]) -> Iterator[Remark]:
+    """Return what the authors of a thread's messages wrote, without the earlier mail that they quote."""
+    cut, is_over = set(), False
+    for number, line in enumerate(lines, 1):
+        is_over = line.startswith(">") and (is_over or bool(_END_OF_MESSAGE.match(line)))
+        if is_over or line.rstrip().endswith("wrote:"):
+            cut.add(number)
+    return (remark for remark in remarks if remark.turn and remark.line not in cut)
+
+
+def _statements(page: Page, lines: list[str], remarks: list[Remark], day: date) -> Iterator[Statement]:
+    headings, heading, lead_in = {one.line for one in page.headings}, "", ""
+    parents: list[tuple[int, str]] = []  # the list items above, each with its indent
+    code = _code_lines(lines)
+    for remark in (one for one in remarks if one.line not in code):
+        line, item = lines[remark.line - 1], _ITEM.match(lines[remark.line - 1])
+        if remark.line in headings:
+            heading, lead_in, parents = remark.text.rstrip(":："), "", []
+            continue
+        indent = len(item[1].expandtabs(4)) if item else 0 if line[:1].strip() else 99
+        parents = [parent for parent in parents if parent[0] < indent]
+        is_label = remark.text.endswith((":", "：")) or bool(re.fullmatch(r"\*\*[^*]+\*\*\s*", line))
+        if not indent and not item:
+            lead_in = remark.text.rstrip(":：") if is_label else ""
+        section = parents[-1][1] if parents and item else lead_in or heading
+        if item:
+            parents.append((indent, remark.text.rstrip(":：")))
+        if not is_label:
+            sent = read_date(remark.turn.time) if remark.turn and "-" in remark.turn.time else None
+            yield Statement(remark, sent or day, section, bool(item), bool(item and item[2]))
+
+
+def _code_lines(lines: list[str]) -> set[int]:
+    found, is_code = set(), False
+    for number, line in enumerate(lines, 1):
+        if is_code := is_code ^ bool(re.match(r"[ \t>]*(?:```(?!.*[^`]`)|~~~)", line)):
+            found.add(number)
+    return found

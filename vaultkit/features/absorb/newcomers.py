@@ -1,0 +1,96 @@
+"""Finding the people and organizations that a text names, by the form of a name and the words around it."""
+
+import re
+from collections.abc import Iterator
+
+from vaultkit.search.common_words import EVERYDAY, GRAMMAR, CommonWords
+from vaultkit.search.words import unspaced_script
+
+PERSON, ORGANIZATION = "person", "organization"
+
+HONORIFIC = r"(?:Mrs?|Ms|Miss|Dr|Prof(?:essor)?)\.? "
+_WORD = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-Я](?:[^\W_]|[-'’](?!s\b|ll\b|d\b|m\b|ve\b)(?=\w))*"
+_NAME = re.compile(
+    rf"(?<![\w@/.-])(?:{HONORIFIC})?({_WORD}(?: (?:(?:v[ao]n|de[rl]?|d[aio]|bin|al|&) )*{_WORD})*)"
+)
+_COMPANY = re.compile(
+    r".+ (?:Inc|Ltd|LLC|LLP|GmbH|AG|Corp|Corporation|Co|Company|Labs?|Capital|Ventures|Partners"
+    r"|Holdings|Group"
+    r"|Industries|Systems|Technologies|Robotics|Studios?|Works|Foundation|Institute|University|College|Bank"
+    r"|Museum|Gallery|Press|Supply|Supplies|Ceramics|Pottery|Logistics|Consulting|Software|Analytics)"
+)
+_BEFORE_EMPLOYER = re.compile(
+    r"(?i)(?:\b(?:work(?:s|ed|ing)?|job|role|started|starts|position) (?:at|for)|\b(?:joined|joining"
+    r"|joins|founded|acquired"
+    r"|invested in|investing in|advises|acquired by|contract with|partnership with|(?:company|firm"
+    r"|startup) called)"
+    r"|\b(?:ceo|cto|cfo|coo|founder|director|president|engineer|manager|partner) (?:of|at)) $"
+)
+_BEFORE_PERSON = re.compile(
+    rf"(?i)(?:{HONORIFIC}|\b(?:met(?: with)?|(?:spoke|speak|talked|talk|meeting|call) (?:to|with)"
+    r"|hired|introduced?(?: \w+ to)?"
+    r"|ask(?:ed)?|email(?:ed)?|contact|invited?|colleague|founder|ceo|cto|named|led by|founded by),? )$"
+)
+_AFTER_PERSON = re.compile(
+    r",? (?:said|says|told|thinks|wants|asked|suggested|joined|joins|works|leads|runs|wrote|founded|who"
+    r"|(?:will|to) (?:send|join|lead|write|call|review|draft|prepare)|is (?:joining|leaving|(?:the"
+    r"|our|their) (?:new|head))"
+    r"|(?:from|of|at) [A-Z])"
+)
+_ROLE = re.compile(
+    r"(?i).*\b(?:speaker|unknown|guest|user|host|everyone|all|team|others?|room|manager|designer"
+    r"|interface|marketing"
+    r"|professor|phd|grad|postdoc|chair|moderator|interviewer|bot|notetaker|iphone|ipad|support"
+    r"|sales|me|update|notes?)\b"
+)
+_CALENDAR = re.compile(r"\w+day|(?:Jan|Febr)uary|March|April|May|June|July|August|\w+[mo]ber|Q\d")
+
+
+def is_full_name(name: str) -> bool:
+    """Whether an attendee's name is one that a page could have: no first name alone, role or address."""
+    if re.search(r"[\d@…]", name) or _ROLE.match(name) or not name[:1].isalpha():
+        return False
+    if unspaced_script(name[0]):
+        return 3 <= len(name) <= 12
+    words = name.split()
+    return 2 <= len(words) <= 4 and all(word[0].isupper() and len(word) > 1 for word in (words[0], words[-1]))
+
+
+def is_role(name: str) -> bool:
+    """Whether a label names a role or a device, such as `Project Manager` or `Speaker 2`."""
+    return bool(_ROLE.match(name))
+
+
+def kind_of(name: str) -> str:
+    return ORGANIZATION if _COMPANY.fullmatch(name) else PERSON
+
+
+def named_in(text: str, words: CommonWords) -> Iterator[tuple[str, str]]:
+    """Yield the name and kind of each person and organization of which a sentence leaves little doubt."""
+    last_person = -9
+    for found in _NAME.finditer(text):
+        name, start = found[1], found.start(1)
+        first, _, rest = name.partition(" ")
+        if (
+            rest
+            and words.frequency(first) >= (GRAMMAR if start else EVERYDAY)
+            and not _is_given_name(first, words)
+        ):
+            name, start = rest, start + len(first) + 1  # its capital is the sentence's
+        before, parts = text[max(start - 40, 0) : start], name.split()
+        if _ROLE.match(name) or _CALENDAR.fullmatch(parts[-1]) or len(parts[-1]) < 2 or len(parts) > 4:
+            continue
+        is_employer = _BEFORE_EMPLOYER.search(before) or text[last_person:start] in (" from ", " of ", " at ")
+        if _COMPANY.fullmatch(name) or (is_employer and any(words.frequency(part) < 4 for part in parts)):
+            yield name, ORGANIZATION
+        elif (
+            (_BEFORE_PERSON.search(before) or _AFTER_PERSON.match(text, found.end()))
+            and is_full_name(name)
+            and _is_given_name(parts[0], words)
+        ):
+            last_person = found.end()
+            yield name, PERSON
+
+
+def _is_given_name(word: str, words: CommonWords) -> bool:
+    return words.frequency(word) < GRAMMAR and words.may_be_name(word) and not word.isupper()
