@@ -24,7 +24,7 @@ for top, built in ROOT.commands.items():
 NO_REPORT = {"completion", "mcp", "serve", "schedule", "sync"}
 # Anything else has to take --dry-run. These write no more than caches and the record of what was spent.
 NO_WRITES = NO_REPORT | {"backlinks", "budget", "context", "index", "links", "list", "log", "observations"}
-NO_WRITES |= {"changes", "score", "search", "show", "sync status", "schedule list", "schedule tail"}
+NO_WRITES |= {"ask", "changes", "score", "search", "show", "sync status", "schedule list", "schedule tail"}
 NO_WRITES |= {name for name in COMMANDS if name.startswith("resolvers")}
 
 # What each command needs to do its work in the vault below.
@@ -35,6 +35,7 @@ ARGUMENTS = {
     "append": "b Hot.",
     "apply": "-",
     "archive": "a",
+    "ask": "tea",
     "backlinks": "a",
     "check": "--fix",
     "claim": "a --agent curator",

@@ -4,6 +4,7 @@
 _MODULES = {
     "absorb": "absorb",
     "agents": "mcp serve token grant agent claim",
+    "ask": "ask",
     "completion": "completion",
     "editing": "edit append new",
     "evidence": "evidence",
@@ -41,7 +42,7 @@ EVERYDAY = {
 
 GROUPS = {
     "Set up": "init adopt sync watch schedule index completion",
-    "Read": "show list tasks tags links backlinks context log changes",
+    "Read": "ask show list tasks tags links backlinks context log changes",
     "Intake": "review promote discard import absorb observe observations",
     "Edit": "edit append new set apply",
     "Organize": "mv rm split merge relink reweave graduate",

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from vaultkit.checks.tasks import Task
     from vaultkit.evidence.report import EvidenceReport
     from vaultkit.features.absorb.results import Absorbed
+    from vaultkit.features.answers.answer import Answer
     from vaultkit.features.enrich.run import Enriched
     from vaultkit.features.history.changes import Changes
     from vaultkit.features.history.log import LogEntry
@@ -242,6 +243,19 @@ class Vault:
         scope = Scope(collection, folder, type, several(tags))
         question = searching.SearchQuestion(query, mode, scope, agent)
         return searching.context(self._manager, self._wiring.finder, question, tokens, light=light)
+
+    def ask(
+        self, question: str, *, as_of: str | date | None = None, model: bool = True, agent: str | None = None
+    ) -> Answer:
+        """Answer a question with quotes, as things stand now or stood on the day `as_of`.
+
+        If a language model is set, it words the owner's answer, unless `model` is false.
+        """
+        from vaultkit.features.answers.asking import Asker
+
+        wiring = self._wiring
+        asker = Asker(self._manager, wiring.finder, lambda: wiring.registry, wiring.judge_model)
+        return asker.ask(question, as_of, agent, model=model)
 
     def check(self, paths: Names = (), *, staged: bool = False, only: Names = ()) -> list[Finding]:
         """Return the problems on disk or, with `staged`, those that the next commit would introduce."""

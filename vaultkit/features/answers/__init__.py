@@ -1,0 +1,1 @@
+"""Answers to questions, built from the vault's own words."""
