@@ -86,7 +86,7 @@ class _Graph:
 
     def __init__(self, weights: Weights, config: Mapping[str, Any]) -> None:
         self._weights, self._config, self._epsilon = weights, config, config["layer_norm_eps"]
-        self._shape = [1, "tokens", config["hidden_size"]]
+        self._shape: list[int | str] = [1, "tokens", config["hidden_size"]]
         given = helper.make_tensor_value_info("embedded", TensorProto.FLOAT, self._shape)
         self._model = helper.make_model(
             helper.make_graph([], "encoder", [given], []),
