@@ -1,6 +1,6 @@
 """Measures how many faithful drafts the evidence check would hold, and how many planted errors it catches.
 
-    python tests/score_drafts.py VAULTS QMSUM.jsonl.xz [--half tuning] [--show]
+    python tests/score_drafts.py VAULTS QMSUM.jsonl.xz [--half tuning] [--show] [--model [NAME]]
 
 VAULTS is a folder with the vaults that `cases/drafts.toml` names. The drafts are model-labelled.
 """
@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.evidence.entailment_judge import DEFAULT_MODEL, EntailmentJudge
 from vaultkit.evidence.judging import judge
 from vaultkit.evidence.source import Source
 
@@ -47,7 +48,11 @@ def drafts(vaults: Path, qmsum: Path, half: str) -> Iterator[Draft]:
 
 
 def is_held(draft: Draft, claims: list[str], should_be: bool, options: argparse.Namespace) -> bool:
-    judged = {claim: judge(claim, draft.source, subject=draft.subject) for claim in claims}
+    judged = {
+        claim: judge(claim, draft.source, subject=draft.subject, model=options.model) for claim in claims
+    }
+    if failed := [one.reason for one in judged.values() if one.is_provisional]:
+        raise SystemExit(failed[0])
     held = {claim: one for claim, one in judged.items() if one.verdict in ("contradicted", "unsupported")}
     if options.show and bool(held) != should_be:
         for claim, judgement in (held or judged).items():
@@ -61,6 +66,9 @@ def main() -> None:
     parser.add_argument("qmsum", type=Path)
     parser.add_argument("--half", choices=HALVES, default="test")
     parser.add_argument("--show", action="store_true", help="print each mistake")
+    parser.add_argument(
+        "--model", nargs="?", const=DEFAULT_MODEL, type=EntailmentJudge, help="judge with a local model too"
+    )
     options = parser.parse_args()
     kinds, caught, held = Counter(), Counter(), 0
     for draft in drafts(options.vaults, options.qmsum, options.half):

@@ -13,6 +13,10 @@ import httpx
 import pytest
 from support import configure, until
 
+from vaultkit.evidence.judging import judge
+from vaultkit.evidence.language_judge import LanguageJudge
+from vaultkit.evidence.source import Source
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))  # read before a test gets its own home
 HUB = Path(os.environ.get("HF_HOME", CACHE / "huggingface")) / "hub"
@@ -146,6 +150,17 @@ def test_entities_are_extracted_by_a_real_model(vault_of, llama, monkeypatch):
     assert json.loads(found.raw["choices"][0]["message"]["content"]).keys() == {"entities"}
     assert found.value, found.raw
     assert all(one["name"] in text and one["type"] for one in found.value)
+
+
+@pytest.mark.downloads
+def test_a_real_model_judges_a_private_claim(vault_of, llama, monkeypatch):
+    vault, source = vault_of({}), Source("Two bowls cracked in the kiln.")
+    configure(vault.root, services={"local": {"url": llama}}, models={"provider": "local"})
+    monkeypatch.setattr(vault.resolvers.get("local_model"), "deadline_seconds", 900)
+    model = LanguageJudge(vault.root, lambda: vault.resolvers)
+    found = judge("Some pottery broke.", source, model=model, is_private=True)
+    assert not found.is_provisional, found.reason
+    assert found.quotes == (source.text,) or found.verdict in ("unchecked", "unsupported")
 
 
 @pytest.mark.downloads

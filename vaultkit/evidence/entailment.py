@@ -1,5 +1,6 @@
 """A natural language inference model, run on this machine's processor."""
 
+import re
 from math import erf, sqrt
 
 import numpy as np
@@ -16,6 +17,10 @@ ENTAILMENT = ModelKind(
     otherwise="or name another model or a folder under `evidence: model:` in the machine's config",
 )
 
+UNKNOWN_SHARE = 1 / 3  # of a text's words; in English far fewer are outside the model's vocabulary
+
+_WORD = re.compile(r"[^\W\d_]+")
+
 
 class EntailmentModel:
     """Tells whether a hypothesis follows from a premise, contradicts it, or does neither."""
@@ -27,6 +32,15 @@ class EntailmentModel:
             if labels.keys() != set(Inference._fields):
                 raise ValueError(f"its labels should be {', '.join(Inference._fields)}")
         self._order = [labels[label] for label in Inference._fields]
+
+    def knows_words_of(self, text: str) -> bool:
+        """Whether a text, names aside, is in the model's vocabulary. This tells a short one's language."""
+        encode = self._network.tokenizer.encode
+        words = [word for word in _WORD.findall(text) if not any(map(str.isupper, word))]
+        with self._network.explained():
+            whole = len(encode("a").ids)
+            unknown = sum(len(encode(word).ids) > whole for word in words)
+        return not unknown or unknown / len(words) < UNKNOWN_SHARE
 
     def infer(self, premise: str, hypothesis: str) -> Inference:
         """Return the probability of each label. This is thread-safe."""

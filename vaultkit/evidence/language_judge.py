@@ -57,6 +57,8 @@ class LanguageJudge:
         )
 
     def judge(self, case: Case) -> Judgement:
+        if case.comparison.conflicts:  # code's verdict stands, whatever the text may tell a model
+            return Judgement("unchecked")
         if not self._resolvers:
             raise VaultError("a dry run asks no language model")
         excerpt = _excerpt(case)
