@@ -7,6 +7,7 @@ stays on disk: only the rows of the words at hand are read.
 import json
 import re
 from collections.abc import Mapping, Sequence
+from math import gcd
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,6 +21,8 @@ DEBERTA = "deberta-v2"  # the `model_type` of version 3 as well
 
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _LARGEST_WEIGHT = 63  # with 127, sums overflow on processors that lack VNNI
+_BLOCK = 128  # values that share a scale, in DeBERTa
+_EIGHT_BIT_INPUTS = 4  # as an `accuracy_level`
 
 
 class Weights:
@@ -112,10 +115,7 @@ class _Graph:
         return name
 
     def dense(self, state: str, name: str) -> str:
-        return self._multiplied(state, name, self._weights.get(f"{name}.bias"))
-
-    def _multiplied(self, state: str, name: str, bias: Floats | str = "") -> str:
-        matrix = self._weights.get(f"{name}.weight")
+        matrix, bias = (self._weights.get(f"{name}.{part}") for part in ("weight", "bias"))
         scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / _LARGEST_WEIGHT
         quantized = np.rint(matrix / scales[:, np.newaxis]).astype(np.int8).T
         return self.node("com.microsoft.DynamicQuantizeMatMul", state, quantized, scales, "", bias)
@@ -147,10 +147,15 @@ class _DebertaGraph(_Graph):
         self._reversed = self.node("Transpose", "distances", perm=[0, 1, 3, 2])
 
     def dense(self, state: str, name: str) -> str:
-        """Scale each token by itself. A few have values so large that the rest would round to nothing."""
-        largest = self.node("ReduceMax", self.node("Abs", state), axes=[-1])
-        product = self._multiplied(self.node("Div", state, largest), name)
-        return self.node("Add", self.node("Mul", product, largest), self._weights.get(f"{name}.bias"))
+        """Quantize block by block. A few values are so large that the rest would round to nothing."""
+        matrix, bias = (self._weights.get(f"{name}.{part}") for part in ("weight", "bias"))
+        rows, columns = matrix.shape
+        blocks = matrix.reshape(rows, -1, size := gcd(columns, _BLOCK))
+        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
+        quantized = (np.rint(blocks / scales[..., np.newaxis]) + 128).astype(np.uint8)
+        layout = {"K": columns, "N": rows, "bits": 8, "block_size": size}
+        given = state, quantized, scales, "", "", bias
+        return self.node("com.microsoft.MatMulNBits", *given, **layout, accuracy_level=_EIGHT_BIT_INPUTS)
 
     def attention(self, state: str, name: str) -> str:
         query, key, value = (self.dense(state, f"{name}.{part}_proj") for part in ("query", "key", "value"))
