@@ -103,6 +103,8 @@ def cues(*texts, step=2):
     [
         *(("vtt", ZOOM), ("VTT", TEAMS), ("srt", MEET), ("txt", ZOOM), ("txt", SAVED_CAPTIONS)),
         *(("txt", HEADED), ("txt", MARKED), ("md", TYPED)),
+        ("txt", "Mina Sato   0:03 The kiln is ready, so: fire it.\nZoë Ito   1:02 Tea & cake first."),
+        ("md", TYPED.replace("- ", "-\xa0")),
         ("vtt", ZOOM.replace("\n", "\r\n").encode("utf-8-sig")),
         ("srt", MEET.replace("\n", "\r\n").encode("utf-16")),
         ("txt", HEADED.replace("\n", "\r").encode("cp1252")),
@@ -206,6 +208,7 @@ def test_minutes_keep_their_headings_tasks_code_and_ids(imported):
         "Lunch 12:30\nIn the hall.\n\nFiring 14:00\nIn the yard.",
         "09:00 Welcome\n09:30 Glazes\n10:30 Coffee",
         "12:00:01 INFO: up\n12:00:02 INFO: on\n12:00:03 ERROR: off",
+        "Participants\n\nTwelve adults, aged 20 to 40, took part.",
         "Tea is a drink.\n\nNote: hot.\n\nNote: bitter.",
     ],
 )
@@ -248,6 +251,12 @@ def test_nothing_runs_links_or_leaks(vault, imported, extension):
     assert not any(one in text for one in ("<%", "<script", "![a]", "`$=", token)) and not page.links
     assert len(read_turns(text)) == len(page.blocks) == 6 and "[secret]" in item.note
     assert token not in git(vault.root, "log", "-p")
+
+
+@pytest.mark.parametrize("form", ["Al: Hi.\nBo: Hi.\nAl: It is\n{}\nBo: Thanks.", "---\n{}\n---\nText."])
+def test_a_named_secret_is_not_taken_for_a_speaker_or_a_property(imported, form):
+    item, text, _ = imported("a.md", form.format("API_KEY: " + "q8Zr2LmX0vB7" + "nT4kWp9sYd3F"))
+    assert "q8Zr2" not in text and item.note.count("[secret]") == 1
 
 
 def test_a_copy_in_another_encoding_adds_nothing(imported):

@@ -17,11 +17,11 @@ from vaultkit.markdown.reading.frontmatter import read_frontmatter
 CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?(?: ?[AaPp][Mm]\b)?"
 
 _OPENING = lazy_pattern(
-    r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
-    rf"(?:[\[(]?(?P<before>{CLOCK})[\])]?(?:[ \t]++[-–—])?[ \t]++)?"
+    r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?"
+    rf"(?:[\[(]?(?P<before>{CLOCK})[\])]?(?:[ \t]++[-–—])?\s++)?"
     r"(?:(?P<mark>\*\*|__)(?P<bold>(?:\\.|[^\\\n]){1,300}?)(?P<colon>[:：])?(?P=mark)"
     r"|(?P<plain>\[\[[^\[\]\n]{1,200}\]\]|[^\W\d_][^:：\[\]*`\n]{0,79}?))"
-    rf"(?:[ \t]*+[\[(](?P<after>{CLOCK})[\])])?(?(colon)|[ ]?(?::(?!\S)|：))[ \t]*+"
+    rf"(?:[ \t]*+[\[(](?P<after>{CLOCK})[\])])?(?(colon)|\s?(?::(?!\S)|：))[ \t]*+"
 )
 _TIME_IN_NAME = lazy_pattern(rf"\s*[\[(]({CLOCK})[\])]$")
 _UNNAMED = lazy_pattern(rf"\(({CLOCK})\) ")

@@ -10,6 +10,7 @@ from vaultkit.markdown.origins import KEYS, MESSAGES
 from vaultkit.markdown.secrets import redact
 from vaultkit.schema import FLAG, OBJECT, TEXT, TEXTS, listing, record
 
+REDACTED = "what looked like a secret now reads [secret]"
 # Properties in which a page tells of its own trust and upkeep. Those from elsewhere mean nothing here.
 UNTRUSTED = (
     *("agent", "imported_by", "source_status", "last_verified", "completeness"),

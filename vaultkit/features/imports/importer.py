@@ -11,7 +11,7 @@ from vaultkit.disk.machine import Grant, load_grants
 from vaultkit.disk.progress import report_progress
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.features.imports import files
-from vaultkit.features.imports.document import ImportedDocument, without_secrets
+from vaultkit.features.imports.document import REDACTED, ImportedDocument, without_secrets
 from vaultkit.features.imports.known import ImportIndex, mark, marks_in_history
 from vaultkit.features.imports.writing import InvalidDocumentError
 from vaultkit.markdown.origins import LABEL, key_of
@@ -263,10 +263,10 @@ class Importer:
             return ItemOutcome(title, "known", holders[0])
         texts = [document.title, document.text, *(message.text for message in document.messages)]
         notes = {
-            "what looked like a secret now reads [secret]": any(without_secrets(one) != one for one in texts),
+            REDACTED: any(without_secrets(one) != one for one in texts),
             "some characters could not be read, and show as \ufffd": any("\ufffd" in one for one in texts),
         }
-        note = "; ".join([*document.notes, *(note for note, holds in notes.items() if holds)])
+        note = "; ".join(dict.fromkeys([*document.notes, *filter(notes.get, notes)]))
         return ItemOutcome(title, "added" if added else "extended", (added or grown or holders)[0], note)
 
 

@@ -14,11 +14,12 @@ from vaultkit.features.imports.conversion import meetings
 from vaultkit.features.imports.conversion.captions import read_captions
 from vaultkit.features.imports.conversion.text import from_plain, shown
 from vaultkit.features.imports.conversion.transcripts import Part, read_transcript, turns_in, write_transcript
-from vaultkit.features.imports.document import ImportedDocument
+from vaultkit.features.imports.document import REDACTED, ImportedDocument, without_secrets
 from vaultkit.features.imports.writing import MAX_LISTED, MAX_WORDS, one_line, require_fitting
 from vaultkit.markdown.origins import key_of
 from vaultkit.wording import some
 
+_TERMINAL_COLOR = re.compile(r"\x1b\[[\d;]*m")
 _ZOOM_FOLDER = re.compile(r"\d{4}-\d\d-\d\d \d\d\.\d\d\.\d\d ")
 
 
@@ -44,7 +45,14 @@ def decoded(data: bytes, document: ImportedDocument) -> ImportedDocument:
     if not encoding.name.startswith("utf"):
         document = document._replace(notes=[f"it is not UTF-8, and was read as {encoding.name}"])
     text = re.sub(r"\r*\n|[\r\f\x85\u2028\u2029]", "\n", text).lstrip("\ufeff")
-    return document._replace(text=text, keys=[*document.keys, key_of("text", text.strip())])
+    text = _TERMINAL_COLOR.sub("", text)
+    return with_text(document._replace(keys=[*document.keys, key_of("text", text.strip())]), text)
+
+
+def with_text(document: ImportedDocument, text: str) -> ImportedDocument:
+    """Set the text and redact it now, since `password: …` would pass as a turn or a property."""
+    safe = without_secrets(text)
+    return document._replace(text=safe, notes=[*document.notes, *[REDACTED] * (safe != text)])
 
 
 def _legacy_encoding(data: bytes) -> str:

@@ -32,8 +32,8 @@ _NEW_SPEAKER = re.compile(r">>+\s*|-(?:\s++(?!\d)|$|(?=[\[(]))")
 _LABEL = re.compile(
     r"\((?P<a>(?:[^()]|\([^()]*\)){0,80})\)$|\[(?P<b>[^\[\]]{1,80})\]:?|(?P<c>[^:：]{1,120})(?::(?!\S)|：)"
 )
-_SOUND = re.compile(
-    r"(?i)\b(?:applause|audio|crosstalk|inaudible|laugh\w*|music|noise|silence|sighs|coughs)\b"
+_NO_NAME = re.compile(
+    r"(?i)\b(?:applause|audio|crosstalk|inaudible|laugh\w*|music|noise|silence|secret|sighs|coughs)\b"
 )
 _SENTENCE_END = re.compile(r"[.!?…。！？\])♪][\"'”’」]?$")
 _UNSPACED = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]{2}")
@@ -224,7 +224,7 @@ def _label(line: Line) -> tuple[str | None, str]:
     if line.speaker or not (found := _LABEL.match(line.text, mark.end() if mark else 0)):
         return None, line.text
     label = (found["a"] or found["b"] or found["c"] or "").strip()
-    is_other = is_field_name(label) or (not found["c"] and _SOUND.search(label))
+    is_other = is_field_name(label) or (not found["c"] and _NO_NAME.search(label))
     return (None, line.text) if is_other else (label, line.text[found.end() :].strip())
 
 

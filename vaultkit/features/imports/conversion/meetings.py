@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from vaultkit.features.imports.conversion.text import shown
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.turns import CLOCK
+from vaultkit.markdown.turns import CLOCK, looks_like_name
 
-ATTENDEES = ("attendees", "participants", "present", "invited")  # as labels and as properties
+ATTENDEES = ("attendees", "participants", "present")  # as labels and as properties
 
 _DAY, _YEAR, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d", r"[^\W\d_]{3,10}"
 _DATE = re.compile(
@@ -43,16 +43,18 @@ def stated_day(opening: Sequence[str]) -> str:
 def listed_attendees(lines: Sequence[str]) -> list[str]:
     """Return the names after a label such as `Attendees`: on its line, on the next, or as a list below."""
     filled = [line for line in lines[:200] if line.strip()]
-    for at, line in enumerate(filled):
+    for at, line in enumerate(filled[:30]):
         if not (found := _ROLL.fullmatch(shown(line).lstrip("- "))):
             continue
         if (found[1] or "").strip():
-            return split_names(found[1])
+            names = split_names(found[1])
+            return names if any(looks_like_name(one) or " " not in one for one in names) else []
         items = re.match(r"(?:[ \t]*(?:[-*+•]|\d+\.) .*\n)+|[^#:\n]*\n", "\n".join([*filled[at + 1 :], ""]))
         texts = [
             re.sub(r"^(?:[-+•]|\d+\.) ", "", shown(one)) for one in (items[0] if items else "").splitlines()
         ]
-        return split_names(";".join(texts) + ";" * (len(texts) > 1))
+        names = split_names(";".join(texts) + ";" * (len(texts) > 1))
+        return names if 2 * sum(looks_like_name(one) or "@" in one for one in names) > len(names) else []
     return []
 
 

@@ -22,6 +22,7 @@ _HEADS = [
     re.compile(rf"(?P<time>{CLOCK}) From (?P<name>.{{1,120}}?) to Everyone ?:"),
     re.compile(rf"[\[(]?(?P<time>{CLOCK})[\])]?(?: [-–—|])? (?P<name>[^\W\d][^:：.!?]{{0,60}})"),
 ]
+_RUN_IN_HEAD = re.compile(rf"(?m)^((?:\*\*[^*\n]{{1,80}}\*\*|[^:\n]{{1,80}}? ) (?>{CLOCK})) +(?=\S)")
 _TIME_MARK = re.compile(rf"[\[(]?({CLOCK})[\])]?(?: \{{#.*\}})?")
 _NOTICE = re.compile(
     r".{1,80} (?:started|stopped) transcription|.{1,80} (?:joined|left) the meeting|\(Picture: .*\)"
@@ -38,6 +39,8 @@ def read_transcript(markdown: str, name: str, listed: Sequence[str]) -> list[Par
 
     `name` is what its file or title calls it, and `listed` are the attendees that it states.
     """
+    if 2 * len(_RUN_IN_HEAD.findall(markdown)) > len(re.findall(r"(?m)^.", markdown)):
+        markdown = _RUN_IN_HEAD.sub(r"\1\n", markdown)
     lines = markdown.split("\n")
     prose = [line for _, line in prose_lines(f"\n{markdown}")][1:]
     layouts = list(_after_labels(lines)), list(_under_heads(lines, prose))

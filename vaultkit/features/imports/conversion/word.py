@@ -17,6 +17,7 @@ from vaultkit.wording import counted
 Load = Callable[[str], Element]  # gives a part's XML without namespaces, or an empty element
 
 _MARKS = {"b": "strong", "i": "em", "strike": "del", "dstrike": "del"}
+_BLOCKS = {"Quote": "blockquote", "Code": "pre", "Preformatted": "pre"}  # by the end of a style's name
 _HEIGHTS = {"superscript": "sup", "subscript": "sub"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "<br>", "cr": "<br>", "noBreakHyphen": "-"}
 _NUMBERINGS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
@@ -107,7 +108,9 @@ class _Reader:
         return "".join(text for _, text in sorted(texts.items()))
 
     def _one_line(self, parent: Element) -> str:
-        return re.sub(r"</?(?:p|h\d|br|[uo]l|li|table|t[rd])\b[^>]*>", " ", self.blocks(parent)).strip()
+        return re.sub(
+            r"</?(?:p|h\d|br|[uo]l|li|pre|blockquote|table|t[rd])\b[^>]*>", " ", self.blocks(parent)
+        ).strip()
 
     def blocks(self, parent: Element) -> str:
         """Return the paragraphs and tables under an element, with list items nested by their levels."""
@@ -156,8 +159,11 @@ class _Reader:
         if rank < 10:
             return -1, "", f"<h{min(rank, 6)}>{label or ''} {text}</h{min(rank, 6)}>"
         if label is None:
-            tag = "blockquote" if any(one.endswith("Quote") for one in names) else "p"
+            tags = (tag for one in names for ending, tag in _BLOCKS.items() if one.endswith(ending))
+            tag = next(tags, "p")
             return -1, "", f"<{tag}>{text}</{tag}>"
+        if indented := re.fullmatch(r"List ?(?:Bullet|Number) ?([2-5])", names[0]):
+            level = level or int(indented[1]) - 1
         if number := re.fullmatch(r"(\d+)[.)]", label):
             return level, "ol", f'<li value="{number[1]}">{text}'
         return level, "ul", f"<li>{label} {text}"
@@ -248,6 +254,9 @@ class _Reader:
             self._aside += [*boxes, *(f"<p>(Picture: {escape(text)})</p>" for text in described if text)]
             if not boxes:
                 self.left_out["picture"] += 1
+        elif one.tag == "nary":  # a sum or an integral, with its limits
+            low, high, term = (self._inline(part) for part in one if part.tag != "naryPr")
+            return f"{escape(_value(one, 'naryPr/chr', '∫'))}_({low})^({high}) {term}"
         elif one.tag == "d":  # a formula's brackets
             opening, closing = _value(one, "dPr/begChr", "("), _value(one, "dPr/endChr", ")")
             return escape(opening) + self._inline(one) + escape(closing)

@@ -46,7 +46,7 @@ def _convert(path: Path, importer: Importer, data: bytes, document: ImportedDocu
     listed = next(filter(None, (fields.texts(page, key) for key in ATTENDEES)), [])
     document = document._replace(
         text=data[start:].decode(),
-        description=fields.description(page),
+        description=fields.text(page, "description"),
         properties=_properties(page, importer),
     )
     stated = texts.Stated(

@@ -40,9 +40,9 @@ def _convert(path: Path, data: bytes, document: ImportedDocument) -> ImportedDoc
                 text, notes = read_word(_Package(archive).load)
         except (zipfile.BadZipFile, zlib.error, expat.ExpatError, EOFError, NotImplementedError) as error:
             raise ValueError(error) from None
-    document = document._replace(text=text, notes=notes)
-    if has_cues("\n".join(map(shown, text[:5000].split("\n")))):
-        lines = filter(None, map(shown, text.split("\n")))
+    document = texts.with_text(document._replace(notes=notes), text)
+    if has_cues("\n".join(map(shown, document.text[:5000].split("\n")))):
+        lines = filter(None, map(shown, document.text.split("\n")))
         return texts.from_captions(path, document._replace(text="\n".join(lines)))
     return texts.from_markdown(path, document)
 
