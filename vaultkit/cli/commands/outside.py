@@ -37,7 +37,8 @@ def import_(
         list[str],
         typer.Argument(
             metavar="SOURCE",
-            help="A URL, .html, .pdf, .eml, a recording, Discord's .json, or a Slack or vault export.",
+            help="A URL, .html, .pdf, .docx, .txt, .md, .vtt, .srt, .eml, .mbox, a recording, "
+            "Discord's .json, or a Slack or vault export.",
         ),
     ],
     channel: Annotated[
@@ -52,7 +53,7 @@ def import_(
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Turn web pages, PDFs, recordings, threads or another vault's export into drafts, once each.
+    """Turn web pages, documents, transcripts, threads or another vault's export into drafts, once each.
 
     vault import https://example.org/wabi paper.pdf
     """
