@@ -151,6 +151,20 @@ def test_a_transcript_saved_as_word(imported, body):
     assert properties["attendees"] == ["Sato, Mina", "Ito, Ken"]
 
 
+def test_parts_that_no_relationship_names_are_found_in_their_usual_places(vault_of, tmp_path):
+    note = '<w:r><w:footnoteReference w:id="1"/></w:r>'
+    parts = {
+        "document": f"<w:body>{paragraph('Hot.', note)}</w:body>",
+        "footnotes": f'<w:footnote w:id="1">{paragraph("Gas.")}</w:footnote>',
+    }
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
+        for kind, content in parts.items():
+            archive.writestr(f"word/{kind}.xml", f"<w:{kind} {SPACES}>{content}</w:{kind}>")
+    vault = vault_of({})
+    vault.imports.run(tmp_path / "a.docx")
+    assert (vault.root / "intake/a.md").read_text().endswith("Hot.[^1]\n\n[^1]: Gas.\n")
+
+
 def test_nothing_in_it_runs_or_links(imported):
     link = f"""<w:fldSimple w:instr='HYPERLINK "javascript:x"'>{run("here")}</w:fldSimple>"""
     text, _, _ = imported(paragraph("&lt;% tp.x %> &lt;x-verbatim>&lt;img src=x> [[wabi]] ", link))

@@ -34,7 +34,7 @@ _ADDRESS = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
 
 def read_word(load: Load) -> tuple[str, list[str]]:
     """Return a document's text, and notes on what it leaves out."""
-    main = next((target for kind, target in _relations(load, "").values() if kind == "officeDocument"), "")
+    main = dict(_relations(load, "").values()).get("officeDocument", "word/document.xml")
     if (body := load(main).find("body")) is None:
         raise ValueError("it has no text part")
     reader = _Reader(load, main)
@@ -48,7 +48,7 @@ def _relations(load: Load, part: str) -> dict[str, tuple[str, str]]:
     folder, name = posixpath.split(part)
     found = {}
     for one in load(posixpath.join(folder, "_rels", f"{name}.rels")):
-        kind, target = one.attrib["Type"].rpartition("/")[2], one.get("Target", "")
+        kind, target = one.get("Type", "").rpartition("/")[2], one.get("Target", "")
         place = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
         found[one.attrib["Id"]] = kind, target if kind == "hyperlink" else place
     return found
@@ -81,7 +81,7 @@ class _Reader:
 
     def _part(self, kind: str) -> Element:
         """Return a part, whose links are the ones in force from now on."""
-        name = dict(self._parts).get(kind, "")
+        name = dict(self._parts).get(kind, f"word/{kind}.xml")
         if kind.endswith(("notes", "comments")):
             self._links = _relations(self._load, name)
         return self._load(name)
