@@ -42,6 +42,11 @@ def redact(text: str) -> str:
     return apply_splices(data, hidden).decode(errors="surrogatepass")
 
 
+def secret_spans(data: bytes) -> list[tuple[int, int]]:
+    """Return where each secret starts and ends."""
+    return [(hit.start, hit.end) for hit in _secret_hits(data)]
+
+
 def _secret_hits(data: bytes) -> list[_Hit]:
     if b"\0" in data:  # little of an image or archive is text, so look at that first
         text = b"\0".join(data[start:end] for start, end in _runs(data, _TEXT, 12))

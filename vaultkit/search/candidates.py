@@ -1,6 +1,7 @@
 """A search request, and the set of pages that may answer it."""
 
 from collections.abc import Mapping
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from vaultkit.checks.view import View
 from vaultkit.markdown.fields import is_retired
 from vaultkit.markdown.model import Page
+from vaultkit.markdown.periods import page_day
 from vaultkit.privacy.redaction import Sees
 from vaultkit.search.filters import SearchFilter
 from vaultkit.search.query import Query, Term
@@ -25,6 +27,8 @@ class SearchRequest(NamedTuple):
     scope: Scope
     half_life: float | None  # in days
     sees: Sees | None  # None for one who sees everything
+    as_of: date | None = None  # pages of a later day are left out, unless they have a timeline
+    retired_last: bool = True
 
 
 class Candidates(NamedTuple):
@@ -46,7 +50,10 @@ class Candidates(NamedTuple):
         return is_retired(self.page(page))
 
     def _admits(self, page: int) -> bool:
-        return self.request.scope.admits(self.view, self.paths[page], self.page(page))
+        path, parsed, as_of = self.paths[page], self.page(page), self.request.as_of
+        if as_of and (page_day(path, parsed) or as_of) > as_of and not parsed.evidence.entries:
+            return False
+        return self.request.scope.admits(self.view, path, parsed)
 
     def best(self, scores: Mapping[int, float], count: int = POOL) -> list[int]:
         """Return the top pages in scope, until `count` are not retired. Parses are loaded only as needed."""

@@ -10,7 +10,10 @@ from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.markdown import Document, Span
 from vaultkit.markdown.reading.passages import between, citations
 from vaultkit.markdown.secrets import redact
+from vaultkit.search.passages import comments
 from vaultkit.search.results import PageEvidence, RankedPage, status_label
+from vaultkit.search.retrieval import Passage
+from vaultkit.search.sections import blanked
 
 PAGES = 20
 SECTIONS_OF_A_PAGE = 3
@@ -76,9 +79,12 @@ def estimate(text: str) -> int:
     return -(-(2 * plain + 3 * (len(text.encode(errors="replace")) - plain)) // 6)
 
 
-def build_context(found: Sequence[RankedPage], budget: int, *, light: bool) -> Context:
+def build_context(
+    pages: Sequence[RankedPage], passages: Sequence[Passage], budget: int, *, light: bool
+) -> Context:
     """Fill a token budget with excerpts, and then with summaries. `light` gives only summaries."""
-    excerpts, summaries = [] if light else _excerpts(found, budget), []
+    found = sorted(pages, key=lambda one: is_retired(one.page))
+    excerpts, summaries = [] if light else _excerpts(found, passages, budget), []
     left = budget - sum(estimate(str(excerpt)) for excerpt in excerpts)
     quoted = {excerpt.path for excerpt in excerpts}
     for one in found:
@@ -92,23 +98,19 @@ def build_context(found: Sequence[RankedPage], budget: int, *, light: bool) -> C
     return Context(excerpts, summaries, budget - left, "" if excerpts or summaries else why)
 
 
-def best_text(one: RankedPage) -> str:
-    """Return the text of a page's best section."""
-    return "".join(_text(one, one.sections[number][:2]) for number in one.best_sections()[:1])
-
-
-def _excerpts(found: Sequence[RankedPage], budget: int) -> list[Excerpt]:
+def _excerpts(found: Sequence[RankedPage], passages: Sequence[Passage], budget: int) -> list[Excerpt]:
     """Choose the excerpts. They are returned by page rank, and within a page in source order."""
     taken: dict[tuple[int, Span], Excerpt] = {}
     documents: dict[int, Document] = {}
     left = budget * FOR_SECTIONS
-    for rank, number in _ranked_sections(found):
+    for rank, number in _ranked_sections(found, passages):
         one = found[rank]
         part, whole = one.sections[number][:2], _under_its_heading(one, number)
         if (rank, whole) in taken or _cost(one, part) > left:
             continue
         if rank not in documents:
             documents[rank] = read_body(one.data.replace(b"\0", b" ")).document
+        one = one._replace(data=blanked(one.data, comments(documents[rank])))
         fits = _cost(one, whole) <= min(left, budget * FOR_A_HEADING)
         for span in [whole, part] if fits else [part]:
             excerpt = _excerpt(one, documents[rank], one.sections[number].heading, span, whole)
@@ -119,15 +121,28 @@ def _excerpts(found: Sequence[RankedPage], budget: int) -> list[Excerpt]:
     return [taken[place] for place in sorted(taken)]
 
 
-def _ranked_sections(found: Sequence[RankedPage]) -> list[tuple[int, int]]:
-    """Return (page rank, section number) pairs, best first. A page's nth section counts 1/n."""
-    scores = {
-        (rank, number): one.score / place
+def _ranked_sections(found: Sequence[RankedPage], passages: Sequence[Passage]) -> list[tuple[int, int]]:
+    """Return (page rank, section number) for each passage, and then for each page that has none."""
+    ranks = {one.path: rank for rank, one in enumerate(found)}
+    places = [
+        (rank, number)
+        for passage in passages
+        for rank, (start, end) in [(ranks[passage.path], passage.span)]
+        for number in range(found[rank].section_at(start), found[rank].section_at(end - 1) + 1)
+        if number
+    ]
+    quoted = {rank for rank, _ in places}
+    places += [
+        (rank, number)
         for rank, one in enumerate(found)
-        for place, number in enumerate(one.best_sections()[:SECTIONS_OF_A_PAGE], 1)
-        if place == 1 or one.section_scores.get(number)
-    }
-    return sorted(scores, key=lambda key: -scores[key])
+        if rank not in quoted
+        for number in one.best_sections()[:1]
+    ]
+    chosen: list[tuple[int, int]] = []
+    for place in dict.fromkeys(places):
+        if sum(rank == place[0] for rank, _ in chosen) < SECTIONS_OF_A_PAGE:
+            chosen.append(place)
+    return chosen
 
 
 def _under_its_heading(one: RankedPage, number: int) -> Span:

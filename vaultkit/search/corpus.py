@@ -40,6 +40,7 @@ class Corpus:
         ] = {}  # as they were then, since a view does not notice an attachment's change
         self._scoped: tuple[object, set[int]] | None = None
         self._embedded: object = None  # the numbers by which the vectors are arranged
+        self._unembedded: tuple[object, int] | None = None  # the numbers, and the count for them
 
     def refresh(self, reader: SearchFilter, other: "Corpus") -> None:
         """Index what has changed. An empty index starts as a copy of the other, which is mostly the same."""
@@ -93,6 +94,14 @@ class Corpus:
                 {self.numbers[path] for path in scope.paths(reader.disk, list(self.numbers))},
             )
         return self._scoped[1]
+
+    def unembedded(self, vectors: "Vectors") -> int:
+        """Count the sections that have no vector."""
+        if self._embedded is self.numbers:
+            return 0
+        if self._unembedded is None or self._unembedded[0] is not self.numbers:
+            self._unembedded = self.numbers, vectors.count_missing(self.index.all_digests())
+        return self._unembedded[1]
 
     def embed(self, reader: SearchFilter, vectors: "Vectors", other: "Corpus") -> int:
         """Embed the sections that have no vector, and return their number."""

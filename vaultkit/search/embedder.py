@@ -4,8 +4,10 @@ import math
 from array import array
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Protocol
 
+from vaultkit.disk.machine import HOSTED_EMBEDDING
 from vaultkit.errors import VaultError
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
@@ -49,6 +51,17 @@ class HostedEmbedder:
 def _unit(vector: Sequence[float]) -> bytes:
     length = math.hypot(*vector) or 1
     return array("f", [part / length for part in vector]).tobytes()
+
+
+def is_installed(name: str | None) -> bool:
+    """Whether a model is a local one that can be loaded without a download."""
+    if name == HOSTED_EMBEDDING or not all(map(find_spec, LIBRARIES)):
+        return False
+    if name and Path(name).is_absolute():
+        return True
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(name or DEFAULT_MODEL, "tokenizer.json"), str)  # it comes last
 
 
 def load_model(name: str | None) -> Embedder:

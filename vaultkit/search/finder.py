@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from vaultkit.checks.scores import confidence
 from vaultkit.disk.files import read_page
+from vaultkit.disk.machine import load_model_name
 from vaultkit.index.attachments import PdfTexts
 from vaultkit.index.database import IndexLostError
 from vaultkit.index.snapshots import DiskView
@@ -19,7 +20,7 @@ from vaultkit.privacy.redaction import Sees
 from vaultkit.search import keywords
 from vaultkit.search.candidates import Candidates, SearchRequest
 from vaultkit.search.corpus import Corpus
-from vaultkit.search.embedder import Embedder
+from vaultkit.search.embedder import Embedder, is_installed
 from vaultkit.search.expansion import expanded
 from vaultkit.search.filters import SearchFilter, SharedFilter
 from vaultkit.search.index import TextIndex
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_NOTES = 3
+MOST_TO_EMBED = 600  # sections, for a caller who did not ask for vectors
 
 
 class Finder:
@@ -87,8 +89,24 @@ class Finder:
         """Return the pages that answer a request, best first."""
         return _retried(lambda: self._find(disk, request))
 
+    def has_vectors(self, disk: DiskView, sees: Sees | None) -> bool:
+        """Whether a search by meaning needs no download, no money and no more than seconds of embedding."""
+        return _retried(lambda: self._has_vectors(self._refreshed(disk, sees)[0]))
+
+    def _has_vectors(self, corpus: Corpus) -> bool:
+        if not (self._vector_file.exists() or corpus.index.section_count() <= MOST_TO_EMBED):
+            return False
+        return (
+            is_installed(load_model_name(self._root))
+            and corpus.unembedded(self._vectors(corpus)) <= MOST_TO_EMBED
+        )
+
+    def corpus(self, sees: Sees | None) -> Corpus:
+        """Return the index that a caller searches, as its last search left it."""
+        return self._shared if sees else self._whole
+
     def _refreshed(self, disk: DiskView, sees: Sees | None) -> tuple[Corpus, SearchFilter]:
-        corpus = self._shared if sees else self._whole
+        corpus = self.corpus(sees)
         if corpus not in self._filters or self._filters[corpus].disk is not disk:
             read = partial(_read, self._root, self._pdfs)
             self._filters[corpus] = SharedFilter(disk, read, sees) if sees else SearchFilter(disk, read)
@@ -102,7 +120,7 @@ class Finder:
 
     def unread(self, request: SearchRequest, found: Sequence[RankedPage]) -> list[str]:
         """Say why PDFs could not be read: those among the results or, if there are none, all."""
-        pdfs = self._filters[self._shared if request.sees else self._whole].pdfs
+        pdfs = self._filters[self.corpus(request.sees)].pdfs
         paths = [one.path for one in found if one.path in pdfs] if found else sorted(pdfs)
         problems = self._pdfs.problems() if paths else {}
         notes = [f"{path}: {problems[path]}" for path in paths if path in problems]
@@ -128,7 +146,9 @@ class Finder:
             from vaultkit.search import semantic
 
             ranked = semantic.rank(index, self._vectors(corpus), candidates)
-        best = islice(_retired_last(candidates, ranked).items(), request.limit)
+        best = islice(
+            (_retired_last(candidates, ranked) if request.retired_last else ranked).items(), request.limit
+        )
         return [_found(index, candidates, *pair) for pair in best]
 
 
@@ -143,7 +163,7 @@ def _found(index: TextIndex, candidates: Candidates, number: int, match: Keyword
     path = candidates.paths[number]
     sections, certainty = index.sections(number), confidence(candidates.view, path, date.today())
     shown, terms = candidates.reader.shown(path), candidates.terms
-    return RankedPage(path, *shown, match.score, sections, match.sections, certainty, terms)
+    return RankedPage(path, *shown, match.score, sections, match.sections, match.cosines, certainty, terms)
 
 
 def _retired_last(candidates: Candidates, ranked: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:

@@ -214,6 +214,10 @@ class TextIndex:
         with self.database.opened() as db:
             return db.execute(select, [f" {joint} ".join(map(str, terms)), *more]).fetchall() if terms else []
 
+    def section_count(self) -> int:
+        with self.database.opened() as db:
+            return int(db.execute("SELECT total(length(digests)) FROM cuts").fetchone()[0]) // DIGEST_BYTES
+
     def sections(self, page: int) -> list[TextSection]:
         with self.database.opened() as db:
             rows = db.execute("SELECT sections FROM cuts WHERE id = ?", [page])

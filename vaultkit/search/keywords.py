@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from vaultkit.markdown import fields
@@ -18,6 +19,7 @@ class KeywordMatch(NamedTuple):
 
     score: float
     sections: Mapping[int, float]  # by their numbers
+    cosines: Mapping[int, float] = MappingProxyType({})  # of the sections, in a search by meaning
 
 
 def rank(index: TextIndex, candidates: Candidates) -> dict[int, KeywordMatch]:

@@ -1,6 +1,7 @@
 """Search results, and the choice of the snippet that shows why a page matched."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -58,6 +59,7 @@ class RankedPage(NamedTuple):
     score: float
     sections: list[TextSection]
     section_scores: Mapping[int, float]
+    cosines: Mapping[int, float]  # of its sections, in a search by meaning
     confidence: float | None
     terms: Sequence[Term]  # that were looked up
     evidence: PageEvidence = PageEvidence()
@@ -73,6 +75,15 @@ class RankedPage(NamedTuple):
     def best_sections(self) -> list[int]:
         """Return the numbers of the sections below the properties, best first."""
         return sorted(range(1, len(self.sections)), key=lambda number: -self.section_scores.get(number, 0))
+
+    def best_text(self) -> str:
+        """Return the Markdown of the best section."""
+        spans = (self.sections[number][:2] for number in self.best_sections()[:1])
+        return "".join(self.data[start:end].decode(errors="ignore") for start, end in spans)
+
+    def section_at(self, offset: int) -> int:
+        """Return the number of the last section that starts by an offset."""
+        return max(bisect(self.sections, (offset + 1,)) - 1, 0)
 
     def hit(self) -> Hit:
         """Return the public result, with its snippet."""

@@ -73,7 +73,7 @@ def split_sections(path: str, page: Page, data: bytes) -> SearchableText:
     found = [
         (TextSection(first, last, heading), readable(visible[first:last].decode()))
         for heading, span in _under_headings(document, visible, title)
-        for first, last in _pieces(visible, *span)
+        for first, last in pieces(visible, *span)
     ]
     summary = "\n".join([fields.text(page, "description"), *fields.aliases(page), values])
     properties = TextSection(block.start, block.end, "") if block else TextSection(0, 0, "")
@@ -87,7 +87,7 @@ def _by_page(title: str, names: str, data: bytes) -> SearchableText:
     """Split a PDF's text, which is not Markdown. Each section's heading is its page."""
     pages = enumerate(re.finditer(rb"[^\f]+", data), 1)
     found = [
-        TextSection(*span, f"page {number}") for number, page in pages for span in _pieces(data, *page.span())
+        TextSection(*span, f"page {number}") for number, page in pages for span in pieces(data, *page.span())
     ]
     texts = [readable(data[start:end].decode()) for start, end, _ in found]
     return SearchableText(title, names, data.decode(), [TextSection(0, 0, ""), *found], ["", *texts])
@@ -101,10 +101,10 @@ def quotable(data: bytes) -> bytes:
     return blanked(data, [*generated, *(key.span(1) for key in _KEY_LINES.finditer(data))])
 
 
-def blanked(data: bytes, spans: list[Span]) -> bytes:
+def blanked(data: bytes, spans: list[Span], filler: bytes = BLANK) -> bytes:
     """Overwrite spans, and keep their lines."""
     lines = [line.span() for span in spans for line in re.compile(rb"[^\n]+").finditer(data, *span)]
-    return mask_spans(data, lines, BLANK)
+    return mask_spans(data, lines, filler)
 
 
 def readable(markdown: str) -> str:
@@ -141,7 +141,8 @@ def _under_headings(document: Document, visible: bytes, title: str) -> Iterator[
     yield heading, (start, len(visible))
 
 
-def _pieces(text: bytes, start: int, end: int) -> Iterator[Span]:
+def pieces(text: bytes, start: int, end: int) -> Iterator[Span]:
+    """Cut a span into ones of a section's length at most, each without the space around it."""
     while found := _TEXT.search(text, start, end):
         first = found.start()
         start = end if end - first <= SECTION_BYTES else _best_break(text, first)

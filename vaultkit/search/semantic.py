@@ -65,7 +65,9 @@ def rank(index: TextIndex, vectors: Vectors, candidates: Candidates) -> dict[int
     near, count = Similarities(vectors, request.query.text), max(request.limit, MATCHES)
     if request.mode == "vector":
         best = islice(candidates.best(near.pages, count), count)
-        return {page: KeywordMatch(near.pages[page], near.sections(page)) for page in best}
+        return {
+            page: KeywordMatch(near.pages[page], near.sections(page), near.sections(page)) for page in best
+        }
     found = keywords.boost_title_matches(candidates, _fused(index, near, candidates))
     found = boost_linked(candidates, by_score(found))
     if request.half_life:
@@ -91,6 +93,7 @@ def _fused(index: TextIndex, near: Similarities, candidates: Candidates) -> dict
             scores[page] + weight * match.score,
             {at: own + weight * match.sections.get(at, 0) for at, own in near.sections(page).items()}
             or match.sections,
+            near.sections(page),
         )
         for page, match in keywords.full_scores(index, [*candidates.terms, *others], pool).items()
     }

@@ -23,6 +23,18 @@ BACKWARDS = "zz"  # likewise, for a word written backwards, so that a prefix que
 _COMPOUNDING = ("da", "de", "et", "fi", "hu", "nl", "no", "sv")
 _JOINING = dict.fromkeys(_COMPOUNDING, (7, 4)) | {"ar": (4, 3), "yi": (4, 3)}  # Yiddish stands for Hebrew too
 _SNOWBALL_NAMES = {"hr": "sr"}  # one stemmer serves Serbian, Croatian and Bosnian
+_IRREGULAR = """
+    become became, begin began begun, break broke broken, bring brought, build built, buy bought,
+    catch caught, choose chose chosen, come came, draw drew drawn, drink drank, drive drove driven,
+    eat ate eaten, fall fell fallen, feel felt, fight fought, find found, fly flew flown,
+    forget forgot forgotten, get got gotten, give gave given, go went gone goes, grow grew grown, hear heard,
+    hold held, keep kept, know knew known, lead led, leave left, lend lent, lose lost, make made, mean meant,
+    meet met, pay paid, ride rode ridden, run ran, say said, see saw seen, sell sold, send sent, shoot shot,
+    sing sang sung, sleep slept, speak spoke spoken, spend spent, steal stole stolen, swim swam,
+    take took taken, teach taught, tell told, think thought, throw threw thrown, wear wore worn, win won,
+    write wrote written, child children, foot feet, man men, person people, tooth teeth, woman women
+"""
+_BASE_FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
 
 
 def stems(text: str, languages: Mapping[Languages, Languages] | None = None) -> list[str]:
@@ -33,6 +45,16 @@ def stems(text: str, languages: Mapping[Languages, Languages] | None = None) -> 
     words = spelled(text)
     known = detect(words) if languages is None else languages
     return [min(_stems(word, known.get(script_of(word[0]), ENGLISH)), key=len) for word in words]
+
+
+def english_stems(words: Sequence[str]) -> list[str]:
+    """Return the English stem of each token, also of an irregular form such as "bought"."""
+    return list(map(_english_stem, words))
+
+
+@lru_cache(maxsize=50_000)
+def _english_stem(word: str) -> str:
+    return str(_stemmer("en").stemWord(_BASE_FORMS.get(word, word)))
 
 
 class PageStemmer:

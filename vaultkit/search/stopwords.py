@@ -13,10 +13,10 @@ LONGEST = 6  # tokens of one word, in a script that is indexed by the character
 def without_stopwords(query: Query, samples: Iterable[str]) -> Query:
     """Return the query with its stop words used only for ranking, unless it has no other words.
 
-    A query is too short to detect its language, so the candidates are those of the sample texts.
+    A query is too short to detect its language, so the candidates are English and those of the samples.
     """
     asked = tokens(query.text)
-    languages = sorted({_language(tokens(sample)) for sample in samples})
+    languages = ["en", *sorted({_language(tokens(sample)) for sample in samples})]
     places = max((set(_places(asked, _words(one))) for one in languages), key=len, default=set[int]())
     content = [word for at, word in enumerate(asked) if at not in places]
 

@@ -87,6 +87,10 @@ class Vectors:
         self._arrange(rows, pages)
         return len(missing)
 
+    def count_missing(self, digests: set[bytes]) -> int:
+        with self._database.opened() as db:
+            return len(digests.difference(one for (one,) in db.execute("SELECT digest FROM vectors")))
+
     def _stored(self, digests: Collection[bytes]) -> dict[bytes, bytes]:
         """Load vectors by digest. One of the wrong size counts as missing."""
         found: dict[bytes, bytes] = {}

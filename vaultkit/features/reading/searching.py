@@ -1,6 +1,6 @@
 """`vault search` and `vault context`. An agent is shown no private page, and no link that names one."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,22 +8,21 @@ from vaultkit.disk.machine import HOSTED_EMBEDDING, load_model_name
 from vaultkit.errors import VaultError
 from vaultkit.evidence.summaries import with_evidence
 from vaultkit.features.reading.results import ResultList
+from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown.conditions import Comparison
 from vaultkit.search import MODES
 from vaultkit.search.candidates import SearchRequest
-from vaultkit.search.context import PAGES, Context, best_text, build_context
+from vaultkit.search.context import PAGES, Context, build_context
 from vaultkit.search.embedder import Embedder, HostedEmbedder, load_model
 from vaultkit.search.finder import Finder
 from vaultkit.search.query import is_question, read_operators, read_query
 from vaultkit.search.results import Hit, RankedPage
+from vaultkit.search.retrieval import Passage, retrieve_for
 from vaultkit.search.scope import Scope
-from vaultkit.search.stopwords import without_stopwords
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.registry import ResolverRegistry
-
-SAMPLES = 5  # pages sampled to detect the language of a question
 
 
 class SearchQuestion(NamedTuple):
@@ -42,7 +41,7 @@ def search(
     """Return the best pages for a query, each with a snippet."""
     if limit < 0:
         raise VaultError("the limit cannot be negative; give a number of pages, or 0 for all")
-    found = _find(manager, finder, question, limit)
+    found = _find(manager, finder, question, limit, finder.find)
     return ResultList((one.hit() for one in found), found.notes)
 
 
@@ -52,8 +51,15 @@ def context(
     """Return the best sections for a query, within a budget of tokens."""
     if tokens < 1:
         raise VaultError("the budget must be at least one token; try 2000")
-    found = _find(manager, finder, question, PAGES, skip_stopwords=True)
-    gathered = build_context(found, tokens, light=light)
+    passages: list[Passage] = []
+
+    def run(disk: DiskView, request: SearchRequest) -> list[RankedPage]:
+        retrieved = retrieve_for(finder, disk, request)
+        passages[:] = retrieved.passages
+        return retrieved.pages
+
+    found = _find(manager, finder, question, PAGES, run)
+    gathered = build_context(found, passages, tokens, light=light)
     return gathered._replace(note="\n".join(filter(None, [gathered.note, *found.notes])))
 
 
@@ -62,11 +68,10 @@ def _find(
     finder: Finder,
     question: SearchQuestion,
     limit: int,
-    *,
-    skip_stopwords: bool = False,
+    run: Callable[[DiskView, SearchRequest], Sequence[RankedPage]],
     plain: Collection[Comparison] = (),
 ) -> ResultList[RankedPage]:
-    """Parse and run a query. `plain` has what is written like a filter, but is to be taken as words."""
+    """Parse a query, and `run` it. `plain` has what is written like a filter, but is to be taken as words."""
     if question.mode not in MODES:
         raise VaultError(f"{question.mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
     if question.half_life is not None and not (question.mode == "deep" and question.half_life > 0):
@@ -86,23 +91,18 @@ def _find(
         question.half_life,
         None if actor.sees_private else sees,
     )
-    if not (found := finder.find(disk, request)):
+    if not (found := run(disk, request)):
         unknown = dict(scope.unknown(partial(manager.view_for, question.agent)))
         if unmet := [term for term in filters if term in unknown]:
-            again = _find(
-                manager, finder, question, limit, skip_stopwords=skip_stopwords, plain=[*plain, *unmet]
-            )
+            again = _find(manager, finder, question, limit, run, [*plain, *unmet])
             reasons = (f"a filter was taken as plain words, since {unknown[term]}" for term in unmet)
             return ResultList(again, [*reasons, *again.notes])
         notes += unknown.values()
         if query.required and is_question(words):
             query = query._replace(required=[])
             request = request._replace(query=query)
-            if found := finder.find(disk, request):
+            if found := run(disk, request):
                 notes.append("no page has the quoted words in that order, so they were taken as plain words")
-    if skip_stopwords and question.mode == "keyword":
-        narrowed = without_stopwords(query, map(best_text, found[:SAMPLES]))
-        found = found if narrowed == query else finder.find(disk, request._replace(query=narrowed))
     notes += finder.unread(request, found)
     return ResultList(with_evidence(manager.storage, disk, actor, found), notes)
 

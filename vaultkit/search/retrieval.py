@@ -1,0 +1,143 @@
+"""Retrieval for a question: search finds the pages, and then their passages are ranked."""
+
+import math
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from vaultkit.index.snapshots import DiskView
+from vaultkit.markdown import fields
+from vaultkit.markdown.fields import is_retired
+from vaultkit.markdown.periods import Period, page_day
+from vaultkit.markdown.reading.markdown import Span
+from vaultkit.privacy.redaction import Sees
+from vaultkit.search.candidates import SearchRequest
+from vaultkit.search.finder import Finder
+from vaultkit.search.passages import Quotable, split_passages
+from vaultkit.search.query import MAX_CHARACTERS, Query, terms_of
+from vaultkit.search.question import Question, Word, date_terms, read_question
+from vaultkit.search.relevance import Scored, Source, score_passages
+from vaultkit.search.results import RankedPage
+from vaultkit.search.scope import Scope
+from vaultkit.search.stopwords import without_stopwords
+
+PAGES = 30  # whose passages are ranked
+SECTIONS = 24  # the most of one page in which passages are ranked
+PASSAGES = 100  # that are returned
+SAMPLES = 5  # pages that show the language of a question
+LEAST_SPREAD = 0.15  # of cosines; keeps slight differences slight
+BREVITY = 0.5  # of two passages that are as likely to answer, the shorter leaves room for more
+
+
+class Passage(NamedTuple):
+    """A turn, paragraph, list item, table row or property, exactly as its page has it."""
+
+    path: str
+    line: int
+    quote: str
+    score: float  # comparable only within one retrieval
+    day: date | None  # the first of its timeline entry, message or heading, or else its page's
+    retired: bool  # its page is superseded or archived
+    speaker: str
+    words: tuple[str, ...]  # those of the question that are in it, beside it or above it
+    is_of_the_days: bool  # it is of or near the days that the question names, or speaks of them
+    cosine: float | None  # of its section with the question, if vectors were used
+    span: Span  # in the page's bytes
+
+
+class Retrieval(NamedTuple):
+    """The passages and the pages for a question, best first."""
+
+    passages: list[Passage]
+    pages: list[RankedPage]
+    words: list[Word]  # the question's, without function words and dates
+    periods: list[Period]  # that the question names
+
+    def coverage(self, passages: Sequence[Passage]) -> float:
+        """Return the share of the question's words that these passages have. Rare words count more."""
+        found = {word for passage in passages for word in passage.words}
+        weights = {word.text: word.weight * word.rarity for word in self.words}
+        return sum(weights[word] for word in found) / sum(weights.values()) if weights else bool(passages)
+
+
+def retrieve(
+    finder: Finder,
+    disk: DiskView,
+    question: str,
+    *,
+    sees: Sees | None = None,
+    as_of: date | None = None,
+    scope: Scope | None = None,
+    mode: str | None = None,
+) -> Retrieval:
+    """Return what answers a question in plain words. Without a `mode`, it uses vectors that are at hand."""
+    text = question[:MAX_CHARACTERS].encode(errors="replace").decode()
+    query = Query(text, list(dict.fromkeys(terms_of(text))), [], [])
+    mode = mode or ("deep" if query.terms and finder.has_vectors(disk, sees) else "keyword")
+    return retrieve_for(finder, disk, SearchRequest(query, mode, PAGES, scope or Scope(), None, sees, as_of))
+
+
+def retrieve_for(finder: Finder, disk: DiskView, request: SearchRequest) -> Retrieval:
+    """Return what answers a parsed query."""
+    today = request.as_of or date.today()
+    samples = finder.find(disk, request._replace(mode="keyword", limit=SAMPLES))
+    query = without_stopwords(request.query, (one.best_text() for one in samples))
+    corpus = finder.corpus(request.sees)
+    question = read_question(query, today, corpus.index.languages(), corpus.index.count, len(corpus.paths))
+    dated = query._replace(terms=[*query.terms, *date_terms(query.text, today)])
+    found = finder.find(disk, request._replace(query=dated, retired_last=False))
+    scored = score_passages(question, _sources(found, question, request.as_of))
+    passages = sorted((_passage(found[one.source], one) for one in scored), key=lambda one: -one.score)
+    pages = _by_their_passages(found, scored, keep_all=not request.as_of)
+    return Retrieval(passages[:PASSAGES], pages, question.words, [one.period for one in question.dates])
+
+
+def _sources(found: Sequence[RankedPage], question: Question, as_of: date | None) -> list[Source]:
+    cosines = [cosine for one in found for cosine in one.cosines.values()]
+    top, usual = max(cosines, default=0), sum(cosines) / max(len(cosines), 1)
+    sources = []
+    for one in found:
+        passages = split_passages(one.path, one.data, page_day(one.path, one.page))
+        if as_of:
+            passages = [own for own in passages if not own.period or own.period.first <= as_of]
+        if len(one.sections) > SECTIONS:
+            passages = _in_best_sections(one, passages, question)
+        near = (one.cosines.get(one.section_at(own.span[0]), usual) for own in passages)
+        meanings = [(cosine - top) / max(top - usual, LEAST_SPREAD) for cosine in near] if cosines else []
+        names = " ".join(fields.names(one.path, one.page))
+        sources.append(Source(names, passages, one.score, meanings, is_retired(one.page)))
+    return sources
+
+
+def _in_best_sections(page: RankedPage, passages: list[Quotable], question: Question) -> list[Quotable]:
+    """Return those of a long page's passages that are in or right after its best sections."""
+    best = {0, *(number + step for number in page.best_sections()[: SECTIONS // 2] for step in (0, 1))}
+    return [own for own in passages if page.section_at(own.span[0]) in best]
+
+
+def _passage(page: RankedPage, scored: Scored) -> Passage:
+    own = scored.passage
+    return Passage(
+        page.path,
+        own.line,
+        own.quote,
+        scored.score - BREVITY * math.log(len(own.quote)),
+        own.period.first if own.period else None,
+        is_retired(page.page),
+        own.speaker,
+        scored.words,
+        scored.signals.date > 0,
+        page.cosines.get(page.section_at(own.span[0])) if page.cosines else None,
+        own.span,
+    )
+
+
+def _by_their_passages(
+    found: Sequence[RankedPage], scored: Sequence[Scored], *, keep_all: bool
+) -> list[RankedPage]:
+    """Order pages by the odds that any of their passages answers."""
+    odds, best = [0.0] * len(found), max((one.score for one in scored), default=0)
+    for one in scored:
+        odds[one.source] += math.exp(one.score - best)
+    order = sorted(range(len(found)), key=lambda at: -odds[at])
+    return [found[at] for at in order if keep_all or odds[at]]
