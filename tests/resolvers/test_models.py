@@ -167,6 +167,8 @@ def test_references_are_followed_wherever_they_lead(setup, provider, schema, val
         "~~~json\n%s\n~~~",
         "Here it is:\r\n```\r\n%s\r\n```\r\nAnything else?",
         '<think>Perhaps ```{"city": "Uji"}```</think>\n```JSON %s```',
+        '```json\n%s\n```\nTo read it:\n```python\nprint(answer["city"])\n```',
+        '```%s``` and not ```{"city": "Uji"}```',
         "It is a city.</think>%s",
         " %s",
     ],

@@ -16,7 +16,10 @@ WRAPPER = "answer"  # providers want an object at the top
 
 _SHAPE = ("type", "properties", "required", "items", "anyOf", "enum", "const", "$ref", "$defs", "description")
 _UNSAID = ("additionalProperties", "$schema", "$comment")
-_FENCED = re.compile(r"(?is)(`{3,}+|~{3,}+)[ \t]*+(?:js\w*+|javascript)?(?P<code>.*)\1")
+# A fence inside one of the JSON's strings does not close the block.
+_FENCED = re.compile(
+    r'(?is)(`{3,}+|~{3,}+)[ \t]*+(?:js\w*+|javascript)?(?P<code>(?:"(?:[^"\\]|\\.)*+"|(?!\1)[^"])*+)\1'
+)
 
 
 class Dialect(NamedTuple):
