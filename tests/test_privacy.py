@@ -58,7 +58,7 @@ def reads(vault, planted):
 
     for path in files_in(planted.root):
         if not markers(path):
-            yield from (ask(vault.read, path), ask(vault.read, f"{path}#Tea with"))
+            yield from (ask(vault.read, path), ask(vault.read, f"{path}#Tea with"), ask(vault.absorb, path))
     for secret in planted.secrets:
         for name in guesses(secret):
             yield from (ask(call, name) for call in (vault.read, vault.backlinks, vault.intake.duplicates))
@@ -249,6 +249,8 @@ def test_no_mcp_tool_shows_a_marker(planted):
         *(("apply", {"ops": [operation]}) for operation in operations("mine", slips[3])),
         ("edit", {"op": "replace_text", "page": "wabi", "old": slips[3], "new": "Tea"}),
         *(("links", {"page": "wabi", "depth": 5}), ("links", {"broken": True})),
+        *(("absorb", {"pages": [name]}) for name in [*planted.shared, slips[0]]),
+        ("absorb", {"pages": ["wabi"], "apply": True}),
         ("save_state", {"status": "idle"}),
         *(("changes", {"limit": 200}), ("changes", {"page": slips[0]})),
         *(("save_state", {"claim": {"page": name}}) for name in ("wabi", slips[1])),

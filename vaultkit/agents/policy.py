@@ -22,6 +22,8 @@ def load_policy(root: Path, agent: str) -> tuple[Grant, Settings]:
 def decide(grant: Grant, settings: Settings, action: str, beyond: str | None = None) -> Decision:
     """Return the policy's decision. `beyond` is a path to be written outside the agent's folders."""
     usual = grant.actions.get(action, "allow")
+    if action == "absorb" and action not in grant.actions:  # it edits pages, so it is no way round `apply`
+        usual = grant.actions.get("apply", "allow")
     if usual == "deny":
         return "deny"
     if beyond is None:

@@ -47,6 +47,13 @@ def _apply(manager: TransactionManager, agent: str, given: Json) -> Result:
     return BrainWriter(manager, warn_of_holds).apply(request, agent=agent)
 
 
+def _absorb(manager: TransactionManager, agent: str, given: Json) -> Result:
+    from vaultkit.features.absorb.run import Absorbing
+
+    found = Absorbing(manager, agent).apply(given.get("pages", ()))
+    return Result(found.commit, found.changed, found.findings)
+
+
 def _save_state(manager: TransactionManager, agent: str, given: Json) -> Result:
     return save_state(manager, agent, given.get("text", ""), given.get("status"), given.get("revision"))
 
@@ -63,6 +70,8 @@ WRITES: Mapping[str, Write] = {
     "add": Write(_add, record({}, {"title": TEXT, "text": TEXT, "properties": OBJECT, "force": FLAG})),
     "observe": Write(_observe, record({}, {"text": TEXT, "category": TEXT, "involves": TEXTS})),
     "apply": Write(_apply, OBJECT),  # the writer checks the rest
+    # With the pages' revisions, absorbing a thread that has grown is a new request.
+    "absorb": Write(_absorb, record({}, {"pages": TEXTS, "revisions": TEXTS})),
     # A state holds the time of its saving, so no approval would match its diff.
     "save_state": Write(
         _save_state, record({}, {"text": TEXT, "status": TEXT, "revision": TEXT}), can_wait=False

@@ -1,5 +1,6 @@
 """What code alone can tell of a claim and its source."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -68,12 +69,15 @@ def compare(claim: str, source: Source, subject: str = "") -> Comparison:
 
 
 def _quoted(claim: str, source: Source) -> Sentence | None:
-    """Return the sentence that a claim quotes whole, if the claim gives it to its speaker or to nobody."""
+    """Return the sentence that a claim quotes whole, or repeats with its speaker's name for "I"."""
     speaker, words = read_quotation(claim)
-    for remark in source.remarks.get(words, ()) if words else ():
-        if speaker in ("", remark.speaker):
-            return Sentence(remark.text, remark.quote, remark.line, remark.speaker)
-    return None
+    if words:
+        found = (one for one in source.remarks if one.text == words and speaker in ("", one.speaker))
+    elif " ".join(claim.split()[-2:]) in source.text and re.search(r"\bI\b", source.text):
+        found = (one for one in source.remarks if one.in_third_person == claim)
+    else:
+        return None
+    return next((Sentence(one.text, one.quote, one.line, one.speaker) for one in found), None)
 
 
 def _repeated(terms: list[Term], source: Source, subject: str) -> int | None:

@@ -14,6 +14,10 @@ _MARKS = re.compile(r"([ \t>]*)((?:[-*+]|\d{1,9}[.)])[ \t]+)?")
 _BLOCK_ID = re.compile(r"\s+\^[A-Za-z0-9-]+$")
 _BOX = re.compile(rf"{_MARKS.pattern}\[.\] ")
 _TASK_DATES = re.compile(r" ?(?:[📅⏳🛫➕✅❌]\ufe0f? ?\d{4}-\d\d-\d\d|\[(?:due|completion):: [\d-]+\])")
+_OPENING_I = re.compile(r"I(['’](?:ll|m|ve)| am)? (.+)")
+_APOSTROPHES = "'’ "
+_VERBS = {"ll": " will", "m": " is", "am": " is", "ve": " has"}
+_FIRST_PERSON = re.compile(r"\b(?:I|me|my|mine|myself)\b")
 _QUOTATION = re.compile(rf"(?:{DECISION}: )?(?:([^“]+): )?“(.+)”")
 
 
@@ -28,6 +32,14 @@ class Remark(NamedTuple):
     @property
     def speaker(self) -> str:
         return self.turn.speaker if self.turn else ""
+
+    @property
+    def in_third_person(self) -> str:
+        """The sentence with its speaker's name for an opening "I", or "" if that would not be enough."""
+        found = _OPENING_I.fullmatch(self.text)
+        if not (found and self.speaker) or _FIRST_PERSON.search(found[2]):
+            return ""
+        return f"{self.speaker}{_VERBS.get((found[1] or '').lstrip(_APOSTROPHES), '')} {found[2]}"
 
     @property
     def quotation(self) -> str:

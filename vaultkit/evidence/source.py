@@ -27,12 +27,9 @@ class Source:
         return split_sentences(self.text)
 
     @cached_property
-    def remarks(self) -> dict[str, list[Remark]]:
-        """The sentences with their speakers, by their text."""
-        found = defaultdict(list)
-        for remark in read_remarks(self.text):
-            found[remark.text].append(remark)
-        return dict(found)
+    def remarks(self) -> list[Remark]:
+        """The sentences of the body, each with its speaker."""
+        return read_remarks(self.text)
 
     @cached_property
     def language(self) -> str:

@@ -8,14 +8,14 @@ from vaultkit.config import OWNER
 from vaultkit.git import Repository
 from vaultkit.git.conversion import git_config
 from vaultkit.git.history import Commit, has_commits, with_moves
-from vaultkit.git.messages import AGENT, MOVED, OPERATION, REVIEWED
+from vaultkit.git.messages import AGENT, MOVED, OPERATION, REVIEWED, absorbed_in
 from vaultkit.git.plumbing import open_objects
 
 # These copy a source, or make or move a page whose `agent` property says who wrote it.
 _NOT_ADDING = ("import", "add", "collect", "promote", "merge", "move")
 # Git has no "not": a name other than the owner's is one that differs from it at some letter, or goes on.
 _NOT_OWNER = "|".join([*(f"{OWNER[:at]}([^{letter}]|$)" for at, letter in enumerate(OWNER)), f"{OWNER}."])
-_BEARING = f"^({AGENT}: ({_NOT_OWNER})|{OPERATION}: (verify$|.*split)|{MOVED}: |{REVIEWED}: )"
+_BEARING = f"^({AGENT}: ({_NOT_OWNER})|{OPERATION}: (verify$|absorb$|.*split)|{MOVED}: |{REVIEWED}: )"
 _PIECE = re.compile(rb"\S.*?(?:[.!?](?=\s)|\xe3\x80\x82|(?=[ \t\r]*$))", re.MULTILINE)  # a sentence or a line
 _TICK = re.compile(rb"(?<!\[)\[.\]")
 _LINK = re.compile(rb"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()]*\)")
@@ -33,7 +33,7 @@ class AgentText:
         self._repo = repo
 
     def is_accepted(self, path: str) -> bool:
-        """Whether the owner once took a page as a whole: by promoting, verifying or approving it."""
+        """Whether the owner once took a page whole: by promoting, verifying, approving or absorbing it."""
         return path in self._history.accepted
 
     def left_out(self, path: str, data: bytes) -> bytes:
@@ -75,6 +75,8 @@ class AgentText:
         ):
             operation, is_reviewed = commit.trailers.get(OPERATION), REVIEWED in commit.trailers
             is_agents = operation not in _NOT_ADDING and commit.trailers.get(AGENT, OWNER) != OWNER
+            if not is_agents or is_reviewed:
+                found.accepted.update(current.get(name, name) for name in absorbed_in(commit.trailers))
             today = {name: current.get(name, name) for name in commit.paths}
             parts = {today[name] for name, change in commit.changes.items() if change.status == "A"}
             parts.update(*(heirs.get(name, ()) for name in commit.changes if today[name] in parts))

@@ -53,6 +53,14 @@ def quoted(value: object) -> str:
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
+def absorbed_in(trailers: Mapping[str, str]) -> dict[str, str]:
+    """Return the blob id of each source that a commit absorbed, by its path."""
+    try:
+        return {path: str(blob) for path, blob in json.loads(trailers.get(ABSORBED, "{}")).items()}
+    except (ValueError, AttributeError, RecursionError):  # anybody can write a commit message
+        return {}
+
+
 def path_digest(path: str) -> str:
     """Return the hash that replaces a private path in a trailer. The commit's diff has the real path."""
     return f"#{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"

@@ -114,8 +114,8 @@ class CommonWords:
         """Return how frequent a word is in English, or 0 if it is too rare to be listed."""
         return self._zipf(word, ["en"])
 
-    def may_be_name(self, word: str) -> bool:
-        """Whether a word is rare in English, or about as frequent in other languages."""
+    def is_international(self, word: str) -> bool:
+        """Whether a word is about as frequent in other languages as in English."""
         return self._is_international(word, self.frequency(word))
 
     def _ends_inside_a_word(self, mention: Mention) -> bool:

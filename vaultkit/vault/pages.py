@@ -75,6 +75,10 @@ class Intake(Part):
         """Apply one of a held draft's choices, unless it has changed since the given revision."""
         from vaultkit.features.intake.decisions import decide
 
+        if choice.verb == "absorb":
+            from vaultkit.features.absorb.run import Absorbing
+
+            return Absorbing(self._manager).decide(page, revision).result
         return decide(self._manager, page, choice, revision)
 
     def promote(self, page: str, *, as_type: str | None = None) -> Result:

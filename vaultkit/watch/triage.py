@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from vaultkit.agents.reviewing import RequestReview
 from vaultkit.checks.view import View
 from vaultkit.config import RULES
 from vaultkit.errors import ConflictError, Finding, RefusedError
+from vaultkit.features.absorb.filing import file_absorbed
+from vaultkit.features.absorb.reviewing import AbsorbReview
+from vaultkit.features.absorb.run import absorb_ticked
 from vaultkit.features.disagreements.reviewing import DisagreementReview
 from vaultkit.features.intake.advice import advise
+from vaultkit.features.intake.choices import Choice
 from vaultkit.features.intake.decisions import DraftReview
 from vaultkit.features.intake.evidence_gate import EvidenceGate
 from vaultkit.features.intake.outboxes import collect_outboxes
@@ -24,7 +29,8 @@ from vaultkit.state.triaged import remember_triage
 from vaultkit.writer.manager import TransactionManager
 
 # The kinds of review item, besides held drafts.
-BEFORE_PROMOTIONS = (LinkReview,)  # so that no new page inherits the dismissals of a deleted one
+# No new page may inherit the dismissals of a deleted one, and a tick may absorb a draft.
+BEFORE_PROMOTIONS = (LinkReview, AbsorbReview)
 AFTER_PROMOTIONS = (RepairReview, RequestReview, DisagreementReview)
 
 
@@ -41,11 +47,14 @@ def triage(
     merged, unmerged = arrivals.merge("intake")
     promoter = _promoter(manager, arrivals.view, unmerged, evidence)
     # Ticks come first: a promotion may rewrite links in a ticked draft, which would void its tick.
-    drafts = DraftReview(manager, promoter)
+    drafts = DraftReview(manager, promoter, partial(absorb_ticked, manager))
     refusals = drafts.run()
     if drafts.decided:
         promoter = _promoter(manager, manager.view(), unmerged, evidence)
     held = promoter.promote_all(undecided=drafts.refused)
+    sources = (one.path for one in held if Choice("absorb") in one.choices and one.path not in drafts.refused)
+    filed = [Decided(old, "absorb", new, commit) for old, new, commit in file_absorbed(manager, sources)]
+    held = [one for one in held if one.path not in {gone.path for gone in filed}]
     notes += _warnings(promoter.view, [*drafts.findings, *promoter.findings])
     notes += evidence.notes
     notes += _run_reviews(manager, AFTER_PROMOTIONS)
@@ -61,7 +70,7 @@ def triage(
         Promoted(one.path, one.to or "", one.commit) for one in drafts.decided if one.verb == "promote"
     ]
     decided = [Decided(one.path, "merge", one.to, one.commit) for one in merged]
-    decided += (one for one in drafts.decided if one.verb != "promote")
+    decided += (one for one in (*drafts.decided, *filed) if one.verb != "promote")
     arrived = [one.to for one in (*by_tick, *promoter.promoted)]
     evidence.tell_search(promoter.view, [*arrived, *(one.path for one in held if one.claims)])
     if not manager.dry_run:

@@ -253,8 +253,9 @@ def triage(
 
 def _triage_lines(outcome: "Triage") -> Iterator[object]:
     yield from cut(outcome.promoted, lambda one: f"promoted {one.from_} -> {one.to}")
+    done = {"absorb": "absorbed", "merge": "merged  ", "discard": "dropped "}
     yield from cut(
-        outcome.decided, lambda one: f"merged   {one.path} -> {one.to}" if one.to else f"dropped  {one.path}"
+        outcome.decided, lambda one: f"{done[one.verb]} {one.path}" + f" -> {one.to}" * bool(one.to)
     )
     yield from cut(
         outcome.held,

@@ -1,6 +1,7 @@
 """Finding the tasks that a meeting gives, each with its owner and its due day."""
 
 import re
+from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
@@ -16,36 +17,58 @@ MAX_COMPARED = 500
 _NAME = r"(?!(?:I|We|You|It|This|That|They|S?[Hh]e|There|The|Need|Remember)\b)[A-Z]\w+(?: [A-Z]\w+)?"
 _OWNER = re.compile(rf"@?({_NAME})(?=:| will | to | [-–—] )")
 _AND = re.compile(rf"(?:,|,? and| &) {_NAME}")
-_BEFORE_OWNER = re.compile(r"(?:[(@—–-]|[Oo]wner:) ?$")
+_NEXT_TASK = re.compile(
+    r"(?:, and|;|(?<=day) and|(?<=day),) (?=(?:I|[A-Z]\w+(?: [A-Z]\w+)?)(?:['’]ll| will| to) )"
+)
+_BEFORE_SUBJECT = re.compile(r"(?i)(?:^|[,;:.] |\b(?:and|so|then|that|but|said|agreed|decided|ok|okay) )@?$")
+_OWNER_COLUMN = re.compile(r"(?i)\b(?:owner|who|assignee|responsible): ")
+_BEFORE_OWNER = re.compile(rf"(?:[(@—–-] ?|{_OWNER_COLUMN.pattern[4:]})$", re.IGNORECASE)
 
 
 class Commitment(NamedTuple):
     """A task that a sentence gives. One with a box is a task already."""
 
     statement: Statement
+    words: str  # the sentence, or its clause if it gives several
     owner: Meaning | None
     due: date | None
 
 
-def commitment(
+def commitments(
     meeting: Meeting, names: Names, statement: Statement, named: list[Named], following: Statement | None
-) -> Commitment | None:
-    """Return the task that a sentence gives, if any. `following` may accept a request."""
-    text = statement.remark.text
-    start = 0 if statement.has_box else cues.task_label(text, statement.section, statement.is_listed)
-    if start is None and not cues.may_commit(text):
-        return None
-    due = due_day(text, statement.day)
+) -> Iterator[Commitment]:
+    """Yield the tasks that a sentence gives. `following` may accept a request."""
+    whole, section = (
+        statement.remark.text,
+        statement.outer if names.topic(statement.section) else statement.section,
+    )
+    is_row = statement.remark.quote.startswith("|")
+    label = 0 if statement.has_box else cues.task_label(whole, section, statement.is_listed or is_row)
+    if is_row and not _OWNER_COLUMN.search(whole):
+        return  # any table may have a column of actions
+    if label is None and not cues.may_commit(whole):
+        return
     people = [one for one in named if one.meaning.subjects[0].kind in (PERSON, "")]
-    if start is not None:
-        owner = _listed_owner(names, statement, people, start)
-    elif not (
-        owner := _committer(names, statement, people, bool(due))
-        or _accepter(names, statement, following, bool(due))
+    cuts = [] if statement.has_box else [found.span() for found in _NEXT_TASK.finditer(whole)]
+    for start, end in zip(
+        [0, *(cut[1] for cut in cuts)], [*(cut[0] for cut in cuts), len(whole)], strict=True
     ):
-        return None
-    is_known = meeting.is_dated or (due and str(due.year) in text)
-    return Commitment(statement, owner, due if is_known else None)
+        text, due = whole[start:end], due_day(whole[start:end], statement.day)
+        clause = statement._replace(remark=statement.remark._replace(text=text))
+        own = [
+            Named(one.meaning, one.start - start, one.end - start)
+            for one in people
+            if start <= one.start < end
+        ]
+        if label is not None:
+            owner = _listed_owner(names, clause, own, 0 if start else label)
+        else:
+            owner = _committer(names, clause, own, bool(due)) or _accepter(
+                names, clause, following, bool(due)
+            )
+        if owner or label is not None:
+            is_known = meeting.is_dated or (due and str(due.year) in text)
+            yield Commitment(statement, text, owner, due if is_known else None)
 
 
 def _person(names: Names, label: str) -> Meaning | None:
@@ -58,7 +81,7 @@ def _listed_owner(names: Names, statement: Statement, people: list[Named], start
     opening = (one.meaning for one in people if one.start <= start + 1)
     aside = (one.meaning for one in people if _BEFORE_OWNER.search(text, 0, one.start))
     unknown = _OWNER.match(text, start)
-    label = statement.remark.speaker or (unknown[1] if unknown else "")
+    label = statement.remark.speaker or (unknown[1] if unknown and names.may_be_name(unknown[1]) else "")
     return next(opening, None) or _person(names, label) or next(aside, None) or names.topic(statement.section)
 
 
@@ -73,8 +96,10 @@ def _committer(names: Names, statement: Statement, people: list[Named], has_date
         return _person(names, label)  # "Ken: will send it"
     for one in people:
         end = together.end() if (together := _AND.match(text, one.end)) else one.end
-        is_object = one.start and text.startswith(" to ", end) and not text.endswith("sked ", 0, one.start)
-        if not is_object and cues.is_assigned(text, text[end:], has_date, is_spoken):
+        is_subject = bool(_BEFORE_SUBJECT.search(text, 0, one.start))
+        if text.startswith(" to ", end):
+            is_subject = not one.start or text.endswith(("sked ", ", ", "; "), 0, one.start)
+        if is_subject and cues.is_assigned(text, text[end:], has_date, is_spoken):
             return one.meaning
     unknown = _OWNER.match(text)
     if (
@@ -106,9 +131,7 @@ def distinct(tasks: list[Commitment]) -> list[Commitment]:
     """Drop the tasks that repeat another, or are a list item's further sentences. Boxes and dates win."""
     kept: list[tuple[Commitment, set[str]]] = []
     for task in sorted(tasks, key=lambda one: (not one.statement.has_box, not one.due))[:MAX_COMPARED]:
-        words = cues.content_words(task.statement.remark.text) - cues.content_words(
-            task.owner.name if task.owner else ""
-        )
+        words = cues.content_words(task.words) - cues.content_words(task.owner.name if task.owner else "")
         if not any(_repeats(task, words, *other) for other in kept):
             kept.append((task, words))
     return [task for task, _ in kept]

@@ -6,6 +6,8 @@ from vaultkit.features.absorb.deadlines import DEADLINE
 from vaultkit.search.languages import stop_words
 from vaultkit.search.words import unspaced_script
 
+FEWEST_WORDS = 3  # that tell something, in what speakers say of themselves
+
 
 def _any_of(words: str, ending: str = "") -> re.Pattern[str]:
     """Return a pattern for some words. `_` stands for a space."""
@@ -30,11 +32,11 @@ _NEWS = _any_of(
 _OWN_NEWS = re.compile(r"(?i)\b(?:I|we|my|me)(?:['’]\w+)?(?: [\w-]+){0,4}? " + _NEWS.pattern[4:])
 # What tells of someone who says it of themselves, if there is enough else in the sentence.
 _OF_ONESELF = re.compile(
-    r"(?i)\bI(?:['’]ve| have| had)?(?: just| also| already| finally| now| recently| really)? "
-    r"(?!need|lik|lov|hat)"
-    r"(?:\w{3,}ed|built|made|wrote|written|met|sent|spoke|ran|led|found|paid|began|became|prefer|plan|use)\b"
-    r"|\bI(?:['’]m| am|['’]ve been| have been)(?: now| also| still| currently)? (?:\w{3,}ing|an?|the)\b"
-    r"|\bmy (?:\w+ ){1,2}(?:is|are|has|was)\b"
+    r"^(?=[A-Z])(?:[\w'’]+ ?,? ){0,3}(?:I(?: ?['’](?:m|ve))?"
+    r"(?: (?:have|had|am|was|been|just|also|already|finally|now|really|still|do|don['’]t|can['’]t))*+"
+    r" (?!(?:know|see|agree|need|to|like|love|hate|feel|felt|got|get|remember|forg[eo]t|understand|hear|gonna"
+    r"|believe|want|wish|bet|won['’]t|will|not|sure|glad|happy|excited|so)d?\b)\w"
+    r"|[Mm]y (?:\w+ ){1,2}(?:is|are|has|was)\b)"
 )
 _SMALL_TALK = _any_of(
     r"hi hello hey bye goodbye thanks? thanked cheers sorry apologi[sz]ed? welcomed? congrat\w+ regards "
@@ -47,6 +49,7 @@ _SMALL_TALK = _any_of(
     r"(?:nice|great|glad|happy|lovely|pleasure)_to birthday holidays? vacation tired sounds_(?:good|great) "
     r"take_care looking_forward the_game last_night danke hallo guten_morgen merci bonjour gracias hola"
 )
+_ASKING = re.compile(r"(?i)(?:so )?(?:does|did|is|are|can|could) (?:you|s?he|they|we|it)\b")
 _GREETING = re.compile("おはよう|こんにちは|ありがとう|お疲れ|よろしく|你好|谢谢|안녕|감사")
 _HEDGE = _any_of(
     r"if unless maybe perhaps might probably possibly could would should whether suppose guess "
@@ -60,13 +63,17 @@ _BROKEN = re.compile(
     r"|^(?-i:and|so|but|or|because) "
 )
 _FILLER = _any_of(
-    "u[hm]+ erm? h?mm+ vocalsound pause comment you_know sort_of kind_of stuff something things? whatever"
+    "u[hm]+ eh erm? h?mm+ vocalsound pause comment you_know sort_of kind_of stuff something things? whatever"
 )
 _IN_MEETING = _any_of(
     "slides? presentation screen agenda this_meeting minutes? seconds? moment right_now here quickly briefly"
     " talk(?:ed|ing)? mention(?:ed|ing)? ask(?:ed|ing) look(?:ed|ing) try(?:ing)? tried going wanted getting"
 )
+_FEELING = _any_of(
+    "your? wanna feels? felt grateful thankful thrilled impressed excited proud glad happy amazing awesome"
+)
 _FILLING = (
+    "point ahead "
     "yeah yes yep okay ok right sure well good great nice fine cool really actually basically just like "
     "got get said says agree agreed agrees think know see going gonna wanna one lot bit also today "
     "everyone guys thing things something stuff vocalsound pause comment nonvocalsound disfmarker gap uh "
@@ -131,7 +138,7 @@ def content_words(text: str) -> set[str]:
 
 
 def is_question(text: str) -> bool:
-    return text.rstrip("\"'”’)」 ").endswith(("?", "？"))
+    return text.rstrip("\"'”’)」 ").endswith(("?", "？")) or bool(_ASKING.match(text))
 
 
 def is_news(text: str) -> bool:
@@ -149,17 +156,19 @@ def is_garbled(text: str) -> bool:
 
 
 def is_offhand(text: str) -> bool:
-    """Whether a spoken sentence is a guess, or talk about the talk."""
-    return any(pattern.search(text) for pattern in (_HEDGE, _FILLER, _IN_MEETING))
+    """Whether a spoken sentence is vague, or is meant only for the listener."""
+    return bool(_FILLER.search(text) or re.match(r"(?i)(?:(?:but|so|and) )?you\b", text))
 
 
 def is_about_speaker(text: str, *, names_another: bool) -> bool:
     """Whether speakers tell something of themselves that is worth keeping."""
     if is_news(text) and _OWN_NEWS.search(text):
         return True
-    if not _OF_ONESELF.search(text) or is_offhand(text):
+    if not _OF_ONESELF.search(text) or any(
+        one.search(text) for one in (_HEDGE, _FILLER, _IN_MEETING, _FEELING)
+    ):
         return False
-    return names_another or len(content_words(text)) >= 3
+    return names_another or len(content_words(text)) >= FEWEST_WORDS
 
 
 def task_label(text: str, section: str, is_listed: bool) -> int | None:

@@ -44,7 +44,7 @@ def _day_ahead(words: str, day: date, *, is_deadline: bool) -> date | None:
         weekday = None  # "sat" and "sun" are words too
     dated = _WEEKDAY.sub("", words)
     for mention, later in zip(
-        find_periods(dated, day), find_periods(dated, day + timedelta(300)), strict=False
+        find_periods(dated, day), find_periods(dated, day + timedelta(330)), strict=False
     ):
         first, last = later.period if mention.any_year else mention.period
         if first != last and weekday and (last - first).days == 6:  # "Friday next week"

@@ -1,12 +1,10 @@
 """What commits record of absorbing: which texts were absorbed whole, and which questions were answered."""
 
-import json
-from contextlib import suppress
 from functools import cached_property
 
 from vaultkit.git import Repository
 from vaultkit.git.log import commits_with
-from vaultkit.git.messages import ABSORBED
+from vaultkit.git.messages import ABSORBED, absorbed_in
 from vaultkit.git.undone import undone_commits
 
 ANSWERED = "Vault-Answered"  # the key of a question
@@ -21,18 +19,14 @@ class History:
     @cached_property
     def absorbed(self) -> set[str]:
         """The blob ids of the sources."""
-        found: set[str] = set()
-        for value in self._values(ABSORBED):
-            with suppress(ValueError, AttributeError, TypeError):  # anybody can write a commit message
-                found.update(json.loads(value).values())
-        return found
+        return {blob for trailers in self._standing(ABSORBED) for blob in absorbed_in(trailers).values()}
 
     @cached_property
     def answered(self) -> set[str]:
-        return set(self._values(ANSWERED))
+        return {trailers[ANSWERED] for trailers in self._standing(ANSWERED)}
 
-    def _values(self, trailer: str) -> list[str]:
+    def _standing(self, trailer: str) -> list[dict[str, str]]:
         if not self._repo or not (commits := list(commits_with(self._repo, trailer))):
             return []
         undone = undone_commits(self._repo)
-        return [trailers[trailer] for commit, trailers in commits if commit not in undone]
+        return [trailers for commit, trailers in commits if commit not in undone]

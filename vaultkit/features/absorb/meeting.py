@@ -10,9 +10,10 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.editing.sources import source_items
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.origins import KEYS, MESSAGES, keys_in
+from vaultkit.markdown.origins import MESSAGES
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.periods import find_periods, page_day
+from vaultkit.markdown.source_kinds import is_clip
 
 _ATTENDEE_KEYS = ("attendees", "participants", "people", "present", "with", "speakers", "guests")
 _ATTENDING = (
@@ -27,8 +28,8 @@ _ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(\[.\][ \t])?")
 _NAME_IN_LIST = re.compile(r"(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^)]*\)|\([^()]*\)|(?! and | & )[^,;、，])+")
 # What follows is somebody else's mail, or a signature.
 _END_OF_MESSAGE = re.compile(r"(?i)>[ \\*_]*(?:-- ?$|[-\\ ]*(?:original|forwarded) message|from:)")
+_PARAGRAPH = 7  # its depth, below the six levels of headings
 _PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Yy]ou)\b")
-_MEETING_TYPES = ("meeting-extract", "meeting", "meeting-note", "meeting-notes", "transcript")
 
 
 class Statement(NamedTuple):
@@ -37,6 +38,7 @@ class Statement(NamedTuple):
     remark: Remark
     day: date
     section: str  # the nearest heading, line that leads in to its list, or list item above its own
+    outer: str  # the one around that
     is_listed: bool
     has_box: bool
 
@@ -56,18 +58,6 @@ class Meeting(NamedTuple):
     is_clip: bool  # nobody in it speaks to the owner, so it holds no task or decision
     attendees: list[str]  # as written, perhaps as links
     statements: list[Statement]
-
-
-def is_meeting(page: Page) -> bool:
-    """Whether a page is a meeting's notes or transcript, or a thread."""
-    is_typed = fields.word(page, "type") in _MEETING_TYPES
-    return is_typed or any(fields.has(page, key) for key in ("attendees", "participants", MESSAGES))
-
-
-def is_clip(page: Page) -> bool:
-    """Whether a page is a copy of a web page or a document."""
-    is_copy = fields.source_url(page) or keys_in(page, KEYS)
-    return bool(is_copy) and fields.word(page, "type") in ("", "reference") and not is_meeting(page)
 
 
 def read_meeting(path: str, page: Page, text: str, saved: date) -> Meeting:
@@ -134,25 +124,24 @@ def _own_words(remarks: list[Remark], lines: list[str]) -> Iterator[Remark]:
 
 
 def _statements(page: Page, lines: list[str], remarks: list[Remark], day: date) -> Iterator[Statement]:
-    headings, heading, lead_in = {one.line for one in page.headings}, "", ""
-    parents: list[tuple[int, str]] = []  # the list items above, each with its indent
-    code = _code_lines(lines)
+    levels, code = {one.line: one.level for one in page.headings}, _code_lines(lines)
+    around: list[tuple[int, str]] = []  # the headings, lead-in and list items above, each with its depth
     for remark in (one for one in remarks if one.line not in code):
         line, item = lines[remark.line - 1], _ITEM.match(lines[remark.line - 1])
-        if remark.line in headings:
-            heading, lead_in, parents = remark.text.rstrip(":："), "", []
-            continue
-        indent = len(item[1].expandtabs(4)) if item else 0 if line[:1].strip() else 99
-        parents = [parent for parent in parents if parent[0] < indent]
         is_label = remark.text.endswith((":", "：")) or bool(re.fullmatch(r"\*\*[^*]+\*\*\s*", line))
-        if not indent and not item:
-            lead_in = remark.text.rstrip(":：") if is_label else ""
-        section = parents[-1][1] if parents and item else lead_in or heading
         if item:
-            parents.append((indent, remark.text.rstrip(":：")))
-        if not is_label:
+            depth = _PARAGRAPH + 1 + len(item[1].expandtabs(4))
+        else:  # an indented line continues its item
+            depth = levels.get(remark.line) or (
+                _PARAGRAPH if line[:1].strip() or not around else around[-1][0]
+            )
+        around = [one for one in around if one[0] < depth]
+        outer, section = ["", "", *(text for _, text in around)][-2:]
+        if item or is_label or remark.line in levels:
+            around.append((depth, remark.text.rstrip(":：")))
+        if not is_label and remark.line not in levels:
             sent = read_date(remark.turn.time) if remark.turn and "-" in remark.turn.time else None
-            yield Statement(remark, sent or day, section, bool(item), bool(item and item[2]))
+            yield Statement(remark, sent or day, section, outer, bool(item), bool(item and item[2]))
 
 
 def _code_lines(lines: list[str]) -> set[int]:

@@ -1,19 +1,21 @@
 """Which pages the names in a source mean. A name that several could have is never guessed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.features.absorb import newcomers
-from vaultkit.features.absorb.meeting import Meeting, Statement, is_meeting
-from vaultkit.features.absorb.newcomers import HONORIFIC, ORGANIZATION, PERSON, is_role
+from vaultkit.features.absorb.meeting import Meeting, Statement
+from vaultkit.features.absorb.newcomers import HONORIFIC, ORGANIZATION, PERSON, is_role, may_be_name
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.sources import links_in
 from vaultkit.markdown.names import name_key, nearly_same
 from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown, stem_of
 from vaultkit.markdown.reading.phrases import Mention, PhraseMatcher, is_distinct, phrase_of
+from vaultkit.markdown.source_kinds import is_clip, is_meeting
 from vaultkit.search.common_words import FAMILIAR, CommonWords
 from vaultkit.search.words import unspaced_script
 
@@ -67,8 +69,7 @@ class Names:
         self._subject = cache(self._subject_at)
         self.meaning = cache(self._meaning)
         self.new: list[Subject] = []
-        speakers = dict.fromkeys(one.remark.speaker for one in meeting.statements if not one.is_listed)
-        labels = [*meeting.attendees, *filter(None, () if meeting.is_clip else speakers)]
+        labels = [*meeting.attendees, *(() if meeting.is_clip else _speakers(meeting, words))]
         texts = list(dict.fromkeys(one.remark.text for one in meeting.statements))
         around = {text for one in meeting.statements for text in (one.remark.speaker, one.section)}
         self._load([*labels, *around, *texts])
@@ -130,14 +131,15 @@ class Names:
         typed = adopted.type if adopted else fields.word(page, "type")
         hints = typed or " ".join([path.rpartition("/")[0], *page.tags, fields.text(page, "categories")])
         kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(hints)), typed)
-        tier = view.tier(path)
-        if tier in ("durable", "other") or (tier == "intake" and kind in (PERSON, ORGANIZATION)):
+        tiers = ("intake", "other") if kind in (PERSON, ORGANIZATION) else () if is_clip(page) else ("other",)
+        if view.tier(path) in ("durable", *tiers):
             return Subject(fields.title(path, page), kind, path)
         return None
 
     def _add(self, subject: Subject, names: Iterable[str]) -> None:
         for name in filter(is_distinct, names):
-            self._spellings[phrase_of(name)] = key = name_key(name)
+            key = name_key(name)
+            self._spellings |= dict.fromkeys(map(phrase_of, (name, key)), key)  # also without accents
             if subject not in self._full.setdefault(key, []):
                 self._full[key].append(subject)
         if subject.kind == PERSON and (parts := _parts(subject.name)):
@@ -182,6 +184,9 @@ class Names:
         named = [one for one in short if one in self._in_full]
         if found := present or (named if not exact else []):
             return Meaning(name, tuple(found), len(found) == 1)
+        if exact and PERSON not in {one.kind for one in exact}:  # only people's names are asked about
+            meant = [one for one in exact if name_key(stem_of(one.path)) == key] if exact[1:] else exact
+            return Meaning(name, tuple(meant)) if len(meant) == 1 else None
         if self._meeting.is_clip:
             short = named
         found = list(dict.fromkeys([*exact, *short]))
@@ -194,7 +199,7 @@ class Names:
     def may_be_name(self, words: str) -> bool:
         """Whether some words are no everyday ones, and no page's name unless a person's."""
         known = self.meaning(words)
-        return known.subjects[0].kind == PERSON if known else self._words.may_be_name(words.split()[0])
+        return known.subjects[0].kind == PERSON if known else may_be_name(words.split()[0], self._words)
 
     def topic(self, section: str) -> Meaning | None:
         """Return whom a section is about, if its heading is just the name of a person or organization."""
@@ -219,7 +224,8 @@ class Names:
             if any(one.start < end and start < one.end for one in found):
                 continue
             meaning = self.meaning(self._spellings[phrase])
-            if meaning and self._is_name(meaning.subjects[0], text, start, end):
+            is_clear = meaning and (meaning.is_sure or not text[start:end].islower())
+            if meaning and is_clear and self._is_name(meaning.subjects[0], text, start, end):
                 found.append(Named(meaning._replace(name=text[start:end]), start, end))
         return sorted(found, key=lambda one: one.start)
 
@@ -230,7 +236,7 @@ class Names:
         is_person = subject.kind == PERSON or subject in self._present
         if " " in written and written in subject.name and (is_person or subject.kind == ORGANIZATION):
             return True
-        if is_person and written.islower():  # as in a chat
+        if is_person and written.split()[-1].islower():  # as in a chat
             return subject.kind == PERSON and min(map(words.frequency, written.split())) < FAMILIAR
         if is_person:
             is_verb = not start and words.frequency(written) >= FAMILIAR and _AS_A_VERB.match(text, end)
@@ -238,12 +244,27 @@ class Names:
                 _BEFORE_MONTH.search(text[:start]) or text[end + 1 : end + 2].isdigit()
             )
             return not (is_verb or is_month or words.is_in_longer_name(mention, data))
+        if subject.kind == ORGANIZATION and written[0].isupper() and not start:
+            is_subject = words.frequency(written) < FAMILIAR or re.match(r" \w+ed\b", text[end:])
+            if is_subject and not words.is_in_longer_name(mention, data):
+                return True
         is_durable = bool(subject.path) and self._view.is_knowledge(subject.path)
         is_term = written.isascii() and min(map(words.frequency, written.split())) < FAMILIAR
         if is_durable and is_term and not (is_person or subject.kind == ORGANIZATION):
             return not words.is_in_longer_name(mention, data)
         is_proper = is_durable or not written[0].islower()
         return is_proper and not words.is_common(mention, data, subject.kind)
+
+
+def _speakers(meeting: Meeting, words: CommonWords) -> list[str]:
+    """Return who takes turns. A label such as `Kiln Status:` stands once, and is made of ordinary words."""
+    turns = dict.fromkeys(one.remark.turn for one in meeting.statements if one.is_spoken)
+    uses = Counter(turn.speaker for turn in turns if turn for _ in range(1 + bool(turn.time)))
+    return [
+        name
+        for name in uses
+        if name and (uses[name] > 1 or all(may_be_name(one, words) for one in name.split()))
+    ]
 
 
 def plain_name(label: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from vaultkit.search.common_words import EVERYDAY, GRAMMAR, CommonWords
+from vaultkit.search.common_words import EVERYDAY, FAMILIAR, GRAMMAR, CommonWords
 from vaultkit.search.words import unspaced_script
 
 PERSON, ORGANIZATION = "person", "organization"
@@ -41,7 +41,7 @@ _ROLE = re.compile(
     r"(?i).*\b(?:speaker|unknown|guest|user|host|everyone|all|team|others?|room|manager|designer"
     r"|interface|marketing"
     r"|professor|phd|grad|postdoc|chair|moderator|interviewer|bot|notetaker|iphone|ipad|support"
-    r"|sales|me|update|notes?)\b"
+    r"|sales|me|update|notes?|status)\b"
 )
 _CALENDAR = re.compile(r"\w+day|(?:Jan|Febr)uary|March|April|May|June|July|August|\w+[mo]ber|Q\d")
 
@@ -74,23 +74,29 @@ def named_in(text: str, words: CommonWords) -> Iterator[tuple[str, str]]:
         if (
             rest
             and words.frequency(first) >= (GRAMMAR if start else EVERYDAY)
-            and not _is_given_name(first, words)
+            and not may_be_name(first, words)
         ):
             name, start = rest, start + len(first) + 1  # its capital is the sentence's
         before, parts = text[max(start - 40, 0) : start], name.split()
         if _ROLE.match(name) or _CALENDAR.fullmatch(parts[-1]) or len(parts[-1]) < 2 or len(parts) > 4:
             continue
         is_employer = _BEFORE_EMPLOYER.search(before) or text[last_person:start] in (" from ", " of ", " at ")
-        if _COMPANY.fullmatch(name) or (is_employer and any(words.frequency(part) < 4 for part in parts)):
+        if _COMPANY.fullmatch(name) or (
+            is_employer and any(words.frequency(part) < FAMILIAR for part in parts)
+        ):
             yield name, ORGANIZATION
         elif (
             (_BEFORE_PERSON.search(before) or _AFTER_PERSON.match(text, found.end()))
             and is_full_name(name)
-            and _is_given_name(parts[0], words)
+            and may_be_name(parts[0], words)
         ):
             last_person = found.end()
             yield name, PERSON
 
 
-def _is_given_name(word: str, words: CommonWords) -> bool:
-    return words.frequency(word) < GRAMMAR and words.may_be_name(word) and not word.isupper()
+def may_be_name(word: str, words: CommonWords) -> bool:
+    """Whether a word may be a person's name: it is rare in English, or as frequent in other languages."""
+    frequency = words.frequency(word)
+    return not word.isupper() and (
+        frequency < FAMILIAR or (frequency < GRAMMAR and words.is_international(word))
+    )

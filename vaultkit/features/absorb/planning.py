@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from vaultkit.features.absorb import cues
-from vaultkit.features.absorb.commitments import Commitment, commitment, distinct
+from vaultkit.features.absorb.commitments import Commitment, commitments, distinct
 from vaultkit.features.absorb.meeting import Meeting, Statement
 from vaultkit.features.absorb.names import Meaning, Named, Names, Subject
-from vaultkit.features.absorb.newcomers import PERSON
+from vaultkit.features.absorb.newcomers import ORGANIZATION, PERSON
 from vaultkit.markdown.reading.claims import reports_tweet
 from vaultkit.markdown.secrets import redact
 
@@ -17,6 +17,7 @@ MAX_LISTED = 50  # tasks, and decisions
 MAX_DRAFTS = 20
 MAX_SENTENCE = 500  # characters
 
+_INTERJECTION = re.compile(r"(?i)yeah|yes|yep|no|oh|ok|okay|so|well|wow|sure|right|and|dear")
 _PRONOUN = re.compile(r"(?:S?[Hh]e|His|Her)\b")
 
 
@@ -44,18 +45,18 @@ def plan(meeting: Meeting, names: Names, may_quote: Callable[[Statement], bool])
     tasks, decisions = list[Commitment](), dict[str, Statement]()
     for statement, named, following in _sentences(meeting, names):
         text = statement.remark.text
-        task = None if meeting.is_clip else commitment(meeting, names, statement, named, following)
+        own = [] if meeting.is_clip else [*commitments(meeting, names, statement, named, following)]
         is_decision, about = False, []
         if not (cues.is_question(text) or (statement.is_spoken and cues.is_garbled(text))):
             is_decision = not meeting.is_clip and cues.is_decision(text, statement.section)
-            about = _about(statement, named, names, task, is_decision)
-        if not (task or is_decision or about) or not (_is_fit(text) and may_quote(statement)):
+            about = _about(statement, named, names, own, is_decision)
+        if not (own or is_decision or about) or not (_is_fit(text) and may_quote(statement)):
             continue
-        tasks += filter(None, [task])
+        tasks += own
         if is_decision:
             decisions.setdefault(text, statement)
         has_number = any(map(str.isdigit, text))
-        worth = 3 * cues.is_news(text) + 2 * is_decision + bool(task) + len(named[:2]) + has_number
+        worth = 3 * cues.is_news(text) + 2 * is_decision + bool(own) + len(named[:2]) + has_number
         for meaning in about:
             key = meaning.subjects[0] if meaning.is_sure and meaning.subjects else meaning
             ranked.setdefault(key, {}).setdefault(text, (worth, statement))
@@ -89,11 +90,11 @@ def _is_fit(text: str) -> bool:
 
 
 def _about(
-    statement: Statement, named: list[Named], names: Names, task: Commitment | None, is_decision: bool
+    statement: Statement, named: list[Named], names: Names, tasks: list[Commitment], is_decision: bool
 ) -> list[Meaning]:
     """Return whom a sentence tells something of."""
     text, is_spoken = statement.remark.text, statement.is_spoken
-    if task:  # "send the glaze recipe" tells nothing of glazes
+    if tasks:  # "send the glaze recipe" tells nothing of glazes
         named = [one for one in named if not one.meaning.name.islower()]
     about = [one.meaning for one in named if not (is_spoken and _is_addressed(text, one))]
     speaker = names.meaning(statement.remark.speaker)
@@ -101,21 +102,28 @@ def _about(
         about.append(speaker)
     if not statement.remark.turn and (topic := names.topic(statement.section)):
         about.append(topic)
-    about += filter(None, [task and task.owner])
-    if not about or task or is_decision or cues.is_news(text):
+    about += (task.owner for task in tasks if task.owner)
+    if not about or tasks or is_decision or cues.is_news(text):
         return about
-    if is_spoken and (cues.is_offhand(text) or re.match(r"(?i)(?:but |so )?you\b", text)):
+    if is_spoken and cues.is_offhand(text):
         return []
     own = (cues.content_words(text[one.start : one.end]) for one in named)
     telling = len(cues.content_words(text).difference(*own)) + len(named[1:2])
-    return about if telling > is_spoken and not cues.is_small_talk(text) else []
+    is_personal = any(one.subjects[0].kind in (PERSON, ORGANIZATION) for one in about)
+    return about if telling > (is_spoken or not is_personal) and not cues.is_small_talk(text) else []
 
 
 def _is_addressed(text: str, name: Named) -> bool:
     """Whether a name only says who is spoken to: "Mina, look", "over to you, Mina"."""
     before, after = text[: name.start].rstrip(), text[name.end :].lstrip()
-    is_set_off = before[-1:] in ("", ",") and after[:1] in ("", ",", ".", "!", "?")
-    is_described = re.match(r", (?:who|our|their|the|from)\b", after)
+    is_set_off = (before[-1:] in ("", ",") or bool(_INTERJECTION.fullmatch(before))) and after[:1] in (
+        "",
+        ",",
+        ".",
+        "!",
+        "?",
+    )
+    is_described = before and re.match(r", (?:who|our|their|the|from)\b", after)
     return name.meaning.subjects[0].kind == PERSON and is_set_off and not is_described
 
 

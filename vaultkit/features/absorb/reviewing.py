@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.features.absorb import questions
 from vaultkit.features.absorb.history import ANSWERED, History
 from vaultkit.features.absorb.planning import Doubt
 from vaultkit.features.absorb.reading import Reading
 from vaultkit.features.absorb.results import Absorbed
-from vaultkit.features.absorb.run import Absorbing
+from vaultkit.features.absorb.run import absorb_ticked
 from vaultkit.features.absorb.writing import Absorber
 from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import TRAILER, TickTokens
@@ -59,9 +58,7 @@ class AbsorbReview(Review):
     def _decide(self, reading: Reading, label: str, token: str) -> str:
         path = reading.path
         if label == questions.ABSORB:
-            Absorbing(self.manager).apply(
-                [path], trailers={TRAILER: token}, revision=blob_id(reading.data), files=True
-            )
+            absorb_ticked(self.manager, path, reading.data, token)
             return f"absorbed {path}"
         with self.manager.begin("review", "Dismiss a source", verbatim=True) as changeset:
             changeset.trailers[TRAILER] = token

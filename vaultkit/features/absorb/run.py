@@ -19,7 +19,7 @@ from vaultkit.features.absorb.results import Absorbed, Question
 from vaultkit.features.absorb.writing import Absorber, lacking
 from vaultkit.git.messages import ABSORBED, quoted
 from vaultkit.markdown.paths import name_of
-from vaultkit.review.ticks import TickTokens
+from vaultkit.review.ticks import TRAILER, TickTokens
 from vaultkit.search.common_words import CommonWords
 from vaultkit.wording import some
 from vaultkit.writer.changeset import Changeset
@@ -84,15 +84,23 @@ class Absorbing:
             questions.show(changeset, items)
         return whole._replace(**changeset.result._asdict())
 
-    def apply(
+    def apply(self, names: Sequence[str]) -> Absorbed:
+        """Add it all in one commit."""
+        written = self._commit(names).result
+        return self._result._replace(**written._asdict())
+
+    def decide(self, name: str, revision: str | None, token: str = "") -> Changeset:
+        """Absorb a source and move it out of intake in one commit, unless it has changed since `revision`."""
+        return self._commit([name], revision, {TRAILER: token} if token else {}, files=True)
+
+    def _commit(
         self,
         names: Sequence[str],
-        *,
-        trailers: Mapping[str, str] | None = None,
         revision: str | None = None,
+        trailers: Mapping[str, str] | None = None,
+        *,
         files: bool = False,
-    ) -> Absorbed:
-        """Add it all in one commit. With `files`, the sources also leave intake."""
+    ) -> Changeset:
         summarized = self._summarize(names)
         with self._manager.begin("absorb", agent=self._agent) as changeset:
             whole, items = {}, {}
@@ -111,12 +119,14 @@ class Absorbing:
                 if is_whole and (changeset.actor.is_owner or not doubts):
                     whole[path] = blob_id(changeset.content(path))
             questions.show(changeset, items)
+            if files and not whole:
+                raise RefusedError("; ".join(self._result.notes))
             if files:
                 whole = {file_source(changeset, path): blob for path, blob in whole.items()}
             shared = [name_of(path) for path in paths if changeset.base.is_shared(path)]
             changeset.message = f"Absorb {some(shared, 3) or 'a page'}"
             changeset.trailers |= {**(trailers or {}), **({ABSORBED: quoted(whole)} if whole else {})}
-        return self._result._replace(**changeset.result._asdict())
+        return changeset
 
     def _add(
         self, changeset: Changeset, reading: Reading, summaries: Mapping[tuple[Subject, Statement], str]
@@ -160,3 +170,8 @@ class Absorbing:
         self._result.notes.extend(model.notes)
         self._result = self._result._replace(dropped=model.dropped)
         return found
+
+
+def absorb_ticked(manager: TransactionManager, path: str, judged: bytes, token: str) -> Changeset:
+    """Carry out a tick that was given to this text of a source."""
+    return Absorbing(manager).decide(path, blob_id(judged), token)

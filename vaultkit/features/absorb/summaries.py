@@ -58,7 +58,9 @@ class Summarizer:
             try:
                 sentence = self._ask(subject, statement, before, reading.path, private)
             except VaultError as error:
-                if isinstance(error, ResolverError) and error.cost:  # it answered, but not as asked
+                if (
+                    type(error) is ResolverError and (error.status or 200) < 400
+                ):  # it answered, but not as asked
                     self.dropped += 1
                 elif not private:  # a hosted model refuses only those
                     self._left = 0

@@ -137,9 +137,8 @@ class Absorber:
     def _daily_note(self) -> None:
         """Add the source's line to its day's note, with its decisions and tasks below."""
         changeset, view, plan = self._changeset, self._changeset.view, self._reading.plan
-        known = {
-            path: changeset.peek(path) for path in view.referrers(self._source) if view.tier(path) != "review"
-        }
+        others = (one for one in view.referrers(self._source) if view.tier(one) != "review")
+        known = {path: changeset.peek(path) for path in others if changeset.actor.sees(view, path)}
         listing = (path for path in sorted(known) if _line_end(changeset, path, self._source))
         path = next(filter(view.is_shared, listing), None) or daily_path(view, self._meeting.day)
         if not changeset.actor.may_write(view, path):
@@ -152,11 +151,11 @@ class Absorber:
             re.findall(rb"(?m)^\s*[-*+] \[.\] .*", b"\n".join([*known.values(), changeset.peek(path)]))
         )
         decisions = [
-            one for one in plan.decisions if _words(one) not in changeset.peek(path) and path != self._source
+            one
+            for one in plan.decisions
+            if _quoted(one.remark.text) not in changeset.peek(path) and path != self._source
         ]
-        tasks = [
-            one for one in plan.tasks if not one.statement.has_box and _words(one.statement) not in boxes
-        ]
+        tasks = [one for one in plan.tasks if not one.statement.has_box and _quoted(one.words) not in boxes]
         decisions = list(filter(self._reading.is_shared, decisions))
         tasks = [one for one in tasks if self._reading.is_shared(one.statement)]
         try:
@@ -209,9 +208,9 @@ class Absorber:
         parts = [
             view.settings.obsidian.tasks.global_filter,
             owner and f"{owner}:",
-            _words(task.statement).decode(),
+            _quoted(task.words).decode(),
             self._citation(path, task.statement),
-            f"📅 {task.due}" if task.due and not task_field(task.statement.remark.text, "due") else "",
+            f"📅 {task.due}" if task.due and not task_field(task.words, "due") else "",
         ]
         return f"- [ ] {' '.join(filter(None, parts))}"
 
@@ -229,7 +228,7 @@ class Absorber:
 
     def _reported(self, path: str, task: Commitment) -> NewTask:
         due = str(task.due) if task.due else None
-        return NewTask(path, task.statement.remark.text, self._owner(task)[0] or None, due, self._source)
+        return NewTask(path, task.words, self._owner(task)[0] or None, due, self._source)
 
     def _own_boxes(self, is_first: bool) -> None:
         """Give their due day to the source's open boxes. Those are tasks already, so they are not copied."""
@@ -258,12 +257,14 @@ def lacking(
         one
         for one in statements
         if (view.is_private(path) or reading.is_shared(one))
-        and not any(_words(one) in text and (any_day or day == str(one.day)) for day, text in entries)
+        and not any(
+            _quoted(one.remark.text) in text and (any_day or day == str(one.day)) for day, text in entries
+        )
     ]
 
 
-def _words(statement: Statement) -> bytes:
-    return escape_markdown(f"“{statement.remark.text}”").encode()
+def _quoted(words: str) -> bytes:
+    return escape_markdown(f"“{words}”").encode()
 
 
 def _line_end(changeset: Changeset, path: str, source: str) -> int:

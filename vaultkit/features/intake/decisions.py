@@ -1,6 +1,6 @@
 """Applying a person's decision about a draft, given by a tick or by a command."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from vaultkit.checks.intake import find_observation
@@ -20,6 +20,9 @@ from vaultkit.writer.operations import editable, writable
 from vaultkit.writer.promotion import plan_promotion
 from vaultkit.writer.sidecars import delete_with_sidecars
 from vaultkit.writer.unlisting import unlist_draft
+
+# Absorbs and files a draft, given its path, its judged text and the tick's token. It is another feature's.
+Absorb = Callable[[str, bytes, str], Changeset]
 
 
 def decide(manager: TransactionManager, name: str, choice: Choice, revision: str | None = None) -> Result:
@@ -48,13 +51,13 @@ def _plan(changeset: Changeset, path: str, choice: Choice) -> str | None:
 
 
 class DraftReview(Review):
-    """Held drafts: a tick promotes, merges or discards one. Triage rewrites the page when it ends."""
+    """Held drafts: a tick absorbs, promotes, merges or discards one. Triage rewrites the page later."""
 
     ambiguous = "more than one box is ticked"
 
-    def __init__(self, manager: TransactionManager, promoter: Promoter) -> None:
+    def __init__(self, manager: TransactionManager, promoter: Promoter, absorb: Absorb) -> None:
         super().__init__(manager, promoter.view)
-        self._promoter = promoter
+        self._promoter, self._absorb = promoter, absorb
         self._judged: dict[str, bytes | None] = {}  # the text that each tick was given to
         self.decided: list[Decided] = []
         self.findings: list[Finding] = []
@@ -72,11 +75,15 @@ class DraftReview(Review):
                 yield Item(path, path, choices, partial(self._decide, path))
 
     def _decide(self, path: str, choice: Choice, token: str) -> str:
-        with self.manager.begin(choice.verb) as changeset:
-            if changeset.read(path) != self._judged[path]:
-                raise ConflictError(f"{path} has changed")
-            destination = _plan(changeset, path, choice)
-            changeset.trailers[TRAILER] = token
+        if choice.verb == "absorb":
+            changeset = self._absorb(path, self._judged[path] or b"", token)
+            destination = next((new for new, old in changeset.origins.items() if old == path), None)
+        else:
+            with self.manager.begin(choice.verb) as changeset:
+                if changeset.read(path) != self._judged[path]:
+                    raise ConflictError(f"{path} has changed")
+                destination = _plan(changeset, path, choice)
+                changeset.trailers[TRAILER] = token
         self.decided.append(Decided(path, choice.verb, destination, changeset.result.commit))
         self.findings += changeset.result.findings
         # A decision may rewrite links in the next ticked draft, which must not void that tick.

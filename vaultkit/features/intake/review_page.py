@@ -156,7 +156,9 @@ class _ReviewPage:
     def _label(self, choice: Choice) -> str:
         if choice.verb == "merge":
             return f"Merge into {self._link(choice.argument)}"
-        return "Discard" if choice.verb == "discard" else f"Promote as {escape_markdown(choice.argument)}"
+        if choice.verb == "promote":
+            return f"Promote as {escape_markdown(choice.argument)}"
+        return choice.verb.capitalize()
 
     def conflicts(self, why: Callable[[str], str]) -> Iterator[str]:
         view = self._view

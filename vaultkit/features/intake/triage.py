@@ -84,7 +84,7 @@ class Promoter:
     def choices(self, path: str) -> tuple[Choice, ...]:
         if unmerged := self._unmerged.get(path):
             offered = choices_for(self.view, path, unmerged.promoted_to)
-            return tuple(choice for choice in offered if choice.verb != "promote")
+            return tuple(choice for choice in offered if choice.verb not in ("absorb", "promote"))
         return tuple(choices_for(self.view, path, self._gates.duplicate_of(self.view, path)))
 
     def promote_all(self, undecided: Collection[object]) -> list[Held]:

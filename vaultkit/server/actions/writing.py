@@ -5,6 +5,7 @@ from typing import Any
 
 from vaultkit.agents.claims import MAX_MINUTES, Claim
 from vaultkit.errors import VaultError
+from vaultkit.features.absorb.results import Decision, Draft, Entry, NewTask, Question
 from vaultkit.features.intake.quotes import quoting
 from vaultkit.schema import FLAG, TEXT, TEXTS, Json, described
 from vaultkit.serialize import as_json
@@ -21,6 +22,17 @@ def _add(caller: Caller, title: str, text: str = "", force: bool = False, **prop
     cited = quoting(properties.pop("page", None), properties.pop("quote", None))
     given = {key: value for key, value in properties.items() if value} | cited
     return _submit("add", caller, title=title, text=text, properties=given, force=force or None)
+
+
+def _absorb(caller: Caller, pages: list[str], apply: bool = False) -> Json:
+    vault, agent = caller.vault, caller.agent
+    vault.requests.admit(agent, channel=caller.channel)
+    found = vault.absorb(pages, agent=agent)
+    reply = {key: fitting(getattr(found, key)) for key in _ABSORBED}
+    if not apply:
+        return {**reply, "commit": None}
+    revisions = [vault.read(page, agent=agent).revision for page in pages]
+    return {**reply, **_submit("absorb", caller, pages=pages, revisions=revisions)}
 
 
 def _claim(
@@ -51,6 +63,14 @@ def _fetch(caller: Caller, url: str) -> Json:
     return receipt_reply(caller.vault.imports.url(url, agent=caller.agent, channel=caller.channel))
 
 
+_ABSORBED = {
+    "entries": list_of(Entry),
+    "tasks": list_of(NewTask),
+    "decisions": list_of(Decision),
+    "drafts": list_of(Draft),
+    "questions": list_of(Question),
+    "notes": TEXTS,
+}
 _CLAIM = takes(
     page=described(TEXT, PAGE),
     task=described(TEXT, "Words of one open task in the page, to claim only that.", maxLength=500),
@@ -123,6 +143,19 @@ SUBMISSIONS: dict[str, Action] = {
         answer=partial(_submit, "apply"),
         check=check_request,
         destructive=True,
+    ),
+    "absorb": Action(
+        "Quote a meeting note, transcript, thread or clip in the timeline of each page that it speaks of, "
+        "and note its tasks and decisions. It only adds, and may wait for approval.",
+        takes(
+            "pages",
+            pages=described(TEXTS, "The sources, by path or name.", minItems=1, maxItems=20),
+            apply=described(FLAG, "Write it. Without this, only see what it would add."),
+        ),
+        command="`vault absorb`",
+        kind="write",
+        returns={**reply_of(**RECEIPT["properties"], **_ABSORBED), "required": ["commit", *_ABSORBED]},
+        answer=_absorb,
     ),
     "save_state": Action(
         "Leave a note for your next start: what you were doing, and what is left. It replaces the last one. "
