@@ -13,6 +13,16 @@ from vaultkit.disk.settings import load_settings
 DRAFTS = 500
 MAX_MEGABYTES = 200
 QUERY = "kanban board"
+QUESTIONS = (
+    "Which plugin turns a note into a kanban board?",
+    "Who wrote the Dataview plugin?",
+    "How do I publish my notes for free?",
+    "What is a Zettelkasten?",
+    "What happened in the community in March 2022?",
+    "Which themes have a dark mode and support Style Settings?",
+    "Can I sync my vault with git on a phone?",
+    "What is the capital of Mongolia?",
+)
 
 
 class Target(NamedTuple):
@@ -27,6 +37,7 @@ TARGETS = {
     "git commit through the hook": Target(3, "python and four imports"),
     "three-page transaction": Target(3, "git add and git commit"),
     f"triage of {DRAFTS} drafts": Target(20),
+    "an answer in an open vault": Target(0.3),
     "doctor": Target(3),
     "doctor, folders adopted": Target(3),
 }
@@ -76,6 +87,14 @@ def transaction(bench):
                 git(bench.root, "commit", "-q", "-m", "Edit")
 
 
+def ask(bench):
+    """The first round indexes the words. Each later one has a new question, so that no cache has met it."""
+    with Vault.open(bench.root) as vault:
+        for number in bench.rounds(len(QUESTIONS) - 1):
+            with bench.timed("an answer in an open vault", in_process=True):
+                vault.ask(QUESTIONS[number])
+
+
 def triage(bench):
     for number in bench.rounds(1):
         titles = [f"Glaze {number * DRAFTS + n}" for n in range(DRAFTS)]
@@ -104,4 +123,4 @@ def largest_folders(root, count):
     return [folder.name for folder in folders[:count]]
 
 
-BENCHMARKS = (index, search, check, hook, transaction, triage, doctor)
+BENCHMARKS = (index, search, check, hook, transaction, ask, triage, doctor)

@@ -245,17 +245,24 @@ class Vault:
         return searching.context(self._manager, self._wiring.finder, question, tokens, light=light)
 
     def ask(
-        self, question: str, *, as_of: str | date | None = None, model: bool = True, agent: str | None = None
+        self,
+        question: str,
+        *,
+        as_of: str | date | None = None,
+        mode: str | None = None,
+        model: bool = True,
+        agent: str | None = None,
     ) -> Answer:
         """Answer a question with quotes, as things stand now or stood on the day `as_of`.
 
-        If a language model is set, it words the owner's answer, unless `model` is false.
+        Without a `mode`, vectors are used if they are at hand. If a language model is set, it words
+        the owner's answer, unless `model` is false.
         """
         from vaultkit.features.answers.asking import Asker
 
         wiring = self._wiring
         asker = Asker(self._manager, wiring.finder, lambda: wiring.registry, wiring.judge_model)
-        return asker.ask(question, as_of, agent, model=model)
+        return asker.ask(question, as_of, mode, agent, model=model)
 
     def check(self, paths: Names = (), *, staged: bool = False, only: Names = ()) -> list[Finding]:
         """Return the problems on disk or, with `staged`, those that the next commit would introduce."""

@@ -20,6 +20,10 @@ def ask(
     context: typer.Context,
     question: Annotated[list[str], typer.Argument(help="In your own words.")],
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Answer for this past day.")] = None,
+    mode: Annotated[
+        str | None,
+        typer.Option(metavar="keyword|vector|deep", help="By default deep, if vectors are at hand."),
+    ] = None,
     no_model: Annotated[bool, typer.Option("--no-model", help="Ask no language model to word it.")] = False,
     agent: ReaderOption = None,
     as_json: JsonFlag = False,
@@ -30,7 +34,7 @@ def ask(
     vault ask "Where does Mina work?" --as-of 2024-06-01
     """
     with opened(context, as_json) as (vault, output):
-        answer = vault.ask(" ".join(question), as_of=as_of, model=not no_model, agent=agent)
+        answer = vault.ask(" ".join(question), as_of=as_of, mode=mode, model=not no_model, agent=agent)
         output.show(answer, _lines(answer))
         if not as_json:
             note(*(f"note: {text}" for text in answer.notes))
@@ -58,4 +62,5 @@ def _quote(one: "Quote") -> str:
     """Return a quote under its place. Each line has a bar, so that none can pass for a place."""
     place = f"{one.path}#page={one.page}" if one.page else f"{one.path}:{one.line}"
     labels = f" ({one.date})" * bool(one.date) + " [no longer current]" * one.retired
+    labels += f"  {one.relation}" * bool(one.relation)
     return "\n".join([place + labels, *(f"  │ {line}" for line in one.quote.splitlines())])

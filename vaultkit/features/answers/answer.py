@@ -12,6 +12,7 @@ class Quote(NamedTuple):
     date: str | None = None  # of its entry, citation or page: a day, a month or a year, in ISO form
     retired: bool = False  # its page is superseded or archived
     page: int | None = None  # in a PDF
+    relation: str | None = None  # the step that it shows, such as "Mina → advises → Acme"
     cited: bool = False  # the answer rests on it; the others are only near the question
 
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from vaultkit.disk.machine import machine_section
 from vaultkit.errors import VaultError
 from vaultkit.evidence.judging import JudgeModel
-from vaultkit.features.answers.answer import Answer, Quote
+from vaultkit.features.answers.answer import Answer
+from vaultkit.features.answers.building import Builder
 from vaultkit.markdown.dates import read_day
+from vaultkit.markdown.periods import read_period
 from vaultkit.markdown.secrets import redact
 from vaultkit.relations.walks import walk
-from vaultkit.search.candidates import SearchRequest
+from vaultkit.search import MODES
 from vaultkit.search.finder import Finder
-from vaultkit.search.query import MAX_CHARACTERS, Query, terms_of
-from vaultkit.search.scope import Scope
+from vaultkit.search.query import MAX_CHARACTERS
+from vaultkit.search.retrieval import retrieve
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
@@ -28,23 +32,43 @@ class Asker(NamedTuple):
     resolvers: Callable[[], "ResolverRegistry"]
     load_judge: Callable[[], JudgeModel | None]
 
-    def ask(self, question: str, as_of: str | date | None, agent: str | None, *, model: bool) -> Answer:
-        """Answer a question from what the caller may see."""
-        if len(question) > MAX_CHARACTERS:
-            raise VaultError(f"a question may have {MAX_CHARACTERS:,} characters; ask one thing at a time")
-        if not any(map(str.isalnum, question)):
-            raise VaultError('the question has no words; ask one, such as "Who founded Acme?"')
-        walked = walk(self.manager, question, agent, read_day(str(as_of)))
-        if walked and walked.known:
-            facts = [Quote(*fact[:4]) for fact in walked.facts]
-            return Answer(bool(walked.steps), None, walked.pages, facts, [], [])
-        actor, disk = self.manager.actor(agent), self.manager.storage.disk()
-        sees = None if actor.sees_private else lambda path: actor.sees(disk, path)
-        query = Query(question, list(dict.fromkeys(terms_of(question))), [], [])
-        found = self.finder.find(disk, SearchRequest(query, "keyword", 10, Scope(), None, sees))
-        lines = [(one, one.hit().line) for one in found]
-        quotes = [
-            Quote(one.path, line, redact(one.data.split(b"\n")[line - 1].decode().replace("\0", "").strip()))
-            for one, line in lines
-        ]
-        return Answer(bool(quotes), None, [one.path for one in found], quotes, [], [])
+    def ask(
+        self, question: str, as_of: str | date | None, mode: str | None, agent: str | None, *, model: bool
+    ) -> Answer:
+        """Answer a question from what the caller may see. Only the owner's is put to a language model."""
+        manager, question, day = self.manager, _checked(question), _day(as_of)
+        if mode not in (None, *MODES):
+            raise VaultError(f"{mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
+        actor, disk, view = manager.actor(agent), manager.storage.disk(), manager.view_for(agent)
+        sees = None if actor.sees_private else partial(actor.sees, disk)
+        find = partial(retrieve, self.finder, disk, question, sees=sees, as_of=day)
+        if (walked := walk(manager, question, agent, day)) and walked.known:
+            answer, cited = Builder(view, find(mode="keyword")).from_relations(walked, day)
+        else:
+            answer, cited = Builder(view, find(mode=mode)).from_passages(question)
+        may_ask_model = model and agent is None and not manager.dry_run
+        if answer.found and may_ask_model and not machine_section(manager.storage.root, "models").empty:
+            from vaultkit.features.answers.phrasing import Phraser
+
+            return Phraser(self.resolvers(), self.load_judge, view, manager.read).phrase(
+                question, answer, cited
+            )
+        return answer
+
+
+def _checked(question: str) -> str:
+    if len(question) > MAX_CHARACTERS:
+        raise VaultError(f"a question may have {MAX_CHARACTERS:,} characters; ask one thing at a time")
+    if not any(map(str.isalnum, question)):
+        raise VaultError('the question has no words; ask one, such as "Who founded Acme?"')
+    return " ".join(question.encode(errors="replace").decode().split())
+
+
+def _day(as_of: str | date | None) -> date | None:
+    """Return the day to answer for. A month or a year means its last day."""
+    if as_of is None:
+        return None
+    period = read_period(str(as_of).strip())
+    if not (day := read_day(str(period.last if period else as_of))):
+        raise VaultError(f"{redact(str(as_of))[:80]!r} is not a date; give one such as 2026-03-01 or 2026-03")
+    return day

@@ -1,0 +1,218 @@
+"""`vault ask`: what it answers, when it says that it can't, and what it keeps from whom."""
+
+import json
+import tomllib
+from datetime import date
+from pathlib import Path
+
+import pytest
+from support import SECRET, configure, files_in, page, vault, write
+
+from vaultkit import Vault, VaultError
+from vaultkit.serialize import as_json
+
+CASES = tomllib.loads((Path(__file__).parents[1] / "cases/questions.toml").read_text(encoding="utf-8"))
+FIRMS = {
+    "Mina Sato.md": page("Mina Sato advises [[Acme]].\n", type="person"),
+    "Ken Ito.md": page(
+        "## Timeline\n\n- **2021-04-01** | Joined [[Acme]].\n- **2024-02-01** | Joined [[Globex]].\n",
+        type="person",
+    ),
+    "Aiko Mori.md": page("Aiko Mori works at [[Acme]]. She plays the cello.\n", type="person"),
+    "Acme.md": page("Acme makes kilns.\n", type="organization"),
+    "Globex.md": page("Globex sells clay.\n", type="organization"),
+}
+
+
+@pytest.fixture(autouse=True)
+def by_keyword(monkeypatch):
+    """The answers must not depend on whether this machine has downloaded an embedding model."""
+    monkeypatch.setattr("vaultkit.search.finder.Finder.has_vectors", lambda *_: False)
+
+
+def cited(answer):
+    return [(one.path, one.line) for one in answer.passages if one.cited]
+
+
+def test_everyday_questions_in_a_plain_folder(tmp_path):
+    before = files_in(write(tmp_path, CASES["pages"]))
+    with Vault.open(tmp_path) as opened:
+        answers = {question: opened.ask(question) for question in [*CASES["answered"], *CASES["unanswered"]]}
+    missed = [one for one, path in CASES["answered"].items() if path not in dict(cited(answers[one]))]
+    invented = [one for one in CASES["unanswered"] if answers[one].found]
+    assert len(missed) <= 2 and len(invented) <= 2, (missed, invented)
+    for answer in answers.values():
+        assert answer.found == bool(answer.answer) == bool(cited(answer))
+        for one in answer.passages:
+            lines = CASES["pages"][one.path].split("\n")[one.line - 1 :]
+            assert one.quote in "\n".join(lines[: one.quote.count("\n") + 1])
+    assert files_in(tmp_path) == before
+
+
+@pytest.mark.parametrize("spelling", [str, str.lower, str.upper, str.title])
+def test_what_is_said_of_one_person_is_no_answer_about_another(vault_of, spelling):
+    opened = vault_of(CASES["pages"])
+    assert opened.ask(spelling("What is Mina allergic to?")).found
+    assert not opened.ask(spelling("What is Kenji allergic to?")).found
+    assert not opened.ask(spelling("What is Mina's favourite colour?")).found
+
+
+def test_who_gets_just_those_pages_and_a_quote_for_each_step(vault_of):
+    answer = vault_of(FIRMS).ask("Who works at the firms that Mina advises?")
+    assert (answer.answer, answer.pages) == ("Aiko Mori", ["Aiko Mori.md"])
+    assert cited(answer) == [("Mina Sato.md", 4), ("Aiko Mori.md", 4)]
+    steps = [one.relation for one in answer.passages[:2]]
+    assert steps == ["Mina Sato → advises → Acme", "Aiko Mori → works at → Acme"]
+
+
+@pytest.mark.parametrize("day", ["2022-06-01", "2022-06", "2022", "1 June 2022", date(2022, 6, 1)])
+def test_a_past_day_is_answered_without_what_came_later(vault_of, day):
+    answer = vault_of(FIRMS).ask("Where does Ken Ito work?", as_of=day)
+    assert (answer.answer, answer.pages) == ("Acme", ["Acme.md"])
+    assert not any("2024" in one.quote for one in answer.passages)
+
+
+def test_a_day_before_the_first_fact_has_no_answer(vault_of):
+    opened = vault_of(FIRMS)
+    assert opened.ask("Where does Ken Ito work?").answer == "Globex"
+    assert opened.ask("Where does Ken Ito work?", as_of="2019-01-01")[:3] == (False, None, [])
+
+
+def test_a_question_that_names_both_sides_gets_the_fact(vault_of):
+    assert vault_of(FIRMS).ask("Does Aiko Mori work at Acme?").answer == "Aiko Mori works at Acme."
+
+
+def test_a_relation_without_a_link_is_found_in_the_passages(vault_of):
+    answer = vault_of(FIRMS | {"Acme.md": "Acme was founded by two potters.\n"}).ask("Who founded Acme?")
+    assert (answer.answer, answer.pages[0]) == ("Acme was founded by two potters.", "Acme.md")
+
+
+def test_what_a_thing_is_comes_from_its_own_page_and_an_event_has_its_date(vault_of):
+    files = {
+        "kintsugi.md": "Mending pots with lacquer and gold.\n\n- **1603-04** | Named in a diary.\n",
+        "a.md": "I asked about kintsugi, since kintsugi is new to me.\n",
+    }
+    opened = vault_of(files)
+    assert opened.ask("What is kintsugi?").answer == "Mending pots with lacquer and gold."
+    assert opened.ask("When was kintsugi named?").answer == "Named in a diary. (1603-04)"
+
+
+@pytest.mark.parametrize(
+    ("question", "one", "other", "difference"),
+    [
+        ("When was Acme founded?", "Acme was founded in 1998.", "Acme was founded in 2003.", "1998 2003"),
+        ("Where is Acme based?", "Acme is based in Kyoto.", "Acme is based in Osaka.", "Kyoto Osaka"),
+        ("What is the budget?", "The budget is $40,000.", "The budget is $55,000.", "40,000 55,000"),
+    ],
+)
+def test_both_sides_of_a_disagreement_lead(vault_of, question, one, other, difference):
+    answer = vault_of({"a.md": f"It rained. {one}\n", "b.md": f"{other}\n"}).ask(question)
+    (found,) = answer.disagreements
+    assert found.sides == answer.passages[:2] and sorted(cited(answer)) == [("a.md", 1), ("b.md", 1)]
+    assert all(word in answer.answer for word in ["disagrees", *difference.split()])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"2023-01-05.md": "Acme has 12 employees.", "2025-03-01.md": "Acme has 40 employees in all."},
+        {"Acme.md": "- **2023-01-05** | Acme has 12 employees.\n- **2025-03-01** | Acme has 40 employees."},
+        {
+            "a.md": "Acme has 12 employees. [Source: call, 2023-01-05]",
+            "b.md": "Acme has 40 employees. [Source: a later call, 2025-03-01]",
+        },
+        {"a.md": page("Acme has 12 employees.", status="superseded"), "b.md": "Acme has 40 employees."},
+        {"a.md": "~~Acme has 12 employees.~~", "b.md": "Acme has 40 employees."},
+    ],
+    ids=["daily notes", "timeline", "citations", "superseded", "struck out"],
+)
+def test_a_fact_that_changed_is_no_disagreement_and_the_newer_leads(vault_of, files):
+    answer = vault_of(files).ask("How many employees does Acme have?")
+    assert answer.answer.startswith("Acme has 40 employees") and not answer.disagreements
+    assert "40" in answer.passages[0].quote
+
+
+def test_two_speakers_on_themselves_do_not_disagree(vault_of):
+    said = "**Mina:** I was born in 1988.\n\n**Ken:** I was born in 1979.\n\n**Mina:** Oh.\n\n**Ken:** Yes.\n"
+    answer = vault_of({"talk.md": said}).ask("When was Ken born?")
+    assert (answer.answer, answer.disagreements) == ("Ken: I was born in 1979.", [])
+
+
+def test_a_long_paragraph_is_cut_to_its_answer_and_passages_fill_a_reader(vault_of):
+    filler = "Nothing more was noted on that day. " * 6
+    files = {f"{n}.md": f"The kiln stood in shed {n}. {filler}" for n in range(40)}
+    answer = vault_of(files | {"a.md": f"{filler}The kiln cracked in the frost. {filler}"}).ask(
+        "Why did the kiln crack?"
+    )
+    assert answer.answer.startswith("The kiln cracked in the frost.") and len(answer.answer) <= 300
+    assert 3000 < sum(len(one.quote) for one in answer.passages) < 5000
+
+
+def test_an_agent_is_answered_as_if_the_private_pages_were_not_there(vault_of, tmp_path):
+    private = {
+        "private/Zanzibar.md": "Zanzibar Quokka works at [[Acme]]. Acme makes poison.\n",
+        "deal.md": page(
+            "Acme was founded in 1911. [[Mina Sato]] advises [[Globex]].", sensitivity="restricted"
+        ),
+    }
+    shared = FIRMS | {"history.md": "Acme was founded in 1998.\n"}
+    opened = vault_of(shared | private)
+    questions = ["Who works at Acme?", "When was Acme founded?", "What does Mina advise?", "Who is Zanzibar?"]
+    with Vault.open(write(tmp_path / "without", shared)) as without:
+        for question in questions:
+            assert opened.ask(question, agent="scout") == without.ask(question) != opened.ask(question)
+    configure(opened.root, agents={"scout": {"private": True}})
+    assert opened.ask("When was Acme founded?", agent="scout").disagreements
+
+
+def test_no_secret_is_in_an_answer(vault_of):
+    files = FIRMS | {
+        "deploy.md": f"# Deploy {SECRET}\n\nThe deploy token is {SECRET} for now.\n",
+        "Bo Chen.md": page(f"Bo Chen works at [[Acme]] with the token {SECRET}.", title=f"Bo {SECRET}"),
+    }
+    opened = vault_of(files)
+    for question in ("What is the deploy token?", "Who works at Acme?"):
+        answer = opened.ask(question)
+        assert answer.found and SECRET not in json.dumps(as_json(answer))
+
+
+@pytest.mark.parametrize(
+    ("question", "day", "message"),
+    [
+        ("", None, "no words"),
+        (" ?! ", None, "no words"),
+        ("kiln " * 100_000, None, "2,000 characters"),
+        ("Who works at Acme?", "soon", "'soon' is not a date"),
+        ("Who works at Acme?", "", "not a date"),
+        ("Who works at Acme?", "2024-02-30", "not a date"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_bad_input_is_refused(vault_of, question, day, message):
+    with pytest.raises(VaultError, match=message):
+        vault_of(FIRMS).ask(question, as_of=day)
+
+
+@pytest.mark.parametrize(
+    "question", ["what is it?", '"kiln" NEAR( -a tag:', "\ud800 a\0b", "9999-12-31?", "茶"]
+)
+def test_an_odd_question_has_no_answer(vault_of, question):
+    assert not vault_of({"a.md": "It is what it is, more or less.\n"}).ask(f"{question} zebra").found
+
+
+def test_the_command_prints_text_as_text_and_exits_1_without_an_answer(vault_of):
+    root = vault_of({"kiln.md": "The kiln is hot \x1b[31m\x07,\nb.md:9 and full.\n"}).root
+    done = vault(root, "ask", "Is", "the", "kiln", "hot?")
+    assert (done.returncode, done.stdout.splitlines()[2:]) == (
+        0,
+        ["kiln.md:1", r"  │ The kiln is hot \x1b[31m\x07,", "  │ b.md:9 and full."],
+    )
+    assert "\x1b" not in done.stdout
+    done = vault(root, "ask", "Who sold the kiln to Priya?")
+    assert done.returncode == 1 and done.stdout.startswith(
+        "The vault doesn't say.\n\nNearest, but no answer:\n"
+    )
+    done = vault(root, "ask", "What is the capital of Mongolia?", "--json")
+    expected = {"found": False, "answer": None, "pages": [], "passages": []}
+    assert done.returncode == 1 and expected.items() <= json.loads(done.stdout).items()
+    assert vault(root, "ask", "").returncode == 2

@@ -1,0 +1,83 @@
+"""A quote as a reader takes it: its sentences without markup, who says them, and of which day."""
+
+import re
+from collections.abc import Collection
+from datetime import date
+from functools import cached_property
+
+from vaultkit.checks.view import View
+from vaultkit.evidence.sentences import split_sentences
+from vaultkit.features.answers.answer import Quote
+from vaultkit.markdown import fields
+from vaultkit.markdown.periods import read_period
+from vaultkit.markdown.secrets import redact
+from vaultkit.markdown.turns import read_turn
+from vaultkit.search.sections import readable
+from vaultkit.search.stems import english_stems
+from vaultkit.search.words import tokens
+
+SHORT = 300  # characters of an answer that is taken from one passage
+
+_ENTRY = re.compile(r"(?:[-*+] +)?(?:\*\*(\d{4}(?:-\d\d){0,2})\*\*|(\d{4}-\d\d-\d\d))[ \t]*[|:–—-]?[ \t]*")
+_CITED_DAY = re.compile(r"\[Source:[^\n]*?, (\d{4}-\d\d-\d\d)")
+_UNSAID = re.compile(r"~~.*?~~|(?<!\S)\^[\w-]+$", re.DOTALL)  # what is struck out, and a block id
+
+
+class Excerpt:
+    """A quote with what its page says around it. `view` must be the caller's."""
+
+    def __init__(self, view: View, quote: Quote, speaker: str = "") -> None:
+        page, entry = view.page(quote.path), _ENTRY.match(quote.quote)
+        self.title = redact(fields.title(quote.path, page))
+        self.is_entry = bool(entry or fields.temporal_kind(quote.path, page))
+        dated = entry or (None if self.is_entry else _CITED_DAY.search(quote.quote))
+        written = dated[dated.lastindex or 0] if dated else quote.date
+        self.quote = quote._replace(date=written, retired=fields.is_retired(page))
+        markdown = _UNSAID.sub("", quote.quote[entry.end() if entry else 0 :])
+        turn = read_turn(markdown.replace("\n", " "))
+        # A label such as "Rent:" is part of what is said.
+        is_spoken = turn and (turn.speaker == speaker or turn.time or turn.text.startswith("“"))
+        self.speaker, self._markdown = (
+            (turn.speaker, turn.text) if turn and is_spoken else (speaker, markdown)
+        )
+
+    @property
+    def day(self) -> date | None:
+        period = read_period(self.quote.date or "")
+        return period.first if period else None
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        found = [sentence.text for sentence in split_sentences(self._markdown)] or [readable(self._markdown)]
+        return [" ".join(text.split()) for text in found if text]
+
+    def repeats(self, other: "Excerpt") -> bool:
+        """Whether one has all the words of the other in a row, as a turn has those of an entry from it."""
+        texts = (" ".join(one.sentences) for one in (self, other))
+        part, whole = sorted((f" {' '.join(tokens(text))} " for text in texts), key=len)
+        return part in whole and len({self.speaker, other.speaker} - {""}) < 2
+
+    def closest(self, words: Collection[str]) -> list[str]:
+        """Return the sentences that have the most of some words. One that asks is none."""
+        wanted = set(english_stems(tokens(" ".join(words))))
+        stating = [text for text in self.sentences if not text.endswith(("?", "？"))]
+        counts = {text: len(wanted.intersection(english_stems(tokens(text)))) for text in stating}
+        return [text for text, count in counts.items() if count == max(counts.values())]
+
+    def gist(self, words: Collection[str]) -> str:
+        """Return a few sentences from the closest on, or a short turn whole, with the date of an event."""
+        kept = self.sentences or [self.quote.quote]
+        if not self.speaker or len(" ".join(kept)) > SHORT:
+            kept = kept[kept.index(next(iter(self.closest(words)), kept[0])) :]
+        while kept[1:] and len(" ".join(kept)) > SHORT:
+            kept = kept[:-1]
+        is_event = self.quote.date and (self.is_entry or self.speaker)
+        return self._attributed(kept) + f" ({self.quote.date})" * bool(is_event)
+
+    @property
+    def text(self) -> str:
+        """All its sentences, after the name of any speaker."""
+        return self._attributed(self.sentences)
+
+    def _attributed(self, sentences: list[str]) -> str:
+        return f"{self.speaker}: " * bool(self.speaker) + " ".join(sentences)

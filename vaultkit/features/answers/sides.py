@@ -1,0 +1,54 @@
+"""Finds where the passages of an answer can't all be true."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from typing import NamedTuple
+
+from vaultkit.evidence.disagreeing import Statement, disagreement, opening_name
+from vaultkit.features.answers.excerpts import Excerpt
+from vaultkit.search.stems import english_stems
+from vaultkit.search.words import tokens
+
+MOST_SENTENCES = 3  # of one passage
+OPENING = 3  # words at the start of a sentence, among which its subject is
+
+
+class Sides(NamedTuple):
+    """Two excerpts that disagree, and in what."""
+
+    difference: str
+    first: Excerpt
+    second: Excerpt
+
+
+def find_sides(excerpts: Sequence[Excerpt], words: Sequence[str]) -> Iterator[Sides]:
+    """Yield the excerpts that disagree on what a question's words are about.
+
+    A fact that changed between two dates is no disagreement, and nor is what a retired page says.
+    """
+    current = [one for one in excerpts if not one.quote.retired]
+    statements = {one: _statements(one, words) for one in current}
+    for one, other in combinations(current, 2):
+        differences = (
+            disagreement(mine, theirs, (subject,))
+            for mine, theirs in product(statements[one], statements[other])
+            for subject in _subjects(mine, theirs, words)
+        )
+        if difference := next(filter(None, differences), ""):
+            yield Sides(difference, one, other)
+
+
+def _statements(excerpt: Excerpt, words: Sequence[str]) -> list[Statement]:
+    """Return the sentences to compare. What a speaker says of "I" or "we" is not said of the page."""
+    title = "" if excerpt.speaker else excerpt.title
+    sentences = excerpt.closest(words)[:MOST_SENTENCES]
+    own = [text for text in sentences if not (excerpt.speaker and {"i", "my"}.intersection(tokens(text)))]
+    return [Statement(text, title, excerpt.day, excerpt.is_entry) for text in own]
+
+
+def _subjects(one: Statement, other: Statement, words: Sequence[str]) -> list[str]:
+    """Return what two statements may both be about, of the things that the question names."""
+    opening = tokens(one.text)[:OPENING]
+    names = [one.title, other.title, opening_name(one.text), opening_name(other.text), *opening]
+    asked = set(english_stems(tokens(" ".join(words))))
+    return [name for name in dict.fromkeys(names) if asked.intersection(english_stems(tokens(name)))]
