@@ -65,9 +65,11 @@ def reads(vault, planted):
         yield ask(vault.links, near_miss(secret.name))
         yield ask(vault.read, f"{secret.name}#{near_miss(secret.heading)}")
         yield ask(vault.search, f"tea {secret.word}", tags=[secret.tag])
+        yield ask(vault.ask, f"Who had tea with {near_miss(secret.name)}?")
     yield from (ask(vault.links), ask(vault.links, broken=True), ask(vault.backlinks, "wabi"))
     yield from (ask(vault.pages, sort=key) for key in ("related", "-completeness"))
     yield ask(vault.pages, ["private"])
+    yield from (ask(vault.ask, text) for text in ("Who had tea with a friend?", "What is related to wabi?"))
     yield from (ask(vault.tasks), ask(vault.tasks, "private"))
     yield from (ask(vault.tags), ask(vault.broken_names), ask(vault.pages, orphans=True, unused=True))
     for scope in (
@@ -156,6 +158,7 @@ def test_with_the_grant_every_marker_shows(vault, planted):
         "duplicates",
         "search",
         "context",
+        "ask",
         "state",
     }
     rename = {"ops": [{"op": "move", "from": "mine", "to": "intake/ours.md"}]}
@@ -243,6 +246,7 @@ def test_no_mcp_tool_shows_a_marker(planted):
         ),
         *(("links", {"page": name, "direction": way}) for name in ("wabi", "all") for way in ("in", "out")),
         *(("search", {"query": "tea", "limit": 50}), ("context", {"query": "tea", "tokens": 8000})),
+        ("ask", {"question": "Who had tea with a friend?"}),
         *(("list", {"limit": 200}), ("tasks", {}), ("status", {}), ("state", {})),
         *(("evidence", {"path": path, "limit": 200}) for path in (".", slips[0])),
         *(("add", {"title": slips[2]}), ("observe", {"text": "Tea.", "involves": slips[2:3]})),

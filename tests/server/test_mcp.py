@@ -168,6 +168,7 @@ def test_the_tools_agree_with_the_commands(root, call):
     for answer, arguments in [
         (call("search", query="tea", limit=2, folder=None), ["search", "tea", "--limit", "2"]),
         (call("context", query="tea", collection="atlas"), ["context", "tea", "--collection", "atlas"]),
+        (call("ask", question="What is wabi?", as_of="2026"), ["ask", "What is wabi?", "--as-of", "2026"]),
         (call("read", page="wabi"), ["show", "wabi"]),
         (
             call("list", folder="atlas", where="type = concept"),
@@ -262,6 +263,7 @@ def test_no_read_tells_of_a_private_page_and_a_denied_agent_reads_nothing(root, 
     reads = [
         ("search", {"query": "tea island"}),
         ("context", {"query": "tea island"}),
+        ("ask", {"question": "Go to which tea island?"}),
         ("read", {"page": "trip"}),
         ("read", {"page": "zanzibr"}),
         ("list", {}),

@@ -24,7 +24,7 @@ ROUTINES = {
     ),
     "answer": Routine(
         "Answer a question from the vault's pages.",
-        "Answer the question below from my vault. Start with `context`, and use `read` and `links` where "
+        "Answer the question below from my vault. Start with `ask`, and use `context` and `read` where "
         "that is not enough. Name the page behind each statement. If the vault does not say, say so.",
         "question",
     ),

@@ -7,6 +7,7 @@ from vaultkit.agents.state import AgentState
 from vaultkit.checks.tasks import Task
 from vaultkit.errors import VaultError
 from vaultkit.evidence.pages import JudgedClaim
+from vaultkit.features.answers.answer import Answer
 from vaultkit.features.health.status import Status
 from vaultkit.features.history.changes import Changes
 from vaultkit.features.reading.links import ResolvedLink
@@ -27,6 +28,11 @@ MAX_PATHS = 2000  # in one reply
 def _search(caller: Caller, query: str, **options: Any) -> Json:
     found = caller.vault.search(query, agent=caller.agent, **options)
     return {"results": fitting(found), "notes": found.notes}
+
+
+def _ask(caller: Caller, question: str, as_of: str = "") -> Json:
+    found = caller.vault.ask(question, as_of=as_of or None, agent=caller.agent)
+    return {**as_json(found), "pages": fitting(found.pages), "passages": fitting(found.passages)}
 
 
 def _list(caller: Caller, offset: int, limit: int, folder: str = "", where: str = "", **options: Any) -> Json:
@@ -101,9 +107,23 @@ READS = {
         returns=reply_of(results=list_of(Hit), notes=TEXTS),
         answer=_search,
     ),
+    "ask": Action(
+        "Answer a question with verbatim quotes. It reads dates, follows relations such as who works where, "
+        "and lists `disagreements`. The answer rests on the `cited` passages. If `found` is false, the "
+        "passages are only the nearest.",
+        takes(
+            "question",
+            question=described(TEXT, "One question, in plain words, with names.", maxLength=2000),
+            as_of=described(TEXT, "Answer for this past day, as YYYY-MM-DD."),
+        ),
+        command="`vault ask`",
+        bounds="about 4,000 characters of quotes",
+        returns=shape_of(Answer),
+        answer=_ask,
+    ),
     "context": Action(
         "Get the best sections on a subject, with their sources, inside a budget of tokens. "
-        "Use it to answer a question in one call.",
+        "Use it to read up on a subject in one call.",
         takes(
             "query",
             **_QUESTION,
