@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from importlib.util import find_spec
-from math import log
+from math import exp
 from typing import TYPE_CHECKING
 
 from vaultkit.errors import VaultError
@@ -17,10 +17,12 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 # These were fitted to the default model, as docs/verdicts.md describes.
-LEAST_ENTAILMENT = 0.05
-SURE_CONTRADICTION = 0.995
-EVEN_COVERAGE = 0.35  # at which a claim needs even odds of entailment
-COVERAGE_WEIGHT = 9  # in log odds of entailment
+SURE_CONTRADICTION = 0.998
+LIKELY_CONTRADICTION = 0.9
+LEAST_ENTAILMENT = 0.01  # for `supported`, however much of the claim's wording the source has
+DOUBTFUL_ENTAILMENT = 0.05  # from which a claim that is not supported is left unchecked
+EVEN_COVERAGE = 0.6  # at which entailment must be just as likely as contradiction
+COVERAGE_WEIGHT = 12  # in log odds of the one against the other
 
 _REASONS: dict[Verdict, str] = {
     "contradicted": "the model reads the source as saying otherwise",
@@ -43,24 +45,26 @@ class EntailmentJudge:
         if {found.language, case.source.language} != {"en"}:
             return _OTHER_LANGUAGE
         premise = premise_for(case.claim, case.source)
+        if not premise.text:
+            return Judgement("unsupported", reason="the source has no text")
         with self._outage.guard():
             model = loaded(self.identity)
             if not model.knows_words_of(case.claim):
                 return _OTHER_LANGUAGE
-            if not premise.text:
-                return Judgement("unsupported", reason="the source has none of its words")
             verdict = verdict_of(model.infer(premise.text, case.claim), found.coverage)
-        return Judgement(verdict, quotes_of(premise.sentences), _REASONS.get(verdict, ""))
+        return Judgement(verdict, quotes_of(premise.quoted), _REASONS.get(verdict, ""))
 
 
 def verdict_of(inference: Inference, coverage: float) -> Verdict:
     """Weigh the model, which sees what a claim changes, with coverage, which sees what it adds."""
-    if inference.contradiction > SURE_CONTRADICTION:
+    entailment, _, contradiction = inference
+    if contradiction > SURE_CONTRADICTION:
         return "contradicted"
-    if inference.entailment < LEAST_ENTAILMENT:
+    if entailment < LEAST_ENTAILMENT or contradiction > LIKELY_CONTRADICTION:
         return "unsupported"
-    odds = log(inference.entailment / (inference.neutral + inference.contradiction))
-    return "supported" if odds + COVERAGE_WEIGHT * (coverage - EVEN_COVERAGE) > 0 else "unchecked"
+    if entailment * exp(COVERAGE_WEIGHT * (coverage - EVEN_COVERAGE)) > contradiction:
+        return "supported"
+    return "unsupported" if entailment < DOUBTFUL_ENTAILMENT else "unchecked"
 
 
 @lru_cache(maxsize=1)

@@ -15,16 +15,19 @@ class Premise(NamedTuple):
     """What a source says on a claim."""
 
     text: str
-    sentences: list[Sentence]  # the closest first
+    quoted: list[Sentence]  # those that each add a word of the claim, or all if none does
 
 
 def premise_for(claim: str, source: Source) -> Premise:
-    """Return the closest sentences in their order, under the title, headings and speakers that it names."""
+    """Return the closest sentences in their order, under the title, headings and speakers that it names.
+
+    If no sentence has a word of the claim, the source's first ones are taken.
+    """
     terms = source.read(claim)
     wanted = {term.key for term in terms if term.is_content}
     picked: list[int] = []
     most, room = FROM_SHORT if len(source.text) <= SHORT_SOURCE else FROM_LONG
-    for at in source.closest(terms, most):
+    for at in source.closest(terms, most) or range(len(source.sentences))[:most]:
         if len(source.sentences[at].text) <= room or not picked:
             picked.append(at)
             room -= len(source.sentences[at].text)
@@ -38,4 +41,6 @@ def premise_for(claim: str, source: Source) -> Premise:
                 parts.append(context)
         parts.append(sentence.text.strip())
     text = " ".join(part if part.endswith(tuple('.!?:"”')) else f"{part}." for part in parts)
-    return Premise(text, [source.sentences[at] for at in picked])
+    places = [source.places(term) for term in terms if term.is_content]
+    firsts = {next((at for at in picked if at in own), None) for own in places}
+    return Premise(text, [source.sentences[at] for at in picked if at in firsts or not any(places)])
