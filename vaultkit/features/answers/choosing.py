@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date
 
-from vaultkit.evidence.names import find_names
+from vaultkit.evidence.names import find_names, is_form_of
 from vaultkit.evidence.terms import language_of, read_terms
 from vaultkit.relations.vocabulary import is_past
 from vaultkit.search.retrieval import Passage, Retrieval
@@ -15,14 +15,16 @@ ENOUGH = 0.36  # of a question's topic, by weight
 DECIDING = 3  # an answer must be among this many of the best passages
 CONSIDERED = 12
 BESIDE = 0.6  # the worth of a word that is only beside or above a passage
-LIGHT = 0.3  # the weight of a word that an answer need not repeat, as in "which instrument" or "remind me"
+LIGHT = 0.3  # the weight of a word that an answer need not repeat, such as "instrument" after "which"
 MISSING_NAMES = 0.5  # what a passage loses for lacking all of the names, and in proportion for some
 OF_THE_DAYS = 0.15  # what it gains for being of the days in question
 AS_GOOD = 0.9  # of the best passage's merit
 
 _KIND = re.compile(r"(?i)\b(?:what|which|how(?: many| much)?) (?:(?:kind|type|sort)s? of )?(\w+)")
-_FRAMING = "decide decided agree agreed discuss discussed tell told remind remember know think called date"
-_PAST = frozenset(["did", "was", "were", "had", "first", "when"])
+_TWO_WORDS = re.compile(r"\b(?=(\w+) (\w+))")
+_EMPTY = frozenset(tokens("tell remind remember recall know explain describe mr mrs ms dr prof"))
+_LIGHT = frozenset(tokens("decide decided agree agreed discuss discussed told think called date"))
+_PAST = frozenset(["did", "was", "were", "had"])
 
 
 def answering(question: str, found: Retrieval, day_of: Callable[[Passage], date | None]) -> list[Passage]:
@@ -46,53 +48,65 @@ class _Asked:
     """A question as the names that it is about, and the rest of its words, which are its topic."""
 
     def __init__(self, question: str, found: Retrieval) -> None:
-        self._found, self._words = found, {word.text: word for word in found.words}
-        self._said = set(tokens(question))
-        self._titles = {one.path: tokens(one.title) for one in found.pages}
-        self._light = set(tokens(" ".join([*_KIND.findall(question), _FRAMING])))
-        self._names = [own for name in self._find_names(question) if (own := self._words.keys() & name)]
-        known = {word.text for word in found.words if word.is_known}
-        known.update(*(one.words for one in found.passages))
-        self._names_stranger = any(map(known.isdisjoint, self._names))
-
-    def _find_names(self, question: str) -> Iterator[list[str]]:
-        """Yield the words of each name: by its capitals or, where those tell nothing, by the vault's."""
-        if question[1:].islower() or not any(map(str.islower, question.split())):
-            passages = self._found.passages
-            labels = {word for one in passages for word in tokens(one.speaker)}.union(*self._titles.values())
-            plain = {word for one in passages for word in re.findall(r"\w+", one.quote)}
-            yield from ([word] for word in self._words if word in labels - plain)
-            return
         terms = read_terms(question, language := language_of(question))
-        for span in find_names(terms, language):
-            yield tokens(" ".join(terms[at].written for at in span))
+        empty = _EMPTY.union(*(tokens(term.written) for term in terms if not term.is_content))
+        self._found, self._words = found, {one.text: one for one in found.words if one.text not in empty}
+        self._said, self._light = (
+            set(tokens(question)),
+            _LIGHT.union(tokens(" ".join(_KIND.findall(question)))),
+        )
+        self._titles = {one.path: one.title for one in found.pages}
+        self._on_page = {path: set(tokens(title)) for path, title in self._titles.items()}
+        for one in found.passages:
+            self._on_page[one.path].update(one.words, tokens(one.speaker))
+        if question[1:].islower() or not any(map(str.islower, question.split())):
+            names = self._names_in_the_vault()
+        else:
+            spans = find_names(terms, language)
+            names = [tokens(" ".join(terms[at].written for at in span)) for span in spans]
+        self._names = [own for name in names if (own := [word for word in name if word in self._words])]
+
+    def _names_in_the_vault(self) -> list[list[str]]:
+        """Return the words that titles or speakers have, and no passage in lower case."""
+        passages = self._found.passages
+        labels = set(tokens(" ".join([*self._titles.values(), *{one.speaker for one in passages}])))
+        plain = {word for one in passages for word in re.findall(r"\w+", one.quote)}
+        return [[word] for word in self._words if word in labels - plain]
 
     def definitions(self) -> Iterator[Passage]:
         """Yield the first passage of a page whose title is all that is asked, as in "what is kintsugi?"."""
         for page in self._found.pages:
-            if not self._found.periods and self._words.keys() == set(self._titles[page.path]):
+            if not self._found.periods and self._words.keys() == set(tokens(page.title)):
                 own = (one for one in self._found.passages if one.path == page.path)
                 body = (one for one in own if one.span[0] >= page.sections[0].end)
                 yield from sorted(body, key=lambda one: one.span)[:1]
 
     def own_words(self, passage: Passage) -> set[str]:
         """Return the words of the topic that a passage has itself."""
-        stems = f" {' '.join(english_stems(tokens(passage.quote)))} "
-        topic = self._topic(passage).intersection(passage.words)
-        return {word for word in topic if f" {' '.join(english_stems(word.split()))} " in stems}
+        stems = english_stems(tokens(passage.quote))
+        in_a_row = f" {' '.join(stems)} "
+        near = {
+            word: " ".join(english_stems(word.split())) for word in self._topic(passage) & {*passage.words}
+        }
+        return {
+            word
+            for word, stem in near.items()
+            if f" {stem} " in in_a_row or any(is_form_of(stem, other) for other in stems)
+        }
 
     def _topic(self, passage: Passage) -> set[str]:
         """Return the words that say what is asked: not those that name the passage's page or speaker."""
-        title = self._titles[passage.path]
+        title = tokens(self._titles[passage.path])
         subject = title if self._said.issuperset(title) else []
         return set(self._words).difference(*self._names, subject, tokens(passage.speaker))
 
     def merit(self, passage: Passage) -> float:
-        """Return about the share of the topic that a passage has, or 0 if it is of another name or time."""
-        named = [not name.isdisjoint(passage.words) for name in self._names]
+        """Return about the share of the topic that a passage has, or 0 if it is of something else."""
+        named = [not set(name).isdisjoint(passage.words) for name in self._names]
         topic, own = self._topic(passage), self.own_words(passage)
-        is_of_other_days = self._found.periods and not passage.is_of_the_days and (passage.day or not topic)
-        if self._names_stranger or (named and not any(named)) or is_of_other_days:
+        if (named and not any(named)) or self._is_of_others(passage) or self._is_too_little(passage):
+            return 0
+        if self._found.periods and not passage.is_of_the_days and (passage.day or not topic):
             return 0
         had = missing = 0.0
         for word in topic:
@@ -100,9 +114,19 @@ class _Asked:
             share = 1 if word in own else BESIDE * (word in passage.words)
             had += weight * share
             missing += weight * (1 - share) * (LIGHT if word in self._light else 1)
-        share = had / (had + missing) if topic else bool(passage.words or passage.is_of_the_days)
-        return (
-            share
-            - MISSING_NAMES * named.count(False) / max(len(named), 1)
-            + OF_THE_DAYS * passage.is_of_the_days
+        penalty = MISSING_NAMES * named.count(False) / max(len(named), 1)
+        return (had / (had + missing) if topic else 1) - penalty + OF_THE_DAYS * passage.is_of_the_days
+
+    def _is_too_little(self, passage: Passage) -> bool:
+        """Whether a passage shares a single word with a longer question. A date counts as a word."""
+        shared = len(self._words.keys() & passage.words) + passage.is_of_the_days
+        return shared < min(max(len(self._words.keys() - _LIGHT), 1), 2)
+
+    def _is_of_others(self, passage: Passage) -> bool:
+        """Whether a page lacks one of the names, or has Mina Sato where Mina Ito was asked about."""
+        on_page, text = self._on_page[passage.path], f"{self._titles[passage.path]}, {passage.quote}"
+        pairs = [tokens(" ".join(pair)) for pair in _TWO_WORDS.findall(text) if all(map(str.istitle, pair))]
+        return any(
+            on_page.isdisjoint(name) or (name[-1] not in on_page and any(one[0] == name[0] for one in pairs))
+            for name in self._names
         )

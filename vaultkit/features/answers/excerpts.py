@@ -30,6 +30,7 @@ class Excerpt:
         page, entry = view.page(quote.path), _ENTRY.match(quote.quote)
         self.title = redact(fields.title(quote.path, page))
         self.is_entry = bool(entry or fields.temporal_kind(quote.path, page))
+        self.is_of_a_thing = fields.has(page, "type") and not fields.temporal_kind(quote.path, page)
         dated = entry or (None if self.is_entry else _CITED_DAY.search(quote.quote))
         written = dated[dated.lastindex or 0] if dated else quote.date
         self.quote = quote._replace(date=written, retired=fields.is_retired(page))
@@ -72,7 +73,8 @@ class Excerpt:
         while kept[1:] and len(" ".join(kept)) > SHORT:
             kept = kept[:-1]
         is_event = self.quote.date and (self.is_entry or self.speaker)
-        return self._attributed(kept) + f" ({self.quote.date})" * bool(is_event)
+        labels = f" ({self.quote.date})" * bool(is_event) + " [no longer current]" * self.quote.retired
+        return self._attributed(kept) + labels
 
     @property
     def text(self) -> str:

@@ -1,6 +1,7 @@
 """Finds where the passages of an answer can't all be true."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -28,11 +29,19 @@ def find_sides(excerpts: Sequence[Excerpt], words: Sequence[str]) -> Iterator[Si
     """
     current = [one for one in excerpts if not one.quote.retired]
     statements = {one: _statements(one, words) for one in current}
+    asked = set(english_stems(tokens(" ".join(words))))
     for one, other in combinations(current, 2):
+        is_one_page = one.quote.path == other.quote.path
+        # On the pages of two projects, "the budget" is two budgets.
+        opening = 0 if one.is_of_a_thing and other.is_of_a_thing and not is_one_page else OPENING
+        pairs = product(statements[one], statements[other])
+        if is_one_page and one.is_entry != other.is_entry:  # a page's summary is of now, unlike its timeline
+            pairs = product(*(map(_as_of_today, statements[side]) for side in (one, other)))
         differences = (
             disagreement(mine, theirs, (subject,))
-            for mine, theirs in product(statements[one], statements[other])
-            for subject in _subjects(mine, theirs, words)
+            for mine, theirs in pairs
+            for subject in _subjects(mine, theirs, opening)
+            if asked.intersection(english_stems(tokens(subject)))
         )
         if difference := next(filter(None, differences), ""):
             yield Sides(difference, one, other)
@@ -46,9 +55,11 @@ def _statements(excerpt: Excerpt, words: Sequence[str]) -> list[Statement]:
     return [Statement(text, title, excerpt.day, excerpt.is_entry) for text in own]
 
 
-def _subjects(one: Statement, other: Statement, words: Sequence[str]) -> list[str]:
-    """Return what two statements may both be about, of the things that the question names."""
-    opening = tokens(one.text)[:OPENING]
-    names = [one.title, other.title, opening_name(one.text), opening_name(other.text), *opening]
-    asked = set(english_stems(tokens(" ".join(words))))
-    return [name for name in dict.fromkeys(names) if asked.intersection(english_stems(tokens(name)))]
+def _as_of_today(statement: Statement) -> Statement:
+    return statement._replace(date=statement.date or date.today())
+
+
+def _subjects(one: Statement, other: Statement, opening: int) -> list[str]:
+    """Return what two statements may be about: their pages, opening names and so many first words."""
+    names = [one.title, other.title, opening_name(one.text), opening_name(other.text)]
+    return list(dict.fromkeys([*names, *tokens(one.text)[:opening]]))
