@@ -58,7 +58,7 @@ def test_the_default_model_judges_what_code_cannot(folder):
 def test_a_short_claim_is_english_if_the_model_knows_its_words(folder):
     model, source = EntailmentJudge(folder), Source("Mara runs a small coffee shop, and it has an oven.")
     assert judge("Mara has a café.", source, model=model).verdict == "supported"
-    for claim in ("Ugnen var kall.", "Piec jest zimny."):
+    for claim in ("Mara jest zmeczona.", "Mara bakar kanelbullar."):
         assert judge(claim, source, model=model).reason == "the model knows only English"
 
 
