@@ -165,7 +165,7 @@ def test_a_threads_message_has_its_own_day_and_author(vault_of, tmp_path):
         head = f"From: {sender} <{number}@example.org>\nSubject: Kiln\nDate: {day} Mar 2026 10:00:00 +0000\n"
         return f"{head}Message-ID: <{number}@x>\nReferences: <1@x>\n\n{body}\n"
 
-    first = "Hi Ken,\n\nI joined Acme in\nFebruary.\n\nBest regards,\nMina"
+    first = "Hi Ken,\n\nI joined Acme in\nFebruary.\n\nBest regards,\nMina Sato\nCEO of Acme"
     second = "I'll send the plan by Friday.\n\nOn Monday, Mina Sato wrote:\n> I joined Acme in February."
     mails = {"1.eml": mail(1, "Mina Sato", 2, first), "2.eml": mail(2, "Ken Ito", 9, second)}
     vault = vault_of(FILES)

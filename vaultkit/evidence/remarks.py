@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from vaultkit.evidence.claims import read_claims
 from vaultkit.evidence.sentences import split_sentences
 from vaultkit.markdown.editing.escaping import escape_markdown
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
@@ -45,6 +46,12 @@ class Remark(NamedTuple):
     def quotation(self) -> str:
         """The Markdown that quotes it, in which nothing can run or load."""
         return escape_markdown(f"{self.speaker}: " * bool(self.speaker) + f"“{self.text}”")
+
+    @property
+    def is_quotable(self) -> bool:
+        """Whether its quotation is read as one claim with these very words. A table's row may be several."""
+        claims = read_claims(f"- {self.quotation}".encode())
+        return all(read_quotation(claim.text) == (self.speaker, self.text) for claim in claims)
 
 
 def read_remarks(page: str) -> list[Remark]:

@@ -27,7 +27,7 @@ _RUN = re.compile(rb"[^\n]+")
 _LINE = re.compile(rb"\S[^\r\n]*")
 _CELL = re.compile(rb"(?:\\\||\[\[[^\]\n]*\]\]|[^|])+")
 _BLOCK_MARKS = re.compile(rb"(?:[\s>]++|(?:#{1,6}|[-*+]|\d{1,9}[.)]|\[.\])(?=\s)|\[![\w-]+\][-+]?)*+")
-_STOP = re.compile(r"[。！？।؟]+[」』）]*|(?<![.!?])[.!?]++[\"'”’)\0\2]*+(?=\s)|\v")
+_STOP = re.compile(r"[。！？।؟]+[」』）”]*|(?<![.!?])[.!?]++[\"'”’)\0\2]*+(?=\s)|\v")
 _NEXT = re.compile(r"[\s\0\2]*+(.?)")
 _SHORTENED = re.compile(
     r"\b(?:Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec|Gen|Gov|Sen|Rev|Lt|Col|Capt|approx|[a-z])$"

@@ -10,8 +10,7 @@ from vaultkit.checks.view import View
 from vaultkit.config import RULES
 from vaultkit.errors import ConflictError, Finding, RefusedError
 from vaultkit.features.absorb.filing import file_absorbed
-from vaultkit.features.absorb.reviewing import AbsorbReview
-from vaultkit.features.absorb.run import absorb_ticked
+from vaultkit.features.absorb.reviewing import AbsorbReview, absorb_ticked
 from vaultkit.features.disagreements.reviewing import DisagreementReview
 from vaultkit.features.intake.advice import advise
 from vaultkit.features.intake.choices import Choice

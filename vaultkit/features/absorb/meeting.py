@@ -27,7 +27,11 @@ _OTHER_FIELD = re.compile(rf"(?i)(?:{_ABSENT})\s*(?:[:：].*)?")
 _ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(\[.\][ \t])?")
 _NAME_IN_LIST = re.compile(r"(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^)]*\)|\([^()]*\)|(?! and | & )[^,;、，])+")
 # What follows is somebody else's mail, or a signature.
-_END_OF_MESSAGE = re.compile(r"(?i)>[ \\*_]*(?:-- ?$|[-\\ ]*(?:original|forwarded) message|from:)")
+_END_OF_MESSAGE = re.compile(
+    r"(?i)>[ \\*_]*(?:[-\\ ]*(?:original|forwarded) message|from:"
+    r"|(?:--|(?:best|kind|warm)(?: regards| wishes)?,?|regards,?"
+    r"|cheers,|(?:many )?thanks,|sincerely,?)[\s\\]*$)"
+)
 _PARAGRAPH = 7  # its depth, below the six levels of headings
 _PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Yy]ou)\b")
 

@@ -220,7 +220,7 @@ class Names:
         for subject, label in self._linked(statement):
             if (start := text.find(label)) >= 0:
                 found.append(Named(Meaning(label, (subject,)), start, start + len(label)))
-        for phrase, start, end in self._matcher.in_line(text.replace("@", " ", text.startswith("@"))):
+        for phrase, start, end in self._matcher.in_line(text):
             if any(one.start < end and start < one.end for one in found):
                 continue
             meaning = self.meaning(self._spellings[phrase])

@@ -53,6 +53,8 @@ def plan(meeting: Meeting, names: Names, may_quote: Callable[[Statement], bool])
         if not (own or is_decision or about) or not (_is_fit(text) and may_quote(statement)):
             continue
         tasks += own
+        if not ((is_decision or about) and statement.remark.is_quotable):
+            continue
         if is_decision:
             decisions.setdefault(text, statement)
         has_number = any(map(str.isdigit, text))

@@ -1,7 +1,6 @@
-"""The part of the review page that asks whom a name means, and whether to absorb a source."""
+"""The items for review: whom a name means, and whether to absorb a source."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from vaultkit.checks.view import View
@@ -12,23 +11,16 @@ from vaultkit.features.absorb.reading import Reading
 from vaultkit.features.absorb.results import Absorbed
 from vaultkit.features.absorb.writing import lacking
 from vaultkit.markdown.editing.escaping import escape_markdown
-from vaultkit.markdown.editing.regions import region_text
-from vaultkit.markdown.editing.sources import links_in
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import stem_of
-from vaultkit.review.ticks import DISMISS, TickTokens, box, digest, regenerate, ticked_in, versions_of
+from vaultkit.review.ticks import DISMISS, TickTokens, box, digest
 from vaultkit.wording import counted, shortened
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_to
 
-REGION = "absorb"
-HEADING = "## Meetings and other sources"
 ABSORB = "Absorb"
 MAX_CHOICES = 8
 MAX_SHOWN = 10  # of what a source would add
-
-_ITEM = re.compile(r"(?m)^- .*(?:\n[ \t]+\S.*)*")
-_BOX = re.compile(r"(?m)^(\s*- )\[ \](?=.*<!-- tick ([\w.]+) -->)")
 
 
 def key_of(reading: Reading, doubt: Doubt) -> str:
@@ -66,7 +58,7 @@ def _drafts(view: View, reading: Reading, name: str) -> list[str]:
 def offers(tokens: TickTokens, path: str, data: bytes) -> dict[str, str]:
     """Return the label of each box of a source that waits, by its token."""
     return {
-        tokens.issue(f"{REGION} {stem_of(path)}", blob_id(data), label): label for label in (ABSORB, DISMISS)
+        tokens.issue(f"{ABSORB} {stem_of(path)}", blob_id(data), label): label for label in (ABSORB, DISMISS)
     }
 
 
@@ -75,10 +67,11 @@ def question_items(
 ) -> Iterator[str]:
     view, page = changeset.view, changeset.view.settings.folders.review_page
     for doubt in doubts:
-        if shown := list(filter(reading.is_shared, doubt.statements)):
+        choices = answers(view, tokens, reading, doubt)
+        if any(choices.values()) and (shown := list(filter(reading.is_shared, doubt.statements))):
             yield f"- {link_to(view, reading.path, page)}: who is “{escape_markdown(doubt.meaning.name)}”?"
             yield from (f"\t- {one.remark.quotation}" for one in shown)
-            for token, path in answers(view, tokens, reading, doubt).items():
+            for token, path in choices.items():
                 label = link_to(view, path, page) if path else f"{DISMISS}: somebody else"
                 yield f"\t{box(label, token, ticked=False)}"
 
@@ -96,51 +89,3 @@ def offer_item(changeset: Changeset, tokens: TickTokens, reading: Reading, found
         yield f"\t- {name}: “{escape_markdown(shortened(one.quote, 200))}”"
     for token, label in offers(tokens, reading.path, reading.data).items():
         yield f"\t{box(label, token, ticked=False)}"
-
-
-def ticked_sources(scratch: Changeset, ticked: set[str]) -> list[str]:
-    """Return the sources that have a ticked item, on the review page or in a conflict copy of it."""
-    view, page = scratch.view, scratch.view.settings.folders.review_page
-    texts = (
-        region_text(scratch.peek(one), REGION) for one in versions_of(view, page) if view.is_editable(one)
-    )
-    items = (item for text in texts for item in _ITEM.findall(text) if any(token in item for token in ticked))
-    return sorted(set(filter(None, (_source_of(view, item) for item in items))))
-
-
-def _source_of(view: View, item: str) -> str | None:
-    links = (link for _, link in links_in(item))
-    return next(
-        (view.resolver.resolve(link.target, view.settings.folders.review_page) for link in links), None
-    )
-
-
-def show(changeset: Changeset, items: Mapping[str, list[str]]) -> None:
-    """Replace the items of some sources. Those of others stay."""
-    new = _ITEM.findall("\n".join(line for lines in items.values() for line in lines))
-    _rewrite(changeset, lambda item: _source_of(changeset.view, item) not in items, new)
-
-
-def remove(changeset: Changeset, token: str) -> None:
-    """Take out the item that has a box with this token."""
-    _rewrite(changeset, lambda item: token not in item)
-
-
-def remove_broken(changeset: Changeset) -> None:
-    """Take out the items whose source is gone."""
-    _rewrite(changeset, lambda item: bool(_source_of(changeset.view, item)))
-
-
-def _rewrite(changeset: Changeset, stays: Callable[[str], bool], new: Sequence[str] = ()) -> None:
-    """Write the region anew, if its items change. Every tick is kept."""
-    view, page = changeset.view, changeset.view.settings.folders.review_page
-    is_there = page in view.files and view.is_editable(page)
-    old = _ITEM.findall(region_text(changeset.content(page), REGION).replace("\r", "")) if is_there else []
-    ticked = ticked_in(changeset, page)
-    items = [
-        _BOX.sub(lambda found: f"{found[1]}[x]" if found[2] in ticked else found[0], item)
-        for item in [*filter(stays, old), *new]
-    ]
-    if sorted(items) != sorted(old):
-        text = "\n".join(items)
-        regenerate(changeset, page, REGION, text and f"{HEADING}\n\n{text}", "# Pending review")

@@ -9,7 +9,7 @@ from vaultkit.checks.sources import why_no_source
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.machine import machine_section
 from vaultkit.errors import ConflictError, RefusedError, VaultError
-from vaultkit.features.absorb import questions
+from vaultkit.features.absorb import listing, questions
 from vaultkit.features.absorb.filing import file_source
 from vaultkit.features.absorb.history import History
 from vaultkit.features.absorb.meeting import Statement
@@ -81,7 +81,7 @@ class Absorbing:
                 )
                 items[path] = [*offer, *questions.question_items(changeset, tokens, reading, doubts)]
                 whole = whole.joined(self._result)
-            questions.show(changeset, items)
+            listing.show(changeset, items)
         return whole._replace(**changeset.result._asdict())
 
     def apply(self, names: Sequence[str]) -> Absorbed:
@@ -118,7 +118,7 @@ class Absorbing:
                     items[path] = [*questions.question_items(changeset, tokens, reading, doubts)]
                 if is_whole and (changeset.actor.is_owner or not doubts):
                     whole[path] = blob_id(changeset.content(path))
-            questions.show(changeset, items)
+            listing.show(changeset, items)
             if files and not whole:
                 raise RefusedError("; ".join(self._result.notes))
             if files:
@@ -170,8 +170,3 @@ class Absorbing:
         self._result.notes.extend(model.notes)
         self._result = self._result._replace(dropped=model.dropped)
         return found
-
-
-def absorb_ticked(manager: TransactionManager, path: str, judged: bytes, token: str) -> Changeset:
-    """Carry out a tick that was given to this text of a source."""
-    return Absorbing(manager).decide(path, blob_id(judged), token)

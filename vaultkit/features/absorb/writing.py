@@ -113,7 +113,6 @@ class Absorber:
             self._note(f"no entry was added to {error}")
             return
         builder.unverify(before)
-        changeset.enriched.add(path)
         for one in new:
             remark, summary = one.remark, statements[one] or None
             self._result.entries.append(
