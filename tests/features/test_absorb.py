@@ -324,6 +324,10 @@ def test_an_agent_proposes_it_by_mcp(vault_of):
     (request,) = vault.requests.waiting()
     assert {KEN, DAY} <= set(vault.requests.approve(request.fingerprint, request.revision).changed)
     assert_sound(vault)
+    write(vault.root, {SOURCE: meeting("- Ken will call the roofer by Friday.\n")})
+    configure(vault.root, agents={"scout": {"write": ["atlas"]}})
+    told = asyncio.run(called(apply=True)).structured_content
+    assert (told["changed"], told["tasks"]) == ([KEN], []) and "daily note" in told["notes"][0]
 
 
 def test_the_command_gives_json_and_has_a_dry_run(vault_of):

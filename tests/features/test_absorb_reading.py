@@ -6,6 +6,7 @@ import pytest
 from support import durable, page, write
 
 from vaultkit import Vault
+from vaultkit.evidence.claims import read_claims
 from vaultkit.features.absorb.deadlines import due_day
 
 PEOPLE = "Mina Sato, Mina Kondo, Ken Ito, Sam Lee, Sam Okafor, Will Hart, May Chen, Rosa Díaz, 佐藤花子"
@@ -264,6 +265,18 @@ def test_decisions_are_told_from_talk_of_deciding(found, said, count):
 )
 def test_only_a_clear_name_without_a_page_is_offered_as_a_draft(found, said, drafts):
     assert {one.name: one.type for one in found(f"{said}\n").drafts} == drafts
+
+
+def test_unedited_speech_gives_only_news(found):
+    said = "Ken: I always keep a mouse beside the laptop.\nKen: I joined Acme.\n"
+    assert len(found(said).entries) == 3
+    assert {one.quote for one in found(said + "Mina: Um, right.\n" * 11).entries} == {"I joined Acme."}
+
+
+def test_a_quotation_in_japanese_is_one_claim():
+    assert [one.text for one in read_claims("“佐藤花子は京都に移った。”".encode())] == [
+        "“佐藤花子は京都に移った。”"
+    ]
 
 
 def test_a_clip_gives_entries_but_no_task_and_no_guess(found):

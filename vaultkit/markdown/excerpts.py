@@ -1,21 +1,27 @@
 """Locating the section or block that a link's anchor points to."""
 
 import re
+from functools import lru_cache
 
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.body import read_body
 from vaultkit.markdown.reading.frontmatter import without_lone_crs
-from vaultkit.markdown.reading.markdown import Lines, Span, start_of_line
+from vaultkit.markdown.reading.markdown import Document, Lines, Span, start_of_line
 from vaultkit.markdown.resolve import Anchors
 
 _BLOCK_ID = re.compile(rb"(?m)(?:^|\s)(\^[A-Za-z0-9-]+)[ \t\r]*$")
 _BREAKS_ANCHOR = re.compile(r"[#^\[\]|\\:`$%<>*]")  # headings match without these
 
 
+@lru_cache(1)  # a long transcript is cited turn by turn
+def _read(data: bytes) -> tuple[Anchors, Document]:
+    return Anchors(parse(data)), read_body(data).document
+
+
 def excerpt(data: bytes, anchor: str) -> Span | None:
     """Return the span of a heading's section, or of the block with an id. None if there is none."""
     data = without_lone_crs(data)
-    anchors, document = Anchors(parse(data)), read_body(data).document
+    anchors, document = _read(data)
     if anchor.startswith("^"):
         mark = re.search(rb"(?im)(?:^|\s)(%b)[ \t\r]*$" % re.escape(anchor.encode()), document.visible)
         if anchor not in anchors or not mark:

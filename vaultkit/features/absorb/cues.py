@@ -1,11 +1,13 @@
 """Telling news, commitments and decisions from small talk, by English words. In doubt it finds nothing."""
 
 import re
+from collections.abc import Sequence
 
 from vaultkit.features.absorb.deadlines import DEADLINE
 from vaultkit.search.languages import stop_words
 from vaultkit.search.words import unspaced_script
 
+UNEDITED = 0.1  # the share of sentences with a filler from which speech counts as such
 FEWEST_WORDS = 3  # that tell something, in what speakers say of themselves
 
 
@@ -160,12 +162,19 @@ def is_offhand(text: str) -> bool:
     return bool(_FILLER.search(text) or re.match(r"(?i)(?:(?:but|so|and) )?you\b", text))
 
 
-def is_about_speaker(text: str, *, names_another: bool) -> bool:
+def is_unedited(spoken: Sequence[str]) -> bool:
+    """Whether a transcript keeps every "um". Few of its sentences can stand alone."""
+    return sum(bool(_FILLER.search(text)) for text in spoken) > max(UNEDITED * len(spoken), 10)
+
+
+def is_about_speaker(text: str, *, names_another: bool, only_news: bool) -> bool:
     """Whether speakers tell something of themselves that is worth keeping."""
     if is_news(text) and _OWN_NEWS.search(text):
         return True
-    if not _OF_ONESELF.search(text) or any(
-        one.search(text) for one in (_HEDGE, _FILLER, _IN_MEETING, _FEELING)
+    if (
+        only_news
+        or not _OF_ONESELF.search(text)
+        or any(one.search(text) for one in (_HEDGE, _FILLER, _IN_MEETING, _FEELING))
     ):
         return False
     return names_another or len(content_words(text)) >= FEWEST_WORDS

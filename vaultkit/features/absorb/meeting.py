@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from vaultkit.evidence.remarks import Remark, read_remarks
+from vaultkit.features.absorb import cues
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.editing.sources import source_items
@@ -60,6 +61,7 @@ class Meeting(NamedTuple):
     day: date
     is_dated: bool  # if not, `day` is only when it was saved
     is_clip: bool  # nobody in it speaks to the owner, so it holds no task or decision
+    is_unedited: bool  # speech with all its stumbles
     attendees: list[str]  # as written, perhaps as links
     statements: list[Statement]
 
@@ -87,7 +89,8 @@ def read_meeting(path: str, page: Page, text: str, saved: date) -> Meeting:
             map(_OTHER_FIELD.fullmatch, (remark.text, one.section * (one.section.lower() != "agenda")))
         ):
             statements.append(one)
-    return Meeting(path, stated or saved, bool(stated), is_clip(page), attendees, statements)
+    is_unedited = cues.is_unedited([one.remark.text for one in statements if one.is_spoken])
+    return Meeting(path, stated or saved, bool(stated), is_clip(page), is_unedited, attendees, statements)
 
 
 def _stated_day(path: str, page: Page, remarks: list[Remark]) -> date | None:

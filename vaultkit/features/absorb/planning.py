@@ -49,7 +49,7 @@ def plan(meeting: Meeting, names: Names, may_quote: Callable[[Statement], bool])
         is_decision, about = False, []
         if not (cues.is_question(text) or (statement.is_spoken and cues.is_garbled(text))):
             is_decision = not meeting.is_clip and cues.is_decision(text, statement.section)
-            about = _about(statement, named, names, own, is_decision)
+            about = _about(meeting, statement, named, names, own, is_decision)
         if not (own or is_decision or about) or not (_is_fit(text) and may_quote(statement)):
             continue
         tasks += own
@@ -92,7 +92,12 @@ def _is_fit(text: str) -> bool:
 
 
 def _about(
-    statement: Statement, named: list[Named], names: Names, tasks: list[Commitment], is_decision: bool
+    meeting: Meeting,
+    statement: Statement,
+    named: list[Named],
+    names: Names,
+    tasks: list[Commitment],
+    is_decision: bool,
 ) -> list[Meaning]:
     """Return whom a sentence tells something of."""
     text, is_spoken = statement.remark.text, statement.is_spoken
@@ -100,7 +105,9 @@ def _about(
         named = [one for one in named if not one.meaning.name.islower()]
     about = [one.meaning for one in named if not (is_spoken and _is_addressed(text, one))]
     speaker = names.meaning(statement.remark.speaker)
-    if speaker and (not is_spoken or cues.is_about_speaker(text, names_another=bool(about))):
+    if speaker and (
+        not is_spoken or cues.is_about_speaker(text, names_another=bool(about), only_news=meeting.is_unedited)
+    ):
         about.append(speaker)
     if not statement.remark.turn and (topic := names.topic(statement.section)):
         about.append(topic)

@@ -31,9 +31,9 @@ def choices_for(view: View, path: str, duplicate: str | None) -> Iterator[Choice
     """Yield the choices for a held draft. `duplicate` is the page that it could be merged into."""
     types, kind = view.settings.types, draft_type(view.settings, path, view.page(path))
     if view.is_editable(path) and not (conflict_original(path) or view.page(path).conflict_marker):
-        if view.is_shared(path) and (is_meeting(view.page(path)) or is_clip(view.page(path))):
-            yield Choice("absorb")
         yield from (Choice("promote", one) for one in ([kind] if kind in view.types else types))
         if duplicate and view.may_name(duplicate, path):
             yield Choice("merge", duplicate)
+        if view.is_shared(path) and (is_meeting(view.page(path)) or is_clip(view.page(path))):
+            yield Choice("absorb")
     yield Choice("discard")

@@ -32,7 +32,12 @@ def _absorb(caller: Caller, pages: list[str], apply: bool = False) -> Json:
     if not apply:
         return {**reply, "commit": None}
     revisions = [vault.read(page, agent=agent).revision for page in pages]
-    return {**reply, **_submit("absorb", caller, pages=pages, revisions=revisions)}
+    receipt = _submit("absorb", caller, pages=pages, revisions=revisions)
+    daily = {one["path"] for one in (*reply["tasks"], *reply["decisions"]) if one["path"] != one["source"]}
+    if receipt["status"] == "done" and daily - {*receipt["changed"]}:
+        note = "you may not write the daily note, so the tasks and decisions are left to the owner"
+        reply |= {"tasks": [], "decisions": [], "notes": [*reply["notes"], note]}
+    return {**reply, **receipt}
 
 
 def _claim(
