@@ -1,8 +1,12 @@
 """Tells which languages a text may be in, by its scripts and its stop words."""
 
+import gzip
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib.util import find_spec
+from itertools import chain
+from pathlib import Path
 from typing import TypeAlias
 
 Languages: TypeAlias = tuple[str, ...]  # ISO 639-1 codes: one, or all that a short text leaves possible
@@ -55,6 +59,19 @@ def stop_words(language: str) -> frozenset[str]:
     from stopwordsiso import stopwords
 
     return frozenset(stopwords(language))
+
+
+@cache
+def english_words() -> frozenset[str]:
+    """Return the words that English uses at least once in a million, by wordfreq's list."""
+    import msgpack
+
+    # Importing wordfreq takes many times as long as reading its file.
+    package = find_spec("wordfreq")
+    assert package and package.origin
+    file = Path(package.origin).parent / "data" / "small_en.msgpack.gz"
+    _header, *bands = msgpack.unpackb(gzip.decompress(file.read_bytes()))
+    return frozenset(chain.from_iterable(bands))
 
 
 @cache
