@@ -26,6 +26,7 @@ from vaultkit.config import RULES
 from vaultkit.disk.machine import load_grants, load_model_name
 from vaultkit.features.export import config as export
 from vaultkit.features.export.onyx import Connector
+from vaultkit.markdown.turns import read_turns, write_turn
 from vaultkit.resolvers import config as services
 from vaultkit.resolvers.builtin.tokens import price_of
 from vaultkit.resolvers.plugins.reading import read_plugin
@@ -172,7 +173,10 @@ def test_every_example_is_of_a_kind_that_is_tested():
     assert {kind for kind in kinds if kind[0] not in ("console", "sh", "yaml", "json", "python")} == {
         ("py", "docs/contributing.md"),  # by the test of the worked examples
         ("markdown", "docs/format.md"),
+        ("markdown", "docs/import.md"),
         ("markdown", "docs/sources.md"),
+        ("markdown", "docs/triage.md"),
+        ("text", "docs/tasks.md"),
         ("toml", "docs/resolvers.md"),  # by tests/resolvers/test_plugins.py
     }
 
@@ -231,6 +235,28 @@ def test_the_markdown_examples_pass_the_checks(vault_of):
     (page,), (tweet,) = blocks("markdown", "docs/format.md"), blocks("markdown", "docs/sources.md")
     sabi = durable(f"{tweet}\n- [[wabi]]\n")
     assert not vault_of({"atlas/wabi.md": page, "atlas/sabi.md": sabi, "sen-no-rikyu.md": ""}).check()
+
+
+def test_the_example_of_a_transcript_is_as_import_writes_it():
+    (example,) = blocks("markdown", "docs/import.md")
+    assert "\n\n".join(map(write_turn, read_turns(example))) + "\n" == example
+
+
+def test_the_example_of_a_disagreement_is_as_triage_lists_it(vault_of):
+    said = "---\ndate: {}\n---\nAnn Lo was born in {}.\n"
+    opened = vault_of({"ann-lo.md": said.format("2026-01-02", 1970)})
+    opened.intake.triage()
+    write(opened.root, {"studio visit.md": said.format("2026-03-01", 1975)})
+    opened.intake.triage()
+    listed = re.sub(" <!--.*?-->", "", (opened.root / "_review/disagreements.md").read_text(encoding="utf-8"))
+    assert blocks("markdown", "docs/triage.md")[0] in listed
+
+
+def test_the_example_of_a_tasks_query_is_the_one_that_init_adds(vault_of):
+    plugin = ".obsidian/plugins/obsidian-tasks-plugin/data.json"
+    root = vault_of({plugin: "{}", ".obsidian/community-plugins.json": '["obsidian-tasks-plugin"]'}).root
+    vault(root, "init")
+    assert [json.loads((root / plugin).read_text())["globalQuery"] + "\n"] == blocks("text", "docs/tasks.md")
 
 
 # Links and coverage

@@ -13,7 +13,9 @@ from support import VAULT, write
 SCENARIOS = [
     scenario
     for file in sorted(Path(__file__).with_name("cases").glob("*.toml"))
-    for scenario in tomllib.loads(file.read_text(encoding="utf-8"))["case"]
+    for scenario in tomllib.loads(file.read_text(encoding="utf-8")).get(
+        "case", ()
+    )  # others hold labelled data
 ]
 FUNCTIONS = """
 fail() { echo "FAILED: $*"; exit 1; }
