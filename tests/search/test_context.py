@@ -106,3 +106,14 @@ def test_it_says_so_when_no_page_is_on_the_subject(tmp_path):
 def test_a_word_is_not_taken_for_another_languages_function_word(vault_of):
     opened = vault_of({"a.md": "It was in the war.", "b.md": "Raku is fired in a hurry."})
     assert {one.path for one in opened.context("raku war").sections} == {"a.md", "b.md"}
+
+
+def test_comments_are_not_quoted(vault_of):
+    (section,) = vault_of({"a.md": "Glaze %%hush%%is <!-- hush -->thick.\n"}).context("glaze").sections
+    assert section.text == "Glaze is thick."
+
+
+def test_a_date_in_the_question_chooses_the_page(vault_of):
+    opened = vault_of({"2023-03-04.md": "Fired the kiln.", "2023-09-04.md": "Fired the kiln."})
+    for month, path in (("March", "2023-03-04.md"), ("September", "2023-09-04.md")):
+        assert opened.context(f"the kiln in {month} 2023").sections[0].path == path

@@ -14,6 +14,8 @@ from support import durable, page, vault, write
 
 from vaultkit import Vault, VaultError
 from vaultkit.disk.progress import listening
+from vaultkit.search import finder
+from vaultkit.search.retrieval import retrieve
 from vaultkit.search.vectors import BATCH
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
@@ -213,3 +215,20 @@ def test_without_the_extra_the_message_says_what_to_install(tmp_path):
     command = [sys.executable, "-c", program, "-C", tmp_path, "index", "--vectors"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2 and "pip install 'vaultkit-md[vectors]'" in done.stderr
+
+
+def test_a_question_uses_vectors_only_if_they_are_at_hand(with_model, machine, monkeypatch):
+    opened = with_model(GARDEN)
+
+    def cosine():
+        return retrieve(opened._wiring.finder, opened._manager.storage.disk(), "kiln fire").passages[0].cosine
+
+    choose(machine, opened.root, "nobody/not-downloaded")
+    assert cosine() is None
+    choose(machine, opened.root, machine / "model")
+    assert cosine() > 0.9
+    monkeypatch.setattr(finder, "MOST_TO_EMBED", 3)
+    write(opened.root, {"d.md": "glaze", "e.md": "clay"})
+    assert cosine() is None
+    opened.index(vectors=True)
+    assert cosine() > 0.9

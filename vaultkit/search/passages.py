@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 
 from vaultkit.markdown.paths import is_pdf
-from vaultkit.markdown.periods import DateMention, Period, find_periods, read_period
+from vaultkit.markdown.periods import Period, find_periods, read_period
 from vaultkit.markdown.reading.frontmatter import find_block
 from vaultkit.markdown.reading.markdown import Block, Document, Lines, Span, read_markdown, start_of_line
 from vaultkit.markdown.reading.outline import heading_text
@@ -22,26 +22,35 @@ CACHED_PAGES = 256
 
 _HIDDEN = b"\3"  # overwrites comments and secrets, which a quote must stop short of
 _SHOWN = re.compile(rb"[^\x03]+")
-_HTML_COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
+_COMMENT_IN_HTML = re.compile(rb"<!--.*?(?:-->|\Z)|%%.*?%%", re.DOTALL)
 _ROW = re.compile(rb"\n")
-_PROPERTY = re.compile(rb"^[^\s#-].*(?:\n[ \t-].*)*", re.MULTILINE)
+_PROPERTY = re.compile(rb"^(?!(?i:title|aliases):)[^\s#-].*(?:\n[ \t-].*)*", re.MULTILINE)
+_WORD = re.compile(r"[^\W_]")
 _DATED = re.compile(r"[-*+] +(?:\*\*([^*]{4,30})\*\*|(\d{4}-\d\d-\d\d))")
 _ASIDES = re.compile(r"\[Sources?:.*\]|(?<!\S)\^[\w-]+$")  # a citation, a block id
 
 
-@dataclass
+@dataclass(eq=False)
 class Quotable:
     """A stretch of a page that can be quoted as it stands."""
 
     span: Span
     line: int
     quote: str
-    text: str  # as a reader sees it
     above: str  # the headings above it, and the item or the table's head that it is under
     section: int  # the same for all under one heading; below 0 for a property
     speaker: str
     period: Period | None  # that of its timeline entry, message or heading, or else its page's day
     stemmer: PageStemmer
+
+    @property
+    def is_property(self) -> bool:
+        return self.section < 0
+
+    @cached_property
+    def text(self) -> str:
+        """Its words as a reader sees them."""
+        return readable(_ASIDES.sub("", self.quote))
 
     @cached_property
     def words(self) -> str:
@@ -49,10 +58,12 @@ class Quotable:
         return searchable(self.text, self.stemmer)
 
     @cached_property
-    def dates(self) -> list[DateMention]:
+    def dates(self) -> list[Period]:
         """The dates that it names. Those such as "yesterday" need it to have a day."""
         found = find_periods(self.text, self.period.last if self.period else date.today())
-        return [one for one in found if self.period or re.search(r"\d", self.text[one.start : one.end])]
+        return [
+            one.period for one in found if self.period or re.search(r"\d", self.text[one.start : one.end])
+        ]
 
 
 @lru_cache(maxsize=4096)  # many passages are under the same headings
@@ -77,7 +88,7 @@ def split_passages(path: str, data: bytes, day: date | None) -> list[Quotable]:
 def comments(document: Document) -> list[Span]:
     """Return the spans of a page's comments, in Obsidian's form and in HTML."""
     in_html = (
-        found.span() for span in document.html for found in _HTML_COMMENT.finditer(document.data, *span)
+        found.span() for span in document.html for found in _COMMENT_IN_HTML.finditer(document.data, *span)
     )
     return [*document.comments, *in_html]
 
@@ -122,8 +133,9 @@ class _Splitter:
             is_table = block and block.kind == "Table"
             if opened := block if is_table else items.get(start):
                 outer.append((opened.end, own[:LABEL_LENGTH]))
-            dates = (_date_of(label) for label in (own, *reversed(labels)))
-            yield (start, end), " ".join(labels), section, next(filter(None, dates), None)
+            if own:
+                dates = map(_date_of, (own[:LABEL_LENGTH], *reversed(labels)))
+                yield (start, end), " ".join(labels), section, next(filter(None, dates), None)
 
     def _heading(self, document: Document, block: Block) -> str:
         if _HIDDEN in self._data[block.start : block.end]:
@@ -133,7 +145,7 @@ class _Splitter:
     def passages(self, parts: list[_Part]) -> list[Quotable]:
         """Cut blocks where something is hidden, and long ones between sentences."""
         stemmer = PageStemmer(
-            [readable(self._text(span)) for span, _, section, _ in parts[:50] if section >= 0]
+            [readable(self._text(span)) for span, _, section, _ in parts[:20] if section >= 0]
         )
         lines, found = Lines(self._data), []
         for (start, end), above, section, period in parts:
@@ -142,9 +154,9 @@ class _Splitter:
             for shown in _SHOWN.finditer(self._data, start, end):
                 for span in pieces(self._data, *shown.span()):
                     quote = self._text(span).removeprefix("\ufeff")
-                    if any(map(str.isalnum, text := readable(_ASIDES.sub("", quote)))):
+                    if _WORD.search(quote):
                         place = span, lines.at(span[0]), quote
-                        found.append(Quotable(*place, text, above, section, turn.speaker, period, stemmer))
+                        found.append(Quotable(*place, above, section, turn.speaker, period, stemmer))
         return found
 
 

@@ -1,23 +1,28 @@
-"""Reads a question: the words to look for with their forms, the dates that it names, and what it asks for."""
+"""Reads a question: the words to look for with their forms, the days that it names, and what it asks for."""
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
 from vaultkit.markdown.periods import DateMention, Period, find_periods
+from vaultkit.search.index import TextIndex
+from vaultkit.search.passages import Quotable
 from vaultkit.search.query import SHORTEST_STEM, Query, Term, terms_of
-from vaultkit.search.stems import ending_tokens, english_stems, stem_tokens
+from vaultkit.search.stems import ending_tokens, english_stems, irregular_forms, stem_tokens
 from vaultkit.search.words import folded, spelled, tokens
 
-KIN = 0.4  # what a word counts that only begins like the one that was asked for
+KIN = 0.4  # the worth of a word that only begins like the one that was asked for, or ends in it
 YEARS = 12  # in which a date without a year is looked for
-MOST_DATE_TERMS = 24
+OTHER_YEAR = 0.8  # the worth of all but the latest of them
+OUTSIDE = 0.7  # the most that a day outside a period is worth
+DAYS_AFTER, DAYS_BEFORE = 10, 3  # how fast that fades: things are mostly written down after they happen
+MOST_DAYS = 14  # that are each looked up; a longer period is looked up by its months
 
-# Words that frame a question, and that its answer has no reason to repeat.
-_FRAMING = frozenset(english_stems(["kind", "type", "sort", "mention", "say", "like", "likely", "happen"]))
+# The stems of words that frame a question, and that its answer has no reason to repeat.
+_FRAMING = {"kind", "type", "sort", "mention", "say", "happen"}
 _WHEN = re.compile(
     r"(?i)^\W*(?:since |until )?(?:when|wann|quand|cuándo|quando|wanneer|когда)\b|\bhow long\b"
     r"|\b(?:what|which) (?:year|month|week|day|date|time)\b|いつ|什么时候|언제"
@@ -27,99 +32,115 @@ _NOW = re.compile(
     r"(?i)\b(?:now|nowadays|current(?:ly)?|latest|still|most recent(?:ly)?|these days|jetzt|aktuell\w*"
     r"|maintenant|ahora|agora|сейчас)\b|現在|现在|最新"
 )
+_WRITTEN = re.compile(r"(?=.*\d)(?:\d|(?<=\s)[A-Z]).*")  # a date without its preposition
+_PRESENT = re.compile(r"(?i)(?!.*\b(?:did|was|were|had)\b).*\b(?:is|are|do|does)\b")
 
 
 class Word(NamedTuple):
     """A word of a question, or a pair of characters in a script without spaces."""
 
     text: str
-    forms: dict[str, float]  # what to look for among a passage's stems, with how much each counts
-    weight: float  # below 1 for a lone character or mere grammar
+    forms: dict[str, float]  # what to look for among a passage's stems, with the worth of each
+    weight: float  # below 1 for mere grammar
     rarity: float  # among the pages that the reader sees
     is_known: bool  # some page has it
 
+    def count_in(self, stems: str) -> float:
+        """Count it in what `searchable` gave, by the form that gives the most."""
+        most = 0.0
+        for form, worth in self.forms.items():  # this runs for every passage, and `max` is slower
+            if form in stems:
+                most = max(most, stems.count(form) * worth)
+        return most
+
 
 class Question(NamedTuple):
-    """What a question says of its answer."""
+    """What a question says of its answer. Each `wants` is from 0 to 1."""
 
+    text: str
     words: list[Word]  # without function words and dates
-    dates: list[DateMention]
-    written_dates: list[str]  # the stems of those that have digits
-    wants_time: bool
-    wants_name: bool
-    wants_latest: bool
+    periods: dict[Period, float]  # that it may mean, with the worth of each
+    written_dates: list[str]  # the stems of the dates that have digits
+    wants_time: float
+    wants_name: float
+    wants_latest: float
+
+    def nearness(self, passage: Quotable) -> float:
+        """Return 1 if a passage is of the days that are meant or speaks of them, and less if it is near."""
+        if any(f" {written} " in passage.words for written in self.written_dates):
+            return 1
+        best = 0.0
+        for meant, worth in self.periods.items():
+            longest = max(meant.last - meant.first, timedelta(31))  # "last year" does not speak of one day
+            if any(not own.days_from(meant) and own.last - own.first <= longest for own in passage.dates):
+                best = max(best, worth)
+            elif passage.period:
+                days = passage.period.days_from(meant)
+                if (fading := max(days / DAYS_AFTER, -days / DAYS_BEFORE)) < 3:
+                    best = max(best, worth * (OUTSIDE * math.exp(-fading) if days else 1))
+        return best
 
 
-def read_question(
-    query: Query, today: date, labels: Sequence[str], count: Callable[..., int], pages: int
-) -> Question:
-    """Read a query whose function words don't find pages.
-
-    `labels` are the index's languages, and `count` gives the number of its pages with any of some terms.
-    """
-    text, dates = query.text, find_periods(query.text, today)
-    written = [" ".join(_forms_of_date(text[one.start : one.end])) for one in dates]
+def read_question(query: Query, as_of: date | None, index: TextIndex, pages: int) -> Question:
+    """Read a query whose function words find nothing, for an index of so many pages."""
+    text, dates = query.text, find_periods(query.text, as_of or date.today())
+    closed = (one for one in dates if date.min < one.period.first and one.period.last < date.max)
+    written = [_WRITTEN.search(text, one.start, one.end) for one in closed]
     for one in reversed(dates):
         text = f"{text[: one.start]} {text[one.end :]}"
     finding = {term.words for term in query.terms if term.finds and not term.prefix}
-    spellings = {folded(word): word for word in spelled(text)}
-    terms = [term for term in dict.fromkeys(terms_of(text)) if term.finds and not term.prefix]
-    terms = [term for term in terms if term.words in finding]
-    plain = [term for term in terms if english_stems([term.words])[0] not in _FRAMING]
-    words = {}
-    for term in plain if plain or dates else terms:
-        stem = " ".join(english_stems(term.words.split()))
-        word = spellings.get(term.words)
-        others = [token for label in labels if word for token in stem_tokens(word, label)]
-        endings = [token for label in labels if word for token in ending_tokens(word, label)]
-        forms = {f" {one}": KIN for one in (*_beginning(stem), *endings)} | {
-            f" {one} ": KIN for one in _roots(stem)
-        }
-        forms |= {f" {one} ": 1.0 for one in (stem, *others)}
-        having = count(term, *map(Term, others))
-        words[stem] = Word(term.words, forms, term.weight, math.log(1 + pages / (having + 0.5)), having > 0)
-    wants = (bool(pattern.search(query.text)) for pattern in (_WHEN, _NAME, _NOW))
-    return Question(list(words.values()), dates, list(filter(None, written)), *wants)
+    terms = {_stems(term.words): term for term in terms_of(text) if term.words in finding and not term.prefix}
+    if dates or terms.keys() - _FRAMING:
+        terms = {stem: term for stem, term in terms.items() if stem not in _FRAMING}
+    spellings, labels = {folded(word): word for word in spelled(text)}, index.languages()
+    return Question(
+        query.text,
+        [_word(term, spellings.get(term.words), labels, index, pages) for term in terms.values()],
+        {period: OTHER_YEAR if back else 1 for one in dates for back, period in enumerate(_meant(one))},
+        [_stems(found[0]) for found in written if found],
+        wants_time=1 if _WHEN.search(query.text) else 0.5 * bool(dates),
+        wants_name=1 if _NAME.search(text) else 0.3,
+        wants_latest=1 if as_of or _NOW.search(text) else 0.4 * bool(_PRESENT.match(text)),
+    )
 
 
-def _beginning(stem: str) -> list[str]:
-    return [stem[:SHORTEST_STEM]] if len(stem) >= SHORTEST_STEM - 1 and stem.isalpha() else []
+def _stems(text: str) -> str:
+    return " ".join(english_stems(tokens(text)))
 
 
-def _roots(stem: str) -> list[str]:
-    return [stem[: SHORTEST_STEM - 1]] if len(stem) >= SHORTEST_STEM and stem.isalpha() else []
+def _word(term: Term, spelling: str | None, labels: list[str], index: TextIndex, pages: int) -> Word:
+    """Return a word with its forms in English and in the languages that have these labels."""
+    stem = _stems(term.words)
+    foreign = [token for label in labels if spelling for token in stem_tokens(spelling, label)]
+    kin = [token for label in labels if spelling for token in ending_tokens(spelling, label)]
+    if stem.isalpha() and len(stem) >= SHORTEST_STEM - 1:
+        kin += [stem[:SHORTEST_STEM], f"{stem[: SHORTEST_STEM - 1]} "]
+    forms = {f" {start}": KIN for start in kin} | {
+        f" {whole} ": 1.0 for whole in (stem, term.words, *foreign)
+    }
+    having = index.count(term, *map(Term, [*foreign, *irregular_forms(term.words)]))
+    return Word(term.words, forms, term.weight, math.log(1 + pages / (having + 0.5)), having > 0)
 
 
-def _forms_of_date(written: str) -> list[str]:
-    """Return the stems of a date from its first number or capital on, if it has a number."""
-    found = re.search(r"(?<=\s)[A-Z\d].*|^\d.*", f" {written}") if re.search(r"\d", written) else None
-    return english_stems(tokens(found[0])) if found else []
-
-
-def periods_meant(mention: DateMention) -> Iterator[Period]:
+def _meant(mention: DateMention) -> Iterator[Period]:
     """Yield a date's period and, if it names no year, the same days in the years before."""
+    yield mention.period
     first, last = mention.period
-    for back in range(YEARS if mention.any_year else 1):
+    for back in range(1, YEARS if mention.any_year else 1):
         with suppress(ValueError):  # the 29th of February
-            end = last.replace(
-                last.year - back, day=min(last.day, 28) if back and last.month == 2 else last.day
-            )
-            yield Period(first.replace(first.year - back), end)
+            start = first.replace(first.year - back)
+            yield Period(start, start + (last - first))
 
 
-def date_terms(text: str, today: date) -> Iterator[Term]:
-    """Yield terms that find the pages and timeline entries of the days that a text names."""
-    for mention in find_periods(text, today):
+def further_terms(query: Query, as_of: date | None) -> Iterator[Term]:
+    """Yield terms that find what a query's own miss: irregular forms, and the days that it names."""
+    yield from (Term(form) for term in query.terms if term.finds for form in irregular_forms(term.words))
+    for mention in find_periods(query.text, as_of or date.today()):
         first, last = mention.period
-        if (length := (last - first).days) > 366:
+        if (length := (last - first).days + 1) > 366:
             continue
-        if length < MOST_DATE_TERMS:
-            for day in (first + timedelta(days) for days in range(length + 1)):
-                yield Term(f"{day:%m %d}" if mention.any_year else f"{day:%Y %m %d}")
-                yield from (
-                    Term(" ".join(tokens(f"{one} {day.year}")))
-                    for one in (f"{day.day} {day:%B}", f"{day:%B} {day.day}")
-                )
-        for period in periods_meant(mention):
-            months = {f"{period.first + timedelta(days):%Y %m}" for days in range(length + 1)}
-            yield from map(Term, sorted(months))
+        for day in (first + timedelta(days) for days in range(length if length <= MOST_DAYS else 0)):
+            spellings = f"{day:%Y %m %d}", f"{day.day} {day:%B %Y}", f"{day:%B} {day.day} {day.year}"
+            yield from (Term(f"{day:%m %d}" if mention.any_year else one.lower()) for one in spellings)
+        for start, _ in _meant(mention):
+            yield from map(Term, sorted({f"{start + timedelta(days):%Y %m}" for days in range(length)}))

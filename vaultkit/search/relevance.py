@@ -3,64 +3,77 @@
 import math
 import re
 from bisect import bisect
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from datetime import timedelta
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
 from operator import mul
 from typing import NamedTuple
 
-from vaultkit.markdown.periods import DateMention, Period
+from vaultkit.search.languages import stop_words
 from vaultkit.search.passages import Quotable, searchable
-from vaultkit.search.question import KIN, Question, Word, periods_meant
-from vaultkit.search.words import folded, tokens
+from vaultkit.search.question import Question, Word
+from vaultkit.search.speakers import Speakers
+from vaultkit.search.stems import english_stems
+from vaultkit.search.words import tokens
 
 K1, B = 0.8, 0.4  # BM25's, for texts as short as these
-FADING = 0.8  # what a word keeps of its worth with each passage that it is away
 REACH = range(-3, 7)  # the passages that a word counts for, from its own
-ABOVE = 0.8  # the worth of a word in the title or a heading
-DAYS_AFTER, DAYS_BEFORE = 10, 3  # things are written down days after they happen, and seldom before
-OUTSIDE = 0.7  # the most that a day outside a period counts
-OTHER_YEAR = 0.8
+FADING, FADING_IN_PROSE = 0.8, 0.5  # what it keeps of its worth with each step
+REPEATED = 0.25  # what a word adds in a passage when the title or a heading has it already
+OPENING, PROSE = 0.85, 0.7  # the `news` of a note's first passage and of its others, as of telling turns
 
 _ASKS = re.compile("[?？؟]")
-_ADDRESSING = re.compile(r"\w+(?=[,.!?:]| [-–—]|$)")
-_ASKING = re.compile(r"[^.!?。！？]*[?？؟]")
-_NAME = re.compile(r"(?<=[^\W\dA-Z] |, )[\"“']?([A-ZÀ-ÞА-Я]\w+)")
+_ASKING = re.compile(r"[^.!?。！？؟]*+[?？؟]")
 _TIME = re.compile(r"(?i)\b(?:recently|just|ago|lately|other day|years?|months?|weeks?)\b")
 
 
 class Signals(NamedTuple):
     """What speaks for a passage. Each is about 0 to 1."""
 
-    own: float  # BM25, as a share of the best passage's
-    share: float  # of the question's words that it has
-    around: float  # BM25 with the words of its neighbours, headings and title
-    reply: float  # BM25 of the question that the passage before it asks
-    sequel: float  # BM25 of the words that it lacks and the last but one has, often from the same speaker
+    own: float  # BM25 with its title and headings, as a share of the best passage's
+    share: float  # of the question's words that it, its title or its headings have
+    around: float  # BM25 with its neighbours' words too
+    reply: float  # BM25 of what the passage before it asks
+    sequel: float  # BM25 of the words that a turn lacks and the last but one has, often the same speaker's
     page: float  # its page's score in search, as a share of the best page's
-    meaning: float  # how near its section's vector is to the question's
+    title: float  # the share of the question that is its page's name
+    meaning: float  # its section's nearness by vectors, where the nearest has 0 and a usual one -1
     speaker: float  # it is by or about a speaker whom the question names
-    date: float  # it is of, or speaks of, the days that the question names
+    date: float  # it is of the days that the question names, or speaks of them
     time: float  # it names a time, and the question asks for one or has one
-    name: float  # it names someone or something, which counts double if the question asks for that
-    news: float  # how much it says that its page has not said before
-    asks: float  # it is a question itself
+    name: float  # a turn names someone or something, above all if the question asks for that
+    news: float  # how much a turn says that its page has not said before
+    asks: float  # it asks a question itself
     latest: float  # it is among the newest, and the question is about now
     retired: float  # its page is superseded or archived
 
 
-WEIGHTS = Signals(1.1, 1.6, 3.3, 2.2, 1.4, 2.4, 2.0, 2.4, 4.4, 2.0, 1.0, 2.5, -0.4, 1.5, -3.0)
+# A softmax regression over questions with known answers gave all but the last two, which are a choice.
+WEIGHTS = Signals(
+    own=0.6,
+    share=1.6,
+    around=4.9,
+    reply=2.4,
+    sequel=1.7,
+    page=2.8,
+    title=1.5,
+    meaning=2.0,
+    speaker=2.4,
+    date=3.5,
+    time=2.1,
+    name=1.6,
+    news=2.1,
+    asks=-0.5,
+    latest=1.5,
+    retired=-3.0,
+)
 
 
 class Source(NamedTuple):
     """A page's passages, with what is known of the page."""
 
-    names: str  # its title and aliases
+    names: Sequence[str]  # its title and aliases
     passages: Sequence[Quotable]
-    score: float
-    meanings: Sequence[float]  # for each passage, or none without vectors
+    score: float  # as a share of the best page's
+    meanings: Sequence[float]  # one for each passage, or none without vectors
     retired: bool
 
 
@@ -70,210 +83,145 @@ class Scored(NamedTuple):
     source: int
     passage: Quotable
     signals: Signals
+    score: float  # the log of the odds that it holds the answer, but for a constant
     words: tuple[str, ...]  # those of the question that are in it, beside it or above it
-
-    @property
-    def score(self) -> float:
-        """The log of the odds that it holds the answer, but for a constant."""
-        return sum(map(mul, WEIGHTS, self.signals))
 
 
 class _Matches:
-    """Where the question's words are among all the passages, which are numbered page after page."""
+    """The worth of each word in each passage. Passages are numbered page after page."""
 
     def __init__(self, words: Sequence[Word], sources: Sequence[Source]) -> None:
+        self._words = words
         self.passages = passages = [one for source in sources for one in source.passages]
         self.places = [(at, one.section) for at, source in enumerate(sources) for one in source.passages]
-        self._usual = sum(one.words.count(" ") for one in passages) / max(len(passages), 1)
-        self.own = [self._saturated(word, (one.words for one in passages)) for word in words]
-        above = [
-            searchable(f"{source.names} {one.above}", one.stemmer)
+        lengths = [one.words.count(" ") for one in passages]
+        usual = sum(lengths) / max(len(lengths), 1)
+        self.inside = [
+            [
+                count * (K1 + 1) / (count + K1 * (1 - B + B * length / usual))
+                for count in self._counts(one.words)
+            ]
+            for one, length in zip(passages, lengths, strict=True)
+        ]
+        labels = [
+            searchable(" ".join([*source.names, one.above]), one.stemmer)
             for source in sources
             for one in source.passages
         ]
-        labels = {text: [min(_count(word, text), 1) for word in words] for text in set(above)}
-        self.above = [labels[text] for text in above]
-        # A word that only a title has must count, and one that most passages have must not count much.
-        weights = [
-            word.weight
-            * math.log((len(passages) + 1) / (len(own) + 0.5))
-            * any([own, *(one[at] for one in labels.values())])
-            for at, (word, own) in enumerate(zip(words, self.own, strict=True))
+        counts = {label: [min(count, 1) for count in self._counts(label)] for label in set(labels)}
+        self.own = [
+            [
+                max(above + REPEATED * inside, inside * (above < 1))
+                for above, inside in zip(counts[label], own, strict=True)
+            ]
+            for label, own in zip(labels, self.inside, strict=True)
         ]
-        self.weights = [weight / 3 / math.sqrt(max(sum(weights), 1)) for weight in weights]
-        self._words = words
+        weights = [self._weight(at) for at in range(len(words))]
+        self._weights = [weight / 3 / math.sqrt(max(sum(weights), 1)) for weight in weights]
 
-    def _saturated(self, word: Word, texts: Iterable[str]) -> dict[int, float]:
-        """Return BM25's term frequency part for each text that has a word."""
-        return {
-            at: count * (K1 + 1) / (count + K1 * (1 - B + B * text.count(" ") / self._usual))
-            for at, text in enumerate(texts)
-            if (count := _count(word, text))
-        }
+    def _counts(self, text: str) -> list[float]:
+        return [word.count_in(text) for word in self._words]
 
-    def is_beside(self, at: int, other: int) -> bool:
-        return 0 <= other < len(self.places) and self.places[at] == self.places[other]
-
-    def of(self, at: int, distance: int = 0) -> list[float]:
-        """Return the worth of each word in a passage, or in one so far after it under the same heading."""
-        is_there = self.is_beside(at, at + distance)
-        return [own.get(at + distance, 0) * is_there for own in self.own]
-
-    def spread(self) -> list[list[float]]:
-        """Return the worth of each word for each passage, from it, its neighbours or what is above it."""
-        found = [[ABOVE * worth for worth in above] for above in self.above]
-        for word, own in enumerate(self.own):
-            for at, worth in own.items():
-                for distance in REACH:
-                    if self.is_beside(at, at + distance):
-                        near = found[at + distance]
-                        near[word] = max(near[word], worth * FADING ** abs(distance))
-        return found
-
-    def asked_before(self, at: int) -> list[float]:
-        """Return the worth of each word in the questions that the passage before this one asks."""
-        if not any(before := self.of(at, -1)):
-            return before
-        one = self.passages[at - 1]
-        asked = searchable(" ".join(_ASKING.findall(one.text)), one.stemmer) if _ASKS.search(one.text) else ""
-        return [worth * bool(_count(word, asked)) for word, worth in zip(self._words, before, strict=True)]
+    def _weight(self, at: int) -> float:
+        """Return the mean of a word's rarity in the vault and among these passages, if it is in any."""
+        word, having = self._words[at], sum(bool(inside[at]) for inside in self.inside)
+        here = math.log((len(self.passages) + 1) / (having + 0.5))
+        return word.weight * (here + word.rarity) / 2 * any(own[at] for own in self.own)
 
     def bm25(self, worths: Iterable[float]) -> float:
-        return sum(map(mul, self.weights, worths))
+        return sum(map(mul, self._weights, worths))
+
+    def _is_beside(self, at: int, other: int) -> bool:
+        return 0 <= other < len(self.places) and self.places[at] == self.places[other]
+
+    def around(self) -> list[list[float]]:
+        """Return `own`, raised by the words of the neighbours under the same heading."""
+        found = [list(own) for own in self.own]
+        for at, inside in enumerate(self.inside):
+            fading = FADING if self.passages[at].speaker else FADING_IN_PROSE
+            for word, worth in enumerate(inside):
+                for distance in REACH if worth else ():
+                    if distance and self._is_beside(at, at + distance):
+                        near = found[at + distance]
+                        near[word] = max(near[word], worth * fading ** abs(distance))
+        return found
+
+    def reply(self, at: int) -> float:
+        before = self.passages[at - 1]
+        if not (self._is_beside(at, at - 1) and any(self.inside[at - 1]) and _ASKS.search(before.text)):
+            return 0
+        asked = self._counts(searchable(" ".join(_ASKING.findall(before.text)), before.stemmer))
+        return self.bm25(map(mul, self.inside[at - 1], map(bool, asked)))
+
+    def sequel(self, at: int) -> float:
+        if not self._is_beside(at, at - 2):
+            return 0
+        return self.bm25(
+            max(far - near, 0) for far, near in zip(self.inside[at - 2], self.own[at], strict=True)
+        )
 
 
-def _count(word: Word, text: str) -> float:
-    """Count a word in a text's stems, by the form that gives the most."""
-    return max([text.count(form) * worth for form, worth in word.forms.items()])
-
-
-def score_passages(question: Question, sources: Sequence[Source]) -> list[Scored]:
-    """Return the passages that have something to do with a question, in the order of the pages."""
-    speakers = _speakers(sources)
-    names = {part for parts in speakers.values() for part in parts}
-    named = [word.text for word in question.words if word.text in names]
-    words = [word for word in question.words if word.text not in names]
+def score_passages(question: Question, sources: Sequence[Source]) -> Iterator[Scored]:
+    """Yield the passages that have something to do with a question, in the order of the pages."""
+    speakers = Speakers(question, [source.passages for source in sources])
+    words = [word for word in question.words if word.text not in speakers.named]
     matches = _Matches(words, sources)
-    around, own = matches.spread(), [matches.of(at) for at in range(len(matches.passages))]
-    best_own, best_page = (
-        max(map(matches.bm25, own), default=0),
-        max((one.score for one in sources), default=0),
-    )
+    around, best = matches.around(), max(map(matches.bm25, matches.own), default=0)
+    titles = [_share_named(source.names, question.words) for source in sources]
     meanings = [meaning for source in sources for meaning in source.meanings]
-    news = [count for source in sources for count in _new_words(source.passages)]
+    news = [worth for source in sources for worth in _news(source.passages, speakers)]
     periods = sorted({one.period for one in matches.passages if one.period})
-    subject = _subject(named, speakers)
-    found = []
     for at, one in enumerate(matches.passages):
         number = matches.places[at][0]
-        source, is_about = sources[number], _is_about(one, sources[number].names, subject, speakers)
-        has_words = any(own[at] if one.section < 0 else around[at])
-        day = _nearness(one.period, question) if one.section >= 0 else 0
-        is_near = bool(meanings) and one.section >= 0
-        if not (has_words or day or is_near or (not words and (is_about or question.dates))):
+        source, is_turn, title = sources[number], speakers.is_turn(one), " ".join(sources[number].names)
+        about, day = speakers.about(one, title), question.nearness(one)
+        if one.is_property:
+            is_relevant = any(matches.inside[at])
+        else:
+            is_relevant = any(around[at]) or bool(day or meanings or (about and not words))
+        if not is_relevant:
             continue
-        if not (day := max(day, _speaks_of(one, question))) and not (has_words or is_near or is_about):
-            continue
-        is_timed = (question.wants_time or bool(question.dates)) and bool(one.dates or _TIME.search(one.text))
         signals = Signals(
-            own=matches.bm25(own[at]) / (best_own or 1),
-            share=sum(map(bool, own[at])) / max(len(words), 1),
+            own=matches.bm25(matches.own[at]) / (best or 1),
+            share=sum(map(bool, matches.own[at])) / max(len(words), 1),
             around=matches.bm25(around[at]),
-            reply=matches.bm25(matches.asked_before(at)),
-            sequel=matches.bm25(
-                max(far - near, 0) for far, near in zip(matches.of(at, -2), own[at], strict=True)
-            ),
-            page=source.score / best_page if best_page > 0 else 0,
+            reply=matches.reply(at),
+            sequel=is_turn and matches.sequel(at),
+            page=source.score,
+            title=titles[number],
             meaning=meanings[at] if meanings else 0,
-            speaker=is_about,
+            speaker=about,
             date=day,
-            time=is_timed * (1 if question.wants_time else 0.5),
-            name=_names_something(one.text, names) * (1 if question.wants_name else 0.3),
-            news=math.log1p(news[at]) / 4,
+            time=question.wants_time and question.wants_time * bool(_TIME.search(one.text) or one.dates),
+            name=is_turn and question.wants_name * speakers.names_another(one),
+            news=news[at],
             asks=bool(_ASKS.search(one.text)),
-            latest=bisect(periods, one.period) / len(periods) if question.wants_latest and one.period else 0,
+            latest=question.wants_latest * (bisect(periods, one.period) / len(periods) if one.period else 1),
             retired=source.retired,
         )
-        near = [word.text for word, worth in zip(words, around[at], strict=True) if worth >= KIN]
-        said = (
-            name
-            for name in named
-            if name in speakers.get(one.speaker, ()) or is_about or name in tokens(one.text)
-        )
-        found.append(Scored(number, one, signals, (*near, *said)))
-    return found
+        near = [word.text for word, worth in zip(words, around[at], strict=True) if worth >= 0.4]
+        found = (*near, *speakers.named_in(one, title))
+        yield Scored(number, one, signals, sum(map(mul, WEIGHTS, signals)), found)
 
 
-def _speakers(sources: Sequence[Source]) -> dict[str, list[str]]:
-    """Return the words of each speaker's name. A label that opens only one passage of its page is none."""
-    counts = (Counter(one.speaker for one in source.passages if one.speaker) for source in sources)
-    names = {name for own in counts for name, count in own.items() if count > 1}
-    return {name: [*(words := tokens(name)), *map(" ".join, pairwise(words))] for name in names}
-
-
-def _subject(named: Sequence[str], speakers: Mapping[str, list[str]]) -> dict[str, float]:
-    """Return the speakers whom a question names, and how surely it is about each. The first counts most."""
-    shares = {
-        name: [at for at, word in enumerate(named) if word in parts] for name, parts in speakers.items()
-    }
-    # "Mina Sato" does not name Mina Ito.
-    meant = {
-        name: own
-        for name, own in shares.items()
-        if own and not any({*own} < {*other} for other in shares.values())
-    }
-    is_one = all(own[0] == 0 for own in meant.values())
-    return {name: 1 if is_one or own[0] == 0 else 0.6 for name, own in meant.items()}
-
-
-def _is_about(
-    one: Quotable, title: str, subject: Mapping[str, float], speakers: Mapping[str, list[str]]
-) -> float:
-    """Return how surely a passage is by or about a speaker. To address someone is not to speak of them."""
-    if one.speaker in subject or not subject:
-        return subject.get(one.speaker, 0)
-    is_turn = one.speaker in speakers
-    text = _ADDRESSING.sub("", one.text) if is_turn else f"{title} {one.above} {one.text}"
-    said = f" {' '.join(tokens(text))} "
-    return max(sure * any(f" {part} " in said for part in speakers[name]) for name, sure in subject.items())
-
-
-def _nearness(period: Period | None, question: Question) -> float:
-    """Return 1 for a passage of the days that a question names, and less for one of the days around."""
-    return max((_days_near(period, mention) for mention in question.dates), default=0) if period else 0
-
-
-@lru_cache(maxsize=1024)
-def _days_near(period: Period, mention: DateMention) -> float:
-    found = 0.0
-    for back, meant in enumerate(periods_meant(mention)):
-        days = period.days_from(meant)
-        fading = days / DAYS_AFTER if days > 0 else -days / DAYS_BEFORE
-        if fading < 3:
-            found = max(found, (OUTSIDE * math.exp(-fading) if days else 1) * (OTHER_YEAR if back else 1))
-    return found
-
-
-def _speaks_of(one: Quotable, question: Question) -> bool:
-    """Whether a passage names the question's days, and not just a much longer time around them."""
-    return any(f" {written} " in one.words for written in question.written_dates) or any(
-        not own.days_from(meant) and own.last - own.first <= max(meant.last - meant.first, timedelta(31))
-        for mention in question.dates
-        for own, *_ in one.dates
-        for meant in periods_meant(mention)
+def _share_named(names: Sequence[str], words: Sequence[Word]) -> float:
+    """Return the share of a question that is one of a page's names, with rare words counting more."""
+    rarities = {stem: word.rarity for word in words for stem in english_stems(word.text.split())}
+    parts = (
+        set(english_stems([one for one in tokens(name) if one not in stop_words("en")])) for name in names
     )
+    named = (sum(rarities[stem] for stem in own) for own in parts if own <= rarities.keys())
+    return max(named, default=0) / (sum(rarities.values()) or 1)
 
 
-def _names_something(text: str, speakers: Collection[str]) -> bool:
-    """Whether a text has a capital inside a sentence, other than in a speaker's name or nickname."""
-    found = map(folded, _NAME.findall(text))
-    return any(not any(speaker.startswith(name) for speaker in speakers) for name in found)
-
-
-def _new_words(passages: Sequence[Quotable]) -> Iterator[int]:
-    """Count the words of each passage that none before it has."""
+def _news(passages: Sequence[Quotable], speakers: Speakers) -> Iterator[float]:
+    """Yield the `news` of each passage of a page. That of a turn grows with the words that it brings in."""
     seen: set[str] = set()
+    opening = next((one for one in passages if not one.is_property), None)
     for one in passages:
-        before = len(seen)
-        seen.update(one.words.split())
-        yield len(seen) - before
+        if speakers.is_turn(one):
+            before = len(seen)
+            seen.update(one.words.split())
+            yield math.log1p(len(seen) - before) / 4
+        else:
+            yield OPENING if one is opening else PROSE

@@ -1,7 +1,8 @@
 """Retrieval for a question: search finds the pages, and then their passages are ranked."""
 
+import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -15,17 +16,20 @@ from vaultkit.search.candidates import SearchRequest
 from vaultkit.search.finder import Finder
 from vaultkit.search.passages import Quotable, split_passages
 from vaultkit.search.query import MAX_CHARACTERS, Query, terms_of
-from vaultkit.search.question import Question, Word, date_terms, read_question
+from vaultkit.search.question import Word, further_terms, read_question
 from vaultkit.search.relevance import Scored, Source, score_passages
 from vaultkit.search.results import RankedPage
 from vaultkit.search.scope import Scope
 from vaultkit.search.stopwords import without_stopwords
 
-PAGES = 30  # whose passages are ranked
+PAGES = 30
+SURE_PAGES = 5  # whose passages are ranked however long they are
+BYTES = 130_000  # of all the pages whose passages are ranked
 SECTIONS = 24  # the most of one page in which passages are ranked
 PASSAGES = 100  # that are returned
 SAMPLES = 5  # pages that show the language of a question
 LEAST_SPREAD = 0.15  # of cosines; keeps slight differences slight
+SHORT = 100  # characters, below which brevity gains little
 BREVITY = 0.5  # of two passages that are as likely to answer, the shorter leaves room for more
 
 
@@ -79,40 +83,61 @@ def retrieve(
 
 def retrieve_for(finder: Finder, disk: DiskView, request: SearchRequest) -> Retrieval:
     """Return what answers a parsed query."""
-    today = request.as_of or date.today()
-    samples = finder.find(disk, request._replace(mode="keyword", limit=SAMPLES))
-    query = without_stopwords(request.query, (one.best_text() for one in samples))
+
+    def find(query: Query) -> list[RankedPage]:
+        terms = list(dict.fromkeys([*query.terms, *further_terms(query, request.as_of)]))
+        return finder.find(disk, request._replace(query=query._replace(terms=terms), retired_last=False))
+
+    found = find(in_english := without_stopwords(request.query, []))
+    if (
+        query := without_stopwords(request.query, (one.best_text() for one in found[:SAMPLES]))
+    ) != in_english:
+        found = find(query)
     corpus = finder.corpus(request.sees)
-    question = read_question(query, today, corpus.index.languages(), corpus.index.count, len(corpus.paths))
-    dated = query._replace(terms=[*query.terms, *date_terms(query.text, today)])
-    found = finder.find(disk, request._replace(query=dated, retired_last=False))
-    scored = score_passages(question, _sources(found, question, request.as_of))
-    passages = sorted((_passage(found[one.source], one) for one in scored), key=lambda one: -one.score)
-    pages = _by_their_passages(found, scored, keep_all=not request.as_of)
-    return Retrieval(passages[:PASSAGES], pages, question.words, [one.period for one in question.dates])
+    question = read_question(query, request.as_of, corpus.index, len(corpus.paths))
+    scored = list(score_passages(question, list(_sources(found, request.as_of))))
+    best = heapq.nlargest(PASSAGES, scored, _worth)
+    seen = {word for one in scored for word in one.words}  # also as a property's name, which is not indexed
+    return Retrieval(
+        [_passage(found[one.source], one) for one in best],
+        _by_their_passages(found, scored, keep_all=not request.as_of),
+        [word._replace(is_known=word.is_known or word.text in seen) for word in question.words],
+        [period for period, worth in question.periods.items() if worth == 1],
+    )
 
 
-def _sources(found: Sequence[RankedPage], question: Question, as_of: date | None) -> list[Source]:
+def _sources(found: Sequence[RankedPage], as_of: date | None) -> Iterator[Source]:
     cosines = [cosine for one in found for cosine in one.cosines.values()]
-    top, usual = max(cosines, default=0), sum(cosines) / max(len(cosines), 1)
-    sources = []
-    for one in found:
-        passages = split_passages(one.path, one.data, page_day(one.path, one.page))
-        if as_of:
-            passages = [own for own in passages if not own.period or own.period.first <= as_of]
-        if len(one.sections) > SECTIONS:
-            passages = _in_best_sections(one, passages, question)
+    nearest, usual = max(cosines, default=0), sum(cosines) / max(len(cosines), 1)
+    best, left = max((one.score for one in found), default=0), BYTES
+    for rank, one in enumerate(found):
+        passages = []
+        if rank < SURE_PAGES or len(one.data) <= left:
+            passages = _passages_to_rank(one, as_of)
+            left -= min(len(one.data), BYTES // 10) if rank < SURE_PAGES else len(one.data)
         near = (one.cosines.get(one.section_at(own.span[0]), usual) for own in passages)
-        meanings = [(cosine - top) / max(top - usual, LEAST_SPREAD) for cosine in near] if cosines else []
-        names = " ".join(fields.names(one.path, one.page))
-        sources.append(Source(names, passages, one.score, meanings, is_retired(one.page)))
-    return sources
+        meanings = (
+            [(cosine - nearest) / max(nearest - usual, LEAST_SPREAD) for cosine in near] if cosines else []
+        )
+        share = one.score / best if best > 0 else 0
+        yield Source(fields.names(one.path, one.page), passages, share, meanings, is_retired(one.page))
 
 
-def _in_best_sections(page: RankedPage, passages: list[Quotable], question: Question) -> list[Quotable]:
-    """Return those of a long page's passages that are in or right after its best sections."""
-    best = {0, *(number + step for number in page.best_sections()[: SECTIONS // 2] for step in (0, 1))}
-    return [own for own in passages if page.section_at(own.span[0]) in best]
+def _passages_to_rank(page: RankedPage, as_of: date | None) -> list[Quotable]:
+    """Return a page's passages up to a day. Of a long page, those in or right after its best sections."""
+    passages = split_passages(page.path, page.data, page_day(page.path, page.page))
+    if as_of:
+        passages = [one for one in passages if not one.period or one.period.first <= as_of]
+    if len(page.sections) <= SECTIONS:
+        return passages
+    numbers = [page.section_at(one.span[0]) for one in passages]
+    ranked = sorted(dict.fromkeys(numbers), key=lambda number: -page.section_scores.get(number, 0))
+    best = {0, *(number + step for number in ranked[: SECTIONS // 2] for step in (0, 1))}
+    return [one for one, number in zip(passages, numbers, strict=True) if number in best]
+
+
+def _worth(scored: Scored) -> float:
+    return scored.score - BREVITY * math.log(len(scored.passage.quote) + SHORT)
 
 
 def _passage(page: RankedPage, scored: Scored) -> Passage:
@@ -121,7 +146,7 @@ def _passage(page: RankedPage, scored: Scored) -> Passage:
         page.path,
         own.line,
         own.quote,
-        scored.score - BREVITY * math.log(len(own.quote)),
+        _worth(scored),
         own.period.first if own.period else None,
         is_retired(page.page),
         own.speaker,

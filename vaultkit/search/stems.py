@@ -34,7 +34,7 @@ _IRREGULAR = """
     take took taken, teach taught, tell told, think thought, throw threw thrown, wear wore worn, win won,
     write wrote written, child children, foot feet, man men, person people, tooth teeth, woman women
 """
-_BASE_FORMS = {form: base for base, *forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
+_FORMS = {form: forms for forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
 
 
 def stems(text: str, languages: Mapping[Languages, Languages] | None = None) -> list[str]:
@@ -52,9 +52,14 @@ def english_stems(words: Sequence[str]) -> list[str]:
     return list(map(_english_stem, words))
 
 
+def irregular_forms(word: str) -> list[str]:
+    """Return an English word's other forms that no stemmer finds, such as "buy" for "bought"."""
+    return [form for form in _FORMS.get(word, ()) if form != word]
+
+
 @lru_cache(maxsize=50_000)
 def _english_stem(word: str) -> str:
-    return str(_stemmer("en").stemWord(_BASE_FORMS.get(word, word)))
+    return str(_stemmer("en").stemWord(_FORMS.get(word, [word])[0]))
 
 
 class PageStemmer:
