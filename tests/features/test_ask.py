@@ -107,6 +107,22 @@ def test_a_question_that_names_both_sides_gets_the_fact(vault_of):
     assert vault_of(FIRMS).ask("Does Aiko Mori work at Acme?").answer == "Aiko Mori works at Acme."
 
 
+def test_a_stated_number_beats_a_list_of_names_and_a_date_does_not(vault_of):
+    opened = vault_of(FIRMS | {"news.md": "Globex has 14 employees.\n\nAcme had employees by 1998."})
+    assert opened.ask("How many employees does Globex have?").answer == "Globex has 14 employees."
+    assert opened.ask("How many employees does Acme have?").pages == ["Aiko Mori.md"]
+
+
+def test_a_lead_in_comes_with_what_follows(vault_of):
+    answer = vault_of({"a.md": "To embed a PDF:\n\n```md\n![[Document.pdf]]\n```\n"}).ask(
+        "How do I embed a PDF?"
+    )
+    assert answer.answer == "To embed a PDF: ![[Document.pdf]]" and cited(answer) == [
+        ("a.md", 1),
+        ("a.md", 3),
+    ]
+
+
 def test_a_relation_without_a_link_is_found_in_the_passages(vault_of):
     answer = vault_of(FIRMS | {"Acme.md": "Acme was founded by two potters.\n"}).ask("Who founded Acme?")
     assert (answer.answer, answer.pages[0]) == ("Acme was founded by two potters.", "Acme.md")

@@ -39,13 +39,13 @@ class Asker(NamedTuple):
         manager, question, day = self.manager, _checked(question), _day(as_of)
         if mode not in (None, *MODES):
             raise VaultError(f"{mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
-        actor, disk, view = manager.actor(agent), manager.storage.disk(), manager.view_for(agent)
+        actor, view = manager.actor(agent), manager.view_for(agent)
+        disk = manager.storage.latest or manager.storage.disk()  # the files were looked at just now
         sees = None if actor.sees_private else partial(actor.sees, disk)
         find = partial(retrieve, self.finder, disk, question, sees=sees, as_of=day)
-        if (walked := walk(manager, question, agent, day)) and walked.known:
-            answer, cited = Builder(view, find(mode="keyword")).from_relations(walked, day)
-        else:
-            answer, cited = Builder(view, find(mode=mode)).from_passages(question)
+        walked = walk(manager, question, agent, day)
+        builder = Builder(view, find(mode="keyword" if walked and walked.known else mode))
+        answer, cited = builder.build(question, walked, day)
         may_ask_model = model and agent is None and not manager.dry_run
         if answer.found and may_ask_model and not machine_section(manager.storage.root, "models").empty:
             from vaultkit.features.answers.phrasing import Phraser

@@ -1,5 +1,6 @@
 """Builds an answer from a walk over relations, or from the passages that retrieval found."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
@@ -25,6 +26,8 @@ PAGES = 10
 NEAR = 0.7  # the cosine above which a passage is offered though it has none of the question's words
 CHARACTERS = 4000  # of quotes, up to which passages near the question are added
 
+_COUNTING = re.compile(r"(?i)\bhow (?:many|much)\b")
+
 
 class Built(NamedTuple):
     """An answer, with the excerpts that it rests on."""
@@ -42,7 +45,17 @@ class Builder:
         is_near = any(one.words or (one.cosine or 0) > NEAR for one in found.passages)
         self._nearest = found.passages if is_near else []
 
-    def from_relations(self, walked: Walk, as_of: date | None) -> Built:
+    def build(self, question: str, walked: Walk | None, as_of: date | None) -> Built:
+        """Answer from relations if the vault has any. But a stated number beats a list of names."""
+        if not (walked and walked.known):
+            return self._from_passages(question)
+        if _COUNTING.search(question):
+            stated = self._from_passages(question)
+            if stated.cited and stated.cited[0].counts(self._words):
+                return stated
+        return self._from_relations(walked, as_of)
+
+    def _from_relations(self, walked: Walk, as_of: date | None) -> Built:
         """Name the pages at the end of a walk, and cite a fact for each step to them."""
         if not walked.steps:
             return self._unanswered([])
@@ -66,7 +79,7 @@ class Builder:
         )
         return self._answered(text, walked.pages, excerpts, others)
 
-    def from_passages(self, question: str) -> Built:
+    def _from_passages(self, question: str) -> Built:
         """Give the words of the passage that answers best."""
         pages = [one.path for one in self._found.pages]
         passages = answering(question, self._found, lambda one: self._excerpt(one).day)
@@ -77,9 +90,21 @@ class Builder:
             is_new = not any(map(self._excerpt(one).repeats, cited))
             if is_new and len(cited) < CITED and one.score >= passages[0].score - BEHIND:
                 cited.append(self._excerpt(one))
+        text = cited[0].gist(self._words)
+        if cited[0].text.endswith(":") and (sequel := self._following(passages[0])):
+            text, cited = (
+                f"{cited[0].text} {sequel.gist(())}",
+                list(dict.fromkeys([cited[0], sequel, *cited])),
+            )
         others = [one for one in map(self._excerpt, passages) if one not in cited]
         pages = list(dict.fromkeys([passages[0].path, *pages]))[:PAGES]
-        return self._answered(cited[0].gist(self._words), pages, cited, others)
+        return self._answered(text, pages, cited, others)
+
+    def _following(self, passage: Passage) -> Excerpt | None:
+        """Return the passage right below one, such as the list or the code that it leads in to."""
+        end = passage.line + passage.quote.count("\n")
+        below = [one for one in self._found.passages if one.path == passage.path and 0 < one.line - end <= 2]
+        return self._excerpt(min(below, key=lambda one: one.line)) if below else None
 
     def _unanswered(self, pages: list[str]) -> Built:
         passages = _filled([], map(self._excerpt, self._nearest))

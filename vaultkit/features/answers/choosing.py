@@ -76,7 +76,7 @@ class _Asked:
     def definitions(self) -> Iterator[Passage]:
         """Yield the first passage of a page whose title is all that is asked, as in "what is kintsugi?"."""
         for page in self._found.pages:
-            if not self._found.periods and self._words.keys() == set(tokens(page.title)):
+            if page.description and not self._found.periods and self._words.keys() == {*tokens(page.title)}:
                 own = (one for one in self._found.passages if one.path == page.path)
                 body = (one for one in own if one.span[0] >= page.sections[0].end)
                 yield from sorted(body, key=lambda one: one.span)[:1]

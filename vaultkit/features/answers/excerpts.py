@@ -7,6 +7,7 @@ from functools import cached_property
 
 from vaultkit.checks.view import View
 from vaultkit.evidence.sentences import split_sentences
+from vaultkit.evidence.terms import read_terms
 from vaultkit.features.answers.answer import Quote
 from vaultkit.markdown import fields
 from vaultkit.markdown.periods import read_period
@@ -64,6 +65,11 @@ class Excerpt:
         stating = [text for text in self.sentences if not text.endswith(("?", "？"))]
         counts = {text: len(wanted.intersection(english_stems(tokens(text)))) for text in stating}
         return [text for text, count in counts.items() if count == max(counts.values())]
+
+    def counts(self, words: Collection[str]) -> bool:
+        """Whether a sentence closest to some words has a number that is no date."""
+        amounts = (term.amount for text in self.closest(words) for term in read_terms(text, "en"))
+        return any(one and one.kind not in ("year", "day", "time") for one in amounts)
 
     def gist(self, words: Collection[str]) -> str:
         """Return a few sentences from the closest on, or a short turn whole, with the date of an event."""
