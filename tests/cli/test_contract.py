@@ -52,6 +52,7 @@ ARGUMENTS = {
     "new": "Kiln Hot.",
     "observe": "Odd.",
     "promote": "c",
+    "absorb": "c --apply",
     "relink": "Sabi --unlink",
     "rm": "b",
     "split": "'a#A tea' tea",

@@ -331,13 +331,13 @@ def test_an_agent_proposes_it_by_mcp(vault_of):
 
 
 def test_the_command_gives_json_and_has_a_dry_run(vault_of):
-    root = vault_of(FILES | {"a.png": "x"}).root
+    root = vault_of(FILES | {"a.png": "x", "empty.md": ""}).root
     before = every_bit(root)
     told = json.loads(run(root, "absorb", "sync", "--apply", "--dry-run", "--json").stdout)
     assert told["entries"][0].items() >= {"page": MINA, "date": "2026-03-02"}.items()
     assert (
         told["commit"] is None and "+Absorbed [[sync]]" in told["diff"] and told["tasks"] and told["drafts"]
     )
-    wrong = (["sync", "--apply", "--review"], ["sync", "nothing", "--apply"], ["a.png", "--apply"])
-    assert [run(root, "absorb", *one).returncode for one in wrong] == [2, 2, 1]
+    wrong = (["sync", "--apply", "--review"], ["sync", "nothing", "--apply"], ["a.png", "--apply"], ["empty"])
+    assert [run(root, "absorb", *one).returncode for one in wrong] == [2, 2, 1, 1]
     assert every_bit(root) == before

@@ -167,6 +167,7 @@ def test_without_a_date_no_due_day_is_guessed(found):
             [("Ken Ito", "03-06"), ("Mina Sato", "03-03")],
         ),
         ("Action: Mina to call the roofer by March 20", [("Mina Sato", "03-20")]),
+        ("- Ken committed to delivering the shelves by March 13th.", [("Ken Ito", "03-13")]),
         ("TODO: buy cones", [(None, None)]),
         ("## Action items\n\n- Call the roofer (Ken). It leaks.\n- None", [("Ken Ito", None)]),
         ("**Next steps**\n- @Mina order cones, due 9 March", [("Mina Sato", "03-09")]),
@@ -217,6 +218,8 @@ def test_commitments_keep_their_owner_and_day(found, said, tasks):
         ("from last Friday", None),
         ("from 20 February", None),
         ("that sat in the sun", None),
+        ("by 3/20", "2026-03-20"),
+        ("by 3/4", None),
         ("by hand", None),
     ],
 )
@@ -255,6 +258,11 @@ def test_decisions_are_told_from_talk_of_deciding(found, said, count):
         ("- Priya Raman is our new accountant.", {"Priya Raman": "person"}),
         ("- Mina introduced Jonas Weber, who fires salt kilns.", {"Jonas Weber": "person"}),
         ("- Ken ordered clay from Northfield Supply.", {"Northfield Supply": "organization"}),
+        (
+            "- Dana Whitfield (Northwind) proposed a pilot.",
+            {"Dana Whitfield": "person", "Northwind": "organization"},
+        ),
+        ("- Ken is head of design at Brightlane.", {"Brightlane": "organization"}),
         ("- Ken now works at Globex.", {"Globex": "organization"}),
         ("- Acme Kilns Inc raised prices. Mina Satou said so.", {}),
         ("- The Spring Show will open in San Francisco. Next Steps are clear. Ken works at Home.", {}),

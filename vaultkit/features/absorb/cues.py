@@ -99,7 +99,7 @@ _ACTION = _any_of(
 _STATE = _any_of("be not never need like know see want miss probably have(?!_(?:the|it|them|that|an?))")
 _WILL = (
     r"(?: ?['’]ll| will| shall|(?:['’]m| am| is| are) (?:going to|gonna)| (?:agreed?|promised?|offered"
-    r"|volunteered) to)"
+    r"|volunteered|committed) to)"
 )
 _ADVERBS = r"(?: also| then| definitely| just| go ahead and| make sure to)*"
 _I_WILL = re.compile(rf"\b(?:[Ii](?:{_WILL}| can(?=.* by ))|[Ll]et me(?=.* by )){_ADVERBS} (?=(.+))")

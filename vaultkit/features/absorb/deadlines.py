@@ -3,6 +3,7 @@
 import re
 from datetime import date, timedelta
 
+from vaultkit.markdown.dates import MONTHS
 from vaultkit.markdown.periods import find_periods
 from vaultkit.markdown.reading.tasks import task_field
 
@@ -35,6 +36,7 @@ def _day_ahead(words: str, day: date, *, is_deadline: bool) -> date | None:
     """Return the last day of the first period to come that some words name. A week ends on Friday."""
     for short, full in _SHORTHANDS.items():
         words = re.sub(rf"(?i)\b(?:{short})\b", full, words)
+    words = re.sub(r"^(\d\d?)[/.](\d\d?)\b(?![/.]\d)", _day_and_month, words) if is_deadline else words
     if span := re.search(r"(?i)\b(?:in|within) (\d\d?|a|two|three|four) (day|week)s?\b", words):
         count = int(span[1]) if span[1].isdigit() else _COUNTS.index(span[1].lower()) + 1
         return day + timedelta(count * (7 if span[2].lower() == "week" else 1))
@@ -56,3 +58,9 @@ def _day_ahead(words: str, day: date, *, is_deadline: bool) -> date | None:
     if nth := re.match(r"on (\d\d?)(?:st|nd|rd|th)\b(?! \w)", words) if is_deadline else None:
         return next((one for days in range(62) if (one := day + timedelta(days)).day == int(nth[1])), None)
     return None
+
+
+def _day_and_month(found: re.Match[str]) -> str:
+    """Spell out `3/20` or `20.3`, unless it can be read two ways."""
+    month, day = sorted(map(int, found.groups()))
+    return f"{day} {MONTHS.split()[month - 1]}" if 0 < month <= 12 < day else found[0]

@@ -24,6 +24,7 @@ _BEFORE_EMPLOYER = re.compile(
     r"|joins|founded|acquired"
     r"|invested in|investing in|advises|acquired by|contract with|partnership with|(?:company|firm"
     r"|startup) called)"
+    r"|\b(?:head|director|vp) of \w+ at"
     r"|\b(?:ceo|cto|cfo|coo|founder|director|president|engineer|manager|partner) (?:of|at)) $"
 )
 _BEFORE_PERSON = re.compile(
@@ -32,7 +33,8 @@ _BEFORE_PERSON = re.compile(
     r"|ask(?:ed)?|email(?:ed)?|contact|invited?|colleague|founder|ceo|cto|named|led by|founded by),? )$"
 )
 _AFTER_PERSON = re.compile(
-    r",? (?:said|says|told|thinks|wants|asked|suggested|joined|joins|works|leads|runs|wrote|founded|who"
+    r"(?: \([^()]*\))?,? (?:proposed|presented|mentioned|offered|"
+    r"said|says|told|thinks|wants|asked|suggested|joined|joins|works|leads|runs|wrote|founded|who"
     r"|(?:will|to) (?:send|join|lead|write|call|review|draft|prepare)|is (?:joining|leaving|(?:the"
     r"|our|their) (?:new|head))"
     r"|(?:from|of|at) [A-Z])"
@@ -80,7 +82,12 @@ def named_in(text: str, words: CommonWords) -> Iterator[tuple[str, str]]:
         before, parts = text[max(start - 40, 0) : start], name.split()
         if _ROLE.match(name) or _CALENDAR.fullmatch(parts[-1]) or len(parts[-1]) < 2 or len(parts) > 4:
             continue
-        is_employer = _BEFORE_EMPLOYER.search(before) or text[last_person:start] in (" from ", " of ", " at ")
+        is_employer = _BEFORE_EMPLOYER.search(before) or text[last_person:start] in (
+            " from ",
+            " of ",
+            " at ",
+            " (",
+        )
         if _COMPANY.fullmatch(name) or (
             is_employer and any(words.frequency(part) < FAMILIAR for part in parts)
         ):

@@ -29,6 +29,8 @@ class Reading:
         if reason := why_no_source(view, path, "", is_accepted=True):
             raise RefusedError(f"{reason}, so it can't be absorbed")
         self.data = scratch.content(path)
+        if not self.data.strip():
+            raise RefusedError(f"{path} is empty, so there is nothing to absorb")
         self._lines = self.data.split(b"\n")
         self._shared = redact_links(view, path, self.data, read=scratch.peek).split(b"\n")
         self._names_private = self._shared != self._lines
