@@ -95,6 +95,30 @@ def test_a_word_finds_its_page_and_no_lookalike(vault_of, query, right, wrong):
     assert paths(vault_of({"a.md": right, "b.md": wrong}), query) == ["a.md"]
 
 
+def test_english_stubs_are_not_joined_by_the_rules_of_other_languages(vault_of):
+    words = ["car", "care", "plan", "plane", "file", "film", "fill", "filter", "port", "passport"]
+    opened = vault_of({f"{n}.md": f"---\ntype: {word}\n---\nKurosawa\n" for n, word in enumerate(words)})
+    assert [paths(opened, word) for word in words] == [[f"{n}.md"] for n in range(len(words))]
+    assert paths(opened, "films") == ["5.md"]
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("Katze", "Die Katzen schlafen"),
+        ("Katze", "Katzen"),
+        ("Versicherung", "Haftpflichtversicherung"),
+        # English has one word of each of these pairs too.
+        ("casa", "casas"),
+        ("casas", "casa"),
+        ("hotel", "hoteles"),
+        ("Garten", "Kindergarten"),
+    ],
+)
+def test_a_foreign_stub_is_found_by_another_form(vault_of, query, text):
+    assert paths(vault_of({"a.md": text, "b.md": "Moss."}), query) == ["a.md"]
+
+
 def test_a_snippet_keeps_a_superscript_apart(vault_of):
     assert vault_of({"a.md": "Clay is $24<sup>50</sup>."}).search("clay")[0].snippet == "Clay is $24⁵⁰."
 

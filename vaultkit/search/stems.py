@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import starmap
 from typing import Any
 
 import Stemmer
 
-from vaultkit.search.languages import ENGLISH, LATIN, Languages, detect, is_plainly_english, script_of
+from vaultkit.search.languages import (
+    ENGLISH,
+    LATIN,
+    Languages,
+    detect,
+    english_words,
+    is_plainly_english,
+    script_of,
+)
 from vaultkit.search.words import folded, spelled
 
 STEMMER_VERSION: str = Stemmer.version()
@@ -17,6 +26,10 @@ SAMPLE = 1000  # characters that show a page's usual language
 MARK = "\ue000"
 UNSURE = "xx"  # in place of the language, for a text that may be in several
 BACKWARDS = "zz"  # likewise, for a word written backwards, so that a prefix query finds its end
+# In place of those two, for an English word in such a text. No English word looks these up, because other
+# languages' rules would join words that have nothing in common: Hungarian cuts "file" and "film" to "fil".
+MAYBE_ENGLISH = "xe"
+MAYBE_ENGLISH_BACKWARDS = "ze"
 
 # Languages that join words or particles to the front of a word, with the fewest letters of such a word
 # and of its last part.
@@ -76,28 +89,42 @@ class PageStemmer:
         found = detect(words, self._languages)
         if not (foreign := {script: own for script, own in found.items() if own != ENGLISH}):
             return ""
-        self.labels.update(map(_label, foreign.values()))
-        return " ".join(_tokens(word, own) for word in words if (own := foreign.get(script_of(word[0]))))
+        stemmed = [(word, own) for word in words if (own := foreign.get(script_of(word[0])))]
+        self.labels.update(starmap(_label, stemmed))
+        return " ".join(starmap(_tokens, stemmed))
 
 
-def _label(languages: Languages) -> str:
-    """Return what the tokens of a text in these languages start with."""
-    return languages[0] if len(languages) == 1 else UNSURE
+def _label(word: str, languages: Languages) -> str:
+    """Return what the tokens of a word start with, in a text that may be in these languages."""
+    if len(languages) == 1:
+        return languages[0]
+    return MAYBE_ENGLISH if word.isascii() and word in english_words() else UNSURE
+
+
+def _languages(word: str, label: str) -> Languages:
+    """Return the languages in which a word is looked up under a label."""
+    if label == MAYBE_ENGLISH:
+        return LATIN if script_of(word[0]) == LATIN and word not in english_words() else ()
+    return script_of(word[0]) if label == UNSURE else (label,)
+
+
+def _backwards(end: str, label: str) -> str:
+    return f"{MAYBE_ENGLISH_BACKWARDS if label == MAYBE_ENGLISH else BACKWARDS}{MARK}{end[::-1]}"
 
 
 def stem_tokens(word: str, label: str) -> dict[str, str]:
     """Return the stems under which a word's forms are indexed in pages with this label, by their tokens."""
-    languages = script_of(word[0]) if label == UNSURE else (label,)
+    if not (languages := _languages(word, label)):
+        return {}
     # Snowball may cut a word's base form shorter than its other forms, which it cuts to the base form.
     return {f"{label}{MARK}{stem}{MARK}": stem for stem in (*_stems(word, languages), folded(word))}
 
 
 def ending_tokens(word: str, label: str) -> dict[str, str]:
     """Return what a compound that ends in a word ends with, by the prefixes of their tokens."""
-    languages = script_of(word[0]) if label == UNSURE else (label,)
     return {
-        f"{BACKWARDS}{MARK}{end[::-1]}": end
-        for language, end in _ends(word, languages)
+        _backwards(end, label): end
+        for language, end in _ends(word, _languages(word, label))
         if len(end) >= _JOINING[language][1]
     }
 
@@ -105,8 +132,9 @@ def ending_tokens(word: str, label: str) -> dict[str, str]:
 @lru_cache(maxsize=50_000)
 def _tokens(word: str, languages: Languages) -> str:
     ends = {end for language, end in _ends(word, languages) if len(end) >= _JOINING[language][0]}
-    found = [f"{_label(languages)}{MARK}{stem}{MARK}" for stem in _stems(word, languages)]
-    return " ".join([*found, *(f"{BACKWARDS}{MARK}{end[::-1]}{MARK}" for end in sorted(ends))])
+    label = _label(word, languages)
+    found = [f"{label}{MARK}{stem}{MARK}" for stem in _stems(word, languages)]
+    return " ".join([*found, *(f"{_backwards(end, label)}{MARK}" for end in sorted(ends))])
 
 
 def _ends(word: str, languages: Languages) -> Iterator[tuple[str, str]]:
