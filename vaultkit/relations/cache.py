@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vaultkit.disk.files import blob_id
 from vaultkit.index.database import PARSER, Database, IndexLostError, code_version
+from vaultkit.index.parses import BATCH
 from vaultkit.relations.statements import Paragraph, Statement, read_paragraphs
 
 MOST_PAGES = 50_000  # beyond which the oldest go
@@ -14,7 +15,7 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS pages (blob TEXT UNIQUE, paragraphs TEXT);
 
 
 class ParagraphCache:
-    """The results of `read_paragraphs`, in a file beside the index. New ones are saved on closing."""
+    """The results of `read_paragraphs`, in a file beside the index."""
 
     def __init__(self, index_file: Path) -> None:
         version = code_version(PARSER, "evidence/sentences.py", "relations/statements.py")
@@ -31,15 +32,19 @@ class ParagraphCache:
                     )
                     for own, *more in json.loads(stored)
                 ]
-        self._new[blob] = read_paragraphs(data)
-        return self._new[blob]
+        found = self._new[blob] = read_paragraphs(data)
+        if len(self._new) >= BATCH:
+            self._save()
+        return found
 
     def close(self) -> None:
+        self._save()
+        self._database.close()
+
+    def _save(self) -> None:
         if self._new:
             with suppress(IndexLostError), self._database.opened(writing=True) as db:
                 rows = [(blob, json.dumps(found)) for blob, found in self._new.items()]
                 db.executemany("REPLACE INTO pages VALUES (?, ?)", rows)
-                db.execute(
-                    "DELETE FROM pages WHERE rowid <= (SELECT max(rowid) FROM pages) - ?", [MOST_PAGES]
-                )
-        self._database.close()
+                db.execute("DELETE FROM pages WHERE rowid <= last_insert_rowid() - ?", [MOST_PAGES])
+        self._new = {}

@@ -10,10 +10,11 @@ from vaultkit.checks.view import View, alias_term
 from vaultkit.markdown import fields
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import is_daily_note, is_hub, is_markdown, stem_of
+from vaultkit.markdown.periods import page_day
 from vaultkit.markdown.titles import title_term
 from vaultkit.relations.vocabulary import Kind, singular
 
-MOST_NAMESAKES = 300  # a word in more file names than this tells none of them apart
+MOST_NAMESAKES = 200  # a word in more file names than this tells none of them apart
 
 _KIND_WORDS: dict[Kind, str] = {
     "person": "person people contact individual folk anyone anybody everyone everybody someone somebody",
@@ -36,10 +37,16 @@ class Entities:
     """The pages that a reader may see, by name and by kind. `whole` is the view before any were hidden."""
 
     def __init__(self, view: View, whole: View) -> None:
-        self._view, self._whole = view, whole
+        self.view, self._whole = view, whole
         self._kinds: dict[str, Kind] = {}
         self._patterns: dict[str, re.Pattern[str]] = {}
+        self._named: dict[tuple[str, bool], list[str]] = {}
         self._keys: dict[str, tuple[set[str], set[str]]] = {}
+
+    def day(self, page: str) -> str | None:
+        """Return the day of a meeting or a daily note, as ISO text."""
+        day = page_day(page, self.view.page(page)) if self.kind(page) in ("event", "day") else None
+        return day.isoformat() if day else None
 
     def kind(self, page: str) -> Kind:
         """Return what a page is about, by its type, categories, tags or folder. The page need not exist."""
@@ -52,20 +59,26 @@ class Entities:
         return self._kinds[page]
 
     def _labels(self, path: str) -> Iterator[str]:
-        if path in self._view.files:
-            page, adopted = self._view.page(path), self._view.adoption(path)
+        if path in self.view.files:
+            page, adopted = self.view.page(path), self.view.adoption(path)
             yield from (*fields.texts(page, "type"), *fields.texts(page, "categories"))
             yield from ["daily"] * is_daily_note(path) + ["meeting"] * fields.has(page, "attendees")
             yield from (*([adopted.type] if adopted else []), *page.tags)
         yield from (folder.lstrip("0123456789.-_ ") for folder in path.split("/")[-2::-1])
 
-    def named(self, name: str) -> list[str]:
-        """Return the pages with this title, alias or file name, or else with it before a subtitle."""
-        key = _key(name)
-        found = {*self._view.having(alias_term(name)), *self._view.having(title_term(name))}
-        pages = self._proper(found.union(self._sharing(name_key(name).split())))
-        whole = [path for path in pages if key in self._keys_of(path)[0]]
-        return whole or [path for path in pages if key in self._keys_of(path)[1]]
+    def named(self, name: str, *, loosely: bool = True) -> list[str]:
+        """Return the pages with this title, alias or file name, or else with it before a subtitle.
+
+        `loosely` also finds those that spell it otherwise, which takes longer.
+        """
+        if (name, loosely) not in self._named:
+            view, key = self.view, _key(name)
+            found = {*view.having(alias_term(name)), *view.having(title_term(name))}
+            found.update(filter(None, [view.find(name)]), self._sharing(key.split()) if loosely else ())
+            pages = self._proper(found)
+            whole = [path for path in pages if key in self._keys_of(path)[0]]
+            self._named[name, loosely] = whole or [path for path in pages if key in self._keys_of(path)[1]]
+        return self._named[name, loosely]
 
     def short_named(self, name: str) -> list[str]:
         """Return the people with this first name or surname, and the other pages whose name starts so."""
@@ -82,26 +95,22 @@ class Entities:
     def name_pattern(self, path: str) -> re.Pattern[str]:
         """Return a pattern that matches wherever a page is named without a link, and some other text."""
         if path not in self._patterns:
-            names = [name.split() for name in fields.names(path, self._view.page(path))]
+            names = [name.split() for name in fields.names(path, self.view.page(path))]
             ends = (0, -1) if self.kind(path) == "person" else (0,)
             words = {re.escape(name[at][:1].upper() + name[at][1:]) for name in names if name for at in ends}
             self._patterns[path] = re.compile("|".join(sorted(words)))
         return self._patterns[path]
 
     def title(self, path: str) -> str:
-        return fields.title(path, self._view.page(path))
+        return fields.title(path, self.view.page(path))
 
-    def _sharing(self, words: list[str]) -> Iterator[str]:
-        """Yield the pages whose file name has the rarest of some words."""
-        lists = [paths for word in words if (paths := self._by_word.get(word))]
-        rarest = min(lists, key=len, default=[])
-        if len(rarest) <= MOST_NAMESAKES:
-            yield from rarest
-        if exact := self._view.find(" ".join(words)):
-            yield exact
+    def _sharing(self, words: list[str]) -> list[str]:
+        """Return the pages whose file name has the rarest of some words."""
+        rarest = min(filter(None, map(self._by_word.get, words)), key=len, default=[])
+        return rarest if len(rarest) <= MOST_NAMESAKES else []
 
     def _proper(self, paths: set[str]) -> list[str]:
-        view = self._view
+        view = self.view
         view.load(paths - self._keys.keys())
         return sorted(
             p for p in paths if is_markdown(p) and p in view.files and not is_hub(p) and is_counted(view, p)
@@ -110,7 +119,7 @@ class Entities:
     def _keys_of(self, path: str) -> tuple[set[str], set[str]]:
         """Return the keys of a page's names, and of those without a subtitle."""
         if path not in self._keys:
-            names = fields.lookup_names(path, self._view.page(path))
+            names = fields.lookup_names(path, self.view.page(path))
             self._keys[path] = set(map(_key, names)), {_key(_SUBTITLE.split(name)[0]) for name in names}
         return self._keys[path]
 

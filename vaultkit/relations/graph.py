@@ -1,19 +1,27 @@
 """The relations that one reader may see, read from the pages near those that are asked about."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date
 
 from vaultkit.checks.counting import is_counted
 from vaultkit.checks.view import View
+from vaultkit.disk.progress import with_progress
 from vaultkit.markdown import fields
 from vaultkit.markdown.paths import is_markdown
+from vaultkit.privacy.redaction import redact_links
+from vaultkit.privacy.views import RedactedView
 from vaultkit.relations.cache import ParagraphCache
 from vaultkit.relations.entities import Entities
 from vaultkit.relations.facts import Claim, PageFacts
 from vaultkit.relations.history import Relation, history
+from vaultkit.relations.statements import narrowed
 from vaultkit.relations.vocabulary import FOUNDED, WORKS_AT, vocabulary_with
 from vaultkit.writer.manager import TransactionManager
+
+LONG_PAGE = 20_000  # bytes
+
+_NAMING = ("person", "organization", "event")  # pages that may name one that links to them, without a link
 
 
 class Graph:
@@ -26,27 +34,51 @@ class Graph:
         self._pages: dict[str, PageFacts] = {}
         self._claims: dict[str, list[Claim]] = {}
 
-    def relations(
-        self, page: str, relation: str | None = None, *, founders_work: bool = False
-    ) -> list[Relation]:
+    def relations(self, page: str, relation: str | None = None) -> list[Relation]:
         """Return the relations from and to a page, past ones too, or those of one kind.
 
-        With `founders_work`, to found something is to work there, until a later fact says otherwise.
+        If jobs are asked for, to found something counts as working there, until a later fact says otherwise.
         """
-        wanted = dict.fromkeys(
-            (claim.subject, claim.relation)
-            for claim in self._stated(page, founders_work)
-            if relation in (None, claim.relation)
-        )
-        found = []
-        for subject, name in wanted:
-            definition = self.vocabulary.definition(name)
-            # Only the subject's own facts tell whether a newer one has superseded this.
-            is_replaceable = definition.exclusive or subject in self._pages
-            claims = self._stated(subject if is_replaceable else page, founders_work)
-            own = [claim for claim in claims if (claim.subject, claim.relation) == (subject, name)]
-            found += history(own, lasts=definition.lasts, today=date.today())
-        return [one for one in found if page in (one.subject, one.object) and self._is_credible(one)]
+
+        def stated(pages: list[str]) -> Iterator[Claim]:
+            for claim in (claim for one in dict.fromkeys(pages) for claim in self.claims(one)):
+                if (relation, claim.relation) == (WORKS_AT, FOUNDED) and self.entities.kind(
+                    claim.subject
+                ) != "organization":
+                    yield claim._replace(relation=WORKS_AT)
+                elif relation in (None, claim.relation):
+                    yield claim
+
+        claims = list(stated([page]))
+        # What ended a job may be told on the subject's page, or where the object is spoken of.
+        replaceable = [
+            one for one in claims if one.replaces or self.vocabulary.definition(one.relation).exclusive
+        ]
+        groups = {claim[:2] for claim in replaceable}
+        more = stated([side for claim in replaceable for side in (claim.subject, claim.object)])
+        claims += (claim for claim in more if claim[:2] in groups)
+        return [one for one in self._history(claims) if page in (one.subject, one.object)]
+
+    def everything(self) -> list[Relation]:
+        """Return all the relations in the vault."""
+        linking = [
+            path for path in self.view.pages() if self.view.page(path).links or self.entities.kind(path)
+        ]
+        sources = filter(self._is_source, with_progress("Reading relations", linking))
+        return self._history(claim for path in sources for claim in self._facts(path).about(None))
+
+    def _history(self, claims: Iterable[Claim]) -> list[Relation]:
+        groups: dict[tuple[str, str], set[Claim]] = {}
+        for claim in claims:
+            groups.setdefault(claim[:2], set()).add(claim)
+        found = (one for _, own in sorted(groups.items()) for one in history(own, date.today()))
+        # "Left [[Lisbon]]" alone tells of a job only at an organization.
+        return [
+            one
+            for one in found
+            if any(fact.change != "ends" for fact in one.facts)
+            or (one.relation, self.entities.kind(one.object)) != (WORKS_AT, "")
+        ]
 
     def titles(self, relation: Relation) -> set[str]:
         """Return the job titles, such as `ceo`, that a relation's facts give."""
@@ -60,65 +92,60 @@ class Graph:
     def claims(self, page: str) -> list[Claim]:
         """Return what a page says of itself, and what the pages that link to it or from it say of it."""
         if page not in self._claims:
-            near = (
-                {page, *self.view.referrers(page), *self.view.linked(page)}
-                if page in self.view.files
+            view, kind = self.view, self.entities.kind
+            citing = (
+                {path for path in view.referrers(page) if page in view.cited(path)}
+                if page in view.files
                 else set()
             )
-            self.view.load(near)
-            sources = (path for path in sorted(near) if self._may_speak_of(path, page))
-            self._claims[page] = [claim for path in sources for claim in self.page_facts(path).about(page)]
+            view.load(view.cited(page))
+            near = {page, *citing, *(path for path in view.cited(page) if kind(path) in _NAMING)}
+            sources = sorted(filter(self._is_source, near))
+            self._claims[page] = [claim for path in sources for claim in self._facts(path, page).about(page)]
         return self._claims[page]
 
-    def page_facts(self, path: str) -> PageFacts:
-        if path not in self._pages:
-            data = self._read(path)
-            paragraphs = self._cache.paragraphs(data)
-            self._pages[path] = PageFacts(self.view, self.entities, self.vocabulary, path, data, paragraphs)
-        return self._pages[path]
+    def _facts(self, path: str, about: str | None = None) -> PageFacts:
+        """Return the reader of a page. Of a long list or transcript, it gets only the parts that matter."""
+        if path in self._pages:
+            return self._pages[path]
+        data = text = self._read(path)
+        kind = self.entities.kind(path)
+        if len(data) > LONG_PAGE and kind not in ("person", "organization"):
+            lines = {link.line for link, target in self.view.links(path) if about in (None, path, target)}
+            text = narrowed(data, lines, speakers=kind == "event")
+        found = PageFacts(self.entities, self.vocabulary, path, data, self._cache.paragraphs(text))
+        if about and text is data:
+            self._pages[path] = found
+        return found
 
-    def _may_speak_of(self, path: str, page: str) -> bool:
-        view = self.view
-        if not (is_markdown(path) and is_counted(view, path)) or view.page(path).unreadable:
+    def _is_source(self, path: str) -> bool:
+        """Whether a page's words count: not a template's, a conflict copy's or a superseded page's."""
+        if not (path in self.view.files and is_markdown(path) and is_counted(self.view, path)):
             return False
-        if path == page:
-            return True
-        if fields.word(view.page(path), "status") == "superseded" or fields.is_plugin_data(
-            path, view.page(path)
-        ):
-            return False
-        return page in view.cited(path) or self.entities.kind(path) in ("person", "organization", "event")
-
-    def _stated(self, page: str, founders_work: bool) -> Iterator[Claim]:
-        claims = self.claims(page)
-        if page not in self.view.files:  # a link to no page, which only the pages read so far can tell of
-            claims = [claim for known in self._claims.values() for claim in known if claim.subject == page]
-        for claim in claims:
-            yield claim
-            if (
-                founders_work
-                and claim.relation == FOUNDED
-                and self.entities.kind(claim.subject) != "organization"
-            ):
-                yield claim._replace(relation=WORKS_AT)
-
-    def _is_credible(self, relation: Relation) -> bool:
-        """Whether there is more to it than "left [[Lisbon]]", which is a job only at an organization."""
-        is_only_left = all(fact.change == "ends" for fact in relation.facts)
-        return (
-            not (is_only_left and relation.relation == WORKS_AT)
-            or self.entities.kind(relation.object) == "organization"
+        page = self.view.page(path)
+        return not (
+            page.unreadable
+            or fields.word(page, "status") == "superseded"
+            or fields.is_plugin_data(path, page)
         )
 
 
 @contextmanager
-def open_graph(manager: TransactionManager, agent: str | None = None) -> Iterator[Graph]:
-    """Open the relations that the owner or an agent may see."""
-    actor, view = manager.actor(agent), manager.view_for(agent)
-    whole: View = getattr(view, "base", view)
+def open_graph(
+    manager: TransactionManager, agent: str | None = None, *, shared: bool = False
+) -> Iterator[Graph]:
+    """Open the relations that the owner or an agent may see, or with `shared` those that are not private."""
+    view = manager.view_for(agent)
+    if shared:
+        view = RedactedView(view, view.is_shared, manager.read, {})
 
     def read(path: str) -> bytes:
-        return actor.shown(whole, path, manager.read(path), manager.read)
+        data = manager.read(path)
+        return (
+            redact_links(view.base, path, data, view.sees, manager.read)
+            if isinstance(view, RedactedView)
+            else data
+        )
 
     with closing(ParagraphCache(manager.storage.index.file)) as cache:
-        yield Graph(view, whole, read, cache)
+        yield Graph(view, view.base if isinstance(view, RedactedView) else view, read, cache)

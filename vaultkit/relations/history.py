@@ -24,32 +24,33 @@ class Relation(NamedTuple):
 
     def holds_in(self, period: Period) -> bool:
         """Whether it held at some time in a period. It is over on the day that it ends."""
-        first, last = period.first.isoformat(), period.last.isoformat()
-        if self.since and self.since > last:
+        if (self.since or "") > period.last.isoformat():
             return False
-        if self.until:
-            return self.until > first or (
-                first < last and first.startswith(self.until) and len(self.until) < len(first)
-            )
-        if self.current or (self.since or "") > date.today().isoformat():
-            return True
-        # It is over, but nothing says since when, so it holds only for the dates that it is known for.
-        return any(fact.date and first[: len(fact.date)] <= fact.date <= last for fact in self.facts)
+        if self.until:  # a month or a year may end it on any of its days
+            is_vague = len(self.until) < len("2000-01-01") and period.first != period.last
+            return self.until > period.first.isoformat() or (is_vague and is_within(self.until, period))
+        is_over = any(fact.change in ("ends", "held") for fact in self.facts) and not self.current
+        return not is_over or any(is_within(fact.date, period) for fact in self.facts)
 
 
-def history(claims: Iterable[Claim], *, lasts: bool, today: date) -> list[Relation]:
+def is_within(day: str | None, period: Period) -> bool:
+    """Whether a day, a month or a year overlaps a period."""
+    return day is not None and period.first.isoformat()[: len(day)] <= day <= period.last.isoformat()
+
+
+def history(claims: Iterable[Claim], today: date) -> list[Relation]:
     """Return the relations that some claims, all of one subject and one relation, add up to.
 
     A fact without a date is taken to be older than those with one: timelines grow, while summaries go stale.
     """
-    ordered = sorted(claims, key=lambda one: (one.fact.date or "", _ORDER[one.fact.change], one.fact))
+    ordered = sorted(
+        claims, key=lambda one: (one.fact.date or "", _ORDER[one.fact.change], one.fact[:3], one.object)
+    )
     found = []
     for target in dict.fromkeys(claim.object for claim in ordered if claim.object):
         for spell in _spells(ordered, target):
             own = [claim.fact for claim in spell if claim.object == target]
-            dates = [
-                fact.date for fact in own if fact.date and (fact.change in ("starts", "holds") or not lasts)
-            ]
+            dates = [fact.date for fact in own if fact.date and fact.change in ("starts", "holds")]
             ends = [one.fact for one in spell if one.object != target or one.fact.change == "ends"]
             since, until = next(iter(dates), None), next((fact.date for fact in ends if fact.date), None)
             changes = {fact.change for fact in own}

@@ -1,51 +1,27 @@
 """Reads a question as steps along relations, from the pages that it names.
 
-It finds the names and the relations' words, and takes each step's direction from the word order. A question
-that says anything more, such as "who called Acme's founder?", is not about relations alone.
+Each cue is a step. The one that binds most closely to a name comes first, and word order gives its direction.
 """
 
 import re
-from collections.abc import Iterator
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from vaultkit.checks.view import property_term
-from vaultkit.markdown.periods import Period, find_periods
+from vaultkit.markdown.periods import Period
 from vaultkit.relations.entities import KINDS
 from vaultkit.relations.graph import Graph
-from vaultkit.relations.tokens import Token, Word, is_small_word, split_words, tokenize
-from vaultkit.relations.vocabulary import (
-    ATTENDED,
-    FOUNDED,
-    WORKS_AT,
-    Cue,
-    Kind,
-    is_past,
-    singular,
-    stem,
-    stems,
-)
+from vaultkit.relations.question_words import ASKING, is_only_relational, read_words
+from vaultkit.relations.sentence import Context, Sentence
+from vaultkit.relations.tokens import Token
+from vaultkit.relations.vocabulary import ATTENDED, FOUNDED, WORKS_AT, Change, Cue, Kind, is_past, singular
 
-LONGEST_QUESTION = 60  # words
-LONGEST_NAME = 14
 MOST_STEPS = 3
 
-_ASKING = ("who", "whom", "whose", "which", "what", "where", "list", "name", "show", "tell", "give", "find")
-# Words that add nothing to a question about relations.
-_FILLERS = stems("""
-me please can could would will you know remind recall remember want need like see get look up out curious
-wonder happen identify enumerate ever else every any each many how much exact whole entire full complete other
-one name list set group lineup line-up roll known record note vault according say credit responsible count
-consider official actual real original early initial main key major current present moment time day side
-capacity place thing entity party member make provide give offer put take hold own receive contribute supply
-commit turn go come sit part room table around over there work help lead participate bring write financial
-strategic outside external formal professional living brain mind life existence being
-""")
-_BEYOND = frozenset(["why", "about", "if"])
-_COLLEAGUE = re.compile(r"co-?(?:found|author|invest|work|wr[io]t)|colleague|teammate")
-_BY_DEFAULT: dict[Kind, str] = {"event": ATTENDED, "organization": WORKS_AT}
+Tense: TypeAlias = Literal["now", "ever", "formerly"]
+_Span: TypeAlias = tuple[int, int]
 
-Tense = Literal["now", "ever", "formerly"]
+_PEER = re.compile(r"co-?(?:found|author|invest|work|wr[io]t)|colleague|teammate")
+_BY_KIND: dict[Kind, str] = {"event": ATTENDED, "organization": WORKS_AT}
 
 
 class Step(NamedTuple):
@@ -55,7 +31,7 @@ class Step(NamedTuple):
     forward: bool  # from subject to object
     tense: Tense = "now"
     title: str = ""
-    change: str = "holds"  # `starts` for "who joined", whose date is then that of the start
+    change: Change = "holds"  # `starts` for "who joined", whose date is then that of the start
 
 
 class Path(NamedTuple):
@@ -72,355 +48,237 @@ class Question(NamedTuple):
     needs_all: bool
     kind: Kind  # of the answers, if it says
     period: Period | None
-    goal: str | None = None  # the second page of "does Mina work at Acme?"
+    other: (
+        tuple[str, str] | None
+    )  # a second page, and how the answer relates to it: `is`, `before` or `after`
 
 
 def read_question(graph: Graph, text: str, today: date) -> Question | None:
     """Return a question's paths, or None if it is not about relations."""
-    if len(split_words(text)) > LONGEST_QUESTION:
-        return None
-    names = _names(graph, text)
-    if not names or not all(names.values()):  # an ambiguous name is never guessed
-        return None
-    period = None
-    unnamed = "".join(
-        "_" if any(start <= at < end for start, end in names) else one for at, one in enumerate(text)
-    )
-    for found in find_periods(unnamed, today):
-        period = found.period
-        text = text[: found.start] + " " * (found.end - found.start) + text[found.end :]
-
-    def find_name(words: list[Word], at: int) -> tuple[int, str | None]:
-        end = next((end for start, end in names if start == words[at].start()), 0)
-        return sum(word.end() <= end for word in words[at:]), names.get((words[at].start(), end))
-
-    return _Reader(graph, tokenize(text, graph.vocabulary, find_name)).question(period)
+    tokens, period = read_words(graph, text, today)
+    return _Reader(graph, tokens).question(period) if any(token.page for token in tokens) else None
 
 
-def _names(graph: Graph, text: str) -> dict[tuple[int, int], str | None]:
-    """Return the page that each name means, by its span, or None if several have it."""
-    words, entities = split_words(text), graph.entities
-    is_plain = [_is_plain(graph, word[0].lower()) for word in words]
-    found: dict[tuple[int, int], str | None] = {}
-    spans = [(at, at + size) for size in range(LONGEST_NAME, 0, -1) for at in range(len(words) - size + 1)]
-    taken: set[int] = set()
-    for look_up in (entities.named, entities.short_named):
-        for first, last in spans:
-            start, end = words[first].start(), words[last - 1].end()
-            name = text[start:end]
-            is_capitalized = name[0].isupper() and (first or last > 1) and not text.isupper()
-            if not taken.isdisjoint(range(first, last)) or not (
-                name[0].isalnum() and (name[-1].isalnum() or "(" in name)
-            ):
-                continue
-            if all(is_plain[first:last]) and not (
-                look_up == entities.named and (last - first > 1 or is_capitalized)
-            ):
-                continue
-            if words[last - 1][0].lower() in ("'s", "’s") or (
-                look_up != entities.named and any(is_plain[first:last][:1])
-            ):
-                continue
-            if pages := look_up(name):
-                exact = [page for page in pages if entities.title(page) == name]
-                pages = (
-                    exact
-                    or [page for page in pages if entities.kind(page) in ("person", "organization")]
-                    or pages
-                )
-                found[start, end] = pages[0] if len(pages) == 1 else None
-                taken.update(range(first, last))
-    # Beside a name with a capital, a word without one is just a word, whatever page has it as its title.
-    marked = {span: page for span, page in found.items() if not text[slice(*span)].islower()}
-    return marked or found
-
-
-def _is_plain(graph: Graph, word: str) -> bool:
-    return is_small_word(word) or _is_filler(word) or graph.vocabulary.has_cue(word)
-
-
-def _is_filler(word: str) -> bool:
-    return word in _ASKING or singular(word) in KINDS or stem(word) in _FILLERS or word.endswith("ly")
-
-
-class _Reader:
-    """Puts the words of a question in the order in which they are walked."""
-
+class _Reader(Sentence):
     def __init__(self, graph: Graph, tokens: list[Token]) -> None:
-        self._graph = graph
-        tokens = [token for token in tokens if token.text not in ("?", '"')]
-        self._tokens = list(self._with_properties(tokens))
-        self._tags = "".join(token.tag for token in self._tokens)
-        self._words = [token.text for token in self._tokens]
-        self._names = [at for at, token in enumerate(self._tokens) if token.page]
-
-    def _with_properties(self, tokens: list[Token]) -> Iterator[Token]:
-        """Yield the tokens, with a cue for the words that are a property's key, as in "Mina's manager"."""
-        at = 0
-        while at < len(tokens):
-            for end in range(min(at + 3, len(tokens)), at, -1):
-                if key := self._key(tokens[at:end]):
-                    is_noun = (at and tokens[at - 1].tag in "sd") or [
-                        one.text for one in tokens[end : end + 1]
-                    ] == ["of"]
-                    cue = Cue(key, "role" if is_noun else "verb", (), inverse=bool(is_noun))
-                    yield Token("R" if is_noun else "V", tokens[at].text, cues=(cue, *tokens[at].cues))
-                    break
-            else:
-                yield tokens[at]
-                end = at + 1
-            at = end
-
-    def _key(self, tokens: list[Token]) -> str | None:
-        """Return the relation of the link property that some words spell, in the singular or the plural."""
-        first, *rest = (token.text for token in tokens)
-        if tokens[0].tag not in "xvUR" or any(token.page for token in tokens) or first in _ASKING:
-            return None
-        if (tokens[0].cues and not tokens[0].cues[0].title) or (
-            not rest and _is_filler(first) and not first.endswith("ly")
-        ):
-            return None
-        view, bare = self._graph.view, singular(first)
-        for word in dict.fromkeys(
-            [first, bare, f"{bare}s", f"{bare.removesuffix('y')}ies", f"{stem(first)}s", f"{stem(first)}es"]
-        ):
-            for joint in ("_", "-", " ", "")[: 4 if rest else 1]:
-                if next(iter(view.having(property_term(joint.join([word, *rest])))), None):
-                    return "_".join([word, *rest]).replace("-", "_")
-        return None
+        super().__init__(tokens, Context("", graph.entities.kind, graph.vocabulary))
+        self.tags = "".join(token.tag for token in tokens)
+        self._graph, self._definition = graph, graph.vocabulary.definition
+        self._words = self.words(0, len(tokens))
+        self._names = [token.page for token in tokens if token.page]
+        opening = [one.text for one in self.tokens[: self.skip(0, "[^EVRN&]*(?![^EVRN])")]]
+        kinds = (KINDS.get(singular(word)) for word in opening if "who" not in opening)
+        self._wanted: Kind = next(filter(None, kinds), "")  # "who" may be a firm as well
+        self._asks_who = self._wanted == "person" or bool({"who", "whom", "whose"} & self._words)
+        self._cues = {at: meant for at in range(len(tokens)) if (meant := self._meant(at))}
 
     def question(self, period: Period | None) -> Question | None:
-        tags, names = self._tags, self._names
-        cues = [at for at, token in enumerate(self._tokens) if token.cues and self._is_cue(at)]
-        if not names or not self._is_only_relational(cues):
+        if not is_only_relational(self, list(self._cues)):
             return None
-        cues = self._without_helpers(cues) or self._implied()
-        groups = [found.span() for found in re.finditer("E(?:(?:,?&|,)a?E)*", tags)]
-        goal = None
-        is_open = any(word in _ASKING for word in self._words) or not re.match("[ab]|.{0,3};", tags)
-        if len(groups) == 2 and len(cues) == 1 and (not is_open or {"when", "long"} & {*self._words}):
-            goal = self._tokens[groups.pop()[0]].page
-        elif {"when", "long", "much"} & {*self._words} or (
-            "how" in self._words and "many" not in self._words
-        ):
+        cues = [at for at in self._cues if not self._is_helper(at)]
+        groups = [found.span() for found in re.finditer("E(?:(?:,?&|,)a?E)*", self.tags)]
+        other, asks_when = None, bool({"when", "long"} & self._words)
+        is_closed = asks_when or (
+            self.ahead(0, "[ab]") and self._words.isdisjoint(ASKING) and not self._wanted
+        )
+        how = "is" if is_closed else self.word(groups[-1][0] - 1)
+        if len(groups) == 2 and how in ("is", "before", "after"):
+            other = how, self.tokens[groups.pop()[0]].page or ""
+        elif is_closed or ("how" in self._words and "many" not in self._words):
             return None
         paths = []
         for group in groups:
             own = [at for at in cues if group == min(groups, key=lambda one: self._distance(at, one))]
-            for at in range(*group):
-                if page := self._tokens[at].page:
-                    for branch in self._branches(own):
-                        if not (steps := self._steps(page, group, branch)):
-                            return None
-                        paths.append(Path(page, steps))
-        return Question(paths, "or" not in self._words, self._wanted_kind(), period, goal)
-
-    def _distance(self, at: int, group: tuple[int, int]) -> float:
-        return group[0] - at - 0.5 * (self._tags[at] == "V") if at < group[0] else at - group[1] + 1
-
-    def _is_cue(self, at: int) -> bool:
-        """Whether a word that may state a relation does so here: "works at", but not "works on"."""
-        token = self._tokens[at]
-        following = re.match("a*p", self._tags[at + 1 :])
-        word = self._words[at + following.end()] if following else ""
-        kinds = {self._graph.entities.kind(self._tokens[name].page or "") for name in self._names}
-        for cue in token.cues:
-            objects = self._graph.vocabulary.definition(cue.relation).objects
-            if cue.weak and (objects[0] not in {*kinds, self._wanted_kind()} and "" not in kinds):
-                continue
-            if token.tag == "b" and word not in cue.prepositions:
-                continue
-            if cue.form != "verb" or not word or word in (*cue.prepositions, "of") or not objects:
-                return True
-        return False
-
-    def _is_only_relational(self, cues: list[int]) -> bool:
-        """Whether every word is a name, a cue or a filler, or else only describes one of the cues."""
-        opening = next((at for at, word in enumerate(self._words) if word in _ASKING), 0)
-        opening *= opening < min([*self._names, *cues])
-        for at, (tag, word) in list(enumerate(zip(self._tags, self._words, strict=True)))[opening:]:
-            if word in _BEYOND or (tag == "n" and "e" not in self._tags):
-                return False
-            is_describing = (
-                re.match("x?[RN]", self._tags[at + 1 :])
-                or singular("".join(self._words[at + 1 : at + 2])) in KINDS
-            )
-            is_asked = at and self._words[at - 1] in ("which", "what") and tag == "x"
-            is_unknown = tag in "xvUVNRm" and at not in cues and not all(map(_is_filler, word.split()))
-            if is_unknown and not ((is_describing or is_asked) and tag in "xNR"):
-                return False
-            if stem(word) == "work" and at not in cues and self._words[at + 1 : at + 2] == ["on"]:
-                return False
-        return True
-
-    def _without_helpers(self, cues: list[int]) -> list[int]:
-        """Drop each cue that only serves another, such as "works" in "works as an advisor"."""
-        found = []
-        for at in cues:
-            token = self._tokens[at]
-            nouns = [other for other in cues if other != at and self._tags[other] in "RN"]
-            serves = any(
-                (
-                    other > at
-                    and re.fullmatch(
-                        "(?:p?E)?(?:b|(?=[dx]*N)|p(?=[dx]*N))[dxfa]*",
-                        self._tags[at + 1 : other + 1][:-1] + "",
+            is_joined = len(own) == 2 and re.fullmatch("p?&[ad]*", self.tags[own[0] + 1 : own[1]])
+            for branch in [own[:1], own[1:]] if is_joined else [own]:  # "founded or advises"
+                for page in filter(None, (token.page for token in self.tokens[slice(*group)])):
+                    paths.append(
+                        Path(page, self._steps(page, group, branch) if branch else self._implied(page, group))
                     )
-                )
-                or (
-                    other > at
-                    and self._tags[other] == "N"
-                    and re.fullmatch("(?:p?E)?p?[dx]*(?:Es)?[dx]*", self._tags[at + 1 : other])
-                )
-                for other in nouns
-            )
-            is_vague = (
-                all(cue.weak for cue in token.cues)
-                and any(not self._tokens[other].cues[0].weak for other in cues)
-                and token.tag != "V"
-            )
-            is_modifier = (
-                token.tag in "RN"
-                and at + 1 in nouns
-                and self._tokens[at + 1].cues[0].relation == token.cues[0].relation
-            )
-            if not ((token.tag in "Vb" and serves) or is_vague or is_modifier):
-                found.append(at)
-        return found
+        if not all(0 < len(path.steps) <= MOST_STEPS for path in paths):
+            return None
+        return Question(paths, "or" not in self._words, self._wanted, period, other)
 
-    def _implied(self) -> list[int]:
-        """Give a cue to "who is behind Acme?" and "the people at Acme", which have none."""
-        at = self._names[0]
-        kind = self._graph.entities.kind(self._tokens[at].page or "")
-        before = re.search("pd?$", self._tags[:at])
-        word = self._words[before.start()] if before else ""
-        relation = (
-            FOUNDED
-            if word == "behind"
-            else _BY_DEFAULT.get(kind)
-            if word in ("at", "in", "from", "of", "for", "with")
-            else None
+    def _distance(self, at: int, group: _Span) -> float:
+        return group[0] - at - 0.5 * (self.tags[at] == "V") if at < group[0] else at - group[1] + 1
+
+    def _meant(self, at: int) -> list[Cue]:
+        """Return the readings of a cue that fit the question, the likeliest first."""
+        token, kinds = self.tokens[at], set(map(self.kind, self._names))
+        if (token.tag == "y" and "V" in self.tags) or (token.tag == "V" and token.head in KINDS):
+            return []  # "founded by", "the Acme meeting"
+        following = self.ahead(at + 1, "a*[py]")
+        word = self.word(following.end() - 1) if following else ""
+        found = [
+            cue
+            for cue in token.cues
+            if (cue.form != "verb" or self._takes(at, cue, word))
+            and (
+                not cue.weak
+                or "" in kinds
+                or self._definition(cue.relation).objects[0] in {self._wanted, *kinds}
+            )
+        ]
+        has_preposition = bool(word) or "where" in self._words
+        return sorted(found, key=lambda cue: cue.form == "verb" and bool(cue.prepositions) != has_preposition)
+
+    def _takes(self, at: int, cue: Cue, preposition: str) -> bool:
+        """Whether a verb goes with the preposition after it, or with none: "works at", but not "works on"."""
+        token = self.tokens[at]
+        if cue.relation not in self._graph.vocabulary.definitions or (token.stem, preposition) == (
+            "work",
+            "with",
+        ):
+            return True
+        if preposition:
+            return preposition in (cue.prepositions or ("by", "of"))
+        if token.tag == "b":  # "which firm is A at?"
+            return bool(self.ahead(at, "bEp$")) and self.word(at + 2) in cue.prepositions
+        if not cue.prepositions or token.text.endswith(" in"):
+            return True
+        is_elsewhere = self._words & {"where", "there", *cue.prepositions} or len(token.cues) == 1
+        return bool(self.ahead(at, "V$") or (is_elsewhere and self.ahead(at, "V(?![dfa]*E)")))
+
+    def _is_helper(self, at: int) -> bool:
+        """Whether a cue only serves another, such as "works" in "works as an advisor"."""
+        cue, others = self._cues[at][0], {other: cues[0] for other, cues in self._cues.items() if other != at}
+        if self.tags[at] in "RN":
+            alike = [other for other, one in others.items() if one.relation == cue.relation]
+            is_modifier = any(self.ahead(at + 1, "[RN]") and other == at + 1 for other in alike)
+            is_repeated = self.tags[at] == "N" and any(
+                self.tags[other] in "VR" or other > at for other in alike
+            )
+            return (
+                is_modifier
+                or is_repeated
+                or (cue.weak and any(one.form == "verb" or not one.weak for one in others.values()))
+            )
+        served = self.ahead(
+            at + 1, "(?:p?E)?(?:b[dxfa]*R|p?[dx]*(?:Es?)?[dx]*N)" + "|p[dx]*R" * (self.tags[at] == "b")
         )
-        if not (before and relation and self._wanted_kind(who=True) == "person"):
-            return []
-        self._tokens[before.start()] = Token("V", word, cues=(Cue(relation, "verb", ()),))
-        return [before.start()]
+        noun = others.get(served.end() - 1) if served else None
+        return noun is not None and (
+            noun.relation != cue.relation or noun.form == "role" or self.tags[at] == "b"
+        )
 
-    def _branches(self, cues: list[int]) -> list[list[int]]:
-        """Return "founded or advises" as two walks, and any other cues as one."""
-        is_joined = len(cues) == 2 and re.fullmatch("p?&[ad]*", self._tags[cues[0] + 1 : cues[1]])
-        return [[at] for at in cues] if is_joined else [cues]
+    def _implied(self, page: str, span: _Span) -> list[Step]:
+        """Return the step of "who is behind Acme?" or "the people at Acme", which have no cue."""
+        word = self.word(self.skip_back(span[0], "pd?"))
+        is_founder = word == "behind" or self.word(0) == "whose"
+        is_there = word in ("at", "in", "from", "of", "for", "with") or {"there", "people"} & self._words
+        relation = FOUNDED if is_founder else _BY_KIND.get(self.kind(page)) if is_there else None
+        if is_founder:
+            self._wanted = ""
+        return (
+            [Step(relation, False, self._tense(span[0]))]
+            if relation and self._asks_who and self.kind(page) != "person"
+            else []
+        )
 
-    def _steps(self, page: str, span: tuple[int, int], cues: list[int]) -> list[Step] | None:
-        """Return the steps from a name, taking first the cue that binds to it most closely."""
+    def _steps(self, page: str, span: _Span, cues: list[int]) -> list[Step]:
+        """Return the steps from a name, or none if a cue makes no sense where it stands."""
         steps: list[Step] = []
-        kind, (start, end), left = self._graph.entities.kind(page), span, list(cues)
+        kind, left = self.kind(page), list(cues)
         while left:
-            before = max((at for at in left if at < start), default=None)
-            after = min((at for at in left if at >= end), default=None)
-            is_owned = (
-                after is not None
-                and self._tags[after] in "RN"
-                and re.fullmatch("s?[xfa]*", self._tags[end:after])
-            )
-            governs = before is not None and re.fullmatch("[apydf]*", self._tags[before + 1 : start])
-            at = after if after is not None and (is_owned or not governs) else before
-            assert at is not None
-            left.remove(at)
-            found = self._step(at, start, end, kind)
-            if steps and (not found or found[0][:2] == steps[-1][:2]) and self._is_answer_type(at, steps[-1]):
-                steps[-1] = steps[-1]._replace(
-                    title=steps[-1].title or self._tokens[at].cues[0].title,
-                    tense=max(steps[-1].tense, self._tense(at), key=("now", "ever", "formerly").index),
-                )
-                continue
-            if not found:
-                return None
-            steps += found
-            start, end = min(start, at), max(end, at + 1)
-            definition = self._graph.vocabulary.definition(steps[-1].relation)
-            kinds = definition.objects if steps[-1].forward else definition.subjects
+            left.remove(at := self._closest(span, left))
+            found, cue = self._step(at, span, kind), self._cues[at][0]
+            if found and not (steps and found[0][:2] == steps[-1][:2]):
+                steps += found
+            elif steps and (cue.relation == steps[-1].relation or cue.title):
+                # "Which former engineers work at" says more of the same step.
+                tense = "formerly" if self._tense(at) == "formerly" else steps[-1].tense
+                steps[-1] = steps[-1]._replace(title=steps[-1].title or cue.title, tense=tense)
+            else:
+                return []
+            span = min(span[0], at), max(span[1], at + 1)
+            subjects, objects, *_ = self._definition(steps[-1].relation)
+            kinds = objects if steps[-1].forward else subjects
             kind = kinds[0] if len(kinds) == 1 else ""
-        return steps if len(steps) <= MOST_STEPS else None
+        return steps
 
-    def _is_answer_type(self, at: int, last: Step) -> bool:
-        """Whether a cue only repeats the last step, as in "which investors backed Acme?"."""
-        return any(cue.relation == last.relation or cue.weak for cue in self._tokens[at].cues) or (
-            self._tags[at] == "R" and bool(self._tokens[at].cues[0].title)
-        )
+    def _closest(self, span: _Span, cues: list[int]) -> int:
+        """Return the cue that binds first: in "A's founder", else in "founded A", else in "that A founded"."""
+        before, after = [at for at in cues if at < span[0]], [at for at in cues if at >= span[1]]
+        if not (before and after):
+            return before[-1] if before else after[0]
+        is_owned = re.fullmatch("s?[xfa]*[RN]", self.tags[span[1] : after[0] + 1])
+        governs = re.fullmatch("[apydf]*", self.tags[before[-1] + 1 : span[0]])
+        return before[-1] if governs and not is_owned else after[0]
 
-    def _step(self, at: int, start: int, end: int, kind: Kind) -> list[Step]:
-        """Return the step that a cue takes from the phrase between `start` and `end`, which is of a kind."""
-        token, tags, vocabulary = self._tokens[at], self._tags, self._graph.vocabulary
-        for cue in token.cues:
-            definition = vocabulary.definition(cue.relation)
-            if cue.form != "verb":  # "A's investors", unless it is "what is A an investor in?"
-                is_subject = at >= end and tags[end] != "s" and bool(re.search("[bd]", tags[end:at]))
-                is_subject |= cue.form == "noun" and kind == "person"
-            elif at < start:  # "founded by A"
-                is_subject = "y" in tags[at:start] and "by" not in cue.prepositions
-            else:  # "who was B founded by?"
-                is_passive = is_past(token.text.split()[0]) and ("y" in tags[at : at + 2] or "y" in tags[:1])
-                is_subject = not is_passive or "by" in cue.prepositions
-            step = Step(cue.relation, is_subject != cue.inverse, self._tense(at), cue.title, cue.change)
-            if cue.relation not in vocabulary.definitions:
-                if (
-                    any(
-                        claim.relation == cue.relation
-                        for name in self._names
-                        for claim in self._graph.claims(self._tokens[name].page or "")
-                    )
-                    or not token.cues[1:]
-                ):
+    def _step(self, at: int, span: _Span, kind: Kind) -> list[Step]:
+        """Return the step that a cue takes from the phrase in a span, which stands for pages of a kind."""
+        for cue in self._cues[at]:
+            subjects, objects, *_ = self._definition(cue.relation)
+            forward = self._does(at, span, cue) if cue.form == "verb" else self._has(at, span, cue, kind)
+            step = Step(cue.relation, forward, self._tense(at), cue.title, cue.change)
+            if not subjects:  # a property's key, or one of the vault's own relations
+                claims = (claim for name in self._names for claim in self._graph.claims(name))
+                if self._cues[at] == [cue] or any(claim.relation == cue.relation for claim in claims):
                     return [step]
                 continue
-            if (
-                kind == "person"
-                and not step.forward
-                and (_COLLEAGUE.match(token.text) or (stem(token.text) == "work" and "with" in self._words))
-            ):
-                return [step._replace(forward=True), step]
-            for one in (step, step._replace(forward=not step.forward))[
-                : 1 + (cue.form != "verb" and not cue.title)
-            ]:
-                near = definition.subjects if one.forward else definition.objects
-                if cue.weak and not one.forward and kind not in ("", near[0]):
-                    continue
-                if cue.weak and one.forward and self._wanted_kind() not in ("", definition.objects[0]):
-                    continue
-                if not near or kind in ("", *near):
-                    return [one]
+            is_peer = _PEER.match(self.word(at)) or (self.tokens[at].stem, self.word(at + 1)) == (
+                "work",
+                "with",
+            )
+            if is_peer and kind == "person" and (cue.form == "role" or "with" in self._words):
+                return [step._replace(forward=True), step._replace(forward=False)]
+            is_vague = cue.weak and (self._wanted if forward else kind) not in ("", objects[0])
+            # "What advice" and "what is her job" ask for no page.
+            is_text = (
+                cue.form == "noun"
+                and self.word(0) == "what"
+                and (at == 1 or (forward and cue.relation == WORKS_AT))
+            )
+            is_product = (
+                cue.weak and forward and kind == "organization" and not self._wanted
+            )  # "what does B build"
+            if not (is_vague or is_text or is_product) and kind in ("", *(subjects if forward else objects)):
+                return [step]
         return []
 
+    def _does(self, at: int, span: _Span, cue: Cue) -> bool:
+        """Whether the phrase in a span is the subject of a verb's relation, rather than its object."""
+        if "by" in cue.prepositions:  # "employed by"
+            return at >= span[1]
+        if at < span[0]:  # "founded by A"
+            is_doer = "y" in self.tags[at + 1 : span[0]] or bool(self.ahead(at, "bEp$"))
+        else:  # "who was B founded by?"
+            is_passive = is_past(self.tokens[at].head) and (self.ahead(at + 1, "y") or self.ahead(0, "y"))
+            is_doer = not (is_passive or self.behind(at, "w[ab]*"))
+        return is_doer != cue.inverse
+
+    def _has(self, at: int, span: _Span, cue: Cue, kind: Kind) -> bool:
+        """Whether the phrase in a span is the subject of a role's or a noun's relation."""
+        subjects, objects, *_ = self._definition(cue.relation)
+        between = self.tags[span[1] : at]
+        if kind and (kind in subjects) != (kind in objects):
+            return kind in subjects and not (cue.title and (at < span[0] or between.startswith("s")))
+        if re.fullmatch("[^s]*[bdo][^s]*", between) and self.ahead(at + 1, "p(?:$|w)"):
+            return True  # "what is A an investor in?"
+        if cue.form == "noun" and kind == "organization" and self._asks_who:
+            return False  # "who has a stake in B?"
+        if cue.inverse:  # "A's employer" and "the employer of A", but not "who has B as their employer?"
+            return self.word(at + 1) == "of" if at < span[0] else not re.search("[bdo]", between)
+        return cue.form == "noun" and kind == "person"
+
     def _tense(self, at: int) -> Tense:
-        token, near = self._tokens[at], self._words[max(at - 5, 0) : at]
+        token, near = self.tokens[at], self.words(at - 5, at + 1)
+        is_former = (
+            self.behind(at, "[fe][^VRN]{0,4}") or self.ahead(at + 1, "[^VRN]*f") or {"use", "lost"} & near
+        )
         if (
-            re.search("[fe][^VRN]{0,4}$", self._tags[:at])
-            or re.match("[^VRN]*f", self._tags[at + 1 :])
-            or token.cues[0].change == "ends"
-            or "use" in near
+            is_former
+            or self.word(len(self.tokens) - 1) == "before"
+            or any(cue.change == "ends" for cue in token.cues)
         ):
             return "formerly"
-        if {"now", "currently", "current", "still", "presently"} & {*self._words}:
-            return "now"
         is_passive = (
-            {"is", "are", "'s"} & {*near}
-            or self._tags[at + 1 : at + 2] == "y"
-            or "by" in token.cues[0].prepositions
+            {"is", "are", "'s"} & near
+            or self.ahead(at + 1, "y")
+            or any("by" in cue.prepositions for cue in token.cues)
         )
-        is_over = token.tag == "V" and is_past(token.text.split()[0]) and not is_passive
+        is_over = token.tag == "V" and is_past(token.head) and not is_passive
+        is_now = {"now", "currently", "current", "still", "presently"} & self._words
         return (
-            "ever"
-            if is_over or {"did", "was", "were", "ever", "been", "served"} & {*near, token.text}
-            else "now"
+            "ever" if not is_now and (is_over or {"did", "was", "were", "ever", "served"} & near) else "now"
         )
-
-    def _wanted_kind(self, *, who: bool = False) -> Kind:
-        """Return the kind of page that is asked for, as in "which companies". "Who" may be a firm as well."""
-        for at, word in enumerate(self._words[: self._names[0]]):
-            if singular(word) in KINDS:
-                is_plain = "&" not in self._tags[at : at + 2]
-                return KINDS[singular(word)] if is_plain else ""
-            if self._tags[at] in "VRN":
-                break
-        return "person" if who and "who" in self._words else ""

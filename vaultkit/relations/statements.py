@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from vaultkit.evidence.sentences import split_run
 from vaultkit.markdown.dates import read_date, read_month
 from vaultkit.markdown.reading.body import read_body, why_not_text
+from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.markdown.reading.links import link_sites
 from vaultkit.markdown.reading.markdown import Document, Lines, mask_spans, within
 from vaultkit.markdown.reading.outline import BLOCK_ID, words
@@ -18,6 +19,10 @@ SLOT = "\ue000"  # stands for a link in a sentence's text
 _RUN = re.compile(rb"[^\n]+")
 _STRUCK = re.compile(rb"~~(?=\S)(?:[^~\n]|~(?!~)|\n(?!\s*\n)){1,2000}~~")
 _MARKS = re.compile(rb"(?:[\s>]++|(?:[-*+]|\d{1,9}[.)])(?=\s))*+")
+_YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
+_BLOCK_START = re.compile(rb"(?<=\n)(?=[-*+] )|(?<=\n\n)(?=\S)|(?<=\n\r\n)(?=\S)")
+_STRUCTURE = re.compile(rb"```|~~|%%|<!--|-->|\$\$|---|^#|:\W*\Z", re.MULTILINE)
+_SPEAKER = re.compile(rb"\*\*[^*\n]+\*\*|[^:\n]{1,40}:")
 _OPENING_DATE = re.compile(r"(.{4,30}?) ?(?:[|:—–]| - ) ?")
 
 
@@ -40,8 +45,8 @@ class Paragraph(NamedTuple):
 
 def as_date(written: str) -> str | None:
     """Return a day, a month or a year as ISO text of that precision, or None."""
-    if re.fullmatch(r"(?:1[5-9]|2[01])\d\d", written := written.strip()):
-        return written
+    if not (year := _YEAR.search(written)) or year[0] == written.strip():
+        return year and year[0]
     if day := read_date(written):
         return day.isoformat()
     return month.isoformat()[:7] if (month := read_month(written)) else None
@@ -50,6 +55,23 @@ def as_date(written: str) -> str | None:
 def read_paragraphs(data: bytes) -> list[Paragraph]:
     """Return a page's prose, without tasks, citations, struck text and what vaultkit generated."""
     return [] if why_not_text(data) else list(_Reader(data).paragraphs())
+
+
+def narrowed(data: bytes, lines: Collection[int], *, speakers: bool) -> bytes:
+    """Blank a long page's paragraphs and list items, but for those at some lines and each speaker's first.
+
+    What gives the rest its meaning stays, such as headings and fences, and so do the line numbers.
+    """
+    start = read_frontmatter(data).body_start
+    parts, line, heard = [data[:start]], data.count(b"\n", 0, start) + 1, set[bytes]()
+    for block in _BLOCK_START.split(data[start:]):
+        breaks, speaker = block.count(b"\n"), speakers and _SPEAKER.match(block)
+        is_kept = any(at in lines for at in range(line, line + (breaks or 1) + (block[-1:] != b"\n")))
+        is_new_speaker = speaker and speaker[0] not in heard
+        parts.append(block if is_kept or is_new_speaker or _STRUCTURE.search(block) else b"\n" * breaks)
+        heard.update([speaker[0]] if speaker else ())
+        line += breaks
+    return b"".join(parts)
 
 
 class _Reader:

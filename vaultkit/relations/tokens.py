@@ -6,12 +6,21 @@ x any other word    v ... in the past tense              The tags of the small w
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import date
 from typing import NamedTuple, TypeAlias
 
 from vaultkit.markdown.dates import MONTHS
+from vaultkit.relations.entities import KINDS
 from vaultkit.relations.statements import SLOT, as_date
-from vaultkit.relations.vocabulary import PREPOSITIONS, Cue, Vocabulary, is_past, stem, stems
+from vaultkit.relations.vocabulary import (
+    PREPOSITIONS,
+    WORKS_AT,
+    Cue,
+    Vocabulary,
+    is_past,
+    singular,
+    stem,
+    stems,
+)
 
 _SMALL_WORDS = {
     # adverbs and auxiliaries, which change nothing
@@ -31,7 +40,8 @@ _SMALL_WORDS = {
     "m": "will, 'll, would, 'd, could, should, might, may, can, must, shall, going to, about to, set to,"
     "maybe, perhaps, possibly, probably, possible, potential, potentially, prospective, future, likely,"
     "unlikely, almost, nearly, candidate, aspiring, would-be, supposedly, allegedly, rumor, rumour, rumors,"
-    "rumours, rumored, rumoured, offer, offered, invited, scheduled, asked, in talks, false, untrue, unclear",
+    "rumours, rumored, rumoured, offer, offered, invited, scheduled, asked to, asked for, in talks, false,"
+    "untrue, unclear",
     "n": "not, n't, never, no, nobody, neither, nor, none, cannot, without, instead of, rather than, yet to,"
     "passed on, turned down, absent, apologies, regrets, missed, skipped, unable",
     "o": "his, her, their, its, my, our, your",
@@ -64,6 +74,8 @@ _WORD = re.compile(
     rf"|[$€£]?\w+(?:(?:-|[.,:](?=\d)|['’](?!(?:s|m|re|ve|d|ll|t)\b))\w+)*|[,;:()—–→|=&/+?\"“”]|(?<![\w{SLOT}])-|-(?=\d)",
     re.IGNORECASE,
 )
+# Nouns for someone who does something, which in "is a potter at" name a job.
+_JOB = re.compile(r"(?!(?:custom|us|speak|buy|suppli|shopp|volunte)er|visitor|vendor)\w+(?:er|or|ist|ian)")
 _CURLY = str.maketrans("’“”", '\'""')
 
 
@@ -74,6 +86,14 @@ class Token(NamedTuple):
     text: str  # in lower case; for a date, its ISO form
     page: str | None = None
     cues: tuple[Cue, ...] = ()
+
+    @property
+    def head(self) -> str:
+        return self.text.partition(" ")[0]
+
+    @property
+    def stem(self) -> str:
+        return stem(self.head)
 
 
 Word: TypeAlias = re.Match[str]
@@ -89,12 +109,15 @@ def is_small_word(word: str) -> bool:
     return word in _TAGS
 
 
-def tokenize(
-    text: str, vocabulary: Vocabulary, find_name: FindName, today: date | None = None
-) -> list[Token]:
+def tokenize(text: str, vocabulary: Vocabulary, find_name: FindName) -> list[Token]:
     """Return the tokens of a text. Of a name, a cue and a small word, the longest wins."""
     found: list[Token] = []
     for token, following in _tokens(split_words(text), vocabulary, find_name):
+        tags = "".join(one.tag for one in found[-4:])
+        if token.text == ":" and tags.endswith((":", "p", "y", "V")):  # "Works at: B" reads as a sentence
+            continue
+        if following == "at" and token.tag == "x" and _JOB.fullmatch(token.text) and re.search("bdx*$", tags):
+            token = Token("R", token.text, cues=(Cue(WORKS_AT, "role", ("at",), weak=True),))
         found.append(_settled(token, found, following) if token.cues else token)
     return found
 
@@ -126,26 +149,28 @@ def _tokens(words: list[Word], vocabulary: Vocabulary, find_name: FindName) -> I
 
 def _settled(token: Token, before: list[Token], following: str) -> Token:
     """Decide by its neighbours whether a cue is a verb, a role or a noun, and keep only those readings."""
-    if token.tag:  # "is", as in "is at"
+    if token.tag:  # a small word, as in "is at"
         return token
+    if token.head == "found" and not any(one.text == "did" for one in before):
+        return Token("v", token.text)
     verbs = tuple(cue for cue in token.cues if cue.form == "verb")
     others = tuple(cue for cue in token.cues if cue.form != "verb")
-    last = before[-1] if before else Token("", "")
-    head = token.text.split()[0]
-    if head == "found" and not any(one.text == "did" for one in before):
-        return Token("v", token.text)
-    is_noun_place = last.tag in ("d", "o", "s") or last.text in ("as", "former") or following in (":", "of")
-    if others and verbs and not is_past(head) and not head.endswith("ing"):
-        follows_subject = last.tag in ("E", "i", "w", "a", "n", "m", "e") or last.text == "that"
-        is_noun_place |= not follows_subject and (bool(before) or following != SLOT)
-    if verbs and not is_noun_place and not (others and head.endswith("ing") and last.tag in ("x", "p", "")):
-        return token._replace(tag="V", cues=verbs)
-    if others:
-        form = others[0].form
-        return token._replace(
-            tag="R" if form == "role" else "N", cues=tuple(c for c in others if c.form == form)
+    last, is_gerund = before[-1] if before else Token(" ", ""), token.head.endswith("ing")
+    if last.tag in "dos" or last.text in ("as", "former") or following == "of":
+        is_verb = (is_past(token.head) and following in ("by", "at", "in")) or (
+            is_gerund and not others and (last.tag == "s" or following == "of")
         )
-    is_verb = (is_past(head) and following in ("by", "at", "in")) or (
-        last.tag == "s" and head.endswith("ing")
-    )
-    return token._replace(tag="V", cues=verbs) if is_verb else Token("x", token.text)
+    elif others and not is_past(token.head):  # "funds", "funding" or "mentor"
+        follows_subject = (
+            last.tag in "Eiwanme"
+            or last.text in ("that", "to")
+            or singular(last.text) in KINDS
+            or (last.tag == "b" and is_gerund)
+        )
+        is_verb = following != ":" and (follows_subject or (not before and following == SLOT))
+    else:
+        is_verb = True
+    if verbs and is_verb:
+        return token._replace(tag="V", cues=verbs)
+    others = tuple(cue for cue in others if cue.form == others[0].form)
+    return Token("x" if not others else "R" if others[0].form == "role" else "N", token.text, cues=others)

@@ -25,10 +25,11 @@ class Definition(NamedTuple):
     objects: tuple[Kind, ...]
     verbs: str  # SUBJECT verb OBJECT
     roles: str = ""  # SUBJECT is a role of OBJECT
-    nouns: str = ""  # SUBJECT has a noun at OBJECT
+    nouns: str = ""  # SUBJECT has a part in OBJECT's noun
     prepositions: str = "of at for to in with"  # after a role or a noun
     inverse_verbs: str = ""  # OBJECT verb SUBJECT
     inverse_roles: str = ""  # OBJECT is SUBJECT's role
+    inverse_nouns: str = ""  # nouns that are SUBJECT's, so that "her NOUNs" lists objects
     titles: str = ""  # roles that only some subjects have
     lasts: bool = False  # whether it is a state, which the past tense says is over
     exclusive: bool = False  # whether a new object replaces the old one
@@ -42,17 +43,20 @@ BUILT_IN = {
         verbs="work at/for, ?work in/with, employed at/by/with, +join, +rejoin, +start at, ?+start with,"
         "+begin at, +hired at/by, ?+sign with, +sign on at/with, ?+move to, ?+switch to, ?+return to,"
         "intern at/with, ?run, ?lead, ?head, ?head up, ?manage, ?teach at, ?be at/with, ?spend at, ?staff,"
-        "?belong to, earn a living at, make a living at, draw a salary at/from, draw a paycheck at/from,"
-        "-leave, -quit, -quit at, -resign from/at, -depart, -depart from, -retire from, -step down from/at,"
-        "-fired from/by, -laid off from/by/at, -let go from/by, -dismissed from/by, -move on from",
+        "?run at, ?lead at, ?head at, ?manage at, ?currently at/with, ?now at/with, ?previously at/with,"
+        "?formerly at/of/with, ?belong to, earn a living at, make a living at, draw a salary at/from,"
+        "draw a paycheck at/from, -leave, -quit, -quit at, -resign from/at, -depart, -depart from,"
+        "-retire from, -step down from/at, -fired from/by, -laid off from/by/at, -let go from/by,"
+        "-dismissed from/by, -move on from",
         roles="employee, staff, staffer, staff member, team member, worker, personnel, workforce, hire,"
         "colleague, coworker, teammate, ?member",
-        titles="ceo, cto, cfo, coo, cmo, cpo, ciso, vp, president, chief, officer, executive, director, head,"
-        "manager, lead, engineer, developer, programmer, designer, scientist, researcher, analyst, architect,"
-        "partner, principal, associate, counsel, lawyer, accountant, recruiter, intern, professor, lecturer,"
-        "teacher, editor, journalist, reporter, assistant, specialist, coordinator, administrator, nurse,"
-        "doctor, technician, marketer, salesperson, producer, chef, pm",
-        nouns="job, role, position, post, employment, tenure, career, payroll, team, roster, headcount",
+        titles="ceo, cto, cfo, coo, cmo, cpo, ciso, vp, president, chief, officer, executive, director,"
+        "head, manager, lead, engineer, developer, programmer, designer, scientist, researcher, analyst,"
+        "architect, partner, principal, associate, general counsel, lawyer, accountant, recruiter, intern,"
+        "professor, lecturer, teacher, editor, journalist, reporter, assistant, specialist, coordinator,"
+        "administrator, nurse, doctor, technician, marketer, salesperson, producer, chef, pm",
+        nouns="payroll, salary, paycheck, employ, team, roster, headcount",
+        inverse_nouns="job, role, position, employment, tenure, career, work history",
         prepositions="at of for with",
         inverse_verbs="employ, +hire, +recruit, +bring on, +bring in, +take on, -fire, -lay off, -dismiss",
         inverse_roles="employer, workplace, place of work",
@@ -63,7 +67,8 @@ BUILT_IN = {
         _BACKERS,
         ("organization",),
         verbs="founded, establish, ?start, ?start up, ?launch, ?create, ?set up, ?incorporate, ?form, ?build,"
-        "?begin, ?originate, ?spin out, ?spin up, ?bootstrap, ?kick off, ?get off the ground",
+        "?begin, ?originate, ?come up with, ?spin out, ?spin up, ?bootstrap, ?kick off, ?get off the ground,"
+        "?bring into existence, ?bring into being, ?bring to life",
         roles="founder, founding member, founding partner, founding team, ?creator, ?originator,"
         "?entrepreneur",
         prepositions="of at behind",
@@ -71,11 +76,14 @@ BUILT_IN = {
     INVESTED_IN: Definition(
         _BACKERS,
         ("organization",),
-        verbs="invest in/into, back, fund, finance, bankroll, ?seed, ?put into, ?buy into, put money in/into,"
-        "put capital in/into, ?bet on, -divest from, -sell stake in, -sell share in",
-        roles="investor, backer, funder, financier, shareholder, stockholder, angel, vc, venture capitalist",
-        nouns="investment, funding, financing, backing, capital, money, cash, stake, share, equity, check,"
-        "cheque, round, seed, pre-seed, series a, series b, series c, series d, cap table, financial support",
+        verbs="invest in/into, back, fund, finance, sponsor, bankroll, ?seed, ?put into, ?buy into,"
+        "put money in/into, put capital in/into, ?bet on, support financially, financially support,"
+        "-divest from, -sell stake in, -sell share in",
+        roles="investor, backer, funder, financier, sponsor, shareholder, stockholder, angel, vc,"
+        "venture capitalist",
+        nouns="funding, fund, financing, backing, capital, money, cash, equity, round, seed, pre-seed,"
+        "series a, series b, series c, series d, cap table, financial support",
+        inverse_nouns="investment, stake, share, check, cheque",
         prepositions="in into of for at to behind",
         inverse_verbs="raise from",
         inverse_roles="portfolio, portfolio company, holding",
@@ -83,10 +91,12 @@ BUILT_IN = {
     "advises": Definition(
         _BACKERS,
         ("organization", "person"),
-        verbs="advise, consult for/to/with, counsel, ?mentor, ?coach, ?guide",
+        verbs="advise, consult for/to/with, counsel, mentor, coach, ?guide",
         roles="advisor, adviser, consultant, counselor, counsellor, mentor, advisory board member",
         nouns="advisory, advisory board, advisory council, advisory role, advisory capacity, advisory seat,"
-        "advisory position, advisory team, advisory work, advice, guidance, mentorship",
+        "advisory position, advisory team, advisory work, advice, guidance, counsel, mentorship,"
+        "board of advisor, board of adviser",
+        inverse_verbs="?consult",
         inverse_roles="advisee, mentee",
         lasts=True,
     ),
@@ -102,7 +112,8 @@ BUILT_IN = {
     ATTENDED: Definition(
         ("person",),
         ("event", "organization"),
-        verbs="attend, ?join, ?join in, ?go to, ?come to, ?be at/in, ?present at/in/for/during, ?speak at,"
+        verbs="attend, ?join, ?join in, ?go to, ?come to, ?be at/in/on/to, ?get together at/for, ?see at,"
+        "?present at/in/for/during, ?speak at,"
         "?participate in/at, ?take part in, ?show up at/to/for, ?turn up at/to/for, ?sit in, ?sit in on/at,"
         "?dial in to/for, ?dial into, ?call into, ?make it to, ?meet at/in/for/during, ?host, ?chair,"
         "?gather at/for, ?appear at/in, ?involved in, study at, graduate from",
@@ -116,6 +127,7 @@ BUILT_IN = {
         verbs="write, author, pen, ?draft",
         roles="author, writer",
         prepositions="of behind",
+        inverse_verbs="?by",
     ),
 }
 
@@ -148,11 +160,8 @@ def stem(word: str) -> str:
     word = _PREFIX.sub("", word, 1) if word.startswith("co") else word
     word = _IRREGULAR.get(word, word)
     if len(word) > 3:
-        word = re.sub(r"(?<=..)(?:ie[sd]|y|ying)$", "i", word)
-        word = re.sub(
-            r"(?<=..[^s])s$|(?<=..[^e])(?:ed|ing|es?)$|(?<=ee)ded$", lambda end: "d" * (end[0] == "ded"), word
-        )
-    return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", word)
+        word = re.sub(r"(?<=..[^s])s$|(?<=..[^e])(?:ed|ing|es?)$|(?<=..eed)ed$", "", word)
+    return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", re.sub("y$", "i", word))
 
 
 def stems(words: str) -> frozenset[str]:
@@ -197,7 +206,7 @@ class Vocabulary:
 
     def has_cue(self, text: str) -> bool:
         """Whether a text has a word that may state a relation."""
-        words = re.findall(r"\w+(?:-\w+)*", text.lower().replace("ex-", "ex "))
+        words = re.findall(r"[^\W_]+(?:-\w+)*", text.lower().replace("ex-", "ex "))
         found = (
             self.longest(words, at)[0]
             for at, word in enumerate(words)
@@ -207,7 +216,7 @@ class Vocabulary:
 
     def definition(self, relation: str) -> Definition:
         """Return a relation's definition. That of a link property joins any two pages."""
-        return self.definitions.get(relation) or Definition((), (), "")
+        return self.definitions.get(relation) or Definition((), (), "", lasts=True)
 
     def fits(self, cue: Cue, subject: Kind, object: Kind) -> bool:
         """Whether a cue can join pages of these kinds."""
@@ -225,6 +234,7 @@ def _cues(name: str, definition: Definition) -> Iterator[tuple[list[str], Cue]]:
         (definition.roles, Cue(name, "role", after)),
         (definition.titles, Cue(name, "role", after, title="yes")),
         (definition.inverse_roles, Cue(name, "role", ("of",), inverse=True)),
+        (definition.inverse_nouns, Cue(name, "noun", after, inverse=True)),
         (definition.nouns, Cue(name, "noun", after)),
     )
     for phrases, cue in lists:
