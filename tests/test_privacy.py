@@ -66,6 +66,7 @@ def reads(vault, planted):
         yield ask(vault.read, f"{secret.name}#{near_miss(secret.heading)}")
         yield ask(vault.search, f"tea {secret.word}", tags=[secret.tag])
         yield ask(vault.ask, f"Who had tea with {near_miss(secret.name)}?")
+    yield from (ask(vault.relations), ask(vault.relations, "wabi"))
     yield from (ask(vault.links), ask(vault.links, broken=True), ask(vault.backlinks, "wabi"))
     yield from (ask(vault.pages, sort=key) for key in ("related", "-completeness"))
     yield ask(vault.pages, ["private"])
@@ -171,7 +172,13 @@ def test_a_private_page_is_answered_like_a_missing_one(vault, planted):
         calls = [
             *(
                 partial(call, word)
-                for call in (vault.read, vault.links, vault.backlinks, vault.intake.duplicates)
+                for call in (
+                    vault.read,
+                    vault.links,
+                    vault.relations,
+                    vault.backlinks,
+                    vault.intake.duplicates,
+                )
             ),
             partial(vault.search, word),
             partial(vault.search, f"{near_miss(word)}é"),
@@ -252,7 +259,11 @@ def test_no_mcp_tool_shows_a_marker(planted):
         *(("add", {"title": slips[2]}), ("observe", {"text": "Tea.", "involves": slips[2:3]})),
         *(("apply", {"ops": [operation]}) for operation in operations("mine", slips[3])),
         ("edit", {"op": "replace_text", "page": "wabi", "old": slips[3], "new": "Tea"}),
-        *(("links", {"page": "wabi", "depth": 5}), ("links", {"broken": True})),
+        *(
+            ("links", {"page": "wabi", "depth": 5}),
+            ("links", {"broken": True}),
+            ("links", {"relations": True}),
+        ),
         *(("absorb", {"pages": [name]}) for name in [*planted.shared, slips[0]]),
         ("absorb", {"pages": ["wabi"], "apply": True}),
         ("save_state", {"status": "idle"}),

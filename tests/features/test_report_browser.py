@@ -195,6 +195,16 @@ def test_a_large_vault_opens_a_cluster_at_a_time_by_keyboard(browser, show, larg
     assert each(browser, "#graph", "e.innerHTML") == picture
 
 
+def test_a_selected_page_lists_its_relations(browser, show, tmp_path):
+    show(write(tmp_path, {"Mina.md": "Joined [[Acme]] in 2019. Advises [[<b>No page]].", "Acme.md": ""}))
+    browser.find_element("id", "filter").send_keys("Mina", Keys.ENTER)
+    wait_for(browser, "#selected h3", ["Mina"])
+    assert titles(browser, "#relations") == ["Mina advises <b>No page", "Mina works at Acme"]
+    assert "since 2019" in browser.find_element("id", "relations").text
+    browser.find_elements("css selector", "#relations li button")[1].send_keys(Keys.ENTER)
+    wait_for(browser, "#selected h3", ["Acme"])
+
+
 @pytest.mark.parametrize("means", ["mouse", "keyboard", "touch"])
 def test_a_selected_page_lists_its_links_both_ways(browser, show, tmp_path, means):
     files = {"tea.md": "[[cup]] [[pot]]", "cup.md": "", "pot.md": "[[tea]]", "2026-01-05.md": "[[tea]]"}

@@ -23,7 +23,8 @@ class ParagraphCache:
         self._new: dict[str, list[Paragraph]] = {}
 
     def paragraphs(self, data: bytes) -> list[Paragraph]:
-        blob = blob_id(data)
+        if (blob := blob_id(data)) in self._new:
+            return self._new[blob]
         with suppress(IndexLostError), self._database.opened() as db:
             for (stored,) in db.execute("SELECT paragraphs FROM pages WHERE blob = ?", [blob]):
                 return [

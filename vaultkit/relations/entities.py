@@ -9,7 +9,7 @@ from vaultkit.checks.counting import is_counted
 from vaultkit.checks.view import View, alias_term
 from vaultkit.markdown import fields
 from vaultkit.markdown.names import name_key
-from vaultkit.markdown.paths import is_daily_note, is_hub, is_markdown, stem_of
+from vaultkit.markdown.paths import is_daily_note, is_hub, is_markdown, name_of, stem_of
 from vaultkit.markdown.periods import page_day
 from vaultkit.markdown.titles import title_term
 from vaultkit.relations.vocabulary import Kind, singular
@@ -22,11 +22,13 @@ _KIND_WORDS: dict[Kind, str] = {
     "university school nonprofit agency fund venture outfit enterprise corporation",
     "event": "meeting meeting-extract meeting-note event call conference workshop session transcript",
     "day": "daily daily-note journal",
-    "thing": "concept reference book article paper essay post clipping place city country topic idea",
+    "thing": "concept reference book article paper essay post clipping place city country topic idea "
+    "project club committee",
 }
 KINDS: dict[str, Kind] = {
     singular(word): kind for kind, words in _KIND_WORDS.items() for word in words.split()
 }
+_TELLING_NAME = re.compile(r"(?i)\b(club|committee|project|meeting|conference|university|company)\b")
 _SUBTITLE = re.compile(r" [-–—|(]|[:,] ")
 _WORD = re.compile("[a-z0-9]+")
 
@@ -49,7 +51,7 @@ class Entities:
         return day.isoformat() if day else None
 
     def kind(self, page: str) -> Kind:
-        """Return what a page is about, by its type, categories, tags or folder. The page need not exist."""
+        """Return what a page is about, by its type, categories, tags, folder or name."""
         if page not in self._kinds:
             words = (
                 singular(fields.as_word(label.strip("[]'\"#").rpartition("/")[2]))
@@ -65,6 +67,7 @@ class Entities:
             yield from ["daily"] * is_daily_note(path) + ["meeting"] * fields.has(page, "attendees")
             yield from (*([adopted.type] if adopted else []), *page.tags)
         yield from (folder.lstrip("0123456789.-_ ") for folder in path.split("/")[-2::-1])
+        yield from _TELLING_NAME.findall(name_of(path).removesuffix(".md"))
 
     def named(self, name: str, *, loosely: bool = True) -> list[str]:
         """Return the pages with this title, alias or file name, or else with it before a subtitle.

@@ -28,7 +28,7 @@ class Graph:
     """Finds a page's relations. `view` and `read` give only what the reader may see."""
 
     def __init__(self, view: View, whole: View, read: Callable[[str], bytes], cache: ParagraphCache) -> None:
-        self.view, self._read, self._cache = view, read, cache
+        self.view, self.whole, self._read, self._cache = view, whole, read, cache
         self.entities = Entities(view, whole)
         self.vocabulary = vocabulary_with(tuple(view.settings.relations.items()))
         self._pages: dict[str, PageFacts] = {}
@@ -58,6 +58,18 @@ class Graph:
         more = stated([side for claim in replaceable for side in (claim.subject, claim.object)])
         claims += (claim for claim in more if claim[:2] in groups)
         return [one for one in self._history(claims) if page in (one.subject, one.object)]
+
+    def around(self, page: str) -> list[Relation]:
+        """Return a page's relations, and those of the other pages whose relations it tells of."""
+        told = self._facts(page).about(None) if self._is_source(page) else []
+        others = {
+            claim.subject if claim.subject in self.view.files else claim.object
+            for claim in told
+            if page not in (claim.subject, claim.object)
+        }
+        return list(
+            {one[:5]: one for other in [page, *sorted(others)] for one in self.relations(other)}.values()
+        )
 
     def everything(self) -> list[Relation]:
         """Return all the relations in the vault."""

@@ -1,6 +1,6 @@
 """Turns the claims about a subject into relations with a start and an end. No fact is dropped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date
 from itertools import groupby
 from typing import NamedTuple
@@ -22,6 +22,14 @@ class Relation(NamedTuple):
     current: bool
     facts: list[Fact]  # what says so, the oldest first, and then any newer fact that superseded it
 
+    @property
+    def when(self) -> str:
+        """Its dates in words, such as "since 2019" or "2019 to 2022"."""
+        if self.until:
+            return f"{self.since} to {self.until}" if self.since else f"until {self.until}"
+        is_over = not self.current and (self.since or "") <= date.today().isoformat()
+        return ", ".join(filter(None, [self.since and f"since {self.since}", "ended" * is_over]))
+
     def holds_in(self, period: Period) -> bool:
         """Whether it held at some time in a period. It is over on the day that it ends."""
         if (self.since or "") > period.last.isoformat():
@@ -39,56 +47,64 @@ def is_within(day: str | None, period: Period) -> bool:
 
 
 def history(claims: Iterable[Claim], today: date) -> list[Relation]:
-    """Return the relations that some claims, all of one subject and one relation, add up to.
-
-    A fact without a date is taken to be older than those with one: timelines grow, while summaries go stale.
-    """
+    """Return the relations that some claims, all of one subject and one relation, add up to."""
     ordered = sorted(
         claims, key=lambda one: (one.fact.date or "", _ORDER[one.fact.change], one.fact[:3], one.object)
     )
-    found = []
-    for target in dict.fromkeys(claim.object for claim in ordered if claim.object):
-        for spell in _spells(ordered, target):
-            own = [claim.fact for claim in spell if claim.object == target]
-            dates = [fact.date for fact in own if fact.date and fact.change in ("starts", "holds")]
-            ends = [one.fact for one in spell if one.object != target or one.fact.change == "ends"]
-            since, until = next(iter(dates), None), next((fact.date for fact in ends if fact.date), None)
-            changes = {fact.change for fact in own}
-            is_over = (
-                until <= today.isoformat()
-                if until
-                else bool(ends) or ("held" in changes and "holds" not in changes)
-            )
-            current = not is_over and (since or "") <= today.isoformat()
-            facts = list({claim.fact[:3]: claim.fact for claim in reversed(spell)}.values())[::-1]
-            found.append(Relation(spell[0].subject, spell[0].relation, target, since, until, current, facts))
-    return found
+    targets = dict.fromkeys(claim.object for claim in ordered if claim.object)
+    return [_relation(spell, today.isoformat()) for target in targets for spell in _spells(ordered, target)]
 
 
-def _spells(ordered: list[Claim], target: str) -> Iterator[list[Claim]]:
-    """Yield the claims of each unbroken stretch with one object, closed by what ended it."""
-    spell: list[Claim] = []
-    is_over = False
-    for day, group in groupby(ordered, lambda claim: claim.fact.date):
+def _spells(ordered: list[Claim], target: str) -> list[list[Claim]]:
+    """Return the claims of each unbroken stretch with one object, and the newer one that replaced it.
+
+    A fact without a date joins a stretch that has dates. If there is none, it is taken to be older than
+    any dated fact that still stands: timelines grow, while summaries go stale.
+    """
+    undated = [claim for claim in ordered if claim.object == target and not claim.fact.date]
+    dated = [claim for claim in ordered if claim.fact.date]
+    if not any(claim.object == target and _affirms(claim) for claim in dated):
+        ended = {claim.object for claim in dated if claim.fact.change == "ends"} - {target}
+        dated = [claim for claim in dated if claim.object not in ended]
+        spells, is_open = [list[Claim]()], any(map(_affirms, undated))
+    else:
+        spells, is_open = [], False
+    for _, group in groupby(dated, lambda claim: claim.fact.date):
         claims = list(group)
         own = [claim for claim in claims if claim.object == target]
-        changes = {claim.fact.change for claim in own}
-        if is_over and changes & {"starts", "holds"}:
-            yield spell
-            spell, is_over = [], False
-        spell += own
-        newer = [one for one in claims if one.replaces and one.fact.change in ("starts", "holds")]
-        if day and "ends" in changes:
-            is_over = True
-        elif (
-            day
-            and spell
-            and newer
-            and not own
-            and not is_over
-            and any(one.fact.change != "held" or one.fact.date for one in spell)
+        if own and (
+            not spells
+            or (
+                not is_open
+                and any(map(_affirms, own))
+                and any(one.fact.change != "held" for one in spells[-1])
+            )
         ):
-            spell.append(newer[0])
-            is_over = True
-    if spell:
-        yield spell
+            spells.append([])
+        if own:
+            spells[-1] += own
+            is_open = own[-1].fact.change != "ends" and (is_open or any(map(_affirms, own)))
+        elif is_open and (newer := [claim for claim in claims if claim.replaces and _affirms(claim)]):
+            spells[-1].append(newer[0])
+            is_open = False
+    for claim in reversed(undated):
+        spells[-1 if _affirms(claim) else 0].insert(0, claim)
+    return spells
+
+
+def _affirms(claim: Claim) -> bool:
+    return claim.fact.change in ("starts", "holds")
+
+
+def _relation(spell: list[Claim], today: str) -> Relation:
+    subject, relation, target, *_ = spell[0]
+    own = [claim for claim in spell if claim.object == target]
+    since = min((claim.fact.date for claim in own if claim.fact.date and _affirms(claim)), default=None)
+    ends = [claim.fact for claim in own if claim.fact.change == "ends"]
+    if since or not ends:
+        ends += (claim.fact for claim in spell if claim.object != target)
+    until = min((fact.date for fact in ends if fact.date), default=None)
+    changes = {claim.fact.change for claim in own}
+    is_over = until <= today if until else bool(ends) or ("held" in changes and "holds" not in changes)
+    facts = list({claim.fact[:3]: claim.fact for claim in reversed(spell)}.values())[::-1]
+    return Relation(subject, relation, target, since, until, not is_over and (since or "") <= today, facts)

@@ -197,7 +197,7 @@ class _Reader(Sentence):
         return steps
 
     def _closest(self, span: _Span, cues: list[int]) -> int:
-        """Return the cue that binds first: in "A's founder", else in "founded A", else in "that A founded"."""
+        """Return the cue that binds first: as in "A's founder", then "founded A", then "that A founded"."""
         before, after = [at for at in cues if at < span[0]], [at for at in cues if at >= span[1]]
         if not (before and after):
             return before[-1] if before else after[0]

@@ -1,7 +1,7 @@
 """The relations, and the English words for each."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -207,12 +207,12 @@ class Vocabulary:
     def has_cue(self, text: str) -> bool:
         """Whether a text has a word that may state a relation."""
         words = re.findall(r"[^\W_]+(?:-\w+)*", text.lower().replace("ex-", "ex "))
-        found = (
-            self.longest(words, at)[0]
-            for at, word in enumerate(words)
-            if stem(word) != "be" or {"at", "in", "with"} & {*words[at + 1 : at + 2]}
-        )
-        return any(found)
+        for at, word in enumerate(words):
+            size, cues = self.longest(words, at)
+            following = set(words[at + 1 : at + 2])
+            if size > 1 or (size and (stem(word) != "be" or following & {*cues[0].prepositions})):
+                return True
+        return False
 
     def definition(self, relation: str) -> Definition:
         """Return a relation's definition. That of a link property joins any two pages."""
@@ -257,13 +257,15 @@ def relation_name(key: str) -> str:
 def vocabulary_with(own: tuple[tuple[str, RelationWords], ...]) -> Vocabulary:
     """Return the vocabulary with a vault's own relations. One that has a built-in's name adds words to it."""
 
-    def joined(usual: str, phrases: tuple[str, ...]) -> str:
-        return ",".join([usual, *(" ".join(re.findall(r"\w+(?:-\w+)*", one.lower())) for one in phrases)])
+    def joined(usual: str, phrases: Iterable[str]) -> str:
+        """A phrase in the past tense, such as "moved to", tells of a start."""
+        lists = filter(None, (re.findall(r"\w+(?:-\w+)*", phrase.lower()) for phrase in phrases))
+        return ",".join([usual, *("+" * is_past(words[0]) + " ".join(words) for words in lists)])
 
     added = {}
     for key, words in own:
         name = relation_name(key)
-        usual = BUILT_IN.get(name) or Definition((), (), name.replace("_", " "), lasts=True)
+        usual = BUILT_IN.get(name) or Definition((), (), joined("", [name.replace("_", " ")]), lasts=True)
         added[name] = usual._replace(
             verbs=joined(usual.verbs, words.verbs),
             roles=joined(usual.roles, words.roles),

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from vaultkit.features.reading.listing import ListedPage, TagCount
     from vaultkit.features.reading.neighbours import Neighbour
     from vaultkit.features.setup.init import Setup
+    from vaultkit.relations.history import Relation
     from vaultkit.search.context import Context
     from vaultkit.search.results import Hit
 
@@ -162,6 +163,14 @@ class Vault:
     ) -> ResultList[ResolvedLink]:
         """Return the links in a page, a folder or the whole vault, in source order."""
         return links_in(self._manager.view_for(agent), page, broken=broken)
+
+    def relations(
+        self, page: str | None = None, *, as_of: str | date | None = None, agent: str | None = None
+    ) -> list[Relation]:
+        """Return the relations of a page, a folder or the vault, past ones too, or those of a past day."""
+        from vaultkit.features.reading.relations import list_relations
+
+        return list_relations(self._manager, page, as_of, agent)
 
     def backlinks(self, page: str, *, agent: str | None = None) -> list[ResolvedLink]:
         """Return the links that lead to a page."""

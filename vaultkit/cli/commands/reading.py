@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,6 +21,7 @@ from vaultkit.features.reading.links import ResolvedLink
 from vaultkit.wording import counted, some
 
 if TYPE_CHECKING:
+    from vaultkit.relations.history import Relation
     from vaultkit.search.results import Hit
 
 Query = Annotated[list[str], typer.Argument(help='Words or a sentence, "a phrase", -excluded.')]
@@ -38,6 +40,10 @@ def links(
     depth: Annotated[
         int | None, typer.Option(metavar="N", help="List the pages up to N links away, in or out.")
     ] = None,
+    relations: Annotated[
+        bool, typer.Option("--relations", help="Only relations, such as who works where.")
+    ] = False,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="Only the relations of that day.")] = None,
     agent: ReaderOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -45,8 +51,15 @@ def links(
 
     vault links --broken
     vault links --by-name
+    vault links mina --as-of 2023-06-01
     """
     with opened(context, as_json) as (vault, output):
+        if relations or as_of is not None:
+            if broken or by_name or depth is not None:
+                raise VaultError("--relations and --as-of go with no other filter; leave that out")
+            related = vault.relations(page, as_of=as_of, agent=agent)
+            output.show({"relations": related}, _relation_lines(related))
+            return
         if depth is not None:
             if page is None or broken or by_name:
                 raise VaultError(
@@ -62,7 +75,11 @@ def links(
             output.show({"names": names}, [*lines, counted(len(names), "missing name")])
             return
         found = vault.links(page, broken=broken, agent=agent)
-        output.show({"links": found, "notes": found.notes}, _link_lines(found))
+        data: dict[str, object] = {"links": found, "notes": found.notes}
+        related = []
+        if page and not broken and len({link.path for link in found}) < 2:  # a folder's would take long
+            data["relations"] = related = vault.relations(page, agent=agent)
+        output.show(data, chain(_link_lines(found), _relation_lines(related) if related else ()))
         _print_notes(found.notes, as_json)
 
 
@@ -87,6 +104,13 @@ def _link_lines(found: Sequence[ResolvedLink]) -> Iterator[object]:
     yield from cut(found, _link_line, lambda link: [f"in {_top_folder(link.path)}"])
     unresolved, adrift = sum(not link.resolved for link in found), sum(not link.anchor_ok for link in found)
     yield f"{counted(len(found), 'link')}, {unresolved:,} unresolved, {counted(adrift, 'broken anchor')}"
+
+
+def _relation_lines(found: Sequence["Relation"]) -> Iterator[object]:
+    for one in found:
+        yield f"{one.subject} {one.relation} {one.object}{one.when and f' ({one.when})'}"
+        yield from (f"  {fact.path}:{fact.line}: {' '.join(fact.quote.split())}" for fact in one.facts)
+    yield counted(len(found), "relation")
 
 
 def _top_folder(path: str) -> str:

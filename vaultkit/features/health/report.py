@@ -21,6 +21,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.paths import in_private_folder, stem_of
 from vaultkit.markdown.secrets import redact
 from vaultkit.privacy.redaction import names_private
+from vaultkit.relations.graph import open_graph
 from vaultkit.schedule.scheduler import JobStatus
 from vaultkit.serialize import as_json
 from vaultkit.storage import Storage
@@ -63,6 +64,7 @@ def write_report(
         "private": private,
         "status": as_json(status),
         **contents,
+        "relations": _relations(manager, shown, private=private),
     }
     if not manager.dry_run:
         gates, parts = _redacted_gates(survey), installation(manager, survey, jobs, now)
@@ -135,6 +137,27 @@ def _words(view: View, root: Path, path: str, shown: Callable[[str], bool]) -> t
         words = list(map(redact, words))
     title, description, *aliases = (one[:MAX_WORDS] for one in words)
     return title, description, aliases
+
+
+def _relations(
+    manager: TransactionManager, shown: Callable[[str], bool], *, private: bool
+) -> list[list[str]]:
+    """Return each relation with its dates, and where it is stated. No quote names a private page."""
+    found = []
+    with open_graph(manager, shared=not private) as graph:
+        for one in graph.everything():
+            path, line, quote, *_ = one.facts[0]
+            is_safe = all(map(shown, graph.whole.linked(path)))
+            row = (
+                one.subject,
+                one.relation,
+                one.object,
+                one.when,
+                f"{path}:{line}",
+                quote[:MAX_WORDS] * is_safe,
+            )
+            found.append(list(map(redact, row)))
+    return found
 
 
 def _notes(figures: Figures) -> list[str]:

@@ -14,6 +14,7 @@ from vaultkit.features.reading.links import ResolvedLink
 from vaultkit.features.reading.listing import ListedPage, TagCount
 from vaultkit.features.reading.neighbours import DIRECTIONS, MAX_DEPTH, Neighbour
 from vaultkit.features.reading.text import PageText
+from vaultkit.relations.history import Relation
 from vaultkit.schema import FLAG, INTEGER, TEXT, TEXTS, Json, described
 from vaultkit.search import MODES
 from vaultkit.search.context import Context
@@ -23,6 +24,8 @@ from vaultkit.server.actions.declaration import MAX_TITLE, OFFSET, PAGE, Action,
 from vaultkit.server.replies import NEXT, fitting, list_of, part_of_list, part_of_text, reply_of, shape_of
 
 MAX_PATHS = 2000  # in one reply
+
+FIRST_RELATIONS = 10  # that come with a page's links
 
 
 def _search(caller: Caller, query: str, **options: Any) -> Json:
@@ -50,6 +53,9 @@ def _links(
     caller: Caller, offset: int, limit: int, page: str | None = None, broken: bool = False, **how: Any
 ) -> Json:
     vault, agent, direction = caller.vault, caller.agent, how.get("direction", "out")
+    as_of = how.pop("as_of", None)
+    if how.pop("relations", False) or as_of:
+        return part_of_list("relations", vault.relations(page, as_of=as_of, agent=agent), offset, limit)
     if broken:
         return part_of_list("links", vault.links(page, broken=True, agent=agent), offset, limit)
     if page is None:
@@ -59,7 +65,10 @@ def _links(
     if direction == "in":
         return part_of_list("links", vault.backlinks(page, agent=agent), offset, limit)
     found = vault.links(page, agent=agent)
-    return part_of_list("links", found, offset, limit) | {"notes": found.notes}
+    reply = part_of_list("links", found, offset, limit) | {"notes": found.notes}
+    if not offset and len({link.path for link in found}) < 2:
+        reply["relations"] = fitting(vault.relations(page, agent=agent)[:FIRST_RELATIONS])
+    return reply
 
 
 def _status(caller: Caller) -> Json:
@@ -176,6 +185,8 @@ READS = {
             ),
             depth=described(INTEGER, "How many links away.", minimum=1, maximum=MAX_DEPTH),
             broken=described(FLAG, "Only broken links; without a page, in the whole vault."),
+            relations=described(FLAG, "Only relations, such as works_at, and all of them."),
+            as_of=described(TEXT, "Only the relations that held on this date."),
             limit=count("How many links.", 100, 200),
             offset=OFFSET,
         ),
@@ -183,7 +194,11 @@ READS = {
         bounds="in parts, 200 links",
         returns={
             **reply_of(
-                links=list_of(ResolvedLink), neighbours=list_of(Neighbour), total=INTEGER, next_offset=NEXT
+                links=list_of(ResolvedLink),
+                relations=list_of(Relation),
+                neighbours=list_of(Neighbour),
+                total=INTEGER,
+                next_offset=NEXT,
             ),
             "required": ["total", "next_offset"],
         },

@@ -76,6 +76,18 @@ function list(items, toRow, left, first = ROWS) {
   return [rows, more];
 }
 
+// A page's relations. A row leads to the page on the other side.
+function relationsOf(page) {
+  const own = data.relations.filter(([subject, , object]) => page.path === subject || page.path === object);
+  const relationRow = ([subject, name, object, when, source, quote]) => {
+    const [first, second] = [subject, object].map((path) => pages.find((one) => one.path === path) ?? { title: path });
+    const other = first === page ? second : first;
+    return row((event) => other.path && select(other, event), toneOf(other),
+      `${first.title} ${name.replaceAll("_", " ")} ${second.title}`, when, `${source} ${quote}`);
+  };
+  return own.length ? [html("div", { id: "relations" }, html("h4", {}, counted(own.length, "relation")), list(own, relationRow, undefined, 10))] : [];
+}
+
 // Each of the four views draws its picture, and returns its caption and its listing.
 
 function pageView(page, room, left) {
@@ -90,6 +102,7 @@ function pageView(page, room, left) {
         html("h3", {}, page.title), html("p", {}, page.description),
         html("p", { class: "quiet" }, page.path, page.aliases.length > 0 && ` · also ${page.aliases.join(", ")}`),
         html("a", { href: address(page.path) }, "Open in Obsidian")),
+      ...relationsOf(page),
       side("outgoing", "Links to", page.targets),
       side("incoming", "Linked from", page.sources),
     ],
