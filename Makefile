@@ -29,6 +29,9 @@ demo: .venv/run
 	run 'vault check atlas intake/noborigama.md'; echo; \
 	run 'vault triage'; echo; \
 	run 'vault reweave --apply'; echo; \
+	run 'vault import meeting-2026-03-05.vtt'; echo; \
+	run 'vault absorb meeting-2026-03-05 --apply'; echo; \
+	run 'vault ask "Who works at the firms that Mina advises?"'; echo; \
 	run 'git rm -q atlas/concepts/urushi.md'; \
 	if run 'git commit -m "Drop a page"'; then exit 1; fi; echo; \
 	run 'git restore --staged --worktree atlas'; \

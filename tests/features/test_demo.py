@@ -58,6 +58,7 @@ def test_make_demo_needs_no_identity_and_runs_twice(tmp_path, machine):
         done = subprocess.run(command, cwd=PROJECT, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
     assert "4 promoted, 9 held" in done.stdout and "commit refused" in done.stdout
+    assert 'Mina advises?"\nKen Ito\n' in done.stdout
     assert git(tmp_path / "demo/tea", "log", "-1", "--format=%s") == "Note the firing\n"
     assert git(tmp_path, "status", "--porcelain") == ""
 
