@@ -113,6 +113,7 @@ def test_english_stubs_are_not_joined_by_the_rules_of_other_languages(vault_of):
         ("casas", "casa"),
         ("hotel", "hoteles"),
         ("Garten", "Kindergarten"),
+        ("Kind", "Die Kinder spielen im Garten."),
     ],
 )
 def test_a_foreign_stub_is_found_by_another_form(vault_of, query, text):

@@ -26,8 +26,8 @@ SAMPLE = 1000  # characters that show a page's usual language
 MARK = "\ue000"
 UNSURE = "xx"  # in place of the language, for a text that may be in several
 BACKWARDS = "zz"  # likewise, for a word written backwards, so that a prefix query finds its end
-# In place of those two, for an English word in such a text. No English word looks these up, because other
-# languages' rules would join words that have nothing in common: Hungarian cuts "file" and "film" to "fil".
+# In place of those two, for an English word in a text that leans to no language. No English word looks
+# these up, since other rules join words that have nothing in common: Hungarian makes "film" a form of "file".
 MAYBE_ENGLISH = "xe"
 MAYBE_ENGLISH_BACKWARDS = "ze"
 
@@ -98,7 +98,7 @@ def _label(word: str, languages: Languages) -> str:
     """Return what the tokens of a word start with, in a text that may be in these languages."""
     if len(languages) == 1:
         return languages[0]
-    return MAYBE_ENGLISH if word.isascii() and word in english_words() else UNSURE
+    return MAYBE_ENGLISH if languages == LATIN and word in english_words() else UNSURE
 
 
 def _languages(word: str, label: str) -> Languages:
