@@ -230,9 +230,9 @@ def test_no_secret_is_in_an_answer(vault_of):
         ("", None, "no words"),
         (" ?! ", None, "no words"),
         ("kiln " * 100_000, None, "2,000 characters"),
-        ("Who works at Acme?", "soon", "'soon' is not a date"),
-        ("Who works at Acme?", "", "not a date"),
-        ("Who works at Acme?", "2024-02-30", "not a date"),
+        ("Who works at Acme?", "soon", "no date"),
+        ("Who works at Acme?", "", "no date"),
+        ("Who works at Acme?", "2024-02-30", "no date"),
     ],
     ids=lambda value: str(value)[:12],
 )

@@ -52,6 +52,12 @@ def test_the_model_cannot_hide_a_disagreement(setup):
     assert answer.by_model and "disagrees" in answer.answer and "1987" in answer.answer
 
 
+def test_the_model_cannot_leave_out_a_name(setup):
+    people = {f"{name}.md": page(f"{name} works at [[Acme]].", type="person") for name in ("Ken", "Mina")}
+    vault, _ = setup("Ken works at Acme.", people | {"Acme.md": page("", type="organization")})
+    assert vault.ask("Who works at Acme?").answer == "Ken, Mina\nKen works at Acme."
+
+
 def test_none_is_asked_for_an_agent_a_dry_run_or_a_question_without_an_answer(setup):
     vault, server = setup(TRUE)
     with Vault.open(vault.root, dry_run=True) as dry:

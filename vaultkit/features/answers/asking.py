@@ -10,9 +10,7 @@ from vaultkit.errors import VaultError
 from vaultkit.evidence.judging import JudgeModel
 from vaultkit.features.answers.answer import Answer
 from vaultkit.features.answers.building import Builder
-from vaultkit.markdown.dates import read_day
-from vaultkit.markdown.periods import read_period
-from vaultkit.markdown.secrets import redact
+from vaultkit.markdown.periods import read_as_of
 from vaultkit.relations.walks import walk
 from vaultkit.search import MODES
 from vaultkit.search.finder import Finder
@@ -36,7 +34,7 @@ class Asker(NamedTuple):
         self, question: str, as_of: str | date | None, mode: str | None, agent: str | None, *, model: bool
     ) -> Answer:
         """Answer a question from what the caller may see. Only the owner's is put to a language model."""
-        manager, question, day = self.manager, _checked(question), _day(as_of)
+        manager, question, day = self.manager, _checked(question), read_as_of(as_of)
         if mode not in (None, *MODES):
             raise VaultError(f"{mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
         actor, view = manager.actor(agent), manager.view_for(agent)
@@ -62,13 +60,3 @@ def _checked(question: str) -> str:
     if not any(map(str.isalnum, question)):
         raise VaultError('the question has no words; ask one, such as "Who founded Acme?"')
     return " ".join(question.encode(errors="replace").decode().split())
-
-
-def _day(as_of: str | date | None) -> date | None:
-    """Return the day to answer for. A month or a year means its last day."""
-    if as_of is None:
-        return None
-    period = read_period(str(as_of).strip())
-    if not (day := read_day(str(period.last if period else as_of))):
-        raise VaultError(f"{redact(str(as_of))[:80]!r} is not a date; give one such as 2026-03-01 or 2026-03")
-    return day

@@ -72,11 +72,9 @@ class Builder:
             cited.setdefault(fact[:3], Quote(*fact[:4], relation=" → ".join(step)))
         excerpts = [Excerpt(self._view, quote) for quote in cited.values()]
         others = [Excerpt(self._view, Quote(*one[:4])) for one in facts if one[:3] not in cited]
-        # For "does Mina work at Acme?", the pages are those that say so, and a name would tell nothing.
-        asks_who = walked.pages == [page for page in walked.steps if page in self._view.files]
-        text = (
-            some(list(map(self._name, walked.steps)), NAMED) if asks_who else excerpts[-1].gist(self._words)
-        )
+        # For "does Mina work at Acme?", a name would tell nothing.
+        names = some(list(map(self._name, walked.steps)), NAMED)
+        text = excerpts[-1].gist(self._words) if walked.goal else names
         return self._answered(text, walked.pages, excerpts, others)
 
     def _from_passages(self, question: str) -> Built:
@@ -129,7 +127,8 @@ class Builder:
 
     def _name(self, page: str) -> str:
         """Return a page's title, or the name in a link that leads to none."""
-        return redact(fields.title(page, self._view.page(page)) if page in self._view.files else page)
+        name = fields.title(page, self._view.page(page)) if page in self._view.files else page
+        return " ".join(redact(name).split())
 
     def _read(self, passage: Passage) -> Excerpt:
         path, line, day = passage.path, passage.line, passage.day.isoformat() if passage.day else None

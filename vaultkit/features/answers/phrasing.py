@@ -58,8 +58,10 @@ class Phraser(NamedTuple):
         answer = answer._replace(dropped=len(sentences) - len(kept))
         if not kept:
             return answer
-        warning = [answer.answer or ""] if answer.disagreements else []  # the model may have taken a side
-        return answer._replace(answer=" ".join([*warning, *kept]), by_model=True)
+        text = " ".join(kept)
+        if answer.disagreements or cited[0].quote.relation:  # the model may have left out a side or a name
+            text = f"{answer.answer}\n{text}"
+        return answer._replace(answer=text, by_model=True)
 
     def _is_private(self, excerpt: Excerpt) -> bool:
         path, text = excerpt.quote.path, f"{excerpt.title}\n{excerpt.quote.quote}"
