@@ -264,3 +264,17 @@ def test_the_command_prints_text_as_text_and_exits_1_without_an_answer(vault_of)
     expected = {"found": False, "answer": None, "pages": [], "passages": []}
     assert done.returncode == 1 and expected.items() <= json.loads(done.stdout).items()
     assert vault(root, "ask", "").returncode == 2
+
+
+def test_http_gives_the_same_answer(vault_of):
+    from clients import http_client, serving
+
+    from vaultkit.server.tokens import TokenStore
+
+    opened, asked = vault_of(FIRMS), {"question": "Where does Ken Ito work?", "as_of": "2022-06-01"}
+    token = TokenStore(opened.root).make("scout")
+    with serving(opened.root) as server, http_client(server.url, token) as client:
+        assert client.get("/ask", params=asked).json() == as_json(opened.ask(**asked, agent="scout"))
+        assert all(
+            client.get("/ask", params={"question": text}).status_code == 400 for text in ("?", "a" * 2001)
+        )

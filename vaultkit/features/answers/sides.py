@@ -34,12 +34,12 @@ def find_sides(excerpts: Sequence[Excerpt], words: Sequence[str]) -> Iterator[Si
         is_one_page = one.quote.path == other.quote.path
         # On the pages of two projects, "the budget" is two budgets.
         opening = 0 if one.is_of_a_thing and other.is_of_a_thing and not is_one_page else OPENING
-        pairs = product(statements[one], statements[other])
+        own, rival = statements[one], statements[other]
         if is_one_page and one.is_entry != other.is_entry:  # a page's summary is of now, unlike its timeline
-            pairs = product(*(map(_as_of_today, statements[side]) for side in (one, other)))
+            own, rival = _as_of_today(own), _as_of_today(rival)
         differences = (
             disagreement(mine, theirs, (subject,))
-            for mine, theirs in pairs
+            for mine, theirs in product(own, rival)
             for subject in _subjects(mine, theirs, opening)
             if asked.intersection(english_stems(tokens(subject)))
         )
@@ -55,8 +55,8 @@ def _statements(excerpt: Excerpt, words: Sequence[str]) -> list[Statement]:
     return [Statement(text, title, excerpt.day, excerpt.is_entry) for text in own]
 
 
-def _as_of_today(statement: Statement) -> Statement:
-    return statement._replace(date=statement.date or date.today())
+def _as_of_today(statements: list[Statement]) -> list[Statement]:
+    return [one._replace(date=one.date or date.today()) for one in statements]
 
 
 def _subjects(one: Statement, other: Statement, opening: int) -> list[str]:
