@@ -43,7 +43,7 @@ TALK = """**Mina Sato** (00:01:00): Ken, which glaze did you try on the bowls? ^
 
 **Ken Ito** (00:01:31): I bought a new kiln. ^t4
 """
-TIMELINE = """Mina throws bowls.
+TIMELINE = """The studio is in Osaka.
 
 ---
 
@@ -132,7 +132,8 @@ def test_titles_headings_and_properties_answer_too(ask):
         ("Where did Mina move on 2 May?", None, "Kyoto"),
         ("Where did Mina move last March?", date(2024, 1, 1), "Uji"),
         ("Where did Mina move before 2022?", None, "Nara"),
-        ("Where is the studio now?", None, "Kyoto"),
+        ("What is the latest move?", None, "Kyoto"),
+        ("Where is the studio now?", None, "Osaka"),
         ("Where is the studio?", date(2023, 12, 1), "Uji"),
     ],
 )
@@ -140,6 +141,11 @@ def test_dates_choose_among_timeline_entries(ask, question, as_of, place):
     found = ask({"Mina.md": TIMELINE}, question, as_of=as_of).passages
     assert place in found[0].quote
     assert not as_of or all(one.day <= as_of for one in found if one.day)
+
+
+def test_a_pages_name_brings_its_opening_and_no_badge_or_footer(ask):
+    text = "![build](https://example.org/b.svg)\n\nA low fired ware from Kyoto, shaped by hand.\n\nSee:\n\n[Edit](https://example.org)\n"
+    assert [one.line for one in ask({"Raku.md": text}, "What is raku?").passages] == [3, 5]
 
 
 def test_a_day_finds_its_page_among_many_without_a_word_in_common(ask):

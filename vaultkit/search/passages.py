@@ -26,6 +26,7 @@ _COMMENT_IN_HTML = re.compile(rb"<!--.*?(?:-->|\Z)|%%.*?%%", re.DOTALL)
 _ROW = re.compile(rb"\n")
 _PROPERTY = re.compile(rb"^(?!(?i:title|aliases):)[^\s#-].*(?:\n[ \t-].*)*", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]")
+_OUTSIDE = re.compile(r"!\[[^\[\]]*\]\([^()]*\)|\[[^\[\]]*\]\(https?:[^()]*\)")
 _DATED = re.compile(r"[-*+] +(?:\*\*([^*]{4,30})\*\*|(\d{4}-\d\d-\d\d))")
 _ASIDES = re.compile(r"\[Sources?:.*\]|(?<!\S)\^[\w-]+$")  # a citation, a block id
 
@@ -51,6 +52,12 @@ class Quotable:
     def text(self) -> str:
         """Its words as a reader sees them."""
         return readable(_ASIDES.sub("", self.quote))
+
+    @cached_property
+    def substance(self) -> int:
+        """The length in bytes of its words, without those of pictures and of links to the web."""
+        text = readable(_OUTSIDE.sub("", self.quote)) if "](" in self.quote else self.text
+        return len(text.encode()) if _WORD.search(text) else 0
 
     @cached_property
     def words(self) -> str:
@@ -103,7 +110,7 @@ def _paragraphs(data: bytes) -> list[_Part]:
 class _Splitter:
     def __init__(self, data: bytes, document: Document | None, day: date | None) -> None:
         hidden = [*(comments(document) if document else ()), *secret_spans(data)]
-        self._data, self._day = blanked(data, hidden, _HIDDEN), day and Period(day, day)
+        self._data, self._day = blanked(data, hidden, _HIDDEN), Period(day, day) if day else None
         self._turns = {turn.line: turn for turn in read_turns(self._text((0, len(data))))} if document else {}
 
     def _text(self, span: Span) -> str:

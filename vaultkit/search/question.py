@@ -58,6 +58,7 @@ class Question(NamedTuple):
     """What a question says of its answer. Each `wants` is from 0 to 1."""
 
     text: str
+    as_of: date | None
     words: list[Word]  # without function words and dates
     periods: dict[Period, float]  # that it may mean, with the worth of each
     written_dates: list[str]  # the stems of the dates that have digits
@@ -95,6 +96,7 @@ def read_question(query: Query, as_of: date | None, index: TextIndex, pages: int
     spellings, labels = {folded(word): word for word in spelled(text)}, index.languages()
     return Question(
         query.text,
+        as_of,
         [_word(term, spellings.get(term.words), labels, index, pages) for term in terms.values()],
         {period: OTHER_YEAR if back else 1 for one in dates for back, period in enumerate(_meant(one))},
         [_stems(found[0]) for found in written if found],

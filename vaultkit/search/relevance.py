@@ -19,6 +19,7 @@ REACH = range(-3, 7)  # the passages that a word counts for, from its own
 FADING, FADING_IN_PROSE = 0.8, 0.5  # what it keeps of its worth with each step
 REPEATED = 0.25  # what a word adds in a passage when the title or a heading has it already
 OPENING, PROSE = 0.85, 0.7  # the `news` of a note's first passage and of its others, as of telling turns
+SENTENCE = 40  # bytes; a passage with fewer has less `news`
 
 _ASKS = re.compile("[?？؟]")
 _ASKING = re.compile(r"[^.!?。！？؟]*+[?？؟]")
@@ -129,7 +130,7 @@ class _Matches:
         return word.weight * (here + word.rarity) / 2 * any(own[at] for own in self.own)
 
     def bm25(self, worths: Iterable[float]) -> float:
-        return sum(map(mul, self._weights, worths))
+        return math.fsum(map(mul, self._weights, worths))
 
     def _is_beside(self, at: int, other: int) -> bool:
         return 0 <= other < len(self.places) and self.places[at] == self.places[other]
@@ -171,11 +172,12 @@ def score_passages(question: Question, sources: Sequence[Source]) -> Iterator[Sc
     meanings = [meaning for source in sources for meaning in source.meanings]
     news = [worth for source in sources for worth in _news(source.passages, speakers)]
     periods = sorted({one.period for one in matches.passages if one.period})
+    is_now = not question.as_of  # what has no date is taken to hold today
     for at, one in enumerate(matches.passages):
         number = matches.places[at][0]
         source, is_turn, title = sources[number], speakers.is_turn(one), " ".join(sources[number].names)
         about, day = speakers.about(one, title), question.nearness(one)
-        if one.is_property:
+        if one.is_property or not one.substance:
             is_relevant = any(matches.inside[at])
         else:
             is_relevant = any(around[at]) or bool(day or meanings or (about and not words))
@@ -196,7 +198,8 @@ def score_passages(question: Question, sources: Sequence[Source]) -> Iterator[Sc
             name=is_turn and question.wants_name * speakers.names_another(one),
             news=news[at],
             asks=bool(_ASKS.search(one.text)),
-            latest=question.wants_latest * (bisect(periods, one.period) / len(periods) if one.period else 1),
+            latest=question.wants_latest
+            * (bisect(periods, one.period) / len(periods) if one.period else is_now),
             retired=source.retired,
         )
         near = [word.text for word, worth in zip(words, around[at], strict=True) if worth >= 0.4]
@@ -217,11 +220,11 @@ def _share_named(names: Sequence[str], words: Sequence[Word]) -> float:
 def _news(passages: Sequence[Quotable], speakers: Speakers) -> Iterator[float]:
     """Yield the `news` of each passage of a page. That of a turn grows with the words that it brings in."""
     seen: set[str] = set()
-    opening = next((one for one in passages if not one.is_property), None)
+    opening = next((one for one in passages if one.substance and not one.is_property), None)
     for one in passages:
         if speakers.is_turn(one):
             before = len(seen)
             seen.update(one.words.split())
             yield math.log1p(len(seen) - before) / 4
         else:
-            yield OPENING if one is opening else PROSE
+            yield (OPENING if one is opening else PROSE) * math.sqrt(min(one.substance / SENTENCE, 1))
