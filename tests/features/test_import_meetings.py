@@ -228,7 +228,19 @@ def test_markdown_keeps_its_properties_but_no_claim_to_trust(imported):
         "original_type": "recipe",
     }
     assert wanted.items() <= properties.items() and "source_status" not in properties
-    assert not parse(text.encode()).links and "**Hot**" in text
+    assert properties["see"] == "[[wabi]]" and "**Hot** [[wabi]]." in text
+
+
+def test_markdown_keeps_its_wikilinks_but_embeds_nothing(imported):
+    item, text, _ = imported("a.md", "See [[wabi|it]], [[nothing yet]], ![[sabi]] and [this](sabi.md).\n")
+    links = [(one.target, one.embed) for one in parse(text.encode()).links]
+    assert links == [("wabi", False), ("nothing yet", False)] and "embeds" in item.note
+
+
+def test_a_label_in_another_language_is_no_speaker(imported):
+    talk = "田中花子：はい。\n佐藤健：はい。\n" * 2
+    text = f"出席者: 田中花子、佐藤健\n\n{talk}決定事項: 窯を買う。\n"
+    assert imported("a.txt", text)[2]["attendees"] == ["田中花子", "佐藤健"]
 
 
 @pytest.mark.parametrize("own", ["sensitivity: confidential", "sensitivity: confidential\nbroken: [a"])
@@ -248,7 +260,8 @@ def test_nothing_runs_links_or_leaks(vault, imported, extension):
     lines = [f"{name}: {one}" for one in said for name in ("Al", "Bo")]
     item, text, _ = imported(f"a.{extension}", cues(*lines) if extension == "vtt" else "\n".join(lines))
     page = parse(text.encode())
-    assert not any(one in text for one in ("<%", "<script", "![a]", "`$=", token)) and not page.links
+    assert not any(one in text for one in ("<%", "<script", "![a]", "`$=", token))
+    assert bool(page.links) == (extension == "md")
     assert len(read_turns(text)) == len(page.blocks) == 6 and "[secret]" in item.note
     assert token not in git(vault.root, "log", "-p")
 

@@ -15,6 +15,17 @@ from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 
 CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?(?: ?[AaPp][Mm]\b)?"
+# How minutes label their attendees and, in other languages than English, their decisions and tasks.
+ATTENDEE_LABELS = (
+    "attendees?|(?:in )?attendance|attending|participants?|present|teilnehmer(?:innen)?|teilnehmende|anwesend"
+    "|présents|participantes|asistentes|出席者|参加者|参会人员?"
+)
+DECISION_LABELS = (
+    "beschluss|beschlüsse|entscheidung(?:en)?|décisions?|decisión|decisiones|決定(?:事項)?|决定|决议"
+)
+TASK_LABELS = (
+    "aufgaben?|nächste schritte|tâches?|à faire|tareas?|宿題|タスク|アクション(?:アイテム)?|待办(?:事项)?"
+)
 
 _OPENING = lazy_pattern(
     r"[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])\s++)?"
@@ -41,6 +52,7 @@ _LABELS = lazy_pattern(
     r"|present|priority|problem|pro|project|ps|purpose|question|re|reason|recording|reminder|resolved|result"
     r"|risk|room|sent|solution|source|statu|step|subject|summary|tag|takeaway|task|time|tip|title|tl;dr|to"
     r"|to[- ]?do|topic|transcript|type|update|url|venue|version|warning|what|when|where|who|why)s?(?: \d+)?"
+    rf"|{ATTENDEE_LABELS}|{DECISION_LABELS}|{TASK_LABELS}|datum|ort|thema|日時|日付|場所|議題"
 )
 
 
@@ -106,7 +118,7 @@ def looks_like_name(label: str) -> bool:
 
 def is_field_name(label: str) -> bool:
     """Return whether a label is one that notes use for a field, such as `Date` or `Action items`."""
-    return bool(_LABELS.fullmatch(label.strip()))
+    return bool(_LABELS.fullmatch(label.partition(" (")[0].strip()))
 
 
 def _candidate(line: str) -> tuple[Turn, bool] | None:

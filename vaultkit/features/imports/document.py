@@ -52,6 +52,7 @@ class ImportedDocument(NamedTuple):
     participants: Sequence[Person] = ()  # of a thread, who may have written nothing
     raw: Mapping[str, Any] = MappingProxyType({})  # replies, by the resolver that gave each
     name: str = ""  # the file name of a page from another vault, whose text has its title and live links
+    wikilinks: bool = False  # whether those in its text were written as links, and stay so
     properties: Mapping[str, Any] = MappingProxyType({})
     cited: bool = False  # wanted as evidence, so a page that only names its URL does not hold it
     notes: Sequence[str] = ()  # what reading it left out or assumed; told to the importer, and not submitted
@@ -80,7 +81,14 @@ SCHEMA = record(
     REQUIRED,
     dict.fromkeys(("text", "url", "date", "description", "name"), TEXT)
     | {"messages": listing(_MESSAGE), "participants": listing(TEXTS)}
-    | {"fetched": FLAG, "cited": FLAG, "private": FLAG, "raw": OBJECT, "properties": OBJECT},
+    | {
+        "fetched": FLAG,
+        "cited": FLAG,
+        "wikilinks": FLAG,
+        "private": FLAG,
+        "raw": OBJECT,
+        "properties": OBJECT,
+    },
 )
 
 

@@ -1,4 +1,4 @@
-"""The `import` action: write documents as drafts in which nothing can run, load or link into the vault."""
+"""The `import` action: write documents as drafts in which nothing can run or load."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -133,7 +133,8 @@ def draft(document: ImportedDocument, asker: str, continues: str) -> bytes:
         body = redact(sanitize_imported(document.text))
     else:
         text = re.sub(rf"\A\s*# {re.escape(title)}[ \t]*(?:\n|\Z)", "", document.text)
-        parts = continues and f"Continues {continues}.", _sanitized(text), _conversation(document.messages)
+        text = _sanitized(text, wikilinks=document.wikilinks)
+        parts = continues and f"Continues {continues}.", text, _conversation(document.messages)
         body = "\n\n".join(filter(None, [f"# {escape_markdown(title)}", *parts]))
     properties: dict[str, Value] = {
         "type": "meeting-extract" if document.messages else "reference",
@@ -206,12 +207,15 @@ def _message(message: Message) -> str:
     )
 
 
-def _sanitized(markdown: str) -> str:
-    """Sanitize untrusted markdown, and escape what would be a link into the vault."""
+def _sanitized(markdown: str, *, wikilinks: bool = False) -> str:
+    """Sanitize untrusted markdown, and escape its links into the vault. Wikilinks may stay, but no embed."""
     data = sanitize_imported(markdown).encode()
     body = read_body(b"\n" + data)  # the text may open with what looks like properties
     starts = {site.start - 1 for site in links_in_body(body.document, None, ())}
-    if openers := {max(data.rfind(mark, max(at - 200, 0), at) for mark in b"[(:") for at in starts} - {-1}:
+    openers = {max(data.rfind(mark, max(at - 200, 0), at) for mark in b"[(:") for at in starts} - {-1}
+    if wikilinks:
+        openers -= {found.end() - 1 for found in re.finditer(rb"(?<!!)\[\[", data)}
+    if openers:
         data = sanitize_imported(
             apply_splices(data, [Splice(at, at, b"\\") for at in openers]).decode()
         ).encode()

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from vaultkit.features.imports.conversion.text import shown
 from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.turns import CLOCK, looks_like_name
+from vaultkit.markdown.turns import ATTENDEE_LABELS, CLOCK, looks_like_name
 
-ATTENDEES = ("attendees", "participants", "present")  # as labels and as properties
+ATTENDEES = ("attendees", "participants", "present")  # as properties
 
 _DAY, _YEAR, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d", r"[^\W\d_]{3,10}"
 _DATE = re.compile(
@@ -18,7 +18,7 @@ _DATE = re.compile(
 _DATED = re.compile(
     r"(?i)(?:meeting |start )?(?:date(?: (?:and|&) time)?|when|held|recorded|datum|日時|日付)\b"
 )
-_ROLL = re.compile(rf"(?i)(?:{'|'.join(ATTENDEES)})(?: \(\d+\))?(?: ?[:：](.*)|)")
+_ROLL = re.compile(rf"(?i)(?:{ATTENDEE_LABELS})(?: \(\d+\))?(?: ?[:：](.*)|)")
 _NOBODY = re.compile(
     r"(?i)(?:unknown|unidentified|speaker|participant|guest)(?:[ _](?:speaker|user|\d+|[a-z]))*"
     r"|.*['’]s presentation"

@@ -13,6 +13,7 @@ from vaultkit.features.imports.importer import Format, Importer
 from vaultkit.features.imports.writing import require_fitting, unlinked
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.editing.sanitizing import sanitize_imported
 from vaultkit.markdown.model import MAX_PAGE_BYTES, Page, Value
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
@@ -38,6 +39,11 @@ def _convert(path: Path, importer: Importer, data: bytes, document: ImportedDocu
             return texts.from_captions(path, document)
         return texts.from_markdown(
             path, document._replace(text=with_closed_quotes(from_plain(document.text)))
+        )
+    document = document._replace(wikilinks=True)
+    if "![[" in document.text or sanitize_imported(document.text) != document.text:
+        document = document._replace(
+            notes=[*document.notes, "embeds, HTML, comments and scripts show as text"]
         )
     if page.unreadable:
         note = f"its properties can't be read (line {page.unreadable.line}), and are kept as text"
@@ -68,5 +74,5 @@ def _properties(page: Page, importer: Importer) -> dict[str, Value]:
         elif name in (*UNTRUSTED, "type", "source", "source_date", "status", "superseded_by"):
             kept[f"original_{key.lower()}"] = unlinked(value)
         elif name != "description":
-            kept[name if name in ("attendees", "date") else key] = unlinked(value)
+            kept[name if name in ("attendees", "date") else key] = value
     return kept
