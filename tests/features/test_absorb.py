@@ -160,6 +160,42 @@ def test_a_page_that_takes_no_entry_stops_no_other(vault_of):
     assert MINA in done.changed and KEN not in done.changed and "code fence" in done.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("name", "due"),
+    [("call 2026-03-02.txt", "2026-03-06"), ("call 2026-03-02.md", "2026-03-06"), ("a.md", None)],
+)
+def test_imported_notes_give_tasks_and_decisions(vault_of, tmp_path, name, due):
+    vault = vault_of(FILES)
+    mina = "[[mina-sato|She]]" if name.endswith("md") else "Mina"
+    notes = f"{mina} bought a wheel.\nKen will fix the door by Friday.\nDecision: close on Mondays.\n"
+    (tmp_path / name).write_text(notes)
+    [item] = json.loads(run(vault.root, "import", tmp_path / name, "--json").stdout)["items"]
+    done = vault.absorb(item["path"], apply=True)
+    assert [one.page for one in done.entries] == [MINA, KEN] and len(done.decisions) == 1
+    assert [(one.owner, one.due) for one in done.tasks] == [("Ken Ito", due)]
+    assert_sound(vault)
+
+
+def test_a_slack_thread_gives_entries_and_tasks(vault_of, tmp_path):
+    said = [("M", "morning all"), ("M", "so Acme doubled the price of clay"), ("K", "lol")]
+    said += [("M", "<@K> can you get a second quote by friday?"), ("K", "yep on it")]
+    messages = [
+        {"user": who, "text": words, "ts": f"177244560{n}.0001"} for n, (who, words) in enumerate(said)
+    ]
+    export = {
+        "users.json": [{"id": name[0], "real_name": name} for name in ("Mina Sato", "Ken Ito")],
+        "channels.json": [{"id": "C", "name": "studio"}],
+        "studio/2026-03-02.json": messages,
+    }
+    vault = vault_of(FILES)
+    folder = write(tmp_path / "slack", {path: json.dumps(one) for path, one in export.items()})
+    [item] = json.loads(run(vault.root, "import", folder, "--json").stdout)["items"]
+    done = vault.absorb(item["path"], apply=True)
+    assert [(one.page, one.speaker) for one in done.entries] == [("atlas/organizations/acme.md", "Mina Sato")]
+    assert [(one.owner, one.due) for one in done.tasks] == [("Ken Ito", "2026-03-06")]
+    assert_sound(vault)
+
+
 def test_a_threads_message_has_its_own_day_and_author(vault_of, tmp_path):
     def mail(number, sender, day, body):
         head = f"From: {sender} <{number}@example.org>\nSubject: Kiln\nDate: {day} Mar 2026 10:00:00 +0000\n"

@@ -17,6 +17,9 @@ PAGES = {
     "atlas/concepts/anagama.md": durable(),
     "atlas/concepts/time.md": durable(),
     "atlas/concepts/York.md": durable(),
+    "atlas/concepts/remote control.md": durable(),
+    "atlas/concepts/pricing.md": durable(),
+    "References/Noor Haddad.md": page("", type='["[[Authors]]"]', categories='["[[People]]"]'),
     "People/Lena Park.md": "A potter.\n",
     "Notes/Ideas.md": "",
 }
@@ -83,6 +86,21 @@ def pages(result):
         ("Ken Ito: Mina designed the new kiln.", "Mina Sato"),
         ("Ken Ito: I think Acme charges too much for shelves.", "Acme Kilns"),
         ("Ken Ito: Acme is going to double its prices.", "Acme Kilns"),
+        ("Ken Ito: Uh, Acme, um, wants a two-year contract.", "Acme Kilns"),
+        ("Ken Ito: Sorry, the anagama cracked twelve big bowls.", "anagama"),
+        ("Ken Ito: so acme doubled their prices", "Acme Kilns"),
+        ("Ken Ito: I just started at Acme.", "Acme Kilns, Ken Ito"),
+        ("Ken Ito: i'm the treasurer of the guild now", "Ken Ito"),
+        ("Ken Ito: The remote control needs bigger buttons.", "remote control"),
+        ("Ken Ito: Ich bin im Januar zu Acme Kilns gewechselt.", "Acme Kilns, Ken Ito"),
+        ("- Pricing is too low for the large bowls.", "pricing"),
+        ("- Mina is on holiday from 3 to 17 April.", "Mina Sato"),
+        ("- Ken is now CFO of Acme.", "Acme Kilns, Ken Ito"),
+        ("- 佐藤花子はAcme Kilnsと契約した。", "Acme Kilns, 佐藤花子"),
+        ("出席者: 佐藤花子\n\n決定事項: 新しい窯を買う。", ""),
+        ("Ken Ito: I had a great time at the beach with the kids. I watched the match yesterday.", ""),
+        ("Ken Ito: The weather at Acme is awful. I'll let Mina start. Mina is right.", ""),
+        ("- Ken shared his screen. Mina brought cake.", ""),
         ("Ken Ito: Mina, the chimney needs bricks.", ""),
         ("Ken Ito: Thanks Mina, good morning everyone. How was your weekend, Will?", ""),
         ("Ken Ito: Sorry I'm late, I was stuck in traffic. I can't hear you. I'm sharing my screen.", ""),
@@ -186,6 +204,21 @@ def test_without_a_date_no_due_day_is_guessed(found):
             "Mina: I'll send the plan by Friday.\n\n## Action items\n\n- Mina to send the plan by Friday",
             [("Mina Sato", "03-06")],
         ),
+        ("- Ken will paint the studio.", [("Ken Ito", None)]),
+        ("- Ken will check if Acme has stock by Friday.", [("Ken Ito", "03-06")]),
+        ("- Ken must renew the insurance by 1 April.", [("Ken Ito", "04-01")]),
+        ("- Noor Haddad will send the quote by 15 March.", [("Noor Haddad", "03-15")]),
+        ("Action (Ken): send the deck by Friday", [("Ken Ito", "03-06")]),
+        ("AI: Ken - share the drawings by 3/20", [("Ken Ito", "03-20")]),
+        (
+            "| Owner | Action | Due |\n|---|---|---|\n| Ken | Call the roofer | Friday |",
+            [("Ken Ito", "03-06")],
+        ),
+        ("## Aufgaben\n\n- Ken: Angebot schicken bis 15.03.2026", [("Ken Ito", "03-15")]),
+        ("Mina: Um, I'll, uh, send the plan by Friday so you could read it.", [("Mina Sato", "03-06")]),
+        ("Mina: Ken, please send the contract by Friday.", [("Ken Ito", "03-06")]),
+        ("- Mina will turn 40 in June. Mina will move to Kyoto. Ken will love the new glaze.", []),
+        ("Mina: I'll take that as a yes. I'll bring the slides up. I'll talk to you tomorrow.", []),
         ("Mina: I'll share my screen. I'll be right back. I'll see you on Friday. I'll start.", []),
         ("Mina: If it rains I'll call the roofer. I won't send it. I will not order cones by Friday.", []),
         ("- Ken will join Acme in May. Mina will be away on Friday. It will rain by Friday.", []),
@@ -242,6 +275,9 @@ def test_a_due_day_counts_from_the_meeting(words, due):
         ),
         ("Ken: Agreed. We decided to get lunch.", 0),
         ("Decisions: none", 0),
+        ("- We decided to move the launch party to the weekend.", 1),
+        ("Decision - use gas", 1),
+        ("Beschluss: Wir kaufen einen Ofen.\n\n決定事項: 新しい窯を買う。", 2),
     ],
 )
 def test_decisions_are_told_from_talk_of_deciding(found, said, count):
@@ -263,6 +299,8 @@ def test_decisions_are_told_from_talk_of_deciding(found, said, count):
             {"Dana Whitfield": "person", "Northwind": "organization"},
         ),
         ("- Ken is head of design at Brightlane.", {"Brightlane": "organization"}),
+        ("- Ken is the new CTO of Initech.", {"Initech": "organization"}),
+        ("- Oskar Nyberg moved to Kyoto.", {"Oskar Nyberg": "person"}),
         ("- Ken now works at Globex.", {"Globex": "organization"}),
         ("- Acme Kilns Inc raised prices. Mina Satou said so.", {}),
         ("- The Spring Show will open in San Francisco. Next Steps are clear. Ken works at Home.", {}),
@@ -279,6 +317,11 @@ def test_unedited_speech_gives_only_news(found):
     said = "Ken: I always keep a mouse beside the laptop.\nKen: I joined Acme.\n"
     assert len(found(said).entries) == 3
     assert {one.quote for one in found(said + "Mina: Um, right.\n" * 11).entries} == {"I joined Acme."}
+
+
+def test_notes_are_quoted_more_fully_than_talk(found):
+    assert len(found("".join(f"- Ken sold {n} bowls.\n" for n in range(12))).entries) == 10
+    assert len(found("".join(f"Ken: I sold {n} bowls.\n" for n in range(12))).entries) == 5
 
 
 def test_a_quotation_in_japanese_is_one_claim():

@@ -22,6 +22,7 @@ _NEXT_TASK = re.compile(
 )
 _BEFORE_SUBJECT = re.compile(r"(?i)(?:^|[,;:.] |\b(?:and|so|then|that|but|said|agreed|decided|ok|okay) )@?$")
 _OWNER_COLUMN = re.compile(r"(?i)\b(?:owner|who|assignee|responsible): ")
+_TASK_COLUMN = re.compile(r"(?i)(?:^|; )(?:action(?: item)?|task|to[- ]?do): ")
 _BEFORE_OWNER = re.compile(rf"(?:[(@—–-] ?|{_OWNER_COLUMN.pattern[4:]})$", re.IGNORECASE)
 
 
@@ -44,8 +45,12 @@ def commitments(
     )
     is_row = statement.remark.quote.startswith("|")
     label = 0 if statement.has_box else cues.task_label(whole, section, statement.is_listed or is_row)
-    if is_row and not _OWNER_COLUMN.search(whole):
-        return  # any table may have a column of actions
+    if is_row:
+        if not _OWNER_COLUMN.search(whole):
+            return  # any table may have a column of actions
+        label = 0 if _TASK_COLUMN.search(whole) else label
+    elif statement.remark.speaker == "AI" and named and not named[0].start:
+        label = 0  # short for "action item"
     if label is None and not cues.may_commit(whole):
         return
     people = [one for one in named if one.meaning.subjects[0].kind in (PERSON, "")]
@@ -92,24 +97,26 @@ def _committer(names: Names, statement: Statement, people: list[Named], has_date
         return None
     if cues.speaker_commits(text, has_date):
         return _person(names, label) or Meaning("", ())
-    if label and cues.is_assigned(text, f" {text[0].lower()}{text[1:]}", has_date, is_spoken):
-        return _person(names, label)  # "Ken: will send it"
+    if label and text.lower().startswith("will " if is_spoken else ("will ", "to ")):  # "Ken: will send it"
+        is_work = cues.is_assigned("", f" {text[0].lower()}{text[1:]}", has_date, is_noted=not is_spoken)
+        return _person(names, label) if is_work else None
     for one in people:
         end = together.end() if (together := _AND.match(text, one.end)) else one.end
         is_subject = bool(_BEFORE_SUBJECT.search(text, 0, one.start))
         if text.startswith(" to ", end):
-            is_subject = not one.start or text.endswith(("sked ", ", ", "; "), 0, one.start)
-        if is_subject and cues.is_assigned(text, text[end:], has_date, is_spoken):
+            is_subject = not is_spoken and (
+                not one.start or text.endswith(("sked ", ", ", "; "), 0, one.start)
+            )
+        is_noted = not is_spoken and one.meaning.subjects[0].kind == PERSON
+        if is_subject and cues.is_assigned(text[: one.start], text[end:], has_date, is_noted=is_noted):
             return one.meaning
-    unknown = _OWNER.match(text)
-    if (
-        unknown
-        and has_date
-        and names.may_be_name(unknown[1])
-        and cues.is_assigned(text, text[unknown.end() :], True, is_spoken)
-    ):
-        return _person(names, unknown[1])
-    return None
+    if not (has_date and (unknown := _OWNER.match(text)) and names.may_be_name(unknown[1])):
+        return None
+    return (
+        _person(names, unknown[1])
+        if cues.is_assigned("", text[unknown.end() :], True, is_noted=False)
+        else None
+    )
 
 
 def _accepter(

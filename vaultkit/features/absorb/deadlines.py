@@ -7,7 +7,9 @@ from vaultkit.markdown.dates import MONTHS
 from vaultkit.markdown.periods import find_periods
 from vaultkit.markdown.reading.tasks import task_field
 
-DEADLINE = re.compile(r"(?i)\b(?:by|due(?: on| by)?:?|before|until|deadline:?|no later than)(?: the)? ")
+DEADLINE = re.compile(
+    r"(?i)\b(?:by|due(?: on| by)?:?|before|until|deadline:?|no later than|bis(?: zum)?)(?: the)? "
+)
 _WEEKDAY = re.compile(
     r"(?i)(?<!next )(?<!last )\b(?:this |coming )*(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|\w*day)?\b"
 )

@@ -15,15 +15,15 @@ from vaultkit.markdown.origins import MESSAGES
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.periods import find_periods, page_day
 from vaultkit.markdown.source_kinds import is_clip
+from vaultkit.markdown.turns import ATTENDEE_LABELS
 
 _ATTENDEE_KEYS = ("attendees", "participants", "people", "present", "with", "speakers", "guests")
-_ATTENDING = (
-    r"attendees?|attendance|attending|in attendance|participants?|present|people|with|who|参加者|出席者"
-    r"|teilnehmer"
-)
 _ABSENT = "absent|apologies|regrets|invited|cc|bcc|to|from|subject|agenda|location|where|tags"
 _DATE_FIELD = re.compile(r"(?i)(?:meeting )?(?:date|when|day|datum|日付|日時)\s*[:：]+\s*(.+)")
-_ATTENDEE_FIELD = re.compile(rf"(?i)\W*(?:{_ATTENDING})(?: \(\d+\))?[*_ ]*(?:[:：]+[*_ ]*(.*))?")
+_ATTENDEE_FIELD = re.compile(
+    rf"(?i)\W*(?:{ATTENDEE_LABELS}|people|with|who)(?: \(\d+\))?[*_ ]*(?:[:：]+[*_ ]*(.*))?"
+)
+_NOTES_FILE = re.compile(r"(?i)file .*\.(?:te?xt|md|markdown|docx)")  # the `source` of imported notes
 _OTHER_FIELD = re.compile(rf"(?i)(?:{_ABSENT})\s*(?:[:：].*)?")
 _ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(\[.\][ \t])?")
 _NAME_IN_LIST = re.compile(r"(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^)]*\)|\([^()]*\)|(?! and | & )[^,;、，])+")
@@ -69,7 +69,9 @@ class Meeting(NamedTuple):
 def read_meeting(path: str, page: Page, text: str, saved: date) -> Meeting:
     """Read a source. `saved` stands in for a day that it doesn't state."""
     lines, remarks = text.split("\n"), read_remarks(text)
-    stated = _stated_day(path, page, remarks)
+    is_notes = is_clip(page) and bool(_NOTES_FILE.fullmatch(fields.text(page, "source")))
+    stated = _stated_day(path, page, remarks, is_notes)
+    day = stated or page_day(path, page) or saved
     attendees = [
         name
         for key in _ATTENDEE_KEYS
@@ -77,9 +79,7 @@ def read_meeting(path: str, page: Page, text: str, saved: date) -> Meeting:
         for name in _names_in(item)
     ]
     statements, is_thread = [], fields.has(page, MESSAGES)
-    for one in _statements(
-        page, lines, list(_own_words(remarks, lines) if is_thread else remarks), stated or saved
-    ):
+    for one in _statements(page, lines, list(_own_words(remarks, lines) if is_thread else remarks), day):
         remark = one.remark
         if (listed := _ATTENDEE_FIELD.fullmatch(remark.quote)) and not remark.turn:
             attendees += _names_in(listed[1] or "")
@@ -90,14 +90,18 @@ def read_meeting(path: str, page: Page, text: str, saved: date) -> Meeting:
         ):
             statements.append(one)
     is_unedited = cues.is_unedited([one.remark.text for one in statements if one.is_spoken])
-    return Meeting(path, stated or saved, bool(stated), is_clip(page), is_unedited, attendees, statements)
+    return Meeting(
+        path, day, bool(stated), is_clip(page) and not is_notes, is_unedited, attendees, statements
+    )
 
 
-def _stated_day(path: str, page: Page, remarks: list[Remark]) -> date | None:
+def _stated_day(path: str, page: Page, remarks: list[Remark], is_notes: bool) -> date | None:
     """Return the day in `date`, the file name, the title, a line such as `Date: …`, or another property."""
     lines = (found[1] for one in remarks[:20] if (found := _DATE_FIELD.fullmatch(one.text)))
     opening = [one.text for one in remarks[:3] if read_date(one.text)]
     named = [stem_of(path), fields.stated_title(path, page), *lines, *opening]
+    if is_notes and not fields.has(page, "date"):  # its `source_date` may be the day of the import
+        return _day_in([fields.text(page, "source"), *named])
     if fields.has(page, "date") or fields.has(page, "source_date") or is_clip(page):
         return page_day(path, page) or _day_in(named)
     return _day_in(named) or page_day(path, page)

@@ -16,7 +16,7 @@ from vaultkit.markdown.names import name_key, nearly_same
 from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown, stem_of
 from vaultkit.markdown.reading.phrases import Mention, PhraseMatcher, is_distinct, phrase_of
 from vaultkit.markdown.source_kinds import is_clip, is_meeting
-from vaultkit.search.common_words import FAMILIAR, CommonWords
+from vaultkit.search.common_words import EVERYDAY, FAMILIAR, GRAMMAR, CommonWords
 from vaultkit.search.words import unspaced_script
 
 _KINDS = {
@@ -89,10 +89,8 @@ class Names:
     def _load(self, texts: list[str]) -> None:
         """Index the pages whose names may be in the texts. Only those are parsed."""
         view, whole = self._view, " ".join(map(name_key, texts))
-        words = {
-            *whole.split(),
-            *(word.removesuffix("s") for word in whole.split()),
-        }  # a key has no apostrophe
+        words = {*whole.split(), *re.findall(r"[a-z\d]+", whole)}  # Japanese puts no space around them
+        words |= {word.removesuffix("s") for word in words}  # a key has no apostrophe
         words.update(
             name_key(word) for text in texts if "'" in text or "’" in text for word in re.split("['’ ]", text)
         )
@@ -129,7 +127,8 @@ class Names:
             return None
         adopted = view.adoption(path)
         typed = adopted.type if adopted else fields.word(page, "type")
-        hints = typed or " ".join([path.rpartition("/")[0], *page.tags, fields.text(page, "categories")])
+        others = [path.rpartition("/")[0], *page.tags, *fields.texts(page, "categories")]
+        hints = typed if typed in view.types else " ".join([*fields.texts(page, "type"), typed, *others])
         kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(hints)), typed)
         tiers = ("intake", "other") if kind in (PERSON, ORGANIZATION) else () if is_clip(page) else ("other",)
         if view.tier(path) in ("durable", *tiers):
@@ -244,12 +243,16 @@ class Names:
                 _BEFORE_MONTH.search(text[:start]) or text[end + 1 : end + 2].isdigit()
             )
             return not (is_verb or is_month or words.is_in_longer_name(mention, data))
+        if subject.kind == ORGANIZATION and written[0].isupper() and newcomers.is_employer(text, start, end):
+            return True
         if subject.kind == ORGANIZATION and written[0].isupper() and not start:
             is_subject = words.frequency(written) < FAMILIAR or re.match(r" \w+ed\b", text[end:])
             if is_subject and not words.is_in_longer_name(mention, data):
                 return True
         is_durable = bool(subject.path) and self._view.is_knowledge(subject.path)
-        is_term = written.isascii() and min(map(words.frequency, written.split())) < FAMILIAR
+        frequencies = [words.frequency(word) for word in written.split()]
+        is_phrase = len(frequencies) > 1 and max(frequencies) < GRAMMAR
+        is_term = written.isascii() and (is_phrase or min(frequencies) < EVERYDAY)
         if is_durable and is_term and not (is_person or subject.kind == ORGANIZATION):
             return not words.is_in_longer_name(mention, data)
         is_proper = is_durable or not written[0].islower()

@@ -22,21 +22,23 @@ _COMPANY = re.compile(
 _BEFORE_EMPLOYER = re.compile(
     r"(?i)(?:\b(?:work(?:s|ed|ing)?|job|role|started|starts|position) (?:at|for)|\b(?:joined|joining"
     r"|joins|founded|acquired"
-    r"|invested in|investing in|advises|acquired by|contract with|partnership with|(?:company|firm"
-    r"|startup) called)"
+    r"|invested in|investing in|advises|acquired by|(?:contract|partnership|deal|signed) with"
+    r"|(?:company|firm|startup) called|(?:supplier|vendor|client|customer)[:,]?)"
     r"|\b(?:head|director|vp) of \w+ at"
     r"|\b(?:ceo|cto|cfo|coo|founder|director|president|engineer|manager|partner) (?:of|at)) $"
 )
 _BEFORE_PERSON = re.compile(
     rf"(?i)(?:{HONORIFIC}|\b(?:met(?: with)?|(?:spoke|speak|talked|talk|meeting|call) (?:to|with)"
     r"|hired|introduced?(?: \w+ to)?"
-    r"|ask(?:ed)?|email(?:ed)?|contact|invited?|colleague|founder|ceo|cto|named|led by|founded by),? )$"
+    r"|ask(?:ed)?|email(?:ed)?|contact|invited?|interviewed|colleague|founder|ceo|cto|named"
+    r"|(?:led|founded) by)[,:]? )$"
 )
 _AFTER_PERSON = re.compile(
     r"(?: \([^()]*\))?,? (?:proposed|presented|mentioned|offered|"
     r"said|says|told|thinks|wants|asked|suggested|joined|joins|works|leads|runs|wrote|founded|who"
     r"|(?:will|to) (?:send|join|lead|write|call|review|draft|prepare)|is (?:joining|leaving|(?:the"
     r"|our|their) (?:new|head))"
+    r"|moved to|lives|retired|resigned|visited|agreed|called|emailed|met|sent|left|started"
     r"|(?:from|of|at) [A-Z])"
 )
 _ROLE = re.compile(
@@ -67,6 +69,13 @@ def kind_of(name: str) -> str:
     return ORGANIZATION if _COMPANY.fullmatch(name) else PERSON
 
 
+def is_employer(text: str, start: int, end: int) -> bool:
+    """Whether a whole name stands where only an organization's would, as in "CFO of Acme"."""
+    return bool(_BEFORE_EMPLOYER.search(text, max(start - 40, 0), start)) and not re.match(
+        r" [A-Z]\w", text[end:]
+    )
+
+
 def named_in(text: str, words: CommonWords) -> Iterator[tuple[str, str]]:
     """Yield the name and kind of each person and organization of which a sentence leaves little doubt."""
     last_person = -9
@@ -82,15 +91,9 @@ def named_in(text: str, words: CommonWords) -> Iterator[tuple[str, str]]:
         before, parts = text[max(start - 40, 0) : start], name.split()
         if _ROLE.match(name) or _CALENDAR.fullmatch(parts[-1]) or len(parts[-1]) < 2 or len(parts) > 4:
             continue
-        is_employer = _BEFORE_EMPLOYER.search(before) or text[last_person:start] in (
-            " from ",
-            " of ",
-            " at ",
-            " (",
-        )
-        if _COMPANY.fullmatch(name) or (
-            is_employer and any(words.frequency(part) < FAMILIAR for part in parts)
-        ):
+        is_theirs = text[last_person:start] in (" from ", " of ", " at ", " (")
+        is_rare = any(words.frequency(part) < FAMILIAR for part in parts)
+        if _COMPANY.fullmatch(name) or (is_rare and (is_theirs or is_employer(text, start, found.end()))):
             yield name, ORGANIZATION
         elif (
             (_BEFORE_PERSON.search(before) or _AFTER_PERSON.match(text, found.end()))

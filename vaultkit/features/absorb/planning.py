@@ -12,7 +12,8 @@ from vaultkit.features.absorb.newcomers import ORGANIZATION, PERSON
 from vaultkit.markdown.reading.claims import reports_tweet
 from vaultkit.markdown.secrets import redact
 
-MAX_ENTRIES = 5  # on one page, from one source
+MAX_ENTRIES = 10  # on one page, from one source
+MAX_SPOKEN = 5  # of those, since talk runs longer than notes
 MAX_LISTED = 50  # tasks, and decisions
 MAX_DRAFTS = 20
 MAX_SENTENCE = 500  # characters
@@ -47,7 +48,8 @@ def plan(meeting: Meeting, names: Names, may_quote: Callable[[Statement], bool])
         text = statement.remark.text
         own = [] if meeting.is_clip else [*commitments(meeting, names, statement, named, following)]
         is_decision, about = False, []
-        if not (cues.is_question(text) or (statement.is_spoken and cues.is_garbled(text))):
+        is_fragment = meeting.is_unedited and text[0].islower()
+        if not (cues.is_question(text) or (statement.is_spoken and (is_fragment or cues.is_garbled(text)))):
             is_decision = not meeting.is_clip and cues.is_decision(text, statement.section)
             about = _about(meeting, statement, named, names, own, is_decision)
         if not (own or is_decision or about) or not (_is_fit(text) and may_quote(statement)):
@@ -114,12 +116,24 @@ def _about(
     about += (task.owner for task in tasks if task.owner)
     if not about or tasks or is_decision or cues.is_news(text):
         return about
-    if is_spoken and cues.is_offhand(text):
+    if is_spoken and cues.is_vague(text):
         return []
-    own = (cues.content_words(text[one.start : one.end]) for one in named)
-    telling = len(cues.content_words(text).difference(*own)) + len(named[1:2])
-    is_personal = any(one.subjects[0].kind in (PERSON, ORGANIZATION) for one in about)
-    return about if telling > (is_spoken or not is_personal) and not cues.is_small_talk(text) else []
+    rest = _without(text, named)
+    telling = len(cues.content_words(rest)) + (len(named) > 1 or len(about) > 1)
+    kinds = {one.subjects[0].kind for one in about}
+    is_business = kinds != {PERSON} or (not is_spoken and any(map(str.isdigit, text)))
+    if cues.is_small_talk(rest, is_business=is_business):
+        return []
+    if is_spoken:
+        return about if telling >= (cues.FEWEST_WORDS if meeting.is_unedited else 2) else []
+    return about if telling >= (1 if kinds & {PERSON, ORGANIZATION} else 2) else []
+
+
+def _without(text: str, named: list[Named]) -> str:
+    """Return a sentence with its names blanked out, since one may be `Sunny Coffee`."""
+    for one in reversed(named):
+        text = f"{text[: one.start]}X{text[one.end :]}"
+    return text
 
 
 def _is_addressed(text: str, name: Named) -> bool:
@@ -138,5 +152,7 @@ def _is_addressed(text: str, name: Named) -> bool:
 
 def _best(found: Sequence[tuple[int, Statement]]) -> list[Statement]:
     """Return the few sentences that are worth most, in the source's order."""
-    chosen = sorted(range(len(found)), key=lambda at: -found[at][0])[:MAX_ENTRIES]
+    ranked = sorted(range(len(found)), key=lambda at: -found[at][0])
+    surplus = set([at for at in ranked if found[at][1].is_spoken][MAX_SPOKEN:])
+    chosen = [at for at in ranked if at not in surplus][:MAX_ENTRIES]
     return [found[at][1] for at in sorted(chosen)]
