@@ -13,6 +13,7 @@ from support import configure, durable, files_in, page, vault, write
 
 from vaultkit import Vault
 from vaultkit.config import EXPORT_MANIFEST as MANIFEST
+from vaultkit.disk import workers
 from vaultkit.errors import RefusedError
 from vaultkit.features.export import projection
 from vaultkit.writer.hubs.updating import update_hubs
@@ -160,11 +161,19 @@ def test_only_what_an_edit_bears_on_is_worked_out_again(export, out, machine, mo
     assert set(read) == {durable("New.\n")}
     read.clear()
     export({"journal/Zebra.md": page("Text.", sensitivity="restricted")})
-    assert set(read) == {pages["atlas/a.md"], durable("See .\n")}
+    assert set(read) == {pages["atlas/a.md"]}
     [cache] = machine.rglob("*.export")
     cache.write_bytes(cache.read_bytes()[:-9])
     assert export().written == []
     assert (out / "atlas/a.md").read_text().endswith("See .\n")
+
+
+def test_workers_that_cannot_see_the_vault_let_no_private_name_out(export, out, monkeypatch):
+    monkeypatch.setattr(workers, "BATCH_BYTES", 1)
+    pages = {f"atlas/{n}.md": durable(f"{n}: [[b]]{' and [[Zebra]]' * (n % 2)}.\n") for n in range(20)}
+    export(AROUND | pages)
+    for n in range(20):
+        assert (out / f"atlas/{n}.md").read_text().endswith(f"\n{n}: [[b]]{' and ' * (n % 2)}.\n")
 
 
 def test_an_anchor_goes_once_its_heading_names_a_private_page(export, out):

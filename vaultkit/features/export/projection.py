@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.progress import with_progress
+from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import VaultError
 from vaultkit.features.export.text import assembled, with_strings, without_broken_links, without_comments
 from vaultkit.index.parses import pack, unpack
@@ -23,6 +24,7 @@ from vaultkit.privacy.redaction import private_names
 from vaultkit.writer.hubs.updating import has_hubs, hub_texts
 
 T = TypeVar("T")
+Entry: TypeAlias = tuple[str, list[Any], Any]  # the digest of the bytes, the lookups, and the result
 
 MAX_BYTES = 1024 * 1024
 
@@ -33,24 +35,37 @@ class Cache:
     """Cache of results, each valid while a page's bytes and the lookups that it used are unchanged."""
 
     def __init__(self, last: dict[str, Any]) -> None:
-        self._last = last
+        self._last = dict(last)
         self.used: dict[str, Any] = {}
 
     def recall(self, name: str, data: bytes, make: Callable[..., T], **lookups: Callable[..., Any]) -> T:
         """Return `make(data, **lookups)`, cached. It must return JSON, and read only through lookups."""
-        digest, last = hashlib.sha256(data).hexdigest(), self._last.get(name)
-        if last and last[0] == digest and all(lookups[kind](*of) == answer for answer, kind, *of in last[1]):
-            self.used[name] = last
-            result: T = last[2]
-            return result
-        answers: dict[tuple[str, ...], Any] = {}
-
-        def ask(kind: str, *of: str) -> Any:
-            return answers.setdefault((kind, *of), lookups[kind](*of))
-
-        result = make(data, **{kind: partial(ask, kind) for kind in lookups})
-        self.used[name] = digest, [(answer, *lookup) for lookup, answer in answers.items()], result
+        entry = self._last.get(name) if self.has(name, data) else None
+        if not (entry and all(lookups[kind](*of) == answer for answer, kind, *of in entry[1])):
+            entry = _entry(data, make, **lookups)
+        self.used[name] = entry
+        result: T = entry[2]
         return result
+
+    def has(self, name: str, data: bytes) -> bool:
+        """Whether there is a result for these bytes, though its lookups may give other answers now."""
+        return name in self._last and bool(self._last[name][0] == hashlib.sha256(data).hexdigest())
+
+    def offer(self, name: str, entry: Entry) -> None:
+        """Add a result that was made elsewhere. Like any other, it is used only if its lookups hold."""
+        self._last[name] = entry
+
+
+def _entry(data: bytes, make: Callable[..., Any], **lookups: Callable[..., Any]) -> Entry:
+    """Call `make(data, **lookups)`, and record what it looked up."""
+    answers: dict[tuple[str, ...], Any] = {}
+
+    def ask(kind: str, *of: str) -> Any:
+        return answers.setdefault((kind, *of), lookups[kind](*of))
+
+    result = make(data, **{kind: partial(ask, kind) for kind in lookups})
+    asked = [(answer, *lookup) for lookup, answer in answers.items()]
+    return hashlib.sha256(data).hexdigest(), asked, result
 
 
 @contextmanager
@@ -99,19 +114,27 @@ def project(
         return view.resolver.resolve(target, path) in chosen
 
     files, pages = {}, {}
-    for path in with_progress("Preparing pages", sorted(chosen)):
-        objection, text, packed = results.recall(
-            f"cleaned {path}",
-            contents[path],
-            partial(_cleaned, view.page(path), allowed),
-            adopted_as=partial(_adopted_as, view, path),
-            keeps=partial(is_chosen, path),
-            hides=partial(private_names, view, path, sees=sees),
-        )
-        if objection:
-            withheld[path] = objection
-        elif text.strip() or not is_index(path):
-            files[path], pages[path] = text.encode(), unpack(packed)
+    originals = {
+        path: _Original(contents[path], fields.source_url(view.page(path)), _adopted_as(view, path), allowed)
+        for path in sorted(chosen)
+    }
+    new = {path: one for path, one in originals.items() if not results.has(f"cleaned {path}", one.data)}
+    with closing(in_parallel(_likely_entry, new.values(), lambda one: len(one.data))) as likely:
+        for path, original in with_progress("Preparing pages", originals.items()):
+            if path in new:
+                results.offer(f"cleaned {path}", next(likely))
+            objection, text, packed = results.recall(
+                f"cleaned {path}",
+                original.data,
+                partial(_cleaned, original.url, allowed),
+                adopted_as=partial(_adopted_as, view, path),
+                keeps=partial(is_chosen, path),
+                hides=partial(private_names, view, path, sees=sees),
+            )
+            if objection:
+                withheld[path] = objection
+            elif text.strip() or not is_index(path):
+                files[path], pages[path] = text.encode(), unpack(packed)
     shown = Overlay(view, {**dict.fromkeys(view.files), **pages})
     hubs = hub_texts(shown) if has_hubs(view) else {}
     present = {*files, *hubs}
@@ -156,8 +179,25 @@ def _adopted_as(view: View, path: str) -> str:
     return adopted.type if adopted and not is_hub(path) else ""
 
 
+class _Original(NamedTuple):
+    """What a worker process, which has no view, needs to clean a page."""
+
+    data: bytes
+    url: str | None
+    adopted_as: str
+    allowed: Collection[str]
+
+
+def _likely_entry(page: _Original) -> Entry:
+    """Clean a page as if all that it links to were exported, which is so for most."""
+    make = partial(_cleaned, page.url, page.allowed)
+    return _entry(
+        page.data, make, adopted_as=lambda: page.adopted_as, keeps=lambda _: True, hides=lambda _: []
+    )
+
+
 def _cleaned(
-    page: Page,
+    url: str | None,
     allowed: Collection[str],
     data: bytes,
     adopted_as: Callable[[], str],
@@ -168,7 +208,7 @@ def _cleaned(
     frontmatter = read_frontmatter(data)
     body = data[frontmatter.body_start :].replace(b"\r\n", b"\n")
     properties: dict[str, Value] = {key.lower(): value for key, value in frontmatter.properties.items()}
-    if url := fields.source_url(page):
+    if url:
         properties["source_url"] = url
     if kind := adopted_as():
         properties |= {"type": kind, "status": "final"}
@@ -196,10 +236,9 @@ def _without_outside_links(
         return not link.anchor or has_anchor(link.target, link.anchor)
 
     close = partial(without_broken_links, has_page=has_page, has_place=has_place)
-    frontmatter = read_frontmatter(data)
-    body = data[frontmatter.body_start :]
     is_sound = all(has_page(link) and has_place(link) for link in page.links)
-    properties = with_strings(frontmatter.properties, close)
-    if is_sound and properties == frontmatter.properties:
+    if is_sound and with_strings(page.properties, close) == page.properties:
         return None
-    return assembled(properties, body if is_sound else close(body)).decode()
+    frontmatter = read_frontmatter(data)  # unlike a stored parse, it knows which strings were unquoted
+    body = data[frontmatter.body_start :]
+    return assembled(with_strings(frontmatter.properties, close), body if is_sound else close(body)).decode()
