@@ -1,3 +1,4 @@
+import errno
 import os
 import subprocess
 import sys
@@ -5,9 +6,10 @@ import sys
 import pytest
 from support import every_bit, files_in, git, repository, write
 
+from vaultkit.disk import atomic
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.git import Repository, history
-from vaultkit.git.commit import commit_edits, commit_steps, committed, locked, locks, recover
+from vaultkit.git.commit import commit_edits, commit_steps, committed, locked, locks, recover, swaps
 from vaultkit.git.edits import Edit, Step
 
 PAGES = {"a.md": "a\n", "b.md": "b\n", "dir/c.md": "c\n", ".gitignore": "private/\n"}
@@ -156,6 +158,20 @@ def test_odd_names_land(root):
 def test_many_files_land(root):
     commit(root, *(Edit(f"many/{n}.md", None, b"%d" % n) for n in range(40)), CHANGE)
     assert len(git(root, "ls-files").splitlines()) == 44
+    assert_clean(root)
+
+
+def test_one_failed_write_among_many_changes_nothing(root, monkeypatch):
+    def write_new(file, data, *args, **options):
+        if data == b"25":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        atomic.write_new(file, data, *args, **options)
+
+    before = files_in(root)
+    monkeypatch.setattr(swaps, "write_new", write_new)
+    with pytest.raises(VaultError, match=r"can't write many/25\.md: No space left"):
+        commit(root, *(Edit(f"many/{n}.md", None, b"%d" % n) for n in range(100)), CHANGE)
+    assert files_in(root) == before and not (root / ".git/vaultkit/landing").exists()
     assert_clean(root)
 
 

@@ -4,7 +4,7 @@ See docs/architecture.md.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 from vaultkit.disk.atomic import check_writable, explain_write_errors, sync_folder, write_new
@@ -22,6 +22,7 @@ from vaultkit.git.running import running_git
 
 _ATTEMPTS = 8
 _COMMITS_BETWEEN_GC = 100
+_SYNCS_AT_ONCE = 16
 
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
@@ -141,7 +142,7 @@ def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[st
 
         with ThreadPoolExecutor(1) as pool:  # git works on the index while we wait for the disk
             index = pool.submit(prepare_index)
-            _each(swaps, prepare_file)
+            _each_at_once(swaps, prepare_file)
             objects.save(repo, journal.folder)
             records = {id: pack(repo, edits) for id, edits in built.kept.items() if edits}
             index.result()
@@ -204,6 +205,19 @@ def _each(swaps: Iterable[Swap], step: Callable[[Swap], None]) -> None:
     for swap in swaps:
         with explain_write_errors(swap.path):
             step(swap)
+
+
+def _each_at_once(swaps: Collection[Swap], step: Callable[[Swap], None]) -> None:
+    """Like `_each`, but in threads if there are many, since a disk syncs several files as fast as one."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    if len(swaps) <= _SYNCS_AT_ONCE:
+        return _each(swaps, step)
+    pool = ThreadPoolExecutor(_SYNCS_AT_ONCE)
+    try:
+        list(pool.map(lambda swap: _each([swap], step), swaps))
+    finally:
+        pool.shutdown(cancel_futures=True)  # no thread may be writing when the journal is cleared
 
 
 def _keep(repo: Repository, id: str, record: bytes) -> None:
