@@ -11,7 +11,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from vaultkit.agents.holds import warn_of_holds
 from vaultkit.checks.lookup import select_files
 from vaultkit.checks.runner import check
 from vaultkit.config import GROUPS, inside
@@ -25,7 +24,6 @@ from vaultkit.vault.pages import Doctor, Domains, Intake, Lifecycle, Overview, R
 from vaultkit.vault.services import Agents, Exports, Imports, Integrity, Resolvers, Schedule
 from vaultkit.vault.wiring import Names, StrPath, Wiring, several
 from vaultkit.writer.changeset import Result
-from vaultkit.writer.transaction import BrainWriter
 
 if TYPE_CHECKING:
     from vaultkit.agents.gateway import Gateway
@@ -43,6 +41,7 @@ if TYPE_CHECKING:
     from vaultkit.relations.history import Relation
     from vaultkit.search.context import Context
     from vaultkit.search.results import Hit
+    from vaultkit.writer.transaction import BrainWriter
 
 
 class Vault:
@@ -55,7 +54,6 @@ class Vault:
         """Use `Vault.open`."""
         self._wiring, self._storage, self._manager = wiring, wiring.storage, wiring.manager
         self.root = wiring.storage.root
-        self.writer = BrainWriter(wiring.manager, warn_of_holds)
         self.intake = Intake(wiring)
         self.reweave = Reweave(wiring)
         self.lifecycle = Lifecycle(wiring)
@@ -69,6 +67,14 @@ class Vault:
         self.resolvers = Resolvers(wiring)
         self.schedule = Schedule(wiring)
         self.agents = Agents(wiring)
+
+    @cached_property
+    def writer(self) -> BrainWriter:
+        """The way to change pages: in transactions, each checked and committed."""
+        from vaultkit.agents.holds import warn_of_holds
+        from vaultkit.writer.transaction import BrainWriter
+
+        return BrainWriter(self._manager, warn_of_holds)
 
     @cached_property
     def requests(self) -> Gateway:
