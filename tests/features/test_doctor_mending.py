@@ -5,6 +5,7 @@ import pytest
 from support import durable, every_bit, files_in, git, write
 
 from vaultkit import Vault
+from vaultkit.markdown.parse import parse
 
 TEXT = "Plain bowls, worn by years of use, are prized above new ones.\n"
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -175,3 +176,12 @@ def test_queries_follow_a_rename_or_are_named(vault_of):
     assert text(vault, "later.base") == base.format("Kilns")
     assert mended.skipped == ("board.md:5: a query or address mentions 'Work', and was left as it is",)
     assert vault.doctor.mend().commit is None
+
+
+def test_repaired_pages_are_indexed_as_a_fresh_parse_has_them(decayed):
+    changed = decayed.doctor.mend().changed
+    assert decayed.index().parsed == 0
+    view = decayed._storage.disk()
+    pages = [path for path in changed if path in view.files and path.endswith(".md")]
+    assert len(pages) > 2
+    assert all(view.page(path) == parse((decayed.root / path).read_bytes()) for path in pages)
