@@ -44,7 +44,7 @@ bench: .venv/dev $(PEER)/bin/hvk
 	@test -n "$(VAULT)" || { echo 'Name a vault, which is only read: make bench VAULT=~/notes' >&2; exit 2; }
 	@$(BIN)/python tests/bench.py --peer $(PEER)/bin/hvk "$(VAULT)" $(ONLY)
 
-# What later releases are held to: see docs/promises.md.
+# What later releases are held to: see docs/reference/promises.md.
 fixture: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -m promises $(if $(FORCE),--force)
 

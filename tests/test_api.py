@@ -1,4 +1,4 @@
-"""docs/python.md lists exactly what is public, and what it says of all calls is so."""
+"""docs/reference/python.md lists exactly what is public, and what it says of all calls is so."""
 
 import ast
 import inspect
@@ -13,7 +13,7 @@ from support import draft, durable, every_bit
 import vaultkit
 from vaultkit import Choice, VaultError, sdk
 
-FILE = Path(__file__).parents[1] / "docs/python.md"
+FILE = Path(__file__).parents[1] / "docs/reference/python.md"
 PAGE = FILE.read_text(encoding="utf-8")
 LISTED = {
     owner: set(re.findall(r"`(\w+)`", names))

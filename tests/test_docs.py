@@ -38,7 +38,7 @@ from vaultkit.watch.tasks import TASKS
 PROJECT = Path(__file__).parent.parent
 MANUAL = {
     path.relative_to(PROJECT).as_posix(): path.read_text(encoding="utf-8")
-    for path in (PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md")))
+    for path in (PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md")))
 }
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```$")
 ROOT = typer.main.get_command(app)
@@ -172,12 +172,12 @@ def test_every_example_is_of_a_kind_that_is_tested():
     kinds = {(language, page) for page in MANUAL for language, _ in FENCE.findall(MANUAL[page])}
     assert {kind for kind in kinds if kind[0] not in ("console", "sh", "yaml", "json", "python")} == {
         ("py", "docs/contributing.md"),  # by the test of the worked examples
-        ("markdown", "docs/format.md"),
-        ("markdown", "docs/import.md"),
-        ("markdown", "docs/sources.md"),
-        ("markdown", "docs/triage.md"),
-        ("text", "docs/tasks.md"),
-        ("toml", "docs/resolvers.md"),  # by tests/resolvers/test_plugins.py
+        ("markdown", "docs/reference/format.md"),
+        ("markdown", "docs/reference/import.md"),
+        ("markdown", "docs/reference/sources.md"),
+        ("markdown", "docs/reference/triage.md"),
+        ("text", "docs/reference/tasks.md"),
+        ("toml", "docs/reference/resolvers.md"),  # by tests/resolvers/test_plugins.py
     }
 
 
@@ -232,13 +232,16 @@ def test_a_pages_python_examples_run_as_one_program(page, demo):
 
 
 def test_the_markdown_examples_pass_the_checks(vault_of):
-    (page,), (tweet,) = blocks("markdown", "docs/format.md"), blocks("markdown", "docs/sources.md")
+    (page,), (tweet,) = (
+        blocks("markdown", "docs/reference/format.md"),
+        blocks("markdown", "docs/reference/sources.md"),
+    )
     sabi = durable(f"{tweet}\n- [[wabi]]\n")
     assert not vault_of({"atlas/wabi.md": page, "atlas/sabi.md": sabi, "sen-no-rikyu.md": ""}).check()
 
 
 def test_the_example_of_a_transcript_is_as_import_writes_it():
-    (example,) = blocks("markdown", "docs/import.md")
+    (example,) = blocks("markdown", "docs/reference/import.md")
     assert "\n\n".join(map(write_turn, read_turns(example))) + "\n" == example
 
 
@@ -249,14 +252,16 @@ def test_the_example_of_a_disagreement_is_as_triage_lists_it(vault_of):
     write(opened.root, {"studio visit.md": said.format("2026-03-01", 1975)})
     opened.intake.triage()
     listed = re.sub(" <!--.*?-->", "", (opened.root / "_review/disagreements.md").read_text(encoding="utf-8"))
-    assert blocks("markdown", "docs/triage.md")[0] in listed
+    assert blocks("markdown", "docs/reference/triage.md")[0] in listed
 
 
 def test_the_example_of_a_tasks_query_is_the_one_that_init_adds(vault_of):
     plugin = ".obsidian/plugins/obsidian-tasks-plugin/data.json"
     root = vault_of({plugin: "{}", ".obsidian/community-plugins.json": '["obsidian-tasks-plugin"]'}).root
     vault(root, "init")
-    assert [json.loads((root / plugin).read_text())["globalQuery"] + "\n"] == blocks("text", "docs/tasks.md")
+    assert [json.loads((root / plugin).read_text())["globalQuery"] + "\n"] == blocks(
+        "text", "docs/reference/tasks.md"
+    )
 
 
 # Links and coverage
@@ -310,9 +315,9 @@ def test_the_readme_lists_every_page():
 
 def test_the_source_names_only_pages_that_exist():
     source = "".join(path.read_text(encoding="utf-8") for path in PROJECT.glob("vaultkit/**/*.py"))
-    assert set(re.findall(r"docs/\w+\.md", source)) <= set(MANUAL)
+    assert set(re.findall(r"docs/[\w/-]+\.md", source)) <= set(MANUAL)
 
 
 def test_every_rule_and_kind_of_job_is_described():
-    assert [rule for rule in RULES if f"`{rule}`" not in MANUAL["docs/checks.md"]] == []
-    assert [task for task in TASKS if f"| `{task}` |" not in MANUAL["docs/watcher.md"]] == []
+    assert [rule for rule in RULES if f"`{rule}`" not in MANUAL["docs/reference/checks.md"]] == []
+    assert [task for task in TASKS if f"| `{task}` |" not in MANUAL["docs/reference/watcher.md"]] == []

@@ -200,7 +200,7 @@ def reference():
 
 def test_the_reference_is_what_the_commands_say():
     """Set VAULTKIT_TEST_REWRITE=1 to write it anew."""
-    page = Path(__file__).parents[2] / "docs/commands.md"
+    page = Path(__file__).parents[2] / "docs/reference/commands.md"
     text = page.read_text(encoding="utf-8")
     expected = text[: text.index("### Every day")] + "\n".join(reference())
     if os.environ.get("VAULTKIT_TEST_REWRITE"):

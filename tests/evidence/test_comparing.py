@@ -339,7 +339,7 @@ def test_any_text_gets_a_verdict_with_verbatim_quotes(claim, source):
 
 
 def test_the_manuals_examples():
-    manual = (Path(__file__).parents[2] / "docs/verdicts.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/verdicts.md").read_text(encoding="utf-8")
     examples = re.findall(r"(?m)^\| ([^|]+\.) \| ([^|]+\.) \| `(\w+)` \|$", manual)
     assert examples
     assert [verdict(claim, source) for source, claim, _ in examples] == [row[2] for row in examples]

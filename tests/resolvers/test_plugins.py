@@ -18,7 +18,7 @@ from vaultkit.resolvers.plugins.reading import read_plugin
 from vaultkit.schema import TEXT, record, validation_error
 from vaultkit.sdk import Answer, Backend, BlockedError, Resolver, ResolverError
 
-MANUAL = (Path(__file__).parents[2] / "docs/resolvers.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/resolvers.md").read_text(encoding="utf-8")
 CONFIG, GLOSSARY = re.findall(r"(?s)```yaml\n(.*?)```", MANUAL)
 KEY = "glossary-key-1"
 

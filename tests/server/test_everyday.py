@@ -19,7 +19,7 @@ from vaultkit.server.prompts import ROUTINES
 from vaultkit.server.workers import Workers
 from vaultkit.writer.operations.table import OPERATIONS
 
-MANUAL = Path(__file__).parents[2] / "docs" / "agents.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/agents.md"
 KILN = (
     "# Kiln\n\nFires to cone 6 for [[Tea bowl]].\n\n## Parts\n\n- A flue\n\n## Next\n\n- [ ] Order bricks\n"
 )

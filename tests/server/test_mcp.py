@@ -28,7 +28,7 @@ from vaultkit.server.workers import Workers
 from vaultkit.writer.operations.table import OPERATIONS
 
 GOLDEN = Path(__file__).with_name("golden.json")
-MANUAL = Path(__file__).parents[2] / "docs" / "agents.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/agents.md"
 SOURCES = [{"label": "letter", "date": "2026-02-26"}]
 DRAFT = {"title": "Hagi ware", "text": "Its glaze crazes with use.", "type": "concept", "tags": ["tea"]}
 

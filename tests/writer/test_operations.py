@@ -55,7 +55,7 @@ def table():
 
 def test_the_manuals_table_is_what_the_declarations_say():
     """Set VAULTKIT_TEST_REWRITE=1 to regenerate it."""
-    page = Path(__file__).parents[2] / "docs/writing.md"
+    page = Path(__file__).parents[2] / "docs/reference/writing.md"
     text = page.read_text(encoding="utf-8")
     (old,) = re.findall(r"(?m)^\| Operation \|.*\n(?:\|.*\n)+", text)
     expected = text.replace(old, "".join(table()))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
-# These were fitted to the default model, as docs/verdicts.md describes.
+# These were fitted to the default model, as docs/reference/verdicts.md describes.
 SURE_CONTRADICTION = 0.998
 LIKELY_CONTRADICTION = 0.9
 LEAST_ENTAILMENT = 0.01  # for `supported`, however much of the claim's wording the source has

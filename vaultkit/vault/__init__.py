@@ -1,4 +1,4 @@
-"""`Vault`, the public API. It delegates to the features; docs/python.md says what is promised.
+"""`Vault`, the public API. It delegates to the features; docs/reference/python.md says what is promised.
 
 A feature with several calls is a part, such as `vault.sync`, defined in pages.py or services.py.
 Each method imports its own feature, so that a command does not load the code of any other.

@@ -13,7 +13,7 @@ ALIKE = 0.15
 SELDOM = 0.2
 SMALL_VAULT = 20  # pages that may hold a name by design, where nothing is linked yet
 
-# Log odds. docs/organizing.md says how they were chosen.
+# Log odds. docs/reference/organizing.md says how they were chosen.
 BASE = -7.9
 WEIGHTS = {
     "mention": 3.7,

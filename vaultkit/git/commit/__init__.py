@@ -1,6 +1,6 @@
 """The commit protocol: a transaction's files and its commit are written together, or not at all.
 
-See docs/architecture.md.
+See docs/reference/architecture.md.
 """
 
 import os
