@@ -20,6 +20,7 @@ PAGES = {
     "atlas/concepts/remote control.md": durable(),
     "atlas/concepts/pricing.md": durable(),
     "References/Noor Haddad.md": page("", type='["[[Authors]]"]', categories='["[[People]]"]'),
+    "Team/Ola Berg.md": page("", type="colleague"),
     "People/Lena Park.md": "A potter.\n",
     "Notes/Ideas.md": "",
 }
@@ -88,6 +89,7 @@ def pages(result):
         ("Ken Ito: Acme is going to double its prices.", "Acme Kilns"),
         ("Ken Ito: Uh, Acme, um, wants a two-year contract.", "Acme Kilns"),
         ("Ken Ito: Sorry, the anagama cracked twelve big bowls.", "anagama"),
+        ("Ken Ito: I think Acme is going to be late with the delivery again.", "Acme Kilns"),
         ("Ken Ito: so acme doubled their prices", "Acme Kilns"),
         ("Ken Ito: I just started at Acme.", "Acme Kilns, Ken Ito"),
         ("Ken Ito: i'm the treasurer of the guild now", "Ken Ito"),
@@ -164,6 +166,12 @@ def test_attendees_are_read_from_the_text_too(found, listed):
 def test_the_date_is_the_sources(found, name, opening, properties):
     result = found(f"{opening}\n\n- Ken fixed the burner.\n", name, date=None, **properties)
     assert [one.date for one in result.entries] == ["2026-03-02"] and not result.notes
+
+
+@pytest.mark.parametrize("attendees", ["[Ola Berg]", '["[[Ola Berg|O]]"]', "\n  - [[Ola Berg]]"])
+def test_an_attendee_is_a_person_whatever_the_pages_type(found, attendees):
+    result = found("- Ola will paint the studio. She is the treasurer.\n", attendees=attendees)
+    assert [one.owner for one in result.tasks] == ["Ola Berg"] and len(result.entries) == 2
 
 
 def test_without_a_date_no_due_day_is_guessed(found):

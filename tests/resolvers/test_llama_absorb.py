@@ -4,7 +4,12 @@ import pytest
 from resolvers.test_llama import llama, model  # noqa: F401
 from support import configure, durable, page
 
-SAID = "Ken Ito: I joined Acme in March.\nMina Sato: I moved to Gifu last year.\n"
+SAID = """\
+Ken Ito: I joined Acme in March.
+Mina Sato: I moved to Gifu last year.
+Ken Ito: I sold it to them for twice what Mina paid.
+Mina Sato: My brother is the one who built that kiln, not me.
+"""
 
 
 @pytest.mark.downloads
@@ -16,10 +21,7 @@ def test_only_supported_sentences_of_a_real_model_are_kept(vault_of, llama, monk
         type(vault.resolvers.get("local_model")), "deadline_seconds", 900
     )  # other tests run too
     done = vault.absorb("talk", apply=True)
-    assert [one.quote for one in done.entries if one.page in people] == [
-        "I joined Acme in March.",
-        "I moved to Gifu last year.",
-    ]
+    assert "Ken Ito joined Acme in March." in {one.summary for one in done.entries} and done.dropped
     assert not done.notes and sum(one.direct for one in vault.resolvers.usage()) == len(done.entries)
     assert done.dropped + sum(bool(one.summary) for one in done.entries) <= len(done.entries)
     assert {one.verdict for one in vault.evidence("atlas").claims} == {"supported"}

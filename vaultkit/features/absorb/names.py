@@ -72,9 +72,11 @@ class Names:
         labels = [*meeting.attendees, *(() if meeting.is_clip else _speakers(meeting, words))]
         texts = list(dict.fromkeys(one.remark.text for one in meeting.statements))
         around = {text for one in meeting.statements for text in (one.remark.speaker, one.section)}
+        self._called = {name_key(plain_name(label)) for label in labels}
+        links = (link for label in labels for _, link in links_in(label))
+        self._linked_attendees = {view.resolver.resolve(link.target, meeting.path) for link in links}
         self._load([*labels, *around, *texts])
         self._present = list(dict.fromkeys(one for label in labels for one in self._attendee(label)))
-        self._called = {name_key(plain_name(label)) for label in labels}
         for text in texts:
             for name, kind in newcomers.named_in(text, words):
                 self._add_new(name, kind)
@@ -130,6 +132,10 @@ class Names:
         others = [path.rpartition("/")[0], *page.tags, *fields.texts(page, "categories")]
         hints = typed if typed in view.types else " ".join([*fields.texts(page, "type"), typed, *others])
         kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(hints)), typed)
+        if kind not in (*view.types, *_KINDS) and (
+            path in self._linked_attendees or name_key(fields.title(path, page)) in self._called
+        ):
+            kind = PERSON
         tiers = ("intake", "other") if kind in (PERSON, ORGANIZATION) else () if is_clip(page) else ("other",)
         if view.tier(path) in ("durable", *tiers):
             return Subject(fields.title(path, page), kind, path)
