@@ -14,7 +14,8 @@ from statistics import mean
 from support import write
 
 from vaultkit import Vault
-from vaultkit.relations.walks import walk
+from vaultkit.relations import walks
+from vaultkit.relations.graph import open_graph
 
 WORDINGS = Path(__file__).with_name("relations") / "wordings.txt"
 
@@ -25,9 +26,14 @@ def read_wordings(file=WORDINGS):
     return {name: lines.splitlines() for name, lines in zip(parts[::2], parts[1::2], strict=True)}
 
 
+def walk(manager, question, agent=None, as_of=None):
+    with open_graph(manager, agent) as graph:
+        return walks.walk(graph, question, as_of)
+
+
 def score(vault, questions):
-    walks = [(walk(vault._manager, question), set(right)) for question, right in questions]
-    answers = [(found.pages[:5] if found else [], right) for found, right in walks]
+    walked = [(walk(vault._manager, question), set(right)) for question, right in questions]
+    answers = [(found.pages[:5] if found else [], right) for found, right in walked]
     return {
         "questions": len(answers),
         "recall_at_5": round(mean(len(right.intersection(got)) / len(right) for got, right in answers), 3),

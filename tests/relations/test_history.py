@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
+from score_relations import walk
 from support import SECRET, durable, page, vault, write
 
 from vaultkit import Vault, VaultError
 from vaultkit.relations import cache, graph
-from vaultkit.relations.walks import walk
 
 FIRMS = {f"{name}.md": page("", type="organization") for name in ("Acme", "Globex", "Initech")}
 
@@ -115,6 +115,20 @@ def test_every_page_sees_what_another_page_ended(tmp_path):
     assert [fact.path for fact in job.facts] == ["Acme.md", "2024-02-01.md"]
 
 
+def test_a_shared_first_name_means_who_was_at_the_meeting(tmp_path):
+    entry = "2025-03-04 Bo Chen: “Mina advises Acme now.” [Source: [[Call]]]"
+    files = {
+        "Acme.md": person("", entry).replace("person", "organization"),
+        "Mina Sato.md": person(""),
+        "Mina Park.md": person(""),
+        "Call.md": page("", type="meeting"),
+    }
+    with Vault.open(write(tmp_path, files)) as opened:
+        assert opened.relations("Acme") == []
+        write(tmp_path, {"Mina Sato.md": person("", entry)})
+        assert [one.subject for one in opened.relations("Acme")] == ["Mina Sato.md"]
+
+
 def test_set_fact_keeps_a_propertys_history(vault_of):
     opened = vault_of({f"atlas/people/{name}.md": durable(type="person") for name in ("mina", "bo", "jo")})
     for value, day in (("[[bo]]", "2020-01-01"), ("[[jo]]", "2023-01-01")):
@@ -144,7 +158,7 @@ def test_the_command_answers_for_a_past_day(tmp_path):
     assert objects("--as-of", "2024-02-01") == ["Globex.md"]
     assert objects("--as-of", "2001") == []
     refused = vault(tmp_path, "links", "Mina", "--as-of", "soon")
-    assert (refused.returncode, "no date" in refused.stderr) == (2, True)
+    assert (refused.returncode, "not a date" in refused.stderr) == (2, True)
 
 
 def test_the_owner_adds_a_relation(tmp_path):
@@ -234,6 +248,6 @@ def test_narrowing_a_long_page_changes_no_relation(tmp_path, monkeypatch):
     )
     with Vault.open(write(tmp_path, files)) as opened:
         whole = [opened.relations(name) for name in ("Call", "Acme", None)]
-        monkeypatch.setattr(graph, "LONG_PAGE", 0)
+        monkeypatch.setattr(graph, "LONG_MEETING", 0)
         assert [opened.relations(name) for name in ("Call", "Acme", None)] == whole
     assert told(whole[0]) == ["attended Call", "invested_in Acme"]

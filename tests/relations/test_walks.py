@@ -1,15 +1,16 @@
 """Questions that are answered by walking relations."""
 
+import random
 import re
 from datetime import date
+from pathlib import Path
 
 import pytest
-from score_relations import read_wordings
+from score_relations import WORDINGS, read_wordings, walk
 from support import page, write
 
 from vaultkit import Vault
 from vaultkit.markdown.paths import stem_of
-from vaultkit.relations.walks import walk
 
 MINA = """Mina advises [[Acme]] and [[Globex]]. She wrote [[Clay Notes]].
 
@@ -212,3 +213,36 @@ def test_a_link_to_no_page_is_an_answer_without_a_page(manager):
 def test_no_answer_for_a_day_differs_from_no_fact(manager):
     assert walk(manager, "Where did Mina work in 2010?").known
     assert not walk(manager, "Who advises Hooli?").known
+
+
+SAMPLES = Path(__file__).with_name("sentences.txt").read_text("utf-8") + WORDINGS.read_text("utf-8")
+WORDS = re.findall(r"\[\[.*?\]\]|\w+|\S", SAMPLES.replace("X", "Acme").replace(" | ", " "))
+
+
+def scrambled(seed, count):
+    """Texts that are made of short stretches of the samples."""
+    pick = random.Random(seed)
+    for _ in range(count):
+        starts = pick.choices(range(len(WORDS)), k=pick.randint(1, 5))
+        text = " ".join(word for start in starts for word in WORDS[start : start + pick.randint(1, 4)])
+        yield text.replace(" ' ", "'").replace("¶", "\n")
+
+
+def test_any_text_is_read_and_quoted_verbatim(tmp_path):
+    texts = {
+        f"{kind}.md": page("\n\n".join(scrambled(kind, 500)), type=kind) for kind in ("person", "company")
+    }
+    texts["meeting.md"] = page("\n\n".join(scrambled("meeting", 300)), type="meeting")
+    files = FILES | texts
+    with Vault.open(write(tmp_path, files)) as vault:
+        facts = [fact for relation in vault.relations() for fact in relation.facts]
+    assert len(facts) > 30
+    for path, line, quote, *_ in facts:
+        assert quote in "\n".join(files[path].split("\n")[line - 1 : line + quote.count("\n")])
+
+
+def test_any_question_is_walked_or_left_alone(tmp_path):
+    with Vault.open(write(tmp_path, FILES)) as vault:
+        walks = [walk(vault._manager, question) for question in scrambled("questions", 400)]
+    assert {path for found in filter(None, walks) for path in found.pages} <= set(FILES)
+    assert any(walks)

@@ -28,7 +28,7 @@ _KIND_WORDS: dict[Kind, str] = {
 KINDS: dict[str, Kind] = {
     singular(word): kind for kind, words in _KIND_WORDS.items() for word in words.split()
 }
-_TELLING_NAME = re.compile(r"(?i)\b(club|committee|project|meeting|conference|university|company)\b")
+_TELLING_NAME = re.compile(r"(?i)\b(club|committee|project|university|company)\b")
 _SUBTITLE = re.compile(r" [-–—|(]|[:,] ")
 _WORD = re.compile("[a-z0-9]+")
 
@@ -46,8 +46,10 @@ class Entities:
         self._keys: dict[str, tuple[set[str], set[str]]] = {}
 
     def day(self, page: str) -> str | None:
-        """Return the day of a meeting or a daily note, as ISO text."""
-        day = page_day(page, self.view.page(page)) if self.kind(page) in ("event", "day") else None
+        """Return the day of a meeting, a daily note or a note with a `date`, as ISO text."""
+        kind, parsed = self.kind(page), self.view.page(page)
+        is_dated = kind in ("event", "day") or (kind in ("thing", "") and fields.has(parsed, "date"))
+        day = page_day(page, parsed) if is_dated else None
         return day.isoformat() if day else None
 
     def kind(self, page: str) -> Kind:

@@ -130,16 +130,25 @@ class PageFacts:
                 for one in self._keyed(entry[1], target):
                     yield self._claim(one, first.line, first.quote, day, one.subject == self._path)
             return
-        texts = [paragraph.lead_in, *(one.text for one in paragraph.statements)]
-        has_link = any(one.links for one in paragraph.statements)
-        is_list = self._kind == "event" and any(map(_ATTENDEES.match, texts[:2]))
-        if not (has_link or paragraph.date or is_list or self._kind in ("person", "organization")):
-            return
-        if any(" at " in text or self._vocabulary.has_cue(self._as_employer(text)) for text in texts):
+        if self._is_worth_reading(paragraph):
             for statement, sentence in self._sentences(paragraph):
                 for one in readings(sentence):
                     replaces = self._vocabulary.definition(one.relation).exclusive and not one.is_extra
                     yield self._claim(one, statement.line, statement.quote, day, replaces)
+
+    def _is_worth_reading(self, paragraph: Paragraph) -> bool:
+        """Whether a paragraph has a cue, and a link, a date or a place that tells whom it is about."""
+        texts = [paragraph.lead_in, *(one.text for one in paragraph.statements)]
+        links = [link for one in paragraph.statements for link in one.links]
+        if not (links or paragraph.date or self._kind in ("person", "organization")):
+            return self._kind == "event" and any(map(_ATTENDEES.match, texts[:2]))
+        text = "\n".join(map(self._as_employer, texts))
+        cues = [*self._vocabulary.cues_in(text)]
+        if " at " in text or any(paragraph.date or not (cue.weak and links) for cue in cues):
+            return True
+        needed = {self._vocabulary.definition(cue.relation).objects[0] for cue in cues}
+        pages = filter(None, (self._mentions.linked(*link) for link in links if needed))
+        return not needed.isdisjoint([self._kind, *map(self._entities.kind, pages)])
 
     def _sentences(self, paragraph: Paragraph) -> Iterator[tuple[Statement, Sentence]]:
         """Yield a paragraph's sentences, each with what its pronouns refer to."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vaultkit.relations.sentence import LEAVING, LIST, NAME, Pages, Sentence
+from vaultkit.relations.sentence import LEAVING, LIST, NAME, OPENING, Pages, Sentence
 from vaultkit.relations.tense import JOINING, changes
 from vaultkit.relations.vocabulary import FOUNDED, WORKS_AT, Change, Cue, is_past, stems
 
@@ -70,7 +70,10 @@ def _objects(sentence: Sentence, at: int, cue: Cue) -> Pages:
         if sentence.word(place) in cue.prepositions and re.fullmatch(gap, sentence.tags[at + 1 : place]):
             starts.append(place + 1)
     for found in filter(None, (sentence.ahead(start, _OBJECTS) for start in starts)):
-        only_describes = found["the"] and sentence.ahead(found.end(), "[xRV]")  # "the Acme office"
+        # "The Acme office" and "launched Acme trial" are not about Acme itself.
+        if cue.relation == "advises" and sentence.word(found.end()) in ("to", "that", "not", "against"):
+            return []  # a piece of advice, and not a standing role
+        only_describes = sentence.ahead(found.end(), "[xRV]") and (found["the"] or cue.weak)
         return [
             page for page in sentence.pages(found) if not only_describes or sentence.kind(page) == "event"
         ]
@@ -155,6 +158,8 @@ def _holders(sentence: Sentence, start: int, end: int) -> tuple[Pages, bool]:
         verb = sentence.behind(link.start(), "V(?:p?(?P<list>E)|p?t)?(?:p?x?D|a)*")
         if verb and sentence.ahead(verb.start(), "VE") and sentence.tokens[verb.start()].cues[-1].inverse:
             return sentence.pages(verb), False  # "hired A as CTO"
+        if sentence.word(link.start() - 2) in ("replaced", "replaces", "succeeded", "succeeds"):
+            return sentence.head(clause), False
         return sentence.subject((verb or link).start()), False
     if sentence.behind(start, "[Rp]E(?:p?D)?(?:,?&[aef]*|,a[aef]*)"):  # "CTO of A and an advisor to B"
         return sentence.last_subject(clause), False
@@ -164,7 +169,7 @@ def _holders(sentence: Sentence, start: int, end: int) -> tuple[Pages, bool]:
         return sentence.label if is_label else sentence.pages(aside), True
     if named := sentence.ahead(end, f"(?:,?l|:|a?b|,(?=E(?:,|$)))?(?:R|x(?=R))*a?{LIST}(?![sU])"):
         return sentence.pages(named), False
-    if not re.fullmatch("(?:p?D,?)?[aef]*", sentence.tags[clause:start]) or sentence.ahead(end, "a*[bvV]"):
+    if not re.fullmatch(f"{OPENING}[aef]*", sentence.tags[clause:start]) or sentence.ahead(end, "a*[bvV]"):
         return [], False
     return sentence.head(end + 1) if sentence.ahead(end, ",[Ei]") else sentence.topic(), False
 
@@ -196,7 +201,7 @@ def _noun(sentence: Sentence, at: int) -> Iterator[Reading]:
         holders += sentence.head(opening.end())  # "On the board, A ..."
     if of:
         yield from _readings(sentence, at, cue, [*holders, *(owners or ())], sentence.pages(of))
-    else:
+    elif named or "f" not in sentence.tags[start:at]:  # "her previous job" was somewhere else
         objects = sentence.pages(named) if named else sentence.thing(at, holders)
         yield from _readings(sentence, at, cue, holders, objects)
 
@@ -220,6 +225,8 @@ def _readings(
     sentence: Sentence, at: int, cue: Cue, one: Pages, other: Pages, *, is_passive: bool = False
 ) -> list[Reading]:
     """Return what a cue says of the pages on its two sides, if it is a fact and their kinds fit."""
+    if one == other == sentence.label:  # "[[B]] (works at B)"
+        one = sentence.topic()
     subjects, objects = (other, one) if cue.inverse else (one, other)
     pairs = dict.fromkeys(_oriented(sentence, cue, a, b) for a in subjects for b in objects if a != b)
     if sentence.label and len(sentence.tags) > LONGEST_CONTEXT:

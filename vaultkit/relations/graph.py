@@ -19,7 +19,8 @@ from vaultkit.relations.statements import narrowed
 from vaultkit.relations.vocabulary import FOUNDED, WORKS_AT, vocabulary_with
 from vaultkit.writer.manager import TransactionManager
 
-LONG_PAGE = 20_000  # bytes
+# Bytes from which only the paragraphs with a link to the page in question are read.
+LONG_PAGE, LONG_MEETING = 4_000, 20_000
 
 _NAMING = ("person", "organization", "event")  # pages that may name one that links to them, without a link
 
@@ -122,7 +123,10 @@ class Graph:
             return self._pages[path]
         data = text = self._read(path)
         kind = self.entities.kind(path)
-        if len(data) > LONG_PAGE and kind not in ("person", "organization"):
+        if len(data) > (LONG_MEETING if kind == "event" else LONG_PAGE) and kind not in (
+            "person",
+            "organization",
+        ):
             lines = {link.line for link, target in self.view.links(path) if about in (None, path, target)}
             text = narrowed(data, lines, speakers=kind == "event")
         found = PageFacts(self.entities, self.vocabulary, path, data, self._cache.paragraphs(text))
@@ -151,13 +155,13 @@ def open_graph(
     if shared:
         view = RedactedView(view, view.is_shared, manager.read, {})
 
+    whole = view.base if isinstance(view, RedactedView) else view
+
     def read(path: str) -> bytes:
         data = manager.read(path)
-        return (
-            redact_links(view.base, path, data, view.sees, manager.read)
-            if isinstance(view, RedactedView)
-            else data
-        )
+        if isinstance(view, RedactedView) and view.page(path) is not whole.page(path):  # it has hidden links
+            return redact_links(whole, path, data, view.sees, manager.read)
+        return data
 
     with closing(ParagraphCache(manager.storage.index.file)) as cache:
-        yield Graph(view, view.base if isinstance(view, RedactedView) else view, read, cache)
+        yield Graph(view, whole, read, cache)

@@ -84,6 +84,9 @@ class Mentions:
         named = entities.named(name, loosely=is_sure)
         if is_sure and not named:
             named = [one for one in entities.short_named(name) if entities.title(one).startswith(name)]
+        if len(named) > 1:  # of several people, it is the one who cites a meeting that this page cites too
+            meetings = {path for path in self._view.cited(self._path) if entities.kind(path) == "event"}
+            named = [one for one in named if not meetings.isdisjoint(self._view.cited(one))]
         return named[0] if len(named) == 1 and entities.kind(named[0]) in ("person", "organization") else None
 
     def _is_plain(self, word: str) -> bool:
@@ -101,7 +104,7 @@ class Mentions:
         links.update(
             (one.target, one.target.rpartition("/")[2])
             for one in page.links
-            if one.place == "property" and one.target
+            if one.target and one.place in ("body", "property")
         )
         links.update(("", name) for name in fields.lookup_names(self._path, page))
         whole: dict[str, set[_Link]] = {}

@@ -18,16 +18,14 @@ LONGEST_NAME = 14
 ASKING = ("who", "whom", "whose", "which", "what", "where", "list", "name", "show", "tell", "give", "find")
 # Words that add nothing to a question about relations.
 _FILLERS = stems("""
-me please identify enumerate else every any many how long exact whole entire full complete other one set group
+me please list identify enumerate else every any many how long exact whole entire full complete other one
 lineup line-up roll known record note vault according credit responsible official actual real original early
 initial main key major current present moment time day side capacity place thing entity party member part room
 table around over up out there use financial strategic outside external formal professional brain mind source
-service know work sit
+service know work sit set group
 """)
 # Verbs that say little by themselves, as in "made an investment".
-_LIGHT_VERBS = stems(
-    "make provide give offer put take hold own get receive turn go come help lead participate write"
-)
+_LIGHT_VERBS = stems("make provide give offer put take hold own get receive turn go come help lead write")
 # Verbs that make a question about what someone said, did or felt.
 _TELLING = stems(
     "say mention discuss talk tell ask email call write like love hate enjoy regret criticize visit"
@@ -171,6 +169,8 @@ def is_only_relational(question: Sentence, cues: list[int]) -> bool:
         leads_up = any(cue > at for cue in cues) and not is_someone and token.stem not in _TELLING
         is_object = question.behind(at, "(?:Es|V[do]?)x*")  # "Acme's rival", "started the fire"
         is_aside = re.search("E.*,[^E]*$", tags[:at]) and max(cues, default=at) < at
+        is_adverbial = "V" in tags[:at] and question.behind(at, "E[ad]*p[dx]*") and max(cues, default=at) < at
+        is_aside = is_aside or (is_adverbial and "on" not in words and "in" not in words[tags.index("E") :])
         is_light = token.stem in _LIGHT_VERBS and not is_alone
         if token.tag in "mUD" or not (describes or is_light or is_aside or (leads_up and not is_object)):
             return False

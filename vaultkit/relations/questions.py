@@ -130,6 +130,8 @@ class _Reader(Sentence):
             "with",
         ):
             return True
+        if preposition and cue.relation == ATTENDED and "event" in map(self.kind, self._names):
+            return preposition != "with"
         if preposition:
             return preposition in (cue.prepositions or ("by", "of"))
         if token.tag == "b":  # "which firm is A at?"
@@ -137,11 +139,27 @@ class _Reader(Sentence):
         if not cue.prepositions or token.text.endswith(" in"):
             return True
         is_elsewhere = self._words & {"where", "there", *cue.prepositions} or len(token.cues) == 1
-        return bool(self.ahead(at, "V$") or (is_elsewhere and self.ahead(at, "V(?![dfa]*E)")))
+        is_stranded = cue.inverse and self._words.isdisjoint(cue.prepositions)
+        return not is_stranded and bool(
+            self.ahead(at, "V$") or (is_elsewhere and self.ahead(at, "V(?![dfa]*E)"))
+        )
 
     def _is_helper(self, at: int) -> bool:
         """Whether a cue only serves another, such as "works" in "works as an advisor"."""
         cue, others = self._cues[at][0], {other: cues[0] for other, cues in self._cues.items() if other != at}
+        if self.word(at) == "team" and self.behind(at, "V[pd]*E"):  # "advises the Acme team"
+            return True
+        is_vague = cue.weak or self.word(at + 1) == "with"
+        if (
+            self.tags[at] == "V"
+            and is_vague
+            and self.ahead(0, "[wx][xR]*R")
+            and self.word(1) != "people"
+            and self.ahead(at + 1, "pd?E")
+        ):
+            return self.word(0) in ("which", "what") and not self.behind(
+                at, "[w;]"
+            )  # "which advisors work with"
         if self.tags[at] in "RN":
             alike = [other for other, one in others.items() if one.relation == cue.relation]
             is_modifier = any(self.ahead(at + 1, "[RN]") and other == at + 1 for other in alike)
@@ -157,8 +175,10 @@ class _Reader(Sentence):
             at + 1, "(?:p?E)?(?:b[dxfa]*R|p?[dx]*(?:Es?)?[dx]*N)" + "|p[dx]*R" * (self.tags[at] == "b")
         )
         noun = others.get(served.end() - 1) if served else None
-        return noun is not None and (
-            noun.relation != cue.relation or noun.form == "role" or self.tags[at] == "b"
+        return (
+            noun is not None
+            and "team" not in self._words
+            and (noun.relation != cue.relation or noun.form == "role" or self.tags[at] == "b")
         )
 
     def _implied(self, page: str, span: _Span) -> list[Step]:
@@ -243,7 +263,8 @@ class _Reader(Sentence):
         if at < span[0]:  # "founded by A"
             is_doer = "y" in self.tags[at + 1 : span[0]] or bool(self.ahead(at, "bEp$"))
         else:  # "who was B founded by?"
-            is_passive = is_past(self.tokens[at].head) and (self.ahead(at + 1, "y") or self.ahead(0, "y"))
+            has_doer = self.ahead(at + 1, "y") or self.ahead(0, "y") or self.word(span[0] - 1) == "got"
+            is_passive = (has_doer and is_past(self.tokens[at].head)) or self.behind(at, "o")
             is_doer = not (is_passive or self.behind(at, "w[ab]*"))
         return is_doer != cue.inverse
 

@@ -13,6 +13,7 @@ NAME = "(?:E|U{1,6})"
 _ASIDE = r"(?::[^:)]{1,12}\)|,d[^,;E]{1,12}(?=,&))"
 LIST = rf"(?P<list>{NAME}(?:{_ASIDE}?(?:,?&|,)a?d?[xR]{{0,2}}{NAME}){{0,40}})"  # "A (CEO), B and C"
 LEAVING = stems("leave quit lose sell resign step retire end exit")
+OPENING = "(?:p?x?D(?:[:p]D)?[,:]?)?"  # a date or two, before the subject
 REACH = 40  # tokens that a pattern looks back
 
 
@@ -63,14 +64,15 @@ class Sentence:
     def pages(self, match: re.Match[str]) -> Pages:
         """Return the pages in a match's `list`, but not those in its asides."""
         found = re.compile(r":[^:)]*\)|E").finditer(self.tags, *match.span("list"))
-        return [page for one in found if (page := self.tokens[one.start()].page)]
+        places = (one.start() for one in found if not self.ahead(one.end(), r":[mn]x?\)"))  # "A (absent)"
+        return [page for at in places if (page := self.tokens[at].page)]
 
     def subject(self, at: int) -> Pages:
         """Return the pages that do what the verb at a place says."""
         start = self.clause(at)[0]
         end = max(self.skip_back(at, "[abefmnD]*"), start)
         last = self.tags[end - 1]
-        if re.fullmatch("(?:p?x?D,?)?", self.tags[start:end]):
+        if re.fullmatch(OPENING, self.tags[start:end]):
             found = self._unstated_subject(start, at)
         elif self.tokens[end - 1].stem in ("start", "begin") and last == "V":  # "started working"
             found = self.subject(end - 1)

@@ -23,7 +23,7 @@ _YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
 _BLOCK_START = re.compile(rb"(?<=\n)(?=[-*+] )|(?<=\n\n)(?=\S)|(?<=\n\r\n)(?=\S)")
 _STRUCTURE = re.compile(rb"```|~~|%%|<!--|-->|\$\$|---|^#|:\W*\Z", re.MULTILINE)
 _SPEAKER = re.compile(rb"\*\*[^*\n]+\*\*|[^:\n]{1,40}:")
-_OPENING_DATE = re.compile(r"(.{4,30}?) ?(?:[|:—–]| - ) ?")
+_OPENING_DATE = re.compile(r"(.{4,30}?) ?(?:[|:—–]| - ) ?+(?!\d{4}\b[^-]?[:|])")
 
 
 class Statement(NamedTuple):

@@ -21,8 +21,12 @@ def changes(sentence: Sentence, at: int, cue: Cue, *, is_passive: bool) -> list[
         change = _tense(sentence, start, at, is_passive) if lasts and cue.change == "holds" else cue.change
     end = sentence.skip(at + 1, "(?:,?&a?V)?(?:[^V;w,&]|[,&](?=[ED]|d?x?R(?!pE))|,(?=[ap]D))*")
     dates = [place for place in range(at, end) if sentence.tags[place] == "D"]
-    if not dates and "V" not in sentence.tags[:at] and (opening := sentence.ahead(0, "(?:[pa]x?)?D")):
-        dates = [opening.end() - 1]
+    if (
+        not dates
+        and "V" not in sentence.tags[:at]
+        and (opening := sentence.ahead(0, "(?:[pa]x?)?D(?:[:p]D)?"))
+    ):
+        dates = [place for place in range(opening.end()) if sentence.tags[place] == "D"]
     if not dates or change == "ends" or not lasts:
         return [(change, sentence.word(dates[0]) if dates else None)]
     day, before = sentence.word(dates[0]), sentence.word(dates[0] - 1)

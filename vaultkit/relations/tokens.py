@@ -24,9 +24,10 @@ from vaultkit.relations.vocabulary import (
 
 _SMALL_WORDS = {
     # adverbs and auxiliaries, which change nothing
-    "a": "also, now, still, currently, then, later, recently, just, already, both, all, each, too, first,"
-    "again, since, today, yesterday, soon, even, ever, not only, part-time, full-time, do, does, did, has,"
-    "have, had, 've, went on to, together, these days, nowadays, right now, last week, last month, last year",
+    "a": "so far, to date, thus far, at all, over, along, out, also, now, still, currently, then, later,"
+    "recently, just, already, both, all, each, too, first, again, since, today, yesterday, soon, even,"
+    "ever, not only, part-time, full-time, do, does, did, has, have, had, 've, went on to, together,"
+    "these days, nowadays, right now, last week, last month, last year",
     # what joins a subject to its role
     "b": "is, are, am, was, were, be, been, being, 'm, 're, as, become, becomes, became, remain, remains,"
     "remained, serve, serves, served, serving, act, acts, acted, acting, appointed, named, elected, promoted,"
@@ -40,12 +41,12 @@ _SMALL_WORDS = {
     "m": "will, 'll, would, 'd, could, should, might, may, can, must, shall, going to, about to, set to,"
     "maybe, perhaps, possibly, probably, possible, potential, potentially, prospective, future, likely,"
     "unlikely, almost, nearly, candidate, aspiring, would-be, supposedly, allegedly, rumor, rumour, rumors,"
-    "rumours, rumored, rumoured, offer, offered, invited, scheduled, asked to, asked for, in talks, false,"
-    "untrue, unclear",
+    "rumours, rumored, rumoured, offer, offered, invited, scheduled, asked to, asked for, in talks,"
+    "follow up, follow-up, false, untrue, unclear",
     "n": "not, n't, never, no, nobody, neither, nor, none, cannot, without, instead of, rather than, yet to,"
     "passed on, turned down, absent, apologies, regrets, missed, skipped, unable",
     "o": "his, her, their, its, my, our, your",
-    "p": ", ".join([*PREPOSITIONS.split(), "until, till, between, alongside, as of"]),
+    "p": ", ".join([*PREPOSITIONS.split(), "until, till, between, alongside, as of, against, near"]),
     "s": "'s, '",
     "t": "it, here, there, us, the company, the firm, the startup, the business, this company, the book",
     "v": "said, says, told, saw, knew, knows, heard, thinks, thought, sent, found out",
@@ -76,6 +77,7 @@ _WORD = re.compile(
 )
 # Nouns for someone who does something, which in "is a potter at" name a job.
 _JOB = re.compile(r"(?!(?:custom|us|speak|buy|suppli|shopp|volunte)er|visitor|vendor)\w+(?:er|or|ist|ian)")
+_ADVERB = re.compile(r"(?!early|family|supply)\w{3,}ly")
 _CURLY = str.maketrans("’“”", '\'""')
 
 
@@ -116,7 +118,15 @@ def tokenize(text: str, vocabulary: Vocabulary, find_name: FindName) -> list[Tok
         tags = "".join(one.tag for one in found[-4:])
         if token.text == ":" and tags.endswith((":", "p", "y", "V")):  # "Works at: B" reads as a sentence
             continue
-        if following == "at" and token.tag == "x" and _JOB.fullmatch(token.text) and re.search("bdx*$", tags):
+        if token.text == "'s" and found and found[-1].text in ("who", "what", "he", "she"):
+            token = Token("b", "is", cues=tuple(vocabulary.longest(["is"], 0)[1]))
+        elif token.tag == "t" and token.head == "the" and following == SLOT:  # "the book [[B]]"
+            token = token._replace(tag="d")
+        elif token.text == "this" and following in ("", "in", "with"):
+            token = token._replace(tag="t")
+        elif (
+            following == "at" and token.tag == "x" and _JOB.fullmatch(token.text) and re.search("bdx*$", tags)
+        ):
             token = Token("R", token.text, cues=(Cue(WORKS_AT, "role", ("at",), weak=True),))
         found.append(_settled(token, found, following) if token.cues else token)
     return found
@@ -142,9 +152,15 @@ def _tokens(words: list[Word], vocabulary: Vocabulary, find_name: FindName) -> I
         elif at and words[at][0][0].isupper():
             token = Token("U", phrase)
         else:
-            token = Token("m" if stem(phrase) in _UNREAL_VERBS else "v" if is_past(phrase) else "x", phrase)
+            token = Token(_open_class(phrase), phrase)
         at += size
         yield token, lower[at] if at < len(lower) else ""
+
+
+def _open_class(word: str) -> str:
+    if stem(word) in _UNREAL_VERBS:
+        return "m"
+    return "v" if is_past(word) else "a" if _ADVERB.fullmatch(word) else "x"
 
 
 def _settled(token: Token, before: list[Token], following: str) -> Token:
@@ -158,7 +174,7 @@ def _settled(token: Token, before: list[Token], following: str) -> Token:
     last, is_gerund = before[-1] if before else Token(" ", ""), token.head.endswith("ing")
     if last.tag in "dos" or last.text in ("as", "former") or following == "of":
         is_verb = (is_past(token.head) and following in ("by", "at", "in")) or (
-            is_gerund and not others and (last.tag == "s" or following == "of")
+            is_gerund and not others and (last.tag in "so" or following in ("of", ""))
         )
     elif others and not is_past(token.head):  # "funds", "funding" or "mentor"
         follows_subject = (

@@ -11,7 +11,7 @@ Change: TypeAlias = Literal["holds", "starts", "ends", "held"]  # `held`: it was
 Kind: TypeAlias = Literal["person", "organization", "event", "day", "thing", ""]  # empty if nothing tells
 
 WORKS_AT, FOUNDED, INVESTED_IN, ATTENDED = "works_at", "founded", "invested_in", "attended"
-PREPOSITIONS = "at of in into to for with from on behind about under through via during"
+PREPOSITIONS = "at of in into to for with from on behind about under through via during inside within"
 
 
 class Definition(NamedTuple):
@@ -40,14 +40,14 @@ BUILT_IN = {
     WORKS_AT: Definition(
         ("person",),
         ("organization",),
-        verbs="work at/for, ?work in/with, employed at/by/with, +join, +rejoin, +start at, ?+start with,"
-        "+begin at, +hired at/by, ?+sign with, +sign on at/with, ?+move to, ?+switch to, ?+return to,"
-        "intern at/with, ?run, ?lead, ?head, ?head up, ?manage, ?teach at, ?be at/with, ?spend at, ?staff,"
-        "?run at, ?lead at, ?head at, ?manage at, ?currently at/with, ?now at/with, ?previously at/with,"
-        "?formerly at/of/with, ?belong to, earn a living at, make a living at, draw a salary at/from,"
-        "draw a paycheck at/from, -leave, -quit, -quit at, -resign from/at, -depart, -depart from,"
-        "-retire from, -step down from/at, -fired from/by, -laid off from/by/at, -let go from/by,"
-        "-dismissed from/by, -move on from",
+        verbs="work at/for/inside/within, ?work in, -?no longer at/with, employed at/by/with, +join,"
+        "+rejoin, +start at, ?+start with, +begin at, +hired at/by, ?+sign with, +sign on at/with,"
+        "?+move to, ?+switch to, ?+return to, intern at/with, ?run, ?lead, ?head, ?head up, ?manage,"
+        "?teach at, ?be at/with, ?spend at, ?staff, ?run at, ?lead at, ?head at, ?manage at,"
+        "?currently at/with, ?now at/with, ?previously at/with, ?formerly at/of/with, ?belong to,"
+        "earn a living at, make a living at, draw a salary at/from, draw a paycheck at/from, -leave, -quit,"
+        "-quit at, -resign from/at, -depart, -depart from, -retire from, -step down from/at,"
+        "-fired from/by, -laid off from/by/at, -let go from/by, -dismissed from/by, -move on from",
         roles="employee, staff, staffer, staff member, team member, worker, personnel, workforce, hire,"
         "colleague, coworker, teammate, ?member",
         titles="ceo, cto, cfo, coo, cmo, cpo, ciso, vp, president, chief, officer, executive, director,"
@@ -66,9 +66,9 @@ BUILT_IN = {
     FOUNDED: Definition(
         _BACKERS,
         ("organization",),
-        verbs="founded, establish, ?start, ?start up, ?launch, ?create, ?set up, ?incorporate, ?form, ?build,"
-        "?begin, ?originate, ?come up with, ?spin out, ?spin up, ?bootstrap, ?kick off, ?get off the ground,"
-        "?bring into existence, ?bring into being, ?bring to life",
+        verbs="founded, establish, ?start, ?start up, ?launch, ?create, ?set up, ?incorporate, ?form,"
+        "?build, ?begin, ?originate, ?conceive, ?open, ?come up with, ?spin out, ?spin up, ?bootstrap,"
+        "?kick off, ?get off the ground, ?bring into existence, ?bring into being, ?bring to life",
         roles="founder, founding member, founding partner, founding team, ?creator, ?originator,"
         "?entrepreneur",
         prepositions="of at behind",
@@ -116,7 +116,7 @@ BUILT_IN = {
         "?present at/in/for/during, ?speak at,"
         "?participate in/at, ?take part in, ?show up at/to/for, ?turn up at/to/for, ?sit in, ?sit in on/at,"
         "?dial in to/for, ?dial into, ?call into, ?make it to, ?meet at/in/for/during, ?host, ?chair,"
-        "?gather at/for, ?appear at/in, ?involved in, study at, graduate from",
+        "?gather at/for, ?appear at/in, ?turn out at/for, ?involved in, study at, graduate from",
         roles="attendee, participant, ?attendance, ?present, ?guest, ?audience, ?people, ?attending,"
         "alumnus, alumna, alumni, graduate, student",
         prepositions="of at in for from to",
@@ -139,6 +139,7 @@ show shown, give gave given, hold held, have has had, lose lost
 """
 _IRREGULAR = {form: verb.split()[0] for verb in _IRREGULAR_VERBS.split(",") for form in verb.split()[1:]}
 _PRESENT = ("is", "are", "am", "being", "has")
+_WORD = re.compile(r"[^\W_]+(?:-\w+)*")
 _PREFIX = re.compile(r"co-|co(?=found|author|invest|wr[io]t|creat)")
 
 
@@ -168,6 +169,7 @@ def stems(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
+@lru_cache(maxsize=20_000)
 def singular(word: str) -> str:
     """Return a noun without its plural ending, or the `co-` before it."""
     word = _PREFIX.sub("", word, 1) if word.startswith("co") else word
@@ -204,15 +206,18 @@ class Vocabulary:
                     return end - at, cues
         return 0, []
 
-    def has_cue(self, text: str) -> bool:
-        """Whether a text has a word that may state a relation."""
-        words = re.findall(r"[^\W_]+(?:-\w+)*", text.lower().replace("ex-", "ex "))
+    def cues_in(self, text: str) -> Iterator[Cue]:
+        """Yield the cues that a text may hold, without regard to its grammar."""
+        words = _WORD.findall(text.lower().replace("ex-", "ex "))
         for at, word in enumerate(words):
             size, cues = self.longest(words, at)
-            following = set(words[at + 1 : at + 2])
-            if size > 1 or (size and (stem(word) != "be" or following & {*cues[0].prepositions})):
-                return True
-        return False
+            if size > 1 or (
+                size and (stem(word) != "be" or {*words[at + 1 : at + 2]} & {*cues[0].prepositions})
+            ):
+                yield from cues
+
+    def has_cue(self, text: str) -> bool:
+        return any(self.cues_in(text))
 
     def definition(self, relation: str) -> Definition:
         """Return a relation's definition. That of a link property joins any two pages."""
@@ -259,7 +264,7 @@ def vocabulary_with(own: tuple[tuple[str, RelationWords], ...]) -> Vocabulary:
 
     def joined(usual: str, phrases: Iterable[str]) -> str:
         """A phrase in the past tense, such as "moved to", tells of a start."""
-        lists = filter(None, (re.findall(r"\w+(?:-\w+)*", phrase.lower()) for phrase in phrases))
+        lists = filter(None, (_WORD.findall(phrase.lower()) for phrase in phrases))
         return ",".join([usual, *("+" * is_past(words[0]) + " ".join(words) for words in lists)])
 
     added = {}

@@ -7,10 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from vaultkit.markdown.periods import Period
 from vaultkit.relations.facts import Fact
-from vaultkit.relations.graph import Graph, open_graph
+from vaultkit.relations.graph import Graph
 from vaultkit.relations.history import Relation, is_within
 from vaultkit.relations.questions import Path, Question, Step, read_question
-from vaultkit.writer.manager import TransactionManager
 
 Ways: TypeAlias = dict[str, list[Relation]]  # pages, each with the relations that lead to it
 _Counts: TypeAlias = Callable[[Relation, Step, bool], bool]  # the last: whether it is a path's final step
@@ -39,15 +38,12 @@ class Walk(NamedTuple):
         )
 
 
-def walk(
-    manager: TransactionManager, question: str, agent: str | None = None, as_of: date | None = None
-) -> Walk | None:
-    """Answer a question from the relations that a reader may see. Return None if it is not about them."""
-    with open_graph(manager, agent) as graph:
-        if not (asked := read_question(graph, question, as_of or date.today())):
-            return None
-        steps = _answers(graph, asked, partial(_is_in_time, graph, asked.period, as_of))
-        known = bool(steps or _answers(graph, asked, lambda *_: True))
+def walk(graph: Graph, question: str, as_of: date | None = None) -> Walk | None:
+    """Answer a question from relations. Return None if it is not about them."""
+    if not (asked := read_question(graph, question, as_of or date.today())):
+        return None
+    steps = _answers(graph, asked, partial(_is_in_time, graph, asked.period, as_of))
+    known = bool(steps or _answers(graph, asked, lambda *_: True))
     goal = asked.other[1] if asked.other and asked.other[0] == "is" else None
     found = Walk([page for page in steps if page in graph.view.files], steps, goal, known)
     return found._replace(pages=list(dict.fromkeys(fact.path for fact in found.facts))) if goal else found

@@ -11,6 +11,7 @@ from vaultkit.evidence.judging import JudgeModel
 from vaultkit.features.answers.answer import Answer
 from vaultkit.features.answers.building import Builder
 from vaultkit.markdown.periods import read_as_of
+from vaultkit.relations.graph import open_graph
 from vaultkit.relations.walks import walk
 from vaultkit.search import MODES
 from vaultkit.search.finder import Finder
@@ -37,11 +38,11 @@ class Asker(NamedTuple):
         manager, question, day = self.manager, _checked(question), read_as_of(as_of)
         if mode not in (None, *MODES):
             raise VaultError(f"{mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
-        actor, view = manager.actor(agent), manager.view_for(agent)
+        with open_graph(manager, agent) as graph:
+            actor, view, walked = manager.actor(agent), graph.view, walk(graph, question, day)
         disk = manager.storage.latest or manager.storage.disk()  # the files were looked at just now
         sees = None if actor.sees_private else partial(actor.sees, disk)
         find = partial(retrieve, self.finder, disk, question, sees=sees, as_of=day)
-        walked = walk(manager, question, agent, day)
         builder = Builder(view, find(mode="keyword" if walked and walked.known else mode))
         answer, cited = builder.build(question, walked, day)
         may_ask_model = model and agent is None and not manager.dry_run
