@@ -14,7 +14,6 @@ from vaultkit.markdown.dates import read_date, read_day, read_month
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.patterns import lazy_pattern
-from vaultkit.markdown.secrets import redact
 
 DATE_KEYS = ("date", "source_date", "observed", "published", "created")
 
@@ -81,7 +80,7 @@ def read_as_of(given: str | date | None) -> date | None:
         return None
     period = read_period(str(given).strip())
     if not (day := read_day(str(period.last if period else given))):
-        raise VaultError(f"{redact(str(given))[:80]!r} is not a date; give one such as 2026-03-01 or 2026-03")
+        raise VaultError("that is no date to answer for; give one such as 2026-03-01, 2026-03 or yesterday")
     return day
 
 

@@ -1,6 +1,5 @@
 """Finds the names, the date and the cues in a question, and tells whether it says anything more."""
 
-import re
 from collections.abc import Iterator
 from datetime import date
 
@@ -25,7 +24,9 @@ table around over up out there use financial strategic outside external formal p
 service know work sit set group
 """)
 # Verbs that say little by themselves, as in "made an investment".
-_LIGHT_VERBS = stems("make provide give offer put take hold own get receive turn go come help lead write")
+_LIGHT_VERBS = stems(
+    "make provide give offer put take hold own get receive turn go come help lead write participate"
+)
 # Verbs that make a question about what someone said, did or felt.
 _TELLING = stems(
     "say mention discuss talk tell ask email call write like love hate enjoy regret criticize visit"
@@ -151,27 +152,27 @@ def is_only_relational(question: Sentence, cues: list[int]) -> bool:
         return False
     if is_someone and is_alone and {"do", "does", "did"} & {*words} and "i" not in tags:
         return False
-    for at, token in list(enumerate(question.tokens))[start:]:
-        is_filler = all(map(_is_filler, token.text.split())) or words[at : at + 2] in (
-            ["makes", "up"],
-            ["make", "up"],
-        )
-        if (
-            at in cues
-            or token.tag not in "xvUVNRmlD"
-            or token.text == "can"
-            or (is_filler and (token.stem, question.word(at + 1)) != ("work", "on"))
-        ):
-            continue
-        describes = token.tag == "x" and (
-            question.ahead(at + 1, "x?[RN]") or words[at - 1] in ("which", "what")
-        )
-        leads_up = any(cue > at for cue in cues) and not is_someone and token.stem not in _TELLING
+    return all(at in cues or _is_harmless(question, at, cues, is_someone) for at in range(start, len(tags)))
+
+
+def _is_harmless(question: Sentence, at: int, cues: list[int], is_someone: bool) -> bool:
+    """Whether a word that is no cue leaves the question as it would be without it."""
+    token, phrase = question.tokens[at], f"{question.tokens[at].stem} {question.word(at + 1)}"
+    if token.tag not in "xvUVNRmlD" or token.text == "can" or phrase == "mak up":
+        return True
+    if all(map(_is_filler, token.text.split())):
+        return phrase != "work on"
+    if token.tag in "mUD":
+        return False
+    if token.tag == "x" and (question.ahead(at + 1, "x?[RN]") or question.word(at - 1) in ("which", "what")):
+        return True  # "early backers", "which potters"
+    if token.stem in _LIGHT_VERBS and any(question.tags[cue] != "R" for cue in cues):
+        return True
+    if any(cue > at for cue in cues):
         is_object = question.behind(at, "(?:Es|V[do]?)x*")  # "Acme's rival", "started the fire"
-        is_aside = re.search("E.*,[^E]*$", tags[:at]) and max(cues, default=at) < at
-        is_adverbial = "V" in tags[:at] and question.behind(at, "E[ad]*p[dx]*") and max(cues, default=at) < at
-        is_aside = is_aside or (is_adverbial and "on" not in words and "in" not in words[tags.index("E") :])
-        is_light = token.stem in _LIGHT_VERBS and not is_alone
-        if token.tag in "mUD" or not (describes or is_light or is_aside or (leads_up and not is_object)):
-            return False
-    return True
+        return not (is_someone or is_object or token.stem in _TELLING)
+    # After the cue may come an aside or a manner, as in "from scratch", but nothing that picks among answers.
+    manner = question.behind(at, "V.*E[ad]*(?P<by>p)[dx]*")
+    return bool(cues and question.behind(at, "E.*,[^E]*")) or bool(
+        manner and question.word(manner.start("by")) not in ("on", "in")
+    )

@@ -146,40 +146,22 @@ class _Reader(Sentence):
 
     def _is_helper(self, at: int) -> bool:
         """Whether a cue only serves another, such as "works" in "works as an advisor"."""
-        cue, others = self._cues[at][0], {other: cues[0] for other, cues in self._cues.items() if other != at}
-        if self.word(at) == "team" and self.behind(at, "V[pd]*E"):  # "advises the Acme team"
-            return True
-        is_vague = cue.weak or self.word(at + 1) == "with"
-        if (
-            self.tags[at] == "V"
-            and is_vague
-            and self.ahead(0, "[wx][xR]*R")
-            and self.word(1) != "people"
-            and self.ahead(at + 1, "pd?E")
-        ):
-            return self.word(0) in ("which", "what") and not self.behind(
-                at, "[w;]"
-            )  # "which advisors work with"
-        if self.tags[at] in "RN":
-            alike = [other for other, one in others.items() if one.relation == cue.relation]
-            is_modifier = any(self.ahead(at + 1, "[RN]") and other == at + 1 for other in alike)
-            is_repeated = self.tags[at] == "N" and any(
-                self.tags[other] in "VR" or other > at for other in alike
-            )
-            return (
-                is_modifier
-                or is_repeated
-                or (cue.weak and any(one.form == "verb" or not one.weak for one in others.values()))
-            )
-        served = self.ahead(
-            at + 1, "(?:p?E)?(?:b[dxfa]*R|p?[dx]*(?:Es?)?[dx]*N)" + "|p[dx]*R" * (self.tags[at] == "b")
-        )
-        noun = others.get(served.end() - 1) if served else None
-        return (
-            noun is not None
-            and "team" not in self._words
-            and (noun.relation != cue.relation or noun.form == "role" or self.tags[at] == "b")
-        )
+        cue, tag = self._cues[at][0], self.tags[at]
+        others = {other: cues[0] for other, cues in self._cues.items() if other != at}
+        alike = {other for other, one in others.items() if one.relation == cue.relation}
+        if tag in "RN":
+            is_repeated = tag == "N" and any(self.tags[other] in "VR" or other > at for other in alike)
+            is_modifier = at + 1 in alike and self.ahead(at + 1, "[RN]")
+            is_vague = cue.weak and any(one.form == "verb" or not one.weak for one in others.values())
+            is_name = self.word(at) == "team" and self.behind(at, "V[pd]*E")  # "advises the Acme team"
+            return bool(is_repeated or is_modifier or is_vague or is_name)
+        asked = self.word(0) in ("which", "what") and self.ahead(1, "x*(R)a*Vpd?E")
+        if asked and asked.end(1) - 1 in others and not others[asked.end(1) - 1].weak:
+            return cue.weak or self.word(at + 1) == "with"  # "which advisors work with"
+        served = self.ahead(at + 1, "(?:p?E)?(?:b[dxfa]*R|p?[dx]*(?:Es?)?[dx]*N)" + "|p[dx]*R" * (tag == "b"))
+        if not served or (noun := served.end() - 1) not in others or self.word(noun) == "team":
+            return False
+        return noun not in alike or self.tags[noun] == "R" or tag == "b"
 
     def _implied(self, page: str, span: _Span) -> list[Step]:
         """Return the step of "who is behind Acme?" or "the people at Acme", which have no cue."""
@@ -264,7 +246,7 @@ class _Reader(Sentence):
             is_doer = "y" in self.tags[at + 1 : span[0]] or bool(self.ahead(at, "bEp$"))
         else:  # "who was B founded by?"
             has_doer = self.ahead(at + 1, "y") or self.ahead(0, "y") or self.word(span[0] - 1) == "got"
-            is_passive = (has_doer and is_past(self.tokens[at].head)) or self.behind(at, "o")
+            is_passive = has_doer or self.behind(at, "o")
             is_doer = not (is_passive or self.behind(at, "w[ab]*"))
         return is_doer != cue.inverse
 
@@ -274,10 +256,10 @@ class _Reader(Sentence):
         between = self.tags[span[1] : at]
         if kind and (kind in subjects) != (kind in objects):
             return kind in subjects and not (cue.title and (at < span[0] or between.startswith("s")))
-        if re.fullmatch("[^s]*[bdo][^s]*", between) and self.ahead(at + 1, "p(?:$|w)"):
-            return True  # "what is A an investor in?"
         if cue.form == "noun" and kind == "organization" and self._asks_who:
             return False  # "who has a stake in B?"
+        if not self._asks_who and re.fullmatch("[^s]*[bdo][^s]*", between) and self.ahead(at + 1, "p(?:$|w)"):
+            return True  # "what is A an investor in?"
         if cue.inverse:  # "A's employer" and "the employer of A", but not "who has B as their employer?"
             return self.word(at + 1) == "of" if at < span[0] else not re.search("[bdo]", between)
         return cue.form == "noun" and kind == "person"

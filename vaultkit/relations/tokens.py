@@ -24,14 +24,14 @@ from vaultkit.relations.vocabulary import (
 
 _SMALL_WORDS = {
     # adverbs and auxiliaries, which change nothing
-    "a": "so far, to date, thus far, at all, over, along, out, also, now, still, currently, then, later,"
-    "recently, just, already, both, all, each, too, first, again, since, today, yesterday, soon, even,"
-    "ever, not only, part-time, full-time, do, does, did, has, have, had, 've, went on to, together,"
-    "these days, nowadays, right now, last week, last month, last year",
+    "a": "at the moment, at present, at this time, so far, to date, thus far, at all, over, along, out,"
+    "also, now, still, currently, then, later, recently, just, already, both, all, each, too, first, again,"
+    "since, today, yesterday, soon, even, ever, not only, part-time, full-time, do, does, did, has, have,"
+    "had, 've, went on to, together, these days, nowadays, right now, last week, last month, last year",
     # what joins a subject to its role
     "b": "is, are, am, was, were, be, been, being, 'm, 're, as, become, becomes, became, remain, remains,"
-    "remained, serve, serves, served, serving, act, acts, acted, acting, appointed, named, elected, promoted,"
-    "promoted to, takes over, took over, comes on, came on, came aboard, came in",
+    "remained, serve, serves, served, serving, act, acts, acted, acting, appointed, named, elected,"
+    "promoted, promoted to, takes over, took over, comes on, came on, came aboard, came in",
     "d": "a, an, the, this, these, those, some, several, another, one of, among, two, three, four",
     "e": "no longer, stop, stops, stopped, ceased, ceased to, anymore, any more, any longer, gave up",  # ends
     "f": "former, formerly, ex, previous, previously, once, used to, past, old, earlier, prior",
@@ -43,8 +43,8 @@ _SMALL_WORDS = {
     "unlikely, almost, nearly, candidate, aspiring, would-be, supposedly, allegedly, rumor, rumour, rumors,"
     "rumours, rumored, rumoured, offer, offered, invited, scheduled, asked to, asked for, in talks,"
     "follow up, follow-up, false, untrue, unclear",
-    "n": "not, n't, never, no, nobody, neither, nor, none, cannot, without, instead of, rather than, yet to,"
-    "passed on, turned down, absent, apologies, regrets, missed, skipped, unable",
+    "n": "not, n't, never, no, nobody, neither, nor, none, cannot, without, instead of, rather than,"
+    "yet to, passed on, turned down, absent, apologies, regrets, missed, skipped, unable",
     "o": "his, her, their, its, my, our, your",
     "p": ", ".join([*PREPOSITIONS.split(), "until, till, between, alongside, as of, against, near"]),
     "s": "'s, '",

@@ -67,8 +67,9 @@ BUILT_IN = {
         _BACKERS,
         ("organization",),
         verbs="founded, establish, ?start, ?start up, ?launch, ?create, ?set up, ?incorporate, ?form,"
-        "?build, ?begin, ?originate, ?conceive, ?open, ?come up with, ?spin out, ?spin up, ?bootstrap,"
-        "?kick off, ?get off the ground, ?bring into existence, ?bring into being, ?bring to life",
+        "?build, ?begin, ?originate, ?conceive, ?put together, ?open, ?come up with, ?spin out, ?spin up,"
+        "?bootstrap, ?kick off, ?get off the ground, ?bring into existence, ?bring into being,"
+        "?bring to life",
         roles="founder, founding member, founding partner, founding team, ?creator, ?originator,"
         "?entrepreneur",
         prepositions="of at behind",
@@ -77,8 +78,8 @@ BUILT_IN = {
         _BACKERS,
         ("organization",),
         verbs="invest in/into, back, fund, finance, sponsor, bankroll, ?seed, ?put into, ?buy into,"
-        "put money in/into, put capital in/into, ?bet on, support financially, financially support,"
-        "-divest from, -sell stake in, -sell share in",
+        "put money in/into, put capital in/into, ?bet on, support financially,"
+        "financially support, -divest from, -sell stake in, -sell share in",
         roles="investor, backer, funder, financier, sponsor, shareholder, stockholder, angel, vc,"
         "venture capitalist",
         nouns="funding, fund, financing, backing, capital, money, cash, equity, round, seed, pre-seed,"
@@ -113,10 +114,10 @@ BUILT_IN = {
         ("person",),
         ("event", "organization"),
         verbs="attend, ?join, ?join in, ?go to, ?come to, ?be at/in/on/to, ?get together at/for, ?see at,"
-        "?present at/in/for/during, ?speak at,"
-        "?participate in/at, ?take part in, ?show up at/to/for, ?turn up at/to/for, ?sit in, ?sit in on/at,"
-        "?dial in to/for, ?dial into, ?call into, ?make it to, ?meet at/in/for/during, ?host, ?chair,"
-        "?gather at/for, ?appear at/in, ?turn out at/for, ?involved in, study at, graduate from",
+        "?present at/in/for/during, ?speak at, ?participate in/at, ?take part in, ?show up at/to/for,"
+        "?turn up at/to/for, ?sit in, ?sit in on/at, ?dial in to/for, ?dial into, ?call into, ?make it to,"
+        "?meet at/in/for/during, ?host, ?chair, ?gather at/for, ?appear at/in, ?turn out at/for,"
+        "?involved in, study at, graduate from",
         roles="attendee, participant, ?attendance, ?present, ?guest, ?audience, ?people, ?attending,"
         "alumnus, alumna, alumni, graduate, student",
         prepositions="of at in for from to",
@@ -135,7 +136,7 @@ _IRREGULAR_VERBS = """
 be is are am was were been being, write wrote written, leave left, lead led, run ran, go went gone, come came,
 speak spoke spoken, take took taken, sit sat, make made, meet met, begin began begun, build built, buy bought,
 sell sold, bring brought, teach taught, spend spent, spin spun, lay laid, draw drew drawn, get got gotten,
-show shown, give gave given, hold held, have has had, lose lost
+show shown, give gave given, hold held, have has had, lose lost, see saw seen
 """
 _IRREGULAR = {form: verb.split()[0] for verb in _IRREGULAR_VERBS.split(",") for form in verb.split()[1:]}
 _PRESENT = ("is", "are", "am", "being", "has")
