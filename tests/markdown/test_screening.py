@@ -68,6 +68,23 @@ def test_properties_stay_valid_and_on_their_lines(written, value):
     assert after.property_lines == parse(text.encode()).property_lines
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Involves: Oribe",
+        "superseded_by: Sabi, Oribe",
+        "key: oribe.png",
+        "key: a/Oribe",
+        'key: "\\x5b\\x5bOribe]]"',
+        "key: <img src=oribe>",
+        "key: |\n  ~~~query\n  path:Oribe",
+        "key: |\n  ```query\n  path:Oribe",
+    ],
+)
+def test_a_property_names_a_file_without_a_bracket(line):
+    assert "oribe" not in shown(f"---\n{line}\n---\n").lower()
+
+
 def test_a_generated_line_goes_entirely():
     hub = "<!-- vault:hub -->\n{}\n- [[Sabi]]\n<!-- /vault:hub -->\n"
     assert shown(hub.format("- [[Oribe|him]]: his debts")) == hub.format("")

@@ -41,6 +41,8 @@ _INLINE = lazy_pattern(rb"\[(?P<label>(?:[^\[\]]++|\[[^\[\]]*+\])*+)\]\(\s*+%s[^
 _DEFINITION = lazy_pattern(rb"\[(?!\^)[^\[\]\n]++\]:[ \t]*+%s[^\r\n]*+" % _DESTINATION)
 _INNER_DESTINATION = lazy_pattern(rb"\][(:]\s*+(?!https?://)")
 _MARK = lazy_pattern(rb"[\[<]|://|```|~~~")
+# Properties name no file without a link's or query's mark, a path's, an escape, or a naming property.
+_MAY_NAME = lazy_pattern(rb"(?i)[\[<`~/.\\]|" + "|".join(_NAMING_PROPERTIES).encode())
 _TITLE = lazy_pattern(r"""\s+["'].*""")
 _TAG = lazy_pattern(rb"<([a-zA-Z]\w*+)\s[^<>]*+>")
 _ATTRIBUTE = lazy_pattern(rb"""(?i)\b(?:href|src|data|poster)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
@@ -171,6 +173,8 @@ def _in_canvas(data: bytes, cards: Iterable[FileCard], hides: Hides) -> Iterator
 
 def _in_properties(data: bytes, start: int, end: int, hides: Hides) -> list[Splice]:
     """Redact frontmatter. Strings are rewritten whole, since cutting bytes could change the YAML."""
+    if not _MAY_NAME.search(data, start, end):
+        return []
     text, cuts, strings = data[start:end].decode(), [], []
     root = None if read_frontmatter(data).error else read_tree(text)
     at, offset = 0, start

@@ -8,6 +8,7 @@ the same length in which only running text remains. A regex over a shadow cannot
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import pyromark
@@ -126,8 +127,9 @@ def end_of_line(data: bytes, offset: int) -> int:
     return data.find(b"\n", offset) + 1 or len(data)
 
 
+@lru_cache(maxsize=1)  # a page is often searched for links to hide, and then parsed or cut into sections
 def read_markdown(data: bytes, body_start: int = 0) -> Document:
-    """Parse a page that is known to be UTF-8."""
+    """Parse a page that is known to be UTF-8. Never change the result."""
     if not body_start and data.startswith(BOM_UTF8):
         body_start = len(BOM_UTF8)
     body = b"\n" * body_start + data[body_start:]
@@ -172,13 +174,13 @@ def _hidden_spans(body: bytes, verbatim: Sequence[Span]) -> Iterator[Span]:
     at, openers = 0, _OPENER if b"$$" in body else _COMMENT_OPENER  # a literal is found far faster
     while opener := openers.search(body, at):
         start, at = opener.span()
-        is_comment, opens_line = opener[0] == b"%%", _opens_line(body, start)
-        if within(verbatim, start) or not (is_comment or opens_line):
+        is_comment = opener[0] == b"%%"
+        if (verbatim and within(verbatim, start)) or not (is_comment or _opens_line(body, start)):
             continue
         if (closer := body.find(opener[0], at)) >= 0:
             at = closer + 2
             yield start, at
-        elif is_comment and opens_line:
+        elif is_comment and _opens_line(body, start):
             yield start, len(body)
             return
 
