@@ -106,6 +106,11 @@ class Repository(NamedTuple):
         """The folder for local state. It is in the git directory, which Syncthing never copies."""
         return self.git_dir / "vaultkit"
 
+    @property
+    def journal_folder(self) -> Path:
+        """The folder that exists while a commit is in progress, or after one was interrupted."""
+        return self.state_dir / "landing"
+
     def own_state(self, name: str) -> Path:
         """Return a path in `state_dir` for this vault alone, since one repository may hold several."""
         mark = hashlib.sha256(self.prefix.encode(errors="backslashreplace")).hexdigest()[:8]

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import product
 
 from vaultkit.markdown.model import Heading, Page
-from vaultkit.markdown.paths import fold, folder_of, is_hidden, name_of, with_slashes
+from vaultkit.markdown.paths import fold, folder_of, name_of, with_slashes
 
 _PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\\s]+""")
 
@@ -38,8 +38,8 @@ class LinkResolver:
         self._sole: dict[str, str] = {}  # the targets met so far that lead to one file from anywhere
         self._arranged: dict[str, _Namesakes] = {}
         for path in paths:
-            if not is_hidden(path):
-                self._named.setdefault(fold(name_of(path)), []).append(path)
+            if "/." not in f"/{path}":  # `is_hidden` and `name_of`, without two calls for every file
+                self._named.setdefault(fold(path.rpartition("/")[2]), []).append(path)
 
     def changed(self, added: Iterable[str], removed: Iterable[str]) -> "LinkResolver":
         """Return a resolver with some files added and removed."""

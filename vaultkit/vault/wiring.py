@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from vaultkit.disk.files import find_root
 from vaultkit.errors import VaultError
-from vaultkit.git.commit import recover
 from vaultkit.storage import Storage
 from vaultkit.writer.manager import TransactionManager
 
@@ -45,7 +44,9 @@ class Wiring:
         self.storage = Storage(root.resolve())
         self.manager = TransactionManager(self.storage, dry_run=dry_run)
         with suppress(VaultError):  # reading needs no git
-            if not dry_run and (repository := self.storage.repository):
+            if not dry_run and (repository := self.storage.repository) and repository.journal_folder.exists():
+                from vaultkit.git.commit import recover
+
                 recover(repository)
 
     def close(self) -> None:

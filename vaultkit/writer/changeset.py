@@ -15,7 +15,6 @@ from vaultkit.disk.files import files_under, is_evicted, read_content, read_file
 from vaultkit.disk.spelling import Spellings
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git import Repository
-from vaultkit.git.commit import committed
 from vaultkit.git.edits import Edit
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown import fields
@@ -125,6 +124,8 @@ class Changeset:
                 return self.read(path) or b""
             except RefusedError:  # it can't be written
                 if self.repository and is_evicted(self.root, path):  # HEAD's version is the best guess
+                    from vaultkit.git.commit import committed
+
                     return committed(self.repository, [path])[path] or b""
                 return read_file(self.root, path) or b""
         return b""

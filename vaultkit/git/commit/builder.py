@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from vaultkit.disk.files import read_content
 from vaultkit.errors import ConflictError, VaultError
 from vaultkit.git import Repository, TreeEntry, run_git
-from vaultkit.git.commit.journal import journal_folder
 from vaultkit.git.commit.protection import ignored_paths, is_undo, private_paths, rules_after, transfers
 from vaultkit.git.conversion import Converter, is_in_git, is_off, without_filters
 from vaultkit.git.edits import Edit, Step, followed_by
@@ -240,7 +239,7 @@ class _Builder:
 
     def _signed_commit(self, tree: str, message: str) -> str:
         """Have git make a signed commit, since it supports every kind of key."""
-        self._objects.save(self._repo, journal_folder(self._repo))
+        self._objects.save(self._repo, self._repo.journal_folder)
         settings = ("-c", "i18n.commitEncoding=UTF-8", "-c", "core.fsync=loose-object")
         command = ("commit-tree", "-S", *(("-p", self._tip) if self._tip else ()), tree)
         try:

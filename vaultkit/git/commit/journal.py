@@ -24,11 +24,7 @@ FORMAT = 1  # covers the fields of `PreparedCommit` and `Swap` too
 
 def pending(repo: Repository) -> bool:
     """Whether a commit is in progress, or was interrupted."""
-    return journal_folder(repo).exists()
-
-
-def journal_folder(repo: Repository) -> Path:
-    return repo.state_dir / "landing"
+    return repo.journal_folder.exists()
 
 
 class PreparedCommit(NamedTuple):
@@ -46,7 +42,7 @@ class Journal:
 
     def __init__(self, repo: Repository, token: str, ref: str, swaps: Sequence[Swap]) -> None:
         self.repo, self.token, self.ref, self.swaps = repo, token, ref, swaps
-        self.folder = journal_folder(repo)
+        self.folder = repo.journal_folder
         self.index, self.old_index = repo.git_dir / "index", self.folder / "old-index"
         # A git that outlives a killed writer must not write into the next one's index.
         self.new_index, self.new_ref = self.folder / f"index-{token}", self.folder / "ref"
@@ -173,7 +169,7 @@ class Journal:
 
 def resolve_pending(repo: Repository) -> None:
     """Complete or roll back an interrupted commit. The caller holds the vault's lock."""
-    plan = journal_folder(repo) / "plan"
+    plan = repo.journal_folder / "plan"
     if plan.exists():
         with _read_record(plan) as fields:
             prefix, token, ref = fields["vault"], fields["token"], fields["ref"]
@@ -181,7 +177,7 @@ def resolve_pending(repo: Repository) -> None:
         # Vaults in one work tree share the journal, so it may be another's.
         Journal(repo._replace(root=repo.top / prefix, prefix=prefix), token, ref, swaps).resolve()
     elif pending(repo):
-        _discard(journal_folder(repo))
+        _discard(repo.journal_folder)
 
 
 @contextmanager
