@@ -5,12 +5,14 @@ from unittest.mock import ANY
 import pytest
 from support import git, repository, write
 
+from vaultkit import Vault
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.git.commit import commit_edits, locked
 from vaultkit.git.conversion import is_in_git
 from vaultkit.git.edits import Edit
-from vaultkit.git.history import edits_of, find, log
+from vaultkit.git.history import LONG_HISTORY, edits_of, find, log
+from vaultkit.git.undone import read_undos
 
 
 @pytest.fixture(params=["", "notes/茶"])
@@ -157,3 +159,59 @@ def test_an_unknown_revision_is_a_clear_error(repo):
     ]:
         with pytest.raises(VaultError, match="no single commit is named"):
             find(repo, revision)
+
+
+def test_a_page_keeps_the_commits_of_a_merged_branch_from_before_its_move(repo, monkeypatch):
+    def at(day, *command):
+        monkeypatch.setenv("GIT_COMMITTER_DATE", f"2090-01-0{day}T12:00Z")
+        git(repo.root, *command)
+
+    git(repo.root, "checkout", "-qb", "side")
+    write(repo.root, {"a.md": "a\nmore\n", "b.md": "also\n"})
+    at(1, "commit", "-qam", "On the side")
+    git(repo.root, "checkout", "-q", "-")
+    git(repo.root, "mv", "a.md", "c.md")
+    at(2, "commit", "-qm", "Move")
+    at(3, "merge", "-q", "-s", "ours", "-m", "Merge", "side")
+    write(repo.root, {"a.md": "another page\n"})
+    git(repo.root, "add", "a.md")
+    at(4, "commit", "-qm", "Take the old name")
+    assert subjects(repo, "c.md") == ["Move", "On the side", "Start"]
+    assert list(log(repo, "c.md"))[1].paths == ("a.md", "b.md")
+
+
+def test_cached_undos_follow_the_history(repo):
+    def undo(id):
+        git(
+            repo.root, "commit", "-q", "--allow-empty", "-m", f"Undo\n\nVault-Undoes: {id}\nVault-Input: {id}"
+        )
+        return git(repo.root, "rev-parse", "HEAD").strip()
+
+    edit = commit(repo, "Edit", Edit("a.md", b"a\n", b"x"))
+    assert read_undos(repo) == ({}, set(), {})
+    first = undo(edit)
+    assert read_undos(repo) == read_undos(repo) == ({edit: first}, {edit}, {})
+    commit(repo, "Other", Edit("b.md", b"b\n", b"x"))
+    assert read_undos(repo) == ({edit: first}, {edit}, {})
+    redo = undo(first)
+    assert read_undos(repo) == ({first: redo}, {first}, {})
+    git(repo.root, "reset", "-q", "--hard", edit)
+    assert read_undos(repo) == ({}, set(), {})
+
+
+def test_indexing_gives_a_long_history_a_commit_graph_unless_git_is_told_not_to(repo):
+    def has_graph():
+        with Vault.open(repo.root) as vault:
+            vault.index()
+        return (repo.common_dir / "objects/info/commit-graph").exists()
+
+    assert not has_graph()
+    branch, tip = (git(repo.root, ask, "HEAD").strip() for ask in ("symbolic-ref", "rev-parse"))
+    empty = f"commit {branch}\ncommitter Owner <owner@example.org> 1 +0000\ndata 0\n"
+    feed = f"reset {branch}\nfrom {tip}\n{empty * LONG_HISTORY}"
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=repo.root, input=feed.encode(), check=True)
+    git(repo.root, "config", "gc.writeCommitGraph", "off")
+    assert not has_graph()
+    git(repo.root, "config", "--unset", "gc.writeCommitGraph")
+    assert has_graph()
+    assert subjects(repo, "a.md") == ["Start"]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from vaultkit.errors import VaultError
@@ -15,6 +16,9 @@ from vaultkit.git.edits import DamagedRecordError, Edit, kept, kept_file, kept_f
 from vaultkit.git.log import WITH_CHANGES, DiffEntry, existing_commits, read_diff, read_log
 from vaultkit.git.messages import FOLDER, OPERATION, checksum, parse, path_digest, quoted
 from vaultkit.git.plumbing import open_objects
+
+LONG_HISTORY = 1000  # commits; fewer are read quickly without a commit-graph
+_MOST_RECORDS = 500  # undo records that are worth reading to spare a walk of every commit's diff
 
 
 class Commit(NamedTuple):
@@ -40,18 +44,54 @@ def log(
 
     Without a path, `containing` is ASCII text that the messages must have, in any letter case.
     """
-    if not has_commits(repo):
+    if not (head := commit_named(repo, "HEAD")):
         return
     limit = [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
-    if containing and path is None:
+    if path is not None:
+        yield from _following(repo, path, *limit, head)
+        return
+    if containing:
         limit += ["--fixed-strings", "--regexp-ignore-case", f"--grep={containing}"]
-    for commit in _commits(repo, *limit, "HEAD"):
-        if path is None:
-            if commit.paths or _is_empty_transaction(repo, commit):
-                yield commit
-        elif path in commit.paths:
+    for commit in _commits(repo, *limit, head):
+        if commit.paths or _is_empty_transaction(repo, commit):
             yield commit
-            path = _origins(repo, commit).get(path, path)
+
+
+def _following(repo: Repository, path: str, *args: str) -> Iterator[Commit]:
+    """Yield a file's commits. At a move, go on from that commit among those of the old path."""
+    commits = _touching(repo, path, *args)
+    while commit := next(commits, None):
+        yield commit
+        if (origin := _origins(repo, commit).get(path, path)) != path:
+            path, commits = origin, _after(commit, _touching(repo, origin, *args))
+
+
+def _after(last: Commit, commits: Iterator[Commit]) -> Iterator[Commit]:
+    return islice(dropwhile(lambda commit: commit.id != last.id, commits), 1, None)
+
+
+def _touching(repo: Repository, path: str, *args: str) -> Iterator[Commit]:
+    """Yield the commits that changed a path. Git picks them out, unless some may have done it outside git."""
+    only = None if _may_be_kept(repo, path) else path
+    commits = _commits(repo, "--full-history", "--full-diff", *args, path=only)
+    return (commit for commit in commits if path in commit.paths)
+
+
+def _may_be_kept(repo: Repository, path: str) -> bool:
+    names = kept_names(repo)
+    paths = (edit.path for name in names for edit in kept(repo, name))
+    try:
+        return len(names) > _MOST_RECORDS or path in paths
+    except VaultError:
+        return True
+
+
+def write_commit_graph(repo: Repository) -> None:
+    """Update git's own index of a long history, with the filters that let a file's log skip most commits."""
+    with suppress(VaultError):  # it only saves time
+        wanted = run_git(repo.root, "config", "--type=bool", "--default=true", "gc.writeCommitGraph")
+        if b"true" in wanted and run_git(repo.root, "rev-list", "-1", f"--skip={LONG_HISTORY}", "HEAD", "--"):
+            run_git(repo.root, "commit-graph", "write", "--reachable", "--changed-paths", "--no-progress")
 
 
 def find(repo: Repository, revision: str) -> Commit:
@@ -163,9 +203,9 @@ def commit_named(repo: Repository, revision: str) -> str:
     return run_git(repo.root, *options, f"{revision}^{{commit}}", ok=(0, 1, 128)).decode().strip()
 
 
-def _commits(repo: Repository, *args: str) -> Iterator[Commit]:
+def _commits(repo: Repository, *args: str, path: str | None = None) -> Iterator[Commit]:
     old_names = cache(partial(_kept_by_commit_id, repo))
-    for record in read_log(repo, *WITH_CHANGES, *args):
+    for record in read_log(repo, *WITH_CHANGES, *args, path=path):
         id, changes = record.id, {change.path: change for change in record.changes}
         subject, trailers, moved = parse(record.message)
         identity, is_unique = record.identify()

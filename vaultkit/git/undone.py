@@ -1,15 +1,21 @@
 """Finding the commits that were undone, so that automatic jobs don't repeat them."""
 
+from contextlib import closing, suppress
 from itertools import zip_longest
 from typing import NamedTuple
 
-from vaultkit.git import Repository
+from vaultkit.errors import VaultError
+from vaultkit.git import Repository, run_git
+from vaultkit.git.history import commit_named
 from vaultkit.git.log import commits_with, existing_commits, read_log
 from vaultkit.git.messages import trailer_blocks
+from vaultkit.index.parses import Index
 
 UNDOES = "Vault-Undoes"  # commit ids, with spaces between
 UNDOES_IDS = "Vault-Undoes-Ids"  # the identities of the same commits, which a rebase does not change
 INPUT = "Vault-Input"  # the blob ids of what an automatic change was made from; its undo repeats them
+
+_NOTE = "undos"
 
 
 class Undos(NamedTuple):
@@ -31,11 +37,41 @@ def undone_inputs(repo: Repository) -> set[str]:
 
 
 def read_undos(repo: Repository) -> Undos:
-    """Read the undos from HEAD's history, and match them to their targets across rebases."""
+    """Return the undos in HEAD's history. The index caches them for as long as no new commit bears on one."""
+    if not (head := commit_named(repo, "HEAD")):
+        return Undos({}, set(), {})
+    with closing(Index(repo.root)) as index:
+        last, targets, rows = "", {}, []
+        with suppress(VaultError):
+            last, targets, rows = index.note(_NOTE) or (last, targets, rows)
+        is_whole = not (repo.common_dir / "shallow").exists()  # or its past can change under one HEAD
+        if is_whole and last and (last == head or _only_adds_others(repo, last, head, targets)):
+            found = Undos(rows[0], set(rows[1]), rows[2])
+        else:
+            found = _matched(repo, head, targets := _targets(repo, head))
+        if is_whole and last != head:
+            with suppress(VaultError):
+                index.set_note(_NOTE, [head, targets, [found.undone_by, list(found.inputs), found.rebased]])
+    return found
+
+
+def _only_adds_others(repo: Repository, last: str, head: str, targets: dict[str, str]) -> bool:
+    """Whether `head` follows from `last` by commits that are neither undos nor what an undo names."""
+    if run_git(repo.root, "merge-base", last, head, ok=(0, 1, 128)).decode().strip() != last:
+        return False
+    identities = set(targets.values())
+    return not any(
+        UNDOES in one.message or one.id in targets or one.identify()[0] in identities
+        for one in read_log(repo, f"{last}..{head}")
+    )
+
+
+def _matched(repo: Repository, head: str, targets: dict[str, str]) -> Undos:
+    """Match the undos in a history to their targets, across rebases."""
     found = Undos({}, set(), {})
-    if not (targets := _targets(repo)):
+    if not targets:
         return found
-    commits = list(read_log(repo, "--topo-order", "HEAD"))
+    commits = list(read_log(repo, "--topo-order", head))
     present = {one.id for one in commits}
     sought: dict[str, list[str]] = {}  # by identity, the commits that later undos name
     for one in commits:  # newest first, so a transaction that is cherry-picked after its undo stands
@@ -66,11 +102,11 @@ def _take_missing(candidates: list[str], present: set[str]) -> list[str]:
     return lost
 
 
-def _targets(repo: Repository) -> dict[str, str]:
+def _targets(repo: Repository, head: str) -> dict[str, str]:
     """Map each commit that an undo names to its identity, from the undo's trailer or else from git."""
     stated = {
         commit: identity or ""
-        for _, trailers in commits_with(repo, UNDOES)
+        for _, trailers in commits_with(repo, UNDOES, head)
         for commit, identity in zip_longest(trailers[UNDOES].split(), trailers.get(UNDOES_IDS, "").split())
         if commit
     }

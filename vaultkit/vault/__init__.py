@@ -15,7 +15,7 @@ from vaultkit.checks.lookup import select_files
 from vaultkit.checks.runner import check
 from vaultkit.config import GROUPS, inside
 from vaultkit.errors import Finding, VaultError
-from vaultkit.features.reading.index import IndexSummary, update_index
+from vaultkit.features.reading.index import IndexSummary, index_history, update_index
 from vaultkit.features.reading.links import BrokenName, ResolvedLink, broken_names, links_in, links_to
 from vaultkit.features.reading.results import ResultList
 from vaultkit.features.reading.text import PageText, read_page
@@ -123,6 +123,8 @@ class Vault:
     def index(self, *, rebuild: bool = False, vectors: bool = False) -> IndexSummary:
         """Bring the index up to date, as every other call does too. With `vectors`, embed what is new."""
         summary = update_index(self._storage, rebuild=rebuild)
+        if not self._manager.dry_run:
+            index_history(self._storage)
         if rebuild:
             self._wiring.finder.empty(vectors=vectors)
         if vectors:

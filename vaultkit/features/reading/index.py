@@ -1,8 +1,12 @@
 """`vault index`: bringing the index up to date."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from vaultkit.checks.counting import counted_pages
+from vaultkit.errors import VaultError
+from vaultkit.git.history import write_commit_graph
+from vaultkit.git.undone import read_undos
 from vaultkit.storage import Storage
 
 
@@ -24,3 +28,10 @@ def update_index(storage: Storage, *, rebuild: bool) -> IndexSummary:
     view = storage.disk()
     pages, parsed = len(counted_pages(view)), storage.index.added - added
     return IndexSummary(pages, len(view.files), parsed, str(storage.index.file))
+
+
+def index_history(storage: Storage) -> None:
+    """Prepare for questions about history. A vault without git has none."""
+    with suppress(VaultError):
+        write_commit_graph(repo := storage.require_repository())
+        read_undos(repo)

@@ -17,6 +17,7 @@ from vaultkit.git.commit.locks import await_git, holding, vault_lock
 from vaultkit.git.commit.swaps import Swap, plan_swaps
 from vaultkit.git.conversion import Converter, git_config, git_spelling
 from vaultkit.git.edits import Edit, Step, kept_file, pack
+from vaultkit.git.history import write_commit_graph
 from vaultkit.git.plumbing import head, open_objects
 from vaultkit.git.running import running_git
 
@@ -236,7 +237,10 @@ def _refuse_unfinished(repo: Repository) -> None:
 
 
 def _collect_garbage(repo: Repository, commits: int) -> None:
-    """Run `git gc --auto` now and then, as git's own commits do. A failure is ignored."""
+    """Run `git gc --auto` now and then, as git's commits do, and update the commit-graph.
+
+    A failure is ignored.
+    """
     tally = repo.state_dir / "landings"
     with suppress(VaultError, OSError):
         with tally.open("ab") as marks:
@@ -244,3 +248,4 @@ def _collect_garbage(repo: Repository, commits: int) -> None:
         if tally.stat().st_size >= _COMMITS_BETWEEN_GC:
             tally.unlink()
             run_git(repo.root, "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+            write_commit_graph(repo)
