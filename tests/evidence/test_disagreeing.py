@@ -72,7 +72,8 @@ def test_two_statements_of_one_time(own, elsewhere, difference):
     assert bool(disagreement(other, one, NAMES)) == bool(difference)
     shared = topics(one, NAMES) & topics(other, NAMES)
     assert shared or not difference
-    assert all(sieve(one, topic)(elsewhere.lower()) and sieve(other, topic)(own.lower()) for topic in shared)
+    assert all(sieve(one, topic).passing([elsewhere.lower()]) for topic in shared)
+    assert all(sieve(other, topic).passing([own.lower()]) for topic in shared)
 
 
 @pytest.mark.parametrize(

@@ -24,10 +24,9 @@ def test_labels_give_the_names_that_the_whole_page_does(path):
 
 
 def test_an_address_has_one_label_however_it_is_typed():
-    text = page("", Email="[Ann@Example.org]", x_handle="https://x.com/Ann", promoted_from="intake/a.md")
+    text = page("", Email="[Ann@Example.org]", x_handle="https://x.com/Ann")
     labels = labels_of(parse(text.encode()))
     assert labels.identities == [
         identity_label("email", "mailto:ann@example.org"),
         identity_label("x_handle", "@ann"),
     ]
-    assert labels.promoted_from == "intake/a.md"

@@ -1,4 +1,6 @@
+import random
 import unicodedata
+from itertools import permutations
 
 import pytest
 from hypothesis import given
@@ -6,10 +8,12 @@ from hypothesis import strategies as st
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.names import (
+    NameSieve,
     closest,
     display_width,
     name_key,
     near_duplicates,
+    nearly_same,
     slug,
     title_name,
     why_not_portable,
@@ -78,6 +82,30 @@ def test_wide_characters_take_two_columns_and_accents_none():
 )
 def test_spellings_of_one_name_match(one, other):
     assert list(near_duplicates(one, {name_key(other), "unrelated"})) == [name_key(other)]
+    assert NameSieve(["unrelated", other]).resembling(one) == [other]
+
+
+def test_the_sieve_passes_every_name_that_is_nearly_the_same():
+    chance, near = random.Random(0), 0
+    words = "the tea teas city cities box boxes Cérémonie ceremony"
+    words += " C# c++ 12 ½ Straße ＷＡＢＩ 千利休 don't नमस्ते 🍵 a/b"
+
+    def slip(name):
+        at = chance.randrange(len(name))
+        before, here, after = name[:at], name[at], name[at + 1 :]
+        edits = ["", "x", f"x{here}", f"{here}s", f"\0{here}", here.upper()]
+        turned = " ".join(reversed(name.split(" ", 1)))
+        return chance.choice(
+            [turned, before + after[:1] + here + after[1:], before + chance.choice(edits) + after]
+        )
+
+    for _ in range(1000):
+        name = " ".join(chance.choices(words.split(), k=chance.randint(1, 3)))
+        for one, other in permutations([name, slip(name)]):
+            if nearly_same(name_key(one), name_key(other)):
+                near += 1
+                assert other in NameSieve(["é", other]).resembling(one), (one, other)
+    assert near > 1000
 
 
 @pytest.mark.parametrize(

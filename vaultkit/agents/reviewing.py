@@ -1,7 +1,7 @@
 """Agents' requests on the review page, each with its diff and boxes to approve or reject it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -10,11 +10,13 @@ from vaultkit.errors import ConflictError, RefusedError, VaultError, printable
 from vaultkit.markdown.editing.escaping import escape_markdown, sanitize_value
 from vaultkit.review.protocol import Item, Review
 from vaultkit.review.ticks import TRAILER, box, digest, regenerate, subject_of, ticked_in
+from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.unlisting import REQUESTS_REGION
 
 MAX_LINES = 200  # nobody should approve a diff that is cut short
 MAX_CHARACTERS = 20_000
 
+_MESSAGE = "Update the review page"
 _HOW = "Tick one box under a request. To tell the agent why not, type the reason at the end of that line."
 _CHANGED = "What it touches has changed since you ticked it. Look again, then tick."
 
@@ -78,7 +80,9 @@ class RequestReview(Review):
             raise RefusedError(str(error)) from error
 
     def update(self) -> list[str]:
-        show_requests(self._approvals)
+        write = partial(_write, requests=self._approvals.waiting())
+        with suppress(RefusedError):
+            self.manager.maintain("review", _MESSAGE, write, verbatim=True)
         return []
 
 
@@ -87,16 +91,20 @@ def show_requests(approvals: Approvals) -> None:
     requests = approvals.waiting()
     with (
         suppress(RefusedError),
-        approvals.manager.begin("review", "Update the review page", verbatim=True) as changeset,
+        approvals.manager.begin("review", _MESSAGE, verbatim=True) as changeset,
     ):
-        page = changeset.view.settings.folders.review_page
-        ticked, old = ticked_in(changeset, page), changeset.read(page) or b""
-        entries = ["\n".join(_entry(request, ticked, old)) for request in requests if _is_shown(request)]
-        if rest := len(requests) - len(entries):
-            entries.append(f"Requests that are private or too long to show: {rest}. See `vault review`.")
-        text = "\n\n".join(["## Requests", _HOW, *entries]) if entries else ""
-        if text or page in changeset.view.files:
-            regenerate(changeset, page, REQUESTS_REGION, text, "# Pending review")
+        _write(changeset, requests)
+
+
+def _write(changeset: Changeset, requests: Sequence[WaitingRequest]) -> None:
+    page = changeset.view.settings.folders.review_page
+    ticked, old = ticked_in(changeset, page), changeset.read(page) or b""
+    entries = ["\n".join(_entry(request, ticked, old)) for request in requests if _is_shown(request)]
+    if rest := len(requests) - len(entries):
+        entries.append(f"Requests that are private or too long to show: {rest}. See `vault review`.")
+    text = "\n\n".join(["## Requests", _HOW, *entries]) if entries else ""
+    if text or page in changeset.view.files:
+        regenerate(changeset, page, REQUESTS_REGION, text, "# Pending review")
 
 
 def _entry(request: WaitingRequest, ticked: set[str], old: bytes) -> Iterator[str]:

@@ -6,13 +6,13 @@ from vaultkit.checks.daily import DAILY_NAMES, daily_day, daily_path
 from vaultkit.checks.links import suggest_link
 from vaultkit.checks.query_hints import suggest_folder
 from vaultkit.checks.view import View, alias_term
-from vaultkit.config import inside
+from vaultkit.config import Tier, inside
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.labels import identity_label
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key, near_duplicates
-from vaultkit.markdown.paths import conflict_original, fold, is_hub, stem_of, with_slashes
+from vaultkit.markdown.paths import conflict_original, fold, is_hub, is_markdown, stem_of, with_slashes
 from vaultkit.markdown.resolve import typed_target
 from vaultkit.markdown.titles import heading_title, title_term
 
@@ -67,6 +67,12 @@ class NameIndex:
 
     def _visible(self, paths: Iterable[str]) -> list[str]:
         return list(filter(self._sees, paths))
+
+
+def pages_resembling(view: View, names: Iterable[str], *tiers: Tier) -> list[str]:
+    """Return all that a `NameIndex` needs of some tiers' pages to find the duplicates of some names."""
+    found = sorted(filter(is_markdown, set[str]().union(*map(view.resembling, set(names)))))
+    return [path for tier in tiers for path in found if view.tier(path) == tier]
 
 
 def pages_by_name(

@@ -12,6 +12,7 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.icloud_copies import icloud_original, may_be_icloud_copy
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Link, Page
+from vaultkit.markdown.names import NameSieve
 from vaultkit.markdown.origins import keys_of
 from vaultkit.markdown.paths import (
     STRUCTURE,
@@ -24,6 +25,7 @@ from vaultkit.markdown.paths import (
     is_hidden,
     is_hub,
     is_markdown,
+    name_of,
     numbered_original,
     stem_of,
 )
@@ -36,6 +38,7 @@ from vaultkit.markdown.titles import title_term
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"
 TASK_TERM = "/[ ]/"
+PROMOTED = "//promoted/"  # the start of each `promoted_term`
 
 
 # For the `name_key` of a name that pages have lost, those pages. None is a private one, wherever it is.
@@ -44,12 +47,12 @@ FormerNames: TypeAlias = Mapping[str, Sequence[str | None]]
 
 def alias_term(alias: str) -> str:
     """Return the index term of the pages that have this alias."""
-    return f"/{fold(alias)}"  # no link name holds a slash
+    return f"//alias/{fold(alias)}"  # no link name holds a slash
 
 
 def promoted_term(draft: str) -> str:
     """Return the index term of the pages that were promoted from this path."""
-    return f"///{draft}"
+    return PROMOTED + draft
 
 
 def copy_term(key: str) -> str:
@@ -91,6 +94,17 @@ def terms(page: Page) -> set[str]:
     return names | {UNREADABLE_TERM} if page.unreadable else names
 
 
+_NAME_PREFIXES = title_term(""), alias_term("")
+
+
+def _sieves_of(
+    files: Iterable[str], terms_from: Callable[[str], Iterable[str]]
+) -> tuple[NameSieve, NameSieve]:
+    """Return a sieve of the file names, and one of the titles and aliases."""
+    names = [term.removeprefix(prefix) for prefix in _NAME_PREFIXES for term in terms_from(prefix)]
+    return NameSieve(map(name_of, files)), NameSieve(names)
+
+
 def sidecar_page(path: str) -> str | None:
     """Return the page whose raw data this file is, or None."""
     shared = path.removeprefix(f"{PRIVATE_FOLDER}/")
@@ -112,6 +126,7 @@ class View(ABC):
         self.settings = settings
         self.files = files
         self.nested = nested  # folders that are git repositories of their own
+        self._files_in: dict[tuple[str, ...], list[str]] = {}
         self._targets: dict[str, list[str | None]] = {}
         self._linked: dict[str, set[str]] = {}
         self._cited: dict[str, dict[str, Link]] = {}
@@ -132,6 +147,21 @@ class View(ABC):
     @abstractmethod
     def having(self, term: str) -> Iterable[str]:
         """Return the pages that have this among their `terms`."""
+
+    @abstractmethod
+    def terms_from(self, prefix: str) -> Iterable[str]:
+        """Return the terms that start so. Some may be no page's, so ask `having` before you trust one."""
+
+    def resembling(self, name: str) -> set[str]:
+        """Return the files that have nearly this title, alias or file name, among a few that don't."""
+        file_names, names = self._sieves
+        found = {path for one in file_names.resembling(name) for path in self.resolver.namesakes(one)}
+        terms = (prefix + one for one in names.resembling(name) for prefix in _NAME_PREFIXES)
+        return found.union(*map(self.having, terms))
+
+    @cached_property
+    def _sieves(self) -> tuple[NameSieve, NameSieve]:
+        return _sieves_of(self.files, self.terms_from)
 
     @cached_property
     def resolver(self) -> LinkResolver:
@@ -180,10 +210,16 @@ class View(ABC):
         self.load(notes := sorted(path for path in found if is_adoptable(settings, path)))
         return {path: met[0] for path in notes if (met := conditions_met(settings, path, self.page(path)))}
 
+    def files_in(self, folders: tuple[str, ...]) -> list[str]:
+        """Return the files below some folders, each of which is given with a trailing slash."""
+        if folders not in self._files_in:
+            self._files_in[folders] = [path for path in self.files if path.startswith(folders)]
+        return self._files_in[folders]
+
     def paths(self, tier: Tier | None = None) -> list[str]:
         """Return the sorted paths of the Markdown pages, in one tier or in all."""
         folders = self.settings.folders_of(tier) if tier else ("",)
-        found = [path for path in self.files if path.startswith(folders) and is_markdown(path)]
+        found = list(filter(is_markdown, self.files_in(folders)))
         if tier == "durable" and self.settings.adopted_where:
             found = list({*found, *self.adopted_where})
         return sorted(path for path in found if tier is None or self.tier(path) == tier)
@@ -420,6 +456,23 @@ class Overlay(View):
     def having(self, term: str) -> Iterator[str]:
         yield from self._own_terms.get(term, ())
         yield from (path for path in self._base.having(term) if path not in self.changes)
+
+    def terms_from(self, prefix: str) -> Iterator[str]:
+        return chain(self._own_terms_from(prefix), self._base.terms_from(prefix))
+
+    def _own_terms_from(self, prefix: str) -> list[str]:
+        return [term for term in self._own_terms if term.startswith(prefix)]
+
+    def resembling(self, name: str) -> set[str]:
+        return (self._base.resembling(name) - self._removed) | super().resembling(name)
+
+    @cached_property
+    def _sieves(self) -> tuple[NameSieve, NameSieve]:
+        return _sieves_of(self._added, self._own_terms_from)
+
+    def files_in(self, folders: tuple[str, ...]) -> list[str]:
+        kept = filterfalse(self._removed.__contains__, self._base.files_in(folders))
+        return [*kept, *(path for path in self._added if path.startswith(folders))]
 
     @cached_property
     def _own_terms(self) -> dict[str, list[str]]:

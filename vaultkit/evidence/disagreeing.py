@@ -1,7 +1,7 @@
 """Tells whether two statements about one subject can't both be true. In doubt, they can."""
 
 import datetime
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product, takewhile
 from typing import NamedTuple, TypeAlias
@@ -49,7 +49,10 @@ _ONCE = _groups(
     "written wrote",
     "published",
 )
-_WORDINGS = [*_ONCE.items(), *_SYNONYMS.items()]
+_GROUP_OF = _ONCE | _SYNONYMS
+_WORDINGS = {
+    group: tuple(word for word in _GROUP_OF if _GROUP_OF[word] == group) for group in _GROUP_OF.values()
+}
 _ONLY_AS_FIRST = _words("appeared")
 # What has one date, though the same verb may be used of another place or edition.
 _DATED = _words(
@@ -146,18 +149,35 @@ def topics(statement: Statement, names: tuple[str, ...]) -> set[Topic]:
     return {reading.topic for reading in _readings(statement, names)}
 
 
-def sieve(statement: Statement, topic: Topic) -> Callable[[str], bool]:
-    """Return a quick test of whether a text in lower case may have one of a statement's topics."""
+class Sieve(NamedTuple):
+    """A quick test of whether a text in lower case may have a topic."""
+
+    starts: tuple[str, ...]  # of words, all of which it has
+    choices: tuple[tuple[str, ...], ...]  # it has one word of each
+
+    def passing(self, texts: Sequence[str]) -> Sequence[int]:
+        """Return the positions of the texts that pass."""
+        left: Sequence[int] = range(len(texts))
+        for start in self.starts:
+            if not (left := [at for at in left if start in texts[at]]):
+                return ()
+        for words in self.choices:
+            left = [at for at in left if any(map(texts[at].__contains__, words))]
+        return left
+
+
+def sieve(statement: Statement, topic: Topic) -> Sieve:
+    """Return the sieve for one of a statement's topics."""
     own, starts, choices = statement.text.lower(), [], []
-    for key in topic - {_SEAT}:
+    for key in sorted(
+        topic - {_SEAT}, key=lambda key: (-len(key), key)
+    ):  # a long word is rare, and rules out most
         start = key[: min(len(key) - 1, 5)]  # a stem's last letter may not be the word's
-        if wordings := [word for word, group in _WORDINGS if group == key.removesuffix(_EVENT)]:
+        if wordings := _WORDINGS.get(key.removesuffix(_EVENT)):
             choices.append(wordings)
         elif start in own:
             starts.append(start)
-    return lambda text: (
-        all(map(text.__contains__, starts)) and all(any(word in text for word in words) for words in choices)
-    )
+    return Sieve(tuple(starts), tuple(choices))
 
 
 def opening_name(text: str) -> str:

@@ -152,6 +152,13 @@ class Index(Database):
             query = "SELECT key FROM terms JOIN parses ON id = parse WHERE term = ?"
             return [key for (key,) in db.execute(query, [_raw(term)])]
 
+    def terms_from(self, prefix: str) -> list[str]:
+        """Return the terms that start with a prefix."""
+        with self.opened() as db:
+            query = "SELECT DISTINCT term FROM terms WHERE term BETWEEN ? AND ?"
+            rows = db.execute(query, [_raw(prefix), _raw(prefix) + b"\xff"])
+            return [term.decode(errors="surrogatepass") for (term,) in rows]
+
     def note(self, name: str) -> Any:
         """Return a cached JSON value, or None."""
         with self.opened() as db:

@@ -130,6 +130,9 @@ class Snapshot(View):
             self._having[term] = sorted(path for key in keys for path in self._paths_with(key))
         return self._having[term]
 
+    def terms_from(self, prefix: str) -> list[str]:
+        return self._query(lambda: self._index.terms_from(prefix))
+
     def _paths_with(self, key: str) -> list[str]:
         last, others = self._paths_by_key
         return [last[key], *others.get(key, ())] if key in last else []

@@ -12,12 +12,11 @@ IDENTITIES = ("email", "x_handle")
 
 
 class Labels(NamedTuple):
-    """The part of a parse that is needed to find a page by name, identity or original draft."""
+    """The part of a parse that is needed to find a page by name or identity."""
 
     names: list[str]  # as `name_key` has them
     suffix: str  # " (disambiguator)", if the page has one and its title depends on the file's name
     identities: list[str]
-    promoted_from: str
     heading: str  # an opening heading that is a title or a section's, depending on the file's name
     has_peers: bool
 
@@ -38,7 +37,6 @@ def labels_of(page: Page) -> Labels:
         [name_key(name) for name in dict.fromkeys(fields.lookup_names("", page)) if name],
         f" ({disambiguator})" if disambiguator else "",
         [identity_label(key, typed) for key in IDENTITIES for typed in fields.texts(page, key)],
-        fields.text(page, "promoted_from"),
         heading,
         peers,
     )

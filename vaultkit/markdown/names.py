@@ -23,6 +23,10 @@ _ACCENTS = lazy_pattern("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\uf
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _NUMBER = lazy_pattern(r"\d+")
 _ROMAN = lazy_pattern(r"m{0,3}(?:c[md]|d?c{0,3})(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})")
+_MARKS = lazy_pattern(r"[^\w\0]+|_")
+_ASCII_MARKS = dict.fromkeys(code for code in range(1, 128) if not chr(code).isalnum())
+_PLURAL_ENDING = lazy_pattern(r"(?:ies|es|s|y)\Z")
+_TYPO_LENGTH = 10  # of the shortest name in which one slip is taken for a typo
 _CONTRASTS = ({"micro", "macro"}, {"absor", "adsor"}, {"affer", "effer"}, {"affec", "effec"})
 
 
@@ -101,9 +105,14 @@ def name_key(name: str) -> str:
     """
     if name.isascii():
         return " ".join(re.findall("[a-z0-9]+", _symbols_as_words(name).lower().replace("'", ""))) or name
-    text = unicodedata.normalize("NFKD", _symbols_as_words(unicodedata.normalize("NFKC", name)).casefold())
+    return " ".join(_words(_plain(name))) or name.strip()
+
+
+def _plain(text: str) -> str:
+    """Return text without case, accents, width or apostrophes."""
+    text = unicodedata.normalize("NFKD", _symbols_as_words(unicodedata.normalize("NFKC", text)).casefold())
     text = unicodedata.normalize("NFC", _ACCENTS.sub("", text)).translate(_STROKED)
-    return " ".join(_words(re.sub("['’ʼ]", "", text))) or name.strip()
+    return re.sub("['’ʼ]", "", text)
 
 
 def nearly_same(a_key: str, b_key: str) -> bool:
@@ -119,7 +128,7 @@ def nearly_same(a_key: str, b_key: str) -> bool:
         # A name is turned around as "Rikyu, Sen no" is. "English to French" has another sense reversed.
         return f" {' '.join(a)} " in f" {' '.join(b + b)} "
     differing = [(one, other) for one, other in zip(a, b, strict=True) if not _same_word(one, other)]
-    return not differing or (len(differing) == 1 and len(a_key) >= 10 and _is_typo(*differing[0]))
+    return not differing or (len(differing) == 1 and len(a_key) >= _TYPO_LENGTH and _is_typo(*differing[0]))
 
 
 def near_duplicates(name: str, keys: Collection[str]) -> Iterator[str]:
@@ -136,6 +145,31 @@ def near_duplicates(name: str, keys: Collection[str]) -> Iterator[str]:
         for candidate, _, _ in process.extract(key, choices, scorer=scorer, score_cutoff=60, limit=None)
     }
     yield from sorted(candidate for candidate in likely - {key} if nearly_same(key, candidate))
+
+
+class NameSieve:
+    """Narrows very many texts down to those that may hold a name, or one that is `nearly_same`."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = list(texts)
+        joined = "\0".join([text.replace("\0", " ") for text in self._texts])  # one pass is far quicker
+        self._letters = _letters(_plain(joined)).split("\0")
+
+    def resembling(self, name: str) -> list[str]:
+        """Return the texts that have each of the name's words, but for a plural ending or a typo."""
+        key, letters = name_key(name), self._letters
+        places: Iterable[int] = range(len(self._texts))
+        for word in sorted(key.removeprefix("the ").split(), key=len, reverse=True):
+            start = end = _PLURAL_ENDING.sub("", word)
+            if len(key) >= _TYPO_LENGTH and not word.isdecimal():  # one typo leaves one half whole
+                start, end = start[: len(word) // 2], word[len(word) // 2 + 1 :]
+            start, end = _letters(start), _letters(end)
+            places = [at for at in places if start in letters[at] or end in letters[at]]
+        return [self._texts[at] for at in places]
+
+
+def _letters(text: str) -> str:
+    return text.translate(_ASCII_MARKS) if text.isascii() else _MARKS.sub("", text)
 
 
 def closest(name: str, candidates: Iterable[str], *, folded: bool = False) -> str | None:

@@ -38,6 +38,9 @@ class FilteredView(View):
     def having(self, term: str) -> Iterator[str]:
         return filter(self.sees, self.base.having(term))
 
+    def terms_from(self, prefix: str) -> Iterator[str]:
+        return (term for term in self.base.terms_from(prefix) if any(self.having(term)))
+
     @cached_property
     def daily_folder(self) -> str:
         return self.base.daily_folder

@@ -81,11 +81,8 @@ class Review(ABC):
     def rewrite(self, subject: str, write: Callable[[Changeset], None]) -> list[str]:
         """Commit what `write` generates, or return why not. A page that is being edited waits."""
         try:
-            with (
-                suppress(ConflictError),
-                self.manager.begin("review", f"Update {subject}", verbatim=True) as changeset,
-            ):
-                write(changeset)
+            with suppress(ConflictError):
+                self.manager.maintain("review", f"Update {subject}", write, verbatim=True)
         except RefusedError as error:
             return [f"{subject} were not updated: {error}"]
         return []

@@ -14,7 +14,7 @@ from vaultkit.checks.view import View
 from vaultkit.git import Repository
 from vaultkit.git.log import commits_with
 from vaultkit.markdown.editing.regions import with_region
-from vaultkit.markdown.paths import conflict_original, without_md
+from vaultkit.markdown.paths import conflict_original, folder_of, without_md
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.moving.links import update_references
 
@@ -76,8 +76,8 @@ class TickTokens:
 
 
 def _copies_of(view: View, path: str) -> list[str]:
-    start = without_md(path)
-    return sorted(one for one in view.files if one.startswith(start) and conflict_original(one) == path)
+    start, beside = without_md(path), view.files_in((f"{folder_of(path)}/".lstrip("/"),))
+    return sorted(one for one in beside if one.startswith(start) and conflict_original(one) == path)
 
 
 def versions_of(view: View, path: str) -> list[str]:

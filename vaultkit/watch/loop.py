@@ -98,6 +98,7 @@ class Watcher:
         errors = set(self._failures([self._scan]))
         if sum(tracker.take_settled() for tracker in trackers):
             self._due_at = 0.0
+            self._manager.busy = self._pages.unsettled()  # without those that settled since the scan
         if time.monotonic() >= self._due_at and not errors:
             self._due_at = time.monotonic() + ROUND_SECONDS
             if errors := set(self._failures(steps)):

@@ -72,8 +72,8 @@ class Steps:
 
     def _triage(self) -> None:
         self._evidence.start()
-        outcome, last = triage(self._manager, self._watcher.is_ready, self._evidence), self._last
-        self._last = outcome
+        outcome = triage(self._manager, self._watcher.is_ready, self._evidence, is_swept=True)
+        last, self._last = self._last, outcome
         if self._evidence.is_behind:
             self._watcher.run_again()
         news = outcome._replace(
@@ -86,7 +86,7 @@ class Steps:
 
     def _reweave(self) -> None:
         """List links for the pages that were promoted since the last time, by any process."""
-        recent = recent_pages(self._manager.view())
+        recent = recent_pages(self._manager.recent_view())
         if new := recent - self._rewoven:
             found = suggest(self._manager, everything=False, per_page=5, limit=50, among=new)
             gc.collect()  # a ranking is large, its memos refer back to it, and the command seldom collects
@@ -99,7 +99,7 @@ class Steps:
         self._rewoven = recent
 
     def _merge(self) -> None:
-        for one in SyncMerger(self._manager, self._manager.view()).merge().merged:
+        for one in SyncMerger(self._manager, self._manager.recent_view()).merge().merged:
             self._report(("sync", Result(one.commit, (one.path, one.to))))
 
     def _backlinks(self) -> None:

@@ -37,12 +37,19 @@ def triage(
     manager: TransactionManager,
     outbox_ready: Callable[[Path], bool] = lambda file: True,
     evidence: EvidenceGate | None = None,
+    *,
+    is_swept: bool = False,
 ) -> Triage:
-    """Apply ticks, promote the drafts that pass every gate, and list the rest on the review page."""
+    """Apply ticks, promote the drafts that pass every gate, and list the rest on the review page.
+
+    With `is_swept`, the caller has just taken a view.
+    """
+    if not is_swept:
+        manager.view()
     repo, evidence = manager.storage.require_repository(), evidence or EvidenceGate(manager)
     notes = [*collect_outboxes(manager, outbox_ready), *_run_reviews(manager, BEFORE_PROMOTIONS)]
     # What belongs in another page must not pass the gates as a page of its own.
-    arrivals = SyncMerger(manager, manager.view())
+    arrivals = SyncMerger(manager, manager.recent_view())
     merged, unmerged = arrivals.merge("intake")
     promoter = _promoter(manager, arrivals.view, unmerged, evidence)
     # Ticks come first: a promotion may rewrite links in a ticked draft, which would void its tick.
@@ -80,7 +87,7 @@ def triage(
 def _run_reviews(
     manager: TransactionManager, kinds: Iterable[Callable[[TransactionManager, View], Review]]
 ) -> list[str]:
-    view = manager.view()
+    view = manager.recent_view()
     return [note for kind in kinds for note in kind(manager, view).run()]
 
 

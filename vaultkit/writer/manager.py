@@ -1,6 +1,7 @@
 """The transaction manager: every write is begun, validated and committed here."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
@@ -28,6 +29,8 @@ from vaultkit.writer.changeset import Changeset, Result
 from vaultkit.writer.diffs import unified_diff
 from vaultkit.writer.uncommitted import commit_case_renames, refuse_staged_secret
 from vaultkit.writer.validation import refuse, validate_changes
+
+RECENT_SECONDS = 10  # for which `recent_view` relies on a sweep
 
 
 class BusyError(ConflictError):
@@ -69,6 +72,8 @@ class TransactionManager:
         self.effects: dict[str, Effect] = {}  # what was last done to each file
         self._pending: dict[str, Edit] = {}  # the uncommitted edits of a dry run or a batch
         self._pending_pages: dict[str, Page | None] = {}
+        self._swept_at = 0.0
+        self._written: dict[str, Page | None] = {}  # since then
         self._withheld: set[str] = set()  # pending files that their agent may not read
         self._redacted: dict[str, RedactedParse] = {}
         self._batch: _Batch | None = None
@@ -77,9 +82,20 @@ class TransactionManager:
     def view(self) -> View:
         """Return the vault as a new transaction would find it."""
         disk = self.storage.disk()
+        self._swept_at, self._written = time.monotonic(), {}
         for hooks in self.hooks:
             hooks.on_view(disk)
         return Overlay(disk, self._pending_pages) if self._pending_pages else disk
+
+    def recent_view(self) -> View:
+        """Return the last view with this manager's writes since, which spares a sweep.
+
+        It misses what others have just done, so it is for the later steps of a run that began with `view`.
+        """
+        if self.storage.latest is None or time.monotonic() > self._swept_at + RECENT_SECONDS:
+            return self.view()
+        changes = self._written | self._pending_pages
+        return Overlay(self.storage.latest, changes) if changes else self.storage.latest
 
     def view_for(self, agent: str | None) -> View:
         """Return the vault as a reader may see it. Most agents get no private page, nor a link to one."""
@@ -139,6 +155,7 @@ class TransactionManager:
                 _check_moves(batch.changesets)
                 for changeset, commit in zip(batch.changesets, _commit(batch.changesets), strict=True):
                     changeset.result = changeset.result._replace(commit=commit)
+                self._written |= self._pending_pages
             finally:
                 self._batch = None
                 if not self.dry_run:
@@ -182,15 +199,27 @@ class TransactionManager:
                     hooks.before_commit(changeset)
                 if self.dry_run or self._batch:
                     self._keep_pending(changeset, edits)
-                elif repo is None:
-                    for edit in edits:
-                        create_file(changeset.root, edit.path, edit.after or b"")
                 elif edits:
-                    (commit,) = _commit([changeset])
+                    if repo is None:
+                        for edit in edits:
+                            create_file(changeset.root, edit.path, edit.after or b"")
+                    else:
+                        (commit,) = _commit([changeset])
+                    self._written |= changeset.pages
                 for hooks in self.hooks:
                     hooks.after_commit(changeset)
             changeset.result = Result(commit, changed, findings)
             self.effects |= {edit.path: effect(edit) for edit in edits}
+
+    def maintain(
+        self, operation: str, message: str, write: Callable[[Changeset], None], *, verbatim: bool = False
+    ) -> Result:
+        """Commit an edit that is seldom needed. It is tried on `recent_view` first, without the lock."""
+        write(changeset := self.scratch(self.recent_view()))
+        if changeset.edits():
+            with self.begin(operation, message, verbatim=verbatim) as changeset:
+                write(changeset)
+        return changeset.result
 
     @contextmanager
     def _locked_view(self, repo: Repository | None) -> Iterator[View]:

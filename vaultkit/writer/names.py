@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
 
-from vaultkit.checks.lookup import NameIndex, pages_called
+from vaultkit.checks.lookup import NameIndex, pages_called, pages_resembling
 from vaultkit.checks.view import View
 from vaultkit.config import Settings
 from vaultkit.markdown.names import slug, title_name
@@ -15,10 +15,9 @@ from vaultkit.writer.access import Actor
 from vaultkit.writer.changeset import Changeset
 
 
-def visible_names(actor: Actor, view: View, *others: str) -> NameIndex:
-    """Index the durable pages, drafts and `others` that the actor may see."""
-    paths = [*view.paths("durable"), *view.paths("intake"), *others]
-    return NameIndex(view, paths, partial(actor.sees, view))
+def visible_names(actor: Actor, view: View) -> NameIndex:
+    """Index the durable pages and drafts that the actor may see."""
+    return NameIndex(view, [*view.paths("durable"), *view.paths("intake")], partial(actor.sees, view))
 
 
 def duplicates_of(actor: Actor, view: View, names: Sequence[str]) -> list[str]:
@@ -27,7 +26,8 @@ def duplicates_of(actor: Actor, view: View, names: Sequence[str]) -> list[str]:
     notes = [
         path for name in names for path in pages_named(seen, name) if view.settings.tier(path) == "other"
     ]
-    return list(dict.fromkeys(visible_names(actor, view, *notes).duplicates(names)))
+    paths = [*pages_resembling(view, names, "durable", "intake"), *notes]
+    return list(dict.fromkeys(NameIndex(view, paths, partial(actor.sees, view)).duplicates(names)))
 
 
 def pages_named(view: View, name: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
-from vaultkit.checks.backlinks import REGION
+from vaultkit.checks.backlinks import REGION, missing_backlinks, stale_backlinks
 from vaultkit.checks.lookup import select_files
 from vaultkit.checks.ratchet import introduced
 from vaultkit.checks.runner import verdicts
@@ -92,20 +92,25 @@ def maintain_backlinks(manager: TransactionManager) -> Result:
 
     Unlike `fix`, it waits until neither end of a link is being edited, and repeats nothing that was undone.
     """
-    with manager.begin("backlinks", "Update back-links") as changeset:
-        view, editing = changeset.view, set(map(link_name, manager.busy))
-        quiet = [path for path in view.pages("durable") if path not in manager.busy]
-        repair_backlinks(changeset, [verdict for path in quiet for verdict in verdicts(view, path)])
-        redact_private_pages(changeset)
-        edits = changeset.edits()
-        undone = undone_inputs(manager.storage.require_repository()) if edits else set()
-        inputs = []
-        for path, before, after, _ in edits:
-            listed = {link_name(link.target) for link in view.page(path).links if link.region == REGION}
-            change = blob_id((before or b"") + (after or b""))
-            if path in manager.busy or listed & editing or change in undone:
-                changeset.write(path, before)
-            else:
-                inputs.append(change)
-        changeset.trailers[INPUT] = " ".join(inputs)
-    return changeset.result
+    return manager.maintain("backlinks", "Update back-links", partial(_update_backlinks, manager))
+
+
+def _update_backlinks(manager: TransactionManager, changeset: Changeset) -> None:
+    view, editing = changeset.view, set(map(link_name, manager.busy))
+    quiet = [path for path in view.pages("durable") if path not in manager.busy]
+    suspects = (
+        path for path in quiet if any(missing_backlinks(view, path)) or any(stale_backlinks(view, path))
+    )
+    repair_backlinks(changeset, [verdict for path in suspects for verdict in verdicts(view, path)])
+    redact_private_pages(changeset)
+    edits = changeset.edits()
+    undone = undone_inputs(manager.storage.require_repository()) if edits else set()
+    inputs = []
+    for path, before, after, _ in edits:
+        listed = {link_name(link.target) for link in view.page(path).links if link.region == REGION}
+        change = blob_id((before or b"") + (after or b""))
+        if path in manager.busy or listed & editing or change in undone:
+            changeset.write(path, before)
+        else:
+            inputs.append(change)
+    changeset.trailers[INPUT] = " ".join(inputs)

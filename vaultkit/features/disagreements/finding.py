@@ -3,15 +3,16 @@
 import datetime
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from itertools import islice
+from functools import cache, cached_property, lru_cache, partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from vaultkit.checks.lookup import pages_called
 from vaultkit.checks.sources import cited_files
 from vaultkit.checks.view import View
+from vaultkit.disk.progress import with_progress
 from vaultkit.evidence.claims import Claim, property_references, read_claims
-from vaultkit.evidence.disagreeing import Statement, Topic, disagreement, opening_name, sieve, topics
+from vaultkit.evidence.disagreeing import Sieve, Statement, Topic, disagreement, opening_name, sieve, topics
 from vaultkit.git import history
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date, read_month
@@ -28,6 +29,7 @@ NAME_WORDS = 4
 
 _OPENING = re.compile(r"(?:(?:In|On|Since) [^,]{1,20}, )?(?:[Tt]he )?([^,:;]*)")
 _CITED_DAY = re.compile(rb"(?:(?!\n\s*\n).)*?\[Source:[^\n]*?, (\d{4}-\d\d-\d\d)", re.DOTALL)
+_BLANK_LINE = re.compile(r"\n\s*\n")
 _DATE_KEYS = ("source_date", "date", "updated", "created")
 
 Names = tuple[str, ...]  # of one subject
@@ -66,20 +68,25 @@ class Comparer:
 
     def __init__(self, manager: TransactionManager, view: View, paths: Sequence[str]) -> None:
         self._manager, self._view = manager, view
-        self._paths = [path for path in paths if is_comparable(view, path)]
+        self._is_comparable = cache(partial(is_comparable, view))
+        self._paths = list(filter(self._is_comparable, paths))
         self._read, self._names = cache(manager.read), cache(self._find_names)
         self._claims, self._pages_on = cache(self._read_claims), cache(self._find_pages_on)
         self._lowered = cache(lambda path: self._read(path).decode(errors="replace").lower())
+        self._blocks = cache(lambda path: _BLANK_LINE.split(self._lowered(path)))
+        self._lowered_claims = cache(lambda path: [claim.text.lower() for claim in self._claims(path)])
+        self._passing = lru_cache(4096)(self._find_passing)
+        self._alike = cache(self._find_alike)  # pages from one template repeat their sentences
         self._pages_called, self._last_commit = cache(self._find_pages), cache(self._find_last_commit)
 
     def disagreements(self) -> list[Disagreement]:
         """Return each pair of claims that disagree, of which one is on the given pages."""
         found: dict[str, Disagreement] = {}
-        for side in (Side(path, claim) for path in self._paths for claim in self._claims(path)):
+        paths = with_progress("Comparing pages", self._paths)
+        for side in (Side(path, claim) for path in paths for claim in self._claims(path)):
+            statement = self._statement(side)
             for names in self._subjects(side):
-                statement = self._statement(side)
-                found_on = (self._alike(statement, names, topic) for topic in topics(statement, names))
-                alike = (list(islice(sides, MOST_ALIKE + 1)) for sides in found_on)
+                alike = (self._alike(names, one, sieve(statement, one)) for one in topics(statement, names))
                 others = {other for sides in alike if len(sides) <= MOST_ALIKE for other in sides}
                 for other in sorted(
                     others, key=lambda other: (other.path, other.claim.line, other.claim.text)
@@ -98,7 +105,7 @@ class Comparer:
     def _find_pages(self, name: str) -> list[str]:
         view = self._view
         pages = {*pages_called(view, name), *view.resolver.namesakes(f"{name}.md")}
-        return sorted(path for path in pages if is_comparable(view, path))
+        return sorted(filter(self._is_comparable, pages))
 
     def _subjects(self, side: Side) -> Iterable[Names]:
         """Return what a claim may be about: its page, those that it links to, and its opening name."""
@@ -113,33 +120,51 @@ class Comparer:
 
     def _linked(self, side: Side) -> list[str]:
         found = (self._view.resolver.resolve(link.target, side.path) for link in side.claim.links)
-        return [path for path in found if path and is_comparable(self._view, path)]
+        return [path for path in found if path and self._is_comparable(path)]
 
     @cached_property
-    def _searched(self) -> list[str]:
-        view = self._view
-        paths = dict.fromkeys([*self._paths, *view.pages("durable"), *view.pages()])
-        return list(islice((path for path in paths if is_comparable(view, path)), MOST_SEARCHED))
+    def _searched(self) -> list[tuple[str, bytes]]:
+        """The pages in which subjects are looked for by name, each with its text in lower case."""
+        found: dict[str, bytes] = {}
+        others = chain.from_iterable(map(self._view.paths, ("durable", None)))
+        for path in filter(self._is_comparable, chain(self._paths, others)):
+            found[path] = self._lowered(path).encode()  # bytes are searched faster than wide characters
+            if len(found) == MOST_SEARCHED:
+                break
+        return list(found.items())
 
     def _find_pages_on(self, names: Names) -> tuple[set[str], list[str]]:
         """Return a subject's own pages, and those together with the pages that link to it or name it."""
-        view, wanted = self._view, [name.lower() for name in names]
         own = [path for name in names for path in self._pages_called(name)]
-        linking = (one for path in own for one in view.referrers(path) if is_comparable(view, one))
-        naming = (path for path in self._searched if any(name in self._lowered(path) for name in wanted))
-        return set(own), list(
-            dict.fromkeys([*own, *islice(linking, MOST_PAGES), *islice(naming, MOST_PAGES)])
-        )
+        linking = (one for path in own for one in self._view.referrers(path) if self._is_comparable(one))
+        wanted = {name.lower().encode(errors="surrogatepass") for name in names}
+        named = {path for name in wanted for path, text in self._searched if name in text}
+        naming = (path for path, _ in self._searched if path in named) if named else ()
+        paths = [*own, *islice(linking, MOST_PAGES), *islice(naming, MOST_PAGES)]
+        return set(own), list(dict.fromkeys(paths))
 
-    def _alike(self, statement: Statement, names: Names, topic: Topic) -> Iterator[Side]:
-        """Yield the claims on a subject that share a topic with a statement."""
-        (own, paths), may_have = self._pages_on(names), sieve(statement, topic)
-        for path in (path for path in paths if may_have(self._lowered(path))):
-            for side in (Side(path, claim) for claim in self._claims(path) if may_have(claim.text.lower())):
-                is_named = any(name.lower() in side.claim.text.lower() for name in names)
-                is_about = path in own or is_named or not own.isdisjoint(self._linked(side))
-                if is_about and topic in topics(self._statement(side), names):
+    def _find_alike(self, names: Names, topic: Topic, may_have: Sieve) -> list[Side]:
+        """Return the claims on a subject that have a topic, up to one too many."""
+        sides = self._sieved(names, may_have)
+        alike = (side for side in sides if topic in topics(self._statement(side), names))
+        return list(islice(alike, MOST_ALIKE + 1))
+
+    def _sieved(self, names: Names, may_have: Sieve) -> Iterator[Side]:
+        """Yield the claims on a subject that pass a sieve."""
+        (own, paths), wanted = self._pages_on(names), [name.lower() for name in names]
+        for path in map(paths.__getitem__, may_have.passing(list(map(self._lowered, paths)))):
+            for at in self._passing(path, may_have):
+                side, text = Side(path, self._claims(path)[at]), self._lowered_claims(path)[at]
+                if (
+                    path in own
+                    or any(map(text.__contains__, wanted))
+                    or not own.isdisjoint(self._linked(side))
+                ):
                     yield side
+
+    def _find_passing(self, path: str, may_have: Sieve) -> Sequence[int]:
+        """Return which claims of a page pass a sieve. They are read only if a paragraph passes."""
+        return may_have.passing(self._blocks(path)) and may_have.passing(self._lowered_claims(path))
 
     def _statement(self, side: Side) -> Statement:
         is_entry = bool(side.claim.date or fields.temporal_kind(side.path, self._view.page(side.path)))

@@ -1,9 +1,11 @@
 """Remembers, in the index, which texts have been compared with the rest of the vault."""
 
+import os
 from contextlib import suppress
 from itertools import accumulate, takewhile
 
-from vaultkit.checks.view import View
+from vaultkit.checks.view import Overlay, View
+from vaultkit.disk.files import blob_id
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.manager import TransactionManager
 
@@ -20,10 +22,13 @@ class NewPages:
 
     def __init__(self, manager: TransactionManager, view: View) -> None:
         self._manager, self._disk = manager, manager.storage.latest or manager.storage.disk()
+        written = view.changes if isinstance(view, Overlay) else {}
+        contents = self._disk.contents() | {path: blob_id(manager.read(path)) for path in written}
+        reviews = set(view.paths("review"))
         keys = {
             path: key[:_KEY_LENGTH]
-            for path, key in self._disk.contents().items()
-            if is_markdown(path) and view.settings.tier(path) != "review"
+            for path, key in contents.items()
+            if is_markdown(path) and path not in reviews and written.get(path, True)
         }
         stored = self._disk.recall(_NOTE)
         known = set((stored or "").split())
@@ -39,7 +44,7 @@ class NewPages:
 
     def _modified(self, path: str) -> float:
         with suppress(OSError):
-            return (self._manager.storage.root / path).stat().st_mtime
+            return os.stat(f"{self._manager.storage.root}/{path}").st_mtime
         return 0
 
     def remember(self) -> None:

@@ -107,7 +107,7 @@ class DisagreementReview(Review):
     def update(self) -> list[str]:
         if self.page in self.manager.busy:
             return []
-        view = self.manager.view()
+        view = self.manager.recent_view()
         news = NewPages(self.manager, view)
         if not (news.paths or (self._listed and (news.any_gone or ticked_in(self.scratch, self.page)))):
             return []

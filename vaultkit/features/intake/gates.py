@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vaultkit.checks.adoption import draft_type
 from vaultkit.checks.intake import is_trusted, thinness
-from vaultkit.checks.lookup import NameIndex
+from vaultkit.checks.lookup import NameIndex, pages_resembling
 from vaultkit.checks.view import View
 from vaultkit.disk.files import read_page
 from vaultkit.markdown import fields
@@ -28,10 +28,6 @@ class Gates:
 
     def __init__(self, root: Path, view: View, sees: Sees = lambda path: True) -> None:
         self._root, self._view, self._sees = root, view, sees
-
-    @cached_property
-    def durable(self) -> NameIndex:
-        return NameIndex(self._view, self._view.paths("durable"), self._sees)
 
     @cached_property
     def _prompts(self) -> set[str]:
@@ -86,10 +82,10 @@ class Gates:
         """Return a durable page with (nearly) the draft's name, or a note whose links it would take."""
         page = view.page(path)
         stem, title = promoted_stem(view, path), fields.stated_title(path, page)
-        titled_alike = (
-            one for one in self.durable.duplicates([title]) if not _share_a_section(view, path, one)
-        )
-        for twin in chain(titled_alike, self.durable.duplicates([stem, *fields.aliases(page)])):
+        others = [stem, *fields.aliases(page)]
+        durable = NameIndex(view, pages_resembling(view, [title, *others], "durable"), self._sees)
+        titled_alike = (one for one in durable.duplicates([title]) if not _share_a_section(view, path, one))
+        for twin in chain(titled_alike, durable.duplicates(others)):
             if not are_different_entities(path, page, twin, view.page(twin)):
                 return twin
         notes = (one for one in pages_named(view, stem) if view.is_shared(one))

@@ -115,7 +115,7 @@ class Promoter:
             with self._manager.batch():
                 held = consider()
         except RefusedError:
-            self.view, self._gates = view, Gates(self._manager.storage.root, view)
+            self.view = view
             held = consider()
         self.promoted += (Promoted(old, new, changeset.result.commit) for old, new, changeset in self._moves)
         self.findings += (finding for _, _, changeset in self._moves for finding in changeset.result.findings)
@@ -165,7 +165,6 @@ class Promoter:
             destination = plan_promotion(changeset, path)
         self._moves.append((path, destination, changeset))
         self.view = changeset.view
-        self._gates.durable.add(self.view, destination)
         return True
 
     def _judged(self, changeset: Changeset, path: str) -> bytes:

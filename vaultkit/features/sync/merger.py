@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from vaultkit.checks.runner import blocking_findings, errors
-from vaultkit.checks.view import View
+from vaultkit.checks.view import PROMOTED, View
 from vaultkit.config import Tier
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
 from vaultkit.features.sync.conflict_copies import plan_copy
@@ -58,16 +58,15 @@ class SyncMerger:
         self._repo = manager.storage.require_repository()
 
     @cached_property
-    def _promoted(self) -> dict[str, list[str]]:
-        return promoted_from(self.view)
-
-    @cached_property
     def _undone(self) -> set[str]:
         return undone_inputs(self._repo)
 
     def _suspects(self, tier: Tier | None = None) -> list[str]:
-        paths = self.view.pages(tier) if tier else self.view.files
-        return sorted(path for path in paths if self.view.original_of(path) or path in self._promoted)
+        view = self.view
+        paths = view.pages(tier) if tier else view.files
+        drafts = paths if tier else (term.removeprefix(PROMOTED) for term in view.terms_from(PROMOTED))
+        returned = (path for path in drafts if path in view.files and promoted_from(view, path))
+        return sorted({*filter(view.original_of, paths), *returned})
 
     def merge(self, tier: Tier | None = None) -> Merges:
         """Merge every file that can be merged, in one tier or in the whole vault."""
@@ -92,7 +91,7 @@ class SyncMerger:
             if self._manager.busy & {path, original}:
                 raise ConflictError("it is being edited")
             scratch = self._manager.scratch(self.view)
-            if pages := self._promoted.get(original or path):
+            if pages := promoted_from(self.view, original or path):
                 promotion = promotion_of(scratch, self._repo, path, pages)
             if not (promotion or original):
                 return Unmerged(path, ICLOUD) if self.view.original_of(path) else None

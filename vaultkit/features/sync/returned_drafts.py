@@ -1,13 +1,12 @@
 """Merging a draft that an offline device edited after its promotion into the promoted page."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from vaultkit.checks.intake import is_trusted
-from vaultkit.checks.view import View
+from vaultkit.checks.view import View, promoted_term
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import RefusedError
 from vaultkit.features.sync import past
@@ -20,7 +19,7 @@ from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.citations import cite
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.paths import conflict_original
+from vaultkit.markdown.paths import conflict_original, is_markdown
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 from vaultkit.writer.changeset import Changeset
@@ -43,13 +42,10 @@ class Promotion(NamedTuple):
     drafts: Sequence[bytes]  # the draft's versions, up to the one that was promoted
 
 
-def promoted_from(view: View) -> dict[str, list[str]]:
-    """Return the durable pages, by the path that each was promoted from."""
-    found = defaultdict(list)
-    for path, labels in view.labels(view.paths("durable")).items():
-        if labels.promoted_from and not conflict_original(path):
-            found[labels.promoted_from].append(path)
-    return found
+def promoted_from(view: View, draft: str) -> list[str]:
+    """Return the durable pages that were promoted from a path."""
+    pages = filter(is_markdown, view.having(promoted_term(draft)))
+    return sorted(path for path in pages if view.tier(path) == "durable" and not conflict_original(path))
 
 
 def promotion_of(changeset: Changeset, repo: Repository, path: str, pages: Sequence[str]) -> Promotion | None:
