@@ -143,6 +143,12 @@ def test_a_quotation_is_supported_only_whole_and_from_its_speaker(vault_of):
     assert {one.text: one.verdict == "supported" for one in claims} == said
 
 
+def test_a_space_before_a_comma_costs_no_entry(vault_of):
+    vault = vault_of(FILES | {SOURCE: meeting("Ken Ito: Well , I joined Acme ; it pays .\n")})
+    assert KEN in {one.page for one in vault.absorb("sync", apply=True).entries}
+    assert_sound(vault)
+
+
 def test_a_long_transcript_floods_no_page(vault_of):
     turns = [
         f"**Ken Ito** (00:00:01): I repaired shelf {at} of the big kiln. ^t{at}\n\n" for at in range(300)

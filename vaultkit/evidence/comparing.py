@@ -72,7 +72,7 @@ def _quoted(claim: str, source: Source) -> Sentence | None:
     """Return the sentence that a claim quotes whole, or repeats with its speaker's name for "I"."""
     speaker, words = read_quotation(claim)
     if words:
-        found = (one for one in source.remarks if one.text == words and speaker in ("", one.speaker))
+        found = (one for one in source.remarks if one.is_quoted_as(speaker, words))
     elif " ".join(claim.split()[-2:]) in source.text and re.search(r"\bI\b", source.text):
         found = (one for one in source.remarks if one.in_third_person == claim)
     else:

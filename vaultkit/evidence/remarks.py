@@ -19,6 +19,7 @@ _OPENING_I = re.compile(r"I(['’](?:ll|m|ve)| am)? (.+)")
 _APOSTROPHES = "'’ "
 _VERBS = {"ll": " will", "m": " is", "am": " is", "ve": " has"}
 _FIRST_PERSON = re.compile(r"\b(?:I|me|my|mine|myself)\b")
+_LOOSE_SPACE = re.compile(r" (?=[,.;:!?)])")
 _QUOTATION = re.compile(rf"(?:{DECISION}: )?(?:([^“]+): )?“(.+)”")
 
 
@@ -51,7 +52,13 @@ class Remark(NamedTuple):
     def is_quotable(self) -> bool:
         """Whether its quotation is read as one claim with these very words. A table's row may be several."""
         claims = read_claims(f"- {self.quotation}".encode())
-        return all(read_quotation(claim.text) == (self.speaker, self.text) for claim in claims)
+        return all(self.is_quoted_as(*read_quotation(claim.text)) for claim in claims)
+
+    def is_quoted_as(self, speaker: str, words: str) -> bool:
+        """Whether a quotation has these words, and no other speaker. A claim has no space before a comma."""
+        if speaker not in ("", self.speaker) or words[:1] != self.text[:1]:
+            return False
+        return _LOOSE_SPACE.sub("", words) == _LOOSE_SPACE.sub("", self.text)
 
 
 def read_remarks(page: str) -> list[Remark]:

@@ -20,7 +20,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 # What changes a person's page: work, home, study, money and finished things.
 _PLACE = r"(?=_(?:(?-i:[A-Z][a-z])|(?:the|my|her|his|their|our)_(?:company|firm|job|team|board|studio)))"
-_OBJECT = r"(?=_(?:the|an?|my|her|his|their|our|\d+|(?-i:[A-Z])\w+)\b)"
+_OBJECT = r"(?=_(?:the|an?|my|her|his|their|our|\d+|(?-i:[A-Z])\w+)\b(?!_meeting|_call))"
 _NEWS = _any_of(
     rf"(?:join(?:ed|ing|s)?|left|leav(?:e|es|ing)|quit(?:ting)?|(?:work|start)\w*_(?:at|for)){_PLACE} "
     rf"(?:(?:mov(?:e|es|ed|ing)|relocat\w+)_(?:back_)?(?:to|from)|(?:live|lives|living|based)_in){_PLACE} "
@@ -48,10 +48,12 @@ _COURTESY = _any_of(
     r"haha lol (?:good|this_lovely)_(?:morning|afternoon|evening|night|to_see) ^morning how_are_you "
     r"small_talk chit-?chat chatted jok(?:e|ed|es|ing) laughed (?:un)?muted? hear_(?:me|you|us) "
     r"(?:my|his|her)_(?:screen|connection|audio|dog|cat) "
-    r"(?:running|was|is|am|be|bit|joined|arrived|minutes?|'m)_late(?!_with|_on) "
+    r"(?:running|was|is|am|be|bit|joined|arrived|minutes?|join|'m)_late(?!_with|_on) "
     r"(?:drop|hop|jump)(?:ped)?_off right_back doing_(?:well|fine|great|good|ok|okay) "
     r"(?:see|talk_to)_you (?:nice|great|glad|happy|lovely|pleasure)_to sounds_(?:good|great) take_care "
     r"looking_forward (?:great|good|nice|lovely|fun)_(?:time|day|trip|job|work) "
+    r"(?:open|clos|start|end|adjourn)ed_the_(?:meeting|call) t(?:ook|ake|aking)_(?:the_)?(?:notes|minutes) "
+    r"nodded (?:re)?connecting hard_stop nothing_(?:else|to_add) call_it_a_day grab(?:bing)? "
     r"danke hallo guten_(?:morgen|tag) tschüss merci bonjour gracias hola"
 )
 _GREETING = re.compile("おはよう|こんにちは|ありがとう|お疲れ|よろしく|你好|谢谢|안녕|감사")
@@ -59,7 +61,7 @@ _GREETING = re.compile("おはよう|こんにちは|ありがとう|お疲れ|�
 _PASTIME = _any_of(
     r"weekend weather rain(?:s|y|ing|ed)? snow(?:ing)? sunny freezing coffee lunch breakfast dinner cookies "
     r"snacks? cake traffic commute parking microphone camera wi-?fi birthday holidays? vacation tired beach "
-    r"gym movies? hiking the_(?:game|match|kids) last_night wochenende wetter"
+    r"gym movies? hiking the_(?:game|match|kids) last_night pizza jet-?lag\w* wochenende wetter"
 )
 _ASKING = re.compile(r"(?i)(?:so )?(?:does|did|is|are|can|could) (?:you|s?he|they|we|it)\b")
 _CONDITIONS = "if unless maybe perhaps might possibly whether suppose imagine for_example"
@@ -77,6 +79,7 @@ _IN_MEETING = _any_of(
     "slides? presentation screen agenda this_meeting minutes? seconds? moment right_now here quickly briefly"
     " talk(?:ed|ing)? mention(?:ed|ing)? ask(?:ed|ing) look(?:ed|ing) try(?:ing)? tried going wanted getting"
     " your? wanna feels? felt grateful thankful thrilled impressed excited proud glad happy amazing awesome"
+    " a_bit went ate slept this_morning on_s(?:atur|un)day"
 )
 _FILLING = (
     "yeah yes yep okay ok right sure well good great nice fine cool really actually basically just like "
@@ -97,11 +100,11 @@ _ACTION = _any_of(
     "add find do clean print measure compare present provide cover work"
 )
 _STATE = _any_of(
-    r"be become not never need like love know see want miss probably stay remain arrive return turn_\d+ "
-    r"start_(?:on|in|at|next) have(?!_(?:the|it|them|that|an?))"
+    r"be become not never need like love enjoy know see want miss probably join stay remain arrive return "
+    r"turn_\d+ start_(?:on|in|at|next) have(?!_(?:the|it|them|that|an?))"
 )
 _WILL = (
-    r"(?: ?['’]ll| will| shall|(?:['’]m| am| is| are) (?:going to|gonna)"
+    r"(?: ?['’]ll| will| shall|(?:['’][ms]| am| is| are) (?:going to|gonna)"
     r"| (?:agreed?|promised?|offered|volunteered|committed) to)"
 )
 _ADVERBS = r"(?: also| then| definitely| just| go ahead and| make sure to)*"
@@ -112,7 +115,7 @@ _I_WILL = re.compile(
 )
 _THEY_WILL = re.compile(
     rf"(?: (?:said|says) (?:that )?(?:s?he|they))?"
-    rf"(?:{_WILL}| would(?<=he would)| must|(?: needs| has| is)? to|,? please{_BY}){_ADVERBS} (.+)"
+    rf"(?:{_WILL}|(?<=he)(?: would|['’]d)| must|(?: needs| has| is)? to|,? please{_BY}){_ADVERBS} (.+)"
 )
 _REQUEST = re.compile(r"(?i)\b(?:(?:can|could|will|would) you(?: please)?|please) (.+)")
 _CONSENT = re.compile(
@@ -202,7 +205,7 @@ def task_label(text: str, section: str, is_listed: bool) -> int | None:
 
 def may_commit(text: str) -> bool:
     """Whether a sentence has any word of a commitment. Most have none, which spares reading their dates."""
-    return bool(re.search(r"(?i)['’]ll\b|\b(?:will|shall|must|to|gonna|can|[cw]ould|please|let me)\b", text))
+    return bool(re.search(r"(?i)\b(?:ll|d|will|shall|must|to|gonna|can|[cw]ould|please|let me)\b", text))
 
 
 def speaker_commits(text: str, has_date: bool) -> bool:

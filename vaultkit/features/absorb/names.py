@@ -145,6 +145,8 @@ class Names:
         for name in filter(is_distinct, names):
             key = name_key(name)
             self._spellings |= dict.fromkeys(map(phrase_of, (name, key)), key)  # also without accents
+            if subject.kind == "concept" and " " in key:
+                self._spellings.setdefault(phrase_of(f"{key}s"), key)
             if subject not in self._full.setdefault(key, []):
                 self._full[key].append(subject)
         if subject.kind == PERSON and (parts := _parts(subject.name)):
