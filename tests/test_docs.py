@@ -309,8 +309,10 @@ def test_the_worked_examples_add_an_operation_and_a_check(tmp_path):
     assert "warning: untitled: this page has no name of its own" in run("check")
 
 
-def test_the_readme_lists_every_page():
-    assert {path for path, _ in links("README.md")} >= {*MANUAL} - {"README.md"}
+def test_the_readmes_list_every_page():
+    assert {path for page in ("README.md", "docs/reference/README.md") for path, _ in links(page)} >= {
+        *MANUAL
+    }
 
 
 def test_the_source_names_only_pages_that_exist():
