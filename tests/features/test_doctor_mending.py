@@ -5,6 +5,7 @@ import pytest
 from support import durable, every_bit, files_in, git, write
 
 from vaultkit import Vault
+from vaultkit.disk import workers
 from vaultkit.markdown.parse import parse
 
 TEXT = "Plain bowls, worn by years of use, are prized above new ones.\n"
@@ -185,3 +186,14 @@ def test_repaired_pages_are_indexed_as_a_fresh_parse_has_them(decayed):
     pages = [path for path in changed if path in view.files and path.endswith(".md")]
     assert len(pages) > 2
     assert all(view.page(path) == parse((decayed.root / path).read_bytes()) for path in pages)
+
+
+def test_workers_write_the_same_back_links(vault_of, monkeypatch):
+    monkeypatch.setattr(workers, "BATCH_BYTES", 1)
+    pages = {f"atlas/p{n}.md": durable(f"- [[p{(n + 1) % 20}]]\n").replace("\n", "\r\n") for n in range(20)}
+    vault = vault_of(pages)
+    assert not vault.doctor.mend().skipped
+    for n, (path, before) in enumerate(pages.items()):
+        listing = f"## Referenced by\n\n- [[p{(n - 1) % 20}]]"
+        added = f"\n<!-- vault:backlinks -->\n{listing}\n<!-- /vault:backlinks -->\n"
+        assert text(vault, path) == before + added.replace("\n", "\r\n")

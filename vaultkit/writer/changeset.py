@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,9 @@ from vaultkit.checks.view import Overlay, View, in_view
 from vaultkit.config import PRIVATE_FOLDER, Settings
 from vaultkit.disk.atomic import check_writable
 from vaultkit.disk.files import files_under, is_evicted, read_content, read_file
+from vaultkit.disk.progress import with_progress
 from vaultkit.disk.spelling import Spellings
+from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.git import Repository
 from vaultkit.git.edits import Edit
@@ -138,10 +140,13 @@ class Changeset:
 
     def write(self, path: str, data: bytes | None) -> None:
         """Set a file's content; None deletes it."""
+        self._write(path, data, None if data is None else parse_file(path, data))
+
+    def _write(self, path: str, data: bytes | None, page: Page | None) -> None:
         if self.original(path) is None and data is not None:
             self._claim_spelling(path)
         self._written[path] = data
-        self._pages[path] = None if data is None else parse_file(path, data)
+        self._pages[path] = page
         if in_view(path, self._settings) or path in self.base.files:
             self._view = None  # only then, since a new view costs as much as all that was written
         if data is None:
@@ -157,6 +162,16 @@ class Changeset:
             raise RefusedError(f"{where}: {error}") from None
         if edited != data:
             self.write(path, edited)
+
+    def edit_all(self, changes: Mapping[str, Callable[[bytes], bytes]]) -> None:
+        """`edit` each file, in worker processes if there are many. The functions must be picklable."""
+        jobs = ((path, self.content(path), change) for path, change in changes.items())
+        with closing(in_parallel(_edited, jobs, lambda job: len(job[1]))) as results:
+            for path, result in zip(with_progress("Editing pages", changes), results, strict=True):
+                if result is None:
+                    self.edit(path, changes[path])  # to raise the error
+                elif result[0] != self.content(path):
+                    self._write(path, *result)
 
     def set_property(self, path: str, key: str, value: Value) -> None:
         """Set a property under the page's own spelling of its key."""
@@ -236,6 +251,16 @@ class Changeset:
             for path, data in sorted(self._written.items())
             if data != self._found[path]
         ]
+
+
+def _edited(job: tuple[str, bytes, Callable[[bytes], bytes]]) -> tuple[bytes, Page] | None:
+    """Return a file's bytes after a change, and their parse, or None if the change is refused."""
+    path, data, change = job
+    try:
+        edited = change(data)
+    except VaultError:
+        return None
+    return edited, parse_file(path, edited)
 
 
 def _differs(new: str, old: str) -> RefusedError:

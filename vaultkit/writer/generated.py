@@ -114,14 +114,15 @@ def repair_backlinks(changeset: Changeset, verdicts: Iterable[Verdict], stale: I
             owed.setdefault(violation.about, set()).add(path)
         elif violation.rule == "stale-backlink":
             owed.setdefault(path, set())
+    changes = {}
     for path, sources in owed.items():
         _prune_hub(changeset, view, path)
         listed = [(link, target) for link, target in view.links(path) if link.region == REGION]
         kept = [target for link, target in listed if target and is_justified(view, path, link, target)]
         if view.is_editable(path) and (sources or len(kept) < len(listed)):
-            changeset.edit(
-                path, partial(with_region, name=REGION, text=_listing(view, path, {*kept, *sources}))
-            )
+            changes[path] = partial(with_region, name=REGION, text=_listing(view, path, {*kept, *sources}))
+    changeset.edit_all(changes)
+    for path in owed:
         if any(link.region == NOTICE for link in view.page(path).links):
             update_notice(changeset, path)
 
