@@ -8,15 +8,16 @@ from support import VAULT, git, repository, write
 
 HEAVY = {"dulwich", "filelock", "frontmatter", "jsonschema", "rapidfuzz", "rich", "watchdog"}
 HEAVY |= {"apprise", "numpy", "onnxruntime", "pydantic"}
+WRITING = {"vaultkit.git.commit", "vaultkit.writer.operations", "vaultkit.writer.validation"}
 
 
 def imported(root, *command):
-    """The top-level packages that a command imports."""
+    """The modules that a command imports."""
     timing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     done = subprocess.run(command, cwd=root, env=timing, capture_output=True, text=True, check=True)
-    packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    assert "vaultkit" in packages
-    return packages
+    modules = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "vaultkit" in modules
+    return modules
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def root(tmp_path):
 
 @pytest.mark.parametrize("command", ["--version", "index", "check", "links a", "backlinks b --json"])
 def test_a_read_command_imports_no_heavy_library(root, command):
-    assert not imported(root, VAULT, *command.split()) & HEAVY
+    assert not imported(root, VAULT, *command.split()) & (HEAVY | WRITING)
 
 
 def test_the_hook_imports_no_heavy_library(root):

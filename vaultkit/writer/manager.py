@@ -1,34 +1,28 @@
-"""The transaction manager: every write is begun, validated and committed here."""
+"""The transaction manager: every write is begun, validated and committed here.
 
-import os
+Every read goes through it too, so the code that only a write needs is imported where it is used.
+"""
+
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import NamedTuple
 
-from vaultkit.checks.runner import blocking_findings
 from vaultkit.checks.view import Overlay, View
 from vaultkit.disk.atomic import create_file
 from vaultkit.disk.files import read_page
 from vaultkit.disk.machine import Grant, load_grants
-from vaultkit.errors import ConflictError, Finding
+from vaultkit.errors import ConflictError
 from vaultkit.git import Repository
-from vaultkit.git.commit import commit_steps, locked
-from vaultkit.git.commit.protection import refuse_exposure
-from vaultkit.git.edits import Edit, Effect, Step, effect, followed_by
+from vaultkit.git.edits import Edit, Effect, effect, followed_by
 from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.paths import fold
-from vaultkit.privacy.commits import commit_message
 from vaultkit.privacy.views import RedactedParse, RedactedView
 from vaultkit.storage import Storage
 from vaultkit.writer.access import Actor, agent_name
-from vaultkit.writer.attachments import files_to_commit_along, refuse_links_to_uncommittable
 from vaultkit.writer.changeset import Changeset, Result
-from vaultkit.writer.diffs import unified_diff
-from vaultkit.writer.uncommitted import commit_case_renames, refuse_staged_secret
-from vaultkit.writer.validation import refuse, validate_changes
 
 RECENT_SECONDS = 10  # for which `recent_view` relies on a sweep
 
@@ -126,6 +120,8 @@ class TransactionManager:
 
     def diff(self) -> str:
         """Return the diff of all that a dry run would have changed."""
+        from vaultkit.writer.diffs import unified_diff
+
         return unified_diff([edit for path, edit in self._pending.items() if path not in self._withheld])
 
     @contextmanager
@@ -148,12 +144,15 @@ class TransactionManager:
         That is far quicker than one by one. An edit elsewhere in the vault goes unseen meanwhile, so keep
         it short. One to a touched file is a conflict. A result has its commit once the block has ended.
         """
+        from vaultkit.writer import committing
+
         with ExitStack() as stack:
             batch = self._batch = _Batch(stack)
             try:
                 yield
-                _check_moves(batch.changesets)
-                for changeset, commit in zip(batch.changesets, _commit(batch.changesets), strict=True):
+                committing.check_moves(batch.changesets)
+                commits = committing.commit(batch.changesets)
+                for changeset, commit in zip(batch.changesets, commits, strict=True):
                     changeset.result = changeset.result._replace(commit=commit)
                 self._written |= self._pending_pages
             finally:
@@ -177,6 +176,8 @@ class TransactionManager:
         With `verbatim`, no back-links are added and only secrets are checked. Without `needs_git`, the block
         may only create one file, so that a synced copy without git can still take a draft.
         """
+        from vaultkit.writer import committing
+
         repo = self.storage.require_repository() if needs_git else self.storage.repository
         actor = self.actor(agent)
         with self._locked_view(repo) as base:
@@ -185,9 +186,10 @@ class TransactionManager:
             for hooks in self.hooks:
                 hooks.on_begin(changeset)
             yield changeset
-            findings, edits = _validate(changeset, strict=strict, verbatim=verbatim), changeset.edits()
+            findings = committing.validate(changeset, strict=strict, verbatim=verbatim)
+            edits = changeset.edits()
             if self.dry_run or self._preview or not self._batch:
-                _check_moves([changeset])
+                committing.check_moves([changeset])
             actor = changeset.actor  # a hook may have changed it
             seen = [edit.path for edit in edits if actor.sees(changeset.view, edit.path)]
             changed = tuple(path for path in seen if path not in base.files or actor.sees(base, path))
@@ -204,7 +206,7 @@ class TransactionManager:
                         for edit in edits:
                             create_file(changeset.root, edit.path, edit.after or b"")
                     else:
-                        (commit,) = _commit([changeset])
+                        (commit,) = committing.commit([changeset])
                     self._written |= changeset.pages
                 for hooks in self.hooks:
                     hooks.after_commit(changeset)
@@ -224,6 +226,8 @@ class TransactionManager:
     @contextmanager
     def _locked_view(self, repo: Repository | None) -> Iterator[View]:
         """Take the write lock, and yield the vault as the last writer left it."""
+        from vaultkit.git.commit import locked
+
         lock = locked(repo) if repo and not (self.dry_run or self._preview) else nullcontext()
         if (batch := self._batch) is None or self._preview:
             with lock:
@@ -244,66 +248,3 @@ class TransactionManager:
         self._pending = followed_by(self._pending, edits)
         if self._batch and edits and not self.dry_run:
             self._batch.changesets.append(changeset)
-
-
-def _validate(changeset: Changeset, *, strict: bool, verbatim: bool) -> tuple[Finding, ...]:
-    """Raise if the changeset may not be committed. Otherwise return its findings."""
-    found = validate_changes(changeset, verbatim=verbatim)
-    refuse(blocking_findings(found, strict=strict), found)
-    if not strict:
-        changeset.trailers["Vault-Strict"] = "false"
-    if strict and not verbatim:
-        refuse_links_to_uncommittable(changeset, _durable(changeset))
-    return tuple(found)
-
-
-def _check_moves(changesets: Sequence[Changeset]) -> None:
-    """Raise if a move or merge would expose ignored or encrypted text. Git is asked once for all of them."""
-    steps = [_step(one) for one in changesets if one.origins or one.merged]
-    if steps and (repo := changesets[0].repository):
-        edits = [edit for step in steps for edit in step.edits]
-        merged = {source: target for step in steps for source, target in step.merged.items()}
-        refuse_exposure(repo, steps[0]._replace(edits=edits, merged=merged))
-
-
-def _commit(changesets: Sequence[Changeset]) -> list[str]:
-    if not changesets or (repo := changesets[0].repository) is None:
-        return []
-    view, steps = changesets[-1].view, list(map(_step, changesets))
-    commit_case_renames(changesets[0].base, repo, [edit.path for step in steps for edit in step.edits])
-    along = files_to_commit_along(
-        repo, view, {path for changeset in changesets for path in _durable(changeset) if path in view.files}
-    )
-    commits = commit_steps(repo, steps, partial(refuse_staged_secret, repo), along=along)
-    for folder in (folder for changeset in changesets for folder in changeset.vacated):
-        for emptied, _, _ in os.walk(repo.root / folder, topdown=False):
-            with suppress(OSError):
-                os.rmdir(emptied)
-    return commits
-
-
-def _durable(changeset: Changeset) -> list[str]:
-    tier = changeset.view.tier
-    return [
-        edit.path
-        for edit in changeset.edits()
-        if edit.path in changeset.view.files and tier(edit.path) == "durable"
-    ]
-
-
-def _step(changeset: Changeset) -> Step:
-    edits = changeset.edits()
-    written = {edit.path for edit in edits if edit.after is not None}
-    merged = {changeset.origins.get(old, old): new for old, new in changeset.merged.items() if new in written}
-    private = frozenset(
-        edit.path
-        for edit in edits
-        if (edit.before is not None and changeset.base.is_kept_from_git(edit.path))
-        or (edit.after is not None and changeset.view.is_kept_from_git(edit.path))
-    )
-    operation = changeset.trailers[OPERATION]
-    is_move = bool(changeset.origins) and operation in ("move", "promote", "graduate")
-    message = commit_message(
-        changeset.base, changeset.view, [edit.path for edit in edits], changeset.message, relinks=is_move
-    )
-    return Step(edits, message or f"Apply {operation}", changeset.trailers, changeset.modes, merged, private)
