@@ -74,3 +74,18 @@ def test_a_check_whose_old_parses_were_pruned_starts_afresh(tmp_path, monkeypatc
         assert vault.check() == []
         write(tmp_path, {"b.md": "# Other"})
         assert [finding.rule for finding in vault.check()] == ["broken-anchor"]
+
+
+def test_a_remembered_guess_gives_way_to_a_closer_name(tmp_path):
+    def hints(files):
+        with Vault.open(write(tmp_path, files)) as vault:
+            return [one.hint for one in vault.check()]
+
+    first = {
+        "a.md": "[[Kintsugu]]\n\n[[b#Glazis]]\n",
+        "b.md": "## Glaz\n\n## Glasis\n",
+        "Kintsuki.md": "Gold.",
+    }
+    assert hints(first) == hints({}) == ["did you mean [[Kintsuki]]?", "did you mean [[b#Glasis]]?"]
+    assert hints({"b.md": "## Glazes\n"})[1] == "did you mean [[b#Glazes]]?"
+    assert hints({"Kintsugi.md": "Gold."})[0] == "did you mean [[Kintsugi]]?"

@@ -1,5 +1,6 @@
 """Check for broken links and anchors, with suggestions."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -65,7 +66,7 @@ def suggest_link(view: View, origin: str, target: str) -> str | None:
             return f"[[{stem_of(path)}|{target}]]"
     if elsewhere := view.resolver.resolve(stem_of(target), origin):
         return f"[[{without_md(elsewhere)}]]" if view.may_name(elsewhere, origin) else None
-    near = closest(fold(stem_of(target)), view.stems, folded=True)
+    near = _closest(view, fold(stem_of(target)))
     found = view.resolver.resolve(near, origin) if near else None
     return f"[[{stem_of(found)}]]" if found and view.may_name(found, origin) else None
 
@@ -73,5 +74,14 @@ def suggest_link(view: View, origin: str, target: str) -> str | None:
 def _meant_anchor(view: View, origin: str, link: Link, target: str) -> str | None:
     page = view.page(target)
     places = [*(heading.text for heading in page.headings), *(f"^{block}" for block in page.blocks)]
-    near = closest(link.anchor.rpartition("#")[2], places) if view.may_name(target, origin) else None
+    near = _closest(view, link.anchor.rpartition("#")[2], places) if view.may_name(target, origin) else None
     return f"[[{link.target}#{near}]]" if near else None
+
+
+def _closest(view: View, name: str, places: list[str] | None = None) -> str | None:
+    """Return the most similar of some places in a page or, without any given, of the files' stems."""
+    if (key := json.dumps([name, places])) not in view.guesses:
+        view.guesses[key] = (
+            closest(name, view.stems, folded=True) if places is None else closest(name, places)
+        )
+    return view.guesses[key]

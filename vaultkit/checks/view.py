@@ -135,6 +135,7 @@ class View(ABC):
         self._knowledge: dict[str, bool] = {}
         self._private: dict[str, bool] = {}
         self.read_former_names: Callable[[], FormerNames] = dict
+        self.guesses: dict[str, str | None] = {}  # "did you mean", for as long as the files keep their names
 
     @abstractmethod
     def page(self, path: str) -> Page:

@@ -14,14 +14,16 @@ from vaultkit.index.database import code_version
 from vaultkit.index.snapshots import Snapshot
 from vaultkit.markdown.paths import is_structure
 
-NOTE = "check"
+NOTE = "last check"
 MANY_CHANGES = 500  # tracing what more than these affect takes longer than judging everything
+MANY_GUESSES = 500  # more than these are mostly for links that have been corrected
 
 
 class _Check(NamedTuple):
     rules: str  # all that the verdicts depend on, beside the files
     contents: Mapping[str, str]
     with_findings: Collection[str]
+    guesses: Mapping[str, str | None]  # each searched all the names
 
 
 def check_vault(view: View) -> list[Finding]:
@@ -29,13 +31,19 @@ def check_vault(view: View) -> list[Finding]:
     if not isinstance(view, Snapshot):  # a dry run's
         return check(view, view.files)
     rules = repr((code_version("checks/*.py", "config/*.py"), view.settings, sorted(view.nested)))
-    now = _Check(rules, view.contents(), [])
-    last = _Check(*view.recall(NOTE) or ("", {}, []))
+    now = _Check(rules, view.contents(), [], {})
+    last = _Check(*view.recall(NOTE) or ("", {}, [], {}))
     view.load(paths := sorted(_paths_to_check(view, last, now)))
     found = [verdict for path in paths for verdict in verdicts(view, path)]
-    if (now := now._replace(with_findings=sorted({verdict.path for verdict in found}))) != last:
+    if (last.rules, last.contents.keys()) == (rules, now.contents.keys()) and len(
+        last.guesses
+    ) < MANY_GUESSES:
+        view.guesses |= last.guesses
+    shown = findings(found)
+    now = now._replace(with_findings=sorted({verdict.path for verdict in found}), guesses=view.guesses)
+    if now != last:
         view.remember(NOTE, now)
-    return findings(found)
+    return shown
 
 
 def _paths_to_check(view: Snapshot, last: _Check, now: _Check) -> Collection[str]:
