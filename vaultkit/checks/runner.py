@@ -1,6 +1,6 @@
 """Running the checks: applying severities and waivers, and turning violations into findings."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from importlib import import_module
 from itertools import groupby
@@ -38,9 +38,10 @@ class Verdict(NamedTuple):
     violation: Violation
 
 
-def verdicts(view: View, path: str) -> Iterator[Verdict]:
-    """Run the checks on one file, and yield the violations that are neither turned off nor waived."""
-    violations = [violation for run in _checks_for(view, path) for violation in run(view, path)]
+def verdicts(view: View, path: str, only: Collection[Check] = ()) -> Iterator[Verdict]:
+    """Run a file's checks, or `only` some, and yield the violations that are neither off nor waived."""
+    checks = [run for run in _checks_for(view, path) if run in only] if only else _checks_for(view, path)
+    violations = [violation for run in checks for violation in run(view, path)]
     waived = {(one.line, one.what) for one in view.page(path).waivers} if violations else ()
     for violation in violations:
         severity = view.severity(violation.rule, path)

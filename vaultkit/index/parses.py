@@ -53,7 +53,12 @@ class StoredParse(NamedTuple):
 
 def pack(key: str, page: Page) -> StoredParse:
     """Serialize a parsed page for the index."""
-    return StoredParse(key, _json(labels_of(page)), _json(page), list(map(_raw, terms(page))))
+    return StoredParse(key, _json(labels_of(page)), serialized(page), list(map(_raw, terms(page))))
+
+
+def serialized(page: Page) -> str:
+    """Return a parsed page as text for `unpack`."""
+    return _json(page)
 
 
 class Unparsed(NamedTuple):
@@ -196,7 +201,7 @@ def _cited_claim(row: list[Any]) -> CitedClaim:
 
 
 def unpack(text: str) -> Page:
-    """Deserialize a page that `pack` stored."""
+    """Return the page that was `serialized`."""
     row: list[Any] = json.loads(text)
     (
         properties,

@@ -13,7 +13,7 @@ from vaultkit.disk.progress import with_progress
 from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import VaultError
 from vaultkit.features.export.text import assembled, with_strings, without_broken_links, without_comments
-from vaultkit.index.parses import pack, unpack
+from vaultkit.index.parses import serialized, unpack
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import Hides, redact_hidden_links
 from vaultkit.markdown.model import Link, Page, Value
@@ -221,7 +221,7 @@ def _cleaned(
     page = parse(data)
     if page.secrets or page.personal_data or page.unreadable:  # what a waiver or a comment had covered
         return SENSITIVE, "", ""
-    return "", data.decode(), pack("", page).page
+    return "", data.decode(), serialized(page)
 
 
 def _without_outside_links(

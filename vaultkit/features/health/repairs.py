@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
+from vaultkit.checks.backlinks import missing_backlinks, stale_backlinks
 from vaultkit.checks.runner import Verdict, blocking_findings, verdicts
 from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id, read_page
@@ -107,9 +108,8 @@ def _back_links(view: View) -> list[tuple[str, list[Verdict]]]:
     """Return the missing and stale back-links, by the page that has to change."""
     wanting: dict[str, list[Verdict]] = {}
     for path in with_progress("Looking for back-links", view.pages()):
-        for verdict in verdicts(view, path):
-            if verdict.violation.rule in ("missing-backlink", "stale-backlink"):
-                wanting.setdefault(verdict.violation.about or path, []).append(verdict)
+        for verdict in verdicts(view, path, only=(missing_backlinks, stale_backlinks)):
+            wanting.setdefault(verdict.violation.about or path, []).append(verdict)
     return [(f"the back-links in {path}", found) for path, found in wanting.items()]
 
 
