@@ -66,6 +66,14 @@ def test_the_old_text_of_a_renamed_page_is_not_cited(vault_of):
     assert (vault.root / B).read_text() == durable(f"{OLD}It is very hot. [Source: me]\n")
 
 
+def test_a_web_address_is_cited_as_a_link(vault_of):
+    vault = vault_of({A: durable()})
+    write(vault.root, {A: durable("It is very hot.\n")})
+    vault.fix(cite="https://example.org/firing")
+    cited = "It is very hot. [Source: [example.org](https://example.org/firing)]\n"
+    assert (vault.root / A).read_text() == durable(cited)
+
+
 def test_a_label_stays_text_and_bad_input_changes_nothing(vault_of):
     vault = vault_of({A: durable()})
     write(vault.root, {A: durable("It is very hot.\n")})

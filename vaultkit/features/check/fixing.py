@@ -66,7 +66,7 @@ def _repair_properties(changeset: Changeset, paths: list[str]) -> list[str]:
 
 def _citation(label: str) -> str:
     is_link = re.fullmatch(r"\[\[[^\[\]\r\n]+\]\]", label.strip())
-    return f"[Source: {label.strip()}]" if is_link else citation(Source(label))
+    return f"[Source: {label.strip()}]" if is_link else citation(Source.typed(label.strip()))
 
 
 def _cite_new_text(changeset: Changeset, repo: Repository, paths: set[str], source: str) -> bool:
