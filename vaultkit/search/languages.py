@@ -1,6 +1,7 @@
 """Tells which languages a text may be in, by its scripts and its stop words."""
 
 import gzip
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -56,9 +57,14 @@ def stop_words(language: str) -> frozenset[str]:
     """Return a language's function words, such as "the" and "der"."""
     if language == "en":
         return frozenset(_ENGLISH_STOP_WORDS.split())
-    from stopwordsiso import stopwords
+    return frozenset(stop_lists().get(language, ()))
 
-    return frozenset(stopwords(language))
+
+@cache
+def stop_lists() -> dict[str, list[str]]:
+    """Return stopwordsiso's lists, by language."""
+    lists: dict[str, list[str]] = json.loads(_data_of("stopwordsiso", "stopwords-iso.json"))
+    return lists
 
 
 @cache
@@ -66,12 +72,15 @@ def english_words() -> frozenset[str]:
     """Return the words that English uses at least once in a million, by wordfreq's list."""
     import msgpack
 
-    # Importing wordfreq takes many times as long as reading its file.
-    package = find_spec("wordfreq")
-    assert package and package.origin
-    file = Path(package.origin).parent / "data" / "small_en.msgpack.gz"
-    _header, *bands = msgpack.unpackb(gzip.decompress(file.read_bytes()))
+    _header, *bands = msgpack.unpackb(gzip.decompress(_data_of("wordfreq", "data/small_en.msgpack.gz")))
     return frozenset(chain.from_iterable(bands))
+
+
+def _data_of(package: str, file: str) -> bytes:
+    """Read a package's data file. Importing the package would take many times as long."""
+    found = find_spec(package)
+    assert found and found.origin
+    return (Path(found.origin).parent / file).read_bytes()
 
 
 @cache

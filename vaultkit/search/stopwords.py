@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
-from vaultkit.search.languages import stop_words
+from vaultkit.search.languages import stop_lists, stop_words
 from vaultkit.search.query import Query, Term
 from vaultkit.search.words import tokens, unspaced_script
 
@@ -54,9 +54,7 @@ def _spans(text: list[str]) -> Iterator[tuple[int, int]]:
 
 @cache
 def _languages() -> list[str]:
-    from stopwordsiso import langs
-
-    return sorted(langs(), key=lambda language: (language != "en", language))
+    return sorted(stop_lists(), key=lambda language: (language != "en", language))
 
 
 @cache

@@ -15,10 +15,8 @@ from vaultkit.checks.lookup import select_files
 from vaultkit.checks.runner import check
 from vaultkit.config import GROUPS, inside
 from vaultkit.errors import Finding, VaultError
-from vaultkit.features.reading.index import IndexSummary, index_history, update_index
 from vaultkit.features.reading.links import BrokenName, ResolvedLink, broken_names, links_in, links_to
 from vaultkit.features.reading.results import ResultList
-from vaultkit.features.reading.text import PageText, read_page
 from vaultkit.markdown.paths import with_slashes
 from vaultkit.vault.pages import Doctor, Domains, Intake, Lifecycle, Overview, Reweave, Sync
 from vaultkit.vault.services import Agents, Exports, Imports, Integrity, Resolvers, Schedule
@@ -35,8 +33,10 @@ if TYPE_CHECKING:
     from vaultkit.features.history.changes import Changes
     from vaultkit.features.history.log import LogEntry
     from vaultkit.features.history.undo import Undo
+    from vaultkit.features.reading.index import IndexSummary
     from vaultkit.features.reading.listing import ListedPage, TagCount
     from vaultkit.features.reading.neighbours import Neighbour
+    from vaultkit.features.reading.text import PageText
     from vaultkit.features.setup.init import Setup
     from vaultkit.relations.history import Relation
     from vaultkit.search.context import Context
@@ -122,6 +122,8 @@ class Vault:
 
     def index(self, *, rebuild: bool = False, vectors: bool = False) -> IndexSummary:
         """Bring the index up to date, as every other call does too. With `vectors`, embed what is new."""
+        from vaultkit.features.reading.index import index_history, update_index
+
         summary = update_index(self._storage, rebuild=rebuild)
         if not self._manager.dry_run:
             index_history(self._storage)
@@ -133,6 +135,8 @@ class Vault:
 
     def read(self, page: str, *, agent: str | None = None) -> PageText:
         """Return a page or, for `Page#Heading` and `Page#^block`, that part of it."""
+        from vaultkit.features.reading.text import read_page
+
         return read_page(self.root, self._storage.disk(), self._manager.actor(agent), page)
 
     def pages(

@@ -12,17 +12,16 @@ from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown.conditions import Comparison
 from vaultkit.search import MODES
 from vaultkit.search.candidates import SearchRequest
-from vaultkit.search.context import PAGES, Context, build_context
 from vaultkit.search.embedder import Embedder, HostedEmbedder, load_model
 from vaultkit.search.finder import Finder
 from vaultkit.search.query import is_question, read_operators, read_query
 from vaultkit.search.results import Hit, RankedPage
-from vaultkit.search.retrieval import Passage, retrieve_for
 from vaultkit.search.scope import Scope
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
     from vaultkit.resolvers.registry import ResolverRegistry
+    from vaultkit.search.context import Context
 
 
 class SearchQuestion(NamedTuple):
@@ -47,8 +46,11 @@ def search(
 
 def context(
     manager: TransactionManager, finder: Finder, question: SearchQuestion, tokens: int, *, light: bool
-) -> Context:
+) -> "Context":
     """Return the best sections for a query, within a budget of tokens."""
+    from vaultkit.search.context import PAGES, build_context  # here, since a search needs neither
+    from vaultkit.search.retrieval import Passage, retrieve_for
+
     if tokens < 1:
         raise VaultError("the budget must be at least one token; try 2000")
     passages: list[Passage] = []
