@@ -35,3 +35,6 @@ types:
 # The doctor's thresholds, and the days in which confidence in a page of each type halves:
 # health: {warn_percent: 0, fail_percent: 25, verified_days: 180, intake_days: 90}
 # half_lives: {person: 180, organization: 270, reference: 730, concept: 1095}
+
+# Your own relations, each with the verbs that state it besides its name:
+# relations: {tutors: [teaches]}

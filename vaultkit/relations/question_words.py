@@ -21,7 +21,7 @@ me please list identify enumerate else every any many how long exact whole entir
 lineup line-up roll known record note vault according credit responsible official actual real original early
 initial main key major current present moment time day side capacity place thing entity party member part room
 table around over up out there use financial strategic outside external formal professional brain mind source
-service know work sit set group
+service count know work sit set group
 """)
 # Verbs that say little by themselves, as in "made an investment".
 _LIGHT_VERBS = stems(

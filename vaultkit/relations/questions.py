@@ -105,8 +105,12 @@ class _Reader(Sentence):
     def _meant(self, at: int) -> list[Cue]:
         """Return the readings of a cue that fit the question, the likeliest first."""
         token, kinds = self.tokens[at], set(map(self.kind, self._names))
-        if (token.tag == "y" and "V" in self.tags) or (token.tag == "V" and token.head in KINDS):
-            return []  # "founded by", "the Acme meeting"
+        if (
+            (token.tag == "y" and "V" in self.tags)
+            or token.text == "people"
+            or (token.tag == "V" and token.head in KINDS)
+        ):
+            return []  # "founded by", "which people", "the Acme call"
         following = self.ahead(at + 1, "a*[py]")
         word = self.word(following.end() - 1) if following else ""
         found = [

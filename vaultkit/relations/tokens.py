@@ -169,6 +169,8 @@ def _settled(token: Token, before: list[Token], following: str) -> Token:
         return token
     if token.head == "found" and not any(one.text == "did" for one in before):
         return Token("v", token.text)
+    if token.text == "holding" and following in ("a", "an", "the"):
+        return Token("x", token.text)
     verbs = tuple(cue for cue in token.cues if cue.form == "verb")
     others = tuple(cue for cue in token.cues if cue.form != "verb")
     last, is_gerund = before[-1] if before else Token(" ", ""), token.head.endswith("ing")
@@ -183,7 +185,8 @@ def _settled(token: Token, before: list[Token], following: str) -> Token:
             or singular(last.text) in KINDS
             or (last.tag == "b" and is_gerund)
         )
-        is_verb = following != ":" and (follows_subject or (not before and following == SLOT))
+        is_label = following == ":" or (token.text == "staff" and last.tag == "E")
+        is_verb = not is_label and (follows_subject or (not before and following == SLOT))
     else:
         is_verb = True
     if verbs and is_verb:

@@ -70,16 +70,16 @@ BUILT_IN = {
         "?build, ?begin, ?originate, ?conceive, ?put together, ?open, ?come up with, ?spin out, ?spin up,"
         "?bootstrap, ?kick off, ?get off the ground, ?bring into existence, ?bring into being,"
         "?bring to life",
-        roles="founder, founding member, founding partner, founding team, ?creator, ?originator,"
-        "?entrepreneur",
+        roles="founder, founding member, founding partner, founding ceo, founding team, ?creator,"
+        "?originator, ?entrepreneur",
         prepositions="of at behind",
     ),
     INVESTED_IN: Definition(
         _BACKERS,
         ("organization",),
         verbs="invest in/into, back, fund, finance, sponsor, bankroll, ?seed, ?put into, ?buy into,"
-        "put money in/into, put capital in/into, ?bet on, support financially,"
-        "financially support, -divest from, -sell stake in, -sell share in",
+        "put money in/into/behind, put capital in/into/behind, place a bet on, ?bet on,"
+        "support financially, financially support, -divest from, -sell stake in, -sell share in",
         roles="investor, backer, funder, financier, sponsor, shareholder, stockholder, angel, vc,"
         "venture capitalist",
         nouns="funding, fund, financing, backing, capital, money, cash, equity, round, seed, pre-seed,"
@@ -97,7 +97,7 @@ BUILT_IN = {
         nouns="advisory, advisory board, advisory council, advisory role, advisory capacity, advisory seat,"
         "advisory position, advisory team, advisory work, advice, guidance, counsel, mentorship,"
         "board of advisor, board of adviser",
-        inverse_verbs="?consult",
+        inverse_verbs="?consult, seek advice from",
         inverse_roles="advisee, mentee",
         lasts=True,
     ),
@@ -117,7 +117,7 @@ BUILT_IN = {
         "?present at/in/for/during, ?speak at, ?participate in/at, ?take part in, ?show up at/to/for,"
         "?turn up at/to/for, ?sit in, ?sit in on/at, ?dial in to/for, ?dial into, ?call into, ?make it to,"
         "?meet at/in/for/during, ?host, ?chair, ?gather at/for, ?appear at/in, ?turn out at/for,"
-        "?involved in, study at, graduate from",
+        "?drop by/in, ?stop by, ?on hand at/for, ?involved in, study at, graduate from",
         roles="attendee, participant, ?attendance, ?present, ?guest, ?audience, ?people, ?attending,"
         "alumnus, alumna, alumni, graduate, student",
         prepositions="of at in for from to",
