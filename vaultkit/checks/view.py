@@ -35,6 +35,8 @@ from vaultkit.markdown.resolve import Anchors, LinkResolver, link_name, typed_ta
 from vaultkit.markdown.structure import Structure, read_structure
 from vaultkit.markdown.titles import title_term
 
+MOST_KEPT = 20_000  # pages whose parses and links a view holds in memory; it reads any others anew each time
+
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"
 TASK_TERM = "/[ ]/"
@@ -102,7 +104,7 @@ def _sieves_of(
 ) -> tuple[NameSieve, NameSieve]:
     """Return a sieve of the file names, and one of the titles and aliases."""
     names = [term.removeprefix(prefix) for prefix in _NAME_PREFIXES for term in terms_from(prefix)]
-    return NameSieve(map(name_of, files)), NameSieve(names)
+    return NameSieve(list(map(name_of, files))), NameSieve(names)
 
 
 def sidecar_page(path: str) -> str | None:
@@ -143,7 +145,7 @@ class View(ABC):
 
     @abstractmethod
     def load(self, paths: Iterable[str]) -> None:
-        """Preload many pages at once, which is quicker than one by one."""
+        """Preload many pages at once, which is quicker than one by one, as far as there is room."""
 
     @abstractmethod
     def having(self, term: str) -> Iterable[str]:
@@ -245,6 +247,8 @@ class View(ABC):
         """Yield a page's links, each with the file that it resolves to."""
         links = self.page(path).links
         if path not in self._targets:
+            if len(self._targets) >= MOST_KEPT:
+                self._targets, self._cited = {}, {}
             self._targets[path] = [self.resolver.resolve(link.target, path) for link in links]
         return zip(links, self._targets[path], strict=True)
 
@@ -257,10 +261,11 @@ class View(ABC):
     def cited(self, path: str) -> dict[str, Link]:
         """Return the files that a page links to outside comments and regions, each with its first link."""
         if path not in self._cited:
-            found = self._cited[path] = {}
+            found: dict[str, Link] = {}
             for link, target in self.links(path):
                 if target and target != path and link.place in ("body", "property"):
                     found.setdefault(target, link)
+            self._cited[path] = found
         return self._cited[path]
 
     def referrers(self, path: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -25,6 +25,7 @@ T = TypeVar("T")
 _SOURCES = ("markdown/*.py", "markdown/reading/*.py", "checks/view.py", "index/parses.py")
 
 BATCH = 500
+RECENT_PAGES = 256  # each check of a page asks for its parse again
 SPARE_PARSES = 2000  # those of recent versions, which the hook may need for HEAD
 
 SCHEMA = """
@@ -86,6 +87,7 @@ class Index(Database):
         file = user_cache_path("vaultkit", appauthor=False) / f"{name}.sqlite"
         super().__init__(file, SCHEMA, code_version(*_SOURCES))
         self.added = 0  # counts the parses that this process has stored
+        self.page = lru_cache(RECENT_PAGES)(self._read_page)
         self._seen: dict[str, FileStamp] | None = None
 
     def close(self) -> None:
@@ -135,6 +137,12 @@ class Index(Database):
                         self.added += 1
                         rows = [(term, row.lastrowid) for term in its_terms]
                         db.executemany("INSERT INTO terms VALUES (?, ?)", rows)
+
+    def _read_page(self, key: str) -> Page:
+        with self.opened() as db:
+            if row := db.execute("SELECT page FROM parses WHERE key = ?", [key]).fetchone():
+                return unpack(row[0])
+            raise sqlite3.DatabaseError("a parse is missing")
 
     def pages(self, keys: Collection[str]) -> dict[str, Page]:
         return self._column("page", keys, unpack)

@@ -5,10 +5,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.view import MOST_KEPT, Overlay, View
 from vaultkit.config import Settings
 from vaultkit.disk.files import UNSETTLED, Sweep, blob_id, read_page, sweep
 from vaultkit.disk.progress import with_progress
@@ -78,7 +79,8 @@ class Snapshot(View):
             return answer()
 
     def load(self, paths: Iterable[str]) -> None:
-        wanted = [path for path in paths if path in self._keys and self._keys[path] not in self._pages]
+        lacking = (path for path in paths if path in self._keys and self._keys[path] not in self._pages)
+        wanted = list(islice(lacking, max(MOST_KEPT - len(self._pages), 0)))
         self._pages |= self._query(lambda: self._index.pages({self._keys[path] for path in wanted}))
 
     def pages_uncached(self, paths: Collection[str]) -> dict[str, Page]:
@@ -120,9 +122,13 @@ class Snapshot(View):
     def page(self, path: str) -> Page:
         if (key := self._keys.get(path)) is None:
             return ATTACHMENT
-        if key not in self._pages:
-            self.load([path])
-        return self._pages[self._keys[path]]
+        return self._pages.get(key) or self._query(lambda: self._fetch(self._keys[path]))
+
+    def _fetch(self, key: str) -> Page:
+        page = self._index.page(key)
+        if len(self._pages) < MOST_KEPT:
+            self._pages[key] = page
+        return page
 
     def having(self, term: str) -> list[str]:
         if term not in self._having:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import filterfalse
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.patterns import lazy_pattern
@@ -150,10 +151,15 @@ def near_duplicates(name: str, keys: Collection[str]) -> Iterator[str]:
 class NameSieve:
     """Narrows very many texts down to those that may hold a name, or one that is `nearly_same`."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._texts = list(texts)
-        joined = "\0".join([text.replace("\0", " ") for text in self._texts])  # one pass is far quicker
-        self._letters = _letters(_plain(joined)).split("\0")
+    def __init__(self, texts: Collection[str]) -> None:
+        self._texts: list[str] = []
+        self._letters: list[str] = []
+        # One pass over many texts is far quicker than a pass over each, above all if they are ASCII.
+        for group in filter(str.isascii, texts), filterfalse(str.isascii, texts):
+            if own := list(group):
+                self._texts += own
+                joined = "\0".join([text.replace("\0", " ") for text in own])
+                self._letters += _letters(_plain(joined)).split("\0")
 
     def resembling(self, name: str) -> list[str]:
         """Return the texts that have each of the name's words, but for a plural ending or a typo."""

@@ -47,7 +47,8 @@ def check_vault(view: View) -> list[Finding]:
 
 
 def _paths_to_check(view: Snapshot, last: _Check, now: _Check) -> Collection[str]:
-    changed = {path for path, _ in last.contents.items() ^ now.contents.items()}
+    changed = {path for path, key in now.contents.items() if last.contents.get(path) != key}
+    changed.update(path for path in last.contents if path not in now.contents)
     if last.rules != now.rules or len(changed) > MANY_CHANGES or any(map(is_structure, changed)):
         return view.files
     before = view.with_keys({path: last.contents.get(path) for path in changed})

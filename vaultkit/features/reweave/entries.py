@@ -7,13 +7,14 @@ title and description. The marks stand in where a link has broken or would name 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from types import MappingProxyType
 from typing import NamedTuple
 
 from vaultkit.checks.view import View
 from vaultkit.index.snapshots import parse_file
 from vaultkit.markdown import fields
-from vaultkit.markdown.paths import fold
+from vaultkit.markdown.paths import fold, is_markdown
 from vaultkit.review.ticks import DISMISS, REFUSED, digest, ticked_box, versions_of
 from vaultkit.writer.linking import link_or_path
 
@@ -125,9 +126,17 @@ class Marks:
         ends = zip((entry.source, entry.target), entry.marks, strict=True)
         return any(end is None and its_mark not in self._pages for end, its_mark in ends)
 
-    def is_public(self, its_mark: str) -> bool:
-        """Return whether a page that is not private has this mark."""
-        return not all(map(self._view.is_private, self._pages.get(its_mark, ())))
+    def are_public(self, entry: LinkEntry) -> bool:
+        """Return whether each of an entry's marks is that of a page which is not private."""
+        view = self._view
+        ends = [end for end in (entry.source, entry.target) if end and end in view.files]
+        # Marking every page is slow, and the pages that a reason names are linked with one of the two.
+        near = chain(ends, (one for end in ends for one in chain(view.linked(end), view.referrers(end))))
+        missing = {*entry.marks, *entry.via}
+        for path in filter(is_markdown, near):
+            if view.is_shared(path) and not (missing := missing.difference(_marks(view, path))):
+                return True
+        return all(any(map(view.is_shared, self._pages.get(one, ()))) for one in missing)
 
     def located(self, entry: LinkEntry) -> LinkEntry:
         """Return the entry with the current paths and marks of its pages."""

@@ -158,8 +158,7 @@ class _Pages:
 
     def _lines(self, entry: LinkEntry) -> Iterator[str]:
         yield pair_line(self._view, entry, self._page)
-        is_public = all(map(self._marks.is_public, (*entry.marks, *entry.via)))
-        is_public = is_public and not any(map(self._view.is_private, entry.pair))
+        is_public = self._marks.are_public(entry) and not any(map(self._view.is_private, entry.pair))
         reason = entry.reason if is_public else "See `vault reweave` for the reason."
         yield f"\t- {reason} <!-- why {' '.join((entry.words, *entry.via))} -->"
         if entry.ticks and entry.refusal:
