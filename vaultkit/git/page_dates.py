@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vaultkit.git import Repository
 from vaultkit.git.history import committed_paths, has_commits
-from vaultkit.git.log import WITH_RENAMES, read_log
+from vaultkit.git.log import WITH_RENAMES, LogRecord, log_items
 from vaultkit.git.messages import parse
 
 
@@ -26,12 +26,12 @@ def arrivals_of_pages(
     """
     if not paths or not has_commits(repo):
         return {}
-    wanted = {path: path for path in committed_paths(repo).intersection(paths)}  # by its name at the time
+    wanted = {path: path for path in filter(committed_paths(repo).__contains__, paths)}  # by its name then
     found: dict[str, Arrival] = {}
     additions = _additions(repo, since)
     while wanted and (addition := next(additions, None)):
         when, origins = addition
-        for then, path in [(then, wanted.pop(then)) for then in origins if then in wanted]:
+        for then, path in {then: wanted.pop(then) for then in origins if then in wanted}.items():
             if (origin := origins[then]) and kind(origin) == kind(then) and origin not in wanted:
                 wanted[origin] = path
             found[path] = when
@@ -42,10 +42,16 @@ def arrivals_of_pages(
 def _additions(repo: Repository, since: date | None) -> Iterator[tuple[Arrival, dict[str, str]]]:
     """Yield each commit's date, newest first, with the paths that it added and their old paths, if any."""
     limit = [f"--max-age={datetime.combine(since, time()).timestamp():.0f}"] if since else []
-    for record in read_log(repo, *WITH_RENAMES, "--diff-filter=AR", "--topo-order", *limit, "HEAD"):
-        stated = parse(record.message)[2]
-        origins = {
-            one.path: stated.get(repo.prefix + one.path, "").removeprefix(repo.prefix) or one.origin or ""
-            for one in record.changes
-        }
-        yield Arrival(date.fromtimestamp(record.commit_time), record.is_root), origins
+    when, origins, stated = None, dict[str, str](), dict[str, str]()
+    # Change by change, since one commit may add the whole vault.
+    for item in log_items(repo, *WITH_RENAMES, "--diff-filter=AR", "--topo-order", *limit, "HEAD"):
+        if isinstance(item, LogRecord):
+            if when:
+                yield when, origins
+            when, origins = Arrival(date.fromtimestamp(item.commit_time), item.is_root), {}
+            stated = dict(parse(item.message)[2])
+        else:
+            moved_from = stated.get(repo.prefix + item.path, "").removeprefix(repo.prefix)
+            origins[item.path] = moved_from or item.origin or ""
+    if when:
+        yield when, origins

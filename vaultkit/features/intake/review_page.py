@@ -186,7 +186,7 @@ class _ReviewPage:
     def activity(self) -> Iterator[str]:
         week = datetime.datetime.now().astimezone() - datetime.timedelta(days=7)
         latest: dict[str, str] = {}
-        for commit in history.log(self._repo, since=week):
+        for commit in history.log(self._repo, since=week, containing=AGENT):
             if (agent := commit.trailers.get(AGENT, OWNER)) != OWNER:
                 remark = f"{commit.trailers.get(OPERATION)} by {agent}, {commit.time:%Y-%m-%d}"
                 latest |= {path: remark for path in commit.paths if path not in latest}

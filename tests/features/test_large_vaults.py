@@ -1,0 +1,73 @@
+"""What keeps a large vault quick and small changes no answer."""
+
+import pytest
+from support import draft, durable, write
+
+from vaultkit import RefusedError
+from vaultkit.checks import view
+from vaultkit.index import parses, snapshots
+from vaultkit.storage import Storage
+from vaultkit.watch.loop import Watcher
+from vaultkit.watch.quiet import EditTracker
+
+CITED = "[Source: a talk, 2024-05-01]"
+FILES = {
+    "vault.yaml": "trusted_agents: [curator]\n",
+    "atlas/concepts/Ｒaku ware.md": durable(),
+    "atlas/concepts/a.md": durable("# Japanese tea ceremony\n", aliases="[Chanoyu]"),
+    **{
+        f"atlas/concepts/p{n}.md": durable(f"It is near [[p{n + 1}]] and [[p{n // 2}#Gone]]. {CITED}\n")
+        for n in range(12)
+    },
+}
+
+
+def calls_of(monkeypatch, owner, name):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *args: calls.append(args) or real(*args))
+    return calls
+
+
+@pytest.mark.parametrize("title", ["Raku wares", "Japanese tea cermony", "CHANOYU"])
+def test_a_duplicate_is_found_without_reading_other_pages(vault_of, monkeypatch, title):
+    vault, asked = vault_of(FILES), calls_of(monkeypatch, parses.Index, "labels")
+    with pytest.raises(RefusedError, match="already covers"):
+        vault.intake.add(title, "Some text.")
+    assert sum(len(keys) for _, keys in asked) == 1
+
+
+def test_triage_sweeps_at_its_start_and_for_each_transaction(vault_of, monkeypatch):
+    vault, sweeps = vault_of(FILES), calls_of(monkeypatch, Storage, "disk")
+    write(vault.root, {"intake/glaze.md": draft("Glaze")})
+    assert len(vault.intake.triage().promoted) == 1
+    assert len(sweeps) == 3  # the promotion, and the review page
+
+
+def test_the_next_triage_sees_what_came_meanwhile(vault_of):
+    vault = vault_of(FILES)
+    assert vault.intake.triage().promoted == []
+    write(vault.root, {"intake/glaze.md": draft("Glaze")})
+    assert len(vault.intake.triage().promoted) == 1
+
+
+def test_a_page_that_settles_just_after_the_scan_is_not_left_busy(vault_of, monkeypatch):
+    manager, busy = vault_of(FILES)._manager, []
+    watcher, take_settled = Watcher(manager, 1000, print), EditTracker.take_settled
+    monkeypatch.setattr(
+        EditTracker, "take_settled", lambda one: setattr(one, "_settle", 0) or take_settled(one)
+    )
+    watcher._poll([lambda: busy.append(manager.busy)])
+    assert busy == [set()]
+
+
+def test_a_view_that_holds_few_parses_gives_the_same_answers(vault_of, monkeypatch):
+    vault = vault_of(FILES)
+    storage, answers = vault._manager.storage, []
+    for most in (1000, 3):
+        for module in (view, snapshots):
+            monkeypatch.setattr(module, "MOST_KEPT", most)
+        storage.index.empty()
+        storage.latest = None
+        answers.append((vault.check(), vault.overview.status(), vault.doctor.examine().gates))
+    assert answers[0] == answers[1] and answers[0][0]
+    assert len(storage.latest._pages) == 3
