@@ -149,6 +149,19 @@ def test_neighbours_are_nearest_first_and_no_way_leads_through_a_private_page(ca
     assert near(depth=5, direction="in") == [("Notes/茶 #1.md", 1)]
 
 
+def test_links_come_with_relations_and_answer_for_a_past_day(vault, call):
+    jobs = "- **2019** | Joined [[Acme]].\n- **2024** | Joined [[Globex]].\n"
+    write(
+        vault.root, {"Mina.md": jobs, "Acme.md": "", "Globex.md": "", "private/Ann.md": "Advises [[Acme]]."}
+    )
+
+    def related(**how):
+        return [(one["object"], one["current"]) for one in call("links", **how)["relations"]]
+
+    assert related(page="Mina") == related(relations=True) == [("Acme.md", False), ("Globex.md", True)]
+    assert related(page="Mina", as_of="2023") == related(page="Acme") == [("Acme.md", False)]
+
+
 def test_one_call_orients(vault, call):
     vault.agents.grant("scout", "Projects")
     told = call("status")["orientation"]
