@@ -6,8 +6,8 @@ from math import erf, sqrt
 import numpy as np
 
 from vaultkit.evidence.verdicts import Inference
-from vaultkit.search.graph import DEBERTA
 from vaultkit.search.runtime import ModelKind, Transformer
+from vaultkit.search.weights import DEBERTA
 
 ENTAILMENT = ModelKind(
     architectures=(DEBERTA,),
@@ -28,6 +28,7 @@ class EntailmentModel:
     def __init__(self, name: str) -> None:
         self._network = Transformer(name, ENTAILMENT)
         with self._network.explained():
+            self._tokenizer = self._network.tokenizer.whole()
             labels = {label.lower(): int(at) for at, label in self._network.config["id2label"].items()}
             if labels.keys() != set(Inference._fields):
                 raise ValueError(f"its labels should be {', '.join(Inference._fields)}")
@@ -35,7 +36,7 @@ class EntailmentModel:
 
     def knows_words_of(self, text: str) -> bool:
         """Whether a text, names aside, is in the model's vocabulary. This tells a short one's language."""
-        encode = self._network.tokenizer.encode
+        encode = self._tokenizer.encode
         words = [word for word in _WORD.findall(text) if not any(map(str.isupper, word))]
         with self._network.explained():
             whole = len(encode("a").ids)
@@ -47,7 +48,7 @@ class EntailmentModel:
         network = self._network
         pair = tuple(text.encode(errors="replace").decode() for text in (premise, hypothesis))
         with network.explained():
-            logits = network.run(network.tokenizer.encode(pair).ids)[0]
+            logits = network.run(self._tokenizer.encode(pair).ids)[0]
             if network.weights:  # a graph that was built here ends before the classifier
                 pooled = network.weights.dense(logits, "pooler.dense")
                 gelu = np.array([x * (1 + erf(x / sqrt(2))) / 2 for x in pooled.tolist()], np.float32)

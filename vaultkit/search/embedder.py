@@ -9,6 +9,7 @@ from typing import Protocol
 
 from vaultkit.disk.machine import HOSTED_EMBEDDING
 from vaultkit.errors import VaultError
+from vaultkit.search.model_cache import downloaded
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 LIBRARIES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "tokenizers")
@@ -57,11 +58,7 @@ def is_installed(name: str | None) -> bool:
     """Whether a model is a local one that can be loaded without a download."""
     if name == HOSTED_EMBEDDING or not all(map(find_spec, LIBRARIES)):
         return False
-    if name and Path(name).is_absolute():
-        return True
-    from huggingface_hub import try_to_load_from_cache
-
-    return isinstance(try_to_load_from_cache(name or DEFAULT_MODEL, "tokenizer.json"), str)  # it comes last
+    return Path(name or "").is_absolute() or bool(downloaded(name or DEFAULT_MODEL))
 
 
 def load_model(name: str | None) -> Embedder:

@@ -34,10 +34,10 @@ class Model:
         prompt = self._prompts.get("query" if query else "document", "")
         valid = (prompt + text).encode(errors="replace").decode()
         with self._network.explained():
-            states = self._network.run(self._network.tokenizer.encode(valid).ids or [0])
+            states = self._network.run(self._network.tokenizer.ids(valid) or [0])
         skipped = 0
         if prompt and not self._pooling.include_prompt:  # alone, it ends in a separator token
-            skipped = min(len(self._network.tokenizer.encode(prompt).ids), len(states)) - 1
+            skipped = min(len(self._network.tokenizer.ids(prompt)), len(states)) - 1
         vector = self._pooling.vector(states, skipped)
         return bytes((vector / (np.linalg.norm(vector) or 1)).astype(np.float32).tobytes())
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vaultkit.search.graph import Floats
+from vaultkit.search.weights import Floats
 
 # Each mode's flag in the older form of the config, and its function of the vectors and their positions.
 _MODES: Mapping[str, tuple[str, Callable[[Any, Any], Any]]] = {

@@ -2,8 +2,10 @@
 
 import json
 import os
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,13 +14,17 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer, Truncation
 
 from vaultkit.errors import VaultError
-from vaultkit.search.graph import Floats, Weights, encoder, inputs
+from vaultkit.search.model_cache import derived_from, downloaded
+from vaultkit.search.tokenizing import LazyTokenizer
+from vaultkit.search.weights import Floats, Weights, inputs
 
 SAFETENSORS = "model.safetensors"
 WEIGHTS = (SAFETENSORS, "onnx/model.onnx", "model.onnx")
+LARGEST_CACHED_GRAPH = 100_000_000  # bytes
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS graphs (checksum INTEGER PRIMARY KEY, graph BLOB);"
 
 
 class ModelKind(NamedTuple):
@@ -43,11 +49,9 @@ class Transformer:
                 raise ValueError(f"it needs tokenizer.json, and {kind.needs}")
             is_built = file.name == SAFETENSORS
             # The file is mapped twice, so that the pages read for the graph leave memory again.
-            self._session = _session(encoder(Weights(file), self.config) if is_built else str(file))
+            self._session = _session(_graph(file, self.config) if is_built else str(file))
             self.file, self.weights = file, Weights(file) if is_built else None
-            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=kind.max_tokens)
-            self.tokenizer = tokenizer.compile()
+            self.tokenizer = LazyTokenizer(folder / "tokenizer.json", kind.max_tokens)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -87,6 +91,22 @@ def _weights_in(folder: Path, kind: ModelKind) -> Path | None:
     return next((folder / name for name in _usable(folder, kind) if (folder / name).is_file()), None)
 
 
+def _graph(file: Path, config: dict[str, Any]) -> bytes:
+    """Return the ONNX graph of some weights. It is cached, since its builder takes long to import."""
+    cache = partial(derived_from, file, _SCHEMA, ["search/graph.py", "search/weights.py"], config)
+    with suppress(VaultError), cache() as db:
+        for checksum, graph in db.execute("SELECT * FROM graphs"):
+            if zlib.crc32(graph) == checksum:
+                return bytes(graph)
+    from vaultkit.search.graph import encoder
+
+    built = encoder(Weights(file), config)
+    if len(built) <= LARGEST_CACHED_GRAPH:
+        with suppress(VaultError), cache() as db:
+            db.execute("REPLACE INTO graphs VALUES (?, ?)", [zlib.crc32(built), built])
+    return built
+
+
 def _session(model: bytes | str) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
@@ -97,13 +117,11 @@ def _session(model: bytes | str) -> Any:
 
 def _fetched(name: str, kind: ModelKind) -> Path:
     """Return a model's folder in the Hugging Face cache. The network is used only if it is missing."""
+    with suppress(OSError, ValueError):
+        if (folder := downloaded(name)) and _weights_in(folder, kind):
+            return folder
     import huggingface_hub as hub
 
-    with suppress(OSError, ValueError):
-        if isinstance(last := hub.try_to_load_from_cache(name, "tokenizer.json"), str):
-            folder = Path(last).parent
-            if _weights_in(folder, kind):
-                return folder
     try:
         offered = hub.list_repo_files(name)
         folder = Path(hub.hf_hub_download(name, "config.json")).parent

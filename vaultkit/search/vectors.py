@@ -94,11 +94,12 @@ class Vectors:
     def _stored(self, digests: Collection[bytes]) -> dict[bytes, bytes]:
         """Load vectors by digest. One of the wrong size counts as missing."""
         found: dict[bytes, bytes] = {}
-        rest = iter(digests)
+        rest, select = iter(digests), f"SELECT * FROM vectors WHERE length(vector) = {2 * self._width}"
         with self._database.opened() as db:
+            if len(digests) > SPARE:  # reading all in order is quicker than looking so many up
+                return {one: vector for one, vector in db.execute(select) if one in digests}
             while batch := list(islice(rest, 500)):
-                select = f"SELECT * FROM vectors WHERE digest IN ({','.join('?' * len(batch))})"
-                found.update(db.execute(f"{select} AND length(vector) = {2 * self._width}", batch))
+                found.update(db.execute(f"{select} AND digest IN ({','.join('?' * len(batch))})", batch))
         return found
 
     def _embedded(
