@@ -3,13 +3,18 @@
 import weakref
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaultkit.checks.view import FormerNames
+from vaultkit.disk.files import sweep
 from vaultkit.disk.settings import load_settings
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository
 from vaultkit.index.parses import Index
 from vaultkit.index.snapshots import DiskView
+
+if TYPE_CHECKING:
+    from vaultkit.disk.monitor import Monitor
 
 
 class Storage:
@@ -19,13 +24,16 @@ class Storage:
         self.root = root
         self.index = Index(root)
         self.latest: DiskView | None = None  # the last view of the disk
+        self.monitor: Monitor | None = None  # of file events, in a process that stays up
 
     def disk(self) -> DiskView:
         """Return an up-to-date view of the files, with the current settings."""
         settings = load_settings(self.root)
-        self.latest = (
-            self.latest.refreshed(settings) if self.latest else DiskView(self.index, settings, self.root)
-        )
+        found = self.monitor.sweep(settings) if self.monitor else sweep(self.root, settings)
+        if self.latest:
+            self.latest = self.latest.refreshed(settings, found)
+        else:
+            self.latest = DiskView(self.index, settings, self.root, found)
         disk = weakref.proxy(self.latest)  # so that an old view is freed at once
         self.latest.read_former_names = lambda: self._former_names(disk)
         return self.latest

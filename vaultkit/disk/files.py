@@ -39,24 +39,22 @@ class Sweep(NamedTuple):
     symlinks: list[str]
 
 
-def sweep(root: Path, settings: Settings) -> Sweep:
-    """List the vault with one stat for each page. Symlinks are not followed, so nothing outside is read."""
+def sweep(root: Path, settings: Settings, watch: Callable[[str], object] = str) -> Sweep:
+    """List the vault with one stat for each page. Symlinks are not followed, so nothing outside is read.
+
+    `watch` is given the full path of each folder before that is listed, and of each page with a hard link.
+    """
     found = Sweep({}, [], [], [])
     settled = time.time_ns() - CLOCK_TICK_NS
     folders = [""]
     while folders:
         folder = folders.pop()
-        change_times = _change_times(place := os.path.join(root, folder))
+        watch(place := os.path.join(root, folder))
+        change_times = _change_times(place)
         for entry in _entries(place):
             name = entry.name
             if name[0] == "." and folder + name != settings.folders.observations:
-                if name == ".git" and folder:
-                    found.nested.append(folder[:-1])
-                elif (real := _evicted_path(folder + name)) and is_evicted(root, real):
-                    if holds_links(real):
-                        found.stamps[real] = UNSETTLED
-                    else:
-                        found.attachments.append(real)
+                _add_hidden(found, root, folder, name)
             elif not entry.is_file(follow_symlinks=False):
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(f"{folder}{name}/")
@@ -64,9 +62,22 @@ def sweep(root: Path, settings: Settings) -> Sweep:
                     found.symlinks.append(folder + name)
             elif not (name.endswith(".md") or holds_links(name)):  # the first test only saves time
                 found.attachments.append(folder + name)
-            elif (stamp := _stamp(entry, settled, change_times)) is not None:
-                found.stamps[folder + name] = stamp
+            elif stat := _stat(entry):
+                found.stamps[folder + name] = _stamp(name, stat, settled, change_times)
+                if stat.st_nlink > 1:
+                    watch(place + name)
     return found
+
+
+def _add_hidden(found: Sweep, root: Path, folder: str, name: str) -> None:
+    """Note what a hidden name stands for, if it is a nested repository or a file that iCloud evicted."""
+    if name == ".git" and folder:
+        found.nested.append(folder[:-1])
+    elif (real := _evicted_path(folder + name)) and is_evicted(root, real):
+        if holds_links(real):
+            found.stamps[real] = UNSETTLED
+        else:
+            found.attachments.append(real)
 
 
 def _entries(folder: str) -> Iterator[os.DirEntry[str]]:
@@ -96,16 +107,19 @@ def change_time(file: Path) -> float:
 
 def file_stamp(file: Path) -> int:
     """Return a number that changes when a file does, or UNSETTLED."""
-    change_times = _change_times(str(file.parent))
-    return _stamp(file, time.time_ns() - CLOCK_TICK_NS, change_times) or UNSETTLED
+    settled, change_times = time.time_ns() - CLOCK_TICK_NS, _change_times(str(file.parent))
+    return _stamp(file.name, stat, settled, change_times) if (stat := _stat(file)) else UNSETTLED
 
 
-def _stamp(entry: os.DirEntry[str] | Path, settled: int, change_times: dict[str, int]) -> int | None:
+def _stat(entry: os.DirEntry[str] | Path) -> os.stat_result | None:
     try:
-        stat = entry.stat(follow_symlinks=False)
+        return entry.stat(follow_symlinks=False)
     except OSError:
         return None
-    changed = change_times.get(entry.name, stat.st_mtime_ns) if sys.platform == "win32" else stat.st_ctime_ns
+
+
+def _stamp(name: str, stat: os.stat_result, settled: int, change_times: dict[str, int]) -> int:
+    changed = change_times.get(name, stat.st_mtime_ns) if sys.platform == "win32" else stat.st_ctime_ns
     if changed > settled:
         return UNSETTLED
     # Syncthing keeps the sender's mtime and inode numbers recur, so it takes all four.

@@ -2,7 +2,7 @@
 
 from contextlib import closing, suppress
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vaultkit.errors import VaultError
 from vaultkit.git import Repository, run_git
@@ -41,7 +41,7 @@ def read_undos(repo: Repository) -> Undos:
     if not (head := commit_named(repo, "HEAD")):
         return Undos({}, set(), {})
     with closing(Index(repo.root)) as index:
-        last, targets, rows = "", {}, []
+        last, targets, rows = "", dict[str, str](), list[Any]()
         with suppress(VaultError):
             last, targets, rows = index.note(_NOTE) or (last, targets, rows)
         is_whole = not (repo.common_dir / "shallow").exists()  # or its past can change under one HEAD

@@ -73,6 +73,13 @@ class Database:
         return db
 
 
+def columns(db: sqlite3.Connection, table: str, *names: str) -> list[list[str]]:
+    """Return whole columns as text, several times sooner than row by row. No value may hold `//`."""
+    joined = ", ".join(f"CAST(group_concat({name}, '//') AS BLOB)" for name in names)
+    row = db.execute(f"SELECT {joined} FROM {table}").fetchone()
+    return [[] if one is None else one.decode(errors="surrogatepass").split("//") for one in row]
+
+
 @cache  # a watcher or a server goes on with its old code when the files are upgraded
 def code_version(*patterns: str) -> int:
     """Return a number that changes with the Unicode version and with these source files."""

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from vaultkit.checks.view import terms
 from vaultkit.disk.workers import in_parallel
-from vaultkit.index.database import Database, code_version
+from vaultkit.index.database import Database, code_version, columns
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Checkbox, CitedClaim, Heading, Link, Location, Page, SourceCoverage
 from vaultkit.markdown.parse import parse
@@ -41,6 +41,16 @@ class FileStamp(NamedTuple):
 
     stamp: int
     key: str
+
+
+class Seen(NamedTuple):
+    """Each file's last recorded stamp, and its key. An object for each file would slow every command."""
+
+    stamps: dict[str, int]
+    keys: dict[str, str]
+
+    def of(self, path: str) -> FileStamp | None:
+        return FileStamp(self.stamps[path], self.keys[path]) if path in self.keys else None
 
 
 class StoredParse(NamedTuple):
@@ -88,33 +98,37 @@ class Index(Database):
         super().__init__(file, SCHEMA, code_version(*_SOURCES))
         self.added = 0  # counts the parses that this process has stored
         self.page = lru_cache(RECENT_PAGES)(self._read_page)
-        self._seen: dict[str, FileStamp] | None = None
+        self._seen: Seen | None = None
 
     def close(self) -> None:
         super().close()
         self._seen = None
 
-    def seen(self) -> Mapping[str, FileStamp]:
+    def seen(self) -> Seen:
         """Return each file's last recorded stamp and key."""
         if self._seen is None:
             with self.opened() as db:
-                rows = db.execute("SELECT path, stamp, key FROM files").fetchall()
-            self._seen = {row[0].decode(errors="surrogatepass"): _seen(row[1:]) for row in rows}
+                paths, stamps, keys = columns(db, "files", "path", "stamp", "key")
+                self._seen = Seen(
+                    dict(zip(paths, map(int, stamps), strict=True)), dict(zip(paths, keys, strict=True))
+                )
         return self._seen
 
     def record(self, changed: Mapping[str, FileStamp], gone: Collection[str]) -> None:
         """Update the stamps of changed files, and forget those of deleted ones."""
         if not changed and not gone:
             return
-        seen = {**self.seen(), **changed}
+        seen = self.seen()
         with self.opened() as db:
             db.executemany(
                 "REPLACE INTO files VALUES (?, ?, ?)", [(_raw(p), *now) for p, now in changed.items()]
             )
             db.executemany("DELETE FROM files WHERE path = ?", [(_raw(path),) for path in gone])
+        for path, now in changed.items():
+            seen.stamps[path], seen.keys[path] = now
         for path in gone:
-            seen.pop(path, None)
-        self._seen = seen
+            seen.stamps.pop(path, None)
+            seen.keys.pop(path, None)
 
     def lacking(self, keys: Collection[str]) -> set[str]:
         """Return those of the keys that have no stored parse."""
@@ -131,8 +145,8 @@ class Index(Database):
         rest = iter(parses)
         while batch := list(islice(rest, BATCH)):
             with self.opened() as db:
-                for *columns, its_terms in batch:
-                    row = db.execute("INSERT OR IGNORE INTO parses VALUES (NULL, ?, ?, ?)", columns)
+                for *values, its_terms in batch:
+                    row = db.execute("INSERT OR IGNORE INTO parses VALUES (NULL, ?, ?, ?)", values)
                     if row.rowcount:
                         self.added += 1
                         rows = [(term, row.lastrowid) for term in its_terms]
@@ -185,7 +199,8 @@ class Index(Database):
     def prune(self) -> None:
         """Delete the parses of old page versions, once there are many."""
         with self.opened() as db:
-            if db.execute("SELECT count(*) FROM parses").fetchone()[0] > len(self.seen()) + 2 * SPARE_PARSES:
+            (count,) = db.execute("SELECT count(*) FROM parses").fetchone()
+            if count > len(self.seen().keys) + 2 * SPARE_PARSES:
                 unused = "SELECT id FROM parses WHERE key NOT IN (SELECT key FROM files) ORDER BY id DESC"
                 db.execute(f"DELETE FROM parses WHERE id IN ({unused} LIMIT -1 OFFSET {SPARE_PARSES})")
                 db.execute("DELETE FROM terms WHERE parse NOT IN (SELECT id FROM parses)")
@@ -199,7 +214,6 @@ def _raw(text: str) -> bytes:
 _json = json.JSONEncoder(separators=(",", ":"), default=dict).encode
 
 # As `_make`, without its call into Python: a check makes some ten of these for each page.
-_seen: Callable[[tuple[Any, ...]], FileStamp] = partial(tuple.__new__, FileStamp)
 _link: Callable[[list[Any]], Link] = partial(tuple.__new__, Link)
 _heading: Callable[[list[Any]], Heading] = partial(tuple.__new__, Heading)
 

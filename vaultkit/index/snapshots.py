@@ -166,9 +166,8 @@ class DiskView(Snapshot):
     def pdfs(self) -> list[str]:
         return list(filter(is_pdf, self._found.attachments))
 
-    def refreshed(self, settings: Settings) -> "DiskView":
-        """Return an up-to-date view, reusing what this one has computed that is still valid."""
-        found = sweep(self._root, settings)
+    def refreshed(self, settings: Settings, found: Sweep) -> "DiskView":
+        """Return the view of a later sweep, reusing what this one has computed that is still valid."""
         if self._is_settled and (found, settings) == (self._found, self.settings):
             self._query(lambda: None)
             return self
@@ -180,18 +179,16 @@ class DiskView(Snapshot):
 
     def _fill(self, *, trust: bool) -> dict[str, str]:
         index, seen = self._index, self._index.seen()
-        keys = {
-            path: last.key
-            for path, stamp in self._stamps.items()
-            if trust and (last := seen.get(path)) and stamp == last.stamp != UNSETTLED
-        }
+        last = seen.stamps if trust else {}
+        unread = [path for path, now in self._stamps.items() if now == UNSETTLED or last.get(path) != now]
         changed: dict[str, FileStamp] = {}
         added = index.added
-        self._store(self._read(self._stamps.keys() - keys.keys(), changed))
-        keys |= {path: now.key for path, now in changed.items()}
-        index.record(
-            {path: now for path, now in changed.items() if now != seen.get(path)}, seen.keys() - keys
-        )
+        self._store(self._read(unread, changed))
+        keys = seen.keys | {path: now.key for path, now in changed.items()}
+        gone = keys.keys() - self._stamps.keys() if len(keys) > len(self._stamps) else set()
+        for path in gone:
+            del keys[path]
+        index.record({path: now for path, now in changed.items() if now != seen.of(path)}, gone)
         if index.added > added:
             index.prune()
         return keys

@@ -1,8 +1,8 @@
 """A search request, and the set of pages that may answer it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from datetime import date
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class Candidates(NamedTuple):
     paths: Mapping[int, str]  # of every page that the reader sees, by its number
     numbers: Mapping[str, int]
     reader: SearchFilter
-    allowed: set[int]  # by the folder, the phrases and the exclusions
+    allowed: Set[int]  # by the folder, the phrases and the exclusions
     terms: list[Term]  # the query's, with their stems
 
     def page(self, page: int) -> Page:
@@ -57,9 +57,9 @@ class Candidates(NamedTuple):
 
     def best(self, scores: Mapping[int, float], count: int = POOL) -> list[int]:
         """Return the top pages in scope, until `count` are not retired. Parses are loaded only as needed."""
-        scored = [page for page in self.paths if page in scores and page in self.allowed]
-        scored.sort(key=scores.__getitem__, reverse=True)  # equals stay in the order of their paths
-        order = iter(scored)
+        scored = sorted(filter(self.allowed.__contains__, scores), key=scores.__getitem__, reverse=True)
+        ties = (sorted(equal, key=self.paths.__getitem__) for _, equal in groupby(scored, scores.__getitem__))
+        order = (page for equal in ties for page in equal)
         found, wanted = [], max(count, self.request.limit)
         while batch := list(islice(order, POOL)):
             self.view.load(self.paths[page] for page in batch)

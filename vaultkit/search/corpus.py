@@ -1,6 +1,6 @@
 """Keeps a full-text index and its vectors up to date with the pages that a caller may see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -17,7 +17,7 @@ from vaultkit.markdown.paths import is_markdown
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.search.filters import SearchFilter
 from vaultkit.search.index import HiddenLinks, PageSource, TextIndex, digest, entry_of, searchable_text
-from vaultkit.search.scope import Scope, searchable
+from vaultkit.search.scope import Scope
 
 if TYPE_CHECKING:
     from vaultkit.search.vectors import Vectors
@@ -31,7 +31,7 @@ class Corpus:
     def __init__(self, file: Path) -> None:
         self.index = TextIndex(file)
         self.vectors: Vectors | None = None
-        self.numbers: dict[str, int] = {}  # each page's, in the order of their paths
+        self.numbers: dict[str, int] = {}  # each page's
         self.paths: dict[int, str] = {}  # the same, the other way round
         self._keys: dict[str, str] = {}  # of the contents that have those numbers
         self._last: tuple[SearchFilter, object] | None = None  # the pages and the index's state at that time
@@ -48,33 +48,34 @@ class Corpus:
         if self._last == (reader, state) and self._pdfs == reader.pdfs:
             return
         is_known, self._last = self._last and self._last[1] == state, None
-        paths, self._pdfs = [*filter(reader.sees, searchable(reader.disk)), *reader.pdfs], reader.pdfs
+        self._pdfs = reader.pdfs
         if not is_known:
             self.index.seed_from(other.index)
         reader.find_hidden_links(self.index)
-        keys = {path: reader.key(path) for path in paths}
+        keys = reader.keys()
         if not is_known or keys != self._keys:
             state = self._update(reader, keys)
         # A page that was saved meanwhile is looked at again by the next search.
         self._last = (reader, state) if keys == self._keys else None
 
     def _update(self, reader: SearchFilter, keys: dict[str, str]) -> object:
-        state, stored = self.index.state(), self.index.indexed_pages()
-        if gone := stored.keys() - keys:
-            self.index.remove(gone)
-        if stale := sorted(
-            path for path, key in keys.items() if path not in stored or stored[path][1] != key
-        ):
-            stored |= self._add(reader, stale)
+        state, (numbers, stored) = self.index.state(), self.index.indexed_pages()
+        if stale := sorted(path for path, key in keys.items() if stored.get(path) != key):
+            added = self._add(reader, stale)
             reader.find_hidden_links(self.index)  # only now does the index know these pages' links
             changed = {path: key for path in stale if (key := reader.key(path)) != keys[path]}
-            stored |= self._add(reader, list(changed))
+            added |= self._add(reader, list(changed))
             keys |= changed
-        if (now := self.index.state()) != state:
-            state, stored = now, self.index.indexed_pages()
-        self.numbers = {path: stored[path][0] for path in sorted(keys) if path in stored}
-        self.paths = {page: path for path, page in self.numbers.items()}
-        self._keys = {path: stored[path][1] for path in self.numbers}
+            for path, (number, key) in added.items():
+                numbers[path], stored[path] = number, key
+        if len(stored) > len(keys):
+            self.index.remove(stored.keys() - keys)
+        if (now := self.index.state()) != state or len(stored) > len(keys):
+            state, (numbers, stored) = now, self.index.indexed_pages()
+            for path in stored.keys() - keys:  # another process has added it meanwhile
+                del numbers[path], stored[path]
+        self.numbers, self._keys = numbers, stored
+        self.paths = dict(zip(numbers.values(), numbers, strict=True))
         return state
 
     def _add(self, reader: SearchFilter, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
@@ -85,8 +86,10 @@ class Corpus:
                 report_progress("Indexing pages", at + len(batch), len(paths))
         return added
 
-    def in_scope(self, reader: SearchFilter, scope: Scope) -> set[int]:
+    def in_scope(self, reader: SearchFilter, scope: Scope) -> Set[int]:
         """Return the pages in the collection and folder. The answer is cached for the next search."""
+        if not (scope.collection or scope.folder):
+            return self.paths.keys()
         asked = reader, self.numbers, scope.collection, scope.folder
         if self._scoped is None or self._scoped[0] != asked:
             self._scoped = (

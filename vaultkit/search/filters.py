@@ -12,6 +12,7 @@ from vaultkit.markdown.paths import holds_links, in_private_folder, is_markdown
 from vaultkit.markdown.resolve import link_name
 from vaultkit.privacy.redaction import Sees, private_names
 from vaultkit.search.index import HiddenLinks, TextIndex, key_with, redacted
+from vaultkit.search.scope import searchable
 from vaultkit.search.sections import quotable
 
 
@@ -35,6 +36,11 @@ class SearchFilter:
     def key(self, path: str) -> str:
         """Return a cache key for the page's content as this caller sees it."""
         return self.blob(path)
+
+    def keys(self) -> dict[str, str]:
+        """Return the `key` of each page and PDF that the caller searches."""
+        pages = searchable(self.disk)
+        return dict(zip(pages, map(self.disk.key, pages), strict=True)) | self.pdfs
 
     def blob(self, path: str) -> str:
         return self.pdfs.get(path) or self.disk.key(path)
@@ -80,6 +86,10 @@ class SharedFilter(SearchFilter):
     def key(self, path: str) -> str:
         hidden = self.hidden_links.get(path)
         return key_with(self.blob(path), hidden) if hidden else self.blob(path)
+
+    def keys(self) -> dict[str, str]:
+        keys = {path: key for path, key in super().keys().items() if self.sees(path)}
+        return keys | {path: self.key(path) for path in self.hidden_links if path in keys}
 
     def page(self, path: str) -> Page:
         return self.shown(path)[0] if path in self.hidden_links else self.disk.page(path)

@@ -135,7 +135,6 @@ class Finder:
         index = corpus.index
         terms = expanded(index, request.query, len(corpus.paths))
         allowed = keywords.with_phrases(index, request.query, corpus.in_scope(reader, request.scope))
-        allowed -= index.matching(request.query.excluded)
         candidates = Candidates(
             self._root, disk, request, corpus.paths, corpus.numbers, reader, allowed, terms
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from vaultkit.disk.files import blob_id
-from vaultkit.index.database import PARSER, Database, code_version
+from vaultkit.index.database import PARSER, Database, code_version, columns
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import Hides, blank_hidden_links, targets_in
 from vaultkit.markdown.model import Page
@@ -158,14 +158,14 @@ class TextIndex:
                 with other.database.opened() as source:
                     source.backup(db)
 
-    def indexed_pages(self) -> dict[str, tuple[int, str]]:
-        """Return each page's number, and the key of the content that was indexed."""
+    def indexed_pages(self) -> tuple[dict[str, int], dict[str, str]]:
+        """Return each page's number, and the key of each one's content as it was indexed."""
         with self.database.opened() as db:
-            rows = db.execute("SELECT path, id, key FROM pages").fetchall()
-        return {_text(path): (number, key) for path, number, key in rows}
+            paths, numbers, keys = columns(db, "pages", "path", "id", "key")
+            return dict(zip(paths, map(int, numbers), strict=True)), dict(zip(paths, keys, strict=True))
 
     def add(self, entries: Collection[IndexEntry]) -> dict[str, tuple[int, str]]:
-        """Index pages, and return their entries as `indexed_pages` would."""
+        """Index pages, and return each one's number and key."""
         with self.database.opened(writing=True) as db:
             return {entry.path: (_insert(db, entry), entry.key) for entry in entries}
 
@@ -236,14 +236,11 @@ class TextIndex:
             rows = db.execute(
                 f"SELECT id, digests FROM cuts WHERE id IN {_LISTED}", [json.dumps(list(pages))]
             )
-            return {
-                page: [joined[at : at + DIGEST_BYTES] for at in range(0, len(joined), DIGEST_BYTES)]
-                for page, joined in rows
-            }
+            return {page: _digests(joined) for page, joined in rows}
 
     def all_digests(self) -> set[bytes]:
-        pages = [number for number, _ in self.indexed_pages().values()]
-        return {one for own in self.digests(pages).values() for one in own}
+        with self.database.opened() as db:
+            return {one for (joined,) in db.execute("SELECT digests FROM cuts") for one in _digests(joined)}
 
     def openings(self, pages: Collection[int], length: int) -> Mapping[int, str]:
         """Return the first `length` characters of each page's indexed text."""
@@ -257,6 +254,10 @@ class TextIndex:
             select = f"""SELECT phrase, other FROM synonyms WHERE phrase IN {_LISTED}
                 GROUP BY 1, 2 ORDER BY length(phrase) DESC, count(*) DESC, 1, 2 LIMIT {MAX_SYNONYMS}"""
             return db.execute(select, [json.dumps(list(phrases))]).fetchall()
+
+
+def _digests(joined: bytes) -> list[bytes]:
+    return [joined[at : at + DIGEST_BYTES] for at in range(0, len(joined), DIGEST_BYTES)]
 
 
 def _remove(db: sqlite3.Connection, path: str) -> None:

@@ -1,7 +1,7 @@
 """Keyword ranking: the BM25 score of a whole page, plus those of its best and first sections."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -54,9 +54,11 @@ def by_score(found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:
     return dict(sorted(found.items(), key=lambda item: -item[1].score))
 
 
-def with_phrases(index: TextIndex, query: Query, pages: set[int]) -> set[int]:
-    """Return those of the pages that contain every quoted phrase."""
-    return pages.intersection(*(index.matching([phrase]) for phrase in query.required))
+def with_phrases(index: TextIndex, query: Query, pages: Set[int]) -> Set[int]:
+    """Return those of the pages that contain every quoted phrase, and no excluded word."""
+    for phrase in query.required:
+        pages = pages & index.matching([phrase])
+    return pages - index.matching(query.excluded) if query.excluded else pages
 
 
 def _finding(index: TextIndex, terms: Collection[Term]) -> dict[Term, int]:

@@ -6,11 +6,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from vaultkit.disk.monitor import Monitor
 from vaultkit.schema import Json
 from vaultkit.server.actions import ACTIONS, call
 from vaultkit.server.actions.declaration import Caller
 from vaultkit.server.failures import Reply, error_reply, reply_for
 from vaultkit.vault import Vault
+from vaultkit.vault.wiring import Wiring
 from vaultkit.writer.requests import MAX_REQUEST_BYTES
 
 # Each kind has its own queue, so none waits behind another. Writes share the vault's lock anyway.
@@ -25,6 +27,7 @@ class Workers:
         self.root = root
         self._pools = {kind: ThreadPoolExecutor(count, kind) for kind, count in THREADS.items()}
         self._own = threading.local()  # a vault's SQLite connections belong to the thread that opened it
+        self._monitors: list[Monitor] = []
 
     async def call(self, name: str, given: Json, agent: str, channel: str) -> Reply:
         """Run an action on a thread of its kind. A failure is returned as a reply."""
@@ -35,6 +38,16 @@ class Workers:
         """Finish the calls that have begun."""
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
+        for monitor in self._monitors:
+            monitor.close()
+
+    def _open(self, *, is_reader: bool) -> Vault:
+        """Open the vault for this thread. Readers rely on file events, while every write sweeps."""
+        wiring = Wiring(self.root)
+        if is_reader:
+            wiring.storage.monitor = Monitor(wiring.storage.root)
+            self._monitors.append(wiring.storage.monitor)
+        return Vault(wiring)
 
     def _call(self, name: str, given: Json, agent: str, channel: str) -> Reply:
         try:
@@ -45,7 +58,7 @@ class Workers:
             return error_reply(400, "the request is nested too deeply, or is not valid Unicode; correct it")
         try:
             if not hasattr(self._own, "vault"):
-                self._own.vault = Vault.open(self.root)
+                self._own.vault = self._open(is_reader=ACTIONS[name].kind == "read")
             status, body = 200, call(Caller(self._own.vault, agent, channel), name, given)
         except Exception as error:
             status, body = reply_for(error, self.root, request)
