@@ -49,7 +49,8 @@ class Cache:
 
     def has(self, name: str, data: bytes) -> bool:
         """Whether there is a result for these bytes, though its lookups may give other answers now."""
-        return name in self._last and bool(self._last[name][0] == hashlib.sha256(data).hexdigest())
+        entry = self._last.get(name)
+        return bool(entry and entry[0] == hashlib.sha256(data).hexdigest())
 
     def offer(self, name: str, entry: Entry) -> None:
         """Add a result that was made elsewhere. Like any other, it is used only if its lookups hold."""
