@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 def read_adoption(text: str) -> "ConditionGroup":
     """Parse an adoption's condition, which must depend on nothing but the page."""
-    from vaultkit.markdown.conditions import DAYS_FROM_TODAY, read_conditions
+    from vaultkit.markdown.conditions import read_conditions
+    from vaultkit.markdown.dates import DAYS_FROM_TODAY
 
     condition = read_conditions([text])
     for term in condition.terms():

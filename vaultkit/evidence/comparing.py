@@ -29,8 +29,6 @@ class Comparison(NamedTuple):
     conflicts: tuple[str, ...]  # in words, each number, date, name or negation that the source has otherwise
     missing: tuple[str, ...]  # the claim's numbers, dates and names that the source lacks
     language: str = "en"  # the claim's
-    conflicting: tuple[Sentence, ...] = ()  # the sentences behind the conflicts
-    new_words: tuple[str, ...] = ()  # the claim's content words that are nowhere in the source
 
 
 def compare(claim: str, source: Source, subject: str = "") -> Comparison:
@@ -63,8 +61,6 @@ def compare(claim: str, source: Source, subject: str = "") -> Comparison:
         tuple(dict.fromkeys(conflict.reason for conflict in conflicts)),
         tuple(dict.fromkeys(missing)),
         language,
-        _sentences(source, against),
-        tuple(term.written for term in terms if term.is_content and not source.places(term)),
     )
 
 

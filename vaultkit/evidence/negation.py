@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from vaultkit.evidence.sentences import is_question
 from vaultkit.evidence.source import Source
 from vaultkit.evidence.terms import NOT, PRONOUNS, Term
 
@@ -39,10 +40,6 @@ def reversals(claim: Sequence[Term], source: Source) -> Iterator[int]:
         ]
         if best and all(_is_opposite(clause, source.terms[at], source.language) for at in best):
             yield max(best, key=ranks.__getitem__)
-
-
-def is_question(sentence: str) -> bool:
-    return sentence.rstrip("\"'”’)」").endswith(("?", "？", "؟"))
 
 
 def _clauses(terms: Sequence[Term]) -> list[list[Term]]:

@@ -169,6 +169,10 @@ def split_run(run: str) -> Iterator[str]:
         start = end
 
 
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip("\"'”’)」 ").endswith(("?", "？", "؟"))
+
+
 def _ends_sentence(run: str, stop: re.Match[str]) -> bool:
     following = _NEXT.match(run, stop.end())
     if following and following[1].islower():

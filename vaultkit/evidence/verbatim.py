@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
-from vaultkit.evidence.negation import is_question
+from vaultkit.evidence.sentences import is_question
 from vaultkit.evidence.source import Source
 from vaultkit.evidence.terms import NOT, PRONOUNS, Term
 from vaultkit.search.words import folded

@@ -8,6 +8,7 @@ from typing import NamedTuple, NoReturn
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.comparing import comparable, compare
+from vaultkit.markdown.dates import DAYS_FROM_TODAY
 from vaultkit.markdown.paths import fold
 
 MAX_DEPTH = 30  # of parentheses
@@ -20,7 +21,6 @@ _SIGNS = {"==": "=", "!=": "=", **{sign: sign for sign in ("=", "<", "<=", ">", 
 _JOINS = {"and": "and", "&&": "and", "or": "or", "||": "or"}
 _MARKS = {*_SIGNS, *_JOINS, "!", "(", ")"} - {"contains"}  # which can be neither a key nor a value
 _QUOTES = "\"'“”"
-DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 Values = Callable[[str], list[str]]  # a page's items for a key
 

@@ -4,9 +4,8 @@ import re
 from datetime import datetime, timedelta
 
 from vaultkit.errors import VaultError
-from vaultkit.markdown.dates import MONTHS
+from vaultkit.markdown.dates import MONTHS, WEEKDAYS
 
-_WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday"
 _TOKEN = re.compile(
     r"\[(?P<literal>[^\[]*)\]|\\(?P<escaped>.)|(?:DDD|[MDdQwW])o|M{1,4}|D{1,4}|d{1,4}|YYYY|YY?|gggg|gg|GGGG|GG"
     r"|ww?|WW?|HH?|hh?|mm?|ss?|[QEeAa]|LTS?|L+|l+|[kNSXxZzy]+"
@@ -38,7 +37,7 @@ def _values(when: datetime) -> dict[str, str]:
     timed = {"H": when.hour, "h": when.hour % 12 or 12, "m": when.minute, "s": when.second}
     ranked = dated | {"DDD": day_of_year, "d": weekday, "Q": (when.month + 2) // 3}
     years = {"Y": when.year, "g": saturday.year, "G": iso.year}
-    month, name = MONTHS.split()[when.month - 1].title(), _WEEKDAYS.split()[weekday]
+    month, name = MONTHS.split()[when.month - 1].title(), WEEKDAYS[when.weekday()].title()
     half = "AM" if when.hour < 12 else "PM"
     return {
         **{token: str(number) for token, number in (ranked | timed).items()},

@@ -4,8 +4,11 @@ import datetime
 import re
 import unicodedata
 
+from vaultkit.errors import VaultError
 from vaultkit.markdown.model import Value
 
+DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NAMES = (
     MONTHS,
@@ -30,7 +33,6 @@ _WEEKDAY_NAMES = (
 _EAST_ASIAN_WEEKDAY = (
     r"[月火水木金土日](?:曜日?)?|(?:星期|[周週])[一二三四五六日天]|[월화수목금토일](?:요일)?"
 )
-_RELATIVE_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _WORD = r"[^\W\d_]+"
 _DAY = r"(?:the )?(?P<day>\d\d?)(?:st|nd|rd|th|er|o)?"
 _BEFORE = rf"(?:(?P<before>(?!the ){_WORD}(?:-feira)?)\.?,? )?"
@@ -83,10 +85,17 @@ def read_date(value: Value) -> datetime.date | None:
 
 def read_day(text: str) -> datetime.date | None:
     """Parse a day that a caller names: `today`, `yesterday`, `tomorrow`, or a date from the year 1000 on."""
-    if (days := _RELATIVE_DAYS.get(text.strip().lower())) is not None:
+    if (days := DAYS_FROM_TODAY.get(text.strip().lower())) is not None:
         return datetime.date.today() + datetime.timedelta(days)
     day = read_date(text)
     return day if day and 1000 <= day.year < 9900 else None  # so that days around it can be counted
+
+
+def require_day(text: str, examples: str = "2026-03-01 or yesterday") -> datetime.date:
+    """Parse a day as `read_day` does, or raise an error that shows how to write one."""
+    if day := read_day(text):
+        return day
+    raise VaultError(f"{text[:80]!r} is not a date, or could be read as two; write it like {examples}")
 
 
 def _date(parts: dict[str, str]) -> datetime.date | None:

@@ -15,7 +15,7 @@ _TRACKING = re.compile(
     r"|_hsenc|_hsmi|_ga|_gl|ref_src)(?:=.*)?"
 )
 # On such a page a URL says where the facts come from. The page is no copy of what is there.
-_ONLY_CITING = ("concept", "person", "organization", "idea", "meeting-extract")
+ONLY_CITING = ("concept", "person", "organization", "idea", "meeting-extract")
 
 
 def key_of(*parts: str | bytes) -> str:
@@ -50,5 +50,5 @@ def keys_in(page: Page, key: str) -> list[str]:
 def keys_of(page: Page) -> list[str]:
     """Return the keys of all that a page is a copy of, whether it was imported or clipped."""
     url = fields.source_url(page)
-    is_copy = url and fields.word(page, "type") not in _ONLY_CITING
+    is_copy = url and fields.word(page, "type") not in ONLY_CITING
     return [*keys_in(page, KEYS), *([url_key(url)] if url and is_copy else [])]

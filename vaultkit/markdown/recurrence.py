@@ -7,9 +7,8 @@ from typing import Literal
 from dateutil import rrule
 from dateutil.relativedelta import relativedelta
 
-from vaultkit.markdown.dates import MONTHS
+from vaultkit.markdown.dates import MONTHS, WEEKDAYS
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _UNITS: dict[str, Literal[0, 1, 2, 3]] = {
     "day": rrule.DAILY,
     "week": rrule.WEEKLY,
@@ -67,8 +66,8 @@ def _days(text: str) -> tuple[list[int], list[rrule.weekday]] | None:
             return None
         nth = -int(part["nth"] or 1) if part["last"] else int(part["nth"] or 0)
         if part["weekday"]:
-            number = [name[:3] for name in _WEEKDAYS].index(part["weekday"][:3])
-            if not f"{_WEEKDAYS[number]}s".startswith(part["weekday"]):
+            number = [name[:3] for name in WEEKDAYS].index(part["weekday"][:3])
+            if not f"{WEEKDAYS[number]}s".startswith(part["weekday"]):
                 return None
             weekdays.append(rrule.weekday(number, nth or None))
         else:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 from statistics import median
 
+from vaultkit.markdown.dates import MONTHS, WEEKDAYS
 from vaultkit.markdown.reading.phrases import Mention
 from vaultkit.search.words import unspaced_script
 
@@ -29,10 +30,7 @@ _GERMAN_ARTICLE = re.compile(r"(?i)d(?:e[mnrs]|ie|as)|[kms]?ein(?:e[mnrs]?)?|[ai
 _AFTER_A_SUBJECT = re.compile(
     r" (?:\w+ed|said|says|thinks|wants|told|came|went|met|sent|wrote|made|gave|took|brought|left)\b"
 )
-_CALENDAR = re.compile(
-    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|march|april|may|june|july|august"
-    r"|(?:septem|octo|novem|decem)ber"
-)
+_CALENDAR = {*WEEKDAYS, *MONTHS.split()}
 _PARTICLE = r"(?:of(?: the)?|upon|&|d[aeiou]|de l[ae]|del|v[ao]n(?: de[nr])?)"
 _WORD_BEFORE = re.compile(rf"([^\W\d_]+)(?: {_PARTICLE} | |(?<=\b[SMF]t)\. |(?<=\b[OD])['’])\Z")
 _WORD_AFTER = re.compile(rf" ({_PARTICLE} )?(?!I\b)(\w+)")
@@ -77,7 +75,7 @@ class CommonWords:
             return rarest >= EVERYDAY or frequencies[-2] >= GRAMMAR
         if written.lower() == written.upper():
             return rarest >= RARE_NAME and kind not in _NAMED_TYPES
-        if written.islower() or _CALENDAR.fullmatch(written.lower()) or line[end : end + 2].strip().isupper():
+        if written.islower() or written.lower() in _CALENDAR or line[end : end + 2].strip().isupper():
             return True
         if _has_a_names_capital(line[:start], languages, kind):
             return False
@@ -185,7 +183,7 @@ def _unwrapped(markdown: bytes) -> str:
 
 
 def _is_part_of_name(word: str) -> bool:
-    return word[0].isupper() and not (_HONORIFIC.fullmatch(word) or _CALENDAR.fullmatch(word.lower()))
+    return word[0].isupper() and not (_HONORIFIC.fullmatch(word) or word.lower() in _CALENDAR)
 
 
 def _has_a_names_capital(before: str, languages: set[str], kind: str) -> bool:

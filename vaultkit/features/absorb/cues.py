@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from vaultkit.evidence import sentences
 from vaultkit.features.absorb.deadlines import DEADLINE
 from vaultkit.markdown.turns import DECISION_LABELS, TASK_LABELS
 from vaultkit.search.languages import stop_words
@@ -156,7 +157,7 @@ def content_words(text: str) -> set[str]:
 
 
 def is_question(text: str) -> bool:
-    return text.rstrip("\"'”’)」 ").endswith(("?", "？")) or bool(_ASKING.match(text))
+    return sentences.is_question(text) or bool(_ASKING.match(text))
 
 
 def is_news(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from vaultkit.markdown.dates import MONTHS
+from vaultkit.markdown.dates import MONTHS, WEEKDAYS
 from vaultkit.markdown.periods import find_periods
 from vaultkit.markdown.reading.tasks import task_field
 
@@ -13,7 +13,7 @@ DEADLINE = re.compile(
 _WEEKDAY = re.compile(
     r"(?i)(?<!next )(?<!last )\b(?:this |coming )*(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|\w*day)?\b"
 )
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAYS = [name[:3] for name in WEEKDAYS]
 _SHORTHANDS = {
     r"eod|cob|end of (?:the )?day": "today",
     r"eow|end of (?:the |this )?week": "this week",

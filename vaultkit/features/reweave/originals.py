@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
+from vaultkit.markdown.origins import ONLY_CITING
 from vaultkit.markdown.paths import fold, folder_of
 
 INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")  # for agents, at the top of the vault
@@ -16,8 +17,6 @@ _KINDS = (
 _KIND = re.compile(rf"[\W\d_]*(?:{_KINDS})\W*")  # also as `03 - Sources` or `[[Clippings]]`
 _MARKS = ("import_id", "imported_by", "clipped")  # properties
 _LOCKS = ("immutable", "readonly", "read_only", "locked")
-# On such a page a URL says where the facts come from. The page is no copy of what is there.
-_OWN_WORDS = ("concept", "person", "organization", "idea", "meeting-extract")
 _READ_ONLY = re.compile(
     r"(?i)\b(?:immutable|read-only|(?:never|do not|don['’]t) (?:edit|modify))\b(?!.*\b(?:directly|by hand))"
 )
@@ -58,5 +57,5 @@ class Originals:
             or any(fields.has(page, key) for key in _MARKS)
             or any(fields.word(page, key) == "true" for key in _LOCKS)
             or fields.word(page, "agent") == "import"
-            or (kind not in _OWN_WORDS and fields.source_url(page) is not None)
+            or (kind not in ONLY_CITING and fields.source_url(page) is not None)
         )
