@@ -63,7 +63,7 @@ def _remedy(root: Path, rules: set[str]) -> str:
     vault = "vault" if folder == "." else f"vault -C {shlex.quote(folder)}"
     run = f"`{vault} check --fix`"
     if "uncited" in rules:
-        run = f"`{vault} check --fix --cite LABEL`, where LABEL says who or what the new text is from"
+        run = f"`{vault} check --fix --cite LABEL`, where LABEL is the source, best a [[page]] or a URL"
     if by_hand := sorted(rules - fixable):
         return f"Fix the {' and '.join(by_hand)} errors by hand, then run {run}."
     return f"To fix it, run {run}."

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -95,8 +96,8 @@ def flags(name):
 def test_the_help_fits_a_screen_and_names_every_command_once():
     lines = run("--help").stdout.splitlines()
     assert len(lines) < 24 and max(map(len, lines)) < 80
-    assert [line.split()[0] for line in lines[3:8]] == [*EVERYDAY]
-    listed = [name for line in lines[9:17] for name in line.partition(":")[2].replace(",", "").split()]
+    assert [line.split()[0] for line in lines[3:10]] == [*EVERYDAY]
+    listed = [name for line in lines[11:19] for name in line.partition(":")[2].replace(",", "").split()]
     assert sorted([*EVERYDAY, *listed]) == sorted(HOMES)
     assert run().stdout.splitlines() == lines
 
@@ -206,3 +207,44 @@ def test_the_reference_is_what_the_commands_say():
     if os.environ.get("VAULTKIT_TEST_REWRITE"):
         page.write_text(expected, encoding="utf-8")
     assert page.read_text(encoding="utf-8") == expected
+
+
+@pytest.fixture
+def small(tmp_path):
+    return repository(tmp_path / "vault", {"a.md": "# A\n\n- [ ] Fire 📅 2026-03-20\n"})
+
+
+@pytest.mark.parametrize(
+    "words", ["ask tea --as-of", "links a --as-of", "tasks --due", "log --since", "changes --since"]
+)
+def test_a_bound_in_time_is_a_day_a_month_or_a_year(small, words):
+    for given in ("yesterday", "2026-03-01", "1 March 2026", "2026-03", "March 2026", "2026"):
+        assert "error" not in json.loads(run("-C", small, *words.split(), given, "--json").stdout), given
+    failed = run("-C", small, *words.split(), "03/04/2026")
+    assert failed.exit_code == 2 and "could be read as two; write it like" in failed.stderr
+
+
+def test_a_month_reaches_to_its_end_and_a_day_is_stored_as_a_date(small):
+    for month, due in {"2026-02": 0, "2026-03": 1}.items():
+        assert len(json.loads(run("-C", small, "tasks", "--due", month, "--json").stdout)["tasks"]) == due
+    run("-C", small, "add", "Kiln", "Hot.", "--source-date", "today")
+    assert f"source_date: {date.today()}\n" in (small / "intake/kiln.md").read_text()
+    assert run("-C", small, "set", "a", "k", "v", "--date", "soon", "--source", "me").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "edit a gone new",
+        "edit a --under gone new",
+        "append a new --under gone",
+        "split a#gone b",
+        "tasks --done gone",
+        "tags --rename gone new",
+        "relink gone --unlink",
+        "relink gone --create",
+    ],
+)
+def test_a_write_that_finds_nothing_to_work_on_is_refused(small, words):
+    done = run("-C", small, *words.split())
+    assert done.exit_code == 1 and done.stderr.startswith("vault: ")

@@ -27,7 +27,7 @@ def test_a_weeks_edits_are_each_one_commit_that_can_be_undone(run):
         (["append", "Kiln", "--under", "Plan"], "- Pray\n"),
         (["edit", "Kiln", "./yard", "./shed/"], ""),
         (["edit", "Kiln", "- Pray", "--wait"], ""),
-        (["edit", "Kiln", "--section", "Log", "-"], "Lit.\n"),
+        (["edit", "Kiln", "--under", "Log", "-"], "Lit.\n"),
         (["set", "Kiln", "tags", "[a, b]", "--add"], ""),
         (["set", "Kiln", "tags", "a", "--remove"], ""),
         (["set", "Kiln", "heat", "-5", "--date", "2026-03-01", "--source", "log"], ""),
@@ -50,7 +50,7 @@ def test_a_slip_of_the_hand_writes_nothing(run):
         ["append", "Kiln", "--dryrun"],
         ["append", "Kiln"],
         ["edit", "Kiln", "Dig"],
-        ["edit", "Kiln", "--section", "Log"],
+        ["edit", "Kiln", "--under", "Log"],
         ["set", "Kiln", "heat", "9", "--date", "today"],
         ["set", "Kiln", "tags", "a", "--add", "--remove"],
     ):

@@ -164,9 +164,15 @@ def test_long_work_says_how_far_it_is_but_not_to_a_pipe(tmp_path):
     root = repository(tmp_path / "vault", {"intake/c.md": draft("C"), "b.md": ""})
     told = []
     with listening(lambda *step: told.append(step)), Vault.open(root) as opened:
+        opened.intake.add("Call", "Ann Lee: I joined Mino Kilns Ltd in May.\nKen Ito: Good.")
+        opened.absorb("Call")
+        opened.evidence()
+        opened.ask("Where does Ann Lee work?")
+        opened.intake.discard("Call")
         opened.intake.triage()
         opened.exports.to_folder(tmp_path / "copy")
     assert {("Reading pages", 1, 2), ("Judging drafts", 0, 1), ("Preparing pages", 0, 1)} <= {*told}
+    assert {"Reading sentences", "Writing entries", "Judging claims"} <= {task for task, *_ in told}
     write(root, {f"{number}.md": "tea" for number in range(600)})
     assert vault(root, "search", "tea").stderr == ""
 

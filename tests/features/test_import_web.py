@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from services.mistral import Mistral, pdf
 from support import configure, every_bit, git, page
+from support import vault as command
 
 from vaultkit import Vault
 from vaultkit.errors import RefusedError, VaultError
@@ -205,3 +206,14 @@ def test_a_pdf_at_two_addresses_is_paid_for_once(vault, site, serve, monkeypatch
     raw = json.loads((vault.root / ".raw/intake/tea/mistral-ocr-pdf.json").read_text())
     assert mistral.billed == raw["usage_info"]["pages_processed"] == 2
     assert "Scanned words of page 1.\n\nScanned words of page 2." in vault.read("tea").text
+
+
+def test_an_agent_imports_a_url_by_command_but_no_file(vault, site, tmp_path):
+    (letter := tmp_path / "letter.txt").write_text("Not for agents.")
+    done = command(vault.root, "import", f"{site.url}/wabi", letter, "--agent", "scout", "--json")
+    assert (done.returncode, json.loads(done.stdout)["code"]) == (1, "denied") and not vault.pages()
+    assert command(vault.root, "import", f"{site.url}/wabi", "--agent", "scout").returncode == 0
+    assert parse(vault.read("wabi").text.encode()).properties["imported_by"] == "scout"
+    vault.intake.discard("wabi")
+    (item,) = vault.imports.run(f"{site.url}/wabi", again=True, agent="scout").items
+    assert item.status == "discarded"

@@ -38,7 +38,7 @@ def test_the_owners_open_tasks_are_listed_soonest_first(tmp_path):
     root = write(tmp_path, {"plan.md": PLAN, ".obsidian/daily-notes.json": '{"template": "day"}', **others})
     assert texts(root) == ["Order clay", "Call Ana about the **kiln**", "Call Ana"]
     assert texts(root, due="yesterday") == texts(root, due=YESTERDAY) == ["Order clay"]
-    with pytest.raises(VaultError, match="is not a day"):
+    with pytest.raises(VaultError, match="is not a date"):
         texts(root, due="03/04/2026")
     with Vault.open(root) as opened:
         due = opened.overview.status().due

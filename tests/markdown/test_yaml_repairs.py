@@ -93,5 +93,5 @@ def test_properties_with_cr_line_ends_are_reported_and_repaired(vault_of):
 def test_a_section_with_cr_line_ends_is_shown_but_not_edited(vault_of, below):
     vault = vault_of({"a.md": f"One.\r## B\rTwo.\r{below}"})
     assert run(vault.root, "show", "a#B").stdout.split() == ["##", "B", "Two."]
-    for command in (["edit", "a", "--section", "B", "New."], ["append", "a", "New.", "--under", "B"]):
+    for command in (["edit", "a", "--under", "B", "New."], ["append", "a", "New.", "--under", "B"]):
         assert "CR alone" in run(vault.root, *command).stderr

@@ -129,7 +129,7 @@ def test_a_drafts_quote_is_checked_and_its_citation_leads_to_the_passage(vault):
     before = every_bit(vault.root)
     refused = run(vault.root, *options, "--source", "[[paper.pdf]]", "--quote", "fired in 1987", "--json")
     assert "in 1605" in json.loads(refused.stdout)["error"] and every_bit(vault.root) == before
-    run(vault.root, *options, "--page", "paper.pdf", "--quote", "fired in 1605")
+    run(vault.root, *options, "--source", "[[paper.pdf]]", "--quote", "fired in 1605")
     assert parse(vault.read("Mino").text.encode()).properties["source"] == "[[paper.pdf#page=3]]"
     vault.intake.promote("Mino")
     assert "[Source: via [[paper.pdf#page=3]]]" in vault.read("Mino").text

@@ -33,20 +33,22 @@ SUBCOMMANDS = {
 TAKE_DASHES = ("search", "context", "set", "edit", "append", "new")
 
 EVERYDAY = {
-    "add": "Write a draft to intake.",
-    "search": "Find pages by their words or their meaning.",
+    "init": "Set up this folder, or try things out with `init --demo DIR`.",
+    "import": "Turn a meeting, a document or a web page into a draft.",
+    "absorb": "Quote a meeting on the pages that it speaks of.",
+    "ask": "Answer a question, with quotes that you can check.",
+    "evidence": "Check that each claim's source says it.",
     "triage": "Promote the drafts that are ready, and hold the rest.",
-    "check": "Report problems in the vault.",
     "undo": "Undo the last transaction, or any other.",
 }
 
 GROUPS = {
-    "Set up": "init adopt sync watch schedule index completion",
-    "Read": "ask show list tasks tags links backlinks context log changes",
-    "Intake": "review promote discard import absorb observe observations",
+    "Set up": "adopt sync watch schedule index completion",
+    "Read": "search show list tasks links backlinks context log changes",
+    "Intake": "add review promote discard observe observations",
     "Edit": "edit append new set apply",
-    "Organize": "mv rm split merge relink reweave graduate",
-    "Health": "status doctor evidence report score verify supersede archive",
+    "Organize": "mv rm split merge tags relink reweave graduate",
+    "Health": "check status doctor report score verify supersede archive",
     "Outside": "enrich integrity resolvers budget",
     "Sharing": "mcp serve token grant agent claim export",
 }

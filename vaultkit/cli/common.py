@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and write nothing.")]
 AgentOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Write as this agent, within its bounds.")
+    str | None, typer.Option(metavar="NAME", help="Act as this agent, within its bounds.")
 ]
 ReaderOption = Annotated[
     str | None, typer.Option("--agent", metavar="NAME", help="Show only what this agent may see.")
@@ -39,7 +39,7 @@ QuoteOption = Annotated[
     str | None, typer.Option(metavar="TEXT", help="Words that must stand in the source, given as a link.")
 ]
 SourceOption = Annotated[
-    str | None, typer.Option(metavar="LABEL", help="Cite this: some words, or a web address.")
+    str | None, typer.Option(metavar="LABEL", help="Cite this: a [[page]], a web address or some words.")
 ]
 PageArgument = Annotated[str, typer.Argument(help="A path, or anything that a wikilink would resolve.")]
 

@@ -100,16 +100,14 @@ class HelpGroup(TyperGroup):
 def overview(program: str, purpose: str) -> str:
     """Return the help of `vault` itself, for a screen of 80 by 24."""
     lines = [
-        f"Usage: {program} [-C DIR] COMMAND [ARGUMENTS]",
+        f"Usage: {program} [--version] [-C DIR] COMMAND [ARGUMENTS]",
         purpose,
         "",
-        *(f"  {name:8}{summary}" for name, summary in EVERYDAY.items()),
+        *(f"  {name:10}{summary}" for name, summary in EVERYDAY.items()),
         "",
         *(f"{heading + ':':10}{', '.join(names.split())}" for heading, names in GROUPS.items()),
         "",
-        "  -C DIR     The vault. By default, the one around here.",
-        "  --version  Print the version.",
-        "",
+        "-C DIR names the vault, if it is not the one around here.",
         f"`{program} COMMAND --help` gives a command's options and an example.",
     ]
     return "\n".join(lines)

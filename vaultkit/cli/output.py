@@ -56,20 +56,22 @@ class Output:
         self.effects: Mapping[str, Effect] = {}
         self.progress = ProgressLine()  # stops when the first result is printed
 
-    def show(self, data: object, lines: Iterable[object]) -> None:
-        """Print the data as one JSON object, or else the lines."""
+    def show(self, data: object, lines: Iterable[object], notes: Iterable[str] = ()) -> None:
+        """Print the data as one JSON object, or else the lines, and then the notes on standard error."""
         if self._as_json:
             whole = as_json(data)
             if self.diff and isinstance(whole, dict):
                 whole["diff"] = self.diff()
             self.progress.stop()
             typer.echo(json.dumps(whole))
-        elif self.diff:
+            return
+        if self.diff:
             diff = [*map(str, cut(self.diff().split("\n")[:-1], most=MOST_DIFF_LINES))]
             shown = [Highlighted("\n".join(diff), "diff")] if diff else []
             self.say(*shown, *lines, "Dry run: nothing was written.")
         else:
             self.say(*lines)
+        note(*(f"note: {text}" for text in notes))
 
     def say(self, *lines: object) -> None:
         """Print lines to standard output."""

@@ -6,11 +6,10 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from vaultkit.errors import VaultError
 from vaultkit.markdown import date_words as words
 from vaultkit.markdown import fields
 from vaultkit.markdown.date_words import DAY, MONTH, QUARTER, WEEK, WEEKEND, YEAR, DateWord, date_words
-from vaultkit.markdown.dates import read_date, read_day, read_month
+from vaultkit.markdown.dates import read_date, read_month, require_day
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.patterns import lazy_pattern
@@ -75,13 +74,11 @@ def read_period(text: str) -> Period | None:
 
 
 def read_as_of(given: str | date | None) -> date | None:
-    """Parse the day that a caller wants an answer for. A month or a year means its last day."""
+    """Parse the last day that a caller asks about. A month or a year means its last day."""
     if given is None:
         return None
     period = read_period(str(given).strip())
-    if not (day := read_day(str(period.last if period else given))):
-        raise VaultError("that is no date to answer for; give one such as 2026-03-01, 2026-03 or yesterday")
-    return day
+    return require_day(str(period.last if period else given), "2026-03-01, 2026-03 or yesterday")
 
 
 def page_day(path: str, page: Page) -> date | None:

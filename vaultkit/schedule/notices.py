@@ -164,7 +164,7 @@ def _service(url: str, label: str) -> "Apprise":
     try:
         from apprise import Apprise
     except ImportError:
-        raise VaultError("notices need apprise; install vaultkit-md with its extra, [notices]") from None
+        raise VaultError("notices need an extra: run `pip install 'vaultkit-md[notices]'`") from None
     logging.getLogger("apprise").disabled = True  # its messages quote the URL
     service = Apprise()
     if not service.add([url]):

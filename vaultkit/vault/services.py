@@ -312,15 +312,15 @@ class Imports(Part):
         all: bool = False,
         again: bool = False,
         shared: bool = False,
+        agent: str | None = None,
     ) -> Imported:
-        """Import URLs, files and exports, as the owner. This reads the disk, so it is not for servers."""
+        """Import URLs, files and exports. An agent may name only URLs, since the rest reads the disk."""
         from vaultkit.features.imports.importer import ImportOptions
         from vaultkit.features.imports.sources import import_sources
 
         named = [os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
-        importer, _ = self._importer(
-            ImportOptions(several(channels), thread, all, again, shared), None, "owner"
-        )
+        options = ImportOptions(several(channels), thread, all, again, shared)
+        importer, _ = self._importer(options, agent, "owner" if agent is None else "library")
         return import_sources(importer, named)
 
     def _importer(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, opened
-from vaultkit.cli.output import finding_lines, note
+from vaultkit.cli.output import finding_lines
 from vaultkit.cli.terminal import cut
 from vaultkit.wording import counted, shortened
 from vaultkit.writer.changeset import Result
@@ -32,12 +32,10 @@ def absorb(
     with opened(context, as_json, dry_run) as (vault, output):
         found = vault.absorb(pages, apply=apply, review=review, agent=agent)
         written = Result(found.commit, found.changed, found.findings)
-        ending = (
-            output.changes(written) if apply or review else ["Nothing was written; add --apply to write it."]
-        )
-        output.show(found, [*_lines(found), *finding_lines(found.findings), *ending])
-        if not as_json:
-            note(*(f"note: {text}" for text in found.notes))
+        lines = [*_lines(found)]
+        is_preview = bool(lines) and not (apply or review)
+        ending = ["Nothing was written; add --apply to write it."] if is_preview else output.changes(written)
+        output.show(found, [*lines, *finding_lines(found.findings), *ending], found.notes)
 
 
 def _lines(found: "Absorbed") -> Iterator[object]:

@@ -66,7 +66,7 @@ def serve(
         _require_ready(vault)
         holders, problems = TokenStore(vault.root).load_tokens()
         for problem in problems:
-            note(f"Warning: {problem}")
+            note(f"warning: {problem}")
         if not holders:
             raise VaultError("nobody has a token for this vault; make one with `vault token NAME`")
         from vaultkit.server.http import listen, serve_http
@@ -75,7 +75,7 @@ def serve(
             address, port = listener.getsockname()[:2]
             if not ip_address(address).is_loopback:
                 note(
-                    "Warning: other machines can reach this, and tokens travel unencrypted. Put TLS in front."
+                    "warning: other machines can reach this, and tokens travel unencrypted. Put TLS in front."
                 )
             note(f"Serving at http://{f'[{address}]' if ':' in address else address}:{port}")
             serve_http(vault.root, listener, rate=rate, names=[host, *(server_name or ())])
@@ -103,7 +103,7 @@ def token(
                 raise VaultError("say whose token to revoke: `vault token NAME --revoke`")
             holders, problems = tokens.load_tokens()
             for problem in problems:
-                note(f"Warning: {problem}")
+                note(f"warning: {problem}")
             held = [{"agent": one.agent, "created": one.created} for one in holders]
             output.show(
                 {"tokens": held}, [f"{one['created']}  {one['agent']}" for one in held] or ["No tokens."]
@@ -148,7 +148,7 @@ def grant(
         may = "would be able to" if dry_run else "may"
         output.show(now, [f"{now.agent} {may} change without asking: {', '.join(now.write) or 'no folder'}"])
         for folder in (one for one in now.write if not (vault.root / one).exists()):
-            note(f"Note: {folder} does not exist yet.")
+            note(f"note: {folder} does not exist yet.")
 
 
 def agent(
@@ -176,7 +176,7 @@ def agent(
     vault agent curator --hand-to scout
     """
     writes = save or hand_to is not None
-    with opened(context, as_json, dry_run and writes) as (vault, output):
+    with opened(context, as_json, dry_run) as (vault, output):
         if not save and (text, status, revision) != (None, None, None):
             raise VaultError("--text, --status and --revision are for writing the state; add --save")
         if (writes and name is None) or (save and hand_to is not None):

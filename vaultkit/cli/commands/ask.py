@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vaultkit.cli.common import JsonFlag, ReaderOption, opened
-from vaultkit.cli.output import note
 from vaultkit.cli.terminal import cut
 from vaultkit.wording import counted
 
@@ -35,9 +34,7 @@ def ask(
     """
     with opened(context, as_json) as (vault, output):
         answer = vault.ask(" ".join(question), as_of=as_of, mode=mode, model=not no_model, agent=agent)
-        output.show(answer, _lines(answer))
-        if not as_json:
-            note(*(f"note: {text}" for text in answer.notes))
+        output.show(answer, _lines(answer), answer.notes)
     raise typer.Exit(0 if answer.found else 1)
 
 

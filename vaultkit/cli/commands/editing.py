@@ -33,7 +33,7 @@ def edit(
     new: Annotated[
         str | None, typer.Argument(metavar="NEW_TEXT", help="What replaces it; - is standard input.")
     ] = None,
-    section: Annotated[
+    under: Annotated[
         str | None, typer.Option(metavar="HEADING", help="Replace this section's text, with no OLD_TEXT.")
     ] = None,
     source: SourceOption = None,
@@ -47,17 +47,17 @@ def edit(
     """Replace some text or a section of a page, and change no other byte.
 
     vault edit wabi 'tea rom' 'tea room'
-    vault edit Kiln --section Plan 'Fire it in May.'
+    vault edit Kiln --under Plan 'Fire it in May.'
     """
     with opened(context, as_json, dry_run) as (vault, output):
-        if (section is None) == (new is None):
-            raise VaultError("give either OLD_TEXT and NEW_TEXT, or --section and the new text alone")
-        text = _text(context, new if section is None else old)
+        if (under is None) == (new is None):
+            raise VaultError("give either OLD_TEXT and NEW_TEXT, or --under and the new text alone")
+        text = _text(context, new if under is None else old)
         with vault.writer.transaction(f"Edit {page}", agent=agent, strict=not lenient) as transaction:
-            if section is None:
+            if under is None:
                 transaction.replace_text(page, str(old), text, sources(source, quote), revision=revision)
             else:
-                transaction.set_section(page, section, text, sources(source, quote), revision=revision)
+                transaction.set_section(page, under, text, sources(source, quote), revision=revision)
         output.result(transaction.result)
 
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.cli.common import DryRunFlag, JsonFlag, PathsArgument, ReaderOption, opened
-from vaultkit.cli.output import note
+from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, PathsArgument, opened
 from vaultkit.cli.terminal import SideBySide, StatusLine, cut
 from vaultkit.wording import counted
 
@@ -29,7 +28,7 @@ def evidence(
     fetch: Annotated[
         bool, typer.Option("--fetch", help="First import the cited URLs that the vault lacks.")
     ] = False,
-    agent: ReaderOption = None,
+    agent: AgentOption = None,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -43,9 +42,7 @@ def evidence(
             f"{one.url}: {_IMPORTS.get(one.status, one.status)} {one.path or one.reason}".rstrip()
             for one in found.fetched
         )
-        output.show(found, chain(fetched, _lines(found.claims)))
-        if not as_json:
-            note(*(f"note: {text}" for text in found.notes))
+        output.show(found, chain(fetched, _lines(found.claims)), found.notes)
     raise typer.Exit(0 if found.ok else 1)
 
 

@@ -86,7 +86,7 @@ def changes(
     since: Annotated[
         str | None,
         typer.Option(
-            metavar="TIME",
+            metavar="TIME|CURSOR",
             help="A time, or the cursor that --json gave. By default 7 days, or all of a page.",
         ),
     ] = None,

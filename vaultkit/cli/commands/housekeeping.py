@@ -6,7 +6,7 @@ import typer
 
 from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, LenientFlag, RevisionOption, opened
 from vaultkit.cli.terminal import cut
-from vaultkit.errors import VaultError
+from vaultkit.errors import RefusedError, VaultError
 from vaultkit.markdown.paths import fold, without_md
 from vaultkit.wording import counted, some
 
@@ -106,7 +106,7 @@ def relink(
             raise VaultError("give one of --to PAGE, --create and --unlink; see `vault relink --help`")
         paths = {fold(one.name): one.new_path for one in vault.broken_names(agent=agent)} if create else {}
         if create and (odd := [name for name in names if not paths.get(fold(without_md(name)))]):
-            raise VaultError(f"no link leads to a missing note {odd[0]!r}; see `vault links --by-name`")
+            raise RefusedError(f"no link leads to a missing note {odd[0]!r}; see `vault links --by-name`")
         message = f"Fix the links to {some(names, 3)}"
         with vault.writer.transaction(message, agent=agent, strict=not lenient) as transaction:
             for name in dict.fromkeys(names):

@@ -21,6 +21,7 @@ from vaultkit.cli.output import Output, finding_lines, note
 from vaultkit.cli.terminal import Highlighted, cut
 from vaultkit.config import CATEGORIES
 from vaultkit.errors import RefusedError, VaultError
+from vaultkit.markdown.dates import DAYS_FROM_TODAY, read_day
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.paths import stem_of
 from vaultkit.vault import Vault
@@ -49,15 +50,12 @@ def add(
         str | None, typer.Option(metavar="TEXT", help="Why one would search for this page.")
     ] = None,
     source: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Where it comes from, such as 'meeting'.")
-    ] = None,
-    page: Annotated[
-        str | None, typer.Option("--page", metavar="PAGE", help="The page or attachment that is its source.")
+        str | None, typer.Option(metavar="LABEL", help="Where it comes from: a [[page]], or some words.")
     ] = None,
     quote: QuoteOption = None,
     source_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of its source.")] = None,
     source_date: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The date of its source, as YYYY-MM-DD.")
+        str | None, typer.Option(metavar="DATE", help="Its source's date, as in today or 2026-03-01.")
     ] = None,
     tag: Annotated[list[str] | None, typer.Option(help="A tag that it gets.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Add it although a page has this name.")] = False,
@@ -70,6 +68,8 @@ def add(
     vault add Wabi "Beauty in plain things." --type concept --source meeting
     cat note.md | vault add
     """
+    if source_date and source_date.strip().lower() in DAYS_FROM_TODAY:
+        source_date = str(read_day(source_date))
     properties: dict[str, Value] = {
         "type": kind,
         "description": description,
@@ -84,7 +84,6 @@ def add(
                 "" if title == "-" else title,
                 text_or_piped(text),
                 properties=properties,
-                page=page,
                 quote=quote,
                 agent=agent,
                 force=force,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.cli.common import DryRunFlag, JsonFlag, PathsArgument, opened
+from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, PathsArgument, opened
 from vaultkit.cli.output import note
 from vaultkit.cli.terminal import cut, is_cut
 from vaultkit.errors import VaultError
@@ -50,6 +50,7 @@ def import_(
     shared: Annotated[
         bool, typer.Option("--shared", help="Put a Discord channel in intake, not in private/.")
     ] = False,
+    agent: AgentOption = None,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -59,7 +60,13 @@ def import_(
     """
     with opened(context, as_json, dry_run) as (vault, output):
         report = vault.imports.run(
-            sources, channels=channel or (), thread=thread, all=everything, again=again, shared=shared
+            sources,
+            channels=channel or (),
+            thread=thread,
+            all=everything,
+            again=again,
+            shared=shared,
+            agent=agent,
         )
         output.show(report, _import_lines(report))
     raise typer.Exit(any(item.status == "skipped" for item in report.items))

@@ -79,8 +79,7 @@ def links(
         related = []
         if page and not broken and len({link.path for link in found}) < 2:  # a folder's would take long
             data["relations"] = related = vault.relations(page, agent=agent)
-        output.show(data, chain(_link_lines(found), _relation_lines(related) if related else ()))
-        _print_notes(found.notes, as_json)
+        output.show(data, chain(_link_lines(found), _relation_lines(related) if related else ()), found.notes)
 
 
 def backlinks(
@@ -155,13 +154,8 @@ def list_(
         output.show(
             {"pages": found, "notes": found.notes},
             [*lines, counted(len(found), "file" if unused else "page")],
+            found.notes,
         )
-        _print_notes(found.notes, as_json)
-
-
-def _print_notes(notes: Sequence[str], as_json: bool) -> None:
-    if not as_json:
-        note(*(f"note: {one}" for one in notes))
 
 
 def show(
@@ -217,8 +211,7 @@ def search(
             agent=agent,
         )
         lines = [line for hit in hits for line in _hit_lines(hit)] or ["Nothing found."]
-        output.show({"results": hits, "notes": hits.notes}, lines)
-        _print_notes(hits.notes, as_json)
+        output.show({"results": hits, "notes": hits.notes}, lines, hits.notes)
 
 
 def _hit_lines(hit: "Hit") -> Iterator[str]:

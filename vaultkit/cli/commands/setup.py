@@ -93,7 +93,7 @@ def adopt(
         )
         lines = [*output.changes(result), f"{subject} {tally}."]
         if result.findings and (first := result.findings[0]).rule == "no-match":
-            lines[-1] = f"Warning: {first.message}\n  hint: {first.hint}"
+            lines[-1] = f"warning: {first.message}\n  hint: {first.hint}"
         elif result.findings:
             lines.append(f"`vault check` lists them{', and `--fix` adds the back-links' * backlinks}.")
         output.show(result, lines)

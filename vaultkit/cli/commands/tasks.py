@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vaultkit.cli.common import DryRunFlag, JsonFlag, PathsArgument, opened
-from vaultkit.cli.output import note
+from vaultkit.cli.common import AgentOption, DryRunFlag, JsonFlag, PathsArgument, opened
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
 from vaultkit.wording import counted
@@ -15,7 +14,7 @@ def tasks(
     context: typer.Context,
     paths: PathsArgument = None,
     due: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Only those due by then, such as today or 2026-03-01.")
+        str | None, typer.Option(metavar="DATE", help="Only those due by then, as in today or 2026-03.")
     ] = None,
     done: Annotated[
         str | None, typer.Option(metavar="WORDS", help="Tick the one open task that has these words.")
@@ -23,9 +22,7 @@ def tasks(
     line: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="With --done, the line of the task.")
     ] = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Read and write as this agent, within its bounds.")
-    ] = None,
+    agent: AgentOption = None,
     dry_run: DryRunFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -34,7 +31,7 @@ def tasks(
     vault tasks --due today
     vault tasks --done 'order clay'
     """
-    with opened(context, as_json, dry_run and done is not None) as (vault, output):
+    with opened(context, as_json, dry_run) as (vault, output):
         if done is not None:
             output.result(vault.complete_task(done, paths or (), due=due, line=line, agent=agent))
             return
@@ -43,6 +40,4 @@ def tasks(
         found = vault.tasks(paths or (), due=due, agent=agent)
         lines = cut(found, kinds=lambda task: [f"in {task.path}"])
         total = counted(len(found), "open task") + (f" due by {due}" if due else "")
-        output.show({"tasks": found, "notes": found.notes}, [*lines, total])
-        if not as_json:
-            note(*(f"note: {text}" for text in found.notes))
+        output.show({"tasks": found, "notes": found.notes}, [*lines, total], found.notes)

@@ -25,7 +25,7 @@ from vaultkit.cli.common import (
 from vaultkit.cli.output import finding_lines
 from vaultkit.cli.terminal import cut
 from vaultkit.errors import VaultError
-from vaultkit.markdown.dates import read_day
+from vaultkit.markdown.dates import require_day
 from vaultkit.markdown.paths import stem_of
 from vaultkit.markdown.reading.frontmatter import read_value
 from vaultkit.wording import counted
@@ -48,7 +48,7 @@ def set_(
     add: Annotated[bool, typer.Option("--add", help="Add VALUE to the list.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Remove VALUE from the list.")] = False,
     date: Annotated[
-        str | None, typer.Option(metavar="DAY", help="Record it in the timeline, as true from that day.")
+        str | None, typer.Option(metavar="DATE", help="Record it in the timeline, as true from that day.")
     ] = None,
     source: SourceOption = None,
     quote: QuoteOption = None,
@@ -81,7 +81,7 @@ def set_(
         if unset + add + remove + bool(date) > 1 or (date and where):
             raise VaultError("give one of --unset, --add, --remove and --date, and the last without --where")
         if bool(date) != bool(source) or (quote and not source):
-            raise VaultError("a dated fact needs both --date DAY and --source LABEL")
+            raise VaultError("a dated fact needs both --date DATE and --source LABEL")
         change = "unset" if unset else "add" if add else "remove" if remove else "set"
         typed = None if value is None else read_value(value)
         message = f"{'Change' if add or remove else change.title()} {key} of {page}"
@@ -91,7 +91,7 @@ def set_(
                 transaction.set_where(condition, key, typed, change=change)
             elif date:
                 transaction.set_fact(
-                    page, key, typed, read_day(date) or date, sources(source, quote), revision=revision
+                    page, key, typed, require_day(date), sources(source, quote), revision=revision
                 )
             elif add or remove:
                 operation = transaction.add_to_list if add else transaction.remove_from_list

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from vaultkit.disk.progress import with_progress
 from vaultkit.features.absorb import cues
 from vaultkit.features.absorb.commitments import Commitment, commitments, distinct
 from vaultkit.features.absorb.meeting import Meeting, Statement
@@ -78,7 +79,8 @@ def plan(meeting: Meeting, names: Names, may_quote: Callable[[Statement], bool])
 def _sentences(meeting: Meeting, names: Names) -> Iterator[tuple[Statement, list[Named], Statement | None]]:
     """Yield each sentence with its names, and the next one. "She" is the one person named just before."""
     before, line = list[Named](), 0
-    for statement, following in zip(meeting.statements, [*meeting.statements[1:], None], strict=False):
+    statements = with_progress("Reading sentences", meeting.statements)
+    for statement, following in zip(statements, [*meeting.statements[1:], None], strict=False):
         named = names.in_sentence(statement)
         people = [one for one in before if one.meaning.subjects[0].kind == PERSON]
         pronoun = _PRONOUN.match(statement.remark.text)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 
 from vaultkit.checks.daily import daily_path
+from vaultkit.disk.progress import with_progress
 from vaultkit.errors import RefusedError, VaultError
 from vaultkit.evidence.remarks import DECISION
 from vaultkit.features.absorb import cues
@@ -53,7 +54,7 @@ class Absorber:
                 code="private",
                 hint="to share it, first move it with `vault mv`, or lower its `sensitivity`",
             )
-        for subject, statements in plan.entries.items():
+        for subject, statements in with_progress("Writing entries", plan.entries.items()):
             if not subject.path and with_drafts and not is_private:
                 self._draft(subject)
             if path := subject.path or self._pages.get(subject):

@@ -14,8 +14,8 @@ from vaultkit.errors import VaultError
 from vaultkit.git import Repository, history
 from vaultkit.git.messages import AGENT, OPERATION
 from vaultkit.git.undone import UNDOES, Undos, read_undos
-from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.paths import fold
+from vaultkit.markdown.periods import read_period
 from vaultkit.markdown.resolve import LinkResolver, typed_target
 from vaultkit.markdown.secrets import redact
 from vaultkit.writer.access import Actor
@@ -106,7 +106,7 @@ def _path_named(repo: Repository, view: View, name: str) -> str:
 
 
 def read_time(typed: str, now: datetime | None = None) -> datetime:
-    """Parse an absolute or relative time. A day starts at midnight, and a time with no zone is local."""
+    """Parse an absolute or relative time. A day, month or year means its start, and no zone means local."""
     now = now or datetime.now().astimezone()
     text = " ".join(unicodedata.normalize("NFKC", typed[:200]).lower().split())
     with suppress(ValueError, OverflowError, OSError):
@@ -129,8 +129,9 @@ def _ago(text: str, now: datetime) -> datetime | None:
 def _on_day(text: str, today: date) -> datetime | None:
     clock = re.search(r"(?:^|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d))?$", text)
     named = text[: clock.start()] if clock else text
-    if re.search(r"[:時]|\dt\d", named):  # read_date would pass over that time of day
+    if re.search(r"[:時]|\dt\d", named):  # read_period would pass over that time of day
         return None
-    day = today - timedelta(days=_DAYS_AGO[named]) if named in _DAYS_AGO else read_date(named)
+    period = read_period(named)
+    day = today - timedelta(days=_DAYS_AGO[named]) if named in _DAYS_AGO else period and period.first
     hour, minute, second = map(int, clock.groups("0")) if clock else (0, 0, 0)
     return datetime.combine(day, time(hour, minute, second)).astimezone() if day else None

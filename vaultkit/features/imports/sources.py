@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.disk.progress import with_progress
-from vaultkit.errors import VaultError, explain
+from vaultkit.errors import RefusedError, VaultError, explain
 from vaultkit.features.imports.importer import Format, Importer, ItemOutcome, WouldPayError
 from vaultkit.features.imports.urls import import_url
 from vaultkit.markdown.secrets import redact
@@ -27,6 +27,7 @@ FORMATS = (
     "mbox",
     "discord",
 )
+_URL = re.compile(r"\s*[A-Za-z][\w+.-]+://")
 
 
 class Imported(NamedTuple):
@@ -39,11 +40,13 @@ class Imported(NamedTuple):
 
 def import_sources(importer: Importer, sources: Sequence[str]) -> Imported:
     """Import URLs, files and folders. A lone source's failure is raised, and among others it is reported."""
+    if importer.agent is not None and not all(map(_URL.match, sources)):
+        raise RefusedError("an agent may import only web addresses; the owner imports files", code="denied")
     if (importer.options.channels or importer.options.thread) and not any(map(_may_be_slack, sources)):
         raise VaultError("--channel and --thread choose from a Slack export; name its folder or zip")
     for source in with_progress("Importing", sources):
         try:
-            if re.match(r"\s*[A-Za-z][\w+.-]+://", source):
+            if _URL.match(source):
                 import_url(importer, source)
             else:
                 path = Path(os.path.expanduser(source))

@@ -27,8 +27,10 @@ class Neighbour(NamedTuple):
 
 def neighbours(view: View, name: str, depth: int, direction: str) -> list[Neighbour]:
     """Return the pages up to `depth` links away, nearest first. Generated lists and templates don't count."""
-    if not 1 <= depth <= MAX_DEPTH or direction not in DIRECTIONS:
-        raise VaultError(f"give a depth from 1 to {MAX_DEPTH}, and a direction of: {', '.join(DIRECTIONS)}")
+    if not 1 <= depth <= MAX_DEPTH:
+        raise VaultError(f"give a depth from 1 to {MAX_DEPTH}")
+    if direction not in DIRECTIONS:
+        raise VaultError(f"{direction[:80]!r} is not a direction; use one of: {', '.join(DIRECTIONS)}")
     frontier = [require_page(view, name)]
     met, found = set(frontier), []
     for distance in range(1, depth + 1):

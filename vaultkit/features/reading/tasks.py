@@ -8,7 +8,7 @@ from vaultkit.checks.tasks import Task, best_matches, due_by, only_match, open_t
 from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
 from vaultkit.features.reading.results import ResultList
-from vaultkit.markdown.dates import read_day
+from vaultkit.markdown.periods import read_as_of
 from vaultkit.markdown.reading.tasks import task_field
 from vaultkit.wording import some
 
@@ -20,11 +20,8 @@ def list_tasks(view: View, names: Sequence[str], due: str | date | None) -> Resu
     found = open_tasks(view, set(select_files(view, names)) if names else None)
     unread = [f"{one.path}:{one.line}" for one in found if not one.due and task_field(one.text, "due")]
     notes = [f"a due date can't be read in {some(unread, NAMED)}; write it as 2026-03-01"] if unread else []
-    if due is None:
-        return ResultList(found, notes)
-    if not (day := read_day(str(due))):
-        raise VaultError(f"{str(due)[:80]!r} is not a day; use today, tomorrow or a date such as 2026-03-01")
-    return ResultList(due_by(found, day), notes)
+    day = read_as_of(due)
+    return ResultList(due_by(found, day) if day else found, notes)
 
 
 def find_task(tasks: Sequence[Task], words: str, line: int | None) -> Task:

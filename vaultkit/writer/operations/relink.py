@@ -5,7 +5,7 @@ from functools import partial
 
 from vaultkit.checks.links import broken_name
 from vaultkit.checks.lookup import find_page
-from vaultkit.errors import RefusedError, VaultError
+from vaultkit.errors import RefusedError
 from vaultkit.markdown.editing import relink as relinking
 from vaultkit.markdown.editing import unlinking
 from vaultkit.markdown.editing.statements import new_statements
@@ -76,7 +76,7 @@ def _fix(changeset: Changeset, name: str, edit: Callable[[str, Callable[[Link], 
         if any(is_chosen(path, link) for link in view.page(path).links)
     ]
     if not pages:
-        raise VaultError(f"no broken link leads to {name!r}; see `vault links --broken --by-name`")
+        raise RefusedError(f"no broken link leads to {name!r}; see `vault links --by-name`")
     for path in pages:
         if is_writable(changeset, path) and not actor.must_leave(view, path):
             actor.require_write(view, path)

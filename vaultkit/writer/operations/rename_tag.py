@@ -5,7 +5,7 @@ from functools import partial
 
 from vaultkit.checks.view import UNREADABLE_TERM, View, query_term
 from vaultkit.config import SETTINGS_FILE
-from vaultkit.errors import Finding, VaultError
+from vaultkit.errors import Finding, RefusedError
 from vaultkit.markdown.conditions import Comparison, is_under_tag
 from vaultkit.markdown.editing.tags import TagRenaming, tag_name
 from vaultkit.markdown.names import closest
@@ -73,7 +73,7 @@ def _require_known(view: View, tag: str) -> None:
     known = sorted({one for path in view.pages() for one in view.page(path).tags})
     if not any(is_under_tag(one, tag) for one in known):
         hint = f"did you mean {near}?" if (near := closest(tag, known)) else "see `vault tags`"
-        raise VaultError(f"no page has the tag {tag!r}; {hint}")
+        raise RefusedError(f"no page has the tag {tag!r}; {hint}")
 
 
 rename_tag = Operation(_rename_tag, rights=None)
