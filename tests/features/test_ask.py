@@ -107,6 +107,111 @@ def test_a_question_that_names_both_sides_gets_the_fact(vault_of):
     assert vault_of(FIRMS).ask("Does Aiko Mori work at Acme?").answer == "Aiko Mori works at Acme."
 
 
+@pytest.mark.parametrize("question", ["When did Ken leave Acme?", "Does Ken still work at Acme?"])
+def test_a_relation_that_ended_is_told_with_its_end(vault_of, question):
+    opened = vault_of(FIRMS)
+    answer = opened.ask(question)
+    assert answer.answer == "Joined Acme. (2021-04-01) Joined Globex. (2024-02-01)"
+    assert cited(answer) == [("Ken Ito.md", 6), ("Ken Ito.md", 7)]
+    assert "Globex" not in (opened.ask(question, as_of="2022").answer or "")
+    assert not opened.ask(question, as_of="2020").found
+
+
+NOTES = FIRMS | {
+    "vault.yaml": "relations: [supplies, tutors]\n",
+    "Eve Ash.md": page(
+        "Eve never worked at [[Acme]].\n\nShe hopes to invest in [[Globex]]. She tutors [[Ken Ito]].\n\n"
+        "- [ ] Ask whether she advises [[Globex]]\n",
+        type="person",
+    ),
+    "Bo Chen.md": page("Bo is married to [[Eve Ash]].\n", type="person", employer='"[[Hooli]]"'),
+    "Dee Fox.md": "",
+    "Hooli.md": page("Founded by [[Aiko Mori]]. Hooli supplies [[Acme]].\n", type="organization"),
+    "old staff.md": page("[[Mina Sato]] works at [[Globex]].\n", status="archived"),
+    "2024-03-04.md": "Had lunch with [[Dee Fox]]. She just joined [[Hooli]].\n",
+    "Meetings/2024-01-08 Standup.md": "Attendees: [[Eve Ash]]\n",
+    "Meetings/2024-02-05 Standup.md": "Attendees: [[Bo Chen]], [[Ken Ito]]\n",
+    "Meetings/2024-02-06 Budget review.md": page("", attendees='["[[Mina Sato]]"]'),
+    "Films/Ran.md": '---\ndirector:\n  - "[[Akira Kurosawa]]"\nhost:\n  - "[[Bo Chen]]"\nmaker:\n---\n',
+    "Plugins/Tides.md": "Developed by: [[Eve Ash]]\n",
+    "Tides plugin - a tour.md": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "names"),
+    [
+        ("Who attended the budget review?", ["Mina Sato"]),
+        ("Who was at the standup in February 2024?", ["Bo Chen", "Ken Ito"]),
+        ("Who works at Globex?", ["Ken Ito"]),  # not who did, by an archived page
+        ("Who used to work at Globex?", ["Mina Sato"]),
+        ("Where does Aiko work?", ["Acme"]),  # not what she only founded
+        ("Where does Dee work?", ["Hooli"]),
+        ("Who is Acme's supplier?", ["Hooli"]),
+        ("Who is Ken's tutor?", ["Eve Ash"]),
+        ("Which films did Akira Kurosawa direct?", ["Ran"]),  # he has no page
+        ("Who wrote the Tides plugin?", ["Eve Ash"]),
+        ("Who hosts Ran?", ["Bo Chen"]),
+        ("Who is Bo married to?", ["Eve Ash"]),
+        ("Who is Eve married to?", ["Bo Chen"]),
+        ("Who did I have lunch with in March 2024?", ["Dee Fox"]),
+    ],
+)
+def test_who_or_which_gets_just_those_pages(tmp_path, question, names):
+    with Vault.open(write(tmp_path, NOTES)) as opened:
+        answer = opened.ask(question)
+    assert answer.found and [Path(one).stem for one in answer.pages] == names
+
+
+def test_a_hope_a_denial_or_a_task_answers_only_a_question_on_both_sides(tmp_path):
+    with Vault.open(write(tmp_path, NOTES)) as opened:
+        for question in ("Who invested in Globex?", "Where does Eve work?", "Who advises Globex?"):
+            assert opened.ask(question)[:3] == (False, None, [])
+        assert opened.ask("Did Eve work at Acme?").answer == "Eve never worked at Acme."
+        assert not opened.ask("Did Ken invest in Globex?").found
+
+
+def test_a_property_is_told_in_one_line_and_an_empty_one_says_nothing(tmp_path):
+    with Vault.open(write(tmp_path, NOTES)) as opened:
+        assert opened.ask("Who hosts Ran?").answer == "host: Bo Chen"
+        assert not opened.ask("Who is the maker of Ran?").found
+
+
+def test_who_without_an_answer_has_the_people_around_as_its_nearest(vault_of):
+    answer = vault_of(FIRMS).ask("Who haunts Globex?")
+    assert answer[:3] == (False, None, ["Ken Ito.md"])
+    assert vault_of(FIRMS).ask("Who works at Umbrella?")[:3] == (False, None, [])
+
+
+@pytest.mark.parametrize(
+    "text", ["Uma works at [[Vega]].", "- Works at [[Vega]]", '---\nemployer: "[[Vega]]"\n---']
+)
+def test_a_relation_with_a_private_page_is_not_found_for_an_agent(vault_of, text):
+    opened = vault_of({"Uma Roy.md": f"{text}\n", "private/Vega.md": ""})
+    for question in ("Where does Uma work?", "Who is Uma's employer?", "Who works at Vega?"):
+        assert opened.ask(question).found
+        assert opened.ask(question, agent="scout")[:2] == (False, None)
+
+
+def test_what_a_speaker_says_of_themselves_is_no_answer_about_another(vault_of):
+    turns = (
+        "**Mina:** Good morning.",
+        "**Ken:** I will send the contract.",
+        "**Mina:** Fine.",
+        "**Ken:** Bye.",
+    )
+    opened = vault_of({"talk.md": "\n\n".join(turns)})
+    assert opened.ask("What will Ken send?").found and not opened.ask("What will Mina send?").found
+
+
+def test_to_like_is_a_word_of_the_question(vault_of):
+    opened = vault_of(
+        {"Mina.md": "Mina is a potter.\n\nShe likes green tea.\n", "Ken.md": "Ken is a cook.\n"}
+    )
+    assert opened.ask("What does Mina like?").answer == "She likes green tea."
+    assert not opened.ask("What does Ken like?").found
+
+
 def test_a_stated_number_beats_a_list_of_names_and_a_date_does_not(vault_of):
     opened = vault_of(FIRMS | {"news.md": "Globex has 14 employees.\n\nAcme had employees by 1998."})
     assert opened.ask("How many employees does Globex have?").answer == "Globex has 14 employees."

@@ -139,7 +139,7 @@ QUESTIONS = {
     "Who reports to Ravi?": "Bo",
     "What is the genre of Clay Notes?": "Craft",
     "Does Mina work at Hooli?": "Mina",
-    "Does Mina work at Initech?": "",
+    "Does Mina work at Initech?": "Mina",  # which says that it ended
     "When did Mina join Hooli?": "Mina",
     "Since when has Mina worked at Hooli?": "Mina",
 }

@@ -11,7 +11,9 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import is_daily_note, is_hub, is_markdown, name_of, stem_of
 from vaultkit.markdown.periods import page_day
+from vaultkit.markdown.resolve import link_name
 from vaultkit.markdown.titles import title_term
+from vaultkit.markdown.turns import looks_like_name
 from vaultkit.relations.vocabulary import Kind, singular
 
 MOST_NAMESAKES = 200  # a word in more file names than this tells none of them apart
@@ -30,6 +32,7 @@ KINDS: dict[str, Kind] = {
 }
 _TELLING_NAME = re.compile(r"(?i)\b(club|committee|project|university|company)\b")
 _SUBTITLE = re.compile(r" [-–—|(]|[:,] ")
+_LEADING_DAY = re.compile(r"^\d{4}-\d\d-\d\d")
 _WORD = re.compile("[a-z0-9]+")
 
 _stem_words: "WeakKeyDictionary[View, dict[str, list[str]]]" = WeakKeyDictionary()
@@ -55,12 +58,13 @@ class Entities:
     def kind(self, page: str) -> Kind:
         """Return what a page is about, by its type, categories, tags, folder or name."""
         if page not in self._kinds:
-            words = (
-                singular(fields.as_word(label.strip("[]'\"#").rpartition("/")[2]))
-                for label in self._labels(page)
-            )
-            self._kinds[page] = next((KINDS[word] for word in words if word in KINDS), "")
+            self._kinds[page] = next((KINDS[word] for word in self.sorts(page) if word in KINDS), "")
         return self._kinds[page]
+
+    def sorts(self, page: str) -> Iterator[str]:
+        """Yield the words for what a page is, such as "book" for one in a folder named Books."""
+        for label in self._labels(page):
+            yield singular(fields.as_word(label.strip("[]'\"#").rpartition("/")[2]))
 
     def _labels(self, path: str) -> Iterator[str]:
         if path in self.view.files:
@@ -91,11 +95,29 @@ class Entities:
 
         def is_called_so(path: str) -> bool:
             full = name_key(self.title(path)).split()
+            if self.kind(path) == "event" and full[: len(words)] != words:
+                full = name_key(_LEADING_DAY.sub("", self.title(path))).split()
             is_surname = full[-len(words) :] == words and self.kind(path) == "person"
             return is_surname or (full[: len(words)] == words and self.kind(path) not in ("thing", "day"))
 
         found = list(filter(is_called_so, self._proper(set(self._sharing(words)))))
         return [path for path in found if self.kind(path) != "event"] or found
+
+    def unwritten(self, name: str) -> dict[str, str]:
+        """Return the pages with a link of this name that leads to no page, each with the link's target."""
+        view, key = self.view, link_name(name)
+        view.load(linking := sorted(view.having(key)))
+        return {
+            path: link.target.removesuffix(".md")
+            for path in linking
+            for link, target in view.links(path)
+            if not target and link_name(link.target) == key
+        }
+
+    def is_someone(self, page: str) -> bool:
+        """Whether a page is a person's, or has no kind and a title such as "Mina Sato"."""
+        kind, title = self.kind(page), self.title(page)
+        return kind == "person" or (not kind and " " in title and looks_like_name(title))
 
     def name_pattern(self, path: str) -> re.Pattern[str]:
         """Return a pattern that matches wherever a page is named without a link, and some other text."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from vaultkit.markdown import fields
 from vaultkit.markdown.model import Value
 from vaultkit.markdown.reading.links import link_in_property
 from vaultkit.markdown.secrets import redact
@@ -78,6 +79,9 @@ class PageFacts:
     ) -> Claim:
         subject, relation, object, change, own_day, title, _ = reading
         day = (relation == ATTENDED and self._entities.day(object)) or own_day or day
+        is_state = self._vocabulary.definition(relation).lasts and change in ("holds", "starts")
+        if is_state and not day and fields.is_retired(self._entities.view.page(self._path)):
+            change = "held"  # an archived page tells how things were
         return Claim(
             subject, relation, object, Fact(self._path, line, redact(quote), day, change), title, replaces
         )
@@ -164,6 +168,8 @@ class PageFacts:
             tokens = self._mentions.tokens(text, links, day)
             yield statement, Sentence(tokens if number else self._with_lead_in(paragraph, tokens), context)
             people = {one.page for one in tokens if one.page and self._entities.kind(one.page) == "person"}
+            if self._kind in ("day", "event") and not people:
+                people = {one.page for one in tokens if one.page and self._entities.is_someone(one.page)}
             if people - {context.person}:
                 context = context._replace(person=people.pop() if len(people) == 1 else None)
 

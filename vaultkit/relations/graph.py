@@ -38,14 +38,12 @@ class Graph:
     def relations(self, page: str, relation: str | None = None) -> list[Relation]:
         """Return the relations from and to a page, past ones too, or those of one kind.
 
-        If jobs are asked for, to found something counts as working there, until a later fact says otherwise.
+        If jobs are asked for, to found something counts as working there, unless another fact says otherwise.
         """
 
         def stated(pages: list[str]) -> Iterator[Claim]:
             for claim in (claim for one in dict.fromkeys(pages) for claim in self.claims(one)):
-                if (relation, claim.relation) == (WORKS_AT, FOUNDED) and self.entities.kind(
-                    claim.subject
-                ) != "organization":
+                if (relation, claim.relation) == (WORKS_AT, FOUNDED) and self._is_a_job(claim):
                     yield claim._replace(relation=WORKS_AT)
                 elif relation in (None, claim.relation):
                     yield claim
@@ -59,6 +57,17 @@ class Graph:
         more = stated([side for claim in replaceable for side in (claim.subject, claim.object)])
         claims += (claim for claim in more if claim[:2] in groups)
         return [one for one in self._history(claims) if page in (one.subject, one.object)]
+
+    def _is_a_job(self, founding: Claim) -> bool:
+        """Whether a founder is a person who is not said, without a date, to work only elsewhere."""
+        jobs = {
+            one.object
+            for one in self.claims(founding.subject)
+            if one[:2] == (founding.subject, WORKS_AT) and one.fact.change == "holds" and not one.fact.date
+        }
+        return self.entities.kind(founding.subject) != "organization" and (
+            not jobs or founding.object in jobs
+        )
 
     def around(self, page: str) -> list[Relation]:
         """Return a page's relations, and those of the other pages whose relations it tells of."""
@@ -109,7 +118,7 @@ class Graph:
             citing = (
                 {path for path in view.referrers(page) if page in view.cited(path)}
                 if page in view.files
-                else set()
+                else set(self.entities.unwritten(page))
             )
             view.load(view.cited(page))
             near = {page, *citing, *(path for path in view.cited(page) if kind(path) in _NAMING)}
@@ -127,7 +136,8 @@ class Graph:
             "person",
             "organization",
         ):
-            lines = {link.line for link, target in self.view.links(path) if about in (None, path, target)}
+            links = self.view.links(path)
+            lines = {link.line for link, target in links if about in (None, path, target or link.target)}
             text = narrowed(data, lines, speakers=kind == "event")
         found = PageFacts(self.entities, self.vocabulary, path, data, self._cache.paragraphs(text))
         if about and text is data:

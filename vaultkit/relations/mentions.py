@@ -34,7 +34,7 @@ class Mentions:
     def may_name(self, paragraph: Paragraph, page: str) -> bool:
         """Whether a paragraph is worth reading for what it says of a page."""
         return page == self._path or any(
-            any(self._targets.get(target) == page for target, _ in one.links)
+            any((self._targets.get(target) or target) == page for target, _ in one.links)
             or self._entities.name_pattern(page).search(one.text)
             for one in paragraph.statements
         )

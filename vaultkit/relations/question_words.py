@@ -7,9 +7,10 @@ from vaultkit.checks.view import View, property_term
 from vaultkit.markdown.periods import Period, find_periods
 from vaultkit.relations.entities import KINDS
 from vaultkit.relations.graph import Graph
+from vaultkit.relations.history import is_within
 from vaultkit.relations.sentence import Sentence
 from vaultkit.relations.tokens import Token, Word, is_small_word, split_words, tokenize
-from vaultkit.relations.vocabulary import Cue, Vocabulary, singular, stem, stems
+from vaultkit.relations.vocabulary import Cue, Vocabulary, doers, singular, stem, stems
 
 LONGEST_QUESTION = 60  # words
 LONGEST_NAME = 14
@@ -35,7 +36,7 @@ _TELLING = stems(
 
 def read_words(graph: Graph, text: str, today: date) -> tuple[list[Token], Period | None]:
     """Return a question's tokens, and its period. It has none unless it names pages, and each for certain."""
-    names = _names(graph, text) if len(split_words(text)) <= LONGEST_QUESTION else {}
+    names = _names(graph, text, today) if len(split_words(text)) <= LONGEST_QUESTION else {}
     if not names or not all(names.values()):
         return [], None
     period, unnamed = None, text
@@ -53,14 +54,14 @@ def read_words(graph: Graph, text: str, today: date) -> tuple[list[Token], Perio
     return list(_with_properties(graph.view, _with_split_verbs(graph.vocabulary, tokens))), period
 
 
-def _names(graph: Graph, text: str) -> dict[tuple[int, int], str | None]:
+def _names(graph: Graph, text: str, today: date) -> dict[tuple[int, int], str | None]:
     """Return the page that each name means, by its span, or None if several have it. Whole names go first."""
     words, entities = split_words(text), graph.entities
     lower = [word[0].lower() for word in words]
     is_plain = [is_small_word(one) or _is_filler(one) or graph.vocabulary.has_cue(one) for one in lower]
     spans = [(at, at + size) for size in range(LONGEST_NAME, 0, -1) for at in range(len(words) - size + 1)]
     found: dict[tuple[int, int], str | None] = {}
-    free = set(range(len(words)))
+    free, days = set(range(len(words))), [one.period for one in find_periods(text, today)]
     for is_whole, (first, last) in ((is_whole, span) for is_whole in (True, False) for span in spans):
         start, end = words[first].start(), words[last - 1].end()
         name = text[start:end]
@@ -70,7 +71,11 @@ def _names(graph: Graph, text: str) -> dict[tuple[int, int], str | None]:
         )  # so "Work" may be a page, but not "work"
         is_name = (is_marked or not is_plain[first]) if is_whole else not is_plain[first]
         if is_word and is_name and free.issuperset(range(first, last)):
-            pages = entities.named(name) if is_whole else entities.short_named(name)
+            pages = _called(graph, name) if is_whole else entities.short_named(name)
+            if pages[1:]:  # of a meeting that recurs, the one on the days in question
+                pages = [
+                    one for one in pages if any(is_within(entities.day(one), at) for at in days)
+                ] or pages
             if pages := [one for one in pages if entities.kind(one) in ("person", "organization")] or pages:
                 found[start, end] = pages[0] if len(pages) == 1 else None
                 free -= {*range(first, last)}
@@ -81,6 +86,17 @@ def _names(graph: Graph, text: str) -> dict[tuple[int, int], str | None]:
         if not text[slice(*span)].islower() or (page and entities.kind(page) in ("person", "organization"))
     }
     return marked or found
+
+
+def _called(graph: Graph, name: str) -> list[str]:
+    """Return the pages with a whole name, or else that name if only links have it."""
+    entities, (first, _, noun) = graph.entities, name.rpartition(" ")
+    is_noun = first and noun.islower() and not graph.vocabulary.has_cue(noun)  # as in "the Dune film"
+    sorted_so = [one for one in entities.named(first) if noun in entities.sorts(one)] if is_noun else []
+    if found := sorted_so or entities.named(name):
+        return found
+    targets = [*entities.unwritten(name).values()][:1]
+    return [] if targets and entities.short_named(name) else targets
 
 
 def _is_filler(word: str) -> bool:
@@ -112,7 +128,8 @@ def _with_properties(view: View, tokens: list[Token]) -> Iterator[Token]:
             is_noun = (at > 0 and tokens[at - 1].tag in "sd") or any(
                 one.text == "of" for one in tokens[end : end + 1]
             )
-            cue = Cue(key, "role" if is_noun else "verb", (), inverse=is_noun)
+            is_doer = key.endswith(("er", "or")) and key not in token.text  # "directed" asks for `director`
+            cue = Cue(key, "role" if is_noun else "verb", (), inverse=is_noun or is_doer)
             token = Token("R" if is_noun else "V", token.text, cues=(cue, *token.cues))
         yield token
         at = end
@@ -127,7 +144,7 @@ def _key(view: View, tokens: list[Token]) -> str | None:
     if is_known or tokens[0].tag not in "xvUR" or any(token.page for token in tokens):
         return None
     bare, root = singular(first), stem(first)
-    for word in dict.fromkeys([first, bare, f"{bare}s", f"{root}s", f"{root}es", f"{root}ed"]):
+    for word in dict.fromkeys([first, bare, f"{bare}s", f"{root}s", f"{root}es", f"{root}ed", *doers(first)]):
         for key in {joint.join([word, *rest]) for joint in ("_", "-", " ", "")}:
             if any(view.having(property_term(key))):
                 return "_".join([word, *rest]).replace("-", "_")

@@ -2,8 +2,9 @@
 
 import re
 
-from vaultkit.relations.sentence import Sentence
-from vaultkit.relations.vocabulary import Change, Cue, is_past, stems
+from vaultkit.relations.sentence import Context, Sentence
+from vaultkit.relations.tokens import tokenize
+from vaultkit.relations.vocabulary import Change, Cue, Vocabulary, is_past, stems
 
 JOINING = stems("join take accept start begin land become became appoint name promote elect hire")
 NEAR = 6  # tokens before a cue that may give its tense
@@ -35,6 +36,14 @@ def changes(sentence: Sentence, at: int, cue: Cue, *, is_passive: bool) -> list[
     if before in ("since", "from"):
         return [("starts", day), ("held", None)] if change == "held" else [("starts", day)]
     return [("ends" if before in ("until", "till", "through") else change, day)]
+
+
+def is_unreal(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether a sentence speaks of relations only to deny them, hope for them or ask about them."""
+    tokens = tokenize(text, vocabulary, lambda *_: (0, None))
+    sentence = Sentence(tokens, Context("", lambda _: "", vocabulary))
+    cues = [(at, token.cues[0]) for at, token in enumerate(tokens) if token.tag in "VRN"]
+    return bool(cues) and not any(changes(sentence, at, cue, is_passive=False) for at, cue in cues)
 
 
 def _scope(sentence: Sentence, at: int) -> int | None:

@@ -128,7 +128,7 @@ BUILT_IN = {
         verbs="write, author, pen, ?draft",
         roles="author, writer",
         prepositions="of behind",
-        inverse_verbs="?by",
+        inverse_verbs="?by, develop by",
     ),
 }
 
@@ -175,6 +175,12 @@ def singular(word: str) -> str:
     """Return a noun without its plural ending, or the `co-` before it."""
     word = _PREFIX.sub("", word, 1) if word.startswith("co") else word
     return re.sub(r"ies$", "y", word).removesuffix("s")
+
+
+def doers(verb: str) -> list[str]:
+    """Return the ways to spell who does something, such as "director" for "directs"."""
+    root = stem(verb)
+    return [root + "er", root + "or", *[root] * root.endswith("or")]
 
 
 def is_past(word: str) -> bool:
@@ -272,6 +278,8 @@ def vocabulary_with(own: tuple[tuple[str, RelationWords], ...]) -> Vocabulary:
     for key, words in own:
         name = relation_name(key)
         usual = BUILT_IN.get(name) or Definition((), (), joined("", [name.replace("_", " ")]), lasts=True)
+        if name not in BUILT_IN and re.fullmatch("[a-z]+s", name):  # who `supplies` is a supplier
+            usual = usual._replace(roles=",".join(doers(name)))
         added[name] = usual._replace(
             verbs=joined(usual.verbs, words.verbs),
             roles=joined(usual.roles, words.roles),

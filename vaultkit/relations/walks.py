@@ -22,6 +22,7 @@ class Walk(NamedTuple):
     steps: Ways  # it also has the answers that are links to no page
     goal: str | None  # the second page of "does Mina work at Acme?", whose answer is a yes or a date
     known: bool  # whether the vault has such a relation at all, if perhaps not for the day in question
+    names: list[str]  # the pages that the question names
 
     @property
     def facts(self) -> list[Fact]:
@@ -43,9 +44,12 @@ def walk(graph: Graph, question: str, as_of: date | None = None) -> Walk | None:
     if not (asked := read_question(graph, question, as_of or date.today())):
         return None
     steps = _answers(graph, asked, partial(_is_in_time, graph, asked.period, as_of))
-    known = bool(steps or _answers(graph, asked, lambda *_: True))
     goal = asked.other[1] if asked.other and asked.other[0] == "is" else None
-    found = Walk([page for page in steps if page in graph.view.files], steps, goal, known)
+    if goal and not steps:  # that it has ended is an answer too
+        steps = _answers(graph, asked, lambda one, *_: (one.since or "") <= (as_of or date.max).isoformat())
+    known = bool(steps or _answers(graph, asked, lambda *_: True))
+    names = [path.start for path in asked.paths] + ([goal] if goal else [])
+    found = Walk([page for page in steps if page in graph.view.files], steps, goal, known, names)
     return found._replace(pages=list(dict.fromkeys(fact.path for fact in found.facts))) if goal else found
 
 

@@ -18,7 +18,7 @@ def without_stopwords(query: Query, samples: Iterable[str]) -> Query:
     asked = tokens(query.text)
     languages = ["en", *sorted({_language(tokens(sample)) for sample in samples})]
     places = max((set(_places(asked, _words(one))) for one in languages), key=len, default=set[int]())
-    content = [word for at, word in enumerate(asked) if at not in places]
+    content = [word for at, word in enumerate(asked) if at not in places or _is_liking(asked, at)]
 
     def finds(term: Term) -> bool:
         if term.prefix:
@@ -31,6 +31,12 @@ def without_stopwords(query: Query, samples: Iterable[str]) -> Query:
         if finds(term) or not term.prefix
     ]
     return query._replace(terms=terms) if content else query
+
+
+def _is_liking(words: list[str], at: int) -> bool:
+    """Whether a word is the verb "like", as in "what does Mina like?", but not "what does it look like?"."""
+    is_asked = words[at] == "like" and not {"do", "does", "did"}.isdisjoint(words[:at])
+    return is_asked and words[at - 1] not in ("look", "sound", "feel", "seem", "taste", "smell")
 
 
 def _language(text: list[str]) -> str:

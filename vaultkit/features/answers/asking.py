@@ -43,7 +43,7 @@ class Asker(NamedTuple):
         disk = manager.storage.latest or manager.storage.disk()  # the files were looked at just now
         sees = None if actor.sees_private else partial(actor.sees, disk)
         find = partial(retrieve, self.finder, disk, question, sees=sees, as_of=day)
-        builder = Builder(view, find(mode="keyword" if walked and walked.known else mode))
+        builder = Builder(graph, find(mode="keyword" if walked and walked.known else mode))
         answer, cited = builder.build(question, walked, day)
         may_ask_model = model and agent is None and not manager.dry_run
         if answer.found and may_ask_model and not machine_section(manager.storage.root, "models").empty:

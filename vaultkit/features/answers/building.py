@@ -7,15 +7,18 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from vaultkit.checks.view import View
 from vaultkit.features.answers.answer import Answer, Disagreement, Quote
 from vaultkit.features.answers.choosing import answering
 from vaultkit.features.answers.excerpts import Excerpt
+from vaultkit.features.answers.naming import asks_of_a_stranger, pages_named, people_around
 from vaultkit.features.answers.sides import find_sides
 from vaultkit.markdown import fields
 from vaultkit.markdown.secrets import redact
+from vaultkit.relations.graph import Graph
+from vaultkit.relations.tense import is_unreal
 from vaultkit.relations.walks import Walk
 from vaultkit.search.retrieval import Passage, Retrieval
+from vaultkit.search.words import tokens
 from vaultkit.wording import some
 
 CITED = 3  # passages that a short answer rests on
@@ -26,6 +29,7 @@ PAGES = 10
 NEAR = 0.7  # the cosine above which a passage is offered though it has none of the question's words
 CHARACTERS = 4000  # of quotes, up to which passages near the question are added
 
+_CUT_OFF = re.compile(r"(?: \.|\b(?:at|by|for))$")  # as where a link is hidden from an agent
 _COUNTING = re.compile(r"(?i)\bhow (?:many|much)\b")
 
 
@@ -37,10 +41,11 @@ class Built(NamedTuple):
 
 
 class Builder:
-    """Builds the answer to one question. `view` must be the caller's, like the retrieval."""
+    """Builds the answer to one question. `graph` must be the caller's, like the retrieval."""
 
-    def __init__(self, view: View, found: Retrieval) -> None:
-        self._view, self._found, self._words = view, found, [word.text for word in found.words]
+    def __init__(self, graph: Graph, found: Retrieval) -> None:
+        self._graph, self._view = graph, graph.view
+        self._found, self._words = found, [word.text for word in found.words]
         self._excerpt = cache(self._read)
         is_near = any(one.words or (one.cosine or 0) > NEAR for one in found.passages)
         self._nearest = found.passages if is_near else []
@@ -48,7 +53,7 @@ class Builder:
     def build(self, question: str, walked: Walk | None, as_of: date | None) -> Built:
         """Answer from relations if the vault has any. But a stated number beats a list of names."""
         if not (walked and walked.known):
-            return self._from_passages(question)
+            return self._from_passages(question, walked)
         if _COUNTING.search(question):
             stated = self._from_passages(question)
             if stated.cited and stated.cited[0].counts(self._words):
@@ -72,17 +77,23 @@ class Builder:
             cited.setdefault(fact[:3], Quote(*fact[:4], relation=" → ".join(step)))
         excerpts = [Excerpt(self._view, quote) for quote in cited.values()]
         others = [Excerpt(self._view, Quote(*one[:4])) for one in facts if one[:3] not in cited]
-        # For "does Mina work at Acme?", a name would tell nothing.
-        names = some(list(map(self._name, walked.steps)), NAMED)
-        text = excerpts[-1].gist(self._words) if walked.goal else names
+        text = some(list(map(self._name, walked.steps)), NAMED)
+        if walked.goal:  # for "does Mina work at Acme?" a name tells nothing, and any end matters
+            last = walked.steps[walked.goal][-1]
+            told = [fact[:3] for fact in (last.facts[0], *last.facts[-1:] * (not last.current))]
+            own = [one for one in (*excerpts, *others) if one.quote[:3] in told] or excerpts[-1:]
+            text = " ".join(one.gist(self._words) for one in own)
+            excerpts, others = list(dict.fromkeys([*excerpts, *own])), [o for o in others if o not in own]
         return self._answered(text, walked.pages, excerpts, others)
 
-    def _from_passages(self, question: str) -> Built:
+    def _from_passages(self, question: str, walked: Walk | None = None) -> Built:
         """Give the words of the passage that answers best."""
         pages = [one.path for one in self._found.pages]
         passages = answering(question, self._found, lambda one: self._excerpt(one).day)
-        if not (passages := [one for one in passages if self._excerpt(one).sentences]):
-            return self._unanswered(pages[:PAGES] if self._nearest else [])
+        if not (passages := [one for one in passages if self._tells(self._excerpt(one), walked)]):
+            if walked or not self._nearest or asks_of_a_stranger(question, self._found.words):
+                return self._unanswered([])
+            return self._unanswered((people_around(self._graph, question, pages) or pages)[:PAGES])
         cited: list[Excerpt] = []
         for one in passages:
             is_new = not any(map(self._excerpt(one).repeats, cited))
@@ -95,8 +106,36 @@ class Builder:
                 list(dict.fromkeys([cited[0], sequel, *cited])),
             )
         others = [one for one in map(self._excerpt, passages) if one not in cited]
-        pages = list(dict.fromkeys([passages[0].path, *pages]))[:PAGES]
-        return self._answered(text, pages, cited, others)
+        return self._answered(text, self._pages(question, [*cited, *others], walked), cited, others)
+
+    def _pages(self, question: str, excerpts: list[Excerpt], walked: Walk | None) -> list[str]:
+        """Return the pages that answering excerpts name, or else the best pages for the question."""
+        named = (pages_named(self._graph.entities, question, self._words, one) for one in excerpts)
+        ranked = [excerpts[0].quote.path, *(one.path for one in self._found.pages)]
+        own = [one.quote.path for one in excerpts]
+        pages = chain(first, *named) if (first := next(named)) else own if walked else ranked
+        return list(dict.fromkeys(pages))[:PAGES]
+
+    def _tells(self, excerpt: Excerpt, walked: Walk | None) -> bool:
+        """Whether an excerpt says anything. For a relation it must name who is asked of, and state a fact.
+
+        A denial does answer a question that names both sides.
+        """
+        if not (walked and excerpt.sentences):
+            return bool(excerpt.sentences)
+        others = set(walked.names) - {excerpt.quote.path}
+        names = [
+            set(tokens(" ".join(fields.names(page, self._view.page(page))))).intersection(self._words)
+            for page in others
+        ]
+
+        def has_names(text: str) -> bool:
+            return all(name.intersection(tokens(text)) for name in names)
+
+        whole = [one for one in excerpt.closest(self._words) if not _CUT_OFF.search(one)]
+        if walked.goal:
+            return any(has_names(f"{excerpt.speaker} {one}") for one in whole)
+        return has_names(excerpt.text) and not all(is_unreal(one, self._graph.vocabulary) for one in whole)
 
     def _following(self, passage: Passage) -> Excerpt | None:
         """Return the passage right below one, such as the list or the code that it leads in to."""

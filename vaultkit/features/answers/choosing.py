@@ -1,10 +1,12 @@
 """Decides which of the passages near a question answer it. If none does, the vault doesn't say."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from math import fsum
 
 from vaultkit.evidence.names import find_names, is_form_of
+from vaultkit.evidence.sentences import split_sentences
 from vaultkit.evidence.terms import language_of, read_terms
 from vaultkit.relations.vocabulary import is_past
 from vaultkit.search.retrieval import Passage, Retrieval
@@ -24,6 +26,7 @@ _KIND = re.compile(r"(?i)\b(?:what|which|how(?: many| much)?) (?:(?:kind|type|so
 _TWO_WORDS = re.compile(r"\b(?=(\w+) (\w+))")
 _EMPTY = frozenset(tokens("tell remind remember recall know explain describe mr mrs ms dr prof"))
 _LIGHT = frozenset(tokens("decide decided agree agreed discuss discussed told think called date"))
+_I, _YOU = frozenset(["i", "my", "me"]), frozenset(["you", "your"])
 _PAST = frozenset(["did", "was", "were", "had"])
 
 
@@ -33,7 +36,7 @@ def answering(question: str, found: Retrieval, day_of: Callable[[Passage], date 
     passages = list(dict.fromkeys([*asked.definitions(), *found.passages]))
     merits = [(asked.merit(one), one) for one in passages[:CONSIDERED]]
     best = next((merit for merit, _ in merits[:DECIDING] if merit >= ENOUGH), None)
-    if best is None:
+    if best is None or asked.is_told_of_another(passages[:CONSIDERED]):
         return []
     good = [one for merit, one in merits if merit >= max(ENOUGH, AS_GOOD * best)]
     is_of_the_past = any(word in _PAST or is_past(word) for word in tokens(question)[:3])
@@ -93,6 +96,25 @@ class _Asked:
             for word, stem in near.items()
             if f" {stem} " in in_a_row or any(is_form_of(stem, other) for other in stems)
         }
+
+    def is_told_of_another(self, passages: Sequence[Passage]) -> bool:
+        """Whether the question names one speaker, but fits best what another says of themselves."""
+        names = {word for name in self._names for word in name}
+        named = {one.speaker for one in passages if names.intersection(tokens(one.speaker))}
+        if len(named) != 1:
+            return False
+        own = rival = 0.0
+        for one in passages:
+            if one.speaker and one.speaker not in named:
+                said = ((part.text, set(tokens(part.text))) for part in split_sentences(one.quote))
+                personal = (text for text, words in said if words & _I and not words & (_YOU | names))
+                rival = max(rival, self._weight(one._replace(quote=" ".join(personal))))
+            elif not self._is_of_others(one):
+                own = max(own, self._weight(one))
+        return rival > own
+
+    def _weight(self, passage: Passage) -> float:
+        return fsum(self._words[word].weight * self._words[word].rarity for word in self.own_words(passage))
 
     def _topic(self, passage: Passage) -> set[str]:
         """Return the words that say what is asked: not those that name the passage's page or speaker."""

@@ -21,6 +21,7 @@ SHORT = 300  # characters of an answer that is taken from one passage
 
 _ENTRY = re.compile(r"(?:[-*+] +)?(?:\*\*(\d{4}(?:-\d\d){0,2})\*\*|(\d{4}-\d\d-\d\d))[ \t]*[|:–—-]?[ \t]*")
 _CITED_DAY = re.compile(r"\[Source:[^\n]*?, (\d{4}-\d\d-\d\d)")
+_AROUND_ITEM = re.compile(r'^\[\]$|^(?:-(?: +|$))?(?:\[?")?|"\]?$')
 _UNSAID = re.compile(r"~~.*?~~|(?<!\S)\^[\w-]+$", re.DOTALL)  # what is struck out, and a block id
 
 
@@ -36,6 +37,9 @@ class Excerpt:
         written = dated[dated.lastindex or 0] if dated else quote.date
         self.quote = quote._replace(date=written, retired=fields.is_retired(page))
         markdown = _UNSAID.sub("", quote.quote[entry.end() if entry else 0 :])
+        self.is_property = quote.line in page.property_lines.values()
+        if self.is_property:
+            markdown = _in_one_line(markdown)
         turn = read_turn(markdown.replace("\n", " "))
         # A label such as "Rent:" is part of what is said.
         is_spoken = turn and (turn.speaker == speaker or turn.time or turn.text.startswith("“"))
@@ -50,6 +54,8 @@ class Excerpt:
 
     @cached_property
     def sentences(self) -> list[str]:
+        if self.is_property:
+            return [] if self._markdown.endswith(":") else [readable(self._markdown)]
         found = [sentence.text for sentence in split_sentences(self._markdown)] or [readable(self._markdown)]
         return [" ".join(text.split()) for text in found if text]
 
@@ -89,3 +95,10 @@ class Excerpt:
 
     def _attributed(self, sentences: list[str]) -> str:
         return f"{self.speaker}: " * bool(self.speaker) + " ".join(sentences)
+
+
+def _in_one_line(written: str) -> str:
+    """Return a property as "key: one, two", without the marks of YAML."""
+    key, colon, value = written.partition(":")
+    items = (_AROUND_ITEM.sub("", item.strip()) for item in re.split(r'\n|(?<="), *(?=")', value))
+    return f"{key}{colon} {', '.join(filter(None, items))}".strip()
