@@ -149,19 +149,18 @@ def _possible(script: Languages, words: set[str], is_aside: bool) -> Languages:
 def _votes(languages: Languages, words: set[str]) -> dict[str, int]:
     """Count each language's stop words."""
     votes = dict.fromkeys(languages, 0)
-    voters = _voters(languages)
-    for word in words & voters.keys():
-        for language in voters[word]:
+    for word in words & _stop_words_of_any(languages):
+        for language in _voters(word, languages):
             votes[language] += 1
     return votes
 
 
 @cache
-def _voters(languages: Languages) -> dict[str, list[str]]:
-    """Return the languages of each stop word. Some lists hold the whole alphabet, so letters don't count."""
-    voters: dict[str, list[str]] = {}
-    for language in languages:
-        for word in stop_words(language):
-            if word[1:]:
-                voters.setdefault(word, []).append(language)
-    return voters
+def _stop_words_of_any(languages: Languages) -> frozenset[str]:
+    return frozenset[str]().union(*map(stop_words, languages))
+
+
+@cache
+def _voters(word: str, languages: Languages) -> list[str]:
+    """Return the languages of a stop word. Some lists hold the whole alphabet, so letters don't count."""
+    return [language for language in languages if word[1:] and word in stop_words(language)]
