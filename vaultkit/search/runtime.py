@@ -120,15 +120,17 @@ def _fetched(name: str, kind: ModelKind) -> Path:
     with suppress(OSError, ValueError):
         if (folder := downloaded(name)) and _weights_in(folder, kind):
             return folder
-    import huggingface_hub as hub
+    from huggingface_hub import list_repo_files
+
+    from vaultkit.search.downloading import download
 
     try:
-        offered = hub.list_repo_files(name)
-        folder = Path(hub.hf_hub_download(name, "config.json")).parent
+        offered = list_repo_files(name)
+        folder = download(name, "config.json").parent
         weights = [file for file in _usable(folder, kind) if file in offered][:1]
         for file in [*kind.settings, *weights, "tokenizer.json"]:  # the last shows that all are there
             if file in offered:
-                hub.hf_hub_download(name, file)
+                download(name, file)
     except Exception as error:  # those of its HTTP client come through too
         raise VaultError(
             f"cannot download the model {name} ({type(error).__name__}). Check its name and the network, "
