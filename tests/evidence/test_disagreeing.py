@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from vaultkit.evidence.disagreeing import Statement, disagreement, sieve, topics
+from vaultkit.evidence.disagreeing import Statement, disagreement, sieve, topics, yields_only_to_denial
+from vaultkit.evidence.terms import may_deny
 
 NAMES = ("Acme",)
 
@@ -72,6 +73,8 @@ def test_two_statements_of_one_time(own, elsewhere, difference):
     assert bool(disagreement(other, one, NAMES)) == bool(difference)
     shared = topics(one, NAMES) & topics(other, NAMES)
     assert shared or not difference
+    if difference and not may_deny(elsewhere.lower()):
+        assert not all(yields_only_to_denial(one, NAMES, topic) for topic in shared)
     assert all(sieve(one, topic).passing([elsewhere.lower()]) for topic in shared)
     assert all(sieve(other, topic).passing([own.lower()]) for topic in shared)
 

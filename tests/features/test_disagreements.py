@@ -85,6 +85,22 @@ def test_what_is_private_cited_or_retired_is_not_compared(vault_of, files):
     assert vault.intake.triage().notes == [] and not (vault.root / PAGE).exists()
 
 
+@pytest.mark.parametrize(
+    ("said", "denied"),
+    [
+        ("Acme sells glazes to potters.", "Acme doesn’t sell\r\nglazes to potters."),
+        ("Acme can fire large bowls.", "- Kilns\n- Acme cannot fire large bowls."),
+        ("Acme продаёт глазури гончарам.", "Acme не продаёт глазури гончарам."),
+    ],
+)
+@pytest.mark.parametrize("path", ["acme.md", "notes/trip.md"])
+def test_plain_prose_meets_its_denial_on_an_older_page(vault_of, said, denied, path):
+    vault = vault_of({"acme.md": "# Acme\n", path: f"{denied}\n"})
+    assert vault.intake.triage().notes == []
+    write(vault.root, {"notes/new.md": f"{said}\n"})
+    assert vault.intake.triage().notes == [f"1 new disagreement between pages: see {PAGE}"]
+
+
 def test_a_link_names_its_subject_by_one_name(vault_of):
     files = {
         "notes/Lena Park.md": "She was born in 1985.\n",

@@ -149,6 +149,15 @@ def topics(statement: Statement, names: tuple[str, ...]) -> set[Topic]:
     return {reading.topic for reading in _readings(statement, names)}
 
 
+def yields_only_to_denial(statement: Statement, names: tuple[str, ...], topic: Topic) -> bool:
+    """Whether only a negation could disagree with what a statement says on a topic, as with most prose."""
+    return not any(
+        reading.is_negated or any(reading.is_event or _has_one_value(one, reading) for one in reading.details)
+        for reading in _readings(statement, names)
+        if reading.topic == topic
+    )
+
+
 class Sieve(NamedTuple):
     """A quick test of whether a text in lower case may have a topic."""
 

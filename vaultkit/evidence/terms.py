@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vaultkit.evidence.amounts import Amount
 from vaultkit.evidence.dates import find_dates
 from vaultkit.evidence.numbers import find_numbers
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.search.languages import ENGLISH, LATIN, detect, script_of, stop_words
 from vaultkit.search.stems import stems
 from vaultkit.search.words import folded, spelled, unspaced_script
@@ -67,6 +68,11 @@ _CONTRACTIONS = {
         r"(?<=\d) to (?=\d)": "–",
     }.items()
 }
+_NEGATING = {"cannot", *" ".join(_NEGATIONS.values()).split()}
+_WIDER_NEGATION = lazy_pattern(
+    "|".join(["n’t|な[いか]|ません|ず|[不没沒않없]|ไม่", *(word for word in _NEGATING if not word.isascii())])
+)
+_ONLY_LETTERS = bytes(code if chr(code).isalpha() else 32 for code in range(256))
 _CONJUNCTIONS = (
     "and",
     "but",
@@ -114,6 +120,14 @@ def language_of(text: str, usual: str = "en") -> str:
     if len(found) > len(LATIN) / 2:
         return "en"
     return max(found, key=lambda language: len(stop_words(language).intersection(words)), default="und")
+
+
+def may_deny(text: str) -> bool:
+    """Whether a text in lower case may have a negation in any language. It is far quicker than reading it."""
+    text = unicodedata.normalize("NFKC", text)
+    words = text.encode("ascii", "replace").translate(_ONLY_LETTERS).decode().split()
+    is_plain = "n't" in text or not _NEGATING.isdisjoint(words)
+    return is_plain or (not text.isascii() and bool(_WIDER_NEGATION.search(text)))
 
 
 def read_terms(text: str, language: str) -> list[Term]:

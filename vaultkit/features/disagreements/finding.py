@@ -12,7 +12,17 @@ from vaultkit.checks.sources import cited_files
 from vaultkit.checks.view import View
 from vaultkit.disk.progress import with_progress
 from vaultkit.evidence.claims import Claim, property_references, read_claims
-from vaultkit.evidence.disagreeing import Sieve, Statement, Topic, disagreement, opening_name, sieve, topics
+from vaultkit.evidence.disagreeing import (
+    Sieve,
+    Statement,
+    Topic,
+    disagreement,
+    opening_name,
+    sieve,
+    topics,
+    yields_only_to_denial,
+)
+from vaultkit.evidence.terms import may_deny
 from vaultkit.git import history
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date, read_month
@@ -29,7 +39,7 @@ NAME_WORDS = 4
 
 _OPENING = re.compile(r"(?:(?:In|On|Since) [^,]{1,20}, )?(?:[Tt]he )?([^,:;]*)")
 _CITED_DAY = re.compile(rb"(?:(?!\n\s*\n).)*?\[Source:[^\n]*?, (\d{4}-\d\d-\d\d)", re.DOTALL)
-_BLANK_LINE = re.compile(r"\n\s*\n")
+_BLOCK_END = re.compile(r"\n[ \t\r]*(?:\n|[-*+] )")  # no sentence goes on past a blank line or a bullet
 _DATE_KEYS = ("source_date", "date", "updated", "created")
 
 Names = tuple[str, ...]  # of one subject
@@ -73,8 +83,11 @@ class Comparer:
         self._read, self._names = cache(manager.read), cache(self._find_names)
         self._claims, self._pages_on = cache(self._read_claims), cache(self._find_pages_on)
         self._lowered = cache(lambda path: self._read(path).decode(errors="replace").lower())
-        self._blocks = cache(lambda path: _BLANK_LINE.split(self._lowered(path)))
+        self._blocks = cache(lambda path: _BLOCK_END.split(self._lowered(path)))
         self._lowered_claims = cache(lambda path: [claim.text.lower() for claim in self._claims(path)])
+        self._denials = cache(lambda path: list(filter(may_deny, self._blocks(path))))
+        self._near, self._denials_near = cache(self._find_near), cache(self._find_denials_near)
+        self._is_denied = cache(lambda may_have: bool(may_have.passing(self._searched_denials)))
         self._passing = lru_cache(4096)(self._find_passing)
         self._alike = cache(self._find_alike)  # pages from one template repeat their sentences
         self._pages_called, self._last_commit = cache(self._find_pages), cache(self._find_last_commit)
@@ -86,7 +99,7 @@ class Comparer:
         for side in (Side(path, claim) for path in paths for claim in self._claims(path)):
             statement = self._statement(side)
             for names in self._subjects(side):
-                alike = (self._alike(names, one, sieve(statement, one)) for one in topics(statement, names))
+                alike = (self._rivals(statement, names, topic) for topic in topics(statement, names))
                 others = {other for sides in alike if len(sides) <= MOST_ALIKE for other in sides}
                 for other in sorted(
                     others, key=lambda other: (other.path, other.claim.line, other.claim.text)
@@ -133,15 +146,34 @@ class Comparer:
                 break
         return list(found.items())
 
-    def _find_pages_on(self, names: Names) -> tuple[set[str], list[str]]:
-        """Return a subject's own pages, and those together with the pages that link to it or name it."""
+    @cached_property
+    def _searched_denials(self) -> list[str]:
+        return [block for path, _ in self._searched for block in self._denials(path)]
+
+    def _find_near(self, names: Names) -> tuple[set[str], list[str]]:
+        """Return a subject's own pages, and those together with the pages that link to them."""
         own = [path for name in names for path in self._pages_called(name)]
         linking = (one for path in own for one in self._view.referrers(path) if self._is_comparable(one))
+        return set(own), [*own, *islice(linking, MOST_PAGES)]
+
+    def _find_denials_near(self, names: Names) -> list[str]:
+        return [block for path in self._near(names)[1] for block in self._denials(path)]
+
+    def _find_pages_on(self, names: Names) -> tuple[set[str], list[str]]:
+        """Return a subject's own pages, and those together with the pages that link to it or name it."""
+        own, near = self._near(names)
         wanted = {name.lower().encode(errors="surrogatepass") for name in names}
         named = {path for name in wanted for path, text in self._searched if name in text}
         naming = (path for path, _ in self._searched if path in named) if named else ()
-        paths = [*own, *islice(linking, MOST_PAGES), *islice(naming, MOST_PAGES)]
-        return set(own), list(dict.fromkeys(paths))
+        return own, list(dict.fromkeys([*near, *islice(naming, MOST_PAGES)]))
+
+    def _rivals(self, statement: Statement, names: Names, topic: Topic) -> list[Side]:
+        """Return the claims that share a topic with a statement, unless surely none of them disagrees."""
+        may_have = sieve(statement, topic)
+        is_safe = yields_only_to_denial(statement, names, topic) and not (
+            self._is_denied(may_have) or may_have.passing(self._denials_near(names))
+        )
+        return [] if is_safe else self._alike(names, topic, may_have)
 
     def _find_alike(self, names: Names, topic: Topic, may_have: Sieve) -> list[Side]:
         """Return the claims on a subject that have a topic, up to one too many."""
