@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from vaultkit.checks.lookup import pages_called
 from vaultkit.checks.sources import cited_files
@@ -26,7 +27,7 @@ from vaultkit.evidence.terms import may_deny
 from vaultkit.git import history
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date, read_month
-from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown, stem_of
+from vaultkit.markdown.paths import conflict_original, fold, is_hub, is_markdown, stem_of
 from vaultkit.markdown.reading.body import why_not_text
 from vaultkit.privacy.redaction import names_private
 from vaultkit.review.ticks import digest
@@ -40,6 +41,8 @@ NAME_WORDS = 4
 _OPENING = re.compile(r"(?:(?:In|On|Since) [^,]{1,20}, )?(?:[Tt]he )?([^,:;]*)")
 _CITED_DAY = re.compile(rb"(?:(?!\n\s*\n).)*?\[Source:[^\n]*?, (\d{4}-\d\d-\d\d)", re.DOTALL)
 _BLOCK_END = re.compile(r"\n[ \t\r]*(?:\n|[-*+] )")  # no sentence goes on past a blank line or a bullet
+_WORD = re.compile(r"[^\W_]+")
+_LINK_DEFINITION = re.compile(r"\]:[ \t]*(?![ \t]|https?:)")
 _DATE_KEYS = ("source_date", "date", "updated", "created")
 
 Names = tuple[str, ...]  # of one subject
@@ -182,21 +185,27 @@ class Comparer:
         return list(islice(alike, MOST_ALIKE + 1))
 
     def _sieved(self, names: Names, may_have: Sieve) -> Iterator[Side]:
-        """Yield the claims on a subject that pass a sieve."""
+        """Yield the claims on a subject that pass a sieve. They are read only if a paragraph passes."""
         (own, paths), wanted = self._pages_on(names), [name.lower() for name in names]
+        spellings = [_WORD.findall(fold(name)) for name in (*names, *map(stem_of, own))]
         for path in map(paths.__getitem__, may_have.passing(list(map(self._lowered, paths)))):
-            for at in self._passing(path, may_have):
-                side, text = Side(path, self._claims(path)[at]), self._lowered_claims(path)[at]
-                if (
-                    path in own
-                    or any(map(text.__contains__, wanted))
-                    or not own.isdisjoint(self._linked(side))
-                ):
+            blocks = self._passing(path, may_have)
+            if not blocks or not (path in own or self._may_mention(path, blocks, spellings)):
+                continue
+            for at in may_have.passing(texts := self._lowered_claims(path)):
+                side = Side(path, self._claims(path)[at])
+                is_named = path in own or any(name in texts[at] for name in wanted)
+                if is_named or not own.isdisjoint(self._linked(side)):
                     yield side
 
-    def _find_passing(self, path: str, may_have: Sieve) -> Sequence[int]:
-        """Return which claims of a page pass a sieve. They are read only if a paragraph passes."""
-        return may_have.passing(self._blocks(path)) and may_have.passing(self._lowered_claims(path))
+    def _find_passing(self, path: str, may_have: Sieve) -> list[str]:
+        return list(map((blocks := self._blocks(path)).__getitem__, may_have.passing(blocks)))
+
+    def _may_mention(self, path: str, blocks: Iterable[str], spellings: Sequence[list[str]]) -> bool:
+        """Whether a paragraph has all the words of a name, or may link to it by a reference."""
+        texts = (fold(unquote(block)) for block in blocks)
+        is_named = any(all(word in text for word in words) for text in texts for words in spellings)
+        return is_named or bool(_LINK_DEFINITION.search(self._lowered(path)))
 
     def _statement(self, side: Side) -> Statement:
         is_entry = bool(side.claim.date or fields.temporal_kind(side.path, self._view.page(side.path)))
