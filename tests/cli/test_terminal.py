@@ -15,7 +15,8 @@ import pytest
 from support import VAULT, draft, durable, git, repository, vault, write
 
 from vaultkit import Vault
-from vaultkit.disk.progress import listening
+from vaultkit.cli.terminal import WORKING, ProgressLine
+from vaultkit.disk.progress import listening, with_progress
 
 fcntl, pty, termios = map(pytest.importorskip, ("fcntl", "pty", "termios"))
 
@@ -158,6 +159,15 @@ def test_ctrl_c_leaves_a_clean_line_and_no_traceback(root):
         terminal.read(lambda shown: b"Working (" in shown)
         terminal.process.send_signal(signal.SIGINT)
         assert terminal.read().endswith(ERASED) and terminal.process.wait() == 130
+
+
+def test_a_finished_step_gives_the_line_back_to_its_task():
+    line = ProgressLine()
+    with listening(line.update):
+        for number in with_progress("Importing", range(3)):
+            assert [line.state for _ in with_progress("Reading pages", "a")] == [("Reading pages", 0, 1)]
+            assert line.state == ("Importing", number, 3)
+    assert line.state == WORKING
 
 
 def test_long_work_says_how_far_it_is_but_not_to_a_pipe(tmp_path):

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Literal, NamedTuple, TextIO, TypeVar
 
 import typer
@@ -20,6 +20,7 @@ MOST_ITEMS = 20
 MOST_KINDS = 8
 PROGRESS_DELAY = 1.0  # seconds
 REDRAW_INTERVAL = 0.2
+WORKING = ("Working", 0, None)
 COLOURS = {
     **dict.fromkeys(("error", "FAIL", "contradicted"), "red"),
     **dict.fromkeys(("warning", "WARN", "unsupported"), "yellow"),
@@ -131,7 +132,8 @@ class ProgressLine:
     """Progress on a terminal's standard error. It appears once the work has taken a second."""
 
     def __init__(self) -> None:
-        self._state: tuple[str, int, int | None] = ("Working", 0, None)
+        self.state: tuple[str, int, int | None] = WORKING
+        self._unfinished: list[tuple[str, int, int]] = []  # each task is a step of the one before it
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._keep_drawing, daemon=True)
 
@@ -140,7 +142,13 @@ class ProgressLine:
             self._thread.start()
 
     def update(self, task: str, done: int = 0, total: int | None = None) -> None:
-        self._state = (task, done, total) if total is None or done < total else ("Working", 0, None)
+        """Show a task. When it is done, show the task that it was a step of again."""
+        if total is None:
+            self.state = (task, done, None)
+            return
+        outer = [*takewhile(lambda one: one[0] != task, self._unfinished)]
+        self._unfinished = [*outer, (task, done, total)] if done < total else outer
+        self.state = self._unfinished[-1] if self._unfinished else WORKING
 
     def stop(self) -> None:
         self._ended.set()
@@ -155,5 +163,5 @@ class ProgressLine:
 
         with suppress(OSError), progress_line(began) as draw:  # if the terminal is gone, the work goes on
             while not self._ended.is_set():
-                draw(*self._state)
+                draw(*self.state)
                 self._ended.wait(REDRAW_INTERVAL)

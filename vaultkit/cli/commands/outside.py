@@ -90,7 +90,7 @@ def _import_lines(report: "Imported") -> Iterator[object]:
         summary.append(
             counted(len(report.commits), "commit")
             if report.commits[1:]
-            else f"commit {report.commits[0][:10]}"
+            else f"committed {report.commits[0][:10]}"
         )
     if report.cost:
         summary.append(f"cost ${report.cost:.4f}")
