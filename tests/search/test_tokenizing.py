@@ -7,7 +7,10 @@ import time
 import pytest
 
 from vaultkit.disk import files
+from vaultkit.search.graph import encoder
+from vaultkit.search.runtime import _graph
 from vaultkit.search.tokenizing import LazyTokenizer
+from vaultkit.search.weights import Weights
 
 PIECES = [
     "▁",
@@ -74,3 +77,19 @@ def test_a_damaged_cache_only_costs_time(file):
     [cache] = file.parent.glob("cache/**/*.model.sqlite")
     cache.write_bytes(b"damage" * 1000)
     assert [LazyTokenizer(file, 12).ids("tea 茶道") for _ in range(2)] == [expected] * 2
+
+
+def test_a_cached_graph_follows_its_weights_and_settings_and_survives_damage(file):
+    weights, config = file.with_name("model.safetensors"), {"model_type": "bert", "num_hidden_layers": 0}
+    tensor = {"dtype": "F32", "shape": [2], "data_offsets": [0, 8]}
+    header = json.dumps({f"embeddings.LayerNorm.{part}": tensor for part in ("weight", "bias")}).encode()
+    for values, epsilon in [(b"12345678", 0.1), (b"12345678", 0.2), (b"87654321", 0.2)]:
+        if epsilon == 0.1 or values != b"12345678":
+            weights.write_bytes(len(header).to_bytes(8, "little") + header + values)
+            time.sleep(0.02)
+        config |= {"hidden_size": 2, "layer_norm_eps": epsilon}
+        assert _graph(weights, config) == _graph(weights, config) == encoder(Weights(weights), config)
+    [cache] = file.parent.glob("cache/**/*.model.sqlite")
+    assert values in cache.read_bytes()
+    cache.write_bytes(cache.read_bytes().replace(values, b"damaged!"))
+    assert _graph(weights, config) == encoder(Weights(weights), config)

@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from vaultkit.markdown import fields
-from vaultkit.search.candidates import Candidates
+from vaultkit.search.candidates import POOL, Candidates
 from vaultkit.search.index import TextIndex
 from vaultkit.search.query import Query, Term
 from vaultkit.search.words import tokens
@@ -32,10 +32,14 @@ def _pool(index: TextIndex, candidates: Candidates) -> list[int]:
     """Return the best pages by a cheap first-pass score."""
     finding = _finding(index, candidates.terms)
     scored = selective(finding, len(candidates.paths))
-    rough = dict.fromkeys(index.matching([term for term in finding if term not in scored]), 0.0)
+    rough: dict[int, float] = {}
     for weight, alike in _by_weight(scored):
         _add(rough, index.rough_scores(alike), weight)
-    return candidates.best(rough)
+    pool, common = candidates.best(rough), [term for term in finding if term not in scored]
+    current = sum(rough[page] > 0 and not candidates.is_retired(page) for page in pool)
+    if common and current < max(POOL, candidates.request.limit):  # pages with only common words fill it up
+        return candidates.best(dict.fromkeys(index.matching(common), 0.0) | rough)
+    return pool
 
 
 def boost_title_matches(candidates: Candidates, found: Mapping[int, KeywordMatch]) -> dict[int, KeywordMatch]:

@@ -3,7 +3,8 @@
 import asyncio
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from vaultkit.disk.monitor import Monitor
@@ -16,7 +17,7 @@ from vaultkit.vault.wiring import Wiring
 from vaultkit.writer.requests import MAX_REQUEST_BYTES
 
 # Each kind has its own queue, so none waits behind another. Writes share the vault's lock anyway.
-THREADS = {"read": 3, "write": 1, "fetch": 4}
+THREADS = {"read": 2, "write": 1, "fetch": 4}
 TOO_LARGE = error_reply(413, "the request is over 1 MB; split it")
 
 
@@ -26,13 +27,20 @@ class Workers:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._pools = {kind: ThreadPoolExecutor(count, kind) for kind, count in THREADS.items()}
+        # One more reader takes every read that finds it free, since each thread has its own caches to warm.
+        self._first_reader = self._pools["first read"] = ThreadPoolExecutor(1, "first read")
+        self._first_read: Future[Reply] | None = None
         self._own = threading.local()  # a vault's SQLite connections belong to the thread that opened it
         self._monitors: list[Monitor] = []
 
     async def call(self, name: str, given: Json, agent: str, channel: str) -> Reply:
         """Run an action on a thread of its kind. A failure is returned as a reply."""
-        pool = self._pools[ACTIONS[name].kind]
-        return await asyncio.wrap_future(pool.submit(self._call, name, given, agent, channel))
+        kind, work = ACTIONS[name].kind, partial(self._call, name, given, agent, channel)
+        if kind == "read" and (self._first_read is None or self._first_read.done()):
+            running = self._first_read = self._first_reader.submit(work)
+        else:
+            running = self._pools[kind].submit(work)
+        return await asyncio.wrap_future(running)
 
     def close(self) -> None:
         """Finish the calls that have begun."""
