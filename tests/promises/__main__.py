@@ -3,7 +3,7 @@
 import argparse
 import shutil
 import sys
-from importlib.metadata import version
+import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +14,9 @@ from promises.world import RECORDED, world_in
 
 
 def fixture(home, force):
-    out = RELEASES / version("vaultkit-md")
+    # Not the installed version, which lags behind and would name the last release's fixture.
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))
+    out = RELEASES / project["project"]["version"]
     if out.exists() and not force:
         sys.exit(
             f"{out} exists, and a release's fixture never changes. If it is not released yet, add FORCE=1."

@@ -6,11 +6,11 @@ import sys
 from unittest import mock
 
 from services import anthropic, onyx, perplexity, x
-from support import draft, durable, git, write
+from support import draft, durable, git, page, write
 
 from vaultkit import Vault
 
-PENDING = "_review/pending.md"
+PENDING, DISAGREEMENTS = "_review/pending.md", "_review/disagreements.md"
 TOKEN = "vaultkit_not-a-real-token"
 CITED = "[Source: meeting, 2026-02-26]"
 SOURCES = [{"label": "meeting", "date": "2026-02-26"}]
@@ -44,6 +44,7 @@ vaults:
         handles: ["email:scout@example.org"]
     allow_hosts: [wiki.example]
     budget: {{day: 1.00, entity: 0.50, resolvers: {{perplexity_query: 0.25}}, timezone: UTC}}
+    evidence: {{model: none}}
     export:
       properties: [type, description, status]
       out: ~/shared
@@ -60,6 +61,8 @@ vaults:
       perplexity: {{url: "http://perplexity.example/v1", keys: [{perplexity.KEY}]}}
       x: {{url: "http://x.example/2", keys: [{x.TOKEN}], prices: {{post: 0.005}}}}
       glossary: {{keys: [first-key, second-key]}}
+  ~/studio:
+    evidence: {{model: none}}
   ~/project/docs:
     schedule:
       timezone: UTC
@@ -105,6 +108,21 @@ PAGES = {
     "books/茶の本.md": "\ufeff# 茶の本\r\n\r\nOn [[wabi]].\r\n",
     "private/diary.md": "---\nmood: calm\n---\nNobody else reads this.\n",
 }
+STUDIO = {
+    "vault.yaml": "format: 1\nrelations:\n  tutors: [gives lessons to]\n",
+    "People/Mina Sato.md": page("She gives lessons to [[Ken Ito]].\n", categories="People"),
+    "People/Ken Ito.md": page("Ken Ito was born in 1970.\n", categories="People"),
+    "People/Ken Abe.md": page("Ken Abe was born in 1981.\n", categories="People"),
+    "People/Aya Mori.md": page("A glazer.\n", categories="People"),
+    "People/Aya Kato.md": page("A weaver.\n", categories="People"),
+    "Firing.md": "- [ ] Stack the shelves\n",
+    "private/costs.md": "Mine.\n",
+}
+MEETING = page(
+    "# Kiln meeting\n\nMina Sato moved to Seto in May.\n\n"
+    "Ken joined Mino Kilns in April.\n\nAya founded Seto Glazes in March.\n",
+    date="2026-05-28",
+)
 # Dies once the files and the index are in place, and the branch is not.
 CRASH = """
 import contextlib, os, sys
@@ -143,7 +161,7 @@ def live(world):
         world.home,
         {"config/vaultkit/config.yaml": CONFIG, "config/vaultkit/resolvers/glossary.yaml": GLOSSARY},
     )
-    for chapter in (_below_the_root, _writing, _outside, _reviewing, _sharing, _scheduling):
+    for chapter in (_below_the_root, _writing, _outside, _reviewing, _sharing, _scheduling, _studio):
         chapter(world)
     assert subprocess.run([sys.executable, "-c", CRASH, world.root]).returncode == 9
 
@@ -240,3 +258,30 @@ def _scheduling(world):
     world.vault("schedule pause fix")
     world.services["notices"] = lambda _: (500, {})
     world.attempt("schedule run check")
+
+
+def _studio(world):
+    """What 0.2.0 added, in a vault of its own."""
+    world = world.at("studio")
+    git(write(world.root, STUDIO), "init", "-q", "-b", "main")
+    git(world.root, "add", "--", *(path for path in STUDIO if not path.startswith("private/")))
+    git(world.root, "commit", "-q", "-m", "Start")
+    world.vault("init ~/studio")
+    world.vault("adopt --where 'categories = People' --type person")
+    world.vault("grant scout People")
+    world.vault("claim Firing --task shelves --agent scout --run nightly --minutes 600")
+    world.vault("set costs rank 1")
+    world.vault("set Firing cone 9")
+    world.vault("undo")
+    world.vault("triage")
+
+    world.write("Visit.md", "[[Ken Ito]] was born in 1975.\n\n[[Ken Abe]] was born in 1984.\n")
+    world.vault("triage")
+    world.tick(DISAGREEMENTS, "Dismiss", below="1970")
+    world.vault("triage")
+
+    world.write("Kiln meeting.md", MEETING)
+    world.vault("absorb 'Kiln meeting' --apply")
+    world.tick(PENDING, "[[Aya Mori")
+    world.vault("triage")
+    write(world.home, {"cursor.txt": world.vault("changes")["cursor"]})

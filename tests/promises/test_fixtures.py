@@ -10,11 +10,12 @@ from datetime import timedelta
 import pytest
 from clients import http_client, serving
 from promises.packing import releases, unpack
-from promises.story import PENDING, TOKEN, evidence, one_round_only, submit, watch_once
+from promises.story import DISAGREEMENTS, PENDING, TOKEN, evidence, one_round_only, submit, watch_once
 from promises.world import OPENED, world_in
 from support import draft, files_in, git, write
 
-from vaultkit import RefusedError, VaultError
+from vaultkit import RefusedError, Vault, VaultError
+from vaultkit.features.absorb.history import History
 
 
 @pytest.fixture(params=releases(), ids=lambda release: release.name)
@@ -28,6 +29,14 @@ def world(release, tmp_path):
     with world_in(tmp_path) as world:
         unpack(release, world.home)
         yield world
+
+
+@pytest.fixture
+def studio(world):
+    return world.at("studio")
+
+
+since_0_2 = pytest.mark.parametrize("release", releases()[1:], ids=lambda release: release.name)
 
 
 def commit_of(world, subject):
@@ -94,16 +103,17 @@ def test_a_vault_below_the_root_of_its_repository_keeps_its_own_state(world):
     assert (docs / "private/plan.md").read_bytes() == b"Mine.\n"
 
 
-def test_the_ticks_land_and_no_service_is_asked_again(world):
+def test_the_ticks_land_and_no_service_is_asked_again(release, world):
     world.tick(PENDING, "Promote", below="kettle")
     world.tick(PENDING, "Approve")
     world.tick("_review/integrity.md", "Repair it")
     world.tick("_review/reweave.md", "Link it", below="[[tea-garden]]")
     assert [one["to"] for one in world.vault("triage")["promoted"]] == ["atlas/concepts/kettle.md"]
-    # Bare labels no longer count as traced, so the request now changes a score too, and shows that first.
-    assert "+completeness: 0.25" in world.read(PENDING)
-    world.tick(PENDING, "Approve")
-    world.vault("triage")
+    if release.name == "0.1.0":
+        # It counted bare labels as traced, so the request now changes a score too, and shows that first.
+        assert "+completeness: 0.25" in world.read(PENDING)
+        world.tick(PENDING, "Approve")
+        world.vault("triage")
     assert "It was watered." in world.read("atlas/concepts/raku.md")
     assert "https://x.com/potter/status/" in world.read("atlas/people/potter.md")
     assert "[[tea-garden" in world.read("atlas/concepts/wabi.md")
@@ -212,6 +222,80 @@ def test_a_damaged_cache_loses_nothing(world):
     assert answers() == before
 
 
+@since_0_2
+def test_adoption_by_property_own_relations_and_grants_hold(studio):
+    found = {(one["path"], one["rule"]) for one in studio.vault("check")["findings"]}
+    assert ("People/Aya Kato.md", "uncited") in found
+    (one,) = studio.vault("links 'Ken Ito' --relations")["relations"]
+    assert (one["subject"], one["relation"]) == ("People/Mina Sato.md", "tutors")
+    with Vault.open(studio.root) as vault:
+        change = {"op": "set_frontmatter_field", "page": "Aya Kato", "key": "rank", "value": 1}
+        vault.requests.submit("scout", "apply", {"ops": [change]})
+    assert "rank: 1" in studio.read("People/Aya Kato.md")
+
+
+@since_0_2
+def test_a_claim_holds_against_another_run(studio):
+    assert studio.attempt("claim Firing --task shelves --agent curator")[1]["code"] == "claimed"
+    studio.vault("claim --release --agent scout --run nightly")
+    studio.vault("claim Firing --task shelves --agent curator")
+
+
+@since_0_2
+def test_a_dismissed_disagreement_stays_so_and_an_open_one_is_settled(studio):
+    studio.tick(DISAGREEMENTS, "The first is right")
+    studio.vault("triage")
+    assert studio.read("Visit.md") == "[[Ken Ito]] was born in 1975.\n\n~~[[Ken Abe]] was born in 1984.~~\n"
+    studio.write("Visit.md", studio.read("Visit.md") + "\n[[Ken Abe]] was born in 1990.\n")
+    studio.vault("triage")
+    assert re.findall(r"\d+ or \d+", studio.read(DISAGREEMENTS)) == ["1981 or 1990"]
+
+
+@since_0_2
+def test_a_meeting_is_not_absorbed_again_and_its_open_question_is_answered(studio):
+    again = studio.vault("absorb 'Kiln meeting'")
+    assert again["entries"] == []
+    assert "Ken" in json.dumps(again["questions"]) and "Aya" not in json.dumps(again["questions"])
+    with Vault.open(studio.root) as vault:
+        absorbed = History(vault._storage.require_repository()).absorbed
+    assert absorbed == {git(studio.root, "hash-object", "Kiln meeting.md").strip()}
+    studio.tick(PENDING, "[[Ken Ito")
+    studio.vault("triage")
+    assert "joined Mino Kilns" in studio.read("People/Ken Ito.md")
+
+
+@since_0_2
+def test_a_cursor_resumes_the_feed(studio):
+    studio.vault("set Firing cone 10")
+    cursor = (studio.home / "cursor.txt").read_text()
+    assert [one["path"] for one in studio.vault(f"changes --since {cursor}")["changes"]] == ["Firing.md"]
+
+
+@since_0_2
+def test_transactions_are_known_after_their_commits_are_rewritten(studio):
+    before = commit_of(studio, "Change private")
+    git(studio.root, "rebase", "-q", "--root", "--force-rebase")
+    assert commit_of(studio, "Change private") != before
+    studio.vault(f"undo {commit_of(studio, 'Change private')}")
+    assert studio.read("private/costs.md") == "Mine.\n"
+    assert "undone" in studio.attempt(f"undo {commit_of(studio, 'Set cone')}")[1]["error"]
+
+
+@since_0_2
+def test_an_excerpt_stands_in_for_its_web_page(world):
+    (excerpt,) = world.root.glob(".raw/atlas/people/rikyu/excerpt-*.txt")
+    (claim,) = world.vault("evidence rikyu")["claims"]
+    assert claim["sources"] == [excerpt.relative_to(world.root).as_posix()]
+    assert world.server.requests == []
+
+
+@since_0_2
+def test_an_agent_learns_what_became_of_its_requests(world):
+    assert "Vault-Reviewed: true" in git(world.root, "log")
+    told = json.dumps(world.vault("agent scout"))
+    assert "approved" in told and "rejected" in told
+
+
 # Each kind of file that has a format, and a command that reads it or would write it.
 NEWER = {
     "notes/vault.yaml": "check",
@@ -267,3 +351,11 @@ def test_a_newer_format_is_not_replaced_in_passing(world):
     with pytest.raises(VaultError, match="newer vaultkit"):
         submit(world, evidence("It was watered."))
     assert [file.read_bytes() for file in files] == before
+
+
+@since_0_2
+def test_newer_claims_are_named_and_left_as_they_are(studio):
+    data = from_the_future(file := studio.state / "claims.json")
+    studio.attempt("claim Firing --agent curator")
+    assert "newer vaultkit" in studio.said and file.name in studio.said
+    assert file.read_bytes() == data

@@ -1,5 +1,6 @@
 """A machine of its own: a home, a clock that starts at a known moment, and stand-ins for hosted services."""
 
+import copy
 import json
 import os
 import re
@@ -42,6 +43,12 @@ class World:
             "x": self.x,
         }
         self.server = Server(lambda request: self.services[_service(request)](request))
+
+    def at(self, name):
+        """The same machine, with commands that go to another of its vaults."""
+        other = copy.copy(self)
+        other.root, other.state = self.home / name, self.home / name / ".git/vaultkit"
+        return other
 
     def asked(self, service):
         return [request for request in self.server.requests if _service(request) == service]
