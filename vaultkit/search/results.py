@@ -46,7 +46,7 @@ class Hit(NamedTuple):
     line: int  # the snippet's
     confidence: float | None  # None if it was never verified
     retired: bool  # superseded or archived
-    evidence: PageEvidence
+    evidence: PageEvidence = PageEvidence()
     page: int | None = None  # the snippet's, in a PDF
 
 
