@@ -5,6 +5,7 @@ from support import draft, durable, write
 
 from vaultkit import RefusedError
 from vaultkit.checks import view
+from vaultkit.features.reweave import page_features
 from vaultkit.index import parses, snapshots
 from vaultkit.storage import Storage
 from vaultkit.watch.loop import Watcher
@@ -58,6 +59,16 @@ def test_a_page_that_settles_just_after_the_scan_is_not_left_busy(vault_of, monk
     )
     watcher._poll([lambda: busy.append(manager.busy)])
     assert busy == [set()]
+
+
+def test_a_first_reading_for_links_gives_way_and_resumes(vault_of, monkeypatch):
+    manager, read = vault_of(FILES)._manager, calls_of(monkeypatch, page_features, "features_of")
+    monkeypatch.setattr(page_features, "FEW_PAGES", 5)
+    with pytest.raises(page_features.PostponedError):
+        page_features.load_page_features(manager, manager.view(), lambda: True)
+    read.clear()
+    assert len(page_features.load_page_features(manager, manager.view(), lambda: True)) == 14
+    assert len(read) == 9
 
 
 def test_a_view_that_holds_few_parses_gives_the_same_answers(vault_of, monkeypatch):

@@ -64,6 +64,10 @@ class Watcher:
         """Return the files that are still being edited."""
         return self._pages.unsettled() | self._others.unsettled()
 
+    def is_needed(self) -> bool:
+        """Whether a file has just changed or settled, so that a long step should give way."""
+        return self._wake.is_set() or not (self._pages.wait() and self._others.wait())
+
     def run_again(self) -> None:
         """Have the steps run once more after this round, for a step that has left work undone."""
         self._due_at = 0.0

@@ -18,6 +18,7 @@ from vaultkit.features.health.status import conflict_copies
 from vaultkit.features.intake.choices import Held
 from vaultkit.features.intake.evidence_gate import EvidenceGate
 from vaultkit.features.intake.triage import Triage
+from vaultkit.features.reweave.page_features import PostponedError, load_page_features
 from vaultkit.features.reweave.reviewing import list_for_review
 from vaultkit.features.reweave.suggesting import recent_pages, suggest
 from vaultkit.features.sync.merger import SyncMerger
@@ -52,6 +53,7 @@ class Steps:
         self._last = Triage([], [], [], [])
         self._evidence = EvidenceGate(manager, is_patient=False)
         self._rewoven: set[str] = set()
+        self._is_read = False
         self._flush = partial(notices.flush, patience=0.2)
         notices.report = report
 
@@ -88,6 +90,8 @@ class Steps:
         """List links for the pages that were promoted since the last time, by any process."""
         recent = recent_pages(self._manager.recent_view())
         if new := recent - self._rewoven:
+            if not self._has_read_pages():
+                return
             found = suggest(self._manager, everything=False, per_page=5, limit=50, among=new)
             gc.collect()  # a ranking is large, its memos refer back to it, and the command seldom collects
             try:
@@ -97,6 +101,16 @@ class Steps:
             if result.commit:
                 self._report(("reweave", result))
         self._rewoven = recent
+
+    def _has_read_pages(self) -> bool:
+        """Read what a first ranking needs of every page, in pieces so that no draft waits for it."""
+        if not self._is_read:
+            try:
+                load_page_features(self._manager, self._manager.view(), self._watcher.is_needed)
+                self._is_read = True
+            except PostponedError:
+                self._watcher.run_again()
+        return self._is_read
 
     def _merge(self) -> None:
         for one in SyncMerger(self._manager, self._manager.recent_view()).merge().merged:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from functools import cache
 from typing import NamedTuple
@@ -30,6 +30,7 @@ from vaultkit.writer.manager import TransactionManager
 MAX_NAME = 200  # characters
 CUE = 4  # characters
 
+FEW_PAGES = 50  # that are read without a break
 _SCHEMA = "CREATE TABLE IF NOT EXISTS pages (path BLOB PRIMARY KEY, key, features);"
 
 MAX_FANOUT = 100  # a page with more neighbours says next to nothing about any two of them
@@ -107,17 +108,28 @@ def _is_ranked(view: View, path: str) -> bool:
     )
 
 
-def load_page_features(manager: TransactionManager, view: View) -> dict[str, PageFeatures]:
-    """Return the features of each page that is ranked, by path. Only changed pages are read."""
+class PostponedError(Exception):
+    """A long read gave way to other work. What was read so far is cached."""
+
+
+def load_page_features(
+    manager: TransactionManager, view: View, gives_way: Callable[[], bool] = bool
+) -> dict[str, PageFeatures]:
+    """Return the features of each page that is ranked, by path. Only changed pages are read.
+
+    Raise PostponedError if `gives_way` says so while many are left.
+    """
     file, version = (
         manager.storage.index.file.with_suffix(".gists"),
         code_version(PARSER, "features/reweave/page_features.py"),
     )
     with closing(Database(file, _SCHEMA, version)) as cache:
-        return _load(manager, view, cache)
+        return _load(manager, view, cache, gives_way)
 
 
-def _load(manager: TransactionManager, view: View, cache: Database) -> dict[str, PageFeatures]:
+def _load(
+    manager: TransactionManager, view: View, cache: Database, gives_way: Callable[[], bool]
+) -> dict[str, PageFeatures]:
     disk = view if isinstance(view, DiskView) else manager.storage.disk()
     unsaved = view.changes if isinstance(view, Overlay) else {}
     paths = sorted(path for path in searchable(view) if _is_ranked(view, path))
@@ -141,9 +153,13 @@ def _load(manager: TransactionManager, view: View, cache: Database) -> dict[str,
         page = view.page(path)  # whose read-only mappings can't be sent to a worker
         return PageInput(path, page._replace(properties=dict(page.properties), property_lines={}), data)
 
-    fresh, sources = {}, map(source, with_progress("Reading pages", missing))
+    fresh: dict[str, tuple[str, PageFeatures]] = {}
+    sources = map(source, with_progress("Reading pages", missing))
     with closing(in_parallel(_keyed, sources, lambda one: len(one.data))) as made:
-        for path, (key, features) in zip(missing, made, strict=True):
+        for done, (path, (key, features)) in enumerate(zip(missing, made, strict=True)):
+            if FEW_PAGES <= done <= len(missing) - FEW_PAGES and gives_way():
+                _store(cache, fresh, gone=set())
+                raise PostponedError
             pages[path] = features
             if path in disk.files and key == disk.key(path):
                 fresh[path] = key, features
