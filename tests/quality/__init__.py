@@ -1,0 +1,1 @@
+"""The scorers behind `tests/score.py`. Each returns its figures by name."""
