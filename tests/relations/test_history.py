@@ -158,7 +158,7 @@ def test_the_command_answers_for_a_past_day(tmp_path):
     assert objects("--as-of", "2024-02-01") == ["Globex.md"]
     assert objects("--as-of", "2001") == []
     refused = vault(tmp_path, "links", "Mina", "--as-of", "soon")
-    assert (refused.returncode, "no date" in refused.stderr) == (2, True)
+    assert (refused.returncode, "is not a date" in refused.stderr) == (2, True)
 
 
 def test_the_owner_adds_a_relation(tmp_path):
