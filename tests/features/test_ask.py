@@ -335,9 +335,9 @@ def test_no_secret_is_in_an_answer(vault_of):
         ("", None, "no words"),
         (" ?! ", None, "no words"),
         ("kiln " * 100_000, None, "2,000 characters"),
-        ("Who works at Acme?", "soon", "no date"),
-        ("Who works at Acme?", "", "no date"),
-        ("Who works at Acme?", "2024-02-30", "no date"),
+        ("Who works at Acme?", "soon", "is not a date"),
+        ("Who works at Acme?", "", "is not a date"),
+        ("Who works at Acme?", "2024-02-30", "is not a date"),
     ],
     ids=lambda value: str(value)[:12],
 )
