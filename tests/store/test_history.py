@@ -199,6 +199,13 @@ def test_cached_undos_follow_the_history(repo):
     assert read_undos(repo) == ({}, set(), {})
 
 
+def lengthen_history(repo):
+    branch, tip = (git(repo.root, ask, "HEAD").strip() for ask in ("symbolic-ref", "rev-parse"))
+    empty = f"commit {branch}\ncommitter Owner <owner@example.org> 1 +0000\ndata 0\n"
+    feed = f"reset {branch}\nfrom {tip}\n{empty * LONG_HISTORY}"
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=repo.root, input=feed.encode(), check=True)
+
+
 def test_indexing_gives_a_long_history_a_commit_graph_unless_git_is_told_not_to(repo):
     def has_graph():
         with Vault.open(repo.root) as vault:
@@ -206,12 +213,26 @@ def test_indexing_gives_a_long_history_a_commit_graph_unless_git_is_told_not_to(
         return (repo.common_dir / "objects/info/commit-graph").exists()
 
     assert not has_graph()
-    branch, tip = (git(repo.root, ask, "HEAD").strip() for ask in ("symbolic-ref", "rev-parse"))
-    empty = f"commit {branch}\ncommitter Owner <owner@example.org> 1 +0000\ndata 0\n"
-    feed = f"reset {branch}\nfrom {tip}\n{empty * LONG_HISTORY}"
-    subprocess.run(["git", "fast-import", "--quiet"], cwd=repo.root, input=feed.encode(), check=True)
+    lengthen_history(repo)
     git(repo.root, "config", "gc.writeCommitGraph", "off")
     assert not has_graph()
     git(repo.root, "config", "--unset", "gc.writeCommitGraph")
     assert has_graph()
+    assert subjects(repo, "a.md") == ["Start"]
+
+
+def test_indexing_a_partial_clone_downloads_nothing(repo, tmp_path_factory):
+    commit(repo, "Edit", Edit("a.md", b"a\n", b"x"))
+    lengthen_history(repo)
+    git(repo.root, "config", "uploadpack.allowFilter", "true")
+    clone = tmp_path_factory.mktemp("clone")
+    git(clone, "clone", "-q", "--filter=tree:0", repo.top.as_uri(), ".")
+    packs = set((clone / ".git/objects/pack").iterdir())
+    with Vault.open(clone / repo.prefix) as vault:
+        vault.index()
+    assert set((clone / ".git/objects/pack").iterdir()) == packs
+
+
+def test_a_log_has_its_commits_when_the_calling_git_takes_pathspecs_literally(repo, monkeypatch):
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
     assert subjects(repo, "a.md") == ["Start"]

@@ -12,11 +12,14 @@ from vaultkit.errors import VaultError
 from vaultkit.markdown.paths import in_private_folder
 
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+# `git --literal-pathspecs` and the like hand these to hooks, and they change what our pathspecs match.
+_PATHSPEC_VARIABLES = tuple(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))
 
 
 def git_environment(folder: Path) -> dict[str, str]:
     """Return an environment in which git finds the folder's own repository, even in another's hook."""
-    env = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    dropped = _LOCATION_VARIABLES + _PATHSPEC_VARIABLES
+    env = {name: value for name, value in os.environ.items() if name not in dropped}
     if index := env.get("GIT_INDEX_FILE"):  # a pre-commit hook needs it to see what is being committed
         home = Path(index).parent
         if (home / "HEAD").is_file() and home.resolve() != _git_dir_of(folder):

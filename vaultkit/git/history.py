@@ -88,6 +88,8 @@ def _may_be_kept(repo: Repository, path: str) -> bool:
 
 def write_commit_graph(repo: Repository) -> None:
     """Update git's own index of a long history, with the filters that let a file's log skip most commits."""
+    if any((repo.common_dir / "objects" / "pack").glob("*.promisor")):
+        return  # a partial clone would download each commit's missing trees, one request at a time
     with suppress(VaultError):  # it only saves time
         wanted = run_git(repo.root, "config", "--type=bool", "--default=true", "gc.writeCommitGraph")
         if b"true" in wanted and run_git(repo.root, "rev-list", "-1", f"--skip={LONG_HISTORY}", "HEAD", "--"):
