@@ -82,3 +82,13 @@ def test_a_view_that_holds_few_parses_gives_the_same_answers(vault_of, monkeypat
         answers.append((vault.check(), vault.overview.status(), vault.doctor.examine().gates))
     assert answers[0] == answers[1] and answers[0][0]
     assert len(storage.latest._pages) == 3
+
+
+def test_a_view_that_is_full_still_reads_a_large_parse_only_once(vault_of, monkeypatch):
+    monkeypatch.setattr(snapshots, "MOST_KEPT", 0)
+    monkeypatch.setattr(parses, "RECENT_PAGES", 0)
+    glossary = "".join(f"## Term {number}\n" for number in range(snapshots.LARGE_PAGE))
+    notes = {f"notes/{number}.md": f"See [[glossary#Term {number}]].\n" for number in range(5)}
+    vault, read = vault_of(notes | {"notes/glossary.md": glossary}), calls_of(monkeypatch, parses, "unpack")
+    assert not vault.check()
+    assert sum("Term 199" in str(call) for call in read) == 1

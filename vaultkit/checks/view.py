@@ -35,7 +35,7 @@ from vaultkit.markdown.resolve import Anchors, LinkResolver, link_name, typed_ta
 from vaultkit.markdown.structure import Structure, read_structure
 from vaultkit.markdown.titles import title_term
 
-MOST_KEPT = 20_000  # pages whose parses and links a view holds in memory; it reads any others anew each time
+MOST_KEPT = 20_000  # pages whose parses and links a view holds in memory; it reads most others anew each time
 
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"

@@ -25,6 +25,7 @@ from vaultkit.markdown.reading.sensitivity import RESTRICTED
 T = TypeVar("T")
 
 ATTACHMENT = Page()
+LARGE_PAGE = 200  # links and headings; to read such a parse anew for each link to it takes quadratic time
 
 _parse = lru_cache(maxsize=2)(parse)  # a page is often read again, or moved, right after an edit
 
@@ -126,7 +127,7 @@ class Snapshot(View):
 
     def _fetch(self, key: str) -> Page:
         page = self._index.page(key)
-        if len(self._pages) < MOST_KEPT:
+        if len(self._pages) < MOST_KEPT or len(page.links) + len(page.headings) >= LARGE_PAGE:
             self._pages[key] = page
         return page
 
