@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from score_relations import walk
+from quality.relations import walk
 from support import SECRET, durable, page, vault, write
 
 from vaultkit import Vault, VaultError

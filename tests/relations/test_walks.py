@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 import pytest
-from score_relations import WORDINGS, read_wordings, walk
+from quality.relations import WORDINGS, read_wordings, walk
 from support import page, write
 
 from vaultkit import Vault
