@@ -73,6 +73,10 @@ def machine(homes, monkeypatch):
     monkeypatch.setenv("VAULTKIT_EVIDENCE_MODEL", "none")  # or any claim would download the default one
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    # `ask` uses any model that is on the disk, and the library reads its variable only once.
+    monkeypatch.setenv("HF_HOME", str(home / "cache/huggingface"))
+    if hub := sys.modules.get("huggingface_hub.constants"):
+        monkeypatch.setattr(hub, "HF_HUB_CACHE", str(home / "cache/huggingface/hub"))
     # Windows has no XDG variables, keeps the cache beside the config, and ignores HOME.
     monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "config"))
     monkeypatch.setenv("USERPROFILE", str(home))

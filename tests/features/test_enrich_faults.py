@@ -77,8 +77,8 @@ def finish(root, server, lost):
         ("vaultkit.resolvers.network.http", "exchange", "before", True),
         ("vaultkit.resolvers.network.http", "exchange", "after", True),
         ("vaultkit.resolvers.registry:ResolverRegistry", "run", "after", False),
-        ("vaultkit.writer.manager", "commit_steps", "before", False),
-        ("vaultkit.writer.manager", "commit_steps", "after", False),
+        ("vaultkit.writer.committing", "commit_steps", "before", False),
+        ("vaultkit.writer.committing", "commit_steps", "after", False),
     ],
 )
 def test_a_kill_between_two_steps(scene, owner, name, when, nth, lost):
