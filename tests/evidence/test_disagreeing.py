@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from vaultkit.evidence.disagreeing import Statement, disagreement, sieve, topics, yields_only_to_denial
+from vaultkit.evidence.disagreeing import disagreement, sieve, topics, yields_only_to_denial
+from vaultkit.evidence.statements import Statement
 from vaultkit.evidence.terms import may_deny
 
 NAMES = ("Acme",)

@@ -5,7 +5,8 @@ from datetime import date
 from itertools import combinations, product
 from typing import NamedTuple
 
-from vaultkit.evidence.disagreeing import Statement, disagreement, opening_name
+from vaultkit.evidence.disagreeing import disagreement
+from vaultkit.evidence.statements import Statement, opening_name
 from vaultkit.features.answers.excerpts import Excerpt
 from vaultkit.search.stems import english_stems
 from vaultkit.search.words import tokens

@@ -13,16 +13,8 @@ from vaultkit.checks.sources import cited_files
 from vaultkit.checks.view import View
 from vaultkit.disk.progress import with_progress
 from vaultkit.evidence.claims import Claim, property_references, read_claims
-from vaultkit.evidence.disagreeing import (
-    Sieve,
-    Statement,
-    Topic,
-    disagreement,
-    opening_name,
-    sieve,
-    topics,
-    yields_only_to_denial,
-)
+from vaultkit.evidence.disagreeing import Sieve, disagreement, sieve, topics, yields_only_to_denial
+from vaultkit.evidence.statements import Statement, Topic, opening_name
 from vaultkit.evidence.terms import may_deny
 from vaultkit.git import history
 from vaultkit.markdown import fields
