@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from vaultkit.checks import Violation
-from vaultkit.checks.view import View, alias_term
+from vaultkit.checks.index_terms import alias_term
+from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Link
 from vaultkit.markdown.names import closest

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from vaultkit.checks.daily import DAILY_NAMES, daily_day, daily_path
+from vaultkit.checks.index_terms import alias_term
 from vaultkit.checks.links import suggest_link
 from vaultkit.checks.query_hints import suggest_folder
-from vaultkit.checks.view import View, alias_term
+from vaultkit.checks.view import View
 from vaultkit.config import Tier, inside
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields

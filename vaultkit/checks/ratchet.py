@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from vaultkit.checks.backlinks import citing, keeps_backlinks
 from vaultkit.checks.content import secret_violation
+from vaultkit.checks.index_terms import anchor_term
 from vaultkit.checks.runner import Verdict, findings, verdicts
-from vaultkit.checks.view import Overlay, View, anchor_term
+from vaultkit.checks.view import Overlay, View
 from vaultkit.errors import Finding
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import folder_of, is_markdown, is_structure

@@ -1,6 +1,7 @@
 """Finding the files that a citation refers to, and whether they may serve as a source."""
 
-from vaultkit.checks.view import View, copy_term
+from vaultkit.checks.index_terms import copy_term
+from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Link, Page, Reference

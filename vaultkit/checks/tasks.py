@@ -6,7 +6,8 @@ from datetime import date
 from typing import NamedTuple, NoReturn
 
 from vaultkit.checks.counting import is_counted
-from vaultkit.checks.view import TASK_TERM, View
+from vaultkit.checks.index_terms import TASK_TERM
+from vaultkit.checks.view import View
 from vaultkit.config import TaskSettings
 from vaultkit.errors import RefusedError
 from vaultkit.markdown.model import Checkbox

@@ -6,14 +6,21 @@ from functools import cached_property
 from itertools import chain, filterfalse
 from typing import TypeAlias
 
-from vaultkit.checks.adoption import adoption_of, conditions_met, is_adoptable, needed_keys, top_tag
+from vaultkit.checks.adoption import adoption_of, conditions_met, is_adoptable, needed_keys
+from vaultkit.checks.index_terms import (
+    SECRET_TERM,
+    UNREADABLE_TERM,
+    alias_term,
+    promoted_term,
+    property_term,
+    terms,
+)
 from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Adopted, Settings, Tier, inside
 from vaultkit.markdown import fields
 from vaultkit.markdown.icloud_copies import icloud_original, may_be_icloud_copy
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Link, Page
 from vaultkit.markdown.names import NameSieve
-from vaultkit.markdown.origins import keys_of
 from vaultkit.markdown.paths import (
     STRUCTURE,
     conflict_original,
@@ -37,63 +44,9 @@ from vaultkit.markdown.titles import title_term
 
 MOST_KEPT = 20_000  # pages whose parses and links a view holds in memory; it reads most others anew each time
 
-UNREADABLE_TERM = "//"
-SECRET_TERM = "///"
-TASK_TERM = "/[ ]/"
-PROMOTED = "//promoted/"  # the start of each `promoted_term`
-
 
 # For the `name_key` of a name that pages have lost, those pages. None is a private one, wherever it is.
 FormerNames: TypeAlias = Mapping[str, Sequence[str | None]]
-
-
-def alias_term(alias: str) -> str:
-    """Return the index term of the pages that have this alias."""
-    return f"//alias/{fold(alias)}"  # no link name holds a slash
-
-
-def promoted_term(draft: str) -> str:
-    """Return the index term of the pages that were promoted from this path."""
-    return PROMOTED + draft
-
-
-def copy_term(key: str) -> str:
-    """Return the index term of the pages that are a copy of what has this import key."""
-    return f"////{key}"
-
-
-def anchor_term(target: str) -> str:
-    """Return the index term of the pages that link to a heading or block in this target."""
-    return f"{link_name(target)}/"
-
-
-def query_term(word: str) -> str:
-    """Return the index term of the pages whose queries hold this word."""
-    return f"//{word}"
-
-
-def property_term(key: str) -> str:
-    """Return the index term of the pages that have a value for this property, or have this `top_tag`."""
-    return f"/{key.lower()}//"
-
-
-def terms(page: Page) -> set[str]:
-    """Return a page's index terms: link targets, query words, names, keys, its draft and status marks."""
-    names = {link_name(link.target) for link in page.links} | set(map(alias_term, fields.aliases(page)))
-    names.update(anchor_term(link.target) for link in page.links if link.anchor)
-    names.update(map(query_term, page.query_words))
-    names.update(property_term(key) for key, held in page.properties.items() if held not in (None, [None]))
-    names.update(map(copy_term, keys_of(page) if page.properties else ()))
-    if page.tags:
-        names.update(map(property_term, ["tags", *map(top_tag, page.tags)]))
-    if draft := fields.text(page, "promoted_from"):
-        names.add(promoted_term(draft))
-    if fields.secrecy(page) >= CONFIDENTIAL:
-        names.add(SECRET_TERM)
-    if page.tasks:
-        names.add(TASK_TERM)
-    names.update(title_term(title) for title in (fields.text(page, "title"), page.opening_heading) if title)
-    return names | {UNREADABLE_TERM} if page.unreadable else names
 
 
 _NAME_PREFIXES = title_term(""), alias_term("")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from platformdirs import user_cache_path
 
-from vaultkit.checks.view import terms
+from vaultkit.checks.index_terms import terms
 from vaultkit.disk.workers import in_parallel
 from vaultkit.index.database import Database, code_version, columns
 from vaultkit.markdown.labels import Labels, labels_of
@@ -22,7 +22,13 @@ from vaultkit.markdown.parse import parse
 T = TypeVar("T")
 
 # The code that a row depends on. import-linter keeps the rest of markdown/ out of a parse.
-_SOURCES = ("markdown/*.py", "markdown/reading/*.py", "checks/view.py", "index/parses.py")
+_SOURCES = (
+    "markdown/*.py",
+    "markdown/reading/*.py",
+    "checks/index_terms.py",
+    "checks/view.py",
+    "index/parses.py",
+)
 
 BATCH = 500
 RECENT_PAGES = 256  # each check of a page asks for its parse again

@@ -11,7 +11,8 @@ from functools import partial
 from urllib.parse import unquote
 
 from vaultkit.checks.backlinks import HUB_REGION
-from vaultkit.checks.view import View, alias_term
+from vaultkit.checks.index_terms import alias_term
+from vaultkit.checks.view import View
 from vaultkit.config import SETTINGS_FILE
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.redacting import (

@@ -6,7 +6,8 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from vaultkit.checks.counting import is_counted
-from vaultkit.checks.view import View, alias_term
+from vaultkit.checks.index_terms import alias_term
+from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.paths import is_daily_note, is_hub, is_markdown, name_of, stem_of

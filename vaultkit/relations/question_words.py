@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from datetime import date
 
-from vaultkit.checks.view import View, property_term
+from vaultkit.checks.index_terms import property_term
+from vaultkit.checks.view import View
 from vaultkit.markdown.periods import Period, find_periods
 from vaultkit.relations.entities import KINDS
 from vaultkit.relations.graph import Graph

@@ -7,8 +7,9 @@ from functools import partial
 from itertools import takewhile
 
 from vaultkit.checks.adoption import draft_type
+from vaultkit.checks.index_terms import anchor_term
 from vaultkit.checks.properties import is_own_status
-from vaultkit.checks.view import View, anchor_term
+from vaultkit.checks.view import View
 from vaultkit.config import OWNER
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.machine import Grant

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from vaultkit.checks.index_terms import PROMOTED
 from vaultkit.checks.runner import blocking_findings, errors
-from vaultkit.checks.view import PROMOTED, View
+from vaultkit.checks.view import View
 from vaultkit.config import Tier
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
 from vaultkit.features.sync.conflict_copies import plan_copy

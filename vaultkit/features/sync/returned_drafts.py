@@ -5,8 +5,9 @@ from functools import partial
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
+from vaultkit.checks.index_terms import promoted_term
 from vaultkit.checks.intake import is_trusted
-from vaultkit.checks.view import View, promoted_term
+from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import RefusedError
 from vaultkit.features.sync import past

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from types import MappingProxyType
 
-from vaultkit.checks.view import UNREADABLE_TERM, View
+from vaultkit.checks.index_terms import UNREADABLE_TERM
+from vaultkit.checks.view import View
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.markdown.editing.relink import relink, rename_heading
 from vaultkit.markdown.model import Heading, Link, Page

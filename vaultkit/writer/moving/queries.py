@@ -8,7 +8,8 @@ from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote
 
-from vaultkit.checks.view import View, query_term
+from vaultkit.checks.index_terms import query_term
+from vaultkit.checks.view import View
 from vaultkit.config import inside
 from vaultkit.disk.atomic import check_writable
 from vaultkit.disk.files import is_evicted

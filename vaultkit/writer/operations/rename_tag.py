@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from vaultkit.checks.view import UNREADABLE_TERM, View, query_term
+from vaultkit.checks.index_terms import UNREADABLE_TERM, query_term
+from vaultkit.checks.view import View
 from vaultkit.config import SETTINGS_FILE
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.markdown.conditions import Comparison, is_under_tag
