@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from support import git, repository, write
 
+from vaultkit.checks.overlay import is_kept_from_git
 from vaultkit.errors import VaultError
 from vaultkit.storage import Storage
 from vaultkit.watch.steps import commit_quiet_edits
@@ -47,4 +48,4 @@ def test_the_copy_of_a_page_that_cannot_be_opened_stays_out_of_git(vault_of):
     vault = vault_of({"pay.md": "Text."})
     (vault.root / "pay.md").rename(vault.root / ".pay.md.icloud")
     write(vault.root, {copy: "More."})
-    assert vault._manager.view().is_kept_from_git(copy)
+    assert is_kept_from_git(vault._manager.view(), copy)

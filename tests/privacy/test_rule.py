@@ -4,7 +4,7 @@ import pytest
 from support import durable, git, page, write
 
 from vaultkit import Vault
-from vaultkit.checks.view import Overlay
+from vaultkit.checks.overlay import Overlay
 from vaultkit.errors import VaultError
 from vaultkit.markdown import fields
 from vaultkit.markdown.editing.properties import set_property, unset_property

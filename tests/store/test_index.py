@@ -7,7 +7,8 @@ import pytest
 from support import VAULT, durable, write
 
 from vaultkit import Vault
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.disk import files
 from vaultkit.index import parses as index
 from vaultkit.markdown.parse import parse

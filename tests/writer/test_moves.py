@@ -2,7 +2,7 @@ import pytest
 from support import files_in, git
 
 from vaultkit import RefusedError
-from vaultkit.checks.view import Overlay
+from vaultkit.checks.overlay import Overlay
 from vaultkit.writer import changeset
 
 

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from vaultkit.checks.backlinks import citing, keeps_backlinks
 from vaultkit.checks.content import secret_violation
 from vaultkit.checks.index_terms import anchor_term
+from vaultkit.checks.overlay import Overlay
 from vaultkit.checks.runner import Verdict, findings, verdicts
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.view import View
 from vaultkit.errors import Finding
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import folder_of, is_markdown, is_structure

@@ -3,17 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, filterfalse
 from typing import TypeAlias
 
 from vaultkit.checks.adoption import adoption_of, conditions_met, is_adoptable, needed_keys
 from vaultkit.checks.index_terms import (
     SECRET_TERM,
-    UNREADABLE_TERM,
     alias_term,
     promoted_term,
     property_term,
-    terms,
 )
 from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER, Adopted, Settings, Tier, inside
 from vaultkit.markdown import fields
@@ -52,7 +49,7 @@ FormerNames: TypeAlias = Mapping[str, Sequence[str | None]]
 _NAME_PREFIXES = title_term(""), alias_term("")
 
 
-def _sieves_of(
+def sieves_of(
     files: Iterable[str], terms_from: Callable[[str], Iterable[str]]
 ) -> tuple[NameSieve, NameSieve]:
     """Return a sieve of the file names, and one of the titles and aliases."""
@@ -91,6 +88,7 @@ class View(ABC):
         self._private: dict[str, bool] = {}
         self.read_former_names: Callable[[], FormerNames] = dict
         self.guesses: dict[str, str | None] = {}  # "did you mean", for as long as the files keep their names
+        self.as_if_readable: View | None = None  # made by `is_kept_from_git` when it is first needed
 
     @abstractmethod
     def page(self, path: str) -> Page:
@@ -117,7 +115,7 @@ class View(ABC):
 
     @cached_property
     def _sieves(self) -> tuple[NameSieve, NameSieve]:
-        return _sieves_of(self.files, self.terms_from)
+        return sieves_of(self.files, self.terms_from)
 
     @cached_property
     def resolver(self) -> LinkResolver:
@@ -336,15 +334,6 @@ class View(ABC):
     def former_names(self) -> FormerNames:
         return self.read_former_names()
 
-    def is_kept_from_git(self, path: str) -> bool:
-        """Whether a file is too private to commit automatically. Being unreadable is not reason enough."""
-        return self.is_private(path) and self._as_if_readable.is_private(path)
-
-    @cached_property
-    def _as_if_readable(self) -> "View":
-        unreadable = self.having(UNREADABLE_TERM)
-        return Overlay(self, {path: self.page(path)._replace(unreadable=None) for path in unreadable})
-
     def is_shared(self, path: str) -> bool:
         return not self.is_private(path)
 
@@ -368,84 +357,3 @@ class View(ABC):
         page = self.page(path)
         foreign = any(inside(path, folder) for folder in self.nested) or fields.is_plugin_data(path, page)
         return is_markdown(path) and not page.unreadable and not foreign
-
-
-class _Files(Collection[str]):
-    """A file list with some added and removed. It is not a copy, since each write makes an overlay."""
-
-    def __init__(self, base: Collection[str], added: set[str], removed: set[str]) -> None:
-        self._base, self._added, self._removed = base, added, removed
-
-    def __contains__(self, path: object) -> bool:
-        return path in self._added or (path in self._base and path not in self._removed)
-
-    def __iter__(self) -> Iterator[str]:
-        return chain(filterfalse(self._removed.__contains__, self._base), self._added)
-
-    def __len__(self) -> int:
-        return len(self._base) + len(self._added) - len(self._removed)
-
-
-class Overlay(View):
-    """A view on top of another, with some files replaced, added or (None) removed."""
-
-    def __init__(
-        self, base: View, changes: Mapping[str, Page | None], settings: Settings | None = None
-    ) -> None:
-        self._base, self.symlinks, settings = base, base.symlinks, settings or base.settings
-        self.changes = {
-            path: page for path, page in changes.items() if in_view(path, settings) or path in base.files
-        }
-        self._added = {path for path, page in self.changes.items() if page and path not in base.files}
-        self._removed = {path for path, page in self.changes.items() if not page and path in base.files}
-        files = _Files(base.files, self._added, self._removed) if self._added or self._removed else base.files
-        super().__init__(settings, files, base.nested)
-        self.read_former_names = lambda: base.former_names
-
-    def page(self, path: str) -> Page:
-        return self.changes.get(path) or self._base.page(path)
-
-    def load(self, paths: Iterable[str]) -> None:
-        self._base.load(paths)
-
-    def labels(self, paths: Collection[str]) -> dict[str, Labels]:
-        found = self._base.labels([path for path in paths if path not in self.changes])
-        return {path: found[path] if path in found else labels_of(self.page(path)) for path in paths}
-
-    def having(self, term: str) -> Iterator[str]:
-        yield from self._own_terms.get(term, ())
-        yield from (path for path in self._base.having(term) if path not in self.changes)
-
-    def terms_from(self, prefix: str) -> Iterator[str]:
-        return chain(self._own_terms_from(prefix), self._base.terms_from(prefix))
-
-    def _own_terms_from(self, prefix: str) -> list[str]:
-        return [term for term in self._own_terms if term.startswith(prefix)]
-
-    def resembling(self, name: str) -> set[str]:
-        return (self._base.resembling(name) - self._removed) | super().resembling(name)
-
-    @cached_property
-    def _sieves(self) -> tuple[NameSieve, NameSieve]:
-        return _sieves_of(self._added, self._own_terms_from)
-
-    def files_in(self, folders: tuple[str, ...]) -> list[str]:
-        kept = filterfalse(self._removed.__contains__, self._base.files_in(folders))
-        return [*kept, *(path for path in self._added if path.startswith(folders))]
-
-    @cached_property
-    def _own_terms(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path, page in self.changes.items():
-            for term in terms(page) if page and holds_links(path) else ():
-                found.setdefault(term, []).append(path)
-        return found
-
-    @cached_property
-    def resolver(self) -> LinkResolver:
-        return self._base.resolver.changed(self._added, self._removed)
-
-    @cached_property
-    def query_files(self) -> list[str]:
-        known = (*self._base.query_files, *filter(is_query_file, self._added))
-        return [path for path in known if path in self.files]

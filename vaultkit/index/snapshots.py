@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vaultkit.checks.view import MOST_KEPT, Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import MOST_KEPT, View
 from vaultkit.config import Settings
 from vaultkit.disk.files import UNSETTLED, Sweep, blob_id, read_page, sweep
 from vaultkit.disk.progress import with_progress

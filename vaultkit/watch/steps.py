@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeAlias
 
 from vaultkit.agents.queue import ApprovalQueue
+from vaultkit.checks.overlay import is_kept_from_git
 from vaultkit.checks.runner import blocking_findings
 from vaultkit.checks.view import View
 from vaultkit.config import OWNER
@@ -185,7 +186,7 @@ def commit_quiet_edits(manager: TransactionManager) -> Iterator[Result]:
 
 def _is_held_back(view: View, path: str) -> bool:
     """Whether only the owner may commit the file: it is private, or has an unresolved conflict."""
-    return view.is_kept_from_git(path) or bool(view.original_of(path) or view.page(path).conflict_marker)
+    return is_kept_from_git(view, path) or bool(view.original_of(path) or view.page(path).conflict_marker)
 
 
 def _page_by_page(edits: Iterable[Edit]) -> Iterator[list[Edit]]:

@@ -6,7 +6,8 @@ A link leads to the shortest path of its name, so a draft captures links just by
 from functools import cached_property
 
 from vaultkit.checks.lookup import pages_called
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.markdown.resolve import LinkResolver
 
 

@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checks.view import Overlay, View, in_view
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View, in_view
 from vaultkit.config import PRIVATE_FOLDER, Settings
 from vaultkit.disk.atomic import check_writable
 from vaultkit.disk.files import files_under, is_evicted, read_content, read_file

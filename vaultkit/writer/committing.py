@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from vaultkit.checks.overlay import is_kept_from_git
 from vaultkit.checks.runner import blocking_findings
 from vaultkit.errors import Finding
 from vaultkit.git.commit import commit_steps
@@ -71,8 +72,8 @@ def _step(changeset: Changeset) -> Step:
     private = frozenset(
         edit.path
         for edit in edits
-        if (edit.before is not None and changeset.base.is_kept_from_git(edit.path))
-        or (edit.after is not None and changeset.view.is_kept_from_git(edit.path))
+        if (edit.before is not None and is_kept_from_git(changeset.base, edit.path))
+        or (edit.after is not None and is_kept_from_git(changeset.view, edit.path))
     )
     operation = changeset.trailers[OPERATION]
     is_move = bool(changeset.origins) and operation in ("move", "promote", "graduate")

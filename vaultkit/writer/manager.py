@@ -9,7 +9,8 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import NamedTuple
 
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.disk.atomic import create_file
 from vaultkit.disk.files import read_page
 from vaultkit.disk.machine import Grant, load_grants

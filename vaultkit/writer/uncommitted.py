@@ -4,9 +4,10 @@ import os
 from collections.abc import Collection, Iterable
 from functools import partial
 
+from vaultkit.checks.overlay import Overlay, is_kept_from_git
 from vaultkit.checks.ratchet import introduced, new_secrets
 from vaultkit.checks.runner import check, errors, findings
-from vaultkit.checks.view import Overlay, View, in_view
+from vaultkit.checks.view import View, in_view
 from vaultkit.disk.files import is_evicted, read_file
 from vaultkit.disk.spelling import Spellings
 from vaultkit.errors import Finding
@@ -76,7 +77,7 @@ def commit_case_renames(view: View, repo: Repository, near: Collection[str] | No
     contents = committed(repo, moves)
     edits = [Edit(old, contents[old], None) for old in moves]
     edits += [Edit(new, None, contents[old], old) for old, new in moves.items()]
-    private = frozenset(path for move in moves.items() if view.is_kept_from_git(move[1]) for path in move)
+    private = frozenset(path for move in moves.items() if is_kept_from_git(view, move[1]) for path in move)
     step = Step(edits, "Keep a change of letter case", {OPERATION: "checkpoint"}, private=private)
     commit_steps(repo, [step], partial(refuse_staged_secret, repo), on_disk=True)
 

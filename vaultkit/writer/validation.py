@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from vaultkit.checks import ratchet
 from vaultkit.checks.adoption import conditions_met
+from vaultkit.checks.overlay import Overlay
 from vaultkit.checks.ratchet import new_secrets
 from vaultkit.checks.runner import Verdict, errors, findings
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.view import View
 from vaultkit.config import SETTINGS_FILE
 from vaultkit.errors import Finding, RefusedError
 from vaultkit.git import Repository

@@ -6,9 +6,10 @@ A file that was clean then, and that no change since can affect, is not judged a
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from vaultkit.checks.overlay import Overlay
 from vaultkit.checks.ratchet import affected
 from vaultkit.checks.runner import check, findings, verdicts
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.view import View
 from vaultkit.errors import Finding
 from vaultkit.index.database import code_version
 from vaultkit.index.snapshots import Snapshot

@@ -6,9 +6,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.checks.overlay import Overlay
 from vaultkit.checks.ratchet import introduced
 from vaultkit.checks.runner import blocking_findings, errors, findings
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.view import View
 from vaultkit.config import RULES, SETTINGS_FILE, Settings, inside
 from vaultkit.disk.files import is_evicted, read_file
 from vaultkit.disk.settings import hook_is_strict, is_vault, load_settings

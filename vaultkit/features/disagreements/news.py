@@ -4,7 +4,8 @@ import os
 from contextlib import suppress
 from itertools import accumulate, takewhile
 
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.writer.manager import TransactionManager

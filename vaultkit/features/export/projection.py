@@ -8,7 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.disk.progress import with_progress
 from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import VaultError

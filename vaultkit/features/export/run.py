@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from filelock import FileLock, Timeout
 
-from vaultkit.checks.view import Overlay
+from vaultkit.checks.overlay import Overlay
 from vaultkit.disk.files import blob_id, read_page
 from vaultkit.errors import VaultError
 from vaultkit.features.export.config import allowed_properties

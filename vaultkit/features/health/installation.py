@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from vaultkit.checks.view import Overlay
+from vaultkit.checks.overlay import Overlay
 from vaultkit.config import PRIVATE_FOLDER, SETTINGS_FILE, Settings
 from vaultkit.disk.files import read_file
 from vaultkit.disk.ignores import SYNCTHING, sync_rules

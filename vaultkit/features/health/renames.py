@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from vaultkit.checks.view import Overlay
+from vaultkit.checks.overlay import Overlay
 from vaultkit.config import inside
 from vaultkit.errors import Finding
 from vaultkit.git import Repository

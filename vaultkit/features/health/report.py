@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from vaultkit.checks.clusters import clusters
 from vaultkit.checks.counting import counted_pages
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.disk.atomic import explain_write_errors, overwrite
 from vaultkit.disk.files import read_page
 from vaultkit.errors import RefusedError, VaultError

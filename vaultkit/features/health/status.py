@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from vaultkit.checks import counting
 from vaultkit.checks.intake import pending_observations
+from vaultkit.checks.overlay import Overlay
 from vaultkit.checks.tasks import Task, due_by, open_tasks
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.view import View
 from vaultkit.features.health.survey import Survey
 from vaultkit.git import Repository
 from vaultkit.git.page_dates import Arrival, arrivals_of_pages

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from vaultkit.checks.lookup import find_page
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.errors import VaultError
 from vaultkit.features.history import cursors
 from vaultkit.features.history.cursors import Position

@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from vaultkit.checks.overlay import Overlay
 from vaultkit.checks.ratchet import introduced
 from vaultkit.checks.runner import findings
-from vaultkit.checks.view import Overlay
 from vaultkit.config import PRIVATE_FOLDER
 from vaultkit.errors import Finding, RefusedError, VaultError
 from vaultkit.features.history.later_links import Reverted, keep_later_links

@@ -8,7 +8,8 @@ from contextlib import closing, suppress
 from functools import cache
 from typing import NamedTuple
 
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.disk.files import blob_id, read_page
 from vaultkit.disk.progress import with_progress
 from vaultkit.disk.workers import in_parallel

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.checks.overlay import is_kept_from_git
 from vaultkit.checks.ratchet import new_secrets
 from vaultkit.checks.view import View
 from vaultkit.disk import ignores
@@ -61,7 +62,7 @@ def _exclusion(root: Path, view: View, path: str) -> LeftOut | None:
         return LeftOut(path, f"it cannot be read: {error.strerror}")
     if found:
         return LeftOut(path, f"a secret on line {found[0].line}: {found[0].message}")
-    if not view.is_kept_from_git(path):
+    if not is_kept_from_git(view, path):
         return None
     return LeftOut(
         path, "it may be private; see `vault check`" if view.page(path).unreadable else "it is private"

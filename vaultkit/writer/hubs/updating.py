@@ -6,7 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from vaultkit.checks.backlinks import HUB_REGION
-from vaultkit.checks.view import Overlay, View
+from vaultkit.checks.overlay import Overlay
+from vaultkit.checks.view import View
 from vaultkit.config import inside
 from vaultkit.disk.files import read_file
 from vaultkit.errors import VaultError
