@@ -26,7 +26,6 @@ _SOURCES = (
     "markdown/*.py",
     "markdown/reading/*.py",
     "checks/index_terms.py",
-    "checks/view.py",
     "index/parses.py",
 )
 
