@@ -74,7 +74,10 @@ def as_word(typed: str) -> str:
 
 def title(path: str, page: Page) -> str:
     """Return the page's title. If it has a `type`, a chosen file name wins over an unrelated heading."""
-    stem, stated = stem_of(path), stated_title(path, page)
+    return _title(stem_of(path), stated_title(path, page), page)
+
+
+def _title(stem: str, stated: str, page: Page) -> str:
     if stated == stem or has(page, "title") or not has(page, "type"):
         return stated
     is_chosen = names_otherwise(stem, stated) and not is_generated(stem, stated, texts(page, "agent"))
@@ -101,7 +104,8 @@ def aliases(page: Page) -> list[str]:
 
 def names(path: str, page: Page) -> list[str]:
     """Return the page's title, aliases and file name, the title first."""
-    return list(dict.fromkeys([title(path, page), stated_title(path, page), *aliases(page), stem_of(path)]))
+    stem, stated = stem_of(path), stated_title(path, page)
+    return list(dict.fromkeys([_title(stem, stated, page), stated, *aliases(page), stem]))
 
 
 def lookup_names(path: str, page: Page) -> list[str]:

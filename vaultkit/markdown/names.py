@@ -18,6 +18,7 @@ _CONTROL = lazy_pattern(r"[\0-\x1f\x7f]")
 _FORBIDDEN = lazy_pattern(r'[<>:"\\|?*]')
 _UNLINKABLE = lazy_pattern(r"[#^\[\]]|%%")
 _SHARP = lazy_pattern(r"(?<=\b[^\W\d_])#(?!\w)|♯")
+_ASCII_WORD = lazy_pattern("[a-z0-9]+")
 _PLUS = lazy_pattern(r"(?<=[\w+])\+(?!\w)|(?<=\+)\+|(?<=\w)\+(?=\+)")
 _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and Indic scripts, and of emoji
 _ACCENTS = lazy_pattern("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652\ufe00-\ufe0f]")
@@ -105,7 +106,7 @@ def name_key(name: str) -> str:
     The spaces let `nearly_same` see word order and numerals. It ignores where they fall.
     """
     if name.isascii():
-        return " ".join(re.findall("[a-z0-9]+", _symbols_as_words(name).lower().replace("'", ""))) or name
+        return " ".join(_ASCII_WORD.findall(_symbols_as_words(name).lower().replace("'", ""))) or name
     return " ".join(_words(_plain(name))) or name.strip()
 
 
@@ -207,7 +208,8 @@ def _visible(text: str) -> str:
 
 def _symbols_as_words(text: str) -> str:
     """Write `#` and `+` as words, so that C, C# and C++ stay three names."""
-    return _PLUS.sub(" plus ", _SHARP.sub(" sharp ", text)) if re.search("[+#♯]", text) else text
+    has_symbol = "+" in text or "#" in text or "♯" in text
+    return _PLUS.sub(" plus ", _SHARP.sub(" sharp ", text)) if has_symbol else text
 
 
 def _words(text: str, also: str = "") -> list[str]:

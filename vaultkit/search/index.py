@@ -5,6 +5,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -48,7 +49,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS wholes USING fts5(names, text, tokenize = "{T
 CREATE VIRTUAL TABLE IF NOT EXISTS sections USING fts5(title, heading, text, tokenize = "{TOKENIZER}");
 """
 
-_LABELLED_LINK = re.compile(r"(?<!!)\[\[([^\[\]|#\n]++)\|([^\[\]|\n]++)\]\]")
+_LABELLED_LINK = re.compile(r"\[\[(?<!!\[\[)([^\[\]|#\n]++)\|([^\[\]|\n]++)\]\]")
 _LISTED = "(SELECT value FROM json_each(?))"
 _PRIVATE_PATH = "/"  # stands for the name in a link that may lead into a private folder
 
@@ -121,16 +122,17 @@ def entry_of(job: tuple[PageSource, HiddenLinks]) -> IndexEntry:
         set(_targets(source.data)),
         (names, " ".join([indexed(searchable.whole), *split_by_markup(searchable.whole), *stems])),
         rows,
-        set(_synonyms(page, searchable)),
+        _synonyms(page, searchable),
         stemmer.labels,
     )
 
 
 def _targets(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     for target in targets_in(quotable(data), BLANK):
-        names = {name_key(name) for name in {link_name(target), fold(target)}}
-        names.update([_PRIVATE_PATH] if in_private_folder(target.lstrip(".")) else [])
-        yield from ((_raw(name), _raw(target)) for name in names)
+        for name in {link_name(target), fold(target)}:
+            yield _raw(name_key(name)), _raw(target)
+        if in_private_folder(target.lstrip(".")):
+            yield _raw(_PRIVATE_PATH), _raw(target)
 
 
 def digest(passage: str) -> bytes:
@@ -281,18 +283,17 @@ def _insert(db: sqlite3.Connection, entry: IndexEntry) -> int:
     return page
 
 
-def _synonyms(page: Page, searchable: SearchableText) -> Iterator[tuple[str, str]]:
-    """Yield synonym pairs: alias and title in both directions, and a link's label for its target."""
+def _synonyms(page: Page, searchable: SearchableText) -> set[tuple[str, str]]:
+    """Return synonym pairs: alias and title in both directions, and a link's label for its target."""
     pairs = [
         pair
         for alias in fields.aliases(page)
         for pair in ((alias, searchable.title), (searchable.title, alias))
     ]
     pairs += [(label, stem_of(target)) for target, label in _LABELLED_LINK.findall(searchable.whole)]
-    for pair in pairs:
-        phrase, other = (" ".join(tokens(name[:LABEL_LENGTH])) for name in pair)
-        if phrase and other and phrase != other:
-            yield phrase, other
+    phrases = {name: " ".join(tokens(name[:LABEL_LENGTH])) for name in set(chain.from_iterable(pairs))}
+    found = {(phrases[one], phrases[other]) for one, other in pairs}
+    return {(phrase, other) for phrase, other in found if phrase and other and phrase != other}
 
 
 def _raw(path: str) -> bytes:

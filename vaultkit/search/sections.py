@@ -28,8 +28,9 @@ _INSIDE_WORD = re.compile(
 )
 _SCRIPT = re.compile(r"(?i)<(su[pb])>([^<\n]{1,40})</\1>")
 _MARKUP = re.compile(
+    r"(?=[!\[<h*`\x00-\x03=\t >-])(?:"  # what a match can start with, which only saves time
     r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)"
-    r"|</?[a-zA-Z!][^<>]*>|https?://[!-~]+|\[![\w-]+\][+-]?|[*`\x00-\x03]+|-{3,}|==|^[ \t>]+",
+    r"|</?[a-zA-Z!][^<>]*>|https?://[!-~]+|\[![\w-]+\][+-]?|[*`\x00-\x03]+|-{3,}|==|^[ \t>]+)",
     re.MULTILINE,
 )
 
@@ -59,7 +60,8 @@ class SearchableText(NamedTuple):
 
 def split_sections(path: str, page: Page, data: bytes) -> SearchableText:
     """Split a page into sections. Generated regions are left out."""
-    title, names = fields.title(path, page)[:LABEL_LENGTH], "\n".join(fields.names(path, page))
+    own_names = fields.names(path, page)
+    title, names = own_names[0][:LABEL_LENGTH], "\n".join(own_names)
     if why_not_text(data):
         return SearchableText(title, names, "", [TextSection(0, 0, "")], [""])
     if is_pdf(path):
@@ -109,7 +111,8 @@ def blanked(data: bytes, spans: list[Span], filler: bytes = BLANK) -> bytes:
 
 def readable(markdown: str) -> str:
     """Return the plain words of some Markdown, without markup and URLs."""
-    markdown = _SCRIPT.sub(lambda found: script(found[1], found[2]), markdown)
+    if "</" in markdown:
+        markdown = _SCRIPT.sub(lambda found: script(found[1], found[2]), markdown)
     return " ".join(
         _MARKUP.sub(lambda mark: mark[1] or mark[2] or " " * mark[0].startswith("<br"), markdown).split()
     )

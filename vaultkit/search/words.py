@@ -79,7 +79,7 @@ def _separated(text: str, normalized: Callable[[str], str]) -> str:
     if not text.isascii():
         text = _NOT_ASCII.sub(lambda run: _spaced(run[0], normalized), text)
     text = text.lower()
-    for sign, name in _SIGNS.items():
+    for sign, name in _SIGNS.items() if "+" in text or "#" in text else ():
         text = sign.sub(name, text)
     return text
 

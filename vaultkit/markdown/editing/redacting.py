@@ -233,13 +233,14 @@ def _in_text(data: bytes, hides: Hides, start: int = 0) -> list[Splice]:
 def _parsed(document: Document) -> Iterator[_Mention]:
     """Yield the Markdown links that only a parser finds in all their forms."""
     data = document.data
-    for part in filter(None, (document, read_comments(document))):
+    may_comment_links = any(data.find(b"](", *comment) >= 0 for comment in document.comments)
+    for part in filter(None, (document, may_comment_links and read_comments(document))):
         for link in part.markdown_links:
             start = link.start + link.embed
-            if data.startswith(b"[", start):
+            if data.startswith(b"[", start) and (written := _decoded(link.destination)):
                 label = start + 1, max(data.find(b"]", link.label_end, link.end), start + 1)
                 end = link.end + 2 * data.startswith(b"[]", link.end)
-                yield _Mention((start, end), _decoded(link.destination), label)
+                yield _Mention((start, end), written, label)
     for start, end in document.definitions().values() if b"]:" in data else ():
         if found := _DEFINITION.search(re.sub(rb"\s", b" ", data[start:end])):
             yield _Mention((start, end), _destination(found))
@@ -281,7 +282,8 @@ def _in_html(data: bytes, start: int) -> Iterator[_Mention]:
 
 
 def _destination(found: re.Match[bytes]) -> str:
-    return _decoded(_TITLE.sub("", (found["angled"] or found["bare"] or b"").decode()))
+    written = found["angled"] or found["bare"] or b""
+    return "" if written.startswith(b"https://") else _decoded(_TITLE.sub("", written.decode()))
 
 
 def _decoded(address: str) -> str:
@@ -294,14 +296,14 @@ def _decoded(address: str) -> str:
 
 def names_in(written: str, hides: Hides) -> list[str]:
     """Return what a link reveals if its file is hidden: the file's names, and the anchors."""
-    target, *anchors = (part.strip() for part in written.split("#"))
+    target, *anchors = map(str.strip, written.split("#"))
     names = hides(target) if target else ()
     return [*names, target, _EXTENSION.sub("", name_of(target)), *anchors] if names else []
 
 
 def _spans_to_cut(data: bytes, mentions: Iterable[_Mention], hides: Hides) -> Iterator[Span]:
     for (start, end), written, label in mentions:
-        if not (names := names_in(written, hides)):
+        if not (names := written and names_in(written, hides)):
             continue
         is_embed = data.endswith(b"!", 0, start) and data.startswith(b"[", start)
         if label and is_embed and (size := _SIZE.search(data[slice(*label)])):
