@@ -5,6 +5,7 @@ The seconds include its child processes, and the memory is that of the largest o
 """
 
 import argparse
+import asyncio
 import json
 import os
 import random
@@ -19,7 +20,9 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
+import psutil
 from benchmarks.measuring import isolate
+from clients import mcp_by_stdio
 from support import VAULT, draft, durable, git, write
 
 from vaultkit.disk.files import CLOCK_TICK_NS
@@ -199,7 +202,10 @@ def pages(trial, size):
     trial.settle()
     trial.vault("index")
     trial.vault("search", "kanban board", label="first search")
-    everyday(trial, shelved(7), rounds=1)
+    everyday(trial, shelved(7), rounds=3)
+    asyncio.run(by_mcp(trial, [shelved(number) for number in range(10, 20)]))
+    git(trial.root, "commit", "--no-verify", "-qam", "Edit")
+    trial.settle()
     about = "An idea from the tea room that is worth keeping for years"
     text = f"It is close to [[{name(7)}]]."
     trial.vault("add", "Glaze", text, "--type", "concept", "--description", about, "--source", "meeting")
@@ -207,19 +213,41 @@ def pages(trial, size):
         trial.vault(command)
 
 
-def everyday(trial, page, rounds):
-    def edit():
-        with (trial.root / page).open("a") as file:
-            file.write(f"\n## Seen at {time.time_ns()}\n")
+async def by_mcp(trial, paths):
+    """An agent's searches. Each figure is the server's mean, since its clock counts in hundredths."""
+    async with mcp_by_stdio(trial.root, "scout") as client:
+        (server,) = psutil.Process().children()
+        trial.settle()
+        for label, edited in [
+            ("first MCP search", [None]),
+            ("MCP search", [None] * 20),
+            ("MCP search after an edit", paths),
+        ]:
+            before = sum(server.cpu_times()[:4])
+            for path in edited:
+                if path:
+                    trial.settle()
+                    edit(trial, path)
+                found = await client.call_tool("search", {"query": f"kanban {name(7)}"})
+                assert found.structured_content["results"]
+            seconds = (sum(server.cpu_times()[:4]) - before) / len(edited)
+            trial.note(label, seconds, server.memory_info().rss >> 20)
 
+
+def edit(trial, page):
+    with (trial.root / page).open("a") as file:
+        file.write(f"\n## Seen at {time.time_ns()}\n")
+
+
+def everyday(trial, page, rounds):
     for number in range(rounds):
         swept = subprocess.run([sys.executable, "-c", SWEEP], cwd=trial.root, capture_output=True, check=True)
-        trial.figures.setdefault("one stat sweep", []).append((float(swept.stdout), 0))
+        trial.note("one stat sweep", float(swept.stdout), 0)
         trial.vault("set", page, "benchmark", str(number))
-        edit()
+        edit(trial, page)
         trial.vault("search", f"kanban {name(7)}")
         trial.run("commit through the hook", "git", "commit", "-qam", "Edit")
-        edit()
+        edit(trial, page)
         trial.run("commit without it", "git", "commit", "--no-verify", "-qam", "Edit")
 
 
@@ -305,12 +333,12 @@ class Trial:
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(max(0, output.tell() - 150))
             said = output.read().decode(errors="replace").strip().rpartition("\n")[2]
-        seconds = used.ru_utime + used.ru_stime
         megabytes = used.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+        self.note(label, used.ru_utime + used.ru_stime, megabytes, f", exit {process.returncode}: {said}")
+
+    def note(self, label, seconds, megabytes, remark=""):
         self.figures.setdefault(label, []).append((seconds, megabytes))
-        print(
-            f"  {label}: {seconds:.2f} s, {megabytes} MB, exit {process.returncode}: {said}", file=sys.stderr
-        )
+        print(f"  {label}: {seconds:.2f} s, {megabytes} MB{remark}", file=sys.stderr)
 
     def summary(self, label):
         seconds, megabytes = zip(*self.figures[label], strict=True)

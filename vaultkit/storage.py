@@ -15,6 +15,7 @@ from vaultkit.index.snapshots import DiskView
 
 if TYPE_CHECKING:
     from vaultkit.disk.monitor import Monitor
+    from vaultkit.git.former_names import NameHistory
 
 
 class Storage:
@@ -39,13 +40,16 @@ class Storage:
         return self.latest
 
     def _former_names(self, disk: DiskView) -> FormerNames:
-        from vaultkit.git.former_names import former_names  # here, since the hook reads no history
+        return self._name_history.former_names(disk) if self._name_history else {}
+
+    @cached_property
+    def _name_history(self) -> "NameHistory | None":
+        from vaultkit.git.former_names import NameHistory  # here, since the hook reads no history
 
         try:
-            repo = self.repository
+            return NameHistory(self.repository) if self.repository else None
         except VaultError:  # reading needs no git, so a vault where it can't run has no history
-            return {}
-        return former_names(repo, disk) if repo else {}
+            return None
 
     @cached_property
     def repository(self) -> Repository | None:

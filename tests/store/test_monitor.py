@@ -3,6 +3,7 @@
 import asyncio
 import mmap
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,9 @@ import time
 
 import pytest
 from clients import mcp_by_stdio
-from support import write
+from support import git, repository, write
 
+from vaultkit import Vault
 from vaultkit.disk import files, monitor
 from vaultkit.disk.monitor import Monitor
 from vaultkit.storage import Storage
@@ -75,6 +77,98 @@ def test_each_change_by_another_process_is_seen_at_once(storage, commands):
         assert storage.disk().settings == swept.disk().settings
 
 
+def test_after_a_save_only_its_folder_is_listed(storage, monkeypatch):
+    listed, listing = [], files._entries
+    monkeypatch.setattr(files, "_entries", lambda folder: listed.append(folder) or listing(folder))
+    write(storage.root, {"deep/er/b.md": "# New\n"})
+    assert headings(storage) == {"a.md": "Old", "deep/er/b.md": "New"}
+    assert listed == [f"{storage.root}/deep/er/"]
+
+
+WORDS = ["kiln", "glaze", "clay", "wheel", "bisque"]
+FOLDERS = ["", "notes/", "notes/deep/", "private/", "intake/", "_review/"]
+NAMES = [f"{word}.md" for word in WORDS] + ["_index.md", "wheel.png", ".glaze.md.icloud"]
+NAMES += ["kiln 2.md", "clay.sync-conflict-20260226-120000-ABCDEFG.md"]
+
+
+def change_at_random(root, chance):
+    def text():
+        mark = chance.choice(["", "", "sensitivity: confidential\n", f"aliases: [{chance.choice(WORDS)}]\n"])
+        link = f"[[{chance.choice(WORDS)}|{chance.choice(WORDS)}]]"
+        body = chance.choice(["{}", "About {}.", "<!-- vault:hub -->\n- {}\n<!-- /vault:hub -->"])
+        return f"---\n{mark}---\n{body.format(link)}\n"
+
+    present = sorted(one for one in root.rglob("*") if one.is_file() and ".git" not in one.parts)
+    old, new = chance.choice(present), root / chance.choice(FOLDERS) / chance.choice(NAMES)
+    new.parent.mkdir(parents=True, exist_ok=True)
+    match chance.choice(["save", "edit"] * 2 + ["replace", "copy", "move", "delete", "commit", "more"]):
+        case "edit":
+            old.write_text(text())
+        case "replace":
+            (root / ".saving").write_text(text())
+            (root / ".saving").replace(old)
+        case "copy":
+            new.write_bytes(old.read_bytes())
+        case "move":
+            old.replace(new)
+        case "delete" if len(present) > 1:
+            old.unlink()
+        case "commit":
+            git(root, "add", "-A")
+            git(root, "commit", "-q", "--allow-empty", "-m", "Save")
+            new.write_text(f"{text()}{chance.random()}")  # a view lasts until a file changes
+        case "more" if chance.random() < 0.5:
+            write(root, {".obsidian/app.json": f'{{"userIgnoreFilters": ["{chance.choice(WORDS)}"]}}'})
+        case "more" if (root / "notes/deep").exists():
+            (root / "notes/deep").rename(root / chance.choice(["notes", "private"]) / f"{chance.random()}")
+        case _:
+            new.write_text(text())
+
+
+def all_that_is_known(vault):
+    hits = {
+        agent: sorted((hit.path, hit.snippet) for hit in vault.search(" ".join(WORDS), agent=agent, limit=0))
+        for agent in (None, "scout")
+    }
+    view, finder = vault._storage.disk(), vault._wiring.finder
+    private = set(filter(view.is_private, view.files))
+    assert private <= view.maybe_hidden() and private.isdisjoint(path for path, _ in hits["scout"])
+    indexed = [corpus.index.indexed_pages()[1] for corpus in (finder._whole, finder._shared)]
+    targets = [view.resolver.resolve(word, "notes/a.md") for word in WORDS]
+    linking = [view.having(word) for word in WORDS]
+    return hits, view.contents(), private, view.former_names, indexed, targets, linking
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_after_any_changes_a_server_knows_what_a_new_process_does(storage, seed, tmp_path, monkeypatch):
+    root, chance = repository(storage.root, {"private/diary.md": "A kiln.\n"}), random.Random(seed)
+    with Vault.open(root) as server:
+        server._storage.monitor = storage.monitor
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another cache"))
+        for _ in range(30):
+            for _ in range(chance.randint(1, 3)):
+                change_at_random(root, chance)
+                if chance.random() < 0.3:  # some other read
+                    server._storage.disk()
+            if chance.random() < 0.3:
+                settle()
+            with Vault.open(root) as fresh:
+                assert fresh._storage.index.file != server._storage.index.file
+                assert all_that_is_known(server) == all_that_is_known(fresh)
+
+
+def test_a_page_that_turns_private_during_a_search_is_not_quoted(storage, monkeypatch):
+    def disk_then_saving(opened, disk=Storage.disk):
+        view = disk(opened)
+        write(storage.root, {"a.md": "---\nsensitivity: confidential\n---\n# Old\n\nOld salary.\n"})
+        return view
+
+    with Vault.open(storage.root) as server:
+        assert len(server.search("old", agent="scout")) == 2
+        monkeypatch.setattr(Storage, "disk", disk_then_saving)
+        assert "salary" not in str(list(server.search("old salary", agent="scout")))
+
+
 def test_a_change_that_overflows_the_queue_is_seen(storage):
     with open("/proc/sys/fs/inotify/max_queued_events") as limit:
         for number in range(min(int(limit.read()), 100_000) + 1):
@@ -99,7 +193,7 @@ def test_a_change_during_a_sweep_is_seen_by_the_next(storage, monkeypatch):
 def test_a_write_that_raises_no_event_is_seen_when_trust_runs_out(storage, monkeypatch):
     monkeypatch.setattr(monitor, "TRUST", 0)
     with (storage.root / "a.md").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
-        os.utime(storage.root / "a.md")
+        os.utime(storage.root / "deep")  # for a whole sweep, with the new trust
         settle()
         storage.disk()
         mapped[2:5] = b"New"

@@ -28,6 +28,7 @@ from vaultkit.markdown.paths import (
     is_daily_note,
     is_hidden,
     is_hub,
+    is_index,
     is_markdown,
     name_of,
     numbered_original,
@@ -67,6 +68,18 @@ def sidecar_page(path: str) -> str | None:
 def in_view(path: str, settings: Settings) -> bool:
     """Whether views include the file: they hold what Obsidian shows, and the observations."""
     return not is_hidden(path) or not is_hidden(path.removeprefix(f"{settings.folders.observations}/"))
+
+
+def is_plain(settings: Settings, path: str) -> bool:
+    """Whether a path is that of an ordinary page, which only a mark can hide from anyone."""
+    own = settings.folders
+    return is_markdown(path) and not (
+        path.startswith((own.intake, own.observations, own.review, own.agents, SIDECAR_FOLDER))
+        or in_private_folder(path)
+        or is_index(path)
+        or conflict_original(path)
+        or numbered_original(path)
+    )
 
 
 class View(ABC):
@@ -285,6 +298,8 @@ class View(ABC):
     def _judge_private(self, path: str) -> bool:
         if in_private_folder(path) or path in self._marked_private:
             return True
+        if is_plain(self.settings, path):  # so that `maybe_hidden` agrees with every rule below
+            return False
         if page := sidecar_page(path):
             return self.is_private(page)
         if path.startswith(f"{self.settings.folders.observations}/") and self._is_about_private(path):
@@ -299,6 +314,14 @@ class View(ABC):
                 if self.is_private(page) and may_be_icloud_copy(path, page, self.files, self.page):
                     return True
         return self.is_returned_private_draft(path) or self._is_private_attachment(path)
+
+    def maybe_hidden(self) -> set[str]:
+        """Return every file that is private or hidden from some agent, among a few that are not."""
+        return self._not_plain.union(filter(self.files.__contains__, self._marked_private))
+
+    @cached_property
+    def _not_plain(self) -> set[str]:
+        return {path for path in self.files if not is_plain(self.settings, path)}
 
     def is_returned_private_draft(self, path: str) -> bool:
         """Whether a device sent this draft back after its page had turned private."""

@@ -39,34 +39,38 @@ class Sweep(NamedTuple):
     symlinks: list[str]
 
 
-def sweep(root: Path, settings: Settings, watch: Callable[[str], object] = str) -> Sweep:
-    """List the vault with one stat for each page. Symlinks are not followed, so nothing outside is read.
-
-    `watch` is given the full path of each folder before that is listed, and of each page with a hard link.
-    """
-    found = Sweep({}, [], [], [])
-    settled = time.time_ns() - CLOCK_TICK_NS
-    folders = [""]
+def sweep(root: Path, settings: Settings) -> Sweep:
+    """List the vault with one stat for each page. Symlinks are not followed, so nothing outside is read."""
+    found, folders = Sweep({}, [], [], []), [""]
     while folders:
-        folder = folders.pop()
-        watch(place := os.path.join(root, folder))
-        change_times = _change_times(place)
-        for entry in _entries(place):
-            name = entry.name
-            if name[0] == "." and folder + name != settings.folders.observations:
-                _add_hidden(found, root, folder, name)
-            elif not entry.is_file(follow_symlinks=False):
-                if entry.is_dir(follow_symlinks=False):
-                    folders.append(f"{folder}{name}/")
-                elif entry.is_symlink():
-                    found.symlinks.append(folder + name)
-            elif not (name.endswith(".md") or holds_links(name)):  # the first test only saves time
-                found.attachments.append(folder + name)
-            elif stat := _stat(entry):
-                found.stamps[folder + name] = _stamp(name, stat, settled, change_times)
-                if stat.st_nlink > 1:
-                    watch(place + name)
+        folders += list_folder(root, settings, folders.pop(), found)[0]
     return found
+
+
+def list_folder(root: Path, settings: Settings, folder: str, found: Sweep) -> tuple[list[str], bool]:
+    """Add one folder's files to `found`. Return its folders, and whether a page has a hard link.
+
+    A folder's path ends with a slash, except the root's, which is empty.
+    """
+    folders, has_hard_link, stamps = [], False, found.stamps
+    settled = time.time_ns() - CLOCK_TICK_NS
+    change_times = _change_times(place := os.path.join(root, folder))
+    for entry in _entries(place):
+        name = entry.name
+        if name[0] == "." and folder + name != settings.folders.observations:
+            _add_hidden(found, root, folder, name)
+        elif not entry.is_file(follow_symlinks=False):
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}{name}/")
+            elif entry.is_symlink():
+                found.symlinks.append(folder + name)
+        elif not (name.endswith(".md") or holds_links(name)):  # the first test only saves time
+            found.attachments.append(folder + name)
+        elif stat := _stat(entry):
+            stamps[folder + name] = _stamp(name, stat, settled, change_times)
+            if stat.st_nlink > 1:
+                has_hard_link = True
+    return folders, has_hard_link
 
 
 def _add_hidden(found: Sweep, root: Path, folder: str, name: str) -> None:

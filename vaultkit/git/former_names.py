@@ -1,13 +1,13 @@
 """Pages' former names, read from git, so that a broken link can be traced to a private page."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from vaultkit.checks.view import FormerNames, View
 from vaultkit.git import Repository, history, messages, run_git, split_paths
-from vaultkit.git.log import WITH_RENAMES, read_log
+from vaultkit.git.log import WITH_RENAMES, read_diff, read_log
 from vaultkit.git.staged import read_blobs
-from vaultkit.index.snapshots import DiskView
+from vaultkit.index.snapshots import DiskView, Version
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
@@ -16,6 +16,7 @@ from vaultkit.markdown.paths import is_markdown, stem_of
 from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
 
 _NOTE = "former names"
+_MOST_NAMED = 100  # paths on a command line
 
 
 class _Removal(NamedTuple):
@@ -27,13 +28,55 @@ class _Removal(NamedTuple):
     opening: str = ""  # by which the page is recognized in a folder that git ignores
 
 
-def former_names(repo: Repository, disk: DiskView) -> FormerNames:
-    """Map each former page name to the current paths. None stands for an unknown private page."""
-    if not (head := history.commit_named(repo, "HEAD")):
+class _Missing(NamedTuple):
+    """The pages that a commit has and a view of the disk lacks."""
+
+    head: str
+    version: Version
+    blobs: dict[str, str]  # by path
+
+
+class NameHistory:
+    """Reads one vault's former names. From the second time on, it looks only at what has changed."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._last: _Missing | None = None
+
+    def former_names(self, disk: DiskView) -> FormerNames:
+        """Map each former page name to the current paths. None stands for an unknown private page."""
+        if not (head := history.commit_named(self._repo, "HEAD")):
+            return {}
+        return _traced(disk, [*_committed(self._repo, disk, head), *self._uncommitted(disk, head)])
+
+    def _uncommitted(self, disk: DiskView, head: str) -> Iterator[_Removal]:
+        repo, last, paths = self._repo, self._last, None
+        if last and (last.head == head or history.commit_named(repo, last.head)):
+            changes = read_diff(repo, "diff-tree", "-r", last.head, head) if last.head != head else []
+            changed = disk.changed_since(last.version).union(last.blobs, (one.path for one in changes))
+            paths = [path for path in changed if path not in disk.files and is_markdown(path)]
+        self._last = _Missing(head, disk.version, blobs := _missing_blobs(repo, disk, head, paths))
+        gone = [(_Removal(path, ""), blob) for path, blob in blobs.items() if not (repo.root / path).exists()]
+        return _described(repo, gone)
+
+
+def _missing_blobs(repo: Repository, disk: View, head: str, among: Collection[str] | None) -> dict[str, str]:
+    """Return the blob of each page that a commit has and the disk lacks. Without `among`, look at all."""
+    if among is not None and not among:
         return {}
+    only = [f":(literal){path}" for path in among] if among and len(among) <= _MOST_NAMED else []
+    lines = split_paths(run_git(repo.root, "ls-tree", "-r", "-z", head, "--", *only))
+    return {
+        path: about.split()[2]
+        for about, _, path in (line.partition("\t") for line in lines)
+        if path not in disk.files and is_markdown(path) and about.startswith("100")
+    }
+
+
+def _traced(disk: View, removals: list[_Removal]) -> FormerNames:
+    """Follow each removal, given oldest first, to where its page is now."""
     ends: dict[str, list[str | None]] = {}  # what became of the page at each path
     found: dict[str, list[str | None]] = {}
-    removals = [*_committed(repo, disk, head), *_uncommitted(repo, disk, head)]
     openings = _private_openings(disk) if any(one.opening for one in removals) else set()
     for path, moved_to, was_private, opening in reversed(removals):
         if moved_to:
@@ -49,7 +92,7 @@ def _opening(page: Page) -> str:
 
 
 def _private_openings(view: View) -> set[str]:
-    private = [path for path in view.files if is_markdown(path) and view.is_private(path)]
+    private = [path for path in view.maybe_hidden() if is_markdown(path) and view.is_private(path)]
     view.load(private)
     return {_opening(view.page(path)) for path in private} - {""}
 
@@ -78,16 +121,6 @@ def _logged(repo: Repository, commits: str) -> list[_Removal]:
             if is_markdown(path):  # a move that names no destination went to a folder that git ignores
                 found.append((_Removal(path, moved_to, was_private=is_move and not moved_to), change.old))
     return list(_described(repo, found))
-
-
-def _uncommitted(repo: Repository, disk: DiskView, head: str) -> Iterator[_Removal]:
-    entries = (line.partition("\t") for line in split_paths(run_git(repo.root, "ls-tree", "-r", "-z", head)))
-    gone = [
-        (_Removal(path, ""), about.split()[2])
-        for about, _, path in entries
-        if path not in disk.files and is_markdown(path) and about.startswith("100")
-    ]
-    return _described(repo, [one for one in gone if not (repo.root / one[0].path).exists()])
 
 
 def _described(repo: Repository, removals: list[tuple[_Removal, str]]) -> Iterator[_Removal]:

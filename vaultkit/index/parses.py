@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -41,21 +41,14 @@ CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
 """
 
 
-class FileStamp(NamedTuple):
-    """A file's last seen stat hash, and the key of its parse."""
-
-    stamp: int
-    key: str
-
-
 class Seen(NamedTuple):
     """Each file's last recorded stamp, and its key. An object for each file would slow every command."""
 
     stamps: dict[str, int]
     keys: dict[str, str]
 
-    def of(self, path: str) -> FileStamp | None:
-        return FileStamp(self.stamps[path], self.keys[path]) if path in self.keys else None
+    def of(self, path: str) -> tuple[int | None, str | None]:
+        return self.stamps.get(path), self.keys.get(path)
 
 
 class StoredParse(NamedTuple):
@@ -119,21 +112,15 @@ class Index(Database):
                 )
         return self._seen
 
-    def record(self, changed: Mapping[str, FileStamp], gone: Collection[str]) -> None:
-        """Update the stamps of changed files, and forget those of deleted ones."""
-        if not changed and not gone:
-            return
-        seen = self.seen()
-        with self.opened() as db:
-            db.executemany(
-                "REPLACE INTO files VALUES (?, ?, ?)", [(_raw(p), *now) for p, now in changed.items()]
-            )
-            db.executemany("DELETE FROM files WHERE path = ?", [(_raw(path),) for path in gone])
-        for path, now in changed.items():
-            seen.stamps[path], seen.keys[path] = now
-        for path in gone:
-            seen.stamps.pop(path, None)
-            seen.keys.pop(path, None)
+    def record(self, now: Seen, paths: Iterable[str]) -> None:
+        """Replace what `seen` gives. Only these files may differ from it."""
+        last = self.seen()
+        rows = [(_raw(path), *now.of(path)) for path in paths if now.of(path) != last.of(path)]
+        if rows:
+            with self.opened() as db:
+                db.executemany("REPLACE INTO files VALUES (?, ?, ?)", [row for row in rows if row[2]])
+                db.executemany("DELETE FROM files WHERE path = ?", [row[:1] for row in rows if not row[2]])
+        self._seen = now
 
     def lacking(self, keys: Collection[str]) -> set[str]:
         """Return those of the keys that have no stored parse."""

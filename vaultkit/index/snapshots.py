@@ -7,16 +7,16 @@ from contextlib import closing
 from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from vaultkit.checks.overlay import Overlay
-from vaultkit.checks.view import MOST_KEPT, View
+from vaultkit.checks.view import MOST_KEPT, View, is_plain
 from vaultkit.config import Settings
 from vaultkit.disk.files import UNSETTLED, Sweep, blob_id, read_page, sweep
 from vaultkit.disk.progress import with_progress
 from vaultkit.errors import VaultError
 from vaultkit.index.database import IndexLostError
-from vaultkit.index.parses import FileStamp, Index, Unparsed, pack, parse_all
+from vaultkit.index.parses import Index, Seen, Unparsed, pack, parse_all
 from vaultkit.markdown.labels import Labels
 from vaultkit.markdown.model import Location, Page
 from vaultkit.markdown.parse import parse
@@ -38,6 +38,17 @@ def parse_file(path: str, data: bytes) -> Page:
 def parse_key(path: str, blob: str) -> str:
     """Return a file's key in the index. A canvas gets a suffix, since its bytes are parsed differently."""
     return f"{blob}.canvas" if is_canvas(path) else blob
+
+
+def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
+    return {path for path, _ in old.items() ^ new.items()}
+
+
+class Version(NamedTuple):
+    """What a view of the disk holds, by which a later view can tell what has changed."""
+
+    keys: Mapping[str, str]
+    attachments: list[str]
 
 
 class Snapshot(View):
@@ -160,9 +171,21 @@ class DiskView(Snapshot):
     def __init__(self, index: Index, settings: Settings, root: Path, found: Sweep | None = None) -> None:
         self._root, self._found = root, found or sweep(root, settings)
         self._stamps, attachments, nested, self.symlinks = self._found
-        self._is_settled = UNSETTLED not in self._stamps.values()
+        self._is_settled = False
+        self._last_fill: tuple[object, set[str]] = None, set()  # the keys before it, and whose it changed
         self._files = {*self._stamps, *attachments}
         super().__init__(index, settings, self._files, nested)
+
+    @property
+    def version(self) -> Version:
+        return Version(self._keys, self._found.attachments)
+
+    def changed_since(self, old: Version) -> set[str]:
+        """Return the files that were added or removed since a version, and the pages that were edited."""
+        keys, changed = self._last_fill
+        pages = changed if keys is old.keys else _differing(old.keys, self._keys)
+        attachments = self._found.attachments
+        return pages.union(() if attachments == old.attachments else {*attachments} ^ {*old.attachments})
 
     @cached_property
     def pdfs(self) -> list[str]:
@@ -174,39 +197,46 @@ class DiskView(Snapshot):
             self._query(lambda: None)
             return self
         now = DiskView(self._index, settings, self._root, found)
-        now._pages = {key: self._pages[key] for key in self._pages.keys() & now._keys.values()}
+        changed = now.changed_since(self.version)
+        added, removed = changed - self._files, changed - now._files
+        now._pages = self._pages.copy()
+        for path in changed:
+            now._pages.pop(self._keys.get(path, ""), None)
         if "resolver" in vars(self):
-            now.resolver = self.resolver.changed(now._files - self._files, self._files - now._files)
+            now.resolver = self.resolver.changed(added, removed)
+        if "_not_plain" in vars(self) and settings == self.settings:
+            now._not_plain = self._not_plain - removed | {one for one in added if not is_plain(settings, one)}
         return now
 
     def _fill(self, *, trust: bool) -> dict[str, str]:
-        index, seen = self._index, self._index.seen()
-        last = seen.stamps if trust else {}
-        unread = [path for path, now in self._stamps.items() if now == UNSETTLED or last.get(path) != now]
-        changed: dict[str, FileStamp] = {}
-        added = index.added
-        self._store(self._read(unread, changed))
-        keys = seen.keys | {path: now.key for path, now in changed.items()}
-        gone = keys.keys() - self._stamps.keys() if len(keys) > len(self._stamps) else set()
-        for path in gone:
+        index, seen, stamps = self._index, self._index.seen(), self._stamps
+        doubtful = _differing(seen.stamps, stamps) if trust else {*seen.stamps, *stamps}
+        if UNSETTLED in stamps.values():
+            doubtful.update(path for path, stamp in stamps.items() if stamp == UNSETTLED)
+        keys, unreadable, added = seen.keys.copy() if doubtful else seen.keys, list[str](), index.added
+        self._store(self._read(sorted(filter(stamps.__contains__, doubtful)), keys, unreadable))
+        for path in doubtful.difference(stamps):
             del keys[path]
-        index.record({path: now for path, now in changed.items() if now != seen.of(path)}, gone)
+        stamps = stamps | dict.fromkeys(unreadable, UNSETTLED) if unreadable else stamps
+        index.record(Seen(stamps, keys), doubtful)
         if index.added > added:
             index.prune()
+        self._is_settled = all(stamps.get(path) != UNSETTLED for path in doubtful)
+        self._last_fill = seen.keys, {path for path in doubtful if keys.get(path) != seen.keys.get(path)}
         return keys
 
-    def _read(self, paths: Collection[str], changed: dict[str, FileStamp]) -> Iterator[Unparsed]:
-        """Yield the files whose content is new to the index. Record every file's stamp in `changed`."""
+    def _read(
+        self, paths: Collection[str], keys: dict[str, str], unreadable: list[str]
+    ) -> Iterator[Unparsed]:
+        """Yield the files whose content is new to the index. Note each one's key, and which can't be read."""
         for path in with_progress("Reading pages", paths):
             try:
                 data = read_page(self._root, path)
             except OSError as error:
-                reason = f"the file cannot be opened: {error.strerror}"
-                changed[path] = FileStamp(UNSETTLED, reason)
-                self._is_settled = False
+                keys[path] = reason = f"the file cannot be opened: {error.strerror}"
+                unreadable.append(path)
                 self._index.add([pack(reason, Page(unreadable=Location(1, reason), secrecy=RESTRICTED))])
                 continue
-            key = parse_key(path, blob_id(data))
-            changed[path] = FileStamp(self._stamps[path], key)
+            keys[path] = key = parse_key(path, blob_id(data))
             if not self._index.holds(key):
                 yield Unparsed(key, data, is_canvas(path))

@@ -5,12 +5,12 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.progress import report_progress
 from vaultkit.disk.workers import in_parallel
-from vaultkit.index.snapshots import ATTACHMENT
+from vaultkit.index.snapshots import ATTACHMENT, Version
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import is_markdown
@@ -25,6 +25,16 @@ if TYPE_CHECKING:
 BATCH = 50  # pages indexed at a time, which bounds the memory and lets an interrupted run resume
 
 
+class _Indexed(NamedTuple):
+    """What the index was last brought up to date with."""
+
+    reader: SearchFilter
+    pdfs: dict[str, str]  # since a view does not notice an attachment's change
+    state: object  # the index's
+    version: Version
+    doubtful: set[str]  # files whose entries may change while they don't
+
+
 class Corpus:
     """The text index and vectors for one level of access: the owner's, or that of agents."""
 
@@ -34,63 +44,75 @@ class Corpus:
         self.numbers: dict[str, int] = {}  # each page's
         self.paths: dict[int, str] = {}  # the same, the other way round
         self._keys: dict[str, str] = {}  # of the contents that have those numbers
-        self._last: tuple[SearchFilter, object] | None = None  # the pages and the index's state at that time
-        self._pdfs: dict[
-            str, str
-        ] = {}  # as they were then, since a view does not notice an attachment's change
+        self._last: _Indexed | None = None
         self._scoped: tuple[object, set[int]] | None = None
-        self._embedded: object = None  # the numbers by which the vectors are arranged
-        self._unembedded: tuple[object, int] | None = None  # the numbers, and the count for them
+        self._is_embedded = False  # whether the vectors are arranged by those numbers
+        self._unembedded: int | None = None
 
     def refresh(self, reader: SearchFilter, other: "Corpus") -> None:
         """Index what has changed. An empty index starts as a copy of the other, which is mostly the same."""
-        state = self.index.state()
-        if self._last == (reader, state) and self._pdfs == reader.pdfs:
+        disk, state, last = reader.disk, self.index.state(), self._last
+        if last and (last.reader, last.pdfs, last.state) == (reader, reader.pdfs, state):
             return
-        is_known, self._last = self._last and self._last[1] == state, None
-        self._pdfs = reader.pdfs
-        if not is_known:
+        self._last, version = None, disk.version
+        if not last or last.state != state:
             self.index.seed_from(other.index)
+            last, state = None, self.index.state()
+            self._hold(*self.index.indexed_pages())
         reader.find_hidden_links(self.index)
-        keys = reader.keys()
-        if not is_known or keys != self._keys:
-            state = self._update(reader, keys)
-        # A page that was saved meanwhile is looked at again by the next search.
-        self._last = (reader, state) if keys == self._keys else None
+        if last and last.reader.disk.settings == disk.settings:
+            paths = disk.changed_since(last.version) | last.doubtful | reader.exceptions()
+            keys = reader.keys(filter(disk.files.__contains__, paths))
+            gone = [path for path in paths if path in self._keys and path not in keys]
+        else:
+            keys = reader.keys(disk.files)
+            gone = [path for path in self._keys if path not in keys]
+        self._remove(gone)
+        saved = self._update(reader, keys)
+        if self.index.state() == state:
+            # A page that was saved meanwhile is looked at again by the next search.
+            self._last = None if saved else _Indexed(reader, reader.pdfs, state, version, reader.exceptions())
+        else:  # another process has written too, perhaps pages that this caller must not see
+            numbers, stored = self.index.indexed_pages()
+            self._hold({path: numbers[path] for path in self.numbers if path in numbers}, stored)
 
-    def _update(self, reader: SearchFilter, keys: dict[str, str]) -> object:
-        state, (numbers, stored) = self.index.state(), self.index.indexed_pages()
-        if stale := sorted(path for path, key in keys.items() if stored.get(path) != key):
-            added = self._add(reader, stale)
-            reader.find_hidden_links(self.index)  # only now does the index know these pages' links
-            changed = {path: key for path in stale if (key := reader.key(path)) != keys[path]}
-            added |= self._add(reader, list(changed))
-            keys |= changed
-            for path, (number, key) in added.items():
-                numbers[path], stored[path] = number, key
-        if len(stored) > len(keys):
-            self.index.remove(stored.keys() - keys)
-        if (now := self.index.state()) != state or len(stored) > len(keys):
-            state, (numbers, stored) = now, self.index.indexed_pages()
-            for path in stored.keys() - keys:  # another process has added it meanwhile
-                del numbers[path], stored[path]
-        self.numbers, self._keys = numbers, stored
+    def _hold(self, numbers: dict[str, int], keys: dict[str, str]) -> None:
+        self.numbers, self._keys = numbers, keys
         self.paths = dict(zip(numbers.values(), numbers, strict=True))
-        return state
+        self._scoped, self._is_embedded, self._unembedded = None, False, None
 
-    def _add(self, reader: SearchFilter, paths: Sequence[str]) -> dict[str, tuple[int, str]]:
-        added: dict[str, tuple[int, str]] = {}
+    def _remove(self, paths: Sequence[str]) -> None:
+        if paths:
+            self.index.remove(paths)
+        for path in paths:
+            self._forget(path)
+
+    def _forget(self, path: str) -> None:
+        if path in self.numbers:
+            del self.paths[self.numbers.pop(path)], self._keys[path]
+        self._scoped, self._is_embedded, self._unembedded = None, False, None
+
+    def _update(self, reader: SearchFilter, keys: dict[str, str]) -> bool:
+        """Index the pages whose keys are new, and return whether one was saved again meanwhile."""
+        if stale := sorted(path for path, key in keys.items() if self._keys.get(path) != key):
+            self._add(reader, stale)
+            reader.find_hidden_links(self.index)  # only now does the index know these pages' links
+            self._add(reader, [path for path in stale if reader.key(path) != keys[path]])
+        return any(self._keys[path] != reader.key(path) for path in stale)
+
+    def _add(self, reader: SearchFilter, paths: Sequence[str]) -> None:
         with closing(in_parallel(entry_of, _sources(reader, paths), lambda one: len(one[0].data))) as entries:
             for at in range(0, len(paths), BATCH):
-                added |= self.index.add(batch := list(islice(entries, BATCH)))
+                for path, (number, key) in self.index.add(batch := list(islice(entries, BATCH))).items():
+                    self._forget(path)
+                    self.numbers[path], self.paths[number], self._keys[path] = number, path, key
                 report_progress("Indexing pages", at + len(batch), len(paths))
-        return added
 
     def in_scope(self, reader: SearchFilter, scope: Scope) -> Set[int]:
         """Return the pages in the collection and folder. The answer is cached for the next search."""
         if not (scope.collection or scope.folder):
             return self.paths.keys()
-        asked = reader, self.numbers, scope.collection, scope.folder
+        asked = reader, scope.collection, scope.folder
         if self._scoped is None or self._scoped[0] != asked:
             self._scoped = (
                 asked,
@@ -100,15 +122,15 @@ class Corpus:
 
     def unembedded(self, vectors: "Vectors") -> int:
         """Count the sections that have no vector."""
-        if self._embedded is self.numbers:
+        if self._is_embedded:
             return 0
-        if self._unembedded is None or self._unembedded[0] is not self.numbers:
-            self._unembedded = self.numbers, vectors.count_missing(self.index.all_digests())
-        return self._unembedded[1]
+        if self._unembedded is None:
+            self._unembedded = vectors.count_missing(self.index.all_digests())
+        return self._unembedded
 
     def embed(self, reader: SearchFilter, vectors: "Vectors", other: "Corpus") -> int:
         """Embed the sections that have no vector, and return their number."""
-        if self._embedded is self.numbers and len(vectors.space.pages) == len(self.numbers):
+        if self._is_embedded and len(vectors.space.pages) == len(self.numbers):
             return 0
         shared = filter(reader.disk.is_shared, filter(is_markdown, self.numbers))  # nobody has marked a PDF
         paths = shared if vectors.hosted else self.numbers
@@ -116,7 +138,7 @@ class Corpus:
         added = vectors.update(pages, self.index.digests, partial(_passages, reader, hosted=vectors.hosted))
         if added:
             vectors.prune(lambda: self.index.all_digests() | other.index.all_digests())
-        self._embedded = self.numbers
+        self._is_embedded = True
         return added
 
 

@@ -1,7 +1,7 @@
 """The scope of a search: its collection, folder, type, tags and other filters."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -86,9 +86,9 @@ def _names_of(path: str, key: str) -> list[str]:
     return [path if key == "path" else name_of(path)]
 
 
-def searchable(view: View) -> list[str]:
+def searchable(view: View, among: Iterable[str] | None = None) -> list[str]:
     """Return the Markdown pages to index: none that is hidden, a bare hub or excluded in Obsidian."""
-    pages = filter(is_markdown, view.files)
+    pages = filter(is_markdown, view.files if among is None else among)
     return not_excluded(view, [path for path in pages if not (is_hidden(path) or is_bare_hub(view, path))])
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vaultkit.checks.backlinks import HUB_REGION
 from vaultkit.checks.lookup import require_page
-from vaultkit.checks.view import View
+from vaultkit.checks.view import View, is_plain
 from vaultkit.config import OWNER, Settings, Tier, inside
 from vaultkit.disk.machine import WHOLE_VAULT, Grant
 from vaultkit.errors import Finding, RefusedError, VaultError
@@ -127,6 +127,8 @@ class Actor(NamedTuple):
             return True
         if view.is_private(path):
             return False
+        if is_plain(view.settings, path):  # so that `View.maybe_hidden` agrees with every rule below
+            return True
         if view.settings.tier(path) in ("review", "agent"):
             return self.owns(view, path)
         hub = conflict_original(path) or path
