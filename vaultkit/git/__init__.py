@@ -104,6 +104,12 @@ class Repository(NamedTuple):
         git_dir, common_dir, prefix = os.fsdecode(found).split("\n")[:3]
         return cls(root, Path(git_dir), (root / common_dir).resolve(), prefix)
 
+    @staticmethod
+    def has_journal(root: Path) -> bool:
+        """Whether a vault's `journal_folder` exists. Every command asks, so this runs no git."""
+        git_dir = _git_dir_of(root)
+        return bool(git_dir and Repository(root, git_dir, git_dir, "").journal_folder.exists())
+
     @property
     def state_dir(self) -> Path:
         """The folder for local state. It is in the git directory, which Syncthing never copies."""

@@ -15,6 +15,7 @@ from vaultkit.index.database import Database, IndexLostError, code_version
 from vaultkit.index.parses import Index
 from vaultkit.markdown.model import MAX_PAGE_BYTES
 from vaultkit.markdown.paths import is_pdf
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import why_not_text
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ MAX_PDF_BYTES = 100 << 20
 PAGE_BREAK = "\n\f\n"
 PLAIN_TEXT = (".txt", ".csv", ".tsv", ".log", ".vtt", ".srt")
 
-_NOT_TEXT = re.compile(r"[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_NOT_TEXT = lazy_pattern(r"[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp INTEGER, digest TEXT);
 CREATE TABLE IF NOT EXISTS texts (digest TEXT PRIMARY KEY, key TEXT, problem TEXT, text TEXT);

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from vaultkit.markdown.dates import read_date, read_month
 from vaultkit.markdown.paths import fold, stem_of
+from vaultkit.markdown.patterns import lazy_pattern
 
 DAY = 24 * 60 * 60  # seconds
 
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
-_YEAR = re.compile(r"([12]\d{3})[年년]?")
-_LIKE_A_DATE = re.compile(
+_NUMBER = lazy_pattern(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?")
+_YEAR = lazy_pattern(r"([12]\d{3})[年년]?")
+_LIKE_A_DATE = lazy_pattern(
     r"(?:[12]\d{3}[-/]\d\d?(?:[-/]\d\d?)?|\d\d?([-/])\d\d?\1(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4})(?:[ t,].*)?"
 )
-_TIME = re.compile(
+_TIME = lazy_pattern(
     r"(?:(?<!\d)(?P<hour>\d\d?)[:時]|(?<=\dt)(?P<compact>\d\d))(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:\.\d+)?)?"
     r" ?(?:(?P<half>[ap])\.?m\b|(?P<zone>z\b|[-+]\d\d:?\d\d))?"
 )

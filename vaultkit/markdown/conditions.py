@@ -10,11 +10,12 @@ from vaultkit.markdown import fields
 from vaultkit.markdown.comparing import comparable, compare
 from vaultkit.markdown.dates import DAYS_FROM_TODAY
 from vaultkit.markdown.paths import fold
+from vaultkit.markdown.patterns import lazy_pattern
 
 MAX_DEPTH = 30  # of parentheses
 TEXT_KEYS = ("path", "folder", "title")  # ordered as text, also where one is a number or a date
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r""""[^"]*"|'[^']*'|“[^”]*”|\[\[.*?\]\]|&&|\|\||[<>!=]=|[<>=()]|(?:(?!&&|\|\|)[^\s<>!=()"'“”])+(?:'\w*)*|\S"""
 )
 _SIGNS = {"==": "=", "!=": "=", **{sign: sign for sign in ("=", "<", "<=", ">", ">=", "contains")}}

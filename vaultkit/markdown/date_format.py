@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.dates import MONTHS, WEEKDAYS
+from vaultkit.markdown.patterns import lazy_pattern
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"\[(?P<literal>[^\[]*)\]|\\(?P<escaped>.)|(?:DDD|[MDdQwW])o|M{1,4}|D{1,4}|d{1,4}|YYYY|YY?|gggg|gg|GGGG|GG"
     r"|ww?|WW?|HH?|hh?|mm?|ss?|[QEeAa]|LTS?|L+|l+|[kNSXxZzy]+"
 )

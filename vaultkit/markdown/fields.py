@@ -5,6 +5,7 @@ import re
 from vaultkit.config import OWNER
 from vaultkit.markdown.model import Page, Value
 from vaultkit.markdown.paths import folder_of, is_daily_note, stem_of
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL as CONFIDENTIAL
 from vaultkit.markdown.reading.sensitivity import RESTRICTED
 from vaultkit.markdown.reading.sensitivity import SENSITIVITIES as SENSITIVITIES
@@ -23,8 +24,8 @@ TEMPORAL_TYPES = (
 
 X_PROFILE = r"(?:https?://)?(?:www\.)?(?:x|twitter)\.com/"
 
-_GAPS = re.compile(r"[\s_]+")
-_URL = re.compile(r"https?://\S+", re.IGNORECASE)
+_GAPS = lazy_pattern(r"[\s_]+")
+_URL = lazy_pattern(r"https?://\S+", re.IGNORECASE)
 
 
 def key_as_written(page: Page, key: str) -> str:

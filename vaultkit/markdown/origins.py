@@ -6,11 +6,12 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page
+from vaultkit.markdown.patterns import lazy_pattern
 
 LABEL = "import"  # the `agent` of every imported page, and who asks when nobody else does
 KEYS, MESSAGES = "import_id", "import_messages"  # properties
 
-_TRACKING = re.compile(
+_TRACKING = lazy_pattern(
     r"(?i)(?:utm_\w+|(?:fb|g|d|y|tw|tt|ms)clid|msclkid|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|mkt_tok"
     r"|_hsenc|_hsmi|_ga|_gl|ref_src)(?:=.*)?"
 )

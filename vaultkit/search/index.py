@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
@@ -17,6 +16,7 @@ from vaultkit.markdown.model import Page
 from vaultkit.markdown.names import name_key
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import fold, in_private_folder, stem_of
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.resolve import link_name
 from vaultkit.search.query import Term
 from vaultkit.search.sections import (
@@ -49,7 +49,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS wholes USING fts5(names, text, tokenize = "{T
 CREATE VIRTUAL TABLE IF NOT EXISTS sections USING fts5(title, heading, text, tokenize = "{TOKENIZER}");
 """
 
-_LABELLED_LINK = re.compile(r"\[\[(?<!!\[\[)([^\[\]|#\n]++)\|([^\[\]|\n]++)\]\]")
+_LABELLED_LINK = lazy_pattern(r"\[\[(?<!!\[\[)([^\[\]|#\n]++)\|([^\[\]|\n]++)\]\]")
 _LISTED = "(SELECT value FROM json_each(?))"
 _PRIVATE_PATH = "/"  # stands for the name in a link that may lead into a private folder
 

@@ -2,13 +2,14 @@
 
 import gzip
 import json
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
+
+from vaultkit.markdown.patterns import lazy_pattern
 
 Languages: TypeAlias = tuple[str, ...]  # ISO 639-1 codes: one, or all that a short text leaves possible
 
@@ -29,8 +30,8 @@ _SCRIPTS: dict[str, Languages] = {
     "\u1dff": (),
     "\u1eff": LATIN,
 }
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_OWN_LETTERS = {"ru": re.compile("[ыэъёйяющь]"), "hr": re.compile("[ђјљњћџ]")}  # in Cyrillic
+_NOT_ASCII = lazy_pattern(r"[^\x00-\x7f]")
+_OWN_LETTERS = {"ru": lazy_pattern("[ыэъёйяющь]"), "hr": lazy_pattern("[ђјљњћџ]")}  # in Cyrillic
 
 SURE = 3  # different stop words that show a language
 LEAST_SHARE = 0.15  # of a text's different words; prose has more stop words, and code or a list has fewer

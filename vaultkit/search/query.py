@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from vaultkit.markdown.conditions import Comparison
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.search.words import tokens, unspaced_script
 
 MAX_CHARACTERS = 2000
@@ -13,12 +14,12 @@ SHORTEST_STEM = 5
 ENDING = 2  # letters that inflection may change
 WEAK = 0.5
 SENTENCE = 4  # words
-_PART = re.compile(r'(?:(?<!\S)(-))?(?:["“„]([^"“”]*)["“”]|([^\s"“”„]+))')
+_PART = lazy_pattern(r'(?:(?<!\S)(-))?(?:["“„]([^"“”]*)["“”]|([^\s"“”„]+))')
 _PHRASE = r'["“„][^"“”„]*["“”]'
-_STRICT = re.compile(rf"^-[^-]|{_PHRASE}")
-_OPERATOR_OR_WORD = re.compile(rf'/[^\s/"][^/"]*/(?!\S)|(?:{_PHRASE}|[^\s"“”„])+|\S')
-_FILTER = re.compile(r"(-?)(tag|path|file):(?!//)(.+)", re.IGNORECASE | re.DOTALL)
-_UNSUPPORTED = re.compile(
+_STRICT = lazy_pattern(rf"^-[^-]|{_PHRASE}")
+_OPERATOR_OR_WORD = lazy_pattern(rf'/[^\s/"][^/"]*/(?!\S)|(?:{_PHRASE}|[^\s"“”„])+|\S')
+_FILTER = lazy_pattern(r"(-?)(tag|path|file):(?!//)(.+)", re.IGNORECASE | re.DOTALL)
+_UNSUPPORTED = lazy_pattern(
     r"\(*-?(?:(?:line|block|section|task(?:-todo|-done)?|content|(?:match|ignore)-case):[^\s:]"
     r"|(?:tag|path|file):\(|\[[\w-]+:[^/]|/.*[\\\[*+|^$].*/$)|-\(|\(+-?(?:tag|path|file):(?!//)",
     re.IGNORECASE,

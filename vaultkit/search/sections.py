@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vaultkit.markdown import fields
 from vaultkit.markdown.model import Page, Value
 from vaultkit.markdown.paths import is_pdf
+from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.frontmatter import find_block
 from vaultkit.markdown.reading.markdown import Document, Span, mask_spans, read_markdown
@@ -19,15 +20,15 @@ LABEL_LENGTH = 200
 BLANK = b"\0"  # overwrites text that must not be seen, so that offsets hold
 
 _BREAKS = (b"\n\n", b"\n\r\n", b"\n", b". ", "。".encode(), b" ")
-_TEXT = re.compile(rb"[^\s\x00-\x03]")
-_KEY_LINES = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----([\w\s+/=]++)(?=-----END)")
+_TEXT = lazy_pattern(rb"[^\s\x00-\x03]")
+_KEY_LINES = lazy_pattern(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----([\w\s+/=]++)(?=-----END)")
 # Emphasis, a link's brackets or an inline tag, between two letters. The sign comes first, to be found fast.
-_INSIDE_WORD = re.compile(
+_INSIDE_WORD = lazy_pattern(
     r"[*=~`\[\]<](?<=[^\W_].)"
     r"(?:(?<=\*)\*{0,2}|(?<==)=|(?<=~)~|(?<=`)|(?<=\[)\[|(?<=\])\]|(?<=<)/?(?!br)[a-z]+>)(?=[^\W_])"
 )
-_SCRIPT = re.compile(r"(?i)<(su[pb])>([^<\n]{1,40})</\1>")
-_MARKUP = re.compile(
+_SCRIPT = lazy_pattern(r"(?i)<(su[pb])>([^<\n]{1,40})</\1>")
+_MARKUP = lazy_pattern(
     r"(?=[!\[<h*`\x00-\x03=\t >-])(?:"  # what a match can start with, which only saves time
     r"!\[\[[^\[\]]*\]\]|\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|!?\[([^\[\]]*)\]\([^()]*\)"
     r"|</?[a-zA-Z!][^<>]*>|https?://[!-~]+|\[![\w-]+\][+-]?|[*`\x00-\x03]+|-{3,}|==|^[ \t>]+)",

@@ -1,14 +1,15 @@
 """Normalizes and tokenizes text for the index: no case or accents, and CJK a character at a time."""
 
-import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from vaultkit.markdown.patterns import lazy_pattern
+
 # M* keeps the vowel signs of Indic scripts inside their words, and Co the mark inside a stem's token.
 TOKENIZER = "porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'"
 
-_ACCENTS = re.compile(
+_ACCENTS = lazy_pattern(
     "[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u093c\ufe00-\ufe0f]+"
 )
 _STROKED = {"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
@@ -16,11 +17,11 @@ _YEH_AND_KAF = {"\u06cc": "\u064a", "\u0649": "\u064a", "\u06a9": "\u0643"}  # P
 _DIGITS = {chr(zero + digit): str(digit) for zero in (0x660, 0x6F0, 0x966, 0xE50) for digit in range(10)}
 _VARIANTS = str.maketrans(_STROKED | _YEH_AND_KAF | _DIGITS)
 _SIGNS = {  # after a lone letter
-    re.compile(r"\+\+(?<=[a-z]..)(?<![a-z0-9]...)(?![a-z+])"): "plusplus ",
-    re.compile(r"#(?<=[a-z].)(?<![a-z0-9]..)(?![a-z#])"): "sharp ",
+    lazy_pattern(r"\+\+(?<=[a-z]..)(?<![a-z0-9]...)(?![a-z+])"): "plusplus ",
+    lazy_pattern(r"#(?<=[a-z].)(?<![a-z0-9]..)(?![a-z#])"): "sharp ",
 }
-_TOKEN = re.compile(r"[^\x00-/:-`{-\x7f]+")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_TOKEN = lazy_pattern(r"[^\x00-/:-`{-\x7f]+")
+_NOT_ASCII = lazy_pattern(r"[^\x00-\x7f]+")
 _SCRIPTS = (
     (0x0E00, 0x0EFF, "thai"),  # with Lao
     (0x1000, 0x109F, "thai"),  # Burmese and Khmer are written the same way

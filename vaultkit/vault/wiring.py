@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from vaultkit.disk.files import find_root
 from vaultkit.errors import VaultError
+from vaultkit.git import Repository
 from vaultkit.storage import Storage
 from vaultkit.writer.manager import TransactionManager
 
@@ -44,10 +45,10 @@ class Wiring:
         self.storage = Storage(root.resolve())
         self.manager = TransactionManager(self.storage, dry_run=dry_run)
         with suppress(VaultError):  # reading needs no git
-            if not dry_run and (repository := self.storage.repository) and repository.journal_folder.exists():
+            if not dry_run and Repository.has_journal(self.storage.root):
                 from vaultkit.git.commit import recover
 
-                recover(repository)
+                recover(self.storage.require_repository())
 
     def close(self) -> None:
         self.storage.index.close()

@@ -3,7 +3,6 @@
 Links are sought everywhere, since one in code, a comment or a property's sentence names a page as well.
 """
 
-import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -273,7 +272,9 @@ def _in_html(data: bytes, start: int) -> Iterator[_Mention]:
         yield _Mention(found.span(), _decoded(found[0].decode()))
     for tag in _TAG.finditer(data, start):
         for attribute in _ATTRIBUTE.finditer(tag[0]):
-            written = _decoded(html.unescape(b"".join(attribute.groups(b"")).decode()))
+            from html import unescape  # its table of names is slow to load
+
+            written = _decoded(unescape(b"".join(attribute.groups(b"")).decode()))
             closing = b"</%s>" % tag[1]
             if (end := data.find(closing, tag.end(), tag.end() + _LONGEST_ELEMENT)) >= 0:
                 yield _Mention((tag.start(), end + len(closing)), written, (tag.end(), end))
