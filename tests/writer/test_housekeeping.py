@@ -265,7 +265,7 @@ def test_orphans_and_unused_attachments(vault_of):
         "code.png",
         "x/old.pdf",
     ]
-    vault = vault_of(used | dict.fromkeys([*names, "b.md", "alone.md", "private/scan.png"], ""))
+    vault = vault_of(used | dict.fromkeys([*names, "b.md", "alone.md", "AGENTS.md", "private/scan.png"], ""))
     assert [one.path for one in vault.pages(unused=True, agent="scout")] == ["code.png", "x/old.pdf"]
     assert [one["path"] for one in run(vault, "list", "x", "--unused")["pages"]] == ["x/old.pdf"]
     assert [one["path"] for one in run(vault, "list", "--orphans")["pages"]] == ["alone.md", "private/p.md"]

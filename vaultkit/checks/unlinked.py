@@ -8,7 +8,15 @@ from urllib.parse import unquote
 
 from vaultkit.checks.view import View
 from vaultkit.config import SETTINGS_FILE, inside
-from vaultkit.markdown.paths import conflict_original, fold, holds_links, is_hidden, is_markdown, name_of
+from vaultkit.markdown.paths import (
+    INSTRUCTIONS,
+    conflict_original,
+    fold,
+    holds_links,
+    is_hidden,
+    is_markdown,
+    name_of,
+)
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.queries import is_query_file, queries_in
 from vaultkit.markdown.renaming import NameMatcher
@@ -18,7 +26,7 @@ _MAY_NAME_FILES = (".md", ".canvas", ".base", ".js", ".css", ".html", ".htm", ".
 
 def orphans(view: View, pages: Iterable[str]) -> list[str]:
     """Return those of the pages that have no written link to or from another page."""
-    joined = set[str]()
+    joined = set(INSTRUCTIONS)  # agents find them without a link
     for path in filter(holds_links, view.files):
         if view.settings.tier(path) not in ("review", "observation", "agent") and not conflict_original(path):
             targets = [target for target in view.cited(path) if holds_links(target)]

@@ -9,6 +9,7 @@ from vaultkit.config import PRIVATE_FOLDER, SIDECAR_FOLDER
 from vaultkit.markdown.patterns import lazy_pattern
 
 STRUCTURE = "_STRUCTURE.md"
+INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")  # for agents, at the top of the vault
 
 _DEVICE = r"(?:[^()/]|\([^()/]*\))*?"  # a user's or device's name, which may hold brackets
 _CONFLICTED_COPY = (

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from vaultkit.checks.view import View
 from vaultkit.markdown import fields
 from vaultkit.markdown.origins import ONLY_CITING
-from vaultkit.markdown.paths import fold, folder_of
-
-INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")  # for agents, at the top of the vault
+from vaultkit.markdown.paths import INSTRUCTIONS, fold, folder_of
 
 _KINDS = (
     r"raw|(?:raw[ _-]?)?sources?|(?:raw|source)[ _-](?:data|doc(?:ument)?s|files|materials?|texts)|originals"

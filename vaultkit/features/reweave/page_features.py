@@ -14,13 +14,12 @@ from vaultkit.disk.files import blob_id, read_page
 from vaultkit.disk.progress import with_progress
 from vaultkit.disk.workers import in_parallel
 from vaultkit.errors import VaultError
-from vaultkit.features.reweave.originals import INSTRUCTIONS
 from vaultkit.index.database import PARSER, Database, code_version
 from vaultkit.index.snapshots import DiskView
 from vaultkit.markdown import fields
 from vaultkit.markdown.dates import read_date
 from vaultkit.markdown.model import Page
-from vaultkit.markdown.paths import conflict_original, is_hub, is_markdown
+from vaultkit.markdown.paths import INSTRUCTIONS, conflict_original, is_hub, is_markdown
 from vaultkit.markdown.reading.body import read_body, why_not_text
 from vaultkit.markdown.reading.mentions import labelled_links, prose_of
 from vaultkit.markdown.reading.phrases import Phrase, is_distinct, phrase_of, terms_of
