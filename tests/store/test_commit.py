@@ -162,13 +162,13 @@ def test_many_files_land(root):
 
 
 def test_one_failed_write_among_many_changes_nothing(root, monkeypatch):
-    def write_new(file, data, *args, **options):
+    def new_file(file, data, mode):
         if data == b"25":
             raise OSError(errno.ENOSPC, "No space left on device")
-        atomic.write_new(file, data, *args, **options)
+        return atomic.new_file(file, data, mode)
 
     before = files_in(root)
-    monkeypatch.setattr(swaps, "write_new", write_new)
+    monkeypatch.setattr(swaps, "new_file", new_file)
     with pytest.raises(VaultError, match=r"can't write many/25\.md: No space left"):
         commit(root, *(Edit(f"many/{n}.md", None, b"%d" % n) for n in range(100)), CHANGE)
     assert files_in(root) == before and not (root / ".git/vaultkit/landing").exists()

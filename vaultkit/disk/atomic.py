@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from vaultkit.disk.files import when_free
@@ -131,7 +132,7 @@ def staging_name() -> str:
 
 def missing_folders(file: Path) -> list[Path]:
     """Return a file's parent folders that don't exist yet, deepest first."""
-    return [folder for folder in file.parents if not folder.is_dir()]
+    return list(takewhile(lambda folder: not folder.is_dir(), file.parents))
 
 
 def remove(file: Path) -> None:
@@ -159,15 +160,22 @@ def remove_empty(folders: list[Path]) -> None:
             folder.rmdir()
 
 
-def write_new(file: Path, data: bytes, mode: int = 0o666, *, flush: bool = True) -> None:
-    """Create a file, which must not exist, and sync it. `flush` is as for `sync`."""
+def write_new(file: Path, data: bytes, mode: int = 0o666) -> None:
+    """Create a file, which must not exist, and sync it."""
+    with new_file(file, data, mode) as descriptor:
+        sync(descriptor)
+
+
+@contextmanager
+def new_file(file: Path, data: bytes, mode: int) -> Iterator[int]:
+    """Create a file, which must not exist, and yield its descriptor. It is not synced yet."""
     descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode)
     try:
         for chunk in chunks(data):
             rest = memoryview(chunk)
             while rest:
                 rest = rest[os.write(descriptor, rest) :]
-        sync(descriptor, flush=flush)
+        yield descriptor
     finally:
         os.close(descriptor)
 
@@ -287,7 +295,7 @@ def _has_writer(file: Path) -> bool:
         import signal
 
         try:
-            with file.open("rb") as stream:
+            with open(file, "rb", buffering=0) as stream:
                 # A lease is refused while there is a writer. Its default signal would end this process.
                 fcntl.fcntl(stream, fcntl.F_SETSIG, signal.SIGURG)
                 fcntl.fcntl(stream, fcntl.F_SETLEASE, fcntl.F_RDLCK)

@@ -95,7 +95,7 @@ def digest_of(data: bytes) -> str:
 
 def file_digest(file: Path, *, fresh: bool = False) -> str:
     """Return a file's SHA-256. Unless `fresh`, a large file's is cached by its inode, size and mtime."""
-    with file.open("rb") as stream:
+    with open(file, "rb", buffering=0) as stream:
         status = os.fstat(stream.fileno())
         if status.st_size <= MAX_ATTACHMENT_BYTES:
             return hashlib.sha256(stream.read()).hexdigest()

@@ -4,10 +4,10 @@ See docs/reference/architecture.md.
 """
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
-from vaultkit.disk.atomic import check_writable, explain_write_errors, sync_folder, write_new
+from vaultkit.disk.atomic import check_writable, explain_write_errors, sync, sync_folder, write_new
 from vaultkit.errors import ConflictError, RefusedError, VaultError
 from vaultkit.git import Repository, run_git, split_paths
 from vaultkit.git.commit.builder import Plan, build, update_index
@@ -24,6 +24,7 @@ from vaultkit.git.running import running_git
 _ATTEMPTS = 8
 _COMMITS_BETWEEN_GC = 100
 _SYNCS_AT_ONCE = 16
+_OPEN_AT_ONCE = 128  # macOS allows a process 256 open files
 
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
@@ -138,12 +139,18 @@ def _attempt(repo: Repository, config: Mapping[str, str], plan: Plan) -> list[st
         def prepare_index() -> None:
             update_index(repo, config, journal.new_index, built.entries, objects.null_id)
 
-        def prepare_file(swap: Swap) -> None:
-            swap.prepare(repo.root, journal.folder, swaps[swap], modes.get(swap.path))
+        @contextmanager
+        def preparing(swap: Swap) -> Iterator[int]:
+            edit, mode = swaps[swap], modes.get(swap.path)
+            with (
+                explain_write_errors(swap.path),
+                swap.preparing(repo.root, journal.folder, edit, mode) as file,
+            ):
+                yield file
 
         with ThreadPoolExecutor(1) as pool:  # git works on the index while we wait for the disk
             index = pool.submit(prepare_index)
-            _each_at_once(swaps, prepare_file)
+            _write_and_sync([swap for swap in swaps if swap.after], preparing)
             objects.save(repo, journal.folder)
             records = {id: pack(repo, edits) for id, edits in built.kept.items() if edits}
             index.result()
@@ -208,17 +215,19 @@ def _each(swaps: Iterable[Swap], step: Callable[[Swap], None]) -> None:
             step(swap)
 
 
-def _each_at_once(swaps: Collection[Swap], step: Callable[[Swap], None]) -> None:
-    """Like `_each`, but in threads if there are many, since a disk syncs several files as fast as one."""
+def _write_and_sync(swaps: Sequence[Swap], preparing: Callable[[Swap], AbstractContextManager[int]]) -> None:
+    """Write the new files in groups, and sync each group in threads: a disk syncs several as fast as one."""
     from concurrent.futures import ThreadPoolExecutor
 
-    if len(swaps) <= _SYNCS_AT_ONCE:
-        return _each(swaps, step)
-    pool = ThreadPoolExecutor(_SYNCS_AT_ONCE)
-    try:
-        list(pool.map(lambda swap: _each([swap], step), swaps))
-    finally:
-        pool.shutdown(cancel_futures=True)  # no thread may be writing when the journal is cleared
+    def sync_file(swap: Swap, descriptor: int) -> None:
+        with explain_write_errors(swap.path):
+            sync(descriptor, flush=False)  # the journal follows
+
+    for start in range(0, len(swaps), _OPEN_AT_ONCE):
+        group = swaps[start : start + _OPEN_AT_ONCE]
+        with ExitStack() as stack, ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:  # which ends before they close
+            descriptors = [stack.enter_context(preparing(swap)) for swap in group]
+            list((pool.map if len(group) > _SYNCS_AT_ONCE else map)(sync_file, group, descriptors))
 
 
 def _keep(repo: Repository, id: str, record: bytes) -> None:

@@ -161,7 +161,8 @@ class Journal:
         sync_folder(self.folder)
 
     def _vault_folders(self) -> set[Path]:
-        return {folder for swap in self.swaps for folder in swap.folders(self.repo.root) if folder.is_dir()}
+        names = {folder for swap in self.swaps for folder in swap.folders()}
+        return set(filter(Path.is_dir, map(self.repo.root.joinpath, names)))
 
     def _await_editors(self) -> None:
         await_writers(temporary for swap in self.swaps for temporary in swap.temporary_files(self.repo.root))

@@ -7,29 +7,29 @@ shows how far a swap got, so `undo` may start at any point, and start again.
 import os
 import stat
 import time
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.disk.atomic import (
     copy_metadata,
     exchange,
-    missing_folders,
     move,
+    new_file,
     place,
     remove,
     remove_empty,
     staging_name,
     stays_open,
-    write_new,
 )
 from vaultkit.disk.files import when_free
 from vaultkit.disk.large import digest_of, file_digest
 from vaultkit.disk.spelling import Spellings
 from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.git.edits import Edit
-from vaultkit.markdown.paths import fold, folders_above, name_of
+from vaultkit.markdown.paths import fold, folder_of, folders_above, name_of
 
 
 class Swap(NamedTuple):
@@ -42,28 +42,25 @@ class Swap(NamedTuple):
     aside: str  # the old file goes here when there is no exchange
     new_folders: int  # how many of the folders above it did not exist
 
-    @classmethod
-    def plan(cls, root: Path, edit: Edit, home: PurePosixPath) -> "Swap":
-        """Return the swap for an edit, with its staging files in the folder `home`."""
-        staging, aside = str(home / staging_name()), str(home / staging_name())
-        new_folders = len(missing_folders(root / edit.path))
-        return cls(edit.path, _digest(edit.before), _digest(edit.after), staging, aside, new_folders)
-
     def check(self, root: Path) -> None:
         """Raise on a conflict, before any file has moved."""
-        # A new name may be free only after other swaps, as when just its letter case changes.
-        if self.before and _digest_at(root / self.path) != self.before:
+        if not self.before:  # a new name may be free only after other swaps, as when just its case changes
+            return
+        if _digest_at(file := root / self.path) != self.before:
             raise self._conflict()
-        if self.before and stays_open(root / self.path):  # its next write would be lost with the old file
+        if stays_open(file):  # its next write would be lost with the old file
             raise ConflictError(f"another program has {self.path} open for writing; close it and try again")
 
-    def prepare(self, root: Path, scratch: Path, edit: Edit, mode: int | None) -> None:
-        """Write the new bytes where no `git add` finds them, with the metadata of the file they replace."""
-        if edit.after is None:
-            return
+    @contextmanager
+    def preparing(self, root: Path, scratch: Path, edit: Edit, mode: int | None) -> Iterator[int]:
+        """Write the new bytes where no `git add` finds them, and yield the descriptor to be synced.
+
+        Then the file gets the metadata of the one that it replaces.
+        """
         staging, model = scratch / name_of(self.staging), root / (edit.origin or edit.path)
         status = model.stat() if model.is_file() else None
-        write_new(staging, edit.after, 0o600 if status else mode or 0o666, flush=False)  # the journal follows
+        with new_file(staging, edit.after or b"", 0o600 if status else mode or 0o666) as descriptor:
+            yield descriptor
         if not status:
             return
         copy_metadata(model, staging)
@@ -117,7 +114,7 @@ class Swap(NamedTuple):
 
     def undo(self, root: Path) -> None:
         """Put the old file back, unless someone has changed the new file since."""
-        file, (staging, aside) = root / self.path, self.temporary_files(root)
+        file, staging, aside = root / self.path, root / self.staging, root / self.aside
         for temporary in (staging, aside):
             if temporary.is_file() and file.is_file() and temporary.samefile(file):
                 temporary.unlink()  # `place` was cut off between its link and its unlink
@@ -143,9 +140,9 @@ class Swap(NamedTuple):
     def rescue(self, root: Path, *, before_is_safe: bool) -> None:
         """Keep displaced text that exists nowhere else, as a conflict copy that `vault check` reports."""
         expendable = (None, self.after, self.before if before_is_safe else None)
-        file = root / self.path
         for temporary in self.temporary_files(root):
             if _digest_at(temporary) not in expendable:
+                file = root / self.path
                 mark = f"sync-conflict-{time.strftime('%Y%m%d-%H%M%S')}-{temporary.stem[-7:].upper()}"
                 when_free(temporary.rename, temporary.with_name(f"{file.stem[:48]}.{mark}{file.suffix[:16]}"))
 
@@ -153,13 +150,13 @@ class Swap(NamedTuple):
         for temporary in self.temporary_files(root):
             remove(temporary)
 
-    def folders(self, root: Path) -> set[Path]:
+    def folders(self) -> set[str]:
         """Return the folders whose entries this swap changes."""
-        return {(root / self.staging).parent, *(root / self.path).parents[: self.new_folders + 1]}
+        return {folder_of(self.staging), *[*folders_above(self.path), ""][: self.new_folders + 1]}
 
-    def temporary_files(self, root: Path) -> tuple[Path, Path]:
-        """Return the two temporary files, either of which may hold the displaced file."""
-        return root / self.staging, root / self.aside
+    def temporary_files(self, root: Path) -> list[Path]:
+        """Return those of the two temporary files that exist. Either may hold the displaced file."""
+        return [root / name for name in (self.staging, self.aside) if os.path.lexists(f"{root}/{name}")]
 
     def _conflict(self) -> ConflictError:
         return ConflictError(f"{self.path} changed after it was read, and keeps its newer text; try again")
@@ -168,15 +165,20 @@ class Swap(NamedTuple):
 def plan_swaps(root: Path, edits: list[Edit]) -> dict[Swap, Edit]:
     """Return the swaps in the order in which to make them. Deletions come first, since they free names."""
     touched = {edit.path for edit in edits}
+    is_there = cache(lambda folder: (root / folder).is_dir())
     swaps = {}
     for edit in sorted(edits, key=lambda edit: edit.after is not None):
+        folders, home = list(folders_above(edit.path)), ""
         # Staging files stay as near as they can, but out of any folder that becomes a file.
-        home = PurePosixPath()
-        for name in edit.path.split("/")[:-1]:
-            if str(home / name) in touched or not (root / home / name).is_dir():
+        for folder in reversed(folders):
+            if folder in touched or not is_there(folder):
                 break
-            home /= name
-        swaps[Swap.plan(root, edit, home)] = edit
+            home = f"{folder}/"
+        digests, new_folders = (
+            (_digest(edit.before), _digest(edit.after)),
+            sum(not is_there(f) for f in folders),
+        )
+        swaps[Swap(edit.path, *digests, home + staging_name(), home + staging_name(), new_folders)] = edit
     return swaps
 
 
