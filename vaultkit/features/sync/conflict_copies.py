@@ -1,5 +1,7 @@
 """Planning the merge of a conflict copy into its page. A refusal says why the copy waits."""
 
+from collections.abc import Callable
+
 from vaultkit.disk.files import blob_id
 from vaultkit.errors import ConflictError, RefusedError
 from vaultkit.features.sync import past
@@ -14,7 +16,9 @@ from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.unlisting import PENDING_REGION
 
 
-def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:
+def plan_copy(
+    changeset: Changeset, repo: Repository, copy: str, lineage_of: Callable[[str], list[past.Version]]
+) -> str:
     """Add a conflict copy's merge to a changeset, and return the page's path."""
     if not is_markdown(copy):
         raise RefusedError("only pages are merged; keep one of the two files")
@@ -29,7 +33,7 @@ def plan_copy(changeset: Changeset, repo: Repository, copy: str) -> str:
     if repo.ignored([committed_as]):
         versions = past.kept_contents(repo, committed_as)
     else:
-        lineage = list(past.lineage(repo, committed_as))
+        lineage = lineage_of(committed_as)
         versions = past.contents(repo, past.older_than(repo, copy, lineage))
         edited = min((repo.root / side).stat().st_mtime for side in (page, copy))
         may_be_older |= len(lineage) > past.MAX_VERSIONS or all(edited < one.time - 1 for one in lineage)

@@ -9,8 +9,10 @@ from vaultkit.checks.runner import blocking_findings, errors
 from vaultkit.checks.view import View
 from vaultkit.config import Tier
 from vaultkit.errors import ConflictError, RefusedError, VaultError, explain
+from vaultkit.features.sync import past
 from vaultkit.features.sync.conflict_copies import plan_copy
 from vaultkit.features.sync.returned_drafts import Promotion, plan_return, promoted_from, promotion_of
+from vaultkit.git.history import commit_named
 from vaultkit.git.undone import INPUT, undone_inputs
 from vaultkit.markdown.paths import conflict_original
 from vaultkit.markdown.secrets import redact
@@ -57,6 +59,13 @@ class SyncMerger:
     def __init__(self, manager: TransactionManager, view: View) -> None:
         self._manager, self.view = manager, view
         self._repo = manager.storage.require_repository()
+        self._last_lineage: tuple[object, list[past.Version]] = None, []
+
+    def _lineage(self, path: str) -> list[past.Version]:
+        """Return a page's versions. A merge is planned twice, and they are read again only if HEAD moved."""
+        if self._last_lineage[0] != (asked := (path, commit_named(self._repo, "HEAD"))):
+            self._last_lineage = asked, list(past.lineage(self._repo, path))
+        return self._last_lineage[1]
 
     @cached_property
     def _undone(self) -> set[str]:
@@ -109,7 +118,7 @@ class SyncMerger:
         page = (
             plan_return(changeset, self._repo, path, promotion)
             if promotion
-            else plan_copy(changeset, self._repo, path)
+            else plan_copy(changeset, self._repo, path, self._lineage)
         )
         if changeset.trailers[INPUT] in self._undone:
             raise RefusedError("its merge was undone")
