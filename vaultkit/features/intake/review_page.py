@@ -56,7 +56,8 @@ def write_review(
     why: Callable[[str], str],
 ) -> None:
     """Rewrite the review page. `why` returns the reason that a conflict copy is not merged."""
-    with manager.begin("review", "Update the review page", verbatim=True) as changeset:
+
+    def write(changeset: Changeset) -> None:
         page = _ReviewPage(changeset, manager.storage.require_repository())
         sections = {
             "Held in intake": page.held(held, refused, advice),
@@ -68,6 +69,8 @@ def write_review(
         text = "\n\n".join(f"## {title}\n\n{lines}" for title, lines in listed.items() if lines)
         if text or page.exists:
             regenerate(changeset, page.path, PENDING_REGION, text or NOTHING_WAITS, "# Pending review")
+
+    manager.maintain("review", "Update the review page", write, verbatim=True)
 
 
 class _ReviewPage:
