@@ -42,6 +42,8 @@ def test_triage_sweeps_at_its_start_and_for_each_transaction(vault_of, monkeypat
     write(vault.root, {"intake/glaze.md": draft("Glaze")})
     assert len(vault.intake.triage().promoted) == 1
     assert len(sweeps) == 3  # the promotion, and the review page
+    vault.intake.triage()
+    assert len(sweeps) == 4  # that page has nothing new
 
 
 def test_the_next_triage_sees_what_came_meanwhile(vault_of):
@@ -82,6 +84,13 @@ def test_a_view_that_holds_few_parses_gives_the_same_answers(vault_of, monkeypat
         answers.append((vault.check(), vault.overview.status(), vault.doctor.examine().gates))
     assert answers[0] == answers[1] and answers[0][0]
     assert len(storage.latest._pages) == 3
+
+
+def test_status_reads_each_parse_once_if_none_is_kept(vault_of, monkeypatch):
+    monkeypatch.setattr(snapshots, "MOST_KEPT", 0)
+    monkeypatch.setattr(parses, "RECENT_PAGES", 0)
+    vault, read = vault_of(FILES), calls_of(monkeypatch, parses, "unpack")
+    assert vault.overview.status().atlas.pages == len(read) == 14
 
 
 def test_a_view_that_is_full_still_reads_a_large_parse_only_once(vault_of, monkeypatch):

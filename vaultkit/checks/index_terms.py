@@ -12,6 +12,8 @@ from vaultkit.markdown.titles import title_term
 UNREADABLE_TERM = "//"
 SECRET_TERM = "///"
 TASK_TERM = "/[ ]/"
+PLUGIN_TERM = "/plugin/"
+RETIRED_TERM = "/retired/"
 PROMOTED = "//promoted/"  # the start of each `promoted_term`
 
 
@@ -58,6 +60,10 @@ def terms(page: Page) -> set[str]:
         names.add(promoted_term(draft))
     if fields.secrecy(page) >= CONFIDENTIAL:
         names.add(SECRET_TERM)
+    if fields.is_plugin_data("", page):
+        names.add(PLUGIN_TERM)
+    if fields.word(page, "status") in fields.RETIRED:
+        names.add(RETIRED_TERM)
     if page.tasks:
         names.add(TASK_TERM)
     names.update(title_term(title) for title in (fields.text(page, "title"), page.opening_heading) if title)

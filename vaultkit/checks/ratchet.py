@@ -83,7 +83,7 @@ def affected(before: View, after: Overlay) -> set[str]:
             if target in after.files and keeps_backlinks(after, target):
                 paths.update(citing(after, target))
         if path in after.files and path in before.files and after.is_knowledge(path):
-            paths.update(before.linked(path) - after.linked(path))
+            paths.update(set(before.linked(path)).difference(after.linked(path)))
     return {path for path in paths if path in after.files}
 
 

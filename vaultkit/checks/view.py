@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from vaultkit.checks.adoption import adoption_of, conditions_met, is_adoptable, needed_keys
 from vaultkit.checks.index_terms import (
+    PLUGIN_TERM,
     SECRET_TERM,
     alias_term,
     promoted_term,
@@ -41,6 +42,7 @@ from vaultkit.markdown.structure import Structure, read_structure
 from vaultkit.markdown.titles import title_term
 
 MOST_KEPT = 20_000  # pages whose parses and links a view holds in memory; it reads most others anew each time
+_FEW_LINKS = 16  # a tuple of fewer is searched as quickly as a set, in a fraction of the memory
 
 
 # For the `name_key` of a name that pages have lost, those pages. None is a private one, wherever it is.
@@ -48,6 +50,7 @@ FormerNames: TypeAlias = Mapping[str, Sequence[str | None]]
 
 
 _NAME_PREFIXES = title_term(""), alias_term("")
+_BLANK = Page()
 
 
 def sieves_of(
@@ -93,7 +96,7 @@ class View(ABC):
         self.nested = nested  # folders that are git repositories of their own
         self._files_in: dict[tuple[str, ...], list[str]] = {}
         self._targets: dict[str, list[str | None]] = {}
-        self._linked: dict[str, set[str]] = {}
+        self._linked: dict[str, Collection[str]] = {}
         self._cited: dict[str, dict[str, Link]] = {}
         self._anchors: dict[str, Anchors] = {}
         self._adoptions: dict[str, Adopted | None] = {}
@@ -216,10 +219,11 @@ class View(ABC):
             self._targets[path] = [self.resolver.resolve(link.target, path) for link in links]
         return zip(links, self._targets[path], strict=True)
 
-    def linked(self, path: str) -> set[str]:
+    def linked(self, path: str) -> Collection[str]:
         """Return every file that a page links to."""
         if path not in self._linked:
-            self._linked[path] = {target for _, target in self.links(path) if target}
+            found = {target for _, target in self.links(path) if target}
+            self._linked[path] = tuple(found) if len(found) < _FEW_LINKS else found
         return self._linked[path]
 
     def cited(self, path: str) -> dict[str, Link]:
@@ -371,9 +375,17 @@ class View(ABC):
                 self.tier(path) == "durable"
                 and is_markdown(path)
                 and not (is_hub(path) or conflict_original(path))
-                and not fields.is_plugin_data(path, self.page(path))
+                and not self.is_plugin_data(path)
             )
         return self._knowledge[path]
+
+    def is_plugin_data(self, path: str) -> bool:
+        """Whether a plugin owns the page's text. Only a page that is marked so is read."""
+        return fields.is_plugin_data(path, self.page(path) if path in self._marked_by_plugins else _BLANK)
+
+    @cached_property
+    def _marked_by_plugins(self) -> set[str]:
+        return set(self.having(PLUGIN_TERM))
 
     def is_editable(self, path: str) -> bool:
         """Whether code may add text to the page."""

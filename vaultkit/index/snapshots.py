@@ -21,6 +21,7 @@ from vaultkit.markdown.labels import Labels
 from vaultkit.markdown.model import Location, Page
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import holds_links, is_canvas, is_pdf
+from vaultkit.markdown.reading.queries import is_query_file
 from vaultkit.markdown.reading.sensitivity import RESTRICTED
 
 T = TypeVar("T")
@@ -190,6 +191,10 @@ class DiskView(Snapshot):
     @cached_property
     def pdfs(self) -> list[str]:
         return list(filter(is_pdf, self._found.attachments))
+
+    @cached_property
+    def query_files(self) -> list[str]:
+        return list(filter(is_query_file, self._found.attachments))
 
     def refreshed(self, settings: Settings, found: Sweep) -> "DiskView":
         """Return the view of a later sweep, reusing what this one has computed that is still valid."""

@@ -65,7 +65,7 @@ class Corpus:
             keys = reader.keys(filter(disk.files.__contains__, paths))
             gone = [path for path in paths if path in self._keys and path not in keys]
         else:
-            keys = reader.keys(disk.files)
+            keys = reader.keys(version.keys)  # in the order of the stored ones, which is quicker to compare
             gone = [path for path in self._keys if path not in keys]
         self._remove(gone)
         saved = self._update(reader, keys)

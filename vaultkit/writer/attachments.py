@@ -66,7 +66,7 @@ def refuse_links_to_uncommittable(changeset: Changeset, pages: Iterable[str]) ->
         known = base.linked(old) if was_durable else set()
         obstacles = {
             origin: obstacle
-            for target in view.linked(path) - {path}
+            for target in set(view.linked(path)) - {path}
             if (origin := changeset.origins.get(target, target)) not in known
             if (obstacle := _obstacle(repo, view, target))
         }

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from vaultkit.checks.counting import drafts
+from vaultkit.checks.index_terms import RETIRED_TERM
 from vaultkit.checks.runner import Verdict, verdicts
 from vaultkit.checks.view import View
 from vaultkit.git import Repository
@@ -84,11 +85,8 @@ class Survey:
     @cached_property
     def current(self) -> list[str]:
         """The subjects that are neither superseded nor archived."""
-        return [
-            path
-            for path in self.subjects
-            if fields.word(self.view.page(path), "status") not in fields.RETIRED
-        ]
+        retired = set(self.view.having(RETIRED_TERM))
+        return [path for path in self.subjects if path not in retired]
 
     @cached_property
     def referrers(self) -> Counter[str]:
@@ -109,9 +107,7 @@ class Survey:
         return [
             path
             for path in paths
-            if not (
-                is_hub(path) or conflict_original(path) or fields.is_plugin_data(path, self.view.page(path))
-            )
+            if not (is_hub(path) or conflict_original(path) or self.view.is_plugin_data(path))
         ]
 
     def is_bound(self, path: str) -> bool:

@@ -286,7 +286,7 @@ def _duplicates(survey: Survey) -> list[Case]:
     People keep namesakes apart by folders, so their own notes need the same title and folder to count.
     """
     view, found = survey.view, []
-    met: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    met: dict[str, tuple[tuple[str, str], ...]] = {}  # compact, since it has every name in the vault
     for path in survey.current:
         page, bound = view.page(path), survey.is_bound(path)
         title = fields.title(path, page)
@@ -294,10 +294,11 @@ def _duplicates(survey: Survey) -> list[Case]:
             continue
         twins = []
         for key in map(name_key, fields.names(path, page) if bound else [title]):
-            group = (type_of(view.settings, path, page), _letters(key)) if bound else (folder_of(path), key)
-            alike = met.setdefault(group, [])
-            twins += [other for other, its in alike[:MAX_COMPARED] if other != path and nearly_same(key, its)]
-            alike.append((path, key))
+            kind = type_of(view.settings, path, page)
+            group = f"{kind}\0{_letters(key)}" if bound else f"{folder_of(path)}/{key}"
+            alike = met.get(group, ())
+            twins += [other for other, its in alike if other != path and nearly_same(key, its)]
+            met[group] = (*alike, (path, key))[:MAX_COMPARED]
         if twins := [one for one in twins if not are_different_entities(path, page, one, view.page(one))]:
             other = twins[0] if survey.shown(twins[0]) else "another page"
             found.append(
