@@ -118,16 +118,40 @@ def around_one_page(trial, body):
     trial.vault("mv", "atlas/concepts", "domains/tea/concepts", label="mv of the folder")
 
 
-@case(200, 20_000)
-def history(trial, size):
-    """The vault under so many transactions, which `git fast-import` writes as vaultkit would have."""
+def start_history(trial, size):
+    """Put the vault under so many transactions, which `git fast-import` writes as vaultkit would have."""
     trial.start(files_of(trial.source))
     now = int(time.time())
     trial.commit((now - (size - number) * 1800, *past(number)) for number in range(size))
     trial.settle()
     trial.vault("index")
+
+
+@case(200, 20_000)
+def page_history(trial, size):
+    """The log and the merges of the five oldest pages, under so many transactions."""
+    start_history(trial, size)
+    for _ in range(3):  # versions that differ only in a counter leave a merge no ancestor to choose
+        for number in range(5):
+            edit(trial, path_of(number))
+        git(trial.root, "commit", "--no-verify", "-qam", "Edit")
+    trial.settle()
+    for number in range(5):
+        trial.vault("log", name(number), label="log of a page")
+        page = trial.root / path_of(number)
+        text = page.read_text()
+        page.write_text(text.replace("Something", "Something more", 1))
+        copy = page.with_suffix(f".sync-conflict-{time.strftime('%Y%m%d-%H%M%S')}-ABCDEFG.md")
+        copy.write_text(f"{text}\n## Seen on the phone\n")
+        trial.vault("sync", "merge")
+        assert not copy.exists(), "the merge waits, so its time holds no commit"
+
+
+@case(200, 20_000)
+def history(trial, size):
+    """Other work under so many transactions."""
+    start_history(trial, size)
     trial.vault("log")
-    trial.vault("log", name(0), label="log of a page")
     trial.vault("log", "--agent", "seldom", label="log of a rare agent")
     trial.vault("set", name(0), "tags", "tea", label="set")
     trial.vault("undo")
@@ -139,9 +163,6 @@ def history(trial, size):
     trial.vault("report", "--out", trial.root.with_name("report.html"), label="report")
     trial.vault("doctor")
     trial.run("a request", sys.executable, "-c", REQUEST, "Reading about glazes.")
-    theirs = (trial.root / path_of(0)).read_text().replace("Something", "A thing")
-    write(trial.root, {path_of(0).replace(".md", ".sync-conflict-20260226-120000-ABCDEFG.md"): theirs})
-    trial.vault("sync", "merge")
 
 
 def past(number):
@@ -208,8 +229,11 @@ def pages(trial, size):
     trial.settle()
     about = "An idea from the tea room that is worth keeping for years"
     text = f"It is close to [[{name(7)}]]."
-    trial.vault("add", "Glaze", text, "--type", "concept", "--description", about, "--source", "meeting")
-    for command in ("triage", "check", "doctor", "status"):
+    labels = "--type", "concept", "--description", about, "--source", "meeting"
+    for title, label in [("Glaze", "first triage"), ("Bisque", "triage")]:
+        trial.vault("add", title, text, *labels)
+        trial.vault("triage", label=label)
+    for command in ("check", "doctor", "status"):
         trial.vault(command)
 
 
