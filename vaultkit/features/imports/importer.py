@@ -232,7 +232,7 @@ class Importer:
         if len(results) == 1 and isinstance(results[0][1], VaultError):
             raise results[0][1]
         if results:
-            del self.known
+            self.known = ImportIndex(self._manager.recent_view(), self._manager.actor(self.agent))
         return [self._outcome(document, result, before) for document, result in results]
 
     def _request(self, actor: str, channel: str, batch: Documents) -> Submitted:

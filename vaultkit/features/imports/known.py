@@ -1,14 +1,13 @@
 """Recognize what was imported before: by keys in pages' properties, and by trailers in git's history."""
 
-from collections.abc import Iterable
-
+from vaultkit.checks.index_terms import copy_term
 from vaultkit.checks.view import View
 from vaultkit.features.imports.document import ImportedDocument, Message
 from vaultkit.git import Repository
 from vaultkit.git.log import commits_with
 from vaultkit.git.messages import AGENT
 from vaultkit.git.undone import undone_commits
-from vaultkit.markdown.origins import KEYS, MESSAGES, key_of, keys_in, keys_of
+from vaultkit.markdown.origins import KEYS, MESSAGES, key_of, keys_in
 from vaultkit.markdown.paths import conflict_original, fold
 from vaultkit.writer.access import Actor
 
@@ -19,21 +18,18 @@ class ImportIndex:
     """An index from import keys to the pages that hold them, among those that an actor sees."""
 
     def __init__(self, view: View, actor: Actor) -> None:
-        self.view = view
+        self.view, self._actor = view, actor
         self._holders: dict[str, list[str]] = {}
-        for path in view.pages():
-            page = view.page(path)
-            keys = keys_of(page) if page.properties else []
-            if keys and actor.sees(view, path) and not conflict_original(path):
-                self.add(keys, path)
 
-    def add(self, keys: Iterable[str], path: str) -> None:
-        for key in keys:
-            self._holders.setdefault(key, []).append(path)
+    def _holders_of(self, key: str) -> list[str]:
+        if key not in self._holders:
+            paths = (path for path in self.view.having(copy_term(key)) if not conflict_original(path))
+            self._holders[key] = sorted(path for path in paths if self._actor.sees(self.view, path))
+        return self._holders[key]
 
     def holders(self, document: ImportedDocument) -> list[str]:
         """Return the paths of the pages that have any of a document's keys."""
-        paths = dict.fromkeys(path for key in document.keys for path in self._holders.get(key, ()))
+        paths = dict.fromkeys(path for key in document.keys for path in self._holders_of(key))
         return [path for path in paths if not document.cited or keys_in(self.view.page(path), KEYS)]
 
     def unseen(self, document: ImportedDocument) -> list[Message]:
