@@ -174,7 +174,7 @@ def _keyed(source: PageInput) -> tuple[str, PageFeatures]:
 def _cached(cache: Database) -> dict[str, tuple[str, PageFeatures]]:
     """Return each page's cached features, with the key of its bytes. A cache that fails is ignored."""
     with suppress(VaultError), cache.opened() as db:
-        rows = db.execute("SELECT path, key, features FROM pages").fetchall()
+        rows = db.execute("SELECT path, key, features FROM pages")
         return {
             os.fsdecode(path): (key, PageFeatures._make(json.loads(features))) for path, key, features in rows
         }

@@ -26,7 +26,7 @@ class Similarity:
         self._holders: dict[str, list[str]] = {}
         for path, features in pages.items():
             for term in features.terms.split():
-                self._holders.setdefault(term, []).append(path)
+                self._holders.setdefault(intern(term), []).append(path)
         self._rare = max(2, min(len(pages) // 4, MAX_HOLDERS))
         self._vector, self._titles = cache(self._read_vector), cache(self._read_titles)
         self._lines = lru_cache(1)(self._read_lines)

@@ -4,6 +4,8 @@ import datetime
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
+from heapq import nsmallest
+from itertools import chain
 from typing import NamedTuple
 
 from vaultkit.checks.scores import type_of
@@ -113,17 +115,17 @@ def suggest(
             one.source, one.target, rounded, ranking.kind(one), redact(reason), confident, words, via
         )
 
-    found: list[Candidate] = []
-    for candidates in (
-        _everywhere(view, ranking, pages, may_edit) if everything else _around(view, ranking, focus, may_edit)
-    ):
+    def best_of_page(candidates: Iterable[Candidate]) -> list[Candidate]:
         fair = (one for one in candidates if everything or not is_weak(one.evidence))
         ranked = _best((one for one in fair if not dismissals.holds(one.source, one.target)), 0)
         if 0 < per_page < len(ranked):  # guesses must not crowd out a certain link to a new page
             ranked.sort(key=lambda one: not (one.evidence.is_new and certain_mention(one)))
-        found += ranked[: per_page or None]
+        return ranked[: per_page or None]
 
-    best = _best(found, limit)
+    by_page = (
+        _everywhere(view, ranking, pages, may_edit) if everything else _around(view, ranking, focus, may_edit)
+    )
+    best = _best(chain.from_iterable(map(best_of_page, by_page)), limit)
     return [as_suggestion(one) for one in best if not limit or one.score >= SLIGHT * best[0].score]
 
 
@@ -155,7 +157,10 @@ def _around(
 
 
 def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:
-    return sorted(candidates, key=lambda one: (-one.score, one.source, one.target))[: limit or None]
+    def rank(one: Candidate) -> tuple[float, str, str]:
+        return -one.score, one.source, one.target
+
+    return nsmallest(limit, candidates, key=rank) if limit else sorted(candidates, key=rank)
 
 
 def _undone(manager: TransactionManager) -> set[str]:
