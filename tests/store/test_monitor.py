@@ -157,6 +157,16 @@ def test_after_any_changes_a_server_knows_what_a_new_process_does(storage, seed,
                 assert all_that_is_known(server) == all_that_is_known(fresh)
 
 
+def test_a_private_page_that_came_and_went_between_two_views_has_a_former_name(storage):
+    root = repository(storage.root, {})
+    assert storage.disk().former_names == {}
+    write(root, {"pay.md": "---\nsensitivity: confidential\n---\n", "a.md": "See [[pay]].\n"})
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Save")
+    (root / "pay.md").unlink()
+    assert storage.disk().former_names == {"pay": [None]}
+
+
 def test_a_page_that_turns_private_during_a_search_is_not_quoted(storage, monkeypatch):
     def disk_then_saving(opened, disk=Storage.disk):
         view = disk(opened)
