@@ -174,7 +174,119 @@ def test_a_hope_a_denial_or_a_task_answers_only_a_question_on_both_sides(tmp_pat
 def test_a_property_is_told_in_one_line_and_an_empty_one_says_nothing(tmp_path):
     with Vault.open(write(tmp_path, NOTES)) as opened:
         assert opened.ask("Who hosts Ran?").answer == "host: Bo Chen"
-        assert not opened.ask("Who is the maker of Ran?").found
+        assert opened.ask("Who is the maker of Ran?").answer == "director: Akira Kurosawa"
+
+
+MADE = {
+    "Plugins/tides-app.md": page(
+        "Plugin ID: `tides`\nDeveloped by: [[Eve Ash]]\nMobile: yes\n\nShows the sea's level.\n",
+        aliases="[Tider]",
+    ),
+    "Plugins/Moons.md": "Moons is a small plugin created by Bo Chen.\n\nMaintained by Dee Fox.\n",
+    "Plugins/Stars.md": page("Draws the sky.\n", maker="", created="2024-01-05"),
+    "Plugins/Winds.md": "Tells the wind.\n",
+    "Ran.md": page("", director='"[[Akira Kurosawa]]"', year=1985),
+    "news.md": "Ken built Winds in a week. Mina hopes to build Stars. Aiko made Stars faster.\n\n"
+    "Uma made a tide table, and made Moons crash.\n\n"
+    "The club maintains Harbour. It has community-made maps.\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        *(
+            (f"Who {words}?", "Developed by: Eve Ash")
+            for words in (
+                *(
+                    "made Tider",
+                    "created the Tider plugin",
+                    "built tider",
+                    "is behind Tider",
+                    "maintains Tider",
+                ),
+                *("is the maker of Tider", "is Tider's designer"),
+            )
+        ),
+        ("Who was Tider made by?", "Eve Ash"),
+        ("Who made Moons?", "Moons is a small plugin created by Bo Chen."),
+        ("Who maintains Moons?", "Maintained by Dee Fox."),
+        ("Who made Winds?", "Ken built Winds in a week."),
+        ("Who maintains Harbour?", "The club maintains Harbour."),
+        ("Who made Ran?", "director: Akira Kurosawa"),
+        ("When did Ran come out?", "year: 1985"),
+        ("What does the Tider plugin do?", "Shows the sea's level."),
+        ("Who wrote Ran?", None),
+        ("Who made Stars?", None),
+        ("When was Stars released?", None),
+    ],
+)
+def test_who_made_a_thing_is_told_by_a_credit_or_not_at_all(tmp_path, question, answer):
+    with Vault.open(write(tmp_path, MADE)) as opened:
+        given = opened.ask(question).answer
+    assert given.startswith(answer) if answer else given is None
+
+
+def test_a_credit_is_found_where_common_words_crowd_out_its_page(tmp_path):
+    crowd = {f"tide {n}.md": "Who made tides? Tides made the tides." for n in range(40)}
+    own = {"a.md": page("Developed by: Eve\n\n" + "It is blue. " * 200, aliases="[Tides]")}
+    with Vault.open(write(tmp_path, crowd | own)) as opened:
+        assert opened.ask("Who made Tides?").answer == "Developed by: Eve"
+
+
+@pytest.mark.parametrize(
+    "credit", ["Developed by: [[Uma Roy]]", '---\nmaker: "[[Uma Roy]]"\n---', "%%Made by Uma%%"]
+)
+def test_a_hidden_credit_is_none_for_an_agent(vault_of, credit):
+    opened = vault_of({"Tides.md": f"{credit}\n\nShows the sea.\n", "private/Uma Roy.md": ""})
+    answer = opened.ask("Who made Tides?", agent="scout")
+    assert not answer.found and "Uma" not in json.dumps(as_json(answer))
+
+
+@pytest.mark.parametrize(
+    ("question", "wrong", "right"),
+    [
+        ("Is Templater slow?", {"a.md": "Long templates are slow."}, {"a.md": "Templater is slow."}),
+        (
+            "Is Vega slow?",
+            {"a.md": "# Vega, Lyra & more\n\n" + "It rained.\n\n" * 70 + "The ferry is slow."},
+            {"a.md": "# Vega\n\n" + "It rained.\n\n" * 70 + "The ferry is slow."},
+        ),
+        (
+            "Is Vega slow?",
+            {"a.md": "- [[Vega]] is new.\n- [[Lyra]] is slow."},
+            {"a.md": "- Vega is new.\n- It is slow."},
+        ),
+        ("How many kilns are there?", {"a.md": "To clean a kiln:\n\n- Wait."}, {"a.md": "Kilns: 3"}),
+        ("Who fixed the roof?", {"a.md": "The roof got fixed."}, {"a.md": "Ken fixed the roof."}),
+        ("When was the roof fixed?", {"a.md": "Ken fixed the roof."}, {"2024-03-04.md": "Fixed the roof."}),
+        (
+            "When is the roof checked?",
+            {"a.md": "Ken checks the roof."},
+            {"a.md": "Check the roof after storms."},
+        ),
+        (
+            "How many kilns does Vega have?",
+            {"a.md": "Vega has kilns in the old yard behind the river and the mill, and 40 wheels."},
+            {"a.md": "Vega has three gas kilns."},
+        ),
+        (
+            "How long is clay dried?",
+            {"a.md": "Clay is dried slowly."},
+            {"a.md": "Clay is dried. Allow 9 days."},
+        ),
+    ],
+)
+def test_an_answer_has_the_name_and_the_kind_of_thing_that_is_asked_for(tmp_path, question, wrong, right):
+    for name, files in {"wrong": wrong, "right": right}.items():
+        with Vault.open(write(tmp_path / name, files)) as opened:
+            assert opened.ask(question).found == (files is right)
+
+
+def test_what_a_speaker_says_of_the_other_is_no_answer_about_themselves(vault_of):
+    turns = ("**Ken:** I sold a vase.", "**Mina:** You sold the vase!", "**Ken:** Yes.", "**Mina:** Good.")
+    opened = vault_of({"talk.md": "\n\n".join(turns)})
+    assert opened.ask("Which vase did Ken sell?").found and not opened.ask("Which vase did Mina sell?").found
 
 
 def test_who_without_an_answer_has_the_people_around_as_its_nearest(vault_of):

@@ -47,6 +47,7 @@ class Passage(NamedTuple):
     is_of_the_days: bool  # it is of or near the days that the question names, or speaks of them
     cosine: float | None  # of its section with the question, if vectors were used
     span: Span  # in the page's bytes
+    above: str  # its headings, and the item or the table's head that it is under
 
 
 class Retrieval(NamedTuple):
@@ -140,20 +141,30 @@ def _worth(scored: Scored) -> float:
     return scored.score - BREVITY * math.log(len(scored.passage.quote) + SHORT)
 
 
+def every_passage(page: RankedPage, as_of: date | None) -> list[Passage]:
+    """Return a page's passages up to a day, in order and without scores."""
+    return [_unscored(page, one) for one in _passages_to_rank(page, as_of)]
+
+
 def _passage(page: RankedPage, scored: Scored) -> Passage:
-    own = scored.passage
+    own = _unscored(page, scored.passage)
+    return own._replace(score=_worth(scored), words=scored.words, is_of_the_days=scored.signals.date > 0)
+
+
+def _unscored(page: RankedPage, own: Quotable) -> Passage:
     return Passage(
         page.path,
         own.line,
         own.quote,
-        _worth(scored),
+        0,
         own.period.first if own.period else None,
         is_retired(page.page),
         own.speaker,
-        scored.words,
-        scored.signals.date > 0,
+        (),
+        False,
         page.cosines.get(page.section_at(own.span[0])) if page.cosines else None,
         own.span,
+        own.above,
     )
 
 

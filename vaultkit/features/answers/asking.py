@@ -10,6 +10,8 @@ from vaultkit.errors import VaultError
 from vaultkit.evidence.judging import JudgeModel
 from vaultkit.features.answers.answer import Answer
 from vaultkit.features.answers.building import Builder
+from vaultkit.features.answers.credits import read_credit_asked
+from vaultkit.markdown.conditions import Comparison
 from vaultkit.markdown.periods import read_as_of
 from vaultkit.relations.graph import open_graph
 from vaultkit.relations.walks import walk
@@ -17,6 +19,7 @@ from vaultkit.search import MODES
 from vaultkit.search.finder import Finder
 from vaultkit.search.query import MAX_CHARACTERS
 from vaultkit.search.retrieval import retrieve
+from vaultkit.search.scope import Scope
 from vaultkit.writer.manager import TransactionManager
 
 if TYPE_CHECKING:
@@ -40,11 +43,15 @@ class Asker(NamedTuple):
             raise VaultError(f"{mode!r} is not a mode of search; use one of: {', '.join(MODES)}")
         with open_graph(manager, agent) as graph:
             actor, view, walked = manager.actor(agent), graph.view, walk(graph, question, day)
+            credit = read_credit_asked(graph, question, day or date.today())
         disk = manager.storage.latest or manager.storage.disk()  # the files were looked at just now
         sees = None if actor.sees_private else partial(actor.sees, disk)
-        find = partial(retrieve, self.finder, disk, question, sees=sees, as_of=day)
-        builder = Builder(graph, find(mode="keyword" if walked and walked.known else mode))
-        answer, cited = builder.build(question, walked, day)
+        find = partial(retrieve, self.finder, disk, sees=sees, as_of=day)
+        found = find(question, mode="keyword" if walked and walked.known else mode)
+        if credit and credit.page and all(one.path != credit.page for one in found.pages):
+            only = Scope(filters=[Comparison("path", "=", credit.page)])  # common words had crowded it out
+            found = find(credit.name, scope=only, mode="keyword")
+        answer, cited = Builder(graph, found).build(question, walked, credit, day)
         may_ask_model = model and agent is None and not manager.dry_run
         if answer.found and may_ask_model and not machine_section(manager.storage.root, "models").empty:
             from vaultkit.features.answers.phrasing import Phraser

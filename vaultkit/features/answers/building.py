@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from vaultkit.features.answers.answer import Answer, Disagreement, Quote
 from vaultkit.features.answers.choosing import answering
+from vaultkit.features.answers.credits import CreditAsked, find_credits
 from vaultkit.features.answers.excerpts import Excerpt
 from vaultkit.features.answers.naming import asks_of_a_stranger, pages_named, people_around
 from vaultkit.features.answers.sides import find_sides
+from vaultkit.features.answers.wanted import wanted_by
 from vaultkit.markdown import fields
 from vaultkit.markdown.secrets import redact
 from vaultkit.relations.graph import Graph
@@ -50,10 +52,14 @@ class Builder:
         is_near = any(one.words or (one.cosine or 0) > NEAR for one in found.passages)
         self._nearest = found.passages if is_near else []
 
-    def build(self, question: str, walked: Walk | None, as_of: date | None) -> Built:
-        """Answer from relations if the vault has any. But a stated number beats a list of names."""
+    def build(
+        self, question: str, walked: Walk | None, credit: CreditAsked | None, as_of: date | None
+    ) -> Built:
+        """Answer from relations or else credits, if there are any. A stated number beats a list of names."""
         if not (walked and walked.known):
-            return self._from_passages(question, walked)
+            if credit and (credits := find_credits(credit, self._found, as_of)):
+                return self._quoting(question, credits)
+            return self._unanswered([]) if credit and credit.crafts else self._from_passages(question, walked)
         if _COUNTING.search(question):
             stated = self._from_passages(question)
             if stated.cited and stated.cited[0].counts(self._words):
@@ -89,17 +95,21 @@ class Builder:
     def _from_passages(self, question: str, walked: Walk | None = None) -> Built:
         """Give the words of the passage that answers best."""
         pages = [one.path for one in self._found.pages]
-        passages = answering(question, self._found, lambda one: self._excerpt(one).day)
+        passages = answering(question, self._found, self._excerpt)
         if not (passages := [one for one in passages if self._tells(self._excerpt(one), walked)]):
             if walked or not self._nearest or asks_of_a_stranger(question, self._found.words):
                 return self._unanswered([])
             return self._unanswered((people_around(self._graph, question, pages) or pages)[:PAGES])
+        return self._quoting(question, passages, walked)
+
+    def _quoting(self, question: str, passages: list[Passage], walked: Walk | None = None) -> Built:
+        """Answer in the words of the first passage, and cite those of the others that add to it."""
         cited: list[Excerpt] = []
         for one in passages:
             is_new = not any(map(self._excerpt(one).repeats, cited))
             if is_new and len(cited) < CITED and one.score >= passages[0].score - BEHIND:
                 cited.append(self._excerpt(one))
-        text = cited[0].gist(self._words)
+        text = cited[0].gist(self._words, wanted_by(question))
         if cited[0].text.endswith(":") and (sequel := self._following(passages[0])):
             text, cited = (
                 f"{cited[0].text} {sequel.gist(())}",

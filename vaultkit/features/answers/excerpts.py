@@ -9,6 +9,7 @@ from vaultkit.checks.view import View
 from vaultkit.evidence.sentences import split_sentences
 from vaultkit.evidence.terms import read_terms
 from vaultkit.features.answers.answer import Quote
+from vaultkit.features.answers.wanted import Wanted
 from vaultkit.markdown import fields
 from vaultkit.markdown.periods import read_period
 from vaultkit.markdown.secrets import redact
@@ -77,11 +78,22 @@ class Excerpt:
         amounts = (term.amount for text in self.closest(words) for term in read_terms(text, "en"))
         return any(one and one.kind not in ("year", "day", "time") for one in amounts)
 
-    def gist(self, words: Collection[str]) -> str:
+    def giving(self, wanted: Wanted, words: Collection[str]) -> list[str]:
+        """Return the sentences with what is wanted, among those that have one of some words or follow one."""
+        stems = set(english_stems(tokens(" ".join(words))))
+        has = [not stems.isdisjoint(english_stems(tokens(text))) for text in self.sentences]
+        near = (
+            text for at, text in enumerate(self.sentences) if any(has[at - 1 : at]) or has[at] == any(has)
+        )
+        return list(filter(wanted.is_in, near))
+
+    def gist(self, words: Collection[str], wanted: Wanted | None = None) -> str:
         """Return a few sentences from the closest on, or a short turn whole, with the date of an event."""
         kept = self.sentences or [self.quote.quote]
         if not self.speaker or len(" ".join(kept)) > SHORT:
-            kept = kept[kept.index(next(iter(self.closest(words)), kept[0])) :]
+            first = kept.index(next(iter(self.closest(words)), kept[0]))
+            giving = [kept.index(text) for text in self.giving(wanted, words)] if wanted else []
+            kept = kept[min(giving) if giving and max(giving) < first else first :]
         while kept[1:] and len(" ".join(kept)) > SHORT:
             kept = kept[:-1]
         is_event = self.quote.date and (self.is_entry or self.speaker)
