@@ -1,17 +1,20 @@
 """The benchmarks of commands that have no peer to be compared with."""
 
 import os
+import shutil
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-from support import VAULT, draft, until, write
+from support import VAULT, draft, git, until, write
 
-from benchmarks.targets import DRAFTS, QUERY
+from benchmarks.targets import DRAFTS, QUERY, largest_folders
 from vaultkit import Vault
 
 QUERIES = (QUERY, "how do I keep a daily journal with the calendar plugin")
+SETTLE = 1  # seconds
 
 
 def startup(bench):
@@ -34,35 +37,73 @@ def reweave(bench):
         bench.run("  the first time", VAULT, "reweave", "--all")
 
 
-def watch(bench):
-    settle, idle = 1, 120
+def bulk(bench):
+    """Nearly every page gains a back-link, and is then exported."""
+    bench.vault("init")
+    for folder in largest_folders(bench.root, 2):
+        bench.vault("adopt", folder, "--type", "reference", "--backlinks", ok=(0, 1, 2))
+    adopted = git(bench.root, "rev-parse", "HEAD").strip()
 
-    def promoted(*titles):
-        write(bench.root, {f"intake/{title}.md": draft(title) for title in titles})
-        time.sleep(settle)
-        return lambda: all((bench.root / f"atlas/concepts/{title}.md").exists() for title in titles[::-1])
+    def index():
+        bench.settle()
+        bench.vault("index")
 
-    command = [VAULT, "-C", bench.root, "watch", "--settle", str(settle)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as watcher:
+    for number in bench.rounds(1):
+        git(bench.root, "reset", "--quiet", "--hard", adopted)
+        shutil.rmtree(os.environ["XDG_CACHE_HOME"])
+        index()
+        bench.run("first doctor --apply", VAULT, "doctor", "--apply", ok=(0, 1))
+        index()
+        bench.run("first export", VAULT, "export", "--out", bench.root.with_name(f"export {number}"))
+
+
+@contextmanager
+def watching(bench):
+    """Yield a watcher that has said that it is watching."""
+    log = bench.root.with_suffix(".log")
+    command = [VAULT, "-C", bench.root, "watch", "--settle", str(SETTLE)]
+    with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as watcher:
         try:
-            for number in bench.rounds(5):
-                time.sleep(5)
-                done = promoted(f"Kiln {number}")
-                with bench.timed("promotion after settling"):
-                    until(done)
-            for number in bench.rounds(1):
-                done = promoted(*(f"Glaze {number * DRAFTS + n}" for n in range(DRAFTS)))
-                with bench.timed(f"burst of {DRAFTS} drafts"):
-                    until(done, patience=900)
-                time.sleep(30)
-            seconds, size = usage(watcher.pid)
-            time.sleep(idle)
-            later, grown = usage(watcher.pid)
-            print(
-                f"idle for {idle} s: {(later - seconds) / idle:.2%} of a core, {size} MB and then {grown} MB"
-            )
+            until(lambda: b"Watching" in log.read_bytes())
+            yield watcher
         finally:
             watcher.terminate()
+
+
+def settled_drafts(bench, *titles):
+    """Write drafts, and wait until they have settled. Return a test of whether all are promoted."""
+    write(bench.root, {f"intake/{title}.md": draft(title) for title in titles})
+    time.sleep(SETTLE)
+    return lambda: all((bench.root / f"atlas/concepts/{title}.md").exists() for title in titles[::-1])
+
+
+def started(bench):
+    """Each round has a new watcher, and gives it a draft a little later than the round before."""
+    for number in bench.rounds(5):
+        with watching(bench):
+            time.sleep(number * 0.4)
+            done = settled_drafts(bench, f"Kiln {number}")
+            with bench.timed("a watcher's first promotion"):
+                until(done)
+
+
+def watch(bench):
+    idle = 120
+    with watching(bench) as watcher:
+        for number in bench.rounds(5):
+            time.sleep(5)
+            done = settled_drafts(bench, f"Kiln {number}")
+            with bench.timed("promotion after settling"):
+                until(done)
+        for number in bench.rounds(1):
+            done = settled_drafts(bench, *(f"Glaze {number * DRAFTS + n}" for n in range(DRAFTS)))
+            with bench.timed(f"burst of {DRAFTS} drafts"):
+                until(done, patience=900)
+            time.sleep(30)
+        seconds, size = usage(watcher.pid)
+        time.sleep(idle)
+        later, grown = usage(watcher.pid)
+        print(f"idle for {idle} s: {(later - seconds) / idle:.2%} of a core, {size} MB and then {grown} MB")
 
 
 def usage(pid):
@@ -108,4 +149,4 @@ def deep(bench):
                     assert vault.search(query, mode="deep")
 
 
-BENCHMARKS = (startup, reweave, watch, words, deep)
+BENCHMARKS = (startup, reweave, bulk, started, watch, words, deep)

@@ -40,6 +40,9 @@ TARGETS = {
     "an answer in an open vault": Target(0.3),
     "doctor": Target(3),
     "doctor, folders adopted": Target(3),
+    "first doctor --apply": Target(10),
+    "first export": Target(10),
+    "a watcher's first promotion": Target(0.5),
 }
 
 
