@@ -5,6 +5,7 @@ from support import draft, durable, git, write
 
 from vaultkit import Vault
 from vaultkit.features.disagreements.striking import strike_out
+from vaultkit.watch.triage import triage
 
 PAGE, ACME = "_review/disagreements.md", "atlas/organizations/acme.md"
 OLD, NEW = "It was founded in 2011.", "Acme was founded in 2014."
@@ -40,6 +41,16 @@ def test_a_conflict_is_one_item_with_both_quotes_and_dates(disputed):
     assert OLD in disputed.read("acme").text and "~~" not in disputed.read("kilns").text
     head = git(disputed.root, "rev-parse", "HEAD")
     assert disputed.intake.triage().notes == [] and git(disputed.root, "rev-parse", "HEAD") == head
+
+
+def test_a_run_that_gives_way_keeps_the_list_and_leaves_new_pages_for_the_next(disputed):
+    write(
+        disputed.root,
+        {"notes/a.md": "Ann Lo was born in 1970.\n", "notes/b.md": "Ann Lo was born in 1975.\n"},
+    )
+    before = listed(disputed)
+    assert triage(disputed._manager, gives_way=lambda: True).notes == [] and listed(disputed) == before
+    assert disputed.intake.triage().notes == [f"1 new disagreement between pages: see {PAGE}"]
 
 
 def test_a_tick_strikes_out_the_wrong_claim(disputed):

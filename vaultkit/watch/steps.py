@@ -10,7 +10,7 @@ from vaultkit.agents.queue import ApprovalQueue
 from vaultkit.checks.overlay import is_kept_from_git
 from vaultkit.checks.runner import blocking_findings
 from vaultkit.checks.view import View
-from vaultkit.config import OWNER
+from vaultkit.config import OWNER, inside
 from vaultkit.disk.files import read_file
 from vaultkit.disk.settings import hook_is_strict
 from vaultkit.errors import ConflictError
@@ -19,7 +19,7 @@ from vaultkit.features.health.status import conflict_copies
 from vaultkit.features.intake.choices import Held
 from vaultkit.features.intake.evidence_gate import EvidenceGate
 from vaultkit.features.intake.triage import Triage
-from vaultkit.features.reweave.page_features import PostponedError, load_page_features
+from vaultkit.features.reweave.page_features import PostponedError
 from vaultkit.features.reweave.reviewing import list_for_review
 from vaultkit.features.reweave.suggesting import recent_pages, suggest
 from vaultkit.features.sync.merger import SyncMerger
@@ -54,7 +54,6 @@ class Steps:
         self._last = Triage([], [], [], [])
         self._evidence = EvidenceGate(manager, is_patient=False)
         self._rewoven: set[str] = set()
-        self._is_read = False
         self._flush = partial(notices.flush, patience=0.2)
         notices.report = report
 
@@ -75,7 +74,9 @@ class Steps:
 
     def _triage(self) -> None:
         self._evidence.start()
-        outcome = triage(self._manager, self._watcher.is_ready, self._evidence, is_swept=True)
+        outcome = triage(
+            self._manager, self._watcher.is_ready, self._evidence, is_swept=True, gives_way=self._gives_way
+        )
         last, self._last = self._last, outcome
         if self._evidence.is_behind:
             self._watcher.run_again()
@@ -91,10 +92,21 @@ class Steps:
         """List links for the pages that were promoted since the last time, by any process."""
         recent = recent_pages(self._manager.recent_view())
         if new := recent - self._rewoven:
-            if not self._has_read_pages():
+            if self._gives_way():
                 return
-            found = suggest(self._manager, everything=False, per_page=5, limit=50, among=new)
+            found = None
+            with suppress(PostponedError):
+                found = suggest(
+                    self._manager,
+                    everything=False,
+                    per_page=5,
+                    limit=50,
+                    among=new,
+                    gives_way=self._gives_way,
+                )
             gc.collect()  # a ranking is large, its memos refer back to it, and the command seldom collects
+            if found is None:
+                return
             try:
                 result = list_for_review(self._manager, found, keep=True)
             except ConflictError:
@@ -103,15 +115,15 @@ class Steps:
                 self._report(("reweave", result))
         self._rewoven = recent
 
-    def _has_read_pages(self) -> bool:
-        """Read what a first ranking needs of every page, in pieces so that no draft waits for it."""
-        if not self._is_read:
-            try:
-                load_page_features(self._manager, self._manager.view(), self._watcher.is_needed)
-                self._is_read = True
-            except PostponedError:
-                self._watcher.run_again()
-        return self._is_read
+    def _gives_way(self) -> bool:
+        """Whether work that can wait should stop, so that no draft waits for it. Another round follows."""
+        if self._watcher.is_needed():
+            self._watcher.run_again()
+            return True
+        latest = self._manager.storage.latest
+        return bool(
+            latest and any(inside(path, latest.settings.folders.intake) for path in self._manager.busy)
+        )
 
     def _merge(self) -> None:
         for one in SyncMerger(self._manager, self._manager.recent_view()).merge().merged:

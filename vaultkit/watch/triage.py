@@ -27,10 +27,10 @@ from vaultkit.review.protocol import Review
 from vaultkit.state.triaged import remember_triage
 from vaultkit.writer.manager import TransactionManager
 
-# The kinds of review item, besides held drafts.
+# The kinds of review item, besides held drafts and disagreements.
 # No new page may inherit the dismissals of a deleted one, and a tick may absorb a draft.
 BEFORE_PROMOTIONS = (LinkReview, AbsorbReview)
-AFTER_PROMOTIONS = (RepairReview, RequestReview, DisagreementReview)
+AFTER_PROMOTIONS = (RepairReview, RequestReview)
 
 
 def triage(
@@ -39,10 +39,11 @@ def triage(
     evidence: EvidenceGate | None = None,
     *,
     is_swept: bool = False,
+    gives_way: Callable[[], bool] = bool,
 ) -> Triage:
     """Apply ticks, promote the drafts that pass every gate, and list the rest on the review page.
 
-    With `is_swept`, the caller has just taken a view.
+    With `is_swept`, the caller has just taken a view. While `gives_way` says so, no new pages are compared.
     """
     if not is_swept:
         manager.view()
@@ -63,7 +64,7 @@ def triage(
     held = [one for one in held if one.path not in {gone.path for gone in filed}]
     notes += _warnings(promoter.view, [*drafts.findings, *promoter.findings])
     notes += evidence.notes
-    notes += _run_reviews(manager, AFTER_PROMOTIONS)
+    notes += _run_reviews(manager, (*AFTER_PROMOTIONS, partial(DisagreementReview, gives_way=gives_way)))
     advice, failures = advise(manager, held)
     notes += failures
     try:

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, islice
 from typing import NamedTuple
@@ -87,10 +87,10 @@ class Comparer:
         self._alike = cache(self._find_alike)  # pages from one template repeat their sentences
         self._pages_called, self._last_commit = cache(self._find_pages), cache(self._find_last_commit)
 
-    def disagreements(self) -> list[Disagreement]:
-        """Return each pair of claims that disagree, of which one is on the given pages."""
+    def disagreements(self, is_due: Callable[[str], bool] = bool) -> list[Disagreement]:
+        """Return each pair of claims that disagree, of which one is on a given page that `is_due`."""
         found: dict[str, Disagreement] = {}
-        paths = with_progress("Comparing pages", self._paths)
+        paths = filter(is_due, with_progress("Comparing pages", self._paths))
         for side in (Side(path, claim) for path in paths for claim in self._claims(path)):
             statement = self._statement(side)
             for names in self._subjects(side):

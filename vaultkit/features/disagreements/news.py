@@ -26,7 +26,7 @@ class NewPages:
         written = view.changes if isinstance(view, Overlay) else {}
         contents = self._disk.contents() | {path: blob_id(manager.read(path)) for path in written}
         reviews = set(view.paths("review"))
-        keys = {
+        self._keys = keys = {
             path: key[:_KEY_LENGTH]
             for path, key in contents.items()
             if is_markdown(path) and path not in reviews and written.get(path, True)
@@ -47,6 +47,10 @@ class NewPages:
         with suppress(OSError):
             return os.stat(f"{self._manager.storage.root}/{path}").st_mtime
         return 0
+
+    def postpone(self, path: str) -> None:
+        """Leave one of the pages for the next run."""
+        self._compared.discard(self._keys.get(path, ""))
 
     def remember(self) -> None:
         if not self._manager.dry_run:

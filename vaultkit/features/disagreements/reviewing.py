@@ -1,6 +1,6 @@
 """The review page of claims that disagree. Its links say which pages to compare again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
 from vaultkit.checks.view import View
@@ -28,6 +28,7 @@ from vaultkit.review.ticks import (
 from vaultkit.wording import counted
 from vaultkit.writer.changeset import Changeset
 from vaultkit.writer.linking import link_or_path
+from vaultkit.writer.manager import TransactionManager
 
 DISMISSED = "Vault-Dismissed"  # the trailer with the keys of the pairs that may both stand
 REGION = "disagreements"
@@ -48,6 +49,11 @@ class DisagreementReview(Review):
 
     ambiguous = "more than one box is ticked"
 
+    def __init__(self, manager: TransactionManager, view: View, gives_way: Callable[[], bool] = bool) -> None:
+        """While `gives_way` says so, new pages are left for the next run."""
+        super().__init__(manager, view)
+        self._gives_way = gives_way
+
     @property
     def page(self) -> str:
         return f"{self.view.settings.folders.review}/disagreements.md"
@@ -62,9 +68,11 @@ class DisagreementReview(Review):
     def _open(self) -> list[Conflict]:
         return self._conflicts(self.view, self._listed)
 
-    def _conflicts(self, view: View, paths: Sequence[str]) -> list[Conflict]:
+    def _conflicts(
+        self, view: View, paths: Sequence[str], is_due: Callable[[str], bool] = bool
+    ) -> list[Conflict]:
         """Return the conflicts that involve some pages, and were not dismissed."""
-        if not (pairs := Comparer(self.manager, view, paths).disagreements()):
+        if not (pairs := Comparer(self.manager, view, paths).disagreements(is_due)):
             return []
         dismissed, found, groups = self._dismissed(), list[Conflict](), dict[Side, Conflict]()
         pairs.sort(key=lambda pair: (-sum(view.is_knowledge(side.path) for side in pair.sides), pair.key))
@@ -111,7 +119,13 @@ class DisagreementReview(Review):
         news = NewPages(self.manager, view)
         if not (news.paths or (self._listed and (news.any_gone or ticked_in(self.scratch, self.page)))):
             return []
-        conflicts = self._conflicts(view, list(dict.fromkeys([*self._listed, *news.paths])))
+
+        def is_due(path: str) -> bool:
+            if waits := path not in self._listed and self._gives_way():
+                news.postpone(path)
+            return not waits
+
+        conflicts = self._conflicts(view, list(dict.fromkeys([*self._listed, *news.paths])), is_due)
         pairs, old = [conflict[0] for conflict in conflicts], self.manager.read(self.page)
         is_shown = bool(pairs) or self.page in view.files
         notes = self.rewrite("the disagreements", partial(self._write, pairs=pairs)) if is_shown else []

@@ -109,7 +109,7 @@ def _is_ranked(view: View, path: str) -> bool:
 
 
 class PostponedError(Exception):
-    """A long read gave way to other work. What was read so far is cached."""
+    """Long work gave way to other work. The pages that were read so far are cached."""
 
 
 def load_page_features(

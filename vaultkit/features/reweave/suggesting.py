@@ -14,7 +14,7 @@ from vaultkit.disk.files import read_file
 from vaultkit.errors import VaultError
 from vaultkit.features.reweave.entries import Dismissals, pair_mark
 from vaultkit.features.reweave.originals import Originals
-from vaultkit.features.reweave.page_features import load_page_features, promoted_on
+from vaultkit.features.reweave.page_features import PostponedError, load_page_features, promoted_on
 from vaultkit.features.reweave.phrases import PlainMention
 from vaultkit.features.reweave.ranking import Candidate, LinkRanker
 from vaultkit.features.reweave.scoring import is_confident, is_weak, strength
@@ -59,17 +59,28 @@ def suggest(
     per_page: int,
     limit: int,
     among: Collection[str] | None = None,
+    gives_way: Callable[[], bool] = bool,
 ) -> list[Suggestion]:
-    """Return the missing links, best first. A limit of 0 is unlimited. `among` narrows the recent pages."""
+    """Return the missing links, best first. A limit of 0 is unlimited. `among` narrows the recent pages.
+
+    Raise PostponedError as soon as `gives_way` says so.
+    """
+
+    def go_on() -> None:
+        if gives_way():
+            raise PostponedError
+
     view = manager.view()
-    pages = load_page_features(manager, view)
+    pages = load_page_features(manager, view, gives_way)
     recent = {
         path for path, features in pages.items() if _is_recent(features.promoted) and view.is_knowledge(path)
     }
     focus = recent if among is None else recent.intersection(among)
     if not everything and not focus:
         return []
+    go_on()
     ranking = LinkRanker(view, pages, recent)
+    go_on()
     if everything or len(focus) > FEW_PAGES:
         ranking.phrases.read_everything()
     dismissals = Dismissals(view, partial(read_file, manager.storage.root))
@@ -106,6 +117,7 @@ def suggest(
         return None if one.evidence.is_retired else next(named, None)
 
     def as_suggestion(one: Candidate) -> Suggestion:
+        go_on()
         sure = certain_mention(one)
         seen = sure or max(one.evidence.mentions, key=strength, default=None)
         reason, via = ranking.reason(one, seen)
@@ -116,6 +128,7 @@ def suggest(
         )
 
     def best_of_page(candidates: Iterable[Candidate]) -> list[Candidate]:
+        go_on()
         fair = (one for one in candidates if everything or not is_weak(one.evidence))
         ranked = _best((one for one in fair if not dismissals.holds(one.source, one.target)), 0)
         if 0 < per_page < len(ranked):  # guesses must not crowd out a certain link to a new page
