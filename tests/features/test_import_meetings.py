@@ -5,7 +5,7 @@ from support import git, write
 
 from vaultkit.errors import VaultError
 from vaultkit.features.imports.conversion.captions import read_captions
-from vaultkit.features.imports.conversion.meetings import dates_in
+from vaultkit.markdown.dates import dates_in
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.turns import read_turns
 

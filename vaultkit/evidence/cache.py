@@ -22,7 +22,9 @@ class VerdictCache:
     """Verdicts by `verdict_key`, in a file beside the index. Each is saved at once, so Ctrl-C loses none."""
 
     def __init__(self, index_file: Path) -> None:
-        version = code_version(PARSER, "evidence/*.py")
+        version = code_version(
+            PARSER, "evidence/*.py", "search/languages.py", "search/stems.py", "search/words.py"
+        )
         self._database = Database(index_file.with_suffix(".verdicts"), _SCHEMA, version)
 
     def close(self) -> None:

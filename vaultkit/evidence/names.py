@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA, Prefix
 
 from vaultkit.evidence.source import Source
 from vaultkit.evidence.terms import Term
+from vaultkit.markdown.english import HONORIFICS
 
 # On wordfreq's Zipf scale, where 3 is once in a million words and 4 is ten times that.
 RARE = 3.7
@@ -18,7 +19,7 @@ _UNRELATED_LANGUAGES = ("fi", "fr", "en")
 _ORDINARY_ENDING = re.compile(
     r"..(?:ing|[^r]ed|[^ilr]ly|ally|[st]ion|ment|ness|ity|[ae]nce|ous|ive|ical|ble|ism)s?$"
 )
-_HONORIFICS = ("mr", "mrs", "ms", "dr", "prof", "sir", "st")
+_HONORIFICS = {"st", *map(str.lower, HONORIFICS)}
 
 
 def find_names(terms: Sequence[Term], language: str) -> Iterator[range]:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from vaultkit.evidence.names import find_names
 from vaultkit.evidence.terms import NOT, Term, language_of, read_terms
+from vaultkit.markdown.english import PAST_AUXILIARIES, is_past
 
 MOST_CLAUSES = 6
 
@@ -32,10 +33,6 @@ _FILLERS = word_set("a an the also is are was were do does did has have its of s
 ARTICLES = word_set("a an")
 _PREPOSITIONS = word_set("in on at by to for near from since")
 _AUXILIARIES = word_set("is are be been being has have a an the")  # before a participle
-_PAST = word_set(
-    "was were had did took went made won met began wrote held sold bought paid ran came got gave spent "
-    "lost saw sent ate drank drove flew slept grew fell rose threw brought kept left taught"
-)
 SYNONYMS = _groups("high tall height", "long length", "employees employs staff", "cost costs price")
 # What happens to a thing only once. The words of a group name the same event.
 ONCE = _groups(
@@ -196,8 +193,8 @@ def _word_before(terms: Sequence[Term], at: int) -> str:
 
 def _is_past(terms: Sequence[Term], at: int) -> bool:
     word = terms[at].written
-    is_participle = word in ONCE or (word.endswith("ed") and not word.endswith("eed"))
-    return word in _PAST or (is_participle and _word_before(terms, at) not in _AUXILIARIES)
+    looks_past = word in ONCE or word in ("rose", "used") or is_past(word)
+    return word in PAST_AUXILIARIES or (looks_past and _word_before(terms, at) not in _AUXILIARIES)
 
 
 def _events(terms: Sequence[Term], details: dict[int, Detail]) -> Iterator[Reading]:

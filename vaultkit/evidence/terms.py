@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vaultkit.evidence.amounts import Amount
 from vaultkit.evidence.dates import find_dates
 from vaultkit.evidence.numbers import find_numbers
+from vaultkit.markdown.english import NEGATIONS
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.search.languages import ENGLISH, LATIN, detect, script_of, stop_words
 from vaultkit.search.stems import stems
@@ -19,7 +20,7 @@ PRONOUNS = ("he", "she", "it", "they")
 SAMPLE = 3000  # characters that show a text's language
 
 _NEGATIONS = {
-    "en": "not no never none nobody nothing neither nor non",
+    "en": " ".join([*NEGATIONS, "non"]),
     "de": "nicht kein keine keinen keinem keiner keines nie niemals niemand nichts weder",
     "fr": "pas jamais aucun aucune rien ni non",
     "es": "no nunca jamás ningún ninguna ninguno nadie ni tampoco",

@@ -6,6 +6,7 @@ import unicodedata
 
 from vaultkit.errors import VaultError
 from vaultkit.markdown.model import Value
+from vaultkit.markdown.patterns import lazy_pattern
 
 DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -53,6 +54,12 @@ _MONTH_FORMATS = (
     r"(?P<month>\d\d?)[-/](?P<year>[12]\d{3})",
     r"(?P<month>[a-z]+)\.?,?[ -](?P<year>[12]\d{3})",
     r"(?P<year>[12]\d{3})[ -](?P<month>[a-z]+)",
+)
+_NTH, _YEAR, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d", r"[^\W\d_]{3,10}"
+_IN_TITLE = lazy_pattern(
+    rf"(?<!\d)(?=({_YEAR}[-./ ]\d\d?[-./ ]\d\d?|{_YEAR}[01]\d[0-3]\d|\d\d?[-./ ]\d\d?[-./ ]{_YEAR}"
+    rf"|{_YEAR} ?[年년] ?\d\d? ?[月월] ?\d\d?|{_NTH}(?:\.? | of | de |-|){_MONTH}\.?,?(?: de |[ -]|){_YEAR}"
+    rf"|\b{_MONTH}\.?[ -]{_NTH},?[ -]{_YEAR})(?:\d{{4}}|\d{{6}})?(?!\d))"
 )
 
 
@@ -124,3 +131,9 @@ def _is_weekday(word: str) -> bool:
     """Whether a word is the name of a weekday, or the start of one."""
     is_abbreviation = len(word) >= 2 and f" {word}" in f" {_WEEKDAY_NAMES}"
     return is_abbreviation or bool(re.fullmatch(_EAST_ASIAN_WEEKDAY, word))
+
+
+def dates_in(text: str) -> list[str]:
+    """Return the days that a title names, in ISO form. One like 03/04/2026 is ambiguous, and left out."""
+    found = (re.sub(r"(?<=\d) (?=\d)", "-", one) for one in _IN_TITLE.findall(text[:300].replace("_", " ")))
+    return [*dict.fromkeys(day.isoformat() for one in found if (day := read_date(one)))]

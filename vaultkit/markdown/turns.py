@@ -15,7 +15,8 @@ from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.frontmatter import read_frontmatter
 
 CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?(?:[.,]\d{1,3})?(?: ?[AaPp][Mm]\b)?"
-# How minutes label their attendees and, in other languages than English, their decisions and tasks.
+# How minutes label their day and attendees and, in other languages than English, their decisions and tasks.
+DATE_LABELS = "(?:meeting |start )?(?:date(?: (?:and|&) time)?|when|held|recorded|datum|日時|日付)"
 ATTENDEE_LABELS = (
     "attendees?|(?:in )?attendance|attending|participants?|present|teilnehmer(?:innen)?|teilnehmende|anwesend"
     "|présents|participantes|asistentes|出席者|参加者|参会人员?"

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vaultkit.markdown.english import is_past
 from vaultkit.relations.sentence import LEAVING, LIST, NAME, OPENING, Pages, Sentence
 from vaultkit.relations.tense import JOINING, changes
-from vaultkit.relations.vocabulary import FOUNDED, WORKS_AT, Change, Cue, is_past, stems
+from vaultkit.relations.vocabulary import FOUNDED, WORKS_AT, Change, Cue, stems
 
 LONGEST_CONTEXT = 8  # tokens; a longer "[[A]]: ..." describes A, unless either page is known to be someone
 

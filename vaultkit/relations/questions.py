@@ -7,13 +7,14 @@ import re
 from datetime import date
 from typing import Literal, NamedTuple, TypeAlias
 
+from vaultkit.markdown.english import is_past
 from vaultkit.markdown.periods import Period
 from vaultkit.relations.entities import KINDS
 from vaultkit.relations.graph import Graph
 from vaultkit.relations.question_words import ASKING, is_only_relational, read_words
 from vaultkit.relations.sentence import Context, Sentence
 from vaultkit.relations.tokens import Token
-from vaultkit.relations.vocabulary import ATTENDED, FOUNDED, WORKS_AT, Change, Cue, Kind, is_past, singular
+from vaultkit.relations.vocabulary import ATTENDED, FOUNDED, WORKS_AT, Change, Cue, Kind, singular
 
 MOST_STEPS = 3
 

@@ -2,9 +2,10 @@
 
 import re
 
+from vaultkit.markdown.english import is_past
 from vaultkit.relations.sentence import Context, Sentence
 from vaultkit.relations.tokens import tokenize
-from vaultkit.relations.vocabulary import Change, Cue, Vocabulary, is_past, stems
+from vaultkit.relations.vocabulary import Change, Cue, Vocabulary, stems
 
 JOINING = stems("join take accept start begin land become became appoint name promote elect hire")
 NEAR = 6  # tokens before a cue that may give its tense

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from vaultkit.markdown.dates import MONTHS
+from vaultkit.markdown.english import NEGATIONS, is_past
 from vaultkit.relations.entities import KINDS
 from vaultkit.relations.statements import SLOT, as_date
 from vaultkit.relations.vocabulary import (
@@ -16,7 +17,6 @@ from vaultkit.relations.vocabulary import (
     WORKS_AT,
     Cue,
     Vocabulary,
-    is_past,
     singular,
     stem,
     stems,
@@ -43,7 +43,7 @@ _SMALL_WORDS = {
     "unlikely, almost, nearly, candidate, aspiring, would-be, supposedly, allegedly, rumor, rumour, rumors,"
     "rumours, rumored, rumoured, offer, offered, invited, scheduled, asked to, asked for, in talks,"
     "follow up, follow-up, false, untrue, unclear",
-    "n": "not, n't, never, no, nobody, neither, nor, none, cannot, without, instead of, rather than,"
+    "n": f"{', '.join(NEGATIONS)}, n't, cannot, without, instead of, rather than,"
     "yet to, passed on, turned down, absent, apologies, regrets, missed, skipped, unable",
     "o": "his, her, their, its, my, our, your",
     "p": ", ".join([*PREPOSITIONS.split(), "until, till, between, alongside, as of, against, near"]),

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from vaultkit.config import RelationWords
+from vaultkit.markdown.english import IRREGULAR_PASTS, is_past
 
 Change: TypeAlias = Literal["holds", "starts", "ends", "held"]  # `held`: it was so once
 Kind: TypeAlias = Literal["person", "organization", "event", "day", "thing", ""]  # empty if nothing tells
@@ -132,14 +133,8 @@ BUILT_IN = {
     ),
 }
 
-_IRREGULAR_VERBS = """
-be is are am was were been being, write wrote written, leave left, lead led, run ran, go went gone, come came,
-speak spoke spoken, take took taken, sit sat, make made, meet met, begin began begun, build built, buy bought,
-sell sold, bring brought, teach taught, spend spent, spin spun, lay laid, draw drew drawn, get got gotten,
-show shown, give gave given, hold held, have has had, lose lost, see saw seen
-"""
-_IRREGULAR = {form: verb.split()[0] for verb in _IRREGULAR_VERBS.split(",") for form in verb.split()[1:]}
-_PRESENT = ("is", "are", "am", "being", "has")
+_IRREGULAR = IRREGULAR_PASTS | {"found": "found", "has": "have", "had": "have"}  # to found, not to find
+_IRREGULAR |= dict.fromkeys(["is", "are", "am", "was", "were", "been", "being"], "be")
 _WORD = re.compile(r"[^\W_]+(?:-\w+)*")
 _PREFIX = re.compile(r"co-|co(?=found|author|invest|wr[io]t|creat)")
 
@@ -181,12 +176,6 @@ def doers(verb: str) -> list[str]:
     """Return the ways to spell who does something, such as "director" for "directs"."""
     root = stem(verb)
     return [root + "er", root + "or", *[root] * root.endswith("or")]
-
-
-def is_past(word: str) -> bool:
-    """Whether a word looks like a past tense or a past participle."""
-    is_irregular = word.removeprefix("co-") in _IRREGULAR and word not in _PRESENT
-    return is_irregular or (len(word) > 4 and word.endswith("ed") and not word.endswith("eed"))
 
 
 class Vocabulary:

@@ -11,6 +11,7 @@ from functools import cache
 from statistics import median
 
 from vaultkit.markdown.dates import MONTHS, WEEKDAYS
+from vaultkit.markdown.english import HONORIFICS
 from vaultkit.markdown.reading.phrases import Mention
 from vaultkit.search.words import unspaced_script
 
@@ -35,7 +36,7 @@ _PARTICLE = r"(?:of(?: the)?|upon|&|d[aeiou]|de l[ae]|del|v[ao]n(?: de[nr])?)"
 _WORD_BEFORE = re.compile(rf"([^\W\d_]+)(?: {_PARTICLE} | |(?<=\b[SMF]t)\. |(?<=\b[OD])['’])\Z")
 _WORD_AFTER = re.compile(rf" ({_PARTICLE} )?(?!I\b)(\w+)")
 _REST_OF_FILE_NAME = re.compile(r" [\w-]++(?:/[\w/-]++)?\.[a-z]\w{1,3}\b")
-_HONORIFIC = re.compile(r"(?i)i|mrs?|ms|miss|dr|prof(?:essor)?|sir|dame|aunt|uncle|dear|herr|frau|mme")
+_HONORIFIC = re.compile(rf"(?i)i|{'|'.join(HONORIFICS)}|dame|aunt|uncle|dear|herr|frau|mme")
 # Everyday words that begin names, so that their capital counts even at the start of a sentence.
 _OPENS_NAMES = re.compile(
     r"New|Old|Great(?:er)?|Little|Upper|Lower|Central|(?:North|South|East|West)(?:ern)?|Sa(?:n|nta|int)"

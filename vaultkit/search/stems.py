@@ -7,6 +7,7 @@ from typing import Any
 
 import Stemmer
 
+from vaultkit.markdown.english import IRREGULAR_PASTS
 from vaultkit.search.languages import (
     ENGLISH,
     LATIN,
@@ -36,18 +37,9 @@ MAYBE_ENGLISH_BACKWARDS = "ze"
 _COMPOUNDING = ("da", "de", "et", "fi", "hu", "nl", "no", "sv")
 _JOINING = dict.fromkeys(_COMPOUNDING, (7, 4)) | {"ar": (4, 3), "yi": (4, 3)}  # Yiddish stands for Hebrew too
 _SNOWBALL_NAMES = {"hr": "sr"}  # one stemmer serves Serbian, Croatian and Bosnian
-_IRREGULAR = """
-    become became, begin began begun, break broke broken, bring brought, build built, buy bought,
-    catch caught, choose chose chosen, come came, draw drew drawn, drink drank, drive drove driven,
-    eat ate eaten, fall fell fallen, feel felt, fight fought, find found, fly flew flown,
-    forget forgot forgotten, get got gotten, give gave given, go went gone goes, grow grew grown, hear heard,
-    hold held, keep kept, know knew known, lead led, leave left, lend lent, lose lost, make made, mean meant,
-    meet met, pay paid, ride rode ridden, run ran, say said, see saw seen, sell sold, send sent, shoot shot,
-    sing sang sung, sleep slept, speak spoke spoken, spend spent, steal stole stolen, swim swam,
-    take took taken, teach taught, tell told, think thought, throw threw thrown, wear wore worn, win won,
-    write wrote written, child children, foot feet, man men, person people, tooth teeth, woman women
-"""
-_FORMS = {form: forms for forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
+# The base form of each English word that no stemmer finds.
+_BASES = IRREGULAR_PASTS | {"goes": "go", "children": "child", "feet": "foot", "teeth": "tooth"}
+_BASES |= {"men": "man", "women": "woman", "people": "person"}
 
 
 def stems(text: str, languages: Mapping[Languages, Languages] | None = None) -> list[str]:
@@ -67,12 +59,14 @@ def english_stems(words: Sequence[str]) -> list[str]:
 
 def irregular_forms(word: str) -> list[str]:
     """Return an English word's other forms that no stemmer finds, such as "buy" for "bought"."""
-    return [form for form in _FORMS.get(word, ()) if form != word]
+    base = _BASES.get(word, word)
+    forms = [base, *(form for form, its_base in _BASES.items() if its_base == base)]
+    return [form for form in forms if form != word]
 
 
 @lru_cache(maxsize=50_000)
 def _english_stem(word: str) -> str:
-    return str(_stemmer("en").stemWord(_FORMS.get(word, [word])[0]))
+    return str(_stemmer("en").stemWord(_BASES.get(word, word)))
 
 
 class PageStemmer:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vaultkit.evidence import sentences
 from vaultkit.features.absorb.deadlines import DEADLINE
+from vaultkit.markdown.english import NEGATIONS
 from vaultkit.markdown.turns import DECISION_LABELS, TASK_LABELS
 from vaultkit.search.languages import stop_words
 from vaultkit.search.words import unspaced_script
@@ -71,7 +72,8 @@ _HEDGE = _any_of(
     f"{_CONDITIONS} probably could would should guess wonder(?:ed|ing)? hope(?:fully)? think thought "
     "thinking mean meant I'd say saying assum(?:e|ed|ing)"
 )
-_DENIAL = re.compile(r"(?i)\b(?:not|never|nobody|nothing|no one|yet)\b|n['’]t\b")
+# A bare "no" mostly answers what was said before.
+_DENIAL = re.compile(rf"(?i)\b(?!no\b(?! one))(?:{'|'.join(NEGATIONS)}|yet)\b|n['’]t\b")
 _HESITATION = re.compile(r"(?i),? ?(?:\{\w+\}|\b(?:u[hm]+|erm|h?mm+)\b|\byou know(?= ?,))(?: ?,)?")
 _BROKEN = re.compile(r"(?i)\{(?:disfmarker|gap)\}|\[(?:inaudible|crosstalk)|(?:\.\.\.|…|--|—|,)$")
 _STAMMER = re.compile(r"(?i)\b(?!had|that|very)([a-z]+(?: \w+)?)(?: ,)? \1\b")

@@ -8,18 +8,18 @@ from typing import NamedTuple
 from vaultkit.evidence.remarks import Remark, read_remarks
 from vaultkit.features.absorb import cues
 from vaultkit.markdown import fields
-from vaultkit.markdown.dates import read_date
+from vaultkit.markdown.dates import dates_in, read_date
 from vaultkit.markdown.editing.sources import source_items
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.origins import MESSAGES
 from vaultkit.markdown.paths import stem_of
-from vaultkit.markdown.periods import find_periods, page_day
+from vaultkit.markdown.periods import page_day
 from vaultkit.markdown.source_kinds import is_clip
-from vaultkit.markdown.turns import ATTENDEE_LABELS
+from vaultkit.markdown.turns import ATTENDEE_LABELS, DATE_LABELS
 
 _ATTENDEE_KEYS = ("attendees", "participants", "people", "present", "with", "speakers", "guests")
 _ABSENT = "absent|apologies|regrets|invited|cc|bcc|to|from|subject|agenda|location|where|tags"
-_DATE_FIELD = re.compile(r"(?i)(?:meeting )?(?:date|when|day|datum|日付|日時)\s*[:：]+\s*(.+)")
+_DATE_FIELD = re.compile(rf"(?i)(?:{DATE_LABELS}|(?:meeting )?day)\s*[:：]+\s*(.+)")
 _ATTENDEE_FIELD = re.compile(
     rf"(?i)\W*(?:{ATTENDEE_LABELS}|people|with|who)(?: \(\d+\))?[*_ ]*(?:[:：]+[*_ ]*(.*))?"
 )
@@ -108,15 +108,8 @@ def _stated_day(path: str, page: Page, remarks: list[Remark], is_notes: bool) ->
 
 
 def _day_in(texts: list[str]) -> date | None:
-    for text in texts:
-        days = (
-            one.period.first
-            for one in find_periods(text, date.today())
-            if one.period.first == one.period.last and re.search(r"\d{4}", text[one.start : one.end])
-        )
-        if day := read_date(text) or next(days, None):
-            return day
-    return None
+    days = (read_date(one) for text in texts for one in (text, *dates_in(text)))
+    return next(filter(None, days), None)
 
 
 def _names_in(listed: str) -> list[str]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from vaultkit.markdown.english import HONORIFICS
 from vaultkit.search.common_words import EVERYDAY, FAMILIAR, GRAMMAR, CommonWords
 from vaultkit.search.words import unspaced_script
 
 PERSON, ORGANIZATION = "person", "organization"
 
-HONORIFIC = r"(?:Mrs?|Ms|Miss|Dr|Prof(?:essor)?)\.? "
+HONORIFIC = rf"(?:{'|'.join(HONORIFICS)})\.? "
 _WORD = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-Я](?:[^\W_]|[-'’](?!s\b|ll\b|d\b|m\b|ve\b)(?=\w))*"
 _NAME = re.compile(
     rf"(?<![\w@/.-])(?:{HONORIFIC})?({_WORD}(?: (?:(?:v[ao]n|de[rl]?|d[aio]|bin|al|&) )*{_WORD})*)"

@@ -13,8 +13,8 @@ from vaultkit.features.answers.credits import is_labels
 from vaultkit.features.answers.excerpts import Excerpt
 from vaultkit.features.answers.wanted import wanted_by
 from vaultkit.markdown import fields
+from vaultkit.markdown.english import SHORT_HONORIFICS, is_past
 from vaultkit.markdown.paths import folder_of
-from vaultkit.relations.vocabulary import is_past
 from vaultkit.search.results import RankedPage
 from vaultkit.search.retrieval import Passage, Retrieval
 from vaultkit.search.sections import readable
@@ -36,10 +36,9 @@ _KIND = re.compile(r"(?i)\b(?:what|which|how(?: many| much)?) (?:(?:kind|type|so
 _LISTING = re.compile(r"[^\W\d], | & ")
 _LINKED_ITEM = re.compile(r"(?i)[-*+] (?!.*\b(?:s?he|they|his|her|their)\b).*(?:\[\[|\]\()")
 _TWO_WORDS = re.compile(r"\b(?=(\w+) (\w+))")
-_EMPTY = frozenset(tokens("tell remind remember recall know explain describe mr mrs ms dr prof"))
+_EMPTY = frozenset(tokens(f"tell remind remember recall know explain describe {' '.join(SHORT_HONORIFICS)}"))
 _LIGHT = frozenset(tokens("decide decided agree agreed discuss discussed told think called date"))
 _I, _YOU = frozenset(["i", "my", "me"]), frozenset(["you", "your"])
-_PAST = frozenset(["did", "was", "were", "had"])
 
 
 def answering(question: str, found: Retrieval, read: Callable[[Passage], Excerpt]) -> list[Passage]:
@@ -52,7 +51,7 @@ def answering(question: str, found: Retrieval, read: Callable[[Passage], Excerpt
     if best is None or asked.is_told_of_another(passages[:CONSIDERED]):
         return []
     good = [one for merit, one in merits if merit >= max(ENOUGH, AS_GOOD * best)]
-    is_of_the_past = any(word in _PAST or is_past(word) for word in tokens(question)[:3])
+    is_of_the_past = any(map(is_past, tokens(question)[:3]))
     if asked.own_words(good[0]) and not (found.periods or is_of_the_past):
         same = [one for one in good if read(one).day and asked.own_words(one) >= asked.own_words(good[0])]
         lead = max([good[0], *same], key=lambda one: (not one.retired, read(one).day or date.max))

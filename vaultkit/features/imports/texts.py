@@ -16,6 +16,7 @@ from vaultkit.features.imports.conversion.text import from_plain, shown
 from vaultkit.features.imports.conversion.transcripts import Part, read_transcript, turns_in, write_transcript
 from vaultkit.features.imports.document import REDACTED, ImportedDocument, without_secrets
 from vaultkit.features.imports.writing import MAX_LISTED, MAX_WORDS, one_line, require_fitting
+from vaultkit.markdown.dates import dates_in
 from vaultkit.markdown.origins import key_of
 from vaultkit.wording import some
 
@@ -91,7 +92,7 @@ def from_markdown(path: Path, document: ImportedDocument, stated: Stated = _NOTH
     day = stated.day or meetings.stated_day(opening)
     if parts or listed or stated.is_meeting:
         return _meeting(path, document, parts or [body], Stated(title, day, listed))
-    day = day or next(iter(meetings.dates_in(path.stem)), document.date)
+    day = day or next(iter(dates_in(path.stem)), document.date)
     return document._replace(title=title or document.title, text=body, date=day)
 
 
@@ -99,9 +100,9 @@ def _meeting(
     path: Path, document: ImportedDocument, parts: Sequence[Part], stated: Stated
 ) -> ImportedDocument:
     folder = path.absolute().parent.name  # Zoom names the folder for the meeting, and every file alike
-    is_zooms = _ZOOM_FOLDER.match(folder) and not meetings.dates_in(path.stem)
+    is_zooms = _ZOOM_FOLDER.match(folder) and not dates_in(path.stem)
     name = folder if is_zooms else re.sub(r"\.(?:transcript|cc)$", "", path.stem)
-    days = [stated.day] if stated.day else meetings.dates_in(name)
+    days = [stated.day] if stated.day else dates_in(name)
     day = days[0] if len(days) == 1 else ""
     everyone = meetings.attendees(stated.attendees[:MAX_LISTED], (turn.speaker for turn in turns_in(parts)))
     people = [one_line(person) for person in everyone[:MAX_LISTED]]

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
+from vaultkit.markdown.english import SHORT_HONORIFICS
 from vaultkit.markdown.model import Heading, Value
 from vaultkit.markdown.patterns import lazy_pattern
 from vaultkit.markdown.reading.markdown import LINK, MARKUP, Block, Document, Lines, Span, mask_spans, within
@@ -21,7 +22,9 @@ _ESCAPE_OR_MARKUP = lazy_pattern(r"\\([!-/:-@\[-`{-~])|[\x00-\x03]+|==")
 _STRIKE_OR_SCRIPT = lazy_pattern(rb"(?i)~~|</?(?:s|del|strike)>|<(su[pb])>[^<\n]{1,40}</\1>")
 _LEVEL, _RAISED, _LOWERED = "0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₋"
 _SENTENCE_END = lazy_pattern(r"[。！？।؟][」』）]*|[.!?][\"'”’)]*(?= [^a-z]|$)")
-ABBREVIATION = lazy_pattern(r"(?:^|[ .(\"“‘])(?:[A-Z]|Co|Mrs?|Ms|Dr|Prof|St|Mt|No|vs|ca?|cf|e\.g|i\.e)$")
+ABBREVIATION = lazy_pattern(
+    rf"(?:^|[ .(\"“‘])(?:[A-Z]|{'|'.join(SHORT_HONORIFICS)}|Co|St|Mt|No|vs|ca?|cf|e\.g|i\.e)$"
+)
 
 
 def heading_span(document: Document, heading: Block) -> Span:

@@ -5,6 +5,8 @@ import unicodedata
 from decimal import Decimal
 from typing import NamedTuple
 
+from vaultkit.markdown.english import NEGATIONS
+
 NOT, MAYBE = "¬", "?"  # what every negation, and every hedge, is reduced to
 
 
@@ -18,7 +20,7 @@ FILLERS = _set(
     "with as and so just very really now also there here which who"
 )
 _NEGATIONS = _set(
-    "not no never none nobody nothing neither nor without hardly false untrue wrong myth nope deny denies "
+    f"{' '.join(NEGATIONS)} without hardly false untrue wrong myth nope deny denies "
     "denied refuse refuses refused fail fails failed"
 )
 _HEDGES = _set(

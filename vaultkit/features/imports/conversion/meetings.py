@@ -4,31 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 
 from vaultkit.features.imports.conversion.text import shown
-from vaultkit.markdown.dates import read_date
-from vaultkit.markdown.turns import ATTENDEE_LABELS, CLOCK, looks_like_name
+from vaultkit.markdown.dates import dates_in, read_date
+from vaultkit.markdown.turns import ATTENDEE_LABELS, CLOCK, DATE_LABELS, looks_like_name
 
 ATTENDEES = ("attendees", "participants", "present")  # as properties
 
-_DAY, _YEAR, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d", r"[^\W\d_]{3,10}"
-_DATE = re.compile(
-    rf"(?<!\d)(?=({_YEAR}[-./ ]\d\d?[-./ ]\d\d?|{_YEAR}[01]\d[0-3]\d|\d\d?[-./ ]\d\d?[-./ ]{_YEAR}"
-    rf"|{_YEAR} ?[年년] ?\d\d? ?[月월] ?\d\d?|{_DAY}(?:\.? | of | de |-|){_MONTH}\.?,?(?: de |[ -]|){_YEAR}"
-    rf"|\b{_MONTH}\.?[ -]{_DAY},?[ -]{_YEAR})(?:\d{{4}}|\d{{6}})?(?!\d))"
-)
-_DATED = re.compile(
-    r"(?i)(?:meeting |start )?(?:date(?: (?:and|&) time)?|when|held|recorded|datum|日時|日付)\b"
-)
+_DATED = re.compile(rf"(?i)(?:{DATE_LABELS})\b")
 _ROLL = re.compile(rf"(?i)(?:{ATTENDEE_LABELS})(?: \(\d+\))?(?: ?[:：](.*)|)")
 _NOBODY = re.compile(
     r"(?i)(?:unknown|unidentified|speaker|participant|guest)(?:[ _](?:speaker|user|\d+|[a-z]))*"
     r"|.*['’]s presentation"
 )
-
-
-def dates_in(text: str) -> list[str]:
-    """Return the days that a title names, in ISO form. One like 03/04/2026 is ambiguous, and left out."""
-    found = (re.sub(r"(?<=\d) (?=\d)", "-", one) for one in _DATE.findall(text[:300].replace("_", " ")))
-    return [*dict.fromkeys(day.isoformat() for one in found if (day := read_date(one)))]
 
 
 def stated_day(opening: Sequence[str]) -> str:
