@@ -77,15 +77,14 @@ def cache_in(file: Path, settings: object = None) -> Iterator[Cache]:
     for source in sorted(Path(__file__).parents[2].rglob("*.py")):
         digest.update(source.read_bytes())
     last: dict[str, Any] = {}
-    with suppress(OSError, ValueError):
-        match json.loads(file.read_bytes()):
-            case [key, dict(entries)] if key == digest.hexdigest():
-                last = entries
+    with suppress(OSError, ValueError, TypeError), file.open("rb") as rows:
+        if json.loads(rows.readline()) == digest.hexdigest():
+            last = dict(map(json.loads, rows))
     cache = Cache(last)
     yield cache
     if cache.used != last:
-        with suppress(OSError):
-            file.write_text(json.dumps([digest.hexdigest(), cache.used]), "ascii")
+        with suppress(OSError), file.open("w", encoding="ascii") as out:
+            out.writelines(json.dumps(row) + "\n" for row in (digest.hexdigest(), *cache.used.items()))
 
 
 class Projection(NamedTuple):
