@@ -49,12 +49,18 @@ def validate_changes(changeset: Changeset, *, verbatim: bool = False) -> list[Fi
         found += (one for one in demanded if (one.path, one.rule) not in reported)
         found += _emptied_adoptions(changeset)
     edits = changeset.edits()
-    found += committed_secrets(changeset.repository, edits, for_agent=for_agent)
+    if any(_may_hold_secret(edit, changeset.pages[edit.path]) for edit in edits):
+        found += committed_secrets(changeset.repository, edits, for_agent=for_agent)
     new_names = {edit.path: os.fsencode(edit.path) for edit in edits if edit.before is None}
     found += new_secrets([], new_names, for_agent=for_agent)
     # Even a redacted warning would tell an agent that a hidden page links to what it changed.
     told = (one for one in found if one.severity == "error" or changeset.actor.sees(changeset.view, one.path))
     return sorted({_redacted(changeset, finding) for finding in told})
+
+
+def _may_hold_secret(edit: Edit, page: Page | None) -> bool:
+    """Whether to look closer. A page's new text was scanned as it was parsed."""
+    return bool((page and page.secrets) or not holds_links(edit.path) or secrets(edit.before or b""))
 
 
 def _refuse_exposed_attachments(changeset: Changeset) -> None:
