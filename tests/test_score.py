@@ -97,6 +97,7 @@ PRINTED = {
     "languages xquad.json.xz": "xz: 0.500",
     "languages xquad.json.xz --bm25 english": "xz: 0.750",
     "reweave linked --seeds 2": "recall@5: 1.00 (1.00–1.00)\nprecision@N: 1.00",
+    "reweave linked --seeds 1": "the most that recall@5 could be: 1.00",
     "relations world --wordings wordings.txt": "reworded: 3 questions, recall at five 1.00, precision 1.00",
     "conversations locomo.json": "questions: 2\nanswering turns within 2,000 characters: 0.500",
     "passages vault --labels labels.toml": "passage: 0.500\nsearch: 0.500",

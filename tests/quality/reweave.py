@@ -1,7 +1,7 @@
 """How many hidden links reweave suggests again."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
@@ -52,9 +52,11 @@ def _score(pages, links, seed):
     by_page = defaultdict(list)
     for pair in suggested:
         by_page[pair[0]].append(pair)
+    per_page = Counter(source for source, _ in hidden)
     confident = [pair in hidden for pair, one in suggested.items() if one.confident]
     return {
         "recall@5": fmean(pair in by_page[pair[0]][:5] for pair in hidden),
         "precision@N": sum(pair in hidden for pair in list(suggested)[: len(hidden)]) / len(hidden),
+        "the most that recall@5 could be": sum(min(count, 5) for count in per_page.values()) / len(hidden),
         "confident ones that were hidden": fmean(confident or [0]),
     }
