@@ -185,6 +185,7 @@ MADE = {
     "Plugins/Moons.md": "Moons is a small plugin created by Bo Chen.\n\nMaintained by Dee Fox.\n",
     "Plugins/Stars.md": page("Draws the sky.\n", maker="", created="2024-01-05"),
     "Plugins/Winds.md": "Tells the wind.\n",
+    "reading.md": "Frank Herbert wrote the novel Dune.\n",
     "Ran.md": page("", director='"[[Akira Kurosawa]]"', year=1985),
     "news.md": "Ken built Winds in a week. Mina hopes to build Stars. Aiko made Stars faster.\n\n"
     "Uma made a tide table, and made Moons crash.\n\n"
@@ -213,6 +214,7 @@ MADE = {
         ("Who maintains Moons?", "Maintained by Dee Fox."),
         ("Who made Winds?", "Ken built Winds in a week."),
         ("Who maintains Harbour?", "The club maintains Harbour."),
+        ("Who wrote Dune?", "Frank Herbert wrote the novel Dune."),
         ("Who made Ran?", "director: Akira Kurosawa"),
         ("When did Ran come out?", "year: 1985"),
         ("What does the Tider plugin do?", "Shows the sea's level."),

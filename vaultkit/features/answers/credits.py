@@ -97,7 +97,8 @@ def _crafts(shape: str) -> Sequence[Craft]:
 
 def _credit(craft: Craft, name: str, *, is_own: bool) -> re.Pattern[str]:
     """Return a pattern for the ways to credit someone with a thing. Its own page need not name it."""
-    thing, done = rf"(?i:(?:the )?(?:{name}))", rf"(?i:(?:{craft.done})(?: and \w+)? by):? \S"
+    thing = rf"(?i:(?:the (?:\w+ )?)?(?:{name}))"  # also "the novel Dune"
+    done = rf"(?i:(?:{craft.done})(?: and \w+)? by):? \S"
     someone = r"(?:\b[A-Z]\w*|@\w+|\b[Ww]e|\b[Tt]he \w+(?: \w+)?)(?:,? who| that| also| first| has)?"
     ways = [
         rf"{someone} (?:\w+ and )?(?:{craft.does}|{craft.done})(?: and \w+)? {thing}{_END_OF_NAME}",
