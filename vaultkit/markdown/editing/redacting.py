@@ -233,7 +233,7 @@ def _parsed(document: Document) -> Iterator[_Mention]:
     """Yield the Markdown links that only a parser finds in all their forms."""
     data = document.data
     may_comment_links = any(data.find(b"](", *comment) >= 0 for comment in document.comments)
-    for part in filter(None, (document, may_comment_links and read_comments(document))):
+    for part in filter(None, (document, read_comments(document) if may_comment_links else None)):
         for link in part.markdown_links:
             start = link.start + link.embed
             if data.startswith(b"[", start) and (written := _decoded(link.destination)):
