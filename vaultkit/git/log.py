@@ -14,6 +14,8 @@ from vaultkit.git.messages import identify, trailer_blocks
 _LOG = ("log", "-z", "--encoding=UTF-8", "--no-show-signature", "--no-color", "--no-notes", "--no-follow")
 _FORMAT = "--format=%H%n%P%n%ct%n%at%n%cI%n%an%n%B"
 _RAW = ("--raw", "--no-abbrev", "--relative")
+# One string stands for each of these modes and ids, since a commit that adds every page repeats them.
+_RECURRING = {one: one for one in ("000000", "100644", "0" * 40)}
 
 WITH_CHANGES = (*_RAW, "--root", "--no-renames")  # options that fill in `LogRecord.changes`
 WITH_RENAMES = (*_RAW, "--root", "--find-renames")  # likewise, with git's guess at renames
@@ -97,6 +99,7 @@ def _parse(fields: Iterator[bytes]) -> Iterator[LogRecord | DiffEntry]:
         text = field.decode(errors="replace").lstrip("\n")
         if text.startswith(":"):
             old_mode, new_mode, old, new, status = text[1:].split()
+            old_mode, new_mode, old = (_RECURRING.get(one, one) for one in (old_mode, new_mode, old))
             origin = os.fsdecode(next(fields)) if status[0] in "RC" else None
             yield DiffEntry(old_mode, new_mode, old, new, status[0], os.fsdecode(next(fields)), origin)
         else:
