@@ -26,13 +26,15 @@ def citing(view: View, path: str) -> Iterator[str]:
 
 def keeps_backlinks(view: View, path: str) -> bool:
     """Whether the page is one that must link back to the pages that link to it."""
-    adopted = view.adoption(path)
-    return (
-        (adopted is None or adopted.backlinks)
-        and view.is_knowledge(path)
-        and view.is_editable(path)
-        and next(islice(citing(view, path), MAX_REFERRERS, None), None) is None
-    )
+    if path not in view.keeps_backlinks:
+        adopted = view.adoption(path)
+        view.keeps_backlinks[path] = (
+            (adopted is None or adopted.backlinks)
+            and view.is_knowledge(path)
+            and view.is_editable(path)
+            and next(islice(citing(view, path), MAX_REFERRERS, None), None) is None
+        )
+    return view.keeps_backlinks[path]
 
 
 def needs_backlinks(view: View, source: str) -> bool:

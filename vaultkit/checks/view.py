@@ -103,6 +103,7 @@ class View(ABC):
         self._knowledge: dict[str, bool] = {}
         self._private: dict[str, bool] = {}
         self.read_former_names: Callable[[], FormerNames] = dict
+        self.keeps_backlinks: dict[str, bool] = {}  # asked once for each link to a page
         self.guesses: dict[str, str | None] = {}  # "did you mean", for as long as the files keep their names
         self.as_if_readable: View | None = None  # made by `is_kept_from_git` when it is first needed
 

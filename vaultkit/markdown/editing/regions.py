@@ -175,7 +175,7 @@ def with_region(data: bytes, name: str, text: str, *, on_top: bool = False) -> b
     if on_top and data.endswith(b"\n", 0, at := layout(data).truth[0]):
         return data[:at] + eol + block + eol + data[at:]
     added = data + eol + block + eol if data.endswith(b"\n") else data + eol * 2 + block
-    if name in layout(added).regions:
+    if name in dict(read_body(added).regions):
         return added
     document = read_body(data).document
     starts = [*(start for start, _ in document.comments), *(one.start for one in document.top_blocks())]
