@@ -198,6 +198,10 @@ def test_obsidians_excluded_files_are_not_searched(vault_of):
     filters = {"userIgnoreFilters": ["Old/", r"/\.draft\./", "/(/", "", None]}
     write(opened.root, {".obsidian/app.json": json.dumps(filters)})
     assert paths(opened, "tea") == ["Older.md"]
+    for hidden, shown in [("Older", ["Old/a.md", "b.draft.md"]), ("b.", ["Old/a.md", "Older.md"])]:
+        write(opened.root, {".obsidian/app.json": json.dumps({"userIgnoreFilters": [hidden]})})
+        with Vault.open(opened.root) as reopened:
+            assert sorted(paths(reopened, "tea")) == shown
 
 
 def test_generated_text_is_no_evidence(vault_of):

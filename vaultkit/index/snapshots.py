@@ -41,7 +41,8 @@ def parse_key(path: str, blob: str) -> str:
     return f"{blob}.canvas" if is_canvas(path) else blob
 
 
-def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
+def differing(old: Mapping[str, object], new: Mapping[str, object]) -> set[str]:
+    """Return the paths that only one of two mappings has, or that have different values in them."""
     return {path for path, _ in old.items() ^ new.items()}
 
 
@@ -184,7 +185,7 @@ class DiskView(Snapshot):
     def changed_since(self, old: Version) -> set[str]:
         """Return the files that were added or removed since a version, and the pages that were edited."""
         keys, changed = self._last_fill
-        pages = changed if keys is old.keys else _differing(old.keys, self._keys)
+        pages = changed if keys is old.keys else differing(old.keys, self._keys)
         attachments = self._found.attachments
         return pages.union(() if attachments == old.attachments else {*attachments} ^ {*old.attachments})
 
@@ -215,7 +216,7 @@ class DiskView(Snapshot):
 
     def _fill(self, *, trust: bool) -> dict[str, str]:
         index, seen, stamps = self._index, self._index.seen(), self._stamps
-        doubtful = _differing(seen.stamps, stamps) if trust else {*seen.stamps, *stamps}
+        doubtful = differing(seen.stamps, stamps) if trust else {*seen.stamps, *stamps}
         if UNSETTLED in stamps.values():
             doubtful.update(path for path, stamp in stamps.items() if stamp == UNSETTLED)
         keys, unreadable, added = seen.keys.copy() if doubtful else seen.keys, list[str](), index.added

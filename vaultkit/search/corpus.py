@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from vaultkit.disk.files import blob_id
 from vaultkit.disk.progress import report_progress
 from vaultkit.disk.workers import in_parallel
-from vaultkit.index.snapshots import ATTACHMENT, Version
+from vaultkit.index.snapshots import ATTACHMENT, Version, differing
 from vaultkit.markdown.model import Page
 from vaultkit.markdown.parse import parse
 from vaultkit.markdown.paths import is_markdown
 from vaultkit.privacy.redaction import redact_text
 from vaultkit.search.filters import SearchFilter
 from vaultkit.search.index import HiddenLinks, PageSource, TextIndex, digest, entry_of, searchable_text
-from vaultkit.search.scope import Scope
+from vaultkit.search.scope import Scope, excluded
 
 if TYPE_CHECKING:
     from vaultkit.search.vectors import Vectors
@@ -61,13 +61,12 @@ class Corpus:
             self._hold(*self.index.indexed_pages())
         reader.find_hidden_links(self.index)
         if last and last.reader.disk.settings == disk.settings:
-            paths = disk.changed_since(last.version) | last.doubtful | reader.exceptions()
-            keys = reader.keys(filter(disk.files.__contains__, paths))
-            gone = [path for path in paths if path in self._keys and path not in keys]
+            paths = disk.changed_since(last.version) | last.doubtful
         else:
-            keys = reader.keys(version.keys)  # in the order of the stored ones, which is quicker to compare
-            gone = [path for path in self._keys if path not in keys]
-        self._remove(gone)
+            paths = differing(self._keys, version.keys) | excluded(disk, self._keys)
+        paths |= reader.exceptions()
+        keys = reader.keys(filter(disk.files.__contains__, paths))
+        self._remove([path for path in paths if path in self._keys and path not in keys])
         saved = self._update(reader, keys)
         if self.index.state() == state:
             # A page that was saved meanwhile is looked at again by the next search.

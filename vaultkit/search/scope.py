@@ -1,9 +1,10 @@
 """The scope of a search: its collection, folder, type, tags and other filters."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import filterfalse
 from typing import NamedTuple
 
 from vaultkit.checks.counting import is_asked_for, is_bare_hub, is_counted
@@ -92,10 +93,13 @@ def searchable(view: View, among: Iterable[str] | None = None) -> list[str]:
     return not_excluded(view, [path for path in pages if not (is_hidden(path) or is_bare_hub(view, path))])
 
 
+def excluded(view: View, paths: Collection[str]) -> set[str]:
+    """Return the paths that are among Obsidian's "excluded files"."""
+    return {path for hides in map(_filter, view.settings.obsidian.excluded) for path in filter(hides, paths)}
+
+
 def not_excluded(view: View, paths: list[str]) -> list[str]:
-    """Return the paths that are not among Obsidian's "excluded files"."""
-    excluded = list(map(_filter, view.settings.obsidian.excluded))
-    return [path for path in paths if not any(hides(path) for hides in excluded)] if excluded else paths
+    return list(filterfalse(excluded(view, paths).__contains__, paths))
 
 
 def _filter(written: str) -> Callable[[str], object]:
