@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 from support import VAULT, draft, git, until, write
 
-from benchmarks.targets import DRAFTS, QUERY, largest_folders
+from benchmarks.targets import DRAFTS, QUERY, QUESTIONS, largest_folders
 from vaultkit import Vault
 
 QUERIES = (QUERY, "how do I keep a daily journal with the calendar plugin")
@@ -114,7 +114,7 @@ def usage(pid):
 
 
 def words(bench):
-    for _ in bench.rounds(1):
+    for _ in bench.rounds(3):
         for file in Path(os.environ["XDG_CACHE_HOME"]).rglob("*.words.sqlite*"):
             file.unlink()
         bench.run("first keyword search", VAULT, "search", QUERIES[0])
@@ -141,12 +141,16 @@ def deep(bench):
         )
 
     with Vault.open(bench.root) as vault:
-        vault._wiring.finder = Finder(vault._storage, lambda: SimpleNamespace(identity="random", embed=embed))
+        embedder = SimpleNamespace(identity=model.identity, embed=embed)
+        vault._wiring.finder = Finder(vault._storage, lambda: embedder)
         vault.index(vectors=True)
         for _ in bench.rounds(9):
             for label, query in zip(("two words", "a sentence"), QUERIES, strict=True):
                 with bench.timed(f"deep search, {label}", in_process=True):
                     assert vault.search(query, mode="deep")
+    for number in bench.rounds(5):
+        bench.run("deep search by command", VAULT, "search", QUERIES[1], "--mode", "deep")
+        bench.run("ask by command, with vectors", VAULT, "ask", QUESTIONS[number], ok=(0, 1))
 
 
 BENCHMARKS = (startup, reweave, bulk, started, watch, words, deep)

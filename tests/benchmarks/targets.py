@@ -31,16 +31,19 @@ class Target(NamedTuple):
 
 
 TARGETS = {
-    "first index": Target(0.33, "hvk scan"),
-    "three edits, then search": Target(0.25, "hvk scan and search"),
-    "three edits, then check": Target(0.33, "hvk scan and links --broken"),
-    "git commit through the hook": Target(3, "python and four imports"),
+    "first index": Target(0.2, "hvk scan"),
+    "three edits, then search": Target(0.2, "hvk scan and search"),
+    "three edits, then check": Target(0.2, "hvk scan and links --broken"),
+    "git commit through the hook": Target(2.5, "python and four imports"),
     "three-page transaction": Target(3, "git add and git commit"),
     f"triage of {DRAFTS} drafts": Target(20),
     "an answer in an open vault": Target(0.3),
     "doctor": Target(3),
     "doctor, folders adopted": Target(3),
     "first doctor --apply": Target(10),
+    "first keyword search": Target(3),
+    "deep search by command": Target(1.5),
+    "ask by command, with vectors": Target(1.5),
     "first export": Target(10),
     "a watcher's first promotion": Target(0.5),
 }
@@ -75,6 +78,8 @@ def hook(bench):
     for _ in bench.rounds(15):
         git(bench.root, "add", "--", *bench.edit(1))
         bench.run("git commit through the hook", "git", "commit", "-q", "-m", "Edit")
+        git(bench.root, "add", "--", *bench.edit(1))
+        bench.run("  without the hook", "git", "commit", "-q", "--no-verify", "-m", "Edit")
         bench.run("python and four imports", sys.executable, "-c", "import yaml, sqlite3, json, subprocess")
 
 
