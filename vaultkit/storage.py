@@ -26,13 +26,15 @@ class Storage:
         self.index = Index(root)
         self.latest: DiskView | None = None  # the last view of the disk
         self.monitor: Monitor | None = None  # of file events, in a process that stays up
+        self._names: NameHistory | None = None
 
     def disk(self) -> DiskView:
         """Return an up-to-date view of the files, with the current settings."""
         settings = load_settings(self.root)
         found = self.monitor.sweep(settings) if self.monitor else sweep(self.root, settings)
         if self.latest:
-            self.latest = self.latest.refreshed(settings, found)
+            has_moved = self.latest.history is not None and self.latest.history != self._history_mark()
+            self.latest = self.latest.refreshed(settings, found, anew=has_moved)
         else:
             self.latest = DiskView(self.index, settings, self.root, found)
         disk = weakref.proxy(self.latest)  # so that an old view is freed at once
@@ -40,16 +42,21 @@ class Storage:
         return self.latest
 
     def _former_names(self, disk: DiskView) -> FormerNames:
-        return self._name_history.former_names(disk) if self._name_history else {}
-
-    @cached_property
-    def _name_history(self) -> "NameHistory | None":
         from vaultkit.git.former_names import NameHistory  # here, since the hook reads no history
 
+        disk.history = self._history_mark()
         try:
-            return NameHistory(self.repository) if self.repository else None
+            repo = self.repository
         except VaultError:  # reading needs no git, so a vault where it can't run has no history
-            return None
+            return {}
+        self._names = self._names or (repo and NameHistory(repo))
+        return self._names.former_names(disk) if self._names else {}
+
+    def _history_mark(self) -> list[bytes]:
+        try:
+            return self.repository.head_mark() if self.repository else []
+        except VaultError:
+            return []
 
     @cached_property
     def repository(self) -> Repository | None:

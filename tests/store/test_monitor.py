@@ -116,7 +116,6 @@ def change_at_random(root, chance):
         case "commit":
             git(root, "add", "-A")
             git(root, "commit", "-q", "--allow-empty", "-m", "Save")
-            new.write_text(f"{text()}{chance.random()}")  # a view lasts until a file changes
         case "more" if chance.random() < 0.5:
             write(root, {".obsidian/app.json": f'{{"userIgnoreFilters": ["{chance.choice(WORDS)}"]}}'})
         case "more" if (root / "notes/deep").exists():
@@ -164,6 +163,34 @@ def test_a_private_page_that_came_and_went_between_two_views_has_a_former_name(s
     git(root, "add", "-A")
     git(root, "commit", "-qm", "Save")
     (root / "pay.md").unlink()
+    assert storage.disk().former_names == {"pay": [None]}
+
+
+@pytest.mark.parametrize("packs", [False, True])
+def test_a_commit_that_changes_no_file_is_seen_in_former_names(storage, packs):
+    text = "We will move the workshop.\n" * 30
+    root = repository(storage.root, {"plans.md": text, "a.md": "See [[plans]] for a kiln.\n"})
+    (root / "plans.md").unlink()
+    write(root, {"later.md": "---\nsensitivity: confidential\n---\nIt has a new start.\n\n" + text})
+    git(root, "pack-refs", "--all")
+    settle()
+    with Vault.open(root) as server:
+        assert [hit.path for hit in server.search("plans", agent="scout")] == ["a.md"]
+        git(root, "add", "-A")
+        git(root, "commit", "-qm", "Rename")
+        if packs:
+            git(root, "pack-refs", "--all")
+        assert not list(server.search("plans", agent="scout"))
+        assert server._storage.disk() is server._storage.disk()
+
+
+def test_former_names_are_read_again_after_git_has_failed(storage, monkeypatch):
+    root = repository(storage.root, {"pay.md": "---\nsensitivity: confidential\n---\n"})
+    (root / "pay.md").unlink()
+    settle()
+    with monkeypatch.context() as patched:
+        patched.setenv("PATH", "")
+        assert storage.disk().former_names == {}
     assert storage.disk().former_names == {"pay": [None]}
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -119,6 +120,18 @@ class Repository(NamedTuple):
     def journal_folder(self) -> Path:
         """The folder that exists while a commit is in progress, or after one was interrupted."""
         return self.state_dir / "landing"
+
+    def head_mark(self) -> list[bytes]:
+        """Return a value that changes whenever HEAD moves. Servers ask at each read, so it runs no git."""
+
+        def read(file: Path) -> bytes:
+            with suppress(OSError):
+                return file.read_bytes()
+            return b""
+
+        head = read(self.git_dir / "HEAD")
+        refs = os.fsdecode(head.removeprefix(b"ref:").strip()), "packed-refs", "reftable/tables.list"
+        return [head, *(read(self.common_dir / name) for name in refs)]
 
     def own_state(self, name: str) -> Path:
         """Return a path in `state_dir` for this vault alone, since one repository may hold several."""

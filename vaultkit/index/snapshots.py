@@ -174,6 +174,7 @@ class DiskView(Snapshot):
         self._root, self._found = root, found or sweep(root, settings)
         self._stamps, attachments, nested, self.symlinks = self._found
         self._is_settled = False
+        self.history: object = None  # a mark of git's HEAD, once former names have been read from it
         self._last_fill: tuple[object, set[str]] = None, set()  # the keys before it, and whose it changed
         self._files = {*self._stamps, *attachments}
         super().__init__(index, settings, self._files, nested)
@@ -197,9 +198,12 @@ class DiskView(Snapshot):
     def query_files(self) -> list[str]:
         return list(filter(is_query_file, self._found.attachments))
 
-    def refreshed(self, settings: Settings, found: Sweep) -> "DiskView":
-        """Return the view of a later sweep, reusing what this one has computed that is still valid."""
-        if self._is_settled and (found, settings) == (self._found, self.settings):
+    def refreshed(self, settings: Settings, found: Sweep, *, anew: bool = False) -> "DiskView":
+        """Return the view of a later sweep, reusing what this one has computed that is still valid.
+
+        If nothing has changed that is this very view, unless one is wanted `anew`.
+        """
+        if self._is_settled and not anew and (found, settings) == (self._found, self.settings):
             self._query(lambda: None)
             return self
         now = DiskView(self._index, settings, self._root, found)
