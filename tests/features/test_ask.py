@@ -229,8 +229,34 @@ def test_who_made_a_thing_is_told_by_a_credit_or_not_at_all(tmp_path, question, 
     assert given.startswith(answer) if answer else given is None
 
 
+REVIEW = page("Keel was written by Ana. Keel came out in 1961.\n", author="Jo", published="2024-03-01")
+
+
+@pytest.mark.parametrize(
+    ("question", "files", "answer"),
+    [
+        ("Who built Keel?", {"a.md": "Ana built [[Keel]] last spring."}, "Ana built"),
+        ("When was Keel released?", {"a.md": "[[Keel]] was released in 2019."}, "in 2019"),
+        ("Who built Keel?", {"a.md": "Keel was built in May 2020 by Ana."}, "by Ana"),
+        ("Who built Keel?", {"Keel.md": "A tool. Built with Rust by Ana."}, "by Ana"),
+        ("Who maintains Keel?", {"a.md": "Ana has been maintaining Keel since May."}, "Ana"),
+        ("Who maintains Keel?", {"a.md": "Ana is Keel's maintainer."}, "Ana"),
+        ("Who wrote Keel?", {"a.md": "Ana and Bo are the authors of Keel."}, "Ana and Bo"),
+        ("Who wrote Keel?", {"Keel.md": REVIEW}, "by Ana"),
+        ("When did Keel come out?", {"Keel.md": REVIEW}, "in 1961"),
+        ("Who made Keel?", {"Keel.md": "Made by mixing ash and clay."}, None),
+        ("Who made Keel?", {"a.md": "Keel was made by hand."}, None),
+        ("Who made Keel?", {"a.md": "Keel was made by [[Uma]].", "private/Uma.md": ""}, None),
+    ],
+)
+def test_a_sentence_gives_a_credit_in_its_usual_forms(tmp_path, question, files, answer):
+    with Vault.open(write(tmp_path, files)) as opened:
+        given = opened.ask(question, agent="scout").answer
+    assert answer in given if answer else given is None
+
+
 def test_a_credit_is_found_where_common_words_crowd_out_its_page(tmp_path):
-    crowd = {f"tide {n}.md": "Who made tides? Tides made the tides." for n in range(40)}
+    crowd = {f"tide {n}.md": "Who made tides? Tides made tides rise." for n in range(40)}
     own = {"a.md": page("Developed by: Eve\n\n" + "It is blue. " * 200, aliases="[Tides]")}
     with Vault.open(write(tmp_path, crowd | own)) as opened:
         assert opened.ask("Who made Tides?").answer == "Developed by: Eve"

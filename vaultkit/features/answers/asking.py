@@ -50,7 +50,7 @@ class Asker(NamedTuple):
         found = find(question, mode="keyword" if walked and walked.known else mode)
         if credit and credit.page and all(one.path != credit.page for one in found.pages):
             only = Scope(filters=[Comparison("path", "=", credit.page)])  # common words had crowded it out
-            found = find(credit.name, scope=only, mode="keyword")
+            found = found._replace(pages=[*found.pages, *find(credit.name, scope=only, mode="keyword").pages])
         answer, cited = Builder(graph, found).build(question, walked, credit, day)
         may_ask_model = model and agent is None and not manager.dry_run
         if answer.found and may_ask_model and not machine_section(manager.storage.root, "models").empty:

@@ -16,22 +16,32 @@ class Craft(NamedTuple):
     """Patterns for the words of one way to make a thing."""
 
     does: str
+    doing: str
     done: str
     doer: str
 
 
-_MAKING = Craft("makes?|creates?", "made|created", "maker|creator")
-_WRITING = Craft("writes?|wrote", "written|authored", "author|writer")
+_MAKING = Craft("makes?|creates?", "making|creating", "made|created", "maker|creator")
+_WRITING = Craft("writes?|wrote", "writing", "written|authored", "author|writer")
 # Where a page lacks the one that was asked for, any of these will do.
 _CRAFTS = (
     _MAKING,
-    Craft("develops?|builds?|codes?", "developed|built|coded|programmed", "developer|dev|builder"),
-    Craft("designs?", "designed", "designer"),
-    Craft("invents?", "invented", "inventor"),
-    Craft("maintains?", "maintained", "maintainer"),
+    Craft(
+        "develops?|builds?|codes?",
+        "developing|building",
+        "developed|built|coded|programmed",
+        "developer|dev|builder",
+    ),
+    Craft("designs?", "designing", "designed", "designer"),
+    Craft("invents?", "inventing", "invented", "inventor"),
+    Craft("maintains?", "maintaining", "maintained", "maintainer"),
 )
 # These stand in only for plain making: a film's director made it, but didn't write it.
-_ARTS = (_WRITING, Craft("directs?", "directed", "director|artist"), Craft("founds", "founded", "founder"))
+_ARTS = (
+    _WRITING,
+    Craft("directs?", "directing", "directed", "director|artist"),
+    Craft("founds", "founding", "founded", "founder"),
+)
 
 # The shapes of questions, in which X is a name.
 _THING = r"(?:the |this |our |my )?X"
@@ -42,19 +52,19 @@ _WHO = (
     rf"who (?:is|was) {_THING} (?P<word>\w+) by",
     rf"who (?:is|are|was|were) (?:the \w+ )?(?P<word>behind) {_THING}",
 )
-_WHEN = re.compile(
-    rf"(?:when|(?:in )?(?:what|which) year) (?:was|were|did) {_THING} (?:first )?"
-    r"(?:come out|made|written|recorded|published|released|launch(?:ed)?)"
-)
+_CAME_OUT = r"(?:first )?(?:c[oa]me out|made|written|recorded|published|released|launch(?:ed)?)"
+_WHEN = re.compile(rf"(?:when|(?:in )?(?:what|which) year) (?:was|were|did) {_THING} {_CAME_OUT}")
 _LAST_NAME = re.compile(r" ((?:[A-Z][\w-]* ){0,5}[A-Z][\w-]*)\??$")
 _YEAR_LABEL = re.compile(r"(?i)\W*(?:year|published|released|release[ _-]date|launched): .*\d{4}")
-_END_OF_NAME = r"(?=[.,;:!)]|$| (?:in|on|for|with|and|at|as|from|last|because)\b)"
+_END_OF_NAME = r"(?=[.,;:!)]|$| (?:in|on|for|with|and|at|as|from|last|because|since)\b)"
+_ASIDE = r"(?: (?:in|on|at|with|for|from|around|during)(?: [\w-]+,?){1,3})?"  # "built in 2020 by"
+_BY = r" (?i:by)(?:: \S| (?!(?:hand|accident|mistake|[a-z]{3,}ing)\b)[^\s.,;])"  # someone, and not some means
 
 
 class CreditAsked(NamedTuple):
     """A question of who made a thing, or of when it came out."""
 
-    page: str | None
+    page: str | None  # if the thing has one
     name: str  # as the question has it
     crafts: Sequence[Craft]  # the one that it names first; none for "when"
 
@@ -62,7 +72,8 @@ class CreditAsked(NamedTuple):
 def read_credit_asked(graph: Graph, question: str, today: date) -> CreditAsked | None:
     """Return the credit that a question asks for, if that is all it asks."""
     words, period = read_words(graph, question, today)
-    named: list[tuple[str | None, str]] = [(word.page, word.text) for word in words if word.page]
+    files = graph.view.files  # a name may be known from links alone
+    named = [(word.page if word.page in files else None, word.text) for word in words if word.page]
     shape = " ".join("X" if word.page else word.text for word in words)
     if not named and (name := _LAST_NAME.search(question)):
         named, shape = [(None, name[1])], f"{question[: name.start()].lower()} X"
@@ -72,16 +83,20 @@ def read_credit_asked(graph: Graph, question: str, today: date) -> CreditAsked |
 
 
 def find_credits(asked: CreditAsked, found: Retrieval, as_of: date | None) -> list[Passage]:
-    """Return the passages that give a credit, those of the thing's own page first."""
+    """Return the passages that give a credit, those of the thing's own page first.
+
+    There a sentence goes before a label: a review's `author` and `published` are not those of its subject.
+    """
     page = next((one for one in found.pages if one.path == asked.page), None)
     own = [line for one in every_passage(page, as_of) for line in _lines(one)] if page else []
+    name = "|".join(map(re.escape, fields.names(page.path, page.page) if page else [asked.name]))
     if not asked.crafts:
-        return [one for one in own if _YEAR_LABEL.match(_text(one))][:1]
-    names = fields.names(page.path, page.page) if page else [asked.name]
-    name, others = "|".join(map(re.escape, names)), [one for one in found.passages if one.path != asked.page]
+        dated = re.compile(rf"(?i)\b(?:{name}) (?:was |were )?{_CAME_OUT} (?:in|on) [^.]{{0,20}}\d{{4}}")
+        return [*_matching(dated, own), *(one for one in own if _YEAR_LABEL.match(_text(one)))][:1]
+    others = [one for one in found.passages if one.path != asked.page]
     for craft in asked.crafts:
-        at_home, elsewhere = _credit(craft, f"{name}|it", is_own=True), _credit(craft, name, is_own=False)
-        if stating := [*_matching(at_home, own), *_matching(elsewhere, others)]:
+        ways = (_sentence(craft, f"{name}|it"), own), (_label(craft), own), (_sentence(craft, name), others)
+        if stating := list(dict.fromkeys(one for way in ways for one in _matching(*way))):
             return stating
     return []
 
@@ -95,19 +110,29 @@ def _crafts(shape: str) -> Sequence[Craft]:
     return []
 
 
-def _credit(craft: Craft, name: str, *, is_own: bool) -> re.Pattern[str]:
-    """Return a pattern for the ways to credit someone with a thing. Its own page need not name it."""
+def _sentence(craft: Craft, name: str) -> re.Pattern[str]:
+    """Return a pattern for the sentences that credit someone with a thing."""
     thing = rf"(?i:(?:the (?:\w+ )?)?(?:{name}))"  # also "the novel Dune"
-    done = rf"(?i:(?:{craft.done})(?: and \w+)? by):? \S"
     someone = r"(?:\b[A-Z]\w*|@\w+|\b[Ww]e|\b[Tt]he \w+(?: \w+)?)(?:,? who| that| also| first| has)?"
+    does = rf"(?:{craft.does}|{craft.done}|(?:is|are|been) {craft.doing})"
     ways = [
-        rf"{someone} (?:\w+ and )?(?:{craft.does}|{craft.done})(?: and \w+)? {thing}{_END_OF_NAME}",
-        rf"\b{thing}(?:,| is| was| has been)(?: an?(?: [\w-]+){{1,4}},?| originally| first| now)? {done}",
-        rf"\b{thing},? (?:which|that) {someone} (?:{craft.does}|{craft.done})\b",
-        rf"\b[A-Z]\w*(?:,| is| was) the (?:{craft.doer}) of {thing}{_END_OF_NAME}",
+        rf"{someone} (?:\w+ and )?{does}(?: and \w+)? {thing}{_END_OF_NAME}",
+        rf"\b{thing}(?:,| is| was| has been)(?: an?(?: [\w-]+){{1,4}},?| originally| first| now)? "
+        + _by(craft),
+        rf"\b{thing},? (?:which|that) {someone} {does}\b",
+        rf"\b[A-Z]\w*(?:,| is| was| are| were) the (?:{craft.doer})s? of {thing}{_END_OF_NAME}",
+        rf"\b[A-Z]\w* (?:is|was|are|were) {thing}['’]s (?:{craft.doer})s?\b",
     ]
-    labels = [rf"(?:^\W*|\. )(?:\w+ and )?{done}", rf"^\W*(?i:{craft.doer})s?::? +[^\s\[]"]
-    return re.compile("|".join(ways + labels * is_own))
+    return re.compile("|".join(ways))
+
+
+def _label(craft: Craft) -> re.Pattern[str]:
+    """Return a pattern for the credits that don't name the thing, as on its own page."""
+    return re.compile(rf"(?:^\W*|\. )(?:\w+ and )?{_by(craft)}|^\W*(?i:{craft.doer})s?::? +[^\s\[]")
+
+
+def _by(craft: Craft) -> str:
+    return rf"(?i:(?:{craft.done})(?: and \w+)?{_ASIDE}){_BY}"
 
 
 def _matching(credit: re.Pattern[str], passages: Sequence[Passage]) -> Iterator[Passage]:
