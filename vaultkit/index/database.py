@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from glob import glob
+from io import FileIO
 from pathlib import Path
 
 from vaultkit.errors import VaultError
@@ -83,6 +85,9 @@ def columns(db: sqlite3.Connection, table: str, *names: str) -> list[list[str]]:
 @cache  # a watcher or a server goes on with its old code when the files are upgraded
 def code_version(*patterns: str) -> int:
     """Return a number that changes with the Unicode version and with these source files."""
-    sources = [source for pattern in patterns for source in sorted(_PACKAGE.glob(pattern))]
-    code = b"".join([unicodedata.unidata_version.encode(), *map(Path.read_bytes, sources)])
-    return int.from_bytes(hashlib.sha256(code).digest()[:3]) + 1
+    code = hashlib.sha256(unicodedata.unidata_version.encode())
+    for pattern in patterns:
+        for source in sorted(glob(pattern, root_dir=_PACKAGE, recursive=True)):
+            with FileIO(os.path.join(_PACKAGE, source)) as file:  # pathlib would take twice as long
+                code.update(file.readall())
+    return int.from_bytes(code.digest()[:3]) + 1

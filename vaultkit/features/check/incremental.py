@@ -17,6 +17,7 @@ from vaultkit.markdown.paths import is_structure
 
 NOTE = "last check"
 MANY_CHANGES = 500  # tracing what more than these affect takes longer than judging everything
+FEW_CLEAN = 20  # to judge so many clean files again next time is quicker than to remember this check
 MANY_GUESSES = 500  # more than these are mostly for links that have been corrected
 
 
@@ -36,13 +37,13 @@ def check_vault(view: View) -> list[Finding]:
     last = _Check(*view.recall(NOTE) or ("", {}, [], {}))
     view.load(paths := sorted(_paths_to_check(view, last, now)))
     found = [verdict for path in paths for verdict in verdicts(view, path)]
-    if (last.rules, last.contents.keys()) == (rules, now.contents.keys()) and len(
-        last.guesses
-    ) < MANY_GUESSES:
+    has_same_names = (last.rules, last.contents.keys()) == (rules, now.contents.keys())
+    if has_same_names and len(last.guesses) < MANY_GUESSES:
         view.guesses |= last.guesses
     shown = findings(found)
     now = now._replace(with_findings=sorted({verdict.path for verdict in found}), guesses=view.guesses)
-    if now != last:
+    has_same_outcome = has_same_names and now == last._replace(contents=now.contents)
+    if not has_same_outcome or len(paths) - len(now.with_findings) > FEW_CLEAN:
         view.remember(NOTE, now)
     return shown
 
