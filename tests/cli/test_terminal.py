@@ -286,3 +286,11 @@ def test_completion_is_silent_outside_a_vault_and_in_a_broken_one(named):
         command = [VAULT, "completion", "bash", "--line=vault show "]
         done = subprocess.run(command, cwd=folder, capture_output=True)
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no device is always full")
+@pytest.mark.parametrize("words", [["check"], ["status", "--json"]], ids=" ".join)
+def test_output_to_a_full_disk_is_a_failure_that_names_the_cause(root, words):
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run([VAULT, "-C", root, *words], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and b"No space left" in done.stderr and b"Traceback" not in done.stderr

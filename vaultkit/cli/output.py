@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import typer
 
@@ -103,4 +104,5 @@ class Output:
         if self._as_json:
             refusal = Result(findings=findings)._asdict() if isinstance(error, RefusedError) else {}
             code = error.code if isinstance(error, VaultError) else "io"
-            typer.echo(json.dumps(as_json({**refusal, "error": message, "code": code})))
+            with suppress(OSError):  # the failure may be that standard output takes nothing
+                typer.echo(json.dumps(as_json({**refusal, "error": message, "code": code})))
