@@ -1,5 +1,7 @@
 """What keeps a large vault quick and small changes no answer."""
 
+from types import SimpleNamespace
+
 import pytest
 from support import draft, durable, write
 
@@ -8,6 +10,7 @@ from vaultkit.checks import view
 from vaultkit.features.reweave import page_features
 from vaultkit.index import parses, snapshots
 from vaultkit.storage import Storage
+from vaultkit.watch import steps
 from vaultkit.watch.loop import Watcher
 from vaultkit.watch.quiet import EditTracker
 
@@ -71,6 +74,24 @@ def test_a_first_reading_for_links_gives_way_and_resumes(vault_of, monkeypatch):
     read.clear()
     assert len(page_features.load_page_features(manager, manager.view(), lambda: True)) == 14
     assert len(read) == 9
+
+
+def test_a_file_that_never_stops_changing_puts_no_work_off_for_good(vault_of, monkeypatch):
+    vault = vault_of(
+        {
+            "atlas/concepts/firing.md": durable(f"A pot gets its ash glaze in the kiln. {CITED}\n"),
+            "notes/a.md": "Ann Lo was born in 1970.\n",
+            "notes/b.md": "Ann Lo was born in 1975.\n",
+            "intake/ash-glaze.md": draft("Ash glaze"),
+        }
+    )
+    monkeypatch.setattr(Watcher, "is_needed", lambda _: True)
+    watch = steps.Steps(vault._manager, SimpleNamespace(flush=print), 0, print)
+    written = []
+    for _ in range(steps.MOST_PUT_OFF + 1):
+        watch._watcher._poll([watch._triage, watch._reweave])
+        written.append({one.name for one in vault.root.glob("_review/*")} - {"pending.md"})
+    assert written[-2:] == [set(), {"disagreements.md", "reweave.md"}]
 
 
 def test_a_view_that_holds_few_parses_gives_the_same_answers(vault_of, monkeypatch):

@@ -41,6 +41,7 @@ from vaultkit.writer.uncommitted import commit_case_renames, introduced_by, unco
 
 Event: TypeAlias = Triage | tuple[str, Result] | str  # a triage, a named write, or a remark
 MAX_NAMED = 10
+MOST_PUT_OFF = 5  # rounds in a row, or else a file that never stops changing would put work off for good
 
 
 class Steps:
@@ -54,6 +55,7 @@ class Steps:
         self._last = Triage([], [], [], [])
         self._evidence = EvidenceGate(manager, is_patient=False)
         self._rewoven: set[str] = set()
+        self._gave_way, self._rounds_put_off = False, 0
         self._flush = partial(notices.flush, patience=0.2)
         notices.report = report
 
@@ -73,6 +75,7 @@ class Steps:
             scheduler.stop()
 
     def _triage(self) -> None:
+        self._gave_way, self._rounds_put_off = False, self._rounds_put_off + 1 if self._gave_way else 0
         self._evidence.start()
         outcome = triage(
             self._manager, self._watcher.is_ready, self._evidence, is_swept=True, gives_way=self._gives_way
@@ -117,13 +120,18 @@ class Steps:
 
     def _gives_way(self) -> bool:
         """Whether work that can wait should stop, so that no draft waits for it. Another round follows."""
+        if self._rounds_put_off >= MOST_PUT_OFF:
+            return False
         if self._watcher.is_needed():
             self._watcher.run_again()
-            return True
-        latest = self._manager.storage.latest
-        return bool(
-            latest and any(inside(path, latest.settings.folders.intake) for path in self._manager.busy)
-        )
+        elif not self._is_draft_settling():
+            return False
+        self._gave_way = True
+        return True
+
+    def _is_draft_settling(self) -> bool:
+        latest, busy = self._manager.storage.latest, self._manager.busy
+        return bool(latest and any(inside(path, latest.settings.folders.intake) for path in busy))
 
     def _merge(self) -> None:
         for one in SyncMerger(self._manager, self._manager.recent_view()).merge().merged:
