@@ -24,7 +24,7 @@ from vaultkit.git.running import running_git
 _ATTEMPTS = 8
 _COMMITS_BETWEEN_GC = 100
 _SYNCS_AT_ONCE = 16
-_OPEN_AT_ONCE = 128  # macOS allows a process 256 open files
+_OPEN_AT_ONCE = 64  # macOS allows a process 256 open files, and a server needs some
 
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
