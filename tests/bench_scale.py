@@ -99,6 +99,7 @@ def around_one_page(trial, body):
     trial.vault("index")
     trial.vault("check")
     trial.vault("check", "--fix")
+    edit(trial, "atlas/concepts/centre.md")  # since the fix may have committed the page
     git(trial.root, "add", "-A")
     trial.run("hook", VAULT.with_name("vault-hook"))
     git(trial.root, "commit", "-q", "--no-verify", "--allow-empty", "-m", "Add the page")
