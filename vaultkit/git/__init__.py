@@ -3,7 +3,7 @@
 import hashlib
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -73,7 +73,7 @@ def join_paths(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(f"./{path}\0") for path in paths)
 
 
-def _pathspecs(paths: set[str]) -> list[str]:
+def pathspecs(paths: Collection[str]) -> list[str]:
     """Return literal pathspecs, or none for many paths.
 
     Many would overflow the command line, and git compares each with every entry.
@@ -154,7 +154,7 @@ class Repository(NamedTuple):
     def never_committed(self, paths: Iterable[str]) -> set[str]:
         """Return the paths that are not in HEAD, except those ignored or in a nested repository."""
         wanted = set(paths)
-        command = ("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", *_pathspecs(wanted))
+        command = ("ls-tree", "-r", "-z", "--name-only", "HEAD", "--", *pathspecs(wanted))
         wanted -= set(
             split_paths(run_git(self.root, *command, ok=(0, 128))) if wanted else ()
         )  # it may be unborn
@@ -163,7 +163,7 @@ class Repository(NamedTuple):
 
     def _listing(self, wanted: set[str], *options: str) -> list[str]:
         """Return the lines of `git ls-files` for these paths, and perhaps for others."""
-        command = ("ls-files", *options, "-z", "--", *_pathspecs(wanted))
+        command = ("ls-files", *options, "-z", "--", *pathspecs(wanted))
         return split_paths(run_git(self.root, *command, env=self.env)) if wanted else []
 
     def ignored(self, paths: Iterable[str]) -> set[str]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from vaultkit.checks.view import FormerNames, View
-from vaultkit.git import Repository, history, messages, run_git, split_paths
+from vaultkit.git import Repository, history, messages, pathspecs, run_git, split_paths
 from vaultkit.git.log import WITH_RENAMES, read_diff, read_log
 from vaultkit.git.staged import read_blobs
 from vaultkit.index.snapshots import DiskView, Version
@@ -16,7 +16,6 @@ from vaultkit.markdown.paths import is_markdown, stem_of
 from vaultkit.markdown.reading.sensitivity import CONFIDENTIAL
 
 _NOTE = "former names"
-_MOST_NAMED = 100  # paths on a command line
 
 
 class _Removal(NamedTuple):
@@ -64,8 +63,7 @@ def _missing_blobs(repo: Repository, disk: View, head: str, among: Collection[st
     """Return the blob of each page that a commit has and the disk lacks. Without `among`, look at all."""
     if among is not None and not among:
         return {}
-    only = [f":(literal){path}" for path in among] if among and len(among) <= _MOST_NAMED else []
-    lines = split_paths(run_git(repo.root, "ls-tree", "-r", "-z", head, "--", *only))
+    lines = split_paths(run_git(repo.root, "ls-tree", "-r", "-z", head, "--", *pathspecs(among or ())))
     return {
         path: about.split()[2]
         for about, _, path in (line.partition("\t") for line in lines)
