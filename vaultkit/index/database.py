@@ -11,6 +11,8 @@ from glob import glob
 from io import FileIO
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from vaultkit.errors import VaultError
 
 PARSER = "markdown/**/*.py"
@@ -73,6 +75,12 @@ class Database:
             script = f"BEGIN IMMEDIATE; {self._schema} PRAGMA user_version = {self._version}; COMMIT;"
             db.executescript(script)
         return db
+
+
+def cache_file(source: Path, suffix: str) -> Path:
+    """Return where the cache of a vault or a file is kept, outside the vault."""
+    name = hashlib.sha256(os.fsencode(source)).hexdigest()[:20]
+    return user_cache_path("vaultkit", appauthor=False) / f"{name}{suffix}"
 
 
 def columns(db: sqlite3.Connection, table: str, *names: str) -> list[list[str]]:

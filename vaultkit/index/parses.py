@@ -1,8 +1,6 @@
 """The index: a SQLite cache of parsed pages, keyed by git blob id. Deleting it loses nothing."""
 
-import hashlib
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Collection, Generator, Iterable
 from functools import lru_cache, partial
@@ -10,11 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from platformdirs import user_cache_path
-
 from vaultkit.checks.index_terms import terms
 from vaultkit.disk.workers import in_parallel
-from vaultkit.index.database import Database, code_version, columns
+from vaultkit.index.database import Database, cache_file, code_version, columns
 from vaultkit.markdown.labels import Labels, labels_of
 from vaultkit.markdown.model import Checkbox, CitedClaim, Heading, Link, Location, Page, SourceCoverage
 from vaultkit.markdown.parse import parse
@@ -91,9 +87,7 @@ class Index(Database):
     """One vault's cache of parsed pages, of file stamps and of small named values."""
 
     def __init__(self, root: Path) -> None:
-        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
-        file = user_cache_path("vaultkit", appauthor=False) / f"{name}.sqlite"
-        super().__init__(file, SCHEMA, code_version(*_SOURCES))
+        super().__init__(cache_file(root, ".sqlite"), SCHEMA, code_version(*_SOURCES))
         self.added = 0  # counts the parses that this process has stored
         self.page = lru_cache(RECENT_PAGES)(self._read_page)
         self._seen: Seen | None = None

@@ -1,17 +1,14 @@
 """Downloaded models, and caches of what is derived from their files. All vaults share them."""
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from vaultkit.disk.files import UNSETTLED, file_stamp
 from vaultkit.errors import VaultError
-from vaultkit.index.database import Database, code_version
+from vaultkit.index.database import Database, cache_file, code_version
 
 
 def downloaded(name: str) -> Path | None:
@@ -35,9 +32,8 @@ def derived_from(
     """
     if (stamp := file_stamp(file := file.resolve())) == UNSETTLED:
         raise VaultError(f"{file} may still be changing")
-    name = hashlib.sha256(os.fsencode(file)).hexdigest()[:20]
     version = hashlib.sha256(repr((stamp, settings, code_version(*sources))).encode()).digest()
-    cache = user_cache_path("vaultkit", appauthor=False) / f"{name}.model.sqlite"
+    cache = cache_file(file, ".model.sqlite")
     database = Database(cache, schema, int.from_bytes(version[:4]) >> 1 or 1)
     with closing(database), database.opened() as db:
         if not cache.exists():  # it would be filled in memory, again for each text
