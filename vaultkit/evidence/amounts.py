@@ -28,6 +28,11 @@ class Amount(NamedTuple):
         """A term that is the same for every spelling."""
         return f"{'@' if self.kind in ('day', 'time') else '='}{self.values[0]:.12g}"
 
+    @property
+    def tells_when(self) -> bool:
+        """Whether it is a year, a day or a time of day, and so counts nothing."""
+        return self.kind in ("year", "day", "time")
+
     def covers(self, other: "Amount") -> bool:
         """Whether this is a fair way to report the other amount."""
         if self.bound * other.bound < 0 or not self._is_comparable(other):
@@ -50,7 +55,7 @@ class Amount(NamedTuple):
     def is_sum_of(self, others: Sequence["Amount"]) -> bool:
         """Whether this is the total of the several amounts of its kind among some."""
         parts = [one._in_unit_of(self)[0] for one in others if one.kind == self.kind and not one.is_loose]
-        is_additive = self.kind not in ("year", "day", "time", "rank")
+        is_additive = not self.tells_when and self.kind != "rank"
         return is_additive and len(parts) > 1 and isclose(sum(parts), self.values[0])
 
     def _is_comparable(self, other: "Amount") -> bool:

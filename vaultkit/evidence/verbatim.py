@@ -95,8 +95,7 @@ def _parts(said: list[Term], length: int) -> Iterator[tuple[list[Term], list[Ter
 def _is_setting(phrase: list[Term]) -> bool:
     """Whether a phrase has only dates and names, unlike "in mice", which limits what is said."""
     return phrase[0].key in _PREPOSITIONS and all(
-        term.key in _PREPOSITIONS
-        or (term.amount.kind in ("year", "day", "time") if term.amount else term.written[0].isupper())
+        term.key in _PREPOSITIONS or (term.amount.tells_when if term.amount else term.written[0].isupper())
         for term in phrase
     )
 

@@ -76,7 +76,7 @@ class Excerpt:
     def counts(self, words: Collection[str]) -> bool:
         """Whether a sentence closest to some words has a number that is no date."""
         amounts = (term.amount for text in self.closest(words) for term in read_terms(text, "en"))
-        return any(one and one.kind not in ("year", "day", "time") for one in amounts)
+        return any(one and not one.tells_when for one in amounts)
 
     def giving(self, wanted: Wanted, words: Collection[str]) -> list[str]:
         """Return the sentences with what is wanted, among those that have one of some words or follow one."""

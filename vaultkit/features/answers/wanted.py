@@ -41,7 +41,7 @@ class Wanted(NamedTuple):
             new = [term for term in terms if term.key not in self.asked and not term.amount]
             return "@" in sentence or any(map(_may_be_someone, new))
         if self.kind == "time":
-            is_dated = any(one.amount and one.amount.kind in ("year", "day", "time") for one in terms)
+            is_dated = any(one.amount and one.amount.tells_when for one in terms)
             return bool(is_dated or _TIMES.search(sentence) or find_periods(sentence, date.today()))
         numbers = [at for at, term in enumerate(terms) if self._is_number(term)]
         counted = [at for at, term in enumerate(terms) if term.key == self.counted]
