@@ -3,6 +3,7 @@
 Links are sought everywhere, since one in code, a comment or a property's sentence names a page as well.
 """
 
+import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -272,9 +273,7 @@ def _in_html(data: bytes, start: int) -> Iterator[_Mention]:
         yield _Mention(found.span(), _decoded(found[0].decode()))
     for tag in _TAG.finditer(data, start):
         for attribute in _ATTRIBUTE.finditer(tag[0]):
-            from html import unescape  # its table of names is slow to load
-
-            written = _decoded(unescape(b"".join(attribute.groups(b"")).decode()))
+            written = _decoded(html.unescape(b"".join(attribute.groups(b"")).decode()))
             closing = b"</%s>" % tag[1]
             if (end := data.find(closing, tag.end(), tag.end() + _LONGEST_ELEMENT)) >= 0:
                 yield _Mention((tag.start(), end + len(closing)), written, (tag.end(), end))
@@ -284,7 +283,9 @@ def _in_html(data: bytes, start: int) -> Iterator[_Mention]:
 
 def _destination(found: re.Match[bytes]) -> str:
     written = found["angled"] or found["bare"] or b""
-    return "" if written.startswith(b"https://") else _decoded(_TITLE.sub("", written.decode()))
+    if written.startswith(b"https://"):  # which only saves time
+        return ""
+    return _decoded(_TITLE.sub("", written.decode()))
 
 
 def _decoded(address: str) -> str:
