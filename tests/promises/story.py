@@ -180,10 +180,15 @@ def _below_the_root(world):
     world.vault("schedule pause fix", docs)
 
 
-def _writing(world):
-    git(write(world.root, PAGES), "init", "-q", "-b", "main")
-    git(world.root, "add", "--", *(path for path in PAGES if not path.startswith("private/")))
+def _start(world, pages):
+    """Write some pages, and commit those that are not private."""
+    git(write(world.root, pages), "init", "-q", "-b", "main")
+    git(world.root, "add", "--", *(path for path in pages if not path.startswith("private/")))
     git(world.root, "commit", "-q", "-m", "Start")
+
+
+def _writing(world):
+    _start(world, PAGES)
     world.vault("init ~/notes")
     world.vault("adopt books --type reference")
     world.vault("mv raku atlas/concepts/raku-ware.md")
@@ -263,9 +268,7 @@ def _scheduling(world):
 def _studio(world):
     """What 0.2.0 added, in a vault of its own."""
     world = world.at("studio")
-    git(write(world.root, STUDIO), "init", "-q", "-b", "main")
-    git(world.root, "add", "--", *(path for path in STUDIO if not path.startswith("private/")))
-    git(world.root, "commit", "-q", "-m", "Start")
+    _start(world, STUDIO)
     world.vault("init ~/studio")
     world.vault("adopt --where 'categories = People' --type person")
     world.vault("grant scout People")
